@@ -1,0 +1,217 @@
+//! A [`Diagnostic`] points into a file that is being read. An [`Issue`] is the same, once it has been
+//! placed and no longer needs the file.
+
+use std::ops::Range;
+
+use crate::words::nearest;
+use crate::{Source, Span};
+
+/// A file with a million bad rows is reported by its first ones and a total.
+const KEPT_ERRORS: usize = 200;
+/// How much of a long line is quoted on each side of the fault.
+const CONTEXT_BYTES: usize = 60;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+}
+
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub severity: Severity,
+    /// Stable, and the `rule_id` of a report's issue.
+    pub code: &'static str,
+    pub span: Option<Span>,
+    /// A JSON path such as `$.facts.uses[3]`.
+    pub path: Option<String>,
+    pub message: String,
+    pub help: Option<String>,
+    /// A second place, such as the first of two duplicates.
+    pub related: Option<(Span, &'static str)>,
+}
+
+impl Diagnostic {
+    pub fn error(code: &'static str, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+        let (span, message) = (span.into(), message.into());
+        Self { severity: Severity::Error, code, span, path: None, message, help: None, related: None }
+    }
+
+    pub fn warning(code: &'static str, span: Span, message: impl Into<String>) -> Self {
+        Self { severity: Severity::Warning, ..Self::error(code, span, message) }
+    }
+
+    pub fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    pub fn path(mut self, path: impl Into<String>) -> Self {
+        self.path = Some(path.into());
+        self
+    }
+
+    pub fn related(mut self, span: Span, label: &'static str) -> Self {
+        self.related = Some((span, label));
+        self
+    }
+
+    /// Offers the nearest of `known` to a misspelt `name`, or else lists some of them.
+    pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
+        const LISTED: usize = 14;
+        let known: Vec<&str> = known.into_iter().collect();
+        if let Some(near) = nearest(name, known.iter().copied()) {
+            return self.help(format!("did you mean `{near}`?"));
+        }
+        if known.is_empty() {
+            return self.help("none is declared");
+        }
+        let listed: Vec<String> = known.iter().take(LISTED).map(|name| format!("`{name}`")).collect();
+        let more = if known.len() > LISTED { ", …" } else { "" };
+        self.help(format!("expected one of {}{more}", listed.join(", ")))
+    }
+}
+
+/// Collects the diagnostics of one file.
+#[derive(Debug, Default)]
+pub struct Diagnostics {
+    kept: Vec<Diagnostic>,
+    errors: usize,
+}
+
+impl Diagnostics {
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        match diagnostic.severity {
+            Severity::Error => self.push_error_with(|| diagnostic),
+            Severity::Warning => self.kept.push(diagnostic),
+        }
+    }
+
+    /// Counts an error, and words it only if it will be shown.
+    pub fn push_error_with(&mut self, error: impl FnOnce() -> Diagnostic) {
+        self.errors += 1;
+        if self.errors <= KEPT_ERRORS {
+            self.kept.push(error());
+        }
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.errors
+    }
+
+    /// Places each diagnostic in `source`, in the order of the file. `path_at` supplies missing JSON paths.
+    pub fn into_issues(mut self, source: &Source, path_at: impl Fn(Span) -> String) -> Issues {
+        self.kept.sort_by_key(|diagnostic| diagnostic.span.map(|span| span.start));
+        let mut places = Places { text: source.text(), offset: 0, line: 1, column: 1 };
+        let mut issues = Issues { error_total: self.errors, ..Issues::default() };
+        for diagnostic in self.kept {
+            let issue = Issue {
+                code: diagnostic.code,
+                file: source.name.clone(),
+                path: diagnostic.path.or_else(|| diagnostic.span.map(&path_at)).unwrap_or_else(|| "$".into()),
+                message: diagnostic.message,
+                help: diagnostic.help,
+                related: diagnostic.related.map(|(span, label)| (places.excerpt(span), label)),
+                excerpt: diagnostic.span.map(|span| places.excerpt(span)),
+            };
+            match diagnostic.severity {
+                Severity::Error => issues.errors.push(issue),
+                Severity::Warning => issues.warnings.push(issue),
+            }
+        }
+        issues
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Issue {
+    pub code: &'static str,
+    pub file: String,
+    pub path: String,
+    pub message: String,
+    pub help: Option<String>,
+    pub excerpt: Option<Excerpt>,
+    pub related: Option<(Excerpt, &'static str)>,
+}
+
+/// The line, or the part of a long line, that a span starts on.
+#[derive(Clone, Debug)]
+pub struct Excerpt {
+    pub line: usize,
+    pub column: usize,
+    pub text: String,
+    pub underline: Range<usize>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Issues {
+    pub errors: Vec<Issue>,
+    /// More than `errors.len()` when the list was cut.
+    pub error_total: usize,
+    pub warnings: Vec<Issue>,
+}
+
+impl Issues {
+    /// The one fault that stopped `source` from being read.
+    pub fn fatal(source: &Source, diagnostic: Diagnostic) -> Self {
+        let mut diagnostics = Diagnostics::default();
+        diagnostics.push(diagnostic);
+        diagnostics.into_issues(source, |_| "$".into())
+    }
+
+    pub fn extend(&mut self, other: Self) {
+        self.errors.extend(other.errors);
+        self.error_total += other.error_total;
+        self.warnings.extend(other.warnings);
+    }
+
+    pub fn with_path_prefix(mut self, prefix: &str) -> Self {
+        for issue in self.errors.iter_mut().chain(&mut self.warnings) {
+            issue.path.insert_str(0, prefix);
+        }
+        self
+    }
+}
+
+/// Finds lines and columns by moving from the last place, so that ordered spans cost one pass.
+struct Places<'a> {
+    text: &'a str,
+    offset: usize,
+    line: usize,
+    column: usize,
+}
+
+impl Places<'_> {
+    fn move_to(&mut self, offset: usize) {
+        let line_ends = |text: &str| text.bytes().filter(|&byte| byte == b'\n').count();
+        let passed = &self.text[offset.min(self.offset)..offset.max(self.offset)];
+        let (lines, forward) = (line_ends(passed), offset >= self.offset);
+        self.line = if forward { self.line + lines } else { self.line - lines };
+        self.column = match (lines, forward) {
+            (0, true) => self.column + passed.chars().count(),
+            (0, false) => self.column - passed.chars().count(),
+            _ => self.text[..offset].rsplit('\n').next().unwrap_or_default().chars().count() + 1,
+        };
+        self.offset = offset;
+    }
+
+    fn excerpt(&mut self, span: Span) -> Excerpt {
+        let text = self.text;
+        let start = text.floor_char_boundary(span.start);
+        self.move_to(start);
+        let end = text.floor_char_boundary(span.end.clamp(start, start + 2 * CONTEXT_BYTES));
+        let window_start = text.floor_char_boundary(start.saturating_sub(2 * CONTEXT_BYTES));
+        let before = match text[window_start..start].rsplit_once(['\n', '\r']) {
+            Some((_, line)) => line.to_owned(),
+            None if window_start == 0 => text[..start].to_owned(),
+            None => format!("…{}", &text[text.floor_char_boundary(start - CONTEXT_BYTES)..start]),
+        };
+        let window_end = text.floor_char_boundary(end + CONTEXT_BYTES);
+        let (rest, cut) = match text[start..window_end].split_once(['\n', '\r']) {
+            Some((line, _)) => (line, ""),
+            None => (&text[start..window_end], if window_end < text.len() { "…" } else { "" }),
+        };
+        let underline = before.len()..before.len() + rest.len().min(end - start);
+        Excerpt { line: self.line, column: self.column, text: format!("{before}{rest}{cut}"), underline }
+    }
+}

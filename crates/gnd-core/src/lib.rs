@@ -1,0 +1,24 @@
+//! Values, tables, spans and diagnostics. Internal to `gnd`: nothing here is a stable interface.
+
+pub mod calendar;
+mod diagnostic;
+mod digest;
+mod limits;
+mod number;
+mod phrase;
+mod pool;
+pub mod slots;
+mod source;
+mod table;
+mod value;
+pub mod words;
+
+pub use diagnostic::{Diagnostic, Diagnostics, Excerpt, Issue, Issues, Severity};
+pub use digest::sha256_hex;
+pub use limits::Limits;
+pub use number::Number;
+pub use phrase::Phrase;
+pub use pool::{Pool, TextBatch};
+pub use source::{Source, Span};
+pub use table::{Column, Facts, MAX_ROWS, Stored, Table, TableId};
+pub use value::{Scalar, Value};

@@ -1,0 +1,17 @@
+/// How much input and work a run accepts before it refuses.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// The size of one input file.
+    pub file_bytes: u64,
+    /// How deeply lists and maps may nest.
+    pub depth: usize,
+    /// How many nodes YAML aliases may add to one document.
+    pub alias_nodes: u64,
+    /// How many rows one join may produce or compare, beyond the size of its inputs.
+    pub join_rows: u64,
+}
+
+impl Limits {
+    pub const DEFAULT: Self =
+        Self { file_bytes: 2 << 30, depth: 128, alias_nodes: 1_000_000, join_rows: 50_000_000 };
+}

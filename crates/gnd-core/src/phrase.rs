@@ -1,0 +1,39 @@
+use std::fmt::{Display, Write};
+
+/// A sentence with holes for the cells of a row, such as `{0} imports {1}`.
+#[derive(Clone, Debug, Default)]
+pub struct Phrase(Vec<Piece>);
+
+#[derive(Clone, Debug)]
+enum Piece {
+    Words(String),
+    Cell(usize),
+}
+
+impl Phrase {
+    pub fn words(mut self, words: impl Into<String>) -> Self {
+        self.0.push(Piece::Words(words.into()));
+        self
+    }
+
+    pub fn cell(mut self, column: usize) -> Self {
+        self.0.push(Piece::Cell(column));
+        self
+    }
+
+    pub fn then(mut self, rest: Self) -> Self {
+        self.0.extend(rest.0);
+        self
+    }
+
+    pub fn fill<T: Display>(&self, cell: impl Fn(usize) -> T) -> String {
+        let mut sentence = String::new();
+        for piece in &self.0 {
+            match piece {
+                Piece::Words(words) => sentence.push_str(words),
+                Piece::Cell(column) => _ = write!(sentence, "{}", cell(*column)),
+            }
+        }
+        sentence
+    }
+}

@@ -1,0 +1,85 @@
+//! The hash table under the text pool and every join.
+//!
+//! It holds only a hash tag and an index a slot; the keys stay where they are. Large tables miss the cache
+//! on nearly every probe, so callers [`warm`](Slots::warm) a batch of slots first and the misses overlap.
+
+use std::hint::black_box;
+
+/// How many keys to hash and warm at a time.
+pub const BATCH: usize = 256;
+
+#[derive(Clone, Debug)]
+pub struct Slots {
+    /// The top half of a hash, then index + 1. Zero is free.
+    slots: Vec<u64>,
+    used: usize,
+}
+
+impl Default for Slots {
+    fn default() -> Self {
+        Self::with_capacity(0)
+    }
+}
+
+impl Slots {
+    pub fn with_capacity(keys: usize) -> Self {
+        Self { slots: vec![0; (keys * 2).max(16)], used: 0 }
+    }
+
+    /// Only the tag decides the home slot, so growing needs no keys and writes in order.
+    #[inline]
+    fn home(&self, hash: u64) -> usize {
+        ((u128::from(hash >> 32) * self.slots.len() as u128) >> 32) as usize
+    }
+
+    #[inline]
+    pub fn warm(&self, hashes: &[u64]) {
+        black_box(hashes.iter().fold(0, |seen, &hash| seen ^ self.slots[self.home(hash)]));
+    }
+
+    /// The index of the key with this hash for which `is_key` holds, or else the free slot where it belongs.
+    #[inline]
+    fn probe(&self, hash: u64, mut is_key: impl FnMut(u32) -> bool) -> Result<u32, usize> {
+        let mut at = self.home(hash);
+        loop {
+            let slot = self.slots[at];
+            if slot == 0 {
+                return Err(at);
+            }
+            if slot >> 32 == hash >> 32 && is_key(slot as u32 - 1) {
+                return Ok(slot as u32 - 1);
+            }
+            at = if at + 1 == self.slots.len() { 0 } else { at + 1 };
+        }
+    }
+
+    #[inline]
+    pub fn find(&self, hash: u64, is_key: impl FnMut(u32) -> bool) -> Option<u32> {
+        self.probe(hash, is_key).ok()
+    }
+
+    /// The index of an equal key, or `index` after storing it.
+    #[inline]
+    pub fn find_or_insert(&mut self, hash: u64, index: u32, is_key: impl FnMut(u32) -> bool) -> u32 {
+        self.probe(hash, is_key).unwrap_or_else(|free| {
+            self.slots[free] = (hash >> 32 << 32) | (u64::from(index) + 1);
+            self.used += 1;
+            if self.used * 2 > self.slots.len() {
+                self.grow();
+            }
+            index
+        })
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        let larger = vec![0; self.slots.len() * 2];
+        for slot in std::mem::replace(&mut self.slots, larger) {
+            if slot != 0
+                && let Err(free) = self.probe(slot, |_| false)
+            {
+                self.slots[free] = slot;
+            }
+        }
+    }
+}

@@ -1,0 +1,83 @@
+use std::sync::Arc;
+
+use crate::Value;
+
+/// Rows are numbered with `u32`, and one number is kept to mean "no row".
+pub const MAX_ROWS: usize = u32::MAX as usize - 1;
+
+/// Shared, so that picking columns from a table copies nothing.
+pub type Column = Arc<Vec<Value>>;
+
+/// A bag of rows, stored by column. It may have rows and no columns.
+#[derive(Clone, Debug, Default)]
+pub struct Table {
+    columns: Vec<Column>,
+    len: usize,
+}
+
+impl Table {
+    pub fn new(columns: Vec<Column>, len: usize) -> Self {
+        debug_assert!(columns.iter().all(|column| column.len() == len));
+        Self { columns, len }
+    }
+
+    pub fn empty(width: usize) -> Self {
+        Self::new(vec![Column::default(); width], 0)
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    pub fn width(&self) -> usize {
+        self.columns.len()
+    }
+
+    #[inline]
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    #[inline]
+    pub fn cell(&self, row: usize, column: usize) -> Value {
+        self.columns[column][row]
+    }
+
+    pub fn row(&self, row: usize) -> impl ExactSizeIterator<Item = Value> + '_ {
+        self.columns.iter().map(move |column| column[row])
+    }
+
+    pub fn project(&self, columns: impl IntoIterator<Item = usize>) -> Self {
+        Self::new(columns.into_iter().map(|column| self.columns[column].clone()).collect(), self.len)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct TableId(pub usize);
+
+/// A table as a source gave it.
+#[derive(Clone, Debug, Default)]
+pub struct Stored {
+    pub rows: Table,
+    /// Whether the source claims that no row is missing.
+    pub complete: bool,
+    /// The columns that hold at least one [`Value::OPAQUE`].
+    pub opaque_columns: Vec<usize>,
+}
+
+/// Everything that one run of the rules reads, indexed by [`TableId`].
+#[derive(Clone, Debug, Default)]
+pub struct Facts(pub Vec<Stored>);
+
+impl std::ops::Index<TableId> for Facts {
+    type Output = Stored;
+
+    fn index(&self, table: TableId) -> &Stored {
+        &self.0[table.0]
+    }
+}

@@ -1,0 +1,101 @@
+use std::borrow::Cow;
+use std::fmt;
+
+use crate::Number;
+use crate::words::is_unprintable;
+
+/// One cell in one machine word. Two values of one [`Pool`](crate::Pool) are equal exactly when their bits are.
+///
+/// A number that fits an `f64` is stored as it is. Everything else is a tag and a payload in the NaN range.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Value(u64);
+
+const TEXT: u64 = 0xFFF9 << 48;
+const WIDE_NUMBER: u64 = 0xFFFA << 48;
+const CONSTANT: u64 = 0xFFFB << 48;
+
+impl Value {
+    pub const FALSE: Self = Self(CONSTANT);
+    pub const TRUE: Self = Self(CONSTANT + 1);
+    /// A cell that is there but could not be read.
+    pub const OPAQUE: Self = Self(CONSTANT + 2);
+
+    #[inline]
+    pub fn count(count: usize) -> Self {
+        Self::float(count as f64)
+    }
+
+    #[inline]
+    pub fn boolean(truth: bool) -> Self {
+        if truth { Self::TRUE } else { Self::FALSE }
+    }
+
+    #[inline]
+    pub(crate) fn float(float: f64) -> Self {
+        Self(float.to_bits())
+    }
+
+    #[inline]
+    pub(crate) fn text(index: u32) -> Self {
+        Self(TEXT | u64::from(index))
+    }
+
+    pub(crate) fn wide_number(index: u32) -> Self {
+        Self(WIDE_NUMBER | u64::from(index))
+    }
+
+    /// The number, unless this is no number or is too wide for an `f64`.
+    #[inline]
+    pub fn as_f64(self) -> Option<f64> {
+        (self.0 < TEXT).then(|| f64::from_bits(self.0))
+    }
+
+    #[inline]
+    pub(crate) fn text_index(self) -> Option<usize> {
+        self.payload(TEXT)
+    }
+
+    #[inline]
+    pub(crate) fn wide_index(self) -> Option<usize> {
+        self.payload(WIDE_NUMBER)
+    }
+
+    #[inline]
+    fn payload(self, tag: u64) -> Option<usize> {
+        (self.0 >> 48 == tag >> 48).then_some(self.0 as u32 as usize)
+    }
+}
+
+/// A value spelt out. The derived order is the order of rows in reports.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Scalar<'a> {
+    Boolean(bool),
+    Number(Number),
+    Text(Cow<'a, str>),
+    Opaque,
+}
+
+/// Longer texts are cut when shown to a person.
+const SHOWN_CHARS: usize = 120;
+
+/// For people: text is bare unless that would hide what it is.
+impl fmt::Display for Scalar<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Boolean(truth) => write!(out, "{truth}"),
+            Self::Number(number) => write!(out, "{number}"),
+            Self::Opaque => out.write_str("(opaque)"),
+            Self::Text(text) => match text.char_indices().nth(SHOWN_CHARS) {
+                Some((cut, _)) => write!(out, "{:?}…", &text[..cut]),
+                None if needs_quotes(text) => write!(out, "{text:?}"),
+                None => out.write_str(text),
+            },
+        }
+    }
+}
+
+fn needs_quotes(text: &str) -> bool {
+    matches!(text, "" | "true" | "false")
+        || text.parse::<f64>().is_ok()
+        || text.contains(|c: char| c.is_whitespace() || c == '"' || is_unprintable(c))
+}

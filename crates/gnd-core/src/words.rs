@@ -1,0 +1,84 @@
+//! Small helpers for wording messages.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+/// The candidate that `name` is most likely a misspelling of.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const LONGEST_NAME: usize = 256;
+    if name.len() > LONGEST_NAME {
+        return None;
+    }
+    let name = name.trim().to_lowercase();
+    let tolerance = name.chars().count().div_ceil(3);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= 4 * tolerance)
+        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
+        .filter(|&(distance, _)| distance <= tolerance)
+        .min()
+        .map(|(_, candidate)| candidate)
+}
+
+/// Characters that could end a line, drive a terminal or reorder the text around them.
+pub fn is_unprintable(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` with every [unprintable](is_unprintable) character escaped.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return text.into();
+    }
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if is_unprintable(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
+    }
+    escaped.into()
+}
+
+/// A user's name in backticks, cut if it is too long to read.
+pub fn quoted(name: &str) -> String {
+    match name.char_indices().nth(80) {
+        Some((cut, _)) => format!("`{}…`", &name[..cut]),
+        None => format!("`{name}`"),
+    }
+}
+
+/// `1 edge`, `2 edges`.
+pub fn counted(count: usize, one: &str, many: &str) -> String {
+    format!("{count} {}", if count == 1 { one } else { many })
+}
+
+/// `a`, `a or b`, `a, b or c`; a long list ends with a count.
+pub fn listed<T: Display>(items: impl IntoIterator<Item = T>, conjunction: &str) -> String {
+    const SHOWN: usize = 8;
+    let mut items = items.into_iter();
+    let mut shown: Vec<String> = items.by_ref().take(SHOWN).map(|item| item.to_string()).collect();
+    match items.count() {
+        0 => {}
+        more => shown.push(format!("{more} more")),
+    }
+    match shown.split_last() {
+        Some((last, first)) if !first.is_empty() => format!("{} {conjunction} {last}", first.join(", ")),
+        _ => shown.concat(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn nearest_forgives_a_slip_but_not_another_word() {
+        let known = ["imports", "in_package"];
+        assert_eq!(nearest("improts", known), Some("imports"));
+        assert_eq!(nearest("IMPORTS", known), Some("imports"));
+        assert_eq!(nearest("owner", known), None);
+    }
+
+    #[test]
+    fn line_ends_escapes_and_direction_marks_are_made_visible() {
+        assert_eq!(printable("a\n\u{1b}[2J\u{202e}é"), "a\\n\\u{1b}[2J\\u{202e}é");
+    }
+}

@@ -1,0 +1,152 @@
+use std::borrow::Cow;
+use std::path::Path;
+
+use gnd_core::{Diagnostic, Limits, Number, Scalar, Source, Span};
+
+use crate::Tree;
+use crate::json::JsonEvents;
+use crate::replay::TreeEvents;
+use crate::yaml::YamlEvents;
+
+/// A fault that stops a file from being read any further.
+pub type Fault = Box<Diagnostic>;
+
+/// A scalar as it was written: `1` and `1.0` are the same value, but only the first is an `Integer`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Literal<'a> {
+    Boolean(bool),
+    Integer(Number),
+    Float(Number),
+    Text(Cow<'a, str>),
+}
+
+impl Literal<'_> {
+    pub fn scalar(&self) -> Scalar<'_> {
+        match self {
+            Self::Boolean(truth) => Scalar::Boolean(*truth),
+            Self::Integer(number) | Self::Float(number) => Scalar::Number(number.clone()),
+            Self::Text(text) => Scalar::Text(Cow::Borrowed(text)),
+        }
+    }
+
+    pub fn as_text(&self) -> Option<&str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
+    pub fn into_owned(self) -> Literal<'static> {
+        match self {
+            Self::Boolean(truth) => Literal::Boolean(truth),
+            Self::Integer(number) => Literal::Integer(number),
+            Self::Float(number) => Literal::Float(number),
+            Self::Text(text) => Literal::Text(text.into_owned().into()),
+        }
+    }
+
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Boolean(_) => "a boolean",
+            Self::Integer(_) => "an integer",
+            Self::Float(_) => "a decimal number",
+            Self::Text(_) => "text",
+        }
+    }
+}
+
+#[derive(Debug)]
+pub enum Event<'a> {
+    Null,
+    /// NaN, an infinity, or a number too large for a float.
+    NotFinite,
+    Literal(Literal<'a>),
+    ListStart,
+    MapStart,
+    Key(&'a str),
+    /// Closes the innermost list or map.
+    End,
+    /// YAML only, and seen only by the tree builder.
+    Alias(usize),
+    /// YAML's `<<` key, seen only by the tree builder.
+    MergeKey,
+}
+
+impl Event<'_> {
+    /// What the value that starts here is, for "expected …, found …".
+    pub fn kind(&self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::NotFinite => "a number that is not finite",
+            Self::Literal(literal) => literal.kind(),
+            Self::ListStart => "a list",
+            Self::MapStart => "a map",
+            Self::Key(_) | Self::End | Self::Alias(_) | Self::MergeKey => "nothing",
+        }
+    }
+}
+
+/// One well-nested document, read on demand.
+pub trait Events {
+    fn next(&mut self) -> Result<Event<'_>, Fault>;
+
+    /// Where the last event stands.
+    fn span(&self) -> Span;
+
+    /// The YAML anchor on the last event.
+    fn anchor(&self) -> Option<usize> {
+        None
+    }
+
+    /// Checks that nothing follows the document.
+    fn finish(&mut self) -> Result<(), Fault>;
+
+    /// Reads on to the end of the innermost open list or map.
+    fn skip_rest(&mut self) -> Result<(), Fault> {
+        let mut open = 1usize;
+        while open > 0 {
+            match self.next()? {
+                Event::ListStart | Event::MapStart => open += 1,
+                Event::End => open -= 1,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn skip_value(&mut self) -> Result<(), Fault> {
+        if matches!(self.next()?, Event::ListStart | Event::MapStart) { self.skip_rest() } else { Ok(()) }
+    }
+}
+
+/// Reads a whole document from a stream. Generic, so that each syntax gets its own inner loop.
+pub trait Consumer {
+    fn consume(&mut self, events: &mut impl Events) -> Result<(), Fault>;
+}
+
+/// Feeds `source` to `consumer`, with aliases and merge keys already resolved.
+pub fn stream(source: &Source, limits: &Limits, consumer: &mut impl Consumer) -> Result<(), Fault> {
+    fn whole(mut events: impl Events, consumer: &mut impl Consumer) -> Result<(), Fault> {
+        consumer.consume(&mut events)?;
+        events.finish()
+    }
+    let text = source.text();
+    if is_json(source) {
+        whole(JsonEvents::new(text, limits), consumer)
+    } else if YamlEvents::refers_back(text, limits) {
+        whole(TreeEvents::new(Tree::parse(source, limits)?.root()), consumer)
+    } else {
+        whole(YamlEvents::new(text, limits), consumer)
+    }
+}
+
+/// The extension decides. Without a known one, as for a pipe, the first characters do.
+pub(crate) fn is_json(source: &Source) -> bool {
+    match Path::new(&source.name).extension().map(|extension| extension.to_ascii_lowercase()) {
+        Some(extension) if extension == "json" => true,
+        Some(extension) if extension == "yaml" || extension == "yml" => false,
+        _ => source.text().trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"')),
+    }
+}
+
+pub(crate) fn too_deep(span: Span, limit: usize) -> Fault {
+    let message = format!("lists and maps are nested more than {limit} deep");
+    Diagnostic::error("input:too-deep", span, message).help("raise the nesting limit with --max-depth").into()
+}

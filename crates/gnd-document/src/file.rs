@@ -1,0 +1,94 @@
+//! Reads a user's file as UTF-8 text, or says why it is not one.
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Read};
+use std::path::Path;
+
+use gnd_core::{Diagnostic, Issues, Limits, Source};
+
+use crate::Fault;
+
+/// Enough to recognise another encoding or a binary file before reading the rest.
+const SNIFFED_BYTES: u64 = 4096;
+
+pub fn read_source(path: &Path, limits: &Limits) -> Result<Source, Issues> {
+    let source = |content| Source::new(path.display().to_string(), content);
+    let refuse = |diagnostic| Issues::fatal(&source(String::new()), diagnostic);
+    let bytes = read_bytes(path, limits).map_err(|fault| refuse(*fault))?;
+    match String::from_utf8(bytes).map(source) {
+        Ok(read) if read.text().trim_start().is_empty() => Err(refuse(empty())),
+        Ok(read) => Ok(read),
+        Err(error) => {
+            let (bytes, valid) = (error.as_bytes(), error.utf8_error().valid_up_to());
+            let readable = source(String::from_utf8_lossy(&bytes[..bytes.len().min(valid + 64)]).into_owned());
+            let at = valid - (readable.bytes().len() - readable.text().len());
+            let message = match error.utf8_error().error_len() {
+                Some(_) => format!("the file is not UTF-8: the byte 0x{:02X} is not valid here", bytes[valid]),
+                None => "the file is not UTF-8: it ends inside a character, so it may be truncated".into(),
+            };
+            let diagnostic = Diagnostic::error("input:not-utf8", Some((at..at + 3).into()), message);
+            Err(Issues::fatal(&readable, diagnostic.help("save the file as UTF-8")))
+        }
+    }
+}
+
+pub(crate) fn empty() -> Diagnostic {
+    Diagnostic::error("input:empty", None, "the file is empty").help("check that the step which writes it ran")
+}
+
+fn read_bytes(path: &Path, limits: &Limits) -> Result<Vec<u8>, Fault> {
+    if path.is_dir() {
+        let error = Diagnostic::error("input:directory", None, "this is a directory, not a file");
+        return Err(error.help("name a YAML or JSON file").into());
+    }
+    let too_large = || {
+        let message = format!("the file is larger than the limit of {} bytes", limits.file_bytes);
+        Diagnostic::error("input:too-large", None, message).help("raise the limit with --max-file-bytes").into()
+    };
+    let failed = |error| unreadable(path, &error);
+    let file = File::open(path).map_err(failed)?;
+    let size = file.metadata().map_err(failed)?.len();
+    if size > limits.file_bytes {
+        return Err(too_large());
+    }
+    // A pipe has no size to ask for, so the read itself is bounded too.
+    let mut file = file.take(limits.file_bytes.saturating_add(1));
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(size as usize + 1).map_err(|error| failed(error.into()))?;
+    file.by_ref().take(SNIFFED_BYTES).read_to_end(&mut bytes).map_err(failed)?;
+    if let Some((what, fix)) = foreign_format(&bytes) {
+        let message = format!("the file is not UTF-8 text: it {what}");
+        return Err(Diagnostic::error("input:not-utf8", None, message).help(fix).into());
+    }
+    file.read_to_end(&mut bytes).map_err(failed)?;
+    if bytes.len() as u64 > limits.file_bytes { Err(too_large()) } else { Ok(bytes) }
+}
+
+fn foreign_format(start: &[u8]) -> Option<(&'static str, &'static str)> {
+    const RESAVE: &str = "save the file as UTF-8; in PowerShell, use `Out-File -Encoding utf8`";
+    match start {
+        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some(("is UTF-32", RESAVE)),
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..] => {
+            Some(("is UTF-16", RESAVE))
+        }
+        [0x1F, 0x8B, ..] => Some(("is compressed with gzip", "decompress it first")),
+        [b'P', b'K', 3, 4, ..] => Some(("is a zip archive or a workbook", "name a YAML or JSON file")),
+        _ if start.contains(&0) => Some(("holds NUL bytes", "name a YAML or JSON file")),
+        _ => None,
+    }
+}
+
+fn unreadable(path: &Path, error: &io::Error) -> Fault {
+    if error.kind() != ErrorKind::NotFound {
+        return Diagnostic::error("input:unreadable", None, format!("cannot read the file: {error}")).into();
+    }
+    let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+    let entries = folder.read_dir().into_iter().flatten().flatten().take(10_000);
+    let neighbours: Vec<String> = entries.filter_map(|entry| entry.file_name().into_string().ok()).collect();
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let help = match gnd_core::words::nearest(&name, neighbours.iter().map(String::as_str)) {
+        Some(near) if near != name => format!("did you mean `{}`?", path.with_file_name(near).display()),
+        _ => "check the path; it is relative to the current directory".into(),
+    };
+    Diagnostic::error("input:missing", None, "no such file: it does not exist").help(help).into()
+}

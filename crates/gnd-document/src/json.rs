@@ -1,0 +1,140 @@
+use gnd_core::{Diagnostic, Limits, Number, Span};
+use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, NumberAny, NumberInt, Peek};
+
+use crate::event::{Event, Events, Fault, Literal, too_deep};
+
+pub(crate) struct JsonEvents<'a> {
+    text: &'a str,
+    parser: Jiter<'a>,
+    expecting: Expecting,
+    /// What to expect when the current value ends, for each open list or map.
+    open: Vec<Expecting>,
+    max_depth: usize,
+    /// Where the parser stood before the last event.
+    before: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Expecting {
+    Value,
+    FirstItem,
+    NextItem,
+    FirstKey,
+    NextKey,
+}
+
+impl<'a> JsonEvents<'a> {
+    pub(crate) fn new(text: &'a str, limits: &Limits) -> Self {
+        let parser = Jiter::new(text.as_bytes());
+        Self { text, parser, expecting: Expecting::Value, open: Vec::new(), max_depth: limits.depth, before: 0 }
+    }
+
+    #[inline(always)]
+    fn value(&mut self, peek: Peek) -> Result<Event<'_>, Fault> {
+        let text = self.text;
+        let fault = |error| syntax_error(text, &error);
+        self.expecting = self.open.last().copied().unwrap_or(Expecting::Value);
+        Ok(Event::Literal(match peek {
+            Peek::String => Literal::Text(self.parser.known_str().map_err(fault)?.into()),
+            Peek::Object => return self.enter(Expecting::FirstKey, Expecting::NextKey, Event::MapStart),
+            Peek::Array => return self.enter(Expecting::FirstItem, Expecting::NextItem, Event::ListStart),
+            Peek::True | Peek::False => Literal::Boolean(self.parser.known_bool(peek).map_err(fault)?),
+            Peek::Null => return self.parser.known_null().map(|()| Event::Null).map_err(fault),
+            _ => match self.parser.known_number(peek).map_err(fault)? {
+                NumberAny::Int(NumberInt::Int(integer)) => Literal::Integer(integer.into()),
+                NumberAny::Int(NumberInt::BigInt(integer)) => Literal::Integer(integer.into()),
+                NumberAny::Float(float) => match Number::from_f64(float) {
+                    Some(number) => Literal::Float(number),
+                    None => return Ok(Event::NotFinite),
+                },
+            },
+        }))
+    }
+
+    #[inline]
+    fn enter(&mut self, first: Expecting, rest: Expecting, event: Event<'a>) -> Result<Event<'a>, Fault> {
+        if self.open.len() >= self.max_depth {
+            return Err(too_deep(self.span(), self.max_depth));
+        }
+        self.expecting = first;
+        self.open.push(rest);
+        Ok(event)
+    }
+}
+
+impl Events for JsonEvents<'_> {
+    #[inline(always)]
+    fn next(&mut self) -> Result<Event<'_>, Fault> {
+        let text = self.text;
+        let fault = |error| syntax_error(text, &error);
+        self.before = self.parser.current_index();
+        let key = match self.expecting {
+            Expecting::FirstKey => self.parser.known_object().map_err(fault)?,
+            Expecting::NextKey => self.parser.next_key().map_err(fault)?,
+            expecting => {
+                let item = match expecting {
+                    Expecting::FirstItem => self.parser.known_array(),
+                    Expecting::NextItem => self.parser.array_step(),
+                    _ => self.parser.peek().map(Some),
+                };
+                match item.map_err(fault)? {
+                    Some(peek) => return self.value(peek),
+                    None => None,
+                }
+            }
+        };
+        if let Some(key) = key {
+            self.expecting = Expecting::Value;
+            return Ok(Event::Key(key));
+        }
+        self.open.pop();
+        self.expecting = self.open.last().copied().unwrap_or(Expecting::Value);
+        Ok(Event::End)
+    }
+
+    /// Worked out only when asked for: the event's token is what was consumed, less the punctuation.
+    fn span(&self) -> Span {
+        let end = self.parser.current_index();
+        if matches!(self.expecting, Expecting::FirstKey | Expecting::FirstItem) {
+            return (end..end + 1).into();
+        }
+        let consumed = self.text.get(self.before..end).unwrap_or_default();
+        let token = consumed.trim_start_matches(|c: char| c.is_ascii_whitespace() || matches!(c, ',' | '{' | '['));
+        let start = end - token.len();
+        (start..start + token.trim_end_matches(':').trim_end().len()).into()
+    }
+
+    fn finish(&mut self) -> Result<(), Fault> {
+        self.parser.finish().map_err(|error| syntax_error(self.text, &error))
+    }
+}
+
+#[cold]
+fn syntax_error(text: &str, error: &JiterError) -> Fault {
+    use JsonErrorType::*;
+    let at = text.floor_char_boundary(error.index);
+    let rest = &text[at..];
+    let cause = match &error.error_type {
+        JiterErrorType::JsonError(cause) => cause,
+        JiterErrorType::WrongType { .. } => &ExpectedSomeValue,
+    };
+    if matches!(cause, EofWhileParsingList | EofWhileParsingObject | EofWhileParsingString | EofWhileParsingValue) {
+        let end = text.trim_end().len();
+        let message = format!("the JSON ends too early ({cause}), so the file may be truncated");
+        let error = Diagnostic::error("input:truncated", Some((end.saturating_sub(1)..end).into()), message);
+        return error.help("write the file again, or close what is left open").into();
+    }
+    let help = match cause {
+        _ if text.starts_with("version https://git-lfs") => "this is a Git LFS pointer; run `git lfs pull`",
+        _ if rest.starts_with("<<<<<<<") => "resolve the merge conflict",
+        _ if rest.starts_with(['/', '#']) => "JSON has no comments; remove it, or write the file as YAML",
+        _ if rest.starts_with(['\'', '“', '”']) => "JSON quotes text with a straight `\"`",
+        _ if rest.starts_with("NaN") || rest.starts_with("Infinity") => "JSON has only finite numbers",
+        TrailingComma => "remove the comma before this",
+        TrailingCharacters => "a file holds one JSON document; remove what follows it",
+        NumberOutOfRange => "a number has at most 4,300 digits",
+        _ => "correct the JSON here; if the file is YAML, name it .yaml",
+    };
+    let span = Span::from(at..text.ceil_char_boundary(at + 1));
+    Diagnostic::error("input:syntax", span, format!("invalid JSON: {cause}")).help(help).into()
+}

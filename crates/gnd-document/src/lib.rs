@@ -1,0 +1,29 @@
+//! YAML and JSON with spans, limits and typed shapes. Internal to `gnd`: nothing here is a stable interface.
+//!
+//! Both syntaxes become one stream of [`Event`]s. Large files are consumed as that stream; small ones are
+//! built into a [`Tree`] and decoded through [`Shape`].
+
+mod canonical;
+mod event;
+mod file;
+mod json;
+mod record;
+mod replay;
+mod shape;
+mod tree;
+mod yaml;
+mod yaml_scalar;
+
+pub use canonical::canonical_form;
+pub use event::{Consumer, Event, Events, Fault, Literal, stream};
+pub use file::read_source;
+pub use record::{Fields, Record, decode_record, record_schema};
+pub use shape::{Definitions, Filled, FreeMap, NonEmpty, Pairs, Shape, Spanned, Within, decode_keyword, mismatch};
+pub use tree::{Node, Tree, duplicate_key};
+
+/// What the exported macros need.
+#[doc(hidden)]
+pub mod macro_support {
+    pub use gnd_core::Diagnostics;
+    pub use serde_json::{Value as Json, json};
+}

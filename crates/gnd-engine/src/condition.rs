@@ -1,0 +1,188 @@
+//! Three-valued conditions on one row.
+
+use std::cmp::Ordering;
+
+use foldhash::HashSet;
+use gnd_core::calendar::{parse_date, parse_moment};
+use gnd_core::{Number, Pool, Scalar, Value};
+
+use crate::{Function, Reason};
+
+/// True, false, or undecided for a reason.
+pub type Truth = Result<bool, Reason>;
+
+#[derive(Clone, Debug)]
+pub enum Term {
+    Column(usize),
+    Literal(Value),
+    Call(Function, Vec<Term>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Comparator {
+    Less,
+    AtMost,
+    Equal,
+    AtLeast,
+    Greater,
+    Unequal,
+}
+
+/// Which values, beside numbers, can be put in order. Equality is always by value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Collation {
+    NumbersOnly,
+    /// Texts, by code point.
+    Texts,
+    /// Texts, and booleans with false first.
+    TextsAndBooleans,
+    Dates,
+    Moments,
+}
+
+#[derive(Clone, Debug)]
+pub enum Condition {
+    Compare(Term, Comparator, Term, Collation),
+    OneOf(Term, HashSet<Value>),
+    /// False if any part is; otherwise undecided if any part is.
+    All(Vec<Condition>),
+    /// True if any part is; otherwise undecided if any part is.
+    Any(Vec<Condition>),
+    Not(Box<Condition>),
+    /// Whether the condition is decided, and has this value. Never undecided itself.
+    Is(Box<Condition>, bool),
+    /// Whether the condition is undecided.
+    IsUndecided(Box<Condition>),
+    Undecidable(Reason),
+}
+
+impl std::ops::Not for Condition {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self::Not(Box::new(self))
+    }
+}
+
+impl Condition {
+    pub fn is(self, truth: bool) -> Self {
+        Self::Is(Box::new(self), truth)
+    }
+
+    /// Holds where at least one of `conditions` is undecided.
+    pub fn any_undecided(conditions: &[Self]) -> Self {
+        Self::Any(conditions.iter().map(|condition| Self::IsUndecided(Box::new(condition.clone()))).collect())
+    }
+
+    /// Compares a column with a value, where at most numbers need ordering.
+    pub fn column(column: usize, comparator: Comparator, value: Value) -> Self {
+        Self::Compare(Term::Column(column), comparator, Term::Literal(value), Collation::NumbersOnly)
+    }
+
+    pub fn same(left: usize, right: usize) -> Self {
+        Self::Compare(Term::Column(left), Comparator::Equal, Term::Column(right), Collation::NumbersOnly)
+    }
+
+    pub(crate) fn truth(&self, row: &impl Fn(usize) -> Value, pool: &Pool) -> Truth {
+        match self {
+            Self::Compare(left, comparator, right, collation) => {
+                let (left, right) = (left.operand(row, pool)?, right.operand(row, pool)?);
+                let order = || collation.order(&left, &right, pool).ok_or(Reason::ValuesNotComparable);
+                Ok(match comparator {
+                    Comparator::Equal => left.equals(&right, pool),
+                    Comparator::Unequal => !left.equals(&right, pool),
+                    Comparator::Less => order()?.is_lt(),
+                    Comparator::AtMost => order()?.is_le(),
+                    Comparator::AtLeast => order()?.is_ge(),
+                    Comparator::Greater => order()?.is_gt(),
+                })
+            }
+            Self::OneOf(term, values) => Ok(match term.operand(row, pool)? {
+                Operand::Stored(value) => values.contains(&value),
+                computed => values.iter().any(|&value| computed.equals(&Operand::Stored(value), pool)),
+            }),
+            Self::All(parts) => decided_by(false, parts, row, pool),
+            Self::Any(parts) => decided_by(true, parts, row, pool),
+            Self::Not(inner) => inner.truth(row, pool).map(|truth| !truth),
+            Self::Is(inner, truth) => Ok(inner.truth(row, pool) == Ok(*truth)),
+            Self::IsUndecided(inner) => Ok(inner.truth(row, pool).is_err()),
+            Self::Undecidable(reason) => Err(*reason),
+        }
+    }
+}
+
+fn decided_by(decisive: bool, parts: &[Condition], row: &impl Fn(usize) -> Value, pool: &Pool) -> Truth {
+    let mut otherwise = Ok(!decisive);
+    for part in parts {
+        match part.truth(row, pool) {
+            Ok(truth) if truth == decisive => return Ok(decisive),
+            undecided @ Err(_) => otherwise = otherwise.and(undecided),
+            Ok(_) => {}
+        }
+    }
+    otherwise
+}
+
+/// A computed number may be in no pool, so it cannot be a [`Value`].
+enum Operand {
+    Stored(Value),
+    Computed(Number),
+}
+
+impl Operand {
+    #[inline]
+    fn number(&self, pool: &Pool) -> Option<Number> {
+        match self {
+            Self::Stored(value) => pool.as_number(*value),
+            Self::Computed(number) => Some(number.clone()),
+        }
+    }
+
+    #[inline]
+    fn equals(&self, other: &Self, pool: &Pool) -> bool {
+        match (self, other) {
+            (Self::Stored(left), Self::Stored(right)) => left == right,
+            _ => self.number(pool) == other.number(pool),
+        }
+    }
+}
+
+impl Term {
+    #[inline]
+    fn operand(&self, row: &impl Fn(usize) -> Value, pool: &Pool) -> Result<Operand, Reason> {
+        match self {
+            Self::Column(column) => Ok(Operand::Stored(row(*column))),
+            Self::Literal(value) => Ok(Operand::Stored(*value)),
+            Self::Call(function, arguments) => call(*function, arguments, row, pool).map(Operand::Computed),
+        }
+    }
+}
+
+fn call(function: Function, arguments: &[Term], row: &impl Fn(usize) -> Value, pool: &Pool) -> Result<Number, Reason> {
+    let number = |term: &Term| term.operand(row, pool)?.number(pool).ok_or(Reason::ValuesNotComparable);
+    match arguments {
+        [a] => function.apply(&[number(a)?]),
+        [a, b] => function.apply(&[number(a)?, number(b)?]),
+        _ => function.apply(&arguments.iter().map(number).collect::<Result<Vec<_>, _>>()?),
+    }
+}
+
+impl Collation {
+    #[inline]
+    fn order(self, left: &Operand, right: &Operand, pool: &Pool) -> Option<Ordering> {
+        if let (Some(left), Some(right)) = (left.number(pool), right.number(pool)) {
+            return Some(left.cmp(&right));
+        }
+        let (Operand::Stored(left), Operand::Stored(right)) = (left, right) else { return None };
+        match (self, pool.scalar(*left), pool.scalar(*right)) {
+            (Self::TextsAndBooleans, Scalar::Boolean(left), Scalar::Boolean(right)) => Some(left.cmp(&right)),
+            (Self::Texts | Self::TextsAndBooleans, Scalar::Text(left), Scalar::Text(right)) => Some(left.cmp(&right)),
+            (Self::Dates, Scalar::Text(left), Scalar::Text(right)) => Some(parse_date(&left)?.cmp(&parse_date(&right)?)),
+            (Self::Moments, Scalar::Text(left), Scalar::Text(right)) => {
+                let (left, right) = (parse_moment(&left)?, parse_moment(&right)?);
+                (left.has_offset == right.has_offset).then(|| left.microseconds.cmp(&right.microseconds))
+            }
+            _ => None,
+        }
+    }
+}

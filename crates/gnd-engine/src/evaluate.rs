@@ -1,0 +1,91 @@
+//! Computes the relations of a plan on demand.
+
+use gnd_core::{Facts, Pool, Table};
+
+use crate::ops::{self, OverBudget};
+use crate::plan::{Flag, Op, Plan, Relation};
+
+pub(crate) struct Evaluator<'a> {
+    plan: &'a Plan,
+    facts: &'a Facts,
+    pool: &'a Pool,
+    join_rows: u64,
+    computed: Vec<Option<Table>>,
+}
+
+/// Why an operator has no result yet.
+enum Pending {
+    Inputs(Vec<Relation>),
+    OverBudget,
+}
+
+impl From<OverBudget> for Pending {
+    fn from(_: OverBudget) -> Self {
+        Self::OverBudget
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    pub(crate) fn new(plan: &'a Plan, facts: &'a Facts, pool: &'a Pool, join_rows: u64) -> Self {
+        Self { plan, facts, pool, join_rows, computed: vec![None; plan.ops.len()] }
+    }
+
+    /// A plan is as deep as its author likes, so this keeps its own stack.
+    pub(crate) fn rows(&mut self, wanted: Relation) -> Result<Table, OverBudget> {
+        let mut stack = Vec::new();
+        loop {
+            if let Some(table) = &self.computed[wanted.node] {
+                return Ok(table.clone());
+            }
+            let relation = stack.pop().unwrap_or(wanted);
+            if self.computed[relation.node].is_some() {
+                continue;
+            }
+            match self.compute(relation) {
+                Ok(table) => self.computed[relation.node] = Some(table),
+                Err(Pending::Inputs(inputs)) => stack.extend([relation].into_iter().chain(inputs)),
+                Err(Pending::OverBudget) => return Err(OverBudget),
+            }
+        }
+    }
+
+    fn input(&self, relation: Relation) -> Result<&Table, Pending> {
+        self.computed[relation.node].as_ref().ok_or_else(|| Pending::Inputs(vec![relation]))
+    }
+
+    fn inputs(&self, relations: impl Iterator<Item = Relation> + Clone) -> Result<Vec<&Table>, Pending> {
+        let tables: Option<_> = relations.clone().map(|relation| self.computed[relation.node].as_ref()).collect();
+        tables.ok_or_else(|| Pending::Inputs(relations.collect()))
+    }
+
+    fn compute(&self, relation: Relation) -> Result<Table, Pending> {
+        Ok(match &self.plan.ops[relation.node] {
+            Op::Scan(table) => self.facts[*table].rows.clone(),
+            Op::Flag(table, flag) => {
+                let is_set = match flag {
+                    Flag::Incomplete => !self.facts[*table].complete,
+                    Flag::Opaque(column) => self.facts[*table].opaque_columns.contains(column),
+                };
+                Table::new(Vec::new(), usize::from(is_set))
+            }
+            Op::Project(input, columns) => self.input(*input)?.project(columns.iter().copied()),
+            Op::Filter(input, condition) => ops::filter(self.input(*input)?, condition, self.pool),
+            Op::Distinct(input) => ops::distinct(self.input(*input)?),
+            Op::Union(inputs) => ops::union(&self.inputs(inputs.iter().copied())?, relation.width())?,
+            Op::Join(join) => {
+                let tables = self.inputs(join.inputs.iter().map(|(input, _)| *input))?;
+                ops::join(&tables, join, self.join_rows)?
+            }
+            // The right side is often a flag that is not set, and then the left is never needed.
+            Op::SemiJoin(join) if join.keep_matched && self.input(join.right)?.is_empty() => {
+                Table::empty(relation.width())
+            }
+            Op::SemiJoin(join) => {
+                ops::semi_join(self.input(join.left)?, self.input(join.right)?, join, self.pool, self.join_rows)?
+            }
+            Op::Count(input) => ops::count(self.input(*input)?),
+            Op::LoopEdges(edges) => ops::loop_edges(self.input(*edges)?)?,
+            Op::Triangles(edges) => ops::triangles(self.input(*edges)?, self.join_rows)?,
+        })
+    }
+}

@@ -1,0 +1,99 @@
+//! Turns a rule's plan and some facts into a finding.
+
+use gnd_core::{Facts, Pool, Table};
+use rayon::prelude::*;
+
+use crate::evaluate::Evaluator;
+use crate::ops::{self, OverBudget};
+use crate::{Condition, Finding, Gate, Layout, Offenders, Reason, RowShape, RulePlan, Status, Test};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    /// Whether a rule that held without subjects is vacuous.
+    pub strict: bool,
+    pub join_rows: u64,
+}
+
+/// Judges the rules in parallel. The findings are in the order of the rules.
+pub fn judge_all(rules: &[&RulePlan], facts: &Facts, pool: &Pool, settings: Settings) -> Vec<Finding> {
+    let judge = |rule: &&RulePlan| {
+        let evaluator = Evaluator::new(&rule.plan, facts, pool, settings.join_rows);
+        Judge { evaluator, pool }.rule(rule, settings.strict).unwrap_or_else(|OverBudget| {
+            halted(Status::Unchecked { reason: Reason::JoinWorkLimit, why: None }, Vec::new())
+        })
+    };
+    rules.par_iter().with_max_len(1).map(judge).collect()
+}
+
+fn halted(status: Status, parts: Vec<Offenders>) -> Finding {
+    Finding { status, subjects: 0, parts }
+}
+
+struct Judge<'a> {
+    evaluator: Evaluator<'a>,
+    pool: &'a Pool,
+}
+
+impl Judge<'_> {
+    fn rule(&mut self, rule: &RulePlan, strict: bool) -> Result<Finding, OverBudget> {
+        if let Some(finding) = self.first_gate(&rule.gates)? {
+            return Ok(finding);
+        }
+        let mut parts = Vec::new();
+        for offence in &rule.offences {
+            let rows = self.evaluator.rows(offence.rows)?;
+            parts.extend(self.offenders(&rows, &offence.layout)?);
+        }
+        if parts.is_empty()
+            && let Some(finding) = self.first_gate(&rule.gates_on_pass)?
+        {
+            return Ok(finding);
+        }
+        let subjects = self.evaluator.rows(rule.subjects)?.len();
+        let status = match (parts.len(), subjects) {
+            (1.., _) => Status::Broken,
+            (0, 1..) => Status::Held,
+            (0, 0) if strict => Status::Vacuous { why: rule.without_subjects.clone() },
+            (0, 0) => Status::HeldWithoutSubjects { why: rule.without_subjects.clone() },
+        };
+        Ok(Finding { status, subjects, parts })
+    }
+
+    fn first_gate(&mut self, gates: &[Gate]) -> Result<Option<Finding>, OverBudget> {
+        gates.iter().find_map(|gate| self.gate(gate).transpose()).transpose()
+    }
+
+    fn gate(&mut self, gate: &Gate) -> Result<Option<Finding>, OverBudget> {
+        let (when, status) = match gate {
+            Gate::Vacuous { when, why } => (when, Status::Vacuous { why: why.clone() }),
+            Gate::Unchecked { when, reason, why } => {
+                (when, Status::Unchecked { reason: *reason, why: Some(why.clone()) })
+            }
+            Gate::Undecided { rows, conditions, reason } => {
+                let candidates = self.evaluator.rows(rows.rows)?;
+                let undecided = ops::filter(&candidates, &Condition::any_undecided(conditions), self.pool);
+                return Ok(self.offenders(&undecided, &rows.layout)?.and_then(|part| {
+                    let least = |column| part.rows.cell(0, column);
+                    let found = conditions.iter().find_map(|condition| condition.truth(&least, self.pool).err());
+                    Some(halted(Status::Unchecked { reason: reason.or(found)?, why: None }, vec![part]))
+                }));
+            }
+        };
+        for test in when {
+            let (Test::Rows(relation) | Test::NoRows(relation)) = *test;
+            if self.evaluator.rows(relation)?.is_empty() == matches!(test, Test::Rows(_)) {
+                return Ok(None);
+            }
+        }
+        Ok(Some(halted(status, Vec::new())))
+    }
+
+    fn offenders(&self, rows: &Table, layout: &Layout) -> Result<Option<Offenders>, OverBudget> {
+        if rows.is_empty() {
+            return Ok(None);
+        }
+        let rows = ops::sort(rows, self.pool);
+        let loops = matches!(layout.shape, RowShape::LoopEdge).then(|| ops::describe_loops(&rows)).transpose()?;
+        Ok(Some(Offenders { rows, layout: layout.clone(), loops }))
+    }
+}

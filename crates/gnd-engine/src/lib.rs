@@ -1,0 +1,24 @@
+//! Relational plans, their evaluator, and the comparison with a baseline. Internal to `gnd`: nothing here is
+//! a stable interface.
+//!
+//! The engine knows no rule language, does no I/O and words nothing.
+
+mod arithmetic;
+mod baseline;
+mod condition;
+mod evaluate;
+mod finding;
+mod judge;
+mod ops;
+mod plan;
+mod reason;
+mod rule;
+
+pub use arithmetic::Function;
+pub use baseline::{Comparison, Novelty, compare};
+pub use condition::{Collation, Comparator, Condition, Term, Truth};
+pub use finding::{Finding, Loops, Offenders, Status};
+pub use judge::{Settings, judge_all};
+pub use plan::{Flag, Plan, Relation, Variable};
+pub use reason::Reason;
+pub use rule::{Gate, Layout, Offence, RowShape, RulePlan, Test};

@@ -1,0 +1,168 @@
+//! Operators on a table of `(from, to)` edges. None of them recurses.
+
+use std::collections::VecDeque;
+
+use gnd_core::{Table, Value};
+
+use super::index::Lists;
+use super::rows::{distinct, gather_column, keep_rows, union};
+use super::{Index, NO_ROW, OverBudget};
+use crate::Loops;
+
+/// Edges over nodes numbered from zero, in order of first appearance.
+struct Graph {
+    nodes: Vec<Value>,
+    from: Vec<u32>,
+    to: Vec<u32>,
+}
+
+impl Graph {
+    fn new(edges: &Table) -> Result<Self, OverBudget> {
+        let index = Index::new(union(&[&edges.project([0]), &edges.project([1])], 1)?);
+        let mut nodes = Vec::new();
+        let mut numbers: Vec<u32> = Vec::with_capacity(2 * edges.len());
+        for (row, &leader) in index.leader_of().iter().enumerate() {
+            if leader as usize == row {
+                numbers.push(nodes.len() as u32);
+                nodes.push(index.keys().cell(row, 0));
+            } else {
+                numbers.push(numbers[leader as usize]);
+            }
+        }
+        let to = numbers.split_off(edges.len());
+        Ok(Self { nodes, from: numbers, to })
+    }
+
+    fn successors(&self) -> Lists {
+        Lists::new(self.nodes.len(), &self.from, |edge| self.to[edge])
+    }
+}
+
+pub(crate) fn loop_edges(edges: &Table) -> Result<Table, OverBudget> {
+    let graph = Graph::new(edges)?;
+    let group = strong_groups(&graph.successors());
+    Ok(distinct(&keep_rows(edges, |edge| group[graph.from[edge] as usize] == group[graph.to[edge] as usize])))
+}
+
+/// Describes edges that all lie inside loops. The cycle starts at the first edge's source.
+pub(crate) fn describe_loops(edges: &Table) -> Result<Loops, OverBudget> {
+    let graph = Graph::new(edges)?;
+    let successors = graph.successors();
+    let mut group_sizes = vec![0; graph.nodes.len()];
+    strong_groups(&successors).iter().for_each(|&group| group_sizes[group as usize] += 1);
+    group_sizes.retain(|&size| size > 0);
+    group_sizes.sort_unstable_by(|left, right| right.cmp(left));
+    let cycle = shortest_cycle(&successors, 0).into_iter().map(|node| graph.nodes[node as usize]).collect();
+    Ok(Loops { group_sizes, cycle })
+}
+
+/// For each node, one node of its strongly connected group. This is Tarjan's algorithm, after the nodes that
+/// no loop leads to have been peeled off, which misses the cache far less than a depth-first walk.
+fn strong_groups(successors: &Lists) -> Vec<u32> {
+    const UNSEEN: u32 = 0;
+    const DONE: u32 = u32::MAX;
+    let nodes = successors.len() as u32;
+    let mut group: Vec<u32> = (0..nodes).collect();
+    // When a node was first seen, counting from one.
+    let mut seen = vec![UNSEEN; nodes as usize];
+    unreached_by_loops(successors).into_iter().for_each(|node| seen[node as usize] = DONE);
+    let mut clock = 0;
+    let mut unfinished: Vec<u32> = Vec::new();
+    // A node, its edges that are still to be followed, and the earliest unfinished node it reaches.
+    let mut path: Vec<(u32, std::slice::Iter<'_, u32>, u32)> = Vec::new();
+    for root in 0..nodes {
+        let mut entering = (seen[root as usize] == UNSEEN).then_some(root);
+        loop {
+            if let Some(node) = entering.take() {
+                clock += 1;
+                seen[node as usize] = clock;
+                unfinished.push(node);
+                path.push((node, successors.of(node).iter(), clock));
+            }
+            let Some((node, edges, earliest)) = path.last_mut() else { break };
+            match edges.next() {
+                Some(&next) if seen[next as usize] == UNSEEN => entering = Some(next),
+                Some(&next) => *earliest = seen[next as usize].min(*earliest),
+                None => {
+                    let (node, earliest) = (*node, *earliest);
+                    path.pop();
+                    if let Some((_, _, parents)) = path.last_mut() {
+                        *parents = earliest.min(*parents);
+                    }
+                    while earliest == seen[node as usize]
+                        && let Some(member) = unfinished.pop()
+                    {
+                        (group[member as usize], seen[member as usize]) = (node, DONE);
+                    }
+                }
+            }
+        }
+    }
+    group
+}
+
+/// The nodes that a topological sort can place.
+fn unreached_by_loops(successors: &Lists) -> Vec<u32> {
+    let nodes = 0..successors.len() as u32;
+    let mut incoming = vec![0u32; successors.len()];
+    nodes.clone().flat_map(|node| successors.of(node)).for_each(|&next| incoming[next as usize] += 1);
+    let mut placed: Vec<u32> = nodes.filter(|&node| incoming[node as usize] == 0).collect();
+    let mut followed = 0;
+    while followed < placed.len() {
+        // A wave at a time, so that the loads of one step do not wait for each other.
+        let wave = &placed[followed..placed.len().min(followed + gnd_core::slots::BATCH)];
+        let lists: Vec<&[u32]> = wave.iter().map(|&node| successors.of(node)).collect();
+        followed += lists.len();
+        for next in lists.concat() {
+            incoming[next as usize] -= 1;
+            if incoming[next as usize] == 0 {
+                placed.push(next);
+            }
+        }
+    }
+    placed
+}
+
+/// A shortest walk from `start` back to it, with `start` at both ends. Empty if there is none.
+fn shortest_cycle(successors: &Lists, start: u32) -> Vec<u32> {
+    let mut reached_from = vec![NO_ROW; successors.len()];
+    let mut queue = VecDeque::from([start]);
+    while let Some(node) = queue.pop_front() {
+        for &next in successors.of(node) {
+            if next == start {
+                let back = |&node: &u32| (node != start).then(|| reached_from[node as usize]);
+                let mut cycle: Vec<u32> = [start].into_iter().chain(std::iter::successors(Some(node), back)).collect();
+                cycle.reverse();
+                return cycle;
+            }
+            if reached_from[next as usize] == NO_ROW {
+                reached_from[next as usize] = node;
+                queue.push_back(next);
+            }
+        }
+    }
+    Vec::new()
+}
+
+/// For each edge from a to c, walks the shorter of a's successors and c's predecessors.
+pub(crate) fn triangles(edges: &Table, budget: u64) -> Result<Table, OverBudget> {
+    let graph = Graph::new(&distinct(edges))?;
+    let mut pairs: Vec<(u32, u32)> = graph.from.iter().copied().zip(graph.to.iter().copied()).collect();
+    pairs.sort_unstable();
+    let (from, to): (Vec<u32>, Vec<u32>) = pairs.iter().copied().unzip();
+    let successors = Lists::new(graph.nodes.len(), &from, |edge| to[edge]);
+    let predecessors = Lists::new(graph.nodes.len(), &to, |edge| from[edge]);
+    let limit = budget.saturating_add(pairs.len() as u64).min(gnd_core::MAX_ROWS as u64);
+    let mut corners = [Vec::new(), Vec::new(), Vec::new()];
+    for (a, c) in pairs {
+        let mut sides = [successors.of(a), predecessors.of(c)];
+        sides.sort_by_key(|side| side.len());
+        for &b in sides[0].iter().filter(|b| sides[1].binary_search(b).is_ok()) {
+            corners.iter_mut().zip([a, b, c]).for_each(|(column, node)| column.push(node));
+        }
+        if corners[0].len() as u64 > limit {
+            return Err(OverBudget);
+        }
+    }
+    Ok(Table::new(corners.iter().map(|nodes| gather_column(&graph.nodes, nodes)).collect(), corners[0].len()))
+}

@@ -1,0 +1,20 @@
+//! The operators. Each gives the same rows in the same order on any number of threads.
+
+mod graph;
+mod index;
+mod join;
+mod rows;
+mod semi_join;
+
+pub(crate) use graph::{describe_loops, loop_edges, triangles};
+pub(crate) use index::{Index, NO_ROW};
+pub(crate) use join::join;
+pub(crate) use rows::{concatenate, count, distinct, filter, sort, union};
+pub(crate) use semi_join::semi_join;
+
+/// Work on fewer rows than this is not worth handing to another thread.
+const PARALLEL_ROWS: usize = 1 << 14;
+
+/// An operator would have produced or compared more rows than it may.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct OverBudget;

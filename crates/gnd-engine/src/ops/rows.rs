@@ -1,0 +1,72 @@
+//! Operators on the rows of one table.
+
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use gnd_core::{Column, MAX_ROWS, Pool, Table, Value};
+use rayon::prelude::*;
+
+use super::{Index, OverBudget, PARALLEL_ROWS};
+use crate::Condition;
+
+pub(super) fn gather_column(column: &[Value], rows: &[u32]) -> Column {
+    Arc::new(rows.par_iter().with_min_len(PARALLEL_ROWS).map(|&row| column[row as usize]).collect())
+}
+
+pub(super) fn gather(table: &Table, rows: &[u32]) -> Table {
+    Table::new(table.columns().iter().map(|column| gather_column(column, rows)).collect(), rows.len())
+}
+
+/// `rows` are ascending, so all of them means the table itself.
+fn subset(table: &Table, rows: &[u32]) -> Table {
+    if rows.len() == table.len() { table.clone() } else { gather(table, rows) }
+}
+
+pub(super) fn keep_rows(table: &Table, keep: impl Fn(usize) -> bool + Sync) -> Table {
+    let rows = (0..table.len() as u32).into_par_iter().with_min_len(PARALLEL_ROWS);
+    subset(table, &rows.filter(|&row| keep(row as usize)).collect::<Vec<u32>>())
+}
+
+pub(crate) fn filter(table: &Table, condition: &Condition, pool: &Pool) -> Table {
+    keep_rows(table, |row| condition.truth(&|column| table.cell(row, column), pool) == Ok(true))
+}
+
+pub(crate) fn distinct(table: &Table) -> Table {
+    subset(table, &Index::new(table.clone()).leaders().collect::<Vec<u32>>())
+}
+
+pub(crate) fn count(table: &Table) -> Table {
+    if table.width() == 0 {
+        return Table::new(vec![Arc::new(vec![Value::count(table.len())])], 1);
+    }
+    let index = Index::new(table.clone());
+    let mut counts = vec![0u32; table.len()];
+    index.leader_of().iter().for_each(|&leader| counts[leader as usize] += 1);
+    let leaders: Vec<u32> = index.leaders().collect();
+    let mut columns = subset(table, &leaders).columns().to_vec();
+    columns.push(Arc::new(leaders.iter().map(|&row| Value::count(counts[row as usize] as usize)).collect()));
+    Table::new(columns, leaders.len())
+}
+
+pub(crate) fn union(tables: &[&Table], width: usize) -> Result<Table, OverBudget> {
+    let fits = tables.iter().map(|table| table.len()).sum::<usize>() <= MAX_ROWS;
+    if fits { Ok(concatenate(tables, width)) } else { Err(OverBudget) }
+}
+
+pub(crate) fn concatenate(tables: &[&Table], width: usize) -> Table {
+    let filled: Vec<&Table> = tables.iter().copied().filter(|table| !table.is_empty()).collect();
+    if let [only] = filled[..] {
+        return only.project(0..width);
+    }
+    let column = |at: usize| filled.iter().map(|table| &table.columns()[at][..]).collect::<Vec<_>>().concat();
+    Table::new((0..width).map(|at| Arc::new(column(at))).collect(), filled.iter().map(|table| table.len()).sum())
+}
+
+pub(crate) fn sort(table: &Table, pool: &Pool) -> Table {
+    let mut rows: Vec<u32> = (0..table.len() as u32).collect();
+    rows.par_sort_unstable_by(|&left, &right| {
+        let mut orders = table.columns().iter().map(|column| pool.compare(column[left as usize], column[right as usize]));
+        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    });
+    gather(table, &rows)
+}

@@ -1,0 +1,48 @@
+//! Keeps the rows of one table by whether another has a match. No pair is ever stored.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use gnd_core::{Pool, Table};
+
+use super::index::Lists;
+use super::rows::keep_rows;
+use super::{Index, NO_ROW, OverBudget};
+use crate::plan::SemiJoin;
+
+pub(crate) fn semi_join(
+    left: &Table,
+    right: &Table,
+    join: &SemiJoin,
+    pool: &Pool,
+    budget: u64,
+) -> Result<Table, OverBudget> {
+    if left.is_empty() || right.is_empty() || (join.on.is_empty() && join.such_that.is_none()) {
+        let keep_all = right.is_empty() != join.keep_matched;
+        return Ok(if keep_all { left.clone() } else { Table::empty(left.width()) });
+    }
+    let index = Index::new(right.project(join.on.iter().map(|&(_, column)| column)));
+    let leaders = index.find_all(&left.project(join.on.iter().map(|&(column, _)| column)));
+    let Some(condition) = &join.such_that else {
+        return Ok(keep_rows(left, |row| (leaders[row] != NO_ROW) == join.keep_matched));
+    };
+    let right_rows = Lists::by_leader(&index);
+    let limit = budget.saturating_add((left.len() + right.len()) as u64);
+    // Each row's cost is fixed, so whether the sum passes the limit does not depend on the threads.
+    let compared = AtomicU64::new(0);
+    let kept = keep_rows(left, |row| {
+        if compared.load(Relaxed) > limit {
+            return false;
+        }
+        let candidates = right_rows.of(leaders[row]);
+        let witness = candidates.iter().position(|&other| {
+            let cell = |column: usize| match column.checked_sub(left.width()) {
+                None => left.cell(row, column),
+                Some(column) => right.cell(other as usize, column),
+            };
+            condition.truth(&cell, pool) == Ok(true)
+        });
+        compared.fetch_add(witness.unwrap_or(candidates.len()) as u64, Relaxed);
+        witness.is_some() == join.keep_matched
+    });
+    if compared.into_inner() > limit { Err(OverBudget) } else { Ok(kept) }
+}

@@ -1,0 +1,167 @@
+//! The relational operators that every rule compiles to.
+
+use gnd_core::TableId;
+
+use crate::Condition;
+
+/// A bag of rows that a [`Plan`] computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Relation {
+    pub(crate) node: usize,
+    width: usize,
+}
+
+impl Relation {
+    pub fn width(self) -> usize {
+        self.width
+    }
+}
+
+/// Names a column in a join. Columns with one name must be equal.
+pub type Variable = usize;
+
+/// Something that a source says of a table as a whole.
+#[derive(Clone, Copy, Debug)]
+pub enum Flag {
+    /// Rows may be missing.
+    Incomplete,
+    /// This column holds an opaque value.
+    Opaque(usize),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Op {
+    Scan(TableId),
+    Flag(TableId, Flag),
+    Project(Relation, Vec<usize>),
+    Filter(Relation, Condition),
+    Distinct(Relation),
+    Union(Vec<Relation>),
+    Join(Join),
+    SemiJoin(SemiJoin),
+    Count(Relation),
+    LoopEdges(Relation),
+    Triangles(Relation),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Join {
+    pub(crate) inputs: Vec<(Relation, Vec<Variable>)>,
+    pub(crate) output: Vec<Variable>,
+    /// Whether duplicates of the result may be dropped along the way.
+    pub(crate) as_set: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct SemiJoin {
+    pub(crate) left: Relation,
+    pub(crate) right: Relation,
+    pub(crate) on: Vec<(usize, usize)>,
+    /// A further test of a pair, over the left columns and then the right ones.
+    pub(crate) such_that: Option<Condition>,
+    /// True keeps the left rows that have a match, false those that have none.
+    pub(crate) keep_matched: bool,
+}
+
+/// A graph of operators. A relation is computed only when it is needed, and at most once.
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    pub(crate) ops: Vec<Op>,
+}
+
+impl Plan {
+    fn add(&mut self, op: Op, width: usize) -> Relation {
+        self.ops.push(op);
+        Relation { node: self.ops.len() - 1, width }
+    }
+
+    pub fn scan(&mut self, table: TableId, width: usize) -> Relation {
+        self.add(Op::Scan(table), width)
+    }
+
+    /// One row without columns if the flag is set, and no row otherwise.
+    pub fn flag(&mut self, table: TableId, flag: Flag) -> Relation {
+        self.add(Op::Flag(table, flag), 0)
+    }
+
+    pub fn project(&mut self, input: Relation, columns: impl IntoIterator<Item = usize>) -> Relation {
+        let columns: Vec<usize> = columns.into_iter().collect();
+        let width = columns.len();
+        self.add(Op::Project(input, columns), width)
+    }
+
+    /// The rows for which `condition` is true.
+    pub fn filter(&mut self, input: Relation, condition: Condition) -> Relation {
+        self.add(Op::Filter(input, condition), input.width)
+    }
+
+    pub fn distinct(&mut self, input: Relation) -> Relation {
+        self.add(Op::Distinct(input), input.width)
+    }
+
+    /// All rows of `inputs`, duplicates kept.
+    pub fn union(&mut self, width: usize, inputs: impl IntoIterator<Item = Relation>) -> Relation {
+        self.add(Op::Union(inputs.into_iter().collect()), width)
+    }
+
+    /// The natural join of inputs whose columns are named by distinct variables. The evaluator picks the order.
+    pub fn join(&mut self, inputs: Vec<(Relation, Vec<Variable>)>, output: Vec<Variable>) -> Relation {
+        let width = output.len();
+        self.add(Op::Join(Join { inputs, output, as_set: false }), width)
+    }
+
+    /// The distinct rows of [`join`](Self::join), often far cheaper than the join itself.
+    pub fn join_distinct(&mut self, inputs: Vec<(Relation, Vec<Variable>)>, output: Vec<Variable>) -> Relation {
+        let width = output.len();
+        self.add(Op::Join(Join { inputs, output, as_set: true }), width)
+    }
+
+    /// The rows of `left` that have (or lack) a row of `right` with equal `on` columns for which `such_that`
+    /// is true.
+    pub fn semi_join(
+        &mut self,
+        left: Relation,
+        right: Relation,
+        on: Vec<(usize, usize)>,
+        such_that: Option<Condition>,
+        keep_matched: bool,
+    ) -> Relation {
+        self.add(Op::SemiJoin(SemiJoin { left, right, on, such_that, keep_matched }), left.width)
+    }
+
+    /// The rows of `left` whose `columns` are a row of `right`.
+    pub fn within(&mut self, left: Relation, columns: impl IntoIterator<Item = usize>, right: Relation) -> Relation {
+        self.semi_join(left, right, columns.into_iter().zip(0..).collect(), None, true)
+    }
+
+    /// The rows of `left` whose `columns` are no row of `right`.
+    pub fn outside(&mut self, left: Relation, columns: impl IntoIterator<Item = usize>, right: Relation) -> Relation {
+        self.semi_join(left, right, columns.into_iter().zip(0..).collect(), None, false)
+    }
+
+    /// The distinct rows of `left` that are not in `right`.
+    pub fn except(&mut self, left: Relation, right: Relation) -> Relation {
+        let rest = self.outside(left, 0..left.width, right);
+        self.distinct(rest)
+    }
+
+    /// All of `input` if `switch` has a row, and nothing otherwise.
+    pub fn only_if(&mut self, input: Relation, switch: Relation) -> Relation {
+        self.within(input, [], switch)
+    }
+
+    /// Each distinct row, followed by how often it occurs. Without columns there is always one row.
+    pub fn count(&mut self, input: Relation) -> Relation {
+        self.add(Op::Count(input), input.width + 1)
+    }
+
+    /// The distinct `(from, to)` rows that lie inside a strongly connected group.
+    pub fn loop_edges(&mut self, edges: Relation) -> Relation {
+        self.add(Op::LoopEdges(edges), 2)
+    }
+
+    /// Each `(a, b, c)` with edges from a to b, b to c and a to c. As a join, a hub would make this quadratic.
+    pub fn triangles(&mut self, edges: Relation) -> Relation {
+        self.add(Op::Triangles(edges), 3)
+    }
+}

@@ -1,0 +1,77 @@
+//! A rule, compiled: when it cannot be judged, what its subjects are, and which rows break it.
+//!
+//! The texts here are written by the front end and only carried to the report.
+
+use gnd_core::Phrase;
+
+use crate::{Condition, Plan, Reason, Relation};
+
+#[derive(Clone, Debug)]
+pub struct RulePlan {
+    pub plan: Plan,
+    /// Tried in order before the rule is judged. The first that applies gives the verdict.
+    pub gates: Vec<Gate>,
+    /// The rule is broken if any of these has a row.
+    pub offences: Vec<Offence>,
+    /// Tried in order when nothing broke the rule, and so can overturn only a pass.
+    pub gates_on_pass: Vec<Gate>,
+    pub subjects: Relation,
+    /// Why there may be no subjects, should the rule pass without any.
+    pub without_subjects: String,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Test {
+    Rows(Relation),
+    NoRows(Relation),
+}
+
+#[derive(Clone, Debug)]
+pub enum Gate {
+    /// Applies when all its tests hold.
+    Vacuous { when: Vec<Test>, why: String },
+    /// Applies when all its tests hold.
+    Unchecked { when: Vec<Test>, reason: Reason, why: String },
+    /// Applies when one of `conditions` is undecided for a row. Without a `reason` of its own, the least such
+    /// row gives it, so that the order of the facts does not matter.
+    Undecided { rows: Offence, conditions: Vec<Condition>, reason: Option<Reason> },
+}
+
+#[derive(Clone, Debug)]
+pub struct Offence {
+    pub rows: Relation,
+    pub layout: Layout,
+}
+
+#[derive(Clone, Debug)]
+pub struct Layout {
+    pub shape: RowShape,
+    /// One row in words. It may read columns beyond those of the shape.
+    pub phrase: Phrase,
+    /// What follows a count of one row, and of several.
+    pub summary: [&'static str; 2],
+}
+
+/// How the leading columns of a row appear in a report. They are also its key in a baseline.
+#[derive(Clone, Debug)]
+pub enum RowShape {
+    /// The rows explain a verdict but are not listed in it.
+    Unlisted,
+    Single,
+    List(usize),
+    Object(Vec<String>),
+    /// A `[from, to]` edge inside a loop.
+    LoopEdge,
+}
+
+impl RowShape {
+    pub fn width(&self) -> usize {
+        match self {
+            Self::Unlisted => 0,
+            Self::Single => 1,
+            Self::List(width) => *width,
+            Self::Object(names) => names.len(),
+            Self::LoopEdge => 2,
+        }
+    }
+}
