@@ -26,6 +26,18 @@ impl Phrase {
         self
     }
 
+    /// Closes the holes for which `words` gives something to say instead.
+    pub fn with_words_for(mut self, words: impl Fn(usize) -> Option<String>) -> Self {
+        for piece in &mut self.0 {
+            if let Piece::Cell(column) = *piece
+                && let Some(words) = words(column)
+            {
+                *piece = Piece::Words(words);
+            }
+        }
+        self
+    }
+
     pub fn fill<T: Display>(&self, cell: impl Fn(usize) -> T) -> String {
         let mut sentence = String::new();
         for piece in &self.0 {

@@ -77,7 +77,8 @@ impl Pool {
     #[inline]
     fn hashed_text(&mut self, hash: u64, text: &str) -> Value {
         let next = self.texts.len() as u32;
-        let index = self.text_slots.find_or_insert(hash, next, |index| self.texts.get(index as usize) == text);
+        let index =
+            self.text_slots.find_or_insert(hash, next, |index| self.texts.get(index as usize) == text);
         if index == next {
             self.texts.push(text);
         }
@@ -103,7 +104,8 @@ impl Pool {
             return;
         }
         self.text_slots.warm(hashes);
-        let likely: Vec<u32> = hashes.iter().filter_map(|&hash| self.text_slots.find(hash, |_| true)).collect();
+        let likely: Vec<u32> =
+            hashes.iter().filter_map(|&hash| self.text_slots.find(hash, |_| true)).collect();
         let starts: Vec<usize> = likely.iter().map(|&index| self.texts.bounds[index as usize]).collect();
         let bytes = self.texts.bytes.as_bytes();
         black_box(starts.iter().fold(0, |seen, &start| seen ^ bytes.get(start).unwrap_or(&0)));

@@ -142,7 +142,11 @@ pub(crate) fn is_json(source: &Source) -> bool {
     match Path::new(&source.name).extension().map(|extension| extension.to_ascii_lowercase()) {
         Some(extension) if extension == "json" => true,
         Some(extension) if extension == "yaml" || extension == "yml" => false,
-        _ => source.text().trim_start().strip_prefix('{').is_some_and(|rest| rest.trim_start().starts_with('"')),
+        _ => source
+            .text()
+            .trim_start()
+            .strip_prefix('{')
+            .is_some_and(|rest| rest.trim_start().starts_with('"')),
     }
 }
 

@@ -20,10 +20,13 @@ pub fn read_source(path: &Path, limits: &Limits) -> Result<Source, Issues> {
         Ok(read) => Ok(read),
         Err(error) => {
             let (bytes, valid) = (error.as_bytes(), error.utf8_error().valid_up_to());
-            let readable = source(String::from_utf8_lossy(&bytes[..bytes.len().min(valid + 64)]).into_owned());
+            let readable =
+                source(String::from_utf8_lossy(&bytes[..bytes.len().min(valid + 64)]).into_owned());
             let at = valid - (readable.bytes().len() - readable.text().len());
             let message = match error.utf8_error().error_len() {
-                Some(_) => format!("the file is not UTF-8: the byte 0x{:02X} is not valid here", bytes[valid]),
+                Some(_) => {
+                    format!("the file is not UTF-8: the byte 0x{:02X} is not valid here", bytes[valid])
+                }
                 None => "the file is not UTF-8: it ends inside a character, so it may be truncated".into(),
             };
             let diagnostic = Diagnostic::error("input:not-utf8", Some((at..at + 3).into()), message);
@@ -33,7 +36,8 @@ pub fn read_source(path: &Path, limits: &Limits) -> Result<Source, Issues> {
 }
 
 pub(crate) fn empty() -> Diagnostic {
-    Diagnostic::error("input:empty", None, "the file is empty").help("check that the step which writes it ran")
+    Diagnostic::error("input:empty", None, "the file is empty")
+        .help("check that the step which writes it ran")
 }
 
 fn read_bytes(path: &Path, limits: &Limits) -> Result<Vec<u8>, Fault> {
@@ -43,7 +47,9 @@ fn read_bytes(path: &Path, limits: &Limits) -> Result<Vec<u8>, Fault> {
     }
     let too_large = || {
         let message = format!("the file is larger than the limit of {} bytes", limits.file_bytes);
-        Diagnostic::error("input:too-large", None, message).help("raise the limit with --max-file-bytes").into()
+        Diagnostic::error("input:too-large", None, message)
+            .help("raise the limit with --max-file-bytes")
+            .into()
     };
     let failed = |error| unreadable(path, &error);
     let file = File::open(path).map_err(failed)?;

@@ -26,7 +26,14 @@ enum Expecting {
 impl<'a> JsonEvents<'a> {
     pub(crate) fn new(text: &'a str, limits: &Limits) -> Self {
         let parser = Jiter::new(text.as_bytes());
-        Self { text, parser, expecting: Expecting::Value, open: Vec::new(), max_depth: limits.depth, before: 0 }
+        Self {
+            text,
+            parser,
+            expecting: Expecting::Value,
+            open: Vec::new(),
+            max_depth: limits.depth,
+            before: 0,
+        }
     }
 
     #[inline(always)]
@@ -99,7 +106,8 @@ impl Events for JsonEvents<'_> {
             return (end..end + 1).into();
         }
         let consumed = self.text.get(self.before..end).unwrap_or_default();
-        let token = consumed.trim_start_matches(|c: char| c.is_ascii_whitespace() || matches!(c, ',' | '{' | '['));
+        let token =
+            consumed.trim_start_matches(|c: char| c.is_ascii_whitespace() || matches!(c, ',' | '{' | '['));
         let start = end - token.len();
         (start..start + token.trim_end_matches(':').trim_end().len()).into()
     }
@@ -118,7 +126,10 @@ fn syntax_error(text: &str, error: &JiterError) -> Fault {
         JiterErrorType::JsonError(cause) => cause,
         JiterErrorType::WrongType { .. } => &ExpectedSomeValue,
     };
-    if matches!(cause, EofWhileParsingList | EofWhileParsingObject | EofWhileParsingString | EofWhileParsingValue) {
+    if matches!(
+        cause,
+        EofWhileParsingList | EofWhileParsingObject | EofWhileParsingString | EofWhileParsingValue
+    ) {
         let end = text.trim_end().len();
         let message = format!("the JSON ends too early ({cause}), so the file may be truncated");
         let error = Diagnostic::error("input:truncated", Some((end.saturating_sub(1)..end).into()), message);

@@ -18,7 +18,9 @@ pub use canonical::canonical_form;
 pub use event::{Consumer, Event, Events, Fault, Literal, stream};
 pub use file::read_source;
 pub use record::{Fields, Record, decode_record, record_schema};
-pub use shape::{Definitions, Filled, FreeMap, NonEmpty, Pairs, Shape, Spanned, Within, decode_keyword, mismatch};
+pub use shape::{
+    Definitions, Filled, FreeMap, NonEmpty, Pairs, Shape, Spanned, Within, decode_keyword, mismatch,
+};
 pub use tree::{Node, Tree, duplicate_key};
 
 /// What the exported macros need.

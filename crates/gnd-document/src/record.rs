@@ -33,7 +33,11 @@ impl<'a> Fields<'a> {
                 let meant = nearest(key, absent.iter().copied());
                 misspelt.extend(meant.map(|meant| (meant, value)));
                 errors.push_error_with(|| {
-                    let error = Diagnostic::error("shape:unknown-key", key.span, format!("unknown key {}", quoted(key)));
+                    let error = Diagnostic::error(
+                        "shape:unknown-key",
+                        key.span,
+                        format!("unknown key {}", quoted(key)),
+                    );
                     error.suggest(key, meant.as_ref().map_or(known, std::slice::from_ref).iter().copied())
                 });
             }
@@ -49,7 +53,11 @@ impl<'a> Fields<'a> {
             return T::decode(*node, &mut Diagnostics::default()).or_else(T::when_absent);
         }
         T::when_absent().or_else(|| {
-            let error = Diagnostic::error("shape:missing-key", self.map.span(), format!("the key `{key}` is missing"));
+            let error = Diagnostic::error(
+                "shape:missing-key",
+                self.map.span(),
+                format!("the key `{key}` is missing"),
+            );
             let help = match T::schema(&mut Definitions::default())["enum"].as_array() {
                 Some(words) => {
                     let words = words.iter().filter_map(Json::as_str).map(quoted);
@@ -80,7 +88,8 @@ pub fn decode_record<T: Record>(node: Node<'_>, errors: &mut Diagnostics) -> Opt
 
 /// The closed object schema of `T`.
 pub fn record_schema<T: Record>(definitions: &mut Definitions) -> Json {
-    let mut schema = json!({ "type": "object", "additionalProperties": false, "properties": {}, "required": [] });
+    let mut schema =
+        json!({ "type": "object", "additionalProperties": false, "properties": {}, "required": [] });
     T::describe(&mut schema, definitions);
     schema
 }

@@ -56,7 +56,9 @@ pub fn mismatch(expected: &str, found: &Event<'_>) -> Diagnostic {
         Event::Null => "give a value, or leave the key out".into(),
         Event::Literal(_) if expected == "text" => "put it in quotes".into(),
         Event::Literal(_) | Event::MapStart if expected == "a list" => "put it in `[ ]`".into(),
-        Event::MapStart if expected == "text" => "in YAML, quote text that starts with `{` or holds `: `".into(),
+        Event::MapStart if expected == "text" => {
+            "in YAML, quote text that starts with `{` or holds `: `".into()
+        }
         _ => format!("write {expected} here"),
     };
     Diagnostic::error("shape:type", None, format!("expected {expected}, found {}", found.kind())).help(help)
@@ -66,7 +68,10 @@ impl Node<'_> {
     /// Passes `found` on, and reports this node as not being `expected` if it is `None`.
     pub fn or_report<T>(self, found: Option<T>, expected: &str, errors: &mut Diagnostics) -> Option<T> {
         if found.is_none() {
-            errors.push_error_with(|| Diagnostic { span: Some(self.span()), ..mismatch(expected, &self.event()) });
+            errors.push_error_with(|| Diagnostic {
+                span: Some(self.span()),
+                ..mismatch(expected, &self.event())
+            });
         }
         found
     }
@@ -141,7 +146,8 @@ impl<T: Shape, const MIN: usize> Shape for NonEmpty<T, MIN> {
         let written = node.items()?.count();
         if written < MIN {
             let message = format!("this list has {written} of the {MIN} or more items that it needs");
-            errors.push(Diagnostic::error("shape:length", node.span(), message).help("add the missing items"));
+            errors
+                .push(Diagnostic::error("shape:length", node.span(), message).help("add the missing items"));
         }
         (items.len() == written && written >= MIN).then_some(Self(items))
     }
@@ -158,9 +164,12 @@ pub struct Pairs<T>(pub Vec<(Spanned<String>, T)>);
 impl<T: Shape> Shape for Pairs<T> {
     fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
         let entries = node.or_report(node.entries(), "a map", errors)?;
-        let pairs: Vec<_> = entries.map(|(key, value)| Some((key.clone(), T::decode(value, errors)?))).collect();
+        let pairs: Vec<_> =
+            entries.map(|(key, value)| Some((key.clone(), T::decode(value, errors)?))).collect();
         if pairs.is_empty() {
-            errors.push(Diagnostic::error("shape:length", node.span(), "this map is empty").help("add an entry"));
+            errors.push(
+                Diagnostic::error("shape:length", node.span(), "this map is empty").help("add an entry"),
+            );
             return None;
         }
         pairs.into_iter().collect::<Option<_>>().map(Self)
@@ -211,7 +220,9 @@ impl Shape for bool {
 impl Shape for Number {
     fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
         let whole = match node.literal() {
-            Some(Literal::Integer(number) | Literal::Float(number)) if number.is_integer() => Some(number.clone()),
+            Some(Literal::Integer(number) | Literal::Float(number)) if number.is_integer() => {
+                Some(number.clone())
+            }
             _ => None,
         };
         node.or_report(whole, "a whole number", errors)
@@ -237,7 +248,8 @@ pub fn decode_keyword(node: Node<'_>, what: &str, words: &[&str], errors: &mut D
     let word = node.or_report(node.text(), "text", errors)?;
     let position = words.iter().position(|known| *known == word);
     if position.is_none() {
-        let error = Diagnostic::error("shape:keyword", node.span(), format!("unknown {what} {}", quoted(word)));
+        let error =
+            Diagnostic::error("shape:keyword", node.span(), format!("unknown {what} {}", quoted(word)));
         errors.push(error.suggest(word, words.iter().copied()));
     }
     position
@@ -281,7 +293,9 @@ impl<const MAX: usize> Shape for Filled<MAX> {
         let text = String::decode(node, errors)?;
         let (message, help) = match text.chars().count() {
             0 => ("this text is empty".into(), "write something, or leave the key out"),
-            length if length > MAX => (format!("this text has {length} characters, and {MAX} is the most"), "shorten it"),
+            length if length > MAX => {
+                (format!("this text has {length} characters, and {MAX} is the most"), "shorten it")
+            }
             _ => return Some(Self(text)),
         };
         errors.push(Diagnostic::error("shape:length", node.span(), message).help(help));

@@ -70,7 +70,8 @@ impl Tree {
     pub fn path_at(&self, span: Span) -> String {
         let (mut path, mut node) = (String::from("$"), self.root());
         loop {
-            let item = node.items().into_iter().flatten().enumerate().find(|(_, item)| item.span().contains(span));
+            let item =
+                node.items().into_iter().flatten().enumerate().find(|(_, item)| item.span().contains(span));
             let mut entries = node.entries().into_iter().flatten();
             let entry = entries.find(|(key, value)| key.span == span || value.span().contains(span));
             match (item, entry) {
@@ -227,7 +228,8 @@ impl Builder {
 
     fn resolve(&mut self, anchor: usize, span: Span) -> Result<usize, Fault> {
         let Some(&node) = self.anchors.get(&anchor) else {
-            let error = Diagnostic::error("input:syntax", span, "this alias is inside the node that it names");
+            let error =
+                Diagnostic::error("input:syntax", span, "this alias is inside the node that it names");
             return Err(error.help("an alias may only repeat a node that has ended").into());
         };
         self.alias_nodes = self.alias_nodes.saturating_add(self.nodes[node].size);

@@ -120,7 +120,9 @@ impl Events for YamlEvents<'_> {
             *within = if is_key { Within::MapBeforeValue } else { Within::MapBeforeKey };
         }
         match event {
-            Yaml::Scalar { value, style, .. } if is_key && style.is_plain() && value == "<<" => Ok(Event::MergeKey),
+            Yaml::Scalar { value, style, .. } if is_key && style.is_plain() && value == "<<" => {
+                Ok(Event::MergeKey)
+            }
             Yaml::Scalar { value, .. } if is_key => {
                 self.key = value;
                 Ok(Event::Key(&self.key))
@@ -135,7 +137,9 @@ impl Events for YamlEvents<'_> {
             Yaml::Scalar { value, style, .. } if style.is_plain() => Ok(yaml_scalar::plain(value)),
             Yaml::Scalar { value, .. } => Ok(Event::Literal(Literal::Text(value))),
             Yaml::SequenceStart { tag, .. } => self.enter(Within::List, tag.as_deref(), Event::ListStart),
-            Yaml::MappingStart { tag, .. } => self.enter(Within::MapBeforeKey, tag.as_deref(), Event::MapStart),
+            Yaml::MappingStart { tag, .. } => {
+                self.enter(Within::MapBeforeKey, tag.as_deref(), Event::MapStart)
+            }
             other => Ok(other.alias_id().map_or(Event::Null, Event::Alias)),
         }
     }
@@ -152,7 +156,8 @@ impl Events for YamlEvents<'_> {
         while let Some(event) = self.next_content()? {
             // A closing `---` starts an empty document, which holds nothing to miss.
             if !event.scalar().is_some_and(|(_, style)| style.is_omitted()) {
-                let error = Diagnostic::error("input:syntax", self.span, "the file holds a second YAML document");
+                let error =
+                    Diagnostic::error("input:syntax", self.span, "the file holds a second YAML document");
                 return Err(error.help("remove the `---` and join the two, or split the file").into());
             }
         }

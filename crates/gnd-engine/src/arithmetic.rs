@@ -58,7 +58,9 @@ impl Function {
             (Self::Sqrt, [a]) => finite(float(a)?.sqrt()),
             (Self::Floor, [a]) => finite(float(a)?.floor()),
             (Self::Ceil, [a]) => finite(float(a)?.ceil()),
-            (Self::Haversine, [a, b, c, d]) => finite(haversine([float(a)?, float(b)?], [float(c)?, float(d)?])?),
+            (Self::Haversine, [a, b, c, d]) => {
+                finite(haversine([float(a)?, float(b)?], [float(c)?, float(d)?])?)
+            }
             _ => Err(Reason::ValuesNotComparable),
         }
     }
@@ -75,7 +77,9 @@ impl Function {
             Self::Neg => Some(-a),
             Self::Abs => Some(a.abs()),
             // The fused error term is exact unless it underflows.
-            Self::Mul => b().filter(|&b| a == 0.0 || b == 0.0 || (a * b).abs() > 1e-250 && a.mul_add(b, -a * b) == 0.0).map(|b| a * b),
+            Self::Mul => b()
+                .filter(|&b| a == 0.0 || b == 0.0 || (a * b).abs() > 1e-250 && a.mul_add(b, -a * b) == 0.0)
+                .map(|b| a * b),
             Self::Mod => {
                 let (a, b) = (small_integer(a)?, small_integer(b()?)?);
                 Some(((a.checked_rem(b)? + b) % b) as f64)
@@ -101,8 +105,11 @@ fn finite(float: f64) -> Result<Number, Reason> {
 /// Rounds the exact binary value, so `round(2.675, 2)` is 2.67.
 fn round(float: f64, places: &Number) -> f64 {
     // No float has a digit that matters beyond these places.
-    let places = places.clamp(&Number::from(-400), &Number::from(400)).nearest_f64().unwrap_or_default() as i32;
-    let Some(ratio) = BigRational::from_float(float).filter(|_| places != 0) else { return float.round_ties_even() };
+    let places =
+        places.clamp(&Number::from(-400), &Number::from(400)).nearest_f64().unwrap_or_default() as i32;
+    let Some(ratio) = BigRational::from_float(float).filter(|_| places != 0) else {
+        return float.round_ties_even();
+    };
     let scale = BigRational::from_integer(10.into()).pow(places);
     let scaled = ratio * &scale;
     let below = scaled.floor().to_integer();
@@ -134,10 +141,13 @@ mod tests {
 
     #[test]
     fn the_fast_path_agrees_with_rationals() {
-        let floats = [0.0, 1.0, -3.0, 0.1, 0.2, 0.5, 1e16, 9007199254740991.0, 1e-200, 5e-324, 1.7e308, -1e300];
+        let floats =
+            [0.0, 1.0, -3.0, 0.1, 0.2, 0.5, 1e16, 9007199254740991.0, 1e-200, 5e-324, 1.7e308, -1e300];
         for (a, b) in floats.iter().flat_map(|&a| floats.map(|b| (a, b))) {
             let (x, y) = (BigRational::from_float(a).unwrap(), BigRational::from_float(b).unwrap());
-            for (function, want) in [(Function::Add, &x + &y), (Function::Sub, &x - &y), (Function::Mul, &x * &y)] {
+            for (function, want) in
+                [(Function::Add, &x + &y), (Function::Sub, &x - &y), (Function::Mul, &x * &y)]
+            {
                 assert_eq!(apply(function, &[a, b]), Ok(Number::from_ratio(want)), "{function:?}({a}, {b})");
             }
         }
@@ -152,7 +162,13 @@ mod tests {
 
     #[test]
     fn round_goes_by_the_binary_value_and_ties_to_even() {
-        let cases = [(2.675, 2.0, 2.67), (0.125, 2.0, 0.12), (-0.375, 2.0, -0.38), (2.5, 0.0, 2.0), (25.0, -1.0, 20.0)];
+        let cases = [
+            (2.675, 2.0, 2.67),
+            (0.125, 2.0, 0.12),
+            (-0.375, 2.0, -0.38),
+            (2.5, 0.0, 2.0),
+            (25.0, -1.0, 20.0),
+        ];
         for (float, places, want) in cases {
             assert_eq!(apply(Function::Round, &[float, places]), finite(want));
         }

@@ -31,22 +31,26 @@ pub fn compare(head: &Finding, base: &Finding) -> Comparison {
     let (head_parts, base_parts) = (keyed_parts(head), keyed_parts(base));
     let mut comparison = Comparison { rows: vec![Vec::new(); head_parts.len()], ..Comparison::default() };
     // Within one rule, rows of the same width have the same shape, whichever part they are in.
-    let widths: BTreeSet<usize> = head_parts.iter().chain(&base_parts).map(|part| part.layout.shape.width()).collect();
+    let widths: BTreeSet<usize> =
+        head_parts.iter().chain(&base_parts).map(|part| part.layout.shape.width()).collect();
     for width in widths {
-        let (head_index, base_index) = (Index::new(keys(&head_parts, width)), Index::new(keys(&base_parts, width)));
+        let (head_index, base_index) =
+            (Index::new(keys(&head_parts, width)), Index::new(keys(&base_parts, width)));
         let in_base = base_index.find_all(head_index.keys());
         let standing = head_index.leaders().filter(|&row| in_base[row as usize] != NO_ROW).count();
         comparison.standing += standing;
         comparison.new += head_index.leaders().count() - standing;
         comparison.resolved += base_index.leaders().count() - standing;
-        let mut marks = in_base.iter().map(|&row| if row == NO_ROW { Novelty::New } else { Novelty::Standing });
+        let mut marks =
+            in_base.iter().map(|&row| if row == NO_ROW { Novelty::New } else { Novelty::Standing });
         for (part, rows) in head_parts.iter().zip(&mut comparison.rows) {
             if part.layout.shape.width() == width {
                 rows.extend(marks.by_ref().take(part.rows.len()));
             }
         }
     }
-    let without_rows = |finding: &Finding| finding.status == Status::Broken && finding.listed().next().is_none();
+    let without_rows =
+        |finding: &Finding| finding.status == Status::Broken && finding.listed().next().is_none();
     match (without_rows(head), &base.status) {
         (true, Status::Broken) => comparison.standing += 1,
         (true, _) => comparison.new += 1,

@@ -83,6 +83,23 @@ impl Condition {
         Self::Compare(Term::Column(left), Comparator::Equal, Term::Column(right), Collation::NumbersOnly)
     }
 
+    /// The same condition over rows whose columns stand elsewhere.
+    pub fn with_columns(self, moved: &impl Fn(usize) -> usize) -> Self {
+        let each = |parts: Vec<Self>| parts.into_iter().map(|part| part.with_columns(moved)).collect();
+        match self {
+            Self::Compare(left, comparator, right, collation) => {
+                Self::Compare(left.with_columns(moved), comparator, right.with_columns(moved), collation)
+            }
+            Self::OneOf(term, values) => Self::OneOf(term.with_columns(moved), values),
+            Self::All(parts) => Self::All(each(parts)),
+            Self::Any(parts) => Self::Any(each(parts)),
+            Self::Not(inner) => !inner.with_columns(moved),
+            Self::Is(inner, truth) => inner.with_columns(moved).is(truth),
+            Self::IsUndecided(inner) => Self::IsUndecided(Box::new(inner.with_columns(moved))),
+            Self::Undecidable(_) => self,
+        }
+    }
+
     pub(crate) fn truth(&self, row: &impl Fn(usize) -> Value, pool: &Pool) -> Truth {
         match self {
             Self::Compare(left, comparator, right, collation) => {
@@ -148,6 +165,17 @@ impl Operand {
 }
 
 impl Term {
+    fn with_columns(self, moved: &impl Fn(usize) -> usize) -> Self {
+        match self {
+            Self::Column(column) => Self::Column(moved(column)),
+            Self::Literal(_) => self,
+            Self::Call(function, arguments) => Self::Call(
+                function,
+                arguments.into_iter().map(|argument| argument.with_columns(moved)).collect(),
+            ),
+        }
+    }
+
     #[inline]
     fn operand(&self, row: &impl Fn(usize) -> Value, pool: &Pool) -> Result<Operand, Reason> {
         match self {
@@ -158,7 +186,12 @@ impl Term {
     }
 }
 
-fn call(function: Function, arguments: &[Term], row: &impl Fn(usize) -> Value, pool: &Pool) -> Result<Number, Reason> {
+fn call(
+    function: Function,
+    arguments: &[Term],
+    row: &impl Fn(usize) -> Value,
+    pool: &Pool,
+) -> Result<Number, Reason> {
     let number = |term: &Term| term.operand(row, pool)?.number(pool).ok_or(Reason::ValuesNotComparable);
     match arguments {
         [a] => function.apply(&[number(a)?]),
@@ -176,8 +209,12 @@ impl Collation {
         let (Operand::Stored(left), Operand::Stored(right)) = (left, right) else { return None };
         match (self, pool.scalar(*left), pool.scalar(*right)) {
             (Self::TextsAndBooleans, Scalar::Boolean(left), Scalar::Boolean(right)) => Some(left.cmp(&right)),
-            (Self::Texts | Self::TextsAndBooleans, Scalar::Text(left), Scalar::Text(right)) => Some(left.cmp(&right)),
-            (Self::Dates, Scalar::Text(left), Scalar::Text(right)) => Some(parse_date(&left)?.cmp(&parse_date(&right)?)),
+            (Self::Texts | Self::TextsAndBooleans, Scalar::Text(left), Scalar::Text(right)) => {
+                Some(left.cmp(&right))
+            }
+            (Self::Dates, Scalar::Text(left), Scalar::Text(right)) => {
+                Some(parse_date(&left)?.cmp(&parse_date(&right)?))
+            }
             (Self::Moments, Scalar::Text(left), Scalar::Text(right)) => {
                 let (left, right) = (parse_moment(&left)?, parse_moment(&right)?);
                 (left.has_offset == right.has_offset).then(|| left.microseconds.cmp(&right.microseconds))

@@ -54,7 +54,8 @@ impl<'a> Evaluator<'a> {
     }
 
     fn inputs(&self, relations: impl Iterator<Item = Relation> + Clone) -> Result<Vec<&Table>, Pending> {
-        let tables: Option<_> = relations.clone().map(|relation| self.computed[relation.node].as_ref()).collect();
+        let tables: Option<_> =
+            relations.clone().map(|relation| self.computed[relation.node].as_ref()).collect();
         tables.ok_or_else(|| Pending::Inputs(relations.collect()))
     }
 
@@ -69,6 +70,7 @@ impl<'a> Evaluator<'a> {
                 Table::new(Vec::new(), usize::from(is_set))
             }
             Op::Project(input, columns) => self.input(*input)?.project(columns.iter().copied()),
+            Op::Append(input, constant) => ops::append(self.input(*input)?, *constant),
             Op::Filter(input, condition) => ops::filter(self.input(*input)?, condition, self.pool),
             Op::Distinct(input) => ops::distinct(self.input(*input)?),
             Op::Union(inputs) => ops::union(&self.inputs(inputs.iter().copied())?, relation.width())?,
@@ -80,9 +82,13 @@ impl<'a> Evaluator<'a> {
             Op::SemiJoin(join) if join.keep_matched && self.input(join.right)?.is_empty() => {
                 Table::empty(relation.width())
             }
-            Op::SemiJoin(join) => {
-                ops::semi_join(self.input(join.left)?, self.input(join.right)?, join, self.pool, self.join_rows)?
-            }
+            Op::SemiJoin(join) => ops::semi_join(
+                self.input(join.left)?,
+                self.input(join.right)?,
+                join,
+                self.pool,
+                self.join_rows,
+            )?,
             Op::Count(input) => ops::count(self.input(*input)?),
             Op::LoopEdges(edges) => ops::loop_edges(self.input(*edges)?)?,
             Op::Triangles(edges) => ops::triangles(self.input(*edges)?, self.join_rows)?,

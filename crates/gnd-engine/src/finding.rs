@@ -16,11 +16,18 @@ pub struct Finding {
 pub enum Status {
     Held,
     /// Nothing broke the rule because it had no subjects, and its language lets that pass.
-    HeldWithoutSubjects { why: String },
+    HeldWithoutSubjects {
+        why: String,
+    },
     Broken,
-    Vacuous { why: String },
+    Vacuous {
+        why: String,
+    },
     /// Without `why`, the parts show the cause.
-    Unchecked { reason: Reason, why: Option<String> },
+    Unchecked {
+        reason: Reason,
+        why: Option<String>,
+    },
 }
 
 /// Rows of one layout, sorted by value.

@@ -74,7 +74,8 @@ impl Judge<'_> {
                 let undecided = ops::filter(&candidates, &Condition::any_undecided(conditions), self.pool);
                 return Ok(self.offenders(&undecided, &rows.layout)?.and_then(|part| {
                     let least = |column| part.rows.cell(0, column);
-                    let found = conditions.iter().find_map(|condition| condition.truth(&least, self.pool).err());
+                    let found =
+                        conditions.iter().find_map(|condition| condition.truth(&least, self.pool).err());
                     Some(halted(Status::Unchecked { reason: reason.or(found)?, why: None }, vec![part]))
                 }));
             }
@@ -93,7 +94,8 @@ impl Judge<'_> {
             return Ok(None);
         }
         let rows = ops::sort(rows, self.pool);
-        let loops = matches!(layout.shape, RowShape::LoopEdge).then(|| ops::describe_loops(&rows)).transpose()?;
+        let loops =
+            matches!(layout.shape, RowShape::LoopEdge).then(|| ops::describe_loops(&rows)).transpose()?;
         Ok(Some(Offenders { rows, layout: layout.clone(), loops }))
     }
 }

@@ -1,6 +1,6 @@
 //! The relational operators that every rule compiles to.
 
-use gnd_core::TableId;
+use gnd_core::{TableId, Value};
 
 use crate::Condition;
 
@@ -34,6 +34,7 @@ pub(crate) enum Op {
     Scan(TableId),
     Flag(TableId, Flag),
     Project(Relation, Vec<usize>),
+    Append(Relation, Value),
     Filter(Relation, Condition),
     Distinct(Relation),
     Union(Vec<Relation>),
@@ -90,6 +91,11 @@ impl Plan {
         self.add(Op::Project(input, columns), width)
     }
 
+    /// Adds a column that holds `constant` in every row.
+    pub fn append(&mut self, input: Relation, constant: Value) -> Relation {
+        self.add(Op::Append(input, constant), input.width + 1)
+    }
+
     /// The rows for which `condition` is true.
     pub fn filter(&mut self, input: Relation, condition: Condition) -> Relation {
         self.add(Op::Filter(input, condition), input.width)
@@ -111,7 +117,11 @@ impl Plan {
     }
 
     /// The distinct rows of [`join`](Self::join), often far cheaper than the join itself.
-    pub fn join_distinct(&mut self, inputs: Vec<(Relation, Vec<Variable>)>, output: Vec<Variable>) -> Relation {
+    pub fn join_distinct(
+        &mut self,
+        inputs: Vec<(Relation, Vec<Variable>)>,
+        output: Vec<Variable>,
+    ) -> Relation {
         let width = output.len();
         self.add(Op::Join(Join { inputs, output, as_set: true }), width)
     }
@@ -130,12 +140,22 @@ impl Plan {
     }
 
     /// The rows of `left` whose `columns` are a row of `right`.
-    pub fn within(&mut self, left: Relation, columns: impl IntoIterator<Item = usize>, right: Relation) -> Relation {
+    pub fn within(
+        &mut self,
+        left: Relation,
+        columns: impl IntoIterator<Item = usize>,
+        right: Relation,
+    ) -> Relation {
         self.semi_join(left, right, columns.into_iter().zip(0..).collect(), None, true)
     }
 
     /// The rows of `left` whose `columns` are no row of `right`.
-    pub fn outside(&mut self, left: Relation, columns: impl IntoIterator<Item = usize>, right: Relation) -> Relation {
+    pub fn outside(
+        &mut self,
+        left: Relation,
+        columns: impl IntoIterator<Item = usize>,
+        right: Relation,
+    ) -> Relation {
         self.semi_join(left, right, columns.into_iter().zip(0..).collect(), None, false)
     }
 

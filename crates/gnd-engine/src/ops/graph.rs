@@ -131,7 +131,8 @@ fn shortest_cycle(successors: &Lists, start: u32) -> Vec<u32> {
         for &next in successors.of(node) {
             if next == start {
                 let back = |&node: &u32| (node != start).then(|| reached_from[node as usize]);
-                let mut cycle: Vec<u32> = [start].into_iter().chain(std::iter::successors(Some(node), back)).collect();
+                let mut cycle: Vec<u32> =
+                    [start].into_iter().chain(std::iter::successors(Some(node), back)).collect();
                 cycle.reverse();
                 return cycle;
             }

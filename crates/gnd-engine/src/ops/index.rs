@@ -49,19 +49,30 @@ impl Index {
     /// For each row of `probes`, the leader of the equal rows, or [`NO_ROW`].
     pub(crate) fn find_all(&self, probes: &Table) -> Vec<u32> {
         let mut found = vec![NO_ROW; probes.len()];
-        found.par_chunks_mut(BATCH).enumerate().with_min_len(PARALLEL_ROWS / BATCH).for_each(|(batch, found)| {
-            let start = batch * BATCH;
-            let hashes = warmed_hashes(&self.hasher, &self.slots, &self.keys, probes, start);
-            for ((found, hash), row) in found.iter_mut().zip(hashes).zip(start..) {
-                *found = self.slots.find(hash, |other| same_row(probes, row, &self.keys, other)).unwrap_or(NO_ROW);
-            }
-        });
+        found.par_chunks_mut(BATCH).enumerate().with_min_len(PARALLEL_ROWS / BATCH).for_each(
+            |(batch, found)| {
+                let start = batch * BATCH;
+                let hashes = warmed_hashes(&self.hasher, &self.slots, &self.keys, probes, start);
+                for ((found, hash), row) in found.iter_mut().zip(hashes).zip(start..) {
+                    *found = self
+                        .slots
+                        .find(hash, |other| same_row(probes, row, &self.keys, other))
+                        .unwrap_or(NO_ROW);
+                }
+            },
+        );
         found
     }
 }
 
 /// Hashes a batch of `probes`, and loads the slots and keys that looking them up will read.
-fn warmed_hashes(hasher: &RandomState, slots: &Slots, keys: &Table, probes: &Table, start: usize) -> Vec<u64> {
+fn warmed_hashes(
+    hasher: &RandomState,
+    slots: &Slots,
+    keys: &Table,
+    probes: &Table,
+    start: usize,
+) -> Vec<u64> {
     let hash = |row| {
         let mut state = hasher.build_hasher();
         probes.row(row).for_each(|value| value.hash(&mut state));
@@ -80,7 +91,10 @@ fn warmed_hashes(hasher: &RandomState, slots: &Slots, keys: &Table, probes: &Tab
 
 #[inline]
 fn same_row(left: &Table, left_row: usize, right: &Table, right_row: u32) -> bool {
-    left.columns().iter().zip(right.columns()).all(|(left, right)| left[left_row] == right[right_row as usize])
+    left.columns()
+        .iter()
+        .zip(right.columns())
+        .all(|(left, right)| left[left_row] == right[right_row as usize])
 }
 
 /// Items sorted into numbered lists, all in one vector.

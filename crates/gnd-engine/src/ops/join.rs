@@ -42,7 +42,8 @@ pub(crate) fn join(tables: &[&Table], join: &Join, budget: u64) -> Result<Table,
     let mut waiting: Vec<Named> = Vec::new();
     for (&table, (_, variables)) in tables.iter().zip(&join.inputs) {
         let whole = Named { table: table.clone(), variables: variables.clone() };
-        let variables: Vec<Variable> = variables.iter().copied().filter(|variable| uses[variable] > 1).collect();
+        let variables: Vec<Variable> =
+            variables.iter().copied().filter(|variable| uses[variable] > 1).collect();
         let table = whole.columns(&variables);
         waiting.push(Named { table: if join.as_set { distinct(&table) } else { table }, variables });
     }

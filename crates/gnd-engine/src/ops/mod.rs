@@ -9,7 +9,7 @@ mod semi_join;
 pub(crate) use graph::{describe_loops, loop_edges, triangles};
 pub(crate) use index::{Index, NO_ROW};
 pub(crate) use join::join;
-pub(crate) use rows::{concatenate, count, distinct, filter, sort, union};
+pub(crate) use rows::{append, concatenate, count, distinct, filter, sort, union};
 pub(crate) use semi_join::semi_join;
 
 /// Work on fewer rows than this is not worth handing to another thread.

@@ -27,6 +27,11 @@ pub(super) fn keep_rows(table: &Table, keep: impl Fn(usize) -> bool + Sync) -> T
     subset(table, &rows.filter(|&row| keep(row as usize)).collect::<Vec<u32>>())
 }
 
+pub(crate) fn append(table: &Table, constant: Value) -> Table {
+    let added = Arc::new(vec![constant; table.len()]);
+    Table::new(table.columns().iter().cloned().chain([added]).collect(), table.len())
+}
+
 pub(crate) fn filter(table: &Table, condition: &Condition, pool: &Pool) -> Table {
     keep_rows(table, |row| condition.truth(&|column| table.cell(row, column), pool) == Ok(true))
 }
@@ -59,13 +64,17 @@ pub(crate) fn concatenate(tables: &[&Table], width: usize) -> Table {
         return only.project(0..width);
     }
     let column = |at: usize| filled.iter().map(|table| &table.columns()[at][..]).collect::<Vec<_>>().concat();
-    Table::new((0..width).map(|at| Arc::new(column(at))).collect(), filled.iter().map(|table| table.len()).sum())
+    Table::new(
+        (0..width).map(|at| Arc::new(column(at))).collect(),
+        filled.iter().map(|table| table.len()).sum(),
+    )
 }
 
 pub(crate) fn sort(table: &Table, pool: &Pool) -> Table {
     let mut rows: Vec<u32> = (0..table.len() as u32).collect();
     rows.par_sort_unstable_by(|&left, &right| {
-        let mut orders = table.columns().iter().map(|column| pool.compare(column[left as usize], column[right as usize]));
+        let mut orders =
+            table.columns().iter().map(|column| pool.compare(column[left as usize], column[right as usize]));
         orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
     });
     gather(table, &rows)

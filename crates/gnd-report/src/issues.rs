@@ -1,0 +1,48 @@
+//! Errors and warnings about input files.
+
+use std::ops::Range;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use gnd_core::words::printable;
+use gnd_core::{Excerpt, Issue};
+
+/// `file:line:column: cause; fix`.
+pub(crate) fn one_line(issue: &Issue) -> String {
+    let help = issue.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
+    format!("{}: {}{help}", place(issue), issue.message)
+}
+
+fn place(issue: &Issue) -> String {
+    match &issue.excerpt {
+        Some(excerpt) => format!("{}:{}:{}", issue.file, excerpt.line, excerpt.column),
+        None => issue.file.clone(),
+    }
+}
+
+/// The issue with its line quoted and underlined.
+pub(crate) fn illustrated(issue: &Issue, level: Level<'_>) -> String {
+    // The renderer would count the column in the excerpt, which may be only a part of its line.
+    let title = format!("{}: {}", place(issue), issue.message);
+    let mut group = Group::with_title(level.primary_title(printable(&title)).id(issue.code));
+    let related =
+        issue.related.iter().map(|(excerpt, label)| (excerpt, AnnotationKind::Context, Some(*label)));
+    for (excerpt, kind, label) in
+        related.chain(issue.excerpt.iter().map(|excerpt| (excerpt, AnnotationKind::Primary, None)))
+    {
+        let (text, underline) = escaped(excerpt);
+        group = group.element(
+            Snippet::source(text).line_start(excerpt.line).annotation(kind.span(underline).label(label)),
+        );
+    }
+    if let Some(help) = &issue.help {
+        group = group.element(Level::HELP.message(printable(help)));
+    }
+    Renderer::plain().term_width(usize::from(u16::MAX)).render(&[group])
+}
+
+fn escaped(excerpt: &Excerpt) -> (String, Range<usize>) {
+    let Excerpt { text, underline, .. } = excerpt;
+    let parts = [0..underline.start, underline.clone(), underline.end..text.len()];
+    let [before, under, after] = parts.map(|part| printable(&text[part].replace('\t', " ")).into_owned());
+    (format!("{before}{under}{after}"), before.len()..before.len() + under.len())
+}

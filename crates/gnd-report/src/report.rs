@@ -1,0 +1,182 @@
+use gnd_core::{Issues, Pool};
+use gnd_engine::{Comparison, Finding, Status};
+use gnd_rules::{Modality, Rule};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// Everything that one run found.
+#[derive(Debug)]
+pub struct Report {
+    pub request: Request,
+    /// `None` if the model did not load.
+    pub model_digest: Option<String>,
+    pub issues: Issues,
+    pub body: Body,
+}
+
+/// What was asked for. Paths are as the user gave them.
+#[derive(Clone, Debug, Default)]
+pub struct Request {
+    pub model: String,
+    /// `None` when the model is only validated.
+    pub population: Option<String>,
+    /// Whether verdicts carry their rule's identity, as in report version 15.
+    pub rule_ids: bool,
+    pub allow_vacuous: bool,
+    pub strict: bool,
+}
+
+#[derive(Debug)]
+pub enum Body {
+    /// The issues say why nothing was judged.
+    Refused,
+    Valid {
+        object_types: usize,
+        fact_types: usize,
+        rules: usize,
+    },
+    Judged(Box<Judgement>),
+    /// A fault of the program itself.
+    Fault(String),
+}
+
+#[derive(Debug)]
+pub struct Judgement {
+    pub verdicts: Vec<Verdict>,
+    pub coverage: Vec<Coverage>,
+    pub baseline: Option<Baseline>,
+    /// Spells out the values of the verdicts' rows.
+    pub pool: Pool,
+}
+
+#[derive(Debug)]
+pub struct Verdict {
+    pub rule: Rule,
+    pub finding: Finding,
+    pub in_base: Option<InBase>,
+}
+
+#[derive(Debug)]
+pub struct InBase {
+    pub finding: Finding,
+    pub comparison: Comparison,
+}
+
+#[derive(Debug)]
+pub struct Coverage {
+    pub name: String,
+    pub is_complete: bool,
+    pub facts: usize,
+}
+
+#[derive(Debug)]
+pub struct Baseline {
+    pub population: String,
+    pub sha256: String,
+}
+
+/// The five verdicts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[schemars(rename = "verdict_word")]
+pub(crate) enum Grade {
+    Pass,
+    Fail,
+    Warning,
+    Unchecked,
+    Vacuous,
+}
+
+impl Grade {
+    pub(crate) fn word(self) -> &'static str {
+        ["pass", "fail", "warning", "unchecked", "vacuous"][self as usize]
+    }
+}
+
+/// How many rules have each verdict.
+#[derive(Default, Serialize, JsonSchema)]
+#[schemars(rename = "counts", deny_unknown_fields)]
+pub(crate) struct Counts {
+    pub(crate) pass: usize,
+    pub(crate) fail: usize,
+    pub(crate) warning: usize,
+    pub(crate) unchecked: usize,
+    pub(crate) vacuous: usize,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub(crate) struct KeyCounts {
+    /// Keys of the head that the base lacks.
+    pub(crate) new: usize,
+    /// Keys of both.
+    pub(crate) standing: usize,
+    /// Keys of the base that the head lacks.
+    pub(crate) resolved: usize,
+    /// Keys of the head whose rule has no id.
+    pub(crate) positional_keyed: usize,
+    /// Rules that are unchecked in the head or the base.
+    pub(crate) undecided: usize,
+}
+
+impl Report {
+    pub(crate) fn judgement(&self) -> Option<&Judgement> {
+        if let Body::Judged(judgement) = &self.body { Some(judgement) } else { None }
+    }
+}
+
+impl Verdict {
+    pub(crate) fn must_hold(&self) -> bool {
+        self.rule.modality == Modality::Alethic
+    }
+
+    pub(crate) fn grade(&self) -> Grade {
+        match self.finding.status {
+            Status::Held | Status::HeldWithoutSubjects { .. } => Grade::Pass,
+            Status::Broken if self.must_hold() => Grade::Fail,
+            Status::Broken => Grade::Warning,
+            Status::Vacuous { .. } => Grade::Vacuous,
+            Status::Unchecked { .. } => Grade::Unchecked,
+        }
+    }
+
+    pub(crate) fn comparison(&self) -> Option<&Comparison> {
+        self.in_base.as_ref().map(|in_base| &in_base.comparison)
+    }
+
+    /// What the base gave, if it left the rule unchecked.
+    pub(crate) fn unchecked_in_base(&self) -> Option<&Finding> {
+        let finding = &self.in_base.as_ref()?.finding;
+        matches!(finding.status, Status::Unchecked { .. }).then_some(finding)
+    }
+
+    pub(crate) fn is_undecided(&self) -> bool {
+        self.grade() == Grade::Unchecked || self.unchecked_in_base().is_some()
+    }
+}
+
+impl Judgement {
+    pub(crate) fn counts(&self) -> Counts {
+        let count = |grade| self.verdicts.iter().filter(|verdict| verdict.grade() == grade).count();
+        Counts {
+            pass: count(Grade::Pass),
+            fail: count(Grade::Fail),
+            warning: count(Grade::Warning),
+            unchecked: count(Grade::Unchecked),
+            vacuous: count(Grade::Vacuous),
+        }
+    }
+
+    pub(crate) fn key_counts(&self) -> KeyCounts {
+        let mut counts = KeyCounts::default();
+        for verdict in &self.verdicts {
+            let Some(&Comparison { new, standing, resolved, .. }) = verdict.comparison() else { continue };
+            counts.new += new;
+            counts.standing += standing;
+            counts.resolved += resolved;
+            counts.positional_keyed += if verdict.rule.id.is_none() { new + standing } else { 0 };
+            counts.undecided += usize::from(verdict.is_undecided());
+        }
+        counts
+    }
+}

@@ -1,0 +1,249 @@
+//! The plan of one constraint while it is being built, and the steps that families share.
+
+use gnd_core::words::listed;
+use gnd_core::{Diagnostic, Diagnostics, Phrase, Pool, Span};
+use gnd_engine::{Condition, Flag, Gate, Layout, Offence, Plan, Reason, Relation, RowShape, RulePlan, Test};
+
+use super::identifier::Name;
+use super::vocabulary::{FactTypeId, ObjectTypeId, RoleId, Vocabulary};
+
+/// What constraints say that other parts of the model depend on.
+#[derive(Default)]
+pub(super) struct Declarations {
+    pub(super) anchored_roles: Vec<RoleId>,
+    /// The fact types of each external uniqueness constraint.
+    pub(super) external_keys: Vec<Vec<FactTypeId>>,
+    pub(super) internal_keys: Vec<Vec<RoleId>>,
+}
+
+/// What a constraint demands, and of what.
+pub(super) struct Claim {
+    statement: String,
+    subjects: Relation,
+    without_subjects: String,
+}
+
+impl Claim {
+    pub(super) fn new(statement: String, subjects: Relation) -> Self {
+        Self { statement, subjects, without_subjects: "it found nothing to judge".into() }
+    }
+
+    /// Says how the rule can come to pass with no subjects.
+    pub(super) fn without_subjects(self, why: impl Into<String>) -> Self {
+        Self { without_subjects: why.into(), ..self }
+    }
+}
+
+pub(super) struct Compiler<'a> {
+    pub(super) vocabulary: &'a Vocabulary,
+    /// The fact type that the constraint stands under.
+    pub(super) host: Option<FactTypeId>,
+    /// The whole constraint.
+    pub(super) span: Span,
+    pub(super) pool: &'a mut Pool,
+    pub(super) declarations: &'a mut Declarations,
+    pub(super) errors: &'a mut Diagnostics,
+    pub(super) plan: Plan,
+    pub(super) gates: Vec<Gate>,
+    pub(super) gates_on_pass: Vec<Gate>,
+    offences: Vec<Offence>,
+}
+
+impl<'a> Compiler<'a> {
+    pub(super) fn new(
+        vocabulary: &'a Vocabulary,
+        host: Option<FactTypeId>,
+        span: Span,
+        pool: &'a mut Pool,
+        declarations: &'a mut Declarations,
+        errors: &'a mut Diagnostics,
+    ) -> Self {
+        let (plan, gates, gates_on_pass, offences) = Default::default();
+        Self { vocabulary, host, span, pool, declarations, errors, plan, gates, gates_on_pass, offences }
+    }
+
+    pub(super) fn finish(self, claim: Claim) -> (String, RulePlan) {
+        let Self { plan, gates, gates_on_pass, offences, .. } = self;
+        let Claim { statement, subjects, without_subjects } = claim;
+        (statement, RulePlan { plan, gates, offences, gates_on_pass, subjects, without_subjects })
+    }
+
+    pub(super) fn error(
+        &mut self,
+        code: &'static str,
+        span: Span,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) {
+        self.errors.push(Diagnostic::error(code, span, message).help(help));
+    }
+
+    /// Compiles every item, so that each reports its errors, and gives the results if all have one.
+    pub(super) fn all<T, U>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        mut compile: impl FnMut(&mut Self, T) -> Option<U>,
+    ) -> Option<Vec<U>> {
+        let results: Vec<Option<U>> = items.into_iter().map(|item| compile(self, item)).collect();
+        results.into_iter().collect()
+    }
+
+    pub(super) fn object_type(&mut self, name: &Name) -> Option<ObjectTypeId> {
+        self.vocabulary.object_type(name, "semantic:string-ref", self.errors)
+    }
+
+    pub(super) fn host_role(&mut self, name: &Name) -> Option<RoleId> {
+        self.vocabulary.role(self.host?, name, "semantic:string-ref", self.errors)
+    }
+
+    pub(super) fn facts(&mut self, of: FactTypeId) -> Relation {
+        self.plan.scan(of.table(), self.vocabulary[of].roles.len())
+    }
+
+    /// Every value in `roles`, as one column.
+    pub(super) fn values(&mut self, roles: impl IntoIterator<Item = RoleId>) -> Relation {
+        let column = |role: RoleId| {
+            let facts = self.facts(role.fact_type);
+            self.plan.project(facts, [role.position])
+        };
+        let columns: Vec<Relation> = roles.into_iter().map(column).collect();
+        self.plan.union(1, columns)
+    }
+
+    /// The roles whose values are instances of the type.
+    pub(super) fn instance_roles(&self, of: ObjectTypeId) -> Vec<RoleId> {
+        self.vocabulary
+            .contributors(of)
+            .into_iter()
+            .flat_map(|each| self.vocabulary[each].plays.clone())
+            .collect()
+    }
+
+    /// The instances that a population lists outright.
+    pub(super) fn listed_instances(&mut self, of: ObjectTypeId) -> Relation {
+        let types = self.vocabulary.contributors(of).into_iter();
+        let rosters: Vec<Relation> =
+            types.map(|each| self.plan.scan(self.vocabulary.roster(each), 1)).collect();
+        self.plan.union(1, rosters)
+    }
+
+    /// Every occurrence of an instance of the type, in a fact or in a list.
+    pub(super) fn instances(&mut self, of: ObjectTypeId) -> Relation {
+        let sources = [self.values(self.instance_roles(of)), self.listed_instances(of)];
+        self.plan.union(1, sources)
+    }
+
+    pub(super) fn offence(
+        &mut self,
+        rows: Relation,
+        shape: RowShape,
+        phrase: Phrase,
+        summary: [&'static str; 2],
+    ) {
+        self.offences.push(Offence { rows, layout: Layout { shape, phrase, summary } });
+    }
+
+    pub(super) fn vacuous_if_all_empty(&mut self, fact_types: &[FactTypeId]) {
+        let when = fact_types.iter().map(|&fact_type| Test::NoRows(self.facts(fact_type))).collect();
+        let verb = if fact_types.len() == 1 { "has" } else { "have" };
+        self.gates
+            .push(Gate::Vacuous { when, why: format!("{} {verb} no facts", self.named(fact_types, "and")) });
+    }
+
+    pub(super) fn vacuous_if_uncovered(&mut self, fact_types: &[FactTypeId]) {
+        for &fact_type in fact_types {
+            let when = vec![Test::Rows(self.plan.flag(fact_type.table(), Flag::Incomplete))];
+            self.gates.push(Gate::Vacuous { when, why: self.uncovered(fact_type) });
+        }
+    }
+
+    pub(super) fn uncovered(&self, fact_type: FactTypeId) -> String {
+        let id = &self.vocabulary[fact_type].id;
+        format!("`{id}` is not in the population's `covers`, so a fact that is missing may only be unlisted")
+    }
+
+    /// Turns a pass into `vacuous` if none of `universes` has a row.
+    pub(super) fn vacuous_pass_without(&mut self, universes: &[Relation], why: impl Into<String>) {
+        let when = universes.iter().copied().map(Test::NoRows).collect();
+        self.gates_on_pass.push(Gate::Vacuous { when, why: why.into() });
+    }
+
+    pub(super) fn vacuous_pass_without_instances(&mut self, instances: Relation, of: ObjectTypeId) {
+        self.vacuous_pass_without(
+            &[instances],
+            format!("the population has no {}", self.vocabulary[of].name),
+        );
+    }
+
+    /// Leaves the rule unchecked if each of `when` has a row. With none, it always does.
+    pub(super) fn unchecked_if(&mut self, when: &[Relation], reason: Reason, why: impl Into<String>) {
+        let when = when.iter().copied().map(Test::Rows).collect();
+        self.gates.push(Gate::Unchecked { when, reason, why: why.into() });
+    }
+
+    /// Has a row if the role holds an opaque value, and the words that say so.
+    pub(super) fn opaque(&mut self, role: RoleId) -> (Relation, String) {
+        let (name, fact_type) = (&self.vocabulary[role].name, &self.vocabulary[role.fact_type].id);
+        let flag = self.plan.flag(role.fact_type.table(), Flag::Opaque(role.position));
+        (flag, format!("the role `{name}` of `{fact_type}` holds an opaque value"))
+    }
+
+    pub(super) fn unchecked_if_opaque(&mut self, roles: impl IntoIterator<Item = RoleId>) {
+        for role in roles {
+            let (flag, why) = self.opaque(role);
+            self.unchecked_if(&[flag], Reason::OpaqueValue, why);
+        }
+    }
+
+    pub(super) fn unchecked_if_any_role_opaque(&mut self, fact_types: &[FactTypeId]) {
+        let vocabulary = self.vocabulary;
+        self.unchecked_if_opaque(fact_types.iter().flat_map(|&fact_type| vocabulary.roles(fact_type)));
+    }
+
+    /// For a rule about all instances of a type: any opaque value beside one, or among them.
+    pub(super) fn unchecked_if_opaque_around(&mut self, object_type: ObjectTypeId) {
+        self.unchecked_if_opaque(self.instance_roles(object_type));
+        self.unchecked_if_any_role_opaque(&fact_types_of(&self.vocabulary[object_type].plays));
+    }
+
+    /// Leaves the rule unchecked if one of `conditions` is undecided for a row, which `phrase` then words.
+    pub(super) fn unchecked_if_undecided(
+        &mut self,
+        rows: Relation,
+        conditions: Vec<Condition>,
+        phrase: Phrase,
+        reason: Option<Reason>,
+    ) {
+        let layout = Layout { shape: RowShape::Unlisted, phrase, summary: UNDECIDED };
+        self.gates.push(Gate::Undecided { rows: Offence { rows, layout }, conditions, reason });
+    }
+
+    pub(super) fn named(&self, fact_types: &[FactTypeId], conjunction: &str) -> String {
+        listed(
+            fact_types.iter().map(|&fact_type| format!("`{}`", self.vocabulary[fact_type].id)),
+            conjunction,
+        )
+    }
+}
+
+pub(super) const UNDECIDED: [&str; 2] = ["case is undecided", "cases are undecided"];
+
+/// The fact types of `roles`, each once, in order of first mention.
+pub(super) fn fact_types_of(roles: &[RoleId]) -> Vec<FactTypeId> {
+    let mut seen = foldhash::HashSet::default();
+    roles.iter().map(|role| role.fact_type).filter(|&fact_type| seen.insert(fact_type)).collect()
+}
+
+/// A phrase that starts with these words.
+pub(super) fn words(words: impl Into<String>) -> Phrase {
+    Phrase::default().words(words)
+}
+
+/// A phrase that starts with this cell.
+pub(super) fn cell(column: usize) -> Phrase {
+    Phrase::default().cell(column)
+}
+
+pub(super) fn joined(phrases: impl IntoIterator<Item = Phrase>, separator: &str) -> Phrase {
+    phrases.into_iter().reduce(|all, next| all.words(separator).then(next)).unwrap_or_default()
+}

@@ -1,0 +1,204 @@
+//! `value-comparison`: two roles of a fact or of a join, or a role and a literal, stand in an order.
+
+use gnd_core::{Diagnostics, Number, Phrase};
+use gnd_document::{Definitions, Filled, Literal, Node, Shape, Spanned, record_schema, records};
+use gnd_engine::{Collation, Condition, Reason, Relation, RowShape, Term};
+use serde_json::{Value as Json, json};
+
+use crate::model::compiler::{Claim, Compiler, cell};
+use crate::model::constraint::Family;
+use crate::model::identifier::Name;
+use crate::model::logic::Operator;
+use crate::model::primitive::Primitive;
+use crate::model::sequence::{self, RoleRef, Sequence};
+use crate::model::vocabulary::RoleId;
+
+records! {
+    pub(super) struct FactComparison {
+        operator: Operator,
+        role_a: Spanned<Operand>,
+        role_b: Spanned<Operand>,
+    }
+
+    pub(super) struct JoinComparison {
+        operator: Operator,
+        role_a: RoleRef,
+        role_b: RoleRef,
+    }
+
+    pub(super) struct TaggedOperand {
+        /// A role of this fact type. Give this or `literal`.
+        role: Option<Name>,
+        literal: Option<Literal<'static>>,
+    }
+}
+
+#[derive(Debug)]
+pub(super) enum Operand {
+    /// A role if the fact type has one of this name, and otherwise a literal of the other side's type.
+    Bare(String),
+    Tagged(TaggedOperand),
+}
+
+impl Shape for Operand {
+    fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
+        if node.text().is_some() {
+            return <Filled>::decode(node, errors).map(|text| Self::Bare(text.0));
+        }
+        let _ = node.or_report(node.entries(), "a role's name, `{ role: … }` or `{ literal: … }`", errors)?;
+        TaggedOperand::decode(node, errors).map(Self::Tagged)
+    }
+
+    fn schema(definitions: &mut Definitions) -> Json {
+        json!({ "anyOf": [<Filled>::schema(definitions), record_schema::<TaggedOperand>(definitions)] })
+    }
+}
+
+enum Side<'w> {
+    Role(RoleId),
+    Literal(&'w Literal<'static>),
+    Untyped(&'w str),
+}
+
+impl Family for FactComparison {
+    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+        let (vocabulary, host) = (compiler.vocabulary, compiler.host?);
+        let [a, b] = [&self.role_a, &self.role_b].map(|operand| resolve(compiler, operand));
+        let (role, other, role_is_first) = match (a?, b?) {
+            (Side::Role(a), Side::Role(b)) => {
+                return Some(compare_roles(
+                    compiler,
+                    &Sequence::new(vocabulary, compiler.span, vec![a, b]),
+                    self.operator,
+                ));
+            }
+            (Side::Role(role), other) => (role, other, true),
+            (other, Side::Role(role)) => (role, other, false),
+            _ => {
+                let message = format!("neither side is a role of `{}`", vocabulary[host].id);
+                let error = gnd_core::Diagnostic::error("semantic:string-ref", self.role_a.span, message);
+                let written = if let Operand::Bare(name) = &self.role_a.value { name } else { "" };
+                compiler
+                    .errors
+                    .push(error.suggest(written, vocabulary[host].roles.iter().map(|role| &*role.name)));
+                return None;
+            }
+        };
+        compiler.vacuous_if_all_empty(&[host]);
+        compiler.unchecked_if_opaque([role]);
+        let player = vocabulary.player(role);
+        let literal = match other {
+            Side::Untyped(text) => {
+                if is_clock(text) {
+                    compiler.unchecked_if(
+                        &[],
+                        Reason::NoReferenceClock,
+                        format!("`{text}` needs a clock, and a check has none"),
+                    );
+                }
+                read_as(text, player.primitive)
+            }
+            Side::Literal(literal) => {
+                if !player.primitive.is_some_and(|primitive| primitive.accepts(literal)) {
+                    let why = format!("{} is not known to be a value of {}", literal.scalar(), player.name);
+                    compiler.unchecked_if(&[], Reason::LiteralTypeAmbiguous, why);
+                }
+                literal.clone()
+            }
+            Side::Role(_) => return None,
+        };
+        let (values, constant) = (compiler.values([role]), compiler.pool.intern(&literal.scalar()));
+        let values = compiler.plan.distinct(values);
+        let mut pairs = compiler.plan.append(values, constant);
+        let mut spoken = [vocabulary.spoken_role(role), literal.scalar().to_string()];
+        if !role_is_first {
+            pairs = compiler.plan.project(pairs, [1, 0]);
+            spoken.reverse();
+        }
+        require(compiler, pairs, self.operator, [player.primitive; 2]);
+        Some(Claim::new(format!("{} must be {} {}", spoken[0], self.operator.word(), spoken[1]), pairs))
+    }
+}
+
+impl Family for JoinComparison {
+    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+        let pair = Sequence::resolve(compiler, compiler.span, [&self.role_a, &self.role_b])?;
+        Some(compare_roles(compiler, &pair, self.operator))
+    }
+}
+
+fn resolve<'w>(compiler: &mut Compiler<'_>, operand: &'w Spanned<Operand>) -> Option<Side<'w>> {
+    let host = compiler.host?;
+    match &operand.value {
+        Operand::Bare(text) => Some(
+            compiler.vocabulary[host]
+                .role_position(text)
+                .map_or(Side::Untyped(text), |at| Side::Role(host.role(at))),
+        ),
+        Operand::Tagged(TaggedOperand { role: Some(name), literal: None }) => {
+            compiler.host_role(name).map(Side::Role)
+        }
+        Operand::Tagged(TaggedOperand { role: None, literal: Some(literal) }) => Some(Side::Literal(literal)),
+        Operand::Tagged(_) => {
+            compiler.error(
+                "shape:one-of",
+                operand.span,
+                "an operand needs exactly one of `role` and `literal`",
+                "give one of the two",
+            );
+            None
+        }
+    }
+}
+
+fn compare_roles(compiler: &mut Compiler<'_>, pair: &Sequence, operator: Operator) -> Claim {
+    let (vocabulary, [a, b]) = (compiler.vocabulary, [pair.roles[0], pair.roles[1]]);
+    sequence::add_gates(compiler, &[pair]);
+    let pairs = pair.distinct_rows(compiler);
+    require(compiler, pairs, operator, [a, b].map(|role| vocabulary.player(role).primitive));
+    sequence::vacuous_pass_if_unjoined(compiler, &[pair], &[pairs]);
+    let first = if pair.is_join() { vocabulary.spoken_role(a) } else { vocabulary[a].name.clone() };
+    Claim::new(format!("{first} must be {} {}", operator.word(), vocabulary.spoken_role(b)), pairs)
+}
+
+fn require(
+    compiler: &mut Compiler<'_>,
+    pairs: Relation,
+    operator: Operator,
+    primitives: [Option<Primitive>; 2],
+) {
+    let is_text = |primitive: &Primitive| matches!(primitive, Primitive::String | Primitive::Binary);
+    let collation = match Primitive::calendar_order(primitives) {
+        Some(calendar) => calendar,
+        None if primitives != [None; 2] && primitives.iter().flatten().all(is_text) => Collation::Texts,
+        None => Collation::NumbersOnly,
+    };
+    let holds = Condition::Compare(Term::Column(0), operator.comparator(), Term::Column(1), collation);
+    let phrase: Phrase = cell(0).words(format!(" {} ", operator.word())).cell(1);
+    compiler.unchecked_if_undecided(pairs, vec![holds.clone()], phrase.clone(), None);
+    let broken = compiler.plan.filter(pairs, !holds);
+    compiler.offence(broken, RowShape::List(2), phrase.words(" is false"), ["pair is not", "pairs are not"]);
+}
+
+fn is_clock(text: &str) -> bool {
+    let word = text.trim().to_ascii_uppercase();
+    matches!(
+        word.strip_suffix("()").unwrap_or(&word),
+        "NOW" | "TODAY" | "CURRENT_DATE" | "CURRENT_TIME" | "CURRENT_TIMESTAMP"
+    )
+}
+
+/// The value of `primitive` that a bare text spells. If it spells none, it stays text.
+fn read_as(text: &str, primitive: Option<Primitive>) -> Literal<'static> {
+    let digits = text.trim().replace('_', "");
+    let integer =
+        || digits.parse::<num_bigint::BigInt>().ok().map(|integer| Literal::Integer(integer.into()));
+    let float = || digits.parse().ok().and_then(Number::from_f64).map(Literal::Float);
+    let typed = match primitive {
+        Some(Primitive::Integer | Primitive::Duration) => integer(),
+        Some(Primitive::Float | Primitive::Number) => float(),
+        Some(Primitive::Boolean) => text.trim().to_ascii_lowercase().parse().ok().map(Literal::Boolean),
+        _ => None,
+    };
+    typed.unwrap_or_else(|| Literal::Text(text.to_owned().into()))
+}

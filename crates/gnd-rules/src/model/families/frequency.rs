@@ -1,0 +1,65 @@
+//! `frequency`: values that occur in some roles at all occur there a bounded number of times.
+
+use gnd_document::{NonEmpty, Spanned, records};
+use gnd_engine::RowShape;
+
+use super::count_bound::{Bound, CountBound};
+use super::{External, Internal};
+use crate::model::compiler::{Claim, Compiler};
+use crate::model::constraint::Family;
+use crate::model::identifier::Name;
+use crate::model::sequence::{self, RoleRef, Sequence};
+
+records! {
+    pub(super) struct InternalFrequency {
+        scope: Internal,
+        /// The roles whose values are counted.
+        roles: NonEmpty<Name>,
+        bound: Spanned<Bound>,
+    }
+
+    pub(super) struct ExternalFrequency {
+        scope: External,
+        /// The roles whose values are counted. Their fact types are joined on their other roles.
+        role_refs: Spanned<NonEmpty<RoleRef, 2>>,
+        bound: Spanned<Bound>,
+    }
+}
+
+impl Family for InternalFrequency {
+    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+        let (roles, bound) =
+            (compiler.all(self.roles.iter(), Compiler::host_role), CountBound::new(compiler, &self.bound));
+        let counted = Sequence::new(compiler.vocabulary, compiler.span, roles?);
+        let claim = compile(compiler, &counted, &bound?);
+        compiler.unchecked_if_any_role_opaque(&counted.fact_types);
+        Some(claim)
+    }
+}
+
+impl Family for ExternalFrequency {
+    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+        let (counted, bound) =
+            (Sequence::from_list(compiler, &self.role_refs), CountBound::new(compiler, &self.bound));
+        Some(compile(compiler, &counted?, &bound?))
+    }
+}
+
+fn compile(compiler: &mut Compiler<'_>, counted: &Sequence, bound: &CountBound) -> Claim {
+    sequence::add_gates(compiler, &[counted]);
+    let rows = counted.rows(compiler);
+    let groups = compiler.plan.count(rows);
+    let beyond = compiler.plan.filter(groups, bound.broken_by(rows.width()));
+    let phrase = counted.phrase(compiler.vocabulary).words(", counted ").cell(rows.width());
+    compiler.offence(
+        beyond,
+        RowShape::List(rows.width()),
+        phrase,
+        ["count is out of bounds", "counts are out of bounds"],
+    );
+    sequence::vacuous_pass_if_unjoined(compiler, &[counted], &[rows]);
+    Claim::new(
+        format!("the count of each {} must be {}", counted.spoken(compiler.vocabulary), bound.spoken()),
+        groups,
+    )
+}

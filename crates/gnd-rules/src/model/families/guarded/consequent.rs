@@ -1,0 +1,217 @@
+//! What a guarded rule demands of each binding.
+
+use gnd_core::Phrase;
+use gnd_document::{NonEmpty, Spanned, records};
+use gnd_engine::{Flag, Gate, Layout, Offence, Reason, Relation, RowShape};
+
+use super::Bindings;
+use super::exists::{Exists, ExistsSyntax};
+use crate::model::compiler::{Compiler, UNDECIDED, joined, words};
+use crate::model::logic::{Atom, AtomSyntax, Comparison, ComparisonSyntax, Scope, Setting};
+use crate::model::vocabulary::FactTypeId;
+
+records! {
+    pub(in crate::model) struct ConsequentSyntax {
+        /// This fact holds. A consequent has exactly one of its keys.
+        atom: Option<AtomSyntax>,
+        /// This fact does not hold.
+        absence: Option<AtomSyntax>,
+        comparison: Option<ComparisonSyntax>,
+        exists: Option<ExistsSyntax>,
+        /// At least one of these holds. They cannot be `any_of` themselves.
+        any_of: Option<NonEmpty<Spanned<Alternative>, 2>>,
+    }
+
+    pub(in crate::model) struct Alternative {
+        atom: Option<AtomSyntax>,
+        absence: Option<AtomSyntax>,
+        comparison: Option<ComparisonSyntax>,
+        exists: Option<ExistsSyntax>,
+    }
+}
+
+/// One demand, or the alternatives of an `any_of`.
+pub(super) struct Consequent(Vec<Demand>);
+
+struct Demand {
+    test: Test,
+    met: Phrase,
+    unmet: Phrase,
+}
+
+enum Test {
+    Fact { atom: Atom, must_hold: bool },
+    Comparison(Comparison),
+    Exists(Exists),
+}
+
+type Keys<'w> =
+    (&'w Option<AtomSyntax>, &'w Option<AtomSyntax>, &'w Option<ComparisonSyntax>, &'w Option<ExistsSyntax>);
+
+impl ConsequentSyntax {
+    pub(super) fn resolve(
+        written: &Spanned<Self>,
+        compiler: &mut Compiler<'_>,
+        scope: &Scope,
+    ) -> Option<Consequent> {
+        let keys = (&written.atom, &written.absence, &written.comparison, &written.exists);
+        let demands = match (&written.any_of, keys) {
+            (None, keys) => vec![(keys, written.span)],
+            (Some(any_of), (None, None, None, None)) => any_of
+                .iter()
+                .map(|it| ((&it.atom, &it.absence, &it.comparison, &it.exists), it.span))
+                .collect(),
+            (Some(_), _) => vec![((&None, &None, &None, &None), written.span)],
+        };
+        compiler
+            .all(demands, |compiler, (keys, span)| Demand::resolve(keys, span, compiler, scope))
+            .map(Consequent)
+    }
+}
+
+impl Demand {
+    fn resolve(
+        keys: Keys<'_>,
+        span: gnd_core::Span,
+        compiler: &mut Compiler<'_>,
+        scope: &Scope,
+    ) -> Option<Self> {
+        match keys {
+            (Some(atom), None, None, None) | (None, Some(atom), None, None) => {
+                let (atom, must_hold) = (atom.ground(compiler, scope)?, keys.0.is_some());
+                let present = atom.phrase(compiler.vocabulary);
+                let absent = words("no fact says that ").then(present.clone());
+                let (met, unmet) = if must_hold { (present, absent) } else { (absent, present) };
+                Some(Self { test: Test::Fact { atom, must_hold }, met, unmet })
+            }
+            (None, None, Some(comparison), None) => {
+                let comparison = comparison.resolve(compiler, scope, Setting::Consequent)?;
+                let met = comparison.phrase.clone();
+                Some(Self { test: Test::Comparison(comparison), unmet: words("not ").then(met.clone()), met })
+            }
+            (None, None, None, Some(exists)) => {
+                let exists = exists.resolve(compiler, scope)?;
+                let [met, unmet] = ["some facts say that ", "no facts say that "]
+                    .map(|it| words(it).then(exists.phrase.clone()));
+                Some(Self { test: Test::Exists(exists), met, unmet })
+            }
+            _ => {
+                let help = "give one of `atom`, `absence`, `comparison`, `exists` and, outermost, `any_of`";
+                compiler.error("shape:one-of", span, "a consequent needs exactly one key", help);
+                None
+            }
+        }
+    }
+
+    /// What would leave the demand undecided for every binding.
+    fn doubts(&self, compiler: &mut Compiler<'_>) -> Vec<Doubt> {
+        match &self.test {
+            Test::Fact { atom, .. } => doubts(compiler, atom.fact_type, None),
+            Test::Comparison(_) => Vec::new(),
+            Test::Exists(exists) => {
+                let each =
+                    |atom: &Atom| doubts(compiler, atom.fact_type, Some(Reason::ExistsCoverageMissing));
+                let mut all: Vec<Doubt> = exists.atoms.iter().flat_map(each).collect();
+                all.sort_by_key(|&(_, reason, _)| reason == Reason::OpaqueValue);
+                all
+            }
+        }
+    }
+
+    /// The bindings among `rows` for which the demand is not true.
+    fn unmet(&self, compiler: &mut Compiler<'_>, rows: Relation) -> Relation {
+        match &self.test {
+            Test::Fact { atom, must_hold } => {
+                let (facts, variables) = atom.matches(compiler);
+                compiler.plan.semi_join(
+                    rows,
+                    facts,
+                    variables.into_iter().zip(0..).collect(),
+                    None,
+                    !must_hold,
+                )
+            }
+            Test::Comparison(comparison) => {
+                compiler.plan.filter(rows, !comparison.condition.clone().is(true))
+            }
+            Test::Exists(exists) => exists.unmet(compiler, rows),
+        }
+    }
+
+    /// Leaves the rule unchecked if the demand is undecided for one of `bindings`.
+    fn add_gates(&self, compiler: &mut Compiler<'_>, bindings: &Bindings<'_>, reason: Option<Reason>) {
+        for (flag, own_reason, why) in self.doubts(compiler) {
+            compiler.unchecked_if(&[flag, bindings.rows], reason.unwrap_or(own_reason), why);
+        }
+        let (rows, scope, comparisons) = match &self.test {
+            Test::Comparison(comparison) => (bindings.rows, bindings.scope, std::slice::from_ref(comparison)),
+            Test::Exists(exists) if exists.comparisons.iter().any(|comparison| comparison.is_partial) => {
+                (exists.candidates(compiler, bindings.rows), &exists.scope, &exists.comparisons[..])
+            }
+            _ => return,
+        };
+        // A term without a value is the fault of particular facts, so those are listed.
+        let is_listed = reason.is_none() && comparisons.iter().any(|comparison| comparison.is_partial);
+        let shape = if is_listed { RowShape::Object(scope.names.clone()) } else { RowShape::Unlisted };
+        let tests = joined(comparisons.iter().map(|comparison| comparison.phrase.clone()), " and ");
+        let layout =
+            Layout { shape, phrase: bindings.phrase.clone().words(": ").then(tests), summary: UNDECIDED };
+        let conditions = comparisons.iter().map(|comparison| comparison.condition.clone()).collect();
+        compiler.gates.push(Gate::Undecided { rows: Offence { rows, layout }, conditions, reason });
+    }
+}
+
+impl Consequent {
+    /// The bindings that break the rule. Gates are added for those that leave it undecided.
+    pub(super) fn broken(&self, compiler: &mut Compiler<'_>, bindings: &Bindings<'_>) -> Relation {
+        if let [only] = &self.0[..] {
+            only.add_gates(compiler, bindings, None);
+            return only.unmet(compiler, bindings.rows);
+        }
+        let mut rows = bindings.rows;
+        for alternative in &self.0 {
+            let flags: Vec<Relation> =
+                alternative.doubts(compiler).into_iter().map(|(flag, ..)| flag).collect();
+            let (in_doubt, unmet) = (compiler.plan.union(0, flags), alternative.unmet(compiler, rows));
+            let either = [compiler.plan.only_if(rows, in_doubt), compiler.plan.outside(unmet, [], in_doubt)];
+            rows = compiler.plan.union(rows.width(), either);
+        }
+        let remaining = Bindings { rows, scope: bindings.scope, phrase: bindings.phrase.clone() };
+        for alternative in &self.0 {
+            alternative.add_gates(compiler, &remaining, Some(Reason::DisjunctionUndecidable));
+        }
+        rows
+    }
+
+    pub(super) fn demand(&self) -> Phrase {
+        joined(self.0.iter().map(|demand| demand.met.clone()), ", or ")
+    }
+
+    pub(super) fn failure(&self) -> Phrase {
+        joined(self.0.iter().map(|demand| demand.unmet.clone()), ", and ")
+    }
+}
+
+/// A flag, and the reason and words for it.
+type Doubt = (Relation, Reason, String);
+
+/// Why a fact type cannot show that a fact is absent. `uncovered` is the reason if it must be in `covers`.
+pub(super) fn doubts(
+    compiler: &mut Compiler<'_>,
+    fact_type: FactTypeId,
+    uncovered: Option<Reason>,
+) -> Vec<Doubt> {
+    let mut all = Vec::new();
+    if let Some(reason) = uncovered {
+        all.push((
+            compiler.plan.flag(fact_type.table(), Flag::Incomplete),
+            reason,
+            compiler.uncovered(fact_type),
+        ));
+    }
+    for role in compiler.vocabulary.roles(fact_type) {
+        let (flag, why) = compiler.opaque(role);
+        all.push((flag, Reason::OpaqueValue, why));
+    }
+    all
+}

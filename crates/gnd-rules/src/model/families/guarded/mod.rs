@@ -1,0 +1,117 @@
+//! `guarded`: wherever some facts hold together, something else must hold too.
+
+mod consequent;
+mod exists;
+
+use gnd_core::Phrase;
+use gnd_document::{NonEmpty, Spanned, records};
+use gnd_engine::{Condition, Gate, Reason, Relation, RowShape, Test};
+
+use self::consequent::ConsequentSyntax;
+use crate::model::compiler::{Claim, Compiler, joined, words};
+use crate::model::constraint::Family;
+use crate::model::logic::{Atom, AtomSyntax, Comparison, ComparisonSyntax, Scope, Setting, connected_groups};
+
+records! {
+    pub(super) struct Guarded {
+        /// Facts that hold together. Each way in which they do is a binding of the variables.
+        antecedent: NonEmpty<AtomSyntax>,
+        /// Leaves out the bindings for which one of these facts holds.
+        negate: Option<NonEmpty<AtomSyntax>>,
+        /// Keeps only the bindings for which all of these are true.
+        filters as "where": Option<NonEmpty<ComparisonSyntax>>,
+        consequent: Spanned<ConsequentSyntax>,
+    }
+}
+
+/// The bindings of an antecedent. Column `n` of `rows` is variable `n` of `scope`.
+struct Bindings<'s> {
+    rows: Relation,
+    scope: &'s Scope,
+    /// One binding in words.
+    phrase: Phrase,
+}
+
+impl Family for Guarded {
+    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+        let (vocabulary, mut scope) = (compiler.vocabulary, Scope::default());
+        let antecedent =
+            compiler.all(self.antecedent.iter(), |compiler, atom| atom.binding(compiler, &mut scope));
+        let negated = compiler.all(self.negate.iter().flat_map(|all| all.iter()), |compiler, atom| {
+            atom.ground(compiler, &scope)
+        });
+        let filters = self.filters.iter().flat_map(|all| all.iter());
+        let filters =
+            compiler.all(filters, |compiler, filter| filter.resolve(compiler, &scope, Setting::Filter));
+        let consequent = ConsequentSyntax::resolve(&self.consequent, compiler, &scope);
+        let (antecedent, negated, filters, consequent) = (antecedent?, negated?, filters?, consequent?);
+
+        let facts = joined(antecedent.iter().map(|atom| atom.phrase(vocabulary)), ", ");
+        let all =
+            Bindings { rows: join(compiler, &antecedent, &scope), scope: &scope, phrase: facts.clone() };
+        let kept = Bindings { rows: filter(compiler, &all, &negated, &filters), ..all };
+        let broken = consequent.broken(compiler, &kept);
+        let phrase = facts.clone().words(", but ").then(consequent.failure());
+        compiler.offence(
+            broken,
+            RowShape::Object(scope.names.clone()),
+            phrase,
+            ["binding breaks it", "bindings break it"],
+        );
+
+        let absences = negated.iter().map(|atom| words("no fact says that ").then(atom.phrase(vocabulary)));
+        let conditions =
+            [facts].into_iter().chain(absences).chain(filters.into_iter().map(|filter| filter.phrase));
+        let statement =
+            words("if ").then(joined(conditions, ", ")).words(", then ").then(consequent.demand());
+        let claim = Claim::new(statement.fill(|variable| &scope.names[variable]), kept.rows);
+        Some(claim.without_subjects("no facts match its antecedent; check its literals"))
+    }
+}
+
+fn join(compiler: &mut Compiler<'_>, antecedent: &[Atom], scope: &Scope) -> Relation {
+    let fact_types: Vec<_> = antecedent.iter().map(|atom| atom.fact_type).collect();
+    fact_types.iter().for_each(|&fact_type| compiler.vacuous_if_all_empty(&[fact_type]));
+    compiler.unchecked_if_any_role_opaque(&fact_types);
+    let inputs: Vec<_> = antecedent.iter().map(|atom| atom.matches(compiler)).collect();
+    let variables: Vec<_> = inputs.iter().map(|(_, variables)| variables.clone()).collect();
+    if let [first, second, ..] = &connected_groups(&variables)[..] {
+        let why = format!(
+            "no chain of shared variables links atoms {} and {} of the antecedent",
+            first[0] + 1,
+            second[0] + 1
+        );
+        compiler.unchecked_if(&[], Reason::JoinDisconnected, why);
+    }
+    compiler.plan.join_distinct(inputs, (0..scope.len()).collect())
+}
+
+/// The bindings that no filter removes. If one of them might have been removed, the rule is unchecked.
+fn filter(
+    compiler: &mut Compiler<'_>,
+    all: &Bindings<'_>,
+    negated: &[Atom],
+    filters: &[Comparison],
+) -> Relation {
+    if negated.is_empty() && filters.is_empty() {
+        return all.rows;
+    }
+    let conditions: Vec<Condition> = filters.iter().map(|filter| filter.condition.clone()).collect();
+    let mut kept = compiler.plan.filter(all.rows, !Condition::All(conditions.clone()).is(false));
+    for atom in negated {
+        let (facts, variables) = atom.matches(compiler);
+        kept = compiler.plan.outside(kept, variables, facts);
+    }
+    let when = vec![Test::Rows(all.rows), Test::NoRows(kept)];
+    compiler.gates.push(Gate::Vacuous { when, why: "its `negate` and `where` remove every binding".into() });
+    for atom in negated {
+        for (flag, reason, why) in
+            consequent::doubts(compiler, atom.fact_type, Some(Reason::NegateCoverageMissing))
+        {
+            compiler.unchecked_if(&[flag, kept], reason, why);
+        }
+    }
+    let tests = joined(filters.iter().map(|filter| filter.phrase.clone()), " and ");
+    compiler.unchecked_if_undecided(kept, conditions, all.phrase.clone().words(": ").then(tests), None);
+    kept
+}

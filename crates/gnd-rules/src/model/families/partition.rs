@@ -1,0 +1,92 @@
+//! `subtype-partition`: subtypes share no instance, leave none of their supertype out, or both.
+
+use foldhash::HashSet;
+use gnd_core::words::listed;
+use gnd_document::{NonEmpty, records};
+use gnd_engine::{Gate, Reason, RowShape, Test};
+
+use super::uniqueness::repeated;
+use crate::model::compiler::{Claim, Compiler, cell};
+use crate::model::constraint::Family;
+use crate::model::identifier::Name;
+
+records! {
+    pub(super) struct Partition {
+        supertype: Name,
+        subtypes: NonEmpty<Name>,
+        /// No instance is of two of the subtypes.
+        exclusive: Option<bool>,
+        /// Every instance of the supertype is of one of the subtypes.
+        exhaustive: Option<bool>,
+    }
+}
+
+impl Family for Partition {
+    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+        let vocabulary = compiler.vocabulary;
+        let (supertype, subtypes) = (
+            compiler.object_type(&self.supertype),
+            compiler.all(self.subtypes.iter(), Compiler::object_type),
+        );
+        let (exclusive, exhaustive) = (self.exclusive == Some(true), self.exhaustive == Some(true));
+        let how_many = match (exclusive, exhaustive) {
+            (true, true) => "exactly",
+            (true, false) => "at most",
+            (false, true) => "at least",
+            (false, false) => {
+                let help = "add `exclusive: true`, `exhaustive: true` or both";
+                compiler.error(
+                    "semantic:partition-asserts-nothing",
+                    compiler.span,
+                    "this partition demands nothing",
+                    help,
+                );
+                return None;
+            }
+        };
+        let (supertype, subtypes) = (supertype?, subtypes?);
+        let name = &vocabulary[supertype].name;
+        subtypes.iter().chain([&supertype]).for_each(|&each| compiler.unchecked_if_opaque_around(each));
+
+        let descendants: HashSet<_> = vocabulary.descendants(supertype).into_iter().collect();
+        let mut members = Vec::new();
+        for &subtype in &subtypes {
+            let (instances, subtype_name) = (compiler.instances(subtype), &vocabulary[subtype].name);
+            let reason = Reason::SubtypeDerivationOnly;
+            if !descendants.contains(&subtype) {
+                compiler.unchecked_if(
+                    &[],
+                    reason,
+                    format!("{subtype_name} is not declared a subtype of {name}"),
+                );
+            } else if vocabulary[subtype].is_derived {
+                let why = format!(
+                    "{subtype_name} is derived by a rule in prose, and the population shows no member of it"
+                );
+                compiler.gates.push(Gate::Unchecked { when: vec![Test::NoRows(instances)], reason, why });
+            }
+            members.push(compiler.plan.distinct(instances));
+        }
+        let (members, instances) = (compiler.plan.union(1, members), compiler.instances(supertype));
+        if exclusive {
+            let (overlap, phrase) =
+                (repeated(compiler, members), cell(0).words(" is of ").cell(1).words(" subtypes"));
+            compiler.offence(overlap, RowShape::List(1), phrase, ["is of several", "are of several"]);
+        }
+        if exhaustive {
+            let left_out = compiler.plan.except(instances, members);
+            compiler.offence(
+                left_out,
+                RowShape::List(1),
+                cell(0).words(" is of no subtype"),
+                ["is of none", "are of none"],
+            );
+        }
+        compiler.vacuous_pass_without_instances(instances, supertype);
+        let names = listed(subtypes.iter().map(|&subtype| &vocabulary[subtype].name), "and");
+        Some(Claim::new(
+            format!("every {name} must be {how_many} one of {names}"),
+            compiler.plan.distinct(instances),
+        ))
+    }
+}

@@ -1,0 +1,283 @@
+//! Comparisons of two terms, and of a term with a list.
+
+use gnd_core::words::listed;
+use gnd_core::{Diagnostics, Phrase, Span};
+use gnd_document::{Definitions, Literal, Node, NonEmpty, Shape, Spanned, decode_keyword, keywords, records};
+use gnd_engine::{Collation, Comparator, Condition, Reason, Variable};
+use serde_json::{Value as Json, json};
+
+use super::atom::{Scope, variable_name};
+use super::term::{Sort, TermSyntax, Typed, plain_primitive, survey};
+use crate::model::compiler::Compiler;
+use crate::model::primitive::Primitive;
+
+keywords! {
+    pub(in crate::model) enum Operator as "operator" {
+        Less = "<",
+        AtMost = "<=",
+        Equal = "=",
+        AtLeast = ">=",
+        Greater = ">",
+        Unequal = "!=",
+    }
+}
+
+impl Operator {
+    pub(in crate::model) fn comparator(self) -> Comparator {
+        match self {
+            Self::Less => Comparator::Less,
+            Self::AtMost => Comparator::AtMost,
+            Self::Equal => Comparator::Equal,
+            Self::AtLeast => Comparator::AtLeast,
+            Self::Greater => Comparator::Greater,
+            Self::Unequal => Comparator::Unequal,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(in crate::model) enum TermOperator {
+    Compare(Operator),
+    In,
+    NotIn,
+}
+
+impl TermOperator {
+    fn words() -> Vec<&'static str> {
+        [Operator::WORDS, &["in", "not in"]].concat()
+    }
+}
+
+impl Shape for TermOperator {
+    fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
+        let words = Self::words();
+        match words[decode_keyword(node, "operator", &words, errors)?] {
+            "in" => Some(Self::In),
+            "not in" => Some(Self::NotIn),
+            _ => Operator::decode(node, errors).map(Self::Compare),
+        }
+    }
+
+    fn schema(_: &mut Definitions) -> Json {
+        json!({ "enum": Self::words() })
+    }
+}
+
+#[derive(Debug)]
+pub(in crate::model) enum Right {
+    Term(TermSyntax),
+    List(NonEmpty<Spanned<Literal<'static>>>),
+}
+
+impl Shape for Right {
+    fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
+        if node.items().is_some() {
+            Shape::decode(node, errors).map(Self::List)
+        } else {
+            Shape::decode(node, errors).map(Self::Term)
+        }
+    }
+
+    fn schema(definitions: &mut Definitions) -> Json {
+        json!({ "anyOf": [TermSyntax::schema(definitions), <NonEmpty<Literal<'_>>>::schema(definitions)] })
+    }
+}
+
+records! {
+    pub(in crate::model) struct ComparisonSyntax {
+        operator: TermOperator,
+        left: TermSyntax,
+        /// A term or, after `in` and `not in`, a list of literals of one type.
+        right: Spanned<Right>,
+    }
+}
+
+/// Where a comparison stands, which decides how it is typed and what it can put in order.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::model) enum Setting {
+    Consequent,
+    Filter,
+    Exists,
+}
+
+pub(in crate::model) struct Comparison {
+    /// Its columns are the variables of the scope.
+    pub(in crate::model) condition: Condition,
+    pub(in crate::model) phrase: Phrase,
+    pub(in crate::model) variables: Vec<Variable>,
+    /// Whether some numbers leave a term without a value.
+    pub(in crate::model) is_partial: bool,
+}
+
+impl ComparisonSyntax {
+    pub(in crate::model) fn resolve(
+        &self,
+        compiler: &mut Compiler<'_>,
+        scope: &Scope,
+        setting: Setting,
+    ) -> Option<Comparison> {
+        let (unbound, mismatch) = match setting {
+            Setting::Exists => (
+                ["semantic:guarded-exists-where-bound", "semantic:guarded-exists-range"],
+                "semantic:guarded-exists-where-type",
+            ),
+            _ => (
+                ["semantic:guarded-consequent-ground", "semantic:term-unbound"],
+                "semantic:guarded-comparison-type",
+            ),
+        };
+        let left = self.left.resolve(compiler, scope, unbound);
+        let members: Vec<TermSyntax>;
+        let right_terms = match (self.operator, &self.right.value) {
+            (TermOperator::Compare(_), Right::Term(term)) => std::slice::from_ref(term),
+            (TermOperator::In | TermOperator::NotIn, Right::List(list)) => {
+                check_list(compiler, list, mismatch)?;
+                members = list
+                    .iter()
+                    .map(|member| TermSyntax::from_literal(member.value.clone(), member.span))
+                    .collect();
+                &members
+            }
+            _ => {
+                let help = "use `in` or `not in` with a list, and any other operator with one term";
+                compiler.error("shape:type", self.right.span, "this does not suit the operator", help);
+                return None;
+            }
+        };
+        let rights = compiler.all(right_terms, |compiler, term| term.resolve(compiler, scope, unbound));
+        let (left, rights) = (left?, rights?);
+        let right = rights.first()?;
+        let span = Span {
+            start: left.span.start.min(self.right.span.start),
+            end: left.span.end.max(self.right.span.end),
+        };
+        let is_exact =
+            setting == Setting::Exists || self.left.is_call() || right_terms.iter().any(TermSyntax::is_call);
+        let collation = if is_exact {
+            let sides = [&left, right].map(|side| side.settled(compiler, mismatch));
+            check_agreement(compiler, [sides[0]?, sides[1]?], span, mismatch)?;
+            Collation::TextsAndBooleans
+        } else {
+            check_loosely(compiler, [&left, right], span, mismatch)?;
+            let otherwise =
+                if setting == Setting::Filter { Collation::Texts } else { Collation::NumbersOnly };
+            let [a, b] = [&left, right].map(first_primitive);
+            let borrowed = [a.or(b).flatten(), b.or(a).flatten()];
+            Primitive::calendar_order(borrowed).unwrap_or(otherwise)
+        };
+
+        let mut variables = Vec::new();
+        let is_partial = survey(&left.term, &mut variables) | survey(&right.term, &mut variables);
+        let is_ambiguous = |right| {
+            !is_exact && setting == Setting::Consequent && (misfits(&left, right) || misfits(right, &left))
+        };
+        let (condition, phrase) = match self.operator {
+            TermOperator::Compare(operator) => (
+                Condition::Compare(left.term.clone(), operator.comparator(), right.term.clone(), collation),
+                left.phrase.clone().words(format!(" {} ", operator.word())).then(right.phrase.clone()),
+            ),
+            operator => {
+                let literals = || {
+                    rights.iter().filter_map(|member| {
+                        if let Sort::Literal(it) = &member.sort { Some(it.scalar()) } else { None }
+                    })
+                };
+                let is_member = Condition::OneOf(
+                    left.term.clone(),
+                    literals().map(|member| compiler.pool.intern(&member)).collect(),
+                );
+                match operator {
+                    TermOperator::In => {
+                        (is_member, left.phrase.clone().words(format!(" is {}", listed(literals(), "or"))))
+                    }
+                    _ => (
+                        !is_member,
+                        left.phrase.clone().words(format!(" is not {}", listed(literals(), "or"))),
+                    ),
+                }
+            }
+        };
+        let condition = if rights.iter().any(is_ambiguous) {
+            Condition::Undecidable(Reason::LiteralTypeAmbiguous)
+        } else {
+            condition
+        };
+        Some(Comparison { condition, phrase, variables, is_partial })
+    }
+}
+
+fn check_list(
+    compiler: &mut Compiler<'_>,
+    list: &[Spanned<Literal<'static>>],
+    mismatch: &'static str,
+) -> Option<()> {
+    let first = list.first()?;
+    let check = |compiler: &mut Compiler<'_>, member: &Spanned<Literal<'_>>| {
+        let message = if variable_name(member).is_some() {
+            "a variable cannot stand in this list".into()
+        } else if !plain_primitive(member).agrees_with(plain_primitive(first)) {
+            format!("this is {}, and the list starts with {}", member.kind(), first.kind())
+        } else {
+            return Some(());
+        };
+        compiler.error(mismatch, member.span, message, "list literals of one type");
+        None
+    };
+    compiler.all(list, check).map(|_| ())
+}
+
+fn check_agreement(
+    compiler: &mut Compiler<'_>,
+    [left, right]: [Primitive; 2],
+    span: Span,
+    code: &'static str,
+) -> Option<()> {
+    if !left.agrees_with(right) {
+        let message = format!("a {} cannot be compared with a {}", left.word(), right.word());
+        compiler.error(code, span, message, "compare values of one primitive");
+    }
+    left.agrees_with(right).then_some(())
+}
+
+/// Without functions, a type that the model leaves open is let through, and text may spell a date.
+fn check_loosely(
+    compiler: &mut Compiler<'_>,
+    sides: [&Typed; 2],
+    span: Span,
+    code: &'static str,
+) -> Option<()> {
+    let mut primitives = Vec::new();
+    for side in sides {
+        if let Sort::Variable(sites) = &side.sort {
+            primitives.extend(sites.iter().flatten());
+        }
+    }
+    for side in sides {
+        if let Sort::Literal(literal) = &side.sort {
+            let is_spelt_as_text = |primitive: &Primitive| {
+                matches!(primitive, Primitive::Binary | Primitive::Date | Primitive::DateTime)
+            };
+            let borrowed = primitives
+                .first()
+                .copied()
+                .filter(|primitive| literal.as_text().is_some() && is_spelt_as_text(primitive));
+            primitives.push(borrowed.unwrap_or_else(|| plain_primitive(literal)));
+        }
+    }
+    primitives.windows(2).try_for_each(|pair| check_agreement(compiler, [pair[0], pair[1]], span, code))
+}
+
+/// For a variable, the primitive of the first role that it stands in.
+fn first_primitive(side: &Typed) -> Option<Option<Primitive>> {
+    if let Sort::Variable(sites) = &side.sort { sites.first().copied() } else { None }
+}
+
+/// Whether `literal` is one that cannot be read as a value of `variable`.
+fn misfits(variable: &Typed, literal: &Typed) -> bool {
+    match (first_primitive(variable), &literal.sort) {
+        (Some(primitive), Sort::Literal(literal)) => {
+            !primitive.is_some_and(|primitive| primitive.accepts(literal))
+        }
+        _ => false,
+    }
+}

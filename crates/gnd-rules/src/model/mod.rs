@@ -1,0 +1,94 @@
+//! Object-Role Modeling models: object types, fact types and constraints.
+
+mod compiler;
+mod constraint;
+mod declare;
+mod families;
+mod identifier;
+mod logic;
+mod operations;
+mod primitive;
+mod provenance;
+mod reading;
+mod sequence;
+mod syntax;
+mod unsupported;
+mod vocabulary;
+
+use gnd_core::{Diagnostics, Issues, Limits, Pool, Source, sha256_hex};
+use gnd_document::{Definitions, Node, Shape, Tree, canonical_form, record_schema};
+
+use self::compiler::{Compiler, Declarations};
+pub use self::primitive::Primitive;
+use self::syntax::Document;
+pub use self::vocabulary::{FactType, FactTypeId, ObjectType, ObjectTypeId, Role, RoleId, Vocabulary};
+use crate::Rule;
+
+/// A model without errors. Only [`Model::load`] makes one.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Model {
+    pub id: Option<String>,
+    pub digest: String,
+    pub vocabulary: Vocabulary,
+    /// The rules of each fact type, then those of the top level.
+    pub rules: Vec<Rule>,
+    /// The literals of the rules. Facts are interned into a copy of it.
+    pub pool: Pool,
+}
+
+impl Model {
+    /// The model if it has no errors, and everything that is wrong with it.
+    pub fn load(source: &Source, limits: &Limits) -> (Option<Self>, Issues) {
+        let tree = match Tree::parse(source, limits) {
+            Ok(tree) => tree,
+            Err(fault) => return (None, Issues::fatal(source, *fault)),
+        };
+        let mut errors = Diagnostics::default();
+        let model = Self::validate(tree.root(), &mut errors).filter(|_| errors.error_count() == 0);
+        (model, errors.into_issues(source, |span| tree.path_at(span)))
+    }
+
+    pub fn json_schema() -> serde_json::Value {
+        Definitions::document("gnd model", record_schema::<Document>)
+    }
+
+    fn validate(root: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
+        syntax::refuse_a_population(root, errors)?;
+        let document = Document::decode(root, errors)?;
+        document.check_version(errors);
+        unsupported::refuse(&document, errors);
+        identifier::check_unique(document.ids(), errors);
+        let mut vocabulary = declare::vocabulary(&document, root, errors);
+
+        let hosted = document.fact_types.iter().enumerate().flat_map(|(host, fact_type)| {
+            let constraints = fact_type.constraints.iter().flatten().enumerate();
+            constraints.map(move |(at, constraint)| (Some(FactTypeId(host)), at, &constraint.0))
+        });
+        let top_level = document.constraints.iter().flatten().enumerate();
+        let (mut pool, mut declarations, mut rules) = (Pool::default(), Declarations::default(), Vec::new());
+        for (host, at, constraint) in
+            hosted.chain(top_level.map(|(at, constraint)| (None, at, &constraint.0)))
+        {
+            let position = match host {
+                Some(host) => format!("fact_types[{}].constraints[{at}]", vocabulary[host].id),
+                None => format!("constraints[{at}]"),
+            };
+            let compiler =
+                Compiler::new(&vocabulary, host, constraint.span, &mut pool, &mut declarations, errors);
+            rules.extend(constraint.compile(position, compiler));
+        }
+        declare::check_external_references(&document, &vocabulary, &declarations, errors);
+        for operation in document.operations.iter().flat_map(|operations| operations.iter()) {
+            operations::check(operation, &vocabulary, &declarations, errors);
+        }
+        for role in declarations.anchored_roles {
+            vocabulary.fact_types[role.fact_type.0].roles[role.position].is_anchored = true;
+        }
+
+        // A check never reads the operations, so they are no part of what it judged.
+        let digest = format!("sha256:{}", sha256_hex(canonical_form(root, &["operations"]).as_bytes()));
+        let id = document.model_id.map(|id| id.0);
+        Some(Self { id, digest, vocabulary, rules, pool })
+    }
+}

@@ -1,0 +1,308 @@
+//! Operations: how facts may change. They are validated, and a check of one population ignores them.
+
+use foldhash::{HashMap, HashSet};
+use gnd_core::words::quoted;
+use gnd_core::{Diagnostic, Diagnostics, Span};
+use gnd_document::{Filled, FreeMap, Literal, NonEmpty, Pairs, Spanned, records};
+
+use super::compiler::Declarations;
+use super::identifier::{Identifier, Name, check_distinct};
+use super::logic::{AtomSyntax, Operator, variable_name};
+use super::provenance::{Origin, SourceKind, Status};
+use super::reading::{Reading, normalized, split_placeholder};
+use super::vocabulary::{FactTypeId, ObjectTypeId, Vocabulary};
+use crate::Modality;
+
+records! {
+    pub(super) struct Operation {
+        id: Identifier,
+        /// A sentence whose placeholders name some of the parameters.
+        reading: Spanned<Filled>,
+        parameters: NonEmpty<Parameter>,
+        preconditions: Option<Vec<Spanned<Precondition>>>,
+        effects: NonEmpty<Spanned<Effect>>,
+        dynamic_rules: Option<Vec<Spanned<DynamicRule>>>,
+        frame: Frame,
+        source: SourceKind,
+        status: Spanned<Status>,
+        rationale: Option<String>,
+        provenance: Option<Spanned<FreeMap>>,
+    }
+
+    pub(super) struct Parameter {
+        name: Identifier,
+        object_type: Name,
+    }
+
+    pub(super) struct Precondition {
+        id: Identifier,
+        require: NonEmpty<AtomSyntax>,
+        modality: Spanned<Modality>,
+        source: SourceKind,
+        status: Spanned<Status>,
+        rationale: Option<String>,
+        provenance: Option<Spanned<FreeMap>>,
+    }
+
+    pub(super) struct Effect {
+        /// An effect has exactly one of its keys.
+        create: Option<Creation>,
+        assert: Option<AtomSyntax>,
+        retract: Option<AtomSyntax>,
+    }
+
+    pub(super) struct Creation {
+        object_type: Name,
+        param: Name,
+    }
+
+    pub(super) struct DynamicRule {
+        id: Identifier,
+        subject: Subject,
+        /// How the new value stands to the old.
+        op: Operator,
+        modality: Spanned<Modality>,
+        source: SourceKind,
+        status: Spanned<Status>,
+        rationale: Option<String>,
+        provenance: Option<Spanned<FreeMap>>,
+    }
+
+    pub(super) struct Subject {
+        fact_type: Name,
+        value_role: Name,
+        bind: Bind,
+    }
+
+    pub(super) struct Frame {
+        modality: Modality,
+    }
+}
+
+type Bind = Spanned<Pairs<Spanned<Literal<'static>>>>;
+
+/// The [`Origin`] among the fields of an operation or of one of its obligations.
+macro_rules! origin {
+    ($of:expr) => {
+        Origin {
+            source: $of.source,
+            status: $of.status.clone(),
+            rationale: $of.rationale.clone(),
+            provenance: $of.provenance.clone(),
+        }
+    };
+}
+
+pub(super) fn check(
+    operation: &Spanned<Operation>,
+    vocabulary: &Vocabulary,
+    declarations: &Declarations,
+    errors: &mut Diagnostics,
+) {
+    origin!(operation).check(operation.span, errors);
+    let names = operation.parameters.iter().map(|parameter| &parameter.name.0);
+    check_distinct(names, "semantic:op-param-names-distinct", "rename one", errors);
+    let typed = |it: &'_ Parameter| vocabulary.object_type(&it.object_type, "semantic:op-param-ref", errors);
+    let types: Vec<_> = operation.parameters.iter().map(typed).collect();
+    let parameters =
+        operation.parameters.iter().map(|parameter| parameter.name.as_str()).zip(types).collect();
+    let mut checker = Checker { vocabulary, errors, parameters };
+    checker.reading(operation);
+
+    let (preconditions, rules) =
+        (operation.preconditions.iter().flatten(), operation.dynamic_rules.iter().flatten());
+    let ids = preconditions.clone().map(|it| &it.id.0).chain(rules.clone().map(|it| &it.id.0));
+    check_distinct(ids, "semantic:op-obligation-ids-distinct", "rename one", checker.errors);
+    let obligations = preconditions.clone().map(|it| (origin!(it), &it.modality, it.span));
+    for (origin, modality, span) in
+        obligations.chain(rules.clone().map(|it| (origin!(it), &it.modality, it.span)))
+    {
+        origin.check(span, checker.errors);
+        origin.check_modality(modality, "semantic:op-modality-policy", checker.errors);
+    }
+    let required: Vec<&AtomSyntax> =
+        preconditions.flat_map(|precondition| precondition.require.iter()).collect();
+    required.iter().for_each(|atom| _ = checker.atom(&atom.fact_type, &atom.bind));
+    // Something that is being created cannot be required to be there already, or be created twice.
+    let terms = required.iter().flat_map(|atom| &atom.bind.0);
+    let mut existing: HashSet<&str> =
+        terms.filter_map(|(_, term)| Some(&variable_name(term)?[1..])).collect();
+    let touched: HashSet<FactTypeId> =
+        operation.effects.iter().filter_map(|it| checker.effect(it, &mut existing)).collect();
+    rules.for_each(|rule| _ = checker.dynamic_rule(rule, &touched, declarations));
+}
+
+struct Checker<'a> {
+    vocabulary: &'a Vocabulary,
+    errors: &'a mut Diagnostics,
+    parameters: HashMap<&'a str, Option<ObjectTypeId>>,
+}
+
+impl Checker<'_> {
+    fn error(&mut self, code: &'static str, span: Span, message: String, help: &str) {
+        self.errors.push(Diagnostic::error(code, span, message).help(help));
+    }
+
+    fn reading(&mut self, operation: &Operation) {
+        // The parameters that each label, alone or with a parameter's name after it, could mean.
+        let mut meanings: HashMap<(String, Option<String>), HashSet<&str>> = HashMap::default();
+        for (&name, object_type) in &self.parameters {
+            let Some(object_type) = object_type.map(|id| &self.vocabulary[id]) else { return };
+            for label in [name, &object_type.id, &object_type.name] {
+                for qualifier in [None, Some(normalized(name))] {
+                    meanings.entry((normalized(label), qualifier)).or_default().insert(name);
+                }
+            }
+        }
+        let mut claimed = HashSet::default();
+        for placeholder in Reading::parse(&operation.reading.0).placeholders {
+            let (label, qualifier) = split_placeholder(&placeholder);
+            let meant = meanings.get(&(normalized(label), qualifier.map(normalized)));
+            if !meant.is_some_and(|meant| meant.len() == 1 && meant.iter().all(|&name| claimed.insert(name)))
+            {
+                let message =
+                    format!("the placeholder {} names no single parameter of its own", quoted(&placeholder));
+                self.error(
+                    "semantic:op-reading-placeholders",
+                    operation.reading.span,
+                    message,
+                    "write it as `{Type:parameter}`",
+                );
+            }
+        }
+    }
+
+    fn parameter(&mut self, name: &str, span: Span, code: &'static str) -> Option<ObjectTypeId> {
+        let found = self.parameters.get(name).copied();
+        if found.is_none() {
+            let mut known: Vec<&str> = self.parameters.keys().copied().collect();
+            known.sort_unstable();
+            self.errors.push(
+                Diagnostic::error(code, span, format!("unknown parameter {}", quoted(name)))
+                    .suggest(name, known),
+            );
+        }
+        found.flatten()
+    }
+
+    fn atom(&mut self, fact_type: &Name, bind: &Bind) -> Option<FactTypeId> {
+        let vocabulary = self.vocabulary;
+        let fact_type = vocabulary.fact_type(fact_type, "semantic:op-atom-ref", self.errors);
+        for (role, term) in &bind.0 {
+            let role =
+                fact_type.and_then(|of| vocabulary.role(of, role, "semantic:op-atom-ref", self.errors));
+            let given = variable_name(term)
+                .and_then(|name| self.parameter(&name[1..], term.span, "semantic:op-term-ref"));
+            if let Some((role, given)) = role.zip(given)
+                && !vocabulary.compatible(vocabulary[role].player, given)
+            {
+                let message =
+                    format!("a {} cannot be the {}", vocabulary[given].name, vocabulary.spoken_role(role));
+                self.error(
+                    "semantic:op-term-type-compat",
+                    term.span,
+                    message,
+                    "bind a parameter of the role's type",
+                );
+            }
+        }
+        fact_type
+    }
+
+    /// Returns the fact type that the effect changes.
+    fn effect<'e>(
+        &mut self,
+        effect: &'e Spanned<Effect>,
+        existing: &mut HashSet<&'e str>,
+    ) -> Option<FactTypeId> {
+        match (&effect.create, &effect.assert, &effect.retract) {
+            (Some(creation), None, None) => self.creation(creation, existing),
+            (None, None, Some(atom)) => return self.atom(&atom.fact_type, &atom.bind),
+            (None, Some(atom), None) => {
+                let fact_type = self.atom(&atom.fact_type, &atom.bind)?;
+                if atom.bind.0.len() < self.vocabulary[fact_type].roles.len() {
+                    self.error(
+                        "semantic:op-effect-ground",
+                        atom.bind.span,
+                        "this leaves a role unbound".into(),
+                        "an `assert` binds every role",
+                    );
+                }
+                return Some(fact_type);
+            }
+            _ => self.error(
+                "shape:one-of",
+                effect.span,
+                "an effect needs exactly one key".into(),
+                "give `create`, `assert` or `retract`",
+            ),
+        }
+        None
+    }
+
+    fn creation<'e>(
+        &mut self,
+        Creation { object_type, param }: &'e Creation,
+        existing: &mut HashSet<&'e str>,
+    ) {
+        const CODE: &str = "semantic:op-create-param";
+        let created = self.vocabulary.object_type(object_type, "semantic:op-create-ref-mode", self.errors);
+        if self
+            .parameter(param, param.span, CODE)
+            .zip(created)
+            .is_some_and(|(declared, created)| declared != created)
+        {
+            self.error(
+                CODE,
+                param.span,
+                format!("{} is of another type", quoted(param)),
+                "create the parameter's own type",
+            );
+        }
+        if !existing.insert(param) {
+            let message =
+                format!("{} exists already: a precondition or another effect names it", quoted(param));
+            self.error(CODE, param.span, message, "create a parameter of its own");
+        }
+        if created.is_some_and(|created| self.vocabulary[created].identified_by.is_none()) {
+            let message = format!("no value identifies a new {}", quoted(object_type));
+            self.error(
+                "semantic:op-create-ref-mode",
+                object_type.span,
+                message,
+                "create an entity whose reference has a `value_type`",
+            );
+        }
+    }
+
+    fn dynamic_rule(
+        &mut self,
+        rule: &DynamicRule,
+        touched: &HashSet<FactTypeId>,
+        declarations: &Declarations,
+    ) -> Option<()> {
+        let Subject { fact_type: name, value_role, bind } = &rule.subject;
+        let fact_type = self.atom(name, bind)?;
+        let value = self.vocabulary.role(fact_type, value_role, "semantic:op-atom-ref", self.errors)?;
+        let settles_the_value = |key: &Vec<_>| {
+            key.iter().all(|role: &super::RoleId| role.fact_type == fact_type && *role != value)
+        };
+        if !declarations.internal_keys.iter().any(settles_the_value) {
+            let warning = Diagnostic::warning(
+                "semantic:op-dynamic-functional",
+                name.span,
+                "this subject may have several values",
+            );
+            self.errors.push(warning.help("add a `uniqueness` constraint over its other roles"));
+        }
+        if !touched.contains(&fact_type) {
+            let warning = Diagnostic::warning(
+                "semantic:op-dynamic-untouched",
+                name.span,
+                "no effect changes this subject, so the rule never applies",
+            );
+            self.errors.push(warning.help("name a fact type that the operation asserts or retracts"));
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,324 @@
+//! The inner loop of reading: lists of facts and of instances become columns.
+
+use std::sync::Arc;
+
+use gnd_core::words::{listed, quoted};
+use gnd_core::{Diagnostic, Diagnostics, MAX_ROWS, Pool, Span, Stored, Table, TextBatch, Value};
+use gnd_document::{Event, Events, Fault, Literal, mismatch};
+use gnd_rules::model::{FactType, FactTypeId, Model, ObjectType, ObjectTypeId};
+
+pub(super) const OPAQUE_KEY: &str = "$opaque";
+
+pub(super) struct Rows<'a> {
+    model: &'a Model,
+    pool: &'a mut Pool,
+    pub(super) errors: Diagnostics,
+    /// The span and path of the first opaque value.
+    pub(super) first_opaque: Option<(Span, String)>,
+    /// The list that is being read.
+    columns: Vec<Vec<Value>>,
+    /// Texts on their way to a column and a row.
+    batch: TextBatch<(usize, usize)>,
+}
+
+/// What a column accepts.
+struct Slot<'a> {
+    player: &'a ObjectType,
+    is_anchored: bool,
+}
+
+/// A value that is not a plain, fitting scalar.
+enum Unusual {
+    End,
+    Map,
+    Refused { error: Diagnostic, is_open: bool },
+}
+
+impl<'a> Rows<'a> {
+    pub(super) fn new(model: &'a Model, pool: &'a mut Pool) -> Self {
+        let (errors, first_opaque, columns, batch) = Default::default();
+        Self { model, pool, errors, first_opaque, columns, batch }
+    }
+
+    /// Reads the start of `expected`, "a list" or "a map". Anything else is reported and skipped.
+    pub(super) fn open(
+        &mut self,
+        events: &mut impl Events,
+        expected: &str,
+        path: impl FnOnce() -> String,
+    ) -> Result<bool, Fault> {
+        let event = events.next()?;
+        if event.kind() == expected {
+            return Ok(true);
+        }
+        let mut error = mismatch(expected, &event);
+        if matches!(event, Event::Null) {
+            error = error.help(format!(
+                "write `{}` if there are none",
+                if expected == "a list" { "[]" } else { "{}" }
+            ));
+        }
+        let is_open = matches!(event, Event::ListStart | Event::MapStart);
+        self.refuse(events, error, is_open, path).map(|()| false)
+    }
+
+    /// Reports the value that was just begun, and reads past it.
+    #[cold]
+    fn refuse(
+        &mut self,
+        events: &mut impl Events,
+        error: Diagnostic,
+        is_open: bool,
+        path: impl FnOnce() -> String,
+    ) -> Result<(), Fault> {
+        self.errors.push_error_with(|| Diagnostic { span: Some(events.span()), ..error }.path(path()));
+        if is_open { events.skip_rest() } else { Ok(()) }
+    }
+
+    pub(super) fn instances(
+        &mut self,
+        events: &mut impl Events,
+        of: ObjectTypeId,
+        path: &str,
+    ) -> Result<Table, Fault> {
+        let slot = Slot { player: &self.model.vocabulary[of], is_anchored: false };
+        self.columns = vec![Vec::new()];
+        let mut is_open = self.open(events, "a list", || path.into())?;
+        while is_open {
+            let row = self.add_row(events)?;
+            let path = || format!("{path}[{row}]");
+            match self.cell(events, &slot, 0, row)? {
+                None => {}
+                Some(Unusual::End) => (is_open, _) = (false, self.columns[0].pop()),
+                Some(Unusual::Map) => self.refuse(events, not_a_scalar(&Event::MapStart), true, path)?,
+                Some(Unusual::Refused { error, is_open }) => self.refuse(events, error, is_open, path)?,
+            }
+        }
+        Ok(self.take_table())
+    }
+
+    pub(super) fn facts(
+        &mut self,
+        events: &mut impl Events,
+        of: FactTypeId,
+        path: &str,
+        stored: &mut Stored,
+    ) -> Result<(), Fault> {
+        if !self.open(events, "a list", || path.into())? {
+            return Ok(());
+        }
+        let (model, fact_type) = (self.model, &self.model.vocabulary[of]);
+        let slot = |role: &gnd_rules::model::Role| Slot {
+            player: &model.vocabulary[role.player],
+            is_anchored: role.is_anchored,
+        };
+        let slots: Vec<Slot<'_>> = fact_type.roles.iter().map(slot).collect();
+        self.columns = vec![Vec::new(); slots.len()];
+        // The last row in which each role was given.
+        let mut given = vec![usize::MAX; slots.len()];
+        loop {
+            let event = events.next()?;
+            match event {
+                Event::End => break,
+                Event::MapStart => self.fact(events, fact_type, &slots, &mut given, path)?,
+                _ => {
+                    let names = listed(fact_type.roles.iter().map(|role| quoted(&role.name)), "and");
+                    let error =
+                        mismatch("a map", &event).help(format!("a fact is a map with the keys {names}"));
+                    let (is_open, row) = (matches!(event, Event::ListStart), self.add_row(events)?);
+                    self.refuse(events, error, is_open, || format!("{path}[{row}]"))?;
+                }
+            }
+        }
+        stored.rows = self.take_table();
+        if self.first_opaque.is_some() {
+            let columns = stored.rows.columns();
+            stored.opaque_columns =
+                (0..columns.len()).filter(|&at| columns[at].contains(&Value::OPAQUE)).collect();
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn fact(
+        &mut self,
+        events: &mut impl Events,
+        fact_type: &FactType,
+        slots: &[Slot<'_>],
+        given: &mut [usize],
+        path: &str,
+    ) -> Result<(), Fault> {
+        let (start, row) = (events.span(), self.add_row(events)?);
+        let mut count = 0;
+        while let Event::Key(key) = events.next()? {
+            // Facts nearly always give their roles in the declared order.
+            let in_order = fact_type.roles.get(count).is_some_and(|role| role.name == key);
+            let Some(column) = (if in_order { Some(count) } else { fact_type.role_position(key) }) else {
+                let key = key.to_owned();
+                self.errors.push_error_with(|| {
+                    let message = format!("`{}` has no role {}", fact_type.id, quoted(&key));
+                    let error = Diagnostic::error("population:extra-role", events.span(), message);
+                    error
+                        .path(format!("{path}[{row}].{key}"))
+                        .suggest(&key, fact_type.roles.iter().map(|role| &*role.name))
+                });
+                events.skip_value()?;
+                continue;
+            };
+            let path = || format!("{path}[{row}].{}", fact_type.roles[column].name);
+            if std::mem::replace(&mut given[column], row) == row {
+                let error = Diagnostic::error(
+                    "input:duplicate-key",
+                    events.span(),
+                    format!("duplicate key `{}`", fact_type.roles[column].name),
+                );
+                return Err(error
+                    .path(path())
+                    .help("give each role once; in YAML, start each fact with `- `")
+                    .into());
+            }
+            count += 1;
+            match self.cell(events, &slots[column], column, row)? {
+                None | Some(Unusual::End) => {}
+                Some(Unusual::Map) => self.opaque(events, path)?,
+                Some(Unusual::Refused { error, is_open }) => self.refuse(events, error, is_open, path)?,
+            }
+        }
+        if count < slots.len() {
+            self.errors.push_error_with(|| {
+                let missing = fact_type.roles.iter().zip(given).filter(|(_, last)| **last != row);
+                let message = format!(
+                    "this fact gives no {}",
+                    listed(missing.map(|(role, _)| quoted(&role.name)), "or")
+                );
+                let end = events.span();
+                let span = Span {
+                    end: if end.end > end.start { end.end } else { start.end.max(start.start + 1) },
+                    ..start
+                };
+                let error = Diagnostic::error("population:missing-role", span, message)
+                    .path(format!("{path}[{row}]"));
+                error.help("give every role a value, or leave the whole fact out")
+            });
+        }
+        Ok(())
+    }
+
+    /// A cell that is never set stays opaque.
+    #[inline]
+    fn add_row(&mut self, events: &impl Events) -> Result<usize, Fault> {
+        let row = self.columns[0].len();
+        if row >= MAX_ROWS {
+            let error = Diagnostic::error(
+                "input:too-large",
+                events.span(),
+                format!("this list has more than {MAX_ROWS} items"),
+            );
+            return Err(error.help("check the facts in parts").into());
+        }
+        self.columns.iter_mut().for_each(|column| column.push(Value::OPAQUE));
+        Ok(row)
+    }
+
+    #[inline(always)]
+    fn cell(
+        &mut self,
+        events: &mut impl Events,
+        slot: &Slot<'_>,
+        column: usize,
+        row: usize,
+    ) -> Result<Option<Unusual>, Fault> {
+        let literal = match events.next()? {
+            Event::Literal(literal) => literal,
+            Event::End => return Ok(Some(Unusual::End)),
+            Event::MapStart => return Ok(Some(Unusual::Map)),
+            other => {
+                return Ok(Some(Unusual::Refused {
+                    error: not_a_scalar(&other),
+                    is_open: matches!(other, Event::ListStart),
+                }));
+            }
+        };
+        let is_blank_anchor =
+            slot.is_anchored && literal.as_text().is_some_and(|text| text.trim().is_empty());
+        if is_blank_anchor || slot.player.primitive.is_some_and(|primitive| !primitive.accepts(&literal)) {
+            return Ok(Some(Unusual::Refused { error: misfit(&literal, slot.player), is_open: false }));
+        }
+        match &literal {
+            Literal::Text(text) => self.batch.push(text, (column, row)),
+            Literal::Integer(number) | Literal::Float(number) => {
+                self.columns[column][row] = self.pool.number(number)
+            }
+            Literal::Boolean(truth) => self.columns[column][row] = Value::boolean(*truth),
+        }
+        if self.batch.is_full() {
+            self.flush();
+        }
+        Ok(None)
+    }
+
+    /// Reads the rest of a map that stands where a value belongs. Only `{ $opaque: label }` may.
+    #[cold]
+    fn opaque(&mut self, events: &mut impl Events, path: impl Fn() -> String) -> Result<(), Fault> {
+        let start = events.span();
+        let (mut entries, mut is_marker) = (0, true);
+        while let Event::Key(key) = events.next()? {
+            entries += 1;
+            is_marker &= key == OPAQUE_KEY;
+            match events.next()? {
+                Event::Literal(Literal::Text(label)) => is_marker &= !label.is_empty(),
+                Event::ListStart | Event::MapStart => is_marker = events.skip_rest().map(|()| false)?,
+                _ => is_marker = false,
+            }
+        }
+        if is_marker && entries == 1 {
+            self.first_opaque.get_or_insert_with(|| (start, path()));
+        } else {
+            self.errors.push_error_with(|| {
+                let help = "write a scalar, or `{ $opaque: label }` for a value that could not be read";
+                Diagnostic { span: Some(start), ..not_a_scalar(&Event::MapStart) }.path(path()).help(help)
+            });
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) {
+        self.pool.intern_batch(&mut self.batch, |(column, row), value| self.columns[column][row] = value);
+    }
+
+    fn take_table(&mut self) -> Table {
+        self.flush();
+        let rows = self.columns[0].len();
+        Table::new(self.columns.drain(..).map(Arc::new).collect(), rows)
+    }
+}
+
+#[cold]
+fn not_a_scalar(found: &Event<'_>) -> Diagnostic {
+    let error = mismatch("text, a number or a boolean", found);
+    if matches!(found, Event::Null) {
+        error.help("what has no value has no fact: leave the whole entry out")
+    } else {
+        error
+    }
+}
+
+#[cold]
+fn misfit(literal: &Literal<'_>, player: &ObjectType) -> Diagnostic {
+    match player.primitive.filter(|primitive| !primitive.accepts(literal)) {
+        Some(primitive) => {
+            let message = format!(
+                "{} has the primitive {}, and this is {}",
+                player.name,
+                primitive.word(),
+                literal.kind()
+            );
+            Diagnostic::error("population:type-mismatch", None, message)
+                .help(format!("write {}", primitive.spelling()))
+        }
+        None => {
+            Diagnostic::error("population:anchored-empty-string", None, "an anchored value cannot be blank")
+                .help("write the text that the source document has")
+        }
+    }
+}

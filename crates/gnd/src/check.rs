@@ -1,0 +1,74 @@
+//! The public interface. It is promised, so it stays small.
+
+use std::path::PathBuf;
+
+use gnd_report::{json, text};
+
+use crate::pipeline::{self, Job};
+
+/// A check of one population against a model.
+#[derive(Clone, Debug)]
+#[must_use = "a check does nothing until it is run"]
+pub struct Check(Job);
+
+impl Check {
+    /// Names the two files. Each is YAML or JSON.
+    pub fn new(model: impl Into<PathBuf>, population: impl Into<PathBuf>) -> Self {
+        Self(Job { population: Some(population.into()), ..Job::validation(model.into()) })
+    }
+
+    /// Marks each violation as new or standing against this earlier population. Only new ones fail.
+    pub fn baseline(self, base: impl Into<PathBuf>) -> Self {
+        Self(Job { baseline: Some(base.into()), ..self.0 })
+    }
+
+    /// Writes report version 15, in which each verdict names its rule. A baseline implies it.
+    pub fn rule_ids(self, rule_ids: bool) -> Self {
+        Self(Job { rule_ids, ..self.0 })
+    }
+
+    /// Accepts a run whose only shortfall is vacuous rules. Implies [`rule_ids`](Self::rule_ids).
+    pub fn allow_vacuous(self, allow_vacuous: bool) -> Self {
+        Self(Job { allow_vacuous, ..self.0 })
+    }
+
+    /// Calls a rule vacuous if it would pass without subjects.
+    pub fn strict(self, strict: bool) -> Self {
+        Self(Job { strict, ..self.0 })
+    }
+
+    /// Reads the files and judges every rule. A bad file gives a report too, with exit code 3.
+    pub fn run(&self) -> Report {
+        Report(pipeline::run(&self.0))
+    }
+}
+
+/// What a [`Check`] found.
+#[derive(Debug)]
+#[must_use = "a failed check is only a report with another exit code"]
+pub struct Report(gnd_report::Report);
+
+impl Report {
+    /// The exit code of the command: 0 accepted, 1 violated, 2 vacuous, 3 bad input, 4 undecided, 70 a fault
+    /// in gnd.
+    pub fn exit_code(&self) -> u8 {
+        self.0.outcome().exit_code()
+    }
+
+    /// What `--format json` prints.
+    pub fn to_json(&self) -> String {
+        written(|out| json::write(&self.0, out))
+    }
+
+    /// What the command prints: errors and warnings about the files, then the verdicts.
+    pub fn to_text(&self) -> String {
+        written(|out| text::write_issues(&self.0, out).and_then(|()| text::write(&self.0, false, out)))
+    }
+}
+
+fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> String {
+    let mut bytes = Vec::new();
+    // Writing to memory cannot fail.
+    _ = write(&mut bytes);
+    String::from_utf8_lossy(&bytes).into_owned()
+}
