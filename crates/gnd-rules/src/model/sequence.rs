@@ -131,6 +131,11 @@ impl Sequence {
 
 /// Adds the gates that come before a rule over `sequences` can be judged.
 pub(super) fn add_gates(compiler: &mut Compiler<'_>, sequences: &[&Sequence]) {
+    add_gates_with(compiler, sequences, Reason::OpaqueValue);
+}
+
+/// `opaque_anchor` is the reason to give when a join runs through an opaque value.
+pub(super) fn add_gates_with(compiler: &mut Compiler<'_>, sequences: &[&Sequence], opaque_anchor: Reason) {
     let roles: Vec<RoleId> = sequences.iter().flat_map(|sequence| sequence.roles.clone()).collect();
     compiler.vacuous_if_all_empty(&fact_types_of(&roles));
     compiler.unchecked_if_opaque(roles);
@@ -142,7 +147,13 @@ pub(super) fn add_gates(compiler: &mut Compiler<'_>, sequences: &[&Sequence]) {
             );
             compiler.unchecked_if(&[], Reason::JoinDisconnected, why);
         }
-        compiler.unchecked_if_any_role_opaque(&sequence.fact_types);
+        
+        // With one of its fact types empty, the join is empty whatever the opaque values are.
+        let facts: Vec<Relation> = sequence.fact_types.iter().map(|&each| compiler.facts(each)).collect();
+        for role in sequence.fact_types.iter().flat_map(|&each| compiler.vocabulary.roles(each)) {
+            let (flag, why) = compiler.opaque(role);
+            compiler.unchecked_if(&[&[flag], &facts[..]].concat(), opaque_anchor, why);
+        }
     }
 }
 

@@ -26,7 +26,7 @@ impl Family for ExclusiveOr {
         let player =
             (roles.len() == alternatives.len()).then(|| common_player(compiler, &roles, self.role_seqs.span));
         sequence::check_comparable(compiler, &alternatives)?;
-        sequence::add_gates(compiler, &alternatives);
+        sequence::add_gates_with(compiler, &alternatives, Reason::XorDisjunctiveUndefined);
 
         let width = roles.len() / alternatives.len();
         let each: Vec<_> =

@@ -97,8 +97,8 @@ impl Family for Anchored {
 impl Recogniser {
     fn fits(self, primitive: Primitive) -> bool {
         match self {
-            Self::Integer => primitive.is_numeric(),
-            Self::Decimal | Self::Percent => primitive.is_numeric(),
+            Self::Integer => primitive == Primitive::Integer,
+            Self::Decimal | Self::Percent => matches!(primitive, Primitive::Float | Primitive::Number),
             Self::Date => primitive == Primitive::Date,
         }
     }

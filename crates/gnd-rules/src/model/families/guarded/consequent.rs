@@ -150,8 +150,8 @@ impl Demand {
             }
             _ => return,
         };
-        // A term without a value is the fault of particular facts, so those are listed.
-        let is_listed = reason.is_none() && comparisons.iter().any(|comparison| comparison.is_partial);
+        // Only a lone `exists` lists the rows that left it undecided.
+        let is_listed = reason.is_none() && matches!(self.test, Test::Exists(_));
         let shape = if is_listed { RowShape::Object(scope.names.clone()) } else { RowShape::Unlisted };
         let tests = joined(comparisons.iter().map(|comparison| comparison.phrase.clone()), " and ");
         let layout =
