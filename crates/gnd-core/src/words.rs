@@ -10,7 +10,7 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
         return None;
     }
     let name = name.trim().to_lowercase();
-    let tolerance = name.chars().count().div_ceil(3);
+    let tolerance = name.chars().count().div_ceil(3).min(name.chars().count().saturating_sub(1));
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(name.len()) <= 4 * tolerance)

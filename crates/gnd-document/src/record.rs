@@ -50,7 +50,7 @@ impl<'a> Fields<'a> {
             return T::decode(node, errors);
         }
         if let Some((_, node)) = self.misspelt.iter().find(|(meant, _)| *meant == key) {
-            return T::decode(*node, &mut Diagnostics::default()).or_else(T::when_absent);
+            return T::decode(*node, errors);
         }
         T::when_absent().or_else(|| {
             let error = Diagnostic::error(

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
 use gnd_core::words::printable;
 use gnd_core::{Excerpt, Issue};
 
@@ -24,20 +24,19 @@ pub(crate) fn illustrated(issue: &Issue, level: Level<'_>) -> String {
     // The renderer would count the column in the excerpt, which may be only a part of its line.
     let title = format!("{}: {}", place(issue), issue.message);
     let mut group = Group::with_title(level.primary_title(printable(&title)).id(issue.code));
-    let related =
-        issue.related.iter().map(|(excerpt, label)| (excerpt, AnnotationKind::Context, Some(*label)));
-    for (excerpt, kind, label) in
-        related.chain(issue.excerpt.iter().map(|excerpt| (excerpt, AnnotationKind::Primary, None)))
-    {
-        let (text, underline) = escaped(excerpt);
-        group = group.element(
-            Snippet::source(text).line_start(excerpt.line).annotation(kind.span(underline).label(label)),
-        );
-    }
-    if let Some(help) = &issue.help {
-        group = group.element(Level::HELP.message(printable(help)));
-    }
-    Renderer::plain().term_width(usize::from(u16::MAX)).render(&[group])
+    group =
+        group.elements(issue.excerpt.as_ref().map(|excerpt| underlined(excerpt, AnnotationKind::Primary)));
+    group = group.elements(issue.help.as_ref().map(|help| Level::HELP.message(printable(help))));
+    let related = issue.related.as_ref().map(|(excerpt, label)| {
+        Level::NOTE.secondary_title(*label).element(underlined(excerpt, AnnotationKind::Context))
+    });
+    let groups: Vec<Group<'_>> = [group].into_iter().chain(related).collect();
+    Renderer::plain().term_width(usize::from(u16::MAX)).render(&groups)
+}
+
+fn underlined(excerpt: &Excerpt, kind: AnnotationKind) -> Snippet<'_, Annotation<'_>> {
+    let (text, underline) = escaped(excerpt);
+    Snippet::source(text).line_start(excerpt.line).annotation(kind.span(underline))
 }
 
 fn escaped(excerpt: &Excerpt) -> (String, Range<usize>) {

@@ -133,6 +133,21 @@ impl<'a> Compiler<'a> {
         self.plan.union(1, sources)
     }
 
+    /// The instances of a type that a rule is about. Without any, the rule cannot pass. `opaque_member` is the
+    /// reason to give for an opaque instance.
+    pub(super) fn universe(&mut self, of: ObjectTypeId, opaque_member: Reason) -> Relation {
+        for role in self.instance_roles(of) {
+            let (flag, why) = self.opaque(role);
+            self.unchecked_if(&[flag], opaque_member, why);
+        }
+        let instances = self.instances(of);
+        self.vacuous_pass_without(
+            &[instances],
+            format!("the population has no {}", self.vocabulary[of].name),
+        );
+        instances
+    }
+
     pub(super) fn offence(
         &mut self,
         rows: Relation,
@@ -168,13 +183,6 @@ impl<'a> Compiler<'a> {
         self.gates_on_pass.push(Gate::Vacuous { when, why: why.into() });
     }
 
-    pub(super) fn vacuous_pass_without_instances(&mut self, instances: Relation, of: ObjectTypeId) {
-        self.vacuous_pass_without(
-            &[instances],
-            format!("the population has no {}", self.vocabulary[of].name),
-        );
-    }
-
     /// Leaves the rule unchecked if each of `when` has a row. With none, it always does.
     pub(super) fn unchecked_if(&mut self, when: &[Relation], reason: Reason, why: impl Into<String>) {
         let when = when.iter().copied().map(Test::Rows).collect();
@@ -200,9 +208,8 @@ impl<'a> Compiler<'a> {
         self.unchecked_if_opaque(fact_types.iter().flat_map(|&fact_type| vocabulary.roles(fact_type)));
     }
 
-    /// For a rule about all instances of a type: any opaque value beside one, or among them.
-    pub(super) fn unchecked_if_opaque_around(&mut self, object_type: ObjectTypeId) {
-        self.unchecked_if_opaque(self.instance_roles(object_type));
+    /// A rule about all instances of a type reads whole facts, so an opaque value beside one stops it too.
+    pub(super) fn unchecked_if_opaque_beside(&mut self, object_type: ObjectTypeId) {
         self.unchecked_if_any_role_opaque(&fact_types_of(&self.vocabulary[object_type].plays));
     }
 

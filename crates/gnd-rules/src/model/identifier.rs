@@ -62,5 +62,7 @@ pub(super) fn check_distinct<'a>(
 
 pub(super) fn check_unique<'a>(ids: impl IntoIterator<Item = &'a Identifier>, errors: &mut Diagnostics) {
     let help = "rename one: object types, fact types, constraints and operations share one set of ids";
-    check_distinct(ids.into_iter().map(|id| &id.0), "semantic:id-unique", help, errors);
+    let mut ids: Vec<&Name> = ids.into_iter().map(|id| &id.0).collect();
+    ids.sort_by_key(|id| id.span);
+    check_distinct(ids, "semantic:id-unique", help, errors);
 }

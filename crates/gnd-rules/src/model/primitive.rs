@@ -38,6 +38,11 @@ impl Primitive {
         }
     }
 
+    /// Whether a rule's literal is the right kind of scalar. Text need not spell a real date for that.
+    pub(super) fn admits(self, literal: &Literal<'_>) -> bool {
+        self.accepts(literal) || matches!((self, literal), (Self::Date | Self::DateTime, Literal::Text(_)))
+    }
+
     /// How a value is written, to follow "write".
     pub fn spelling(self) -> &'static str {
         match self {

@@ -147,12 +147,15 @@ pub(super) fn add_gates_with(compiler: &mut Compiler<'_>, sequences: &[&Sequence
             );
             compiler.unchecked_if(&[], Reason::JoinDisconnected, why);
         }
-        
-        // With one of its fact types empty, the join is empty whatever the opaque values are.
+    }
+    for sequence in sequences.iter().filter(|sequence| sequence.is_join()) {
+        // After an empty fact type, the join is empty whatever the opaque values are.
         let facts: Vec<Relation> = sequence.fact_types.iter().map(|&each| compiler.facts(each)).collect();
-        for role in sequence.fact_types.iter().flat_map(|&each| compiler.vocabulary.roles(each)) {
-            let (flag, why) = compiler.opaque(role);
-            compiler.unchecked_if(&[&[flag], &facts[..]].concat(), opaque_anchor, why);
+        for (at, &fact_type) in sequence.fact_types.iter().enumerate() {
+            for role in compiler.vocabulary.roles(fact_type) {
+                let (flag, why) = compiler.opaque(role);
+                compiler.unchecked_if(&[&[flag], &facts[..at]].concat(), opaque_anchor, why);
+            }
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The object types and fact types of a model, with every name resolved.
 
+use std::collections::BTreeSet;
 use std::ops::Index;
 
 use foldhash::{HashMap, HashSet};
@@ -65,7 +66,7 @@ pub struct Vocabulary {
     pub(super) object_type_ids: HashMap<String, ObjectTypeId>,
     pub(super) fact_type_ids: HashMap<String, FactTypeId>,
     /// Ids whose declarations had errors. A reference to one is not a second error.
-    pub(super) broken_ids: HashSet<String>,
+    pub(super) broken_ids: BTreeSet<String>,
 }
 
 impl Index<ObjectTypeId> for Vocabulary {
@@ -141,8 +142,8 @@ impl Vocabulary {
     ) -> Option<ObjectTypeId> {
         let found = self.find_object_type(name);
         if found.is_none() && !self.broken_ids.contains(name.as_str()) {
-            let known =
-                self.object_types.iter().filter(|known| !known.is_unknown).map(|known| known.id.as_str());
+            let known = self.object_types.iter().filter(|known| !known.is_unknown).map(|known| &known.id);
+            let known = known.chain(&self.broken_ids).map(String::as_str);
             errors.push_error_with(|| unknown(code, "object type", name).suggest(name, known));
         }
         found
@@ -156,7 +157,8 @@ impl Vocabulary {
     ) -> Option<FactTypeId> {
         let found = self.find_fact_type(name);
         if found.is_none() && !self.broken_ids.contains(name.as_str()) {
-            let known = self.fact_types.iter().map(|known| known.id.as_str());
+            let known =
+                self.fact_types.iter().map(|known| &known.id).chain(&self.broken_ids).map(String::as_str);
             errors.push_error_with(|| unknown(code, "fact type", name).suggest(name, known));
         }
         found

@@ -1,7 +1,7 @@
 //! `cardinality`: how many distinct instances a type has, or how many play a role.
 
 use gnd_document::{Spanned, keywords, records};
-use gnd_engine::RowShape;
+use gnd_engine::{Reason, RowShape};
 
 use super::count_bound::{Bound, CountBound};
 use crate::model::compiler::{Claim, Compiler, cell, words};
@@ -28,10 +28,11 @@ impl Family for Cardinality {
         let (values, what) = match (self.scope.value, &self.object_type, &self.role_ref) {
             (Counted::Object, Some(name), None) => {
                 let object_type = compiler.object_type(name)?;
-                compiler.unchecked_if_opaque_around(object_type);
-                let instances = compiler.instances(object_type);
-                compiler.vacuous_pass_without_instances(instances, object_type);
-                (instances, format!("instances of {}", vocabulary[object_type].name))
+                compiler.unchecked_if_opaque_beside(object_type);
+                (
+                    compiler.universe(object_type, Reason::OpaqueValue),
+                    format!("instances of {}", vocabulary[object_type].name),
+                )
             }
             (Counted::Role, None, Some(role)) => {
                 let role = role.resolve(compiler)?;

@@ -99,7 +99,7 @@ impl Family for FactComparison {
                 read_as(text, player.primitive)
             }
             Side::Literal(literal) => {
-                if !player.primitive.is_some_and(|primitive| primitive.accepts(literal)) {
+                if !player.primitive.is_some_and(|primitive| primitive.admits(literal)) {
                     let why = format!("{} is not known to be a value of {}", literal.scalar(), player.name);
                     compiler.unchecked_if(&[], Reason::LiteralTypeAmbiguous, why);
                 }
@@ -153,7 +153,7 @@ fn resolve<'w>(compiler: &mut Compiler<'_>, operand: &'w Spanned<Operand>) -> Op
 
 fn compare_roles(compiler: &mut Compiler<'_>, pair: &Sequence, operator: Operator) -> Claim {
     let (vocabulary, [a, b]) = (compiler.vocabulary, [pair.roles[0], pair.roles[1]]);
-    sequence::add_gates(compiler, &[pair]);
+    sequence::add_gates_with(compiler, &[pair], Reason::ValuesNotComparable);
     let pairs = pair.distinct_rows(compiler);
     require(compiler, pairs, operator, [a, b].map(|role| vocabulary.player(role).primitive));
     sequence::vacuous_pass_if_unjoined(compiler, &[pair], &[pairs]);

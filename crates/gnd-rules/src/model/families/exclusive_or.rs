@@ -34,7 +34,7 @@ impl Family for ExclusiveOr {
         let all = compiler.plan.union(width, each);
         let overlap = repeated(compiler, all);
         let phrase = joined((0..width).map(cell), ", ").words(" is in ").cell(width).words(" of them");
-        compiler.offence(overlap, RowShape::List(width), phrase, ["is in several", "are in several"]);
+        compiler.offence(overlap, RowShape::List(width), phrase, ["appears as several", "appear as several"]);
 
         let places = listed(alternatives.iter().map(|alternative| alternative.spoken(vocabulary)), "and");
         let Some(player) = player else {
@@ -53,7 +53,7 @@ impl Family for ExclusiveOr {
         };
         let (instances, _) = require_a_role(compiler, player?, &roles, RowShape::List(1));
         Some(Claim::new(
-            format!("every {} must be exactly one of {places}", vocabulary[player?].name),
+            format!("every {} must appear as exactly one of {places}", vocabulary[player?].name),
             instances,
         ))
     }

@@ -49,7 +49,7 @@ fn compile(compiler: &mut Compiler<'_>, player: ObjectTypeId, roles: &[RoleId]) 
     let subjects = compiler.plan.only_if(instances, known_otherwise);
     let name = &vocabulary[player].name;
     let places = listed(roles.iter().map(|&role| vocabulary.spoken_role(role)), "or");
-    Claim::new(format!("every {name} must be the {places}"), subjects).without_subjects(format!(
+    Claim::new(format!("every {name} must appear as {places}"), subjects).without_subjects(format!(
         "a {name} is known only by playing the role, so none could lack it; list them under `instances`"
     ))
 }
@@ -74,7 +74,7 @@ pub(super) fn require_a_role(
     let fact =
         |role: &RoleId| vocabulary.fact_phrase(role.fact_type, |at| (at == role.position).then_some(0));
     let phrase = words("no fact says that ").then(joined(roles.iter().map(fact), " or that "));
-    compiler.offence(lacking, shape, phrase, ["instance is not", "instances are not"]);
+    compiler.offence(lacking, shape, phrase, ["instance does not", "instances do not"]);
 
     let all = compiler.plan.union(1, [known_otherwise, playing]);
     (compiler.plan.distinct(all), known_otherwise)

@@ -46,7 +46,7 @@ impl Family for Partition {
         };
         let (supertype, subtypes) = (supertype?, subtypes?);
         let name = &vocabulary[supertype].name;
-        subtypes.iter().chain([&supertype]).for_each(|&each| compiler.unchecked_if_opaque_around(each));
+        subtypes.iter().chain([&supertype]).for_each(|&each| compiler.unchecked_if_opaque_beside(each));
 
         let descendants: HashSet<_> = vocabulary.descendants(supertype).into_iter().collect();
         let mut members = Vec::new();
@@ -67,7 +67,8 @@ impl Family for Partition {
             }
             members.push(compiler.plan.distinct(instances));
         }
-        let (members, instances) = (compiler.plan.union(1, members), compiler.instances(supertype));
+        let (members, instances) =
+            (compiler.plan.union(1, members), compiler.universe(supertype, Reason::SubtypeDerivationOnly));
         if exclusive {
             let (overlap, phrase) =
                 (repeated(compiler, members), cell(0).words(" is of ").cell(1).words(" subtypes"));
@@ -82,7 +83,7 @@ impl Family for Partition {
                 ["is of none", "are of none"],
             );
         }
-        compiler.vacuous_pass_without_instances(instances, supertype);
+
         let names = listed(subtypes.iter().map(|&subtype| &vocabulary[subtype].name), "and");
         Some(Claim::new(
             format!("every {name} must be {how_many} one of {names}"),

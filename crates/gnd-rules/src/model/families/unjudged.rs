@@ -98,7 +98,8 @@ impl Recogniser {
     fn fits(self, primitive: Primitive) -> bool {
         match self {
             Self::Integer => primitive == Primitive::Integer,
-            Self::Decimal | Self::Percent => matches!(primitive, Primitive::Float | Primitive::Number),
+            Self::Decimal => matches!(primitive, Primitive::Float | Primitive::Number),
+            Self::Percent => primitive.is_numeric(),
             Self::Date => primitive == Primitive::Date,
         }
     }

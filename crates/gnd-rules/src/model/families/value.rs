@@ -62,10 +62,13 @@ impl Family for ValueRule {
                 (compiler.values([role]), vocabulary.spoken_role(role), vocabulary.player(role).primitive)
             }
             None => {
-                compiler.unchecked_if_opaque_around(id);
-                let instances = compiler.instances(id);
-                compiler.vacuous_pass_without_instances(instances, id);
-                (instances, object_type.name.clone(), object_type.primitive)
+                match compiler.host {
+                    Some(host) => compiler.unchecked_if_any_role_opaque(&[host]),
+                    None => compiler.unchecked_if_opaque_beside(id),
+                }
+                let opaque_member =
+                    if ranges.is_empty() { Reason::OpaqueValue } else { Reason::BoundTypeMismatch };
+                (compiler.universe(id, opaque_member), object_type.name.clone(), object_type.primitive)
             }
         };
         let (is_allowed, demand) = match &self.allowed {
@@ -79,6 +82,12 @@ impl Family for ValueRule {
             None => {
                 let collation = Primitive::calendar_order([object_type.primitive, primitive])
                     .unwrap_or(Collation::NumbersOnly);
+                if object_type.primitive.is_none()
+                    && ranges.iter().flat_map(|range| range.ends()).any(|(end, ..)| end.as_text().is_some())
+                {
+                    let why = format!("{} has no primitive that would put text in order", object_type.name);
+                    compiler.unchecked_if(&[], Reason::BoundTypeMismatch, why);
+                }
                 let mut orderings = Vec::new();
                 let inside =
                     ranges.iter().map(|range| range.condition(compiler, collation, &mut orderings)).collect();

@@ -276,7 +276,7 @@ fn first_primitive(side: &Typed) -> Option<Option<Primitive>> {
 fn misfits(variable: &Typed, literal: &Typed) -> bool {
     match (first_primitive(variable), &literal.sort) {
         (Some(primitive), Sort::Literal(literal)) => {
-            !primitive.is_some_and(|primitive| primitive.accepts(literal))
+            !primitive.is_some_and(|primitive| primitive.admits(literal))
         }
         _ => false,
     }

@@ -80,15 +80,17 @@ fn join(compiler: &mut Compiler<'_>, antecedent: &[Atom], scope: &Scope) -> Rela
         return compiler.plan.join_distinct(inputs, (0..scope.len()).collect());
     };
     // Unlinked atoms are never crossed. Only if some of them match nothing are the bindings known: none.
-    let matched = |group: &Vec<usize>| compiler.plan.join_distinct(group.iter().map(|&atom| inputs[atom].clone()).collect(), Vec::new());
+    let matched = |group: &Vec<usize>| {
+        compiler.plan.join_distinct(group.iter().map(|&atom| inputs[atom].clone()).collect(), Vec::new())
+    };
     let matched: Vec<Relation> = groups.iter().map(matched).collect();
-        let why = format!(
-            "no chain of shared variables links atoms {} and {} of the antecedent",
-            first[0] + 1,
-            second[0] + 1
-        );
-        compiler.unchecked_if(&matched, Reason::JoinDisconnected, why);
- compiler.plan.union(scope.len(), [])
+    let why = format!(
+        "no chain of shared variables links atoms {} and {} of the antecedent",
+        first[0] + 1,
+        second[0] + 1
+    );
+    compiler.unchecked_if(&matched, Reason::JoinDisconnected, why);
+    compiler.plan.union(scope.len(), [])
 }
 
 /// The bindings that no filter removes. If one of them might have been removed, the rule is unchecked.

@@ -1,0 +1,79 @@
+//! Runs the examples of the README and of `docs/`.
+//!
+//! A `console` block holds commands and what they print; a line `...` stands for any lines. A block whose
+//! first line is a comment that names a file, such as `# model.yaml`, is written to that file.
+
+use std::path::{Path, PathBuf};
+
+use crate::project::{Project, checkout};
+
+const FROM_A_CHECKOUT: &str = "cargo run -q -p gnd -- ";
+
+fn files_under(folder: &Path) -> Vec<PathBuf> {
+    let entries = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
+    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
+}
+
+/// Runs one page in a folder that holds the examples, and returns how many commands it had.
+fn run_page(page: &Path) -> usize {
+    let mut project =
+        files_under(&checkout().join("examples")).iter().fold(Project::empty(), |project, file| {
+            project
+                .with(file.strip_prefix(checkout()).unwrap().to_str().unwrap(), std::fs::read(file).unwrap())
+        });
+    let text = std::fs::read_to_string(page).unwrap().replace("\r\n", "\n");
+    let (mut commands, mut folder, mut exit) = (0, String::new(), None);
+    for (language, block) in text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
+    {
+        let first_line = block.lines().next().unwrap_or_default();
+        if let Some(name) =
+            first_line.strip_prefix("# ").filter(|name| name.contains('.') && !name.contains(' '))
+        {
+            project = project.with(&format!("{folder}{name}"), block);
+        }
+        for step in format!("\n{block}").split("\n$ ").skip(1).filter(|_| language == "console") {
+            let (command, expected) = step.split_once('\n').unwrap_or((step, ""));
+            let printed = if let Some(into) = command.strip_prefix("cd ") {
+                folder = format!("{folder}{into}/");
+                String::new()
+            } else if command == "echo $?" {
+                exit.take().unwrap()
+            } else {
+                let arguments =
+                    command.strip_prefix("gnd ").or(command.strip_prefix(FROM_A_CHECKOUT)).unwrap();
+                let output =
+                    project.command(arguments).current_dir(project.path().join(&folder)).output().unwrap();
+                (commands, exit) = (commands + 1, output.status.code().map(|code| code.to_string()));
+                String::from_utf8([output.stderr, output.stdout].concat()).unwrap()
+            };
+            let [expected_lines, printed_lines] =
+                [expected, &printed].map(|text| text.lines().map(str::trim_end).collect::<Vec<_>>());
+            assert!(
+                matches(&expected_lines, &printed_lines),
+                "{}: `{command}` printed:\n{printed}",
+                page.display()
+            );
+        }
+    }
+    commands
+}
+
+fn matches(expected: &[&str], printed: &[&str]) -> bool {
+    match expected.split_first() {
+        None => printed.is_empty(),
+        Some((line, rest)) if line.trim() == "..." => {
+            (0..=printed.len()).any(|skipped| matches(rest, &printed[skipped..]))
+        }
+        Some((line, rest)) => printed.first() == Some(line) && matches(rest, &printed[1..]),
+    }
+}
+
+#[test]
+fn the_readme_prints_what_it_shows() {
+    assert_ne!(run_page(&checkout().join("README.md")), 0);
+}
+
+#[test]
+fn the_manual_prints_what_it_shows() {
+    assert_ne!(files_under(&checkout().join("docs")).iter().map(|page| run_page(page)).sum::<usize>(), 0);
+}

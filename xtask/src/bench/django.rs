@@ -1,0 +1,77 @@
+//! Two architecture rules over the imports of Django 5.2, by gnd and by the Python reference.
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::ensure;
+use serde_json::{Value as Json, json};
+
+use super::measure::{check, measure};
+use super::{binary, peers, rule, value_type};
+use crate::checkout;
+
+pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
+    let programs = peers::install()?;
+    let (model_file, population) = (scratch.join("django.orm.json"), scratch.join("django.pop.json"));
+    std::fs::write(&model_file, model().to_string())?;
+    let exporter = checkout().join("xtask/peers/django_population.py");
+    peers::succeed(Command::new(programs.join("python")).arg(exporter).arg(&population))?;
+
+    let ours = measure(&mut check(gnd, &model_file, &population), 101, scratch)?;
+    let theirs = measure(&mut check(&programs.join("gnd"), &model_file, &population), 5, scratch)?;
+    for field in ["/exit_code", "/counts", "/coverage"] {
+        ensure!(
+            ours.output.pointer(field) == theirs.output.pointer(field),
+            "the two reports differ at {field}"
+        );
+    }
+    let layer_violations = |report: &Json| {
+        let mut rows: Vec<String> = report["verdicts"][1]["offending_facts"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .map(Json::to_string)
+            .collect();
+        rows.sort();
+        rows
+    };
+    ensure!(ours.output["counts"]["fail"] == 2, "both rules should fail");
+    ensure!(
+        layer_violations(&ours.output) == layer_violations(&theirs.output),
+        "the two reports list different rows"
+    );
+
+    println!("Django 5.2, {} imports", ours.output["coverage"]["imports"]["facts"]);
+    for (name, result) in [("gnd", &ours), ("get-nick-done", &theirs)] {
+        println!("  {name:14} {:9.1} ms {:6.0} MB", result.seconds * 1e3, result.megabytes);
+    }
+    println!("  gnd is {:.0} times as fast", theirs.seconds / ours.seconds);
+    Ok(())
+}
+
+fn model() -> Json {
+    let in_layer = |module: &str, package: &str, rank: &str| {
+        [
+            json!({ "fact_type": "in_package", "bind": { "module": module, "package": package } }),
+            json!({ "fact_type": "has_rank", "bind": { "package": package, "rank": rank } }),
+        ]
+    };
+    let ([from_package, from_rank], [to_package, to_rank]) =
+        (in_layer("$from", "$p", "$high"), in_layer("$to", "$q", "$low"));
+    let import = json!({ "fact_type": "imports", "bind": { "importer": "$from", "imported": "$to" } });
+    let acyclic = rule(json!({ "type": "ring", "variant": "acyclic" }));
+    json!({
+        "version": 1,
+        "object_types": [value_type("module", "String"), value_type("package", "String"), value_type("rank", "Integer")],
+        "fact_types": [
+            binary("imports", [("importer", "module"), ("imported", "module")], &[acyclic]),
+            binary("in_package", [("module", "module"), ("package", "package")], &[]),
+            binary("has_rank", [("package", "package"), ("rank", "rank")], &[]),
+        ],
+        "constraints": [rule(json!({
+            "type": "guarded",
+            "antecedent": [import, from_package, to_package, from_rank, to_rank],
+            "consequent": { "comparison": { "operator": ">=", "left": "$high", "right": "$low" } },
+        }))],
+    })
+}

@@ -1,0 +1,41 @@
+//! Files in the repository that are made from the code.
+
+use std::io::Write;
+
+use anyhow::Context;
+
+use crate::checkout;
+
+/// Each file's path in the checkout, and what it should hold.
+fn files() -> Vec<(&'static str, String)> {
+    vec![
+        ("schemas/model.schema.json", format!("{:#}\n", gnd_rules::model::Model::json_schema())),
+        ("schemas/population.schema.json", format!("{:#}\n", gnd_sources::population::json_schema())),
+        ("schemas/report.schema.json", format!("{:#}\n", gnd_report::json::schema())),
+    ]
+}
+
+pub(crate) fn write_all() -> anyhow::Result<()> {
+    for (name, content) in files() {
+        let path = checkout().join(name);
+        let mut file =
+            tempfile::NamedTempFile::new_in(path.parent().context("a generated file has no folder")?)?;
+        file.write_all(content.as_bytes())?;
+        file.as_file().set_permissions(std::fs::metadata(checkout().join("Cargo.toml"))?.permissions())?;
+        file.persist(&path).with_context(|| format!("cannot write {name}"))?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_generated_file_is_stale() {
+        for (name, content) in files() {
+            let committed = std::fs::read_to_string(checkout().join(name)).unwrap().replace("\r\n", "\n");
+            assert!(committed == content, "{name} is stale; run `cargo xtask generate`");
+        }
+    }
+}
