@@ -34,7 +34,9 @@ impl Slots {
 
     #[inline]
     pub fn warm(&self, hashes: &[u64]) {
-        black_box(hashes.iter().fold(0, |seen, &hash| seen ^ self.slots[self.home(hash)]));
+        // A probe often runs on for a slot or two, into the next cache line.
+        let near = |home: usize| self.slots[home] ^ self.slots[(home + 2).min(self.slots.len() - 1)];
+        black_box(hashes.iter().fold(0, |seen, &hash| seen ^ near(self.home(hash))));
     }
 
     /// The index of the key with this hash for which `is_key` holds, or else the free slot where it belongs.

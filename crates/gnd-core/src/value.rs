@@ -50,8 +50,9 @@ impl Value {
         (self.0 < TEXT).then(|| f64::from_bits(self.0))
     }
 
+    /// The texts of a pool are numbered densely from zero.
     #[inline]
-    pub(crate) fn text_index(self) -> Option<usize> {
+    pub fn text_index(self) -> Option<usize> {
         self.payload(TEXT)
     }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 
 use gnd_core::Table;
 
-use crate::ops::{Index, NO_ROW, concatenate};
+use crate::ops::{Index, NO_ROW, concatenate, leaders};
 use crate::{Finding, Offenders, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,10 +37,10 @@ pub fn compare(head: &Finding, base: &Finding) -> Comparison {
         let (head_index, base_index) =
             (Index::new(keys(&head_parts, width)), Index::new(keys(&base_parts, width)));
         let in_base = base_index.find_all(head_index.keys());
-        let standing = head_index.leaders().filter(|&row| in_base[row as usize] != NO_ROW).count();
+        let standing = leaders(head_index.leader_of()).filter(|&row| in_base[row as usize] != NO_ROW).count();
         comparison.standing += standing;
-        comparison.new += head_index.leaders().count() - standing;
-        comparison.resolved += base_index.leaders().count() - standing;
+        comparison.new += leaders(head_index.leader_of()).count() - standing;
+        comparison.resolved += leaders(base_index.leader_of()).count() - standing;
         let mut marks =
             in_base.iter().map(|&row| if row == NO_ROW { Novelty::New } else { Novelty::Standing });
         for (part, rows) in head_parts.iter().zip(&mut comparison.rows) {

@@ -28,6 +28,20 @@ pub enum Comparator {
     Unequal,
 }
 
+impl Comparator {
+    #[inline]
+    fn accepts(self, order: Ordering) -> bool {
+        match self {
+            Self::Less => order.is_lt(),
+            Self::AtMost => order.is_le(),
+            Self::Equal => order.is_eq(),
+            Self::AtLeast => order.is_ge(),
+            Self::Greater => order.is_gt(),
+            Self::Unequal => order.is_ne(),
+        }
+    }
+}
+
 /// Which values, beside numbers, can be put in order. Equality is always by value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Collation {
@@ -103,15 +117,15 @@ impl Condition {
     pub(crate) fn truth(&self, row: &impl Fn(usize) -> Value, pool: &Pool) -> Truth {
         match self {
             Self::Compare(left, comparator, right, collation) => {
+                if let Some((left, right)) = left.float(row).zip(right.float(row)) {
+                    return Ok(comparator.accepts(left.total_cmp(&right)));
+                }
                 let (left, right) = (left.operand(row, pool)?, right.operand(row, pool)?);
                 let order = || collation.order(&left, &right, pool).ok_or(Reason::ValuesNotComparable);
                 Ok(match comparator {
                     Comparator::Equal => left.equals(&right, pool),
                     Comparator::Unequal => !left.equals(&right, pool),
-                    Comparator::Less => order()?.is_lt(),
-                    Comparator::AtMost => order()?.is_le(),
-                    Comparator::AtLeast => order()?.is_ge(),
-                    Comparator::Greater => order()?.is_gt(),
+                    _ => comparator.accepts(order()?),
                 })
             }
             Self::OneOf(term, values) => Ok(match term.operand(row, pool)? {
@@ -165,6 +179,16 @@ impl Operand {
 }
 
 impl Term {
+    /// The value of a column or a literal that is an ordinary number, which most are.
+    #[inline]
+    fn float(&self, row: &impl Fn(usize) -> Value) -> Option<f64> {
+        match self {
+            Self::Column(column) => row(*column).as_f64(),
+            Self::Literal(value) => value.as_f64(),
+            Self::Call(..) => None,
+        }
+    }
+
     fn with_columns(self, moved: &impl Fn(usize) -> usize) -> Self {
         match self {
             Self::Column(column) => Self::Column(moved(column)),

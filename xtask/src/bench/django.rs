@@ -17,8 +17,9 @@ pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
     let exporter = checkout().join("xtask/peers/django_population.py");
     peers::succeed(Command::new(programs.join("python")).arg(exporter).arg(&population))?;
 
-    let ours = measure(&mut check(gnd, &model_file, &population), 101, scratch)?;
-    let theirs = measure(&mut check(&programs.join("gnd"), &model_file, &population), 5, scratch)?;
+    let [ours, theirs] = [gnd, &programs.join("gnd")].map(|program| check(program, &model_file, &population));
+    let results = measure([(ours, 21), (theirs, 1)], 5, scratch)?;
+    let (ours, theirs) = (&results[0], &results[1]);
     for field in ["/exit_code", "/counts", "/coverage"] {
         ensure!(
             ours.output.pointer(field) == theirs.output.pointer(field),
@@ -42,7 +43,7 @@ pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
     );
 
     println!("Django 5.2, {} imports", ours.output["coverage"]["imports"]["facts"]);
-    for (name, result) in [("gnd", &ours), ("get-nick-done", &theirs)] {
+    for (name, result) in [("gnd", ours), ("get-nick-done", theirs)] {
         println!("  {name:14} {:9.1} ms {:6.0} MB", result.seconds * 1e3, result.megabytes);
     }
     println!("  gnd is {:.0} times as fast", theirs.seconds / ours.seconds);

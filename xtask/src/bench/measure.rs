@@ -16,20 +16,33 @@ pub(super) struct Measurement {
     pub(super) output: Json,
 }
 
-/// Runs `command` once to warm the caches, and then `runs` times.
-pub(super) fn measure(command: &mut Command, runs: usize, scratch: &Path) -> anyhow::Result<Measurement> {
-    let (printed, mut times, mut peak) = (scratch.join("output.json"), Vec::new(), 0);
-    for run in 0..=runs {
-        command.stdout(File::create(&printed)?);
-        let start = Instant::now();
-        let usage = command.spawn().with_context(|| format!("cannot start {command:?}"))?.wait4()?;
-        times.extend((run > 0).then(|| start.elapsed().as_secs_f64()));
-        peak = peak.max(usage.rusage.maxrss);
+/// Times the commands in turns, so that a change in the machine's load meets all of them. Each comes with its
+/// number of runs in a round. A first round warms the caches and is not counted.
+pub(super) fn measure<const N: usize>(
+    mut commands: [(Command, usize); N],
+    rounds: usize,
+    scratch: &Path,
+) -> anyhow::Result<Vec<Measurement>> {
+    let printed = |at: usize| scratch.join(format!("output-{at}.json"));
+    let (mut times, mut peaks) = (vec![Vec::new(); N], [0; N]);
+    for round in 0..=rounds {
+        for (at, (command, runs)) in commands.iter_mut().enumerate() {
+            for _ in 0..*runs {
+                command.stdout(File::create(printed(at))?);
+                let start = Instant::now();
+                let usage = command.spawn().with_context(|| format!("cannot start {command:?}"))?.wait4()?;
+                times[at].extend((round > 0).then(|| start.elapsed().as_secs_f64()));
+                peaks[at] = peaks[at].max(usage.rusage.maxrss);
+            }
+        }
     }
-    times.sort_by(f64::total_cmp);
-    let output = serde_json::from_slice(&std::fs::read(printed)?)
-        .with_context(|| format!("{command:?} printed no JSON"))?;
-    Ok(Measurement { seconds: times[times.len() / 2], megabytes: peak as f64 / 1e6, output })
+    let summary = |(at, mut times): (usize, Vec<f64>)| {
+        times.sort_by(f64::total_cmp);
+        let output = serde_json::from_slice(&std::fs::read(printed(at))?)
+            .with_context(|| format!("{:?} printed no JSON", commands[at].0))?;
+        Ok(Measurement { seconds: times[times.len() / 2], megabytes: peaks[at] as f64 / 1e6, output })
+    };
+    times.into_iter().enumerate().map(summary).collect()
 }
 
 /// `PROGRAM check MODEL POPULATION --format json`.

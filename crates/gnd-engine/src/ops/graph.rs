@@ -4,9 +4,11 @@ use std::collections::VecDeque;
 
 use gnd_core::{Table, Value};
 
-use super::index::Lists;
+use super::groups::leader_of;
+use super::index::dense_texts;
+use super::lists::Lists;
 use super::rows::{distinct, gather_column, keep_rows, union};
-use super::{Index, NO_ROW, OverBudget};
+use super::{NO_ROW, OverBudget};
 use crate::Loops;
 
 /// Edges over nodes numbered from zero, in order of first appearance.
@@ -18,15 +20,16 @@ struct Graph {
 
 impl Graph {
     fn new(edges: &Table) -> Result<Self, OverBudget> {
-        let index = Index::new(union(&[&edges.project([0]), &edges.project([1])], 1)?);
+        let ends = union(&[&edges.project([0]), &edges.project([1])], 1)?;
         let mut nodes = Vec::new();
-        let mut numbers: Vec<u32> = Vec::with_capacity(2 * edges.len());
-        for (row, &leader) in index.leader_of().iter().enumerate() {
-            if leader as usize == row {
-                numbers.push(nodes.len() as u32);
-                nodes.push(index.keys().cell(row, 0));
+        let mut numbers = leader_of(&ends);
+        for row in 0..numbers.len() {
+            let leader = numbers[row] as usize;
+            if leader == row {
+                numbers[row] = nodes.len() as u32;
+                nodes.push(ends.cell(row, 0));
             } else {
-                numbers.push(numbers[leader as usize]);
+                numbers[row] = numbers[leader];
             }
         }
         let to = numbers.split_off(edges.len());
@@ -39,9 +42,17 @@ impl Graph {
 }
 
 pub(crate) fn loop_edges(edges: &Table) -> Result<Table, OverBudget> {
-    let graph = Graph::new(edges)?;
-    let group = strong_groups(&graph.successors());
-    Ok(distinct(&keep_rows(edges, |edge| group[graph.from[edge] as usize] == group[graph.to[edge] as usize])))
+    let (from, to) = (&edges.columns()[0], &edges.columns()[1]);
+    // Texts are numbered already.
+    let (nodes, [from, to]) = match dense_texts(from).zip(dense_texts(to)) {
+        Some((a, b)) => (
+            a.max(b),
+            [from, to].map(|ends| ends.iter().map(|end| end.text_index().unwrap_or(0) as u32).collect()),
+        ),
+        None => Graph::new(edges).map(|graph| (graph.nodes.len(), [graph.from, graph.to]))?,
+    };
+    let group = strong_groups(&Lists::new(nodes, &from, |edge| to[edge]));
+    Ok(distinct(&keep_rows(edges, |edge| group[from[edge] as usize] == group[to[edge] as usize])))
 }
 
 /// Describes edges that all lie inside loops. The cycle starts at the first edge's source.

@@ -4,24 +4,43 @@ use std::hash::{BuildHasher, Hash, Hasher};
 use std::hint::black_box;
 
 use foldhash::quality::RandomState;
-use gnd_core::Table;
 use gnd_core::slots::{BATCH, Slots};
+use gnd_core::{Table, Value};
 use rayon::prelude::*;
 
 use super::PARALLEL_ROWS;
 
 pub(crate) const NO_ROW: u32 = u32::MAX;
 
-/// A hash index over whole rows. The first of a set of equal rows is its *leader*, and stands for it.
+/// An index over whole rows. The first of a set of equal rows is its *leader*, and stands for it.
 pub(crate) struct Index {
     keys: Table,
-    hasher: RandomState,
-    slots: Slots,
+    lookup: Lookup,
     leader_of: Vec<u32>,
+}
+
+enum Lookup {
+    /// For one column of texts: the leader of each text's number. Far smaller than a hash table.
+    Direct(Vec<u32>),
+    Hashed(RandomState, Slots),
 }
 
 impl Index {
     pub(crate) fn new(keys: Table) -> Self {
+        Self::direct(&keys).unwrap_or_else(|| Self::hashed(keys))
+    }
+
+    pub(super) fn direct(keys: &Table) -> Option<Self> {
+        let [column] = keys.columns() else { return None };
+        let mut leaders = vec![NO_ROW; dense_texts(column)?];
+        let numbers = || column.iter().map(|value| value.text_index().unwrap_or(0));
+        // Backwards, so that the first row wins without a branch that would wait on the cache.
+        numbers().enumerate().rev().for_each(|(row, text)| leaders[text] = row as u32);
+        let leader_of = numbers().map(|text| leaders[text]).collect();
+        Some(Self { keys: keys.clone(), lookup: Lookup::Direct(leaders), leader_of })
+    }
+
+    fn hashed(keys: Table) -> Self {
         let hasher = RandomState::default();
         let mut slots = Slots::with_capacity(keys.len());
         let mut leader_of = Vec::with_capacity(keys.len());
@@ -31,7 +50,7 @@ impl Index {
                 slots.find_or_insert(hash, row as u32, |other| same_row(&keys, row, &keys, other))
             }));
         }
-        Self { keys, hasher, slots, leader_of }
+        Self { keys, lookup: Lookup::Hashed(hasher, slots), leader_of }
     }
 
     pub(crate) fn keys(&self) -> &Table {
@@ -42,27 +61,51 @@ impl Index {
         &self.leader_of
     }
 
-    pub(crate) fn leaders(&self) -> impl Iterator<Item = u32> {
-        self.leader_of.iter().zip(0..).filter(|&(&leader, row)| leader == row).map(|(_, row)| row)
+    pub(super) fn into_leader_of(self) -> Vec<u32> {
+        self.leader_of
     }
 
     /// For each row of `probes`, the leader of the equal rows, or [`NO_ROW`].
     pub(crate) fn find_all(&self, probes: &Table) -> Vec<u32> {
+        let (hasher, slots) = match &self.lookup {
+            Lookup::Hashed(hasher, slots) => (hasher, slots),
+            Lookup::Direct(leaders) => {
+                let leader = |value: &Value| {
+                    value.text_index().and_then(|text| leaders.get(text).copied()).unwrap_or(NO_ROW)
+                };
+                return probes.columns()[0].par_iter().with_min_len(PARALLEL_ROWS).map(leader).collect();
+            }
+        };
         let mut found = vec![NO_ROW; probes.len()];
-        found.par_chunks_mut(BATCH).enumerate().with_min_len(PARALLEL_ROWS / BATCH).for_each(
-            |(batch, found)| {
-                let start = batch * BATCH;
-                let hashes = warmed_hashes(&self.hasher, &self.slots, &self.keys, probes, start);
-                for ((found, hash), row) in found.iter_mut().zip(hashes).zip(start..) {
-                    *found = self
-                        .slots
-                        .find(hash, |other| same_row(probes, row, &self.keys, other))
-                        .unwrap_or(NO_ROW);
-                }
-            },
-        );
+        let batches = found.par_chunks_mut(BATCH).enumerate().with_min_len(PARALLEL_ROWS / BATCH);
+        batches.for_each(|(batch, found)| {
+            let start = batch * BATCH;
+            let hashes = warmed_hashes(hasher, slots, &self.keys, probes, start);
+            for ((found, hash), row) in found.iter_mut().zip(hashes).zip(start..) {
+                *found = slots.find(hash, |other| same_row(probes, row, &self.keys, other)).unwrap_or(NO_ROW);
+            }
+        });
         found
     }
+}
+
+/// One more than the highest text number in `column`, if it holds only texts and an array that long is cheap.
+pub(super) fn dense_texts(column: &[Value]) -> Option<usize> {
+    const ENTRIES_A_ROW: usize = 16;
+    let texts = column.iter().try_fold(0, |texts, value| Some(texts.max(value.text_index()? + 1)))?;
+    (texts <= ENTRIES_A_ROW * column.len()).then_some(texts)
+}
+
+/// The rows that lead their sets, in order.
+pub(crate) fn leaders(leader_of: &[u32]) -> impl Iterator<Item = u32> {
+    leader_of.iter().zip(0..).filter(|&(&leader, row)| leader == row).map(|(_, row)| row)
+}
+
+#[inline]
+pub(super) fn hash_row(hasher: &RandomState, table: &Table, row: usize) -> u64 {
+    let mut state = hasher.build_hasher();
+    table.row(row).for_each(|value| value.hash(&mut state));
+    state.finish()
 }
 
 /// Hashes a batch of `probes`, and loads the slots and keys that looking them up will read.
@@ -73,11 +116,7 @@ fn warmed_hashes(
     probes: &Table,
     start: usize,
 ) -> Vec<u64> {
-    let hash = |row| {
-        let mut state = hasher.build_hasher();
-        probes.row(row).for_each(|value| value.hash(&mut state));
-        state.finish()
-    };
+    let hash = |row| hash_row(hasher, probes, row);
     let hashes: Vec<u64> = (start..probes.len().min(start + BATCH)).map(hash).collect();
     if keys.len() > PARALLEL_ROWS {
         slots.warm(&hashes);
@@ -90,52 +129,9 @@ fn warmed_hashes(
 }
 
 #[inline]
-fn same_row(left: &Table, left_row: usize, right: &Table, right_row: u32) -> bool {
+pub(super) fn same_row(left: &Table, left_row: usize, right: &Table, right_row: u32) -> bool {
     left.columns()
         .iter()
         .zip(right.columns())
         .all(|(left, right)| left[left_row] == right[right_row as usize])
-}
-
-/// Items sorted into numbered lists, all in one vector.
-pub(crate) struct Lists {
-    starts: Vec<u32>,
-    items: Vec<u32>,
-}
-
-impl Lists {
-    /// Puts `item(i)` into list `owners[i]`, keeping their order.
-    pub(crate) fn new(lists: usize, owners: &[u32], item: impl Fn(usize) -> u32) -> Self {
-        let mut starts = vec![0u32; lists + 1];
-        owners.iter().for_each(|&owner| starts[owner as usize] += 1);
-        let mut end = 0;
-        for start in &mut starts {
-            end += *start;
-            *start = end;
-        }
-        let mut items = vec![0; owners.len()];
-        for (at, &owner) in owners.iter().enumerate().rev() {
-            starts[owner as usize] -= 1;
-            items[starts[owner as usize] as usize] = item(at);
-        }
-        Self { starts, items }
-    }
-
-    /// The rows of an index, listed under their leaders.
-    pub(crate) fn by_leader(index: &Index) -> Self {
-        Self::new(index.leader_of.len(), &index.leader_of, |row| row as u32)
-    }
-
-    pub(crate) fn len(&self) -> usize {
-        self.starts.len() - 1
-    }
-
-    /// Empty for [`NO_ROW`].
-    #[inline]
-    pub(crate) fn of(&self, list: u32) -> &[u32] {
-        match self.starts.get(list as usize..list as usize + 2) {
-            Some(&[start, end]) => &self.items[start as usize..end as usize],
-            _ => &[],
-        }
-    }
 }

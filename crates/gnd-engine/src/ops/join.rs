@@ -6,9 +6,9 @@
 use foldhash::{HashMap, HashSet};
 use gnd_core::{MAX_ROWS, Table};
 
-use super::index::Lists;
+use super::lists::Lists;
 use super::rows::{distinct, gather_column};
-use super::{Index, OverBudget};
+use super::{Index, NO_ROW, OverBudget, leaders};
 use crate::plan::{Join, Variable};
 
 struct Named {
@@ -93,7 +93,8 @@ fn best_step(result: &Named, waiting: &[Named]) -> Option<(usize, Matches)> {
 struct Matches {
     /// For each left row, the leader of its right rows.
     leaders: Vec<u32>,
-    right_rows: Lists,
+    /// `None` if the right side has each key once, so that a leader is the only match.
+    right_rows: Option<Lists>,
     total: u64,
 }
 
@@ -101,26 +102,39 @@ impl Matches {
     fn new(left: &Named, right: &Named) -> Self {
         let shared = left.shared_with(right);
         let index = Index::new(right.columns(&shared));
-        let (leaders, right_rows) = (index.find_all(&left.columns(&shared)), Lists::by_leader(&index));
-        let total = leaders.iter().map(|&leader| right_rows.of(leader).len() as u64).sum();
+        let has_repeats = leaders(index.leader_of()).count() < right.table.len();
+        let (leaders, right_rows) =
+            (index.find_all(&left.columns(&shared)), has_repeats.then(|| Lists::by_leader(&index)));
+        let total = match &right_rows {
+            Some(lists) => leaders.iter().map(|&leader| lists.of(leader).len() as u64).sum(),
+            None => leaders.iter().filter(|&&leader| leader != NO_ROW).count() as u64,
+        };
         Self { leaders, right_rows, total }
     }
 
-    fn materialize(self, left: &Named, right: &Named, variables: Vec<Variable>) -> Named {
+    /// The left and the right row of each pair. The left ones are `None` if each comes once, in order.
+    fn pairs(self) -> (Option<Vec<u32>>, Vec<u32>) {
         let total = self.total as usize;
-        let (mut left_rows, mut right_rows) = (Vec::with_capacity(total), Vec::with_capacity(total));
-        for (&leader, row) in self.leaders.iter().zip(0u32..) {
-            for &right_row in self.right_rows.of(leader) {
-                left_rows.push(row);
-                right_rows.push(right_row);
-            }
+        if self.right_rows.is_none() && total == self.leaders.len() {
+            return (None, self.leaders);
         }
-        let left_is_unchanged = left_rows.iter().copied().eq(0..left.table.len() as u32);
-        let columns = variables.iter().filter_map(|&variable| match left.position(variable) {
-            Some(at) if left_is_unchanged => Some(left.table.columns()[at].clone()),
-            Some(at) => Some(gather_column(&left.table.columns()[at], &left_rows)),
-            None => Some(gather_column(&right.table.columns()[right.position(variable)?], &right_rows)),
+        let (mut left_rows, mut right_rows) = (Vec::with_capacity(total), Vec::with_capacity(total));
+        for (leader, row) in self.leaders.iter().zip(0u32..).filter(|&(&leader, _)| leader != NO_ROW) {
+            right_rows.extend(
+                self.right_rows.as_ref().map_or(std::slice::from_ref(leader), |lists| lists.of(*leader)),
+            );
+            left_rows.resize(right_rows.len(), row);
+        }
+        (Some(left_rows), right_rows)
+    }
+
+    fn materialize(self, left: &Named, right: &Named, variables: Vec<Variable>) -> Named {
+        let (left_rows, right_rows) = self.pairs();
+        let columns = variables.iter().filter_map(|&variable| match (left.position(variable), &left_rows) {
+            (Some(at), None) => Some(left.table.columns()[at].clone()),
+            (Some(at), Some(left_rows)) => Some(gather_column(&left.table.columns()[at], left_rows)),
+            (None, _) => Some(gather_column(&right.table.columns()[right.position(variable)?], &right_rows)),
         });
-        Named { table: Table::new(columns.collect(), total), variables }
+        Named { table: Table::new(columns.collect(), right_rows.len()), variables }
     }
 }

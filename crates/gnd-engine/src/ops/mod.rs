@@ -1,13 +1,15 @@
 //! The operators. Each gives the same rows in the same order on any number of threads.
 
 mod graph;
+mod groups;
 mod index;
 mod join;
+mod lists;
 mod rows;
 mod semi_join;
 
 pub(crate) use graph::{describe_loops, loop_edges, triangles};
-pub(crate) use index::{Index, NO_ROW};
+pub(crate) use index::{Index, NO_ROW, leaders};
 pub(crate) use join::join;
 pub(crate) use rows::{append, concatenate, count, distinct, filter, sort, union};
 pub(crate) use semi_join::semi_join;

@@ -6,7 +6,8 @@ use std::sync::Arc;
 use gnd_core::{Column, MAX_ROWS, Pool, Table, Value};
 use rayon::prelude::*;
 
-use super::{Index, OverBudget, PARALLEL_ROWS};
+use super::groups::leader_of;
+use super::{OverBudget, PARALLEL_ROWS, leaders};
 use crate::Condition;
 
 pub(super) fn gather_column(column: &[Value], rows: &[u32]) -> Column {
@@ -37,17 +38,17 @@ pub(crate) fn filter(table: &Table, condition: &Condition, pool: &Pool) -> Table
 }
 
 pub(crate) fn distinct(table: &Table) -> Table {
-    subset(table, &Index::new(table.clone()).leaders().collect::<Vec<u32>>())
+    subset(table, &leaders(&leader_of(table)).collect::<Vec<u32>>())
 }
 
 pub(crate) fn count(table: &Table) -> Table {
     if table.width() == 0 {
         return Table::new(vec![Arc::new(vec![Value::count(table.len())])], 1);
     }
-    let index = Index::new(table.clone());
+    let leader_of = leader_of(table);
     let mut counts = vec![0u32; table.len()];
-    index.leader_of().iter().for_each(|&leader| counts[leader as usize] += 1);
-    let leaders: Vec<u32> = index.leaders().collect();
+    leader_of.iter().for_each(|&leader| counts[leader as usize] += 1);
+    let leaders: Vec<u32> = leaders(&leader_of).collect();
     let mut columns = subset(table, &leaders).columns().to_vec();
     columns.push(Arc::new(leaders.iter().map(|&row| Value::count(counts[row as usize] as usize)).collect()));
     Table::new(columns, leaders.len())

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use gnd_core::{Pool, Table};
 
-use super::index::Lists;
+use super::lists::Lists;
 use super::rows::keep_rows;
 use super::{Index, NO_ROW, OverBudget};
 use crate::plan::SemiJoin;
