@@ -61,7 +61,7 @@ impl Pool {
 
     #[inline]
     pub fn number(&mut self, number: &Number) -> Value {
-        number.as_f64().map_or_else(|| self.wide_number(number), Value::float)
+        Value::number(number).unwrap_or_else(|| self.wide_number(number))
     }
 
     fn wide_number(&mut self, number: &Number) -> Value {
@@ -88,10 +88,15 @@ impl Pool {
     /// Interns the batch, hands each value to `store` with its destination, and empties the batch.
     pub fn intern_batch<D>(&mut self, batch: &mut TextBatch<D>, mut store: impl FnMut(D, Value)) {
         let texts = &mut batch.texts;
-        let hashes: Vec<u64> = (0..texts.len()).map(|at| self.hasher.hash_one(texts.get(at))).collect();
-        self.warm(&hashes);
+        let mut hashes = Vec::with_capacity(BATCH);
         for (at, destination) in batch.destinations.drain(..).enumerate() {
-            store(destination, self.hashed_text(hashes[at], texts.get(at)));
+            if at % BATCH == 0 {
+                hashes.clear();
+                hashes
+                    .extend((at..texts.len().min(at + BATCH)).map(|at| self.hasher.hash_one(texts.get(at))));
+                self.warm(&hashes);
+            }
+            store(destination, self.hashed_text(hashes[at % BATCH], texts.get(at)));
         }
         texts.bytes.clear();
         texts.bounds.truncate(1);
@@ -173,9 +178,10 @@ impl<D> TextBatch<D> {
         self.destinations.push(destination);
     }
 
+    /// Whether there is enough here to be worth another thread's time.
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.destinations.len() >= BATCH
+        self.destinations.len() >= 64 * BATCH
     }
 }
 

@@ -30,8 +30,14 @@ impl Value {
         if truth { Self::TRUE } else { Self::FALSE }
     }
 
+    /// `None` for a number that is too wide for an `f64`, which only a pool can hold.
     #[inline]
-    pub(crate) fn float(float: f64) -> Self {
+    pub fn number(number: &Number) -> Option<Self> {
+        number.as_f64().map(Self::float)
+    }
+
+    #[inline]
+    fn float(float: f64) -> Self {
         Self(float.to_bits())
     }
 

@@ -5,7 +5,7 @@
 //!
 //! ```
 //! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../..")).unwrap();
-//! let report = gnd::Check::new("examples/shop/model.orm.yaml", "examples/shop/head.pop.yaml")
+//! let report = gnd::Check::new("examples/shop/model.orm.yaml", "examples/shop/new-loop.pop.yaml")
 //!     .baseline("examples/shop/base.pop.yaml")
 //!     .run();
 //! assert_eq!(report.exit_code(), 1);

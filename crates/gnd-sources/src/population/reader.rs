@@ -14,6 +14,7 @@ const SECTIONS: [&str; 4] = ["population", "facts", "instances", "format_version
 pub(super) struct Reader<'a> {
     model: &'a Model,
     limits: &'a Limits,
+    pool: &'a mut Pool,
     rows: Rows<'a>,
     facts: Facts,
     /// The small sections, kept to give their errors a path.
@@ -31,7 +32,7 @@ impl<'a> Reader<'a> {
             .chain(vocabulary.object_types.iter().map(|_| 1));
         let facts =
             Facts(widths.map(|width| Stored { rows: Table::empty(width), ..Stored::default() }).collect());
-        Self { model, limits, rows: Rows::new(model, pool), facts, trees: Vec::new(), allows_opaque: false }
+        Self { model, limits, pool, rows: Rows::new(model), facts, trees: Vec::new(), allows_opaque: false }
     }
 
     pub(super) fn finish(self, source: &Source) -> (Option<Facts>, Issues) {
@@ -79,12 +80,18 @@ impl<'a> Reader<'a> {
             if section == "facts"
                 && let Some(fact_type) = vocabulary.find_fact_type(&id)
             {
-                self.rows.facts(events, fact_type, &path, &mut self.facts.0[fact_type.table().0])?;
+                self.rows.facts(
+                    events,
+                    fact_type,
+                    &path,
+                    self.pool,
+                    &mut self.facts.0[fact_type.table().0],
+                )?;
             } else if section == "instances"
                 && let Some(object_type) = vocabulary.find_object_type(&id)
             {
                 self.facts.0[vocabulary.roster(object_type).0].rows =
-                    self.rows.instances(events, object_type, &path)?;
+                    self.rows.instances(events, object_type, &path, self.pool)?;
             } else {
                 self.errors().push_error_with(|| {
                     if section == "facts" {

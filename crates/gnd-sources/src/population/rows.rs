@@ -1,24 +1,19 @@
 //! The inner loop of reading: lists of facts and of instances become columns.
 
-use std::sync::Arc;
-
 use gnd_core::words::{listed, quoted};
-use gnd_core::{Diagnostic, Diagnostics, MAX_ROWS, Pool, Span, Stored, Table, TextBatch, Value};
+use gnd_core::{Diagnostic, Diagnostics, MAX_ROWS, Pool, Span, Stored, Table, Value};
 use gnd_document::{Event, Events, Fault, Literal, mismatch};
-use gnd_rules::model::{FactType, FactTypeId, Model, ObjectType, ObjectTypeId};
+use gnd_rules::model::{FactType, FactTypeId, Model, ObjectType, ObjectTypeId, Role};
+
+use crate::columns::Columns;
 
 pub(super) const OPAQUE_KEY: &str = "$opaque";
 
 pub(super) struct Rows<'a> {
     model: &'a Model,
-    pool: &'a mut Pool,
     pub(super) errors: Diagnostics,
     /// The span and path of the first opaque value.
     pub(super) first_opaque: Option<(Span, String)>,
-    /// The list that is being read.
-    columns: Vec<Vec<Value>>,
-    /// Texts on their way to a column and a row.
-    batch: TextBatch<(usize, usize)>,
 }
 
 /// What a column accepts.
@@ -35,9 +30,8 @@ enum Unusual {
 }
 
 impl<'a> Rows<'a> {
-    pub(super) fn new(model: &'a Model, pool: &'a mut Pool) -> Self {
-        let (errors, first_opaque, columns, batch) = Default::default();
-        Self { model, pool, errors, first_opaque, columns, batch }
+    pub(super) fn new(model: &'a Model) -> Self {
+        Self { model, errors: Diagnostics::default(), first_opaque: None }
     }
 
     /// Reads the start of `expected`, "a list" or "a map". Anything else is reported and skipped.
@@ -80,21 +74,25 @@ impl<'a> Rows<'a> {
         events: &mut impl Events,
         of: ObjectTypeId,
         path: &str,
+        pool: &mut Pool,
     ) -> Result<Table, Fault> {
-        let slot = Slot { player: &self.model.vocabulary[of], is_anchored: false };
-        self.columns = vec![Vec::new()];
-        let mut is_open = self.open(events, "a list", || path.into())?;
-        while is_open {
-            let row = self.add_row(events)?;
-            let path = || format!("{path}[{row}]");
-            match self.cell(events, &slot, 0, row)? {
-                None => {}
-                Some(Unusual::End) => (is_open, _) = (false, self.columns[0].pop()),
-                Some(Unusual::Map) => self.refuse(events, not_a_scalar(&Event::MapStart), true, path)?,
-                Some(Unusual::Refused { error, is_open }) => self.refuse(events, error, is_open, path)?,
-            }
+        if !self.open(events, "a list", || path.into())? {
+            return Ok(Table::empty(1));
         }
-        Ok(self.take_table())
+        let slot = Slot { player: &self.model.vocabulary[of], is_anchored: false };
+        Columns::fill(1, pool, |columns| {
+            let row = add_row(columns, events)?;
+            let (error, is_open) = match cell(events, &slot, columns, 0)? {
+                None => return Ok(true),
+                Some(Unusual::End) => {
+                    columns.remove_row();
+                    return Ok(false);
+                }
+                Some(Unusual::Map) => (not_a_scalar(&Event::MapStart), true),
+                Some(Unusual::Refused { error, is_open }) => (error, is_open),
+            };
+            self.refuse(events, error, is_open, || format!("{path}[{row}]")).map(|()| true)
+        })
     }
 
     pub(super) fn facts(
@@ -102,35 +100,32 @@ impl<'a> Rows<'a> {
         events: &mut impl Events,
         of: FactTypeId,
         path: &str,
+        pool: &mut Pool,
         stored: &mut Stored,
     ) -> Result<(), Fault> {
         if !self.open(events, "a list", || path.into())? {
             return Ok(());
         }
-        let (model, fact_type) = (self.model, &self.model.vocabulary[of]);
-        let slot = |role: &gnd_rules::model::Role| Slot {
-            player: &model.vocabulary[role.player],
-            is_anchored: role.is_anchored,
-        };
+        let (vocabulary, fact_type) = (&self.model.vocabulary, &self.model.vocabulary[of]);
+        let slot = |role: &Role| Slot { player: &vocabulary[role.player], is_anchored: role.is_anchored };
         let slots: Vec<Slot<'_>> = fact_type.roles.iter().map(slot).collect();
-        self.columns = vec![Vec::new(); slots.len()];
         // The last row in which each role was given.
         let mut given = vec![usize::MAX; slots.len()];
-        loop {
+        stored.rows = Columns::fill(slots.len(), pool, |columns| {
             let event = events.next()?;
             match event {
-                Event::End => break,
-                Event::MapStart => self.fact(events, fact_type, &slots, &mut given, path)?,
+                Event::End => return Ok::<_, Fault>(false),
+                Event::MapStart => self.fact(events, fact_type, &slots, columns, &mut given, path)?,
                 _ => {
                     let names = listed(fact_type.roles.iter().map(|role| quoted(&role.name)), "and");
                     let error =
                         mismatch("a map", &event).help(format!("a fact is a map with the keys {names}"));
-                    let (is_open, row) = (matches!(event, Event::ListStart), self.add_row(events)?);
+                    let (is_open, row) = (matches!(event, Event::ListStart), add_row(columns, events)?);
                     self.refuse(events, error, is_open, || format!("{path}[{row}]"))?;
                 }
             }
-        }
-        stored.rows = self.take_table();
+            Ok(true)
+        })?;
         if self.first_opaque.is_some() {
             let columns = stored.rows.columns();
             stored.opaque_columns =
@@ -145,10 +140,11 @@ impl<'a> Rows<'a> {
         events: &mut impl Events,
         fact_type: &FactType,
         slots: &[Slot<'_>],
+        columns: &mut Columns,
         given: &mut [usize],
         path: &str,
     ) -> Result<(), Fault> {
-        let (start, row) = (events.span(), self.add_row(events)?);
+        let (start, row) = (events.span(), add_row(columns, events)?);
         let mut count = 0;
         while let Event::Key(key) = events.next()? {
             // Facts nearly always give their roles in the declared order.
@@ -178,7 +174,7 @@ impl<'a> Rows<'a> {
                     .into());
             }
             count += 1;
-            match self.cell(events, &slots[column], column, row)? {
+            match cell(events, &slots[column], columns, column)? {
                 None | Some(Unusual::End) => {}
                 Some(Unusual::Map) => self.opaque(events, path)?,
                 Some(Unusual::Refused { error, is_open }) => self.refuse(events, error, is_open, path)?,
@@ -202,59 +198,6 @@ impl<'a> Rows<'a> {
             });
         }
         Ok(())
-    }
-
-    /// A cell that is never set stays opaque.
-    #[inline]
-    fn add_row(&mut self, events: &impl Events) -> Result<usize, Fault> {
-        let row = self.columns[0].len();
-        if row >= MAX_ROWS {
-            let error = Diagnostic::error(
-                "input:too-large",
-                events.span(),
-                format!("this list has more than {MAX_ROWS} items"),
-            );
-            return Err(error.help("check the facts in parts").into());
-        }
-        self.columns.iter_mut().for_each(|column| column.push(Value::OPAQUE));
-        Ok(row)
-    }
-
-    #[inline(always)]
-    fn cell(
-        &mut self,
-        events: &mut impl Events,
-        slot: &Slot<'_>,
-        column: usize,
-        row: usize,
-    ) -> Result<Option<Unusual>, Fault> {
-        let literal = match events.next()? {
-            Event::Literal(literal) => literal,
-            Event::End => return Ok(Some(Unusual::End)),
-            Event::MapStart => return Ok(Some(Unusual::Map)),
-            other => {
-                return Ok(Some(Unusual::Refused {
-                    error: not_a_scalar(&other),
-                    is_open: matches!(other, Event::ListStart),
-                }));
-            }
-        };
-        let is_blank_anchor =
-            slot.is_anchored && literal.as_text().is_some_and(|text| text.trim().is_empty());
-        if is_blank_anchor || slot.player.primitive.is_some_and(|primitive| !primitive.accepts(&literal)) {
-            return Ok(Some(Unusual::Refused { error: misfit(&literal, slot.player), is_open: false }));
-        }
-        match &literal {
-            Literal::Text(text) => self.batch.push(text, (column, row)),
-            Literal::Integer(number) | Literal::Float(number) => {
-                self.columns[column][row] = self.pool.number(number)
-            }
-            Literal::Boolean(truth) => self.columns[column][row] = Value::boolean(*truth),
-        }
-        if self.batch.is_full() {
-            self.flush();
-        }
-        Ok(None)
     }
 
     /// Reads the rest of a map that stands where a value belongs. Only `{ $opaque: label }` may.
@@ -281,16 +224,51 @@ impl<'a> Rows<'a> {
         }
         Ok(())
     }
+}
 
-    fn flush(&mut self) {
-        self.pool.intern_batch(&mut self.batch, |(column, row), value| self.columns[column][row] = value);
+#[inline]
+fn add_row(columns: &mut Columns, events: &impl Events) -> Result<usize, Fault> {
+    let row = columns.rows();
+    if row >= MAX_ROWS {
+        let error = Diagnostic::error(
+            "input:too-large",
+            events.span(),
+            format!("this list has more than {MAX_ROWS} items"),
+        );
+        return Err(error.help("check the facts in parts").into());
     }
+    columns.add_row();
+    Ok(row)
+}
 
-    fn take_table(&mut self) -> Table {
-        self.flush();
-        let rows = self.columns[0].len();
-        Table::new(self.columns.drain(..).map(Arc::new).collect(), rows)
+#[inline(always)]
+fn cell(
+    events: &mut impl Events,
+    slot: &Slot<'_>,
+    columns: &mut Columns,
+    column: usize,
+) -> Result<Option<Unusual>, Fault> {
+    let literal = match events.next()? {
+        Event::Literal(literal) => literal,
+        Event::End => return Ok(Some(Unusual::End)),
+        Event::MapStart => return Ok(Some(Unusual::Map)),
+        other => {
+            return Ok(Some(Unusual::Refused {
+                error: not_a_scalar(&other),
+                is_open: matches!(other, Event::ListStart),
+            }));
+        }
+    };
+    let is_blank_anchor = slot.is_anchored && literal.as_text().is_some_and(|text| text.trim().is_empty());
+    if is_blank_anchor || slot.player.primitive.is_some_and(|primitive| !primitive.accepts(&literal)) {
+        return Ok(Some(Unusual::Refused { error: misfit(&literal, slot.player), is_open: false }));
     }
+    match literal {
+        Literal::Text(text) => columns.set_text(column, &text),
+        Literal::Integer(number) | Literal::Float(number) => columns.set_number(column, number),
+        Literal::Boolean(truth) => columns.set(column, Value::boolean(truth)),
+    }
+    Ok(None)
 }
 
 #[cold]

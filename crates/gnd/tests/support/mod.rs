@@ -2,8 +2,11 @@
 
 use serde_json::{Map, Value as Json, json};
 
-/// Each fact type's id, its verb, and its roles with their object types.
-pub(crate) const FACT_TYPES: &[(&str, &str, &[(&str, &str)])] = &[
+/// Role names, each with its object type.
+type Roles = &'static [(&'static str, &'static str)];
+
+/// Each fact type's id, its verb, and its roles.
+pub(crate) const FACT_TYPES: &[(&str, &str, Roles)] = &[
     ("uses", "uses", &[("user", "module"), ("used", "module")]),
     ("writes", "writes", &[("person", "person"), ("module", "module")]),
     ("reviews", "reviews", &[("person", "person"), ("module", "module")]),
@@ -15,8 +18,7 @@ pub(crate) const FACT_TYPES: &[(&str, &str, &[(&str, &str)])] = &[
     ("tagged", "is tagged", &[("tag", "tag"), ("other", "tag")]),
 ];
 
-/// The roles of a fact type, with their object types.
-pub(crate) fn roles(fact_type: &str) -> &'static [(&'static str, &'static str)] {
+pub(crate) fn roles(fact_type: &str) -> Roles {
     FACT_TYPES.iter().find(|(id, ..)| *id == fact_type).unwrap().2
 }
 
