@@ -111,8 +111,11 @@ impl Pool {
         self.text_slots.warm(hashes);
         let likely: Vec<u32> =
             hashes.iter().filter_map(|&hash| self.text_slots.find(hash, |_| true)).collect();
-        // Both ends, since a text often lies across two cache lines.
-        let ends = |&index: &u32| [self.texts.bounds[index as usize], self.texts.bounds[index as usize + 1]];
+        // Both ends, since a text often lies across two cache lines, and comparing it reads 32 bytes at a time.
+        let ends = |&index: &u32| {
+            let (start, end) = (self.texts.bounds[index as usize], self.texts.bounds[index as usize + 1]);
+            [start, end.max(start + 31)]
+        };
         let ends: Vec<[usize; 2]> = likely.iter().map(ends).collect();
         let bytes = self.texts.bytes.as_bytes();
         black_box(ends.as_flattened().iter().fold(0, |seen, &end| seen ^ bytes.get(end).unwrap_or(&0)));

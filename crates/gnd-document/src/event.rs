@@ -150,6 +150,23 @@ pub(crate) fn is_json(source: &Source) -> bool {
     }
 }
 
+/// The fix for what often happens to a whole file, and which a parser would only stumble over.
+pub(crate) fn mishap(text: &str) -> Option<&'static str> {
+    if text.starts_with("version https://git-lfs") {
+        Some("this is a Git LFS pointer; run `git lfs pull`")
+    } else if text.starts_with("<<<<<<< ") || text.contains("\n<<<<<<< ") {
+        Some("resolve the merge conflict")
+    } else if text.trim_start().starts_with("```") {
+        Some("remove the Markdown fence around the file")
+    } else if text.contains(":\u{a0}") || text.contains("\n\u{a0}") {
+        Some(
+            "the file has no-break spaces after a `:` or in its indentation; replace them with ordinary spaces",
+        )
+    } else {
+        None
+    }
+}
+
 pub(crate) fn too_deep(span: Span, limit: usize) -> Fault {
     let message = format!("lists and maps are nested more than {limit} deep");
     Diagnostic::error("input:too-deep", span, message).help("raise the nesting limit with --max-depth").into()

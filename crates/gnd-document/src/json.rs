@@ -1,7 +1,7 @@
 use gnd_core::{Diagnostic, Limits, Number, Span};
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, NumberAny, NumberInt, Peek};
 
-use crate::event::{Event, Events, Fault, Literal, too_deep};
+use crate::event::{Event, Events, Fault, Literal, mishap, too_deep};
 
 pub(crate) struct JsonEvents<'a> {
     text: &'a str,
@@ -136,8 +136,6 @@ fn syntax_error(text: &str, error: &JiterError) -> Fault {
         return error.help("write the file again, or close what is left open").into();
     }
     let help = match cause {
-        _ if text.starts_with("version https://git-lfs") => "this is a Git LFS pointer; run `git lfs pull`",
-        _ if rest.starts_with("<<<<<<<") => "resolve the merge conflict",
         _ if rest.starts_with(['/', '#']) => "JSON has no comments; remove it, or write the file as YAML",
         _ if rest.starts_with(['\'', '“', '”']) => "JSON quotes text with a straight `\"`",
         _ if rest.starts_with("NaN") || rest.starts_with("Infinity") => "JSON has only finite numbers",
@@ -147,5 +145,7 @@ fn syntax_error(text: &str, error: &JiterError) -> Fault {
         _ => "correct the JSON here; if the file is YAML, name it .yaml",
     };
     let span = Span::from(at..text.ceil_char_boundary(at + 1));
-    Diagnostic::error("input:syntax", span, format!("invalid JSON: {cause}")).help(help).into()
+    Diagnostic::error("input:syntax", span, format!("invalid JSON: {cause}"))
+        .help(mishap(text).unwrap_or(help))
+        .into()
 }

@@ -55,6 +55,9 @@ pub fn mismatch(expected: &str, found: &Event<'_>) -> Diagnostic {
     let help = match found {
         Event::Null => "give a value, or leave the key out".into(),
         Event::Literal(_) if expected == "text" => "put it in quotes".into(),
+        Event::Literal(Literal::Text(_)) if expected == "a whole number" => {
+            "write it in digits, without quotes".into()
+        }
         Event::Literal(_) | Event::MapStart if expected == "a list" => "put it in `[ ]`".into(),
         Event::MapStart if expected == "text" => {
             "in YAML, quote text that starts with `{` or holds `: `".into()

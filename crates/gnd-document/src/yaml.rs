@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use gnd_core::{Diagnostic, Limits, Span};
 use granit_parser::{ErrorKind, Event as Yaml, Options, Parser, ScanError, StrInput, Tag};
 
-use crate::event::{Event, Events, Fault, Literal, too_deep};
+use crate::event::{Event, Events, Fault, Literal, mishap, too_deep};
 use crate::yaml_scalar;
 
 pub(crate) struct YamlEvents<'a> {
@@ -94,8 +94,8 @@ impl<'a> YamlEvents<'a> {
             return too_deep(span, self.max_depth);
         }
         let cause = error.info();
-        let help = if self.text.contains("\n<<<<<<< ") || self.text.starts_with("<<<<<<< ") {
-            "resolve the merge conflict"
+        let help = if let Some(fix) = mishap(self.text) {
+            fix
         } else if cause.contains("tab") {
             "indent with spaces"
         } else if cause.contains("unclosed") || self.text[at..].trim_start().is_empty() {

@@ -85,6 +85,14 @@ fn a_second_document() {
 }
 
 #[test]
+fn a_file_that_was_pasted_or_merged() {
+    assert_file_refused("f.yaml", "```yaml\nfacts: {}\n```\n", "input:syntax", "Markdown fence");
+    assert_file_refused("f.json", "```json\n{}\n```\n", "input:syntax", "Markdown fence");
+    assert_file_refused("f.yaml", "version:\u{a0}1\nfacts: {}\n", "input:syntax", "no-break spaces");
+    assert_file_refused("f.json", "{\n<<<<<<< HEAD\n", "input:syntax", "merge conflict");
+}
+
+#[test]
 fn an_alias_bomb() {
     let mut bomb = String::from("a0: &a0 [x, x, x, x, x, x, x, x, x]\n");
     for level in 1..40 {
