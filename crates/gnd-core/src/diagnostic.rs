@@ -183,14 +183,16 @@ struct Places<'a> {
 
 impl Places<'_> {
     fn move_to(&mut self, offset: usize) {
-        let line_ends = |text: &str| text.bytes().filter(|&byte| byte == b'\n').count();
-        let passed = &self.text[offset.min(self.offset)..offset.max(self.offset)];
-        let (lines, forward) = (line_ends(passed), offset >= self.offset);
+        let (bytes, range) = (self.text.as_bytes(), offset.min(self.offset)..offset.max(self.offset));
+        let ends_a_line =
+            |&at: &usize| bytes[at] == b'\n' || bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
+        let (lines, forward, passed) =
+            (range.clone().filter(ends_a_line).count(), offset >= self.offset, &self.text[range]);
         self.line = if forward { self.line + lines } else { self.line - lines };
         self.column = match (lines, forward) {
             (0, true) => self.column + passed.chars().count(),
             (0, false) => self.column - passed.chars().count(),
-            _ => self.text[..offset].rsplit('\n').next().unwrap_or_default().chars().count() + 1,
+            _ => self.text[..offset].rsplit(['\n', '\r']).next().unwrap_or_default().chars().count() + 1,
         };
         self.offset = offset;
     }

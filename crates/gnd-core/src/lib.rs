@@ -20,5 +20,5 @@ pub use number::Number;
 pub use phrase::Phrase;
 pub use pool::{Pool, TextBatch};
 pub use source::{Source, Span};
-pub use table::{Column, Facts, MAX_ROWS, Stored, Table, TableId};
+pub use table::{Column, ColumnId, Facts, MAX_ROWS, Stored, Table, TableId};
 pub use value::{Scalar, Value};

@@ -64,6 +64,13 @@ impl Pool {
         Value::number(number).unwrap_or_else(|| self.wide_number(number))
     }
 
+    /// The value of `number`, unless it is a wide one that was never interned.
+    pub fn find_number(&self, number: &Number) -> Option<Value> {
+        let is_key = |index| self.wide_numbers[index as usize] == *number;
+        Value::number(number)
+            .or_else(|| self.wide_slots.find(self.hasher.hash_one(number), is_key).map(Value::wide_number))
+    }
+
     fn wide_number(&mut self, number: &Number) -> Value {
         let next = self.wide_numbers.len() as u32;
         let is_key = |index| self.wide_numbers[index as usize] == *number;

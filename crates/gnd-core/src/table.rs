@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use crate::Value;
@@ -60,14 +61,17 @@ impl Table {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct TableId(pub usize);
 
+/// A table, and the position of one of its columns.
+pub type ColumnId = (TableId, usize);
+
 /// A table as a source gave it.
 #[derive(Clone, Debug, Default)]
 pub struct Stored {
     pub rows: Table,
     /// Whether the source claims that no row is missing.
     pub complete: bool,
-    /// The columns that hold at least one [`Value::OPAQUE`].
-    pub opaque_columns: Vec<usize>,
+    /// The columns that hold at least one [`Value::OPAQUE`], each with the words that say so.
+    pub opaque_columns: BTreeMap<usize, String>,
 }
 
 /// Everything that one run of the rules reads, indexed by [`TableId`].

@@ -14,10 +14,14 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     candidates
         .into_iter()
         .filter(|candidate| candidate.len().abs_diff(name.len()) <= 4 * tolerance)
-        .map(|candidate| (strsim::osa_distance(&name, &candidate.to_lowercase()), candidate))
-        .filter(|&(distance, _)| distance <= tolerance)
+        .map(|candidate| {
+            // Of two that are equally near, one that starts alike is likelier: `==` means `=`, not `!=`.
+            let starts_otherwise = candidate.chars().next() != name.chars().next();
+            (strsim::osa_distance(&name, &candidate.to_lowercase()), starts_otherwise, candidate)
+        })
+        .filter(|&(distance, ..)| distance <= tolerance)
         .min()
-        .map(|(_, candidate)| candidate)
+        .map(|(.., candidate)| candidate)
 }
 
 /// Characters that could end a line, drive a terminal or reorder the text around them.
@@ -74,6 +78,7 @@ mod tests {
         let known = ["imports", "in_package"];
         assert_eq!(nearest("improts", known), Some("imports"));
         assert_eq!(nearest("IMPORTS", known), Some("imports"));
+        assert_eq!(nearest("==", ["!=", "<=", "="]), Some("="));
         assert_eq!(nearest("owner", known), None);
     }
 

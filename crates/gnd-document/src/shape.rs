@@ -53,6 +53,7 @@ impl Definitions {
 /// "expected a list, found text", with the likely fix.
 pub fn mismatch(expected: &str, found: &Event<'_>) -> Diagnostic {
     let help = match found {
+        Event::NotFinite => "write a finite number or, if this is text, put it in quotes".into(),
         Event::Null => "give a value, or leave the key out".into(),
         Event::Literal(_) if expected == "text" => "put it in quotes".into(),
         Event::Literal(Literal::Text(_)) if expected == "a whole number" => {
@@ -253,7 +254,12 @@ pub fn decode_keyword(node: Node<'_>, what: &str, words: &[&str], errors: &mut D
     if position.is_none() {
         let error =
             Diagnostic::error("shape:keyword", node.span(), format!("unknown {what} {}", quoted(word)));
-        errors.push(error.suggest(word, words.iter().copied()));
+        let is_block_scalar = word.trim().is_empty() || word.ends_with('\n');
+        errors.push(if is_block_scalar {
+            error.help("in YAML, a bare `>` or `|` starts a block of text; put the word in quotes")
+        } else {
+            error.suggest(word, words.iter().copied())
+        });
     }
     position
 }

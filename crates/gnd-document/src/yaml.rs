@@ -84,7 +84,9 @@ impl<'a> YamlEvents<'a> {
 
     fn unknown_tag(&self, tag: &Tag) -> Fault {
         let message = format!("the YAML tag `{}` cannot be read here", tag.original());
-        Diagnostic::error("input:syntax", self.span, message).help("remove the tag").into()
+        Diagnostic::error("input:syntax", self.span, message)
+            .help("quote text that starts with `!`; if a tag was meant, make the value fit it or remove it")
+            .into()
     }
 
     fn syntax_error(&self, error: &ScanError) -> Fault {

@@ -130,7 +130,9 @@ impl Condition {
             }
             Self::OneOf(term, values) => Ok(match term.operand(row, pool)? {
                 Operand::Stored(value) => values.contains(&value),
-                computed => values.iter().any(|&value| computed.equals(&Operand::Stored(value), pool)),
+                Operand::Computed(number) => {
+                    pool.find_number(&number).is_some_and(|value| values.contains(&value))
+                }
             }),
             Self::All(parts) => decided_by(false, parts, row, pool),
             Self::Any(parts) => decided_by(true, parts, row, pool),

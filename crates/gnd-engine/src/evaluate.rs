@@ -3,7 +3,7 @@
 use gnd_core::{Facts, Pool, Table};
 
 use crate::ops::{self, OverBudget};
-use crate::plan::{Flag, Op, Plan, Relation};
+use crate::plan::{Op, Plan, Relation};
 
 pub(crate) struct Evaluator<'a> {
     plan: &'a Plan,
@@ -62,13 +62,13 @@ impl<'a> Evaluator<'a> {
     fn compute(&self, relation: Relation) -> Result<Table, Pending> {
         Ok(match &self.plan.ops[relation.node] {
             Op::Scan(table) => self.facts[*table].rows.clone(),
-            Op::Flag(table, flag) => {
-                let is_set = match flag {
-                    Flag::Incomplete => !self.facts[*table].complete,
-                    Flag::Opaque(column) => self.facts[*table].opaque_columns.contains(column),
-                };
-                Table::new(Vec::new(), usize::from(is_set))
+            Op::Values { among, except } => {
+                let kept = among.iter().filter(|column| except.binary_search(column).is_err());
+                let columns: Vec<Table> =
+                    kept.map(|&(table, column)| self.facts[table].rows.project([column])).collect();
+                ops::union(&columns.iter().collect::<Vec<_>>(), 1)?
             }
+            Op::Incomplete(table) => Table::new(Vec::new(), usize::from(!self.facts[*table].complete)),
             Op::Project(input, columns) => self.input(*input)?.project(columns.iter().copied()),
             Op::Append(input, constant) => ops::append(self.input(*input)?, *constant),
             Op::Filter(input, condition) => ops::filter(self.input(*input)?, condition, self.pool),
@@ -78,7 +78,7 @@ impl<'a> Evaluator<'a> {
                 let tables = self.inputs(join.inputs.iter().map(|(input, _)| *input))?;
                 ops::join(&tables, join, self.join_rows)?
             }
-            // The right side is often a flag that is not set, and then the left is never needed.
+            // The right side is often a switch that is off, and then the left is never needed.
             Op::SemiJoin(join) if join.keep_matched && self.input(join.right)?.is_empty() => {
                 Table::empty(relation.width())
             }

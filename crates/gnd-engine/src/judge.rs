@@ -18,7 +18,7 @@ pub struct Settings {
 pub fn judge_all(rules: &[&RulePlan], facts: &Facts, pool: &Pool, settings: Settings) -> Vec<Finding> {
     let judge = |rule: &&RulePlan| {
         let evaluator = Evaluator::new(&rule.plan, facts, pool, settings.join_rows);
-        Judge { evaluator, pool }.rule(rule, settings.strict).unwrap_or_else(|OverBudget| {
+        Judge { evaluator, facts, pool }.rule(rule, settings.strict).unwrap_or_else(|OverBudget| {
             halted(Status::Unchecked { reason: Reason::JoinWorkLimit, why: None }, Vec::new())
         })
     };
@@ -31,6 +31,7 @@ fn halted(status: Status, parts: Vec<Offenders>) -> Finding {
 
 struct Judge<'a> {
     evaluator: Evaluator<'a>,
+    facts: &'a Facts,
     pool: &'a Pool,
 }
 
@@ -68,6 +69,12 @@ impl Judge<'_> {
             Gate::Vacuous { when, why } => (when, Status::Vacuous { why: why.clone() }),
             Gate::Unchecked { when, reason, why } => {
                 (when, Status::Unchecked { reason: *reason, why: Some(why.clone()) })
+            }
+            Gate::Opaque { among, when, reason } => {
+                let why =
+                    among.iter().find_map(|(table, column)| self.facts[*table].opaque_columns.get(column));
+                let Some(why) = why.cloned() else { return Ok(None) };
+                (when, Status::Unchecked { reason: *reason, why: Some(why) })
             }
             Gate::Undecided { rows, conditions, reason } => {
                 let candidates = self.evaluator.rows(rows.rows)?;

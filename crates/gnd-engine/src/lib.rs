@@ -19,6 +19,6 @@ pub use baseline::{Comparison, Novelty, compare};
 pub use condition::{Collation, Comparator, Condition, Term, Truth};
 pub use finding::{Finding, Loops, Offenders, Status};
 pub use judge::{Settings, judge_all};
-pub use plan::{Flag, Plan, Relation, Variable};
+pub use plan::{ColumnSet, Plan, Relation, Variable};
 pub use reason::Reason;
 pub use rule::{Gate, Layout, Offence, RowShape, RulePlan, Test};

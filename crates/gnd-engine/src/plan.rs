@@ -1,6 +1,8 @@
 //! The relational operators that every rule compiles to.
 
-use gnd_core::{TableId, Value};
+use std::sync::Arc;
+
+use gnd_core::{ColumnId, TableId, Value};
 
 use crate::Condition;
 
@@ -20,19 +22,14 @@ impl Relation {
 /// Names a column in a join. Columns with one name must be equal.
 pub type Variable = usize;
 
-/// Something that a source says of a table as a whole.
-#[derive(Clone, Copy, Debug)]
-pub enum Flag {
-    /// Rows may be missing.
-    Incomplete,
-    /// This column holds an opaque value.
-    Opaque(usize),
-}
+/// Columns of stored tables. Shared, since many rules may read the same long list.
+pub type ColumnSet = Arc<[ColumnId]>;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Op {
     Scan(TableId),
-    Flag(TableId, Flag),
+    Values { among: ColumnSet, except: Vec<ColumnId> },
+    Incomplete(TableId),
     Project(Relation, Vec<usize>),
     Append(Relation, Value),
     Filter(Relation, Condition),
@@ -80,9 +77,15 @@ impl Plan {
         self.add(Op::Scan(table), width)
     }
 
-    /// One row without columns if the flag is set, and no row otherwise.
-    pub fn flag(&mut self, table: TableId, flag: Flag) -> Relation {
-        self.add(Op::Flag(table, flag), 0)
+    /// Every value of the columns `among` but not in `except`, as one column.
+    pub fn values(&mut self, among: ColumnSet, mut except: Vec<ColumnId>) -> Relation {
+        except.sort_unstable();
+        self.add(Op::Values { among, except }, 1)
+    }
+
+    /// One row without columns if rows of the table may be missing, and no row otherwise.
+    pub fn incomplete(&mut self, table: TableId) -> Relation {
+        self.add(Op::Incomplete(table), 0)
     }
 
     pub fn project(&mut self, input: Relation, columns: impl IntoIterator<Item = usize>) -> Relation {

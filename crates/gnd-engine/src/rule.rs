@@ -4,7 +4,7 @@
 
 use gnd_core::Phrase;
 
-use crate::{Condition, Plan, Reason, Relation};
+use crate::{ColumnSet, Condition, Plan, Reason, Relation};
 
 #[derive(Clone, Debug)]
 pub struct RulePlan {
@@ -32,6 +32,8 @@ pub enum Gate {
     Vacuous { when: Vec<Test>, why: String },
     /// Applies when all its tests hold.
     Unchecked { when: Vec<Test>, reason: Reason, why: String },
+    /// Applies when a column holds an opaque value and all the tests hold.
+    Opaque { among: ColumnSet, when: Vec<Test>, reason: Reason },
     /// Applies when one of `conditions` is undecided for a row. Without a `reason` of its own, the least such
     /// row gives it, so that the order of the facts does not matter.
     Undecided { rows: Offence, conditions: Vec<Condition>, reason: Option<Reason> },

@@ -14,11 +14,16 @@ use crate::plan::{Join, Variable};
 struct Named {
     table: Table,
     variables: Vec<Variable>,
+    positions: HashMap<Variable, usize>,
 }
 
 impl Named {
+    fn new(table: Table, variables: Vec<Variable>) -> Self {
+        Self { table, positions: variables.iter().copied().zip(0..).collect(), variables }
+    }
+
     fn position(&self, variable: Variable) -> Option<usize> {
-        self.variables.iter().position(|&own| own == variable)
+        self.positions.get(&variable).copied()
     }
 
     fn columns(&self, variables: &[Variable]) -> Table {
@@ -41,11 +46,11 @@ pub(crate) fn join(tables: &[&Table], join: &Join, budget: u64) -> Result<Table,
     }
     let mut waiting: Vec<Named> = Vec::new();
     for (&table, (_, variables)) in tables.iter().zip(&join.inputs) {
-        let whole = Named { table: table.clone(), variables: variables.clone() };
+        let whole = Named::new(table.clone(), variables.clone());
         let variables: Vec<Variable> =
             variables.iter().copied().filter(|variable| uses[variable] > 1).collect();
         let table = whole.columns(&variables);
-        waiting.push(Named { table: if join.as_set { distinct(&table) } else { table }, variables });
+        waiting.push(Named::new(if join.as_set { distinct(&table) } else { table }, variables));
     }
     waiting.sort_by_key(|input| std::cmp::Reverse(input.table.len()));
     if waiting.last().is_none_or(|smallest| smallest.table.is_empty()) {
@@ -135,6 +140,6 @@ impl Matches {
             (Some(at), Some(left_rows)) => Some(gather_column(&left.table.columns()[at], left_rows)),
             (None, _) => Some(gather_column(&right.table.columns()[right.position(variable)?], &right_rows)),
         });
-        Named { table: Table::new(columns.collect(), right_rows.len()), variables }
+        Named::new(Table::new(columns.collect(), right_rows.len()), variables)
     }
 }

@@ -2,7 +2,9 @@
 
 use gnd_core::words::listed;
 use gnd_core::{Diagnostic, Diagnostics, Phrase, Pool, Span};
-use gnd_engine::{Condition, Flag, Gate, Layout, Offence, Plan, Reason, Relation, RowShape, RulePlan, Test};
+use gnd_engine::{
+    ColumnSet, Condition, Gate, Layout, Offence, Plan, Reason, Relation, RowShape, RulePlan, Test,
+};
 
 use super::identifier::Name;
 use super::vocabulary::{FactTypeId, ObjectTypeId, RoleId, Vocabulary};
@@ -14,6 +16,15 @@ pub(super) struct Declarations {
     /// The fact types of each external uniqueness constraint.
     pub(super) external_keys: Vec<Vec<FactTypeId>>,
     pub(super) internal_keys: Vec<Vec<RoleId>>,
+    /// One copy of each, or a model's plans would grow with its rules times its roles.
+    column_sets: foldhash::HashMap<Columns, ColumnSet>,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+enum Columns {
+    Roles(FactTypeId),
+    Instances(ObjectTypeId),
+    Beside(ObjectTypeId),
 }
 
 /// What a constraint demands, and of what.
@@ -102,45 +113,39 @@ impl<'a> Compiler<'a> {
 
     /// Every value in `roles`, as one column.
     pub(super) fn values(&mut self, roles: impl IntoIterator<Item = RoleId>) -> Relation {
-        let column = |role: RoleId| {
-            let facts = self.facts(role.fact_type);
-            self.plan.project(facts, [role.position])
+        self.plan.values(roles.into_iter().map(RoleId::column).collect(), Vec::new())
+    }
+
+    /// The columns whose values are instances of the type: roles, and the lists of a population.
+    pub(super) fn instance_columns(&mut self, of: ObjectTypeId) -> ColumnSet {
+        let vocabulary = self.vocabulary;
+        let columns_of = |each: ObjectTypeId| {
+            vocabulary[each]
+                .plays
+                .iter()
+                .map(|role: &RoleId| role.column())
+                .chain([(vocabulary.roster(each), 0)])
         };
-        let columns: Vec<Relation> = roles.into_iter().map(column).collect();
-        self.plan.union(1, columns)
+        self.shared_columns(Columns::Instances(of), || {
+            vocabulary.contributors(of).into_iter().flat_map(columns_of).collect()
+        })
     }
 
-    /// The roles whose values are instances of the type.
-    pub(super) fn instance_roles(&self, of: ObjectTypeId) -> Vec<RoleId> {
-        self.vocabulary
-            .contributors(of)
-            .into_iter()
-            .flat_map(|each| self.vocabulary[each].plays.clone())
-            .collect()
+    fn shared_columns(&mut self, key: Columns, list: impl FnOnce() -> ColumnSet) -> ColumnSet {
+        self.declarations.column_sets.entry(key).or_insert_with(list).clone()
     }
 
-    /// The instances that a population lists outright.
-    pub(super) fn listed_instances(&mut self, of: ObjectTypeId) -> Relation {
-        let types = self.vocabulary.contributors(of).into_iter();
-        let rosters: Vec<Relation> =
-            types.map(|each| self.plan.scan(self.vocabulary.roster(each), 1)).collect();
-        self.plan.union(1, rosters)
-    }
-
-    /// Every occurrence of an instance of the type, in a fact or in a list.
+    /// Every occurrence of an instance of the type.
     pub(super) fn instances(&mut self, of: ObjectTypeId) -> Relation {
-        let sources = [self.values(self.instance_roles(of)), self.listed_instances(of)];
-        self.plan.union(1, sources)
+        let columns = self.instance_columns(of);
+        self.plan.values(columns, Vec::new())
     }
 
     /// The instances of a type that a rule is about. Without any, the rule cannot pass. `opaque_member` is the
     /// reason to give for an opaque instance.
     pub(super) fn universe(&mut self, of: ObjectTypeId, opaque_member: Reason) -> Relation {
-        for role in self.instance_roles(of) {
-            let (flag, why) = self.opaque(role);
-            self.unchecked_if(&[flag], opaque_member, why);
-        }
-        let instances = self.instances(of);
+        let (among, instances) = (self.instance_columns(of), self.instances(of));
+        self.gates.push(Gate::Opaque { among, when: Vec::new(), reason: opaque_member });
         self.vacuous_pass_without(
             &[instances],
             format!("the population has no {}", self.vocabulary[of].name),
@@ -167,12 +172,12 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn vacuous_if_uncovered(&mut self, fact_types: &[FactTypeId]) {
         for &fact_type in fact_types {
-            let when = vec![Test::Rows(self.plan.flag(fact_type.table(), Flag::Incomplete))];
+            let when = vec![Test::Rows(self.plan.incomplete(fact_type.table()))];
             self.gates.push(Gate::Vacuous { when, why: self.uncovered(fact_type) });
         }
     }
 
-    pub(super) fn uncovered(&self, fact_type: FactTypeId) -> String {
+    fn uncovered(&self, fact_type: FactTypeId) -> String {
         let id = &self.vocabulary[fact_type].id;
         format!("`{id}` is not in the population's `covers`, so a fact that is missing may only be unlisted")
     }
@@ -189,28 +194,52 @@ impl<'a> Compiler<'a> {
         self.gates.push(Gate::Unchecked { when, reason, why: why.into() });
     }
 
-    /// Has a row if the role holds an opaque value, and the words that say so.
-    pub(super) fn opaque(&mut self, role: RoleId) -> (Relation, String) {
-        let (name, fact_type) = (&self.vocabulary[role].name, &self.vocabulary[role.fact_type].id);
-        let flag = self.plan.flag(role.fact_type.table(), Flag::Opaque(role.position));
-        (flag, format!("the role `{name}` of `{fact_type}` holds an opaque value"))
+    pub(super) fn unchecked_if_opaque(&mut self, roles: impl IntoIterator<Item = RoleId>) {
+        self.unchecked_if_opaque_among(roles.into_iter().map(RoleId::column).collect());
     }
 
-    pub(super) fn unchecked_if_opaque(&mut self, roles: impl IntoIterator<Item = RoleId>) {
-        for role in roles {
-            let (flag, why) = self.opaque(role);
-            self.unchecked_if(&[flag], Reason::OpaqueValue, why);
-        }
+    pub(super) fn unchecked_if_opaque_among(&mut self, among: ColumnSet) {
+        self.gates.push(Gate::Opaque { among, when: Vec::new(), reason: Reason::OpaqueValue });
     }
 
     pub(super) fn unchecked_if_any_role_opaque(&mut self, fact_types: &[FactTypeId]) {
-        let vocabulary = self.vocabulary;
-        self.unchecked_if_opaque(fact_types.iter().flat_map(|&fact_type| vocabulary.roles(fact_type)));
+        fact_types
+            .iter()
+            .for_each(|&fact_type| self.unchecked_if_opaque_and(fact_type, &[], Reason::OpaqueValue));
+    }
+
+    /// Leaves the rule unchecked if the fact type holds an opaque value and each of `when` has a row.
+    pub(super) fn unchecked_if_opaque_and(
+        &mut self,
+        fact_type: FactTypeId,
+        when: &[Relation],
+        reason: Reason,
+    ) {
+        let roles = self.vocabulary.roles(fact_type);
+        let among = self.shared_columns(Columns::Roles(fact_type), || roles.map(RoleId::column).collect());
+        self.gates.push(Gate::Opaque { among, when: when.iter().copied().map(Test::Rows).collect(), reason });
+    }
+
+    /// Leaves the rule unchecked if the fact type is not in `covers` and `subjects` has a row.
+    pub(super) fn unchecked_if_uncovered(
+        &mut self,
+        fact_type: FactTypeId,
+        subjects: Relation,
+        reason: Reason,
+    ) {
+        let incomplete = self.plan.incomplete(fact_type.table());
+        self.unchecked_if(&[incomplete, subjects], reason, self.uncovered(fact_type));
     }
 
     /// A rule about all instances of a type reads whole facts, so an opaque value beside one stops it too.
     pub(super) fn unchecked_if_opaque_beside(&mut self, object_type: ObjectTypeId) {
-        self.unchecked_if_any_role_opaque(&fact_types_of(&self.vocabulary[object_type].plays));
+        let vocabulary = self.vocabulary;
+        let roles = || {
+            fact_types_of(&vocabulary[object_type].plays).into_iter().flat_map(|each| vocabulary.roles(each))
+        };
+        let among =
+            self.shared_columns(Columns::Beside(object_type), || roles().map(RoleId::column).collect());
+        self.unchecked_if_opaque_among(among);
     }
 
     /// Leaves the rule unchecked if one of `conditions` is undecided for a row, which `phrase` then words.

@@ -152,10 +152,7 @@ pub(super) fn add_gates_with(compiler: &mut Compiler<'_>, sequences: &[&Sequence
         // After an empty fact type, the join is empty whatever the opaque values are.
         let facts: Vec<Relation> = sequence.fact_types.iter().map(|&each| compiler.facts(each)).collect();
         for (at, &fact_type) in sequence.fact_types.iter().enumerate() {
-            for role in compiler.vocabulary.roles(fact_type) {
-                let (flag, why) = compiler.opaque(role);
-                compiler.unchecked_if(&[&[flag], &facts[..at]].concat(), opaque_anchor, why);
-            }
+            compiler.unchecked_if_opaque_and(fact_type, &facts[..at], opaque_anchor);
         }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use foldhash::{HashMap, HashSet};
 use gnd_core::words::quoted;
-use gnd_core::{Diagnostic, Diagnostics, Phrase, TableId};
+use gnd_core::{ColumnId, Diagnostic, Diagnostics, Phrase, TableId};
 
 use super::identifier::Name;
 use super::primitive::Primitive;
@@ -100,6 +100,12 @@ impl FactTypeId {
 
     pub(super) fn role(self, position: usize) -> RoleId {
         RoleId { fact_type: self, position }
+    }
+}
+
+impl RoleId {
+    pub(super) fn column(self) -> ColumnId {
+        (self.fact_type.table(), self.position)
     }
 }
 

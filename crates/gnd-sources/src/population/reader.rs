@@ -117,7 +117,12 @@ impl Consumer for Reader<'_> {
         if !matches!(first, Event::MapStart) {
             let error = mismatch("a map", &first)
                 .help("a population is a map with the keys `population` and `facts`");
-            return Err(Diagnostic { span: Some(events.span()), ..error }.into());
+            let (is_list, span) = (matches!(first, Event::ListStart), Some(events.span()));
+            // A slip in the syntax can make a map look like text, and is then the better thing to report.
+            if !is_list {
+                events.finish()?;
+            }
+            return Err(Diagnostic { span, ..error }.into());
         }
         let (start, mut keys) = (events.span(), Keys::default());
         let mut missing = vec!["population", "facts"];

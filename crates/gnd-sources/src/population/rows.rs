@@ -128,8 +128,18 @@ impl<'a> Rows<'a> {
         })?;
         if self.first_opaque.is_some() {
             let columns = stored.rows.columns();
-            stored.opaque_columns =
-                (0..columns.len()).filter(|&at| columns[at].contains(&Value::OPAQUE)).collect();
+            stored.opaque_columns = (0..columns.len())
+                .filter(|&at| columns[at].contains(&Value::OPAQUE))
+                .map(|at| {
+                    (
+                        at,
+                        format!(
+                            "the role `{}` of `{}` holds an opaque value",
+                            fact_type.roles[at].name, fact_type.id
+                        ),
+                    )
+                })
+                .collect();
         }
         Ok(())
     }

@@ -6,6 +6,7 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
+use gnd_core::words::printable;
 use gnd_report::{Report, json, text};
 
 use self::arguments::{Arguments, Format, Invocation};
@@ -20,6 +21,10 @@ pub fn main() -> ExitCode {
     ExitCode::from(match Arguments::try_parse().and_then(Arguments::resolve) {
         Ok(invocation) => run(&invocation),
         Err(error) => {
+            // The message quotes arguments, so it is worded again from ones that cannot forge a line.
+            let harmless =
+                std::env::args_os().map(|argument| printable(&argument.to_string_lossy()).into_owned());
+            let error = Arguments::try_parse_from(harmless).err().unwrap_or(error);
             _ = error.print();
             if error.use_stderr() { USAGE } else { 0 }
         }

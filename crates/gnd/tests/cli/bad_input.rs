@@ -76,6 +76,7 @@ fn a_duplicate_key() {
         "input:duplicate-key",
         "f.yaml:4:5",
     );
+    assert_file_refused("f.yaml", "facts:\r  uses: []\r  uses: []\r", "input:duplicate-key", "f.yaml:3:3");
 }
 
 #[test]

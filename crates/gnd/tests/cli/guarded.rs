@@ -165,6 +165,30 @@ fn an_undecidable_alternative_matters_only_if_none_is_true() {
 }
 
 #[test]
+fn a_fact_that_is_there_suffices_whatever_else_is_unknown() {
+    let facts = json!({ "scores": [[1, 5]], "away": [[1], [opaque()]], "writes": [[1, "a"]], "reviews": [[opaque(), "a"]], "uncovered": ["writes"] });
+    let or_adult = |alternative: Json| {
+        judged(&for_scores(json!({ "any_of": [at_least(18), alternative] })), facts.clone())
+    };
+    assert_eq!(or_adult(json!({ "atom": is_away() })), "pass");
+    assert_eq!(or_adult(json!({ "exists": { "atoms": [atom("writes", json!(["$p", "$m"]))] } })), "pass");
+    let another =
+        json!({ "atoms": [atom("reviews", json!(["$q", "$m"]))], "where": [compare("$q", "!=", "$p")] });
+    assert_eq!(or_adult(json!({ "exists": another })), "guarded-disjunction-undecidable");
+}
+
+#[test]
+fn a_list_may_hold_dates_and_any_spelling_of_a_number() {
+    let exists = json!({ "atoms": [atom("joined", json!(["$p", "$d"]))], "where": [compare("$d", "in", json!(["2024-01-05"]))] });
+    let facts = json!({ "scores": [[1, 5]], "joined": [[1, "2024-01-05"]] });
+    assert_eq!(judged(&for_scores(json!({ "exists": exists })), facts.clone()), "pass");
+    assert_eq!(
+        judged(&for_scores(json!({ "comparison": compare("$p", "in", json!([1.0])) })), facts),
+        "pass"
+    );
+}
+
+#[test]
 fn in_and_not_in_compare_by_value_wherever_terms_are_compared() {
     let facts = json!({ "scores": [[1, 1.0], [2, 3]], "aims": [[1, 4], [2, 5]] });
     let consequent =

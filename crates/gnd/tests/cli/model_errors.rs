@@ -179,6 +179,27 @@ fn guarded_rules() {
 }
 
 #[test]
+fn a_filter_that_could_never_match_is_refused() {
+    let rule = json!({ "type": "guarded", "antecedent": [atom("joined", json!(["$p", "$d"]))], "consequent": { "atom": atom("away", json!(["$p"])) } });
+    let filtered = |filter: Json| assert_rule(with(&rule, filter), "semantic:guarded-comparison-type");
+    filtered(json!({ "where": [compare("$d", "in", json!(["2020-01-01", "2024-1-5"]))] }));
+    filtered(json!({ "where": [compare("$d", "!=", "2024-1-5")] }));
+    filtered(json!({ "where": [compare("d", "!=", "x")] }));
+    filtered(json!({ "negate": [atom("scores", json!(["$p", "1"]))] }));
+}
+
+#[test]
+fn an_operator_that_yaml_misreads_gets_the_right_advice() {
+    let advice = |operator: &str| {
+        let rule = format!("- type: value-comparison\n  operator: {operator}\n  role_a: 1\n");
+        Project::empty().with("m.yaml", format!("constraints:\n{rule}")).run("validate m.yaml").stderr
+    };
+    assert_has(&advice("=="), "did you mean `=`?");
+    assert_has(&advice("!="), "quote text that starts with `!`");
+    assert_has(&advice(">"), "put the word in quotes");
+}
+
+#[test]
 fn operations_load_and_change_no_check() {
     let operation = json!({
         "id": "leave",

@@ -28,6 +28,7 @@ fn a_wrong_command_line_exits_64() {
     assert_has(&usage_error("check m p --threads 0"), "--threads");
     assert_has(&usage_error("check m"), "POPULATION");
     assert_has(&usage_error("validate m --rule-ids"), "--rule-ids");
+    assert_has(&usage_error("check m p --x\u{1b}[2J"), "--x\\u{1b}[2J");
     assert_has(&usage_error("chekc"), "check");
     assert_has(&usage_error(""), "Usage");
 }

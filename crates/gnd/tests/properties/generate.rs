@@ -167,7 +167,19 @@ impl Variables {
         pick(random, &[self.of("person"), self.of("score"), vec![literal]].concat())
     }
 
+    /// A comparison with a variable in it, which a filter and a list need.
     fn comparison(&self, random: &mut Rng) -> Json {
+        let Some((variable, player)) =
+            self.0.first().filter(|_| self.of("person").is_empty() && self.of("score").is_empty())
+        else {
+            return std::iter::repeat_with(|| self.any_comparison(random))
+                .find(|it| it.to_string().contains('$'))
+                .unwrap();
+        };
+        compare(variable.as_str(), "=", value(random, player, 1))
+    }
+
+    fn any_comparison(&self, random: &mut Rng) -> Json {
         match random.u8(..4) {
             0 => compare(self.term(random, 1), pick(random, &["in", "not in"]), json!([0, 2])),
             _ => compare(self.term(random, 1), pick(random, &OPERATORS), self.term(random, 0)),

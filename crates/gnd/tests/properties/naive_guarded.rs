@@ -81,6 +81,9 @@ fn number(binding: &Json, term: &Json) -> Option<f64> {
 }
 
 fn comparison(binding: &Json, written: &Json) -> Option<bool> {
+    if written["right"].as_str().is_some_and(|text| !text.starts_with('$')) {
+        return Some(binding[written["left"].as_str().unwrap()] == written["right"]);
+    }
     let left = number(binding, &written["left"])?;
     match written["right"].as_array() {
         Some(list) => {
@@ -101,13 +104,14 @@ fn consequent(binding: &Json, written: &Json, facts: &Json, is_alone: bool) -> O
             items(body).iter().map(|alternative| consequent(binding, alternative, facts, false)),
         ),
         _ => {
-            items(&body["atoms"]).iter().all(|atom| is_covered(atom, facts)).then_some(())?;
+            let is_complete = items(&body["atoms"]).iter().all(|atom| is_covered(atom, facts));
             // A candidate is undecided if any of its terms has no value, whatever its other comparisons say.
             let is_witness = |candidate: &Json| {
                 items(&body["where"]).iter().try_fold(true, |all, it| Some(comparison(candidate, it)? && all))
             };
-            let candidates: Vec<Option<bool>> =
+            let mut candidates: Vec<Option<bool>> =
                 extensions(binding, items(&body["atoms"]), facts).iter().map(is_witness).collect();
+            candidates.extend((!is_complete).then_some(None));
             if is_alone && candidates.contains(&None) {
                 None
             } else {

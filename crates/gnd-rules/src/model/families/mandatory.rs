@@ -62,14 +62,10 @@ pub(super) fn require_a_role(
     shape: RowShape,
 ) -> (Relation, Relation) {
     let vocabulary = compiler.vocabulary;
-    let mut other_roles = compiler.instance_roles(player);
-    compiler.unchecked_if_opaque(other_roles.iter().copied());
-    let own_roles: foldhash::HashSet<&RoleId> = roles.iter().collect();
-    other_roles.retain(|role| !own_roles.contains(role));
-
-    let sources = [compiler.values(other_roles), compiler.listed_instances(player)];
-    let (known_otherwise, playing) =
-        (compiler.plan.union(1, sources), compiler.values(roles.iter().copied()));
+    let columns = compiler.instance_columns(player);
+    compiler.unchecked_if_opaque_among(columns.clone());
+    let known_otherwise = compiler.plan.values(columns, roles.iter().map(|role| role.column()).collect());
+    let playing = compiler.values(roles.iter().copied());
     let lacking = compiler.plan.except(known_otherwise, playing);
     let fact =
         |role: &RoleId| vocabulary.fact_phrase(role.fact_type, |at| (at == role.position).then_some(0));

@@ -38,10 +38,7 @@ impl Family for InternalUniqueness {
         let repeated = repeated(compiler, keys);
         let sharing = compiler.plan.within(facts, key.roles.iter().map(|role| role.position), repeated);
         // Whole facts are listed, and an opaque value cannot be.
-        for role in vocabulary.roles(host) {
-            let (opaque, why) = compiler.opaque(role);
-            compiler.unchecked_if(&[opaque, sharing], Reason::OpaqueValue, why);
-        }
+        compiler.unchecked_if_opaque_and(host, &[sharing], Reason::OpaqueValue);
         let shape = RowShape::Object(vocabulary[host].roles.iter().map(|role| role.name.clone()).collect());
         let summary = ["fact shares its key", "facts share their keys"];
         compiler.offence(sharing, shape, vocabulary.fact_phrase(host, Some), summary);

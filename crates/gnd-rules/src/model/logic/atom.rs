@@ -8,6 +8,7 @@ use gnd_engine::{Comparator, Condition, Relation, Variable};
 
 use crate::model::compiler::{Compiler, cell, words};
 use crate::model::identifier::Name;
+use crate::model::primitive::Primitive;
 use crate::model::vocabulary::{FactTypeId, ObjectTypeId, Vocabulary};
 
 records! {
@@ -21,6 +22,22 @@ records! {
 /// The variable that `literal` spells, with its `$`.
 pub(in crate::model) fn variable_name<'l>(literal: &'l Literal<'_>) -> Option<&'l str> {
     literal.as_text().filter(|text| text.len() > 1 && text.starts_with('$'))
+}
+
+/// A literal that no value of `primitive` can equal would make a filter do nothing, without a word.
+pub(super) fn check_spelling(
+    compiler: &mut Compiler<'_>,
+    literal: &Literal<'_>,
+    span: Span,
+    primitive: Primitive,
+    code: &'static str,
+) -> Option<()> {
+    let primitive = if primitive.is_numeric() { Primitive::Number } else { primitive };
+    if !primitive.accepts(literal) {
+        let message = format!("{} is no {}", literal.scalar(), primitive.word());
+        compiler.error(code, span, message, format!("write {}", primitive.spelling()));
+    }
+    primitive.accepts(literal).then_some(())
 }
 
 /// Variables, numbered in the order in which they are first written.
@@ -56,7 +73,11 @@ impl Scope {
         let found = self.numbers.get(name).copied();
         if found.is_none() {
             compiler.errors.push_error_with(|| {
-                let error = Diagnostic::error(code, span, format!("no atom binds {}", quoted(name)));
+                let error = Diagnostic::error(
+                    code,
+                    span,
+                    format!("no positive atom before this binds {}", quoted(name)),
+                );
                 error.suggest(name, self.names.iter().map(String::as_str))
             });
         }
@@ -97,6 +118,19 @@ impl AtomSyntax {
             }
         }
         Some(atom)
+    }
+
+    /// Reports the literals that no fact could hold in their roles.
+    pub(in crate::model) fn check_literals(&self, compiler: &mut Compiler<'_>, resolved: &Atom) {
+        let (vocabulary, fact_type) = (compiler.vocabulary, resolved.fact_type);
+        for (role, term) in self.bind.0.iter().filter(|(_, term)| variable_name(term).is_none()) {
+            let position = vocabulary[fact_type].role_position(role);
+            if let Some(primitive) =
+                position.and_then(|position| vocabulary.player(fact_type.role(position)).primitive)
+            {
+                check_spelling(compiler, term, term.span, primitive, "semantic:guarded-comparison-type");
+            }
+        }
     }
 
     /// Resolves an atom whose variables are all bound already.

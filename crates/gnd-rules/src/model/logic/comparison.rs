@@ -6,7 +6,7 @@ use gnd_document::{Definitions, Literal, Node, NonEmpty, Shape, Spanned, decode_
 use gnd_engine::{Collation, Comparator, Condition, Reason, Variable};
 use serde_json::{Value as Json, json};
 
-use super::atom::{Scope, variable_name};
+use super::atom::{Scope, check_spelling, variable_name};
 use super::term::{Sort, TermSyntax, Typed, plain_primitive, survey};
 use crate::model::compiler::Compiler;
 use crate::model::primitive::Primitive;
@@ -127,103 +127,105 @@ impl ComparisonSyntax {
             ),
         };
         let left = self.left.resolve(compiler, scope, unbound);
-        let members: Vec<TermSyntax>;
-        let right_terms = match (self.operator, &self.right.value) {
-            (TermOperator::Compare(_), Right::Term(term)) => std::slice::from_ref(term),
-            (TermOperator::In | TermOperator::NotIn, Right::List(list)) => {
-                check_list(compiler, list, mismatch)?;
-                members = list
-                    .iter()
-                    .map(|member| TermSyntax::from_literal(member.value.clone(), member.span))
-                    .collect();
-                &members
+        let comparison = match (self.operator, &self.right.value) {
+            (TermOperator::Compare(operator), Right::Term(term)) => {
+                let right = term.resolve(compiler, scope, unbound);
+                compare(compiler, [left?, right?], operator, setting, mismatch)?
             }
+            (TermOperator::In, Right::List(list)) => membership(compiler, left?, list, true, mismatch)?,
+            (TermOperator::NotIn, Right::List(list)) => membership(compiler, left?, list, false, mismatch)?,
             _ => {
                 let help = "use `in` or `not in` with a list, and any other operator with one term";
                 compiler.error("shape:type", self.right.span, "this does not suit the operator", help);
                 return None;
             }
         };
-        let rights = compiler.all(right_terms, |compiler, term| term.resolve(compiler, scope, unbound));
-        let (left, rights) = (left?, rights?);
-        let right = rights.first()?;
-        let span = Span {
-            start: left.span.start.min(self.right.span.start),
-            end: left.span.end.max(self.right.span.end),
-        };
-        let is_exact =
-            setting == Setting::Exists || self.left.is_call() || right_terms.iter().any(TermSyntax::is_call);
-        let collation = if is_exact {
-            let sides = [&left, right].map(|side| side.settled(compiler, mismatch));
-            check_agreement(compiler, [sides[0]?, sides[1]?], span, mismatch)?;
-            Collation::TextsAndBooleans
-        } else {
-            check_loosely(compiler, [&left, right], span, mismatch)?;
-            let otherwise =
-                if setting == Setting::Filter { Collation::Texts } else { Collation::NumbersOnly };
-            let [a, b] = [&left, right].map(first_primitive);
-            let borrowed = [a.or(b).flatten(), b.or(a).flatten()];
-            Primitive::calendar_order(borrowed).unwrap_or(otherwise)
-        };
-
-        let mut variables = Vec::new();
-        let is_partial = survey(&left.term, &mut variables) | survey(&right.term, &mut variables);
-        let is_ambiguous = |right| {
-            !is_exact && setting == Setting::Consequent && (misfits(&left, right) || misfits(right, &left))
-        };
-        let (condition, phrase) = match self.operator {
-            TermOperator::Compare(operator) => (
-                Condition::Compare(left.term.clone(), operator.comparator(), right.term.clone(), collation),
-                left.phrase.clone().words(format!(" {} ", operator.word())).then(right.phrase.clone()),
-            ),
-            operator => {
-                let literals = || {
-                    rights.iter().filter_map(|member| {
-                        if let Sort::Literal(it) = &member.sort { Some(it.scalar()) } else { None }
-                    })
-                };
-                let is_member = Condition::OneOf(
-                    left.term.clone(),
-                    literals().map(|member| compiler.pool.intern(&member)).collect(),
-                );
-                match operator {
-                    TermOperator::In => {
-                        (is_member, left.phrase.clone().words(format!(" is {}", listed(literals(), "or"))))
-                    }
-                    _ => (
-                        !is_member,
-                        left.phrase.clone().words(format!(" is not {}", listed(literals(), "or"))),
-                    ),
-                }
-            }
-        };
-        let condition = if rights.iter().any(is_ambiguous) {
-            Condition::Undecidable(Reason::LiteralTypeAmbiguous)
-        } else {
-            condition
-        };
-        Some(Comparison { condition, phrase, variables, is_partial })
+        if comparison.variables.is_empty()
+            && (setting == Setting::Filter || matches!(self.right.value, Right::List(_)))
+        {
+            let message = "this comparison has no variable, so it is the same for every binding";
+            compiler.error(mismatch, self.left.span, message, "a variable starts with `$`");
+        }
+        Some(comparison)
     }
 }
 
-fn check_list(
+fn compare(
     compiler: &mut Compiler<'_>,
-    list: &[Spanned<Literal<'static>>],
+    [left, right]: [Typed; 2],
+    operator: Operator,
+    setting: Setting,
     mismatch: &'static str,
-) -> Option<()> {
-    let first = list.first()?;
-    let check = |compiler: &mut Compiler<'_>, member: &Spanned<Literal<'_>>| {
-        let message = if variable_name(member).is_some() {
-            "a variable cannot stand in this list".into()
-        } else if !plain_primitive(member).agrees_with(plain_primitive(first)) {
-            format!("this is {}, and the list starts with {}", member.kind(), first.kind())
-        } else {
-            return Some(());
-        };
-        compiler.error(mismatch, member.span, message, "list literals of one type");
-        None
+) -> Option<Comparison> {
+    let sides = [&left, &right];
+    let span = Span { start: left.span.start.min(right.span.start), end: left.span.end.max(right.span.end) };
+    let is_exact =
+        setting == Setting::Exists || sides.iter().any(|side| matches!(side.sort, Sort::Computed(_)));
+    let collation = if is_exact {
+        let primitives = sides.map(|side| side.settled(compiler, mismatch));
+        check_agreement(compiler, [primitives[0]?, primitives[1]?], span, mismatch)?;
+        Collation::TextsAndBooleans
+    } else {
+        check_loosely(compiler, sides, span, mismatch)?;
+        let [a, b] = sides.map(first_primitive);
+        let borrowed = [a.or(b).flatten(), b.or(a).flatten()];
+        for (side, primitive) in sides.into_iter().zip(borrowed) {
+            if let (Setting::Filter, Sort::Literal(literal), Some(primitive)) =
+                (setting, &side.sort, primitive)
+            {
+                check_spelling(compiler, literal, side.span, primitive, mismatch)?;
+            }
+        }
+        let otherwise = if setting == Setting::Filter { Collation::Texts } else { Collation::NumbersOnly };
+        Primitive::calendar_order(borrowed).unwrap_or(otherwise)
     };
-    compiler.all(list, check).map(|_| ())
+    let mut variables = Vec::new();
+    let is_partial = survey(&left.term, &mut variables) | survey(&right.term, &mut variables);
+    let condition = if !is_exact
+        && setting == Setting::Consequent
+        && (misfits(&left, &right) || misfits(&right, &left))
+    {
+        Condition::Undecidable(Reason::LiteralTypeAmbiguous)
+    } else {
+        Condition::Compare(left.term, operator.comparator(), right.term, collation)
+    };
+    let phrase = left.phrase.words(format!(" {} ", operator.word())).then(right.phrase);
+    Some(Comparison { condition, phrase, variables, is_partial })
+}
+
+fn membership(
+    compiler: &mut Compiler<'_>,
+    left: Typed,
+    list: &[Spanned<Literal<'static>>],
+    is_in: bool,
+    mismatch: &'static str,
+) -> Option<Comparison> {
+    let first = plain_primitive(list.first()?);
+    let primitive = match &left.sort {
+        Sort::Variable(sites) => sites.iter().flatten().next().copied().unwrap_or(first),
+        Sort::Computed(primitive) => *primitive,
+        Sort::Literal(_) => first,
+    };
+    let members = compiler.all(list, |compiler, member| {
+        if variable_name(member).is_some() {
+            compiler.error(
+                mismatch,
+                member.span,
+                "a variable cannot stand in this list",
+                "list literals of one type",
+            );
+            return None;
+        }
+        check_spelling(compiler, member, member.span, primitive, mismatch)?;
+        Some(compiler.pool.intern(&member.scalar()))
+    })?;
+    let mut variables = Vec::new();
+    let is_partial = survey(&left.term, &mut variables);
+    let is_member = Condition::OneOf(left.term, members.into_iter().collect());
+    let (condition, verb) = if is_in { (is_member, "is") } else { (!is_member, "is not") };
+    let phrase =
+        left.phrase.words(format!(" {verb} {}", listed(list.iter().map(|member| member.scalar()), "or")));
+    Some(Comparison { condition, phrase, variables, is_partial })
 }
 
 fn check_agreement(

@@ -116,14 +116,6 @@ impl TermSyntax {
         Some(Self { span, form: Form::Call(name, function, terms.into_iter().collect::<Option<_>>()?) })
     }
 
-    pub(super) fn from_literal(literal: Literal<'static>, span: Span) -> Self {
-        Self { span, form: Form::Scalar(literal) }
-    }
-
-    pub(super) fn is_call(&self) -> bool {
-        matches!(self.form, Form::Call(..))
-    }
-
     /// `unbound` is the code of a variable that nothing binds: at the top of the term, and inside a function.
     pub(super) fn resolve(
         &self,

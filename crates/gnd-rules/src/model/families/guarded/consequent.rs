@@ -1,14 +1,13 @@
 //! What a guarded rule demands of each binding.
 
-use gnd_core::Phrase;
+use gnd_core::{Phrase, Span, Value};
 use gnd_document::{NonEmpty, Spanned, records};
-use gnd_engine::{Flag, Gate, Layout, Offence, Reason, Relation, RowShape};
+use gnd_engine::{Comparator, Condition, Gate, Layout, Offence, Reason, Relation, RowShape};
 
 use super::Bindings;
 use super::exists::{Exists, ExistsSyntax};
 use crate::model::compiler::{Compiler, UNDECIDED, joined, words};
 use crate::model::logic::{Atom, AtomSyntax, Comparison, ComparisonSyntax, Scope, Setting};
-use crate::model::vocabulary::FactTypeId;
 
 records! {
     pub(in crate::model) struct ConsequentSyntax {
@@ -70,12 +69,7 @@ impl ConsequentSyntax {
 }
 
 impl Demand {
-    fn resolve(
-        keys: Keys<'_>,
-        span: gnd_core::Span,
-        compiler: &mut Compiler<'_>,
-        scope: &Scope,
-    ) -> Option<Self> {
+    fn resolve(keys: Keys<'_>, span: Span, compiler: &mut Compiler<'_>, scope: &Scope) -> Option<Self> {
         match keys {
             (Some(atom), None, None, None) | (None, Some(atom), None, None) => {
                 let (atom, must_hold) = (atom.ground(compiler, scope)?, keys.0.is_some());
@@ -103,45 +97,49 @@ impl Demand {
         }
     }
 
-    /// What would leave the demand undecided for every binding.
-    fn doubts(&self, compiler: &mut Compiler<'_>) -> Vec<Doubt> {
-        match &self.test {
-            Test::Fact { atom, .. } => doubts(compiler, atom.fact_type, None),
-            Test::Comparison(_) => Vec::new(),
-            Test::Exists(exists) => {
-                let each =
-                    |atom: &Atom| doubts(compiler, atom.fact_type, Some(Reason::ExistsCoverageMissing));
-                let mut all: Vec<Doubt> = exists.atoms.iter().flat_map(each).collect();
-                all.sort_by_key(|&(_, reason, _)| reason == Reason::OpaqueValue);
-                all
-            }
-        }
-    }
-
-    /// The bindings among `rows` for which the demand is not true.
-    fn unmet(&self, compiler: &mut Compiler<'_>, rows: Relation) -> Relation {
-        match &self.test {
-            Test::Fact { atom, must_hold } => {
-                let (facts, variables) = atom.matches(compiler);
-                compiler.plan.semi_join(
-                    rows,
-                    facts,
-                    variables.into_iter().zip(0..).collect(),
-                    None,
-                    !must_hold,
-                )
-            }
+    /// The bindings among `rows` for which the demand is not known to be true. Unless the demand `is_alone`, no
+    /// gate has ruled opaque values out.
+    fn unmet(&self, compiler: &mut Compiler<'_>, rows: Relation, is_alone: bool) -> Relation {
+        let (atom, must_hold) = match &self.test {
+            Test::Fact { atom, must_hold } => (atom, *must_hold),
             Test::Comparison(comparison) => {
-                compiler.plan.filter(rows, !comparison.condition.clone().is(true))
+                return compiler.plan.filter(rows, !comparison.condition.clone().is(true));
             }
-            Test::Exists(exists) => exists.unmet(compiler, rows),
+            Test::Exists(exists) => return exists.unmet(compiler, rows, is_alone),
+        };
+        let (facts, variables) = atom.matches(compiler);
+        let unmet =
+            compiler.plan.semi_join(rows, facts, variables.into_iter().zip(0..).collect(), None, !must_hold);
+        if must_hold || is_alone {
+            return unmet;
         }
+        // An opaque value might be the very fact that has to be absent.
+        let values = compiler.values(compiler.vocabulary.roles(atom.fact_type));
+        let opaque = compiler.plan.filter(values, Condition::column(0, Comparator::Equal, Value::OPAQUE));
+        let either = [compiler.plan.only_if(rows, opaque), compiler.plan.outside(unmet, [], opaque)];
+        compiler.plan.union(rows.width(), either)
     }
 
     /// Leaves the rule unchecked if the demand is undecided for one of `bindings`.
     fn add_gates(&self, compiler: &mut Compiler<'_>, bindings: &Bindings<'_>, reason: Option<Reason>) {
-        for (flag, own_reason, why) in self.doubts(compiler) {
-            compiler.unchecked_if(&[flag, bindings.rows], reason.unwrap_or(own_reason), why);
+        let atoms = match &self.test {
+            Test::Fact { atom, .. } => std::slice::from_ref(atom),
+            Test::Comparison(_) => &[],
+            Test::Exists(exists) => &exists.atoms,
+        };
+        for atom in atoms.iter().filter(|_| matches!(self.test, Test::Exists(_))) {
+            compiler.unchecked_if_uncovered(
+                atom.fact_type,
+                bindings.rows,
+                reason.unwrap_or(Reason::ExistsCoverageMissing),
+            );
+        }
+        for atom in atoms {
+            compiler.unchecked_if_opaque_and(
+                atom.fact_type,
+                &[bindings.rows],
+                reason.unwrap_or(Reason::OpaqueValue),
+            );
         }
         let (rows, scope, comparisons) = match &self.test {
             Test::Comparison(comparison) => (bindings.rows, bindings.scope, std::slice::from_ref(comparison)),
@@ -166,16 +164,10 @@ impl Consequent {
     pub(super) fn broken(&self, compiler: &mut Compiler<'_>, bindings: &Bindings<'_>) -> Relation {
         if let [only] = &self.0[..] {
             only.add_gates(compiler, bindings, None);
-            return only.unmet(compiler, bindings.rows);
+            return only.unmet(compiler, bindings.rows, true);
         }
-        let mut rows = bindings.rows;
-        for alternative in &self.0 {
-            let flags: Vec<Relation> =
-                alternative.doubts(compiler).into_iter().map(|(flag, ..)| flag).collect();
-            let (in_doubt, unmet) = (compiler.plan.union(0, flags), alternative.unmet(compiler, rows));
-            let either = [compiler.plan.only_if(rows, in_doubt), compiler.plan.outside(unmet, [], in_doubt)];
-            rows = compiler.plan.union(rows.width(), either);
-        }
+        let rows =
+            self.0.iter().fold(bindings.rows, |rows, alternative| alternative.unmet(compiler, rows, false));
         let remaining = Bindings { rows, scope: bindings.scope, phrase: bindings.phrase.clone() };
         for alternative in &self.0 {
             alternative.add_gates(compiler, &remaining, Some(Reason::DisjunctionUndecidable));
@@ -190,28 +182,4 @@ impl Consequent {
     pub(super) fn failure(&self) -> Phrase {
         joined(self.0.iter().map(|demand| demand.unmet.clone()), ", and ")
     }
-}
-
-/// A flag, and the reason and words for it.
-type Doubt = (Relation, Reason, String);
-
-/// Why a fact type cannot show that a fact is absent. `uncovered` is the reason if it must be in `covers`.
-pub(super) fn doubts(
-    compiler: &mut Compiler<'_>,
-    fact_type: FactTypeId,
-    uncovered: Option<Reason>,
-) -> Vec<Doubt> {
-    let mut all = Vec::new();
-    if let Some(reason) = uncovered {
-        all.push((
-            compiler.plan.flag(fact_type.table(), Flag::Incomplete),
-            reason,
-            compiler.uncovered(fact_type),
-        ));
-    }
-    for role in compiler.vocabulary.roles(fact_type) {
-        let (flag, why) = compiler.opaque(role);
-        all.push((flag, Reason::OpaqueValue, why));
-    }
-    all
 }

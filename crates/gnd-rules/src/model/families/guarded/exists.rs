@@ -1,9 +1,9 @@
 //! The `exists` consequent: some further facts hold together, for some values of their own variables.
 
 use foldhash::HashMap;
-use gnd_core::Phrase;
+use gnd_core::{Phrase, Value};
 use gnd_document::{NonEmpty, records};
-use gnd_engine::{Condition, Relation, Variable};
+use gnd_engine::{Comparator, Condition, Relation, Variable};
 
 use crate::model::compiler::{Compiler, joined};
 use crate::model::logic::{Atom, AtomSyntax, Comparison, ComparisonSyntax, Scope, Setting, connected_groups};
@@ -51,9 +51,15 @@ impl Exists {
 
     /// The `bindings` without a witness. Parts that share no variable of their own are sought apart, so that
     /// their witnesses are never multiplied.
-    pub(super) fn unmet(&self, compiler: &mut Compiler<'_>, bindings: Relation) -> Relation {
+    pub(super) fn unmet(&self, compiler: &mut Compiler<'_>, bindings: Relation, is_alone: bool) -> Relation {
         let outer = bindings.width();
-        let matches: Vec<_> = self.atoms.iter().map(|atom| atom.matches(compiler)).collect();
+        let mut matches: Vec<_> = self.atoms.iter().map(|atom| atom.matches(compiler)).collect();
+        // An opaque value is no witness.
+        for (facts, _) in matches.iter_mut().filter(|_| !is_alone) {
+            let is_readable = |column| Condition::column(column, Comparator::Unequal, Value::OPAQUE);
+            *facts =
+                compiler.plan.filter(*facts, Condition::All((0..facts.width()).map(is_readable).collect()));
+        }
         let variables = matches
             .iter()
             .map(|(_, variables)| variables)

@@ -38,7 +38,7 @@ impl Family for Guarded {
         let antecedent =
             compiler.all(self.antecedent.iter(), |compiler, atom| atom.binding(compiler, &mut scope));
         let negated = compiler.all(self.negate.iter().flat_map(|all| all.iter()), |compiler, atom| {
-            atom.ground(compiler, &scope)
+            atom.ground(compiler, &scope).inspect(|resolved| atom.check_literals(compiler, resolved))
         });
         let filters = self.filters.iter().flat_map(|all| all.iter());
         let filters =
@@ -112,11 +112,8 @@ fn filter(
     let when = vec![Test::Rows(all.rows), Test::NoRows(kept)];
     compiler.gates.push(Gate::Vacuous { when, why: "its `negate` and `where` remove every binding".into() });
     for atom in negated {
-        for (flag, reason, why) in
-            consequent::doubts(compiler, atom.fact_type, Some(Reason::NegateCoverageMissing))
-        {
-            compiler.unchecked_if(&[flag, kept], reason, why);
-        }
+        compiler.unchecked_if_uncovered(atom.fact_type, kept, Reason::NegateCoverageMissing);
+        compiler.unchecked_if_opaque_and(atom.fact_type, &[kept], Reason::OpaqueValue);
     }
     let tests = joined(filters.iter().map(|filter| filter.phrase.clone()), " and ");
     compiler.unchecked_if_undecided(kept, conditions, all.phrase.clone().words(": ").then(tests), None);
