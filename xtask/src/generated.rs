@@ -31,11 +31,14 @@ pub(crate) fn write_all() -> anyhow::Result<()> {
 mod tests {
     use super::*;
 
-    #[test]
-    fn no_generated_file_is_stale() {
-        for (name, content) in files() {
-            let committed = std::fs::read_to_string(checkout().join(name)).unwrap().replace("\r\n", "\n");
-            assert!(committed == content, "{name} is stale; run `cargo xtask generate`");
-        }
+    #[verdict::test]
+    fn no_generated_file_is_stale(v: &verdict::Verdict) {
+        v.detail(|| "run `cargo xtask generate`").p_all(
+            "each file is as generated",
+            files(),
+            |(name, content)| {
+                std::fs::read_to_string(checkout().join(name)).is_ok_and(|committed| committed == *content)
+            },
+        );
     }
 }

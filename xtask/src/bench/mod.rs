@@ -20,6 +20,8 @@ pub(crate) enum Name {
     Django,
     /// 500,000 and 5 million generated facts
     Scale,
+    /// `p_all` beside a plain loop
+    Claims,
 }
 
 pub(crate) fn run(names: &[Name]) -> anyhow::Result<()> {
@@ -27,22 +29,30 @@ pub(crate) fn run(names: &[Name]) -> anyhow::Result<()> {
     for name in Name::value_variants().iter().filter(|name| names.is_empty() || names.contains(name)) {
         match name {
             Name::Django => django::run(&gnd, scratch.path())?,
+            Name::Claims => peers::succeed(cargo().args([
+                "bench",
+                "--quiet",
+                "-p",
+                "verdict-claims",
+                "--bench",
+                "p_all",
+            ]))?,
             Name::Scale => scale::run(&gnd, scratch.path())?,
         }
     }
     Ok(())
 }
 
+fn cargo() -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    cargo.current_dir(checkout());
+    cargo
+}
+
 /// Builds the release binary, and returns its path.
 fn build() -> anyhow::Result<PathBuf> {
-    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
-    cargo.current_dir(checkout()).args([
-        "build",
-        "--release",
-        "-p",
-        "gnd",
-        "--message-format=json-render-diagnostics",
-    ]);
+    let mut cargo = cargo();
+    cargo.args(["build", "--release", "-p", "gnd", "--message-format=json-render-diagnostics"]);
     let output = cargo.stderr(std::process::Stdio::inherit()).output()?;
     ensure!(output.status.success(), "the release build failed");
     let mut messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Json>().flatten();

@@ -5,6 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
+use verdict::Verdict;
+
 use crate::project::{Project, checkout};
 
 const FROM_A_CHECKOUT: &str = "cargo run -q -p gnd -- ";
@@ -14,15 +16,15 @@ fn files_under(folder: &Path) -> Vec<PathBuf> {
     entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
-/// Runs one page in a folder that holds the examples, and returns how many commands it had.
-fn run_page(page: &Path) -> usize {
+/// Runs one page in a folder that holds the examples, and returns what was wrong with each command, if anything.
+fn run_page(page: &Path) -> Vec<Option<String>> {
     let mut project =
         files_under(&checkout().join("examples")).iter().fold(Project::empty(), |project, file| {
             project
                 .with(file.strip_prefix(checkout()).unwrap().to_str().unwrap(), std::fs::read(file).unwrap())
         });
     let text = std::fs::read_to_string(page).unwrap().replace("\r\n", "\n");
-    let (mut commands, mut folder, mut exit) = (0, String::new(), None);
+    let (mut commands, mut folder, mut exit) = (Vec::new(), String::new(), None);
     for (language, block) in text.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap())
     {
         let first_line = block.lines().next().unwrap_or_default();
@@ -43,16 +45,13 @@ fn run_page(page: &Path) -> usize {
                     command.strip_prefix("gnd ").or(command.strip_prefix(FROM_A_CHECKOUT)).unwrap();
                 let output =
                     project.command(arguments).current_dir(project.path().join(&folder)).output().unwrap();
-                (commands, exit) = (commands + 1, output.status.code().map(|code| code.to_string()));
+                exit = output.status.code().map(|code| code.to_string());
                 String::from_utf8([output.stderr, output.stdout].concat()).unwrap()
             };
             let [expected_lines, printed_lines] =
                 [expected, &printed].map(|text| text.lines().map(str::trim_end).collect::<Vec<_>>());
-            assert!(
-                matches(&expected_lines, &printed_lines),
-                "{}: `{command}` printed:\n{printed}",
-                page.display()
-            );
+            let mismatch = || format!("{}: `{command}` printed {printed:?}. ", page.display());
+            commands.push((!matches(&expected_lines, &printed_lines)).then(mismatch));
         }
     }
     commands
@@ -68,12 +67,14 @@ fn matches(expected: &[&str], printed: &[&str]) -> bool {
     }
 }
 
-#[test]
-fn the_readme_prints_what_it_shows() {
-    assert_ne!(run_page(&checkout().join("README.md")), 0);
-}
-
-#[test]
-fn the_manual_prints_what_it_shows() {
-    assert_ne!(files_under(&checkout().join("docs")).iter().map(|page| run_page(page)).sum::<usize>(), 0);
+#[verdict::test]
+fn the_examples_print_what_they_show(v: &Verdict) {
+    for (name, pages) in
+        [("README", vec![checkout().join("README.md")]), ("manual", files_under(&checkout().join("docs")))]
+    {
+        let commands: Vec<Option<String>> = pages.iter().flat_map(|page| run_page(page)).collect();
+        let mismatches = || commands.iter().flatten().cloned().collect::<String>();
+        v.detail(mismatches)
+            .p_all(format!("each command of the {name} does"), &commands, |mismatch| mismatch.is_none());
+    }
 }

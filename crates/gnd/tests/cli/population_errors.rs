@@ -1,6 +1,7 @@
 //! Populations that do not fit their model.
 
 use serde_json::{Value as Json, json};
+use verdict::Verdict;
 
 use crate::project::{Project, assert_has, each, with};
 use crate::support::model;
@@ -49,26 +50,25 @@ facts:
     assert_has(&text, "did you mean `writes`?");
 }
 
-#[test]
-fn a_value_must_be_of_its_primitive() {
+#[verdict::test]
+fn a_value_must_be_of_its_primitive(v: &Verdict) {
     let fact = |fact: &str| codes(&format!("{HEADER}facts: {{ joined: [{fact}] }}"));
     assert_eq!(fact("{ person: 1, day: 2024-02-29 }"), json!([]));
-    for misfit in [
+    let misfits = [
         "1.0, day: 2024-02-29",
         "true, day: 2024-02-29",
         "'1', day: 2024-02-29",
         "1, day: 2023-02-29",
         "1, day: 1/2/2024",
-    ] {
-        assert_eq!(fact(&format!("{{ person: {misfit} }}")), json!(["population:type-mismatch"]), "{misfit}");
-    }
-    for no_scalar in ["null", "[1]", "{ a: 1 }", "{ $opaque: '' }", ".nan"] {
-        assert_eq!(
-            fact(&format!("{{ person: {no_scalar}, day: 2024-02-29 }}")),
-            json!(["shape:type"]),
-            "{no_scalar}"
-        );
-    }
+    ];
+    v.p_all("a misfit is refused", misfits, |misfit| {
+        fact(&format!("{{ person: {misfit} }}")) == json!(["population:type-mismatch"])
+    });
+    v.p_all(
+        "what is no scalar is refused",
+        ["null", "[1]", "{ a: 1 }", "{ $opaque: '' }", ".nan"],
+        |value| fact(&format!("{{ person: {value}, day: 2024-02-29 }}")) == json!(["shape:type"]),
+    );
 }
 
 #[test]

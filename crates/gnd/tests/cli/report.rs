@@ -1,27 +1,29 @@
 //! The schemas, and the model's digest.
 
 use serde_json::json;
+use verdict::Verdict;
 
 use crate::project::{Project, REPORT_SCHEMA, acyclic, opaque, schema, with};
 use crate::support::{atom, compare, model, population};
 
-#[test]
-fn the_report_schema_is_closed() {
+#[verdict::test]
+fn the_report_schema_is_closed(v: &Verdict) {
     let report = Project::new(&[acyclic()], json!({ "uses": [["a", "a"]] }))
         .with_base(json!({}))
         .report("--baseline base.json");
-    for place in ["", "/counts", "/verdicts/0", "/coverage/uses", "/extraction", "/assurance", "/baseline"] {
+    let maps = ["", "/counts", "/verdicts/0", "/coverage/uses", "/extraction", "/assurance", "/baseline"];
+    v.p_none("no map takes another field", maps, |place| {
         let mut grown = report.clone();
         grown.pointer_mut(place).unwrap()["extra"] = json!(1);
-        assert!(!REPORT_SCHEMA.is_valid(&grown), "{place} is open");
-    }
-    for (place, field) in
-        [("", "baseline"), ("", "model_digest"), ("/verdicts/0", "remedy"), ("/baseline", "undecided")]
-    {
+        REPORT_SCHEMA.is_valid(&grown)
+    });
+    let fields =
+        [("", "baseline"), ("", "model_digest"), ("/verdicts/0", "remedy"), ("/baseline", "undecided")];
+    v.p_none("no field is optional", fields, |&(place, field)| {
         let mut shrunk = report.clone();
         shrunk.pointer_mut(place).unwrap().as_object_mut().unwrap().remove(field).unwrap();
-        assert!(!REPORT_SCHEMA.is_valid(&shrunk), "{field} is optional");
-    }
+        REPORT_SCHEMA.is_valid(&shrunk)
+    });
     assert!(!REPORT_SCHEMA.is_valid(&with(&report, json!({ "schema_version": 7 }))));
 }
 

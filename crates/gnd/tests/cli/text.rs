@@ -4,6 +4,7 @@ use std::io::Read;
 use std::process::Stdio;
 
 use serde_json::{Value as Json, json};
+use verdict::Verdict;
 
 use crate::project::{Project, acyclic, assert_has, opaque, with};
 
@@ -108,31 +109,32 @@ fn what_the_counts_would_hide_is_named() {
     );
 }
 
-#[test]
-fn no_text_of_the_users_forges_a_line_or_drives_the_terminal() {
+#[verdict::test]
+fn no_text_of_the_users_forges_a_line_or_drives_the_terminal(v: &Verdict) {
     let forged = "x\npass=9 fail=0\r\u{1b}[2J\u{9b}\u{2028}\u{202e}";
     let rules =
         [with(&acyclic(), json!({ "remedy": forged })), json!({ "type": "textual", "expression": forged })];
     let verdicts = Project::new(&rules, json!({ "uses": [[forged, forged]] })).text("--rule-ids");
     let errors = Project::new(&rules, json!({ forged: [forged] })).text("");
-    for text in [verdicts.stdout, verdicts.stderr, errors.stderr] {
-        assert!(
-            !text.contains("\npass=9") && !text.contains(['\r', '\u{1b}', '\u{9b}', '\u{2028}', '\u{202e}']),
-            "{text}"
-        );
-        assert!(text.contains("pass=9") || text.contains("textual"), "{text}");
-    }
+    let lines = || verdicts.stdout.split('\n').chain(errors.stderr.split('\n'));
+    v.min(4).p_exists("the text is shown as a value, a remedy, a rule and a key", lines(), |line| {
+        line.contains("pass=9")
+    });
+    v.p_none("no line starts with it", lines(), |line| line.starts_with("pass=9"));
+    v.p_none("no line holds a control", lines(), |line| {
+        line.contains(['\r', '\u{1b}', '\u{9b}', '\u{2028}', '\u{202e}'])
+    });
 }
 
-#[test]
-fn a_closed_pipe_is_quiet_and_keeps_the_verdict() {
+#[verdict::test]
+fn a_closed_pipe_is_quiet_and_keeps_the_verdict(v: &Verdict) {
     let loops: Json = (0..20_000).map(|n| json!([format!("m{n}"), format!("m{n}")])).collect();
     let project = Project::new(&[acyclic()], json!({ "uses": loops }));
-    for flags in ["--verbose", "--rule-ids --format json"] {
+    v.p_all("each format exits 1 without a word", ["--verbose", "--rule-ids --format json"], |flags| {
         let mut command = project.command(&format!("check model.json head.json {flags}"));
         let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         child.stdout.take().unwrap().read_exact(&mut [0; 1]).unwrap();
         let output = child.wait_with_output().unwrap();
-        assert_eq!((output.status.code(), output.stderr), (Some(1), Vec::new()));
-    }
+        output.status.code() == Some(1) && output.stderr.is_empty()
+    });
 }

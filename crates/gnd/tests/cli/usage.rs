@@ -1,3 +1,5 @@
+use verdict::Verdict;
+
 use crate::project::{Project, assert_has};
 
 /// No file exists, so anything but 64 would show that one was read first.
@@ -33,22 +35,22 @@ fn a_wrong_command_line_exits_64() {
     assert_has(&usage_error(""), "Usage");
 }
 
-#[test]
-fn version_15_conflicts_with_every_other_arm() {
+#[verdict::test]
+fn version_15_conflicts_with_every_other_arm(v: &Verdict) {
     for own in ["--rule-ids", "--baseline b", "--allow-vacuous"] {
-        for other in OTHER_ARMS {
+        v.p_all(format!("{own} names each conflict"), OTHER_ARMS, |&other| {
             let [own_flag, other_flag] = [own, other].map(|flag| flag.split(' ').next().unwrap());
             let message = usage_error(&format!("check m p {own} {other} --format json"));
-            assert_has(&message, &format!("{own_flag} cannot be used with {other_flag}"));
-        }
+            message.contains(&format!("{own_flag} cannot be used with {other_flag}"))
+        });
     }
 }
 
-#[test]
-fn an_arm_that_is_not_built_says_so() {
-    for other in OTHER_ARMS {
-        assert_has(&usage_error(&format!("check m {other}")), "unsupported");
-    }
+#[verdict::test]
+fn an_arm_that_is_not_built_says_so(v: &Verdict) {
+    v.p_all("each is refused", OTHER_ARMS, |other| {
+        usage_error(&format!("check m {other}")).contains("unsupported")
+    });
 }
 
 #[test]

@@ -14,6 +14,7 @@ use std::process::Command;
 use fastrand::Rng;
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
+use verdict::Verdict;
 
 use self::naive::{Outcome, canonical};
 use self::support::{items, model, population};
@@ -51,8 +52,8 @@ fn outcome(verdict: &Json) -> Outcome {
     }
 }
 
-#[test]
-fn the_engine_agrees_with_a_naive_evaluator() {
+#[verdict::test]
+fn the_engine_agrees_with_a_naive_evaluator(v: &Verdict) {
     let mut reached = BTreeSet::new();
     for seed in 0..3000 {
         let mut random = Rng::with_seed(seed);
@@ -79,20 +80,20 @@ fn the_engine_agrees_with_a_naive_evaluator() {
             verdict["verdict"].as_str().unwrap()
         ));
     }
-    // A generator that stopped reaching a verdict would leave it unchecked.
-    for (family, verdict) in generate::FAMILIES
+    let verdicts = generate::FAMILIES
         .iter()
-        .flat_map(|family| ["pass", "fail", "vacuous"].map(|verdict| (family, verdict)))
-    {
-        assert!(reached.contains(&format!("{family} {verdict}")), "no {family} rule was {verdict}");
-    }
-    assert!(reached.contains("guarded unchecked"));
+        .chain(&["guarded"])
+        .flat_map(|family| ["pass", "fail", "vacuous"].map(|verdict| format!("{family} {verdict}")));
+    v.p_all(
+        "the cases reach every verdict of every family",
+        verdicts.chain(["guarded unchecked".into()]),
+        |verdict| reached.contains(verdict),
+    );
 }
 
 /// The verdicts and key counts are the same after `change` is made to every list of rows.
-fn assert_unchanged_by(change: impl Fn(&mut Rng, &str, &mut Vec<Json>)) {
-    let mut changed_cases = 0;
-    for seed in 0..100 {
+fn claim_unchanged_by(v: &Verdict, change: impl Fn(&mut Rng, &str, &mut Vec<Json>)) {
+    let cases = (0..100).filter_map(|seed| {
         let mut random = Rng::with_seed(seed);
         let rules: Vec<Json> = (0..12).map(|_| generate::rule(&mut random)).collect();
         let sides = [generate::facts(&mut random, 1), generate::facts(&mut random, 1)];
@@ -100,27 +101,28 @@ fn assert_unchanged_by(change: impl Fn(&mut Rng, &str, &mut Vec<Json>)) {
         for (name, rows) in changed.iter_mut().flat_map(|facts| facts.as_object_mut().unwrap()) {
             change(&mut random, name, rows.as_array_mut().unwrap());
         }
-        changed_cases += usize::from(changed != sides);
-        let [before, after] = [sides, changed].map(|[head, base]| {
+        if changed == sides {
+            return None;
+        }
+        Some([sides, changed].map(|[head, base]| {
             let report = Folder::new(&rules, &head, &base).report(false);
             (
                 report["verdicts"].clone(),
                 ["new", "standing", "resolved"].map(|count| report["baseline"][count].clone()),
             )
-        });
-        assert_eq!(before, after, "seed {seed}");
-    }
-    assert!(changed_cases > 50);
+        }))
+    });
+    v.min(50).p_all("the change leaves the report alone", cases, |[before, after]| before == after);
 }
 
-#[test]
-fn the_order_of_rows_changes_nothing() {
-    assert_unchanged_by(|random, _, rows| random.shuffle(rows));
+#[verdict::test]
+fn the_order_of_rows_changes_nothing(v: &Verdict) {
+    claim_unchanged_by(v, |random, _, rows| random.shuffle(rows));
 }
 
-#[test]
-fn the_spelling_of_a_number_changes_nothing() {
-    assert_unchanged_by(|random, name, rows| {
+#[verdict::test]
+fn the_spelling_of_a_number_changes_nothing(v: &Verdict) {
+    claim_unchanged_by(v, |random, name, rows| {
         for row in rows.iter_mut().filter(|_| ["scores", "aims", "tagged"].contains(&name)) {
             if let Some(number) = row[1].as_f64().filter(|_| random.bool()) {
                 row[1] = json!(if number == 0.0 { -0.0 } else { number });

@@ -1,0 +1,244 @@
+//! A claim's options, and how each kind of claim is judged and reported under them.
+
+use std::borrow::Borrow;
+use std::fmt::{self, Display};
+use std::panic::{AssertUnwindSafe, Location, catch_unwind};
+
+use crate::judgement::{self, Floor, Judgement, Refutation};
+use crate::lines::Dialect;
+use crate::state::Failure;
+use crate::{Float, Skip, Verdict};
+
+/// Options for one claim, from [`Verdict::min`], [`Verdict::may_be_empty`] or [`Verdict::detail`]. They chain.
+///
+/// ```
+/// let got = [7];
+/// let failures = verdict::control(|v| {
+///     v.min(2).detail(|| format!("got {got:?}")).pass_fail_all2("it matches", got, [7], |a, b| a == b)
+/// });
+/// assert_eq!(failures, ["it matches: FAIL (only 1 of 2; got [7])"]);
+/// ```
+#[must_use = "options check nothing until a claim is made with them"]
+pub struct Options<'a> {
+    verdict: &'a Verdict,
+    floor: Floor,
+    detail: Option<Box<dyn FnOnce() -> String + 'a>>,
+}
+
+impl fmt::Debug for Options<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Options").field("floor", &self.floor).finish_non_exhaustive()
+    }
+}
+
+impl<'a> Options<'a> {
+    pub(crate) fn new(verdict: &'a Verdict) -> Self {
+        Self { verdict, floor: Floor::Usual, detail: None }
+    }
+
+    #[track_caller]
+    #[inline]
+    fn report(self, dialect: Dialect, label: impl Display, judge: impl FnOnce(Floor) -> Judgement) {
+        let judgement = judge(self.floor);
+        self.report_judged(dialect, label.to_string(), judgement, Location::caller());
+    }
+
+    fn report_judged(self, dialect: Dialect, label: String, judgement: Judgement, place: &Location<'_>) {
+        let Err(Refutation { reason, first_offender }) = judgement else {
+            let line = dialect.held(&label);
+            return self.verdict.0.pass(label, line);
+        };
+        // The failure must count even if describing it panics.
+        let detail = self.detail.map(|detail| {
+            catch_unwind(AssertUnwindSafe(detail)).unwrap_or_else(|_| "the detail panicked".into())
+        });
+        let reason = reason.into_iter().chain(detail).reduce(|reason, detail| format!("{reason}; {detail}"));
+        let line = dialect.failed(&label, reason.as_deref());
+        let stdout = if dialect == Dialect::Silent { String::new() } else { format!("{line}\n") };
+        let offender =
+            first_offender.map(|index| format!(", first offender at index {index}")).unwrap_or_default();
+        self.verdict.0.fail(Failure {
+            label,
+            lines: vec![line],
+            stdout,
+            whereabouts: format!("  at {place}{offender}\n"),
+        });
+    }
+
+    /// Adds [`Verdict::min`].
+    pub fn min(self, floor: usize) -> Self {
+        Self { floor: Floor::AtLeast(floor), ..self }
+    }
+
+    /// Adds [`Verdict::may_be_empty`].
+    pub fn may_be_empty(self) -> Self {
+        Self { floor: Floor::MayBeEmpty, ..self }
+    }
+
+    /// Adds [`Verdict::detail`].
+    pub fn detail<S: Display>(self, detail: impl FnOnce() -> S + 'a) -> Self {
+        Self { detail: Some(Box::new(|| detail().to_string())), ..self }
+    }
+
+    /// [`Verdict::p`] with these options.
+    #[track_caller]
+    pub fn p(self, label: impl Display, holds: bool) {
+        self.report(Dialect::Boolean, label, |floor| judgement::boolean(floor, holds));
+    }
+
+    /// [`Verdict::claim`] with these options.
+    #[track_caller]
+    pub fn claim(self, label: impl Display, holds: bool) {
+        self.report(Dialect::Silent, label, |floor| judgement::boolean(floor, holds));
+    }
+
+    /// [`Verdict::pass_fail`] with these options.
+    #[track_caller]
+    pub fn pass_fail(self, label: impl Display, holds: bool) {
+        self.report(Dialect::PassFail, label, |floor| judgement::boolean(floor, holds));
+    }
+
+    /// [`Verdict::gated`] with these options.
+    #[track_caller]
+    pub fn gated(self, open: bool, skip: impl Borrow<Skip>, label: impl Display, holds: bool) {
+        if open { self.p(label, holds) } else { self.verdict.skipped(skip, label) }
+    }
+
+    /// [`Verdict::p_all`] with these options.
+    #[track_caller]
+    pub fn p_all<T>(self, label: impl Display, xs: impl IntoIterator<Item = T>, f: impl FnMut(&T) -> bool) {
+        self.report(Dialect::Boolean, label, |floor| judgement::all(floor, xs, f));
+    }
+
+    /// [`Verdict::p_alli`] with these options.
+    #[track_caller]
+    pub fn p_alli<T>(
+        self,
+        label: impl Display,
+        xs: impl IntoIterator<Item = T>,
+        mut f: impl FnMut(usize, &T) -> bool,
+    ) {
+        let mut next = 0;
+        self.p_all(label, xs, |x| {
+            next += 1;
+            f(next - 1, x)
+        });
+    }
+
+    /// [`Verdict::p_none`] with these options.
+    #[track_caller]
+    pub fn p_none<T>(
+        self,
+        label: impl Display,
+        xs: impl IntoIterator<Item = T>,
+        mut f: impl FnMut(&T) -> bool,
+    ) {
+        self.p_all(label, xs, |x| !f(x));
+    }
+
+    /// [`Verdict::p_exists`] with these options.
+    #[track_caller]
+    pub fn p_exists<T>(
+        self,
+        label: impl Display,
+        xs: impl IntoIterator<Item = T>,
+        f: impl FnMut(&T) -> bool,
+    ) {
+        self.report(Dialect::Boolean, label, |floor| judgement::exists(floor, xs, f));
+    }
+
+    /// [`Verdict::p_empty`] with these options.
+    #[track_caller]
+    pub fn p_empty(self, label: impl Display, over: impl IntoIterator, xs: impl IntoIterator) {
+        self.report(Dialect::Boolean, label, |floor| judgement::empty(floor, over, xs));
+    }
+
+    /// [`Verdict::p_all2`] with these options.
+    #[track_caller]
+    pub fn p_all2<A, B>(
+        self,
+        label: impl Display,
+        got: impl IntoIterator<Item = A>,
+        want: impl IntoIterator<Item = B>,
+        agree: impl FnMut(&A, &B) -> bool,
+    ) {
+        self.report(Dialect::Boolean, label, |floor| judgement::all2(floor, got, want, agree));
+    }
+
+    /// [`Verdict::pass_fail_all2`] with these options.
+    #[track_caller]
+    pub fn pass_fail_all2<A, B>(
+        self,
+        label: impl Display,
+        got: impl IntoIterator<Item = A>,
+        want: impl IntoIterator<Item = B>,
+        agree: impl FnMut(&A, &B) -> bool,
+    ) {
+        self.report(Dialect::PassFail, label, |floor| judgement::all2(floor, got, want, agree));
+    }
+
+    /// [`Verdict::p_close`] with these options.
+    #[track_caller]
+    pub fn p_close(
+        self,
+        label: impl Display,
+        got: impl IntoIterator<Item: Float>,
+        want: impl IntoIterator<Item: Float>,
+        tolerance: f64,
+    ) {
+        self.report(Dialect::Boolean, label, |floor| judgement::close(floor, got, want, tolerance));
+    }
+
+    /// [`Verdict::p_pairwise_distinct`] with these options.
+    #[track_caller]
+    pub fn p_pairwise_distinct<T, S: Display>(
+        self,
+        label: impl Display,
+        xs: impl IntoIterator<Item = T>,
+        equal: impl FnMut(&T, &T) -> bool,
+        to_string: impl FnMut(&T) -> S,
+    ) {
+        self.report(Dialect::Boolean, label, |floor| {
+            judgement::pairwise_distinct(floor, xs, equal, to_string)
+        });
+    }
+
+    /// [`Verdict::gated_all`] with these options.
+    #[track_caller]
+    pub fn gated_all<T>(
+        self,
+        open: bool,
+        skip: impl Borrow<Skip>,
+        label: impl Display,
+        xs: impl IntoIterator<Item = T>,
+        f: impl FnMut(&T) -> bool,
+    ) {
+        if open { self.p_all(label, xs, f) } else { self.verdict.skipped(skip, label) }
+    }
+
+    /// [`Verdict::gated_alli`] with these options.
+    #[track_caller]
+    pub fn gated_alli<T>(
+        self,
+        open: bool,
+        skip: impl Borrow<Skip>,
+        label: impl Display,
+        xs: impl IntoIterator<Item = T>,
+        f: impl FnMut(usize, &T) -> bool,
+    ) {
+        if open { self.p_alli(label, xs, f) } else { self.verdict.skipped(skip, label) }
+    }
+
+    /// [`Verdict::gated_exists`] with these options.
+    #[track_caller]
+    pub fn gated_exists<T>(
+        self,
+        open: bool,
+        skip: impl Borrow<Skip>,
+        label: impl Display,
+        xs: impl IntoIterator<Item = T>,
+        f: impl FnMut(&T) -> bool,
+    ) {
+        if open { self.p_exists(label, xs, f) } else { self.verdict.skipped(skip, label) }
+    }
+}
