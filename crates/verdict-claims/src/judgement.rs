@@ -63,7 +63,7 @@ pub(crate) fn all<T>(
     population: impl IntoIterator<Item = T>,
     mut holds: impl FnMut(&T) -> bool,
 ) -> Judgement {
-    let (floor, mut rest) = (floor.elements(1)?, population.into_iter().fuse());
+    let (floor, mut rest) = (floor.elements(1)?, population.into_iter());
     let head: Vec<T> = rest.by_ref().take(floor).collect();
     reaches(head.len(), floor)?;
     let in_head = first_offender(head.into_iter(), &mut holds);
@@ -76,9 +76,28 @@ fn first_offender<T>(
     mut elements: impl Iterator<Item = T>,
     holds: &mut impl FnMut(&T) -> bool,
 ) -> Option<usize> {
-    let first = elements.position(|element| !holds(&element))?;
+    let first = position_of_first_offender(&mut elements, holds)?;
     elements.for_each(|element| _ = holds(&element));
     Some(first)
+}
+
+/// `Iterator::position`, in blocks that the compiler unrolls without testing for the end each time.
+#[inline]
+fn position_of_first_offender<T>(
+    elements: &mut impl Iterator<Item = T>,
+    holds: &mut impl FnMut(&T) -> bool,
+) -> Option<usize> {
+    const BLOCK: usize = 32;
+    let mut passed = 0;
+    while elements.size_hint().0 >= BLOCK {
+        for offset in 0..BLOCK {
+            if !holds(&elements.next()?) {
+                return Some(passed + offset);
+            }
+        }
+        passed += BLOCK;
+    }
+    elements.position(|element| !holds(&element)).map(|offset| passed + offset)
 }
 
 pub(crate) fn empty(floor: Floor, over: impl IntoIterator, derived: impl IntoIterator) -> Judgement {

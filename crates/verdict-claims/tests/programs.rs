@@ -163,7 +163,7 @@ fn many_threads(v: &Verdict) {
 
 const OFFENDER_LINE: u32 = line!() + 2;
 fn offender(v: &Verdict) {
-    v.p_all("L", [1, 1, 0, 0], |&number| number > 0);
+    v.p_all("L", 0..100, |number| !(70..90).contains(number));
 }
 
 fn main() {
@@ -219,7 +219,7 @@ fn check_everything(v: &Verdict) {
 
 fn check_places(v: &Verdict) {
     let Run { stdout, stderr, .. } = run(&mut command("offender"));
-    let place = format!("FAIL: L: false\n  at {}:{OFFENDER_LINE}:7, first offender at index 2\n", file!());
+    let place = format!("FAIL: L: false\n  at {}:{OFFENDER_LINE}:7, first offender at index 70\n", file!());
     v.detail(|| &stderr)
         .p("stderr gives the claim's line and the first offender", stderr.starts_with(&place));
     v.p("stdout gives neither", stdout == "L: false\n");
