@@ -33,8 +33,8 @@ pub fn scope<R, F: FnOnce(&Verdict) -> R>(body: F) -> R {
 /// Runs claims as a whole program: a test with `harness = false`, or an example whose output is a golden.
 ///
 /// It returns if all is well. It exits with 1 after a failure or if there was no claim and no skip, and with 2 after
-/// a panic. To test runners it lists itself as one test, `main`. No argument filters it out unless `--exact` or
-/// `--ignored` is given, so a program may take arguments of its own.
+/// a panic. To test runners it lists itself as one test, `main`. No argument filters it out unless `--exact`,
+/// `--skip` or `--ignored` is given, so a program may take arguments of its own.
 ///
 /// ```
 /// verdict::main(|v| v.p_all("squares are not negative", -3..3, |n| n * n >= 0));
@@ -43,7 +43,8 @@ pub fn scope<R, F: FnOnce(&Verdict) -> R>(body: F) -> R {
 pub fn main(body: impl FnOnce(&Verdict)) {
     let arguments = record::arguments();
     let has = |wanted: &str| arguments.iter().any(|argument| argument == wanted);
-    if has("--ignored") || has("--exact") && !is_selected_exactly(&arguments) {
+    let is_skipped = arguments.windows(2).any(|pair| pair == ["--skip", MAIN]);
+    if is_skipped || has("--ignored") || has("--exact") && !is_selected_exactly(&arguments) {
         return;
     }
     if has("--list") {

@@ -1,7 +1,7 @@
 //! The last line of defence: once a claim has failed, the process cannot exit with success.
 //!
 //! A scope fails its test by panicking, but that can be swallowed (`#[should_panic]`), pre-empted
-//! (`process::exit(0)`) or come too early (a detached thread). So failed scopes are also listed here, and a hook
+//! (`process::exit(0)`) or come too early (a detached thread). So scopes are also listed here, and a hook
 //! that runs at exit reads the list.
 
 #![allow(unsafe_code, reason = "the standard library has neither `atexit` nor `_exit`")]
@@ -13,52 +13,86 @@ use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 use crate::lines::{one_line, stopped_early, teardown_line};
 use crate::state::Scope;
 
-// SAFETY: these are the signatures of the C library's functions, and neither has a precondition.
+// SAFETY: this is the signature of the C library's function, which has no precondition.
 unsafe extern "C" {
-    safe fn atexit(hook: extern "C" fn()) -> c_int;
     safe fn _exit(status: c_int) -> !;
 }
 
-fn failed_scopes() -> MutexGuard<'static, Vec<Arc<Scope>>> {
-    static FAILED: Mutex<Vec<Arc<Scope>>> = Mutex::new(Vec::new());
-    FAILED.lock().unwrap_or_else(PoisonError::into_inner)
+/// glibc tells a hook the status that the process is exiting with.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn install_hook() {
+    // SAFETY: this is glibc's signature, and the pointer is only handed back to the hook.
+    unsafe extern "C" {
+        safe fn on_exit(hook: extern "C" fn(c_int, *mut ()), argument: *mut ()) -> c_int;
+    }
+    extern "C" fn hook(status: c_int, _: *mut ()) {
+        refuse_success(status == 0);
+    }
+    on_exit(hook, std::ptr::null_mut());
 }
 
-pub(crate) fn hold_against_the_process(scope: &Arc<Scope>) {
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| _ = atexit(refuse_success));
-    let mut failed = failed_scopes();
-    if !failed.iter().any(|other| Arc::ptr_eq(other, scope)) {
-        failed.push(scope.clone());
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+fn install_hook() {
+    // SAFETY: this is the signature of the C library's function, which has no precondition.
+    unsafe extern "C" {
+        safe fn atexit(hook: extern "C" fn()) -> c_int;
     }
+    extern "C" fn hook() {
+        refuse_success(true);
+    }
+    atexit(hook);
+}
+
+/// The scopes that are open or have failed.
+fn watched() -> MutexGuard<'static, Vec<Arc<Scope>>> {
+    static WATCHED: Mutex<Vec<Arc<Scope>>> = Mutex::new(Vec::new());
+    WATCHED.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub(crate) fn watch(scope: &Arc<Scope>) {
+    static HOOK: Once = Once::new();
+    HOOK.call_once(install_hook);
+    let mut watched = watched();
+    if !watched.iter().any(|other| Arc::ptr_eq(other, scope)) {
+        watched.push(scope.clone());
+    }
+}
+
+pub(crate) fn release(scope: &Arc<Scope>) {
+    watched().retain(|other| !Arc::ptr_eq(other, scope));
 }
 
 /// Exits with a status that already accounts for the failures of `scope`.
 pub(crate) fn exit_for(scope: &Arc<Scope>, status: i32) -> ! {
-    failed_scopes().retain(|other| !Arc::ptr_eq(other, scope));
+    release(scope);
     std::process::exit(status)
 }
 
-extern "C" fn refuse_success() {
+fn refuse_success(may_be_success: bool) {
     // Taken out first: a failing scope holds its own lock while it waits for this one.
-    let failed = std::mem::take(&mut *failed_scopes());
-    if !failed.is_empty() {
-        let lines: Vec<String> = failed.iter().flat_map(|scope| last_words(scope)).collect();
+    let watched = std::mem::take(&mut *watched());
+    let lines: Vec<String> = watched.iter().flat_map(|scope| last_words(scope, may_be_success)).collect();
+    if !lines.is_empty() {
         _ = io::stderr().write_all((lines.join("\n") + "\n").as_bytes());
         _exit(1);
     }
 }
 
-fn last_words(scope: &Scope) -> Vec<String> {
+/// Nothing, unless the scope fails the process.
+fn last_words(scope: &Scope, may_be_success: bool) -> Vec<String> {
     let (state, mut lines) = (scope.state(), Vec::new());
-    if !scope.is_main() {
+    let no_claim = (may_be_success && state.is_blank()).then(|| scope.no_claim());
+    let Some(first) = state.failures.first().or(no_claim.as_ref()) else { return lines };
+    if !scope.is_main() || no_claim.is_some() {
         // What the test printed may have been captured and thrown away.
-        let first = state.failures.first().map_or("", String::as_str);
-        lines.push(one_line(&format!("verdict: test `{}` failed: {first}", scope.identity.test)));
+        lines.push(one_line(&format!(
+            "verdict: test `{}` failed{}: {first}",
+            scope.identity.test, scope.identity.inside
+        )));
     }
     lines.extend(state.cases.last().map(|case| exit_inside(case)));
     if state.failures_at_end != Some(state.failures.len()) {
-        lines.push(teardown_line(state.failures.len()));
+        lines.push(teardown_line(state.failures.len().max(1)));
     }
     lines
 }

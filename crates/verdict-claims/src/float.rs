@@ -27,6 +27,12 @@ mod sealed {
         }
     }
 
+    impl<T: Sealed> Sealed for &mut T {
+        fn widened(&self) -> f64 {
+            T::widened(self)
+        }
+    }
+
     impl<T: Sealed> Sealed for &T {
         fn widened(&self) -> f64 {
             T::widened(self)

@@ -123,7 +123,7 @@ impl Verdict {
     /// let failures = verdict::control(|v| v.detail(|| format!("{took} steps")).pass_fail("it converges", took < 30));
     /// assert_eq!(failures, ["it converges: FAIL (31 steps)"]);
     /// ```
-    pub fn detail<'a, S: Display>(&'a self, detail: impl FnOnce() -> S + 'a) -> Options<'a> {
+    pub fn detail<S: Display>(&self, detail: impl FnOnce() -> S) -> Options<'_, impl FnOnce() -> String> {
         self.options().detail(detail)
     }
 
@@ -167,15 +167,15 @@ impl Verdict {
     ///
     /// # Panics
     ///
-    /// After any failure, so that updating the goldens cannot bless one.
+    /// After any failure and before any claim or skip, so that updating the goldens cannot bless either.
     #[track_caller]
     pub fn transcript(&self) -> String {
         let state = self.0.state();
-        let transcript = state.failures.is_empty().then(|| state.transcript.clone());
+        let transcript = (state.failures.is_empty() && !state.is_blank()).then(|| state.transcript.clone());
         drop(state);
         assert!(
             transcript.is_some(),
-            "there is no transcript after a failure, since a golden must not hold one"
+            "there is no transcript after a failure or before any claim, since a golden must not pin either"
         );
         transcript.unwrap_or_default()
     }
@@ -192,12 +192,21 @@ impl Verdict {
     ///     v.exit_negative_control();
     /// });
     /// ```
+    #[track_caller]
     pub fn exit_negative_control(&self) -> ! {
+        if !self.0.is_main() && !self.any_failed() {
+            self.fail("only `verdict::main` can end with success here: under a harness that would hide the other tests");
+        }
         let case = self.0.state().cases.last().cloned();
         let failures = self.0.end(case.is_none());
         if let Some(case) = case.filter(|_| failures > 0) {
             self.0.announce(&exit::exit_inside(&case));
         }
-        exit::exit_for(&self.0, i32::from(failures > 0))
+        // Under a harness the exit hook still has to name the test.
+        if self.0.is_main() {
+            exit::exit_for(&self.0, i32::from(failures > 0))
+        } else {
+            std::process::exit(1)
+        }
     }
 }

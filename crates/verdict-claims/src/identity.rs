@@ -9,6 +9,8 @@ pub(crate) const MAIN: &str = "main";
 pub(crate) struct Identity {
     /// As the test runner lists it.
     pub(crate) test: String,
+    /// ` in function`, if the test was named after a thread that may be only a worker.
+    pub(crate) inside: String,
     /// `package/target/test`.
     pub(crate) executable: String,
 }
@@ -20,16 +22,22 @@ impl Identity {
         let package = package.map(str::to_owned).or_else(|| env::var("CARGO_PKG_NAME").ok());
         Self {
             test: test.into(),
+            inside: String::new(),
             executable: format!("{}/{target}/{test}", package.as_ref().unwrap_or(&target)),
         }
     }
 
     /// The test harness names a test's thread after it. Elsewhere, the function that holds the closure `F` serves.
     pub(crate) fn of_closure<F>() -> Self {
-        let function = std::any::type_name::<F>().trim_end_matches("::{{closure}}");
-        match std::thread::current().name().filter(|&name| name != "main") {
-            Some(test) => Self::new(None, test),
-            None => Self::new(None, without_crate(function)),
+        let function = without_crate(std::any::type_name::<F>().trim_end_matches("::{{closure}}"));
+        let is_a_test = |name: &&str| {
+            *name != "main" && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | ':'))
+        };
+        match std::thread::current().name().filter(is_a_test) {
+            Some(test) if test != function => {
+                Self { inside: format!(" in `{function}`"), ..Self::new(None, test) }
+            }
+            _ => Self::new(None, function),
         }
     }
 }

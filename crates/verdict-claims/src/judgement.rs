@@ -27,9 +27,14 @@ pub(crate) enum Floor {
     Usual,
     AtLeast(usize),
     MayBeEmpty,
+    GivenTwice,
 }
 
 impl Floor {
+    pub(crate) fn then(self, next: Self) -> Self {
+        if self == Self::Usual { next } else { Self::GivenTwice }
+    }
+
     /// `least` is the smallest population that the claim says anything about.
     fn elements(self, least: usize) -> Result<usize, Refutation> {
         match self {
@@ -37,6 +42,7 @@ impl Floor {
             Self::AtLeast(0) => Err(because("min(0) is refused: say may_be_empty()")),
             Self::AtLeast(floor) => Ok(floor.max(least)),
             Self::MayBeEmpty => Ok(0),
+            Self::GivenTwice => Err(because("a claim takes one min() or one may_be_empty()")),
         }
     }
 }
@@ -149,9 +155,10 @@ pub(crate) fn close(
     floor: Floor,
     got: impl IntoIterator<Item: Float>,
     want: impl IntoIterator<Item: Float>,
-    tolerance: f64,
+    tolerance: impl Float,
 ) -> Judgement {
     use crate::float::Sealed;
+    let tolerance = tolerance.widened();
     let cells = paired(floor, got, want)?.map(|(got, want)| (got.widened(), want.widened()));
     if !(tolerance.is_finite() && tolerance >= 0.0) {
         return Err(because(format!("the tolerance {tolerance} is not a finite number of 0 or more")));

@@ -19,13 +19,13 @@ use crate::{Float, Skip, Verdict};
 /// assert_eq!(failures, ["it matches: FAIL (only 1 of 2; got [7])"]);
 /// ```
 #[must_use = "options check nothing until a claim is made with them"]
-pub struct Options<'a> {
+pub struct Options<'a, D = fn() -> String> {
     verdict: &'a Verdict,
     floor: Floor,
-    detail: Option<Box<dyn FnOnce() -> String + 'a>>,
+    detail: Option<D>,
 }
 
-impl fmt::Debug for Options<'_> {
+impl<D> fmt::Debug for Options<'_, D> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("Options").field("floor", &self.floor).finish_non_exhaustive()
     }
@@ -35,7 +35,9 @@ impl<'a> Options<'a> {
     pub(crate) fn new(verdict: &'a Verdict) -> Self {
         Self { verdict, floor: Floor::Usual, detail: None }
     }
+}
 
+impl<'a, D: FnOnce() -> String> Options<'a, D> {
     #[track_caller]
     #[inline]
     fn report(self, dialect: Dialect, label: impl Display, judge: impl FnOnce(Floor) -> Judgement) {
@@ -67,17 +69,17 @@ impl<'a> Options<'a> {
 
     /// Adds [`Verdict::min`].
     pub fn min(self, floor: usize) -> Self {
-        Self { floor: Floor::AtLeast(floor), ..self }
+        Self { floor: self.floor.then(Floor::AtLeast(floor)), ..self }
     }
 
     /// Adds [`Verdict::may_be_empty`].
     pub fn may_be_empty(self) -> Self {
-        Self { floor: Floor::MayBeEmpty, ..self }
+        Self { floor: self.floor.then(Floor::MayBeEmpty), ..self }
     }
 
     /// Adds [`Verdict::detail`].
-    pub fn detail<S: Display>(self, detail: impl FnOnce() -> S + 'a) -> Self {
-        Self { detail: Some(Box::new(|| detail().to_string())), ..self }
+    pub fn detail<S: Display>(self, detail: impl FnOnce() -> S) -> Options<'a, impl FnOnce() -> String> {
+        Options { verdict: self.verdict, floor: self.floor, detail: Some(|| detail().to_string()) }
     }
 
     /// [`Verdict::p`] with these options.
@@ -184,7 +186,7 @@ impl<'a> Options<'a> {
         label: impl Display,
         got: impl IntoIterator<Item: Float>,
         want: impl IntoIterator<Item: Float>,
-        tolerance: f64,
+        tolerance: impl Float,
     ) {
         self.report(Dialect::Boolean, label, |floor| judgement::close(floor, got, want, tolerance));
     }

@@ -126,7 +126,7 @@ impl Verdict {
         label: impl Display,
         got: impl IntoIterator<Item: Float>,
         want: impl IntoIterator<Item: Float>,
-        tolerance: f64,
+        tolerance: impl Float,
     ) {
         self.options().p_close(label, got, want, tolerance);
     }

@@ -45,6 +45,7 @@ impl Drop for Running {
         }
         if std::thread::panicking() {
             scope.announce(&stopped_early("a panic"));
+            scope.require_a_claim();
         } else {
             self.0.fail("the test's future was dropped before it ended");
         }

@@ -1,6 +1,6 @@
-//! What a scope has seen. Every line is printed and recorded here, under one lock, so none is lost or torn.
+//! What a scope has seen. Each event is counted and recorded under one lock, and then printed in one write a stream.
 //!
-//! No code of the user's runs while the lock is held.
+//! Neither printing nor the user's code runs under the lock: the user may be holding stdout's.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -64,20 +64,36 @@ impl Failure {
     }
 }
 
+impl State {
+    pub(crate) fn is_blank(&self) -> bool {
+        self.passed.is_empty() && self.failures.is_empty() && self.skips == 0
+    }
+
+    fn record(&mut self, kind: &str, fields: &[&str]) -> io::Result<()> {
+        let Some(file) = &mut self.record else { return Ok(()) };
+        file.write_all(record::line(kind, fields.iter().copied()).as_bytes())
+            .inspect_err(|_| self.record = None)
+    }
+}
+
 impl Scope {
     pub(crate) fn open(identity: Identity, mode: Mode, place: &'static Location<'static>) -> Arc<Self> {
         let scope = Arc::new(Self { identity, mode, place, state: Mutex::default() });
-        if let Some(folder) = record::folder().filter(|_| mode != Mode::Control) {
-            // A harness's arguments only choose tests. A binary's own may make it another test.
-            let arguments = if mode == Mode::Main { record::arguments().join("\0") } else { String::new() };
-            match record::create(
-                &folder,
-                &scope.identity.executable,
-                &format!("{}\0{arguments}", place.file()),
-            ) {
-                Ok(file) => scope.state().record = Some(file),
-                Err(error) => scope.record_failed(&mut scope.state(), &error),
-            }
+        if mode == Mode::Control {
+            return scope;
+        }
+        exit::watch(&scope);
+        if let Some(folder) = record::folder() {
+            // A binary's own arguments may make it another test, and nextest's say which test a process is.
+            let arguments = record::arguments();
+            let is_telling = mode == Mode::Main || std::env::var_os("NEXTEST").is_some();
+            let variant = format!(
+                "{}\0{}",
+                place.file(),
+                if is_telling { arguments.join("\0") } else { String::new() }
+            );
+            let created = record::create(&folder, &scope.identity.executable, &variant);
+            scope.require_recorded(created.map(|file| scope.state().record = Some(file)));
         }
         scope
     }
@@ -90,96 +106,108 @@ impl Scope {
         self.mode == Mode::Main
     }
 
+    /// Counts, records and prints one event.
+    fn event(
+        self: &Arc<Self>,
+        kind: &str,
+        fields: &[&str],
+        [stdout, stderr]: [&str; 2],
+        count: impl FnOnce(&mut State),
+    ) {
+        let mut state = self.state();
+        count(&mut state);
+        state.transcript.push_str(stdout);
+        let recorded = state.record(kind, fields);
+        drop(state);
+        self.print(stdout, stderr);
+        self.require_recorded(recorded);
+    }
+
     pub(crate) fn pass(self: &Arc<Self>, label: String, line: Option<String>) {
-        let state = &mut self.state();
-        if let Some(line) = line {
-            self.print(state, &(line + "\n"), "");
-        }
-        self.record(state, "EVALUATED", &[&self.identity.executable, &label]);
-        state.passed.push(label);
+        let stdout = line.map(|line| line + "\n").unwrap_or_default();
+        self.event("EVALUATED", &[&self.identity.executable, &label], [&stdout, ""], |state| {
+            state.passed.push(label.clone())
+        });
     }
 
     pub(crate) fn skip(self: &Arc<Self>, skip: &Skip, label: &str) {
-        let (state, fields) = (&mut self.state(), [skip.scope, &self.identity.executable, label]);
-        state.skips += 1;
-        self.print(state, &(one_line(&format!("{label}: true")) + "\n"), "");
+        let fields = [skip.scope, &self.identity.executable, label];
+        self.event("SKIP", &fields, [&(one_line(&format!("{label}: true")) + "\n"), ""], |state| {
+            state.skips += 1
+        });
         if self.mode != Mode::Control {
             // Past the harness's capture, which shows nothing of a test that passes.
             let announcement = one_line(&format!("SKIPPED on {} (vacuous): {label}", skip.on));
             _ = io::stderr()
                 .write_all(format!("{announcement}\n{}", record::line("SKIP", fields)).as_bytes());
         }
-        self.record(state, "SKIP", &fields);
     }
 
     pub(crate) fn fail(self: &Arc<Self>, failure: Failure) {
-        self.add_failure(&mut self.state(), failure);
-    }
-
-    fn add_failure(self: &Arc<Self>, state: &mut State, failure: Failure) {
-        // First, since printing can panic. A handle that outlives its control is no longer expected to fail.
-        state.failures.push(failure.lines.join("\n"));
-        if self.mode != Mode::Control || state.failures_at_end.is_some() {
-            exit::hold_against_the_process(self);
-        }
         let announced: String = failure.lines.iter().map(|line| format!("FAIL: {line}\n")).collect();
-        self.print(state, &failure.stdout, &(announced + &failure.whereabouts));
-        self.record(state, "FAIL", &[&self.identity.executable, &failure.label]);
+        let streams = [failure.stdout.as_str(), &(announced + &failure.whereabouts)];
+        self.event("FAIL", &[&self.identity.executable, &failure.label], streams, |state| {
+            state.failures.push(failure.lines.join("\n"));
+            // Even a control's handle is not expected to fail once it has outlived its scope.
+            if state.failures_at_end.is_some() {
+                exit::watch(self);
+            }
+        });
     }
 
     /// Ends the scope, and returns its number of failures. A scope that was cut short gets no end line.
     pub(crate) fn end(self: &Arc<Self>, is_complete: bool) -> usize {
-        let state = &mut self.state();
         if is_complete {
-            self.record(state, "END", &[]);
+            self.event("END", &[], ["", ""], |_| {});
         }
+        let state = &mut self.state();
         state.failures_at_end = Some(state.failures.len());
+        if state.failures.is_empty() {
+            exit::release(self);
+        }
         state.failures.len()
     }
 
+    pub(crate) fn no_claim(&self) -> String {
+        format!("`{}` made no claim and no skip, so it checked nothing", self.identity.test)
+    }
+
     pub(crate) fn require_a_claim(self: &Arc<Self>) {
-        let state = &mut self.state();
-        if state.passed.is_empty() && state.failures.is_empty() && state.skips == 0 {
-            let message =
-                format!("`{}` made no claim and no skip, so it checked nothing", self.identity.test);
-            self.add_failure(state, Failure::message(&message, self.place));
+        let is_blank = self.state().is_blank();
+        if is_blank {
+            self.fail(Failure::message(&self.no_claim(), self.place));
         }
     }
 
-    pub(crate) fn announce(&self, line: &str) {
-        self.print(&mut self.state(), "", &format!("{line}\n"));
-    }
-
-    fn print(&self, state: &mut State, stdout: &str, stderr: &str) {
-        state.transcript.push_str(stdout);
-        match self.mode {
-            // Only these macros reach the harness's capture.
-            Mode::Test => {
-                print!("{stdout}");
-                eprint!("{stderr}");
-            }
-            // A closed pipe changes no verdict.
-            Mode::Main => {
-                _ = [io::stdout().write_all(stdout.as_bytes()), io::stderr().write_all(stderr.as_bytes())]
-            }
-            Mode::Control => {}
-        }
-    }
-
-    fn record(self: &Arc<Self>, state: &mut State, kind: &str, fields: &[&str]) {
-        let Some(file) = &mut state.record else { return };
-        if let Err(error) = file.write_all(record::line(kind, fields.iter().copied()).as_bytes()) {
-            state.record = None;
-            self.record_failed(state, &error);
-        }
-    }
-
-    fn record_failed(self: &Arc<Self>, state: &mut State, error: &io::Error) {
+    fn require_recorded(self: &Arc<Self>, recorded: io::Result<()>) {
+        let Err(error) = recorded else { return };
         let folder = record::folder().unwrap_or_default();
         let message = format!(
             "cannot write a record in {}: {error}; point VERDICT_RECORDS at a writable folder",
             folder.display()
         );
-        self.add_failure(state, Failure::message(&message, self.place));
+        self.fail(Failure::message(&message, self.place));
+    }
+
+    pub(crate) fn announce(&self, line: &str) {
+        self.print("", &format!("{line}\n"));
+    }
+
+    /// A stream that gets nothing is not locked.
+    fn print(&self, stdout: &str, stderr: &str) {
+        match self.mode {
+            _ if stdout.is_empty() => {}
+            // Only the macros reach the harness's capture.
+            Mode::Test => print!("{stdout}"),
+            // A closed pipe changes no verdict.
+            Mode::Main => _ = io::stdout().write_all(stdout.as_bytes()),
+            Mode::Control => {}
+        }
+        match self.mode {
+            _ if stderr.is_empty() => {}
+            Mode::Test => eprint!("{stderr}"),
+            Mode::Main => _ = io::stderr().write_all(stderr.as_bytes()),
+            Mode::Control => {}
+        }
     }
 }

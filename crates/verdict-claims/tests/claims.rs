@@ -216,6 +216,14 @@ fn the_state_follows_the_claims() {
 }
 
 #[test]
+fn a_floor_is_never_dropped_and_nothing_has_no_transcript() {
+    control(|v| {
+        assert!(std::panic::catch_unwind(|| v.transcript()).is_err());
+        v.min(4).may_be_empty().p_all("L", [1], positive);
+    });
+}
+
+#[test]
 #[should_panic(expected = "a control must fail")]
 fn a_control_insists_on_a_failure() {
     control(|v| v.p("L", true));
@@ -231,7 +239,10 @@ fn a_test_may_return_a_result(v: &Verdict) -> Result<(), std::num::ParseIntError
 #[tokio::test]
 async fn the_runtime_may_come_second(v: &Verdict) -> Result<(), tokio::task::JoinError> {
     let handle = v.clone();
-    tokio::spawn(async move { handle.p("a task makes the only claim", true) }).await
+    tokio::spawn(
+        async move { handle.min(1).p_all("a task makes the only claim", async { [1] }.await, positive) },
+    )
+    .await
 }
 
 #[tokio::test(flavor = "multi_thread")]

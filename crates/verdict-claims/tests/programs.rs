@@ -120,6 +120,21 @@ const PROGRAMS: &[Program] = &[
         exit: 0,
     },
     Program {
+        name: "holding-the-streams",
+        body: |v| {
+            let streams = (std::io::stdout().lock(), std::io::stderr().lock());
+            std::thread::scope(|threads| {
+                threads.spawn(|| v.p("worker", true));
+                while v.passed_labels().is_empty() {}
+                v.p("holder", true);
+                drop(streams);
+            });
+        },
+        stdout: "holder: true\nworker: true\n",
+        stderr: "",
+        exit: 0,
+    },
+    Program {
         name: "control",
         body: |v| v.p("it can fail", verdict::control(|v| v.p("L", false)) == ["L: false"]),
         stdout: "it can fail: true\n",

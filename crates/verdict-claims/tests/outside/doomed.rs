@@ -58,6 +58,22 @@ fn without_a_claim(_: &Verdict) {}
 fn without_a_claim_and_expecting_a_panic(_: &Verdict) {}
 
 #[verdict::test]
+fn without_a_claim_and_exiting(_: &Verdict) {
+    std::process::exit(0);
+}
+
+#[verdict::test]
+#[should_panic]
+fn without_a_claim_and_panicking(_: &Verdict) {
+    std::panic::resume_unwind(Box::new("no fixture"));
+}
+
+#[verdict::test]
+fn ending_as_a_negative_control(v: &Verdict) {
+    v.exit_negative_control();
+}
+
+#[verdict::test]
 fn returning_an_error(v: &Verdict) -> Result<(), &'static str> {
     v.p("fine", true);
     Err("doomed")

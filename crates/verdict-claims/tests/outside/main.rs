@@ -8,7 +8,7 @@ use std::process::Command;
 
 use verdict::claims::*;
 
-const DOOMED: [&str; 10] = [
+const DOOMED: [&str; 13] = [
     "in_a_thread_whose_result_is_dropped",
     "with_a_whole_scope_in_such_a_thread",
     "after_its_scope_has_ended",
@@ -18,6 +18,9 @@ const DOOMED: [&str; 10] = [
     "exiting_with_success",
     "without_a_claim",
     "without_a_claim_and_expecting_a_panic",
+    "without_a_claim_and_exiting",
+    "without_a_claim_and_panicking",
+    "ending_as_a_negative_control",
     "returning_an_error",
 ];
 
@@ -87,6 +90,14 @@ fn another_crate(v: &Verdict) {
     v.case("goldens", || no_failure_is_blessed(v, &outsider));
 }
 
+fn evidence(test: &str) -> String {
+    if test == "returning_an_error" {
+        "Error: \"doomed\"".into()
+    } else {
+        format!("verdict: test `{test}` failed")
+    }
+}
+
 fn nothing_stays_green(v: &Verdict, outsider: &Outsider, runner: &str, is_installed: bool) {
     let absent = Skip::environment(format!("a machine without `cargo {runner}`"));
     v.gated_all(
@@ -96,12 +107,7 @@ fn nothing_stays_green(v: &Verdict, outsider: &Outsider, runner: &str, is_instal
         DOOMED,
         |test| {
             let (passed, log) = outsider.cargo(&format!("{runner} --test doomed -- --exact {test}"), &[]);
-            !passed
-                && log.contains(&if *test == "returning_an_error" {
-                    "Error: \"doomed\"".into()
-                } else {
-                    format!("verdict: test `{test}` failed")
-                })
+            !passed && log.contains(&evidence(test))
         },
     );
     let sound = ["--test doomed spared", "--test program"];
