@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use anyhow::Context;
+use gnd_report::explain::{ERROR_CODES, REASON_CODES, RULE_KINDS};
 
 use crate::checkout;
 
@@ -12,6 +13,10 @@ fn files() -> Vec<(&'static str, String)> {
         ("schemas/model.schema.json", format!("{:#}\n", gnd_rules::model::Model::json_schema())),
         ("schemas/population.schema.json", format!("{:#}\n", gnd_sources::population::json_schema())),
         ("schemas/report.schema.json", format!("{:#}\n", gnd_report::json::schema())),
+        ("schemas/batch-report.schema.json", format!("{:#}\n", gnd_report::json::batch_schema())),
+        ("docs/rule-kinds.md", RULE_KINDS.page()),
+        ("docs/reason-codes.md", REASON_CODES.page()),
+        ("docs/error-codes.md", ERROR_CODES.page()),
     ]
 }
 

@@ -9,6 +9,14 @@ pub fn parse_date(text: &str) -> Option<Date> {
     Date::new(year as i16, digits(&[m0, m1])? as i8, digits(&[d0, d1])? as i8).ok()
 }
 
+/// The days from 0001-01-01 to a date.
+pub fn day_number(text: &str) -> Option<i64> {
+    Some(parse_date(text)?.duration_since(date(1, 1, 1)).as_hours() / 24)
+}
+
+/// The [`day_number`] of 9999-12-31.
+pub const LAST_DAY: i64 = 3_652_058;
+
 /// A point in time. Two moments can be ordered only if both have an offset or neither has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Moment {
@@ -59,6 +67,11 @@ mod tests {
     fn only_real_days_in_the_one_spelling_are_dates() {
         let texts = ["2024-02-29", "2023-02-29", "0000-01-01", "20240229", "2024-2-29", "2024-02-29 "];
         assert_eq!(texts.map(|text| parse_date(text).is_some()), [true, false, false, false, false, false]);
+    }
+
+    #[test]
+    fn days_are_numbered_from_the_first_to_the_last() {
+        assert_eq!(["0001-01-01", "9999-12-31"].map(day_number), [Some(0), Some(LAST_DAY)]);
     }
 
     #[test]

@@ -9,9 +9,16 @@ pub struct Limits {
     pub alias_nodes: u64,
     /// How many rows one join may produce or compare, beyond the size of its inputs.
     pub join_rows: u64,
+    /// How many facts one group of derivations may compute.
+    pub derived_facts: u64,
 }
 
 impl Limits {
-    pub const DEFAULT: Self =
-        Self { file_bytes: 2 << 30, depth: 128, alias_nodes: 1_000_000, join_rows: 50_000_000 };
+    pub const DEFAULT: Self = Self {
+        file_bytes: 2 << 30,
+        depth: 128,
+        alias_nodes: 1_000_000,
+        join_rows: 50_000_000,
+        derived_facts: 50_000_000,
+    };
 }

@@ -1,6 +1,7 @@
 //! The functions of terms. The first six are exact; the rest round their arguments to `f64` first.
 
 use gnd_core::Number;
+use gnd_core::calendar::LAST_DAY;
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{Signed, ToPrimitive, Zero};
@@ -27,6 +28,10 @@ pub enum Function {
     Floor,
     Ceil,
     Haversine,
+    /// The number of a date's day, which is what the next two take and give.
+    Day,
+    DateAdd,
+    DateSub,
 }
 
 impl Function {
@@ -49,6 +54,8 @@ impl Function {
                 (_, b) if b.is_zero() => Err(Reason::ModuloZero),
                 (a, b) => exact(&a - (&a / &b).floor() * b),
             },
+            (Self::DateAdd, [day, days]) => in_the_calendar(float(day)? + float(days)?),
+            (Self::DateSub, [day, days]) => in_the_calendar(float(day)? - float(days)?),
             (Self::Round, [a, places]) => finite(round(float(a)?, places)),
             (Self::Div, [a, b]) => match (float(a)?, float(b)?) {
                 (_, 0.0) => Err(Reason::DivisionByZero),
@@ -87,6 +94,10 @@ impl Function {
             _ => None,
         }
     }
+}
+
+fn in_the_calendar(day: f64) -> Result<Number, Reason> {
+    if (0.0..=LAST_DAY as f64).contains(&day) { finite(day) } else { Err(Reason::DateOutOfRange) }
 }
 
 fn exact(ratio: BigRational) -> Result<Number, Reason> {

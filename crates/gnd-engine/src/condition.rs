@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use foldhash::HashSet;
-use gnd_core::calendar::{parse_date, parse_moment};
+use gnd_core::calendar::{day_number, parse_date, parse_moment};
 use gnd_core::{Number, Pool, Scalar, Value};
 
 use crate::{Function, Reason};
@@ -181,6 +181,27 @@ impl Operand {
 }
 
 impl Term {
+    /// The columns that the term reads, once for each time that it does.
+    pub fn columns(&self) -> Vec<usize> {
+        match self {
+            Self::Column(column) => vec![*column],
+            Self::Literal(_) => Vec::new(),
+            Self::Call(_, arguments) => arguments.iter().flat_map(Self::columns).collect(),
+        }
+    }
+
+    /// Whether some numbers leave the term without a value.
+    pub fn is_partial(&self) -> bool {
+        matches!(self, Self::Call(function, arguments) if function.is_partial() || arguments.iter().any(Self::is_partial))
+    }
+
+    pub(crate) fn value(&self, row: &impl Fn(usize) -> Value, pool: &mut Pool) -> Result<Value, Reason> {
+        Ok(match self.operand(row, pool)? {
+            Operand::Stored(value) => value,
+            Operand::Computed(number) => pool.number(&number),
+        })
+    }
+
     /// The value of a column or a literal that is an ordinary number, which most are.
     #[inline]
     fn float(&self, row: &impl Fn(usize) -> Value) -> Option<f64> {
@@ -220,6 +241,9 @@ fn call(
 ) -> Result<Number, Reason> {
     let number = |term: &Term| term.operand(row, pool)?.number(pool).ok_or(Reason::ValuesNotComparable);
     match arguments {
+        [Term::Column(date)] if function == Function::Day => {
+            pool.as_text(row(*date)).and_then(day_number).map(Number::from).ok_or(Reason::ValuesNotComparable)
+        }
         [a] => function.apply(&[number(a)?]),
         [a, b] => function.apply(&[number(a)?, number(b)?]),
         _ => function.apply(&arguments.iter().map(number).collect::<Result<Vec<_>, _>>()?),

@@ -1,13 +1,14 @@
 //! Computes the relations of a plan on demand.
 
-use gnd_core::{Facts, Pool, Table};
+use gnd_core::{Pool, Table, TableId};
 
+use crate::derive::{Halt, World};
 use crate::ops::{self, OverBudget};
 use crate::plan::{Op, Plan, Relation};
 
 pub(crate) struct Evaluator<'a> {
     plan: &'a Plan,
-    facts: &'a Facts,
+    world: &'a World,
     pool: &'a Pool,
     join_rows: u64,
     computed: Vec<Option<Table>>,
@@ -16,22 +17,22 @@ pub(crate) struct Evaluator<'a> {
 /// Why an operator has no result yet.
 enum Pending {
     Inputs(Vec<Relation>),
-    OverBudget,
+    Halted(Halt),
 }
 
 impl From<OverBudget> for Pending {
-    fn from(_: OverBudget) -> Self {
-        Self::OverBudget
+    fn from(over: OverBudget) -> Self {
+        Self::Halted(over.into())
     }
 }
 
 impl<'a> Evaluator<'a> {
-    pub(crate) fn new(plan: &'a Plan, facts: &'a Facts, pool: &'a Pool, join_rows: u64) -> Self {
-        Self { plan, facts, pool, join_rows, computed: vec![None; plan.ops.len()] }
+    pub(crate) fn new(plan: &'a Plan, world: &'a World, pool: &'a Pool, join_rows: u64) -> Self {
+        Self { plan, world, pool, join_rows, computed: vec![None; plan.ops.len()] }
     }
 
     /// A plan is as deep as its author likes, so this keeps its own stack.
-    pub(crate) fn rows(&mut self, wanted: Relation) -> Result<Table, OverBudget> {
+    pub(crate) fn rows(&mut self, wanted: Relation) -> Result<Table, Halt> {
         let mut stack = Vec::new();
         loop {
             if let Some(table) = &self.computed[wanted.node] {
@@ -44,9 +45,16 @@ impl<'a> Evaluator<'a> {
             match self.compute(relation) {
                 Ok(table) => self.computed[relation.node] = Some(table),
                 Err(Pending::Inputs(inputs)) => stack.extend([relation].into_iter().chain(inputs)),
-                Err(Pending::OverBudget) => return Err(OverBudget),
+                Err(Pending::Halted(halt)) => return Err(halt),
             }
         }
+    }
+
+    fn stored(&self, table: TableId) -> Result<&Table, Pending> {
+        self.world
+            .unavailable
+            .get(&table)
+            .map_or(Ok(&self.world.facts[table].rows), |halt| Err(Pending::Halted(halt.clone())))
     }
 
     fn input(&self, relation: Relation) -> Result<&Table, Pending> {
@@ -61,14 +69,15 @@ impl<'a> Evaluator<'a> {
 
     fn compute(&self, relation: Relation) -> Result<Table, Pending> {
         Ok(match &self.plan.ops[relation.node] {
-            Op::Scan(table) => self.facts[*table].rows.clone(),
+            Op::Scan(table) => self.stored(*table)?.clone(),
             Op::Values { among, except } => {
                 let kept = among.iter().filter(|column| except.binary_search(column).is_err());
-                let columns: Vec<Table> =
-                    kept.map(|&(table, column)| self.facts[table].rows.project([column])).collect();
+                let columns: Vec<Table> = kept
+                    .map(|&(table, column)| Ok(self.stored(table)?.project([column])))
+                    .collect::<Result<_, Pending>>()?;
                 ops::union(&columns.iter().collect::<Vec<_>>(), 1)?
             }
-            Op::Incomplete(table) => Table::new(Vec::new(), usize::from(!self.facts[*table].complete)),
+            Op::Incomplete(table) => Table::new(Vec::new(), usize::from(!self.world.facts[*table].complete)),
             Op::Project(input, columns) => self.input(*input)?.project(columns.iter().copied()),
             Op::Append(input, constant) => ops::append(self.input(*input)?, *constant),
             Op::Filter(input, condition) => ops::filter(self.input(*input)?, condition, self.pool),

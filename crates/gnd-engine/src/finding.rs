@@ -33,6 +33,8 @@ pub enum Status {
 /// Rows of one layout, sorted by value.
 #[derive(Clone, Debug)]
 pub struct Offenders {
+    /// The position of the rule's offence that found them.
+    pub offence: usize,
     pub rows: Table,
     pub layout: Layout,
     pub loops: Option<Loops>,

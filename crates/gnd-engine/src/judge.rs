@@ -3,9 +3,10 @@
 use gnd_core::{Facts, Pool, Table};
 use rayon::prelude::*;
 
+use crate::derive::{Halt, World};
 use crate::evaluate::Evaluator;
-use crate::ops::{self, OverBudget};
-use crate::{Condition, Finding, Gate, Layout, Offenders, Reason, RowShape, RulePlan, Status, Test};
+use crate::ops;
+use crate::{Condition, Finding, Gate, Layout, Offenders, RowShape, RulePlan, Status, Test};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -15,12 +16,12 @@ pub struct Settings {
 }
 
 /// Judges the rules in parallel. The findings are in the order of the rules.
-pub fn judge_all(rules: &[&RulePlan], facts: &Facts, pool: &Pool, settings: Settings) -> Vec<Finding> {
+pub fn judge_all(rules: &[&RulePlan], world: &World, pool: &Pool, settings: Settings) -> Vec<Finding> {
     let judge = |rule: &&RulePlan| {
-        let evaluator = Evaluator::new(&rule.plan, facts, pool, settings.join_rows);
-        Judge { evaluator, facts, pool }.rule(rule, settings.strict).unwrap_or_else(|OverBudget| {
-            halted(Status::Unchecked { reason: Reason::JoinWorkLimit, why: None }, Vec::new())
-        })
+        let evaluator = Evaluator::new(&rule.plan, world, pool, settings.join_rows);
+        Judge { evaluator, facts: &world.facts, pool }
+            .rule(rule, settings.strict)
+            .unwrap_or_else(|halt| halted(halt.into(), Vec::new()))
     };
     rules.par_iter().with_max_len(1).map(judge).collect()
 }
@@ -36,14 +37,16 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    fn rule(&mut self, rule: &RulePlan, strict: bool) -> Result<Finding, OverBudget> {
+    fn rule(&mut self, rule: &RulePlan, strict: bool) -> Result<Finding, Halt> {
         if let Some(finding) = self.first_gate(&rule.gates)? {
             return Ok(finding);
         }
         let mut parts = Vec::new();
-        for offence in &rule.offences {
+        for (at, offence) in rule.offences.iter().enumerate() {
             let rows = self.evaluator.rows(offence.rows)?;
-            parts.extend(self.offenders(&rows, &offence.layout)?);
+            parts.extend(
+                self.offenders(&rows, &offence.layout)?.map(|part| Offenders { offence: at, ..part }),
+            );
         }
         if parts.is_empty()
             && let Some(finding) = self.first_gate(&rule.gates_on_pass)?
@@ -60,11 +63,11 @@ impl Judge<'_> {
         Ok(Finding { status, subjects, parts })
     }
 
-    fn first_gate(&mut self, gates: &[Gate]) -> Result<Option<Finding>, OverBudget> {
+    fn first_gate(&mut self, gates: &[Gate]) -> Result<Option<Finding>, Halt> {
         gates.iter().find_map(|gate| self.gate(gate).transpose()).transpose()
     }
 
-    fn gate(&mut self, gate: &Gate) -> Result<Option<Finding>, OverBudget> {
+    fn gate(&mut self, gate: &Gate) -> Result<Option<Finding>, Halt> {
         let (when, status) = match gate {
             Gate::Vacuous { when, why } => (when, Status::Vacuous { why: why.clone() }),
             Gate::Unchecked { when, reason, why } => {
@@ -96,13 +99,13 @@ impl Judge<'_> {
         Ok(Some(halted(status, Vec::new())))
     }
 
-    fn offenders(&self, rows: &Table, layout: &Layout) -> Result<Option<Offenders>, OverBudget> {
+    fn offenders(&self, rows: &Table, layout: &Layout) -> Result<Option<Offenders>, Halt> {
         if rows.is_empty() {
             return Ok(None);
         }
         let rows = ops::sort(rows, self.pool);
         let loops =
             matches!(layout.shape, RowShape::LoopEdge).then(|| ops::describe_loops(&rows)).transpose()?;
-        Ok(Some(Offenders { rows, layout: layout.clone(), loops }))
+        Ok(Some(Offenders { offence: 0, rows, layout: layout.clone(), loops }))
     }
 }

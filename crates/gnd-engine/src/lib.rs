@@ -6,6 +6,7 @@
 mod arithmetic;
 mod baseline;
 mod condition;
+mod derive;
 mod evaluate;
 mod finding;
 mod judge;
@@ -17,8 +18,10 @@ mod rule;
 pub use arithmetic::Function;
 pub use baseline::{Comparison, Novelty, compare};
 pub use condition::{Collation, Comparator, Condition, Term, Truth};
+pub use derive::{Aggregate, Atom, Clause, Definition, Fold, Program, World};
 pub use finding::{Finding, Loops, Offenders, Status};
 pub use judge::{Settings, judge_all};
+pub use ops::groups_in_dependency_order;
 pub use plan::{ColumnSet, Plan, Relation, Variable};
 pub use reason::Reason;
 pub use rule::{Gate, Layout, Offence, RowShape, RulePlan, Test};

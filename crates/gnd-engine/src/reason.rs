@@ -1,8 +1,11 @@
 /// Why a rule could not be decided.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Reason {
     AnchorSidecarAbsent,
     BoundTypeMismatch,
+    DerivationNotCovered,
+    DerivationRuleOpaque,
+    DerivedFactsLimit,
     DisjunctionUndecidable,
     ExistsCoverageMissing,
     JoinDisconnected,
@@ -16,10 +19,12 @@ pub enum Reason {
     ValuesNotComparable,
     XorDisjunctiveUndefined,
     CoordinateRange,
+    DateOutOfRange,
     DivisionByZero,
     FloatOverflow,
     ModuloZero,
     NegativeSquareRoot,
+    OpaqueDateOperand,
     ValueTooWide,
 }
 
@@ -46,6 +51,11 @@ impl Reason {
             Self::FloatOverflow => "term:float-overflow",
             Self::ModuloZero => "term:mod-zero",
             Self::NegativeSquareRoot => "term:sqrt-negative",
+            Self::DerivationNotCovered => "derivation-not-covered",
+            Self::DerivationRuleOpaque => "derivation-rule-opaque",
+            Self::DerivedFactsLimit => "derived-facts-limit",
+            Self::DateOutOfRange => "term:date-out-of-range",
+            Self::OpaqueDateOperand => "term:opaque-date-operand",
             Self::ValueTooWide => "term:exact-value-too-wide",
         }
     }

@@ -7,7 +7,7 @@ use gnd_core::words::printable;
 use gnd_core::{Excerpt, Issue};
 
 /// `file:line:column: cause; fix`.
-pub(crate) fn one_line(issue: &Issue) -> String {
+pub fn one_line(issue: &Issue) -> String {
     let help = issue.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
     format!("{}: {}{help}", place(issue), issue.message)
 }

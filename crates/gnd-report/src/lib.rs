@@ -2,6 +2,9 @@
 //!
 //! Rendering is pure: every format is a projection of one [`Report`].
 
+mod batch;
+pub mod census;
+pub mod explain;
 mod issues;
 pub mod json;
 mod message;
@@ -9,5 +12,7 @@ mod outcome;
 mod report;
 pub mod text;
 
+pub use batch::{Batch, BatchRow};
+pub use issues::one_line;
 pub use outcome::Outcome;
-pub use report::{Baseline, Body, Coverage, InBase, Judgement, Report, Request, Verdict};
+pub use report::{Baseline, Body, Coverage, InBase, Judgement, ModelTraits, Report, Request, Verdict};

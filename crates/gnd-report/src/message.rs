@@ -2,9 +2,9 @@
 
 use gnd_core::words::counted;
 use gnd_core::{Pool, Value};
-use gnd_engine::{Finding, Loops, Offenders, Reason, RowShape, Status};
+use gnd_engine::{Finding, Loops, Offenders, RowShape, Status};
 
-use crate::Verdict;
+use crate::{Verdict, explain};
 
 /// How many rows a one-line message quotes.
 const QUOTED_ROWS: usize = 3;
@@ -50,11 +50,16 @@ pub(crate) fn shown_parts(finding: &Finding) -> impl Iterator<Item = &Offenders>
         .filter(|part| finding.status != Status::Broken || !matches!(part.layout.shape, RowShape::Unlisted))
 }
 
-pub(crate) fn row(part: &Offenders, row: usize, pool: &Pool) -> String {
-    part.layout.phrase.fill(|column| pool.scalar(part.rows.cell(row, column)))
+/// No rule lists an opaque value, so one in a row was put there by redaction.
+fn shown(value: Value, pool: &Pool) -> String {
+    if value == Value::OPAQUE { "(redacted)".into() } else { pool.scalar(value).to_string() }
 }
 
-fn summary(part: &Offenders) -> String {
+pub(crate) fn row(part: &Offenders, row: usize, pool: &Pool) -> String {
+    part.layout.phrase.fill(|column| shown(part.rows.cell(row, column), pool))
+}
+
+pub(crate) fn summary(part: &Offenders) -> String {
     let [one, many] = part.layout.summary;
     match (&part.loops, &part.layout.shape) {
         (Some(loops), _) => format!("{} {}", loop_groups(loops), counted(part.rows.len(), one, many)),
@@ -73,8 +78,7 @@ fn loop_groups(loops: &Loops) -> String {
 }
 
 pub(crate) fn cycle(nodes: &[Value], pool: &Pool) -> String {
-    let mut names: Vec<String> =
-        nodes.iter().take(NAMED_NODES).map(|&node| pool.scalar(node).to_string()).collect();
+    let mut names: Vec<String> = nodes.iter().take(NAMED_NODES).map(|&node| shown(node, pool)).collect();
     if nodes.len() > NAMED_NODES {
         names.push(format!("… ({} edges in all)", nodes.len() - 1));
     }
@@ -83,34 +87,9 @@ pub(crate) fn cycle(nodes: &[Value], pool: &Pool) -> String {
 
 pub(crate) fn why_unchecked(finding: &Finding) -> String {
     let Status::Unchecked { reason, why } = &finding.status else { return String::new() };
-    let why = why.as_deref().unwrap_or_else(|| meaning(*reason));
+    let why = why.as_deref().unwrap_or_else(|| explain::meaning(reason.code()));
     match finding.parts.first() {
         Some(part) => format!("{why}, in {} ({})", counted(part.rows.len(), "case", "cases"), reason.code()),
         None => format!("{why} ({})", reason.code()),
-    }
-}
-
-pub(crate) fn meaning(reason: Reason) -> &'static str {
-    match reason {
-        Reason::AnchorSidecarAbsent => "the rule is about a source document, which is not read",
-        Reason::BoundTypeMismatch => "a value cannot be ordered against the ends of the range",
-        Reason::DisjunctionUndecidable => "no alternative is true, and one cannot be decided",
-        Reason::ExistsCoverageMissing => "a fact type under `exists` is not in `covers`",
-        Reason::JoinDisconnected => "the fact types have nothing to be joined on",
-        Reason::JoinWorkLimit => "a join outgrew its budget, which --max-join-rows raises",
-        Reason::LiteralTypeAmbiguous => "a literal is not known to be of the type that it is compared with",
-        Reason::NegateCoverageMissing => "a fact type under `negate` is not in `covers`",
-        Reason::NoReferenceClock => "the rule reads the clock, and a check has none",
-        Reason::OpaqueValue => "the rule reads an opaque value",
-        Reason::SubtypeDerivationOnly => "the population cannot show who is of a subtype",
-        Reason::TextualNotMechanical => "the rule is prose",
-        Reason::ValuesNotComparable => "two values have no order",
-        Reason::XorDisjunctiveUndefined => "only the exclusion of sequences with several roles can be judged",
-        Reason::CoordinateRange => "a latitude or longitude is out of range",
-        Reason::DivisionByZero => "`div` divides by zero",
-        Reason::FloatOverflow => "a number is too large for a float",
-        Reason::ModuloZero => "`mod` divides by zero",
-        Reason::NegativeSquareRoot => "`sqrt` is given a negative number",
-        Reason::ValueTooWide => "an exact result has too many digits",
     }
 }

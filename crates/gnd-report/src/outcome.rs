@@ -20,6 +20,10 @@ pub enum Outcome {
 }
 
 impl Outcome {
+    pub(crate) fn word(self) -> &'static str {
+        ["accepted", "violated", "inadequate", "ill_formed", "indeterminate", "internal_error"][self as usize]
+    }
+
     pub fn exit_code(self) -> u8 {
         match self {
             Self::Accepted => 0,
@@ -34,11 +38,11 @@ impl Outcome {
 
 impl Report {
     pub fn outcome(&self) -> Outcome {
-        let verdicts = match &self.body {
+        let verdicts: Vec<&Verdict> = match &self.body {
             Body::Refused => return Outcome::IllFormed,
             Body::Fault(_) => return Outcome::InternalError,
             Body::Valid { .. } => return Outcome::Accepted,
-            Body::Judged(judgement) => &judgement.verdicts,
+            Body::Judged(judgement) => judgement.all().collect(),
         };
         let is_standing =
             |verdict: &Verdict| verdict.comparison().is_some_and(|it| it.novelty == Some(Novelty::Standing));

@@ -1,5 +1,9 @@
+use std::fmt;
+use std::sync::Arc;
+
 use gnd_core::{Issues, Pool};
 use gnd_engine::{Comparison, Finding, Status};
+use gnd_rules::model::{Redaction, Reference};
 use gnd_rules::{Modality, Rule};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -8,10 +12,20 @@ use serde::Serialize;
 #[derive(Debug)]
 pub struct Report {
     pub request: Request,
-    /// `None` if the model did not load.
-    pub model_digest: Option<String>,
+    pub model: ModelTraits,
     pub issues: Issues,
     pub body: Body,
+}
+
+/// What about the model decides the report's version.
+#[derive(Debug, Default)]
+pub struct ModelTraits {
+    /// `None` if the model, or one of its references, did not load.
+    pub digest: Option<String>,
+    pub is_temporal: bool,
+    pub has_derivations: bool,
+    pub redactions: Vec<Redaction>,
+    pub references: Vec<Reference>,
 }
 
 /// What was asked for. Paths are as the user gave them.
@@ -24,6 +38,7 @@ pub struct Request {
     pub rule_ids: bool,
     pub allow_vacuous: bool,
     pub strict: bool,
+    pub unredacted: bool,
 }
 
 #[derive(Debug)]
@@ -43,6 +58,7 @@ pub enum Body {
 #[derive(Debug)]
 pub struct Judgement {
     pub verdicts: Vec<Verdict>,
+    pub derivations: Vec<Verdict>,
     pub coverage: Vec<Coverage>,
     pub baseline: Option<Baseline>,
     /// Spells out the values of the verdicts' rows.
@@ -51,9 +67,11 @@ pub struct Judgement {
 
 #[derive(Debug)]
 pub struct Verdict {
-    pub rule: Rule,
+    pub rule: Arc<Rule>,
     pub finding: Finding,
     pub in_base: Option<InBase>,
+    /// A cell that redaction has hidden is opaque. These are its roles, where the rule does not declare them.
+    pub hidden_roles: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -67,6 +85,8 @@ pub struct Coverage {
     pub name: String,
     pub is_complete: bool,
     pub facts: usize,
+    /// The id of the reference population that owns the fact type.
+    pub reference: Option<String>,
 }
 
 #[derive(Debug)]
@@ -119,7 +139,24 @@ pub(crate) struct KeyCounts {
     pub(crate) undecided: usize,
 }
 
+impl fmt::Display for Counts {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { pass, fail, warning, unchecked, vacuous } = self;
+        write!(out, "pass={pass} fail={fail} warning={warning} unchecked={unchecked} vacuous={vacuous}")
+    }
+}
+
+impl Request {
+    pub(crate) fn command(&self) -> &'static str {
+        if self.population.is_some() { "check" } else { "validate" }
+    }
+}
+
 impl Report {
+    pub(crate) fn redaction_mode(&self) -> &'static str {
+        if self.request.unredacted { "unredacted" } else { "applied" }
+    }
+
     pub(crate) fn judgement(&self) -> Option<&Judgement> {
         if let Body::Judged(judgement) = &self.body { Some(judgement) } else { None }
     }
@@ -156,8 +193,12 @@ impl Verdict {
 }
 
 impl Judgement {
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Verdict> {
+        self.verdicts.iter().chain(&self.derivations)
+    }
+
     pub(crate) fn counts(&self) -> Counts {
-        let count = |grade| self.verdicts.iter().filter(|verdict| verdict.grade() == grade).count();
+        let count = |grade| self.all().filter(|verdict| verdict.grade() == grade).count();
         Counts {
             pass: count(Grade::Pass),
             fail: count(Grade::Fail),

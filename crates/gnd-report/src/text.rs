@@ -42,6 +42,15 @@ pub fn write_issues(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 /// Writes the verdicts. `verbose` lists every rule, how many subjects it had, and every row.
 pub fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::Result<()> {
     let mut page = Page { request: &report.request, verbose, out };
+    if !report.model.redactions.is_empty() && report.judgement().is_some() {
+        let roles = report
+            .model
+            .redactions
+            .iter()
+            .flat_map(|it| it.roles.iter().map(|role| format!("{}.{role}", it.fact_type)));
+        let roles: Vec<String> = std::collections::BTreeSet::from_iter(roles).into_iter().collect();
+        page.line(format!("REDACTION {}: {}", report.redaction_mode(), roles.join(", ")))?;
+    }
     match &report.body {
         Body::Judged(judgement) => page.judgement(judgement),
         Body::Valid { object_types, fact_types, rules } => page.line(format!(
@@ -68,20 +77,23 @@ impl Page<'_> {
     }
 
     fn judgement(&mut self, judgement: &Judgement) -> io::Result<()> {
-        for (heading, must_hold) in [("BLOCKING (alethic)", true), ("ADVISORY (deontic)", false)] {
+        let (blocking, advisory): (Vec<&Verdict>, _) =
+            judgement.verdicts.iter().partition(|verdict| verdict.must_hold());
+        let derivations = (!judgement.derivations.is_empty())
+            .then(|| ("DERIVATIONS (alethic)", judgement.derivations.iter().collect()));
+        for (heading, mut listed) in [("BLOCKING (alethic)", blocking), ("ADVISORY (deontic)", advisory)]
+            .into_iter()
+            .chain(derivations)
+        {
             self.line(heading)?;
-            let is_listed =
-                |it: &&Verdict| it.must_hold() == must_hold && (self.verbose || it.grade() != Grade::Pass);
-            let listed: Vec<&Verdict> = judgement.verdicts.iter().filter(is_listed).collect();
+            listed.retain(|verdict| self.verbose || verdict.grade() != Grade::Pass);
             if listed.is_empty() {
                 self.line("  (none)")?;
             }
             listed.into_iter().try_for_each(|verdict| self.verdict(verdict, &judgement.pool))?;
         }
-        let Counts { pass, fail, warning, unchecked, vacuous } = judgement.counts();
-        self.line(format!(
-            "pass={pass} fail={fail} warning={warning} unchecked={unchecked} vacuous={vacuous}"
-        ))?;
+        let counts @ Counts { vacuous, .. } = judgement.counts();
+        self.line(counts.to_string())?;
         self.line("COVERAGE")?;
         for coverage in &judgement.coverage {
             let declared = if coverage.is_complete { "declared" } else { "undeclared" };
@@ -181,7 +193,7 @@ impl Page<'_> {
     }
 
     fn hollow_passes(&mut self, judgement: &Judgement) -> io::Result<()> {
-        if judgement.verdicts.is_empty() {
+        if judgement.all().next().is_none() {
             let hint = if self.request.strict { "" } else { "; --strict makes this exit 2" };
             self.line(format!("note: the model has no rules, so nothing was checked{hint}"))?;
         }

@@ -3,4 +3,4 @@
 pub mod model;
 mod rule;
 
-pub use rule::{Modality, Rule};
+pub use rule::{Concealment, Modality, Rule};

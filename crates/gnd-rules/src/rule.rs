@@ -19,7 +19,26 @@ pub struct Rule {
     pub remedy: Option<String>,
     /// What it demands, as a sentence without a full stop.
     pub statement: String,
+    pub concealment: Concealment,
     pub plan: RulePlan,
+}
+
+/// The redacted roles, as `fact_type.role`, that a rule's rows are declared to come from.
+#[derive(Debug)]
+pub enum Concealment {
+    /// If there are any, no row is shown.
+    Whole(Vec<String>),
+    /// For each column. The others are shown.
+    Columns(Vec<Vec<String>>),
+}
+
+impl Concealment {
+    pub fn of_column(&self, column: usize) -> &[String] {
+        match self {
+            Self::Whole(roles) => roles,
+            Self::Columns(columns) => columns.get(column).map_or(&[], Vec::as_slice),
+        }
+    }
 }
 
 impl Rule {

@@ -37,6 +37,11 @@ impl Check {
         Self(Job { strict, ..self.0 })
     }
 
+    /// Shows the values that the model's `redact` would hide.
+    pub fn unredacted(self, unredacted: bool) -> Self {
+        Self(Job { unredacted, ..self.0 })
+    }
+
     /// Reads the files and judges every rule. A bad file gives a report too, with exit code 3.
     pub fn run(&self) -> Report {
         Report(pipeline::run(&self.0))

@@ -14,9 +14,13 @@
 
 #![warn(missing_docs)]
 
+mod batch;
 mod check;
 #[doc(hidden)]
 pub mod cli;
+mod coverage;
+mod load;
 mod pipeline;
+mod redact;
 
 pub use check::{Check, Report};

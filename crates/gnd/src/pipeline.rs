@@ -1,14 +1,16 @@
-//! The one path: validate, plan, read the facts, evaluate, compare with the base.
+//! The one path: validate, plan, read the facts, derive, evaluate, compare with the base.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
-use gnd_core::{Facts, Issues, Limits, Pool, Source, sha256_hex};
-use gnd_document::read_source;
-use gnd_engine::{Settings, compare, judge_all};
-use gnd_report::{Baseline, Body, Coverage, InBase, Judgement, Report, Request, Verdict};
+use gnd_core::{Diagnostic, Facts, Issues, Limits, Pool, Source, sha256_hex};
+use gnd_engine::{Settings, World, compare, judge_all};
+use gnd_report::{Baseline, Body, Coverage, InBase, Judgement, ModelTraits, Report, Request, Verdict};
+use gnd_rules::Rule;
 use gnd_rules::model::Model;
-use gnd_sources::population;
+
+use crate::load::Loaded;
+use crate::redact;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Job {
@@ -19,105 +21,145 @@ pub(crate) struct Job {
     pub(crate) rule_ids: bool,
     pub(crate) allow_vacuous: bool,
     pub(crate) strict: bool,
+    pub(crate) unredacted: bool,
     pub(crate) limits: Limits,
 }
 
 impl Job {
     pub(crate) fn validation(model: PathBuf) -> Self {
-        let (population, baseline, rule_ids, allow_vacuous, strict) = Default::default();
-        Self { model, population, baseline, rule_ids, allow_vacuous, strict, limits: Limits::DEFAULT }
+        let (population, baseline, rule_ids, allow_vacuous, strict, unredacted) = Default::default();
+        Self {
+            model,
+            population,
+            baseline,
+            rule_ids,
+            allow_vacuous,
+            strict,
+            unredacted,
+            limits: Limits::DEFAULT,
+        }
+    }
+
+    /// A report that nothing has been found for yet.
+    pub(crate) fn report(&self) -> Report {
+        let request = Request {
+            model: self.model.display().to_string(),
+            population: self.population.as_ref().map(|path| path.display().to_string()),
+            rule_ids: self.rule_ids || self.allow_vacuous || self.baseline.is_some(),
+            allow_vacuous: self.allow_vacuous,
+            strict: self.strict,
+            unredacted: self.unredacted,
+        };
+        Report { request, model: ModelTraits::default(), issues: Issues::default(), body: Body::Refused }
     }
 }
 
 pub(crate) fn run(job: &Job) -> Report {
-    let request = Request {
-        model: job.model.display().to_string(),
-        population: job.population.as_ref().map(|path| path.display().to_string()),
-        rule_ids: job.rule_ids || job.allow_vacuous || job.baseline.is_some(),
-        allow_vacuous: job.allow_vacuous,
-        strict: job.strict,
-    };
-    let mut run = Run { job, model_digest: None, issues: Issues::default() };
-    let body = guarded(|| run.body().unwrap_or(Body::Refused));
-    Report { request, model_digest: run.model_digest, issues: run.issues, body }
-}
-
-/// A fault of ours must not look like a verdict.
-fn guarded(body: impl FnOnce() -> Body) -> Body {
-    catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(|payload| {
-        let message =
-            payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
-        Body::Fault(message.unwrap_or("unknown cause").into())
+    guarded(job.report(), |report| {
+        let loaded = Loaded::new(job, report)?;
+        let Some(head) = &job.population else { return Some(loaded.summary()) };
+        if let Some(refusal) = report.request.rule_ids.then(|| refusal(job, &loaded.model)).flatten() {
+            report.request.rule_ids = false;
+            report.issues.extend(Issues::fatal(
+                &Source::new(report.request.model.clone(), String::new()),
+                refusal.path("model"),
+            ));
+            return None;
+        }
+        check(job, &loaded, head, &mut report.issues)
     })
 }
 
-struct Run<'a> {
-    job: &'a Job,
-    model_digest: Option<String>,
-    issues: Issues,
+/// Fills in the report's body, which stays a refusal if `body` gives none. A fault of ours must not look like a verdict.
+pub(crate) fn guarded(mut report: Report, body: impl FnOnce(&mut Report) -> Option<Body>) -> Report {
+    report.body = catch_unwind(AssertUnwindSafe(|| body(&mut report).unwrap_or(Body::Refused)))
+        .unwrap_or_else(|payload| {
+            let message = payload
+                .downcast_ref::<&str>()
+                .copied()
+                .or(payload.downcast_ref::<String>().map(String::as_str));
+            Body::Fault(message.unwrap_or("unknown cause").into())
+        });
+    report
 }
 
-impl Run<'_> {
-    /// `None` once a file has been refused.
-    fn body(&mut self) -> Option<Body> {
-        let (job, limits) = (self.job, &self.job.limits);
-        let mut model = self.load(&job.model, "", |source| Model::load(source, limits))?;
-        self.model_digest = Some(model.digest.clone());
-        let Some(head) = &job.population else {
-            let (object_types, fact_types) =
-                (model.vocabulary.object_types.len(), model.vocabulary.fact_types.len());
-            return Some(Body::Valid { object_types, fact_types, rules: model.rules.len() });
-        };
-        let mut pool = std::mem::take(&mut model.pool);
-        let head = self.load(head, "", |source| population::read(source, &model, &mut pool, limits))?;
-        let base = match &job.baseline {
-            None => None,
-            Some(path) => Some(self.load(path, "baseline:", |source| {
-                let read = || population::read(source, &model, &mut pool, limits);
-                let ((facts, issues), sha256) = rayon::join(read, || sha256_hex(source.bytes()));
-                (facts.map(|facts| (facts, Baseline { population: source.name.clone(), sha256 })), issues)
-            })?),
-        };
-        Some(Body::Judged(Box::new(judge(job, model, pool, &head, base))))
+/// Why report version 15 cannot describe this check, if it cannot.
+fn refusal(job: &Job, model: &Model) -> Option<Diagnostic> {
+    let features = [
+        (model.is_temporal, "temporal terms"),
+        (!model.redactions.is_empty(), "a redaction policy"),
+        (!model.references.is_empty(), "reference populations"),
+    ];
+    if let Some((_, feature)) = features.into_iter().find(|&(is_used, _)| is_used) {
+        let error = Diagnostic::error(
+            "check:rule-ids-unsupported",
+            None,
+            format!("report version 15 cannot describe a model with {feature}"),
+        );
+        return Some(error.help("check it without --rule-ids, --baseline and --allow-vacuous, or move those rules to a model of their own"));
     }
-
-    fn load<T>(
-        &mut self,
-        path: &Path,
-        prefix: &str,
-        read: impl FnOnce(&Source) -> (Option<T>, Issues),
-    ) -> Option<T> {
-        let (loaded, issues) =
-            read_source(path, &self.job.limits).map_or_else(|issues| (None, issues), |source| read(&source));
-        self.issues.extend(issues.with_path_prefix(prefix));
-        loaded
-    }
+    (job.baseline.is_some() && !model.derivations.is_empty()).then(|| {
+        Diagnostic::error(
+            "check:baseline-unsupported",
+            None,
+            "a model with structured derivations cannot be checked against a baseline",
+        )
+        .help("use --rule-ids without --baseline, or move the derivations to a model of their own")
+    })
 }
 
-fn judge(job: &Job, model: Model, pool: Pool, head: &Facts, base: Option<(Facts, Baseline)>) -> Judgement {
-    let plans: Vec<_> = model.rules.iter().map(|rule| &rule.plan).collect();
-    let findings = |facts| {
-        judge_all(&plans, facts, &pool, Settings { strict: job.strict, join_rows: job.limits.join_rows })
+pub(crate) fn check(job: &Job, loaded: &Loaded, head: &Path, issues: &mut Issues) -> Option<Body> {
+    let (model, mut pool) = (&loaded.model, loaded.model.pool.clone());
+    let (head, ()) = loaded.population(job, head, &mut pool, "", issues, |_| ())?;
+    let base = match &job.baseline {
+        None => None,
+        Some(path) => {
+            let describe = |source: &Source| Baseline {
+                population: source.name.clone(),
+                sha256: sha256_hex(source.bytes()),
+            };
+            Some(loaded.population(job, path, &mut pool, "baseline:", issues, describe)?)
+        }
     };
-    let (in_head, in_base) = (findings(head), base.as_ref().map(|(facts, _)| findings(facts)));
-    let mut in_base = in_base.into_iter().flatten();
-    let verdicts = model.rules.into_iter().zip(in_head).map(|(rule, finding)| {
-        let in_base = in_base
-            .next()
-            .map(|in_base| InBase { comparison: compare(&finding, &in_base), finding: in_base });
-        Verdict { rule, finding, in_base }
-    });
-    let coverage = model.vocabulary.fact_types.into_iter().zip(&head.0).map(|(fact_type, stored)| Coverage {
-        name: fact_type.id,
+    Some(Body::Judged(Box::new(judge(job, model, pool, head, base))))
+}
+
+fn judge(
+    job: &Job,
+    model: &Model,
+    mut pool: Pool,
+    head: Facts,
+    base: Option<(Facts, Baseline)>,
+) -> Judgement {
+    let coverage = model.vocabulary.fact_types.iter().zip(&head.0).map(|(fact_type, stored)| Coverage {
+        name: fact_type.id.clone(),
         is_complete: stored.complete,
         facts: stored.rows.len(),
+        reference: fact_type.owner.map(|owner| model.references[owner].id.clone()),
     });
-    Judgement {
-        verdicts: verdicts.collect(),
-        coverage: coverage.collect(),
-        baseline: base.map(|(_, baseline)| baseline),
-        pool,
+    let (coverage, (base, baseline)) = (coverage.collect(), base.unzip());
+    let mut derive = |facts| World::derive(facts, &model.program, &mut pool, &job.limits);
+    let (world, base) = (derive(head.clone()), base.map(derive));
+    let verdicts = |rules: &[std::sync::Arc<Rule>], strict| {
+        let plans: Vec<_> = rules.iter().map(|rule| &rule.plan).collect();
+        let findings =
+            |world| judge_all(&plans, world, &pool, Settings { strict, join_rows: job.limits.join_rows });
+        let mut in_base = base.iter().flat_map(findings);
+        let verdict = |(rule, finding)| {
+            let in_base = in_base
+                .next()
+                .map(|in_base| InBase { comparison: compare(&finding, &in_base), finding: in_base });
+            Verdict { rule, finding, in_base, hidden_roles: Vec::new() }
+        };
+        rules.iter().cloned().zip(findings(&world)).map(verdict).collect()
+    };
+    // An empty claim that nothing follows is a true one, so a derivation is never vacuous.
+    let (verdicts, derivations) = (verdicts(&model.rules, job.strict), verdicts(&model.derivations, false));
+    let mut judgement = Judgement { verdicts, derivations, coverage, baseline, pool };
+    if redact::applies(job, model) {
+        redact::conceal(&mut judgement, model, &head, &world.facts);
     }
+    judgement
 }
 
 #[cfg(test)]
@@ -126,9 +168,8 @@ mod tests {
 
     #[test]
     fn a_panic_becomes_a_report_with_exit_70() {
-        let body = guarded(|| panic!("index {} is out of range", 7));
         let report =
-            Report { request: Request::default(), model_digest: None, issues: Issues::default(), body };
+            guarded(Job::validation("model.yaml".into()).report(), |_| panic!("index {} is out of range", 7));
         assert_eq!(report.outcome().exit_code(), 70);
         assert!(matches!(report.body, Body::Fault(message) if message == "index 7 is out of range"));
     }

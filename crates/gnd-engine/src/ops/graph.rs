@@ -55,6 +55,24 @@ pub(crate) fn loop_edges(edges: &Table) -> Result<Table, OverBudget> {
     Ok(distinct(&keep_rows(edges, |edge| group[from[edge] as usize] == group[to[edge] as usize])))
 }
 
+/// The strongly connected groups of the nodes `0..nodes`, each sorted, and after every group that it has an edge to.
+pub fn groups_in_dependency_order(nodes: usize, edges: impl Iterator<Item = (u32, u32)>) -> Vec<Vec<usize>> {
+    let (from, to): (Vec<u32>, Vec<u32>) = edges.unzip();
+    let group = strong_groups(&Lists::new(nodes, &from, |edge| to[edge]));
+    let between = from
+        .iter()
+        .zip(&to)
+        .map(|(&from, &to)| (group[to as usize], group[from as usize]))
+        .filter(|(a, b)| a != b);
+    let (needed, dependents): (Vec<u32>, Vec<u32>) = between.unzip();
+    let members = Lists::new(nodes, &group, |node| node as u32);
+    let order = unreached_by_loops(&Lists::new(nodes, &needed, |edge| dependents[edge]));
+    let groups = order
+        .into_iter()
+        .map(|group| members.of(group).iter().map(|&node| node as usize).collect::<Vec<_>>());
+    groups.filter(|group| !group.is_empty()).collect()
+}
+
 /// Describes edges that all lie inside loops. The cycle starts at the first edge's source.
 pub(crate) fn describe_loops(edges: &Table) -> Result<Loops, OverBudget> {
     let graph = Graph::new(edges)?;

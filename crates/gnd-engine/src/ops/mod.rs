@@ -8,10 +8,11 @@ mod lists;
 mod rows;
 mod semi_join;
 
+pub use graph::groups_in_dependency_order;
 pub(crate) use graph::{describe_loops, loop_edges, triangles};
 pub(crate) use index::{Index, NO_ROW, leaders};
 pub(crate) use join::join;
-pub(crate) use rows::{append, concatenate, count, distinct, filter, sort, union};
+pub(crate) use rows::{append, concatenate, count, distinct, filter, gather, gather_column, sort, union};
 pub(crate) use semi_join::semi_join;
 
 /// Work on fewer rows than this is not worth handing to another thread.

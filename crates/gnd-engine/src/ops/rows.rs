@@ -10,11 +10,11 @@ use super::groups::leader_of;
 use super::{OverBudget, PARALLEL_ROWS, leaders};
 use crate::Condition;
 
-pub(super) fn gather_column(column: &[Value], rows: &[u32]) -> Column {
+pub(crate) fn gather_column(column: &[Value], rows: &[u32]) -> Column {
     Arc::new(rows.par_iter().with_min_len(PARALLEL_ROWS).map(|&row| column[row as usize]).collect())
 }
 
-pub(super) fn gather(table: &Table, rows: &[u32]) -> Table {
+pub(crate) fn gather(table: &Table, rows: &[u32]) -> Table {
     Table::new(table.columns().iter().map(|column| gather_column(column, rows)).collect(), rows.len())
 }
 

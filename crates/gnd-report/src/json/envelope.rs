@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 
-use gnd_core::Pool;
+use gnd_core::{Issues, Pool};
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::Version;
+use super::derivation::DerivationVerdict;
 use crate::report::Counts;
-use crate::{Body, Judgement, Outcome, Report, Verdict, issues};
+use crate::{Body, Judgement, Outcome, Report, Verdict, one_line};
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Envelope<'a, V> {
@@ -37,7 +38,6 @@ pub(super) struct Envelope<'a, V> {
     warnings: Vec<Issue<'a>>,
     /// A fault of the program itself.
     error: Option<Fault<'a>>,
-    transition: (),
 }
 
 impl<'a, V> Envelope<'a, V> {
@@ -49,7 +49,7 @@ impl<'a, V> Envelope<'a, V> {
         });
         Self {
             tool: "gnd",
-            command: if report.request.population.is_some() { "check" } else { "validate" },
+            command: report.request.command(),
             outcome,
             exit_code: outcome.exit_code(),
             acceptance_ready: outcome == Outcome::Accepted,
@@ -62,7 +62,7 @@ impl<'a, V> Envelope<'a, V> {
                 .collect(),
             coverage: coverage.collect(),
             extraction: Empty {},
-            issues: found.errors.iter().map(|issue| Issue::new(issue, Severity::Error)).collect(),
+            issues: issues(found),
             issues_total: found.error_total,
             issues_truncated: found.errors.len() < found.error_total,
             warnings: found.warnings.iter().map(|issue| Issue::new(issue, Severity::Warning)).collect(),
@@ -71,7 +71,6 @@ impl<'a, V> Envelope<'a, V> {
             } else {
                 None
             },
-            transition: (),
         }
     }
 }
@@ -84,7 +83,8 @@ pub(super) struct Snapshot<'a, V> {
     /// The same for the model's YAML and JSON spellings. Null if the model did not load.
     #[schemars(pattern("^sha256:[0-9a-f]{64}$"))]
     model_digest: Option<&'a str>,
-    derivations: (),
+    /// Null unless the model has a structured derivation.
+    pub(super) derivations: Option<Vec<DerivationVerdict<'a>>>,
     assurance: Assurance,
 }
 
@@ -92,7 +92,11 @@ impl<'a, V> Snapshot<'a, V> {
     pub(super) fn new(report: &'a Report, verdict: fn(&'a Verdict, &'a Pool) -> V) -> Self {
         let envelope = Envelope::new(report, verdict);
         let assurance = Assurance::uncertified(envelope.outcome);
-        Self { envelope, model_digest: report.model_digest.as_deref(), derivations: (), assurance }
+        let derivations = report
+            .judgement()
+            .filter(|judgement| !judgement.derivations.is_empty())
+            .map(|it| it.derivations.iter().map(|each| DerivationVerdict::new(each, &it.pool)).collect());
+        Self { envelope, model_digest: report.model.digest.as_deref(), derivations, assurance }
     }
 }
 
@@ -122,7 +126,7 @@ struct Empty {}
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "issue", deny_unknown_fields)]
-struct Issue<'a> {
+pub(super) struct Issue<'a> {
     /// A JSON path into the file. Paths into the base start with `baseline:`.
     path: &'a str,
     message: String,
@@ -130,9 +134,13 @@ struct Issue<'a> {
     severity: Severity,
 }
 
+pub(super) fn issues(found: &Issues) -> Vec<Issue<'_>> {
+    found.errors.iter().map(|issue| Issue::new(issue, Severity::Error)).collect()
+}
+
 impl<'a> Issue<'a> {
     fn new(issue: &'a gnd_core::Issue, severity: Severity) -> Self {
-        Self { path: &issue.path, message: issues::one_line(issue), rule_id: issue.code, severity }
+        Self { path: &issue.path, message: one_line(issue), rule_id: issue.code, severity }
     }
 }
 

@@ -1,6 +1,9 @@
 //! The report for programs. Each version is a closed set of fields, and none ever changes.
 
+mod batch;
+mod derivation;
 mod envelope;
+mod extended;
 mod rows;
 mod verdict;
 
@@ -12,23 +15,37 @@ use schemars::transform::RestrictFormats;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
 
+use self::batch::BatchReport;
 use self::envelope::{Envelope, Snapshot};
+use self::extended::{ExtendedReport, ReferenceReport};
 use self::verdict::{IdentifiedVerdict, PlainVerdict};
-use crate::Report;
 use crate::report::KeyCounts;
+use crate::{Baseline, Batch, Report};
 
 pub fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, &AnyReport::new(report))?;
+    write_pretty(&AnyReport::new(report), out)
+}
+
+pub fn write_batch(batch: &Batch, out: &mut dyn Write) -> io::Result<()> {
+    write_pretty(&BatchReport::new(batch), out)
+}
+
+fn write_pretty(report: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, report)?;
     writeln!(out)
 }
 
 pub fn schema() -> serde_json::Value {
-    SchemaSettings::draft2020_12()
-        .for_serialize()
-        .with_transform(RestrictFormats::default())
-        .into_generator()
-        .into_root_schema_for::<AnyReport<'_>>()
-        .into()
+    schema_of::<AnyReport<'_>>()
+}
+
+pub fn batch_schema() -> serde_json::Value {
+    schema_of::<BatchReport<'_>>()
+}
+
+fn schema_of<T: JsonSchema>() -> serde_json::Value {
+    let settings = SchemaSettings::draft2020_12().for_serialize().with_transform(RestrictFormats::default());
+    settings.into_generator().into_root_schema_for::<T>().into()
 }
 
 /// What `gnd check` and `gnd validate` print with `--format json`.
@@ -36,36 +53,62 @@ pub fn schema() -> serde_json::Value {
 #[serde(untagged)]
 #[schemars(title = "gnd report")]
 enum AnyReport<'a> {
+    Unwrapped(InnerReport<'a>),
+    RuleIds(RuleIdsReport<'a>),
+    References(ReferenceReport<'a>),
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(inline)]
+enum InnerReport<'a> {
     Validation(ValidationReport<'a>),
     Snapshot(SnapshotReport<'a>),
-    RuleIds(RuleIdsReport<'a>),
+    Extended(ExtendedReport<'a>),
 }
 
 impl<'a> AnyReport<'a> {
+    /// The one place that picks a version.
     fn new(report: &'a Report) -> Self {
-        if report.request.population.is_none() {
-            return Self::Validation(ValidationReport {
-                schema_version: Version,
-                envelope: Envelope::new(report, PlainVerdict::new),
+        let (model, is_check, schema_version) = (&report.model, report.request.population.is_some(), Version);
+        let is_plain = !model.is_temporal && model.redactions.is_empty() && model.references.is_empty();
+        if report.request.rule_ids && is_plain {
+            let baseline = report.judgement().and_then(|judgement| {
+                let Baseline { population, sha256 } = judgement.baseline.as_ref()?;
+                Some(BaselineBlock { population, population_sha256: sha256, keys: judgement.key_counts() })
+            });
+            let (snapshot, allow_vacuous) =
+                (Snapshot::new(report, IdentifiedVerdict::new), report.request.allow_vacuous);
+            return Self::RuleIds(RuleIdsReport {
+                schema_version,
+                snapshot,
+                transition: (),
+                baseline,
+                allow_vacuous,
             });
         }
-        if !report.request.rule_ids {
-            return Self::Snapshot(SnapshotReport {
+        let inner = if model.is_temporal && is_check {
+            InnerReport::Extended(ExtendedReport::new(report, 11))
+        } else if !model.redactions.is_empty() {
+            InnerReport::Extended(ExtendedReport::new(report, 9))
+        } else if is_check {
+            InnerReport::Snapshot(SnapshotReport {
                 schema_version: Version,
                 snapshot: Snapshot::new(report, PlainVerdict::new),
-            });
-        }
-        let baseline = report.judgement().and_then(|judgement| {
-            let baseline = judgement.baseline.as_ref()?;
-            Some(BaselineBlock {
-                population: &baseline.population,
-                population_sha256: &baseline.sha256,
-                keys: judgement.key_counts(),
+                transition: (),
             })
-        });
-        let (snapshot, allow_vacuous) =
-            (Snapshot::new(report, IdentifiedVerdict::new), report.request.allow_vacuous);
-        Self::RuleIds(RuleIdsReport { schema_version: Version, snapshot, baseline, allow_vacuous })
+        } else {
+            InnerReport::Validation(ValidationReport {
+                schema_version: Version,
+                envelope: Envelope::new(report, PlainVerdict::new),
+                transition: (),
+            })
+        };
+        if model.references.is_empty() {
+            Self::Unwrapped(inner)
+        } else {
+            Self::References(ReferenceReport::new(report, inner))
+        }
     }
 }
 
@@ -76,6 +119,7 @@ struct ValidationReport<'a> {
     schema_version: Version<3>,
     #[serde(flatten)]
     envelope: Envelope<'a, PlainVerdict<'a>>,
+    transition: (),
 }
 
 /// `gnd check`.
@@ -85,6 +129,7 @@ struct SnapshotReport<'a> {
     schema_version: Version<7>,
     #[serde(flatten)]
     snapshot: Snapshot<'a, PlainVerdict<'a>>,
+    transition: (),
 }
 
 /// `gnd check` with `--rule-ids`, `--baseline` or `--allow-vacuous`.
@@ -94,6 +139,7 @@ struct RuleIdsReport<'a> {
     schema_version: Version<15>,
     #[serde(flatten)]
     snapshot: Snapshot<'a, IdentifiedVerdict<'a>>,
+    transition: (),
     baseline: Option<BaselineBlock<'a>>,
     allow_vacuous: bool,
 }

@@ -3,11 +3,14 @@
 use std::borrow::Cow;
 
 use gnd_core::{Pool, Scalar, Value};
-use gnd_engine::{Finding, Offenders, RowShape};
+use gnd_engine::{Offenders, RowShape};
+use gnd_rules::Concealment;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde::ser::{Error, SerializeSeq};
+use serde::ser::{Error, SerializeMap, SerializeSeq};
 use serde::{Serialize, Serializer};
 use serde_json::value::RawValue;
+
+use crate::Verdict;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum LoopsAs {
@@ -15,58 +18,105 @@ pub(super) enum LoopsAs {
     EveryEdge,
 }
 
+#[derive(JsonSchema)]
+#[schemars(inline, with = "Vec<Row>")]
 pub(super) struct Rows<'a> {
-    pub(super) finding: &'a Finding,
+    pub(super) verdict: &'a Verdict,
     pub(super) pool: &'a Pool,
     pub(super) loops: LoopsAs,
 }
 
+/// Stands for what redaction has hidden.
+#[derive(Serialize, JsonSchema)]
+#[schemars(rename = "redacted_marker", deny_unknown_fields)]
+struct Marker<'a> {
+    #[schemars(extend("const" = true))]
+    redacted: bool,
+    roles: &'a [String],
+}
+
+impl<'a> Marker<'a> {
+    fn new(verdict: &'a Verdict, column: usize) -> Self {
+        let declared = verdict.rule.concealment.of_column(column);
+        Self { redacted: true, roles: if declared.is_empty() { &verdict.hidden_roles } else { declared } }
+    }
+}
+
+fn hides_whole_rows(verdict: &Verdict) -> bool {
+    matches!(&verdict.rule.concealment, Concealment::Whole(roles) if !roles.is_empty())
+}
+
 impl Serialize for Rows<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (mut rows, pool) = (serializer.serialize_seq(None)?, self.pool);
-        for part in self.finding.listed() {
+        let (mut rows, verdict, pool) = (serializer.serialize_seq(None)?, self.verdict, self.pool);
+        for part in verdict.finding.listed() {
+            if hides_whole_rows(verdict) && part.rows.row(0).next() == Some(Value::OPAQUE) {
+                rows.serialize_element(&Marker::new(verdict, 0))?;
+                break;
+            }
             match part.loops.as_ref().filter(|_| self.loops == LoopsAs::OneCycle) {
+                Some(loops) if loops.cycle.contains(&Value::OPAQUE) => {
+                    rows.serialize_element(&Marker::new(verdict, 0))?
+                }
                 Some(loops) => rows.serialize_element(
                     &loops.cycle.iter().map(|&node| Cell(node, pool)).collect::<Vec<_>>(),
                 )?,
                 None => (0..part.rows.len())
-                    .try_for_each(|row| rows.serialize_element(&Row { part, row, pool }))?,
+                    .try_for_each(|row| rows.serialize_element(&Row { verdict, part, row, pool }))?,
             }
         }
         rows.end()
     }
 }
 
-impl JsonSchema for Rows<'_> {
-    fn schema_name() -> Cow<'static, str> {
-        "rows".into()
-    }
-
-    fn json_schema(_: &mut SchemaGenerator) -> Schema {
-        let scalar = json_schema!({ "type": ["string", "number", "boolean"] });
-        json_schema!({
-            "description": "Each row is a value, a list of values or a map of values, as its rule's family has it.",
-            "type": "array",
-            "items": { "anyOf": [scalar, { "type": "array", "items": scalar }, { "type": "object", "additionalProperties": scalar }] },
-        })
-    }
-}
-
-struct Row<'a> {
-    part: &'a Offenders,
-    row: usize,
-    pool: &'a Pool,
+pub(super) struct Row<'a> {
+    pub(super) verdict: &'a Verdict,
+    pub(super) part: &'a Offenders,
+    pub(super) row: usize,
+    pub(super) pool: &'a Pool,
 }
 
 impl Serialize for Row<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (shape, cell) =
             (&self.part.layout.shape, |column| Cell(self.part.rows.cell(self.row, column), self.pool));
+        let is_hidden = |column: usize| cell(column).0 == Value::OPAQUE;
         match shape {
+            RowShape::Object(names)
+                if !(hides_whole_rows(self.verdict) && !names.is_empty() && is_hidden(0)) =>
+            {
+                let mut map = serializer.serialize_map(Some(names.len()))?;
+                for (column, name) in names.iter().enumerate() {
+                    if is_hidden(column) {
+                        map.serialize_entry(name, &Marker::new(self.verdict, column))?
+                    } else {
+                        map.serialize_entry(name, &cell(column))?
+                    }
+                }
+                map.end()
+            }
+            _ if (0..shape.width()).any(is_hidden) => Marker::new(self.verdict, 0).serialize(serializer),
             RowShape::Single => cell(0).serialize(serializer),
-            RowShape::Object(names) => serializer.collect_map(names.iter().zip((0..).map(cell))),
             _ => serializer.collect_seq((0..shape.width()).map(cell)),
         }
+    }
+}
+
+impl JsonSchema for Row<'_> {
+    fn schema_name() -> Cow<'static, str> {
+        "row".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        let (scalar, marker) = (
+            json_schema!({ "type": ["string", "number", "boolean"] }),
+            generator.subschema_for::<Marker<'_>>(),
+        );
+        let cell = json_schema!({ "anyOf": [scalar, marker] });
+        json_schema!({
+            "description": "A value, a list of values or a map of values, as the rule's family has it.",
+            "anyOf": [cell, { "type": "array", "items": scalar }, { "type": "object", "additionalProperties": cell }],
+        })
     }
 }
 

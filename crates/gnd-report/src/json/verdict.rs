@@ -37,7 +37,7 @@ impl<'a> PlainVerdict<'a> {
             status: rule.status,
             verdict: verdict.grade(),
             message: message(verdict, pool),
-            offending_facts: Rows { finding, pool, loops: LoopsAs::OneCycle },
+            offending_facts: Rows { verdict, pool, loops: LoopsAs::OneCycle },
             reason_code: if let Status::Unchecked { reason, .. } = finding.status {
                 Some(reason.code())
             } else {

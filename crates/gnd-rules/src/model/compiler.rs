@@ -8,6 +8,7 @@ use gnd_engine::{
 
 use super::identifier::Name;
 use super::vocabulary::{FactTypeId, ObjectTypeId, RoleId, Vocabulary};
+use crate::Concealment;
 
 /// What constraints say that other parts of the model depend on.
 #[derive(Default)]
@@ -16,6 +17,8 @@ pub(super) struct Declarations {
     /// The fact types of each external uniqueness constraint.
     pub(super) external_keys: Vec<Vec<FactTypeId>>,
     pub(super) internal_keys: Vec<Vec<RoleId>>,
+    /// The first date term.
+    pub(super) temporal_term: Option<Span>,
     /// One copy of each, or a model's plans would grow with its rules times its roles.
     column_sets: foldhash::HashMap<Columns, ColumnSet>,
 }
@@ -54,6 +57,9 @@ pub(super) struct Compiler<'a> {
     pub(super) pool: &'a mut Pool,
     pub(super) declarations: &'a mut Declarations,
     pub(super) errors: &'a mut Diagnostics,
+    /// The roles that the constraint names, or else the roles of each column of its rows.
+    pub(super) named_roles: Vec<RoleId>,
+    pub(super) column_roles: Option<Vec<Vec<RoleId>>>,
     pub(super) plan: Plan,
     pub(super) gates: Vec<Gate>,
     pub(super) gates_on_pass: Vec<Gate>,
@@ -70,7 +76,34 @@ impl<'a> Compiler<'a> {
         errors: &'a mut Diagnostics,
     ) -> Self {
         let (plan, gates, gates_on_pass, offences) = Default::default();
-        Self { vocabulary, host, span, pool, declarations, errors, plan, gates, gates_on_pass, offences }
+        Self {
+            vocabulary,
+            host,
+            span,
+            pool,
+            declarations,
+            errors,
+            named_roles: Vec::new(),
+            column_roles: None,
+            plan,
+            gates,
+            gates_on_pass,
+            offences,
+        }
+    }
+
+    /// A constraint under a fact type may show any of its roles.
+    pub(super) fn concealment(&self) -> Concealment {
+        let vocabulary = self.vocabulary;
+        match (&self.column_roles, self.host) {
+            (Some(columns), _) => Concealment::Columns(
+                columns.iter().map(|roles| vocabulary.redacted_among(roles.clone())).collect(),
+            ),
+            (None, host) => {
+                let hosted = host.into_iter().flat_map(|host| vocabulary.roles(host));
+                Concealment::Whole(vocabulary.redacted_among(hosted.chain(self.named_roles.iter().copied())))
+            }
+        }
     }
 
     pub(super) fn finish(self, claim: Claim) -> (String, RulePlan) {

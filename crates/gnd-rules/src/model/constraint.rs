@@ -100,6 +100,7 @@ impl Constraint {
                 );
             }
         }
+        let concealment = compiler.concealment();
         let (statement, plan) = compiler.finish(claim?);
         Some(Rule {
             id: common.id.as_ref().map(|id| id.to_string()),
@@ -110,6 +111,7 @@ impl Constraint {
             status: origin.status.word(),
             remedy: common.remedy.as_ref().map(|remedy| remedy.0.clone()),
             statement,
+            concealment,
             plan,
         })
     }

@@ -86,7 +86,7 @@ fn check_object_type(written: &Spanned<ObjectTypeSyntax>, errors: &mut Diagnosti
         errors.push(missing_key(key, written.span, because));
     }
     if let Some(rule) = &written.derivation_rule
-        && matches!(rule.value, DerivationRule::Structured)
+        && matches!(rule.value, DerivationRule::Structured(_))
     {
         let code = "semantic:derivation-structured-on-object-type";
         let error = Diagnostic::error(code, rule.span, "an object type cannot have a structured derivation");
@@ -222,16 +222,29 @@ fn add_fact_type(written: &FactTypeSyntax, vocabulary: &mut Vocabulary, errors: 
                 ObjectTypeId(vocabulary.object_types.len() - 1)
             });
         vocabulary.object_types[player.0].plays.push(id.role(position));
-        roles.push(Role { name: role.role_name.to_string(), player, is_anchored: false });
+        roles.push(Role {
+            name: role.role_name.to_string(),
+            player,
+            is_anchored: false,
+            is_redacted: role.redact == Some(true) || written.redact == Some(true),
+        });
     }
     let role_positions =
         roles.iter().enumerate().map(|(position, role)| (role.name.clone(), position)).collect();
+    let is_computed = matches!(written.derivation_rule.as_deref(), Some(DerivationRule::Structured(_)));
     let mut reading = Reading::parse(&written.reading.0);
     if !reading_fits(&reading, written.reading.span, &roles, vocabulary, errors) {
         // Rules are still worded from it, on the way to their own errors.
         reading = Reading::parse(&"{_}".repeat(roles.len()));
     }
-    vocabulary.fact_types.push(FactType { id: written.id.to_string(), roles, reading, role_positions });
+    vocabulary.fact_types.push(FactType {
+        id: written.id.to_string(),
+        roles,
+        reading,
+        role_positions,
+        is_computed,
+        owner: None,
+    });
 }
 
 fn reading_fits(

@@ -3,6 +3,7 @@
 mod compiler;
 mod constraint;
 mod declare;
+mod derivation;
 mod families;
 mod identifier;
 mod logic;
@@ -10,16 +11,22 @@ mod operations;
 mod primitive;
 mod provenance;
 mod reading;
+mod redaction;
+mod reference;
 mod sequence;
 mod syntax;
-mod unsupported;
 mod vocabulary;
+
+use std::sync::Arc;
 
 use gnd_core::{Diagnostics, Issues, Limits, Pool, Source, sha256_hex};
 use gnd_document::{Definitions, Node, Shape, Tree, canonical_form, record_schema};
+use gnd_engine::Program;
 
 use self::compiler::{Compiler, Declarations};
 pub use self::primitive::Primitive;
+pub use self::redaction::Redaction;
+pub use self::reference::Reference;
 use self::syntax::Document;
 pub use self::vocabulary::{FactType, FactTypeId, ObjectType, ObjectTypeId, Role, RoleId, Vocabulary};
 use crate::Rule;
@@ -29,10 +36,20 @@ use crate::Rule;
 #[non_exhaustive]
 pub struct Model {
     pub id: Option<String>,
+    pub version: u64,
     pub digest: String,
     pub vocabulary: Vocabulary,
     /// The rules of each fact type, then those of the top level.
-    pub rules: Vec<Rule>,
+    pub rules: Vec<Arc<Rule>>,
+    /// Computes the derived facts.
+    pub program: Program,
+    /// A rule for each derived fact type, if any has a structured derivation.
+    pub derivations: Vec<Arc<Rule>>,
+    pub operations: Vec<String>,
+    pub redactions: Vec<Redaction>,
+    pub references: Vec<Reference>,
+    /// Whether it has a `Duration` or a date term.
+    pub is_temporal: bool,
     /// The literals of the rules. Facts are interned into a copy of it.
     pub pool: Pool,
 }
@@ -57,7 +74,6 @@ impl Model {
         syntax::refuse_a_population(root, errors)?;
         let document = Document::decode(root, errors)?;
         document.check_version(errors);
-        unsupported::refuse(&document, errors);
         identifier::check_unique(document.ids(), errors);
         let mut vocabulary = declare::vocabulary(&document, root, errors);
 
@@ -76,8 +92,11 @@ impl Model {
             };
             let compiler =
                 Compiler::new(&vocabulary, host, constraint.span, &mut pool, &mut declarations, errors);
-            rules.extend(constraint.compile(position, compiler));
+            rules.extend(constraint.compile(position, compiler).map(Arc::new));
         }
+        let (program, derivations) =
+            derivation::compile(&document, &vocabulary, &mut pool, &mut declarations, errors);
+        let is_temporal = document.check_temporal(declarations.temporal_term, errors);
         declare::check_external_references(&document, &vocabulary, &declarations, errors);
         for operation in document.operations.iter().flat_map(|operations| operations.iter()) {
             operations::check(operation, &vocabulary, &declarations, errors);
@@ -86,9 +105,35 @@ impl Model {
             vocabulary.fact_types[role.fact_type.0].roles[role.position].is_anchored = true;
         }
 
+        let references = reference::declare(
+            document.reference_populations.as_deref().map_or(&[], Vec::as_slice),
+            &mut vocabulary,
+            errors,
+        );
+        let operations = document
+            .operations
+            .iter()
+            .flat_map(|all| all.iter())
+            .map(|operation| operation.id.to_string())
+            .collect();
+        let (version, redactions) = (document.version.value.0, redaction::declared(&document));
+
         // A check never reads the operations, so they are no part of what it judged.
         let digest = format!("sha256:{}", sha256_hex(canonical_form(root, &["operations"]).as_bytes()));
         let id = document.model_id.map(|id| id.0);
-        Some(Self { id, digest, vocabulary, rules, pool })
+        Some(Self {
+            id,
+            version,
+            digest,
+            vocabulary,
+            rules,
+            program,
+            derivations,
+            operations,
+            redactions,
+            references,
+            is_temporal,
+            pool,
+        })
     }
 }

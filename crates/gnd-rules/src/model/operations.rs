@@ -127,8 +127,19 @@ pub(super) fn check(
     let terms = required.iter().flat_map(|atom| &atom.bind.0);
     let mut existing: HashSet<&str> =
         terms.filter_map(|(_, term)| Some(&variable_name(term)?[1..])).collect();
-    let touched: HashSet<FactTypeId> =
-        operation.effects.iter().filter_map(|it| checker.effect(it, &mut existing)).collect();
+    let mut touched = HashSet::default();
+    for effect in operation.effects.iter() {
+        let Some(changed) = checker.effect(effect, &mut existing) else { continue };
+        if vocabulary[changed].is_computed {
+            checker.error(
+                "semantic:derivation-effect-on-derived",
+                effect.span,
+                "an effect cannot change a derived fact type".into(),
+                "change what it is derived from",
+            );
+        }
+        touched.insert(changed);
+    }
     rules.for_each(|rule| _ = checker.dynamic_rule(rule, &touched, declarations));
 }
 
@@ -295,7 +306,7 @@ impl Checker<'_> {
             );
             self.errors.push(warning.help("add a `uniqueness` constraint over its other roles"));
         }
-        if !touched.contains(&fact_type) {
+        if !touched.contains(&fact_type) && !self.vocabulary[fact_type].is_computed {
             let warning = Diagnostic::warning(
                 "semantic:op-dynamic-untouched",
                 name.span,

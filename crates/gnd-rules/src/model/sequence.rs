@@ -23,7 +23,10 @@ impl RoleRef {
     pub(super) fn resolve(&self, compiler: &mut Compiler<'_>) -> Option<RoleId> {
         let fact_type =
             compiler.vocabulary.fact_type(&self.fact_type, "semantic:cross-ref", compiler.errors)?;
-        compiler.vocabulary.role(fact_type, &self.role, "semantic:cross-ref", compiler.errors)
+        compiler
+            .vocabulary
+            .role(fact_type, &self.role, "semantic:cross-ref", compiler.errors)
+            .inspect(|&role| compiler.named_roles.push(role))
     }
 }
 

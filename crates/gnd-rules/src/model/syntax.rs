@@ -1,13 +1,15 @@
 //! A model as it is written, down to its constraints.
 
-use gnd_core::{Diagnostic, Diagnostics, Number};
+use gnd_core::{Diagnostic, Diagnostics, Number, Span};
 use gnd_document::{Definitions, Filled, FreeMap, Node, NonEmpty, Shape, Spanned, Within, keywords, records};
 use serde_json::{Value as Json, json};
 
 use super::constraint::{Hosted, TopLevel};
+use super::derivation::StructuredRule;
 use super::identifier::{Identifier, Name};
 use super::operations::Operation;
 use super::primitive::Primitive;
+use super::reference::ReferenceSyntax;
 
 keywords! { pub(super) enum Kind as "kind" { Entity = "entity", Value = "value" } }
 keywords! { pub(super) enum Storage as "storage" { Stored = "stored", Computed = "computed" } }
@@ -42,7 +44,7 @@ records! {
         /// Obligations in prose. Never checked.
         deontic_notes: Option<Vec<Note>>,
         /// Fixed facts in files beside the model. From version 4.
-        reference_populations: Option<Spanned<Vec<FreeMap>>>,
+        reference_populations: Option<Spanned<Vec<ReferenceSyntax>>>,
     }
 
     pub(super) struct ObjectTypeSyntax {
@@ -89,7 +91,7 @@ records! {
         inverse_reading: Option<String>,
         depends_on: Option<Vec<Name>>,
         /// Hides the values of every role in reports.
-        redact: Option<Spanned<bool>>,
+        redact: Option<bool>,
         /// The number of roles, as a cross-check.
         arity: Option<Spanned<Within<1>>>,
         roles: NonEmpty<RoleSyntax>,
@@ -110,7 +112,7 @@ records! {
         /// The key of this role in a population's facts.
         role_name: Identifier,
         /// Hides this role's values in reports.
-        redact: Option<Spanned<bool>>,
+        redact: Option<bool>,
     }
 
     pub(super) struct Note {
@@ -129,6 +131,25 @@ impl Document {
             .chain(self.fact_types.iter().map(|fact_type| &fact_type.id))
             .chain(operations.map(|operation| &operation.id))
             .chain(constraints.filter_map(|constraint| constraint.id()))
+    }
+
+    /// Says whether the model is temporal, given its first date `term` if it has one.
+    pub(super) fn check_temporal(&self, term: Option<Span>, errors: &mut Diagnostics) -> bool {
+        let mut primitives =
+            self.object_types.iter().filter_map(|object_type| object_type.primitive.as_ref());
+        let first = primitives
+            .find(|primitive| primitive.value == Primitive::Duration)
+            .map(|primitive| primitive.span)
+            .or(term);
+        if first.is_some() && self.version.value.0 < 3 {
+            let error = Diagnostic::error(
+                "semantic:temporal-site",
+                first,
+                "durations and date terms need model version 3",
+            );
+            errors.push(error.related(self.version.span, "the version is set here").help("raise `version`"));
+        }
+        first.is_some()
     }
 
     pub(super) fn check_version(&self, errors: &mut Diagnostics) {
@@ -162,20 +183,20 @@ pub(super) fn refuse_a_population(root: Node<'_>, errors: &mut Diagnostics) -> O
 pub(super) enum DerivationRule {
     /// A description, which is never evaluated.
     Prose,
-    Structured,
+    Structured(Box<StructuredRule>),
 }
 
 impl Shape for DerivationRule {
     fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
         if node.entries().is_some() {
-            Some(Self::Structured)
+            StructuredRule::decode(node, errors).map(|rule| Self::Structured(Box::new(rule)))
         } else {
             <Filled>::decode(node, errors).map(|_| Self::Prose)
         }
     }
 
-    fn schema(_: &mut Definitions) -> Json {
-        json!({ "type": ["string", "object"], "minLength": 1 })
+    fn schema(definitions: &mut Definitions) -> Json {
+        json!({ "anyOf": [<Filled>::schema(definitions), StructuredRule::schema(definitions)] })
     }
 }
 

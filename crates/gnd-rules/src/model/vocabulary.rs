@@ -47,6 +47,10 @@ pub struct ObjectType {
 pub struct FactType {
     pub id: String,
     pub roles: Vec<Role>,
+    /// Whether it has a structured derivation.
+    pub is_computed: bool,
+    /// The position of the reference population that its facts come from.
+    pub owner: Option<usize>,
     pub(super) reading: Reading,
     pub(super) role_positions: HashMap<String, usize>,
 }
@@ -57,6 +61,7 @@ pub struct Role {
     pub player: ObjectTypeId,
     /// Its values must be found in a document, and so cannot be blank.
     pub is_anchored: bool,
+    pub is_redacted: bool,
 }
 
 #[derive(Debug, Default)]
@@ -136,6 +141,16 @@ impl Vocabulary {
         TableId(self.fact_types.len() + object_type.0)
     }
 
+    /// The table of what a derivation computes. These tables follow the rosters.
+    pub fn computed(&self, fact_type: FactTypeId) -> TableId {
+        TableId(self.fact_types.len() + self.object_types.len() + fact_type.0)
+    }
+
+    /// The table of what a population claims of a derived fact type. These tables come last.
+    pub(super) fn claimed(&self, fact_type: FactTypeId) -> TableId {
+        TableId(self.computed(fact_type).0 + self.fact_types.len())
+    }
+
     pub fn player(&self, role: RoleId) -> &ObjectType {
         &self[self[role].player]
     }
@@ -188,7 +203,7 @@ impl Vocabulary {
         found
     }
 
-    pub(super) fn roles(&self, of: FactTypeId) -> impl Iterator<Item = RoleId> + use<> {
+    pub fn roles(&self, of: FactTypeId) -> impl Iterator<Item = RoleId> + use<> {
         (0..self[of].roles.len()).map(move |position| of.role(position))
     }
 

@@ -15,8 +15,15 @@ use self::header::{FormatVersion, Header};
 use self::reader::Reader;
 
 /// The facts if the file has no errors, and everything that is wrong with it. Texts are interned in `pool`.
-pub fn read(source: &Source, model: &Model, pool: &mut Pool, limits: &Limits) -> (Option<Facts>, Issues) {
-    let mut reader = Reader::new(model, pool, limits);
+/// `owner` is the position of the reference population that this is, if it is one.
+pub fn read(
+    source: &Source,
+    model: &Model,
+    owner: Option<usize>,
+    pool: &mut Pool,
+    limits: &Limits,
+) -> (Option<Facts>, Issues) {
+    let mut reader = Reader::new(model, owner, pool, limits);
     match stream(source, limits, &mut reader) {
         Ok(()) => reader.finish(source),
         Err(fault) => (None, Issues::fatal(source, *fault)),

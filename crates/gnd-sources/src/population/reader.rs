@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use gnd_core::words::{nearest, quoted};
 use gnd_core::{Diagnostic, Diagnostics, Facts, Issues, Limits, Pool, Source, Span, Stored, Table};
 use gnd_document::{Consumer, Event, Events, Fault, Shape, Tree, duplicate_key, mismatch};
-use gnd_rules::model::Model;
+use gnd_rules::model::{FactTypeId, Model};
 
 use super::header::{FormatVersion, Header, unknown_fact_type};
 use super::rows::Rows;
@@ -13,6 +13,9 @@ const SECTIONS: [&str; 4] = ["population", "facts", "instances", "format_version
 
 pub(super) struct Reader<'a> {
     model: &'a Model,
+    owner: Option<usize>,
+    /// The derived fact types that have rows, and where.
+    claims: Vec<(FactTypeId, Span)>,
     limits: &'a Limits,
     pool: &'a mut Pool,
     rows: Rows<'a>,
@@ -23,7 +26,12 @@ pub(super) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn new(model: &'a Model, pool: &'a mut Pool, limits: &'a Limits) -> Self {
+    pub(super) fn new(
+        model: &'a Model,
+        owner: Option<usize>,
+        pool: &'a mut Pool,
+        limits: &'a Limits,
+    ) -> Self {
         let vocabulary = &model.vocabulary;
         let widths = vocabulary
             .fact_types
@@ -32,7 +40,17 @@ impl<'a> Reader<'a> {
             .chain(vocabulary.object_types.iter().map(|_| 1));
         let facts =
             Facts(widths.map(|width| Stored { rows: Table::empty(width), ..Stored::default() }).collect());
-        Self { model, limits, pool, rows: Rows::new(model), facts, trees: Vec::new(), allows_opaque: false }
+        Self {
+            model,
+            owner,
+            claims: Vec::new(),
+            limits,
+            pool,
+            rows: Rows::new(model),
+            facts,
+            trees: Vec::new(),
+            allows_opaque: false,
+        }
     }
 
     pub(super) fn finish(self, source: &Source) -> (Option<Facts>, Issues) {
@@ -41,6 +59,17 @@ impl<'a> Reader<'a> {
             let error =
                 Diagnostic::error("shape:version", span, "an opaque value needs format version 2").path(path);
             errors.push(error.help("add `format_version: 2` at the top of the file"));
+        }
+        for &(fact_type, span) in &self.claims {
+            let (stored, id) = (&self.facts[fact_type.table()], &self.model.vocabulary[fact_type].id);
+            if !stored.complete && !stored.rows.is_empty() {
+                let message =
+                    format!("`{id}` is derived, so these facts are a claim, but it is not in `covers`");
+                let error = Diagnostic::error("population:uncovered-structured-derived-facts", span, message);
+                errors.push(
+                    error.path(format!("$.facts.{id}")).help("add it to `covers`, or remove the facts"),
+                );
+            }
         }
         let path_at = |span| match self.trees.iter().find(|(_, tree)| tree.root().span().contains(span)) {
             Some((section, tree)) => format!("$.{section}{}", &tree.path_at(span)[1..]),
@@ -80,6 +109,21 @@ impl<'a> Reader<'a> {
             if section == "facts"
                 && let Some(fact_type) = vocabulary.find_fact_type(&id)
             {
+                self.claims.extend(vocabulary[fact_type].is_computed.then_some((fact_type, span)));
+                if vocabulary[fact_type].owner != self.owner {
+                    let help = match vocabulary[fact_type].owner {
+                        Some(owner) => {
+                            format!("remove the key: its facts come from `{}`", model.references[owner].path)
+                        }
+                        None => "remove the key, or add it to this reference's `fact_types`".into(),
+                    };
+                    let error = Diagnostic::error(
+                        "reference:ownership",
+                        span,
+                        format!("this file does not own `{id}`"),
+                    );
+                    self.errors().push(error.path(&path).help(help));
+                }
                 self.rows.facts(
                     events,
                     fact_type,

@@ -1,13 +1,12 @@
 //! Flags, and how they resolve into a job before any file is read.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use gnd_core::Limits;
-use gnd_core::words::listed;
 
+use super::other_arms::OtherArms;
 use crate::pipeline::Job;
 
 const EXIT_CODES: &str = "\
@@ -40,6 +39,23 @@ enum Command {
         #[command(flatten)]
         common: Common,
     },
+    /// Show which elements of a model some saved reports exercised
+    Coverage {
+        /// The model, in YAML or JSON
+        model: PathBuf,
+        /// A report that `gnd check --format json` wrote for this model; may be repeated
+        #[arg(long, value_name = "REPORT")]
+        check: Vec<PathBuf>,
+        #[command(flatten)]
+        common: Common,
+        #[command(flatten)]
+        other_arms: OtherArms<true>,
+    },
+    /// Say what a kind of rule, a reason code or an error code means
+    Explain {
+        /// Such as `ring` or `opaque-value` [default: list them all]
+        topic: Option<String>,
+    },
 }
 
 #[derive(Args)]
@@ -48,6 +64,9 @@ struct Check {
     model: PathBuf,
     /// The facts, in YAML or JSON
     population: Option<PathBuf>,
+    /// Check every .json, .yaml and .yml file under this folder instead
+    #[arg(long, value_name = "DIR")]
+    populations: Option<PathBuf>,
     /// Mark each violation new or standing against this earlier population; only new ones fail
     #[arg(long, value_name = "BASE")]
     baseline: Option<PathBuf>,
@@ -60,6 +79,9 @@ struct Check {
     /// Call a rule vacuous if it would pass without subjects
     #[arg(long)]
     strict: bool,
+    /// Show the values that the model's `redact` hides
+    #[arg(long)]
+    unredacted: bool,
     /// List every rule with its number of subjects, and every offending row
     #[arg(short, long)]
     verbose: bool,
@@ -68,11 +90,14 @@ struct Check {
     /// The most rows that one join may add; past it the rule is unchecked
     #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.join_rows, help_heading = "Limits")]
     max_join_rows: u64,
+    /// The most facts that one group of derivations may compute; past it they are unchecked
+    #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.derived_facts, help_heading = "Limits")]
+    max_derived_facts: u64,
     /// How many threads to use [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024), help_heading = "Limits")]
     threads: Option<u16>,
     #[command(flatten)]
-    other_arms: OtherArms,
+    other_arms: OtherArms<false>,
 }
 
 #[derive(Args)]
@@ -91,31 +116,6 @@ struct Common {
     max_alias_nodes: u64,
 }
 
-/// Flags of other checkers of this model language. They are known so that they can be refused by name.
-#[derive(Args)]
-struct OtherArms {
-    #[arg(long, hide = true, num_args = 0..=1)]
-    populations: Option<Option<OsString>>,
-    #[arg(long, hide = true, num_args = 0..=1)]
-    pre: Option<Option<OsString>>,
-    #[arg(long, hide = true, num_args = 0..=1)]
-    steps: Option<Option<OsString>>,
-    #[arg(long, hide = true, num_args = 0..=1)]
-    post: Option<Option<OsString>>,
-    #[arg(long, hide = true, num_args = 0..=1)]
-    anchors: Option<Option<OsString>>,
-    #[arg(long, hide = true, num_args = 0..=1)]
-    document: Option<Option<OsString>>,
-    #[arg(long, hide = true, num_args = 0..=1)]
-    composition: Option<Option<OsString>>,
-    #[arg(long, hide = true, num_args = 0..=1)]
-    sources: Option<Option<OsString>>,
-    #[arg(long, hide = true, num_args = 0..=1)]
-    compiled_operations: Option<Option<OsString>>,
-    #[arg(long, hide = true)]
-    admission: bool,
-}
-
 #[derive(Clone, Copy, ValueEnum)]
 pub(super) enum Format {
     Text,
@@ -123,103 +123,93 @@ pub(super) enum Format {
 }
 
 pub(super) struct Invocation {
-    pub(super) job: Job,
+    pub(super) action: Action,
     pub(super) format: Format,
-    pub(super) verbose: bool,
     pub(super) threads: Option<u16>,
+}
+
+pub(super) enum Action {
+    Check { job: Job, verbose: bool },
+    Batch { job: Job, folder: PathBuf },
+    Coverage { job: Job, reports: Vec<PathBuf> },
+    Explain(Option<String>),
 }
 
 impl Arguments {
     pub(super) fn resolve(self) -> Result<Invocation, clap::Error> {
-        let check = match self.command {
-            Command::Check(check) => *check,
+        let (action, format) = match self.command {
+            Command::Check(check) => return check.resolve().map_err(|message| usage_error("check", message)),
             Command::Validate { model, common } => {
-                let job = Job { limits: common.limits(), ..Job::validation(model) };
-                return Ok(Invocation { job, format: common.format, verbose: false, threads: None });
+                (Action::Check { job: common.job(model), verbose: false }, common.format)
             }
+            Command::Coverage { model, check, common, other_arms } => match other_arms.unsupported() {
+                Some(message) => return Err(usage_error("coverage", message)),
+                None => (Action::Coverage { job: common.job(model), reports: check }, common.format),
+            },
+            Command::Explain { topic } => (Action::Explain(topic), Format::Text),
         };
-        check.refuse_other_arms()?;
-        if check.population.is_none() {
-            let message = "a <POPULATION> is needed; `gnd validate <MODEL>` checks the model alone";
-            return Err(usage_error(ErrorKind::MissingRequiredArgument, message.into()));
-        }
-        let Check {
-            model,
-            population,
-            baseline,
-            rule_ids,
-            allow_vacuous,
-            strict,
-            verbose,
-            common,
-            threads,
-            ..
-        } = check;
-        let limits = Limits { join_rows: check.max_join_rows, ..common.limits() };
-        let job = Job { model, population, baseline, rule_ids, allow_vacuous, strict, limits };
-        Ok(Invocation { job, format: common.format, verbose, threads })
+        Ok(Invocation { action, format, threads: None })
     }
 }
 
 impl Common {
-    fn limits(&self) -> Limits {
-        Limits {
+    fn job(&self, model: PathBuf) -> Job {
+        let limits = Limits {
             file_bytes: self.max_file_bytes,
             depth: self.max_depth,
             alias_nodes: self.max_alias_nodes,
             ..Limits::DEFAULT
-        }
+        };
+        Job { limits, ..Job::validation(model) }
     }
 }
 
 impl Check {
-    fn refuse_other_arms(&self) -> Result<(), clap::Error> {
-        let other = &self.other_arms;
-        let flags = [
-            ("--populations", "batch", other.populations.is_some()),
-            ("--pre", "transition", other.pre.is_some()),
-            ("--steps", "transition", other.steps.is_some()),
-            ("--post", "transition", other.post.is_some()),
-            ("--compiled-operations", "transition", other.compiled_operations.is_some()),
-            ("--anchors", "anchor", other.anchors.is_some()),
-            ("--document", "anchor", other.document.is_some()),
-            ("--composition", "composition", other.composition.is_some()),
-            ("--sources", "composition", other.sources.is_some()),
-            ("--admission", "admission", other.admission),
-        ];
-        let (given, mut arms): (Vec<&str>, Vec<&str>) =
-            flags.iter().filter(|flag| flag.2).map(|flag| (flag.0, flag.1)).unzip();
-        if given.is_empty() {
-            return Ok(());
-        }
+    fn resolve(self) -> Result<Invocation, String> {
         let own = [
             ("--rule-ids", self.rule_ids),
             ("--baseline", self.baseline.is_some()),
             ("--allow-vacuous", self.allow_vacuous),
         ];
         let own: Vec<&str> = own.into_iter().filter(|flag| flag.1).map(|flag| flag.0).collect();
-        arms.dedup();
-        let message = if own.is_empty() {
-            format!(
-                "{}: the {} arm is unsupported; gnd checks one population against a model",
-                given.join(", "),
-                listed(arms, "or")
-            )
-        } else {
-            format!(
+        let others: Vec<String> =
+            self.populations.iter().map(|_| "--populations".into()).chain(self.other_arms.flags()).collect();
+        if !own.is_empty() && !others.is_empty() {
+            return Err(format!(
                 "{} cannot be used with {}: report version 15 is for one plain snapshot check",
                 own.join(", "),
-                given.join(", ")
-            )
+                others.join(", ")
+            ));
+        }
+        self.other_arms.unsupported().map_or(Ok(()), Err)?;
+        let Self { population, baseline, rule_ids, allow_vacuous, strict, unredacted, verbose, .. } = self;
+        let mut job = Job {
+            population,
+            baseline,
+            rule_ids,
+            allow_vacuous,
+            strict,
+            unredacted,
+            ..self.common.job(self.model)
         };
-        Err(usage_error(ErrorKind::ArgumentConflict, message))
+        (job.limits.join_rows, job.limits.derived_facts) = (self.max_join_rows, self.max_derived_facts);
+        let action = match (&job.population, self.populations) {
+            (Some(_), None) => Action::Check { job, verbose },
+            (None, Some(folder)) => Action::Batch { job, folder },
+            (Some(_), Some(_)) => return Err("give a <POPULATION> or --populations, not both".into()),
+            (None, None) => {
+                return Err("a <POPULATION> is needed; `gnd validate <MODEL>` checks the model alone".into());
+            }
+        };
+        Ok(Invocation { action, format: self.common.format, threads: self.threads })
     }
 }
 
-fn usage_error(kind: ErrorKind, message: String) -> clap::Error {
+fn usage_error(subcommand: &str, message: String) -> clap::Error {
     let mut command = Arguments::command();
-    match command.find_subcommand_mut("check") {
-        Some(check) => check.error(kind, message),
-        None => command.error(kind, message),
+    command.build();
+    match command.find_subcommand_mut(subcommand) {
+        Some(subcommand) => subcommand.error(ErrorKind::ArgumentConflict, message),
+        None => command.error(ErrorKind::ArgumentConflict, message),
     }
 }

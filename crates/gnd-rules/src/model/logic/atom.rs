@@ -1,15 +1,17 @@
 //! Atoms: a fact type with a variable or a literal in each role.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashMap;
 use gnd_core::words::{listed, quoted};
-use gnd_core::{Diagnostic, Phrase, Span, Value};
+use gnd_core::{Diagnostic, Phrase, Span, TableId, Value};
 use gnd_document::{Literal, Pairs, Spanned, records};
 use gnd_engine::{Comparator, Condition, Relation, Variable};
 
 use crate::model::compiler::{Compiler, cell, words};
 use crate::model::identifier::Name;
 use crate::model::primitive::Primitive;
-use crate::model::vocabulary::{FactTypeId, ObjectTypeId, Vocabulary};
+use crate::model::vocabulary::{FactTypeId, RoleId, Vocabulary};
 
 records! {
     pub(in crate::model) struct AtomSyntax {
@@ -40,16 +42,57 @@ pub(super) fn check_spelling(
     primitive.accepts(literal).then_some(())
 }
 
+/// The codes of an atom's errors, which depend on where it stands.
+#[derive(Clone, Copy)]
+pub(in crate::model) struct AtomCodes {
+    pub(in crate::model) reference: &'static str,
+    pub(in crate::model) role_claim: &'static str,
+    pub(in crate::model) unbound: &'static str,
+}
+
 /// Variables, numbered in the order in which they are first written.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(in crate::model) struct Scope {
+    codes: AtomCodes,
     pub(in crate::model) names: Vec<String>,
-    /// The types of the roles that each variable stands in.
-    players: Vec<Vec<ObjectTypeId>>,
+    /// The roles that each variable stands in.
+    pub(in crate::model) roles: Vec<Vec<RoleId>>,
+    /// The primitives of variables that stand in none.
+    computed: HashMap<Variable, Primitive>,
     numbers: HashMap<String, Variable>,
 }
 
 impl Scope {
+    pub(in crate::model) fn new(codes: AtomCodes) -> Self {
+        let (names, roles, computed, numbers) = Default::default();
+        Self { codes, names, roles, computed, numbers }
+    }
+
+    pub(in crate::model) fn add_computed(&mut self, name: &str, primitive: Primitive) -> Variable {
+        let variable = self.introduce(name);
+        self.computed.insert(variable, primitive);
+        variable
+    }
+
+    /// Reports each variable that joins roles which no one thing could play.
+    pub(in crate::model) fn check_players(&self, compiler: &mut Compiler<'_>, code: &'static str) {
+        let vocabulary = compiler.vocabulary;
+        for (name, roles) in self.names.iter().zip(&self.roles) {
+            let players = BTreeSet::from_iter(roles.iter().map(|&role| vocabulary[role].player));
+            let mut pairs = players.iter().flat_map(|&a| players.iter().map(move |&b| (a, b)));
+            if let Some((a, b)) = pairs.find(|&(a, b)| !vocabulary.compatible(a, b)) {
+                let message =
+                    format!("{} is both a {} and a {}", quoted(name), vocabulary[a].name, vocabulary[b].name);
+                compiler.error(
+                    code,
+                    compiler.span,
+                    message,
+                    "join roles of one type, or of types with a common supertype",
+                );
+            }
+        }
+    }
+
     pub(in crate::model) fn len(&self) -> usize {
         self.names.len()
     }
@@ -57,13 +100,13 @@ impl Scope {
     fn introduce(&mut self, name: &str) -> Variable {
         *self.numbers.entry(name.to_owned()).or_insert_with(|| {
             self.names.push(name.to_owned());
-            self.players.push(Vec::new());
+            self.roles.push(Vec::new());
             self.names.len() - 1
         })
     }
 
     /// Finds a variable that must already be bound.
-    pub(super) fn bound(
+    pub(in crate::model) fn bound(
         &self,
         compiler: &mut Compiler<'_>,
         name: &str,
@@ -84,8 +127,9 @@ impl Scope {
         found
     }
 
-    pub(super) fn players(&self, variable: Variable) -> &[ObjectTypeId] {
-        &self.players[variable]
+    pub(super) fn primitives(&self, variable: Variable, vocabulary: &Vocabulary) -> Vec<Option<Primitive>> {
+        let of_roles = self.roles[variable].iter().map(|&role| vocabulary.player(role).primitive);
+        of_roles.chain(self.computed.get(&variable).map(|&primitive| Some(primitive))).collect()
     }
 }
 
@@ -112,9 +156,9 @@ impl AtomSyntax {
             .filter_map(|(_, term)| variable_name(term))
             .for_each(|name| _ = scope.introduce(name));
         let atom = self.ground(compiler, scope)?;
-        for (role, argument) in compiler.vocabulary[atom.fact_type].roles.iter().zip(&atom.arguments) {
+        for (role, argument) in compiler.vocabulary.roles(atom.fact_type).zip(&atom.arguments) {
             if let Argument::Variable(variable) = argument {
-                scope.players[*variable].push(role.player);
+                scope.roles[*variable].push(role);
             }
         }
         Some(atom)
@@ -135,19 +179,21 @@ impl AtomSyntax {
 
     /// Resolves an atom whose variables are all bound already.
     pub(in crate::model) fn ground(&self, compiler: &mut Compiler<'_>, scope: &Scope) -> Option<Atom> {
-        const CODE: &str = "semantic:guarded-term-ref";
         let vocabulary = compiler.vocabulary;
-        let fact_type = vocabulary.fact_type(&self.fact_type, CODE, compiler.errors);
+        let fact_type = vocabulary.fact_type(&self.fact_type, scope.codes.reference, compiler.errors);
         let bound = compiler.all(&self.bind.0, |compiler, (role, term)| {
             let argument = match variable_name(term) {
-                Some(name) => scope
-                    .bound(compiler, name, term.span, "semantic:guarded-consequent-ground")
-                    .map(Argument::Variable),
+                Some(name) => {
+                    scope.bound(compiler, name, term.span, scope.codes.unbound).map(Argument::Variable)
+                }
                 None => {
                     Some(Argument::Literal(compiler.pool.intern(&term.scalar()), term.scalar().to_string()))
                 }
             };
-            Some((vocabulary.role(fact_type?, role, CODE, compiler.errors)?.position, argument?))
+            Some((
+                vocabulary.role(fact_type?, role, scope.codes.reference, compiler.errors)?.position,
+                argument?,
+            ))
         });
         let (fact_type, roles) = (fact_type?, &vocabulary[fact_type?].roles);
         let mut arguments = vec![None; roles.len()];
@@ -157,7 +203,7 @@ impl AtomSyntax {
         if !unbound.is_empty() {
             let message = format!("this atom does not bind {}", listed(unbound, "or"));
             compiler.error(
-                "semantic:guarded-role-claim",
+                scope.codes.role_claim,
                 self.bind.span,
                 message,
                 "give every role a `$variable` or a literal",
@@ -170,6 +216,14 @@ impl AtomSyntax {
 impl Atom {
     /// The facts that match, with one column for each variable.
     pub(in crate::model) fn matches(&self, compiler: &mut Compiler<'_>) -> (Relation, Vec<Variable>) {
+        self.matches_in(compiler, self.fact_type.table())
+    }
+
+    pub(in crate::model) fn matches_in(
+        &self,
+        compiler: &mut Compiler<'_>,
+        table: TableId,
+    ) -> (Relation, Vec<Variable>) {
         let (mut tests, mut columns, mut variables) = (Vec::new(), Vec::new(), Vec::new());
         let mut first_positions = HashMap::default();
         for (position, argument) in self.arguments.iter().enumerate() {
@@ -186,7 +240,7 @@ impl Atom {
                 },
             }
         }
-        let facts = compiler.facts(self.fact_type);
+        let facts = compiler.plan.scan(table, self.arguments.len());
         let matching =
             if tests.is_empty() { facts } else { compiler.plan.filter(facts, Condition::All(tests)) };
         (compiler.plan.project(matching, columns), variables)

@@ -1,13 +1,14 @@
 //! Comparisons of two terms, and of a term with a list.
 
+use gnd_core::calendar::day_number;
 use gnd_core::words::listed;
-use gnd_core::{Diagnostics, Phrase, Span};
+use gnd_core::{Diagnostics, Phrase, Scalar, Span};
 use gnd_document::{Definitions, Literal, Node, NonEmpty, Shape, Spanned, decode_keyword, keywords, records};
 use gnd_engine::{Collation, Comparator, Condition, Reason, Variable};
 use serde_json::{Value as Json, json};
 
 use super::atom::{Scope, check_spelling, variable_name};
-use super::term::{Sort, TermSyntax, Typed, plain_primitive, survey};
+use super::term::{Sort, TermSyntax, Typed, plain_primitive};
 use crate::model::compiler::Compiler;
 use crate::model::primitive::Primitive;
 
@@ -98,6 +99,16 @@ pub(in crate::model) enum Setting {
     Consequent,
     Filter,
     Exists,
+    Derivation,
+    /// A derivation's filter, after its aggregate.
+    Aggregate,
+}
+
+impl Setting {
+    /// Whether every term needs one known primitive, and none may be a date term.
+    fn is_strict(self) -> bool {
+        !matches!(self, Self::Consequent | Self::Filter)
+    }
 }
 
 pub(in crate::model) struct Comparison {
@@ -107,6 +118,7 @@ pub(in crate::model) struct Comparison {
     pub(in crate::model) variables: Vec<Variable>,
     /// Whether some numbers leave a term without a value.
     pub(in crate::model) is_partial: bool,
+    pub(in crate::model) is_temporal: bool,
 }
 
 impl ComparisonSyntax {
@@ -121,6 +133,11 @@ impl ComparisonSyntax {
                 ["semantic:guarded-exists-where-bound", "semantic:guarded-exists-range"],
                 "semantic:guarded-exists-where-type",
             ),
+            Setting::Derivation => (
+                ["semantic:derivation-term-unbound", "semantic:term-unbound"],
+                "semantic:term-comparison-type",
+            ),
+            Setting::Aggregate => (["semantic:aggregate-where-scope"; 2], "semantic:term-comparison-type"),
             _ => (
                 ["semantic:guarded-consequent-ground", "semantic:term-unbound"],
                 "semantic:guarded-comparison-type",
@@ -159,8 +176,9 @@ fn compare(
 ) -> Option<Comparison> {
     let sides = [&left, &right];
     let span = Span { start: left.span.start.min(right.span.start), end: left.span.end.max(right.span.end) };
-    let is_exact =
-        setting == Setting::Exists || sides.iter().any(|side| matches!(side.sort, Sort::Computed(_)));
+    let is_exact = setting.is_strict() || sides.iter().any(|side| matches!(side.sort, Sort::Computed(_)));
+    sides.iter().filter(|_| setting.is_strict()).for_each(|side| side.refuse_temporal(compiler));
+    let is_temporal = sides.iter().any(|side| side.is_temporal());
     let collation = if is_exact {
         let primitives = sides.map(|side| side.settled(compiler, mismatch));
         check_agreement(compiler, [primitives[0]?, primitives[1]?], span, mismatch)?;
@@ -179,8 +197,11 @@ fn compare(
         let otherwise = if setting == Setting::Filter { Collation::Texts } else { Collation::NumbersOnly };
         Primitive::calendar_order(borrowed).unwrap_or(otherwise)
     };
-    let mut variables = Vec::new();
-    let is_partial = survey(&left.term, &mut variables) | survey(&right.term, &mut variables);
+    let [left, right] = [left, right].map(|side| if is_temporal { side.with_day_numbers() } else { side });
+    let (variables, is_partial) = (
+        [left.term.columns(), right.term.columns()].concat(),
+        left.term.is_partial() || right.term.is_partial(),
+    );
     let condition = if !is_exact
         && setting == Setting::Consequent
         && (misfits(&left, &right) || misfits(&right, &left))
@@ -190,7 +211,7 @@ fn compare(
         Condition::Compare(left.term, operator.comparator(), right.term, collation)
     };
     let phrase = left.phrase.words(format!(" {} ", operator.word())).then(right.phrase);
-    Some(Comparison { condition, phrase, variables, is_partial })
+    Some(Comparison { condition, phrase, variables, is_partial, is_temporal })
 }
 
 fn membership(
@@ -201,11 +222,7 @@ fn membership(
     mismatch: &'static str,
 ) -> Option<Comparison> {
     let first = plain_primitive(list.first()?);
-    let primitive = match &left.sort {
-        Sort::Variable(sites) => sites.iter().flatten().next().copied().unwrap_or(first),
-        Sort::Computed(primitive) => *primitive,
-        Sort::Literal(_) => first,
-    };
+    let primitive = left.known_primitive().unwrap_or(first);
     let members = compiler.all(list, |compiler, member| {
         if variable_name(member).is_some() {
             compiler.error(
@@ -217,15 +234,16 @@ fn membership(
             return None;
         }
         check_spelling(compiler, member, member.span, primitive, mismatch)?;
-        Some(compiler.pool.intern(&member.scalar()))
+        let day = member.as_text().and_then(day_number).filter(|_| left.is_temporal());
+        Some(compiler.pool.intern(&day.map_or_else(|| member.scalar(), |day| Scalar::Number(day.into()))))
     })?;
-    let mut variables = Vec::new();
-    let is_partial = survey(&left.term, &mut variables);
+    let (variables, is_partial, is_temporal) =
+        (left.term.columns(), left.term.is_partial(), left.is_temporal());
     let is_member = Condition::OneOf(left.term, members.into_iter().collect());
     let (condition, verb) = if is_in { (is_member, "is") } else { (!is_member, "is not") };
     let phrase =
         left.phrase.words(format!(" {verb} {}", listed(list.iter().map(|member| member.scalar()), "or")));
-    Some(Comparison { condition, phrase, variables, is_partial })
+    Some(Comparison { condition, phrase, variables, is_partial, is_temporal })
 }
 
 fn check_agreement(

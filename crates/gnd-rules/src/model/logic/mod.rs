@@ -1,4 +1,4 @@
-//! Atoms, variables, terms and comparisons: the small logic in which guarded rules are written.
+//! Atoms, variables, terms and comparisons: the small logic in which guarded rules and derivations are written.
 
 mod atom;
 mod comparison;
@@ -7,8 +7,9 @@ mod term;
 use foldhash::HashMap;
 use gnd_engine::Variable;
 
-pub(super) use self::atom::{Atom, AtomSyntax, Scope, variable_name};
+pub(super) use self::atom::{Atom, AtomCodes, AtomSyntax, Scope, variable_name};
 pub(super) use self::comparison::{Comparison, ComparisonSyntax, Operator, Setting};
+pub(super) use self::term::{Sort, TermSyntax, Typed};
 
 /// Splits items into the groups that shared variables connect. Items and groups keep their order.
 pub(super) fn connected_groups(items: &[Vec<Variable>]) -> Vec<Vec<usize>> {

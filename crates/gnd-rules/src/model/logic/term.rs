@@ -1,22 +1,22 @@
 //! Terms: variables, literals, and functions of terms.
 
+use gnd_core::calendar::day_number;
 use gnd_core::words::counted;
 use gnd_core::{Diagnostic, Diagnostics, Phrase, Span};
-use gnd_document::{Definitions, Fields, Literal, Node, Shape, decode_keyword};
-use gnd_engine::{Function, Term, Variable};
+use gnd_document::{Definitions, Fields, Literal, Node, Shape, Within, decode_keyword, records};
+use gnd_engine::{Function, Term};
 use serde_json::{Value as Json, json};
 
 use super::atom::{Scope, variable_name};
 use crate::model::compiler::{Compiler, cell, joined, words};
-use crate::model::primitive::Primitive;
-use crate::model::unsupported::unsupported;
+use crate::model::primitive::{MAX_DAYS, Primitive};
 
 /// Terms are walked recursively, which these two limits make safe.
 const MAX_DEPTH: usize = 32;
 const MAX_NODES: usize = 256;
 
 /// Each function's name and number of arguments.
-const FUNCTIONS: [(&str, Function, usize); 12] = [
+const FUNCTIONS: [(&str, Function, usize); 14] = [
     ("add", Function::Add, 2),
     ("sub", Function::Sub, 2),
     ("mul", Function::Mul, 2),
@@ -29,18 +29,53 @@ const FUNCTIONS: [(&str, Function, usize); 12] = [
     ("floor", Function::Floor, 1),
     ("ceil", Function::Ceil, 1),
     ("haversine", Function::Haversine, 4),
+    ("date_add", Function::DateAdd, 2),
+    ("date_sub", Function::DateSub, 2),
 ];
 
 #[derive(Debug)]
 pub(in crate::model) struct TermSyntax {
-    pub(super) span: Span,
+    pub(in crate::model) span: Span,
     form: Form,
 }
 
 #[derive(Debug)]
 enum Form {
     Scalar(Literal<'static>),
+    Calendar(CalendarLiteral),
     Call(&'static str, Function, Vec<TermSyntax>),
+}
+
+records! {
+    struct CalendarLiteral {
+        /// `YYYY-MM-DD`. Give this or `duration_days`.
+        date: Option<String>,
+        duration_days: Option<Within<0, MAX_DAYS>>,
+    }
+}
+
+impl CalendarLiteral {
+    /// A date is the number of its day.
+    fn resolve(&self, compiler: &mut Compiler<'_>, span: Span) -> Option<Typed> {
+        let (days, primitive, shown) = match (&self.date, self.duration_days) {
+            (Some(date), None) if let Some(day) = day_number(date) => (day, Primitive::Date, date.clone()),
+            (None, Some(Within(days))) => {
+                (days as i64, Primitive::Duration, counted(days as usize, "day", "days"))
+            }
+            _ => {
+                let help = "write `{ date: 2026-01-31 }` with a real day, or `{ duration_days: 7 }`";
+                compiler.error("semantic:term-date-literal", span, "this is no date and no duration", help);
+                return None;
+            }
+        };
+        compiler.declarations.temporal_term.get_or_insert(span);
+        Some(Typed {
+            term: Term::Literal(compiler.pool.number(&days.into())),
+            sort: Sort::Computed(primitive),
+            phrase: words(shown),
+            span,
+        })
+    }
 }
 
 impl Shape for TermSyntax {
@@ -70,7 +105,7 @@ impl Shape for TermSyntax {
         definitions.named("Term", |definitions| {
             let arguments =
                 json!({ "type": "array", "minItems": 1, "maxItems": 4, "items": Self::schema(definitions) });
-            json!({ "anyOf": [Literal::schema(definitions), {
+            json!({ "anyOf": [Literal::schema(definitions), CalendarLiteral::schema(definitions), {
                 "type": "object",
                 "additionalProperties": false,
                 "required": ["fn", "args"],
@@ -87,11 +122,8 @@ impl TermSyntax {
             return Some(Self { span, form: Form::Scalar(Literal::decode(node, errors)?) });
         }
         let name = node.get("fn");
-        if node.get("date").or(node.get("duration_days")).is_some()
-            || matches!(name.and_then(Node::text), Some("date_add" | "date_sub"))
-        {
-            errors.push(unsupported("temporal terms", span));
-            return None;
+        if node.get("date").or(node.get("duration_days")).is_some() {
+            return Some(Self { span, form: Form::Calendar(CalendarLiteral::decode(node, errors)?) });
         }
         Fields::new(node, &["fn", "args"], errors)?;
         let (Some(name), Some(arguments)) = (name, node.get("args")) else {
@@ -117,7 +149,7 @@ impl TermSyntax {
     }
 
     /// `unbound` is the code of a variable that nothing binds: at the top of the term, and inside a function.
-    pub(super) fn resolve(
+    pub(in crate::model) fn resolve(
         &self,
         compiler: &mut Compiler<'_>,
         scope: &Scope,
@@ -125,6 +157,7 @@ impl TermSyntax {
     ) -> Option<Typed> {
         let (name, function, arguments) = match &self.form {
             Form::Call(name, function, arguments) => (*name, *function, arguments),
+            Form::Calendar(literal) => return literal.resolve(compiler, self.span),
             Form::Scalar(literal) => {
                 let Some(name) = variable_name(literal) else {
                     let term = Term::Literal(compiler.pool.intern(&literal.scalar()));
@@ -137,9 +170,7 @@ impl TermSyntax {
                     });
                 };
                 let variable = scope.bound(compiler, name, self.span, unbound[0])?;
-                let primitives =
-                    scope.players(variable).iter().map(|&player| compiler.vocabulary[player].primitive);
-                let sort = Sort::Variable(primitives.collect());
+                let sort = Sort::Variable(scope.primitives(variable, compiler.vocabulary));
                 return Some(Typed {
                     term: Term::Column(variable),
                     sort,
@@ -150,29 +181,43 @@ impl TermSyntax {
         };
         let arguments = compiler
             .all(arguments, |compiler, argument| argument.resolve(compiler, scope, [unbound[1]; 2]))?;
+        let is_calendar = matches!(function, Function::DateAdd | Function::DateSub);
+        if is_calendar {
+            compiler.declarations.temporal_term.get_or_insert(self.span);
+        }
         let primitives = compiler.all(arguments.iter().enumerate(), |compiler, (position, argument)| {
             let needs_integer = function == Function::Mod || (function, position) == (Function::Round, 1);
             let primitive = argument.settled(compiler, "semantic:term-argument-type")?;
-            let (code, needed) = match primitive {
-                Primitive::Integer => return Some(primitive),
-                _ if needs_integer => ("semantic:term-argument-type", "an Integer"),
-                _ if primitive.is_numeric() => return Some(primitive),
-                _ => ("semantic:term-argument-type", "a number"),
+            let (fits, needed) = match (is_calendar, position) {
+                (true, 0) => (primitive == Primitive::Date, "a Date, such as `{ date: 2026-01-31 }`"),
+                (true, _) => (primitive == Primitive::Duration, "a Duration, such as `{ duration_days: 7 }`"),
+                _ if needs_integer => (primitive == Primitive::Integer, "an Integer"),
+                _ => (primitive.is_numeric(), "a number"),
             };
-            let message = format!("`{name}` needs {needed} here, and this is a {}", primitive.word());
-            compiler.error(code, argument.span, message, format!("give it {needed}"));
+            if fits {
+                return Some(primitive);
+            }
+            let message = format!("`{name}` cannot take a {} here", primitive.word());
+            compiler.error(
+                "semantic:term-argument-type",
+                argument.span,
+                message,
+                format!("give it {needed}"),
+            );
             None
         })?;
-        let is_integer = match function {
-            Function::Floor | Function::Ceil => true,
-            Function::Div | Function::Sqrt | Function::Round | Function::Haversine => false,
-            _ => primitives.iter().all(|&primitive| primitive == Primitive::Integer),
+        let result = match function {
+            Function::Floor | Function::Ceil => Primitive::Integer,
+            Function::Div | Function::Sqrt | Function::Round | Function::Haversine => Primitive::Number,
+            _ if is_calendar => Primitive::Date,
+            _ if primitives.iter().all(|&primitive| primitive == Primitive::Integer) => Primitive::Integer,
+            _ => Primitive::Number,
         };
         let (terms, phrases): (Vec<Term>, Vec<Phrase>) =
-            arguments.into_iter().map(|it| (it.term, it.phrase)).unzip();
+            arguments.into_iter().map(Typed::with_day_numbers).map(|it| (it.term, it.phrase)).unzip();
         Some(Typed {
             term: Term::Call(function, terms),
-            sort: Sort::Computed(if is_integer { Primitive::Integer } else { Primitive::Number }),
+            sort: Sort::Computed(result),
             phrase: words(format!("{name}(")).then(joined(phrases, ", ")).words(")"),
             span: self.span,
         })
@@ -180,14 +225,14 @@ impl TermSyntax {
 }
 
 /// A term whose columns are the variables of a scope.
-pub(super) struct Typed {
-    pub(super) term: Term,
-    pub(super) sort: Sort,
-    pub(super) phrase: Phrase,
-    pub(super) span: Span,
+pub(in crate::model) struct Typed {
+    pub(in crate::model) term: Term,
+    pub(in crate::model) sort: Sort,
+    pub(in crate::model) phrase: Phrase,
+    pub(in crate::model) span: Span,
 }
 
-pub(super) enum Sort {
+pub(in crate::model) enum Sort {
     Literal(Literal<'static>),
     /// The primitive of each role that the variable stands in, where the model settles it.
     Variable(Vec<Option<Primitive>>),
@@ -195,8 +240,41 @@ pub(super) enum Sort {
 }
 
 impl Typed {
+    /// The primitive, as far as the model settles it.
+    pub(in crate::model) fn known_primitive(&self) -> Option<Primitive> {
+        match &self.sort {
+            Sort::Literal(literal) => Some(plain_primitive(literal)),
+            Sort::Variable(sites) => sites.iter().flatten().next().copied(),
+            Sort::Computed(primitive) => Some(*primitive),
+        }
+    }
+
+    /// Whether this is a date term or a duration, and not merely a variable that holds a date.
+    pub(super) fn is_temporal(&self) -> bool {
+        matches!(self.sort, Sort::Computed(Primitive::Date))
+            || self.known_primitive() == Some(Primitive::Duration)
+    }
+
+    pub(in crate::model) fn refuse_temporal(&self, compiler: &mut Compiler<'_>) {
+        if matches!(self.sort, Sort::Computed(Primitive::Date | Primitive::Duration)) {
+            let help = "use it in a guarded rule's `comparison`, or in that rule's own `where`";
+            compiler.error("semantic:temporal-site", self.span, "a date term cannot stand here", help);
+        }
+    }
+
+    /// Turns a variable that holds a date into the number of its day, which date terms work on.
+    pub(super) fn with_day_numbers(self) -> Self {
+        let holds_a_date =
+            matches!(self.sort, Sort::Variable(_)) && self.known_primitive() == Some(Primitive::Date);
+        if holds_a_date { Self { term: Term::Call(Function::Day, vec![self.term]), ..self } } else { self }
+    }
+
     /// The one primitive of the term. `conflict` is the code of a variable that has several.
-    pub(super) fn settled(&self, compiler: &mut Compiler<'_>, conflict: &'static str) -> Option<Primitive> {
+    pub(in crate::model) fn settled(
+        &self,
+        compiler: &mut Compiler<'_>,
+        conflict: &'static str,
+    ) -> Option<Primitive> {
         let sites = match &self.sort {
             Sort::Literal(literal) => return Some(plain_primitive(literal)),
             Sort::Computed(primitive) => return Some(*primitive),
@@ -227,25 +305,11 @@ impl Typed {
 }
 
 /// The primitive of a literal that no role gives a type to.
-pub(super) fn plain_primitive(literal: &Literal<'_>) -> Primitive {
+pub(in crate::model) fn plain_primitive(literal: &Literal<'_>) -> Primitive {
     match literal {
         Literal::Boolean(_) => Primitive::Boolean,
         Literal::Integer(_) => Primitive::Integer,
         Literal::Float(_) => Primitive::Float,
         Literal::Text(_) => Primitive::String,
     }
-}
-
-/// Adds the variables of `term` to `variables`, and says whether some numbers leave it without a value.
-pub(super) fn survey(term: &Term, variables: &mut Vec<Variable>) -> bool {
-    match term {
-        Term::Column(variable) => variables.push(*variable),
-        Term::Literal(_) => {}
-        Term::Call(function, arguments) => {
-            return arguments
-                .iter()
-                .fold(function.is_partial(), |partial, argument| survey(argument, variables) | partial);
-        }
-    }
-    false
 }

@@ -175,6 +175,25 @@ impl Consequent {
         rows
     }
 
+    pub(super) fn is_temporal(&self) -> bool {
+        matches!(&self.0[..], [Demand { test: Test::Comparison(comparison), .. }] if comparison.is_temporal)
+    }
+
+    /// Says which roles the offending rows count as coming from, for redaction.
+    pub(super) fn declare_roles(&self, compiler: &mut Compiler<'_>, antecedent: &[Atom]) {
+        let vocabulary = compiler.vocabulary;
+        match &self.0[..] {
+            // The language declares none here, so only values that occur in no other role are hidden.
+            [Demand { test: Test::Fact { .. }, .. }] => {}
+            [Demand { test: Test::Exists(exists), .. }] => {
+                compiler.column_roles = Some(exists.scope.roles.clone())
+            }
+            _ => compiler
+                .named_roles
+                .extend(antecedent.iter().flat_map(|atom| vocabulary.roles(atom.fact_type))),
+        }
+    }
+
     pub(super) fn demand(&self) -> Phrase {
         joined(self.0.iter().map(|demand| demand.met.clone()), ", or ")
     }

@@ -10,7 +10,11 @@ use gnd_engine::{Condition, Gate, Reason, Relation, RowShape, Test};
 use self::consequent::ConsequentSyntax;
 use crate::model::compiler::{Claim, Compiler, joined, words};
 use crate::model::constraint::Family;
-use crate::model::logic::{Atom, AtomSyntax, Comparison, ComparisonSyntax, Scope, Setting, connected_groups};
+use crate::model::logic::{
+    Atom, AtomCodes, AtomSyntax, Comparison, ComparisonSyntax, Scope, Setting, connected_groups,
+};
+use crate::model::primitive::Primitive;
+use crate::model::vocabulary::RoleId;
 
 records! {
     pub(super) struct Guarded {
@@ -24,6 +28,12 @@ records! {
     }
 }
 
+const CODES: AtomCodes = AtomCodes {
+    reference: "semantic:guarded-term-ref",
+    role_claim: "semantic:guarded-role-claim",
+    unbound: "semantic:guarded-consequent-ground",
+};
+
 /// The bindings of an antecedent. Column `n` of `rows` is variable `n` of `scope`.
 struct Bindings<'s> {
     rows: Relation,
@@ -34,7 +44,7 @@ struct Bindings<'s> {
 
 impl Family for Guarded {
     fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
-        let (vocabulary, mut scope) = (compiler.vocabulary, Scope::default());
+        let (vocabulary, mut scope) = (compiler.vocabulary, Scope::new(CODES));
         let antecedent =
             compiler.all(self.antecedent.iter(), |compiler, atom| atom.binding(compiler, &mut scope));
         let negated = compiler.all(self.negate.iter().flat_map(|all| all.iter()), |compiler, atom| {
@@ -47,9 +57,13 @@ impl Family for Guarded {
         let (antecedent, negated, filters, consequent) = (antecedent?, negated?, filters?, consequent?);
 
         let facts = joined(antecedent.iter().map(|atom| atom.phrase(vocabulary)), ", ");
-        let all =
-            Bindings { rows: join(compiler, &antecedent, &scope), scope: &scope, phrase: facts.clone() };
+        let all = Bindings {
+            rows: join(compiler, &antecedent, &scope, consequent.is_temporal()),
+            scope: &scope,
+            phrase: facts.clone(),
+        };
         let kept = Bindings { rows: filter(compiler, &all, &negated, &filters), ..all };
+        consequent.declare_roles(compiler, &antecedent);
         let broken = consequent.broken(compiler, &kept);
         let phrase = facts.clone().words(", but ").then(consequent.failure());
         compiler.offence(
@@ -69,9 +83,21 @@ impl Family for Guarded {
     }
 }
 
-fn join(compiler: &mut Compiler<'_>, antecedent: &[Atom], scope: &Scope) -> Relation {
+fn join(compiler: &mut Compiler<'_>, antecedent: &[Atom], scope: &Scope, is_temporal: bool) -> Relation {
     let fact_types: Vec<_> = antecedent.iter().map(|atom| atom.fact_type).collect();
     fact_types.iter().for_each(|&fact_type| compiler.vacuous_if_all_empty(&[fact_type]));
+    if is_temporal {
+        let vocabulary = compiler.vocabulary;
+        let roles = fact_types.iter().flat_map(|&fact_type| vocabulary.roles(fact_type));
+        let calendar = roles.filter(|&role| {
+            matches!(vocabulary.player(role).primitive, Some(Primitive::Date | Primitive::Duration))
+        });
+        compiler.gates.push(Gate::Opaque {
+            among: calendar.map(RoleId::column).collect(),
+            when: Vec::new(),
+            reason: Reason::OpaqueDateOperand,
+        });
+    }
     compiler.unchecked_if_any_role_opaque(&fact_types);
     let inputs: Vec<_> = antecedent.iter().map(|atom| atom.matches(compiler)).collect();
     let variables: Vec<_> = inputs.iter().map(|(_, variables)| variables.clone()).collect();

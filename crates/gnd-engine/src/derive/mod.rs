@@ -1,0 +1,128 @@
+//! Derived tables: the least set of rows that some clauses imply, a stratum at a time.
+
+mod aggregate;
+mod clause;
+mod growing;
+
+use std::collections::BTreeMap;
+
+use gnd_core::{Facts, Limits, Pool, Stored, Table, TableId};
+
+pub use self::aggregate::{Aggregate, Fold};
+use self::clause::Incremental;
+pub use self::clause::{Atom, Clause};
+use self::growing::Growing;
+use crate::ops::OverBudget;
+use crate::{Reason, Status};
+
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    /// The width of each table that follows the stored ones.
+    pub added_tables: Vec<usize>,
+    /// Tables that depend on each other share a stratum, which comes after those that it reads.
+    pub strata: Vec<Vec<Definition>>,
+    /// When all is derived, the rows of the first table of each pair are put in the second.
+    pub copies: Vec<(TableId, TableId)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Definition {
+    pub table: TableId,
+    pub clauses: Vec<Clause>,
+}
+
+/// Why there is no answer.
+#[derive(Clone, Debug)]
+pub(crate) struct Halt {
+    pub(crate) reason: Reason,
+    pub(crate) why: Option<String>,
+}
+
+impl From<Reason> for Halt {
+    fn from(reason: Reason) -> Self {
+        Self { reason, why: None }
+    }
+}
+
+impl From<OverBudget> for Halt {
+    fn from(_: OverBudget) -> Self {
+        Reason::JoinWorkLimit.into()
+    }
+}
+
+impl From<Halt> for Status {
+    fn from(Halt { reason, why }: Halt) -> Self {
+        Self::Unchecked { reason, why }
+    }
+}
+
+/// The stored facts and what follows from them.
+#[derive(Debug)]
+pub struct World {
+    pub facts: Facts,
+    /// Tables that could not be derived. Whatever reads one is unchecked.
+    pub(crate) unavailable: BTreeMap<TableId, Halt>,
+}
+
+impl World {
+    pub fn derive(mut facts: Facts, program: &Program, pool: &mut Pool, limits: &Limits) -> Self {
+        facts.0.extend(
+            program
+                .added_tables
+                .iter()
+                .map(|&width| Stored { rows: Table::empty(width), ..Stored::default() }),
+        );
+        let mut world = Self { facts, unavailable: BTreeMap::new() };
+        for stratum in &program.strata {
+            if let Err(halt) = world.derive_stratum(stratum, pool, limits) {
+                world.unavailable.extend(stratum.iter().map(|definition| (definition.table, halt.clone())));
+            }
+        }
+        for &(from, to) in &program.copies {
+            world.facts.0[to.0] = Stored { complete: world.facts[to].complete, ..world.facts[from].clone() };
+            world.unavailable.extend(world.unavailable.get(&from).cloned().map(|halt| (to, halt)));
+        }
+        world
+    }
+
+    /// Semi-naive: in each round the stratum's tables hold only the rows that the last round added.
+    fn derive_stratum(
+        &mut self,
+        stratum: &[Definition],
+        pool: &mut Pool,
+        limits: &Limits,
+    ) -> Result<(), Halt> {
+        let own: foldhash::HashSet<TableId> = stratum.iter().map(|definition| definition.table).collect();
+        let mut tables: Vec<Growing> =
+            stratum.iter().map(|it| Growing::new(self.facts[it.table].rows.width())).collect();
+        let mut recursive = Vec::new();
+        for (at, definition) in stratum.iter().enumerate() {
+            for clause in &definition.clauses {
+                clause.refuse_opaque(&self.facts)?;
+                if clause.body.iter().any(|atom| own.contains(&atom.table)) {
+                    recursive.push((at, Incremental::new(clause, &own, self, pool)?));
+                } else {
+                    tables[at].add_new(&clause.rows(self, pool, limits)?);
+                }
+            }
+        }
+        let mut seen = vec![0; tables.len()];
+        while tables.iter().zip(&seen).any(|(table, &seen)| table.len() > seen) {
+            if tables.iter().map(|table| table.len() as u64).sum::<u64>()
+                > limits.derived_facts.min(gnd_core::MAX_ROWS as u64 / 2)
+            {
+                return Err(Reason::DerivedFactsLimit.into());
+            }
+            for ((definition, table), seen) in stratum.iter().zip(&tables).zip(&mut seen) {
+                self.facts.0[definition.table.0].rows = table.since(std::mem::replace(seen, table.len()));
+            }
+            for (at, clause) in &mut recursive {
+                clause.step(self, pool, limits)?.iter().for_each(|rows| tables[*at].add_new(rows));
+            }
+        }
+        for (definition, table) in stratum.iter().zip(tables) {
+            self.facts.0[definition.table.0].rows = table.into_table();
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,254 @@
+//! Validates one clause of a derivation, and compiles it.
+
+use gnd_core::words::{listed, quoted};
+use gnd_engine::{Aggregate, Clause, Fold, Function, Term, Variable};
+
+use super::strata::{Dependency, Polarity};
+use super::syntax::{AggregateSyntax, FoldName, Head, Written};
+use crate::model::compiler::Compiler;
+use crate::model::identifier::check_distinct;
+use crate::model::logic::{Atom, AtomCodes, Scope, Setting, Sort, Typed, connected_groups};
+use crate::model::primitive::Primitive;
+use crate::model::vocabulary::{FactTypeId, RoleId};
+
+const CODES: AtomCodes = AtomCodes {
+    reference: "semantic:derivation-term-ref",
+    role_claim: "semantic:derivation-role-claim",
+    unbound: "semantic:derivation-negate-unbound",
+};
+
+/// Adds the fact types that the clause reads to `reads`.
+pub(super) fn compile(
+    written: &Written<'_>,
+    of: FactTypeId,
+    mut compiler: Compiler<'_>,
+    reads: &mut Vec<Dependency>,
+) -> Option<Clause> {
+    let (vocabulary, mut scope) = (compiler.vocabulary, Scope::new(CODES));
+    let body = compiler.all(written.body, |compiler, atom| atom.binding(compiler, &mut scope));
+    let negated = compiler.all(written.negate, |compiler, atom| atom.ground(compiler, &scope));
+    let (body, negated, body_variables) = (body?, negated?, scope.len());
+    scope.check_players(&mut compiler, "semantic:derivation-term-type");
+
+    let aggregate =
+        written.aggregate.map(|aggregate| resolve_aggregate(aggregate, &mut compiler, &mut scope));
+    let mut aggregate = aggregate.map_or(Some(None), |resolved| resolved.map(Some))?;
+    let setting = if aggregate.is_some() { Setting::Aggregate } else { Setting::Derivation };
+    let filters =
+        compiler.all(&written.filters, |compiler, filter| filter.resolve(compiler, &scope, setting));
+    let head = resolve_head(written.head, of, &mut compiler, &scope, aggregate.as_ref());
+    let (filters, head) = (filters?, head?);
+
+    let invents = head.iter().any(|term| matches!(term, Term::Call(..)));
+    let positive = if aggregate.is_some() { Polarity::Aggregate } else { Polarity::Positive { invents } };
+    for (atoms, written, polarity) in
+        [(&body, written.body, positive), (&negated, written.negate, Polarity::Negative)]
+    {
+        reads.extend(
+            atoms
+                .iter()
+                .zip(written)
+                .map(|(atom, written)| Dependency::new(atom.fact_type, written.fact_type.span, polarity)),
+        );
+    }
+    let mut fed = sorted(head.iter().flat_map(Term::columns).filter(|&variable| variable < body_variables));
+    if let Some(aggregate) = &mut aggregate {
+        aggregate.group = fed.clone();
+        for (filter, written) in filters.iter().zip(&written.filters) {
+            if let Some(&stray) =
+                filter.variables.iter().find(|&&it| it != aggregate.result && !fed.contains(&it))
+            {
+                let message = format!("{} has no one value in a group", quoted(&scope.names[stray]));
+                let help =
+                    "after an aggregate, `where` can read only its result and the variables of the head";
+                compiler.error("semantic:aggregate-where-scope", written.right.span, message, help);
+            }
+        }
+        fed.extend(aggregate.over.iter().copied().chain(aggregate.of.columns()));
+    }
+    let mut compiled = |atom: &Atom| {
+        let table = if vocabulary[atom.fact_type].is_computed {
+            vocabulary.computed(atom.fact_type)
+        } else {
+            atom.fact_type.table()
+        };
+        let (rows, variables) = atom.matches_in(&mut compiler, table);
+        gnd_engine::Atom { table, rows, variables }
+    };
+    let [body, negated] = [body, negated].map(|atoms| atoms.iter().map(&mut compiled).collect::<Vec<_>>());
+    for group in connected_groups(&body.iter().map(|atom| atom.variables.clone()).collect::<Vec<_>>()) {
+        if !group.iter().flat_map(|&atom| &body[atom].variables).any(|variable| fed.contains(variable)) {
+            let (span, help) = (
+                written.body[group[0]].fact_type.span,
+                "link it to the others by a variable, or use one of its variables in the head",
+            );
+            compiler.error(
+                "semantic:derivation-body-component-unused",
+                span,
+                "nothing of this atom reaches the head",
+                help,
+            );
+        }
+    }
+    let read = negated
+        .iter()
+        .map(|atom| &atom.variables)
+        .chain(filters.iter().map(|filter| &filter.variables))
+        .flatten();
+    let needed = sorted(read.copied().chain(fed).filter(|&variable| variable < body_variables));
+    let filters = filters.into_iter().map(|filter| filter.condition).collect();
+    Some(Clause {
+        plan: compiler.plan,
+        variables: scope.len(),
+        needed,
+        body,
+        negated,
+        aggregate,
+        filters,
+        head,
+    })
+}
+
+fn sorted(variables: impl Iterator<Item = Variable>) -> Vec<Variable> {
+    std::collections::BTreeSet::from_iter(variables).into_iter().collect()
+}
+
+/// Adds the result to `scope`. The group is left for the head to settle.
+fn resolve_aggregate(
+    written: &AggregateSyntax,
+    compiler: &mut Compiler<'_>,
+    scope: &mut Scope,
+) -> Option<Aggregate> {
+    let of = written.of.resolve(compiler, scope, ["semantic:aggregate-of-unbound"; 2]);
+    let over = compiler.all(written.over.iter(), |compiler, name| {
+        scope.bound(compiler, name, name.span, "semantic:aggregate-over-unbound")
+    });
+    check_distinct(written.over.iter(), "semantic:aggregate-over-duplicate", "remove one", compiler.errors);
+    let name = &written.result;
+    if !name.starts_with('$') || scope.names.contains(name) {
+        compiler.error(
+            "semantic:aggregate-as-not-fresh",
+            name.span,
+            format!("{} is no new variable", quoted(name)),
+            "choose another `$name`",
+        );
+        return None;
+    }
+    let (fold, primitive) = match written.function {
+        FoldName::Count => (Fold::Count, Primitive::Integer),
+        FoldName::Sum => (Fold::Sum, Primitive::Integer),
+        FoldName::Min => (Fold::Min, Primitive::Integer),
+        FoldName::Max => (Fold::Max, Primitive::Integer),
+        FoldName::Avg => (Fold::Average, Primitive::Number),
+    };
+    let (of, over, code) = (of?, over?, "semantic:aggregate-input-type");
+    if fold != Fold::Count && of.known_primitive() != Some(Primitive::Integer) {
+        compiler.error(
+            code,
+            of.span,
+            format!("`{}` needs an Integer", written.function.word()),
+            "scale the value and `floor` it",
+        );
+    }
+    Some(Aggregate {
+        fold,
+        of: of.term,
+        over,
+        group: Vec::new(),
+        result: scope.add_computed(name, primitive),
+    })
+}
+
+/// A term for each role, in the order of the roles.
+fn resolve_head(
+    head: &Head,
+    of: FactTypeId,
+    compiler: &mut Compiler<'_>,
+    scope: &Scope,
+    aggregate: Option<&Aggregate>,
+) -> Option<Vec<Term>> {
+    let vocabulary = compiler.vocabulary;
+    let unbound = if aggregate.is_some() {
+        ["semantic:aggregate-head-scope"; 2]
+    } else {
+        ["semantic:derivation-head-unbound", "semantic:term-unbound"]
+    };
+    let mut terms = compiler.all(&head.0, |compiler, (role, term)| {
+        let (role, term) = (
+            vocabulary.role(of, role, CODES.reference, compiler.errors),
+            term.resolve(compiler, scope, unbound),
+        );
+        let (role, term) = (role?, term?);
+        check_head_term(compiler, scope, role, &term, aggregate);
+        Some((role.position, term.term))
+    })?;
+    terms.sort_by_key(|&(position, _)| position);
+    if terms.len() < vocabulary[of].roles.len() {
+        let missing =
+            vocabulary[of].roles.iter().filter(|role| head.0.iter().all(|(name, _)| name.value != role.name));
+        let message = format!("the head gives no {}", listed(missing.map(|role| quoted(&role.name)), "or"));
+        compiler.error("semantic:derivation-head-role-claim", head.span, message, "give every role a term");
+        return None;
+    }
+    Some(terms.into_iter().map(|(_, term)| term).collect())
+}
+
+fn check_head_term(
+    compiler: &mut Compiler<'_>,
+    scope: &Scope,
+    role: RoleId,
+    term: &Typed,
+    aggregate: Option<&Aggregate>,
+) {
+    let (vocabulary, player) = (compiler.vocabulary, compiler.vocabulary.player(role));
+    term.refuse_temporal(compiler);
+    let is_rounded = matches!(term.term, Term::Call(Function::Round, _));
+    let reads_an_average =
+        aggregate.is_some_and(|it| it.fold == Fold::Average && term.term.columns().contains(&it.result));
+    let needs_round = match (&term.term, term.known_primitive()) {
+        _ if is_rounded => None,
+        _ if reads_an_average => Some("semantic:aggregate-head-needs-round"),
+        (Term::Call(Function::Div | Function::Sqrt | Function::Haversine, _), _) => {
+            Some("semantic:derivation-float-head-unquantized")
+        }
+        (Term::Call(..), primitive) if primitive != Some(Primitive::Integer) => {
+            Some("semantic:derivation-head-needs-round")
+        }
+        _ => None,
+    };
+    if let Some(code) = needs_round {
+        return compiler.error(
+            code,
+            term.span,
+            "this may be a fraction that no population can spell",
+            "wrap it in `round`",
+        );
+    }
+    let (fits, code) = match (&term.sort, &term.term, player.primitive) {
+        (_, Term::Column(variable), _) if !scope.roles[*variable].is_empty() => (
+            scope.roles[*variable]
+                .iter()
+                .all(|&own| vocabulary.compatible(vocabulary[own].player, vocabulary[role].player)),
+            "semantic:derivation-term-type",
+        ),
+        (Sort::Literal(literal), _, Some(primitive)) => {
+            (primitive.accepts(literal), "semantic:derivation-head-term-type")
+        }
+        (_, _, Some(primitive)) => {
+            let own = term.known_primitive();
+            (
+                primitive.is_numeric() && (primitive != Primitive::Integer || own == Some(primitive)),
+                "semantic:derivation-head-term-type",
+            )
+        }
+        (_, _, None) => return,
+    };
+    if !fits {
+        compiler.error(
+            code,
+            term.span,
+            format!("this is no {}", player.name),
+            "give the role a value of its own type",
+        );
+    }
+}

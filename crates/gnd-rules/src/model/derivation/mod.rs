@@ -1,0 +1,155 @@
+//! Structured derivations. A population's rows for a derived fact type are a claim, which is compared with what
+//! the rule computes.
+
+mod clause;
+mod strata;
+mod syntax;
+
+use std::sync::Arc;
+
+use gnd_core::{Diagnostic, Diagnostics, Pool, Span};
+use gnd_engine::{Definition, Gate, Program, Reason, RowShape, Test};
+
+use self::strata::{Dependency, Polarity};
+pub(super) use self::syntax::StructuredRule;
+use super::compiler::{Claim, Compiler, Declarations, words};
+use super::syntax::{Derivation, DerivationRule, Document, FactTypeSyntax, Storage};
+use super::vocabulary::{FactTypeId, Vocabulary};
+use crate::{Concealment, Modality, Rule};
+
+/// What computes the derived facts, and one rule for each claim. Without a structured derivation there is neither.
+pub(super) fn compile(
+    document: &Document,
+    vocabulary: &Vocabulary,
+    pool: &mut Pool,
+    declarations: &mut Declarations,
+    errors: &mut Diagnostics,
+) -> (Program, Vec<Arc<Rule>>) {
+    if !vocabulary.fact_types.iter().any(|fact_type| fact_type.is_computed) {
+        return Default::default();
+    }
+    let ids = || (0..vocabulary.fact_types.len()).map(FactTypeId);
+    let (mut definitions, mut dependencies, mut copies) = (Vec::new(), Vec::new(), Vec::new());
+    for (id, written) in ids().zip(&document.fact_types) {
+        let (mut clauses, mut reads) = (Vec::new(), Vec::new());
+        if let Some(rule) = &written.derivation_rule
+            && let DerivationRule::Structured(structured) = &rule.value
+        {
+            check_placement(written, rule.span, errors);
+            for written in structured.clauses(rule.span, errors) {
+                let compiler = Compiler::new(vocabulary, Some(id), rule.span, pool, declarations, errors);
+                clauses.extend(clause::compile(&written, id, compiler, &mut reads));
+            }
+            copies.push((id.table(), vocabulary.claimed(id)));
+            // Constraints see the claim of a derived type, but only what is computed of a semiderived one.
+            copies.extend(
+                (written.derivation == Some(Derivation::Semiderived))
+                    .then(|| (vocabulary.computed(id), id.table())),
+            );
+        }
+        check_inputs(&reads, document, errors);
+        definitions.push(Definition { table: vocabulary.computed(id), clauses });
+        dependencies.push(reads);
+    }
+    let strata = strata::order(&dependencies, vocabulary, errors);
+    let mut rules = Vec::new();
+    for id in ids().filter(|id| document.fact_types[id.0].derivation_rule.is_some()) {
+        let compiler = Compiler::new(vocabulary, Some(id), Span::default(), pool, declarations, errors);
+        rules.extend(claim(compiler, id, document.fact_types[id.0].derivation, &dependencies).map(Arc::new));
+    }
+    let widths = || vocabulary.fact_types.iter().map(|fact_type| fact_type.roles.len());
+    let strata =
+        strata.iter().map(|stratum| stratum.iter().map(|id| definitions[id.0].clone()).collect()).collect();
+    (Program { added_tables: widths().chain(widths()).collect(), strata, copies }, rules)
+}
+
+fn check_placement(written: &FactTypeSyntax, span: Span, errors: &mut Diagnostics) {
+    let (message, help) = if matches!(written.derivation, None | Some(Derivation::Asserted)) {
+        ("an asserted fact type cannot have a structured rule", "add `derivation: derived` or `semiderived`")
+    } else if written.storage == Some(Storage::Stored) {
+        ("a structured rule computes its facts", "remove `storage: stored`")
+    } else {
+        return;
+    };
+    errors.push(Diagnostic::error("semantic:derivation-rule-shape", span, message).help(help));
+}
+
+fn check_inputs(reads: &[Dependency], document: &Document, errors: &mut Diagnostics) {
+    for read in reads {
+        if let Some(DerivationRule::Prose) = document.fact_types[read.on.0].derivation_rule.as_deref() {
+            let error = Diagnostic::error(
+                "semantic:derivation-opaque-dependency",
+                read.span,
+                "this fact type is derived by a rule in prose",
+            );
+            errors.push(error.help("give it a structured rule, or make it asserted"));
+        }
+    }
+}
+
+/// The rule that the population's rows are what follows.
+fn claim(
+    mut compiler: Compiler<'_>,
+    id: FactTypeId,
+    kind: Option<Derivation>,
+    dependencies: &[Vec<Dependency>],
+) -> Option<Rule> {
+    let (vocabulary, kind) = (compiler.vocabulary, kind.filter(|&kind| kind != Derivation::Asserted)?);
+    let fact_type = &vocabulary[id];
+    let why = format!("`{}` is not in the population's `covers`, so nothing is claimed of it", fact_type.id);
+    let when = vec![Test::Rows(compiler.plan.incomplete(id.table()))];
+    compiler.gates.push(Gate::Unchecked { when, reason: Reason::DerivationNotCovered, why });
+    if !fact_type.is_computed {
+        compiler.unchecked_if(&[], Reason::DerivationRuleOpaque, "its rule is prose");
+    }
+    let width = fact_type.roles.len();
+    compiler.unchecked_if_opaque_among((0..width).map(|column| (vocabulary.claimed(id), column)).collect());
+    let [computed, claimed] =
+        [vocabulary.computed(id), vocabulary.claimed(id)].map(|table| compiler.plan.scan(table, width));
+    let (shape, fact) = (
+        RowShape::Object(fact_type.roles.iter().map(|role| role.name.clone()).collect()),
+        vocabulary.fact_phrase(id, Some),
+    );
+    let missing = compiler.plan.except(computed, claimed);
+    compiler.offence(
+        missing,
+        shape.clone(),
+        words("missing: ").then(fact.clone()),
+        ["fact is missing", "facts are missing"],
+    );
+    let mut statement = format!("{} must list all that follows from its rule", vocabulary.spoken(id));
+    if kind == Derivation::Derived {
+        let surplus = compiler.plan.except(claimed, computed);
+        compiler.offence(
+            surplus,
+            shape,
+            words("does not follow: ").then(fact),
+            ["fact does not follow", "facts do not follow"],
+        );
+        statement += ", and no more";
+    }
+    let both = compiler.plan.union(width, [computed, claimed]);
+    let claim = Claim::new(statement, compiler.plan.distinct(both))
+        .without_subjects("nothing follows, and nothing is claimed");
+    let sources = strata::sources(id, dependencies).into_iter().flat_map(|source| vocabulary.roles(source));
+    let concealment = Concealment::Whole(vocabulary.redacted_among(sources));
+    let (statement, plan) = compiler.finish(claim);
+    Some(Rule {
+        id: None,
+        position: format!("derivation:{}", fact_type.id),
+        kind: kind.word(),
+        modality: Modality::Alethic,
+        source: "explicit",
+        status: "confirmed",
+        remedy: None,
+        statement,
+        concealment,
+        plan,
+    })
+}
+
+impl Dependency {
+    fn new(on: FactTypeId, span: Span, polarity: Polarity) -> Self {
+        Self { on, span, polarity }
+    }
+}

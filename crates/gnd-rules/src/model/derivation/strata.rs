@@ -1,0 +1,69 @@
+//! The order in which derived fact types are computed, and the loops among them that have no meaning.
+
+use gnd_core::{Diagnostic, Diagnostics, Span};
+use gnd_engine::groups_in_dependency_order;
+
+use crate::model::vocabulary::{FactTypeId, Vocabulary};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Polarity {
+    /// `invents` if the head computes a value that no fact need hold.
+    Positive {
+        invents: bool,
+    },
+    Negative,
+    Aggregate,
+}
+
+pub(super) struct Dependency {
+    pub(super) on: FactTypeId,
+    pub(super) span: Span,
+    pub(super) polarity: Polarity,
+}
+
+/// The derived fact types, in groups that depend on each other. `dependencies` has an entry for every fact type.
+pub(super) fn order(
+    dependencies: &[Vec<Dependency>],
+    vocabulary: &Vocabulary,
+    errors: &mut Diagnostics,
+) -> Vec<Vec<FactTypeId>> {
+    let edges = (0..)
+        .zip(dependencies)
+        .flat_map(|(from, reads)| reads.iter().map(move |read| (from, read.on.0 as u32)));
+    let groups = groups_in_dependency_order(dependencies.len(), edges);
+    for group in &groups {
+        let within = |read: &&Dependency| group.binary_search(&read.on.0).is_ok();
+        for (member, read) in group
+            .iter()
+            .flat_map(|&member| dependencies[member].iter().filter(within).map(move |read| (member, read)))
+        {
+            let (code, how) = match read.polarity {
+                Polarity::Positive { invents: false } => continue,
+                Polarity::Positive { invents: true } => {
+                    ("semantic:derivation-recursive-value-invention", "computes new values from")
+                }
+                Polarity::Negative => ("semantic:derivation-unstratified", "negates"),
+                Polarity::Aggregate => ("semantic:derivation-unstratified", "aggregates"),
+            };
+            let (reader, read_id) = (&vocabulary.fact_types[member].id, &vocabulary[read.on].id);
+            let error = Diagnostic::error(
+                code,
+                read.span,
+                format!("`{reader}` {how} `{read_id}`, which depends on it in turn"),
+            );
+            errors.push(error.help("move this step into a fact type outside the loop"));
+        }
+    }
+    let derived = groups.into_iter().filter(|group| vocabulary.fact_types[group[0]].is_computed);
+    derived.map(|group| group.into_iter().map(FactTypeId).collect()).collect()
+}
+
+/// The fact type, and all that it is derived from.
+pub(super) fn sources(of: FactTypeId, dependencies: &[Vec<Dependency>]) -> Vec<FactTypeId> {
+    let (mut found, mut seen, mut followed) = (vec![of], foldhash::HashSet::from_iter([of]), 0);
+    while let Some(&next) = found.get(followed) {
+        found.extend(dependencies[next.0].iter().map(|read| read.on).filter(|&on| seen.insert(on)));
+        followed += 1;
+    }
+    found
+}
