@@ -29,28 +29,20 @@ impl Secrets {
             secrets.values.extend(column.iter().map(|&value| (value, secrets.roles.len())));
             secrets.roles.push(roles);
         };
-        // What is computed from a redacted role would give it away.
-        for rule in &model.derivations {
-            if let Concealment::Whole(roles) = &rule.concealment
-                && let Some(fact_type) =
-                    rule.position.split_once(':').and_then(|(_, id)| vocabulary.find_fact_type(id))
-                && !roles.is_empty()
-            {
-                derived[vocabulary.computed(fact_type)]
-                    .rows
-                    .columns()
-                    .iter()
-                    .for_each(|column| add(column, roles.clone()));
-            }
-        }
         for role in
             (0..vocabulary.fact_types.len()).flat_map(|fact_type| vocabulary.roles(FactTypeId(fact_type)))
         {
             let column = &read[role.fact_type.table()].rows.columns()[role.position];
-            if vocabulary[role].is_redacted {
-                add(column, vocabulary.redacted_among([role]))
-            } else {
-                open.push(column)
+            if !vocabulary[role].is_redacted {
+                open.push(column);
+                continue;
+            }
+            add(column, vocabulary.redacted_among([role]));
+            if vocabulary[role.fact_type].is_computed {
+                add(
+                    &derived[vocabulary.computed(role.fact_type)].rows.columns()[role.position],
+                    vocabulary.redacted_among([role]),
+                );
             }
         }
         let listed = read.0[vocabulary.fact_types.len()..].iter().flat_map(|roster| roster.rows.columns());

@@ -1,5 +1,6 @@
 //! Benchmarks of whole processes. Each first checks that the programs gave the right answer.
 
+mod closure;
 mod django;
 mod measure;
 mod peers;
@@ -20,6 +21,8 @@ pub(crate) enum Name {
     Django,
     /// 500,000 and 5 million generated facts
     Scale,
+    /// The transitive closure of a chain, as a derivation
+    Closure,
     /// `p_all` beside a plain loop
     Claims,
 }
@@ -37,6 +40,7 @@ pub(crate) fn run(names: &[Name]) -> anyhow::Result<()> {
                 "--bench",
                 "p_all",
             ]))?,
+            Name::Closure => closure::run(&gnd, scratch.path())?,
             Name::Scale => scale::run(&gnd, scratch.path())?,
         }
     }

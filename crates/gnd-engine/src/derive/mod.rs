@@ -28,6 +28,8 @@ pub struct Program {
 #[derive(Clone, Debug)]
 pub struct Definition {
     pub table: TableId,
+    /// The stored table that claims the same rows. Rules cannot rely on it if the clauses are at fault.
+    pub claim: TableId,
     pub clauses: Vec<Clause>,
 }
 
@@ -75,7 +77,17 @@ impl World {
         let mut world = Self { facts, unavailable: BTreeMap::new() };
         for stratum in &program.strata {
             if let Err(halt) = world.derive_stratum(stratum, pool, limits) {
-                world.unavailable.extend(stratum.iter().map(|definition| (definition.table, halt.clone())));
+                let claims = stratum
+                    .iter()
+                    .map(|definition| definition.claim)
+                    .filter(|_| halt.reason != Reason::OpaqueValue);
+                world.unavailable.extend(
+                    stratum
+                        .iter()
+                        .map(|definition| definition.table)
+                        .chain(claims)
+                        .map(|table| (table, halt.clone())),
+                );
             }
         }
         for &(from, to) in &program.copies {

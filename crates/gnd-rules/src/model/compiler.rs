@@ -17,6 +17,8 @@ pub(super) struct Declarations {
     /// The fact types of each external uniqueness constraint.
     pub(super) external_keys: Vec<Vec<FactTypeId>>,
     pub(super) internal_keys: Vec<Vec<RoleId>>,
+    /// For a derived fact type, the roles of all that it is derived from.
+    pub(super) derived_from: foldhash::HashMap<FactTypeId, Vec<RoleId>>,
     /// The first date term.
     pub(super) temporal_term: Option<Span>,
     /// One copy of each, or a model's plans would grow with its rules times its roles.
@@ -92,7 +94,7 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    /// A constraint under a fact type may show any of its roles.
+    /// A constraint under a fact type may show any of its roles, and so any that it is derived from.
     pub(super) fn concealment(&self) -> Concealment {
         let vocabulary = self.vocabulary;
         match (&self.column_roles, self.host) {
@@ -100,8 +102,12 @@ impl<'a> Compiler<'a> {
                 columns.iter().map(|roles| vocabulary.redacted_among(roles.clone())).collect(),
             ),
             (None, host) => {
+                let sources =
+                    host.and_then(|host| self.declarations.derived_from.get(&host)).into_iter().flatten();
                 let hosted = host.into_iter().flat_map(|host| vocabulary.roles(host));
-                Concealment::Whole(vocabulary.redacted_among(hosted.chain(self.named_roles.iter().copied())))
+                Concealment::Whole(
+                    vocabulary.redacted_among(hosted.chain(sources.chain(&self.named_roles).copied())),
+                )
             }
         }
     }

@@ -76,6 +76,7 @@ impl Model {
         document.check_version(errors);
         identifier::check_unique(document.ids(), errors);
         let mut vocabulary = declare::vocabulary(&document, root, errors);
+        derivation::spread_redaction(&document, &mut vocabulary);
 
         let hosted = document.fact_types.iter().enumerate().flat_map(|(host, fact_type)| {
             let constraints = fact_type.constraints.iter().flatten().enumerate();
@@ -83,6 +84,8 @@ impl Model {
         });
         let top_level = document.constraints.iter().flatten().enumerate();
         let (mut pool, mut declarations, mut rules) = (Pool::default(), Declarations::default(), Vec::new());
+        let (program, derivations) =
+            derivation::compile(&document, &vocabulary, &mut pool, &mut declarations, errors);
         for (host, at, constraint) in
             hosted.chain(top_level.map(|(at, constraint)| (None, at, &constraint.0)))
         {
@@ -94,8 +97,7 @@ impl Model {
                 Compiler::new(&vocabulary, host, constraint.span, &mut pool, &mut declarations, errors);
             rules.extend(constraint.compile(position, compiler).map(Arc::new));
         }
-        let (program, derivations) =
-            derivation::compile(&document, &vocabulary, &mut pool, &mut declarations, errors);
+
         let is_temporal = document.check_temporal(declarations.temporal_term, errors);
         declare::check_external_references(&document, &vocabulary, &declarations, errors);
         for operation in document.operations.iter().flat_map(|operations| operations.iter()) {

@@ -3,18 +3,13 @@
 //! A `console` block holds commands and what they print; a line `...` stands for any lines. A block whose
 //! first line is a comment that names a file, such as `# model.yaml`, is written to that file.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use verdict::Verdict;
 
-use crate::project::{Project, checkout};
+use crate::project::{Project, checkout, files_under};
 
 const FROM_A_CHECKOUT: &str = "cargo run -q -p gnd -- ";
-
-fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
-}
 
 /// Runs one page in a folder that holds the examples, and returns what was wrong with each command, if anything.
 fn run_page(page: &Path) -> Vec<Option<String>> {

@@ -4,15 +4,22 @@
 
 mod bad_input;
 mod baseline;
+mod batches;
+mod coverage;
+mod derivations;
 mod docs;
+mod explain;
 mod families;
 mod guarded;
 mod model_errors;
 mod population_errors;
 mod project;
+mod redaction;
+mod references;
 mod report;
 mod strict;
 #[path = "../support/mod.rs"]
 mod support;
+mod temporal;
 mod text;
 mod usage;

@@ -232,18 +232,3 @@ fn operations_load_and_change_no_check() {
         &["semantic:op-create-param"],
     );
 }
-
-#[test]
-fn a_model_that_needs_what_is_not_built_is_refused_by_name() {
-    let derived = json!({ "derivation": "derived", "derivation_rule": { "body": [], "head": {} } });
-    let models = [
-        (edited("/fact_types/0", derived), "structured derivations"),
-        (edited("/fact_types/0/roles/0", json!({ "redact": true })), "redaction policies"),
-        (edited("/object_types/1", json!({ "primitive": "Duration" })), "temporal terms"),
-        (edited("", json!({ "version": 4, "reference_populations": [{}] })), "reference populations"),
-    ];
-    for (model, feature) in models {
-        assert_codes(&model, &["model:unsupported"]);
-        assert_has(validated(&model)["issues"][0]["message"].as_str().unwrap(), feature);
-    }
-}

@@ -31,6 +31,8 @@ fn a_wrong_command_line_exits_64() {
     assert_has(&usage_error("check m"), "POPULATION");
     assert_has(&usage_error("validate m --rule-ids"), "--rule-ids");
     assert_has(&usage_error("check m p --x\u{1b}[2J"), "--x\\u{1b}[2J");
+    assert_has(&usage_error("check m p --populations d"), "not both");
+    assert_has(&usage_error("coverage m --verify v"), "unsupported");
     assert_has(&usage_error("chekc"), "check");
     assert_has(&usage_error(""), "Usage");
 }
@@ -48,7 +50,7 @@ fn version_15_conflicts_with_every_other_arm(v: &Verdict) {
 
 #[verdict::test]
 fn an_arm_that_is_not_built_says_so(v: &Verdict) {
-    v.p_all("each is refused", OTHER_ARMS, |other| {
+    v.p_all("each is refused", &OTHER_ARMS[1..], |other| {
         usage_error(&format!("check m {other}")).contains("unsupported")
     });
 }

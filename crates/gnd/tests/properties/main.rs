@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, clippy::panic, reason = "a test's helpers may fail as the test may")]
 
+mod derivations;
 mod generate;
 mod naive;
 mod naive_guarded;
@@ -23,10 +24,12 @@ struct Folder(TempDir);
 
 impl Folder {
     fn new(rules: &[Json], head: &Json, base: &Json) -> Self {
+        Self::of([model(rules), population(head), population(base)])
+    }
+
+    fn of(files: [Json; 3]) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        for (name, content) in
-            [("model.json", model(rules)), ("head.json", population(head)), ("base.json", population(base))]
-        {
+        for (name, content) in ["model.json", "head.json", "base.json"].into_iter().zip(files) {
             std::fs::write(folder.path().join(name), content.to_string()).unwrap();
         }
         Self(folder)

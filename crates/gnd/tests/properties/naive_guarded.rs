@@ -37,12 +37,12 @@ fn is_covered(atom: &Json, facts: &Json) -> bool {
     !items(&facts["uncovered"]).contains(&atom["fact_type"])
 }
 
-fn is_fact(binding: &Json, atom: &Json, facts: &Json) -> bool {
+pub(crate) fn is_fact(binding: &Json, atom: &Json, facts: &Json) -> bool {
     !extensions(binding, std::slice::from_ref(atom), facts).is_empty()
 }
 
 /// Every way to extend `binding` so that all of `atoms` are facts.
-fn extensions(binding: &Json, atoms: &[Json], facts: &Json) -> Vec<Json> {
+pub(crate) fn extensions(binding: &Json, atoms: &[Json], facts: &Json) -> Vec<Json> {
     let Some((atom, rest)) = atoms.split_first() else { return vec![binding.clone()] };
     let unified = |fact: &Json| {
         let mut binding = binding.clone();
@@ -80,7 +80,7 @@ fn number(binding: &Json, term: &Json) -> Option<f64> {
     }
 }
 
-fn comparison(binding: &Json, written: &Json) -> Option<bool> {
+pub(crate) fn comparison(binding: &Json, written: &Json) -> Option<bool> {
     if written["right"].as_str().is_some_and(|text| !text.starts_with('$')) {
         return Some(binding[written["left"].as_str().unwrap()] == written["right"]);
     }

@@ -18,8 +18,12 @@ pub(crate) const FACT_TYPES: &[(&str, &str, Roles)] = &[
     ("tagged", "is tagged", &[("tag", "tag"), ("other", "tag")]),
 ];
 
+/// A fact type that is not in the vocabulary is taken to be one that a test added, between persons.
 pub(crate) fn roles(fact_type: &str) -> Roles {
-    FACT_TYPES.iter().find(|(id, ..)| *id == fact_type).unwrap().2
+    FACT_TYPES
+        .iter()
+        .find(|(id, ..)| *id == fact_type)
+        .map_or(&[("a", "person"), ("b", "person")], |known| known.2)
 }
 
 /// A model over [`FACT_TYPES`]. A rule with the key `in` goes under that fact type. Rules are alethic unless
@@ -59,6 +63,33 @@ pub(crate) fn model(rules: &[Json]) -> Json {
         "fact_types": fact_types.collect::<Vec<_>>(),
         "constraints": under(None),
     })
+}
+
+/// `model` with one more fact type, whose roles `a`, `b`, … are of `players`, and which has the keys of `more`.
+pub(crate) fn with_fact_type(mut model: Json, id: &str, players: &[&str], more: Json) -> Json {
+    let reading =
+        players.iter().map(|player| format!("{{{player}}}")).collect::<Vec<_>>().join(&format!(" {id} "));
+    let roles: Json = players
+        .iter()
+        .zip('a'..)
+        .map(|(player, name)| json!({ "role_name": name, "object_type": player }))
+        .collect();
+    let mut fact_type = json!({ "id": id, "reading": reading, "roles": roles });
+    fact_type.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    model["fact_types"].as_array_mut().unwrap().push(fact_type);
+    model
+}
+
+/// `population` with rows for a fact type that [`with_fact_type`] added, which it then covers.
+pub(crate) fn with_rows(mut population: Json, id: &str, rows: Json) -> Json {
+    population["facts"][id] = items(&rows).iter().map(lettered).collect();
+    population["population"]["covers"].as_array_mut().unwrap().push(json!(id));
+    population
+}
+
+/// A list as a map with the keys `a`, `b`, ….
+pub(crate) fn lettered(values: &Json) -> Json {
+    Json::from_iter(('a'..).zip(items(values).iter().cloned()))
 }
 
 /// A population from lists of rows, each a list of values. A key that is no fact type lists instances, and

@@ -28,6 +28,7 @@ pub(super) fn compile(
     let body = compiler.all(written.body, |compiler, atom| atom.binding(compiler, &mut scope));
     let negated = compiler.all(written.negate, |compiler, atom| atom.ground(compiler, &scope));
     let (body, negated, body_variables) = (body?, negated?, scope.len());
+    negated.iter().for_each(|atom| scope.add_sites(atom));
     scope.check_players(&mut compiler, "semantic:derivation-term-type");
 
     let aggregate =
@@ -39,17 +40,15 @@ pub(super) fn compile(
     let head = resolve_head(written.head, of, &mut compiler, &scope, aggregate.as_ref());
     let (filters, head) = (filters?, head?);
 
-    let invents = head.iter().any(|term| matches!(term, Term::Call(..)));
-    let positive = if aggregate.is_some() { Polarity::Aggregate } else { Polarity::Positive { invents } };
+    let positive = if aggregate.is_some() { Polarity::Aggregate } else { Polarity::Positive };
     for (atoms, written, polarity) in
         [(&body, written.body, positive), (&negated, written.negate, Polarity::Negative)]
     {
-        reads.extend(
-            atoms
-                .iter()
-                .zip(written)
-                .map(|(atom, written)| Dependency::new(atom.fact_type, written.fact_type.span, polarity)),
-        );
+        reads.extend(atoms.iter().zip(written).map(|(atom, written)| Dependency {
+            on: atom.fact_type,
+            span: written.fact_type.span,
+            polarity,
+        }));
     }
     let mut fed = sorted(head.iter().flat_map(Term::columns).filter(|&variable| variable < body_variables));
     if let Some(aggregate) = &mut aggregate {
@@ -234,14 +233,10 @@ fn check_head_term(
         (Sort::Literal(literal), _, Some(primitive)) => {
             (primitive.accepts(literal), "semantic:derivation-head-term-type")
         }
-        (_, _, Some(primitive)) => {
-            let own = term.known_primitive();
-            (
-                primitive.is_numeric() && (primitive != Primitive::Integer || own == Some(primitive)),
-                "semantic:derivation-head-term-type",
-            )
+        (_, Term::Call(..), Some(primitive)) => {
+            (primitive.is_numeric(), "semantic:derivation-head-term-type")
         }
-        (_, _, None) => return,
+        _ => return,
     };
     if !fits {
         compiler.error(

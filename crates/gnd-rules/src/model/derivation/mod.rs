@@ -2,6 +2,7 @@
 //! the rule computes.
 
 mod clause;
+mod flow;
 mod strata;
 mod syntax;
 
@@ -10,12 +11,13 @@ use std::sync::Arc;
 use gnd_core::{Diagnostic, Diagnostics, Pool, Span};
 use gnd_engine::{Definition, Gate, Program, Reason, RowShape, Test};
 
-use self::strata::{Dependency, Polarity};
+pub(super) use self::flow::spread_redaction;
+use self::strata::Dependency;
 pub(super) use self::syntax::StructuredRule;
 use super::compiler::{Claim, Compiler, Declarations, words};
 use super::syntax::{Derivation, DerivationRule, Document, FactTypeSyntax, Storage};
-use super::vocabulary::{FactTypeId, Vocabulary};
-use crate::{Concealment, Modality, Rule};
+use super::vocabulary::{FactTypeId, RoleId, Vocabulary};
+use crate::{Modality, Rule};
 
 /// What computes the derived facts, and one rule for each claim. Without a structured derivation there is neither.
 pub(super) fn compile(
@@ -36,7 +38,10 @@ pub(super) fn compile(
             && let DerivationRule::Structured(structured) = &rule.value
         {
             check_placement(written, rule.span, errors);
-            for written in structured.clauses(rule.span, errors) {
+            for written in structured.clauses().unwrap_or_else(|| {
+                errors.push(mixed_keys(rule.span));
+                Vec::new()
+            }) {
                 let compiler = Compiler::new(vocabulary, Some(id), rule.span, pool, declarations, errors);
                 clauses.extend(clause::compile(&written, id, compiler, &mut reads));
             }
@@ -48,10 +53,10 @@ pub(super) fn compile(
             );
         }
         check_inputs(&reads, document, errors);
-        definitions.push(Definition { table: vocabulary.computed(id), clauses });
+        definitions.push(Definition { table: vocabulary.computed(id), claim: id.table(), clauses });
         dependencies.push(reads);
     }
-    let strata = strata::order(&dependencies, vocabulary, errors);
+    let strata = strata::order(&dependencies, &definitions, vocabulary, errors);
     let mut rules = Vec::new();
     for id in ids().filter(|id| document.fact_types[id.0].derivation_rule.is_some()) {
         let compiler = Compiler::new(vocabulary, Some(id), Span::default(), pool, declarations, errors);
@@ -61,6 +66,11 @@ pub(super) fn compile(
     let strata =
         strata.iter().map(|stratum| stratum.iter().map(|id| definitions[id.0].clone()).collect()).collect();
     (Program { added_tables: widths().chain(widths()).collect(), strata, copies }, rules)
+}
+
+fn mixed_keys(span: Span) -> Diagnostic {
+    Diagnostic::error("semantic:derivation-rule-shape", span, "this rule's keys do not go together")
+        .help("give `body` and `head`; or `clauses`, with one `head` here or one in each clause")
 }
 
 fn check_placement(written: &FactTypeSyntax, span: Span, errors: &mut Diagnostics) {
@@ -96,6 +106,17 @@ fn claim(
 ) -> Option<Rule> {
     let (vocabulary, kind) = (compiler.vocabulary, kind.filter(|&kind| kind != Derivation::Asserted)?);
     let fact_type = &vocabulary[id];
+    let as_read = |role: RoleId| {
+        if vocabulary[role.fact_type].is_computed {
+            (vocabulary.claimed(role.fact_type), role.position)
+        } else {
+            role.column()
+        }
+    };
+    let sources: Vec<RoleId> =
+        strata::sources(id, dependencies).into_iter().flat_map(|source| vocabulary.roles(source)).collect();
+    compiler.unchecked_if_opaque_among(sources.iter().copied().map(as_read).collect());
+    compiler.declarations.derived_from.insert(id, sources);
     let why = format!("`{}` is not in the population's `covers`, so nothing is claimed of it", fact_type.id);
     let when = vec![Test::Rows(compiler.plan.incomplete(id.table()))];
     compiler.gates.push(Gate::Unchecked { when, reason: Reason::DerivationNotCovered, why });
@@ -103,7 +124,7 @@ fn claim(
         compiler.unchecked_if(&[], Reason::DerivationRuleOpaque, "its rule is prose");
     }
     let width = fact_type.roles.len();
-    compiler.unchecked_if_opaque_among((0..width).map(|column| (vocabulary.claimed(id), column)).collect());
+
     let [computed, claimed] =
         [vocabulary.computed(id), vocabulary.claimed(id)].map(|table| compiler.plan.scan(table, width));
     let (shape, fact) = (
@@ -131,8 +152,8 @@ fn claim(
     let both = compiler.plan.union(width, [computed, claimed]);
     let claim = Claim::new(statement, compiler.plan.distinct(both))
         .without_subjects("nothing follows, and nothing is claimed");
-    let sources = strata::sources(id, dependencies).into_iter().flat_map(|source| vocabulary.roles(source));
-    let concealment = Concealment::Whole(vocabulary.redacted_among(sources));
+
+    let concealment = compiler.concealment();
     let (statement, plan) = compiler.finish(claim);
     Some(Rule {
         id: None,
@@ -146,10 +167,4 @@ fn claim(
         concealment,
         plan,
     })
-}
-
-impl Dependency {
-    fn new(on: FactTypeId, span: Span, polarity: Polarity) -> Self {
-        Self { on, span, polarity }
-    }
 }

@@ -1,16 +1,13 @@
 //! The order in which derived fact types are computed, and the loops among them that have no meaning.
 
 use gnd_core::{Diagnostic, Diagnostics, Span};
-use gnd_engine::groups_in_dependency_order;
+use gnd_engine::{Definition, Term, groups_in_dependency_order};
 
 use crate::model::vocabulary::{FactTypeId, Vocabulary};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Polarity {
-    /// `invents` if the head computes a value that no fact need hold.
-    Positive {
-        invents: bool,
-    },
+    Positive,
     Negative,
     Aggregate,
 }
@@ -24,6 +21,7 @@ pub(super) struct Dependency {
 /// The derived fact types, in groups that depend on each other. `dependencies` has an entry for every fact type.
 pub(super) fn order(
     dependencies: &[Vec<Dependency>],
+    definitions: &[Definition],
     vocabulary: &Vocabulary,
     errors: &mut Diagnostics,
 ) -> Vec<Vec<FactTypeId>> {
@@ -38,8 +36,8 @@ pub(super) fn order(
             .flat_map(|&member| dependencies[member].iter().filter(within).map(move |read| (member, read)))
         {
             let (code, how) = match read.polarity {
-                Polarity::Positive { invents: false } => continue,
-                Polarity::Positive { invents: true } => {
+                Polarity::Positive if !invents(&definitions[member]) => continue,
+                Polarity::Positive => {
                     ("semantic:derivation-recursive-value-invention", "computes new values from")
                 }
                 Polarity::Negative => ("semantic:derivation-unstratified", "negates"),
@@ -56,6 +54,11 @@ pub(super) fn order(
     }
     let derived = groups.into_iter().filter(|group| vocabulary.fact_types[group[0]].is_computed);
     derived.map(|group| group.into_iter().map(FactTypeId).collect()).collect()
+}
+
+/// Whether a head computes a value that no fact need hold.
+fn invents(definition: &Definition) -> bool {
+    definition.clauses.iter().flat_map(|clause| &clause.head).any(|term| matches!(term, Term::Call(..)))
 }
 
 /// The fact type, and all that it is derived from.

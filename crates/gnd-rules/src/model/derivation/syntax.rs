@@ -1,6 +1,5 @@
 //! A structured derivation as it is written.
 
-use gnd_core::{Diagnostic, Diagnostics, Span};
 use gnd_document::{NonEmpty, Pairs, Spanned, keywords, records};
 
 use crate::model::identifier::Name;
@@ -54,7 +53,8 @@ pub(super) struct Written<'w> {
 }
 
 impl StructuredRule {
-    pub(super) fn clauses(&self, span: Span, errors: &mut Diagnostics) -> Vec<Written<'_>> {
+    /// `None` if the keys do not go together.
+    pub(super) fn clauses(&self) -> Option<Vec<Written<'_>>> {
         let clause = |body, negate, own_filters, head| {
             let filters = Option::<&[ComparisonSyntax]>::into_iter(own_filters)
                 .chain(self.filters.as_deref())
@@ -68,7 +68,7 @@ impl StructuredRule {
                 head,
             }
         };
-        let written = match (&self.body, &self.negate, &self.clauses) {
+        match (&self.body, &self.negate, &self.clauses) {
             (Some(body), negate, None) => {
                 self.head.as_ref().map(|head| vec![clause(body, negate.as_deref(), None, head)])
             }
@@ -83,18 +83,6 @@ impl StructuredRule {
                 })
                 .collect(),
             _ => None,
-        };
-        written.unwrap_or_else(|| {
-            let error = Diagnostic::error(
-                "semantic:derivation-rule-shape",
-                span,
-                "this rule's keys do not go together",
-            );
-            errors
-                .push(error.help(
-                    "give `body` and `head`; or `clauses`, with one `head` here or one in each clause",
-                ));
-            Vec::new()
-        })
+        }
     }
 }

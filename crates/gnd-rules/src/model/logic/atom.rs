@@ -74,6 +74,14 @@ impl Scope {
         variable
     }
 
+    pub(in crate::model) fn add_sites(&mut self, atom: &Atom) {
+        for (position, argument) in atom.arguments.iter().enumerate() {
+            if let Argument::Variable(variable) = argument {
+                self.roles[*variable].push(atom.fact_type.role(position));
+            }
+        }
+    }
+
     /// Reports each variable that joins roles which no one thing could play.
     pub(in crate::model) fn check_players(&self, compiler: &mut Compiler<'_>, code: &'static str) {
         let vocabulary = compiler.vocabulary;
@@ -156,11 +164,7 @@ impl AtomSyntax {
             .filter_map(|(_, term)| variable_name(term))
             .for_each(|name| _ = scope.introduce(name));
         let atom = self.ground(compiler, scope)?;
-        for (role, argument) in compiler.vocabulary.roles(atom.fact_type).zip(&atom.arguments) {
-            if let Argument::Variable(variable) = argument {
-                scope.roles[*variable].push(role);
-            }
-        }
+        scope.add_sites(&atom);
         Some(atom)
     }
 

@@ -148,6 +148,14 @@ impl TermSyntax {
         Some(Self { span, form: Form::Call(name, function, terms.into_iter().collect::<Option<_>>()?) })
     }
 
+    pub(in crate::model) fn variable_names(&self) -> Vec<&str> {
+        match &self.form {
+            Form::Scalar(literal) => variable_name(literal).into_iter().collect(),
+            Form::Calendar(_) => Vec::new(),
+            Form::Call(_, _, arguments) => arguments.iter().flat_map(Self::variable_names).collect(),
+        }
+    }
+
     /// `unbound` is the code of a variable that nothing binds: at the top of the term, and inside a function.
     pub(in crate::model) fn resolve(
         &self,
