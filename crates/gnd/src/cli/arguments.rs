@@ -17,7 +17,9 @@ Exit codes:
   3   a file is missing or ill-formed, and nothing was checked
   4   a rule that must hold could not be decided
   64  the command line is wrong
-  70  gnd itself failed";
+  66  an input of --populations or `gnd coverage` is missing
+  70  gnd itself failed
+  74  the folder of --populations cannot be listed";
 
 /// Checks rules over facts. Nothing passes without being judged, and only new violations need fail.
 #[derive(Parser)]

@@ -36,10 +36,14 @@ fn run_page(page: &Path) -> Vec<Option<String>> {
             } else if command == "echo $?" {
                 exit.take().unwrap()
             } else {
+                let (command, saved_as) = command.split_once(" > ").map_or((command, None), |(run, file)| (run, Some(file)));
                 let arguments =
                     command.strip_prefix("gnd ").or(command.strip_prefix(FROM_A_CHECKOUT)).unwrap();
-                let output =
+                let mut output =
                     project.command(arguments).current_dir(project.path().join(&folder)).output().unwrap();
+                if let Some(file) = saved_as {
+                    project = project.with(&format!("{folder}{file}"), std::mem::take(&mut output.stdout));
+                }
                 exit = output.status.code().map(|code| code.to_string());
                 String::from_utf8([output.stderr, output.stdout].concat()).unwrap()
             };
