@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use gnd_core::words::quoted;
 use gnd_document::read_source;
 use gnd_report::census::{Census, Class, Element};
 use gnd_rules::model::Model;
@@ -12,6 +13,7 @@ use crate::cli::Refusal;
 use crate::load::Loaded;
 use crate::pipeline::Job;
 
+const VERDICTS: [&str; 5] = ["pass", "fail", "warning", "unchecked", "vacuous"];
 const QUOTED_FIELDS: [&str; 9] = [
     "constraint_ref",
     "constraint_type",
@@ -60,9 +62,20 @@ pub(crate) fn run(job: &Job, reports: &[PathBuf]) -> Result<Census, Refusal> {
                     (verdict[key].as_str().unwrap_or_default().to_owned(), Json::from_iter(quote))
                 })
             });
-        for (at, quote) in
-            coverage.chain(verdicts).filter_map(|(key, quote)| Some((*positions.get(&key)?, quote)))
-        {
+        for (key, quote) in coverage.chain(verdicts) {
+            let is_whole = quote["facts"].is_u64()
+                || quote["verdict"].as_str().is_some_and(|word| VERDICTS.contains(&word));
+            // A rule in prose has a verdict, but is no element.
+            let at = match positions.get(&key) {
+                Some(&at) if is_whole => at,
+                None if quote["verdict"] == "unchecked" && key.starts_with("derivation:") => continue,
+                _ => {
+                    return Err(Refusal::ill_formed(format!(
+                        "{name} is damaged at {}; run the check again",
+                        quoted(&key)
+                    )));
+                }
+            };
             census.elements[at].evidence.push((name.clone(), quote));
         }
         census.refused.extend(matches!(report["exit_code"].as_u64(), Some(3 | 70)).then(|| name.clone()));
@@ -107,9 +120,12 @@ fn read_report(job: &Job, path: &Path, digest: &str) -> Result<Json, Refusal> {
     };
     let version = &report["schema_version"];
     if !matches!(version.as_u64(), Some(7 | 9)) {
-        return refuse(format!(
-            "has schema_version {version}; check evidence requires 7 or 9, which a check without --rule-ids writes"
-        ));
+        let advice = match version.as_u64() {
+            Some(15) => "a check without --rule-ids, --baseline and --allow-vacuous writes those",
+            Some(11 | 12) => "there is no coverage for a model with date terms or reference populations",
+            _ => "save the report of one population with `gnd check --format json`",
+        };
+        return refuse(format!("has schema_version {version}; check evidence requires 7 or 9: {advice}"));
     }
     if report["command"] != "check" || !report["verdicts"].is_array() || !report["coverage"].is_object() {
         return refuse("is no report of a check; save one with `gnd check --format json`".into());
@@ -121,7 +137,7 @@ fn read_report(job: &Job, path: &Path, digest: &str) -> Result<Json, Refusal> {
             && report["verdicts"][0].is_null())
     {
         return refuse(
-            "was written for another model [coverage:model-digest-mismatch]; run the check again".into(),
+            "was written for another model, or by another program [coverage:model-digest-mismatch]; run the check again".into(),
         );
     }
     Ok(report)

@@ -125,7 +125,8 @@ impl Clause {
         let (body, mut negated) = (self.matches(&self.body, world, pool)?, self.negated_rows(world, pool)?);
         let inputs = self.body.iter().map(|atom| (atom.rows, atom.variables.clone())).collect();
         let join = Join { inputs, output: self.needed.clone(), as_set: true };
-        let joined = ops::join(&body.iter().collect::<Vec<_>>(), &join, limits.join_rows)?;
+        let (budget, past_it) = join_budget(limits);
+        let joined = ops::join(&body.iter().collect::<Vec<_>>(), &join, budget).map_err(|_| past_it)?;
         self.conclude(Bindings::new(self.variables, &self.needed, &joined), &mut negated, pool)
     }
 
@@ -153,6 +154,15 @@ impl Clause {
         }
         let columns = self.head.iter().map(|term| bindings.compute(term, pool)).collect::<Result<_, _>>()?;
         Ok(Table::new(columns, bindings.len))
+    }
+}
+
+/// A join's rows are held before they become facts, so the lower of the two limits stops it.
+fn join_budget(limits: &Limits) -> (u64, Reason) {
+    if limits.derived_facts < limits.join_rows {
+        (limits.derived_facts, Reason::DerivedFactsLimit)
+    } else {
+        (limits.join_rows, Reason::JoinWorkLimit)
     }
 }
 
@@ -197,7 +207,8 @@ impl<'a> Incremental<'a> {
         for (at, added) in
             self.recursive.clone().into_iter().zip(added).filter(|(_, added)| !added.is_empty())
         {
-            let bindings = self.join(at, &added, limits.join_rows)?;
+            let (budget, past_it) = join_budget(limits);
+            let bindings = self.join(at, &added, budget).map_err(|_| past_it)?;
             derived.push(clause.conclude(bindings, &mut self.negated, pool)?);
             // Only another recursive atom would ever look these rows up.
             if self.recursive.len() > 1 {

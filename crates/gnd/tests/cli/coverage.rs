@@ -67,5 +67,15 @@ fn other_reports_are_refused() {
     let stale = with(&project().report(""), json!({ "model_digest": format!("sha256:{}", "0".repeat(64)) }));
     assert_has(&refusal(project().with_json("report.json", &stale)), "coverage:model-digest-mismatch");
     assert_has(&refusal(project().with("report.json", "BLOCKING (alethic)")), "--format json");
+    assert_has(&refusal(saved(project(), "validate model.json")), "save the report of one population");
+    for (field, damage) in [
+        ("/verdicts/0/verdict", "PASS"),
+        ("/verdicts/0/constraint_ref", "gone"),
+        ("/coverage/uses/facts", "1"),
+    ] {
+        let mut report = project().report("");
+        *report.pointer_mut(field).unwrap() = json!(damage);
+        assert_has(&refusal(project().with_json("report.json", &report)), "is damaged at");
+    }
     assert_eq!(project().run(COVERAGE).exit, 66);
 }

@@ -151,3 +151,15 @@ fn rules_without_a_meaning_are_refused() {
     );
     assert_eq!(codes(json!({ "clauses": [{ "body": itself }] })), ["derivation-rule-shape"]);
 }
+
+#[test]
+fn the_budget_stops_a_join_before_its_rows_are_built() {
+    let mut model = closure("derived");
+    let body = [atom("link", json!(["$x", "$y"])), atom("link", json!(["$x", "$z"]))];
+    model["fact_types"][10]["derivation_rule"] =
+        json!({ "body": body, "where": [compare("$y", "<", 0)], "head": { "a": "$y", "b": "$z" } });
+    let star = project(&model, (1..100).map(|node| json!([0, node])).collect(), Some(json!([])));
+    let reasons = ["", "--max-derived-facts 1000"]
+        .map(|flag| star.report(flag)["derivations"][0]["reason_code"].clone());
+    assert_eq!(reasons, [json!(null), json!("derived-facts-limit")]);
+}
