@@ -10,6 +10,7 @@ use crate::checkout;
 /// Each file's path in the checkout, and what it should hold.
 fn files() -> Vec<(&'static str, String)> {
     vec![
+        ("schemas/rule-file.schema.json", format!("{:#}\n", gnd_rules::rule_file::RuleFile::json_schema())),
         ("schemas/model.schema.json", format!("{:#}\n", gnd_rules::model::Model::json_schema())),
         ("schemas/population.schema.json", format!("{:#}\n", gnd_sources::population::json_schema())),
         ("schemas/report.schema.json", format!("{:#}\n", gnd_report::json::schema())),

@@ -151,6 +151,12 @@ pub struct Issues {
     pub warnings: Vec<Issue>,
 }
 
+impl From<Issue> for Issues {
+    fn from(error: Issue) -> Self {
+        Self { errors: vec![error], error_total: 1, warnings: Vec::new() }
+    }
+}
+
 impl Issues {
     /// The one fault that stopped `source` from being read.
     pub fn fatal(source: &Source, diagnostic: Diagnostic) -> Self {
@@ -163,6 +169,11 @@ impl Issues {
         self.errors.extend(other.errors);
         self.error_total += other.error_total;
         self.warnings.extend(other.warnings);
+    }
+
+    pub fn error(&mut self, issue: Issue) {
+        self.errors.push(issue);
+        self.error_total += 1;
     }
 
     pub fn with_path_prefix(mut self, prefix: &str) -> Self {

@@ -1,6 +1,7 @@
 //! Values, tables, spans and diagnostics. Internal to `gnd`: nothing here is a stable interface.
 
 pub mod calendar;
+pub mod cell;
 mod diagnostic;
 mod digest;
 mod limits;
@@ -14,11 +15,11 @@ mod value;
 pub mod words;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Excerpt, Issue, Issues, Severity};
-pub use digest::sha256_hex;
+pub use digest::{hex, sha256_hex};
 pub use limits::Limits;
 pub use number::Number;
 pub use phrase::Phrase;
 pub use pool::{Pool, TextBatch};
 pub use source::{Source, Span};
-pub use table::{Column, ColumnId, Facts, MAX_ROWS, Stored, Table, TableId};
+pub use table::{Column, ColumnId, Facts, MAX_ROWS, Place, Stored, Table, TableId};
 pub use value::{Scalar, Value};

@@ -18,6 +18,8 @@ enum Repr {
     Float(u64),
     /// A value that no `f64` holds exactly.
     Wide(Box<BigRational>),
+    /// A [long decimal](crate::cell::Decimal::Long), which is never parsed only to be shown.
+    Spelt(Box<str>),
 }
 
 impl Number {
@@ -33,6 +35,10 @@ impl Number {
         Self(Repr::Float((float + 0.0).to_bits()))
     }
 
+    pub(crate) fn spelt(spelling: &str) -> Self {
+        Self(Repr::Spelt(spelling.into()))
+    }
+
     pub fn from_ratio(ratio: BigRational) -> Self {
         match ratio.to_f64() {
             Some(float) if BigRational::from_float(float).as_ref() == Some(&ratio) => Self::finite(float),
@@ -45,7 +51,7 @@ impl Number {
     pub fn as_f64(&self) -> Option<f64> {
         match self.0 {
             Repr::Float(bits) => Some(f64::from_bits(bits)),
-            Repr::Wide(_) => None,
+            Repr::Wide(_) | Repr::Spelt(_) => None,
         }
     }
 
@@ -53,8 +59,10 @@ impl Number {
     pub fn nearest_f64(&self) -> Option<f64> {
         match &self.0 {
             Repr::Float(bits) => Some(f64::from_bits(*bits)),
-            Repr::Wide(ratio) => ratio.to_f64().filter(|float| float.is_finite()),
+            Repr::Wide(ratio) => ratio.to_f64(),
+            Repr::Spelt(spelling) => spelling.parse().ok(),
         }
+        .filter(|float| float.is_finite())
     }
 
     pub fn to_ratio(&self) -> BigRational {
@@ -63,6 +71,7 @@ impl Number {
                 BigRational::from_float(f64::from_bits(*bits)).unwrap_or_else(BigRational::zero)
             }
             Repr::Wide(ratio) => (**ratio).clone(),
+            Repr::Spelt(spelling) => ratio_of(spelling),
         }
     }
 
@@ -70,6 +79,7 @@ impl Number {
         match &self.0 {
             Repr::Float(bits) => f64::from_bits(*bits).fract() == 0.0,
             Repr::Wide(ratio) => ratio.is_integer(),
+            Repr::Spelt(spelling) => !spelling.contains('.'),
         }
     }
 }
@@ -98,11 +108,37 @@ impl From<BigInt> for Number {
 impl Ord for Number {
     #[inline]
     fn cmp(&self, other: &Self) -> Ordering {
-        match (self.as_f64(), other.as_f64()) {
-            (Some(left), Some(right)) => left.total_cmp(&right),
+        match (&self.0, &other.0) {
+            (Repr::Float(left), Repr::Float(right)) => {
+                f64::from_bits(*left).total_cmp(&f64::from_bits(*right))
+            }
+            (Repr::Spelt(left), Repr::Spelt(right)) => compare_spellings(left, right),
+            (Repr::Spelt(left), Repr::Float(right)) => {
+                compare_spellings(left, &f64::from_bits(*right).to_string())
+            }
+            (Repr::Float(_), Repr::Spelt(_)) => other.cmp(self).reverse(),
             _ => self.to_ratio().cmp(&other.to_ratio()),
         }
     }
+}
+
+/// Orders two shortest plain spellings.
+fn compare_spellings(left: &str, right: &str) -> Ordering {
+    let size = |spelling| (str::find(spelling, '.').unwrap_or(spelling.len()), spelling);
+    match (left.strip_prefix('-'), right.strip_prefix('-')) {
+        (None, None) => size(left).cmp(&size(right)),
+        (Some(left), Some(right)) => size(right).cmp(&size(left)),
+        (left, right) => right.is_some().cmp(&left.is_some()),
+    }
+}
+
+/// The value of a plain spelling.
+pub(crate) fn ratio_of(spelling: &str) -> BigRational {
+    let (whole, fraction) = spelling.split_once('.').unwrap_or((spelling, ""));
+    BigRational::new(
+        [whole, fraction].concat().parse().unwrap_or_default(),
+        BigInt::from(10).pow(fraction.len() as u32),
+    )
 }
 
 impl PartialOrd for Number {
@@ -115,6 +151,7 @@ impl PartialOrd for Number {
 impl fmt::Display for Number {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {
+            Repr::Spelt(spelling) => out.write_str(spelling),
             Repr::Wide(ratio) if ratio.is_integer() => write!(out, "{}", ratio.numer()),
             Repr::Wide(ratio) => write!(out, "{:?}", ratio.to_f64().unwrap_or_default()),
             Repr::Float(bits) => {

@@ -1,5 +1,7 @@
 use std::fmt::{Display, Write};
 
+use crate::Value;
+
 /// A sentence with holes for the cells of a row, such as `{0} imports {1}`.
 #[derive(Clone, Debug, Default)]
 pub struct Phrase(Vec<Piece>);
@@ -8,6 +10,8 @@ pub struct Phrase(Vec<Piece>);
 enum Piece {
     Words(String),
     Cell(usize),
+    /// Words and a cell, or nothing if the cell is null.
+    IfPresent(&'static str, usize),
 }
 
 impl Phrase {
@@ -18,6 +22,11 @@ impl Phrase {
 
     pub fn cell(mut self, column: usize) -> Self {
         self.0.push(Piece::Cell(column));
+        self
+    }
+
+    pub fn if_present(mut self, words: &'static str, column: usize) -> Self {
+        self.0.push(Piece::IfPresent(words, column));
         self
     }
 
@@ -38,12 +47,25 @@ impl Phrase {
         self
     }
 
+    /// Leaves out the cells of a row that are [optional](Self::if_present) and null.
+    pub fn fill_row<T: Display>(&self, cell: impl Fn(usize) -> Value, shown: impl Fn(Value) -> T) -> String {
+        self.filled(|column| shown(cell(column)), |column| cell(column) != Value::NULL)
+    }
+
     pub fn fill<T: Display>(&self, cell: impl Fn(usize) -> T) -> String {
+        self.filled(cell, |_| true)
+    }
+
+    fn filled<T: Display>(&self, cell: impl Fn(usize) -> T, is_present: impl Fn(usize) -> bool) -> String {
         let mut sentence = String::new();
         for piece in &self.0 {
             match piece {
                 Piece::Words(words) => sentence.push_str(words),
                 Piece::Cell(column) => _ = write!(sentence, "{}", cell(*column)),
+                Piece::IfPresent(words, column) if is_present(*column) => {
+                    _ = write!(sentence, "{words}{}", cell(*column))
+                }
+                Piece::IfPresent(..) => {}
             }
         }
         sentence

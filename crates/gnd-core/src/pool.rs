@@ -1,9 +1,11 @@
+use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::hash::BuildHasher;
 use std::hint::black_box;
 
 use foldhash::quality::RandomState;
 
+use crate::cell::Decimal;
 use crate::slots::{BATCH, Slots};
 use crate::{Number, Scalar, Value};
 
@@ -54,9 +56,39 @@ impl Pool {
         match scalar {
             Scalar::Boolean(truth) => Value::boolean(*truth),
             Scalar::Number(number) => self.number(number),
-            Scalar::Text(text) => self.hashed_text(self.hasher.hash_one(&**text), text),
+            Scalar::Text(text) => self.text(text),
             Scalar::Opaque => Value::OPAQUE,
+            Scalar::Null => Value::NULL,
         }
+    }
+
+    #[inline]
+    pub fn text(&mut self, text: &str) -> Value {
+        self.hashed_text(self.hasher.hash_one(text), text)
+    }
+
+    #[inline]
+    pub fn decimal(&mut self, decimal: &Decimal) -> Value {
+        match decimal {
+            Decimal::Short(float) => Value::float(*float),
+            Decimal::Long(spelling) => self.text(spelling).spelt_number(),
+        }
+    }
+
+    /// Interns every text of `other`, and returns what turns its texts and decimals into values of this pool.
+    pub fn absorb(&mut self, other: &Self) -> impl Fn(Value) -> Value + Sync + use<> {
+        let mut moved = Vec::with_capacity(other.texts.len());
+        self.intern_all(&other.texts, |value| moved.push(value));
+        move |value| match (value.text_index(), value.spelling_index()) {
+            (Some(text), _) => moved[text],
+            (_, Some(spelling)) => moved[spelling].spelt_number(),
+            _ => value,
+        }
+    }
+
+    /// One more than the highest [`Value::text_index`].
+    pub fn text_count(&self) -> usize {
+        self.texts.len()
     }
 
     #[inline]
@@ -94,19 +126,24 @@ impl Pool {
 
     /// Interns the batch, hands each value to `store` with its destination, and empties the batch.
     pub fn intern_batch<D>(&mut self, batch: &mut TextBatch<D>, mut store: impl FnMut(D, Value)) {
-        let texts = &mut batch.texts;
+        let mut destinations = batch.destinations.drain(..);
+        self.intern_all(&batch.texts, |value| {
+            _ = destinations.next().map(|destination| store(destination, value))
+        });
+        batch.texts.bytes.clear();
+        batch.texts.bounds.truncate(1);
+    }
+
+    fn intern_all(&mut self, texts: &Arena, mut store: impl FnMut(Value)) {
         let mut hashes = Vec::with_capacity(BATCH);
-        for (at, destination) in batch.destinations.drain(..).enumerate() {
-            if at % BATCH == 0 {
-                hashes.clear();
-                hashes
-                    .extend((at..texts.len().min(at + BATCH)).map(|at| self.hasher.hash_one(texts.get(at))));
-                self.warm(&hashes);
-            }
-            store(destination, self.hashed_text(hashes[at % BATCH], texts.get(at)));
+        for start in (0..texts.len()).step_by(BATCH) {
+            hashes.clear();
+            hashes.extend(
+                (start..texts.len().min(start + BATCH)).map(|at| self.hasher.hash_one(texts.get(at))),
+            );
+            self.warm(&hashes);
+            hashes.iter().zip(start..).for_each(|(&hash, at)| store(self.hashed_text(hash, texts.get(at))));
         }
-        texts.bytes.clear();
-        texts.bounds.truncate(1);
     }
 
     /// A look-up reads a slot, then a bound, then the text. Each stage is loaded for the whole batch.
@@ -137,7 +174,26 @@ impl Pool {
     pub fn as_number(&self, value: Value) -> Option<Number> {
         match value.as_f64() {
             Some(float) => Some(Number::finite(float)),
+            None if let Some(index) = value.spelling_index() => Some(Number::spelt(self.texts.get(index))),
             None => value.wide_index().map(|index| self.wide_numbers[index].clone()),
+        }
+    }
+
+    /// The number in a cell of a rule file's table.
+    #[inline]
+    pub fn as_decimal(&self, value: Value) -> Option<Decimal> {
+        let long = || value.spelling_index().map(|index| Decimal::Long(self.texts.get(index).into()));
+        value.as_f64().map(Decimal::Short).or_else(long)
+    }
+
+    /// A cell as text: a number is its shortest spelling, and a missing cell is empty.
+    #[inline]
+    pub fn spelling(&self, value: Value) -> Cow<'_, str> {
+        match (value.text_index().or(value.spelling_index()), value) {
+            (Some(index), _) => self.texts.get(index).into(),
+            (_, Value::TRUE) => "true".into(),
+            (_, Value::FALSE) => "false".into(),
+            _ => value.as_f64().map_or("".into(), |float| float.to_string().into()),
         }
     }
 
@@ -146,14 +202,17 @@ impl Pool {
             Scalar::Text(text.into())
         } else if let Some(number) = self.as_number(value) {
             Scalar::Number(number)
-        } else if value == Value::OPAQUE {
-            Scalar::Opaque
         } else {
-            Scalar::Boolean(value == Value::TRUE)
+            match value {
+                Value::OPAQUE => Scalar::Opaque,
+                Value::NULL => Scalar::Null,
+                Value::ELLIPSIS => Scalar::Text("…".into()),
+                _ => Scalar::Boolean(value == Value::TRUE),
+            }
         }
     }
 
-    /// Booleans, then numbers, then texts by code point.
+    /// Null, booleans, then numbers, then texts by code point.
     #[inline]
     pub fn compare(&self, left: Value, right: Value) -> Ordering {
         if left == right {

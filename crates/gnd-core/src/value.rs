@@ -13,12 +13,17 @@ pub struct Value(u64);
 const TEXT: u64 = 0xFFF9 << 48;
 const WIDE_NUMBER: u64 = 0xFFFA << 48;
 const CONSTANT: u64 = 0xFFFB << 48;
+const LONG_DECIMAL: u64 = 0xFFFC << 48;
 
 impl Value {
     pub const FALSE: Self = Self(CONSTANT);
     pub const TRUE: Self = Self(CONSTANT + 1);
     /// A cell that is there but could not be read.
     pub const OPAQUE: Self = Self(CONSTANT + 2);
+    /// A cell that is missing.
+    pub const NULL: Self = Self(CONSTANT + 3);
+    /// Stands for the middle of a list that is too long to show.
+    pub const ELLIPSIS: Self = Self(CONSTANT + 4);
 
     #[inline]
     pub fn count(count: usize) -> Self {
@@ -36,9 +41,22 @@ impl Value {
         number.as_f64().map(Self::float)
     }
 
+    /// `float` is finite, and not negative zero.
     #[inline]
-    fn float(float: f64) -> Self {
+    pub fn float(float: f64) -> Self {
         Self(float.to_bits())
+    }
+
+    /// The [long decimal](crate::cell::Decimal::Long) that this text spells.
+    #[inline]
+    pub(crate) fn spelt_number(self) -> Self {
+        Self(LONG_DECIMAL | u64::from(self.0 as u32))
+    }
+
+    /// The number of the text that spells a long decimal.
+    #[inline]
+    pub(crate) fn spelling_index(self) -> Option<usize> {
+        self.payload(LONG_DECIMAL)
     }
 
     #[inline]
@@ -76,6 +94,7 @@ impl Value {
 /// A value spelt out. The derived order is the order of rows in reports.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scalar<'a> {
+    Null,
     Boolean(bool),
     Number(Number),
     Text(Cow<'a, str>),
@@ -91,6 +110,7 @@ impl fmt::Display for Scalar<'_> {
         match self {
             Self::Boolean(truth) => write!(out, "{truth}"),
             Self::Number(number) => write!(out, "{number}"),
+            Self::Null => out.write_str("null"),
             Self::Opaque => out.write_str("(opaque)"),
             Self::Text(text) => match text.char_indices().nth(SHOWN_CHARS) {
                 Some((cut, _)) => write!(out, "{:?}…", &text[..cut]),
@@ -102,7 +122,7 @@ impl fmt::Display for Scalar<'_> {
 }
 
 fn needs_quotes(text: &str) -> bool {
-    matches!(text, "" | "true" | "false")
+    matches!(text, "" | "true" | "false" | "null")
         || text.parse::<f64>().is_ok()
         || text.contains(|c: char| c.is_whitespace() || c == '"' || is_unprintable(c))
 }

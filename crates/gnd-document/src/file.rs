@@ -12,9 +12,15 @@ use crate::Fault;
 const SNIFFED_BYTES: u64 = 4096;
 
 pub fn read_source(path: &Path, limits: &Limits) -> Result<Source, Issues> {
-    let source = |content| Source::new(path.display().to_string(), content);
+    let name = path.display().to_string();
+    let bytes = read_bytes(path, limits)
+        .map_err(|fault| Issues::fatal(&Source::new(name.clone(), String::new()), *fault))?;
+    source_of(&name, bytes)
+}
+
+pub fn source_of(name: &str, bytes: Vec<u8>) -> Result<Source, Issues> {
+    let source = |content| Source::new(name.into(), content);
     let refuse = |diagnostic| Issues::fatal(&source(String::new()), diagnostic);
-    let bytes = read_bytes(path, limits).map_err(|fault| refuse(*fault))?;
     match String::from_utf8(bytes).map(source) {
         Ok(read) if read.text().trim_start().is_empty() => Err(refuse(empty())),
         Ok(read) => Ok(read),

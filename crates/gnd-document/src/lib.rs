@@ -16,7 +16,7 @@ mod yaml_scalar;
 
 pub use canonical::canonical_form;
 pub use event::{Consumer, Event, Events, Fault, Literal, stream};
-pub use file::read_source;
+pub use file::{read_source, source_of};
 pub use record::{Fields, Record, decode_record, record_schema};
 pub use shape::{
     Definitions, Filled, FreeMap, NonEmpty, Pairs, Shape, Spanned, Within, decode_keyword, mismatch,

@@ -30,12 +30,11 @@ pub struct Comparison {
 pub fn compare(head: &Finding, base: &Finding) -> Comparison {
     let (head_parts, base_parts) = (keyed_parts(head), keyed_parts(base));
     let mut comparison = Comparison { rows: vec![Vec::new(); head_parts.len()], ..Comparison::default() };
-    // Within one rule, rows of the same width have the same shape, whichever part they are in.
-    let widths: BTreeSet<usize> =
-        head_parts.iter().chain(&base_parts).map(|part| part.layout.shape.width()).collect();
-    for width in widths {
+    let shapes: BTreeSet<_> =
+        head_parts.iter().chain(&base_parts).map(|part| part.layout.shape.identity()).collect();
+    for shape in shapes {
         let (head_index, base_index) =
-            (Index::new(keys(&head_parts, width)), Index::new(keys(&base_parts, width)));
+            (Index::new(keys(&head_parts, shape)), Index::new(keys(&base_parts, shape)));
         let in_base = base_index.find_all(head_index.keys());
         let standing = leaders(head_index.leader_of()).filter(|&row| in_base[row as usize] != NO_ROW).count();
         comparison.standing += standing;
@@ -44,7 +43,7 @@ pub fn compare(head: &Finding, base: &Finding) -> Comparison {
         let mut marks =
             in_base.iter().map(|&row| if row == NO_ROW { Novelty::New } else { Novelty::Standing });
         for (part, rows) in head_parts.iter().zip(&mut comparison.rows) {
-            if part.layout.shape.width() == width {
+            if part.layout.shape.identity() == shape {
                 rows.extend(marks.by_ref().take(part.rows.len()));
             }
         }
@@ -66,8 +65,8 @@ fn keyed_parts(finding: &Finding) -> Vec<&Offenders> {
     finding.listed().filter(|_| finding.status == Status::Broken).collect()
 }
 
-fn keys(parts: &[&Offenders], width: usize) -> Table {
-    let matching = parts.iter().filter(|part| part.layout.shape.width() == width);
+fn keys(parts: &[&Offenders], shape @ (width, _): (usize, &[String])) -> Table {
+    let matching = parts.iter().filter(|part| part.layout.shape.identity() == shape);
     let tables: Vec<Table> = matching.map(|part| part.rows.project(0..width)).collect();
     concatenate(&tables.iter().collect::<Vec<_>>(), width)
 }

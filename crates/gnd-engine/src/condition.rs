@@ -30,7 +30,7 @@ pub enum Comparator {
 
 impl Comparator {
     #[inline]
-    fn accepts(self, order: Ordering) -> bool {
+    pub(crate) fn accepts(self, order: Ordering) -> bool {
         match self {
             Self::Less => order.is_lt(),
             Self::AtMost => order.is_le(),
@@ -95,6 +95,20 @@ impl Condition {
 
     pub fn same(left: usize, right: usize) -> Self {
         Self::Compare(Term::Column(left), Comparator::Equal, Term::Column(right), Collation::NumbersOnly)
+    }
+
+    /// For a comparison of a column with a value: the column, and a test of a cell that needs no pool, where there is one.
+    pub(crate) fn on_one_column(&self) -> Option<(usize, impl Fn(Value) -> Option<bool> + Sync)> {
+        let &Self::Compare(Term::Column(column), comparator, Term::Literal(value), Collation::NumbersOnly) =
+            self
+        else {
+            return None;
+        };
+        Some((column, move |cell: Value| match comparator {
+            Comparator::Equal => Some(cell == value),
+            Comparator::Unequal => Some(cell != value),
+            _ => Some(comparator.accepts(cell.as_f64()?.total_cmp(&value.as_f64()?))),
+        }))
     }
 
     /// The same condition over rows whose columns stand elsewhere.

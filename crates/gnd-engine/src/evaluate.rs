@@ -70,6 +70,7 @@ impl<'a> Evaluator<'a> {
     fn compute(&self, relation: Relation) -> Result<Table, Pending> {
         Ok(match &self.plan.ops[relation.node] {
             Op::Scan(table) => self.stored(*table)?.clone(),
+            Op::Constant(rows) => rows.clone(),
             Op::Values { among, except } => {
                 let kept = among.iter().filter(|column| except.binary_search(column).is_err());
                 let columns: Vec<Table> = kept
@@ -98,6 +99,15 @@ impl<'a> Evaluator<'a> {
                 self.pool,
                 self.join_rows,
             )?,
+            Op::Present(input, columns) => ops::present(self.input(*input)?, columns),
+            Op::Test(input, formula) => ops::test(self.input(*input)?, formula, self.pool),
+            Op::Window(input, columns, window) => ops::window(self.input(*input)?, columns, *window),
+            Op::Summarise { input, per, figures, test } => {
+                ops::summarise(self.input(*input)?, per, figures, test, self.pool)
+            }
+            Op::Crossings { edges, classes, bans, is_indirect } => {
+                ops::crossings(self.input(*edges)?, self.input(*classes)?, bans, *is_indirect, self.pool)?
+            }
             Op::Count(input) => ops::count(self.input(*input)?),
             Op::LoopEdges(edges) => ops::loop_edges(self.input(*edges)?)?,
             Op::Triangles(edges) => ops::triangles(self.input(*edges)?, self.join_rows)?,

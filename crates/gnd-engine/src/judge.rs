@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::derive::{Halt, World};
 use crate::evaluate::Evaluator;
 use crate::ops;
-use crate::{Condition, Finding, Gate, Layout, Offenders, RowShape, RulePlan, Status, Test};
+use crate::{Condition, Finding, Gate, Layout, Offenders, Reason, RulePlan, Status, Test};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -38,7 +38,7 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     fn rule(&mut self, rule: &RulePlan, strict: bool) -> Result<Finding, Halt> {
-        if let Some(finding) = self.first_gate(&rule.gates)? {
+        if let Some(finding) = self.first_gate(&rule.gates, rule)? {
             return Ok(finding);
         }
         let mut parts = Vec::new();
@@ -49,7 +49,7 @@ impl Judge<'_> {
             );
         }
         if parts.is_empty()
-            && let Some(finding) = self.first_gate(&rule.gates_on_pass)?
+            && let Some(finding) = self.first_gate(&rule.gates_on_pass, rule)?
         {
             return Ok(finding);
         }
@@ -63,12 +63,22 @@ impl Judge<'_> {
         Ok(Finding { status, subjects, parts })
     }
 
-    fn first_gate(&mut self, gates: &[Gate]) -> Result<Option<Finding>, Halt> {
-        gates.iter().find_map(|gate| self.gate(gate).transpose()).transpose()
+    fn first_gate(&mut self, gates: &[Gate], rule: &RulePlan) -> Result<Option<Finding>, Halt> {
+        gates.iter().find_map(|gate| self.gate(gate, rule).transpose()).transpose()
     }
 
-    fn gate(&mut self, gate: &Gate) -> Result<Option<Finding>, Halt> {
+    fn gate(&mut self, gate: &Gate, rule: &RulePlan) -> Result<Option<Finding>, Halt> {
         let (when, status) = match gate {
+            Gate::Excused { when, why } => (when, Status::HeldWithoutSubjects { why: why.clone() }),
+            Gate::Floor(floor) => {
+                let subjects = self.evaluator.rows(rule.subjects)?.len();
+                let status = Status::Unchecked { reason: Reason::TooFewSubjects, why: None };
+                return Ok(((subjects as u64) < *floor).then(|| Finding {
+                    status,
+                    subjects,
+                    parts: Vec::new(),
+                }));
+            }
             Gate::Vacuous { when, why } => (when, Status::Vacuous { why: why.clone() }),
             Gate::Unchecked { when, reason, why } => {
                 (when, Status::Unchecked { reason: *reason, why: Some(why.clone()) })
@@ -104,8 +114,7 @@ impl Judge<'_> {
             return Ok(None);
         }
         let rows = ops::sort(rows, self.pool);
-        let loops =
-            matches!(layout.shape, RowShape::LoopEdge).then(|| ops::describe_loops(&rows)).transpose()?;
+        let loops = layout.loop_ends.map(|ends| ops::describe_loops(&rows.project(ends))).transpose()?;
         Ok(Some(Offenders { offence: 0, rows, layout: layout.clone(), loops }))
     }
 }

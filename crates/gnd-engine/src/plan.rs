@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
-use gnd_core::{ColumnId, TableId, Value};
+use gnd_core::{ColumnId, Table, TableId, Value};
 
-use crate::Condition;
+use crate::expression::{Figure, Formula};
+use crate::{Ban, Condition};
 
 /// A bag of rows that a [`Plan`] computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,6 +29,7 @@ pub type ColumnSet = Arc<[ColumnId]>;
 #[derive(Clone, Debug)]
 pub(crate) enum Op {
     Scan(TableId),
+    Constant(Table),
     Values { among: ColumnSet, except: Vec<ColumnId> },
     Incomplete(TableId),
     Project(Relation, Vec<usize>),
@@ -40,6 +42,20 @@ pub(crate) enum Op {
     Count(Relation),
     LoopEdges(Relation),
     Triangles(Relation),
+    Present(Relation, Vec<usize>),
+    Test(Relation, Formula),
+    Window(Relation, Vec<usize>, Window),
+    Summarise { input: Relation, per: Vec<usize>, figures: Vec<Figure>, test: Formula },
+    Crossings { edges: Relation, classes: Relation, bans: Vec<Ban>, is_indirect: bool },
+}
+
+/// What a row learns from the rows that agree with it in some columns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Window {
+    /// How many they are.
+    Size,
+    /// Its position among them, from one.
+    Rank,
 }
 
 #[derive(Clone, Debug)]
@@ -77,6 +93,11 @@ impl Plan {
         self.add(Op::Scan(table), width)
     }
 
+    pub fn constant(&mut self, rows: Table) -> Relation {
+        let width = rows.width();
+        self.add(Op::Constant(rows), width)
+    }
+
     /// Every value of the columns `among` but not in `except`, as one column.
     pub fn values(&mut self, among: ColumnSet, mut except: Vec<ColumnId>) -> Relation {
         except.sort_unstable();
@@ -102,6 +123,52 @@ impl Plan {
     /// The rows for which `condition` is true.
     pub fn filter(&mut self, input: Relation, condition: Condition) -> Relation {
         self.add(Op::Filter(input, condition), input.width)
+    }
+
+    /// The rows in which none of `columns` is null.
+    pub fn present(&mut self, input: Relation, columns: impl IntoIterator<Item = usize>) -> Relation {
+        self.add(Op::Present(input, columns.into_iter().collect()), input.width)
+    }
+
+    /// Adds a column with the [`Outcome`](crate::expression::Outcome) of `formula`.
+    pub fn test(&mut self, input: Relation, formula: Formula) -> Relation {
+        self.add(Op::Test(input, formula), input.width + 1)
+    }
+
+    /// Adds a column with a count over the rows that agree in `columns`.
+    pub fn window(
+        &mut self,
+        input: Relation,
+        columns: impl IntoIterator<Item = usize>,
+        window: Window,
+    ) -> Relation {
+        self.add(Op::Window(input, columns.into_iter().collect(), window), input.width + 1)
+    }
+
+    /// For each group of rows that agree in `per`: those columns, the figures, and the outcome of `test` on both.
+    /// The test sees the figures exactly, and the result holds them as nearly as a cell can.
+    pub fn summarise(
+        &mut self,
+        input: Relation,
+        per: Vec<usize>,
+        figures: Vec<Figure>,
+        test: Formula,
+    ) -> Relation {
+        let width = per.len() + figures.len() + 1;
+        self.add(Op::Summarise { input, per, figures, test }, width)
+    }
+
+    /// The edges that lead from one class of nodes to another that is banned for it. `classes` has a number for some
+    /// nodes; if `is_indirect`, the others may be passed through, and a chain gives its first and last edge. Each row
+    /// gains [`CHAIN_COLUMNS`](crate::CHAIN_COLUMNS) for a shortest such chain, which are null for a direct edge.
+    pub fn crossings(
+        &mut self,
+        edges: Relation,
+        classes: Relation,
+        bans: Vec<Ban>,
+        is_indirect: bool,
+    ) -> Relation {
+        self.add(Op::Crossings { edges, classes, bans, is_indirect }, edges.width + crate::CHAIN_COLUMNS)
     }
 
     pub fn distinct(&mut self, input: Relation) -> Relation {

@@ -26,6 +26,9 @@ pub enum Reason {
     NegativeSquareRoot,
     OpaqueDateOperand,
     ValueTooWide,
+    FactsShrank,
+    PatternUnmatched,
+    TooFewSubjects,
 }
 
 impl Reason {
@@ -57,6 +60,9 @@ impl Reason {
             Self::DateOutOfRange => "term:date-out-of-range",
             Self::OpaqueDateOperand => "term:opaque-date-operand",
             Self::ValueTooWide => "term:exact-value-too-wide",
+            Self::FactsShrank => "facts-shrank",
+            Self::PatternUnmatched => "pattern-unmatched",
+            Self::TooFewSubjects => "too-few-subjects",
         }
     }
 }

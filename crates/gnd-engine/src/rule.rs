@@ -32,6 +32,10 @@ pub enum Gate {
     Vacuous { when: Vec<Test>, why: String },
     /// Applies when all its tests hold.
     Unchecked { when: Vec<Test>, reason: Reason, why: String },
+    /// Applies when all its tests hold, and gives a pass without subjects.
+    Excused { when: Vec<Test>, why: String },
+    /// Applies when the rule has fewer subjects.
+    Floor(u64),
     /// Applies when a column holds an opaque value and all the tests hold.
     Opaque { among: ColumnSet, when: Vec<Test>, reason: Reason },
     /// Applies when one of `conditions` is undecided for a row. Without a `reason` of its own, the least such
@@ -52,16 +56,32 @@ pub struct Layout {
     pub phrase: Phrase,
     /// What follows a count of one row, and of several.
     pub summary: [&'static str; 2],
+    /// The column that holds each row's [`Place`](gnd_core::Place).
+    pub place: Option<usize>,
+    /// The columns of an edge that lies inside a loop.
+    pub loop_ends: Option<[usize; 2]>,
+}
+
+impl Layout {
+    pub fn new(shape: RowShape, phrase: Phrase, summary: [&'static str; 2]) -> Self {
+        let loop_ends = (shape == RowShape::LoopEdge).then_some([0, 1]);
+        Self { shape, phrase, summary, place: None, loop_ends }
+    }
 }
 
 /// How the leading columns of a row appear in a report. They are also its key in a baseline.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum RowShape {
     /// The rows explain a verdict but are not listed in it.
     Unlisted,
     Single,
     List(usize),
     Object(Vec<String>),
+    /// An object, and then a column that numbers its copies. The number is shown, as `$n`, from `shown_from` on.
+    Numbered {
+        names: Vec<String>,
+        shown_from: usize,
+    },
     /// A `[from, to]` edge inside a loop.
     LoopEdge,
 }
@@ -73,7 +93,13 @@ impl RowShape {
             Self::Single => 1,
             Self::List(width) => *width,
             Self::Object(names) => names.len(),
+            Self::Numbered { names, .. } => names.len() + 1,
             Self::LoopEdge => 2,
         }
+    }
+
+    /// Two rows of one rule are the same key if they agree in this, and in their values.
+    pub(crate) fn identity(&self) -> (usize, &[String]) {
+        (self.width(), if let Self::Numbered { names, .. } = self { names } else { &[] })
     }
 }

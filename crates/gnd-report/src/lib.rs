@@ -15,4 +15,4 @@ pub mod text;
 pub use batch::{Batch, BatchRow};
 pub use issues::one_line;
 pub use outcome::Outcome;
-pub use report::{Baseline, Body, Coverage, InBase, Judgement, ModelTraits, Report, Request, Verdict};
+pub use report::{Baseline, Body, Coverage, Judgement, ModelTraits, Report, Request, Verdict};

@@ -2,7 +2,7 @@
 
 use gnd_core::words::counted;
 use gnd_core::{Pool, Value};
-use gnd_engine::{Finding, Loops, Offenders, RowShape, Status};
+use gnd_engine::{Finding, Loops, Offenders, Reason, RowShape, Status};
 
 use crate::{Verdict, explain};
 
@@ -12,7 +12,7 @@ const QUOTED_ROWS: usize = 3;
 const NAMED_NODES: usize = 8;
 
 /// The rule and what became of it, without rows.
-pub(crate) fn headline(verdict: &Verdict) -> String {
+pub(crate) fn headline(verdict: &Verdict, pool: &Pool) -> String {
     let (statement, finding) = (&verdict.rule.statement, &verdict.finding);
     match &finding.status {
         Status::Held => {
@@ -24,7 +24,7 @@ pub(crate) fn headline(verdict: &Verdict) -> String {
         Status::Broken => {
             format!(
                 "{statement}, but {}",
-                finding.parts.iter().map(summary).collect::<Vec<_>>().join(", and ")
+                finding.parts.iter().map(|part| summary(part, pool)).collect::<Vec<_>>().join(", and ")
             )
         }
     }
@@ -36,9 +36,9 @@ pub(crate) fn message(verdict: &Verdict, pool: &Pool) -> String {
     let rows = parts().flat_map(|part| (0..part.rows.len()).map(move |at| row(part, at, pool)));
     let quoted: Vec<String> = rows.take(QUOTED_ROWS).collect();
     match parts().map(|part| part.rows.len()).sum::<usize>() - quoted.len() {
-        _ if quoted.is_empty() => headline(verdict),
-        0 => format!("{}: {}", headline(verdict), quoted.join("; ")),
-        more => format!("{}: {}; and {more} more", headline(verdict), quoted.join("; ")),
+        _ if quoted.is_empty() => headline(verdict, pool),
+        0 => format!("{}: {}", headline(verdict, pool), quoted.join("; ")),
+        more => format!("{}: {}; and {more} more", headline(verdict, pool), quoted.join("; ")),
     }
 }
 
@@ -56,14 +56,14 @@ fn shown(value: Value, pool: &Pool) -> String {
 }
 
 pub(crate) fn row(part: &Offenders, row: usize, pool: &Pool) -> String {
-    part.layout.phrase.fill(|column| shown(part.rows.cell(row, column), pool))
+    part.layout.phrase.fill_row(|column| part.rows.cell(row, column), |value| shown(value, pool))
 }
 
-pub(crate) fn summary(part: &Offenders) -> String {
+pub(crate) fn summary(part: &Offenders, pool: &Pool) -> String {
     let [one, many] = part.layout.summary;
     match (&part.loops, &part.layout.shape) {
         (Some(loops), _) => format!("{} {}", loop_groups(loops), counted(part.rows.len(), one, many)),
-        (None, RowShape::Unlisted) => part.layout.phrase.fill(|_| ""),
+        (None, RowShape::Unlisted) => row(part, 0, pool),
         (None, _) => counted(part.rows.len(), one, many),
     }
 }
@@ -90,6 +90,9 @@ pub(crate) fn why_unchecked(finding: &Finding) -> String {
     let why = why.as_deref().unwrap_or_else(|| explain::meaning(reason.code()));
     match finding.parts.first() {
         Some(part) => format!("{why}, in {} ({})", counted(part.rows.len(), "case", "cases"), reason.code()),
+        None if *reason == Reason::TooFewSubjects => {
+            format!("{why}: it has {} ({})", finding.subjects, reason.code())
+        }
         None => format!("{why} ({})", reason.code()),
     }
 }

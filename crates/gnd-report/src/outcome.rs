@@ -41,7 +41,7 @@ impl Report {
         let verdicts: Vec<&Verdict> = match &self.body {
             Body::Refused => return Outcome::IllFormed,
             Body::Fault(_) => return Outcome::InternalError,
-            Body::Valid { .. } => return Outcome::Accepted,
+            Body::Valid(_) => return Outcome::Accepted,
             Body::Judged(judgement) => judgement.all().collect(),
         };
         let is_standing =

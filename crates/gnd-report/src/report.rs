@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use gnd_core::{Issues, Pool};
-use gnd_engine::{Comparison, Finding, Status};
+use gnd_engine::{Comparison, Finding, Status, compare};
 use gnd_rules::model::{Redaction, Reference};
 use gnd_rules::{Modality, Rule};
 use schemars::JsonSchema;
@@ -39,17 +39,15 @@ pub struct Request {
     pub allow_vacuous: bool,
     pub strict: bool,
     pub unredacted: bool,
+    pub is_rule_file: bool,
 }
 
 #[derive(Debug)]
 pub enum Body {
     /// The issues say why nothing was judged.
     Refused,
-    Valid {
-        object_types: usize,
-        fact_types: usize,
-        rules: usize,
-    },
+    /// What the file declares, in words.
+    Valid(String),
     Judged(Box<Judgement>),
     /// A fault of the program itself.
     Fault(String),
@@ -63,6 +61,8 @@ pub struct Judgement {
     pub baseline: Option<Baseline>,
     /// Spells out the values of the verdicts' rows.
     pub pool: Pool,
+    /// The files that the places of rows point into.
+    pub files: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -72,6 +72,8 @@ pub struct Verdict {
     pub in_base: Option<InBase>,
     /// A cell that redaction has hidden is opaque. These are its roles, where the rule does not declare them.
     pub hidden_roles: Vec<String>,
+    /// What the text says under it, if it is broken.
+    pub notes: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -163,6 +165,12 @@ impl Report {
 }
 
 impl Verdict {
+    pub fn new(rule: Arc<Rule>, finding: Finding, in_base: Option<Finding>) -> Self {
+        let in_base =
+            in_base.map(|in_base| InBase { comparison: compare(&finding, &in_base), finding: in_base });
+        Self { rule, finding, in_base, hidden_roles: Vec::new(), notes: Vec::new() }
+    }
+
     pub(crate) fn must_hold(&self) -> bool {
         self.rule.modality == Modality::Alethic
     }
@@ -177,7 +185,7 @@ impl Verdict {
         }
     }
 
-    pub(crate) fn comparison(&self) -> Option<&Comparison> {
+    pub fn comparison(&self) -> Option<&Comparison> {
         self.in_base.as_ref().map(|in_base| &in_base.comparison)
     }
 

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use annotate_snippets::Level;
-use gnd_core::Pool;
+use gnd_core::Place;
 use gnd_core::words::{counted, printable};
 use gnd_engine::{Novelty, Status};
 
@@ -35,7 +35,7 @@ pub fn write_issues(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         Body::Fault(cause) => {
             writeln!(out, "internal error: {}\nthis is a fault in gnd, not in your files", printable(cause))
         }
-        Body::Valid { .. } | Body::Judged(_) => Ok(()),
+        Body::Valid(_) | Body::Judged(_) => Ok(()),
     }
 }
 
@@ -53,13 +53,7 @@ pub fn write(report: &Report, verbose: bool, out: &mut dyn Write) -> io::Result<
     }
     match &report.body {
         Body::Judged(judgement) => page.judgement(judgement),
-        Body::Valid { object_types, fact_types, rules } => page.line(format!(
-            "{} is valid: {}, {}, {}",
-            report.request.model,
-            counted(*object_types, "object type", "object types"),
-            counted(*fact_types, "fact type", "fact types"),
-            counted(*rules, "rule", "rules"),
-        )),
+        Body::Valid(contents) => page.line(format!("{} is valid: {contents}", report.request.model)),
         Body::Refused | Body::Fault(_) => Ok(()),
     }
 }
@@ -90,7 +84,7 @@ impl Page<'_> {
             if listed.is_empty() {
                 self.line("  (none)")?;
             }
-            listed.into_iter().try_for_each(|verdict| self.verdict(verdict, &judgement.pool))?;
+            listed.into_iter().try_for_each(|verdict| self.verdict(verdict, judgement))?;
         }
         let counts @ Counts { vacuous, .. } = judgement.counts();
         self.line(counts.to_string())?;
@@ -121,7 +115,8 @@ impl Page<'_> {
         }
     }
 
-    fn verdict(&mut self, verdict: &Verdict, pool: &Pool) -> io::Result<()> {
+    fn verdict(&mut self, verdict: &Verdict, judgement: &Judgement) -> io::Result<()> {
+        let pool = &judgement.pool;
         let novelty = match verdict.comparison().and_then(|comparison| comparison.novelty) {
             Some(Novelty::New) => ", new",
             Some(Novelty::Standing) => ", standing",
@@ -131,7 +126,7 @@ impl Page<'_> {
             "  [{}{novelty}] {}: {}",
             verdict.grade().word(),
             self.name(verdict),
-            headline(verdict)
+            headline(verdict, pool)
         ))?;
         if let Some(remedy) = verdict.rule.remedy.as_ref().filter(|_| self.request.rule_ids) {
             self.line(format!("    remedy: {}", remedy.trim_end()))?;
@@ -139,7 +134,10 @@ impl Page<'_> {
         if self.verbose {
             self.line(format!("    subjects: {}", verdict.finding.subjects))?;
         }
-        self.rows(verdict, pool)?;
+        self.rows(verdict, judgement)?;
+        for note in verdict.notes.iter().filter(|_| verdict.finding.status == Status::Broken) {
+            self.line(format!("    note: {note}"))?;
+        }
         // Under a baseline this loop may be an old one, and so not the one to look at.
         for loops in verdict
             .finding
@@ -154,7 +152,7 @@ impl Page<'_> {
     }
 
     /// New rows come first, and unless `verbose` they crowd the standing ones out.
-    fn rows(&mut self, verdict: &Verdict, pool: &Pool) -> io::Result<()> {
+    fn rows(&mut self, verdict: &Verdict, Judgement { pool, files, .. }: &Judgement) -> io::Result<()> {
         let marks = verdict.comparison().map(|comparison| &comparison.rows);
         let marked = |wanted: Option<Novelty>| {
             shown_parts(&verdict.finding).enumerate().flat_map(move |(at, part)| {
@@ -177,7 +175,11 @@ impl Page<'_> {
         for (mark, prefix, suffix, limit) in groups {
             let (mut rows, limit) = (marked(mark), if self.verbose { usize::MAX } else { limit });
             for (part, row) in rows.by_ref().take(limit) {
-                self.line(format!("    - {prefix}{}", message::row(part, row, pool)))?;
+                let place =
+                    part.layout.place.and_then(|column| Place::from_value(part.rows.cell(row, column)));
+                let place =
+                    place.map(|Place { file, line }| format!("{}:{line}: ", files[file])).unwrap_or_default();
+                self.line(format!("    - {prefix}{place}{}", message::row(part, row, pool)))?;
             }
             match rows.count() {
                 0 => {}
@@ -199,8 +201,13 @@ impl Page<'_> {
         }
         for verdict in &judgement.verdicts {
             if let Status::HeldWithoutSubjects { why } = &verdict.finding.status {
+                let excuse = if self.request.is_rule_file {
+                    "its `min_subjects: 0` allows"
+                } else {
+                    "--strict calls vacuous"
+                };
                 self.line(format!(
-                    "note: {} passed with no subjects, which --strict calls vacuous: {why}",
+                    "note: {} passed with no subjects, which {excuse}: {why}",
                     self.name(verdict)
                 ))?;
             }

@@ -2,5 +2,6 @@
 
 pub mod model;
 mod rule;
+pub mod rule_file;
 
 pub use rule::{Concealment, Modality, Rule};

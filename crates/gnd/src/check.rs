@@ -6,18 +6,24 @@ use gnd_report::{json, text};
 
 use crate::pipeline::{self, Job};
 
-/// A check of one population against a model.
+/// A check of the facts that a rule file names, or of one population against a model.
 #[derive(Clone, Debug)]
 #[must_use = "a check does nothing until it is run"]
 pub struct Check(Job);
 
 impl Check {
-    /// Names the two files. Each is YAML or JSON.
+    /// Names a model and its population, or a rule file and the folder that its paths are relative to.
     pub fn new(model: impl Into<PathBuf>, population: impl Into<PathBuf>) -> Self {
-        Self(Job { population: Some(population.into()), ..Job::validation(model.into()) })
+        Self(Job { population: Some(population.into()), ..Job::new(model.into()) })
     }
 
-    /// Marks each violation as new or standing against this earlier population. Only new ones fail.
+    /// Names a rule file, whose paths are relative to its own folder.
+    pub fn rule_file(path: impl Into<PathBuf>) -> Self {
+        Self(Job::new(path.into()))
+    }
+
+    /// Marks each violation as new or standing against an earlier population or folder, or against `git:REV`.
+    /// Only new ones fail.
     pub fn baseline(self, base: impl Into<PathBuf>) -> Self {
         Self(Job { baseline: Some(base.into()), ..self.0 })
     }

@@ -14,6 +14,7 @@
 
 #![warn(missing_docs)]
 
+mod base;
 mod batch;
 mod check;
 #[doc(hidden)]
@@ -22,5 +23,6 @@ mod coverage;
 mod load;
 mod pipeline;
 mod redact;
+mod rule_file;
 
 pub use check::{Check, Report};

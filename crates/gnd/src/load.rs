@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use gnd_core::words::counted;
 use gnd_core::{Diagnostic, Facts, Issues, Pool, Source, Table, sha256_hex};
-use gnd_document::read_source;
+use gnd_document::{Tree, read_source};
 use gnd_report::{Body, ModelTraits, Report};
 use gnd_rules::model::{Model, Reference};
 use gnd_sources::population;
@@ -18,19 +19,40 @@ pub(crate) struct Loaded {
     fixed: Vec<Facts>,
 }
 
-/// What `read` makes of the file at `path`, and all that is wrong with it.
-fn read_file<T>(
-    job: &Job,
-    path: &Path,
-    read: impl FnOnce(&Source) -> (Option<T>, Issues),
+/// A model or a rule file. It is read once, since it may be a pipe.
+pub(crate) struct Parsed {
+    pub(crate) source: Source,
+    pub(crate) tree: Tree,
+}
+
+impl Parsed {
+    pub(crate) fn new(job: &Job) -> Result<Self, Issues> {
+        let source = read_source(&job.model, &job.limits)?;
+        let tree = Tree::parse(&source, &job.limits).map_err(|fault| Issues::fatal(&source, *fault))?;
+        Ok(Self { source, tree })
+    }
+}
+
+/// What `read` makes of a file, and all that is wrong with it.
+pub(crate) fn read_file<F, T>(
+    file: Result<F, Issues>,
+    read: impl FnOnce(&F) -> (Option<T>, Issues),
 ) -> (Option<T>, Issues) {
-    read_source(path, &job.limits).map_or_else(|issues| (None, issues), |source| read(&source))
+    file.map_or_else(|issues| (None, issues), |file| read(&file))
 }
 
 impl Loaded {
-    /// Also tells the report what kind of model it is about.
     pub(crate) fn new(job: &Job, report: &mut Report) -> Option<Self> {
-        let (model, issues) = read_file(job, &job.model, |source| Model::load(source, &job.limits));
+        Self::from_parsed(job, Parsed::new(job), report)
+    }
+
+    /// Also tells the report what kind of model it is about.
+    pub(crate) fn from_parsed(
+        job: &Job,
+        parsed: Result<Parsed, Issues>,
+        report: &mut Report,
+    ) -> Option<Self> {
+        let (model, issues) = read_file(parsed, |parsed| Model::load(&parsed.source, &parsed.tree));
         report.issues.extend(issues);
         let mut model = model?;
         report.model = ModelTraits {
@@ -56,21 +78,25 @@ impl Loaded {
 
     pub(crate) fn summary(&self) -> Body {
         let Model { vocabulary, rules, derivations, .. } = &self.model;
-        let (object_types, fact_types) = (vocabulary.object_types.len(), vocabulary.fact_types.len());
-        Body::Valid { object_types, fact_types, rules: rules.len() + derivations.len() }
+        let counts = [
+            counted(vocabulary.object_types.len(), "object type", "object types"),
+            counted(vocabulary.fact_types.len(), "fact type", "fact types"),
+            counted(rules.len() + derivations.len(), "rule", "rules"),
+        ];
+        Body::Valid(counts.join(", "))
     }
 
     /// The facts of a file together with the fixed ones, and what `describe` says of the file.
     pub(crate) fn population<T>(
         &self,
         job: &Job,
-        path: &Path,
+        file: Result<Source, Issues>,
         pool: &mut Pool,
         prefix: &str,
         issues: &mut Issues,
         describe: impl FnOnce(&Source) -> T,
     ) -> Option<(Facts, T)> {
-        let (read, found) = read_file(job, path, |source| {
+        let (read, found) = read_file(file, |source| {
             let (facts, issues) = population::read(source, &self.model, None, pool, &job.limits);
             (facts.map(|facts| (facts, describe(source))), issues)
         });
@@ -98,7 +124,7 @@ fn read_reference(job: &Job, model: &Model, owner: usize, pool: &mut Pool) -> (O
             return refuse(&whole, error.help("put the file itself inside the model's folder"));
         }
     }
-    read_file(job, &whole, |source| match sha256_hex(source.bytes()) {
+    read_file(read_source(&whole, &job.limits), |source| match sha256_hex(source.bytes()) {
         digest if digest == *sha256 => population::read(source, model, Some(owner), pool, &job.limits),
         digest => {
             let error = Diagnostic::error(

@@ -3,39 +3,51 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
+use gnd_core::cell::Instant;
 use gnd_core::{Diagnostic, Facts, Issues, Limits, Pool, Source, sha256_hex};
-use gnd_engine::{Settings, World, compare, judge_all};
-use gnd_report::{Baseline, Body, Coverage, InBase, Judgement, ModelTraits, Report, Request, Verdict};
+use gnd_document::read_source;
+use gnd_engine::{Settings, World, judge_all};
+use gnd_report::{Baseline, Body, Coverage, Judgement, ModelTraits, Report, Request, Verdict};
 use gnd_rules::Rule;
 use gnd_rules::model::Model;
 
-use crate::load::Loaded;
-use crate::redact;
+use crate::load::{Loaded, Parsed};
+use crate::{base, redact, rule_file};
+
+/// The command line turns this issue into a usage error.
+pub(crate) const NO_POPULATION: &str = "check:no-population";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Job {
+    /// A model or a rule file.
     pub(crate) model: PathBuf,
-    /// Without one, the model is only validated.
+    /// For a rule file, the folder that its paths are relative to.
     pub(crate) population: Option<PathBuf>,
+    pub(crate) only_validates: bool,
     pub(crate) baseline: Option<PathBuf>,
     pub(crate) rule_ids: bool,
     pub(crate) allow_vacuous: bool,
     pub(crate) strict: bool,
     pub(crate) unredacted: bool,
+    /// In place of the clock.
+    pub(crate) now: Option<Instant>,
     pub(crate) limits: Limits,
 }
 
 impl Job {
-    pub(crate) fn validation(model: PathBuf) -> Self {
-        let (population, baseline, rule_ids, allow_vacuous, strict, unredacted) = Default::default();
+    pub(crate) fn new(model: PathBuf) -> Self {
+        let (population, only_validates, baseline, rule_ids, allow_vacuous, strict, unredacted, now) =
+            Default::default();
         Self {
             model,
             population,
+            only_validates,
             baseline,
             rule_ids,
             allow_vacuous,
             strict,
             unredacted,
+            now,
             limits: Limits::DEFAULT,
         }
     }
@@ -49,6 +61,7 @@ impl Job {
             allow_vacuous: self.allow_vacuous,
             strict: self.strict,
             unredacted: self.unredacted,
+            is_rule_file: false,
         };
         Report { request, model: ModelTraits::default(), issues: Issues::default(), body: Body::Refused }
     }
@@ -56,14 +69,23 @@ impl Job {
 
 pub(crate) fn run(job: &Job) -> Report {
     guarded(job.report(), |report| {
-        let loaded = Loaded::new(job, report)?;
+        let parsed = Parsed::new(job);
+        if rule_file::is_meant(job, parsed.as_ref().ok()) {
+            return rule_file::run(job, parsed, report);
+        }
+        let source = Source::new(report.request.model.clone(), String::new());
+        if job.population.is_none() && !job.only_validates {
+            let error = Diagnostic::error(NO_POPULATION, None, "a model needs a <POPULATION>");
+            report
+                .issues
+                .extend(Issues::fatal(&source, error.help("`gnd validate <MODEL>` checks it alone")));
+            return None;
+        }
+        let loaded = Loaded::from_parsed(job, parsed, report)?;
         let Some(head) = &job.population else { return Some(loaded.summary()) };
         if let Some(refusal) = report.request.rule_ids.then(|| refusal(job, &loaded.model)).flatten() {
             report.request.rule_ids = false;
-            report.issues.extend(Issues::fatal(
-                &Source::new(report.request.model.clone(), String::new()),
-                refusal.path("model"),
-            ));
+            report.issues.extend(Issues::fatal(&source, refusal.path("model")));
             return None;
         }
         check(job, &loaded, head, &mut report.issues)
@@ -110,18 +132,26 @@ fn refusal(job: &Job, model: &Model) -> Option<Diagnostic> {
 
 pub(crate) fn check(job: &Job, loaded: &Loaded, head: &Path, issues: &mut Issues) -> Option<Body> {
     let (model, mut pool) = (&loaded.model, loaded.model.pool.clone());
-    let (head, ()) = loaded.population(job, head, &mut pool, "", issues, |_| ())?;
+    let (facts, ()) =
+        loaded.population(job, read_source(head, &job.limits), &mut pool, "", issues, |_| ())?;
     let base = match &job.baseline {
         None => None,
-        Some(path) => {
+        Some(given) => {
             let describe = |source: &Source| Baseline {
-                population: source.name.clone(),
+                population: given.display().to_string(),
                 sha256: sha256_hex(source.bytes()),
             };
-            Some(loaded.population(job, path, &mut pool, "baseline:", issues, describe)?)
+            Some(loaded.population(
+                job,
+                base::population(given, head, &job.limits),
+                &mut pool,
+                base::PREFIX,
+                issues,
+                describe,
+            )?)
         }
     };
-    Some(Body::Judged(Box::new(judge(job, model, pool, head, base))))
+    Some(Body::Judged(Box::new(judge(job, model, pool, facts, base))))
 }
 
 fn judge(
@@ -145,17 +175,12 @@ fn judge(
         let findings =
             |world| judge_all(&plans, world, &pool, Settings { strict, join_rows: job.limits.join_rows });
         let mut in_base = base.iter().flat_map(findings);
-        let verdict = |(rule, finding)| {
-            let in_base = in_base
-                .next()
-                .map(|in_base| InBase { comparison: compare(&finding, &in_base), finding: in_base });
-            Verdict { rule, finding, in_base, hidden_roles: Vec::new() }
-        };
+        let verdict = |(rule, finding)| Verdict::new(rule, finding, in_base.next());
         rules.iter().cloned().zip(findings(&world)).map(verdict).collect()
     };
     // An empty claim that nothing follows is a true one, so a derivation is never vacuous.
     let (verdicts, derivations) = (verdicts(&model.rules, job.strict), verdicts(&model.derivations, false));
-    let mut judgement = Judgement { verdicts, derivations, coverage, baseline, pool };
+    let mut judgement = Judgement { verdicts, derivations, coverage, baseline, pool, files: Vec::new() };
     if redact::applies(job, model) {
         redact::conceal(&mut judgement, model, &head, &world.facts);
     }
@@ -169,7 +194,7 @@ mod tests {
     #[test]
     fn a_panic_becomes_a_report_with_exit_70() {
         let report =
-            guarded(Job::validation("model.yaml".into()).report(), |_| panic!("index {} is out of range", 7));
+            guarded(Job::new("model.yaml".into()).report(), |_| panic!("index {} is out of range", 7));
         assert_eq!(report.outcome().exit_code(), 70);
         assert!(matches!(report.body, Body::Fault(message) if message == "index 7 is out of range"));
     }

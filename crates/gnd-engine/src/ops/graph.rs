@@ -12,14 +12,14 @@ use super::{NO_ROW, OverBudget};
 use crate::Loops;
 
 /// Edges over nodes numbered from zero, in order of first appearance.
-struct Graph {
-    nodes: Vec<Value>,
-    from: Vec<u32>,
-    to: Vec<u32>,
+pub(super) struct Graph {
+    pub(super) nodes: Vec<Value>,
+    pub(super) from: Vec<u32>,
+    pub(super) to: Vec<u32>,
 }
 
 impl Graph {
-    fn new(edges: &Table) -> Result<Self, OverBudget> {
+    pub(super) fn new(edges: &Table) -> Result<Self, OverBudget> {
         let ends = union(&[&edges.project([0]), &edges.project([1])], 1)?;
         let mut nodes = Vec::new();
         let mut numbers = leader_of(&ends);
@@ -36,7 +36,7 @@ impl Graph {
         Ok(Self { nodes, from: numbers, to })
     }
 
-    fn successors(&self) -> Lists {
+    pub(super) fn successors(&self) -> Lists {
         Lists::new(self.nodes.len(), &self.from, |edge| self.to[edge])
     }
 }

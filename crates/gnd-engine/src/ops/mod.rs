@@ -1,5 +1,6 @@
 //! The operators. Each gives the same rows in the same order on any number of threads.
 
+mod crossings;
 mod graph;
 mod groups;
 mod index;
@@ -7,13 +8,19 @@ mod join;
 mod lists;
 mod rows;
 mod semi_join;
+mod summarise;
 
+pub(crate) use crossings::crossings;
+pub use crossings::{Ban, CHAIN_COLUMNS};
 pub use graph::groups_in_dependency_order;
 pub(crate) use graph::{describe_loops, loop_edges, triangles};
 pub(crate) use index::{Index, NO_ROW, leaders};
 pub(crate) use join::join;
-pub(crate) use rows::{append, concatenate, count, distinct, filter, gather, gather_column, sort, union};
+pub(crate) use rows::{
+    append, concatenate, count, distinct, filter, gather, gather_column, present, sort, test, union, window,
+};
 pub(crate) use semi_join::semi_join;
+pub(crate) use summarise::summarise;
 
 /// Work on fewer rows than this is not worth handing to another thread.
 const PARALLEL_ROWS: usize = 1 << 14;

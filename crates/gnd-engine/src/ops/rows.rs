@@ -8,7 +8,8 @@ use rayon::prelude::*;
 
 use super::groups::leader_of;
 use super::{OverBudget, PARALLEL_ROWS, leaders};
-use crate::Condition;
+use crate::expression::Formula;
+use crate::{Condition, Window};
 
 pub(crate) fn gather_column(column: &[Value], rows: &[u32]) -> Column {
     Arc::new(rows.par_iter().with_min_len(PARALLEL_ROWS).map(|&row| column[row as usize]).collect())
@@ -29,11 +30,54 @@ pub(super) fn keep_rows(table: &Table, keep: impl Fn(usize) -> bool + Sync) -> T
 }
 
 pub(crate) fn append(table: &Table, constant: Value) -> Table {
-    let added = Arc::new(vec![constant; table.len()]);
-    Table::new(table.columns().iter().cloned().chain([added]).collect(), table.len())
+    with_column(table, vec![constant; table.len()])
+}
+
+fn with_column(table: &Table, added: Vec<Value>) -> Table {
+    Table::new(table.columns().iter().cloned().chain([Arc::new(added)]).collect(), table.len())
+}
+
+pub(crate) fn present(table: &Table, columns: &[usize]) -> Table {
+    let with_gaps: Vec<&Column> = columns
+        .iter()
+        .map(|&at| &table.columns()[at])
+        .filter(|column| column.contains(&Value::NULL))
+        .collect();
+    if with_gaps.is_empty() {
+        return table.clone();
+    }
+    keep_rows(table, |row| with_gaps.iter().all(|column| column[row] != Value::NULL))
+}
+
+pub(crate) fn test(table: &Table, formula: &Formula, pool: &Pool) -> Table {
+    let rows = (0..table.len()).into_par_iter().with_min_len(PARALLEL_ROWS);
+    with_column(table, rows.map(|row| formula.of_row(table, row, pool).to_value()).collect())
+}
+
+pub(crate) fn window(table: &Table, columns: &[usize], window: Window) -> Table {
+    let leader_of = leader_of(&table.project(columns.iter().copied()));
+    let mut counts = vec![0u32; table.len()];
+    let rank = |&leader: &u32| {
+        counts[leader as usize] += 1;
+        Value::count(counts[leader as usize] as usize)
+    };
+    let mut added: Vec<Value> = leader_of.iter().map(rank).collect();
+    if window == Window::Size {
+        added
+            .iter_mut()
+            .zip(&leader_of)
+            .for_each(|(size, &leader)| *size = Value::count(counts[leader as usize] as usize));
+    }
+    with_column(table, added)
 }
 
 pub(crate) fn filter(table: &Table, condition: &Condition, pool: &Pool) -> Table {
+    if let Some((column, accepts)) = condition.on_one_column() {
+        let column = &table.columns()[column][..];
+        return keep_rows(table, |row| {
+            accepts(column[row]).unwrap_or_else(|| condition.truth(&|_| column[row], pool) == Ok(true))
+        });
+    }
     keep_rows(table, |row| condition.truth(&|column| table.cell(row, column), pool) == Ok(true))
 }
 

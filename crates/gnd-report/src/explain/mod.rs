@@ -12,7 +12,7 @@ pub struct Glossary {
 
 pub const RULE_KINDS: Glossary = Glossary {
     title: "Kinds of rule",
-    introduction: "Each example is a constraint for `examples/shop`, less the keys that every constraint has. [Constraints](constraints.md) lists all keys.",
+    introduction: "The kinds from `unique` on belong to a [rule file](rule-file.md). For those before, each example is a [constraint](constraints.md) for the model in `examples/shop`, less the keys that every constraint has.",
     text: include_str!("rule_kinds.txt"),
 };
 pub const REASON_CODES: Glossary = Glossary {

@@ -38,7 +38,11 @@ impl<'a> DerivationVerdict<'a> {
         let finding = |part: &'a Offenders| {
             let row = (0..part.rows.len()).min_by_key(|&row| identity(part, row, pool)).unwrap_or(0);
             let kind = ["derived-extension-incomplete", "derived-extension-unsound"][part.offence];
-            DerivationFinding { kind, message: summary(part), witness: Row { verdict, part, row, pool } }
+            DerivationFinding {
+                kind,
+                message: summary(part, pool),
+                witness: Row { verdict, part, row, pool },
+            }
         };
         Self {
             derivation_ref: &verdict.rule.position,
@@ -65,7 +69,7 @@ fn identity(part: &Offenders, row: usize, pool: &Pool) -> String {
             format!("[\"number\",[{},{}]]", ratio.numer(), ratio.denom())
         }
         Scalar::Text(text) => format!("[\"string\",{}]", serde_json::Value::from(text)),
-        Scalar::Opaque => String::new(),
+        Scalar::Null | Scalar::Opaque => String::new(),
     };
     part.rows.row(row).map(token).collect::<Vec<_>>().join(",")
 }

@@ -95,6 +95,11 @@ impl Serialize for Row<'_> {
                 }
                 map.end()
             }
+            RowShape::Numbered { names, shown_from } => {
+                let is_shown = cell(names.len()).0.as_f64().is_some_and(|copy| copy >= *shown_from as f64);
+                let names = names.iter().map(String::as_str).chain(is_shown.then_some("$n"));
+                serializer.collect_map(names.zip((0..).map(cell)))
+            }
             _ if (0..shape.width()).any(is_hidden) => Marker::new(self.verdict, 0).serialize(serializer),
             RowShape::Single => cell(0).serialize(serializer),
             _ => serializer.collect_seq((0..shape.width()).map(cell)),
@@ -114,8 +119,8 @@ impl JsonSchema for Row<'_> {
         );
         let cell = json_schema!({ "anyOf": [scalar, marker] });
         json_schema!({
-            "description": "A value, a list of values or a map of values, as the rule's family has it.",
-            "anyOf": [cell, { "type": "array", "items": scalar }, { "type": "object", "additionalProperties": cell }],
+            "description": "A value, a list of values or a map of values, as the rule's kind has it. Null is a missing cell of a table.",
+            "anyOf": [cell, { "type": "array", "items": scalar }, { "type": "object", "additionalProperties": { "anyOf": [cell, { "type": "null" }] } }],
         })
     }
 }
@@ -131,7 +136,7 @@ impl Serialize for Cell<'_> {
             Scalar::Number(number) => {
                 RawValue::from_string(number.to_string()).map_err(S::Error::custom)?.serialize(serializer)
             }
-            Scalar::Opaque => serializer.serialize_none(),
+            Scalar::Null | Scalar::Opaque => serializer.serialize_none(),
         }
     }
 }

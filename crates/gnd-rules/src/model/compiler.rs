@@ -199,7 +199,7 @@ impl<'a> Compiler<'a> {
         phrase: Phrase,
         summary: [&'static str; 2],
     ) {
-        self.offences.push(Offence { rows, layout: Layout { shape, phrase, summary } });
+        self.offences.push(Offence { rows, layout: Layout::new(shape, phrase, summary) });
     }
 
     pub(super) fn vacuous_if_all_empty(&mut self, fact_types: &[FactTypeId]) {
@@ -289,7 +289,7 @@ impl<'a> Compiler<'a> {
         phrase: Phrase,
         reason: Option<Reason>,
     ) {
-        let layout = Layout { shape: RowShape::Unlisted, phrase, summary: UNDECIDED };
+        let layout = Layout::new(RowShape::Unlisted, phrase, UNDECIDED);
         self.gates.push(Gate::Undecided { rows: Offence { rows, layout }, conditions, reason });
     }
 

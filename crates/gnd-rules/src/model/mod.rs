@@ -19,7 +19,7 @@ mod vocabulary;
 
 use std::sync::Arc;
 
-use gnd_core::{Diagnostics, Issues, Limits, Pool, Source, sha256_hex};
+use gnd_core::{Diagnostics, Issues, Pool, Source, sha256_hex};
 use gnd_document::{Definitions, Node, Shape, Tree, canonical_form, record_schema};
 use gnd_engine::Program;
 
@@ -56,11 +56,7 @@ pub struct Model {
 
 impl Model {
     /// The model if it has no errors, and everything that is wrong with it.
-    pub fn load(source: &Source, limits: &Limits) -> (Option<Self>, Issues) {
-        let tree = match Tree::parse(source, limits) {
-            Ok(tree) => tree,
-            Err(fault) => return (None, Issues::fatal(source, *fault)),
-        };
+    pub fn load(source: &Source, tree: &Tree) -> (Option<Self>, Issues) {
         let mut errors = Diagnostics::default();
         let model = Self::validate(tree.root(), &mut errors).filter(|_| errors.error_count() == 0);
         (model, errors.into_issues(source, |span| tree.path_at(span)))

@@ -171,6 +171,11 @@ impl Document {
 
 /// Arguments in the wrong order would otherwise be answered with a list of unknown keys.
 pub(super) fn refuse_a_population(root: Node<'_>, errors: &mut Diagnostics) -> Option<()> {
+    if root.get("rules").is_some() && root.get("fact_types").is_none() {
+        let error = Diagnostic::error("shape:not-a-model", None, "this file is a rule file, not a model");
+        errors.push(error.help("--populations and `gnd coverage` are for models; run `gnd check` on it"));
+        return None;
+    }
     if root.get("population").is_none() || root.get("fact_types").is_some() {
         return Some(());
     }

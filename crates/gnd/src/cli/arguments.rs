@@ -5,9 +5,11 @@ use std::path::PathBuf;
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use gnd_core::Limits;
+use gnd_core::cell::Instant;
 
 use super::other_arms::OtherArms;
 use crate::pipeline::Job;
+use crate::rule_file::{self, RowFormat};
 
 const EXIT_CODES: &str = "\
 Exit codes:
@@ -31,13 +33,36 @@ pub(super) struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Judge a population by the rules of a model
-    #[command(after_help = EXIT_CODES, override_usage = "gnd check [OPTIONS] <MODEL> <POPULATION>")]
+    /// Judge the facts of a rule file, or a population by the rules of a model
+    #[command(after_help = EXIT_CODES, override_usage = "gnd check [OPTIONS] [RULES [DIR]]\n       gnd check [OPTIONS] <MODEL> <POPULATION>")]
     Check(Box<Check>),
-    /// Report every error in a model, without reading facts
+    /// Look at the tables in a folder, and write a gnd.yaml to review
+    Init {
+        /// The folder
+        #[arg(default_value = ".")]
+        dir: PathBuf,
+        #[command(flatten)]
+        limits: FileLimits,
+    },
+    /// Print some facts of a rule file as gnd read them
+    Facts {
+        /// Their name under `facts`
+        name: String,
+        /// The rule file [default: gnd.yaml, here or above]
+        rules: Option<PathBuf>,
+        /// The folder that its paths are relative to [default: its own]
+        dir: Option<PathBuf>,
+        /// How to write the rows
+        #[arg(long, value_enum, default_value_t = RowFormat::Csv)]
+        format: RowFormat,
+        #[command(flatten)]
+        limits: FileLimits,
+    },
+    /// Report every error in a rule file or a model, without reading facts
     Validate {
-        /// The model, in YAML or JSON
-        model: PathBuf,
+        /// The rule file or model [default: gnd.yaml, here or above]
+        #[arg(value_name = "RULES|MODEL")]
+        model: Option<PathBuf>,
         #[command(flatten)]
         common: Common,
     },
@@ -62,16 +87,21 @@ enum Command {
 
 #[derive(Args)]
 struct Check {
-    /// The model, in YAML or JSON
-    model: PathBuf,
-    /// The facts, in YAML or JSON
+    /// The rule file or model [default: gnd.yaml, here or above]
+    #[arg(value_name = "RULES|MODEL")]
+    model: Option<PathBuf>,
+    /// The folder that a rule file's paths are relative to, or a model's facts in YAML or JSON
+    #[arg(value_name = "DIR|POPULATION")]
     population: Option<PathBuf>,
     /// Check every .json, .yaml and .yml file under this folder instead
     #[arg(long, value_name = "DIR")]
     populations: Option<PathBuf>,
-    /// Mark each violation new or standing against this earlier population; only new ones fail
+    /// Fail only on violations that are new since this folder, population or commit: `git:REV`, or `git:REV...` for its merge base with HEAD
     #[arg(long, value_name = "BASE")]
     baseline: Option<PathBuf>,
+    /// What `current_date` and `current_timestamp` mean, such as 2026-01-31 or 2026-01-31T09:30Z [default: the clock]
+    #[arg(long, value_name = "TIME", value_parser = instant)]
+    now: Option<Instant>,
     /// Name each rule by its id and show its remedy (report version 15)
     #[arg(long)]
     rule_ids: bool,
@@ -107,7 +137,13 @@ struct Common {
     /// How to write the report
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
-    /// The largest file to read
+    #[command(flatten)]
+    limits: FileLimits,
+}
+
+#[derive(Args)]
+struct FileLimits {
+    /// The largest file to read, once it is decompressed
     #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.file_bytes, help_heading = "Limits")]
     max_file_bytes: u64,
     /// How deeply lists and maps may nest
@@ -135,6 +171,8 @@ pub(super) enum Action {
     Batch { job: Job, folder: PathBuf },
     Coverage { job: Job, reports: Vec<PathBuf> },
     Explain(Option<String>),
+    Init(Job),
+    Facts { job: Job, name: String, format: RowFormat },
 }
 
 impl Arguments {
@@ -142,11 +180,24 @@ impl Arguments {
         let (action, format) = match self.command {
             Command::Check(check) => return check.resolve().map_err(|message| usage_error("check", message)),
             Command::Validate { model, common } => {
-                (Action::Check { job: common.job(model), verbose: false }, common.format)
+                let job = Job { only_validates: true, ..common.limits.job(rule_file::locate(model)) };
+                (Action::Check { job, verbose: false }, common.format)
             }
+            Command::Init { dir, limits } => (
+                Action::Init(Job { population: Some(dir.clone()), ..limits.job(dir.join(rule_file::NAME)) }),
+                Format::Text,
+            ),
+            Command::Facts { name, rules, dir, format, limits } => (
+                Action::Facts {
+                    job: Job { population: dir, ..limits.job(rule_file::locate(rules)) },
+                    name,
+                    format,
+                },
+                Format::Text,
+            ),
             Command::Coverage { model, check, common, other_arms } => match other_arms.unsupported() {
                 Some(message) => return Err(usage_error("coverage", message)),
-                None => (Action::Coverage { job: common.job(model), reports: check }, common.format),
+                None => (Action::Coverage { job: common.limits.job(model), reports: check }, common.format),
             },
             Command::Explain { topic } => (Action::Explain(topic), Format::Text),
         };
@@ -154,7 +205,7 @@ impl Arguments {
     }
 }
 
-impl Common {
+impl FileLimits {
     fn job(&self, model: PathBuf) -> Job {
         let limits = Limits {
             file_bytes: self.max_file_bytes,
@@ -162,7 +213,7 @@ impl Common {
             alias_nodes: self.max_alias_nodes,
             ..Limits::DEFAULT
         };
-        Job { limits, ..Job::validation(model) }
+        Job { limits, ..Job::new(model) }
     }
 }
 
@@ -184,7 +235,13 @@ impl Check {
             ));
         }
         self.other_arms.unsupported().map_or(Ok(()), Err)?;
-        let Self { population, baseline, rule_ids, allow_vacuous, strict, unredacted, verbose, .. } = self;
+        let Self { population, baseline, rule_ids, allow_vacuous, strict, unredacted, now, verbose, .. } =
+            self;
+        let model = match self.model {
+            Some(model) if population.is_some() || self.populations.is_some() => model,
+            None if self.populations.is_some() => return Err("--populations needs a <MODEL>".into()),
+            given => rule_file::locate(given),
+        };
         let mut job = Job {
             population,
             baseline,
@@ -192,19 +249,21 @@ impl Check {
             allow_vacuous,
             strict,
             unredacted,
-            ..self.common.job(self.model)
+            now,
+            ..self.common.limits.job(model)
         };
         (job.limits.join_rows, job.limits.derived_facts) = (self.max_join_rows, self.max_derived_facts);
         let action = match (&job.population, self.populations) {
-            (Some(_), None) => Action::Check { job, verbose },
+            (_, None) => Action::Check { job, verbose },
             (None, Some(folder)) => Action::Batch { job, folder },
             (Some(_), Some(_)) => return Err("give a <POPULATION> or --populations, not both".into()),
-            (None, None) => {
-                return Err("a <POPULATION> is needed; `gnd validate <MODEL>` checks the model alone".into());
-            }
         };
         Ok(Invocation { action, format: self.common.format, threads: self.threads })
     }
+}
+
+fn instant(text: &str) -> Result<Instant, &'static str> {
+    Instant::read(text, None).map_err(|_| "write a date, or a date and a time, such as 2026-01-31T09:30Z")
 }
 
 fn usage_error(subcommand: &str, message: String) -> clap::Error {

@@ -9,12 +9,12 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use gnd_core::words::printable;
-use gnd_report::{Report, explain, json, text};
+use gnd_report::{Body, Report, explain, json, text};
 
 use self::arguments::{Action, Arguments, Format, Invocation};
 pub(crate) use self::refusal::Refusal;
 use self::refusal::{INTERNAL, USAGE};
-use crate::{batch, coverage, pipeline};
+use crate::{batch, coverage, pipeline, rule_file};
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
@@ -45,6 +45,11 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
     match &invocation.action {
         Action::Check { job, verbose } => {
             let report = pipeline::run(job);
+            if let Some(issue) =
+                report.issues.errors.iter().find(|issue| issue.code == pipeline::NO_POPULATION)
+            {
+                return Err(Refusal::usage(gnd_report::one_line(issue)));
+            }
             if is_json {
                 print(|out| json::write(&report, out))?;
             } else {
@@ -66,6 +71,20 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
         Action::Coverage { job, reports } => {
             let census = coverage::run(job, reports)?;
             print(|out| if is_json { census.write_json(out) } else { census.write_text(out) }).map(|()| 0)
+        }
+        Action::Init(job) => {
+            let summary = rule_file::init(job)?;
+            print(|out| summary.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))).map(|()| 0)
+        }
+        Action::Facts { job, name, format } => {
+            let mut listing = None;
+            let report = pipeline::guarded(job.report(), |report| {
+                listing = Some(rule_file::Listing::new(job, name, report)?);
+                Some(Body::Valid(String::new()))
+            });
+            warn(&report);
+            listing.map_or(Ok(()), |listing| print(|out| listing.write(*format, out)))?;
+            Ok(report.outcome().exit_code())
         }
         Action::Explain(topic) => {
             let explanation = explain::explain(topic.as_deref()).map_err(Refusal::usage)?;

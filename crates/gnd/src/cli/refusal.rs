@@ -31,6 +31,10 @@ impl Refusal {
         Self::new(ILL_FORMED, message)
     }
 
+    pub(crate) fn ill_formed_for(messages: Vec<String>) -> Self {
+        Self { exit_code: ILL_FORMED, messages }
+    }
+
     pub(crate) fn unreadable(message: String) -> Self {
         Self::new(UNREADABLE, message)
     }

@@ -36,7 +36,8 @@ fn run_page(page: &Path) -> Vec<Option<String>> {
             } else if command == "echo $?" {
                 exit.take().unwrap()
             } else {
-                let (command, saved_as) = command.split_once(" > ").map_or((command, None), |(run, file)| (run, Some(file)));
+                let (command, saved_as) =
+                    command.split_once(" > ").map_or((command, None), |(run, file)| (run, Some(file)));
                 let arguments =
                     command.strip_prefix("gnd ").or(command.strip_prefix(FROM_A_CHECKOUT)).unwrap();
                 let mut output =

@@ -22,7 +22,17 @@ fn every_code_and_kind_in_the_source_is_explained(v: &Verdict) {
     let mut topics = Vec::new();
     for file in files {
         let text = std::fs::read_to_string(&file).unwrap();
-        let prefixes = ["input:", "shape:", "semantic:", "population:", "reference:", "check:"];
+        let prefixes = [
+            "input:",
+            "shape:",
+            "semantic:",
+            "population:",
+            "reference:",
+            "check:",
+            "rules:",
+            "facts:",
+            "baseline:",
+        ];
         let is_a_name = |word: &&str| {
             !word.ends_with(':')
                 && word.bytes().all(|byte| byte.is_ascii_lowercase() || b":-".contains(&byte))

@@ -28,7 +28,10 @@ fn a_wrong_command_line_exits_64() {
     assert_has(&usage_error("check m p --baseline"), "--baseline");
     assert_has(&usage_error("check m p --format xml"), "xml");
     assert_has(&usage_error("check m p --threads 0"), "--threads");
-    assert_has(&usage_error("check m"), "POPULATION");
+    assert_has(&usage_error("check --now yesterday"), "--now");
+    let alone = Project::new(&[], serde_json::json!({})).run("check model.json --format json");
+    assert_eq!((alone.exit, alone.stdout.as_str()), (64, ""));
+    assert_has(&alone.stderr, "POPULATION");
     assert_has(&usage_error("validate m --rule-ids"), "--rule-ids");
     assert_has(&usage_error("check m p --x\u{1b}[2J"), "--x\\u{1b}[2J");
     assert_has(&usage_error("check m p --populations d"), "not both");

@@ -152,8 +152,7 @@ impl Demand {
         let is_listed = reason.is_none() && matches!(self.test, Test::Exists(_));
         let shape = if is_listed { RowShape::Object(scope.names.clone()) } else { RowShape::Unlisted };
         let tests = joined(comparisons.iter().map(|comparison| comparison.phrase.clone()), " and ");
-        let layout =
-            Layout { shape, phrase: bindings.phrase.clone().words(": ").then(tests), summary: UNDECIDED };
+        let layout = Layout::new(shape, bindings.phrase.clone().words(": ").then(tests), UNDECIDED);
         let conditions = comparisons.iter().map(|comparison| comparison.condition.clone()).collect();
         compiler.gates.push(Gate::Undecided { rows: Offence { rows, layout }, conditions, reason });
     }

@@ -1,0 +1,194 @@
+//! Decimal numbers, each in exactly one form, so that equal numbers are equal values.
+
+use std::fmt;
+
+const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
+/// Every decimal of this many digits survives a trip through an `f64`.
+const SAFE_DIGITS: usize = 15;
+/// A larger exponent would spell out more digits than the cell is worth.
+const MAX_EXPONENT: u32 = 1000;
+pub(super) const POWERS_OF_TEN: [f64; SAFE_DIGITS + 1] =
+    [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Decimal {
+    /// Stands for its own shortest spelling: this `0.1` is exactly a tenth. Below 2^53, and never negative zero.
+    Short(f64),
+    /// The shortest plain spelling of a number that no `Short` stands for.
+    Long(String),
+}
+
+impl Decimal {
+    /// Digits with an optional minus and point: no plus sign, no exponent, and no zero in front of another digit.
+    #[inline]
+    pub fn plain(text: &str) -> Option<Self> {
+        Self::plain_with(text, b'.')
+    }
+
+    #[inline]
+    pub fn plain_with(text: &str, point: u8) -> Option<Self> {
+        let negative = text.starts_with('-');
+        let digits = &text.as_bytes()[usize::from(negative)..];
+        let (mut mantissa, mut point_at) = (0u64, None);
+        for (at, &byte) in digits.iter().enumerate() {
+            if byte.is_ascii_digit() {
+                mantissa = mantissa.wrapping_mul(10).wrapping_add(u64::from(byte - b'0'));
+            } else if byte == point && point_at.is_none() && at + 1 < digits.len() {
+                point_at = Some(at);
+            } else {
+                return None;
+            }
+        }
+        let whole = point_at.unwrap_or(digits.len());
+        if digits.is_empty() || whole > 1 && digits[0] == b'0' {
+            return None;
+        }
+        let decimals = digits.len().saturating_sub(whole + 1);
+        if whole + decimals > SAFE_DIGITS {
+            let digits = &text[usize::from(negative)..];
+            return Some(Self::from_digits(negative, &digits[..whole], &digits[digits.len() - decimals..]));
+        }
+        let size = if decimals == 0 { mantissa as f64 } else { mantissa as f64 / POWERS_OF_TEN[decimals] };
+        Some(Self::Short(if negative { 0.0 - size } else { size }))
+    }
+
+    /// The number whose shortest spelling this is: `2`, but not `2.0`.
+    #[inline]
+    pub fn shortest(text: &str) -> Option<Self> {
+        let is_padded =
+            || text.ends_with('0') && text.contains('.') || text.trim_start_matches('-').starts_with('.');
+        Self::plain(text).filter(|_| text != "-0" && !is_padded())
+    }
+
+    /// Any unambiguous spelling: `007`, `+1e3`, `1,234.5`, `1 234`. Not `1,234`.
+    pub fn loose(text: &str) -> Option<Self> {
+        Self::plain(text).or_else(|| Self::grouped(text, '.', false))
+    }
+
+    /// A number with `point` before its decimals, and perhaps marks between its thousands. Unless the point
+    /// `is_certain`, a lone mark that could be the point itself is not taken for one of those.
+    pub fn grouped(text: &str, point: char, is_certain: bool) -> Option<Self> {
+        let text = text.trim();
+        let unsigned = text.strip_prefix(['-', '−', '+']).unwrap_or(text);
+        let (digits, exponent) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+        let (whole, fraction) = digits.split_once(point).unwrap_or((digits, ""));
+        let exponent = exponent.parse::<i32>().ok().filter(|it| it.unsigned_abs() <= MAX_EXPONENT)?;
+        let is_digits = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit());
+        let mut joined = whole.to_owned();
+        if let Some(mark) = whole.chars().find(|c| !c.is_ascii_digit()) {
+            let groups: Vec<&str> = whole.split(mark).collect();
+            let is_grouped = (1..=3).contains(&groups[0].len())
+                && !groups[0].starts_with('0')
+                && groups[1..].iter().all(|group| group.len() == 3);
+            let is_ambiguous = ",.".contains(mark) && groups.len() == 2 && fraction.is_empty() && !is_certain;
+            if !is_grouped || is_ambiguous || !",. '’\u{a0}\u{202f}".contains(mark) {
+                return None;
+            }
+            joined = groups.concat();
+        }
+        if !is_digits(&joined) || !is_digits(fraction) || joined.len() + fraction.len() == 0 {
+            return None;
+        }
+        let scale = fraction.len() as i64 - i64::from(exponent);
+        Some(Self::scaled(text.starts_with(['-', '−']), &(joined + fraction), scale))
+    }
+
+    /// `digits` divided by ten to the power of `scale`.
+    pub fn scaled(negative: bool, digits: &str, scale: i64) -> Self {
+        match usize::try_from(scale) {
+            Ok(scale) => {
+                let padded = "0".repeat(scale.saturating_sub(digits.len())) + digits;
+                let (whole, fraction) = padded.split_at(padded.len() - scale);
+                Self::from_digits(negative, whole, fraction)
+            }
+            Err(_) => Self::from_digits(negative, &(digits.to_owned() + &"0".repeat(-scale as usize)), ""),
+        }
+    }
+
+    fn from_digits(negative: bool, whole: &str, fraction: &str) -> Self {
+        let (whole, fraction) = (whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
+        let sign = if negative && whole.len() + fraction.len() > 0 { "-" } else { "" };
+        let point = if fraction.is_empty() { "" } else { "." };
+        let spelling = [sign, if whole.is_empty() { "0" } else { whole }, point, fraction].concat();
+        match spelling.parse::<f64>() {
+            Ok(float) if float.abs() < EXACT_INTEGERS && float.to_string() == spelling => Self::Short(float),
+            _ => Self::Long(spelling),
+        }
+    }
+
+    /// The decimal that a finite float is written as.
+    #[inline]
+    pub fn from_float(float: f64) -> Self {
+        if float.abs() < EXACT_INTEGERS { Self::Short(float + 0.0) } else { Self::Long(float.to_string()) }
+    }
+
+    #[inline]
+    pub fn from_integer(integer: i128, scale: i32) -> Self {
+        match (i64::try_from(integer), POWERS_OF_TEN.get(scale as usize)) {
+            (Ok(small), Some(power)) if small.unsigned_abs() < 10u64.pow(SAFE_DIGITS as u32) => {
+                Self::Short(small as f64 / power)
+            }
+            _ => Self::scaled(integer < 0, &integer.unsigned_abs().to_string(), scale.into()),
+        }
+    }
+
+    pub fn is_integer(&self) -> bool {
+        match self {
+            Self::Short(float) => float.fract() == 0.0,
+            Self::Long(spelling) => !spelling.contains('.'),
+        }
+    }
+}
+
+/// The shortest plain spelling.
+impl fmt::Display for Decimal {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Short(float) => write!(out, "{float}"),
+            Self::Long(spelling) => out.write_str(spelling),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn spelt<const N: usize>(read: fn(&str) -> Option<Decimal>, texts: [&str; N]) -> [String; N] {
+        texts.map(|text| read(text).map_or("-".into(), |number| number.to_string()))
+    }
+
+    #[test]
+    fn plain_decimals_have_one_form() {
+        assert_eq!(
+            spelt(Decimal::plain, ["2.50", "-0.0", ".5", "007", "1e3", "+1", "5.", "-", ""]),
+            ["2.5", "0", "0.5", "-", "-", "-", "-", "-", "-"]
+        );
+        assert_eq!(Decimal::plain("0.10000000000000000000"), Some(Decimal::Short(0.1)));
+        assert_eq!(Decimal::plain("0.30000000000000004"), Some(Decimal::from_float(0.1 + 0.2)));
+        assert_eq!(Decimal::plain("100000000000000000000000"), Some(Decimal::from_float(1e23)));
+        assert_eq!(Decimal::plain("9007199254740993.0"), Some(Decimal::from_integer((1 << 53) + 1, 0)));
+        assert_ne!(Decimal::plain("0.10000000000000001"), Decimal::plain("0.1"));
+        assert_eq!(Decimal::plain("-12.5"), Some(Decimal::from_integer(-1250, 2)));
+    }
+
+    #[test]
+    fn only_the_shortest_spelling_makes_a_string_a_number() {
+        assert_eq!(
+            spelt(Decimal::shortest, ["20", "-0.5", "2.0", ".5", "-0"]),
+            ["20", "-0.5", "-", "-", "-"]
+        );
+    }
+
+    #[test]
+    fn loose_spellings_are_read_unless_they_are_ambiguous() {
+        assert_eq!(
+            spelt(Decimal::loose, ["007", "+1.5E3", "25e-3", "1,234.5", "1,234,567", "1 234", "−2"]),
+            ["7", "1500", "0.025", "1234.5", "1234567", "1234", "-2"]
+        );
+        assert_eq!(
+            spelt(Decimal::loose, ["1,234", "2,5", "1e9999", "e3", ".", "1.2.3", "inf", "1é234"]),
+            ["-"; 8]
+        );
+    }
+}

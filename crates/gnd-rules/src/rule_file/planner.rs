@@ -1,0 +1,171 @@
+//! Turns a valid rule into a plan for one side of a comparison, with the gates that every kind shares.
+
+use gnd_core::{Facts, Phrase, Pool, TableId, Value};
+use gnd_engine::expression::Outcome;
+use gnd_engine::{
+    Comparator, Condition, Gate, Layout, Offence, Plan, Reason, Relation, RowShape, RulePlan, Test,
+};
+
+use super::declare::{Body, Declared};
+use super::facts::FactsSpec;
+use crate::{Concealment, Rule};
+
+/// The facts that a rule is planned for. Patterns are matched against their nodes.
+pub struct Side<'a> {
+    pub specs: &'a [FactsSpec],
+    pub facts: &'a Facts,
+    pub pool: &'a mut Pool,
+}
+
+/// A rule for the head, and what the text should say under it.
+pub struct Planned {
+    pub rule: Rule,
+    pub notes: Vec<String>,
+    /// To be said only if some of its rows are standing.
+    pub note_on_standing: Option<String>,
+}
+
+pub(super) struct Planner<'p, 'a> {
+    pub(super) plan: Plan,
+    pub(super) side: &'p mut Side<'a>,
+    pub(super) rule: &'p Declared,
+    /// The rule's fields of the rows that pass its `where`, and then each row's place.
+    pub(super) rows: Relation,
+    /// Those rows in words.
+    pub(super) spoken: String,
+    pub(super) unmatched: Vec<String>,
+    pub(super) notes: Vec<String>,
+    offences: Vec<Offence>,
+}
+
+pub(super) struct Claim {
+    pub(super) statement: String,
+    pub(super) subjects: Relation,
+    /// Why there may be no subjects although there are rows.
+    pub(super) without_subjects: String,
+}
+
+impl<'p, 'a> Planner<'p, 'a> {
+    fn new(rule: &'p Declared, side: &'p mut Side<'a>) -> Self {
+        let (mut plan, spec) = (Plan::default(), &side.specs[rule.facts]);
+        let stored = plan.scan(TableId(rule.facts), spec.views.len() + 1);
+        let rows = plan.project(stored, rule.views.iter().copied().chain([spec.views.len()]));
+        let (unmatched, notes, offences) = Default::default();
+        let mut planner =
+            Self { plan, rule, rows, spoken: spec.name.clone(), side, unmatched, notes, offences };
+        if let Some((formula, text)) = &rule.filter {
+            // A row on which the condition is faulty is kept.
+            let tested = planner.plan.test(rows, formula.clone());
+            let known = planner.plan.present(tested, [rows.width()]);
+            let kept = planner.compared(known, Comparator::Unequal, Outcome::False.to_value());
+            planner.rows = planner.plan.project(kept, 0..rows.width());
+            planner.spoken += &format!(" where `{text}`");
+        }
+        planner
+    }
+
+    pub(super) fn place(&self) -> usize {
+        self.rule.views.len()
+    }
+
+    /// The rows whose last column compares so with `value`.
+    pub(super) fn compared(&mut self, rows: Relation, comparator: Comparator, value: Value) -> Relation {
+        self.plan.filter(rows, Condition::column(rows.width() - 1, comparator, value))
+    }
+
+    /// The place of each row follows the columns of `shape`, if it has one.
+    pub(super) fn offence(
+        &mut self,
+        rows: Relation,
+        shape: RowShape,
+        phrase: Phrase,
+        summary: [&'static str; 2],
+        has_place: bool,
+    ) -> &mut Layout {
+        let (place, at) = (has_place.then_some(shape.width()), self.offences.len());
+        self.offences.push(Offence { rows, layout: Layout { place, ..Layout::new(shape, phrase, summary) } });
+        &mut self.offences[at].layout
+    }
+
+    fn claim(&mut self) -> Claim {
+        match &self.rule.body {
+            Body::Table(rule) => rule.plan(self),
+            Body::Graph(rule) => rule.plan(self),
+        }
+    }
+
+    /// In the order in which they decide the verdict.
+    fn gates(&mut self, claim: &Claim, shrinkage: Option<&str>) -> Vec<Gate> {
+        let (rule, spec) = (self.rule, &self.side.specs[self.rule.facts]);
+        let stored = self.plan.scan(TableId(rule.facts), spec.views.len() + 1);
+        let empty = [
+            Some((stored, format!("{} has no rows", spec.name))),
+            rule.filter.as_ref().map(|_| (self.rows, "no row passes its `where`".into())),
+            Some((claim.subjects, claim.without_subjects.clone())),
+        ];
+        let mut gates: Vec<Gate> = (empty.into_iter().flatten())
+            .map(|(rows, why)| match vec![Test::NoRows(rows)] {
+                when if rule.floor == 0 => Gate::Excused { when, why },
+                when => Gate::Vacuous { when, why },
+            })
+            .collect();
+        gates.extend((rule.floor > 1).then_some(Gate::Floor(rule.floor)));
+        let unchecked = |reason, why| Gate::Unchecked { when: Vec::new(), reason, why };
+        gates.extend(
+            (!self.unmatched.is_empty())
+                .then(|| unchecked(Reason::PatternUnmatched, self.unmatched.join("; "))),
+        );
+        gates.extend(shrinkage.map(|why| unchecked(Reason::FactsShrank, why.into())));
+        gates
+    }
+
+    fn finish(self, claim: &Claim, gates: Vec<Gate>) -> RulePlan {
+        let (Self { plan, offences, .. }, without_subjects) = (self, claim.without_subjects.clone());
+        RulePlan {
+            plan,
+            gates,
+            offences,
+            gates_on_pass: Vec::new(),
+            subjects: claim.subjects,
+            without_subjects,
+        }
+    }
+}
+
+impl Declared {
+    /// `shrinkage` says how its facts shrank, if they did so by more than they may.
+    pub fn for_head(&self, side: &mut Side<'_>, shrinkage: Option<&str>) -> Planned {
+        let spec = &side.specs[self.facts];
+        let is_keyless =
+            spec.key.is_empty() && matches!(&self.body, Body::Table(rule) if rule.holds_the_key());
+        let note_on_standing = is_keyless.then(|| {
+            format!(
+                "{} has no `key`, so mending one row can hide the same fault in another; give it one",
+                spec.name
+            )
+        });
+        let mut planner = Planner::new(self, side);
+        let claim = planner.claim();
+        let (gates, notes) = (planner.gates(&claim, shrinkage), std::mem::take(&mut planner.notes));
+        let rule = Rule {
+            id: Some(self.name.clone()),
+            position: format!("rules.{}", self.name),
+            kind: self.kind,
+            modality: self.modality,
+            source: "user-supplied",
+            status: "confirmed",
+            remedy: self.remedy.clone(),
+            plan: planner.finish(&claim, gates),
+            statement: claim.statement,
+            concealment: Concealment::Whole(Vec::new()),
+        };
+        Planned { rule, notes, note_on_standing }
+    }
+
+    /// A base only supplies keys, so it has no gates.
+    pub fn for_base(&self, side: &mut Side<'_>) -> RulePlan {
+        let mut planner = Planner::new(self, side);
+        let claim = planner.claim();
+        planner.finish(&claim, Vec::new())
+    }
+}

@@ -1,0 +1,234 @@
+//! Functions, aggregates and patterns.
+
+use gnd_core::cell::Instant;
+use gnd_core::words::quoted;
+use gnd_engine::Fold;
+use gnd_engine::expression::{Expression, Figure, Literal, Scalar};
+use regex::Regex;
+use sqlparser::ast::{
+    DuplicateTreatment, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Value,
+};
+
+use super::translate::{Sort, Translator, Typed, common};
+use crate::rule_file::facts::Form;
+
+pub(super) const FUNCTION_NAMES: [&str; 13] = [
+    "abs",
+    "round",
+    "length",
+    "lower",
+    "upper",
+    "trim",
+    "coalesce",
+    "regexp_like",
+    "count",
+    "sum",
+    "avg",
+    "min",
+    "max",
+];
+const FOLDS: [(&str, Fold); 5] = [
+    ("count", Fold::Count),
+    ("sum", Fold::Sum),
+    ("avg", Fold::Average),
+    ("min", Fold::Min),
+    ("max", Fold::Max),
+];
+const MAX_DECIMALS: f64 = 1000.0;
+
+impl Translator<'_, '_, '_> {
+    pub(super) fn call(&mut self, function: &Function) -> Option<Typed> {
+        let name = function.name.to_string().to_lowercase();
+        let FunctionArguments::List(list) = &function.args else { return self.misused(&name) };
+        // `None` is a `*`.
+        let argument = |argument| match argument {
+            &FunctionArg::Unnamed(FunctionArgExpr::Expr(ref tree)) => Some(Some(tree)),
+            FunctionArg::Unnamed(FunctionArgExpr::Wildcard) => Some(None),
+            _ => None,
+        };
+        let Some(arguments) = list.args.iter().map(argument).collect::<Option<Vec<_>>>() else {
+            return self.misused(&name);
+        };
+        let is_distinct = list.duplicate_treatment == Some(DuplicateTreatment::Distinct);
+        if let Some(&(_, fold)) = FOLDS.iter().find(|(known, _)| *known == name) {
+            return match arguments[..] {
+                [of] if of.is_some() || fold == Fold::Count && !is_distinct => {
+                    self.figure(function, fold, is_distinct, of)
+                }
+                _ => self.misused(&name),
+            };
+        }
+        let Some(arguments) = arguments.into_iter().collect::<Option<Vec<_>>>().filter(|_| !is_distinct)
+        else {
+            return self.misused(&name);
+        };
+        let called = |function, argument, sort| Some((Expression::Call(function, Box::new(argument)), sort));
+        match (name.as_str(), &arguments[..]) {
+            ("abs", [of]) => called(Scalar::Abs, self.of_sort(of, Sort::Number)?, Sort::Number),
+            ("round", [of]) => {
+                called(Scalar::Round { decimals: 0 }, self.of_sort(of, Sort::Number)?, Sort::Number)
+            }
+            ("round", [of, decimals]) => called(
+                Scalar::Round { decimals: self.decimals(decimals)? },
+                self.of_sort(of, Sort::Number)?,
+                Sort::Number,
+            ),
+            ("length", [of]) => called(Scalar::Length, self.as_written(of)?, Sort::Number),
+            ("lower", [of]) => called(Scalar::Lower, self.as_written(of)?, Sort::Text),
+            ("upper", [of]) => called(Scalar::Upper, self.as_written(of)?, Sort::Text),
+            ("trim", [of]) => called(Scalar::Trim, self.as_written(of)?, Sort::Text),
+            ("coalesce", [_, ..]) => {
+                let (parts, sorts): (Vec<_>, Vec<_>) =
+                    arguments.iter().map(|part| self.typed(part)).collect::<Option<_>>()?;
+                Some((Expression::Coalesce(parts), common(sorts.into_iter())))
+            }
+            ("regexp_like", [of, pattern]) => {
+                let pattern = self.text_constant(pattern)?;
+                Some((self.matches(of, pattern)?, Sort::Truth))
+            }
+            ("date", [text]) => {
+                let text = self.text_constant(text)?;
+                let instant = Instant::read(text, None).ok().or_else(|| self.no_date(text))?;
+                Some((Expression::Literal(Literal::Instant(instant)), Sort::Date))
+            }
+            ("interval", [text]) => {
+                let text = self.text_constant(text)?;
+                let help =
+                    "write a whole number and a unit from `second` to `year`, as in `interval '1' day`";
+                let interval = interval(text)
+                    .or_else(|| self.refuse("", format!("{} is no interval", quoted(text)), help))?;
+                Some((Expression::Literal(interval), Sort::Interval))
+            }
+            _ => self.misused(&name),
+        }
+    }
+
+    fn misused<T>(&mut self, name: &str) -> Option<T> {
+        let usage = match name {
+            "round" => "round(x) or round(x, 2)".into(),
+            "coalesce" => "coalesce(x, 0)".into(),
+            "regexp_like" => "regexp_like(x, '^[a-z]+$')".into(),
+            "count" => "count(*), count(x) or count(distinct x)".into(),
+            _ => format!("{name}(x)"),
+        };
+        self.refuse(name, format!("{} is not given what it takes", quoted(name)), format!("write {usage}"))
+    }
+
+    fn figure(
+        &mut self,
+        written: &Function,
+        fold: Fold,
+        is_distinct: bool,
+        of: Option<&Expr>,
+    ) -> Option<Typed> {
+        let name = written.name.to_string();
+        let Some(per) = self.per.take() else {
+            return self.refuse(
+                &name,
+                format!("`{name}` works on a group of rows, and this is about one row"),
+                "use it in the `check` of an `aggregate` rule, and not inside another",
+            );
+        };
+        let (of, sort) = match (of, fold) {
+            (None, _) => (Expression::Literal(Literal::Truth(true)), Sort::Number),
+            (Some(of), Fold::Min | Fold::Max) => self.typed(of)?,
+            (Some(of), Fold::Count) => (self.typed(of)?.0, Sort::Number),
+            (Some(of), _) => (self.of_sort(of, Sort::Number)?, Sort::Number),
+        };
+        self.per = Some(per);
+        let label = written.to_string();
+        let at = self.figures.iter().position(|(known, _)| *known == label).unwrap_or_else(|| {
+            self.figures.push((label, Figure { fold, is_distinct, of }));
+            self.figures.len() - 1
+        });
+        Some((Expression::Column(per.len() + at), sort))
+    }
+
+    fn decimals(&mut self, tree: &Expr) -> Option<i16> {
+        match self.typed(tree)?.0 {
+            Expression::Literal(Literal::Number(gnd_core::cell::Decimal::Short(count)))
+                if count.fract() == 0.0 && count.abs() <= MAX_DECIMALS =>
+            {
+                Some(count as i16)
+            }
+            _ => self.misused("round"),
+        }
+    }
+
+    fn as_written(&mut self, tree: &Expr) -> Option<Expression> {
+        let outer = std::mem::replace(&mut self.form, Form::AsWritten);
+        let typed = self.typed(tree);
+        self.form = outer;
+        typed.map(|(expression, _)| expression)
+    }
+
+    fn text_constant<'e>(&mut self, tree: &'e Expr) -> Option<&'e str> {
+        match tree {
+            Expr::Value(constant) if let Value::SingleQuotedString(text) = &constant.value => Some(text),
+            _ => self.refuse("", "a pattern must be a constant", "write it in 'single quotes'"),
+        }
+    }
+
+    fn matches(&mut self, of: &Expr, pattern: &str) -> Option<Expression> {
+        match Regex::new(pattern) {
+            Ok(regex) => Some(Expression::Matches(Box::new(self.as_written(of)?), regex)),
+            Err(error) => {
+                let cause = error
+                    .to_string()
+                    .lines()
+                    .last()
+                    .unwrap_or_default()
+                    .trim_start_matches("error: ")
+                    .to_owned();
+                self.refuse(
+                    pattern,
+                    format!("this is no valid pattern: {cause}"),
+                    "patterns have the syntax of RE2, without look-around or back-references",
+                )
+            }
+        }
+    }
+
+    pub(super) fn like(
+        &mut self,
+        of: &Expr,
+        pattern: &Expr,
+        escape: Option<&Expr>,
+        ignores_case: bool,
+    ) -> Option<Expression> {
+        let escape = escape.map_or(Some(""), |escape| self.text_constant(escape))?.chars().next();
+        let (mut regex, mut characters) = (
+            String::from(if ignores_case { "(?si)^" } else { "(?s)^" }),
+            self.text_constant(pattern)?.chars(),
+        );
+        while let Some(character) = characters.next() {
+            regex += &match character {
+                _ if Some(character) == escape => {
+                    regex::escape(&characters.next().unwrap_or(character).to_string())
+                }
+                '%' => ".*".into(),
+                '_' => ".".into(),
+                _ => regex::escape(&character.to_string()),
+            };
+        }
+        self.matches(of, &(regex + "$"))
+    }
+}
+
+/// Pairs of a whole number and a unit, such as `1 day 12 hours`.
+fn interval(text: &str) -> Option<Literal> {
+    let (words, mut months, mut seconds) = (text.split_whitespace().collect::<Vec<_>>(), 0, 0);
+    for pair in words.chunks(2) {
+        let count = i64::from(pair[0].parse::<i32>().ok()?);
+        match pair.get(1)?.to_lowercase().trim_end_matches('s') {
+            "year" => months += 12 * count,
+            "month" => months += count,
+            unit => {
+                let lengths =
+                    [("week", 604_800), ("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1)];
+                seconds += i128::from(count) * lengths.into_iter().find(|(known, _)| *known == unit)?.1;
+            }
+        }
+    }
+    (!words.is_empty()).then_some(Literal::Interval { months, nanoseconds: seconds * 1_000_000_000 })
+}

@@ -1,0 +1,132 @@
+//! From text to the parser's tree. Columns are often called `from`, `date`, `order` or `end`, so a word is
+//! a keyword only where this language needs it to be one.
+
+use gnd_core::words::{nearest, quoted};
+use sqlparser::ast::Expr;
+use sqlparser::dialect::GenericDialect;
+use sqlparser::keywords::Keyword;
+use sqlparser::parser::{Parser, ParserError};
+use sqlparser::tokenizer::{Token, Tokenizer, Word};
+
+use super::calls::FUNCTION_NAMES;
+
+/// Of tokens other than constants and commas. A chain of operators is a tree as deep as it is long.
+const MAX_TOKENS: usize = 2000;
+const MAX_NESTING: usize = 40;
+const UNITS: [&str; 7] = ["year", "month", "week", "day", "hour", "minute", "second"];
+
+/// The word to point at, the cause and the fix.
+pub(super) struct Unparsed(pub(super) String, pub(super) String, pub(super) String);
+
+pub(super) fn parse(text: &str) -> Result<Expr, Unparsed> {
+    let invalid = |cause: String| {
+        let help = if text.contains(['‘', '’', '“', '”']) {
+            "replace the curly quotes with straight ones"
+        } else {
+            "write text in 'single quotes', and a column name with spaces or marks in \"double quotes\""
+        };
+        Unparsed(
+            String::new(),
+            format!("this is no valid expression: {}", cause.split(" at Line: ").next().unwrap_or_default()),
+            help.into(),
+        )
+    };
+    let too_large = || {
+        let message = format!(
+            "this expression has more than {MAX_TOKENS} words and operators, or {MAX_NESTING} levels"
+        );
+        Unparsed(String::new(), message, "split it into several rules, or use `in (…)`".into())
+    };
+    let mut tokens =
+        Tokenizer::new(&GenericDialect, text).tokenize().map_err(|error| invalid(error.message))?;
+    tokens.retain(|token| !matches!(token, Token::Whitespace(_)));
+    if tokens.iter().filter(|token| !is_constant(token) && **token != Token::Comma).count() > MAX_TOKENS {
+        return Err(too_large());
+    }
+    let mut parser =
+        Parser::new(&GenericDialect).with_recursion_limit(MAX_NESTING).with_tokens(plain_words(tokens)?);
+    match (parser.parse_expr(), parser.peek_token().token) {
+        (Ok(tree), Token::EOF) => Ok(tree),
+        (Ok(_), rest) => {
+            let Unparsed(_, message, help) =
+                invalid(format!("{} cannot follow what stands before it", quoted(&rest.to_string())));
+            Err(Unparsed(rest.to_string(), message, help))
+        }
+        (Err(ParserError::RecursionLimitExceeded), _) => Err(too_large()),
+        (Err(ParserError::ParserError(cause) | ParserError::TokenizerError(cause)), _) => {
+            Err(invalid(cause.replace("EOF", "the end")))
+        }
+    }
+}
+
+fn is_constant(token: &Token) -> bool {
+    matches!(token, Token::Number(..) | Token::SingleQuotedString(_))
+}
+
+fn keyword(token: Option<&Token>) -> Keyword {
+    if let Some(Token::Word(word)) = token { word.keyword } else { Keyword::NoKeyword }
+}
+
+/// Makes names of the keywords that have no place here, and calls of the typed constants.
+fn plain_words(tokens: Vec<Token>) -> Result<Vec<Token>, Unparsed> {
+    use Keyword::*;
+    let (mut plain, mut rest) = (Vec::<Token>::new(), tokens.into_iter().peekable());
+    while let Some(token) = rest.next() {
+        let Token::Word(word) = token else {
+            plain.push(token);
+            continue;
+        };
+        let name = Token::Word(Word { keyword: NoKeyword, ..word.clone() });
+        let follows_a_value = match plain.last() {
+            Some(Token::Word(last)) => matches!(last.keyword, NoKeyword | NULL | TRUE | FALSE | END),
+            last => last.is_some_and(|last| is_constant(last) || *last == Token::RParen),
+        };
+        let is_keyword = match word.keyword {
+            AND | OR | NOT | IS | NULL | TRUE | FALSE | BETWEEN | IN | LIKE | ILIKE | CASE | WHEN | THEN
+            | ELSE | DISTINCT => true,
+            END | ESCAPE => follows_a_value,
+            FROM => {
+                keyword(plain.last()) == DISTINCT && matches!(keyword(plain.iter().nth_back(1)), IS | NOT)
+            }
+            _ => false,
+        };
+        let is_typed = matches!(word.keyword, DATE | TIMESTAMP | TIMESTAMPTZ | DATETIME | INTERVAL);
+        if is_keyword {
+            plain.push(Token::Word(word));
+        } else if let Some(Token::Number(mut value, _) | Token::SingleQuotedString(mut value)) =
+            rest.next_if(|next| is_typed && is_constant(next))
+        {
+            let is_unit = |next: &Token| {
+                word.keyword == INTERVAL
+                    && UNITS.contains(&next.to_string().to_lowercase().trim_end_matches('s'))
+            };
+            value.extend(rest.next_if(is_unit).map(|unit| format!(" {unit}")));
+            let function = Word {
+                value: if word.keyword == INTERVAL { "interval" } else { "date" }.into(),
+                quote_style: None,
+                keyword: NoKeyword,
+            };
+            plain.extend([
+                Token::Word(function),
+                Token::LParen,
+                Token::SingleQuotedString(value),
+                Token::RParen,
+            ]);
+        } else if rest.peek() == Some(&Token::LParen)
+            && !FUNCTION_NAMES.contains(&word.value.to_lowercase().as_str())
+        {
+            let help = nearest(&word.value, FUNCTION_NAMES)
+                .map_or(format!("the functions are {}", FUNCTION_NAMES.join(", ")), |near| {
+                    format!("did you mean `{near}`?")
+                });
+            return Err(Unparsed(
+                word.value.clone(),
+                format!("unknown function {}", quoted(&word.value)),
+                help,
+            ));
+        } else {
+            plain.push(name);
+        }
+    }
+    Ok(plain)
+}

@@ -1,0 +1,448 @@
+//! From the parser's tree to the engine's, refusing what no row could make sense of.
+
+use gnd_core::Span;
+use gnd_core::cell::{Decimal, Instant, NoDate, plain_truth};
+use gnd_core::words::quoted;
+use gnd_document::Spanned;
+use gnd_engine::Comparator;
+use gnd_engine::expression::{Expression, Figure, Formula, Literal, Operator};
+use sqlparser::ast::{BinaryOperator as Op, Expr, Ident, InTarget, UnaryOperator, Value};
+
+use super::parse::{Unparsed, parse};
+use crate::rule_file::declare::{Field, Scope};
+use crate::rule_file::facts::Form;
+
+const MAX_DEPTH: usize = 100;
+/// `between` and `in` repeat their operand, so nesting them multiplies.
+const MAX_NODES: usize = 200_000;
+
+/// What an expression is known to give.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Sort {
+    /// A cell or null, which takes its type from what it meets.
+    Open,
+    Truth,
+    Number,
+    Text,
+    Date,
+    Interval,
+}
+
+impl Sort {
+    fn spoken(self) -> &'static str {
+        ["a cell", "a condition", "a number", "text", "a date", "an interval"][self as usize]
+    }
+}
+
+pub(super) type Typed = (Expression, Sort);
+
+pub(super) struct Translator<'t, 's, 'a> {
+    text: &'t Spanned<String>,
+    pub(super) scope: &'t mut Scope<'s, 'a>,
+    /// Outside the aggregate functions of a summary: the columns that it is `per`.
+    pub(super) per: Option<&'t [Field]>,
+    /// How columns are read here.
+    pub(super) form: Form,
+    pub(super) fields: Vec<Field>,
+    pub(super) figures: Vec<(String, Figure)>,
+    depth: usize,
+    nodes: usize,
+}
+
+impl<'t, 's, 'a> Translator<'t, 's, 'a> {
+    pub(super) fn new(
+        text: &'t Spanned<String>,
+        per: Option<&'t [Field]>,
+        scope: &'t mut Scope<'s, 'a>,
+    ) -> Self {
+        Self {
+            text,
+            scope,
+            per,
+            form: Form::Canonical,
+            fields: Vec::new(),
+            figures: Vec::new(),
+            depth: 0,
+            nodes: 0,
+        }
+    }
+
+    pub(super) fn whole(&mut self) -> Option<Formula> {
+        let expression = match parse(self.text) {
+            Ok(tree) => self.of_sort(&tree, Sort::Truth)?,
+            Err(Unparsed(word, message, help)) => return self.refuse(&word, message, help),
+        };
+        Some(Formula { expression, date_format: self.scope.spec().dialect.date_format.clone() })
+    }
+
+    /// Where `word` stands in the rule file, or else the whole expression.
+    fn span_of(&self, word: &str) -> Span {
+        let (whole, is_part) = (self.text.span, |c: char| c.is_alphanumeric() || c == '_');
+        let written = self.scope.context.text.get(whole.start..whole.end).unwrap_or_default();
+        let stands_alone = |&(at, _): &(usize, &str)| {
+            !written[..at].ends_with(is_part) && !written[at + word.len()..].starts_with(is_part)
+        };
+        let found = written.match_indices(word).find(stands_alone).filter(|_| !word.is_empty());
+        found.map_or(whole, |(at, _)| (whole.start + at..whole.start + at + word.len()).into())
+    }
+
+    pub(super) fn refuse<T>(
+        &mut self,
+        word: &str,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Option<T> {
+        self.scope.error("rules:expression", self.span_of(word), message, help)
+    }
+
+    pub(super) fn of_sort(&mut self, tree: &Expr, wanted: Sort) -> Option<Expression> {
+        match self.typed(tree)? {
+            (expression, sort) if sort == wanted || sort == Sort::Open => Some(expression),
+            (expression, Sort::Text) if wanted == Sort::Number => Some(expression),
+            (_, sort) => {
+                let help = if wanted == Sort::Truth {
+                    "compare it with something, as in `qty > 0`"
+                } else {
+                    "check the brackets and the arguments"
+                };
+                self.refuse("", format!("{} stands where {} is needed", sort.spoken(), wanted.spoken()), help)
+            }
+        }
+    }
+
+    pub(super) fn typed(&mut self, tree: &Expr) -> Option<Typed> {
+        (self.depth, self.nodes) = (self.depth + 1, self.nodes + 1);
+        if self.depth > MAX_DEPTH || self.nodes > MAX_NODES {
+            return self.refuse(
+                "",
+                format!("this expression is more than {MAX_DEPTH} operators deep, or too large"),
+                "split it into several rules",
+            );
+        }
+        let typed = self.node(tree);
+        self.depth -= 1;
+        typed
+    }
+
+    fn node(&mut self, tree: &Expr) -> Option<Typed> {
+        let not = |inner, negated: bool| if negated { Expression::Not(Box::new(inner)) } else { inner };
+        let is_null = |inner| Expression::IsNull(Box::new(inner));
+        let or_false = |inner| Expression::Coalesce(vec![inner, Expression::Literal(Literal::Truth(false))]);
+        let condition = match tree {
+            Expr::Nested(inner) => return self.typed(inner),
+            Expr::Identifier(name) => return self.name(name),
+            Expr::CompoundIdentifier(parts) => {
+                return self.column(&parts.iter().map(|it| it.value.as_str()).collect::<Vec<_>>().join("."));
+            }
+            Expr::Value(constant) => return self.constant(&constant.value),
+            Expr::Function(function) => return self.call(function),
+            Expr::Case { operand, conditions, else_result, .. } => {
+                let (mut branches, mut sorts) = (Vec::new(), Vec::new());
+                for branch in conditions {
+                    let test = match operand {
+                        Some(operand) => self.comparison(operand, Comparator::Equal, &branch.condition)?,
+                        None => self.of_sort(&branch.condition, Sort::Truth)?,
+                    };
+                    let (result, sort) = self.typed(&branch.result)?;
+                    branches.push([test, result]);
+                    sorts.push(sort);
+                }
+                let (otherwise, sort) = else_result
+                    .as_ref()
+                    .map_or(Some((Expression::Literal(Literal::Null), Sort::Open)), |it| self.typed(it))?;
+                return Some((
+                    Expression::Case(branches, Box::new(otherwise)),
+                    common(sorts.into_iter().chain([sort])),
+                ));
+            }
+            Expr::UnaryOp { op: UnaryOperator::Not, expr } => not(self.of_sort(expr, Sort::Truth)?, true),
+            Expr::UnaryOp { op: op @ (UnaryOperator::Minus | UnaryOperator::Plus), expr } => {
+                return self.signed(expr, *op == UnaryOperator::Minus);
+            }
+            Expr::BinaryOp { op: op @ (Op::And | Op::Or), .. } => self.chain(tree, op)?,
+            Expr::BinaryOp { left, op, right } => return self.binary(left, op, right),
+            Expr::IsNull(inner) | Expr::IsNotNull(inner) => {
+                not(is_null(self.typed(inner)?.0), matches!(tree, Expr::IsNotNull(_)))
+            }
+            Expr::IsTrue(inner) | Expr::IsNotTrue(inner) => not(
+                or_false(not(not(self.of_sort(inner, Sort::Truth)?, true), true)),
+                matches!(tree, Expr::IsNotTrue(_)),
+            ),
+            Expr::IsFalse(inner) | Expr::IsNotFalse(inner) => not(
+                or_false(not(self.of_sort(inner, Sort::Truth)?, true)),
+                matches!(tree, Expr::IsNotFalse(_)),
+            ),
+            Expr::IsDistinctFrom(left, right) | Expr::IsNotDistinctFrom(left, right) => {
+                let both_null =
+                    Expression::All(vec![is_null(self.typed(left)?.0), is_null(self.typed(right)?.0)]);
+                let same =
+                    Expression::Coalesce(vec![self.comparison(left, Comparator::Equal, right)?, both_null]);
+                not(same, matches!(tree, Expr::IsDistinctFrom(..)))
+            }
+            Expr::Between { expr, negated, low, high } => {
+                let bounds = vec![
+                    self.comparison(expr, Comparator::AtLeast, low)?,
+                    self.comparison(expr, Comparator::AtMost, high)?,
+                ];
+                not(Expression::All(bounds), *negated)
+            }
+            Expr::In { expr, target: InTarget::List(items), negated, .. } => {
+                not(self.among(expr, items)?, *negated)
+            }
+            Expr::Like { negated, any: false, expr, pattern, escape_char }
+            | Expr::ILike { negated, any: false, expr, pattern, escape_char } => not(
+                self.like(expr, pattern, escape_char.as_deref(), matches!(tree, Expr::ILike { .. }))?,
+                *negated,
+            ),
+            _ => {
+                return self.refuse(
+                    "",
+                    "this uses a part of SQL that rules do not have",
+                    "`gnd explain check` lists what they have",
+                );
+            }
+        };
+        Some((condition, Sort::Truth))
+    }
+
+    fn name(&mut self, name: &Ident) -> Option<Typed> {
+        let now = self.scope.context.now;
+        let instant = match name.value.to_lowercase().as_str() {
+            "current_date" if name.quote_style.is_none() => now.day(),
+            "current_timestamp" if name.quote_style.is_none() => now,
+            _ => return self.column(&name.value),
+        };
+        self.scope.reads_the_clock = true;
+        Some((Expression::Literal(Literal::Instant(instant)), Sort::Date))
+    }
+
+    fn column(&mut self, name: &str) -> Option<Typed> {
+        let field = self.scope.field(name, self.span_of(name), self.form);
+        if let Some(per) = self.per {
+            let Some(at) = per.iter().position(|grouped| grouped.column == field.column) else {
+                return self.refuse(
+                    name,
+                    format!("{} has many values in a group", quoted(name)),
+                    "put it in `min`, `max`, `sum`, `avg` or `count`, or in `per`",
+                );
+            };
+            return Some((Expression::Column(at), Sort::Open));
+        }
+        let at = field.at;
+        match self.fields.iter_mut().find(|known| known.column == field.column) {
+            Some(known) if self.form == Form::AsWritten => known.at = at,
+            Some(_) => {}
+            None => self.fields.push(field),
+        }
+        Some((Expression::Column(at), Sort::Open))
+    }
+
+    fn constant(&mut self, constant: &Value) -> Option<Typed> {
+        let (literal, sort) = match constant {
+            Value::Null => (Literal::Null, Sort::Open),
+            Value::Boolean(truth) => (Literal::Truth(*truth), Sort::Truth),
+            Value::SingleQuotedString(text) => (Literal::Text(text.clone()), Sort::Text),
+            Value::Number(digits, false) if let Some(number) = Decimal::loose(digits) => {
+                (Literal::Number(number), Sort::Number)
+            }
+            other => {
+                return self.refuse(
+                    &other.to_string(),
+                    "rules have no such constant",
+                    "write a decimal number, or text in 'single quotes'",
+                );
+            }
+        };
+        Some((Expression::Literal(literal), sort))
+    }
+
+    fn signed(&mut self, operand: &Expr, is_negative: bool) -> Option<Typed> {
+        let (zero, operator) = (
+            Expression::Literal(Literal::Number(Decimal::Short(0.0))),
+            if is_negative { Operator::Subtract } else { Operator::Add },
+        );
+        let signed = match self.of_sort(operand, Sort::Number)? {
+            Expression::Literal(Literal::Number(Decimal::Short(size))) if is_negative => {
+                Expression::Literal(Literal::Number(Decimal::Short(0.0 - size)))
+            }
+            operand => Expression::Arithmetic(Box::new([zero, operand]), operator),
+        };
+        Some((signed, Sort::Number))
+    }
+
+    /// `a or b or c` leans to the left, and may be long.
+    fn chain(&mut self, mut tree: &Expr, joint: &Op) -> Option<Expression> {
+        let mut parts = Vec::new();
+        while let Expr::BinaryOp { left, op, right } = tree
+            && op == joint
+        {
+            parts.push(&**right);
+            tree = left;
+        }
+        let parts = [tree]
+            .into_iter()
+            .chain(parts.into_iter().rev())
+            .map(|part| self.of_sort(part, Sort::Truth))
+            .collect::<Option<_>>()?;
+        Some(if *joint == Op::And { Expression::All(parts) } else { Expression::Any(parts) })
+    }
+
+    fn binary(&mut self, left: &Expr, op: &Op, right: &Expr) -> Option<Typed> {
+        use Comparator::*;
+        let comparators = [
+            (Op::Eq, Equal),
+            (Op::NotEq, Unequal),
+            (Op::Lt, Less),
+            (Op::LtEq, AtMost),
+            (Op::Gt, Greater),
+            (Op::GtEq, AtLeast),
+        ];
+        if let Some((_, comparator)) = comparators.into_iter().find(|(known, _)| known == op) {
+            if [left, right]
+                .iter()
+                .any(|side| matches!(side, Expr::Value(constant) if constant.value == Value::Null))
+            {
+                return self.refuse(
+                    "",
+                    "a comparison with null is never true or false",
+                    "write `is null` or `is not null`",
+                );
+            }
+            return Some((self.comparison(left, comparator, right)?, Sort::Truth));
+        }
+        let operator = match op {
+            Op::Plus => Operator::Add,
+            Op::Minus => Operator::Subtract,
+            Op::Multiply => Operator::Multiply,
+            Op::Divide => Operator::Divide,
+            Op::Modulo => Operator::Remainder,
+            _ => {
+                return self.refuse(
+                    &op.to_string(),
+                    format!("rules have no operator `{op}`"),
+                    "`gnd explain check` lists those that they have",
+                );
+            }
+        };
+        let ((left, one), (right, other)) = (self.typed(left)?, self.typed(right)?);
+        let sort = match (operator, one, other) {
+            (
+                Operator::Add | Operator::Subtract,
+                Sort::Open | Sort::Text,
+                Sort::Open | Sort::Text | Sort::Number,
+            )
+            | (Operator::Add, Sort::Number, Sort::Open)
+            | (Operator::Subtract, Sort::Date, Sort::Open | Sort::Text) => Sort::Open,
+            (_, Sort::Open | Sort::Number | Sort::Text, Sort::Open | Sort::Number | Sort::Text)
+            | (Operator::Subtract, Sort::Date | Sort::Open | Sort::Text, Sort::Date) => Sort::Number,
+            (
+                Operator::Add | Operator::Subtract,
+                Sort::Date | Sort::Open | Sort::Text,
+                Sort::Interval | Sort::Number,
+            )
+            | (Operator::Add, Sort::Interval | Sort::Number | Sort::Open, Sort::Date | Sort::Open)
+            | (Operator::Add, Sort::Date, Sort::Open) => Sort::Date,
+            _ => {
+                return self.refuse(
+                    "",
+                    format!("`{op}` does not work on {} and {}", one.spoken(), other.spoken()),
+                    "check the brackets",
+                );
+            }
+        };
+        Some((Expression::Arithmetic(Box::new([left, right]), operator), sort))
+    }
+
+    fn comparison(&mut self, left: &Expr, comparator: Comparator, right: &Expr) -> Option<Expression> {
+        let ((left, one), (right, other)) = (self.typed(left)?, self.typed(right)?);
+        let fits = |one, other| {
+            matches!((one, other), (Sort::Open | Sort::Text, _) | (Sort::Number, Sort::Interval))
+        };
+        if one != other && !fits(one, other) && !fits(other, one) {
+            let help = "join two comparisons with `and`, and write a date as `date '2026-01-31'`";
+            return self.refuse(
+                "",
+                format!("{} cannot be compared with {}", one.spoken(), other.spoken()),
+                help,
+            );
+        }
+        let is_equality = matches!(comparator, Comparator::Equal | Comparator::Unequal);
+        for (side, beside) in [(&left, other), (&right, one)] {
+            match side {
+                Expression::Literal(Literal::Text(text)) => {
+                    match Instant::read(text, self.scope.spec().dialect.date_format.as_ref()) {
+                        Err(why) if beside == Sort::Date || why == NoDate::Ambiguous && !is_equality => {
+                            return self.no_date(text);
+                        }
+                        _ => {}
+                    }
+                }
+                Expression::Literal(Literal::Interval { months, .. }) if *months != 0 => {
+                    return self.refuse(
+                        "",
+                        "months and years have no fixed length",
+                        "add the interval to a date, and compare the dates",
+                    );
+                }
+                _ => {}
+            }
+        }
+        Some(match (left, right) {
+            (operand, Expression::Literal(Literal::Text(text)))
+            | (Expression::Literal(Literal::Text(text)), operand)
+                if is_equality && ![one, other].contains(&Sort::Date) =>
+            {
+                let among = Expression::AmongTexts(Box::new(operand), self.spellings(&text).collect());
+                if comparator == Comparator::Equal { among } else { Expression::Not(Box::new(among)) }
+            }
+            sides => Expression::Compare(Box::new(sides.into()), comparator),
+        })
+    }
+
+    pub(super) fn no_date<T>(&mut self, text: &str) -> Option<T> {
+        self.refuse(
+            text,
+            format!("{} is no date, or an ambiguous one", quoted(text)),
+            "write it as `2026-01-31` or `2026-01-31 09:30`",
+        )
+    }
+
+    /// A text, and what a cell with that text is read as.
+    fn spellings(&self, text: &str) -> impl Iterator<Item = String> + use<> {
+        let date =
+            Instant::read(text, self.scope.spec().dialect.date_format.as_ref()).ok().map(|it| it.to_string());
+        [Some(text.to_owned()), date, plain_truth(text).map(|truth| truth.to_string())].into_iter().flatten()
+    }
+
+    fn among(&mut self, operand: &Expr, items: &[Expr]) -> Option<Expression> {
+        let (value, sort) = self.typed(operand)?;
+        let (mut texts, mut numbers, mut others) =
+            (foldhash::HashSet::default(), foldhash::HashSet::default(), Vec::new());
+        for item in items {
+            match (self.typed(item)?.0, sort) {
+                (Expression::Literal(Literal::Text(text)), Sort::Open | Sort::Text) => {
+                    texts.extend(self.spellings(&text))
+                }
+                (Expression::Literal(Literal::Number(number)), Sort::Open | Sort::Number) => {
+                    _ = numbers.insert(number.to_string())
+                }
+                (Expression::Literal(Literal::Null), _) => {
+                    return self.refuse(
+                        "",
+                        "with null in its list, `in` is never false",
+                        "remove it, and add `or … is null` if that is meant",
+                    );
+                }
+                _ => others.push(self.comparison(operand, Comparator::Equal, item)?),
+            }
+        }
+        others.extend((!texts.is_empty()).then(|| Expression::AmongTexts(Box::new(value.clone()), texts)));
+        others.extend((!numbers.is_empty()).then(|| Expression::AmongNumbers(Box::new(value), numbers)));
+        Some(Expression::Any(others))
+    }
+}
+
+/// The sort that all have, if they agree.
+pub(super) fn common(mut sorts: impl Iterator<Item = Sort>) -> Sort {
+    sorts.next().filter(|&first| sorts.all(|sort| sort == first)).unwrap_or(Sort::Open)
+}

@@ -1,0 +1,218 @@
+//! A rule file as it is written.
+
+use gnd_core::{Diagnostic, Diagnostics};
+use gnd_document::{
+    Definitions, Event, Filled, Literal, Node, NonEmpty, Pairs, Shape, Spanned, Within, keywords, records,
+};
+use serde_json::{Value as Json, json};
+
+pub(super) type Names = OneOrMore<Spanned<Word>>;
+
+keywords! {
+    pub enum CellType as "type" {
+        Text = "text", Integer = "integer", Number = "number", Boolean = "boolean", Date = "date", DateTime = "datetime"
+    }
+}
+
+records! {
+    pub(super) struct Document {
+        version: Within<1, 1>,
+        /// Where each table is, by the name that rules know it by.
+        facts: Pairs<Either<Spanned<Word>, Facts>>,
+        /// Each rule, by its name.
+        rules: Spanned<Rules>,
+    }
+
+    pub(super) struct Facts {
+        /// A path or glob of CSV, TSV, JSON Lines, JSON (each also `.gz`), Parquet, xlsx or SQLite files.
+        file: Spanned<Word>,
+        /// The sheet of a workbook that has several.
+        sheet: Option<Word>,
+        /// The table or view of a SQLite file that has several.
+        table: Option<Word>,
+        /// The columns that identify a row from one run to the next. They need not be unique.
+        key: Option<Names>,
+        /// Cell texts that mean no value, beside the empty cell.
+        missing: Option<OneOrMore<Marker>>,
+        /// Adds the rule `<facts>.types`. Other rules see a cell that is not of its type as missing.
+        types: Option<Pairs<CellType>>,
+        /// The two columns that graph rules read. The default is `[from, to]`.
+        edge: Option<Spanned<NonEmpty<Spanned<Word>, 2>>>,
+        /// Such as `20%`. With a baseline, losing more of the rows leaves their rules unchecked.
+        max_shrink: Option<Spanned<Word>>,
+        /// The character between the cells of a CSV file, or `tab`.
+        separator: Option<Spanned<String>>,
+        /// `.` or `,`: the mark before the decimals in a CSV file.
+        decimal: Option<Spanned<String>>,
+        /// Such as `windows-1252`. UTF-8, and UTF-16 with a byte order mark, need none.
+        encoding: Option<Spanned<String>>,
+        /// How dates are spelt, in the notation of `strftime`, such as `"%d/%m/%Y"`.
+        date_format: Option<Spanned<String>>,
+        /// The line or spreadsheet row that names the columns, from 1.
+        header_row: Option<Within<1, 1_000_000>>,
+    }
+
+    pub(super) struct Rule {
+        /// The facts that the rule judges.
+        facts as "in": Spanned<Word>,
+        /// No two rows agree in these columns.
+        unique: Option<Spanned<Names>>,
+        /// Every row has these columns.
+        required: Option<Spanned<Names>>,
+        /// Each column, and the `facts.column` that must hold its value.
+        references: Option<Spanned<Pairs<Spanned<String>>>>,
+        /// A SQL condition that no row may make false.
+        check: Option<Spanned<String>>,
+        /// How many rows each group may have.
+        count: Option<Spanned<Count>>,
+        /// A SQL condition on the figures of each group.
+        aggregate: Option<Spanned<Aggregate>>,
+        /// No edge lies on a loop.
+        acyclic: Option<Spanned<Either<bool, Acyclic>>>,
+        /// Patterns from the top layer down. The siblings of an inner list may not use each other.
+        layers: Option<Spanned<NonEmpty<Names>>>,
+        /// No edge leads from one set of nodes to another.
+        forbid: Option<Spanned<Forbid>>,
+        /// For `layers` and `forbid`: also follow chains through other nodes.
+        indirect: Option<Spanned<bool>>,
+        /// The patterns that may match no node.
+        allow_unmatched: Option<Spanned<Names>>,
+        /// A SQL condition. Only the rows for which it is true are judged.
+        filter as "where": Option<Spanned<String>>,
+        /// What to do when the rule fails.
+        remedy: Option<Filled<2000>>,
+        /// Makes breaking the rule a warning.
+        advisory: Option<bool>,
+        /// With fewer subjects the rule is unchecked. The default is 1, and 0 lets it pass with none.
+        min_subjects: Option<Within<0>>,
+        /// `false` makes every violation new. That is the default for a rule that reads the clock.
+        baseline: Option<bool>,
+    }
+
+    pub(super) struct Count {
+        per: Names,
+        min: Option<Within<0>>,
+        max: Option<Within<0>>,
+    }
+
+    pub(super) struct Aggregate {
+        /// Without it, all rows are one group.
+        per: Option<Names>,
+        check: Spanned<String>,
+    }
+
+    pub(super) struct Acyclic {
+        /// Merges nodes into the name that this pattern matches, such as `"shop.*"`.
+        between: Spanned<Word>,
+    }
+
+    pub(super) struct Forbid {
+        /// Patterns. One that starts with `!` takes nodes out.
+        from: Spanned<Names>,
+        to: Spanned<Names>,
+    }
+}
+
+/// A name, which may look like a whole number.
+#[derive(Clone, Debug)]
+pub(super) struct Word(pub(super) String);
+
+impl Shape for Word {
+    fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
+        match node.literal() {
+            Some(Literal::Integer(number)) => Some(Self(number.to_string())),
+            _ => <Filled>::decode(node, errors).map(|text| Self(text.0)),
+        }
+    }
+
+    fn schema(_: &mut Definitions) -> Json {
+        json!({ "type": ["string", "integer"], "minLength": 1 })
+    }
+}
+
+/// The text of a cell that stands for no value.
+#[derive(Clone, Debug)]
+pub(super) struct Marker(pub(super) String);
+
+impl Shape for Marker {
+    fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
+        match node.literal() {
+            Some(Literal::Integer(number) | Literal::Float(number)) => Some(Self(number.to_string())),
+            Some(Literal::Text(text)) => Some(Self(text.to_string())),
+            None if matches!(node.event(), Event::ListStart | Event::MapStart) => {
+                String::decode(node, errors).map(Self)
+            }
+            _ => {
+                let error =
+                    Diagnostic::error("shape:type", node.span(), "YAML does not read this word as text");
+                errors.push(error.help("put it in quotes, as in `missing: [\"NULL\"]`"));
+                None
+            }
+        }
+    }
+
+    fn schema(_: &mut Definitions) -> Json {
+        json!({ "type": ["string", "number"] })
+    }
+}
+
+/// One item needs no list.
+#[derive(Clone, Debug)]
+pub(super) struct OneOrMore<T>(pub(super) Vec<T>);
+
+impl<T: Shape> Shape for OneOrMore<T> {
+    fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
+        match node.items() {
+            Some(_) => NonEmpty::<T>::decode(node, errors).map(|list| Self(list.0)),
+            None => T::decode(node, errors).map(|item| Self(vec![item])),
+        }
+    }
+
+    fn schema(definitions: &mut Definitions) -> Json {
+        json!({ "anyOf": [T::schema(definitions), NonEmpty::<T>::schema(definitions)] })
+    }
+}
+
+/// A scalar that is short for a map.
+#[derive(Debug)]
+pub(super) enum Either<S, L> {
+    Short(S),
+    Long(Box<L>),
+}
+
+impl<S: Shape, L: Shape> Shape for Either<S, L> {
+    fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
+        match node.entries() {
+            Some(_) => L::decode(node, errors).map(|long| Self::Long(Box::new(long))),
+            None => S::decode(node, errors).map(Self::Short),
+        }
+    }
+
+    fn schema(definitions: &mut Definitions) -> Json {
+        json!({ "anyOf": [S::schema(definitions), L::schema(definitions)] })
+    }
+}
+
+/// Faulty rules are reported and left out, so that the others are still validated.
+#[derive(Debug)]
+pub(super) struct Rules {
+    pub(super) entries: Vec<(Spanned<String>, Rule)>,
+}
+
+impl Shape for Rules {
+    fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
+        if matches!(node.event(), Event::Null) {
+            return Some(Self { entries: Vec::new() });
+        }
+        let entries = node.or_report(node.entries(), "a map from names to rules", errors)?;
+        Some(Self {
+            entries: entries
+                .filter_map(|(name, rule)| Some((name.clone(), Rule::decode(rule, errors)?)))
+                .collect(),
+        })
+    }
+
+    fn schema(definitions: &mut Definitions) -> Json {
+        json!({ "type": "object", "additionalProperties": Rule::schema(definitions) })
+    }
+}

@@ -1,0 +1,373 @@
+//! The kinds of rule that judge rows.
+
+use gnd_core::words::{listed, quoted};
+use gnd_core::{Diagnostic, Phrase, TableId, Value};
+use gnd_document::{Pairs, Spanned};
+use gnd_engine::expression::{Fault, Formula, Outcome};
+use gnd_engine::{Comparator, Condition, Relation, RowShape, Window};
+
+use super::declare::{Field, Scope};
+use super::facts::{Form, refuse_repeats};
+use super::planner::{Claim, Planner};
+use super::sql::{self, Summary};
+use super::syntax::{self, CellType};
+
+#[derive(Debug)]
+pub(super) struct TableRule {
+    /// Empty for a kind whose rows hold no key.
+    key: Vec<Field>,
+    /// The columns that the kind reads or, for a kind that judges groups, groups by.
+    fields: Vec<Field>,
+    kind: Kind,
+}
+
+#[derive(Debug)]
+enum Kind {
+    Unique,
+    Required,
+    /// For each field, a view of the target and its name.
+    References {
+        target: usize,
+        views: Vec<(usize, String)>,
+    },
+    Check {
+        formula: Formula,
+        text: String,
+    },
+    Count {
+        min: Option<u64>,
+        max: Option<u64>,
+    },
+    Aggregate {
+        summary: Summary,
+        text: String,
+    },
+    /// For each field, its type and the field of the cells that are not of it.
+    Types(Vec<(CellType, Field)>),
+}
+
+/// Each way in which a condition can fail, and what follows a count of one row, and of several.
+const BREACHES: [(Outcome, [&str; 2]); 5] = [
+    (Outcome::False, ["does not", "do not"]),
+    (
+        Outcome::Faulty(Fault::NoNumber),
+        [
+            "has no number where one is needed (see `missing` and `decimal`)",
+            "have no number where one is needed (see `missing` and `decimal`)",
+        ],
+    ),
+    (
+        Outcome::Faulty(Fault::NoDate),
+        [
+            "has no date where one is needed (see `missing` and `date_format`)",
+            "have no date where one is needed (see `missing` and `date_format`)",
+        ],
+    ),
+    (
+        Outcome::Faulty(Fault::NoTruth),
+        ["has no truth value where one is needed", "have no truth value where one is needed"],
+    ),
+    (Outcome::Faulty(Fault::DivisionByZero), ["divides by zero", "divide by zero"]),
+];
+
+pub(super) fn declare(written: &syntax::Rule, scope: &mut Scope<'_, '_>) -> Option<TableRule> {
+    let (fields, kind) = if let Some(names) = &written.unique {
+        (scope.fields(names), Kind::Unique)
+    } else if let Some(names) = &written.required {
+        (scope.fields(names), Kind::Required)
+    } else if let Some(pairs) = &written.references {
+        references(pairs, scope)?
+    } else if let Some(text) = &written.check {
+        let (formula, fields) = sql::condition(text, scope)?;
+        (fields, Kind::Check { formula, text: sql::one_line(text) })
+    } else if let Some(count) = &written.count {
+        (scope.fields(&count.per), bounds(count, scope)?)
+    } else {
+        let aggregate = written.aggregate.as_ref()?;
+        let per = aggregate.per.as_ref().map(|per| scope.fields(per)).unwrap_or_default();
+        let summary = sql::summary(&aggregate.check, &per, scope)?;
+        (per, Kind::Aggregate { summary, text: sql::one_line(&aggregate.check) })
+    };
+    let mut rule = TableRule { key: Vec::new(), fields, kind };
+    if rule.holds_the_key() {
+        rule.key = scope.key();
+    }
+    Some(rule)
+}
+
+pub(super) fn declare_types(scope: &mut Scope<'_, '_>) -> Option<TableRule> {
+    let (mut fields, mut mistyped) = (Vec::new(), Vec::new());
+    for column in scope.spec().columns.clone() {
+        let Some(cell_type) = column.cell_type else { continue };
+        fields.push(scope.field(&column.name, column.span, Form::Canonical));
+        mistyped.push((cell_type, scope.field(&column.name, column.span, Form::Mistyped)));
+    }
+    (!fields.is_empty()).then(|| TableRule { key: scope.key(), fields, kind: Kind::Types(mistyped) })
+}
+
+fn references(pairs: &Pairs<Spanned<String>>, scope: &mut Scope<'_, '_>) -> Option<(Vec<Field>, Kind)> {
+    refuse_repeats(pairs.0.iter().map(|(name, _)| (name.as_str(), name.span)), scope.context.errors);
+    let (mut fields, mut views, mut target) = (Vec::new(), Vec::new(), None);
+    for (name, to) in &pairs.0 {
+        // Either name may hold a dot.
+        let is_declared =
+            |&(dot, _): &(usize, &str)| scope.context.facts.iter().any(|facts| facts.name == to[..dot]);
+        let Some((dot, _)) = to.rmatch_indices('.').find(is_declared).or(to.match_indices('.').next()) else {
+            return scope.error(
+                "rules:reference",
+                to.span,
+                format!("{} names no column of any facts", quoted(to)),
+                "write it as `facts.column`",
+            );
+        };
+        let table = scope.context.table(&to[..dot], to.span)?;
+        if *target.get_or_insert(table) != table {
+            return scope.error(
+                "rules:reference",
+                to.span,
+                "one reference cannot point into two tables",
+                "write one rule for each",
+            );
+        }
+        let spec = &mut scope.context.facts[table];
+        let column = spec.column(&to[dot + 1..], to.span);
+        views.push((spec.view(column, Form::Canonical), to[dot + 1..].to_owned()));
+        scope.reads.push((table, column));
+        fields.push(scope.field(name, name.span, Form::Canonical));
+    }
+    Some((fields, Kind::References { target: target?, views }))
+}
+
+fn bounds(count: &Spanned<syntax::Count>, scope: &mut Scope<'_, '_>) -> Option<Kind> {
+    let [min, max] = [count.min, count.max].map(|bound| bound.map(|bound| bound.0));
+    match (min, max) {
+        (None, None) => {
+            return scope.error(
+                "rules:bounds",
+                count.span,
+                "this count has no bound",
+                "add `min`, `max` or both",
+            );
+        }
+        (Some(min), Some(max)) if min > max => {
+            return scope.error("rules:bounds", count.span, "`min` is above `max`", "swap them");
+        }
+        (Some(..=1), None) => {
+            let warning = Diagnostic::warning(
+                "rules:bounds",
+                count.span,
+                "this cannot fail, since a group has at least one row",
+            );
+            scope.context.errors.push(
+                warning.help("to demand a row for each value of another table, use `references` from there"),
+            );
+        }
+        _ => {}
+    }
+    Some(Kind::Count { min, max })
+}
+
+fn positions(fields: &[Field]) -> Vec<usize> {
+    fields.iter().map(|field| field.at).collect()
+}
+
+fn names(fields: &[Field]) -> Vec<String> {
+    fields.iter().map(|field| field.name.clone()).collect()
+}
+
+/// `a=1, b=2`, for the leading columns.
+fn assignments(names: &[String]) -> Phrase {
+    let assign = |phrase: Phrase, (at, name)| {
+        phrase.words(format!("{}{name}=", if at == 0 { "" } else { ", " })).cell(at)
+    };
+    names.iter().enumerate().fold(Phrase::default(), assign)
+}
+
+impl TableRule {
+    pub(super) fn holds_the_key(&self) -> bool {
+        !matches!(self.kind, Kind::Count { .. } | Kind::Aggregate { .. })
+    }
+
+    /// Lists `rows` by the key and `fields`, with equal copies numbered. Of two views of a column, the later is shown.
+    fn list(
+        &self,
+        planner: &mut Planner<'_, '_>,
+        rows: Relation,
+        fields: &[Field],
+        summary: [&'static str; 2],
+    ) {
+        let mut shown = self.key.clone();
+        for field in fields {
+            match shown.iter_mut().find(|known| known.column == field.column) {
+                Some(known) => known.at = field.at,
+                None => shown.push(field.clone()),
+            }
+        }
+        let numbered = planner.plan.window(rows, positions(&shown), Window::Rank);
+        let columns = positions(&shown).into_iter().chain([rows.width(), planner.place()]);
+        let (rows, names) = (planner.plan.project(numbered, columns), names(&shown));
+        let phrase = assignments(&names);
+        planner.offence(rows, RowShape::Numbered { names, shown_from: 2 }, phrase, summary, true);
+    }
+
+    pub(super) fn plan(&self, planner: &mut Planner<'_, '_>) -> Claim {
+        let (rows, spoken, fields) = (planner.rows, planner.spoken.clone(), &self.fields[..]);
+        let (columns, named) = (positions(fields), listed(names(fields), "and"));
+        let mut subjects = planner.plan.present(rows, columns.clone());
+        let mut without_subjects = format!("no row has {named}");
+        let statement = match &self.kind {
+            Kind::Unique => {
+                let sized = planner.plan.window(subjects, columns, Window::Size);
+                let shared = planner.compared(sized, Comparator::Greater, Value::count(1));
+                self.list(planner, shared, fields, ["row does", "rows do"]);
+                format!("no two rows of {spoken} may share {named}")
+            }
+            Kind::Required => {
+                self.missing_cells(planner);
+                subjects = rows;
+                format!("every row of {spoken} must have {named}")
+            }
+            Kind::References { target, views } => {
+                let spec = &planner.side.specs[*target];
+                let (stored, name) =
+                    (planner.plan.scan(TableId(*target), spec.views.len() + 1), spec.name.clone());
+                let wanted = planner.plan.project(stored, views.iter().map(|view| view.0));
+                let known = planner.plan.present(wanted, 0..views.len());
+                let dangling = planner.plan.outside(subjects, columns, known);
+                self.list(planner, dangling, fields, ["row has no match", "rows have no match"]);
+                format!(
+                    "each {named} of {spoken} must be in {name} as {}",
+                    listed(views.iter().map(|view| &view.1), "and")
+                )
+            }
+            Kind::Check { formula, text } => {
+                let tested = planner.plan.test(rows, formula.clone());
+                for (breached, summary) in breaches(planner, tested) {
+                    self.list(planner, breached, fields, summary);
+                }
+                subjects = planner.plan.present(tested, [rows.width()]);
+                without_subjects = "it is null for every row".into();
+                format!("every row of {spoken} must satisfy `{text}`")
+            }
+            Kind::Count { min, max } => {
+                format!("each {named} of {spoken} must have {}", self.counts(planner, subjects, *min, *max))
+            }
+            Kind::Aggregate { summary, text } => {
+                subjects = self.groups(planner, subjects, summary);
+                if fields.is_empty() {
+                    without_subjects = "it is null".into();
+                    format!("{spoken} must satisfy `{text}`")
+                } else {
+                    without_subjects += ", or it is null for every group";
+                    format!("each {named} of {spoken} must satisfy `{text}`")
+                }
+            }
+            Kind::Types(mistyped) => {
+                let mut cells = Vec::new();
+                for (field, (_, bad)) in fields.iter().zip(mistyped) {
+                    let [good_rows, bad_rows] = [field, bad].map(|it| planner.plan.present(rows, [it.at]));
+                    self.list(planner, bad_rows, std::slice::from_ref(bad), ["cell is not", "cells are not"]);
+                    cells.extend([good_rows, bad_rows].map(|rows| planner.plan.project(rows, [])));
+                }
+                subjects = planner.plan.union(0, cells);
+                without_subjects = "every typed cell is missing".into();
+                let types =
+                    mistyped.iter().map(|(cell_type, field)| format!("{}: {}", field.name, cell_type.word()));
+                format!("each cell of {spoken} must be of its type ({})", listed(types, "and"))
+            }
+        };
+        Claim { statement, subjects, without_subjects }
+    }
+
+    fn missing_cells(&self, planner: &mut Planner<'_, '_>) {
+        const SUMMARY: [&str; 2] = ["cell is missing", "cells are missing"];
+        let (rows, mut in_the_key) = (planner.rows, Vec::new());
+        for field in &self.fields {
+            let lacking =
+                planner.plan.filter(rows, Condition::column(field.at, Comparator::Equal, Value::NULL));
+            if self.key.iter().any(|key| key.column == field.column) {
+                in_the_key.push(lacking);
+            } else {
+                self.list(planner, lacking, std::slice::from_ref(field), SUMMARY);
+            }
+        }
+        // These rows all hold just the key, so they are numbered together.
+        if !in_the_key.is_empty() {
+            let lacking = planner.plan.union(rows.width(), in_the_key);
+            self.list(planner, lacking, &[], SUMMARY);
+        }
+    }
+
+    /// Returns the bounds in words.
+    fn counts(
+        &self,
+        planner: &mut Planner<'_, '_>,
+        subjects: Relation,
+        min: Option<u64>,
+        max: Option<u64>,
+    ) -> String {
+        let (per, names, place) = (positions(&self.fields), names(&self.fields), planner.place());
+        let (width, bound) = (per.len(), |bound: u64| Value::count(bound as usize));
+        if let Some(min) = min {
+            let sized = planner.plan.window(subjects, per.clone(), Window::Size);
+            let few = planner.compared(sized, Comparator::Less, bound(min));
+            let ranked = planner.plan.window(few, per.clone(), Window::Rank);
+            let first = planner.compared(ranked, Comparator::Equal, Value::count(1));
+            let rows = planner.plan.project(first, per.iter().copied().chain([place, subjects.width()]));
+            let phrase = assignments(&names).words(" has ").cell(width + 1);
+            planner.offence(
+                rows,
+                RowShape::Object(names.clone()),
+                phrase,
+                ["has too few", "have too few"],
+                true,
+            );
+        }
+        if let Some(max) = max {
+            let ranked = planner.plan.window(subjects, per.clone(), Window::Rank);
+            let surplus = planner.compared(ranked, Comparator::Greater, bound(max));
+            let rows = planner.plan.project(surplus, per.into_iter().chain([subjects.width(), place]));
+            let phrase = assignments(&names).words(", its row ").cell(width);
+            planner.offence(
+                rows,
+                RowShape::Numbered { names, shown_from: 1 },
+                phrase,
+                ["row is too many", "rows are too many"],
+                true,
+            );
+        }
+        let rows = |count: u64| gnd_core::words::counted(count as usize, "row", "rows");
+        match (min, max) {
+            (Some(min), Some(max)) if min == max => format!("exactly {}", rows(max)),
+            (Some(min), Some(max)) => format!("{min} to {}", rows(max)),
+            (None, Some(max)) => format!("at most {}", rows(max)),
+            (min, None) => format!("at least {}", rows(min.unwrap_or(0))),
+        }
+    }
+
+    /// Returns the rows of the groups for which the condition is not null.
+    fn groups(&self, planner: &mut Planner<'_, '_>, rows: Relation, summary: &Summary) -> Relation {
+        let (per, names) = (positions(&self.fields), names(&self.fields));
+        let groups = planner.plan.summarise(rows, per.clone(), summary.figures.clone(), summary.test.clone());
+        let phrase = assignments(&[&names[..], &summary.labels].concat());
+        for (breached, words) in breaches(planner, groups) {
+            if per.is_empty() {
+                let phrase = Phrase::default().words(format!("it {}: ", words[0])).then(phrase.clone());
+                planner.offence(breached, RowShape::Unlisted, phrase, words, false);
+            } else {
+                planner.offence(breached, RowShape::Object(names.clone()), phrase.clone(), words, false);
+            }
+        }
+        let decided = planner.plan.present(groups, [groups.width() - 1]);
+        let keys = planner.plan.project(decided, 0..per.len());
+        planner.plan.within(rows, per, keys)
+    }
+}
+
+/// The rows with each failing outcome, which is their last column.
+fn breaches(planner: &mut Planner<'_, '_>, tested: Relation) -> [(Relation, [&'static str; 2]); 5] {
+    let unproven = planner.compared(tested, Comparator::Unequal, Outcome::True.to_value());
+    BREACHES.map(|(outcome, summary)| {
+        (planner.compared(unproven, Comparator::Equal, outcome.to_value()), summary)
+    })
+}

@@ -1,0 +1,45 @@
+//! What is wrong with a file of facts, or worth a warning.
+
+use gnd_core::Issue;
+
+#[derive(Clone, Debug)]
+pub struct Flaw {
+    pub code: &'static str,
+    pub line: Option<u32>,
+    pub message: String,
+    pub help: String,
+}
+
+impl Flaw {
+    pub fn new(code: &'static str, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { code, line: None, message: message.into(), help: help.into() }
+    }
+
+    pub(crate) fn at(self, line: u32) -> Self {
+        Self { line: Some(line), ..self }
+    }
+
+    /// For a line that was counted from the start of a block.
+    pub(crate) fn after(self, lines: u32) -> Self {
+        Self { line: self.line.map(|line| line.saturating_add(lines)), ..self }
+    }
+
+    pub(crate) fn unreadable(error: &std::io::Error) -> Self {
+        Self::new("input:unreadable", format!("cannot read the file: {error}"), "check its permissions")
+    }
+
+    pub(crate) fn too_large(verb: &str, limit: u64) -> Self {
+        Self::new(
+            "input:too-large",
+            format!("the file {verb} the limit of {limit} bytes"),
+            "raise the limit with --max-file-bytes",
+        )
+    }
+
+    /// `path` is the JSON path of what named the file.
+    pub fn into_issue(self, file: &str, path: &str) -> Issue {
+        let Self { code, line, message, help } = self;
+        let file = line.map_or(file.into(), |line| format!("{file}:{line}"));
+        Issue { code, file, path: path.into(), message, help: Some(help), excerpt: None, related: None }
+    }
+}

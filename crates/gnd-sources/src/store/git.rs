@@ -1,0 +1,237 @@
+//! Reads one commit through the `git` program. Nothing is checked out, and nothing is written.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Child, ChildStdout, Command, Stdio};
+use std::sync::Mutex;
+
+use gnd_core::words::quoted;
+
+use crate::Flaw;
+
+const FETCH_HISTORY: &str = "run `git fetch --unshallow`, or in CI fetch all history: `fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab";
+
+/// A commit, seen from one folder of its repository.
+pub struct Revision {
+    name: String,
+    folder: PathBuf,
+    /// The folder's path from the top of the repository, with a final `/`.
+    prefix: String,
+    commit: String,
+    /// One `git cat-file` serves every file.
+    objects: Mutex<Option<(Child, BufReader<ChildStdout>)>>,
+}
+
+fn git(folder: &Path) -> Command {
+    let mut git = Command::new("git");
+    // Inside a hook these are set, and would make git take `folder` for the top.
+    git.current_dir(Path::new(".").join(folder)).env_remove("GIT_DIR").env_remove("GIT_WORK_TREE");
+    git.env("LC_ALL", "C").arg("--literal-pathspecs");
+    git
+}
+
+fn failed(error: &io::Error) -> Flaw {
+    Flaw::new(
+        "baseline:git",
+        format!("cannot run `git`: {error}"),
+        "install git, or give --baseline a folder",
+    )
+}
+
+/// What the command printed, or else the first line of its complaint.
+fn ask(folder: &Path, arguments: &[&str]) -> Result<Result<String, String>, Flaw> {
+    let output = git(folder).args(arguments).stdin(Stdio::null()).output().map_err(|error| failed(&error))?;
+    let [printed, complaint] =
+        [output.stdout, output.stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+    Ok(match output.status.success() {
+        true => Ok(printed.strip_suffix('\n').unwrap_or(&printed).into()),
+        false => Err(complaint.lines().next().unwrap_or_default().trim_start_matches("fatal: ").into()),
+    })
+}
+
+impl Revision {
+    /// `name` is `REV`, or `REV...` for its merge base with `HEAD`.
+    pub fn find(folder: &Path, name: &str) -> Result<Self, Flaw> {
+        let prefix = ask(folder, &["rev-parse", "--show-prefix"])?.map_err(|complaint| {
+            let help = if complaint.contains("dubious ownership") {
+                "add it to git's `safe.directory`"
+            } else {
+                "run gnd in a clone, or give --baseline a folder that holds the earlier files"
+            };
+            Flaw::new(
+                "baseline:no-repository",
+                format!("the files are not in a git repository that can be read: {complaint}"),
+                help,
+            )
+        })?;
+        let is_shallow = || {
+            ask(folder, &["rev-parse", "--is-shallow-repository"])
+                .is_ok_and(|answer| answer.as_deref() == Ok("true"))
+        };
+        let resolve = |revision: &str| {
+            ask(
+                folder,
+                &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")],
+            )?
+            .map_err(|_| {
+                let message = format!("git knows no revision {}", quoted(revision));
+                match is_shallow() {
+                    true => Flaw::new(
+                        "baseline:shallow",
+                        format!("{message} in this shallow clone"),
+                        FETCH_HISTORY,
+                    ),
+                    false => Flaw::new(
+                        "baseline:unknown-revision",
+                        message,
+                        "check its spelling, or `git fetch` it; a remote branch is `origin/main`",
+                    ),
+                }
+            })
+        };
+        let commit = match name.strip_suffix("...").or(name.strip_suffix("...HEAD")) {
+            None => resolve(name)?,
+            Some(branch) => {
+                ask(folder, &["merge-base", &resolve(branch)?, &resolve("HEAD")?])?.map_err(|_| {
+                    let message = format!("{} and HEAD have no common ancestor", quoted(branch));
+                    match is_shallow() {
+                        true => Flaw::new(
+                            "baseline:shallow",
+                            format!("{message} in this shallow clone"),
+                            FETCH_HISTORY,
+                        ),
+                        false => Flaw::new(
+                            "baseline:unknown-revision",
+                            message,
+                            "leave out the `...` to compare with that commit itself",
+                        ),
+                    }
+                })?
+            }
+        };
+        Ok(Self {
+            name: format!("git:{name}"),
+            folder: folder.into(),
+            prefix,
+            commit,
+            objects: Mutex::default(),
+        })
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// `None` for a path that leaves the repository.
+    fn path_from_top(&self, path: &str) -> Option<String> {
+        let mut parts = Vec::new();
+        for part in self.prefix.split('/').chain(path.split('/')) {
+            match part {
+                "" | "." => {}
+                ".." => _ = parts.pop()?,
+                _ => parts.push(part),
+            }
+        }
+        Some(parts.join("/"))
+    }
+
+    pub(super) fn files_under(&self, start: &str) -> Result<Vec<String>, Flaw> {
+        let Some(top) = self.path_from_top(start) else { return Ok(Vec::new()) };
+        let within = if top.is_empty() { String::new() } else { top + "/" };
+        let arguments = ["ls-tree", "-r", "-z", "--full-tree", &self.commit, "--", &within];
+        let listing = ask(&self.folder, &arguments[..arguments.len() - usize::from(within.is_empty())])?
+            .map_err(damaged)?;
+        let entries = listing
+            .split('\0')
+            .filter_map(|entry| entry.split_once('\t'))
+            .filter(|(about, _)| about.contains(" blob "));
+        Ok(entries.filter_map(|(_, path)| path.strip_prefix(&within)).map(str::to_owned).collect())
+    }
+
+    pub(super) fn has_file(&self, path: &str) -> Result<bool, Flaw> {
+        Ok(self.object(path, "info", u64::MAX)?.is_some())
+    }
+
+    pub(super) fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>, Flaw> {
+        let bytes = self
+            .object(path, "contents", limit)?
+            .ok_or_else(|| damaged("it leads nowhere, or out of the repository".into()))?;
+        if bytes.starts_with(b"version https://git-lfs") {
+            let help = "check the commit out with `git worktree add`, run `git lfs pull` there, and give --baseline that folder";
+            return Err(Flaw::new(
+                "input:lfs-pointer",
+                "the commit holds only a Git LFS pointer to this file",
+                help,
+            ));
+        }
+        Ok(bytes)
+    }
+
+    /// `None` if the path names no file. Links inside the repository are followed.
+    fn object(&self, path: &str, request: &str, limit: u64) -> Result<Option<Vec<u8>>, Flaw> {
+        let Some(path) = self.path_from_top(path).filter(|path| !path.contains(['\n', '\r'])) else {
+            return Ok(None);
+        };
+        let mut objects = self.objects.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let (mut child, mut answers) =
+            objects.take().map_or_else(|| self.start(), Ok).map_err(|error| failed(&error))?;
+        let mut exchange = || {
+            let broken = |error: io::Error| damaged(format!("{error}; git 2.36 or later is needed"));
+            let (requests, mut header) =
+                (child.stdin.as_mut().ok_or_else(|| damaged("no pipe".into()))?, String::new());
+            requests.write_all(format!("{request} {}:{path}\n", self.commit).as_bytes()).map_err(broken)?;
+            answers.read_line(&mut header).map_err(broken)?;
+            // An object is `id type size`, and a link that cannot be followed is `why size`, with that many bytes after it.
+            let (is_file, size, has_body) = match header.trim_end().split(' ').collect::<Vec<_>>()[..] {
+                [.., "missing" | "submodule"] => return Ok(None),
+                [_, kind, size] => (kind == "blob", size, request == "contents"),
+                [_, size] => (false, size, true),
+                _ => return Err(broken(io::ErrorKind::UnexpectedEof.into())),
+            };
+            let size: u64 = size.parse().map_err(|_| damaged(header.clone()))?;
+            if size > limit {
+                return Err(Flaw::too_large("is larger than", limit));
+            }
+            let mut bytes = vec![0; if has_body { size as usize + 1 } else { 0 }];
+            answers.read_exact(&mut bytes).map_err(broken)?;
+            bytes.pop();
+            Ok(is_file.then_some(bytes))
+        };
+        let answer = exchange();
+        if answer.is_ok() {
+            *objects = Some((child, answers))
+        } else {
+            stop(child)
+        }
+        answer
+    }
+
+    fn start(&self) -> io::Result<(Child, BufReader<ChildStdout>)> {
+        let mut command = git(&self.folder);
+        command.args(["cat-file", "--batch-command", "--follow-symlinks"]);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
+        let answers = child.stdout.take().ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok((child, BufReader::new(answers)))
+    }
+}
+
+fn damaged(cause: String) -> Flaw {
+    Flaw::new(
+        "baseline:git",
+        format!("git cannot read this from the commit: {cause}"),
+        "run `git fetch`, or give --baseline a folder",
+    )
+}
+
+fn stop(mut child: Child) {
+    _ = child.kill();
+    _ = child.wait();
+}
+
+impl Drop for Revision {
+    fn drop(&mut self) {
+        if let Ok(Some((child, _))) = self.objects.get_mut().map(Option::take) {
+            stop(child);
+        }
+    }
+}

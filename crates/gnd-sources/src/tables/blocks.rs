@@ -1,0 +1,182 @@
+//! A text file as blocks of whole records: inflated, decoded, within the limit, and parsed in parallel.
+
+use std::io::{self, Read};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::read::MultiGzDecoder;
+use rayon::prelude::*;
+
+use super::sink::Request;
+use crate::Flaw;
+use crate::store::Content;
+
+const BLOCK_BYTES: usize = 1 << 20;
+/// How much of its start a reader may look at to learn a file's layout.
+const START_BYTES: usize = 4 << 20;
+pub(super) const MAX_RECORD_BYTES: usize = 64 << 20;
+
+pub(super) struct Blocks<'a> {
+    reader: Box<dyn Read + Send + 'a>,
+    is_gzipped: bool,
+    limit: u64,
+    taken: u64,
+    /// Read, and not yet handed out.
+    pending: Vec<u8>,
+    is_exhausted: bool,
+}
+
+impl<'a> Blocks<'a> {
+    pub(super) fn new(content: &'a Content, is_gzipped: bool, request: &Request<'_>) -> Result<Self, Flaw> {
+        let (limit, mut reader) = (request.limits.file_bytes, content.reader()?);
+        if is_gzipped {
+            refuse_a_bomb(content, limit)?;
+            reader = Box::new(MultiGzDecoder::new(reader));
+        }
+        let encoding = request.spec.dialect.encoding.filter(|&encoding| encoding != encoding_rs::UTF_8);
+        let mut decoder = DecodeReaderBytesBuilder::new();
+        let reader = Box::new(
+            decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true).build(reader),
+        );
+        Ok(Self { reader, is_gzipped, limit, taken: 0, pending: Vec::new(), is_exhausted: false })
+    }
+
+    fn fill(&mut self, wanted: usize) -> Result<(), Flaw> {
+        let lacking = wanted.saturating_sub(self.pending.len());
+        if lacking == 0 || self.is_exhausted {
+            return Ok(());
+        }
+        self.pending.reserve(lacking.min(START_BYTES));
+        let read = self.reader.by_ref().take(lacking as u64).read_to_end(&mut self.pending);
+        let read = read
+            .map_err(|error| if self.is_gzipped { damaged_gzip(&error) } else { Flaw::unreadable(&error) })?;
+        (self.taken, self.is_exhausted) = (self.taken + read as u64, read < lacking);
+        if self.taken > self.limit { Err(Flaw::too_large("expands past", self.limit)) } else { Ok(()) }
+    }
+
+    /// The start of the file, and whether that is all of it.
+    pub(super) fn start(&mut self) -> Result<(&str, bool), Flaw> {
+        self.fill(START_BYTES)?;
+        let whole_characters = match str::from_utf8(&self.pending) {
+            Err(error) if error.error_len().is_none() && !self.is_exhausted => error.valid_up_to(),
+            _ => self.pending.len(),
+        };
+        Ok((as_text(&self.pending[..whole_characters])?, self.is_exhausted))
+    }
+
+    pub(super) fn skip(&mut self, bytes: usize) {
+        self.pending.drain(..bytes);
+    }
+
+    pub(super) fn rest(mut self) -> Result<Vec<u8>, Flaw> {
+        self.fill(usize::MAX).map(|()| self.pending)
+    }
+
+    /// A block ends where `last_end` says that the last whole record does. If there is none within the limit, the
+    /// block is cut short, and its parser says what is wrong.
+    fn next(&mut self, last_end: &impl Fn(&[u8]) -> Option<usize>) -> Result<Option<Block>, Flaw> {
+        let mut wanted = BLOCK_BYTES;
+        loop {
+            self.fill(wanted)?;
+            let seen = &self.pending[..wanted.min(self.pending.len())];
+            let is_last = self.is_exhausted && seen.len() == self.pending.len();
+            let end = if is_last { Some(seen.len()) } else { last_end(seen) };
+            if end.is_some() || wanted >= MAX_RECORD_BYTES {
+                let rest = self.pending.split_off(end.unwrap_or(wanted));
+                let bytes = std::mem::replace(&mut self.pending, rest);
+                return Ok((!bytes.is_empty()).then_some(Block { bytes, is_cut_short: end.is_none() }));
+            }
+            wanted *= 2;
+        }
+    }
+
+    /// Parses blocks in parallel, while the results of those before are kept, in order.
+    pub(super) fn parse<T: Send>(
+        mut self,
+        last_end: impl Fn(&[u8]) -> Option<usize> + Sync,
+        parse: impl Fn(&str) -> Result<T, Flaw> + Sync,
+        mut keep: impl FnMut(Result<T, Flaw>) -> Result<(), Flaw> + Send,
+    ) -> Result<(), Flaw> {
+        let parse = |Block { bytes, is_cut_short }| {
+            let message = format!("a row is longer than {} MB", MAX_RECORD_BYTES >> 20);
+            let too_long = Flaw::new("input:too-large", message, "look for an unclosed quote here").at(1);
+            if is_cut_short { Err(too_long) } else { parse(as_text(&bytes)?) }
+        };
+        let (mut blocks, mut parsed) = (Vec::new(), Vec::new());
+        loop {
+            let (kept, fresh): (Result<Vec<Block>, Flaw>, Vec<_>) = rayon::join(
+                || {
+                    parsed.drain(..).try_for_each(&mut keep)?;
+                    (0..4 * rayon::current_num_threads())
+                        .map_while(|_| self.next(&last_end).transpose())
+                        .collect()
+                },
+                || blocks.into_par_iter().with_max_len(1).map(&parse).collect(),
+            );
+            (blocks, parsed) = (kept?, fresh);
+            if blocks.is_empty() && parsed.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+}
+
+struct Block {
+    bytes: Vec<u8>,
+    is_cut_short: bool,
+}
+
+/// A line ends in LF, CRLF or CR.
+pub(super) fn line_ends(bytes: &[u8]) -> u32 {
+    memchr::memchr2_iter(b'\n', b'\r', bytes)
+        .filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'))
+        .count() as u32
+}
+
+pub(super) fn as_text(bytes: &[u8]) -> Result<&str, Flaw> {
+    let refuse = |at: usize, message: String, help| {
+        Err(Flaw::new("facts:encoding", message, help).at(line_ends(&bytes[..at]) + 1))
+    };
+    if let Some(at) = memchr::memchr(0, bytes) {
+        return refuse(
+            at,
+            "the file holds NUL bytes".into(),
+            "if it is UTF-16 without a byte order mark, set `encoding: utf-16le`; otherwise save it as UTF-8",
+        );
+    }
+    str::from_utf8(bytes).or_else(|error| {
+        let message =
+            format!("the file is not UTF-8: the byte 0x{:02X} is not valid here", bytes[error.valid_up_to()]);
+        refuse(
+            error.valid_up_to(),
+            message,
+            "set `encoding`, such as `windows-1252` for a file from Excel, or save it as UTF-8",
+        )
+    })
+}
+
+fn damaged_gzip(error: &io::Error) -> Flaw {
+    Flaw::new(
+        "facts:damaged",
+        format!("the gzip file is truncated or damaged: {error}"),
+        "copy or export it again",
+    )
+}
+
+/// If its start inflates so well that the whole may pass the limit, measures it before any row takes memory.
+fn refuse_a_bomb(content: &Content, limit: u64) -> Result<(), Flaw> {
+    const SAMPLED_BYTES: u64 = 1 << 16;
+    const BEST_RATIO: u64 = 1100;
+    let inflated = |compressed: u64| {
+        let (mut stream, mut buffer, mut size) =
+            (MultiGzDecoder::new(content.reader()?.take(compressed)), vec![0; 1 << 18], 0);
+        while size <= limit
+            && let Ok(read @ 1..) = stream.read(&mut buffer)
+        {
+            size += read as u64;
+        }
+        Ok::<_, Flaw>(size)
+    };
+    let may_pass = content.size() * BEST_RATIO > limit
+        && inflated(SAMPLED_BYTES)? * content.size().div_ceil(SAMPLED_BYTES) > limit / 2;
+    if may_pass && inflated(u64::MAX)? > limit { Err(Flaw::too_large("expands past", limit)) } else { Ok(()) }
+}

@@ -1,0 +1,175 @@
+//! Tells a file's format from its first bytes and its name, and hands it to that reader.
+
+use std::io::Read;
+
+use gnd_core::Limits;
+
+use super::blocks::Blocks;
+use super::sink::{Request, Sink};
+use super::{Header, csv, json};
+use crate::Flaw;
+use crate::store::Content;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Format {
+    Csv,
+    Json,
+    JsonLines,
+    Parquet,
+    Xlsx,
+    Sqlite,
+}
+
+impl Format {
+    fn of_name(path: &str) -> Option<Self> {
+        let name = path.to_lowercase();
+        Some(match name.trim_end_matches(".gz").rsplit_once('.')?.1 {
+            "csv" | "tsv" | "psv" | "tab" => Self::Csv,
+            "json" => Self::Json,
+            "jsonl" | "ndjson" => Self::JsonLines,
+            "parquet" | "pq" => Self::Parquet,
+            "xlsx" | "xlsm" => Self::Xlsx,
+            "sqlite" | "sqlite3" | "db" => Self::Sqlite,
+            _ => return None,
+        })
+    }
+
+    /// The name of the format, which in lower case is that of its Cargo feature.
+    fn spoken(self) -> &'static str {
+        ["CSV", "JSON", "JSON Lines", "Parquet", "xlsx", "SQLite"][self as usize]
+    }
+}
+
+/// Whether the name is that of a format which can be read.
+pub fn is_table_file(path: &str) -> bool {
+    Format::of_name(path).is_some()
+}
+
+/// The format, and whether the file is gzipped.
+fn sniff(path: &str, content: &Content) -> Result<(Format, bool), Flaw> {
+    let mut start = Vec::new();
+    content.reader()?.take(64).read_to_end(&mut start).map_err(|error| Flaw::unreadable(&error))?;
+    let foreign = |what: &str, help: &str| Err(Flaw::new("facts:format", format!("this is {what}"), help));
+    let (named, is_gzipped) = (Format::of_name(path), start.starts_with(&[0x1F, 0x8B]));
+    let format = match (&start[..], named) {
+        ([b'P', b'A', b'R', b'1', ..], None | Some(Format::Parquet))
+        | ([b'P', b'A', b'R', b'1', 0..=0x1F, ..], _) => Format::Parquet,
+        ([b'P', b'K', 3, 4, ..], _) => Format::Xlsx,
+        _ if start.starts_with(b"SQLite format 3\0") => Format::Sqlite,
+        _ if start.starts_with(b"version https://git-lfs") => {
+            return Err(Flaw::new(
+                "input:lfs-pointer",
+                "this is a Git LFS pointer, not the file itself",
+                "run `git lfs pull`; on GitHub, check out with `lfs: true`",
+            ));
+        }
+        ([0xD0, 0xCF, 0x11, 0xE0, ..], _) => {
+            return foreign("an old or an encrypted workbook", "save it as .xlsx, without a password");
+        }
+        (
+            [0x28, 0xB5, 0x2F, 0xFD, ..]
+            | [0xFD, b'7', b'z', b'X', b'Z', ..]
+            | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..],
+            _,
+        ) => {
+            return foreign("compressed, but not with gzip", "decompress it first");
+        }
+        (_, Some(Format::Csv | Format::Json | Format::JsonLines)) => named.unwrap_or(Format::Csv),
+        ([], _) => return Err(empty()),
+        (_, Some(named)) if is_gzipped => {
+            return foreign(&format!("a gzipped {} file", named.spoken()), "decompress it first");
+        }
+        (_, Some(named)) => {
+            return foreign(
+                &format!("no {} file, whatever its name", named.spoken()),
+                "export it again, or correct its extension",
+            );
+        }
+        ([b'{' | b'[', b'"' | b'{' | b'\r' | b'\n', ..], None) => Format::Json,
+        (_, None) => Format::Csv,
+    };
+    Ok((format, is_gzipped))
+}
+
+pub(super) fn empty() -> Flaw {
+    Flaw::new(
+        "input:empty",
+        "the file is empty: it has not even a header",
+        "check that the step which writes it ran",
+    )
+}
+
+pub(super) fn read(
+    path: &str,
+    content: &Content,
+    request: &Request<'_>,
+    sink: &mut Sink<'_>,
+) -> Result<Header, Flaw> {
+    let (format, is_gzipped) = sniff(path, content)?;
+    let blocks = || Blocks::new(content, is_gzipped, request);
+    match format {
+        Format::Csv => csv::read(blocks()?, request, sink),
+        Format::Json | Format::JsonLines => json::read(blocks()?, request, sink),
+        #[cfg(feature = "parquet")]
+        Format::Parquet => super::parquet::read(content, request, sink),
+        #[cfg(feature = "xlsx")]
+        Format::Xlsx => super::xlsx::read(content, request, sink),
+        #[cfg(feature = "sqlite")]
+        Format::Sqlite => super::sqlite::read(content, request, sink),
+        #[allow(unreachable_patterns, reason = "it is reached in a build without some feature")]
+        _ => {
+            let help = format!("build it with the feature `{}`", format.spoken().to_lowercase());
+            Err(Flaw::new("facts:format", format!("this gnd was built without {}", format.spoken()), help))
+        }
+    }
+}
+
+#[cfg_attr(not(feature = "xlsx"), expect(unused_variables, reason = "only workbooks expand"))]
+pub(super) fn parts(
+    path: &str,
+    content: &Content,
+    limits: &Limits,
+) -> Result<Option<(&'static str, Vec<String>)>, Flaw> {
+    Ok(match sniff(path, content)?.0 {
+        #[cfg(feature = "xlsx")]
+        Format::Xlsx => Some(("sheet", super::xlsx::sheets(content, limits)?)),
+        #[cfg(feature = "sqlite")]
+        Format::Sqlite => Some(("table", super::sqlite::tables(content)?)),
+        _ => None,
+    })
+}
+
+/// The one of `names` that the setting picks, if it is set.
+#[cfg(any(feature = "sqlite", feature = "xlsx"))]
+pub(super) fn picked<'a>(
+    setting: &str,
+    wanted: Option<&String>,
+    names: &'a [String],
+) -> Result<Option<&'a String>, Flaw> {
+    use gnd_core::cell::column_key;
+    let Some(wanted) = wanted else { return Ok(None) };
+    let found = names.iter().find(|name| column_key(name) == column_key(wanted));
+    found.map(Some).ok_or_else(|| {
+        let error =
+            gnd_core::Diagnostic::error("", None, "").suggest(wanted, names.iter().map(String::as_str));
+        Flaw::new(
+            "facts:unknown-part",
+            format!("the file has no {setting} {}", gnd_core::words::quoted(wanted)),
+            error.help.unwrap_or_default(),
+        )
+    })
+}
+
+#[cfg(any(feature = "sqlite", feature = "xlsx"))]
+pub(super) fn unpicked(setting: &str, names: &[String]) -> Flaw {
+    use gnd_core::words::{listed, quoted};
+    if names.is_empty() {
+        return empty();
+    }
+    let help = format!("set `{setting}` to {}", listed(names.iter().map(|name| quoted(name)), "or"));
+    Flaw::new(
+        "facts:ambiguous-part",
+        format!("the file has {} {setting}s, and nothing says which is meant", names.len()),
+        help,
+    )
+}

@@ -1,0 +1,186 @@
+//! JSON Lines, and a JSON array of objects. The content tells which, since either is often called `.json`.
+
+use foldhash::HashMap;
+use gnd_core::Value;
+use gnd_core::cell::{Decimal, column_key};
+use gnd_core::words::quoted;
+use jiter::{Jiter, JiterError, Peek};
+
+use super::Header;
+use super::blocks::{Blocks, as_text, line_ends};
+use super::piece::{Piece, Rows};
+use super::sink::{Request, Sink};
+use super::views::refine;
+use crate::Flaw;
+
+const BATCH_ROWS: usize = 1 << 14;
+
+pub(super) fn read(
+    mut blocks: Blocks<'_>,
+    request: &Request<'_>,
+    sink: &mut Sink<'_>,
+) -> Result<Header, Flaw> {
+    let first_line = blocks.start()?.0.trim_start().lines().next().unwrap_or_default().trim_end();
+    let mut names = Vec::new();
+    if first_line.starts_with('{') && first_line.ends_with('}') {
+        let mut lines = 0u32;
+        let parse = |text: &str| {
+            let (mut parser, mut batches) = (Parser::new(text, request), Vec::new());
+            parser.objects(&mut |rows| {
+                batches.push(refine(rows, request));
+                Ok(())
+            })?;
+            Ok((batches, parser.names, line_ends(text.as_bytes())))
+        };
+        blocks.parse(
+            |bytes| memchr::memrchr(b'\n', bytes).map(|at| at + 1),
+            parse,
+            |block| {
+                let (batches, found, length) = block.map_err(|flaw| flaw.after(lines))?;
+                batches.into_iter().try_for_each(|rows| sink.add(rows, lines))?;
+                names.extend(found);
+                lines = lines.saturating_add(length);
+                Ok(())
+            },
+        )?;
+    } else {
+        let bytes = blocks.rest()?;
+        let mut parser = Parser::new(as_text(&bytes)?, request);
+        parser.objects(&mut |rows| sink.add_rows(rows))?;
+        names = parser.names;
+    }
+    let mut seen = foldhash::HashSet::default();
+    names.retain(|name| seen.insert(column_key(name)));
+    Ok(Header { names, is_sparse: true })
+}
+
+struct Parser<'a> {
+    text: &'a str,
+    request: &'a Request<'a>,
+    json: Jiter<'a>,
+    rows: Rows,
+    /// Every key so far, in order, and the slot of each.
+    names: Vec<String>,
+    slots: HashMap<String, Option<usize>>,
+    /// An offset, and the line that it is on.
+    counted: (usize, u32),
+}
+
+enum Stop {
+    Syntax(JiterError),
+    Flaw(Flaw),
+}
+
+impl From<JiterError> for Stop {
+    fn from(error: JiterError) -> Self {
+        Self::Syntax(error)
+    }
+}
+
+type Keep<'k> = &'k mut dyn FnMut(Rows) -> Result<(), Flaw>;
+
+impl<'a> Parser<'a> {
+    fn new(text: &'a str, request: &'a Request<'a>) -> Self {
+        let (json, names, slots) =
+            (Jiter::new(text.as_bytes()).with_allow_inf_nan(), Vec::new(), HashMap::default());
+        Self { text, request, json, rows: request.rows(), names, slots, counted: (0, 1) }
+    }
+
+    fn line_at(&mut self, offset: usize) -> u32 {
+        let offset = offset.clamp(self.counted.0, self.text.len());
+        self.counted =
+            (offset, self.counted.1.saturating_add(line_ends(&self.text.as_bytes()[self.counted.0..offset])));
+        self.counted.1
+    }
+
+    /// Reads objects that follow each other, or that stand in one array.
+    fn objects(&mut self, keep: Keep<'_>) -> Result<(), Flaw> {
+        match self.all(keep) {
+            Ok(()) => keep(std::mem::replace(&mut self.rows, self.request.rows())),
+            Err(Stop::Flaw(flaw)) => Err(flaw),
+            Err(Stop::Syntax(error)) => {
+                let help = match error.index + 1 >= self.text.trim_end().len() {
+                    true => "the file may be truncated; copy or export it again",
+                    false => {
+                        "write one object on each line, or one array of objects, without comments or trailing commas"
+                    }
+                };
+                Err(Flaw::new("input:syntax", format!("this is not valid JSON: {}", error.error_type), help)
+                    .at(self.line_at(error.index)))
+            }
+        }
+    }
+
+    fn all(&mut self, keep: Keep<'_>) -> Result<(), Stop> {
+        if self.text.trim_start().starts_with('[') {
+            let mut next = self.json.next_array()?;
+            while let Some(peek) = next {
+                self.object(peek, keep)?;
+                next = self.json.array_step()?;
+            }
+            return Ok(self.json.finish()?);
+        }
+        while !self.text[self.json.current_index()..].trim_ascii_start().is_empty() {
+            let peek = self.json.peek()?;
+            self.object(peek, keep)?;
+        }
+        Ok(())
+    }
+
+    fn object(&mut self, peek: Peek, keep: Keep<'_>) -> Result<(), Stop> {
+        let line = self.line_at(self.json.current_index());
+        if peek != Peek::Object {
+            self.json.known_skip(peek)?;
+            let help = "write each row as `{\"column\": value}`; in pandas, that is `orient=\"records\"`";
+            return Err(Stop::Flaw(Flaw::new("facts:format", "this row is no JSON object", help).at(line)));
+        }
+        let mut key = self.json.known_object()?;
+        while let Some(name) = key {
+            let slot = self.slots.get(name).copied().unwrap_or_else(|| {
+                self.names.push(name.into());
+                *self.slots.entry(name.into()).or_insert(self.request.slot(name))
+            });
+            match slot {
+                None => self.json.next_skip()?,
+                Some(slot) if self.rows.is_set(slot) => {
+                    let message = format!("this row repeats the key {}", quoted(name));
+                    return Err(Stop::Flaw(
+                        Flaw::new(
+                            "facts:repeated-column",
+                            message,
+                            "remove one; letter case does not tell keys apart",
+                        )
+                        .at(line),
+                    ));
+                }
+                Some(slot) => {
+                    let value = cell(&mut self.json, &mut self.rows.pieces[slot])?;
+                    self.rows.set(slot, |_| value);
+                }
+            }
+            key = self.json.next_key()?;
+        }
+        self.rows.end_row(line);
+        if self.rows.lines.len() == BATCH_ROWS {
+            keep(std::mem::replace(&mut self.rows, self.request.rows())).map_err(Stop::Flaw)?;
+        }
+        Ok(())
+    }
+}
+
+/// A list or an object is the text that it is written as.
+fn cell(json: &mut Jiter<'_>, piece: &mut Piece) -> Result<Value, JiterError> {
+    let (peek, start) = (json.peek()?, json.current_index());
+    if peek == Peek::String {
+        return Ok(piece.string(json.known_str()?));
+    }
+    json.known_skip(peek)?;
+    Ok(match &*String::from_utf8_lossy(json.slice_to_current(start)) {
+        "null" => Value::NULL,
+        "true" => Value::TRUE,
+        "false" => Value::FALSE,
+        written if let Some(number) = Decimal::loose(written) => piece.decimal(&number),
+        written @ ("NaN" | "Infinity" | "-Infinity") => piece.float(written.parse().unwrap_or(f64::NAN)),
+        written => piece.pool.text(written),
+    })
+}

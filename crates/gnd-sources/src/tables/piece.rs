@@ -1,0 +1,80 @@
+//! Part of one column, with texts of its own, so that threads share nothing while they read.
+
+use gnd_core::cell::Decimal;
+use gnd_core::{Pool, Value};
+
+#[derive(Default)]
+pub(super) struct Piece {
+    pub(super) values: Vec<Value>,
+    pub(super) pool: Pool,
+}
+
+impl Piece {
+    #[inline]
+    pub(super) fn decimal(&mut self, decimal: &Decimal) -> Value {
+        self.pool.decimal(decimal)
+    }
+
+    /// A string of a typed source is a number only if it is that number's shortest spelling.
+    #[inline]
+    pub(super) fn string(&mut self, text: &str) -> Value {
+        match Decimal::shortest(text) {
+            Some(number) => self.decimal(&number),
+            None if text.is_empty() => Value::NULL,
+            None => self.pool.text(text),
+        }
+    }
+
+    #[inline]
+    pub(super) fn float(&mut self, float: f64) -> Value {
+        match float {
+            _ if float.is_finite() => self.decimal(&Decimal::from_float(float)),
+            _ if float.is_nan() => Value::NULL,
+            _ => self.pool.text(if float > 0.0 { "inf" } else { "-inf" }),
+        }
+    }
+
+    #[cfg(any(feature = "parquet", feature = "sqlite"))]
+    /// Bytes that are no text are spelt in hexadecimal.
+    pub(super) fn binary(&mut self, bytes: &[u8]) -> Value {
+        match str::from_utf8(bytes) {
+            Ok(text) => self.string(text),
+            Err(_) => self.pool.text(&format!("\\x{}", gnd_core::hex(bytes))),
+        }
+    }
+}
+
+/// Some rows of the columns that are read.
+pub(super) struct Rows {
+    pub(super) pieces: Vec<Piece>,
+    pub(super) lines: Vec<u32>,
+}
+
+impl Rows {
+    pub(super) fn new(slots: usize) -> Self {
+        Self { pieces: (0..slots).map(|_| Piece::default()).collect(), lines: Vec::new() }
+    }
+
+    /// Gives a cell to the row that is being read.
+    #[inline]
+    pub(super) fn set(&mut self, slot: usize, value: impl FnOnce(&mut Piece) -> Value) {
+        let piece = &mut self.pieces[slot];
+        let value = value(piece);
+        piece.values.push(value);
+    }
+
+    pub(super) fn is_set(&self, slot: usize) -> bool {
+        self.pieces[slot].values.len() > self.lines.len()
+    }
+
+    /// A cell that was not set is missing.
+    #[inline]
+    pub(super) fn end_row(&mut self, line: u32) {
+        self.lines.push(line);
+        self.pieces.iter_mut().for_each(|piece| piece.values.resize(self.lines.len(), Value::NULL));
+    }
+
+    pub(super) fn abandon_row(&mut self) {
+        self.pieces.iter_mut().for_each(|piece| piece.values.truncate(self.lines.len()));
+    }
+}

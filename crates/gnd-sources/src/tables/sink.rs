@@ -1,0 +1,152 @@
+//! What every format's reader is asked for, and where it puts its rows.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use gnd_core::cell::column_key;
+use gnd_core::words::quoted;
+use gnd_core::{Limits, MAX_ROWS, Place, Pool, Table, Value};
+use gnd_rules::rule_file::{CellType, FactsSpec};
+
+use super::piece::Rows;
+use super::views::{Refined, refine};
+use crate::Flaw;
+
+/// A *slot* is a column that is decoded.
+pub(super) struct Request<'a> {
+    pub(super) spec: &'a FactsSpec,
+    pub(super) limits: &'a Limits,
+    /// For each slot, its column and the positions of that column's views.
+    pub(super) slots: Vec<(usize, Vec<usize>)>,
+    /// For each column that the rule file names, its slot.
+    named: HashMap<String, Option<usize>>,
+}
+
+impl<'a> Request<'a> {
+    pub(super) fn new(spec: &'a FactsSpec, limits: &'a Limits) -> Self {
+        let mut views = vec![Vec::new(); spec.columns.len()];
+        spec.views.iter().enumerate().for_each(|(at, view)| views[view.column].push(at));
+        let slots: Vec<_> = views.into_iter().enumerate().filter(|(_, views)| !views.is_empty()).collect();
+        let slot = |column| slots.binary_search_by_key(&column, |slot| slot.0).ok();
+        let named = spec
+            .columns
+            .iter()
+            .enumerate()
+            .map(|(at, column)| (column_key(&column.name), slot(at)))
+            .collect();
+        Self { spec, limits, slots, named }
+    }
+
+    pub(super) fn names(&self, name: &str) -> bool {
+        self.named.contains_key(&column_key(name))
+    }
+
+    pub(super) fn slot(&self, name: &str) -> Option<usize> {
+        *self.named.get(&column_key(name))?
+    }
+
+    pub(super) fn is_text(&self, slot: usize) -> bool {
+        self.spec.columns[self.slots[slot].0].cell_type == Some(CellType::Text)
+    }
+
+    /// The slot of each column of a header, which must not repeat a name.
+    pub(super) fn slots_of(&self, names: &[String]) -> Result<Vec<Option<usize>>, Flaw> {
+        let mut seen = HashMap::default();
+        for (at, name) in names.iter().enumerate().filter(|(_, name)| !column_key(name).is_empty()) {
+            if let Some(first) = seen.insert(column_key(name), at) {
+                let message = format!(
+                    "the header repeats the name {}, in columns {} and {}",
+                    quoted(name),
+                    first + 1,
+                    at + 1
+                );
+                return Err(Flaw::new(
+                    "facts:repeated-column",
+                    message,
+                    "rename one or, if this row is not the header, set `header_row`",
+                ));
+            }
+        }
+        Ok(names.iter().map(|name| self.slot(name)).collect())
+    }
+
+    pub(super) fn rows(&self) -> Rows {
+        Rows::new(self.slots.len())
+    }
+}
+
+pub(super) struct Sink<'a> {
+    request: &'a Request<'a>,
+    pool: &'a mut Pool,
+    views: Vec<Vec<Value>>,
+    places: Vec<Value>,
+    file: usize,
+    rows_before_file: usize,
+    warnings: Vec<Flaw>,
+}
+
+impl<'a> Sink<'a> {
+    pub(super) fn new(request: &'a Request<'a>, pool: &'a mut Pool) -> Self {
+        let (places, file, rows_before_file, warnings) = Default::default();
+        Self {
+            request,
+            pool,
+            views: vec![Vec::new(); request.spec.views.len()],
+            places,
+            file,
+            rows_before_file,
+            warnings,
+        }
+    }
+
+    pub(super) fn start_file(&mut self, file: usize) {
+        (self.file, self.rows_before_file) = (file, self.places.len());
+    }
+
+    pub(super) fn file_is_empty(&self) -> bool {
+        self.places.len() == self.rows_before_file
+    }
+
+    /// For a reader that has no threads of its own.
+    pub(super) fn add_rows(&mut self, rows: Rows) -> Result<(), Flaw> {
+        self.add(refine(rows, self.request), 0)
+    }
+
+    /// Adds rows whose lines were counted after `lines_before` others.
+    pub(super) fn add(&mut self, refined: Refined, lines_before: u32) -> Result<(), Flaw> {
+        if self.places.len() + refined.lines.len() > MAX_ROWS / 2 {
+            return Err(Flaw::new(
+                "input:too-large",
+                format!("these facts have more than {} rows", MAX_ROWS / 2),
+                "check them in parts",
+            ));
+        }
+        for ((pool, views), (_, positions)) in refined.columns.into_iter().zip(&self.request.slots) {
+            let moved = self.pool.absorb(&pool);
+            views
+                .into_iter()
+                .zip(positions)
+                .for_each(|(values, &at)| self.views[at].extend(values.into_iter().map(&moved)));
+        }
+        let place = |line: u32| Place { file: self.file, line: line.saturating_add(lines_before) }.to_value();
+        self.places.extend(refined.lines.into_iter().map(place));
+        refined.warning.into_iter().for_each(|warning| self.warn(warning.after(lines_before)));
+        Ok(())
+    }
+
+    /// A file gets one warning of each kind.
+    pub(super) fn warn(&mut self, warning: Flaw) {
+        if self.warnings.iter().all(|earlier| earlier.code != warning.code) {
+            self.warnings.push(warning);
+        }
+    }
+
+    pub(super) fn take_warnings(&mut self) -> impl Iterator<Item = Flaw> {
+        self.warnings.drain(..)
+    }
+
+    pub(super) fn finish(self) -> Table {
+        let rows = self.places.len();
+        Table::new(self.views.into_iter().chain([self.places]).map(Arc::new).collect(), rows)
+    }
+}

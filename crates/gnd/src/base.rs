@@ -1,0 +1,59 @@
+//! What `--baseline` names: a path, or a commit.
+
+use std::path::Path;
+
+use gnd_core::{Issues, Limits, Source};
+use gnd_document::{read_source, source_of};
+use gnd_sources::Flaw;
+use gnd_sources::store::{Revision, Store};
+
+/// Starts the JSON path of each issue of the base.
+pub(crate) const PREFIX: &str = "baseline:";
+
+fn revision(given: &Path) -> Option<&str> {
+    given.to_str()?.strip_prefix("git:")
+}
+
+fn refusal(given: &Path, flaw: Flaw) -> Issues {
+    flaw.into_issue(&given.display().to_string(), "$").into()
+}
+
+/// The earlier state of `folder`.
+pub(crate) fn store(given: &Path, folder: &Path) -> Result<Store, Issues> {
+    let store = match revision(given) {
+        Some(revision) => Revision::find(folder, revision).map(|found| Store::Git(Box::new(found))),
+        None if given.is_dir() => Ok(Store::Folder(given.into())),
+        None => {
+            let message =
+                if given.exists() { "the base is a file, not a folder" } else { "the base does not exist" };
+            let help = format!(
+                "name a folder that holds the earlier files or, for a commit, write `git:{}`",
+                given.display()
+            );
+            Err(Flaw::new("baseline:missing", message, help))
+        }
+    };
+    store.map_err(|flaw| refusal(given, flaw))
+}
+
+/// The earlier state of the population at `head`.
+pub(crate) fn population(given: &Path, head: &Path, limits: &Limits) -> Result<Source, Issues> {
+    if revision(given).is_none() {
+        return read_source(given, limits);
+    }
+    let (store, name) = (
+        store(given, head.parent().unwrap_or(head))?,
+        head.file_name().unwrap_or_default().to_string_lossy(),
+    );
+    let read = || {
+        if !store.list(&name)?.iter().any(|found| *found == name) {
+            return Err(Flaw::new(
+                "baseline:missing",
+                format!("the commit has no {}", head.display()),
+                "check a new population without --baseline",
+            ));
+        }
+        Ok(store.open(&name, limits.file_bytes)?.bytes()?.into_owned())
+    };
+    source_of(&store.shown(&name), read().map_err(|flaw| refusal(given, flaw))?)
+}

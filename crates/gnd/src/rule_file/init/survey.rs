@@ -1,0 +1,193 @@
+//! Finds the tables under a folder, and reads them whole.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use gnd_core::{Limits, Pool, Table, Value};
+use gnd_rules::rule_file::FactsSpec;
+use gnd_sources::store::Store;
+use gnd_sources::tables::{Found, Reader, is_table_file};
+
+/// Folders of other people's files, which a project does not always tell git to ignore.
+const FOREIGN: [&str; 5] = ["node_modules", "target", "venv", "site-packages", "__pycache__"];
+/// Proposed as `missing` where they stand among numbers.
+const MARKERS: [&str; 10] = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "NaN", "nan", "\\N"];
+
+pub(super) struct Survey {
+    pub(super) tables: Vec<Surveyed>,
+    pub(super) pool: Pool,
+    /// Each file that gave no table, and why.
+    pub(super) skipped: Vec<String>,
+}
+
+pub(super) struct Surveyed {
+    pub(super) spec: FactsSpec,
+    pub(super) names: Vec<String>,
+    pub(super) rows: Table,
+    pub(super) warnings: Vec<String>,
+}
+
+impl Survey {
+    pub(super) fn new(folder: &Path, limits: &Limits) -> Self {
+        let (store, mut survey) = (
+            Store::Folder(folder.into()),
+            Self { tables: Vec::new(), pool: Pool::default(), skipped: Vec::new() },
+        );
+        let reader = &mut Reader::new(&store, limits);
+        let mut series = BTreeMap::<String, Vec<String>>::new();
+        files_under(folder).into_iter().for_each(|path| series.entry(glob_of(&path)).or_default().push(path));
+        for (glob, paths) in series {
+            let is_a_series = paths.len() > 1 && store.list(&glob).is_ok_and(|found| found == paths);
+            if !is_a_series || survey.add(FactsSpec::at(&name_of(&glob), &glob), reader).is_err() {
+                paths.iter().for_each(|path| survey.add_file(path, reader));
+            }
+        }
+        survey
+    }
+
+    fn add_file(&mut self, path: &str, reader: &mut Reader<'_>) {
+        let specs = match reader.parts(path) {
+            Ok(Some((setting, parts))) if parts.len() > 1 || setting == "table" => {
+                let picking = |part: String| {
+                    let mut spec = FactsSpec::at(&identifier(&part), path);
+                    *if setting == "sheet" { &mut spec.dialect.sheet } else { &mut spec.dialect.table } =
+                        Some(part);
+                    spec
+                };
+                parts.into_iter().map(picking).collect()
+            }
+            _ => vec![FactsSpec::at(&name_of(path), path)],
+        };
+        for spec in specs {
+            let part = spec
+                .dialect
+                .sheet
+                .as_ref()
+                .or(spec.dialect.table.as_ref())
+                .map(|part| format!(" ({part})"))
+                .unwrap_or_default();
+            if let Err(why) = self.add(spec, reader) {
+                self.skipped.push(format!("{path}{part}: {why}"));
+            }
+        }
+    }
+
+    fn add(&mut self, mut spec: FactsSpec, reader: &mut Reader<'_>) -> Result<(), String> {
+        let spoken = |(_, flaw): Found| {
+            format!(
+                "{}{}; {}",
+                flaw.line.map(|line| format!("line {line}: ")).unwrap_or_default(),
+                flaw.message,
+                flaw.help
+            )
+        };
+        let mut read = |spec: &FactsSpec, pool: &mut Pool| {
+            reader.warnings.clear();
+            reader
+                .read(spec, pool)
+                .map_err(spoken)?
+                .filter(|read| !read.rows.is_empty())
+                .ok_or_else(|| "it has no rows".to_owned())
+        };
+        let names = read(&spec, &mut self.pool)?.names.unwrap_or_default();
+        let mut rows = read(&spec.showing(&names), &mut self.pool)?.rows.project(0..names.len());
+        spec.dialect.missing = markers(&rows, &mut self.pool);
+        if !spec.dialect.missing.is_empty() {
+            rows = read(&spec.showing(&names), &mut self.pool)?.rows.project(0..names.len());
+        }
+        spec.name = unused(&spec.name, |name| self.tables.iter().any(|table| table.spec.name == name));
+        self.tables.push(Surveyed {
+            spec,
+            names,
+            rows,
+            warnings: reader.warnings.drain(..).map(spoken).collect(),
+        });
+        Ok(())
+    }
+}
+
+/// Sorted paths from `folder`, with `/`. Data is often kept out of git, so `.gitignore` is not asked.
+fn files_under(folder: &Path) -> Vec<String> {
+    let mut walk = ignore::WalkBuilder::new(folder);
+    walk.standard_filters(false)
+        .hidden(true)
+        .filter_entry(|entry| !FOREIGN.iter().any(|name| entry.file_name() == *name));
+    let is_table = |path: &String| {
+        is_table_file(path) && !path.contains("~$") && !is_a_json_document(&folder.join(path))
+    };
+    let files = walk.build().flatten().filter(|entry| entry.path().is_file());
+    let mut paths: Vec<String> = files
+        .filter_map(|entry| {
+            Some(entry.path().strip_prefix(folder).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
+        })
+        .filter(is_table)
+        .collect();
+    paths.sort();
+    paths
+}
+
+/// Whether it is one object, such as `package.json`, and so neither an array nor lines of rows.
+fn is_a_json_document(path: &Path) -> bool {
+    use std::io::Read;
+    let mut start = Vec::new();
+    if path.extension().is_some_and(|extension| extension == "json") {
+        _ = std::fs::File::open(path).and_then(|file| file.take(1 << 20).read_to_end(&mut start));
+    }
+    let start = String::from_utf8_lossy(&start);
+    let start = start.trim_start_matches('\u{feff}').trim_start();
+    start.starts_with(['{', '/']) && !start.contains("}\n{") && !start.contains("}\r\n{")
+}
+
+/// `days/2026-01-31.csv` gives `days/*.csv`.
+fn glob_of(path: &str) -> String {
+    let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+    let (stem, extension) = name.split_at(name.find('.').unwrap_or(name.len()));
+    match (stem.find(|c: char| c.is_ascii_digit()), stem.rfind(|c: char| c.is_ascii_digit())) {
+        (Some(first), Some(last)) => format!("{folder}{}*{}{extension}", &stem[..first], &stem[last + 1..]),
+        _ => path.into(),
+    }
+}
+
+fn name_of(path: &str) -> String {
+    let mut stems = path.rsplit('/').map(|part| identifier(part.split('.').next().unwrap_or(part)));
+    stems.find(|stem| !["rows", "part"].contains(&stem.as_str())).unwrap_or("rows".into())
+}
+
+/// Lower-case words joined by `_`, which YAML reads as text.
+pub(super) fn identifier(text: &str) -> String {
+    let lower = text.to_lowercase();
+    let name = lower
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect::<Vec<_>>()
+        .join("_");
+    if name.starts_with(char::is_alphabetic) {
+        name
+    } else {
+        format!("rows_{name}").trim_end_matches('_').into()
+    }
+}
+
+pub(super) fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    [name.to_owned()]
+        .into_iter()
+        .chain((2..).map(|number| format!("{name}_{number}")))
+        .find(|name| !is_taken(name))
+        .unwrap_or_default()
+}
+
+/// The markers that are the only texts in a column of numbers.
+fn markers(rows: &Table, pool: &mut Pool) -> Vec<String> {
+    let markers = MARKERS.map(|marker| pool.text(marker));
+    let is_plain = |value: &Value| value.text_index().is_none() || markers.contains(value);
+    let numeric: Vec<_> = rows
+        .columns()
+        .iter()
+        .filter(|column| column.iter().all(is_plain) && column.iter().any(|value| value.as_f64().is_some()))
+        .collect();
+    let found = MARKERS
+        .iter()
+        .zip(markers)
+        .filter(|(_, marker)| numeric.iter().any(|column| column.contains(marker)));
+    found.map(|(text, _)| (*text).into()).collect()
+}

@@ -1,0 +1,99 @@
+//! `gnd facts`: every column of some facts, as rules see them.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use clap::ValueEnum;
+use gnd_core::words::{is_unprintable, quoted};
+use gnd_core::{Diagnostic, Pool, Table, Value};
+use gnd_report::Report;
+use gnd_rules::rule_file::FactsSpec;
+use gnd_sources::store::Store;
+use gnd_sources::tables::Reader;
+
+use super::loaded::Loaded;
+use crate::load::Parsed;
+use crate::pipeline::Job;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum RowFormat {
+    Csv,
+    Jsonl,
+}
+
+pub(crate) struct Listing {
+    names: Vec<String>,
+    rows: Table,
+    pool: Pool,
+}
+
+impl Listing {
+    pub(crate) fn new(job: &Job, name: &str, report: &mut Report) -> Option<Self> {
+        let (loaded, issues) = (Loaded::new(job, Parsed::new(job), report)?, &mut report.issues);
+        let Some(spec) = loaded.file.facts.iter().find(|spec| spec.name == name) else {
+            let error = Diagnostic::error(
+                "rules:unknown-facts",
+                None,
+                format!("there are no facts named {}", quoted(name)),
+            );
+            issues.extend(
+                loaded.placed([error.suggest(name, loaded.file.facts.iter().map(|spec| spec.name.as_str()))]),
+            );
+            return None;
+        };
+        let (store, mut pool) = (Store::Folder(loaded.folder.clone()), Pool::default());
+        let mut reader = Reader::new(&store, &job.limits);
+        let mut read = |spec: &FactsSpec| {
+            issues.warnings.clear();
+            loaded.read(spec, &store, &mut reader, &mut pool, issues)
+        };
+        // Only the files can say which columns there are.
+        let names = read(&spec.showing(&[]))?.names.unwrap_or_default();
+        let rows = read(&spec.showing(&names))?.rows.project(0..names.len());
+        Some(Self { names, rows, pool })
+    }
+
+    pub(crate) fn write(&self, format: RowFormat, out: &mut dyn Write) -> io::Result<()> {
+        let spelt = |value: Value, as_text: fn(&str) -> Cow<'_, str>, null| match self.pool.as_text(value) {
+            Some(text) => as_text(text),
+            None if value == Value::NULL => Cow::Borrowed(null),
+            None => self.pool.spelling(value),
+        };
+        let mut rows = (0..self.rows.len()).map(|row| self.rows.row(row));
+        if format == RowFormat::Jsonl {
+            let keys: Vec<_> = self.names.iter().map(|name| json_text(name)).collect();
+            let entry = |(key, value)| format!("{key}:{}", spelt(value, json_text, "null"));
+            return rows.try_for_each(|row| {
+                writeln!(out, "{{{}}}", keys.iter().zip(row).map(entry).collect::<Vec<_>>().join(","))
+            });
+        }
+        writeln!(out, "{}", self.names.iter().map(|name| csv_text(name)).collect::<Vec<_>>().join(","))?;
+        // A lone empty cell would be a blank line.
+        let null = if self.names.len() == 1 { "\"\"" } else { "" };
+        rows.try_for_each(|row| {
+            writeln!(out, "{}", row.map(|value| spelt(value, csv_text, null)).collect::<Vec<_>>().join(","))
+        })
+    }
+}
+
+/// Also valid in YAML, and without a character that could drive a terminal.
+pub(super) fn json_text(text: &str) -> Cow<'_, str> {
+    let escape = |c: char| {
+        if is_unprintable(c) || c == '\u{feff}' { format!("\\u{:04x}", u32::from(c)) } else { c.into() }
+    };
+    let json = serde_json::Value::from(text).to_string();
+    if json.is_ascii() && !json.contains('\u{7f}') { json } else { json.chars().map(escape).collect() }.into()
+}
+
+/// A text that a spreadsheet would run as a formula gets a `'` in front, and control characters are escaped.
+fn csv_text(text: &str) -> Cow<'_, str> {
+    let is_hidden = |c: char| is_unprintable(c) && c != '\n' && c != '\t';
+    let is_formula =
+        text.trim_start().starts_with(['=', '+', '-', '@']) && gnd_core::cell::Decimal::loose(text).is_none();
+    if !is_formula && text.trim() == text && !text.contains(|c| is_hidden(c) || "\",;\n\t".contains(c)) {
+        return text.into();
+    }
+    let shown: String =
+        text.chars().map(|c| if is_hidden(c) { c.escape_default().to_string() } else { c.into() }).collect();
+    format!("\"{}{}\"", if is_formula { "'" } else { "" }, shown.replace('"', "\"\"")).into()
+}

@@ -1,0 +1,117 @@
+//! A valid rule file, and the reading of its facts with errors that point back into it.
+
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
+
+use gnd_core::cell::Instant;
+use gnd_core::words::{nearest, quoted};
+use gnd_core::{Diagnostic, Diagnostics, Issue, Issues, Pool};
+use gnd_report::Report;
+use gnd_rules::rule_file::{FactsSpec, RuleFile};
+use gnd_sources::Flaw;
+use gnd_sources::store::Store;
+use gnd_sources::tables::{Found, Read, Reader};
+
+use crate::load::Parsed;
+use crate::pipeline::Job;
+
+pub(super) struct Loaded {
+    pub(super) file: RuleFile,
+    parsed: Parsed,
+    /// What its paths are relative to.
+    pub(super) folder: PathBuf,
+}
+
+pub(super) fn issue(spec: &FactsSpec, (file, flaw): Found) -> Issue {
+    flaw.into_issue(&file, &format!("$.facts.{}", spec.name))
+}
+
+impl Loaded {
+    pub(super) fn new(job: &Job, parsed: Result<Parsed, Issues>, report: &mut Report) -> Option<Self> {
+        let parsed = parsed.map_err(|issues| report.issues.extend(with_init_advice(issues, job))).ok()?;
+        let clock = || {
+            Instant::since_epoch(
+                SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as i128 * 1000,
+                true,
+            )
+        };
+        let (file, issues) = RuleFile::load(&parsed.source, &parsed.tree, job.now.or_else(clock)?);
+        report.issues.extend(issues);
+        let file = file?;
+        report.model.digest = Some(file.digest.clone());
+        if let Some(given) = job.population.as_ref().filter(|given| !given.is_dir()) {
+            let flaw = Flaw::new(
+                "input:missing",
+                "this is no folder",
+                "after a rule file, name the folder that its paths are relative to",
+            );
+            report.issues.error(flaw.into_issue(&given.display().to_string(), "$"));
+            return None;
+        }
+        let folder = job.population.as_deref().or(job.model.parent()).unwrap_or(Path::new("")).into();
+        Some(Self { file, parsed, folder })
+    }
+
+    pub(super) fn placed(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Issues {
+        let mut all = Diagnostics::default();
+        diagnostics.into_iter().for_each(|diagnostic| all.push(diagnostic));
+        all.into_issues(&self.parsed.source, |span| self.parsed.tree.path_at(span))
+    }
+
+    /// Facts of the head, which must exist and have every column that is named.
+    pub(super) fn read(
+        &self,
+        spec: &FactsSpec,
+        store: &Store,
+        reader: &mut Reader<'_>,
+        pool: &mut Pool,
+        issues: &mut Issues,
+    ) -> Option<Read> {
+        let read = reader.read(spec, pool);
+        issues.warnings.extend(reader.warnings.drain(..).map(|found| issue(spec, found)));
+        let Some(read) = read.map_err(|found| issues.error(issue(spec, found))).ok()? else {
+            let error = Diagnostic::error(
+                "facts:no-file",
+                spec.path_span,
+                format!("{} matches no file", store.shown(&spec.path)),
+            );
+            issues.extend(self.placed([error.help(store.advice(&spec.path))]));
+            return None;
+        };
+        let names = || read.names.iter().flatten().map(String::as_str);
+        let unknown = read.absent.iter().map(|&at| &spec.columns[at]).map(|column| {
+            let message = format!("{} has no column {}", read.first_file, quoted(&column.name));
+            let mut error = Diagnostic::error("rules:unknown-column", column.span, message)
+                .suggest(&column.name, names());
+            let written = &self.parsed.source.text()[..column.span.start];
+            let advice = match () {
+                () if nearest(&column.name, names()).is_some() => "",
+                () if ["from", "to"].contains(&column.name.as_str()) => {
+                    "; `edge` names the two columns that graph rules read"
+                }
+                () if written.trim_end_matches([' ', '"', '\\']).ends_with(['=', '>', '(']) => {
+                    "; text is written in 'single quotes'"
+                }
+                () if read.absent.len() == spec.columns.len() => {
+                    "; if that is not its header, set `separator` or `header_row`"
+                }
+                () => "",
+            };
+            error.help = error.help.map(|help| help + advice);
+            error
+        });
+        issues.extend(self.placed(unknown));
+        read.absent.is_empty().then_some(read)
+    }
+}
+
+fn with_init_advice(mut issues: Issues, job: &Job) -> Issues {
+    for issue in issues
+        .errors
+        .iter_mut()
+        .filter(|issue| issue.code == "input:missing" && job.model == Path::new(super::NAME))
+    {
+        issue.help = Some("`gnd init` writes one from the tables in this folder".into());
+    }
+    issues
+}

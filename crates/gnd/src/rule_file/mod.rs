@@ -1,0 +1,56 @@
+//! The commands on a rule file.
+
+mod check;
+mod init;
+mod listing;
+mod loaded;
+
+use std::path::{Path, PathBuf};
+
+use gnd_core::Issues;
+use gnd_core::words::counted;
+use gnd_report::{Body, Report};
+use gnd_rules::rule_file::RuleFile;
+
+pub(crate) use self::init::init;
+pub(crate) use self::listing::{Listing, RowFormat};
+use self::loaded::Loaded;
+use crate::load::Parsed;
+use crate::pipeline::Job;
+
+pub(crate) const NAME: &str = "gnd.yaml";
+const NAMES: [&str; 2] = [NAME, "gnd.yml"];
+
+/// The file that was given; the rule file in a folder that was given; or else the nearest one here or above.
+pub(crate) fn locate(given: Option<PathBuf>) -> PathBuf {
+    let within = |folder: &Path| NAMES.into_iter().map(|name| folder.join(name)).find(|path| path.exists());
+    let levels = || std::env::current_dir().map_or(1, |here| here.ancestors().count());
+    match given {
+        Some(given) => within(&given).unwrap_or(given),
+        None => (0..levels()).find_map(|up| within(Path::new(&"../".repeat(up)))).unwrap_or(NAME.into()),
+    }
+}
+
+/// Whether the job is about a rule file. Its keys decide; if they cannot, its name and the other argument do.
+pub(crate) fn is_meant(job: &Job, parsed: Option<&Parsed>) -> bool {
+    parsed.and_then(|parsed| RuleFile::recognises(&parsed.tree)).unwrap_or_else(|| {
+        NAMES.iter().any(|name| job.model.ends_with(name))
+            || job.population.as_ref().map_or(!job.only_validates, |path| path.is_dir())
+    })
+}
+
+pub(crate) fn run(job: &Job, parsed: Result<Parsed, Issues>, report: &mut Report) -> Option<Body> {
+    report.request.is_rule_file = true;
+    if job.only_validates {
+        let RuleFile { facts, rules, .. } = Loaded::new(job, parsed, report)?.file;
+        return Some(Body::Valid(format!(
+            "{}, {}",
+            counted(facts.len(), "table", "tables"),
+            counted(rules.len(), "rule", "rules")
+        )));
+    }
+    report.request.rule_ids = true;
+    report.request.population.get_or_insert_with(|| ".".into());
+    let loaded = Loaded::new(job, parsed, report)?;
+    check::run(job, &loaded, &mut report.issues).map(|judgement| Body::Judged(Box::new(judgement)))
+}
