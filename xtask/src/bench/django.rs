@@ -6,7 +6,7 @@ use std::process::Command;
 use anyhow::ensure;
 use serde_json::{Value as Json, json};
 
-use super::measure::{check, measure};
+use super::measure::{check, compare, measure};
 use super::{binary, peers, rule, value_type};
 use crate::checkout;
 
@@ -43,10 +43,7 @@ pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
     );
 
     println!("Django 5.2, {} imports", ours.output["coverage"]["imports"]["facts"]);
-    for (name, result) in [("gnd", ours), ("get-nick-done", theirs)] {
-        println!("  {name:14} {:9.1} ms {:6.0} MB", result.seconds * 1e3, result.megabytes);
-    }
-    println!("  gnd is {:.0} times as fast", theirs.seconds / ours.seconds);
+    compare(ours, "get-nick-done", theirs);
     Ok(())
 }
 

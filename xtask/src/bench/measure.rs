@@ -51,3 +51,11 @@ pub(super) fn check(program: &Path, model: &Path, population: &Path) -> Command 
     command.arg("check").args([model, population]).args(["--format", "json"]);
     command
 }
+
+/// Prints gnd's figures beside a peer's.
+pub(super) fn compare(ours: &Measurement, peer: &str, theirs: &Measurement) {
+    for (name, result) in [("gnd", ours), (peer, theirs)] {
+        println!("  {name:18} {:9.1} ms {:6.0} MB", result.seconds * 1e3, result.megabytes);
+    }
+    println!("  gnd is {:.1} times as fast", theirs.seconds / ours.seconds);
+}

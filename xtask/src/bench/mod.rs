@@ -2,6 +2,7 @@
 
 mod closure;
 mod django;
+mod flights;
 mod measure;
 mod peers;
 mod scale;
@@ -19,6 +20,8 @@ use crate::checkout;
 pub(crate) enum Name {
     /// Django's imports, beside the Python reference
     Django,
+    /// A year of flights as CSV, beside DuckDB
+    Flights,
     /// 500,000 and 5 million generated facts
     Scale,
     /// The transitive closure of a chain, as a derivation
@@ -32,6 +35,7 @@ pub(crate) fn run(names: &[Name]) -> anyhow::Result<()> {
     for name in Name::value_variants().iter().filter(|name| names.is_empty() || names.contains(name)) {
         match name {
             Name::Django => django::run(&gnd, scratch.path())?,
+            Name::Flights => flights::run(&gnd, scratch.path())?,
             Name::Claims => peers::succeed(cargo().args([
                 "bench",
                 "--quiet",

@@ -17,6 +17,7 @@ mod project;
 mod redaction;
 mod references;
 mod report;
+mod rule_file;
 mod strict;
 #[path = "../support/mod.rs"]
 mod support;

@@ -95,10 +95,15 @@ impl Project {
     }
 }
 
-/// What one rule gives: its rows if it is broken, its reason code if it is unchecked, or else its verdict.
+/// The [`finding`] of one rule.
 pub(crate) fn judged(rule: &Json, facts: Json) -> Json {
     let report = Project::new(std::slice::from_ref(rule), facts).report("--rule-ids");
     let [verdict] = items(&report["verdicts"]) else { panic!("{:#}", report["issues"]) };
+    finding(verdict)
+}
+
+/// The rows if the rule is broken, the reason code if it is unchecked, or else the verdict.
+pub(crate) fn finding(verdict: &Json) -> Json {
     match verdict["verdict"].as_str() {
         Some("fail" | "warning") => verdict["offending_facts"].clone(),
         Some("unchecked") => verdict["reason_code"].clone(),

@@ -6,6 +6,7 @@ mod derivations;
 mod generate;
 mod naive;
 mod naive_guarded;
+mod rule_file;
 #[path = "../support/mod.rs"]
 mod support;
 

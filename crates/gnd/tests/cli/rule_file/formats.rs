@@ -1,0 +1,161 @@
+//! The formats other than CSV. `xtask/peers/save_table.py` made the fixtures, with other programs.
+
+use std::io::{Cursor, Write};
+use std::path::PathBuf;
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use serde_json::json;
+use verdict::Verdict;
+
+use super::{assert_refused, findings, rules};
+use crate::project::{Project, assert_has, checkout, files_under};
+
+const EVERY_COLUMN: &str = "check: 'coalesce(name, code, wide, price, ratio, paid, day, at) is null'";
+
+fn fixtures() -> PathBuf {
+    checkout().join("crates/gnd/tests/fixtures/formats")
+}
+
+fn fixture(name: &str) -> Vec<u8> {
+    std::fs::read(fixtures().join(name)).unwrap()
+}
+
+fn named(name: &str, settings: &str, rule: &str, content: impl AsRef<[u8]>) -> Project {
+    Project::empty().with("gnd.yaml", rules(settings, rule).replace("t.csv", name)).with(name, content)
+}
+
+fn gzipped(bytes: &[u8]) -> Vec<u8> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::fast());
+    encoder.write_all(bytes).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[verdict::test]
+fn one_table_gives_one_report_in_every_format(v: &Verdict) {
+    let rows = json!([
+        { "id": 1, "name": "Zoë, \"Z\"", "code": "007", "wide": 9007199254740993u64, "price": 2.5, "ratio": 0.1, "paid": true, "day": "2026-01-31", "at": "2026-01-31 09:30:15" },
+        { "id": 2, "name": "two\nlines", "code": 12, "wide": -5, "price": -0.05, "ratio": 1234.5, "paid": false, "day": "1999-12-31", "at": "2026-02-01" },
+        { "id": 3, "name": "x", "code": null, "wide": null, "price": null, "ratio": null, "paid": null, "day": null, "at": null },
+    ]);
+    let verdicts =
+        |name: &str| named(name, "key: id", EVERY_COLUMN, fixture(name)).json("check")["verdicts"].take();
+    let expected = verdicts("duckdb.csv");
+    assert_eq!(expected[0]["offending_facts"], rows);
+    let names = files_under(&fixtures())
+        .into_iter()
+        .map(|path| path.file_name().unwrap().to_str().unwrap().to_owned());
+    v.min(14).p_all("the verdicts are the same, word for word", names, |name| verdicts(name) == expected);
+}
+
+#[verdict::test]
+fn a_truncated_or_garbled_file_is_never_a_crash(v: &Verdict) {
+    let (names, mut random) = (
+        [
+            "duckdb.csv.gz",
+            "duckdb-snappy.parquet",
+            "pyarrow-zstd.parquet",
+            "libreoffice.xlsx",
+            "python.sqlite",
+            "duckdb.json",
+        ],
+        fastrand::Rng::with_seed(7),
+    );
+    let run = |name: &str, bytes: &[u8]| named(name, "", EVERY_COLUMN, bytes).run("check");
+    let cuts = names
+        .iter()
+        .flat_map(|name| [0.3, 0.9].map(|share| (name, (fixture(name).len() as f64 * share) as usize)));
+    v.p_all("a truncated one exits 3, and is named", cuts, |(name, length)| {
+        let run = run(name, &fixture(name)[..*length]);
+        run.exit == 3 && run.stderr.contains(**name)
+    });
+    let garbled =
+        names.iter().cycle().take(150).map(|name| (name, random.usize(..fixture(name).len()), random.u8(..)));
+    v.p_all("a garbled one gets a verdict or a message", garbled, |(name, at, byte)| {
+        let mut bytes = fixture(name);
+        bytes[*at] = *byte;
+        let run = run(name, &bytes);
+        run.exit <= 3 && !run.stderr.contains("panicked")
+    });
+}
+
+#[test]
+fn what_expands_past_the_limit_is_refused() {
+    let (rows, parts) =
+        ("a\n".repeat(2_000_000), ["expands past the limit of 1000000 bytes", "--max-file-bytes"]);
+    assert_refused(
+        &named("t.csv.gz", "", "required: a", gzipped(rows.as_bytes())),
+        "--max-file-bytes 1000000",
+        &parts,
+    );
+    let mut workbook = zip::ZipWriter::new_append(Cursor::new(fixture("libreoffice.xlsx"))).unwrap();
+    workbook.start_file("xl/more.xml", zip::write::SimpleFileOptions::default()).unwrap();
+    workbook.write_all(rows.as_bytes()).unwrap();
+    assert_refused(
+        &named("t.xlsx", "", "required: id", workbook.finish().unwrap().into_inner()),
+        "--max-file-bytes 1000000",
+        &parts,
+    );
+}
+
+#[test]
+fn json_keeps_numbers_exact_and_strings_as_they_stand() {
+    let lines = "{\"a\": 2.0}\n{\"a\": \"2\", \"b\": [1]}\n{\"a\": \"2.0\"}\n{\"a\": NaN}\n{\"a\": NaN}\n{\"a\": 2e-1}\n{\"a\": 0.2}\n";
+    let repeated = json!([{ "a": 0.2 }, { "a": 0.2, "$n": 2 }, { "a": 2 }, { "a": 2, "$n": 2 }]);
+    assert_eq!(findings(&named("t.json.gz", "", "unique: a", gzipped(lines.as_bytes())), ""), [repeated]);
+    assert_has(
+        &named("t.json", "", "required: a", "[\n {\"a\": 1},\n\n {\n \"a\": \"\"}\n]").run("check").stdout,
+        "t.json:4: a=null",
+    );
+    assert_eq!(findings(&named("t.jsonl", "", "required: a", ""), ""), ["vacuous"]);
+    let refused = |content: &str, parts: &[&str]| {
+        assert_refused(&named("t.jsonl", "", "required: a", content), "", parts)
+    };
+    refused("{\"a\": 1}\n[1]\n", &["t.jsonl:2", "no JSON object"]);
+    refused("{\"a\": 1}\n{\"a\": 1, \"A\": 2}\n", &["t.jsonl:2", "repeats the key"]);
+    refused("{\"a\": 1}\n{\"a\": 1,}\n{}\n", &["t.jsonl:2", "not valid JSON"]);
+    refused("{\"b\": 1}\n", &["has no column `a`"]);
+}
+
+#[test]
+fn a_file_that_is_not_what_its_name_says_is_refused() {
+    assert_refused(&named("t.parquet", "", "required: a", "a\n1\n"), "", &["no Parquet file"]);
+    assert_refused(
+        &named("t.xlsx", "", "required: a", "version https://git-lfs.github.com/spec/v1\n"),
+        "",
+        &["git lfs pull"],
+    );
+    assert_refused(
+        &named("t.xlsx", "sheet: libreofice", "required: id", fixture("libreoffice.xlsx")),
+        "",
+        &["did you mean `libreoffice`?"],
+    );
+}
+
+#[test]
+fn sqlite_is_read_with_its_journal_and_left_as_it_was() {
+    let project = Project::empty()
+        .with("gnd.yaml", rules("table: 'a\"b'", "check: x > 0").replace("t.csv", "d/t?.db"))
+        .with("d/keep", "");
+    let writer = rusqlite::Connection::open(project.path().join("d/t1.db")).unwrap();
+    writer.execute_batch(r#"pragma journal_mode = wal; create table "a""b" (x); create table c (x); insert into "a""b" values (1), (-1)"#).unwrap();
+    let state = || {
+        files_under(&project.path().join("d"))
+            .into_iter()
+            .map(|file| (std::fs::read(&file).unwrap(), file))
+            .collect::<Vec<_>>()
+    };
+    let check = || {
+        let before = state();
+        assert_has(&project.run("check").stdout, "d/t1.db:2: x=-1");
+        assert!(state() == before);
+    };
+    check();
+    drop(writer);
+    check();
+    assert_refused(
+        &project.with("gnd.yaml", rules("", "check: x > 0").replace("t.csv", "d/t1.db")),
+        "",
+        &["set `table`"],
+    );
+}
