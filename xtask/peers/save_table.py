@@ -15,7 +15,7 @@ import pyarrow.parquet  # type: ignore[import-untyped]
 
 TABLE = """
 create table t (
-    id integer, name varchar, code varchar, wide bigint, price decimal(9, 2), ratio float,
+    id integer, name varchar, code varchar, wide bigint, price decimal(9, 2), ratio double,
     paid boolean, day date, "at" timestamp
 );
 insert into t values
@@ -42,7 +42,8 @@ def save_with_pyarrow(source: Path, folder: Path) -> None:
     pyarrow.parquet.write_table(
         table, folder / "pyarrow-int96.parquet", use_deprecated_int96_timestamps=True, use_dictionary=False
     )
-    pyarrow.parquet.write_table(table, folder / "pyarrow-pages2.parquet", data_page_version="2.0")
+    narrow = table.set_column(5, "ratio", table["ratio"].cast("float32"))
+    pyarrow.parquet.write_table(narrow, folder / "pyarrow-pages2.parquet", data_page_version="2.0")
 
 
 def save_with_sqlite(database: duckdb.DuckDBPyConnection, path: Path) -> None:

@@ -58,7 +58,7 @@ impl Diagnostic {
 
     /// Offers the nearest of `known` to a misspelt `name`, or else lists some of them.
     pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        const LISTED: usize = 14;
+        const LISTED: usize = 18;
         let known: Vec<&str> = known.into_iter().collect();
         if let Some(near) = nearest(name, known.iter().copied()) {
             return self.help(format!("did you mean `{near}`?"));

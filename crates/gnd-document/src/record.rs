@@ -4,6 +4,7 @@ use gnd_core::words::{nearest, quoted};
 use gnd_core::{Diagnostic, Diagnostics};
 use serde_json::{Value as Json, json};
 
+use crate::event::Event;
 use crate::shape::{Definitions, Shape};
 use crate::tree::Node;
 
@@ -38,6 +39,9 @@ impl<'a> Fields<'a> {
                         key.span,
                         format!("unknown key {}", quoted(key)),
                     );
+                    if meant.is_none() && matches!(value.event(), Event::Null) {
+                        return error.help("inside `{ }` a comma ends a value; put the value in double quotes, or a list in `[ ]`");
+                    }
                     error.suggest(key, meant.as_ref().map_or(known, std::slice::from_ref).iter().copied())
                 });
             }
@@ -63,6 +67,7 @@ impl<'a> Fields<'a> {
                     let words = words.iter().filter_map(Json::as_str).map(quoted);
                     format!("add `{key}`, which is {}", gnd_core::words::listed(words, "or"))
                 }
+                None if key == "version" => "add `version: 1`".into(),
                 None => format!("add `{key}` to this map"),
             };
             errors.push(error.help(help));

@@ -63,6 +63,9 @@ pub fn mismatch(expected: &str, found: &Event<'_>) -> Diagnostic {
         Event::MapStart if expected == "text" => {
             "in YAML, quote text that starts with `{` or holds `: `".into()
         }
+        Event::Literal(_) if expected == "a map" => {
+            "write it as `{ key: value }` or, if it belongs to the entry above, indent it further".into()
+        }
         _ => format!("write {expected} here"),
     };
     Diagnostic::error("shape:type", None, format!("expected {expected}, found {}", found.kind())).help(help)
@@ -334,7 +337,11 @@ impl<const MIN: u64, const MAX: u64> Shape for Within<MIN, MAX> {
         }
         let range = if MAX == u64::MAX { format!("{MIN} or more") } else { format!("from {MIN} to {MAX}") };
         let error = Diagnostic::error("shape:range", node.span(), format!("{number} is out of range"));
-        errors.push(error.help(format!("write a whole number {range}")));
+        errors.push(error.help(if MIN == MAX {
+            format!("write {MIN}")
+        } else {
+            format!("write a whole number {range}")
+        }));
         None
     }
 

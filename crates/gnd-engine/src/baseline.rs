@@ -2,7 +2,7 @@
 //!
 //! Head and base share one pool, so a row's key is simply its values.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use gnd_core::Table;
 
@@ -30,11 +30,17 @@ pub struct Comparison {
 pub fn compare(head: &Finding, base: &Finding) -> Comparison {
     let (head_parts, base_parts) = (keyed_parts(head), keyed_parts(base));
     let mut comparison = Comparison { rows: vec![Vec::new(); head_parts.len()], ..Comparison::default() };
-    let shapes: BTreeSet<_> =
-        head_parts.iter().chain(&base_parts).map(|part| part.layout.shape.identity()).collect();
-    for shape in shapes {
+    // For each shape, the positions of the head's parts and of the base's that have it.
+    let mut shapes = BTreeMap::<_, [Vec<usize>; 2]>::new();
+    for (side, parts) in [&head_parts, &base_parts].into_iter().enumerate() {
+        parts
+            .iter()
+            .enumerate()
+            .for_each(|(at, part)| shapes.entry(part.layout.shape.identity()).or_default()[side].push(at));
+    }
+    for ((width, _), [in_head, in_base]) in shapes {
         let (head_index, base_index) =
-            (Index::new(keys(&head_parts, shape)), Index::new(keys(&base_parts, shape)));
+            (Index::new(keys(&head_parts, &in_head, width)), Index::new(keys(&base_parts, &in_base, width)));
         let in_base = base_index.find_all(head_index.keys());
         let standing = leaders(head_index.leader_of()).filter(|&row| in_base[row as usize] != NO_ROW).count();
         comparison.standing += standing;
@@ -42,11 +48,9 @@ pub fn compare(head: &Finding, base: &Finding) -> Comparison {
         comparison.resolved += leaders(base_index.leader_of()).count() - standing;
         let mut marks =
             in_base.iter().map(|&row| if row == NO_ROW { Novelty::New } else { Novelty::Standing });
-        for (part, rows) in head_parts.iter().zip(&mut comparison.rows) {
-            if part.layout.shape.identity() == shape {
-                rows.extend(marks.by_ref().take(part.rows.len()));
-            }
-        }
+        in_head
+            .into_iter()
+            .for_each(|at| comparison.rows[at].extend(marks.by_ref().take(head_parts[at].rows.len())));
     }
     let without_rows =
         |finding: &Finding| finding.status == Status::Broken && finding.listed().next().is_none();
@@ -65,8 +69,7 @@ fn keyed_parts(finding: &Finding) -> Vec<&Offenders> {
     finding.listed().filter(|_| finding.status == Status::Broken).collect()
 }
 
-fn keys(parts: &[&Offenders], shape @ (width, _): (usize, &[String])) -> Table {
-    let matching = parts.iter().filter(|part| part.layout.shape.identity() == shape);
-    let tables: Vec<Table> = matching.map(|part| part.rows.project(0..width)).collect();
+fn keys(parts: &[&Offenders], positions: &[usize], width: usize) -> Table {
+    let tables: Vec<Table> = positions.iter().map(|&at| parts[at].rows.project(0..width)).collect();
     concatenate(&tables.iter().collect::<Vec<_>>(), width)
 }

@@ -22,9 +22,17 @@ pub(crate) fn headline(verdict: &Verdict, pool: &Pool) -> String {
         Status::Vacuous { why } => format!("{statement}; nothing to judge: {why}"),
         Status::Unchecked { .. } => format!("{statement}; not decided: {}", why_unchecked(finding)),
         Status::Broken => {
+            let is_counted =
+                |part: &Offenders| part.loops.is_none() && part.layout.shape != RowShape::Unlisted;
+            let alike = finding.parts.chunk_by(|one, other| {
+                one.layout.summary == other.layout.summary && is_counted(one) && is_counted(other)
+            });
             format!(
                 "{statement}, but {}",
-                finding.parts.iter().map(|part| summary(part, pool)).collect::<Vec<_>>().join(", and ")
+                alike
+                    .map(|parts| summary(&parts[0], parts.iter().map(|it| it.rows.len()).sum(), pool))
+                    .collect::<Vec<_>>()
+                    .join(", and ")
             )
         }
     }
@@ -59,12 +67,12 @@ pub(crate) fn row(part: &Offenders, row: usize, pool: &Pool) -> String {
     part.layout.phrase.fill_row(|column| part.rows.cell(row, column), |value| shown(value, pool))
 }
 
-pub(crate) fn summary(part: &Offenders, pool: &Pool) -> String {
+pub(crate) fn summary(part: &Offenders, rows: usize, pool: &Pool) -> String {
     let [one, many] = part.layout.summary;
     match (&part.loops, &part.layout.shape) {
-        (Some(loops), _) => format!("{} {}", loop_groups(loops), counted(part.rows.len(), one, many)),
+        (Some(loops), _) => format!("{} {}", loop_groups(loops), counted(rows, one, many)),
         (None, RowShape::Unlisted) => row(part, 0, pool),
-        (None, _) => counted(part.rows.len(), one, many),
+        (None, _) => counted(rows, one, many),
     }
 }
 

@@ -24,12 +24,12 @@ pub(crate) fn store(given: &Path, folder: &Path) -> Result<Store, Issues> {
         Some(revision) => Revision::find(folder, revision).map(|found| Store::Git(Box::new(found))),
         None if given.is_dir() => Ok(Store::Folder(given.into())),
         None => {
-            let message =
-                if given.exists() { "the base is a file, not a folder" } else { "the base does not exist" };
-            let help = format!(
-                "name a folder that holds the earlier files or, for a commit, write `git:{}`",
-                given.display()
-            );
+            let (message, instead) = match given.exists() {
+                true => ("the base is a file, not a folder", "HEAD".into()),
+                false => ("the base does not exist", given.display().to_string()),
+            };
+            let help =
+                format!("name a folder that holds the earlier files or, for a commit, write `git:{instead}`");
             Err(Flaw::new("baseline:missing", message, help))
         }
     };

@@ -47,10 +47,17 @@ pub struct DateFormat(Arc<str>);
 impl DateFormat {
     /// `None` unless a date written in this format can be read again.
     pub fn new(format: &str) -> Option<Self> {
-        let sample = date(2026, 11, 23).at(0, 0, 0, 0);
-        let timestamp = jiff::Timestamp::from_second(sample.duration_since(EPOCH).as_secs()).ok()?;
-        let (written, format) = (strtime::format(format, timestamp).ok()?, Self(format.into()));
-        (format.read(&written)?.utc == sample).then_some(format)
+        let (format, sample) = (Self(format.into()), Instant::new(date(2026, 11, 23).into(), false)?);
+        format.write(sample).is_some().then_some(format)
+    }
+
+    /// `None` if the format would lose a part of it.
+    pub fn write(&self, instant: Instant) -> Option<String> {
+        let timestamp =
+            jiff::Timestamp::from_nanosecond(instant.utc.duration_since(EPOCH).as_nanos()).ok()?;
+        strtime::format(&*self.0, timestamp)
+            .ok()
+            .filter(|text| self.read(text).is_some_and(|read| read.utc == instant.utc))
     }
 
     pub fn read(&self, text: &str) -> Option<Instant> {

@@ -115,9 +115,9 @@ impl<'a> Reading<'a> {
         self.date(datum).map_err(|_| Fault::NoDate)
     }
 
-    /// Whether it is a date by its own spelling, even an ambiguous one, and no number.
+    /// Whether it is a date by its own spelling, even an ambiguous one. A number is one only by the `date_format`.
     pub(super) fn is_date(self, datum: &Datum<'a>) -> bool {
-        datum.as_short().is_none() && self.date(datum) != Err(NoDate::Unlike)
+        self.date(datum) != Err(NoDate::Unlike)
     }
 
     #[inline]
@@ -170,6 +170,7 @@ impl<'a> Reading<'a> {
                 Ok(self.number(other)?.compare(&days(*nanoseconds)?))
             }
             (Truth(_), _) | (_, Truth(_)) => Ok(self.truth(left.clone())?.cmp(&self.truth(right.clone())?)),
+            (Short(_) | Number(_), _) | (_, Short(_) | Number(_)) => as_numbers(),
             (text @ Text(_), _) | (_, text @ Text(_)) => {
                 if self.is_date(text) {
                     as_dates()

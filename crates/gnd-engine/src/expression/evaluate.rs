@@ -124,9 +124,16 @@ impl Operator {
         if left.is_null() || right.is_null() {
             return Ok(Datum::Null);
         }
+        let is_additive = matches!(self, Self::Add | Self::Subtract);
         let (left, right) = match (reading.number(left), reading.number(right)) {
-            (Ok(left), Ok(right)) => (left, right),
-            _ if matches!(self, Self::Add | Self::Subtract) => return self.on_dates(left, right, reading),
+            (Ok(one), Ok(other))
+                if !(is_additive
+                    && reading.date_format.is_some()
+                    && (reading.is_date(left) || reading.is_date(right))) =>
+            {
+                (one, other)
+            }
+            _ if is_additive => return self.on_dates(left, right, reading),
             _ => return Err(Fault::NoNumber),
         };
         let result = match self {
@@ -176,6 +183,7 @@ impl Scalar {
                 Datum::Number(if number.compare(&Exact::from(0)).is_lt() { number.negated() } else { number })
             }
             Self::Round { decimals } => Datum::Number(reading.number(&argument)?.rounded(decimals)),
+            Self::Text => Datum::Text(reading.text(argument)),
             Self::Length => Datum::Short(reading.text(argument).chars().count() as f64),
             Self::Lower => Datum::Text(reading.text(argument).to_lowercase().into()),
             Self::Upper => Datum::Text(reading.text(argument).to_uppercase().into()),

@@ -62,7 +62,11 @@ pub enum Operator {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scalar {
     Abs,
-    Round { decimals: i16 },
+    Round {
+        decimals: i16,
+    },
+    /// The value as text.
+    Text,
     Length,
     Lower,
     Upper,

@@ -40,7 +40,7 @@ impl<'a> DerivationVerdict<'a> {
             let kind = ["derived-extension-incomplete", "derived-extension-unsound"][part.offence];
             DerivationFinding {
                 kind,
-                message: summary(part, pool),
+                message: summary(part, part.rows.len(), pool),
                 witness: Row { verdict, part, row, pool },
             }
         };

@@ -7,7 +7,7 @@ use gnd_core::words::quoted;
 use gnd_core::{Diagnostic, Diagnostics, Span};
 use gnd_document::Spanned;
 
-use super::syntax::{CellType, Either, Facts, Word};
+use super::syntax::{CellType, Either, Facts, Spelling, Word};
 
 #[derive(Clone, Debug, Default)]
 pub struct FactsSpec {
@@ -77,7 +77,7 @@ impl FactsSpec {
             Either::Long(written) => written,
         };
         let mut spec = Self { dialect: dialect(written, errors), ..at(&written.file) };
-        let percent = |text: &Word| {
+        let percent = |text: &Spelling| {
             text.0.strip_suffix('%')?.trim().parse().ok().filter(|it| (0.0..=100.0).contains(it))
         };
         spec.max_shrink = setting(&written.max_shrink, percent, "write a share from `0%` to `100%`", errors);

@@ -33,13 +33,13 @@ records! {
         /// The columns that identify a row from one run to the next. They need not be unique.
         key: Option<Names>,
         /// Cell texts that mean no value, beside the empty cell.
-        missing: Option<OneOrMore<Marker>>,
+        missing: Option<OneOrMore<Spelling>>,
         /// Adds the rule `<facts>.types`. Other rules see a cell that is not of its type as missing.
         types: Option<Pairs<CellType>>,
         /// The two columns that graph rules read. The default is `[from, to]`.
         edge: Option<Spanned<NonEmpty<Spanned<Word>, 2>>>,
         /// Such as `20%`. With a baseline, losing more of the rows leaves their rules unchecked.
-        max_shrink: Option<Spanned<Word>>,
+        max_shrink: Option<Spanned<Spelling>>,
         /// The character between the cells of a CSV file, or `tab`.
         separator: Option<Spanned<String>>,
         /// `.` or `,`: the mark before the decimals in a CSV file.
@@ -121,6 +121,13 @@ impl Shape for Word {
     fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
         match node.literal() {
             Some(Literal::Integer(number)) => Some(Self(number.to_string())),
+            Some(Literal::Boolean(_)) => {
+                let error = Diagnostic::error("shape:type", node.span(), "expected a name, found a boolean");
+                errors.push(
+                    error.help("name the column, as in `unique: id`; if that is its name, put it in quotes"),
+                );
+                None
+            }
             _ => <Filled>::decode(node, errors).map(|text| Self(text.0)),
         }
     }
@@ -130,11 +137,11 @@ impl Shape for Word {
     }
 }
 
-/// The text of a cell that stands for no value.
+/// Text, or a number as it is spelt.
 #[derive(Clone, Debug)]
-pub(super) struct Marker(pub(super) String);
+pub(super) struct Spelling(pub(super) String);
 
-impl Shape for Marker {
+impl Shape for Spelling {
     fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
         match node.literal() {
             Some(Literal::Integer(number) | Literal::Float(number)) => Some(Self(number.to_string())),

@@ -188,14 +188,13 @@ impl TableRule {
         !matches!(self.kind, Kind::Count { .. } | Kind::Aggregate { .. })
     }
 
-    /// Lists `rows` by the key and `fields`, with equal copies numbered. Of two views of a column, the later is shown.
-    fn list(
+    /// The key and `fields` of `rows`, then their place. Of two views of a column, the later is shown.
+    fn narrowed(
         &self,
         planner: &mut Planner<'_, '_>,
         rows: Relation,
         fields: &[Field],
-        summary: [&'static str; 2],
-    ) {
+    ) -> (Relation, Vec<Field>) {
         let mut shown = self.key.clone();
         for field in fields {
             match shown.iter_mut().find(|known| known.column == field.column) {
@@ -203,11 +202,31 @@ impl TableRule {
                 None => shown.push(field.clone()),
             }
         }
-        let numbered = planner.plan.window(rows, positions(&shown), Window::Rank);
-        let columns = positions(&shown).into_iter().chain([rows.width(), planner.place()]);
-        let (rows, names) = (planner.plan.project(numbered, columns), names(&shown));
-        let phrase = assignments(&names);
-        planner.offence(rows, RowShape::Numbered { names, shown_from: 2 }, phrase, summary, true);
+        let place = planner.place();
+        (planner.plan.project(rows, positions(&shown).into_iter().chain([place])), shown)
+    }
+
+    fn list(
+        &self,
+        planner: &mut Planner<'_, '_>,
+        rows: Relation,
+        fields: &[Field],
+        summary: [&'static str; 2],
+    ) {
+        let (rows, shown) = self.narrowed(planner, rows, fields);
+        list_numbered(planner, rows, &shown, summary);
+    }
+
+    /// The narrowed rows in which `field` compares so with null. Narrowing first keeps a rule on many columns linear.
+    fn by_presence(
+        &self,
+        planner: &mut Planner<'_, '_>,
+        field: &Field,
+        comparator: Comparator,
+    ) -> (Relation, Vec<Field>) {
+        let (rows, shown) = self.narrowed(planner, planner.rows, std::slice::from_ref(field));
+        let at = shown.iter().position(|it| it.column == field.column).unwrap_or(0);
+        (planner.plan.filter(rows, Condition::column(at, comparator, Value::NULL)), shown)
     }
 
     pub(super) fn plan(&self, planner: &mut Planner<'_, '_>) -> Claim {
@@ -265,8 +284,9 @@ impl TableRule {
             Kind::Types(mistyped) => {
                 let mut cells = Vec::new();
                 for (field, (_, bad)) in fields.iter().zip(mistyped) {
-                    let [good_rows, bad_rows] = [field, bad].map(|it| planner.plan.present(rows, [it.at]));
-                    self.list(planner, bad_rows, std::slice::from_ref(bad), ["cell is not", "cells are not"]);
+                    let [(good_rows, _), (bad_rows, shown)] =
+                        [field, bad].map(|it| self.by_presence(planner, it, Comparator::Unequal));
+                    list_numbered(planner, bad_rows, &shown, ["cell is not", "cells are not"]);
                     cells.extend([good_rows, bad_rows].map(|rows| planner.plan.project(rows, [])));
                 }
                 subjects = planner.plan.union(0, cells);
@@ -281,21 +301,16 @@ impl TableRule {
 
     fn missing_cells(&self, planner: &mut Planner<'_, '_>) {
         const SUMMARY: [&str; 2] = ["cell is missing", "cells are missing"];
-        let (rows, mut in_the_key) = (planner.rows, Vec::new());
+        let mut in_the_key = Vec::new();
         for field in &self.fields {
-            let lacking =
-                planner.plan.filter(rows, Condition::column(field.at, Comparator::Equal, Value::NULL));
-            if self.key.iter().any(|key| key.column == field.column) {
-                in_the_key.push(lacking);
-            } else {
-                self.list(planner, lacking, std::slice::from_ref(field), SUMMARY);
+            match self.by_presence(planner, field, Comparator::Equal) {
+                (lacking, shown) if shown.len() == self.key.len() => in_the_key.push(lacking),
+                (lacking, shown) => list_numbered(planner, lacking, &shown, SUMMARY),
             }
         }
         // These rows all hold just the key, so they are numbered together.
-        if !in_the_key.is_empty() {
-            let lacking = planner.plan.union(rows.width(), in_the_key);
-            self.list(planner, lacking, &[], SUMMARY);
-        }
+        let lacking = planner.plan.union(self.key.len() + 1, in_the_key);
+        list_numbered(planner, lacking, &self.key, SUMMARY);
     }
 
     /// Returns the bounds in words.
@@ -370,4 +385,13 @@ fn breaches(planner: &mut Planner<'_, '_>, tested: Relation) -> [(Relation, [&'s
     BREACHES.map(|(outcome, summary)| {
         (planner.compared(unproven, Comparator::Equal, outcome.to_value()), summary)
     })
+}
+
+/// Lists narrowed rows, with equal copies numbered.
+fn list_numbered(planner: &mut Planner<'_, '_>, rows: Relation, shown: &[Field], summary: [&'static str; 2]) {
+    let (names, width) = (names(shown), shown.len());
+    let numbered = planner.plan.window(rows, 0..width, Window::Rank);
+    let (rows, phrase) =
+        (planner.plan.project(numbered, (0..width).chain([width + 1, width])), assignments(&names));
+    planner.offence(rows, RowShape::Numbered { names, shown_from: 2 }, phrase, summary, true);
 }

@@ -76,6 +76,11 @@ impl Revision {
             .map_err(|_| {
                 let message = format!("git knows no revision {}", quoted(revision));
                 match is_shallow() {
+                    _ if revision.contains("..") => Flaw::new(
+                        "baseline:unknown-revision",
+                        message,
+                        "name one commit, or write `git:main...` for where this branch left `main`",
+                    ),
                     true => Flaw::new(
                         "baseline:shallow",
                         format!("{message} in this shallow clone"),
@@ -136,25 +141,19 @@ impl Revision {
     }
 
     pub(super) fn files_under(&self, start: &str) -> Result<Vec<String>, Flaw> {
-        let Some(top) = self.path_from_top(start) else { return Ok(Vec::new()) };
-        let within = if top.is_empty() { String::new() } else { top + "/" };
-        let arguments = ["ls-tree", "-r", "-z", "--full-tree", &self.commit, "--", &within];
-        let listing = ask(&self.folder, &arguments[..arguments.len() - usize::from(within.is_empty())])?
-            .map_err(damaged)?;
-        let entries = listing
-            .split('\0')
-            .filter_map(|entry| entry.split_once('\t'))
-            .filter(|(about, _)| about.contains(" blob "));
-        Ok(entries.filter_map(|(_, path)| path.strip_prefix(&within)).map(str::to_owned).collect())
+        let Some((tree, _)) = self.object(start, "info", "tree", u64::MAX)? else { return Ok(Vec::new()) };
+        let listing = ask(&self.folder, &["ls-tree", "-r", "-z", "--full-tree", &tree])?.map_err(damaged)?;
+        let entries = listing.split('\0').filter_map(|entry| entry.split_once('\t'));
+        Ok(entries.filter(|(about, _)| about.contains(" blob ")).map(|(_, path)| path.into()).collect())
     }
 
     pub(super) fn has_file(&self, path: &str) -> Result<bool, Flaw> {
-        Ok(self.object(path, "info", u64::MAX)?.is_some())
+        Ok(self.object(path, "info", "blob", u64::MAX)?.is_some())
     }
 
     pub(super) fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>, Flaw> {
-        let bytes = self
-            .object(path, "contents", limit)?
+        let (_, bytes) = self
+            .object(path, "contents", "blob", limit)?
             .ok_or_else(|| damaged("it leads nowhere, or out of the repository".into()))?;
         if bytes.starts_with(b"version https://git-lfs") {
             let help = "check the commit out with `git worktree add`, run `git lfs pull` there, and give --baseline that folder";
@@ -167,8 +166,14 @@ impl Revision {
         Ok(bytes)
     }
 
-    /// `None` if the path names no file. Links inside the repository are followed.
-    fn object(&self, path: &str, request: &str, limit: u64) -> Result<Option<Vec<u8>>, Flaw> {
+    /// The id and the requested bytes of the object at `path`, if it is of the `wanted` kind. Links inside the repository are followed.
+    fn object(
+        &self,
+        path: &str,
+        request: &str,
+        wanted: &str,
+        limit: u64,
+    ) -> Result<Option<(String, Vec<u8>)>, Flaw> {
         let Some(path) = self.path_from_top(path).filter(|path| !path.contains(['\n', '\r'])) else {
             return Ok(None);
         };
@@ -182,10 +187,10 @@ impl Revision {
             requests.write_all(format!("{request} {}:{path}\n", self.commit).as_bytes()).map_err(broken)?;
             answers.read_line(&mut header).map_err(broken)?;
             // An object is `id type size`, and a link that cannot be followed is `why size`, with that many bytes after it.
-            let (is_file, size, has_body) = match header.trim_end().split(' ').collect::<Vec<_>>()[..] {
+            let (id, size, has_body) = match header.trim_end().split(' ').collect::<Vec<_>>()[..] {
                 [.., "missing" | "submodule"] => return Ok(None),
-                [_, kind, size] => (kind == "blob", size, request == "contents"),
-                [_, size] => (false, size, true),
+                [id, kind, size] => ((kind == wanted).then(|| id.to_owned()), size, request == "contents"),
+                [_, size] => (None, size, true),
                 _ => return Err(broken(io::ErrorKind::UnexpectedEof.into())),
             };
             let size: u64 = size.parse().map_err(|_| damaged(header.clone()))?;
@@ -195,7 +200,7 @@ impl Revision {
             let mut bytes = vec![0; if has_body { size as usize + 1 } else { 0 }];
             answers.read_exact(&mut bytes).map_err(broken)?;
             bytes.pop();
-            Ok(is_file.then_some(bytes))
+            Ok(id.map(|id| (id, bytes)))
         };
         let answer = exchange();
         if answer.is_ok() {

@@ -53,7 +53,7 @@ impl Store {
             return Ok(Vec::from_iter(exists.then(|| pattern.into())));
         };
         let (start, rest) = pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
-        let glob = GlobBuilder::new(rest).literal_separator(true).build();
+        let glob = GlobBuilder::new(rest).literal_separator(true).case_insensitive(true).build();
         let glob = glob.map_err(|error| {
             Flaw::new(
                 "facts:glob",
@@ -119,7 +119,11 @@ impl Store {
         let neighbours = self.files_under(start, 1, |_| true).unwrap_or_default();
         match nearest(name, neighbours.iter().map(String::as_str)) {
             _ if self.for_path(path).is_ok_and(|folder| folder.join(path).is_dir()) => {
-                format!("this is a folder; name its files, as in `{}/*.csv`", path.trim_end_matches('/'))
+                format!(
+                    "this is a folder; name its files, as in `{}/*.{}`",
+                    path.trim_end_matches('/'),
+                    if path.contains("parquet") { "parquet" } else { "csv" }
+                )
             }
             _ if path.contains('\\') => "write paths with `/`".into(),
             Some(near) if near != name => format!("did you mean `{start}{near}`?"),

@@ -163,9 +163,10 @@ fn damaged_gzip(error: &io::Error) -> Flaw {
 }
 
 /// If its start inflates so well that the whole may pass the limit, measures it before any row takes memory.
+/// One that keeps up a ratio which no real table has, and is on course to pass the limit, is not measured to its end.
 fn refuse_a_bomb(content: &Content, limit: u64) -> Result<(), Flaw> {
-    const SAMPLED_BYTES: u64 = 1 << 16;
-    const BEST_RATIO: u64 = 1100;
+    const SAMPLED_BYTES: u64 = 1 << 18;
+    const UNREAL_RATIO: u64 = 400;
     let inflated = |compressed: u64| {
         let (mut stream, mut buffer, mut size) =
             (MultiGzDecoder::new(content.reader()?.take(compressed)), vec![0; 1 << 18], 0);
@@ -176,7 +177,9 @@ fn refuse_a_bomb(content: &Content, limit: u64) -> Result<(), Flaw> {
         }
         Ok::<_, Flaw>(size)
     };
-    let may_pass = content.size() * BEST_RATIO > limit
-        && inflated(SAMPLED_BYTES)? * content.size().div_ceil(SAMPLED_BYTES) > limit / 2;
-    if may_pass && inflated(u64::MAX)? > limit { Err(Flaw::too_large("expands past", limit)) } else { Ok(()) }
+    let ratio = inflated(SAMPLED_BYTES)? / content.size().clamp(1, SAMPLED_BYTES);
+    let projected = ratio.saturating_mul(content.size());
+    let is_past =
+        projected > limit && ratio > UNREAL_RATIO || projected > limit / 2 && inflated(u64::MAX)? > limit;
+    if is_past { Err(Flaw::too_large("expands past", limit)) } else { Ok(()) }
 }

@@ -113,9 +113,9 @@ pub(super) fn read(
         #[cfg(feature = "parquet")]
         Format::Parquet => super::parquet::read(content, request, sink),
         #[cfg(feature = "xlsx")]
-        Format::Xlsx => super::xlsx::read(content, request, sink),
+        Format::Xlsx => super::guard::unless_it_panics(|| super::xlsx::read(content, request, sink))?,
         #[cfg(feature = "sqlite")]
-        Format::Sqlite => super::sqlite::read(content, request, sink),
+        Format::Sqlite => super::guard::unless_it_panics(|| super::sqlite::read(content, request, sink))?,
         #[allow(unreachable_patterns, reason = "it is reached in a build without some feature")]
         _ => {
             let help = format!("build it with the feature `{}`", format.spoken().to_lowercase());
@@ -132,7 +132,9 @@ pub(super) fn parts(
 ) -> Result<Option<(&'static str, Vec<String>)>, Flaw> {
     Ok(match sniff(path, content)?.0 {
         #[cfg(feature = "xlsx")]
-        Format::Xlsx => Some(("sheet", super::xlsx::sheets(content, limits)?)),
+        Format::Xlsx => {
+            Some(("sheet", super::guard::unless_it_panics(|| super::xlsx::sheets(content, limits))??))
+        }
         #[cfg(feature = "sqlite")]
         Format::Sqlite => Some(("table", super::sqlite::tables(content)?)),
         _ => None,

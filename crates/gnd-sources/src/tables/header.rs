@@ -46,7 +46,10 @@ pub(super) fn find(rows: &[EarlyRow], request: &Request<'_>) -> Result<usize, Fl
     let mut filled: Vec<usize> = rows.iter().map(EarlyRow::filled).collect();
     filled.sort_unstable();
     let usual = filled[filled.len() * 3 / 4];
-    let by_shape = rows.iter().position(|row| row.filled() * 2 > usual).unwrap_or(0);
+    // A data frame leaves its first column without a name.
+    let has_an_index =
+        |row: &EarlyRow| row.cells.len() == usual && row.filled() + 1 == usual && row.cells[0].is_empty();
+    let by_shape = rows.iter().position(|row| row.filled() * 2 > usual || has_an_index(row)).unwrap_or(0);
     // One name proves little: a misspelt column may well be a value in some row.
     let is_below_titles =
         |at: usize| rows[..at].iter().all(|above| above.filled() <= (rows[at].filled() / 2).max(1));
@@ -56,4 +59,12 @@ pub(super) fn find(rows: &[EarlyRow], request: &Request<'_>) -> Result<usize, Fl
     let best = credible
         .min_by_key(|&(score, at)| (std::cmp::Reverse(score), rows[at].filled() == 1 && at < by_shape, at));
     Ok(best.map_or(by_shape, |(_, at)| at))
+}
+
+pub(super) fn repeated() -> Flaw {
+    Flaw::new(
+        "facts:header",
+        "the header is repeated here",
+        "remove it; to check several files as one table, use a glob",
+    )
 }

@@ -13,6 +13,8 @@ use super::sink::{Request, Sink};
 use super::views::refine;
 use crate::Flaw;
 
+const ROWS_ARE_OBJECTS: &str =
+    "write an array of objects, or one object on each line; in pandas, that is `orient=\"records\"`";
 const BATCH_ROWS: usize = 1 << 14;
 
 pub(super) fn read(
@@ -21,8 +23,8 @@ pub(super) fn read(
     sink: &mut Sink<'_>,
 ) -> Result<Header, Flaw> {
     let first_line = blocks.start()?.0.trim_start().lines().next().unwrap_or_default().trim_end();
-    let mut names = Vec::new();
-    if first_line.starts_with('{') && first_line.ends_with('}') {
+    let (is_lines, mut names) = (first_line.starts_with('{') && first_line.ends_with('}'), Vec::new());
+    if is_lines && blocks.start()?.0.trim().contains('\n') {
         let mut lines = 0u32;
         let parse = |text: &str| {
             let (mut parser, mut batches) = (Parser::new(text, request), Vec::new());
@@ -45,13 +47,34 @@ pub(super) fn read(
         )?;
     } else {
         let bytes = blocks.rest()?;
-        let mut parser = Parser::new(as_text(&bytes)?, request);
+        let text = as_text(&bytes)?;
+        if is_one_document(text).unwrap_or(false) {
+            return Err(Flaw::new(
+                "facts:format",
+                "the file is one object that holds lists or objects, not rows",
+                ROWS_ARE_OBJECTS,
+            ));
+        }
+        let mut parser = Parser::new(text, request);
         parser.objects(&mut |rows| sink.add_rows(rows))?;
         names = parser.names;
     }
     let mut seen = foldhash::HashSet::default();
     names.retain(|name| seen.insert(column_key(name)));
     Ok(Header { names, is_sparse: true })
+}
+
+/// Whether the text is a table by columns, or one inside a wrapper. Either would pass for a single row.
+fn is_one_document(text: &str) -> Result<bool, JiterError> {
+    let mut json = Jiter::new(text.as_bytes()).with_allow_inf_nan();
+    let mut has_more = json.next_object()?.is_some();
+    let is_filled = has_more;
+    while has_more {
+        let peek @ (Peek::Object | Peek::Array) = json.peek()? else { return Ok(false) };
+        json.known_skip(peek)?;
+        has_more = json.next_key()?.is_some();
+    }
+    json.finish().map(|()| is_filled)
 }
 
 struct Parser<'a> {
@@ -131,8 +154,10 @@ impl<'a> Parser<'a> {
         let line = self.line_at(self.json.current_index());
         if peek != Peek::Object {
             self.json.known_skip(peek)?;
-            let help = "write each row as `{\"column\": value}`; in pandas, that is `orient=\"records\"`";
-            return Err(Stop::Flaw(Flaw::new("facts:format", "this row is no JSON object", help).at(line)));
+
+            return Err(Stop::Flaw(
+                Flaw::new("facts:format", "this row is no JSON object", ROWS_ARE_OBJECTS).at(line),
+            ));
         }
         let mut key = self.json.known_object()?;
         while let Some(name) = key {

@@ -3,6 +3,8 @@
 mod blocks;
 mod csv;
 mod format;
+#[cfg(any(feature = "parquet", feature = "sqlite", feature = "xlsx"))]
+mod guard;
 mod header;
 mod json;
 #[cfg(feature = "parquet")]

@@ -1,9 +1,5 @@
 //! Parquet, a batch of rows at a time, with the columns of a batch decoded in parallel.
 
-use std::cell::Cell;
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::Once;
-
 use bytes::Bytes;
 use foldhash::HashMap;
 use gnd_core::Value;
@@ -18,6 +14,7 @@ use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
 use super::Header;
+use super::guard::unless_it_panics;
 use super::piece::{Piece, Rows};
 use super::sink::{Request, Sink};
 use crate::Flaw;
@@ -34,22 +31,8 @@ fn damaged(error: impl std::fmt::Display) -> Flaw {
     )
 }
 
-/// The decoder trusts some lengths in the file, and panics if they are wrong. That is the file's fault, not ours.
 fn guarded<T>(decode: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T, Flaw> {
-    thread_local!(static IS_DECODING: Cell<bool> = const { Cell::new(false) });
-    static HOOK: Once = Once::new();
-    HOOK.call_once(|| {
-        let usual = std::panic::take_hook();
-        std::panic::set_hook(Box::new(move |panic| {
-            if !IS_DECODING.get() {
-                usual(panic)
-            }
-        }));
-    });
-    IS_DECODING.set(true);
-    let decoded = catch_unwind(AssertUnwindSafe(decode));
-    IS_DECODING.set(false);
-    decoded.map_err(|_| damaged("its pages contradict their headers"))?.map_err(damaged)
+    unless_it_panics(decode)?.map_err(damaged)
 }
 
 pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>) -> Result<Header, Flaw> {
@@ -91,12 +74,12 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
         let mut left = u32::try_from(group.metadata().num_rows()).map_err(damaged)? as usize;
         while left > 0 {
             let count = left.min(BATCH_ROWS);
-            let decode = |decoder: &mut Option<Decoder>| match decoder {
-                Some(decoder) => guarded(|| decoder.piece(count)),
-                None => Ok(Piece { values: vec![Value::NULL; count], ..Piece::default() }),
+            let decode = |(decoder, piece): (&mut Option<Decoder>, Piece)| match decoder {
+                Some(decoder) => guarded(|| decoder.fill(piece, count)),
+                None => Ok(Piece { values: vec![Value::NULL; count], ..piece }),
             };
             let pieces: Vec<Result<Piece, Flaw>> =
-                decoders.par_iter_mut().with_max_len(1).map(decode).collect();
+                decoders.par_iter_mut().zip(request.rows().pieces).with_max_len(1).map(decode).collect();
             let lines = (1..=count as u32).map(|row| done.saturating_add(row)).collect();
             sink.add_rows(Rows { pieces: pieces.into_iter().collect::<Result<_, _>>()?, lines })?;
             (left, done) = (left - count, done.saturating_add(count as u32));
@@ -218,9 +201,10 @@ struct Decoder {
 }
 
 impl Decoder {
-    fn piece(&mut self, count: usize) -> parquet::errors::Result<Piece> {
+    fn fill(&mut self, piece: Piece, count: usize) -> parquet::errors::Result<Piece> {
         const JULIAN_EPOCH: i128 = 2_440_588;
-        let (meaning, batch, spelt) = (self.meaning, (count, self.is_nullable), &mut HashMap::default());
+        let (meaning, batch, spelt) =
+            (self.meaning, (piece, count, self.is_nullable), &mut HashMap::default());
         let is_unsigned = meaning == Meaning::Unsigned;
         match &mut self.reader {
             ColumnReader::BoolColumnReader(reader) => {
@@ -254,10 +238,10 @@ impl Decoder {
 
 fn decode<T: DataType>(
     reader: &mut ColumnReaderImpl<T>,
-    (count, is_nullable): (usize, bool),
+    (mut piece, count, is_nullable): (Piece, usize, bool),
     mut value: impl FnMut(&T::T, &mut Piece) -> Value,
 ) -> parquet::errors::Result<Piece> {
-    let (mut levels, mut stored, mut piece) = (Vec::new(), Vec::new(), Piece::default());
+    let (mut levels, mut stored) = (Vec::new(), Vec::new());
     let (rows, ..) = reader.read_records(count, is_nullable.then_some(&mut levels), None, &mut stored)?;
     if rows != count {
         return Err(parquet::errors::ParquetError::EOF("a column has fewer rows than the file says".into()));

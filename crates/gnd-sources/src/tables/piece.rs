@@ -7,6 +7,15 @@ use gnd_core::{Pool, Value};
 pub(super) struct Piece {
     pub(super) values: Vec<Value>,
     pub(super) pool: Pool,
+    /// The `decimal` setting, unless the column is typed as text.
+    pub(super) mark: Option<u8>,
+}
+
+/// A number that is written with this decimal mark, and perhaps with the other between its thousands.
+pub(super) fn marked_number(text: &str, mark: u8) -> Option<Decimal> {
+    // Four dotted groups are a network address.
+    let has_marks = text.contains(',') || mark == b',' && (1..3).contains(&text.matches('.').count());
+    has_marks.then(|| Decimal::grouped(text, mark.into(), true))?
 }
 
 impl Piece {
@@ -18,7 +27,7 @@ impl Piece {
     /// A string of a typed source is a number only if it is that number's shortest spelling.
     #[inline]
     pub(super) fn string(&mut self, text: &str) -> Value {
-        match Decimal::shortest(text) {
+        match self.mark.and_then(|mark| marked_number(text, mark)).or_else(|| Decimal::shortest(text)) {
             Some(number) => self.decimal(&number),
             None if text.is_empty() => Value::NULL,
             None => self.pool.text(text),
@@ -51,10 +60,6 @@ pub(super) struct Rows {
 }
 
 impl Rows {
-    pub(super) fn new(slots: usize) -> Self {
-        Self { pieces: (0..slots).map(|_| Piece::default()).collect(), lines: Vec::new() }
-    }
-
     /// Gives a cell to the row that is being read.
     #[inline]
     pub(super) fn set(&mut self, slot: usize, value: impl FnOnce(&mut Piece) -> Value) {

@@ -8,7 +8,7 @@ use gnd_core::words::quoted;
 use gnd_core::{Limits, MAX_ROWS, Place, Pool, Table, Value};
 use gnd_rules::rule_file::{CellType, FactsSpec};
 
-use super::piece::Rows;
+use super::piece::{Piece, Rows};
 use super::views::{Refined, refine};
 use crate::Flaw;
 
@@ -71,7 +71,11 @@ impl<'a> Request<'a> {
     }
 
     pub(super) fn rows(&self) -> Rows {
-        Rows::new(self.slots.len())
+        let piece = |slot| Piece {
+            mark: self.spec.dialect.decimal.filter(|_| !self.is_text(slot)),
+            ..Piece::default()
+        };
+        Rows { pieces: (0..self.slots.len()).map(piece).collect(), lines: Vec::new() }
     }
 }
 
@@ -130,7 +134,7 @@ impl<'a> Sink<'a> {
         }
         let place = |line: u32| Place { file: self.file, line: line.saturating_add(lines_before) }.to_value();
         self.places.extend(refined.lines.into_iter().map(place));
-        refined.warning.into_iter().for_each(|warning| self.warn(warning.after(lines_before)));
+        refined.warnings.into_iter().for_each(|warning| self.warn(warning.after(lines_before)));
         Ok(())
     }
 

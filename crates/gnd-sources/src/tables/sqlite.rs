@@ -1,5 +1,6 @@
 //! One table or view of a SQLite file. Neither the file nor its folder is written to.
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use gnd_core::Value;
@@ -24,13 +25,25 @@ fn damaged(error: impl std::fmt::Display) -> Flaw {
     )
 }
 
+/// SQLite notices a missing page, but fills a cut one with zeros.
+fn refuse_a_part_of_a_page(content: &Content) -> Result<(), Flaw> {
+    let mut header = [0; 18];
+    content.reader()?.read_exact(&mut header).map_err(damaged)?;
+    let page = u64::from(header[16]) << 8 | u64::from(header[17]) << 16;
+    if page > 0 && content.size().is_multiple_of(page) { Ok(()) } else { Err(damaged("it is truncated")) }
+}
+
 /// Even a reader would make files beside a database that has a journal, so such a one is read from a copy.
 fn open(content: &Content) -> Result<(Connection, Option<TempDir>), Flaw> {
     let beside = |path: &Path, suffix: &str| {
         PathBuf::from_iter([[path.as_os_str(), suffix.as_ref()].join(std::ffi::OsStr::new(""))])
     };
     let mut journals = Vec::new();
-    if let Content::OnDisk(path) = content {
+    refuse_a_part_of_a_page(content)?;
+    // The journals lie beside the file itself, not beside a link to it.
+    let on_disk =
+        if let Content::OnDisk(path) = content { Some(path.canonicalize().map_err(damaged)?) } else { None };
+    if let Some(path) = &on_disk {
         journals.extend(
             ["-wal", "-journal"]
                 .into_iter()
@@ -49,7 +62,7 @@ fn open(content: &Content) -> Result<(Connection, Option<TempDir>), Flaw> {
     let folder = tempfile::tempdir().map_err(damaged)?;
     let copy = folder.path().join("copy");
     std::fs::write(&copy, content.bytes()?).map_err(damaged)?;
-    if let Content::OnDisk(path) = content {
+    if let Some(path) = &on_disk {
         journals
             .into_iter()
             .try_for_each(|suffix| {

@@ -10,35 +10,54 @@ use super::piece::{Piece, Rows};
 use super::sink::Request;
 use crate::Flaw;
 
+/// What programs write where they have no number.
+const PLACEHOLDERS: [&str; 7] = ["nan", "NaN", "#N/A", "#DIV/0!", "#NUM!", "#REF!", "#VALUE!"];
+
 pub(super) struct Refined {
     /// For each slot, its texts and each of its views.
     pub(super) columns: Vec<(Pool, Vec<Vec<Value>>)>,
     pub(super) lines: Vec<u32>,
-    pub(super) warning: Option<Flaw>,
+    pub(super) warnings: Vec<Flaw>,
 }
 
 pub(super) fn refine(Rows { pieces, lines }: Rows, request: &Request<'_>) -> Refined {
-    let (spec, mut warning) = (request.spec, None::<Flaw>);
-    let column = |(Piece { values, pool }, (column, views)): (Piece, &(usize, Vec<usize>))| {
+    let (spec, mut warnings) = (request.spec, Vec::new());
+    let column = |(Piece { values, pool, .. }, (column, views)): (Piece, &(usize, Vec<usize>))| {
         let column = &spec.columns[*column];
         let mut cells = Cells::new(pool, &spec.dialect, column.cell_type);
         let views = views.iter().map(|&view| cells.view(&values, spec.views[view].form)).collect();
-        if let Some(text) = cells.ambiguous_date
-            && let Some(row) = values.iter().position(|&value| value == text)
-            && warning.as_ref().is_none_or(|earlier| Some(lines[row]) < earlier.line)
-        {
-            let message = format!(
-                "{} in {} is an ambiguous date, and so is read as text",
-                quoted(&cells.pool.spelling(text)),
-                quoted(&column.name)
-            );
+        let mut warn = |cell: Option<Value>, code, what: &str, help| {
+            let Some((&cell, &line)) = values.iter().zip(&lines).find(|(value, _)| Some(**value) == cell)
+            else {
+                return;
+            };
+            let message =
+                format!("{} in {} {what}", quoted(&cells.pool.spelling(cell)), quoted(&column.name));
+            warnings.push(Flaw::new(code, message, help).at(line));
+        };
+        if cells.ambiguous_date.is_some() {
             let help =
                 "set `date_format`, such as \"%d/%m/%Y\" or \"%m/%d/%Y\", or give the column the type `text`";
-            warning = Some(Flaw::new("facts:ambiguous-date", message, help).at(lines[row]));
+            warn(
+                cells.ambiguous_date,
+                "facts:ambiguous-date",
+                "is an ambiguous date, and so is read as text",
+                help,
+            );
+        }
+        if cells.placeholder.is_some() && values.iter().any(|value| value.as_f64().is_some()) {
+            warn(
+                cells.placeholder,
+                "facts:placeholder",
+                "is read as text, and so is not missing",
+                "if it means no value, list it in `missing`",
+            );
         }
         (cells.pool, views)
     };
-    Refined { columns: pieces.into_iter().zip(&request.slots).map(column).collect(), lines, warning }
+    let columns = pieces.into_iter().zip(&request.slots).map(column).collect();
+    warnings.sort_by_key(|warning| warning.line);
+    Refined { columns, lines, warnings }
 }
 
 struct Cells<'a> {
@@ -46,8 +65,9 @@ struct Cells<'a> {
     dialect: &'a Dialect,
     cell_type: Option<CellType>,
     missing: Vec<Value>,
-    /// The first.
+    /// The first of each.
     ambiguous_date: Option<Value>,
+    placeholder: Option<Value>,
 }
 
 impl<'a> Cells<'a> {
@@ -57,7 +77,7 @@ impl<'a> Cells<'a> {
             missing.extend(Decimal::plain(marker).map(|number| pool.decimal(&number)));
             missing.push(pool.text(marker));
         }
-        Self { pool, dialect, cell_type, missing, ambiguous_date: None }
+        Self { pool, dialect, cell_type, missing, ambiguous_date: None, placeholder: None }
     }
 
     fn view(&mut self, values: &[Value], form: Form) -> Vec<Value> {
@@ -96,6 +116,9 @@ impl<'a> Cells<'a> {
         let Some(text) = self.pool.as_text(value) else { return value };
         if let Some(truth) = plain_truth(text) {
             return Value::boolean(truth);
+        }
+        if PLACEHOLDERS.contains(&text) {
+            self.placeholder.get_or_insert(value);
         }
         // Under `%d%m%Y` only some dates are texts, and the rest are numbers. Neither is a date until one is needed.
         let is_digits = text.bytes().all(|byte| byte.is_ascii_digit());

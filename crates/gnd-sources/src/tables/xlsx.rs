@@ -2,7 +2,7 @@
 
 use std::io::{self, Cursor, Read};
 
-use calamine::{DataRef, ExcelDateTime, Reader, Xlsx};
+use calamine::{DataRef, DataType, ExcelDateTime, Reader, Xlsx};
 use gnd_core::cell::{Decimal, Instant};
 use gnd_core::{Limits, Value};
 
@@ -16,7 +16,11 @@ use crate::store::Content;
 
 const MAX_COLUMNS: usize = 1 << 14;
 
-type Workbook<'a> = Xlsx<Cursor<&'a [u8]>>;
+struct Workbook<'a> {
+    sheets: Xlsx<Cursor<&'a [u8]>>,
+    /// Whether the program that wrote it asks for every formula to be computed. Such a one stores 0 for each.
+    is_uncomputed: bool,
+}
 
 fn damaged(error: impl std::fmt::Display) -> Flaw {
     let help = "save it again as .xlsx; if it is a zip archive of other files, unpack it";
@@ -42,12 +46,14 @@ fn open<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Workbook<'a>, Flaw> {
             return Err(damaged("a part of it is larger than it says"));
         }
     }
-    Xlsx::new(Cursor::new(bytes)).map_err(damaged)
+    let settings = archive.by_name("xl/workbook.xml").ok().and_then(|part| io::read_to_string(part).ok());
+    let is_uncomputed = settings.is_some_and(|xml| xml.contains("fullCalcOnLoad=\"1\""));
+    Ok(Workbook { sheets: Xlsx::new(Cursor::new(bytes)).map_err(damaged)?, is_uncomputed })
 }
 
 fn worksheets(workbook: &Workbook<'_>) -> Vec<String> {
     let sheets =
-        workbook.sheets_metadata().iter().filter(|sheet| sheet.typ == calamine::SheetType::WorkSheet);
+        workbook.sheets.sheets_metadata().iter().filter(|sheet| sheet.typ == calamine::SheetType::WorkSheet);
     sheets.map(|sheet| sheet.name.clone()).collect()
 }
 
@@ -61,11 +67,12 @@ fn cells(
     sheet: &str,
     mut take: impl FnMut(u32, usize, Option<&DataRef<'_>>) -> Result<bool, Flaw>,
 ) -> Result<(), Flaw> {
-    let mut reader = workbook.worksheet_cells_reader(sheet).map_err(damaged)?;
+    let mut reader = workbook.sheets.worksheet_cells_reader(sheet).map_err(damaged)?;
     while let Some(cell) = reader.next_cell_with_formula().map_err(damaged)? {
         // `None` is a formula that was never computed.
         let value = match &cell.value {
             DataRef::Empty if cell.formula.is_some() => None,
+            DataRef::Float(0.0) if cell.formula.is_some() && workbook.is_uncomputed => None,
             DataRef::Empty | DataRef::SharedString("") => continue,
             DataRef::String(text) if text.is_empty() => continue,
             value => Some(value),
@@ -128,11 +135,18 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
     let mut workbook = open(&bytes, request.limits)?;
     let (sheet, header) = find_sheet(&mut workbook, request)?;
     let slots = request.slots_of(&header.cells).map_err(|flaw| flaw.at(header.line))?;
-    let (mut rows, mut open_row) = (request.rows(), None);
+    let (mut rows, mut open_row, mut echo) = (request.rows(), None, (0, 0));
+    let named = header.cells.iter().filter(|name| !name.is_empty()).count();
     cells(&mut workbook, &sheet, |line, column, cell| {
         // A note beside the table makes no row.
         if line <= header.line || header.cells.get(column).is_none_or(String::is_empty) {
             return Ok(true);
+        }
+        if cell.and_then(DataType::get_string) == Some(&header.cells[column]) {
+            echo = (line, if echo.0 == line { echo.1 + 1 } else { 1 });
+            if named > 1 && echo.1 == named {
+                return Err(header::repeated().at(line));
+            }
         }
         open_row.replace(line).into_iter().filter(|&open| open != line).for_each(|open| rows.end_row(open));
         match (slots[column], cell) {
@@ -177,11 +191,12 @@ fn spelt(serial: &ExcelDateTime) -> Option<String> {
     if serial.is_duration() || !(0.0..LAST_DAY + 1.0).contains(&serial.as_f64()) {
         return None;
     }
-    let (year, month, day, hour, minute, second, milli) = serial.to_ymd_hms_milli();
-    if serial.as_f64() < 1.0 {
-        return Some(format!("{hour:02}:{minute:02}:{second:02}"));
+    // Spreadsheets keep milliseconds at best, and store them inexactly.
+    let (days, (year, month, day, ..)) = (serial.as_f64(), serial.to_ymd_hms_milli());
+    let nanoseconds = (days.fract() * 86_400_000.0).round() as i128 * 1_000_000;
+    if days < 1.0 {
+        return Some(Instant::since_epoch(nanoseconds, false)?.utc.time().to_string());
     }
-    let instant =
-        Instant::read(&format!("{year:04}-{month}-{day} {hour}:{minute}:{second}.{milli:03}"), None);
-    instant.ok().map(|instant| instant.to_string())
+    let midnight = Instant::read(&format!("{year:04}-{month:02}-{day:02}"), None).ok()?;
+    Some(midnight.shifted(0, nanoseconds)?.to_string())
 }

@@ -1,7 +1,7 @@
 //! Reads the head and the base, and judges both under today's rules.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use gnd_core::words::{listed, quoted};
@@ -19,8 +19,6 @@ use crate::pipeline::Job;
 struct Base {
     facts: Facts,
     description: Baseline,
-    /// For each of the facts, whether the base has a state of its own of them.
-    is_comparable: Vec<bool>,
     /// The columns that it lacks, each with the position of its facts.
     absent: HashSet<(usize, usize)>,
 }
@@ -42,13 +40,17 @@ pub(super) fn run(job: &Job, loaded: &Loaded, issues: &mut Issues) -> Option<Jud
     let shrinkages: Vec<_> =
         (0..specs.len()).map(|at| base.as_ref()?.shrinkage(at, &head, loaded, issues)).collect();
 
+    // Facts that no rule is `in` are guarded by the rules that refer to them.
+    let is_guarded_by = |rule: &Declared, at: usize| {
+        rule.facts == at || loaded.file.rules.iter().all(|other| other.facts != at)
+    };
+    let shrinkage = |rule: &Declared| {
+        let read = [rule.facts].into_iter().chain(rule.reads.iter().map(|&(facts, _)| facts));
+        read.filter_map(|at| shrinkages[at].as_deref().filter(|_| is_guarded_by(rule, at))).next()
+    };
     let mut side = Side { specs, facts: &head, pool: &mut pool };
-    let planned: Vec<Planned> = loaded
-        .file
-        .rules
-        .iter()
-        .map(|rule| rule.for_head(&mut side, shrinkages[rule.facts].as_deref()))
-        .collect();
+    let planned: Vec<Planned> =
+        loaded.file.rules.iter().map(|rule| rule.for_head(&mut side, shrinkage(rule))).collect();
     let findings = judge(job, planned.iter().map(|it| &it.rule.plan).collect(), &head, &mut pool);
     let mut in_base =
         base.iter().flat_map(|base| base.findings(job, loaded, &mut pool)).collect::<Vec<_>>().into_iter();
@@ -85,12 +87,26 @@ fn judge(job: &Job, plans: Vec<&RulePlan>, facts: &Facts, pool: &mut Pool) -> Ve
     judge_all(&plans, &world, pool, Settings { strict: false, join_rows: job.limits.join_rows })
 }
 
+/// Whether `path` leaves both folders for one place, so that the base would be compared with itself.
+fn is_shared(path: &str, head: &Path, base: &Store) -> bool {
+    let ups: PathBuf = Path::new(path)
+        .components()
+        .take_while(|part| matches!(part, Component::CurDir | Component::ParentDir))
+        .collect();
+    let is_same = |base: &Path, ups: &Path| {
+        let [head, base] =
+            [head, base].map(|folder| Path::new(".").join(folder).join(ups).canonicalize().ok());
+        head == base
+    };
+    Path::new(path).is_absolute()
+        || matches!(base, Store::Folder(base) if is_same(base, &ups) && !is_same(base, Path::new("")))
+}
+
 impl Base {
     fn read(job: &Job, loaded: &Loaded, given: &Path, pool: &mut Pool, issues: &mut Issues) -> Option<Self> {
         let store = base::store(given, &loaded.folder).map_err(|found| issues.extend(found)).ok()?;
         let mut reader = Reader::new(&store, &job.limits).with_digest();
-        let (mut tables, mut is_comparable, mut absent, mut warnings) =
-            (Vec::new(), Vec::new(), HashSet::new(), Vec::new());
+        let (mut tables, mut absent, mut warnings) = (Vec::new(), HashSet::new(), Vec::new());
         for (at, spec) in loaded.file.facts.iter().enumerate() {
             let mut lacks = |what: String| {
                 let warning = Diagnostic::warning(
@@ -110,9 +126,10 @@ impl Base {
                 Ok(read) => read,
             };
             issues.warnings.extend(reader.warnings.drain(..).map(|found| issue(spec, found)));
-            let is_absolute = Path::new(&spec.path).is_absolute();
+            let has_no_past = is_shared(&spec.path, &loaded.folder, &store);
             match &read {
                 None => lacks(format!("the base lacks {}", store.shown(&spec.path))),
+                Some(_) if has_no_past => lacks("this path leads to the same files from the base".into()),
                 Some(read) if !read.absent.is_empty() => {
                     lacks(format!(
                         "{} lacks {}",
@@ -120,12 +137,9 @@ impl Base {
                         listed(read.absent.iter().map(|&at| quoted(&spec.columns[at].name)), "and")
                     ));
                 }
-                Some(_) if is_absolute && loaded.file.rules.iter().any(|rule| rule.facts == at) => {
-                    lacks("an absolute path has no earlier state".into())
-                }
                 Some(_) => {}
             }
-            is_comparable.push(read.is_some() && !is_absolute);
+            let read = read.filter(|_| !has_no_past);
             let (rows, lacking) = read
                 .map_or((Table::empty(spec.views.len() + 1), (0..spec.columns.len()).collect()), |read| {
                     (read.rows, read.absent)
@@ -135,10 +149,10 @@ impl Base {
         }
         issues.extend(loaded.placed(warnings));
         let description = Baseline { population: given.display().to_string(), sha256: reader.digest() };
-        Some(Self { facts: facts(tables.into_iter())?, description, is_comparable, absent })
+        Some(Self { facts: facts(tables.into_iter())?, description, absent })
     }
 
-    /// Says how the facts shrank, if by more than `max_shrink`. Without one, losing over half is a warning.
+    /// Says how the facts shrank, if by more than `max_shrink`. That, or without one losing over half, is also a warning.
     fn shrinkage(&self, at: usize, head: &Facts, loaded: &Loaded, issues: &mut Issues) -> Option<String> {
         let (spec, [before, now]) =
             (&loaded.file.facts[at], [&self.facts, head].map(|facts| facts.0[at].rows.len()));
@@ -146,19 +160,14 @@ impl Base {
             return None;
         }
         let loss = format!("{} shrank from {before} rows to {now}", spec.name);
-        if spec.max_shrink.is_none() {
-            let warning = Diagnostic::warning("facts:shrank", spec.path_span, loss.clone());
-            issues.extend(loaded.placed([
-                warning.help("check that the export is whole; `max_shrink` makes such a loss fail"),
-            ]));
-        }
+        let guard = if spec.max_shrink.is_none() { "; `max_shrink` makes such a loss fail" } else { "" };
+        let warning = Diagnostic::warning("facts:shrank", spec.path_span, loss.clone());
+        issues.extend(loaded.placed([warning.help(format!("check that the export is whole{guard}"))]));
         spec.max_shrink.map(|limit| format!("{loss}, by more than its `max_shrink` of {limit}%"))
     }
 
     fn gives_keys(&self, rule: &Declared) -> bool {
-        rule.has_baseline
-            && self.is_comparable[rule.facts]
-            && !rule.reads.iter().any(|column| self.absent.contains(column))
+        rule.has_baseline && !rule.reads.iter().any(|column| self.absent.contains(column))
     }
 
     fn findings(&self, job: &Job, loaded: &Loaded, pool: &mut Pool) -> Vec<Finding> {

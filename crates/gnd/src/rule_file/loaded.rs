@@ -85,6 +85,7 @@ impl Loaded {
                 .suggest(&column.name, names());
             let written = &self.parsed.source.text()[..column.span.start];
             let advice = match () {
+                () if column.name.contains(',') => "; several columns are a list, as in `[a, b]`",
                 () if nearest(&column.name, names()).is_some() => "",
                 () if ["from", "to"].contains(&column.name.as_str()) => {
                     "; `edge` names the two columns that graph rules read"
@@ -92,7 +93,7 @@ impl Loaded {
                 () if written.trim_end_matches([' ', '"', '\\']).ends_with(['=', '>', '(']) => {
                     "; text is written in 'single quotes'"
                 }
-                () if read.absent.len() == spec.columns.len() => {
+                () if read.absent.len() == spec.columns.len() && !spec.path.contains(".json") => {
                     "; if that is not its header, set `separator` or `header_row`"
                 }
                 () => "",
@@ -109,9 +110,9 @@ fn with_init_advice(mut issues: Issues, job: &Job) -> Issues {
     for issue in issues
         .errors
         .iter_mut()
-        .filter(|issue| issue.code == "input:missing" && job.model == Path::new(super::NAME))
+        .filter(|issue| issue.code == "input:missing" && job.model.ends_with(super::NAME))
     {
-        issue.help = Some("`gnd init` writes one from the tables in this folder".into());
+        issue.help = Some("`gnd init` writes one from the tables in a folder".into());
     }
     issues
 }

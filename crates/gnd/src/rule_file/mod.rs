@@ -26,7 +26,8 @@ pub(crate) fn locate(given: Option<PathBuf>) -> PathBuf {
     let within = |folder: &Path| NAMES.into_iter().map(|name| folder.join(name)).find(|path| path.exists());
     let levels = || std::env::current_dir().map_or(1, |here| here.ancestors().count());
     match given {
-        Some(given) => within(&given).unwrap_or(given),
+        Some(folder) if folder.is_dir() => within(&folder).unwrap_or(folder.join(NAME)),
+        Some(given) => given,
         None => (0..levels()).find_map(|up| within(Path::new(&"../".repeat(up)))).unwrap_or(NAME.into()),
     }
 }

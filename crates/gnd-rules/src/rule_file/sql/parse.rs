@@ -22,6 +22,9 @@ pub(super) fn parse(text: &str) -> Result<Expr, Unparsed> {
     let invalid = |cause: String| {
         let help = if text.contains(['‘', '’', '“', '”']) {
             "replace the curly quotes with straight ones"
+        } else if text.matches('(').count() > text.matches(')').count() || text.matches('\'').count() % 2 == 1
+        {
+            "close the bracket or quote; if YAML ended the expression at a `,` or a ` #`, put all of it in double quotes"
         } else {
             "write text in 'single quotes', and a column name with spaces or marks in \"double quotes\""
         };
@@ -43,6 +46,7 @@ pub(super) fn parse(text: &str) -> Result<Expr, Unparsed> {
     if tokens.iter().filter(|token| !is_constant(token) && **token != Token::Comma).count() > MAX_TOKENS {
         return Err(too_large());
     }
+    refuse_slips(&tokens)?;
     let mut parser =
         Parser::new(&GenericDialect).with_recursion_limit(MAX_NESTING).with_tokens(plain_words(tokens)?);
     match (parser.parse_expr(), parser.peek_token().token) {
@@ -57,6 +61,33 @@ pub(super) fn parse(text: &str) -> Result<Expr, Unparsed> {
             Err(invalid(cause.replace("EOF", "the end")))
         }
     }
+}
+
+/// What people often type, and which would parse as something else or give a puzzling error.
+fn refuse_slips(tokens: &[Token]) -> Result<(), Unparsed> {
+    use Token::{Div, Minus, Number};
+    let slip = |at: usize| match &tokens[at..] {
+        [Number(first, _), mark @ (Minus | Div), Number(month, _), again, Number(last, _), ..]
+            if mark == again && month.len() == 2 && matches!([first.len(), last.len()], [4, 2] | [2, 4]) =>
+        {
+            Some((
+                first.clone(),
+                "this would be arithmetic, not a date",
+                "write a date as `date '2026-01-31'`",
+            ))
+        }
+        [Token::RArrow, ..] => Some(("=>".into(), "`=>` is no comparison", "write `>=`")),
+        [word, Token::LBracket, ..] if keyword(Some(word)) == Keyword::IN => {
+            Some((String::new(), "`in` takes no `[ ]`", "write `in (1, 2)`"))
+        }
+        [Number(..), Token::Mod] => {
+            Some(("%".into(), "`%` is the remainder", "write a share as a decimal, such as `0.5`"))
+        }
+        _ => None,
+    };
+    (0..tokens.len())
+        .find_map(slip)
+        .map_or(Ok(()), |(word, message, help)| Err(Unparsed(word, message.into(), help.into())))
 }
 
 fn is_constant(token: &Token) -> bool {

@@ -1,16 +1,16 @@
 //! From the parser's tree to the engine's, refusing what no row could make sense of.
 
-use gnd_core::Span;
 use gnd_core::cell::{Decimal, Instant, NoDate, plain_truth};
 use gnd_core::words::quoted;
+use gnd_core::{Diagnostic, Span};
 use gnd_document::Spanned;
 use gnd_engine::Comparator;
-use gnd_engine::expression::{Expression, Figure, Formula, Literal, Operator};
+use gnd_engine::expression::{Expression, Figure, Formula, Literal, Operator, Scalar};
 use sqlparser::ast::{BinaryOperator as Op, Expr, Ident, InTarget, UnaryOperator, Value};
 
 use super::parse::{Unparsed, parse};
 use crate::rule_file::declare::{Field, Scope};
-use crate::rule_file::facts::Form;
+use crate::rule_file::{CellType, Form};
 
 const MAX_DEPTH: usize = 100;
 /// `between` and `in` repeat their operand, so nesting them multiplies.
@@ -228,13 +228,19 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             };
             return Some((Expression::Column(at), Sort::Open));
         }
-        let at = field.at;
+        let (at, is_text) =
+            (field.at, self.scope.spec().columns[field.column].cell_type == Some(CellType::Text));
         match self.fields.iter_mut().find(|known| known.column == field.column) {
             Some(known) if self.form == Form::AsWritten => known.at = at,
             Some(_) => {}
             None => self.fields.push(field),
         }
-        Some((Expression::Column(at), Sort::Open))
+        let cell = Expression::Column(at);
+        Some(if is_text {
+            (Expression::Call(Scalar::Text, Box::new(cell)), Sort::Text)
+        } else {
+            (cell, Sort::Open)
+        })
     }
 
     fn constant(&mut self, constant: &Value) -> Option<Typed> {
@@ -366,12 +372,28 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
                 help,
             );
         }
+        if let (Expression::Column(_), Expression::Literal(Literal::Text(text))) = (&left, &right)
+            && text.is_empty()
+        {
+            let warning = Diagnostic::warning(
+                "rules:expression",
+                self.text.span,
+                "an empty cell is null, and never `''`",
+            );
+            self.scope
+                .context
+                .errors
+                .push(warning.help("write `is null` or `is not null`, or use `required`"));
+        }
         let is_equality = matches!(comparator, Comparator::Equal | Comparator::Unequal);
         for (side, beside) in [(&left, other), (&right, one)] {
             match side {
                 Expression::Literal(Literal::Text(text)) => {
                     match Instant::read(text, self.scope.spec().dialect.date_format.as_ref()) {
-                        Err(why) if beside == Sort::Date || why == NoDate::Ambiguous && !is_equality => {
+                        Err(why)
+                            if beside == Sort::Date
+                                || !is_equality && (why == NoDate::Ambiguous || looks_like_a_date(text)) =>
+                        {
                             return self.no_date(text);
                         }
                         _ => {}
@@ -407,11 +429,15 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
         )
     }
 
-    /// A text, and what a cell with that text is read as.
+    /// A text, and the spellings of the cells that mean the same.
     fn spellings(&self, text: &str) -> impl Iterator<Item = String> + use<> {
-        let date =
-            Instant::read(text, self.scope.spec().dialect.date_format.as_ref()).ok().map(|it| it.to_string());
-        [Some(text.to_owned()), date, plain_truth(text).map(|truth| truth.to_string())].into_iter().flatten()
+        let (format, mut all) = (self.scope.spec().dialect.date_format.as_ref(), vec![text.to_owned()]);
+        all.extend(plain_truth(text).map(|truth| truth.to_string()));
+        if let Ok(instant) = Instant::read(text, format) {
+            all.extend([true, false].map(|is_zoned| Instant { is_zoned, ..instant }.to_string()));
+            all.extend(format.and_then(|format| format.write(instant)));
+        }
+        all.into_iter()
     }
 
     fn among(&mut self, operand: &Expr, items: &[Expr]) -> Option<Expression> {
@@ -445,4 +471,13 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
 /// The sort that all have, if they agree.
 pub(super) fn common(mut sorts: impl Iterator<Item = Sort>) -> Sort {
     sorts.next().filter(|&first| sorts.all(|sort| sort == first)).unwrap_or(Sort::Open)
+}
+
+fn looks_like_a_date(text: &str) -> bool {
+    let lengths: Vec<usize> = text
+        .split(['-', '/', '.', ' ', 'T'])
+        .take(3)
+        .map(|part| part.parse::<u16>().map_or(0, |_| part.len()))
+        .collect();
+    matches!(lengths[..], [4, 2, 2] | [2, 2, 4])
 }

@@ -123,12 +123,7 @@ impl Parser<'_> {
             if filled > width {
                 return Err(self.surplus(cells).at(line));
             } else if width > 1 && written.trim_start_matches('\u{feff}') == self.layout.header_text {
-                return Err(Flaw::new(
-                    "facts:header",
-                    "the header is repeated here",
-                    "remove it; to check several files as one table, use a glob",
-                )
-                .at(line));
+                return Err(super::header::repeated().at(line));
             } else if cells > width {
                 padding.first.get_or_insert((line, cells));
             } else if cells < width && self.layout.header.cells[cells..].iter().any(|name| !name.is_empty()) {

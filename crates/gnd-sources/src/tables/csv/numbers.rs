@@ -4,6 +4,7 @@ use gnd_core::cell::Decimal;
 use gnd_core::words::quoted;
 
 use crate::Flaw;
+use crate::tables::piece::marked_number;
 
 /// The first cell of some kind, and its line.
 type Example = Option<(String, u32)>;
@@ -38,19 +39,21 @@ impl Numbers {
     }
 
     fn with_marks(&mut self, text: &str, plain: Option<Decimal>, line: u32) -> Option<Decimal> {
-        let has_comma = text.contains(',');
         match self.mark {
-            Some(b'.') => has_comma.then(|| Decimal::grouped(text, '.', true))?,
-            // Four dotted groups are a network address.
-            Some(_) => (has_comma || (1..3).contains(&text.matches('.').count()))
-                .then(|| Decimal::grouped(text, ',', true))?,
-            None if has_comma => {
-                let number =
-                    Decimal::plain_with(text, b',').or_else(|| Decimal::grouped(text, ',', false))?;
+            Some(mark) => marked_number(text, mark),
+            None if let Some(number) = Decimal::plain_with(text, b',')
+                .or_else(|| self.has_semicolons.then(|| grouped(text, ','))?)
+                .filter(|_| plain.is_none()) =>
+            {
                 self.note(text, 1, line);
                 self.has_semicolons.then_some(number)
             }
-            None => plain.inspect(|_| self.note(text, 0, line)),
+            // `1,234.5` stays text, but shows what the point is.
+            None if plain.is_some() || self.has_semicolons && grouped(text, '.').is_some() => {
+                self.note(text, 0, line);
+                plain
+            }
+            None => None,
         }
     }
 
@@ -97,7 +100,15 @@ impl Numbers {
             [Some(cell), _] if certain_point.is_none() => {
                 Ok(Some(flaw(cell, "is read with a decimal point, though that may mark thousands")))
             }
+            [_, Some(cell)] if self.certain[1].is_none() => {
+                Ok(Some(flaw(cell, "is read with a decimal comma, though that may mark thousands")))
+            }
             _ => Ok(None),
         }
     }
+}
+
+/// A number with a comma or a no-break space in it. A plain space is as likely to be in a telephone number.
+fn grouped(text: &str, point: char) -> Option<Decimal> {
+    text.contains([',', '\u{a0}', '\u{202f}']).then(|| Decimal::grouped(text, point, false))?
 }

@@ -71,7 +71,15 @@ fn what_only_the_base_lacks_gives_no_keys_and_a_warning() {
 }
 
 #[test]
-fn an_absolute_path_is_not_compared_with_itself() {
+fn a_file_outside_both_folders_is_not_compared_with_itself() {
+    let shared = Project::empty()
+        .with("t.csv", "a\n-1\n")
+        .with("base/keep", "")
+        .with("head/gnd.yaml", super::rules("", "check: a > 0").replace("t.csv", "../t.csv"));
+    assert_eq!(
+        ["base head", "head head"].map(|folders| compared(&shared, folders)),
+        [[1, 1, 0, 0], [0, 0, 1, 0]]
+    );
     let project = change("", "", "", "a\n-1\n");
     let rules = super::rules("", "check: a > 0")
         .replace("t.csv", &format!("'{}'", project.path().join("t.csv").display()));
@@ -108,4 +116,14 @@ fn facts_that_shrink_too_much_are_unchecked_and_the_base_has_no_floor() {
     };
     assert_eq!([5, 4].map(warns), [false, true]);
     assert_eq!(compared(&change("", "required: a, min_subjects: 3", &rows(1), &rows(3)), "base"), [0; 4]);
+}
+
+#[test]
+fn max_shrink_on_a_target_is_never_without_effect() {
+    let rules = "version: 1\nfacts: { t: t.csv, u: { file: u.csv, max_shrink: 10% } }\nrules: { r: { in: t, references: { a: u.a } } }";
+    let project = change("", "", "a\n1\n", "a\n1\n")
+        .with("gnd.yaml", rules)
+        .with("u.csv", "a\n1\n")
+        .with("base/u.csv", "a\n1\n2\n");
+    assert_eq!(findings(&project, "--baseline base"), ["facts-shrank"]);
 }

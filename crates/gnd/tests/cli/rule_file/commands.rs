@@ -88,6 +88,10 @@ fn facts_prints_every_column_as_it_was_read_and_as_text() {
             json!({ "A": "007", "b": "=1+1", "c": "x\"\u{1b}" })
         ]
     );
+    assert_eq!(
+        super::project("", "aggregate: { check: count(*) > 0 }", ",a\n0,10\n1,25\n").run("facts t").stdout,
+        "a\n10\n25\n"
+    );
     let unknown = project.run("facts tt");
     assert_eq!((unknown.exit, unknown.stdout.as_str()), (3, ""));
     assert_has(&unknown.stderr, "did you mean `t`?");

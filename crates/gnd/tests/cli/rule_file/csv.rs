@@ -68,7 +68,12 @@ fn what_is_ambiguous_names_its_setting() {
     let mixed = "id;a\n1;2,5\n2;1.234\n";
     assert_refused(&project("", "check: a < 9", mixed), "", &["t.csv:3: `1.234`", "set `decimal`"]);
     assert_eq!(finding("decimal: ','", "check: a < 9", mixed), json!([{ "a": 1234 }]));
-    for open in ["id;a\n1;1.234\n", "id\ta\n1\t2,5\n"] {
+    assert_refused(&project("", "check: a < 9", "id;a\n1;25,000\n2;1,234.50\n"), "", &["t.csv:2: `25,000`"]);
+    assert_has(
+        &project("", "required: a", "a\n1\nnan\n").run("check").stderr,
+        "t.csv:3: `nan` in `a` is read as text",
+    );
+    for open in ["id;a\n1;1.234\n", "id;a\n1;1,234\n", "id\ta\n1\t2,5\n"] {
         assert_has(&project("", "check: a < 9", open).run("check").stderr, "set `decimal`");
     }
 }

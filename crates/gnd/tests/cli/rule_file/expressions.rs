@@ -121,3 +121,22 @@ fn a_date_format_settles_dates_and_reads_whole_numbers() {
         "pass"
     );
 }
+
+#[test]
+fn whole_numbers_are_dates_in_arithmetic_and_beside_a_date_in_quotes() {
+    let check = "check: a - b = 1 and b + 1 = a and a = '2026-03-01' and max + 1 = 8";
+    assert_eq!(super::finding("date_format: '%Y%m%d'", check, "a,b,max\n20260301,20260228,7\n"), "pass");
+}
+
+#[test]
+fn the_type_text_orders_as_text_but_is_a_number_beside_one() {
+    let verdict = |rule| super::finding("types: { a: text }", rule, "a,b\n10,9\n007,A\n");
+    assert_eq!(
+        ["check: a < b and a > 5 and trim(a) > 5", "aggregate: { check: min(a) = '007' }"].map(verdict),
+        ["pass"; 2]
+    );
+    crate::project::assert_has(
+        &super::project("", "check: a <> ''", "a\nx\n").run("check").stderr,
+        "an empty cell is null",
+    );
+}

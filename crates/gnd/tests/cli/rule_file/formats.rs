@@ -115,6 +115,11 @@ fn json_keeps_numbers_exact_and_strings_as_they_stand() {
     refused("{\"a\": 1}\n{\"a\": 1, \"A\": 2}\n", &["t.jsonl:2", "repeats the key"]);
     refused("{\"a\": 1}\n{\"a\": 1,}\n{}\n", &["t.jsonl:2", "not valid JSON"]);
     refused("{\"b\": 1}\n", &["has no column `a`"]);
+    refused("{\"a\": {\"0\": null, \"1\": 2}}\n", &["orient=\"records\""]);
+    assert_eq!(
+        findings(&named("t.jsonl", "decimal: ','", "check: a < 9", "{\"a\": \"2.125\"}"), ""),
+        [json!([{ "a": 2125 }])]
+    );
 }
 
 #[test]
@@ -157,5 +162,45 @@ fn sqlite_is_read_with_its_journal_and_left_as_it_was() {
         &project.with("gnd.yaml", rules("", "check: x > 0").replace("t.csv", "d/t1.db")),
         "",
         &["set `table`"],
+    );
+}
+
+/// The saved workbook, with other rows and perhaps marked as never computed.
+fn workbook(rows: &[&[&str]], settings: &str) -> Vec<u8> {
+    let cell = |text: &&str| match text.split_once('=') {
+        Some((stored, formula)) => format!("<c><f>{formula}</f><v>{stored}</v></c>"),
+        None => format!("<c t=\"inlineStr\"><is><t>{text}</t></is></c>"),
+    };
+    let rows: String =
+        rows.iter().map(|row| format!("<row>{}</row>", row.iter().map(cell).collect::<String>())).collect();
+    let (mut saved, mut written) = (
+        zip::ZipArchive::new(Cursor::new(fixture("libreoffice.xlsx"))).unwrap(),
+        zip::ZipWriter::new(Cursor::new(Vec::new())),
+    );
+    for at in 0..saved.len() {
+        let mut part = saved.by_index(at).unwrap();
+        let (name, xml) = (part.name().unwrap().to_string(), std::io::read_to_string(&mut part).unwrap());
+        let xml = if name.ends_with("/sheet1.xml") {
+            format!("<worksheet><sheetData>{rows}</sheetData></worksheet>")
+        } else {
+            xml
+        };
+        written.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        written.write_all(xml.replace("<calcPr ", &format!("<calcPr {settings} ")).as_bytes()).unwrap();
+    }
+    written.finish().unwrap().into_inner()
+}
+
+#[test]
+fn a_sheet_may_have_a_title_but_no_formula_that_was_never_computed() {
+    let sheet = |rows: &[&[&str]], settings| named("t.xlsx", "", "check: b > 0", workbook(rows, settings));
+    let titled: &[&[&str]] = &[&["Title"], &[], &["a", "b"], &["x", "0=1-1", "a note"]];
+    assert_has(&sheet(titled, "").run("check").stdout, "t.xlsx:4: b=0\n");
+    assert_refused(&sheet(titled, "fullCalcOnLoad=\"1\""), "", &["t.xlsx:4", "no stored result"]);
+    assert_refused(&sheet(&[&["a", "b"], &["x", "=1+1"]], ""), "", &["t.xlsx:2", "no stored result"]);
+    assert_refused(
+        &sheet(&[&["a", "b"], &["x", "1"], &["a", "b"]], ""),
+        "",
+        &["t.xlsx:3", "header is repeated"],
     );
 }

@@ -70,7 +70,16 @@ fn three_dots_mean_the_merge_base() {
 fn links_inside_the_commit_are_followed() {
     let project = Project::empty().with("gnd.yaml", rules("", "check: a > 0")).with("real.csv", "a\n-1\n");
     std::os::unix::fs::symlink("real.csv", project.path().join("t.csv")).unwrap();
-    assert_eq!(compared(&committed(project), "git:HEAD"), [0, 0, 1, 0]);
+    std::os::unix::fs::symlink("real", project.path().join("link")).unwrap();
+    let project = committed(project.with("real/1.csv", "a\n-1\n"));
+    assert_eq!(compared(&project, "git:HEAD"), [0, 0, 1, 0]);
+    assert_eq!(
+        compared(
+            &project.with("gnd.yaml", rules("", "check: a > 0").replace("t.csv", "link/*.CSV")),
+            "git:HEAD"
+        ),
+        [0, 0, 1, 0]
+    );
 }
 
 #[test]

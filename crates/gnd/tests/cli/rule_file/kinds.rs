@@ -148,3 +148,15 @@ fn a_row_is_shown_at_its_line_and_its_cells_stay_text() {
     let run = project("key: id", "check: a > 0", "title\n\nid,a\n\"x\ny\",1\n\n\u{1b}[2J,-1\n").run("check");
     assert_has(&run.stdout, "    - t.csv:7: id=\"\\u{1b}[2J\", a=-1\n");
 }
+
+#[test]
+fn a_faulty_figure_shows_the_cell_to_blame() {
+    let text = project("", "aggregate: { check: max(d) > date '2026-01-01' }", "d\nsoon\n2026-01-31\n5\n")
+        .run("check")
+        .stdout;
+    assert_has(&text, "it has no date where one is needed (see `missing` and `date_format`): max(d)=5\n");
+    assert_has(
+        &project("", "required: [a, b]", "a,b,c\n,,1\n").run("check").stdout,
+        "but 2 cells are missing\n",
+    );
+}
