@@ -97,7 +97,7 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
         _ => return Err(unpicked("table", &tables)),
     };
     let everything = database.prepare(&format!("select * from {table}")).map_err(damaged)?;
-    let names: Vec<String> = everything.column_names().into_iter().map(str::to_owned).collect();
+    let names: Vec<String> = everything.column_names().map(str::to_owned).collect();
     // SQLite stores a boolean as 0 or 1, and only the declared type says so.
     let is_boolean = |column: &rusqlite::Column<'_>| {
         column.decl_type().is_some_and(|declared| declared.to_lowercase().starts_with("bool"))
