@@ -7,14 +7,20 @@ use gnd_report::explain::{ERROR_CODES, REASON_CODES, RULE_KINDS};
 
 use crate::checkout;
 
+/// A dependency may make maps keep their order, depending on what else is built.
+fn sorted(mut schema: serde_json::Value) -> String {
+    schema.sort_all_objects();
+    format!("{schema:#}\n")
+}
+
 /// Each file's path in the checkout, and what it should hold.
 fn files() -> Vec<(&'static str, String)> {
     vec![
-        ("schemas/rule-file.schema.json", format!("{:#}\n", gnd_rules::rule_file::RuleFile::json_schema())),
-        ("schemas/model.schema.json", format!("{:#}\n", gnd_rules::model::Model::json_schema())),
-        ("schemas/population.schema.json", format!("{:#}\n", gnd_sources::population::json_schema())),
-        ("schemas/report.schema.json", format!("{:#}\n", gnd_report::json::schema())),
-        ("schemas/batch-report.schema.json", format!("{:#}\n", gnd_report::json::batch_schema())),
+        ("schemas/rule-file.schema.json", sorted(gnd_rules::rule_file::RuleFile::json_schema())),
+        ("schemas/model.schema.json", sorted(gnd_rules::model::Model::json_schema())),
+        ("schemas/population.schema.json", sorted(gnd_sources::population::json_schema())),
+        ("schemas/report.schema.json", sorted(gnd_report::json::schema())),
+        ("schemas/batch-report.schema.json", sorted(gnd_report::json::batch_schema())),
         ("docs/rule-kinds.md", RULE_KINDS.page()),
         ("docs/reason-codes.md", REASON_CODES.page()),
         ("docs/error-codes.md", ERROR_CODES.page()),

@@ -171,6 +171,18 @@ impl Issues {
         self.warnings.extend(other.warnings);
     }
 
+    /// Past a limit, warnings are only counted.
+    pub fn warn_of(&mut self, warnings: impl IntoIterator<Item = Issue>) {
+        let mut warnings = warnings.into_iter();
+        self.warnings.extend(warnings.by_ref().take(KEPT_ERRORS));
+        if let Some(next) = warnings.next() {
+            self.warnings.push(Issue {
+                message: format!("{}; and {} more warnings", next.message, warnings.count()),
+                ..next
+            });
+        }
+    }
+
     pub fn error(&mut self, issue: Issue) {
         self.errors.push(issue);
         self.error_total += 1;

@@ -3,8 +3,9 @@
 //! Head and base share one pool, so a row's key is simply its values.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-use gnd_core::Table;
+use gnd_core::{Column, Table, Value};
 
 use crate::ops::{Index, NO_ROW, concatenate, leaders};
 use crate::{Finding, Offenders, Status};
@@ -63,6 +64,16 @@ pub fn compare(head: &Finding, base: &Finding) -> Comparison {
         comparison.novelty = Some(if comparison.new > 0 { Novelty::New } else { Novelty::Standing });
     }
     comparison
+}
+
+/// Rows of the base, with each of `names` as the head has it.
+pub fn renamed(rows: &Table, names: &foldhash::HashMap<Value, Value>) -> Table {
+    if names.is_empty() {
+        return rows.clone();
+    }
+    let column =
+        |column: &Column| Arc::new(column.iter().map(|value| *names.get(value).unwrap_or(value)).collect());
+    Table::new(rows.columns().iter().map(column).collect(), rows.len())
 }
 
 fn keyed_parts(finding: &Finding) -> Vec<&Offenders> {

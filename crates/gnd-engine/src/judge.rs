@@ -26,6 +26,11 @@ pub fn judge_all(rules: &[&RulePlan], world: &World, pool: &Pool, settings: Sett
     rules.par_iter().with_max_len(1).map(judge).collect()
 }
 
+/// The rows that a rule judges.
+pub fn subjects_of(rule: &RulePlan, world: &World, pool: &Pool) -> Option<Table> {
+    Evaluator::new(&rule.plan, world, pool, 0).rows(rule.subjects).ok()
+}
+
 fn halted(status: Status, parts: Vec<Offenders>) -> Finding {
     Finding { status, subjects: 0, parts }
 }

@@ -17,12 +17,12 @@ mod reason;
 mod rule;
 
 pub use arithmetic::Function;
-pub use baseline::{Comparison, Novelty, compare};
+pub use baseline::{Comparison, Novelty, compare, renamed};
 pub use condition::{Collation, Comparator, Condition, Term, Truth};
 pub use derive::{Aggregate, Atom, Clause, Definition, Fold, Program, World};
 pub use finding::{Finding, Loops, Offenders, Status};
-pub use judge::{Settings, judge_all};
-pub use ops::{Ban, CHAIN_COLUMNS, groups_in_dependency_order};
+pub use judge::{Settings, judge_all, subjects_of};
+pub use ops::{Ban, CHAIN_COLUMNS, Culprit, blame, groups_in_dependency_order};
 pub use plan::{ColumnSet, Plan, Relation, Variable, Window};
 pub use reason::Reason;
 pub use rule::{Gate, Layout, Offence, RowShape, RulePlan, Test};

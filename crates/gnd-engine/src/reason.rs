@@ -28,6 +28,7 @@ pub enum Reason {
     ValueTooWide,
     FactsShrank,
     PatternUnmatched,
+    SourceUnparsed,
     TooFewSubjects,
 }
 
@@ -62,6 +63,7 @@ impl Reason {
             Self::ValueTooWide => "term:exact-value-too-wide",
             Self::FactsShrank => "facts-shrank",
             Self::PatternUnmatched => "pattern-unmatched",
+            Self::SourceUnparsed => "source-unparsed",
             Self::TooFewSubjects => "too-few-subjects",
         }
     }

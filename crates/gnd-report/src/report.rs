@@ -2,7 +2,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use gnd_core::{Issues, Pool};
-use gnd_engine::{Comparison, Finding, Status, compare};
+use gnd_engine::{Comparison, Culprit, Finding, Status, compare};
 use gnd_rules::model::{Redaction, Reference};
 use gnd_rules::{Modality, Rule};
 use schemars::JsonSchema;
@@ -74,6 +74,8 @@ pub struct Verdict {
     pub hidden_roles: Vec<String>,
     /// What the text says under it, if it is broken.
     pub notes: Vec<String>,
+    /// For a rule against loops, the added edges among its new ones.
+    pub culprits: Vec<Culprit>,
 }
 
 #[derive(Debug)]
@@ -89,6 +91,8 @@ pub struct Coverage {
     pub facts: usize,
     /// The id of the reference population that owns the fact type.
     pub reference: Option<String>,
+    /// What else the text says of them.
+    pub detail: Option<String>,
 }
 
 #[derive(Debug)]
@@ -168,7 +172,7 @@ impl Verdict {
     pub fn new(rule: Arc<Rule>, finding: Finding, in_base: Option<Finding>) -> Self {
         let in_base =
             in_base.map(|in_base| InBase { comparison: compare(&finding, &in_base), finding: in_base });
-        Self { rule, finding, in_base, hidden_roles: Vec::new(), notes: Vec::new() }
+        Self { rule, finding, in_base, hidden_roles: Vec::new(), notes: Vec::new(), culprits: Vec::new() }
     }
 
     pub(crate) fn must_hold(&self) -> bool {

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 use annotate_snippets::Level;
 use gnd_core::Place;
-use gnd_core::words::{counted, printable};
-use gnd_engine::{Novelty, Status};
+use gnd_core::words::{counted, listed, printable};
+use gnd_engine::{Culprit, Novelty, Offenders, Status};
 
 use crate::message::{self, headline, shown_parts};
 use crate::report::{Counts, Grade, KeyCounts};
@@ -14,6 +14,8 @@ use crate::{Baseline, Body, Judgement, Report, Request, Verdict, issues};
 /// Without `verbose`, how many rows stand under a verdict, and under one that has nothing new.
 const SHOWN_ROWS: usize = 5;
 const SHOWN_STANDING_ROWS: usize = 2;
+/// Each added edge of a loop needs a decision, so more of those are shown.
+const SHOWN_CULPRITS: usize = 20;
 
 /// Writes the errors and warnings about the inputs.
 pub fn write_issues(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -92,6 +94,7 @@ impl Page<'_> {
         for coverage in &judgement.coverage {
             let declared = if coverage.is_complete { "declared" } else { "undeclared" };
             self.line(format!("  {}: {declared}, facts={}", coverage.name, coverage.facts))?;
+            coverage.detail.iter().try_for_each(|detail| self.line(format!("    {detail}")))?;
         }
         self.hollow_passes(judgement)?;
         if let Some(baseline) = &judgement.baseline {
@@ -134,7 +137,10 @@ impl Page<'_> {
         if self.verbose {
             self.line(format!("    subjects: {}", verdict.finding.subjects))?;
         }
-        self.rows(verdict, judgement)?;
+        match verdict.finding.parts.first().filter(|_| !verdict.culprits.is_empty()) {
+            Some(loops) => self.blame(verdict, loops, judgement)?,
+            None => self.rows(verdict, judgement)?,
+        }
         for note in verdict.notes.iter().filter(|_| verdict.finding.status == Status::Broken) {
             self.line(format!("    note: {note}"))?;
         }
@@ -151,13 +157,67 @@ impl Page<'_> {
         Ok(())
     }
 
+    fn row(
+        &mut self,
+        prefix: &str,
+        part: &Offenders,
+        row: usize,
+        Judgement { pool, files, .. }: &Judgement,
+    ) -> io::Result<()> {
+        let place = part.layout.place.and_then(|column| Place::from_value(part.rows.cell(row, column)));
+        let place = place.map(|Place { file, line }| format!("{}:{line}: ", files[file])).unwrap_or_default();
+        self.line(format!("    - {prefix}{place}{}", message::row(part, row, pool)))
+    }
+
+    /// The added edges come first. The old ones that they drew into a loop are only counted, unless `verbose`.
+    fn blame(&mut self, verdict: &Verdict, loops: &Offenders, judgement: &Judgement) -> io::Result<()> {
+        let (added, limit) = (verdict.culprits.len(), if self.verbose { usize::MAX } else { SHOWN_CULPRITS });
+        for Culprit { row, freed, cycle } in verdict.culprits.iter().take(limit) {
+            self.row("new: ", loops, *row, judgement)?;
+            let weight = freed
+                .filter(|&freed| freed > 1)
+                .map(|freed| format!("; without it, {freed} new edges leave the loop"))
+                .unwrap_or_default();
+            let through = if cycle.is_empty() {
+                String::new()
+            } else {
+                format!(", in the loop {}", message::cycle(cycle, &judgement.pool))
+            };
+            self.line(format!("      added{through}{weight}"))?;
+        }
+        if self.verbose {
+            return self.rows(verdict, judgement);
+        }
+        let (new, standing) =
+            verdict.comparison().map_or((added, 0), |comparison| (comparison.new, comparison.standing));
+        let rest = [
+            (added.saturating_sub(limit), "more added"),
+            (new - added, "drawn into a loop by those"),
+            (standing, "standing"),
+        ];
+        let rest: Vec<String> = rest
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, what)| format!("{count} {what}"))
+            .collect();
+        if rest.is_empty() {
+            Ok(())
+        } else {
+            self.line(format!("    and {}; --verbose lists them", listed(rest, "and")))
+        }
+    }
+
     /// New rows come first, and unless `verbose` they crowd the standing ones out.
-    fn rows(&mut self, verdict: &Verdict, Judgement { pool, files, .. }: &Judgement) -> io::Result<()> {
+    fn rows(&mut self, verdict: &Verdict, judgement: &Judgement) -> io::Result<()> {
         let marks = verdict.comparison().map(|comparison| &comparison.rows);
+        let blamed: &std::collections::HashSet<usize> =
+            &verdict.culprits.iter().map(|culprit| culprit.row).collect();
         let marked = |wanted: Option<Novelty>| {
             shown_parts(&verdict.finding).enumerate().flat_map(move |(at, part)| {
                 let mark = move |row: usize| marks.and_then(|marks| marks.get(at)).map(|marks| marks[row]);
-                (0..part.rows.len()).filter(move |&row| mark(row) == wanted).map(move |row| (part, row))
+                (0..part.rows.len())
+                    .filter(move |&row| mark(row) == wanted && !blamed.contains(&row))
+                    .map(move |row| (part, row))
             })
         };
         let has_new = marked(Some(Novelty::New)).next().is_some();
@@ -175,11 +235,7 @@ impl Page<'_> {
         for (mark, prefix, suffix, limit) in groups {
             let (mut rows, limit) = (marked(mark), if self.verbose { usize::MAX } else { limit });
             for (part, row) in rows.by_ref().take(limit) {
-                let place =
-                    part.layout.place.and_then(|column| Place::from_value(part.rows.cell(row, column)));
-                let place =
-                    place.map(|Place { file, line }| format!("{}:{line}: ", files[file])).unwrap_or_default();
-                self.line(format!("    - {prefix}{place}{}", message::row(part, row, pool)))?;
+                self.row(prefix, part, row, judgement)?;
             }
             match rows.count() {
                 0 => {}

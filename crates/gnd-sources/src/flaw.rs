@@ -15,7 +15,7 @@ impl Flaw {
         Self { code, line: None, message: message.into(), help: help.into() }
     }
 
-    pub(crate) fn at(self, line: u32) -> Self {
+    pub fn at(self, line: u32) -> Self {
         Self { line: Some(line), ..self }
     }
 

@@ -21,7 +21,7 @@ fn refusal(given: &Path, flaw: Flaw) -> Issues {
 /// The earlier state of `folder`.
 pub(crate) fn store(given: &Path, folder: &Path) -> Result<Store, Issues> {
     let store = match revision(given) {
-        Some(revision) => Revision::find(folder, revision).map(|found| Store::Git(Box::new(found))),
+        Some(revision) => Revision::find(folder, revision).map(|found| Store::Git(found.into())),
         None if given.is_dir() => Ok(Store::Folder(given.into())),
         None => {
             let (message, instead) = match given.exists() {
@@ -53,7 +53,7 @@ pub(crate) fn population(given: &Path, head: &Path, limits: &Limits) -> Result<S
                 "check a new population without --baseline",
             ));
         }
-        Ok(store.open(&name, limits.file_bytes)?.bytes()?.into_owned())
+        store.open(&name, limits.file_bytes)?.into_bytes()
     };
     source_of(&store.shown(&name), read().map_err(|flaw| refusal(given, flaw))?)
 }

@@ -27,7 +27,10 @@ pub(crate) struct Parsed {
 
 impl Parsed {
     pub(crate) fn new(job: &Job) -> Result<Self, Issues> {
-        let source = read_source(&job.model, &job.limits)?;
+        Self::of(read_source(&job.model, &job.limits)?, job)
+    }
+
+    pub(crate) fn of(source: Source, job: &Job) -> Result<Self, Issues> {
         let tree = Tree::parse(&source, &job.limits).map_err(|fault| Issues::fatal(&source, *fault))?;
         Ok(Self { source, tree })
     }

@@ -166,6 +166,7 @@ fn judge(
         is_complete: stored.complete,
         facts: stored.rows.len(),
         reference: fact_type.owner.map(|owner| model.references[owner].id.clone()),
+        detail: None,
     });
     let (coverage, (base, baseline)) = (coverage.collect(), base.unzip());
     let mut derive = |facts| World::derive(facts, &model.program, &mut pool, &job.limits);

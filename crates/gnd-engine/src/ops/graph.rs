@@ -81,13 +81,13 @@ pub(crate) fn describe_loops(edges: &Table) -> Result<Loops, OverBudget> {
     strong_groups(&successors).iter().for_each(|&group| group_sizes[group as usize] += 1);
     group_sizes.retain(|&size| size > 0);
     group_sizes.sort_unstable_by(|left, right| right.cmp(left));
-    let cycle = shortest_cycle(&successors, 0).into_iter().map(|node| graph.nodes[node as usize]).collect();
+    let cycle = shortest_walk(&successors, 0, 0).into_iter().map(|node| graph.nodes[node as usize]).collect();
     Ok(Loops { group_sizes, cycle })
 }
 
 /// For each node, one node of its strongly connected group. This is Tarjan's algorithm, after the nodes that
 /// no loop leads to have been peeled off, which misses the cache far less than a depth-first walk.
-fn strong_groups(successors: &Lists) -> Vec<u32> {
+pub(super) fn strong_groups(successors: &Lists) -> Vec<u32> {
     const UNSEEN: u32 = 0;
     const DONE: u32 = u32::MAX;
     let nodes = successors.len() as u32;
@@ -152,20 +152,20 @@ fn unreached_by_loops(successors: &Lists) -> Vec<u32> {
     placed
 }
 
-/// A shortest walk from `start` back to it, with `start` at both ends. Empty if there is none.
-fn shortest_cycle(successors: &Lists, start: u32) -> Vec<u32> {
+/// A shortest walk of at least one edge, with both its ends. Empty if there is none.
+pub(super) fn shortest_walk(successors: &Lists, start: u32, end: u32) -> Vec<u32> {
     let mut reached_from = vec![NO_ROW; successors.len()];
     let mut queue = VecDeque::from([start]);
     while let Some(node) = queue.pop_front() {
         for &next in successors.of(node) {
-            if next == start {
+            if next == end {
                 let back = |&node: &u32| (node != start).then(|| reached_from[node as usize]);
                 let mut cycle: Vec<u32> =
-                    [start].into_iter().chain(std::iter::successors(Some(node), back)).collect();
+                    [end].into_iter().chain(std::iter::successors(Some(node), back)).collect();
                 cycle.reverse();
                 return cycle;
             }
-            if reached_from[next as usize] == NO_ROW {
+            if reached_from[next as usize] == NO_ROW && next != start {
                 reached_from[next as usize] = node;
                 queue.push_back(next);
             }

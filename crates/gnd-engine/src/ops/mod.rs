@@ -1,5 +1,6 @@
 //! The operators. Each gives the same rows in the same order on any number of threads.
 
+mod blame;
 mod crossings;
 mod graph;
 mod groups;
@@ -10,6 +11,7 @@ mod rows;
 mod semi_join;
 mod summarise;
 
+pub use blame::{Culprit, blame};
 pub(crate) use crossings::crossings;
 pub use crossings::{Ban, CHAIN_COLUMNS};
 pub use graph::groups_in_dependency_order;

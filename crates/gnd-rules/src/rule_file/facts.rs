@@ -7,12 +7,15 @@ use gnd_core::words::quoted;
 use gnd_core::{Diagnostic, Diagnostics, Span};
 use gnd_document::Spanned;
 
+use super::code::Code;
 use super::syntax::{CellType, Either, Facts, Spelling, Word};
 
 #[derive(Clone, Debug, Default)]
 pub struct FactsSpec {
     pub name: String,
+    /// For source code, its first path.
     pub path: String,
+    pub code: Option<Code>,
     pub path_span: Span,
     pub dialect: Dialect,
     /// In percent.
@@ -70,13 +73,42 @@ impl FactsSpec {
         Self { name: name.into(), path: path.into(), ..Self::default() }
     }
 
-    pub(super) fn new(name: &str, written: &Either<Spanned<Word>, Facts>, errors: &mut Diagnostics) -> Self {
-        let at = |path: &Spanned<Word>| Self { path_span: path.span, ..Self::at(name, &path.0) };
-        let written = match written {
-            Either::Short(path) => return at(path),
+    pub(super) fn new(name: &str, whole: &Spanned<Either<Word, Facts>>, errors: &mut Diagnostics) -> Self {
+        let at = |path: &str, path_span| Self { path_span, ..Self::at(name, path) };
+        let written = match &whole.value {
+            Either::Short(path) => return at(&path.0, whole.span),
             Either::Long(written) => written,
         };
-        let mut spec = Self { dialect: dialect(written, errors), ..at(&written.file) };
+        let mut spec = match (&written.file, &Code::declared(written, errors)[..]) {
+            (Some(file), []) => Self { dialect: dialect(written, errors), ..at(&file.0, file.span) },
+            (None, [code]) => Self { code: Some(code.clone()), ..at(&code.roots[0].0, code.roots[0].1) },
+            _ => {
+                let error = Diagnostic::error(
+                    "shape:one-of",
+                    whole.span,
+                    "facts have exactly one of `file`, `python`, `javascript` and `rust`",
+                );
+                errors.push(error.help("give each source facts of its own"));
+                return at("", whole.span);
+            }
+        };
+        let Facts {
+            sheet, table, missing, types, separator, decimal, encoding, date_format, header_row, ..
+        } = &**written;
+        let texts = [separator, decimal, encoding, date_format];
+        let has_table_settings = sheet.is_some()
+            || table.is_some()
+            || missing.is_some()
+            || types.is_some()
+            || header_row.is_some()
+            || texts.iter().any(|it| it.is_some());
+        if if spec.code.is_some() { has_table_settings } else { written.exclude.is_some() } {
+            let error =
+                Diagnostic::error("rules:setting", whole.span, "a setting here is for another kind of facts");
+            errors.push(error.help(
+                "`exclude` is for source code, which otherwise has only `key`, `edge` and `max_shrink`",
+            ));
+        }
         let percent = |text: &Spelling| {
             text.0.strip_suffix('%')?.trim().parse().ok().filter(|it| (0.0..=100.0).contains(it))
         };
@@ -99,6 +131,10 @@ impl FactsSpec {
             spec.column(&name.0, name.span);
         }
         spec
+    }
+
+    pub(super) fn separator(&self) -> Option<&'static str> {
+        self.code.as_ref().map(|code| code.language.separator())
     }
 
     /// The same facts, with a view of each of `names` and no other.

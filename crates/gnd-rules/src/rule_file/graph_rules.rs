@@ -53,9 +53,10 @@ impl NodeSet {
 
 pub(super) fn declare(written: &syntax::Rule, scope: &mut Scope<'_, '_>) -> Option<GraphRule> {
     let optional = || written.allow_unmatched.iter().flat_map(|names| &names.0);
+    let separator = scope.spec().separator();
     let bare = |text: &str| text.trim_start_matches('!').to_owned();
     let pattern = |text: &str| {
-        let mut pattern = Pattern::new(text);
+        let mut pattern = Pattern::new(text, separator);
         pattern.is_optional = optional().any(|name| bare(&name.0) == text);
         pattern
     };
@@ -73,7 +74,11 @@ pub(super) fn declare(written: &syntax::Rule, scope: &mut Scope<'_, '_>) -> Opti
             Either::Long(long) => match pattern(&long.between.0) {
                 between if between.has_wildcard() => Kind::Acyclic { between: Some(between) },
                 between => {
-                    let help = format!("write `\"{}.*\"` to look for loops between its parts", between.text);
+                    let help = format!(
+                        "write `\"{}{}*\"` to look for loops between its parts",
+                        between.text,
+                        separator.unwrap_or(".")
+                    );
                     return scope.error(
                         "rules:pattern",
                         long.between.span,
@@ -170,8 +175,17 @@ impl Kind {
     }
 }
 
-/// A node and its name.
-type Node = (Value, String);
+struct Node {
+    value: Value,
+    text: String,
+    separator: Option<&'static str>,
+}
+
+impl Node {
+    fn name(&self) -> Name<'_> {
+        Name::new(&self.text, self.separator)
+    }
+}
 
 impl GraphRule {
     /// Every node of the facts, whatever the rule's `where`.
@@ -180,9 +194,12 @@ impl GraphRule {
             (&planner.side.facts[TableId(planner.rule.facts)].rows, foldhash::HashSet::default());
         let ends =
             self.ends.iter().flat_map(|end| table.columns()[planner.rule.views[end.at]].iter().copied());
-        ends.filter(|&node| node != Value::NULL && seen.insert(node))
-            .map(|node| (node, planner.side.pool.spelling(node).into_owned()))
-            .collect()
+        let (all, separator) = (
+            ends.chain(planner.side.modules[planner.rule.facts].iter().copied()),
+            planner.side.specs[planner.rule.facts].separator(),
+        );
+        let node = |value| Node { value, text: planner.side.pool.spelling(value).into_owned(), separator };
+        all.filter(|&value| value != Value::NULL && seen.insert(value)).map(node).collect()
     }
 
     pub(super) fn plan(&self, planner: &mut Planner<'_, '_>) -> Claim {
@@ -190,7 +207,7 @@ impl GraphRule {
         let placed = planner.plan.project(planner.rows, [from.at, to.at, planner.place()]);
         let edges = planner.plan.present(placed, [0, 1]);
         let nodes = if patterns.is_empty() { Vec::new() } else { self.nodes(planner) };
-        let names = || nodes.iter().map(|(_, name)| Name::new(name));
+        let names = || nodes.iter().map(Node::name);
         let unmatched =
             patterns.iter().filter(|it| !it.is_optional && !names().any(|name| it.matched(&name).is_some()));
         planner.unmatched.extend(unmatched.map(|pattern| pattern.unmatched(names())));
@@ -276,8 +293,7 @@ fn mapping(
     nodes: &[Node],
     value: impl Fn(&Name<'_>, &mut Pool) -> Option<Value>,
 ) -> Relation {
-    let pairs =
-        nodes.iter().filter_map(|(node, name)| Some((*node, value(&Name::new(name), planner.side.pool)?)));
+    let pairs = nodes.iter().filter_map(|node| Some((node.value, value(&node.name(), planner.side.pool)?)));
     let (nodes, values): (Vec<Value>, Vec<Value>) = pairs.unzip();
     let rows = nodes.len();
     planner.plan.constant(Table::new(vec![Arc::new(nodes), Arc::new(values)], rows))
@@ -311,18 +327,17 @@ fn list(planner: &mut Planner<'_, '_>, edges: Relation, more: Phrase, loop_ends:
 fn overlap([sources, targets]: &[NodeSet; 2], nodes: &[Node]) -> Option<String> {
     let shared = nodes
         .iter()
-        .map(|(_, name)| name)
-        .filter(|name| [sources, targets].iter().all(|set| set.holds(&Name::new(name))))
-        .min()?;
+        .filter(|node| [sources, targets].iter().all(|set| set.holds(&node.name())))
+        .min_by_key(|node| &node.text)?;
     let [from, to] = [sources, targets].map(|set| {
         set.included
             .iter()
-            .filter_map(|pattern| Some((pattern.matched(&Name::new(shared))?, &pattern.text)))
+            .filter_map(|pattern| Some((pattern.matched(&shared.name())?, &pattern.text)))
             .max()
     });
     let (wider, (_, narrower)) = if from?.0 > to?.0 { ("to", from?) } else { ("from", to?) };
     Some(format!(
         "{} is in both `from` and `to`, so edges inside {narrower} count too; to allow those, add \"!{narrower}\" to `{wider}`",
-        quoted(shared)
+        quoted(&shared.text)
     ))
 }

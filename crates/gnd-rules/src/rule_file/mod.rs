@@ -1,5 +1,6 @@
 //! `gnd.yaml`: short rules over tables and graphs.
 
+mod code;
 mod declare;
 mod facts;
 mod graph_rules;
@@ -14,9 +15,10 @@ use gnd_core::words::quoted;
 use gnd_core::{Diagnostic, Diagnostics, Issues, Source, sha256_hex};
 use gnd_document::{Definitions, Node, Shape, Tree, canonical_form, record_schema};
 
+pub use self::code::{Code, Language};
 pub use self::declare::Declared;
 pub use self::facts::{Column, Dialect, FactsSpec, Form, View};
-pub use self::planner::{Planned, Side};
+pub use self::planner::{Doubts, Planned, Side};
 pub use self::syntax::CellType;
 use self::syntax::Document;
 
@@ -68,6 +70,7 @@ impl RuleFile {
             }
             rules.push(rule);
         }
+        facts.iter().for_each(|spec| Code::check_columns(spec, errors));
         if rules.is_empty() && errors.error_count() == 0 {
             let error = Diagnostic::error(
                 "rules:none",

@@ -19,11 +19,16 @@ pub(super) struct Name<'a> {
 }
 
 impl<'a> Name<'a> {
-    /// Segments part at `.`, `/` and `::`.
-    pub(super) fn new(text: &'a str) -> Self {
+    /// Segments part at `separator` or, without one, at `.`, `/` and `::`.
+    pub(super) fn new(text: &'a str, separator: Option<&str>) -> Self {
         let (mut segments, mut start, mut at) = (Vec::new(), 0, 0);
         while at < text.len() {
             let width = match text.as_bytes()[at..] {
+                _ if separator
+                    .is_some_and(|separator| !text.as_bytes()[at..].starts_with(separator.as_bytes())) =>
+                {
+                    0
+                }
                 [b'.' | b'/', ..] => 1,
                 [b':', b':', ..] => 2,
                 _ => 0,
@@ -49,8 +54,12 @@ impl<'a> Name<'a> {
 }
 
 impl Pattern {
-    pub(super) fn new(text: &str) -> Self {
-        let name = Name::new(text.strip_suffix('/').unwrap_or(text));
+    pub(super) fn new(text: &str, separator: Option<&str>) -> Self {
+        let plain = text.strip_suffix('/').unwrap_or(text);
+        let name = Name::new(
+            plain.strip_prefix("./").filter(|_| separator == Some("/")).unwrap_or(plain),
+            separator,
+        );
         let segments = (0..name.segments.len()).map(|at| name.segment(at).to_owned()).collect();
         Self { text: text.into(), segments, is_optional: false }
     }
@@ -134,7 +143,7 @@ mod tests {
             ("b", "a.b", None),
         ];
         assert_eq!(
-            cases.map(|(pattern, name, _)| Pattern::new(pattern).merged(&Name::new(name))),
+            cases.map(|(pattern, name, _)| Pattern::new(pattern, None).merged(&Name::new(name, None))),
             cases.map(|case| case.2)
         );
     }

@@ -14,7 +14,15 @@ use crate::{Concealment, Rule};
 pub struct Side<'a> {
     pub specs: &'a [FactsSpec],
     pub facts: &'a Facts,
+    /// For each of the facts, the nodes that it has even if no row names them.
+    pub modules: &'a [Vec<Value>],
     pub pool: &'a mut Pool,
+}
+
+/// Why the facts of a rule cannot be trusted, in words.
+pub struct Doubts<'a> {
+    pub unparsed: Option<&'a str>,
+    pub shrinkage: Option<&'a str>,
 }
 
 /// A rule for the head, and what the text should say under it.
@@ -95,7 +103,7 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     /// In the order in which they decide the verdict.
-    fn gates(&mut self, claim: &Claim, shrinkage: Option<&str>) -> Vec<Gate> {
+    fn gates(&mut self, claim: &Claim, Doubts { unparsed, shrinkage }: Doubts<'_>) -> Vec<Gate> {
         let (rule, spec) = (self.rule, &self.side.specs[self.rule.facts]);
         let stored = self.plan.scan(TableId(rule.facts), spec.views.len() + 1);
         let empty = [
@@ -116,6 +124,8 @@ impl<'p, 'a> Planner<'p, 'a> {
                 .then(|| unchecked(Reason::PatternUnmatched, self.unmatched.join("; "))),
         );
         gates.extend(shrinkage.map(|why| unchecked(Reason::FactsShrank, why.into())));
+        // The files that did not parse may hold all the subjects, so this comes first.
+        gates.splice(..0, unparsed.map(|why| unchecked(Reason::SourceUnparsed, why.into())));
         gates
     }
 
@@ -133,8 +143,7 @@ impl<'p, 'a> Planner<'p, 'a> {
 }
 
 impl Declared {
-    /// `shrinkage` says how its facts shrank, if they did so by more than they may.
-    pub fn for_head(&self, side: &mut Side<'_>, shrinkage: Option<&str>) -> Planned {
+    pub fn for_head(&self, side: &mut Side<'_>, doubts: Doubts<'_>) -> Planned {
         let spec = &side.specs[self.facts];
         let is_keyless =
             spec.key.is_empty() && matches!(&self.body, Body::Table(rule) if rule.holds_the_key());
@@ -146,7 +155,7 @@ impl Declared {
         });
         let mut planner = Planner::new(self, side);
         let claim = planner.claim();
-        let (gates, notes) = (planner.gates(&claim, shrinkage), std::mem::take(&mut planner.notes));
+        let (gates, notes) = (planner.gates(&claim, doubts), std::mem::take(&mut planner.notes));
         let rule = Rule {
             id: Some(self.name.clone()),
             position: format!("rules.{}", self.name),

@@ -18,14 +18,22 @@ records! {
     pub(super) struct Document {
         version: Within<1, 1>,
         /// Where each table is, by the name that rules know it by.
-        facts: Pairs<Either<Spanned<Word>, Facts>>,
+        facts: Pairs<Spanned<Either<Word, Facts>>>,
         /// Each rule, by its name.
         rules: Spanned<Rules>,
     }
 
     pub(super) struct Facts {
         /// A path or glob of CSV, TSV, JSON Lines, JSON (each also `.gz`), Parquet, xlsx or SQLite files.
-        file: Spanned<Word>,
+        file: Option<Spanned<Word>>,
+        /// The import graph of Python packages, or of folders that hold them.
+        python: Option<Names>,
+        /// The import graph of the JavaScript and TypeScript in some folders.
+        javascript: Option<Names>,
+        /// The import graph of Cargo workspaces or packages.
+        rust: Option<Names>,
+        /// Globs of the source files and folders to leave out.
+        exclude: Option<Spanned<Names>>,
         /// The sheet of a workbook that has several.
         sheet: Option<Word>,
         /// The table or view of a SQLite file that has several.

@@ -7,6 +7,7 @@ use std::sync::Mutex;
 
 use gnd_core::words::quoted;
 
+use super::Entry;
 use crate::Flaw;
 
 const FETCH_HISTORY: &str = "run `git fetch --unshallow`, or in CI fetch all history: `fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab";
@@ -145,6 +146,60 @@ impl Revision {
         let listing = ask(&self.folder, &["ls-tree", "-r", "-z", "--full-tree", &tree])?.map_err(damaged)?;
         let entries = listing.split('\0').filter_map(|entry| entry.split_once('\t'));
         Ok(entries.filter(|(about, _)| about.contains(" blob ")).map(|(_, path)| path.into()).collect())
+    }
+
+    pub(super) fn way_from_top(&self) -> Vec<String> {
+        self.prefix.split_terminator('/').map(Into::into).collect()
+    }
+
+    /// A tree is a run of `mode name`, a NUL and the bytes of an id.
+    pub(super) fn entries(&self, path: &str) -> Result<Vec<(String, Entry)>, Flaw> {
+        let Some((id, tree)) = self.object(path, "contents", "tree", u64::MAX)? else {
+            return Ok(Vec::new());
+        };
+        let (mut rest, mut entries) = (&tree[..], Vec::new());
+        while let Some(end) = memchr::memchr(0, rest) {
+            let head = String::from_utf8_lossy(&rest[..end]);
+            let (mode, name) = head.split_once(' ').unwrap_or_default();
+            let leads_to = |kind| {
+                self.object(&format!("{path}/{name}"), "info", kind, u64::MAX).map(|found| found.is_some())
+            };
+            let entry = match mode {
+                "40000" => Some(Entry::Folder),
+                "120000" if leads_to("tree")? => Some(Entry::LinkedFolder),
+                "120000" => leads_to("blob")?.then_some(Entry::File),
+                _ => mode.starts_with("100").then_some(Entry::File),
+            };
+            entries.extend(entry.map(|entry| (name.to_owned(), entry)));
+            rest = rest.get(end + 1 + id.len() / 2..).unwrap_or_default();
+        }
+        Ok(entries)
+    }
+
+    /// The old and new path of each file that git sees renamed in the working tree. Both are from the folder.
+    pub fn renames(&self) -> Result<Vec<(String, String)>, Flaw> {
+        let arguments = [
+            "diff-index",
+            "-z",
+            "--name-status",
+            "--find-renames",
+            "-l10000",
+            "--diff-filter=R",
+            &self.commit,
+            "--",
+        ];
+        let (listing, own) = (ask(&self.folder, &arguments)?.map_err(damaged)?, self.way_from_top());
+        let from_folder = |path: &str| {
+            let parts: Vec<&str> = path.split('/').collect();
+            let shared = own.iter().zip(&parts).take_while(|(own, part)| own == *part).count();
+            [&vec![".."; own.len() - shared][..], &parts[shared..]].concat().join("/")
+        };
+        Ok(listing
+            .split('\0')
+            .collect::<Vec<_>>()
+            .chunks_exact(3)
+            .map(|entry| (from_folder(entry[1]), from_folder(entry[2])))
+            .collect())
     }
 
     pub(super) fn has_file(&self, path: &str) -> Result<bool, Flaw> {

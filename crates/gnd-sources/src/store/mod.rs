@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use globset::GlobBuilder;
 use gnd_core::words::nearest;
@@ -14,9 +15,18 @@ use sha2::{Digest, Sha256};
 pub use self::git::Revision;
 use crate::Flaw;
 
+#[derive(Clone)]
 pub enum Store {
     Folder(PathBuf),
-    Git(Box<Revision>),
+    Git(Arc<Revision>),
+}
+
+/// What a name in a folder is. A link to a file is a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Entry {
+    File,
+    Folder,
+    LinkedFolder,
 }
 
 /// A file that is within the limit of size.
@@ -113,6 +123,46 @@ impl Store {
         Ok(files)
     }
 
+    /// What one folder holds, without the links that lead nowhere.
+    pub fn entries(&self, path: &str) -> Result<Vec<(String, Entry)>, Flaw> {
+        let folder = match self.for_path(path) {
+            Ok(folder) => Path::new(".").join(folder).join(path),
+            Err(revision) => return revision.entries(path),
+        };
+        let entry = |found: std::fs::DirEntry| {
+            let own = found.file_type().ok()?;
+            let followed = if own.is_symlink() { found.path().metadata().ok()?.file_type() } else { own };
+            let entry = if own.is_dir() {
+                Entry::Folder
+            } else if followed.is_dir() {
+                Entry::LinkedFolder
+            } else {
+                followed.is_file().then_some(Entry::File)?
+            };
+            Some((found.file_name().to_string_lossy().into_owned(), entry))
+        };
+        let listed = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>);
+        Ok(listed.map_err(|error| Flaw::unreadable(&error))?.into_iter().filter_map(entry).collect())
+    }
+
+    /// The names that lead from the top of the repository down to the store's folder. Outside one, the last `at_least`.
+    pub fn way_from_top(&self, at_least: usize) -> Vec<String> {
+        let folder = match self {
+            Self::Folder(folder) => Path::new(".").join(folder).canonicalize().unwrap_or_default(),
+            Self::Git(revision) => return revision.way_from_top(),
+        };
+        let depth =
+            folder.ancestors().position(|outer| outer.join(".git").exists()).unwrap_or(0).max(at_least);
+        let mut names: Vec<String> = folder
+            .ancestors()
+            .take(depth)
+            .filter_map(Path::file_name)
+            .map(|name| name.to_string_lossy().into())
+            .collect();
+        names.reverse();
+        names
+    }
+
     /// What to try for a path that names no file.
     pub fn advice(&self, path: &str) -> String {
         let (start, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
@@ -152,6 +202,10 @@ impl Content {
             Self::OnDisk(path) => Box::new(File::open(path).map_err(|error| Flaw::unreadable(&error))?),
             Self::InMemory(bytes) => Box::new(&bytes[..]),
         })
+    }
+
+    pub fn into_bytes(self) -> Result<Vec<u8>, Flaw> {
+        if let Self::InMemory(bytes) = self { Ok(bytes) } else { self.bytes().map(Cow::into_owned) }
     }
 
     pub fn bytes(&self) -> Result<Cow<'_, [u8]>, Flaw> {

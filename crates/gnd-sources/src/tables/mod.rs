@@ -69,6 +69,11 @@ impl<'a> Reader<'a> {
         Self { digests: Some(BTreeMap::new()), ..self }
     }
 
+    /// For files that something else has read.
+    pub fn add_digests(&mut self, more: &BTreeMap<String, String>) {
+        self.digests.iter_mut().for_each(|digests| digests.extend(more.clone()));
+    }
+
     /// Of the relative paths and contents of all that was read.
     pub fn digest(&self) -> String {
         let entries = self.digests.iter().flatten().map(|(path, digest)| format!("{digest} {path}\0"));

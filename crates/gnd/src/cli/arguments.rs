@@ -36,7 +36,7 @@ enum Command {
     /// Judge the facts of a rule file, or a population by the rules of a model
     #[command(after_help = EXIT_CODES, override_usage = "gnd check [OPTIONS] [RULES [DIR]]\n       gnd check [OPTIONS] <MODEL> <POPULATION>")]
     Check(Box<Check>),
-    /// Look at the tables in a folder, and write a gnd.yaml to review
+    /// Look at the code and tables in a folder, and write a gnd.yaml to review
     Init {
         /// The folder
         #[arg(default_value = ".")]

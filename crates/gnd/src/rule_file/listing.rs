@@ -6,11 +6,13 @@ use std::io::{self, Write};
 use clap::ValueEnum;
 use gnd_core::words::{is_unprintable, quoted};
 use gnd_core::{Diagnostic, Pool, Table, Value};
+use gnd_imports::Scanner;
 use gnd_report::Report;
 use gnd_rules::rule_file::FactsSpec;
 use gnd_sources::store::Store;
 use gnd_sources::tables::Reader;
 
+use super::gather::Gatherer;
 use super::loaded::Loaded;
 use crate::load::Parsed;
 use crate::pipeline::Job;
@@ -42,10 +44,14 @@ impl Listing {
             return None;
         };
         let (store, mut pool) = (Store::Folder(loaded.folder.clone()), Pool::default());
-        let mut reader = Reader::new(&store, &job.limits);
+        let mut gatherer = Gatherer {
+            store: &store,
+            reader: Reader::new(&store, &job.limits),
+            scanner: &Scanner::new(&loaded.folder, job.limits),
+        };
         let mut read = |spec: &FactsSpec| {
             issues.warnings.clear();
-            loaded.read(spec, &store, &mut reader, &mut pool, issues)
+            loaded.read(spec, &mut gatherer, &mut pool, issues).map(|gathered| gathered.read)
         };
         // Only the files can say which columns there are.
         let names = read(&spec.showing(&[]))?.names.unwrap_or_default();

@@ -7,11 +7,12 @@ use gnd_core::cell::Instant;
 use gnd_core::words::{nearest, quoted};
 use gnd_core::{Diagnostic, Diagnostics, Issue, Issues, Pool};
 use gnd_report::Report;
-use gnd_rules::rule_file::{FactsSpec, RuleFile};
+use gnd_rules::rule_file::{Code, FactsSpec, Language, RuleFile};
 use gnd_sources::Flaw;
 use gnd_sources::store::Store;
-use gnd_sources::tables::{Found, Read, Reader};
+use gnd_sources::tables::Found;
 
+use super::gather::{Gathered, Gatherer};
 use crate::load::Parsed;
 use crate::pipeline::Job;
 
@@ -62,14 +63,22 @@ impl Loaded {
     pub(super) fn read(
         &self,
         spec: &FactsSpec,
-        store: &Store,
-        reader: &mut Reader<'_>,
+        gatherer: &mut Gatherer<'_>,
         pool: &mut Pool,
         issues: &mut Issues,
-    ) -> Option<Read> {
-        let read = reader.read(spec, pool);
-        issues.warnings.extend(reader.warnings.drain(..).map(|found| issue(spec, found)));
-        let Some(read) = read.map_err(|found| issues.error(issue(spec, found))).ok()? else {
+    ) -> Option<Gathered> {
+        let (gathered, store) = (gatherer.gather(spec, pool), gatherer.store);
+        issues.warn_of(gatherer.reader.warnings.drain(..).map(|found| issue(spec, found)));
+        let gathered = gathered.map_err(|found| issues.error(issue(spec, found))).ok()?;
+        if let Some(code) = &spec.code {
+            let empty = gathered
+                .as_ref()
+                .and_then(|it| it.graph.as_ref())
+                .map_or((0..code.roots.len()).collect(), |graph| graph.empty_roots.clone());
+            issues.extend(self.placed(empty.iter().map(|&at| no_source(code, at, store))));
+            return gathered.filter(|_| empty.is_empty());
+        }
+        let Some(gathered) = gathered else {
             let error = Diagnostic::error(
                 "facts:no-file",
                 spec.path_span,
@@ -78,6 +87,7 @@ impl Loaded {
             issues.extend(self.placed([error.help(store.advice(&spec.path))]));
             return None;
         };
+        let read = &gathered.read;
         let names = || read.names.iter().flatten().map(String::as_str);
         let unknown = read.absent.iter().map(|&at| &spec.columns[at]).map(|column| {
             let message = format!("{} has no column {}", read.first_file, quoted(&column.name));
@@ -102,8 +112,26 @@ impl Loaded {
             error
         });
         issues.extend(self.placed(unknown));
-        read.absent.is_empty().then_some(read)
+        read.absent.is_empty().then_some(gathered)
     }
+}
+
+fn no_source(code: &Code, root: usize, store: &Store) -> Diagnostic {
+    let (path, span) = &code.roots[root];
+    let error = Diagnostic::error(
+        "imports:no-source",
+        *span,
+        format!("{} holds no {} source file", store.shown(path), code.language.key()),
+    );
+    let (folder, name) = path.trim_end_matches('/').rsplit_once('/').unwrap_or(("", path));
+    let neighbours = store.entries(folder).unwrap_or_default();
+    error.help(match nearest(name, neighbours.iter().map(|(name, _)| name.as_str())) {
+        Some(near) if near != name => format!("did you mean `{}`?", Path::new(folder).join(near).display()),
+        _ if code.language == Language::Rust => {
+            "name a folder with a Cargo.toml, from the rule file's folder".into()
+        }
+        _ => "name a folder, from the rule file's folder, and check `exclude` and `.gitignore`".to_owned(),
+    })
 }
 
 fn with_init_advice(mut issues: Issues, job: &Job) -> Issues {
@@ -112,7 +140,7 @@ fn with_init_advice(mut issues: Issues, job: &Job) -> Issues {
         .iter_mut()
         .filter(|issue| issue.code == "input:missing" && job.model.ends_with(super::NAME))
     {
-        issue.help = Some("`gnd init` writes one from the tables in a folder".into());
+        issue.help = Some("`gnd init` writes one from the code and tables in a folder".into());
     }
     issues
 }

@@ -1,9 +1,12 @@
 //! The commands on a rule file.
 
 mod check;
+mod earlier;
+mod gather;
 mod init;
 mod listing;
 mod loaded;
+mod renames;
 
 use std::path::{Path, PathBuf};
 

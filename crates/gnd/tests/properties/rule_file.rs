@@ -35,7 +35,12 @@ fn listed(table: &str, settings: &str, rules: &[&str]) -> Vec<Vec<String>> {
 }
 
 fn sorted(rows: impl Iterator<Item = Json>) -> Vec<String> {
-    let mut texts: Vec<String> = rows.map(|row| row.to_string()).collect();
+    let mut texts: Vec<String> = rows
+        .map(|mut row| {
+            row.sort_all_objects();
+            row.to_string()
+        })
+        .collect();
     texts.sort();
     texts
 }

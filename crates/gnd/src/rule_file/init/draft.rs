@@ -1,13 +1,17 @@
 //! Words the proposals as a commented rule file.
 
 use gnd_core::words::{counted, printable};
+use gnd_engine::Status;
+use gnd_report::Verdict;
+use gnd_rules::rule_file::Language;
 
+use super::code::Scanned;
 use super::propose::{Proposal, Proposed};
 use super::survey::{Survey, Surveyed, identifier, unused};
 use crate::rule_file::listing::json_text;
 
 const HEAD: &str = "\
-# Proposed by `gnd init`. Every rule here holds today, but some may do so by chance: delete those.
+# Proposed by `gnd init`. Every rule here that is not advisory holds today, but some may do so by chance: delete those.
 # Then add rules that do not hold yet. With `gnd check --baseline git:origin/main...` only new violations fail.
 # `gnd explain` lists the kinds of rule.
 version: 1";
@@ -24,11 +28,83 @@ fn list<'a>(items: impl Iterator<Item = &'a String>) -> String {
     format!("[{}]", items.map(|item| scalar(item)).collect::<Vec<_>>().join(", "))
 }
 
-pub(super) fn text(survey: &Survey, proposals: &[Proposal]) -> String {
-    let columns = |table: &Surveyed, positions: &[usize]| list(positions.iter().map(|&at| &table.names[at]));
-    let mut lines = vec![HEAD.to_owned(), "\nfacts:".into()];
-    for (table, Proposal { key, .. }) in survey.tables.iter().zip(proposals) {
-        let (spec, dialect) = (&table.spec, &table.spec.dialect);
+#[derive(Default)]
+pub(super) struct Draft {
+    facts: Vec<String>,
+    pub(super) rules: Vec<Rule>,
+    names: foldhash::HashSet<String>,
+}
+
+pub(super) struct Rule {
+    name: String,
+    keys: String,
+    /// How many rows break it today.
+    offenders: usize,
+}
+
+impl Draft {
+    pub(super) fn new(survey: &Survey, proposals: &[Proposal], code: &[Scanned]) -> Self {
+        let mut draft = Self::default();
+        for scanned in code {
+            let name = if code.len() == 1 { "imports" } else { scanned.language.key() };
+            draft.code(
+                &unused(name, |name| survey.tables.iter().any(|table| table.spec.name == name)),
+                scanned,
+            );
+        }
+        survey
+            .tables
+            .iter()
+            .zip(proposals)
+            .for_each(|(table, proposal)| draft.table(table, proposal, survey));
+        draft.facts.extend(survey.skipped.iter().map(|why| format!("  # skipped {}", printable(why))));
+        draft
+    }
+
+    fn rule(&mut self, facts: &str, suffix: &str, keys: &str) {
+        let name = unused(&format!("{facts}_{suffix}"), |name| self.names.contains(name));
+        self.names.insert(name.clone());
+        self.rules.push(Rule { name, keys: format!("in: {}, {keys}", scalar(facts)), offenders: 0 });
+    }
+
+    fn code(&mut self, name: &str, code: &Scanned) {
+        let roots = if let [root] = &code.roots[..] { scalar(root) } else { list(code.roots.iter()) };
+        self.facts.push(format!(
+            "  {name}:\n    {}: {roots} # {}",
+            code.language.key(),
+            counted(code.modules, "module", "modules")
+        ));
+        let exclude: Vec<String> = code
+            .exclude
+            .iter()
+            .map(|path| format!("/{}", path.replace(['[', ']', '{', '}', '*', '\\'], "?")))
+            .collect();
+        self.facts.extend(
+            (!exclude.is_empty())
+                .then(|| format!("    exclude: {} # these do not parse", list(exclude.iter()))),
+        );
+        let filter = if code.has_tests { ", where: kind <> 'test'" } else { "" };
+        // The modules of one crate commonly use each other.
+        if code.language != Language::Rust {
+            self.rule(name, "no_loops", "acyclic: true");
+        }
+        if let Some(between) = &code.between {
+            self.rule(
+                name,
+                "no_loops_between_parts",
+                &format!("acyclic: {{ between: {} }}{filter}", scalar(between)),
+            );
+        } else if code.language == Language::Rust {
+            self.rule(name, "no_loops", &format!("acyclic: true{filter}"));
+        }
+        if !code.layers.is_empty() {
+            self.rule(name, "layers", &format!("layers: {}{filter}", list(code.layers.iter())));
+        }
+    }
+
+    fn table(&mut self, table: &Surveyed, Proposal { key, rules }: &Proposal, survey: &Survey) {
+        let columns = |positions: &[usize]| list(positions.iter().map(|&at| &table.names[at]));
+        let (spec, dialect, lines) = (&table.spec, &table.spec.dialect, &mut self.facts);
         lines.push(format!("  {}:", scalar(&spec.name)));
         lines.push(format!(
             "    file: {} # {}",
@@ -45,19 +121,14 @@ pub(super) fn text(survey: &Survey, proposals: &[Proposal]) -> String {
                 "    # key: [] # no columns were found that tell its rows apart; name those that identify one"
                     .into()
             }
-            false => format!("    key: {}", columns(table, key)),
+            false => format!("    key: {}", columns(key)),
         });
         lines.extend(table.warnings.iter().map(|warning| format!("    # {}", printable(warning))));
-    }
-    lines.extend(survey.skipped.iter().map(|why| format!("  # skipped {}", printable(why))));
-    lines.push("\nrules:".into());
-    let mut taken = foldhash::HashSet::default();
-    for (table, Proposal { key, rules }) in survey.tables.iter().zip(proposals) {
         for rule in rules {
             let (suffix, kind) = match *rule {
-                Proposed::Unique => ("key".into(), format!("unique: {}", columns(table, key))),
+                Proposed::Unique => ("key".into(), format!("unique: {}", columns(key))),
                 Proposed::Required(ref filled) => {
-                    ("required".into(), format!("required: {}", columns(table, filled)))
+                    ("required".into(), format!("required: {}", columns(filled)))
                 }
                 Proposed::Reference { column, table: other, target } => {
                     let (name, other) = (&table.names[column], &survey.tables[other]);
@@ -68,10 +139,35 @@ pub(super) fn text(survey: &Survey, proposals: &[Proposal]) -> String {
                     )
                 }
             };
-            let name = unused(&format!("{}_{suffix}", table.spec.name), |name| taken.contains(name));
-            lines.push(format!("  {name}: {{ in: {}, {kind} }}", scalar(&table.spec.name)));
-            taken.insert(name);
+            self.rule(&spec.name, &suffix, &kind);
         }
     }
-    lines.join("\n") + "\n"
+
+    /// Makes the rules advisory that are broken, and returns how many they are. Those that could not be judged are dropped.
+    pub(super) fn soften(&mut self, verdicts: &[Verdict]) -> usize {
+        let mut findings = verdicts.iter().map(|verdict| &verdict.finding);
+        self.rules.retain_mut(|rule| {
+            let finding =
+                findings.next().filter(|finding| matches!(finding.status, Status::Held | Status::Broken));
+            finding
+                .inspect(|finding| rule.offenders = finding.parts.iter().map(|part| part.rows.len()).sum())
+                .is_some()
+        });
+        self.rules.iter().filter(|rule| rule.offenders > 0).count()
+    }
+
+    pub(super) fn text(&self) -> String {
+        let rule = |Rule { name, keys, offenders }: &Rule| match offenders {
+            0 => format!("  {name}: {{ {keys} }}\n"),
+            _ => format!(
+                "  # Broken by {} today. With a baseline it need not be advisory.\n  {name}: {{ {keys}, advisory: true }}\n",
+                counted(*offenders, "import", "imports")
+            ),
+        };
+        format!(
+            "{HEAD}\n\nfacts:\n{}\n\nrules:\n{}",
+            self.facts.join("\n"),
+            self.rules.iter().map(rule).collect::<String>()
+        )
+    }
 }

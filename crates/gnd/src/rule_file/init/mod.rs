@@ -1,5 +1,6 @@
-//! `gnd init`: writes a rule file of what already holds for the tables in a folder.
+//! `gnd init`: writes a rule file of what already holds for the code and tables in a folder.
 
+mod code;
 mod draft;
 mod propose;
 mod survey;
@@ -7,9 +8,13 @@ mod survey;
 use std::io::Write;
 use std::path::Path;
 
+use gnd_core::Source;
 use gnd_core::words::counted;
+use gnd_report::{Body, Verdict};
 
+use self::draft::Draft;
 use crate::cli::Refusal;
+use crate::load::Parsed;
 use crate::pipeline::Job;
 
 /// Returns the lines to print.
@@ -20,7 +25,7 @@ pub(crate) fn init(job: &Job) -> Result<Vec<String>, Refusal> {
     );
     let refuse = |message: String| Err(Refusal::ill_formed(message));
     if !folder.is_dir() {
-        return refuse(format!("{} is no folder; name the one that holds the tables", folder.display()));
+        return refuse(format!("{} is no folder; name the one that holds the project", folder.display()));
     }
     if let Some(taken) =
         super::NAMES.iter().map(|name| path.with_file_name(name)).find(|path| path.symlink_metadata().is_ok())
@@ -30,21 +35,46 @@ pub(crate) fn init(job: &Job) -> Result<Vec<String>, Refusal> {
             taken.display()
         ));
     }
-    let survey = survey::Survey::new(folder, &job.limits);
-    let proposals = propose::rules(&survey);
-    let mut lines: Vec<String> = survey.skipped.iter().map(|why| format!("skipped {why}")).collect();
-    let rules: usize = proposals.iter().map(|table| table.rules.len()).sum();
+    let code = code::survey(folder, &job.limits);
+    let survey =
+        survey::Survey::new(folder, &code.iter().flat_map(|it| &it.roots).collect::<Vec<_>>(), &job.limits);
+    let mut draft = Draft::new(&survey, &propose::rules(&survey), &code);
+    let (mut lines, rules): (Vec<String>, _) =
+        (survey.skipped.iter().map(|why| format!("skipped {why}")).collect(), draft.rules.len());
     if rules == 0 {
-        lines.push(format!("{} holds no table with rows to propose a rule for; gnd reads CSV, TSV, JSON, JSON Lines, Parquet, xlsx and SQLite", folder.display()));
+        lines.push(format!("{} holds no imports and no table with rows to propose a rule for; gnd reads Python, JavaScript, TypeScript, Rust, CSV, TSV, JSON, JSON Lines, Parquet, xlsx and SQLite", folder.display()));
         return Err(Refusal::ill_formed_for(lines));
     }
-    if let Err(error) = create(path, folder, &draft::text(&survey, &proposals)) {
+    let broken = if code.is_empty() { 0 } else { draft.soften(&judged(job, &draft.text())?) };
+    if let Err(error) = create(path, folder, &draft.text()) {
         return refuse(format!("cannot write {}: {error}; check the folder's permissions", path.display()));
     }
-    let (tables, rules) = (counted(survey.tables.len(), "table", "tables"), counted(rules, "rule", "rules"));
-    lines.push(format!("wrote {} with {tables} and {rules} that hold today", path.display()));
+    let sources =
+        [(code.len(), ["import graph", "import graphs"]), (survey.tables.len(), ["table", "tables"])];
+    let sources: Vec<String> = sources
+        .iter()
+        .filter(|(count, _)| *count > 0)
+        .map(|(count, [one, many])| counted(*count, one, many))
+        .collect();
+    let advisory =
+        if broken > 0 { format!(", beside {broken} advisory that do not yet") } else { String::new() };
+    lines.push(format!(
+        "wrote {} with {} and {} that hold today{advisory}",
+        path.display(),
+        sources.join(", "),
+        counted(draft.rules.len() - broken, "rule", "rules")
+    ));
     lines.push("delete those that hold only by chance, add your own, and run `gnd check`".into());
     Ok(lines)
+}
+
+/// What the draft's rules find today.
+fn judged(job: &Job, draft: &str) -> Result<Vec<Verdict>, Refusal> {
+    let mut report = job.report();
+    match super::run(job, Parsed::of(Source::new(super::NAME.into(), draft.into()), job), &mut report) {
+        Some(Body::Judged(judgement)) => Ok(judgement.verdicts),
+        _ => Err(report.issues.into()),
+    }
 }
 
 fn create(path: &Path, folder: &Path, text: &str) -> std::io::Result<()> {

@@ -9,7 +9,7 @@ use gnd_sources::store::Store;
 use gnd_sources::tables::{Found, Reader, is_table_file};
 
 /// Folders of other people's files, which a project does not always tell git to ignore.
-const FOREIGN: [&str; 5] = ["node_modules", "target", "venv", "site-packages", "__pycache__"];
+pub(super) const FOREIGN: [&str; 5] = ["node_modules", "target", "venv", "site-packages", "__pycache__"];
 /// Proposed as `missing` where they stand among numbers.
 const MARKERS: [&str; 10] = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "NaN", "nan", "\\N"];
 
@@ -28,14 +28,18 @@ pub(super) struct Surveyed {
 }
 
 impl Survey {
-    pub(super) fn new(folder: &Path, limits: &Limits) -> Self {
+    /// The files inside `code` are its fixtures and settings, and are left out.
+    pub(super) fn new(folder: &Path, code: &[&String], limits: &Limits) -> Self {
         let (store, mut survey) = (
             Store::Folder(folder.into()),
             Self { tables: Vec::new(), pool: Pool::default(), skipped: Vec::new() },
         );
         let reader = &mut Reader::new(&store, limits);
         let mut series = BTreeMap::<String, Vec<String>>::new();
-        files_under(folder).into_iter().for_each(|path| series.entry(glob_of(&path)).or_default().push(path));
+        files_under(folder)
+            .into_iter()
+            .filter(|path| !code.iter().any(|root| path.starts_with(&format!("{root}/"))))
+            .for_each(|path| series.entry(glob_of(&path)).or_default().push(path));
         for (glob, paths) in series {
             let is_a_series = paths.len() > 1 && store.list(&glob).is_ok_and(|found| found == paths);
             if !is_a_series || survey.add(FactsSpec::at(&name_of(&glob), &glob), reader).is_err() {
@@ -116,14 +120,15 @@ fn files_under(folder: &Path) -> Vec<String> {
         is_table_file(path) && !path.contains("~$") && !is_a_json_document(&folder.join(path))
     };
     let files = walk.build().flatten().filter(|entry| entry.path().is_file());
-    let mut paths: Vec<String> = files
-        .filter_map(|entry| {
-            Some(entry.path().strip_prefix(folder).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
-        })
-        .filter(is_table)
-        .collect();
+    let mut paths: Vec<String> =
+        files.filter_map(|entry| portable(entry.path(), folder)).filter(is_table).collect();
     paths.sort();
     paths
+}
+
+/// The path from `folder`, with `/`.
+pub(super) fn portable(path: &Path, folder: &Path) -> Option<String> {
+    Some(path.strip_prefix(folder).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"))
 }
 
 /// Whether it is one object, such as `package.json`, and so neither an array nor lines of rows.

@@ -1,0 +1,69 @@
+//! Import graphs, straight from source. Internal to `gnd`: nothing here is a stable interface.
+//!
+//! Nothing is executed or built. A folder and a commit are read through the same [`Store`].
+
+mod graph;
+mod javascript;
+mod nesting;
+mod python;
+mod rust;
+mod scan;
+mod tree;
+
+use std::sync::Arc;
+
+use gnd_core::Limits;
+use gnd_rules::rule_file::{Code, Language};
+use gnd_sources::Flaw;
+use gnd_sources::store::Store;
+
+pub use self::graph::{Edge, Graph, Kind, Node};
+use self::scan::{Cache, Scan};
+use self::tree::Tree;
+
+/// Parsers recurse, and so do the trees that they build when those are dropped. Only the part that is used takes memory.
+const STACK_BYTES: usize = 1 << 30;
+const MAX_THREADS: usize = 16;
+
+/// Remembers what it has parsed, so that a file which is the same in the head and the base is parsed once.
+pub struct Scanner {
+    limits: Limits,
+    /// The name of the head's folder, which may be that of a Python package.
+    folder_name: String,
+    python: Cache<Vec<python::Import>>,
+    javascript: Cache<Vec<javascript::Import>>,
+    rust: Cache<rust::Module>,
+}
+
+impl Scanner {
+    pub fn new(folder: &std::path::Path, limits: Limits) -> Self {
+        let whole = std::path::Path::new(".").join(folder).canonicalize().unwrap_or_default();
+        let (folder_name, (python, javascript, rust)) =
+            (whole.file_name().unwrap_or_default().to_string_lossy().into(), Default::default());
+        Self { limits, folder_name, python, javascript, rust }
+    }
+
+    /// An error is a path from the store's folder, and its flaw.
+    pub fn scan(&self, code: &Code, store: &Store) -> Result<Graph, (String, Flaw)> {
+        let threads = rayon::ThreadPoolBuilder::new()
+            .num_threads(rayon::current_num_threads().min(MAX_THREADS))
+            .stack_size(STACK_BYTES)
+            .build();
+        let threads = threads.map_err(|error| {
+            let help = "lower --threads, or raise the limit on virtual memory";
+            (
+                String::new(),
+                Flaw::new("input:unreadable", format!("cannot start the threads that parse: {error}"), help),
+            )
+        })?;
+        threads.install(|| {
+            let mut scan = Scan::new(Arc::new(Tree::new(store, code, self.limits.file_bytes)), code);
+            match code.language {
+                Language::Python => python::scan(&mut scan, &self.python, &self.folder_name),
+                Language::JavaScript => javascript::scan(&mut scan, &self.javascript),
+                Language::Rust => rust::scan(&mut scan, &self.rust),
+            }
+            scan.finish()
+        })
+    }
+}

@@ -1,0 +1,196 @@
+//! The packages of a Cargo workspace, from its manifests alone.
+
+use std::collections::BTreeSet;
+
+use globset::GlobBuilder;
+use toml::{Table, Value};
+
+use crate::Kind;
+use crate::scan::{Lines, Scan, unparsed};
+use crate::tree::{ancestors, below, child, joined, split};
+
+const MANIFEST: &str = "Cargo.toml";
+
+pub(super) struct Package {
+    pub(super) folder: String,
+    pub(super) is_2015: bool,
+    /// Each is a crate's name and its root file.
+    pub(super) library: Option<(String, String)>,
+    pub(super) binaries: Vec<(String, String)>,
+    pub(super) dependencies: Vec<Dependency>,
+}
+
+pub(super) struct Dependency {
+    /// As code spells it, unless it is a library that names itself otherwise.
+    pub(super) name: String,
+    pub(super) is_renamed: bool,
+    pub(super) folder: Option<String>,
+    pub(super) kind: Kind,
+    pub(super) line: u32,
+}
+
+impl Package {
+    pub(super) fn manifest(&self) -> String {
+        child(&self.folder, MANIFEST)
+    }
+}
+
+fn read(scan: &mut Scan, folder: &str) -> Option<(Value, String)> {
+    let path = Some(child(folder, MANIFEST)).filter(|path| scan.tree.is_file(path))?;
+    let parsed = scan.tree.text(&path).and_then(|text| match text.parse::<Table>() {
+        Ok(table) => Ok((Value::Table(table), text)),
+        Err(error) => Err(unparsed(
+            Lines::new(text.as_bytes()).at(error.span().map_or(0, |span| span.start)),
+            error.message(),
+        )),
+    });
+    parsed.map_err(|flaw| scan.fail(&path, flaw)).ok()
+}
+
+fn at<'v>(value: &'v Value, keys: &[&str]) -> Option<&'v Value> {
+    keys.iter().try_fold(value, |value, key| value.get(key))
+}
+
+fn texts<'v>(value: &'v Value, keys: &[&str]) -> impl Iterator<Item = &'v str> + use<'v> {
+    at(value, keys).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
+}
+
+/// The packages at or under the scanned paths: those that a workspace lists, and those that they depend on by path.
+pub(super) fn packages(scan: &mut Scan) -> Vec<Package> {
+    let tree = scan.tree.clone();
+    let roots: Vec<&str> =
+        tree.roots.iter().map(|root| if split(root).1 == MANIFEST { split(root).0 } else { root }).collect();
+    let mut pending = Vec::new();
+    for &root in &roots {
+        let manifests = || {
+            tree.files_under(root, |folder| split(folder).1 != "target")
+                .into_iter()
+                .filter(|path| split(path).1 == MANIFEST)
+                .map(|path| split(&path).0.to_owned())
+        };
+        let Some((manifest, _)) = read(scan, root) else {
+            // A plain folder, such as `crates`.
+            let found: Vec<String> = manifests().collect();
+            pending.extend(
+                found
+                    .iter()
+                    .filter(|folder| {
+                        !ancestors(folder).skip(1).any(|outer| found.iter().any(|other| other == outer))
+                    })
+                    .cloned(),
+            );
+            continue;
+        };
+        pending.push(root.to_owned());
+        let glob = |member| GlobBuilder::new(&joined(root, member)?).literal_separator(true).build().ok();
+        let members = globset::GlobSet::new(texts(&manifest, &["workspace", "members"]).filter_map(glob))
+            .unwrap_or_default();
+        let is_left_out = |folder: &str| {
+            texts(&manifest, &["workspace", "exclude"])
+                .filter_map(|path| joined(root, path))
+                .any(|path| below(&path, folder).is_some())
+        };
+        if !members.is_empty() {
+            pending.extend(manifests().filter(|folder| members.is_match(folder) && !is_left_out(folder)));
+        }
+    }
+    let (mut seen, mut packages) = (BTreeSet::new(), Vec::new());
+    while let Some(folder) = pending.pop() {
+        let is_wanted = roots.iter().any(|root| below(root, &folder).is_some())
+            && !scan.is_excluded(&child(&folder, MANIFEST));
+        if is_wanted
+            && seen.insert(folder.clone())
+            && let Some(package) = package(scan, folder)
+        {
+            pending.extend(package.dependencies.iter().filter_map(|dependency| dependency.folder.clone()));
+            packages.push(package);
+        }
+    }
+    packages.sort_by(|one, other| one.folder.cmp(&other.folder));
+    packages
+}
+
+fn package(scan: &mut Scan, folder: String) -> Option<Package> {
+    let (manifest, text) = read(scan, &folder)?;
+    let name = at(&manifest, &["package", "name"])?.as_str()?;
+    let workspace =
+        ancestors(&folder).find_map(|outer| Some((outer, read(scan, outer)?.0.get("workspace")?.clone())));
+    let (tree, identifier) = (&scan.tree, |name: &str| name.replace('-', "_"));
+    let file = |path: &str| joined(&folder, path).filter(|path| tree.is_file(path));
+    let setting = |table: Option<&Value>, key: &str| table?.get(key)?.as_str().map(str::to_owned);
+
+    let library = file(&setting(manifest.get("lib"), "path").unwrap_or("src/lib.rs".into()));
+    let library =
+        library.map(|path| (identifier(&setting(manifest.get("lib"), "name").unwrap_or(name.into())), path));
+    let usual =
+        |bin: &str| file(&format!("src/bin/{bin}.rs")).or_else(|| file(&format!("src/bin/{bin}/main.rs")));
+    let declared = manifest.get("bin").and_then(Value::as_array).into_iter().flatten().filter_map(|bin| {
+        let bin_name = setting(Some(bin), "name")?;
+        Some((
+            identifier(&bin_name),
+            setting(Some(bin), "path")
+                .map_or_else(|| usual(&bin_name).or_else(|| file("src/main.rs")), |path| file(&path))?,
+        ))
+    });
+    let mut binaries: Vec<(String, String)> = declared.collect();
+    if at(&manifest, &["package", "autobins"]).and_then(Value::as_bool) != Some(false) {
+        let listed = tree.folder(&child(&folder, "src/bin"));
+        let found = listed
+            .entries
+            .keys()
+            .map(|entry| entry.trim_end_matches(".rs"))
+            .filter_map(|bin| Some((identifier(bin), usual(bin)?)));
+        for found in file("src/main.rs").map(|path| (identifier(name), path)).into_iter().chain(found) {
+            binaries.extend(
+                binaries.iter().all(|known| known.0 != found.0 && known.1 != found.1).then_some(found),
+            );
+        }
+    }
+
+    let platforms = manifest.get("target").and_then(Value::as_table).into_iter().flat_map(Table::values);
+    let mut dependencies = Vec::new();
+    for section in [&manifest].into_iter().chain(platforms) {
+        for (list, kind) in
+            [("dependencies", Kind::Top), ("build-dependencies", Kind::Top), ("dev-dependencies", Kind::Test)]
+        {
+            for (key, own) in section
+                .get(list)
+                .or(section.get(list.replace('-', "_")))
+                .and_then(Value::as_table)
+                .into_iter()
+                .flatten()
+            {
+                let inherited = workspace.as_ref().filter(|_| own.get("workspace").is_some());
+                let (base, details) = inherited
+                    .and_then(|(base, workspace)| Some((*base, at(workspace, &["dependencies", key])?)))
+                    .unwrap_or((&folder, own));
+                let folder = setting(Some(details), "path").and_then(|path| joined(base, &path));
+                dependencies.push(Dependency {
+                    name: identifier(key),
+                    is_renamed: details.get("package").is_some(),
+                    folder,
+                    kind,
+                    line: line_of(&text, list, key),
+                });
+            }
+        }
+    }
+    let is_2015 =
+        at(&manifest, &["package", "edition"]).is_none_or(|edition| edition.as_str() == Some("2015"));
+    Some(Package { is_2015, library, binaries, dependencies, folder })
+}
+
+/// The line that names `key` under a heading for `list`.
+fn line_of(text: &str, list: &str, key: &str) -> u32 {
+    let mut is_in_the_list = false;
+    let names_it = |line: &str| {
+        let words: Vec<&str> =
+            line.split(['[', ']', '.', '=', ' ', '\t', '"']).filter(|word| !word.is_empty()).collect();
+        if line.trim_start().starts_with('[') {
+            is_in_the_list = words.last() == Some(&list) && words[0] != "workspace";
+            return words.ends_with(&[list, key]);
+        }
+        is_in_the_list && words.first() == Some(&key)
+    };
+    text.lines().position(names_it).map_or(1, |at| at as u32 + 1)
+}

@@ -1,0 +1,185 @@
+//! What the scanners of all languages share: the files, parsing them in parallel, and gathering the graph.
+
+use std::sync::{Arc, Mutex};
+
+use foldhash::{HashMap, HashSet};
+use globset::GlobSet;
+use gnd_core::words::quoted;
+use gnd_rules::rule_file::Code;
+use gnd_sources::Flaw;
+use rayon::prelude::*;
+
+use crate::tree::{Tree, below, locked};
+use crate::{Edge, Graph, Kind, Node};
+
+/// By a file's extension and digest.
+pub(crate) type Cache<T> = Mutex<HashMap<(String, String), Result<Arc<T>, Flaw>>>;
+
+pub(crate) struct Scan {
+    pub(crate) tree: Arc<Tree>,
+    exclude: GlobSet,
+    graph: Graph,
+    /// The sources, parsed or not.
+    sources: Vec<String>,
+}
+
+/// A module that imports are written in.
+pub(crate) struct Importer {
+    name: Arc<str>,
+    file: Arc<str>,
+}
+
+/// Where an import leads.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Target {
+    Inside(String),
+    Outside(String),
+    /// Into the scanned code, where there is no such thing. This is the import as it is written.
+    Missing(String),
+}
+
+pub(crate) fn unparsed(line: u32, cause: impl std::fmt::Display) -> Flaw {
+    let message = format!("this file does not parse, so its imports are unknown: {cause}");
+    Flaw::new("imports:unparsed", message, "mend it, or list it in `exclude`").at(line)
+}
+
+/// Turns offsets into lines.
+pub(crate) struct Lines(Vec<usize>);
+
+impl Lines {
+    pub(crate) fn new(bytes: &[u8]) -> Self {
+        Self(
+            memchr::memchr2_iter(b'\n', b'\r', bytes)
+                .filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'))
+                .collect(),
+        )
+    }
+
+    pub(crate) fn at(&self, offset: usize) -> u32 {
+        self.0.partition_point(|&end| end < offset) as u32 + 1
+    }
+}
+
+pub(crate) fn utf8<'b>(bytes: &'b [u8], cause: &str) -> Result<&'b str, Flaw> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    str::from_utf8(bytes).map_err(|error| unparsed(Lines::new(bytes).at(error.valid_up_to()), cause))
+}
+
+impl Scan {
+    pub(crate) fn new(tree: Arc<Tree>, code: &Code) -> Self {
+        Self { tree, exclude: code.exclude.clone(), graph: Graph::default(), sources: Vec::new() }
+    }
+
+    /// A glob may start from the rule file's folder, or from a scanned path.
+    pub(crate) fn is_excluded(&self, path: &str) -> bool {
+        let from_roots = || self.tree.roots.iter().filter_map(|root| below(root, path));
+        !self.exclude.is_empty()
+            && (self.exclude.is_match(self.tree.relative(path))
+                || from_roots().any(|rest| self.exclude.is_match(rest)))
+    }
+
+    /// For each file, what `parse` makes of its extension and bytes. One that does not parse is noted.
+    pub(crate) fn parse_all<T: Send + Sync>(
+        &mut self,
+        files: &[&str],
+        cache: &Cache<T>,
+        parse: impl Fn(&str, &[u8]) -> Result<T, Flaw> + Sync,
+    ) -> Vec<Option<Arc<T>>> {
+        let one = |path: &&str| {
+            let (bytes, digest) = self.tree.read(path)?;
+            let key = (crate::tree::split(path).1.split_once('.').unwrap_or_default().1.to_owned(), digest);
+            let known = locked(cache).get(&key).cloned();
+            known.unwrap_or_else(|| {
+                let parsed = parse(&key.0, &bytes).map(Arc::new);
+                locked(cache).insert(key, parsed.clone());
+                parsed
+            })
+        };
+        let parsed: Vec<Result<Arc<T>, Flaw>> = files.par_iter().with_max_len(1).map(one).collect();
+        self.sources.extend(files.iter().map(|&path| path.to_owned()));
+        parsed
+            .into_iter()
+            .zip(files)
+            .map(|(parsed, path)| parsed.map_err(|flaw| self.fail(path, flaw)).ok())
+            .collect()
+    }
+
+    /// Notes a file without which the graph is not whole.
+    pub(crate) fn fail(&mut self, path: &str, flaw: Flaw) {
+        self.sources.push(path.into());
+        self.graph.unparsed.push((self.tree.relative(path), flaw));
+    }
+
+    pub(crate) fn importer(&self, name: &str, path: &str) -> Importer {
+        Importer { name: name.into(), file: self.tree.relative(path).into() }
+    }
+
+    pub(crate) fn node(&mut self, name: &str, path: &str, within_file: &str) -> Importer {
+        let importer = self.importer(name, path);
+        self.graph.nodes.push(Node {
+            name: name.into(),
+            file: importer.file.clone(),
+            within_file: within_file.into(),
+        });
+        importer
+    }
+
+    pub(crate) fn import(&mut self, importer: &Importer, target: Target, kind: Kind, line: u32) {
+        let (to, is_external) = match target {
+            Target::Inside(name) => (name, false),
+            Target::Outside(name) => (name, true),
+            Target::Missing(written) => {
+                let message = format!("{} points into the scanned code, and finds nothing", quoted(&written));
+                let flaw = Flaw::new(
+                    "imports:unresolved",
+                    message,
+                    "correct it or, if the file is generated, list that in `exclude`",
+                )
+                .at(line);
+                return self.graph.warnings.push((importer.file.to_string(), flaw));
+            }
+        };
+        self.graph.edges.push(Edge {
+            from: importer.name.clone(),
+            to,
+            kind,
+            is_external,
+            file: importer.file.clone(),
+            line,
+        });
+    }
+
+    pub(crate) fn finish(self) -> Result<Graph, (String, Flaw)> {
+        let Self { tree, mut graph, sources, .. } = self;
+        let mut seen = HashSet::default();
+        graph.nodes.retain(|node| seen.insert(node.name.clone()));
+        graph.edges.sort_by(|one, other| {
+            (&one.from, &one.to, one.kind, &one.file, one.line).cmp(&(
+                &other.from,
+                &other.to,
+                other.kind,
+                &other.file,
+                other.line,
+            ))
+        });
+        graph.edges.dedup_by(|later, first| {
+            (&later.from, &later.to, later.kind) == (&first.from, &first.to, first.kind)
+        });
+        graph.edges.sort_by(|one, other| {
+            (&one.from, &one.file, one.line).cmp(&(&other.from, &other.file, other.line))
+        });
+        for flaws in [&mut graph.warnings, &mut graph.unparsed] {
+            flaws.sort_by(|one, other| {
+                (&one.0, one.1.line, &one.1.message).cmp(&(&other.0, other.1.line, &other.1.message))
+            });
+            flaws.dedup_by(|later, first| (&later.0, &later.1.message) == (&first.0, &first.1.message));
+        }
+        let is_empty = |root: &str| {
+            sources
+                .iter()
+                .all(|path| below(root.trim_end_matches("Cargo.toml").trim_end_matches('/'), path).is_none())
+        };
+        graph.empty_roots = (0..tree.roots.len()).filter(|&at| is_empty(&tree.roots[at])).collect();
+        Ok(Graph { digests: tree.digests()?, ..graph })
+    }
+}

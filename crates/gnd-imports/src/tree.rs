@@ -1,0 +1,197 @@
+//! The files of a project as git would see them: without those that `.gitignore` names, and so the same in a folder
+//! as in a commit. Paths here are from the *top*: the repository's, or else the highest folder that the scan names.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use foldhash::HashMap;
+use gnd_rules::rule_file::Code;
+use gnd_sources::Flaw;
+use gnd_sources::store::{Entry, Store};
+use ignore::gitignore::{Gitignore, GitignoreBuilder};
+
+pub(crate) struct Tree {
+    store: Store,
+    /// From the top down to the store's folder.
+    prefix: Vec<String>,
+    /// What the rule file names. It is seen even if it is ignored.
+    pub(crate) roots: Vec<String>,
+    file_bytes: u64,
+    folders: Mutex<HashMap<String, Arc<Folder>>>,
+    digests: Mutex<BTreeMap<String, String>>,
+    /// The first folder that could not be listed.
+    failure: Mutex<Option<(String, Flaw)>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Folder {
+    pub(crate) entries: BTreeMap<String, Entry>,
+    /// Each `.gitignore` that applies, innermost last, with the length of its folder's path.
+    ignores: Vec<Arc<(usize, Gitignore)>>,
+}
+
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// A path's folder and its name.
+pub(crate) fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+/// `None` if it leads above the top.
+pub(crate) fn joined(folder: &str, path: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(path.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop()?,
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+pub(crate) fn child(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
+}
+
+/// The rest of `path`, if it is `folder` or lies in it.
+pub(crate) fn below<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
+    let rest = path.strip_prefix(folder)?;
+    if folder.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+}
+
+/// `path`, then its folder, and so on up to the top.
+pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| split(path).0))
+}
+
+impl Tree {
+    pub(crate) fn new(store: &Store, code: &Code, file_bytes: u64) -> Self {
+        let ups =
+            code.roots.iter().map(|(root, _)| root.split('/').filter(|part| *part == "..").count()).max();
+        let prefix = store.way_from_top(ups.unwrap_or(0));
+        // No folder has a NUL in its name, so a root above the top holds nothing.
+        let roots = code
+            .roots
+            .iter()
+            .map(|(root, _)| joined(&prefix.join("/"), root).unwrap_or("\0".into()))
+            .collect();
+        let (folders, digests, failure) = Default::default();
+        Self { store: store.clone(), prefix, roots, file_bytes, folders, digests, failure }
+    }
+
+    /// The path from the store's folder.
+    pub(crate) fn relative(&self, path: &str) -> String {
+        let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
+        let shared = self.prefix.iter().zip(&parts).take_while(|(own, part)| own == *part).count();
+        [&vec![".."; self.prefix.len() - shared][..], &parts[shared..]].concat().join("/")
+    }
+
+    pub(crate) fn is_own_folder(&self, path: &str) -> bool {
+        path == self.prefix.join("/")
+    }
+
+    pub(crate) fn entry(&self, path: &str) -> Option<Entry> {
+        let (folder, name) = split(path);
+        if path.is_empty() { Some(Entry::Folder) } else { self.folder(folder).entries.get(name).copied() }
+    }
+
+    pub(crate) fn is_file(&self, path: &str) -> bool {
+        self.entry(path) == Some(Entry::File)
+    }
+
+    /// Empty if there is none.
+    pub(crate) fn folder(&self, path: &str) -> Arc<Folder> {
+        if let Some(known) = locked(&self.folders).get(path) {
+            return known.clone();
+        }
+        let (above, name) = split(path);
+        let parent = (!path.is_empty()).then(|| self.folder(above));
+        let folder = match parent {
+            Some(parent) if matches!(parent.entries.get(name), None | Some(Entry::File)) => {
+                return Arc::default();
+            }
+            // What was asked for by name is not hidden by the rules that ignore all of it.
+            Some(parent) if !is_ignored(&parent.ignores, path, true) => {
+                self.list(path, parent.ignores.clone())
+            }
+            _ => self.list(path, Vec::new()),
+        };
+        locked(&self.folders).entry(path.into()).or_insert(Arc::new(folder)).clone()
+    }
+
+    fn list(&self, path: &str, mut ignores: Vec<Arc<(usize, Gitignore)>>) -> Folder {
+        let relative = self.relative(path);
+        let listed = self.store.entries(&relative).unwrap_or_else(|flaw| {
+            locked(&self.failure).get_or_insert((relative.clone(), flaw));
+            Vec::new()
+        });
+        if listed.iter().any(|(name, entry)| name == ".gitignore" && *entry == Entry::File) {
+            let (mut builder, text) =
+                (GitignoreBuilder::new(""), self.bytes(&child(&relative, ".gitignore")).unwrap_or_default());
+            String::from_utf8_lossy(&text)
+                .trim_start_matches('\u{feff}')
+                .lines()
+                .for_each(|line| _ = builder.add_line(None, line));
+            ignores.extend(
+                builder.build().map(|rules| Arc::new((path.len() + usize::from(!path.is_empty()), rules))),
+            );
+        }
+        let is_seen = |(name, entry): &(String, Entry)| {
+            let whole = child(path, name);
+            self.roots.iter().any(|root| below(&whole, root).is_some())
+                || name != "node_modules"
+                    && name != ".git"
+                    && !is_ignored(&ignores, &whole, *entry != Entry::File)
+        };
+        Folder { entries: listed.into_iter().filter(is_seen).collect(), ignores }
+    }
+
+    fn bytes(&self, relative: &str) -> Result<Vec<u8>, Flaw> {
+        self.store.open(relative, self.file_bytes)?.into_bytes()
+    }
+
+    /// The bytes of a file, and their digest.
+    pub(crate) fn read(&self, path: &str) -> Result<(Vec<u8>, String), Flaw> {
+        let relative = self.relative(path);
+        let bytes = self.bytes(&relative)?;
+        let digest = gnd_core::sha256_hex(&bytes);
+        locked(&self.digests).insert(relative, digest.clone());
+        Ok((bytes, digest))
+    }
+
+    pub(crate) fn text(&self, path: &str) -> Result<String, Flaw> {
+        self.read(path)
+            .map(|(bytes, _)| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into())
+    }
+
+    /// The sorted files at or under `root`, without hidden ones. Links to folders are not followed, so no loop is.
+    pub(crate) fn files_under(&self, root: &str, is_entered: impl Fn(&str) -> bool) -> Vec<String> {
+        let (mut files, mut pending) =
+            (Vec::from_iter(self.is_file(root).then(|| root.to_owned())), vec![root.to_owned()]);
+        while let Some(folder) = pending.pop() {
+            for (name, entry) in
+                self.folder(&folder).entries.iter().filter(|(name, _)| !name.starts_with('.'))
+            {
+                match (child(&folder, name), entry) {
+                    (path, Entry::File) => files.push(path),
+                    (path, Entry::Folder) if is_entered(&path) => pending.push(path),
+                    _ => {}
+                }
+            }
+        }
+        files.sort();
+        files
+    }
+
+    pub(crate) fn digests(&self) -> Result<BTreeMap<String, String>, (String, Flaw)> {
+        locked(&self.failure).take().map_or_else(|| Ok(std::mem::take(&mut *locked(&self.digests))), Err)
+    }
+}
+
+fn is_ignored(ignores: &[Arc<(usize, Gitignore)>], path: &str, is_folder: bool) -> bool {
+    let mut verdicts = ignores.iter().rev().map(|rules| rules.1.matched(&path[rules.0..], is_folder));
+    verdicts.find(|verdict| !verdict.is_none()).is_some_and(|verdict| verdict.is_ignore())
+}

@@ -1,0 +1,180 @@
+//! The base of a rule file: the same facts as they were, and what today's rules find in them.
+
+use std::collections::HashSet;
+use std::path::{Component, Path, PathBuf};
+
+use foldhash::HashMap;
+use gnd_core::words::{listed, quoted};
+use gnd_core::{Diagnostic, Issues, Pool, Table, Value};
+use gnd_engine::{Finding, RulePlan, Status, renamed, subjects_of};
+use gnd_imports::Scanner;
+use gnd_report::Baseline;
+use gnd_rules::rule_file::{Declared, FactsSpec};
+use gnd_sources::store::Store;
+use gnd_sources::tables::Reader;
+
+use super::check::State;
+use super::gather::{Gathered, Gatherer};
+use super::loaded::{Loaded, issue};
+use super::renames;
+use crate::base;
+use crate::pipeline::Job;
+
+pub(super) struct Base {
+    pub(super) state: State,
+    pub(super) description: Baseline,
+    /// The columns that it lacks, each with the position of its facts.
+    absent: HashSet<(usize, usize)>,
+    /// For each of the facts, what their renamed modules are called in the head.
+    renames: Vec<HashMap<Value, Value>>,
+}
+
+/// What one rule found in the base, in the names of the head.
+pub(super) struct Earlier {
+    pub(super) finding: Finding,
+    /// For a rule against loops, every edge that it judged.
+    pub(super) edges: Option<Table>,
+}
+
+/// Whether `path` leaves both folders for one place, so that the base would be compared with itself.
+fn is_shared(path: &str, head: &Path, base: &Store) -> bool {
+    let ups: PathBuf = Path::new(path)
+        .components()
+        .take_while(|part| matches!(part, Component::CurDir | Component::ParentDir))
+        .collect();
+    let is_same = |base: &Path, ups: &Path| {
+        let [head, base] =
+            [head, base].map(|folder| Path::new(".").join(folder).join(ups).canonicalize().ok());
+        head == base
+    };
+    Path::new(path).is_absolute()
+        || matches!(base, Store::Folder(base) if is_same(base, &ups) && !is_same(base, Path::new("")))
+}
+
+/// What the base lacks of some facts, in words.
+fn lack(spec: &FactsSpec, gathered: Option<&Gathered>, store: &Store) -> Option<String> {
+    let Some(Gathered { read, .. }) = gathered else {
+        return Some(format!("the base lacks {}", store.shown(&spec.path)));
+    };
+    let columns = listed(read.absent.iter().map(|&at| quoted(&spec.columns[at].name)), "and");
+    (!columns.is_empty()).then(|| format!("{} lacks {columns}", read.first_file))
+}
+
+impl Base {
+    pub(super) fn read(
+        job: &Job,
+        loaded: &Loaded,
+        (head, scanner): (&[Gathered], &Scanner),
+        pool: &mut Pool,
+        issues: &mut Issues,
+    ) -> Option<Self> {
+        let given = job.baseline.as_deref()?;
+        let store = base::store(given, &loaded.folder).map_err(|found| issues.extend(found)).ok()?;
+        let mut gatherer =
+            Gatherer { store: &store, reader: Reader::new(&store, &job.limits).with_digest(), scanner };
+        let moved = match &store {
+            Store::Git(revision) if head.iter().any(|it| it.graph.is_some()) => Some(
+                revision
+                    .renames()
+                    .map_err(|flaw| issues.error(flaw.into_issue(&given.display().to_string(), "$")))
+                    .ok()?,
+            ),
+            _ => None,
+        };
+        let (mut state, mut absent, mut renames) = (State::default(), HashSet::new(), Vec::new());
+        for (at, spec) in loaded.file.facts.iter().enumerate() {
+            let gathered = match gatherer.gather(spec, pool) {
+                Err((_, flaw)) if flaw.code == "facts:unknown-part" => None,
+                Err(found) => {
+                    issues.error(issue(spec, found));
+                    continue;
+                }
+                Ok(gathered) => gathered,
+            };
+            // The base's own broken imports are nobody's to mend.
+            let warnings =
+                gatherer.reader.warnings.drain(..).filter(|(_, flaw)| flaw.code != "imports:unresolved");
+            issues.warn_of(warnings.map(|found| issue(spec, found)));
+            let has_no_past = gathered.is_some() && is_shared(&spec.path, &loaded.folder, &store);
+            let lack = if has_no_past {
+                Some("this path leads to the same files from the base".into())
+            } else {
+                lack(spec, gathered.as_ref(), &store)
+            };
+            issues.extend(loaded.placed(lack.map(|what| {
+                Diagnostic::warning(
+                    "baseline:lacks",
+                    spec.path_span,
+                    format!("{what}, so the violations there are all new"),
+                )
+                .help("if that is not expected, check the path and --baseline")
+            })));
+            let gathered = gathered.filter(|_| !has_no_past);
+            let graphs = gathered.as_ref().and_then(|it| it.graph.as_ref()).zip(head[at].graph.as_ref());
+            renames.push(
+                graphs
+                    .zip(moved.as_ref())
+                    .map(|((base, head), moved)| renames::followed(base, head, moved, pool))
+                    .unwrap_or_default(),
+            );
+            let lacking =
+                gathered.as_ref().map_or((0..spec.columns.len()).collect(), |it| it.read.absent.clone());
+            absent.extend(lacking.into_iter().map(|column| (at, column)));
+            state.add(spec, gathered.as_ref(), pool);
+        }
+        let description =
+            Baseline { population: given.display().to_string(), sha256: gatherer.reader.digest() };
+        (issues.error_total == 0).then_some(Self { state, description, absent, renames })
+    }
+
+    /// Says how the facts shrank, if by more than `max_shrink`. That, or without one losing over half, is also a warning.
+    pub(super) fn shrinkage(
+        &self,
+        at: usize,
+        head: &State,
+        loaded: &Loaded,
+        issues: &mut Issues,
+    ) -> Option<String> {
+        let (spec, [before, now]) =
+            (&loaded.file.facts[at], [&self.state, head].map(|state| state.facts.0[at].rows.len()));
+        if before.saturating_sub(now) as f64 * 100.0 <= spec.max_shrink.unwrap_or(50.0) * before as f64 {
+            return None;
+        }
+        let loss = format!("{} shrank from {before} rows to {now}", spec.name);
+        let guard = if spec.max_shrink.is_none() { "; `max_shrink` makes such a loss fail" } else { "" };
+        let warning = Diagnostic::warning("facts:shrank", spec.path_span, loss.clone());
+        issues.extend(loaded.placed([warning.help(format!("check that the export is whole{guard}"))]));
+        spec.max_shrink.map(|limit| format!("{loss}, by more than its `max_shrink` of {limit}%"))
+    }
+
+    fn gives_keys(&self, rule: &Declared) -> bool {
+        rule.has_baseline && !rule.reads.iter().any(|column| self.absent.contains(column))
+    }
+
+    /// One for each rule.
+    pub(super) fn findings(&self, job: &Job, loaded: &Loaded, pool: &mut Pool) -> Vec<Earlier> {
+        let (rules, mut side) = (&loaded.file.rules, self.state.side(loaded, pool));
+        let plans: Vec<Option<RulePlan>> =
+            rules.iter().map(|rule| self.gives_keys(rule).then(|| rule.for_base(&mut side))).collect();
+        let (world, findings) = self.state.judge(job, plans.iter().flatten().collect(), pool);
+        let mut findings = findings.into_iter();
+        let earlier = |(rule, plan): (&Declared, &Option<RulePlan>)| {
+            let Some((plan, mut finding)) = plan.as_ref().and_then(|plan| Some((plan, findings.next()?)))
+            else {
+                return Earlier {
+                    finding: Finding { status: Status::Held, subjects: 0, parts: Vec::new() },
+                    edges: None,
+                };
+            };
+            let names = &self.renames[rule.facts];
+            finding.parts.iter_mut().for_each(|part| part.rows = renamed(&part.rows, names));
+            let is_about_loops = plan.offences.iter().any(|offence| offence.layout.loop_ends.is_some());
+            let edges = is_about_loops
+                .then(|| subjects_of(plan, &world, pool))
+                .flatten()
+                .map(|edges| renamed(&edges, names));
+            Earlier { finding, edges }
+        };
+        rules.iter().zip(&plans).map(earlier).collect()
+    }
+}

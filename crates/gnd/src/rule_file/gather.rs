@@ -1,0 +1,55 @@
+//! Reads any facts of a rule file from one store: tables through their readers, and source code through its scanner.
+
+use gnd_core::{Pool, Value};
+use gnd_imports::{Graph, Scanner};
+use gnd_rules::rule_file::{Code, FactsSpec};
+use gnd_sources::store::Store;
+use gnd_sources::tables::{Found, Read, Reader};
+
+pub(super) struct Gatherer<'a> {
+    pub(super) store: &'a Store,
+    pub(super) reader: Reader<'a>,
+    pub(super) scanner: &'a Scanner,
+}
+
+pub(super) struct Gathered {
+    pub(super) read: Read,
+    /// For source code.
+    pub(super) graph: Option<Graph>,
+}
+
+impl Gatherer<'_> {
+    /// `None` if there is no file. Warnings are left with the reader.
+    pub(super) fn gather(&mut self, spec: &FactsSpec, pool: &mut Pool) -> Result<Option<Gathered>, Found> {
+        let Some(code) = &spec.code else {
+            return Ok(self.reader.read(spec, pool)?.map(|read| Gathered { read, graph: None }));
+        };
+        let (store, reader) = (self.store, &mut self.reader);
+        let graph = self.scanner.scan(code, store).map_err(|(path, flaw)| (store.shown(&path), flaw))?;
+        reader.add_digests(&graph.digests);
+        reader.warnings.extend(
+            graph
+                .unparsed
+                .iter()
+                .chain(&graph.warnings)
+                .map(|(path, flaw)| (store.shown(path), flaw.clone())),
+        );
+        let rows = graph.table(spec, pool, |path| {
+            reader.files.push(store.shown(path));
+            reader.files.len() - 1
+        });
+        let read = Read {
+            rows,
+            names: Some(Code::COLUMNS.map(Into::into).into()),
+            first_file: store.shown(&spec.path),
+            absent: Vec::new(),
+        };
+        Ok((graph.empty_roots.len() < code.roots.len()).then_some(Gathered { read, graph: Some(graph) }))
+    }
+}
+
+impl Gathered {
+    pub(super) fn modules(&self, pool: &mut Pool) -> Vec<Value> {
+        self.graph.iter().flat_map(|graph| &graph.nodes).map(|node| pool.text(&node.name)).collect()
+    }
+}
