@@ -12,7 +12,8 @@ pub(super) struct Measurement {
     pub(super) seconds: f64,
     /// The most resident memory of any run.
     pub(super) megabytes: f64,
-    /// What the last run printed.
+    /// What the last run printed, and the same as JSON, which is null if it is none.
+    pub(super) printed: String,
     pub(super) output: Json,
 }
 
@@ -38,9 +39,15 @@ pub(super) fn measure<const N: usize>(
     }
     let summary = |(at, mut times): (usize, Vec<f64>)| {
         times.sort_by(f64::total_cmp);
-        let output = serde_json::from_slice(&std::fs::read(printed(at))?)
-            .with_context(|| format!("{:?} printed no JSON", commands[at].0))?;
-        Ok(Measurement { seconds: times[times.len() / 2], megabytes: peaks[at] as f64 / 1e6, output })
+        let printed = std::fs::read_to_string(printed(at))?;
+        anyhow::ensure!(!printed.is_empty(), "{:?} printed nothing", commands[at].0);
+        let output = serde_json::from_str(&printed).unwrap_or_default();
+        Ok(Measurement {
+            seconds: times[times.len() / 2],
+            megabytes: peaks[at] as f64 / 1e6,
+            printed,
+            output,
+        })
     };
     times.into_iter().enumerate().map(summary).collect()
 }

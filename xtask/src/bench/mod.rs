@@ -3,6 +3,7 @@
 mod closure;
 mod django;
 mod flights;
+mod imports;
 mod measure;
 mod peers;
 mod scale;
@@ -22,6 +23,10 @@ pub(crate) enum Name {
     Django,
     /// A year of flights as CSV, beside DuckDB
     Flights,
+    /// Django from source, beside import-linter
+    Python,
+    /// webpack from source, beside dependency-cruiser
+    Javascript,
     /// 500,000 and 5 million generated facts
     Scale,
     /// The transitive closure of a chain, as a derivation
@@ -36,6 +41,8 @@ pub(crate) fn run(names: &[Name]) -> anyhow::Result<()> {
         match name {
             Name::Django => django::run(&gnd, scratch.path())?,
             Name::Flights => flights::run(&gnd, scratch.path())?,
+            Name::Python => imports::python(&gnd, scratch.path())?,
+            Name::Javascript => imports::javascript(&gnd, scratch.path())?,
             Name::Claims => peers::succeed(cargo().args([
                 "bench",
                 "--quiet",

@@ -8,11 +8,28 @@ use anyhow::{Context, ensure};
 
 use crate::checkout;
 
-/// Installs what `xtask/peers/requirements.txt` pins, and returns the folder of the executables.
-pub(super) fn install() -> anyhow::Result<PathBuf> {
+fn home() -> anyhow::Result<PathBuf> {
     let cache =
         var_os("XDG_CACHE_HOME").map(PathBuf::from).or_else(|| Some(std::env::home_dir()?.join(".cache")));
-    let environment = cache.context("there is no cache folder; set XDG_CACHE_HOME")?.join("gnd-bench");
+    Ok(cache.context("there is no cache folder; set XDG_CACHE_HOME")?.join("gnd-bench"))
+}
+
+/// Installs what `xtask/peers/package.json` pins, and returns their `node_modules`.
+pub(super) fn install_node() -> anyhow::Result<PathBuf> {
+    let folder = home()?.join("node");
+    std::fs::create_dir_all(&folder)?;
+    std::fs::copy(checkout().join("xtask/peers/package.json"), folder.join("package.json"))?;
+    succeed(
+        Command::new("npm")
+            .args(["install", "--silent", "--ignore-scripts", "--no-audit"])
+            .current_dir(&folder),
+    )?;
+    Ok(folder.join("node_modules"))
+}
+
+/// Installs what `xtask/peers/requirements.txt` pins, and returns the folder of the executables.
+pub(super) fn install() -> anyhow::Result<PathBuf> {
+    let environment = home()?;
     let programs = environment.join("bin");
     if !programs.join("pip").exists() {
         succeed(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;

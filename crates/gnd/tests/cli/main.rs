@@ -11,6 +11,7 @@ mod docs;
 mod explain;
 mod families;
 mod guarded;
+mod imports;
 mod model_errors;
 mod population_errors;
 mod project;

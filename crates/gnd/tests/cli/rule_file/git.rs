@@ -8,7 +8,7 @@ use super::{assert_refused, compared, rules};
 use crate::project::{Project, acyclic, assert_has};
 use crate::support::population;
 
-fn git(project: &Project, arguments: &str) -> String {
+pub(crate) fn git(project: &Project, arguments: &str) -> String {
     let mut git = Command::new("git");
     git.current_dir(project.path())
         .env("GIT_CONFIG_GLOBAL", project.path().join("none"))
@@ -24,7 +24,7 @@ fn git(project: &Project, arguments: &str) -> String {
     String::from_utf8(output.stdout).unwrap()
 }
 
-fn committed(project: Project) -> Project {
+pub(crate) fn committed(project: Project) -> Project {
     ["init -q -b main", "add -A", "commit -qm change"].iter().for_each(|step| _ = git(&project, step));
     project
 }

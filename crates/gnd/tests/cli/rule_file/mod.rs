@@ -6,7 +6,7 @@ mod csv;
 mod errors;
 mod expressions;
 mod formats;
-mod git;
+pub(crate) mod git;
 mod graphs;
 mod kinds;
 
@@ -19,12 +19,12 @@ fn rules(settings: &str, rule: &str) -> String {
     format!("version: 1\nfacts:\n  t: {{ file: t.csv, {settings} }}\nrules:\n  r: {{ in: t, {rule} }}\n")
 }
 
-fn project(settings: &str, rule: &str, table: impl AsRef<[u8]>) -> Project {
+pub(crate) fn project(settings: &str, rule: &str, table: impl AsRef<[u8]>) -> Project {
     Project::empty().with("gnd.yaml", rules(settings, rule)).with("t.csv", table)
 }
 
 /// What each rule gives: its rows if it is broken, its reason code if it is unchecked, or else its verdict.
-fn findings(project: &Project, flags: &str) -> Vec<Json> {
+pub(crate) fn findings(project: &Project, flags: &str) -> Vec<Json> {
     let report = project.json(&format!("check {flags}"));
     assert_eq!(report["issues"], json!([]));
     crate::support::items(&report["verdicts"]).iter().map(crate::project::finding).collect()
@@ -36,14 +36,14 @@ fn finding(settings: &str, rule: &str, table: impl AsRef<[u8]>) -> Json {
 
 /// The check exits 3, even under `--allow-vacuous`, and says all of `parts`.
 #[track_caller]
-fn assert_refused(project: &Project, flags: &str, parts: &[&str]) {
+pub(crate) fn assert_refused(project: &Project, flags: &str, parts: &[&str]) {
     let run = project.run(&format!("check --allow-vacuous {flags}"));
     assert_eq!((run.exit, run.stdout.as_str()), (3, ""), "{}", run.stderr);
     parts.iter().for_each(|part| assert_has(&run.stderr, part));
 }
 
 /// The exit code, and the counts of new, standing and resolved keys.
-fn compared(project: &Project, base: &str) -> [u64; 4] {
+pub(crate) fn compared(project: &Project, base: &str) -> [u64; 4] {
     let report = project.json(&format!("check --baseline {base}"));
     ["/exit_code", "/baseline/new", "/baseline/standing", "/baseline/resolved"]
         .map(|field| report.pointer(field).and_then(Json::as_u64).unwrap_or_else(|| panic!("{report:#}")))

@@ -1,0 +1,114 @@
+//! Blame, and renames.
+
+use super::project;
+use crate::project::{Project, assert_has};
+use crate::rule_file::compared;
+use crate::rule_file::git::{committed, git};
+
+fn moved(project: &Project, from: &str, to: &str) {
+    std::fs::create_dir_all(project.path().join(to).parent().unwrap()).unwrap();
+    std::fs::rename(project.path().join(from), project.path().join(to)).unwrap();
+}
+
+#[test]
+fn the_added_import_that_closes_a_loop_comes_first() {
+    let chain = [
+        ("p/__init__.py", ""),
+        ("p/a.py", "from . import b"),
+        ("p/b.py", "from . import z"),
+        ("p/z.py", ""),
+        ("p/self.py", "import p.self"),
+    ];
+    let project = committed(project("python: p", "acyclic: true", &chain));
+    let project = project.with("p/z.py", "\nfrom . import a").with("p/b.py", "from . import z\nimport p.b");
+    let text = project.run("check --baseline git:HEAD").stdout;
+    assert_eq!(
+        text.lines().skip(2).take(5).collect::<Vec<_>>(),
+        [
+            "    - new: p/z.py:2: p.z -> p.a",
+            "      added, in the loop p.z -> p.a -> p.b -> p.z; without it, 3 new edges leave the loop",
+            "    - new: p/b.py:2: p.b -> p.b",
+            "      added, in the loop p.b -> p.b",
+            "    and 2 drawn into a loop by those and 1 standing; --verbose lists them",
+        ]
+    );
+    assert_eq!(project.run("check --baseline git:HEAD --verbose").stdout.matches("    - ").count(), 5);
+}
+
+#[test]
+fn blame_is_bounded_on_a_large_loop() {
+    let ring: String = (0..40_000).map(|node| format!("{node},{}\n", (node + 1) % 40_000)).collect();
+    let project = crate::rule_file::project("", "acyclic: true", format!("from,to\n{ring}"))
+        .with("base/t.csv", "from,to\n");
+    let text = project.run("check --baseline base --verbose").stdout;
+    assert_eq!(
+        [text.matches("without it, 40000 new edges").count(), text.matches("      added").count()],
+        [500, 40_000]
+    );
+}
+
+#[test]
+fn moving_a_package_makes_nothing_new_unless_the_move_breaks_a_rule() {
+    let files = [
+        ("p/__init__.py", ""),
+        ("p/web/__init__.py", ""),
+        ("p/db/__init__.py", ""),
+        ("p/db/x/__init__.py", ""),
+        ("p/db/x/a.py", "from . import b\nimport p.web\n"),
+    ];
+    let files =
+        [&files[..], &[("p/db/x/b.py", "from . import a\n"), ("p/web/view.py", "import p.web\n")]].concat();
+    let repository = || {
+        committed(project("python: p", "acyclic: true }\n  l: { in: imports, layers: [p.web, p.db]", &files))
+    };
+    let project = repository();
+    moved(&project, "p/db/x", "p/db/y");
+    assert_eq!(compared(&project, "git:HEAD"), [0, 0, 3, 0]);
+    let project = project.with("p/db/y/a.py", "from . import b\nimport p.web\n# moved\n");
+    git(&project, "add -A");
+    assert_eq!(compared(&project, "git:HEAD"), [0, 0, 3, 0]);
+    assert_eq!(compared(&committed(project), "git:HEAD~1"), [0, 0, 3, 0]);
+
+    let project = repository();
+    moved(&project, "p/web/view.py", "p/db/view.py");
+    assert_eq!(compared(&project, "git:HEAD"), [1, 1, 3, 0]);
+}
+
+#[test]
+fn the_modules_inside_a_moved_rust_file_follow_it() {
+    let files = [
+        ("Cargo.toml", "[package]\nname = \"k\"\nedition = \"2021\""),
+        ("src/lib.rs", "mod a;"),
+        ("src/a.rs", "use inner::*; mod inner { use super::*; }"),
+    ];
+    let project = committed(project("rust: .", "acyclic: true", &files)).with("src/lib.rs", "mod b;");
+    moved(&project, "src/a.rs", "src/b.rs");
+    assert_eq!(compared(&project, "git:HEAD"), [0, 0, 2, 0]);
+}
+
+#[test]
+fn a_commit_and_a_folder_give_one_graph_and_one_digest() {
+    let files = [
+        ("s/a.js", "import './b'; import './gen'"),
+        ("s/b.js", "import './a'"),
+        ("s/gen.js", "import './a'"),
+        (".gitignore", "gen.js\n/old\n"),
+    ];
+    let project = committed(project("javascript: s", "acyclic: true", &files));
+    let project =
+        files.iter().fold(project, |project, (name, text)| project.with(&format!("old/{name}"), text));
+    let [from_git, from_folder] =
+        ["git:HEAD", "old"].map(|base| project.json(&format!("check --baseline {base}")));
+    for field in ["/baseline/population_sha256", "/verdicts"] {
+        assert_eq!(from_git.pointer(field), from_folder.pointer(field));
+    }
+    assert_eq!(compared(&project, "old"), [0, 0, 2, 0]);
+}
+
+#[test]
+fn a_base_that_does_not_parse_only_gives_fewer_keys() {
+    let project = committed(project("python: a.py", "acyclic: true", &[("a.py", "import (")]))
+        .with("a.py", "import os");
+    assert_eq!(compared(&project, "git:HEAD"), [0; 4]);
+    assert_has(&project.run("check --baseline git:HEAD").stderr, "git:HEAD:a.py:1: this file does not parse");
+}

@@ -1,0 +1,128 @@
+use super::{edges, edges_of, project};
+use crate::project::assert_has;
+use crate::rule_file::findings;
+
+#[test]
+fn a_name_is_a_module_if_there_is_one() {
+    let files = [
+        ("src/a/__init__.py", "from . import b, value\n"),
+        (
+            "src/a/b.py",
+            "import os.path, a.b\nfrom ext import sub\nfrom ext2 import *\nfrom .c.d import thing\n",
+        ),
+        ("src/a/c/d.py", "from .. import b as other\nfrom a import c\n"),
+        ("src/a/c/0001_first.py", "from ..b import *\n"),
+        ("src/a/not-a-package/e.py", "import a\n"),
+    ];
+    let expected = [
+        "a > a",
+        "a > a.b",
+        "a.b > a.b",
+        "a.b > !os.path",
+        "a.b > !ext.sub",
+        "a.b > !ext2",
+        "a.b > a.c.d",
+        "a.c.0001_first > a.b",
+        "a.c.d > a.b",
+        "a.c.d > a.c",
+    ];
+    assert_eq!(edges("python: src/a", &files), expected);
+    assert_eq!(edges("python: ./src/", &files), expected);
+    assert_eq!(edges("python: src/a/c", &files), ["a.c.0001_first > !a.b", "a.c.d > !a.b", "a.c.d > a.c"]);
+}
+
+#[test]
+fn a_folder_without_init_is_a_package_unless_its_imports_say_otherwise() {
+    assert_eq!(edges("python: ns", &[("ns/a.py", "import ns.b"), ("ns/b.py", "")]), ["ns.a > ns.b"]);
+    assert_eq!(edges("python: app", &[("app/a.py", "import b"), ("app/b.py", "")]), ["a > b"]);
+    assert_eq!(
+        edges("python: [one, two.py]", &[("one/__init__.py", "import two"), ("two.py", "import one")]),
+        ["one > two", "two > one"]
+    );
+}
+
+#[test]
+fn each_import_has_a_kind_and_a_place() {
+    let text = "\u{feff}import top\r\nif t.TYPE_CHECKING:\r\n    import typed\r\nelse:\r\n    import run\r\nclass C:\r\n    import inner\r\n    async def f():\r\n        try:\r\n            import top\r\n        except E: import late\r\n'import quoted'";
+    let project = project(
+        "python: a.py",
+        "forbid: { from: a, to: late }, where: external and kind = 'lazy'",
+        &[("a.py", text)],
+    );
+    assert_eq!(
+        edges_of(&project),
+        ["a > !top", "a > !typed type", "a > !run", "a > !inner", "a > !top lazy", "a > !late lazy"]
+    );
+    assert_has(&project.run("check").stdout, "- a.py:11: a -> late\n");
+    assert_has(
+        &project.run("facts imports").stdout,
+        "from,to,kind,external,file,line\na,top,top,true,a.py,1\n",
+    );
+}
+
+#[test]
+fn what_finds_nothing_is_named_and_is_never_external() {
+    let init = "from a.gone import x\nfrom ... import far\nfrom a import legacy, _fast\nfrom a._version import v\nfrom a.built import y\n";
+    let files = [
+        ("a/__init__.py", init),
+        ("a/legacy/old.py", "print 1"),
+        ("a/_fast.cpython-311.so", ""),
+        ("a/built.py", "import x"),
+        (".gitignore", "built.py"),
+    ];
+    assert_eq!(
+        edges("python: a, exclude: [legacy, _version.py]", &files),
+        [
+            "unresolved: a/__init__.py:1: `a.gone`",
+            "unresolved: a/__init__.py:2: `...`",
+            "unresolved: a/__init__.py:5: `a.built`"
+        ]
+    );
+}
+
+#[test]
+fn a_module_without_imports_is_still_a_node() {
+    let files = [("a/__init__.py", ""), ("a/web.py", "import os"), ("a/db.py", "")];
+    assert_eq!(findings(&project("python: a", "layers: [a.web, a.db]", &files), ""), ["pass"]);
+    assert_has(
+        &project("python: a", "acyclic: true", &files).run("check").stdout,
+        "imports: declared, facts=1\n    3 modules, and 0 imports among them\n",
+    );
+}
+
+#[test]
+fn a_declared_encoding_is_followed() {
+    let project = project("python: a.py", "acyclic: true", &[]);
+    let project = project.with("a.py", b"#!/usr/bin/python\n# -*- coding: latin-1 -*-\nimport caf\xe9\n");
+    assert_eq!(edges_of(&project), ["a > !café"]);
+    assert_has(
+        &project.with("a.py", b"import os\n# \xe9\n").run("check").stderr,
+        "a.py:2: this file does not parse",
+    );
+}
+
+#[test]
+fn init_proposes_the_layers_that_the_code_nearly_keeps() {
+    let mut files = vec![
+        ("src/shop/__init__.py", ""),
+        ("src/shop/db.py", ""),
+        ("src/shop/old.py", "print 1"),
+        ("tests/__init__.py", "import shop"),
+    ];
+    files.extend([
+        ("src/shop/web.py", "from . import db, orders"),
+        ("src/shop/orders/__init__.py", "from .. import db"),
+        ("src/shop/orders/x.py", "import shop.db"),
+    ]);
+    let proposed = |files: &[(&str, &str)]| {
+        let project = files
+            .iter()
+            .fold(crate::project::Project::empty(), |project, (name, text)| project.with(name, text));
+        assert_eq!(["init", "check"].map(|command| project.run(command).exit), [0, 0]);
+        std::fs::read_to_string(project.path().join("gnd.yaml")).unwrap()
+    };
+    assert_has(&proposed(&files), "python: src/shop # 6 modules\n    exclude: [\"/src/shop/old.py\"]");
+    assert_has(&proposed(&files), "layers: [shop.web, shop.orders, shop.db] }");
+    files.push(("src/shop/db.py", "import shop.orders"));
+    assert_has(&proposed(&files), "layers: [shop.web, shop.orders, shop.db], advisory: true }");
+}

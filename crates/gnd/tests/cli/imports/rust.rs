@@ -1,0 +1,104 @@
+use super::edges;
+
+const PACKAGE: (&str, &str) = ("Cargo.toml", "[package]\nname = \"my-app\"\nedition = \"2021\"\n");
+
+#[test]
+fn the_module_tree_follows_files_paths_and_inline_modules() {
+    let lib = "mod a;\nmod inline { mod deep; }\n#[path = \"other/p.rs\"] mod p;\ncfg_if! { if #[cfg(unix)] { mod u; } }\n#[cfg(windows)] mod absent;\nmod gone;";
+    let files = [
+        PACKAGE,
+        ("src/lib.rs", lib),
+        ("src/a.rs", "mod b; #[path = \"lib.rs\"] #[cfg(x)] mod again; use crate::p::q;"),
+        ("src/a/b/mod.rs", "use super::super::inline::deep::*;"),
+        ("src/inline/deep.rs", "use crate::u;"),
+        ("src/other/p.rs", "mod q;"),
+        ("src/other/q.rs", "use crate::nothing::X;"),
+        ("src/u.rs", ""),
+        ("src/stray.rs", "use crate::a;"),
+    ];
+    assert_eq!(
+        edges("rust: .", &files),
+        [
+            "my_app::a > my_app::p::q",
+            "my_app::a::b > my_app::inline::deep",
+            "my_app::inline::deep > my_app::u",
+            "unresolved: src/lib.rs:6: `mod gone`",
+            "unresolved: src/other/q.rs:1: `crate::nothing::X`",
+        ]
+    );
+}
+
+#[test]
+fn a_path_leads_to_where_its_item_is_defined() {
+    let web = "\
+use crate::{Pool, open as start};
+use std::{io, collections::HashMap};
+enum Kind { A }
+fn f() -> io::Result<()> { use Kind::*; Pool::new(); Vec::new(); u8::MAX; HashMap::new(); println!(\"{}\", crate::log::line()); }
+#[cfg(test)] mod tests { use super::*; }";
+    let lib = "mod db { pub struct Pool; pub mod inner { pub fn open() {} } }\nmod log { pub fn line() {} }\nmod web;\npub use db::{Pool, inner::*};";
+    let found: Vec<String> = edges("rust: .", &[PACKAGE, ("src/lib.rs", lib), ("src/web.rs", web)])
+        .iter()
+        .map(|edge| edge.replace("my_app", "m"))
+        .collect();
+    assert_eq!(
+        found,
+        [
+            "m > m::db",
+            "m > m::db::inner",
+            "m::web > m::db",
+            "m::web > m::db::inner",
+            "m::web > !std::collections::HashMap",
+            "m::web > !std::io",
+            "m::web > m::log lazy",
+            "m::web > !std::io::Result",
+            "m::web::tests > m::web test",
+        ]
+    );
+}
+
+#[test]
+fn crates_are_linked_by_their_manifests() {
+    let app = "[package]\nname = \"app\"\nedition.workspace = true\n[dependencies]\nstore.workspace = true\nserde = \"1\"\n[target.'cfg(unix)'.dev-dependencies.kit]\npath = \"../kit\"\n";
+    let files = [
+        (
+            "Cargo.toml",
+            "[workspace]\nmembers = [\"c/*\"]\nexclude = [\"c/old\"]\n[workspace.dependencies]\nstore = { path = \"c/db\", package = \"the-db\" }\n",
+        ),
+        ("c/app/Cargo.toml", app),
+        (
+            "c/app/src/lib.rs",
+            "pub mod run { use store::{Pool, pool::open}; #[derive(serde::Serialize)] struct S; }",
+        ),
+        ("c/app/src/main.rs", "fn main() { app::run::go() }"),
+        ("c/db/Cargo.toml", "[package]\nname = \"the-db\"\n"),
+        (
+            "c/db/src/lib.rs",
+            "pub mod pool { pub struct Pool; use helper; } mod helper {} pub use pool::Pool;",
+        ),
+        ("c/kit/Cargo.toml", "[package]\nname = \"kit\"\n[lib]\nname = \"test_kit\"\npath = \"k.rs\"\n"),
+        ("c/kit/k.rs", ""),
+        ("c/old/Cargo.toml", "[package]\nname = \"old\"\n[dependencies]\nx = \"1\""),
+        ("c/old/src/lib.rs", ""),
+    ];
+    assert_eq!(
+        edges("rust: .", &files),
+        [
+            "app > the_db",
+            "app > !serde",
+            "app > test_kit test",
+            "app::main > app::run lazy",
+            "app::run > !serde::Serialize",
+            "app::run > the_db",
+            "app::run > the_db::pool",
+            "the_db > the_db::pool",
+            "the_db::pool > the_db::helper",
+        ]
+    );
+    crate::project::assert_has(
+        &super::project("rust: Cargo.toml", "forbid: { from: app, to: test_kit }", &files)
+            .run("check")
+            .stdout,
+        "c/app/Cargo.toml:7: app -> test_kit",
+    );
+}
