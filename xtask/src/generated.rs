@@ -7,7 +7,7 @@ use gnd_report::explain::{ERROR_CODES, REASON_CODES, RULE_KINDS};
 
 use crate::checkout;
 
-/// A dependency may make maps keep their order, depending on what else is built.
+/// Sorted, so that moving a field changes no file.
 fn sorted(mut schema: serde_json::Value) -> String {
     schema.sort_all_objects();
     format!("{schema:#}\n")

@@ -10,84 +10,133 @@ use crate::scan::{Lines, unparsed};
 
 const MAX_BRACKETS: usize = 2_000;
 const MAX_TOKENS: usize = 50_000;
+/// What a token weighs. A string or a `|` weighs one, since generated types are long flat unions of those.
+const TOKEN: usize = 10;
+/// `f<(a = …)` may be a call or a comparison, and trying both takes twice as long at each level.
+const MAX_AMBIGUOUS: usize = 12;
 /// Words that carry on what came before them.
 const CONTINUATIONS: [&[u8]; 4] = [b"else", b"as", b"in", b"instanceof"];
 
-pub(crate) fn refuse_too_deep(text: &str, language: Language) -> Result<(), Flaw> {
-    let bytes = text.as_bytes();
-    if bytes.len() <= MAX_BRACKETS {
-        return Ok(());
-    }
-    // For each open bracket: the tokens up to it, and whether it interrupts a template.
-    let (mut open, mut tokens, mut at) = (Vec::<(usize, bool)>::new(), 0, 0);
+/// An open bracket.
+#[derive(Clone, Copy, Default)]
+struct Level {
+    /// The weight up to it.
+    floor: usize,
+    /// The `<` and `lambda` inside it that are still open. They nest across commas.
+    lists: usize,
+    ambiguous: usize,
+    interrupts_a_template: bool,
+}
+
+/// `has_generics` is for a language in which `<` may open a list.
+pub(crate) fn refuse_too_deep(text: &str, language: Language, has_generics: bool) -> Result<(), Flaw> {
+    let (bytes, is_javascript) = (text.as_bytes(), language == Language::JavaScript);
+    let (mut outer, mut level, mut weight, mut at) = (Vec::new(), Level::default(), 0, 0);
     let (mut previous, mut may_separate) = (&b";"[..], false);
     while let Some(&byte) = bytes.get(at) {
         let (start, rest) = (at, &bytes[at..]);
         let is_value = is_word(previous[0]) && previous != b"return" || b")]\"'`".contains(&previous[0]);
-        at += match (rest, language) {
-            ([b'\n' | b'\r', ..], _) => {
-                may_separate |= language == Language::JavaScript && is_value;
-                tokens *= usize::from(language != Language::Python || !open.is_empty() || previous == b"\\");
-                at += 1;
-                continue;
+        if let Some(length) = blank(rest, language) {
+            may_separate |= byte == b'\n' && is_javascript && is_value;
+            if matches!(byte, b'\n' | b'\r')
+                && language == Language::Python
+                && outer.is_empty()
+                && previous != b"\\"
+            {
+                weight = 0;
             }
-            ([b' ' | b'\t', ..], _) => {
-                at += 1;
-                continue;
-            }
-            ([b'#', ..], Language::Python) | ([b'/', b'/', ..], Language::JavaScript | Language::Rust) => {
-                at += memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len());
-                continue;
-            }
-            ([b'/', b'*', ..], Language::JavaScript | Language::Rust) => {
-                at += memchr::memmem::find(&rest[2..], b"*/").map_or(rest.len(), |end| end + 4);
-                continue;
-            }
-            ([b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..], Language::Python) => {
-                quoted(rest, &rest[..3], true)
-            }
-            ([b'\'', b'\\', ..] | [b'\'', _, b'\'', ..], Language::Rust) => quoted(rest, b"'", false),
-            ([b'r', b'#' | b'"', ..], Language::Rust) if let Some(length) = raw_string(rest) => length,
-            ([b'"', ..], _) | ([b'\'', ..], Language::Python | Language::JavaScript) => {
-                quoted(rest, &rest[..1], language == Language::Rust)
-            }
-            ([b'/', ..], Language::JavaScript) if !is_value && previous != b"<" && previous != b"}" => {
-                regular_expression(rest)
-            }
-            _ if is_word(byte) => rest.iter().take_while(|&&byte| is_word(byte)).count(),
-            _ => 1,
-        };
-        let follows_a_semicolon = std::mem::replace(&mut previous, &bytes[start..at]) == b";";
-        let starts_afresh =
-            (is_word(byte) || byte == b'#' || follows_a_semicolon) && !CONTINUATIONS.contains(&previous);
-        if std::mem::take(&mut may_separate) && starts_afresh {
-            tokens = open.last().map_or(0, |bracket| bracket.0);
+            at += length;
+            continue;
         }
-        tokens += 1;
-        let mut is_in_a_template = byte == b'`' && language == Language::JavaScript;
-        match byte {
-            b'(' | b'[' | b'{' => open.push((tokens, false)),
-            b')' | b']' | b'}' => {
-                (tokens, is_in_a_template) = open.pop().unwrap_or((tokens, false));
-                may_separate = byte == b'}';
+        at += token(rest, language, !is_value && previous != b"<" && previous != b"}");
+        let before = std::mem::replace(&mut previous, &bytes[start..at]);
+        let starts_afresh =
+            (is_word(byte) || byte == b'#' || before == b";") && !CONTINUATIONS.contains(&previous);
+        let ends_an_element = is_javascript && (rest.starts_with(b"</") || rest.starts_with(b"/>"));
+        if std::mem::take(&mut may_separate) && starts_afresh
+            || is_javascript && previous == b"case"
+            || ends_an_element
+        {
+            (weight, level.lists) = (level.floor, 0);
+        }
+        weight += if is_javascript && b"|'\"".contains(&byte) { 1 } else { TOKEN };
+        let mut is_in_a_template = byte == b'`' && is_javascript;
+        match previous {
+            b"(" | b"[" | b"{" => {
+                let ambiguous = level.ambiguous
+                    + usize::from(is_javascript && has_generics && before == b"<" && byte == b'(');
+                outer.push(std::mem::replace(
+                    &mut level,
+                    Level { floor: weight, ambiguous, ..Level::default() },
+                ));
             }
-            b',' => tokens = open.last().map_or(0, |bracket| bracket.0),
-            b';' => may_separate = true,
+            b")" | b"]" | b"}" => {
+                (weight, is_in_a_template, may_separate) =
+                    (level.floor, level.interrupts_a_template, byte == b'}');
+                level = outer.pop().unwrap_or_default();
+            }
+            b"<" if has_generics && before != b"<" && !matches!(rest.get(1), Some(b'<' | b'=')) => {
+                level.lists += 1
+            }
+            b"lambda" if language == Language::Python => level.lists += 1,
+            b">" => level.lists = level.lists.saturating_sub(1),
+            b"," if language == Language::Python && level.lists > 0 => {}
+            b":" if language == Language::Python => level.lists = level.lists.saturating_sub(1),
+            b"," => weight = level.floor + level.lists * MAX_TOKENS * TOKEN / MAX_BRACKETS,
+            b";" => may_separate = true,
             _ => {}
         }
         if is_in_a_template {
-            let (length, is_interrupted) = template(&bytes[at..]);
-            open.extend(is_interrupted.then_some((tokens, true)));
-            (at, previous, may_separate) = (at + length, if is_interrupted { b"{" } else { b"`" }, false);
+            let (length, interrupts_a_template) = template(&bytes[at..]);
+            if interrupts_a_template {
+                outer.push(std::mem::replace(
+                    &mut level,
+                    Level { floor: weight, interrupts_a_template, ..Level::default() },
+                ));
+            }
+            (at, previous, may_separate) =
+                (at + length, if interrupts_a_template { b"{" } else { b"`" }, false);
         }
-        if open.len() > MAX_BRACKETS || tokens > MAX_TOKENS {
+        if outer.len() > MAX_BRACKETS || weight > MAX_TOKENS * TOKEN || level.ambiguous > MAX_AMBIGUOUS {
             let cause = format!(
-                "it nests more than {MAX_BRACKETS} brackets, or chains more than {MAX_TOKENS} words and operators"
+                "it nests more than {MAX_BRACKETS} brackets or {MAX_AMBIGUOUS} `<(`, or chains more than {MAX_TOKENS} words and operators"
             );
             return Err(unparsed(Lines::new(bytes).at(start), cause));
         }
     }
     Ok(())
+}
+
+/// The length of the space or comment that `rest` starts with.
+#[inline]
+fn blank(rest: &[u8], language: Language) -> Option<usize> {
+    match (rest, language) {
+        ([b'\n' | b'\r' | b'\t', ..], _) => Some(1),
+        ([b' ', ..], _) => Some(rest.iter().take_while(|&&byte| byte == b' ').count()),
+        ([b'#', ..], Language::Python) | ([b'/', b'/', ..], Language::JavaScript | Language::Rust) => {
+            Some(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()))
+        }
+        ([b'/', b'*', ..], Language::JavaScript | Language::Rust) => {
+            Some(memchr::memmem::find(&rest[2..], b"*/").map_or(rest.len(), |end| end + 4))
+        }
+        _ => None,
+    }
+}
+
+#[inline]
+fn token(rest: &[u8], language: Language, expects_a_value: bool) -> usize {
+    match (rest, language) {
+        ([b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..], Language::Python) => {
+            quoted(rest, &rest[..3], true)
+        }
+        ([b'\'', b'\\', ..] | [b'\'', _, b'\'', ..], Language::Rust) => quoted(rest, b"'", false),
+        ([b'r', b'#' | b'"', ..], Language::Rust) if let Some(length) = raw_string(rest) => length,
+        ([b'"', ..], _) | ([b'\'', ..], Language::Python | Language::JavaScript) => {
+            quoted(rest, &rest[..1], language == Language::Rust)
+        }
+        ([b'/', ..], Language::JavaScript) if expects_a_value => regular_expression(rest),
+        _ => rest.iter().take_while(|&&byte| is_word(byte)).count().max(1),
+    }
 }
 
 fn is_word(byte: u8) -> bool {

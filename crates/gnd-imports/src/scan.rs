@@ -133,7 +133,7 @@ impl Scan {
                 let flaw = Flaw::new(
                     "imports:unresolved",
                     message,
-                    "correct it or, if the file is generated, list that in `exclude`",
+                    "correct it or, if the file is generated or in `.gitignore`, list that in `exclude`",
                 )
                 .at(line);
                 return self.graph.warnings.push((importer.file.to_string(), flaw));

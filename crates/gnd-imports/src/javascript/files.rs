@@ -1,20 +1,29 @@
 //! The file system that the resolver sees. Nothing need be installed: the only packages in its `node_modules` are links to
 //! those of the workspace.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use gnd_sources::store::Entry;
 use oxc_resolver::{FileMetadata, FileSystem, ResolveError};
 use serde_json::Value as Json;
 
-use crate::tree::{Tree, ancestors, below, child, joined, split};
+use super::workspace::with_sources;
+use crate::tree::{Tree, ancestors, below, child, joined, locked, split};
 
-/// The tree, and the folder of each package by its name.
+/// Empty only because the resolver's trait needs a constructor without arguments.
 #[derive(Clone, Default)]
-pub(super) struct Files(pub(super) Option<(Arc<Tree>, Arc<BTreeMap<String, String>>)>);
+pub(super) struct Files(pub(super) Option<Arc<Project>>);
+
+pub(super) struct Project {
+    pub(super) tree: Arc<Tree>,
+    /// The folder of each package, by its name.
+    pub(super) packages: BTreeMap<String, String>,
+    /// The folders of the tsconfigs that extend one which is not there, and so may have aliases that are not known.
+    pub(super) incomplete: Mutex<BTreeSet<String>>,
+}
 
 pub(super) fn absolute(path: &str) -> PathBuf {
     Path::new("/").join(path)
@@ -36,12 +45,12 @@ impl Files {
     /// The path in the tree, with the link to a package followed.
     fn followed(&self, path: &str) -> Option<String> {
         let Some(within) = below("node_modules", path) else { return Some(path.into()) };
-        let packages = &self.0.as_ref()?.1;
+        let packages = &self.0.as_ref()?.packages;
         ancestors(within).find_map(|name| joined(packages.get(name)?, below(name, within)?))
     }
 
     fn entry(&self, path: &str) -> Option<Entry> {
-        let (tree, packages) = self.0.as_ref()?;
+        let Project { tree, packages, .. } = self.0.as_deref()?;
         match (self.followed(path), below("node_modules", path)) {
             (Some(followed), _) => tree.entry(&followed),
             (None, scope) => packages
@@ -61,14 +70,24 @@ impl Files {
                 .iter()
                 .any(|path| self.entry(path) == Some(Entry::File))
         };
+        // A package of the workspace may export its configurations under other names.
+        let is_exported = |target: &Json| {
+            target.as_str().is_some_and(|name| {
+                !name.starts_with('.') && self.followed(&child("node_modules", name)).is_some()
+            })
+        };
         if let Some(parents) = config.get_mut("extends") {
-            *parents = parents
+            let (found, absent): (Vec<Json>, _) = parents
                 .as_array()
                 .cloned()
                 .unwrap_or_else(|| vec![parents.clone()])
                 .into_iter()
-                .filter(exists)
-                .collect();
+                .partition(|it| exists(it) || is_exported(it));
+            self.0
+                .iter()
+                .filter(|_| !absent.is_empty())
+                .for_each(|project| _ = locked(&project.incomplete).insert(split(path).0.into()));
+            *parents = found.into();
         }
         if let Some(references) = config.get_mut("references").and_then(Json::as_array_mut) {
             let is_there = |target: &str| exists(&format!("./{target}").into());
@@ -88,14 +107,21 @@ impl FileSystem for Files {
     }
 
     fn read_to_string(&self, path: &Path) -> io::Result<String> {
-        let (tree, path) =
-            self.0.as_ref().map(|it| &it.0).zip(self.followed(&from_top(path))).ok_or(ErrorKind::NotFound)?;
+        let (tree, path) = self
+            .0
+            .as_ref()
+            .map(|it| &it.tree)
+            .zip(self.followed(&from_top(path)))
+            .ok_or(ErrorKind::NotFound)?;
         if !tree.is_file(&path) {
             return Err(ErrorKind::NotFound.into());
         }
         let text = tree.text(&path).map_err(|flaw| io::Error::other(flaw.message))?;
-        let config = (split(&path).1 != "package.json").then(|| lenient_json(text.clone()).ok()).flatten();
-        Ok(config.map_or(text, |config| self.self_contained(&path, config)))
+        Ok(match (lenient_json(text.clone()), split(&path)) {
+            (Err(_), _) => text,
+            (Ok(manifest), (folder, "package.json")) => with_sources(manifest, folder, tree).to_string(),
+            (Ok(config), _) => self.self_contained(&path, config),
+        })
     }
 
     fn metadata(&self, path: &Path) -> io::Result<FileMetadata> {
@@ -112,7 +138,7 @@ impl FileSystem for Files {
         let path = from_top(path);
         let folder = below("node_modules", &path)
             .zip(self.0.as_ref())
-            .and_then(|(name, (_, packages))| packages.get(name));
+            .and_then(|(name, project)| project.packages.get(name));
         folder.map(|folder| absolute(folder)).ok_or_else(|| io::Error::from(ErrorKind::InvalidInput).into())
     }
 

@@ -1,5 +1,7 @@
 //! The imports of one JavaScript or TypeScript file.
 
+use std::borrow::Cow;
+
 use gnd_rules::rule_file::Language;
 use gnd_sources::Flaw;
 use oxc_allocator::Allocator;
@@ -9,6 +11,7 @@ use oxc_parser::{ParseOptions, Parser};
 use oxc_span::{SourceType, Span};
 use oxc_syntax::scope::ScopeFlags;
 
+use super::COMPONENTS;
 use crate::Kind;
 use crate::nesting::refuse_too_deep;
 use crate::scan::{Lines, unparsed};
@@ -24,9 +27,14 @@ pub(crate) struct Import {
 pub(super) fn imports(extension: &str, bytes: &[u8]) -> Result<Vec<Import>, Flaw> {
     // Node reads any bytes as UTF-8, and so an accent in an old comment does no harm.
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    refuse_too_deep(&text, Language::JavaScript)?;
-    let (allocator, lines) = (Allocator::default(), Lines::new(text.as_bytes()));
+    let (text, extension) = if COMPONENTS.iter().any(|it| extension.ends_with(&it[1..])) {
+        scripts(&text)
+    } else {
+        (text, extension)
+    };
     let source_type = SourceType::from_path(format!("file.{extension}")).unwrap_or_default();
+    refuse_too_deep(&text, Language::JavaScript, source_type.is_typescript())?;
+    let (allocator, lines) = (Allocator::default(), Lines::new(text.as_bytes()));
     let source_type = source_type.with_jsx(source_type.is_jsx() || source_type.is_javascript());
     let options = ParseOptions {
         allow_return_outside_function: true,
@@ -58,6 +66,34 @@ pub(super) fn imports(extension: &str, bytes: &[u8]) -> Result<Vec<Import>, Flaw
         }
     }
     Ok(finder.imports)
+}
+
+/// The `<script>` blocks of a component, each on its own lines, and the extension of their language.
+fn scripts(component: &str) -> (Cow<'static, str>, &'static str) {
+    let (mut kept, mut rest, mut extension) = (String::new(), component, "js");
+    while let Some(start) = rest
+        .match_indices("<script")
+        .map(|(at, _)| at)
+        .find(|&at| at == 0 || rest[..at].trim_end_matches([' ', '\t']).ends_with('\n'))
+    {
+        // An attribute may hold a `>`.
+        let mut is_quoted = false;
+        let closes = |c: char| {
+            is_quoted ^= c == '"';
+            c == '>' && !is_quoted
+        };
+        let Some(body) = rest[start..].find(closes).map(|at| start + at + 1) else { break };
+        let (tag, (script, after)) =
+            (rest[start..body].replace('\'', "\""), rest[body..].split_once("</script").unwrap_or_default());
+        extension = ["tsx", "ts"]
+            .into_iter()
+            .find(|language| tag.contains(&format!("lang=\"{language}\"")))
+            .unwrap_or(extension);
+        kept.extend(rest[..body].matches('\n'));
+        kept.extend(if tag.contains("json") { script.matches('\n').collect() } else { vec![script, ";"] });
+        rest = after;
+    }
+    (kept.into(), extension)
 }
 
 struct Finder {

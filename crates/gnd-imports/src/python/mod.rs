@@ -1,5 +1,6 @@
 //! Python: dotted modules, resolved as the interpreter would with the scanned paths on its search path.
 
+mod package;
 mod parse;
 
 use foldhash::HashMap;
@@ -13,12 +14,11 @@ const COMPILED: [&str; 4] = ["so", "pyd", "pyx", "pyi"];
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
 enum Module {
-    /// A folder without `__init__.py`. It is a node only if it is imported.
-    Namespace,
     /// Excluded, or compiled. Importing it is no edge and no fault.
     Unscanned,
+    /// A folder without `__init__.py`. It is a node only if it is imported.
+    Namespace,
     File,
-    Package,
 }
 
 /// Every module by its name, with its path.
@@ -35,8 +35,8 @@ fn dotted<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
 }
 
 pub(crate) fn scan(scan: &mut Scan, cache: &Cache<Vec<Import>>, folder_name: &str) {
-    let (tree, mut modules, mut parsed) = (scan.tree.clone(), Modules::default(), HashMap::default());
-    let mut packages = Vec::new();
+    let (tree, mut modules, mut packages, mut sources) =
+        (scan.tree.clone(), Modules::default(), Vec::new(), Vec::new());
     for root in &tree.roots {
         let is_entered = |folder: &str| {
             is_identifier(split(folder).1) && !tree.is_file(&child(folder, "pyvenv.cfg"))
@@ -47,24 +47,31 @@ pub(crate) fn scan(scan: &mut Scan, cache: &Cache<Vec<Import>>, folder_name: &st
             split(path).1.split_once('.').is_some_and(|(_, extension)| extension == "py")
                 && !scan.is_excluded(path)
         };
-        let sources: Vec<&str> = files.iter().map(String::as_str).filter(is_source).collect();
-        let imports = scan.parse_all(&sources, cache, parse::imports);
-        let package = package_name(
-            scan,
-            root,
-            folder_name,
-            imports.iter().flatten().flat_map(|imports| imports.iter()),
-        );
-        parsed.extend(sources.iter().map(|&path| path.to_owned()).zip(imports));
-        files.iter().for_each(|path| declare(&mut modules, &package, root, path, parsed.contains_key(path)));
+        let paths: Vec<&str> = files.iter().map(String::as_str).filter(is_source).collect();
+        let parsed = scan.parse_all(&paths, cache, parse::imports);
+        let absolute =
+            parsed.iter().flatten().flat_map(|imports| imports.iter()).filter(|import| import.level == 0);
+        let imported: Vec<String> = absolute
+            .map(|import| dotted([import.module.as_str(), import.name.as_deref().unwrap_or_default()]))
+            .collect();
+        let package = package::name(&tree, root, folder_name, &imported);
+        // A project's own folder may hold its packages in `src`.
+        let inner = Some(child(root, "src"))
+            .filter(|_| package.is_empty() && !imported.iter().any(|name| name.starts_with("src.")));
+        for path in &files {
+            let (root, position) = (
+                inner.as_ref().filter(|inner| below(inner, path).is_some()).unwrap_or(root),
+                paths.binary_search(&path.as_str()).ok(),
+            );
+            let declared = declare(&mut modules, &package, root, path, position.is_some());
+            sources.extend(declared.zip(position).map(|(name, at)| (name, path.clone(), parsed[at].clone())));
+        }
         packages.push((package, root));
     }
-    let mut sources: Vec<_> = modules.iter().filter(|(_, (module, _))| *module >= Module::File).collect();
-    sources.sort_by_key(|(name, _)| *name);
-    for (name, (module, path)) in sources {
+    for (name, path, imports) in &sources {
         let importer = scan.node(name, path, "");
-        for import in parsed[path].iter().flat_map(|imports| imports.iter()) {
-            for target in resolve(import, name, *module == Module::Package, &modules) {
+        for import in imports.iter().flat_map(|imports| imports.iter()) {
+            for target in resolve(import, name, split(path).1 == "__init__.py", &modules) {
                 match &target {
                     Target::Inside(name) if let (Module::Namespace, folder) = &modules[name] => {
                         _ = scan.node(name, folder, "")
@@ -84,68 +91,26 @@ pub(crate) fn scan(scan: &mut Scan, cache: &Cache<Vec<Import>>, folder_name: &st
     }
 }
 
-/// The name of the package at `root`. It is empty for a folder that only holds packages, such as `src`.
-fn package_name<'a>(
-    scan: &Scan,
-    root: &str,
-    folder_name: &str,
-    imports: impl Iterator<Item = &'a Import>,
-) -> String {
-    let tree = &scan.tree;
-    let name_of = |path: &'_ str| {
-        if tree.is_own_folder(path) {
-            folder_name.to_owned()
-        } else {
-            split(path).1.trim_end_matches(".py").to_owned()
-        }
-    };
-    let outer = ancestors(root).skip(1).take_while(|folder| tree.is_file(&child(folder, "__init__.py")));
-    let mut parts: Vec<String> = [root].into_iter().chain(outer).map(name_of).collect();
-    parts.reverse();
-    if parts.len() > 1 || tree.is_file(root) || tree.is_file(&child(root, "__init__.py")) {
-        return dotted(parts.iter().map(String::as_str));
+/// Returns the name of the file's module, if it is one.
+fn declare(modules: &mut Modules, package: &str, root: &str, path: &str, is_scanned: bool) -> Option<String> {
+    let (folder, file) = split(below(root, path)?);
+    let (stem, extension) = if path == root { ("", "py") } else { file.split_once('.')? };
+    if extension != "py" && !COMPILED.contains(&extension.rsplit('.').next()?) {
+        return None;
     }
-    // It may be a namespace package, or lie in one. The code's own imports tell.
-    let absolute: foldhash::HashSet<&str> =
-        imports.filter(|import| import.level == 0).map(|import| import.module.as_str()).collect();
-    let is_imported = |name: &str| {
-        absolute.iter().any(|module| {
-            module.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-        })
-    };
-    let (name, inside) = (name_of(root), tree.folder(root));
-    let is_inside =
-        |name: &str| inside.entries.contains_key(name) || inside.entries.contains_key(&format!("{name}.py"));
-    let holds_packages = !is_identifier(&name)
-        || is_inside(&name)
-        || !is_imported(&name)
-            && (tree.is_own_folder(root)
-                || name == "src"
-                || name == "lib"
-                || absolute.iter().any(|module| is_inside(module.split('.').next().unwrap_or_default())));
-    if holds_packages { String::new() } else { name }
-}
-
-fn declare(modules: &mut Modules, package: &str, root: &str, path: &str, is_scanned: bool) {
-    let (folder, file) = split(below(root, path).unwrap_or_default());
-    let Some((stem, extension)) =
-        if path == root { Some(("", "py")) } else { file.split_once('.') }.filter(|(_, extension)| {
-            *extension == "py" || COMPILED.contains(&extension.rsplit('.').next().unwrap_or_default())
-        })
-    else {
-        return;
-    };
     let mut add = |within: &str, stem: &str, module: Module, path: String| {
-        let name = dotted([package].into_iter().chain(within.split('/')).chain([stem]));
-        if !name.is_empty() && modules.get(&name).is_none_or(|known| known.0 < module) {
-            modules.insert(name, (module, path));
+        let name = Some(dotted([package].into_iter().chain(within.split('/')).chain([stem])))
+            .filter(|name| !name.is_empty())?;
+        let module = if is_scanned { module } else { Module::Unscanned };
+        if modules.get(&name).is_none_or(|known| known.0 < module) {
+            modules.insert(name.clone(), (module, path));
         }
+        Some(name)
     };
-    let (stem, module) = if stem == "__init__" { ("", Module::Package) } else { (stem, Module::File) };
-    add(folder, stem, if is_scanned && extension == "py" { module } else { Module::Unscanned }, path.into());
     ancestors(folder).for_each(|within| {
-        add(within, "", Module::Namespace, child(root, within).trim_end_matches('/').into())
+        _ = add(within, "", Module::Namespace, child(root, within).trim_end_matches('/').into())
     });
+    add(folder, if stem == "__init__" { "" } else { stem }, Module::File, path.into())
 }
 
 fn would_be_excluded(scan: &Scan, module: &str, package: &str, root: &str) -> bool {

@@ -24,7 +24,7 @@ pub(crate) struct Import {
 
 pub(super) fn imports(_: &str, bytes: &[u8]) -> Result<Vec<Import>, Flaw> {
     let text = decoded(bytes)?;
-    refuse_too_deep(&text, Language::Python)?;
+    refuse_too_deep(&text, Language::Python, false)?;
     let lines = Lines::new(text.as_bytes());
     let parsed = ruff_python_parser::parse_module(&text)
         .map_err(|error| unparsed(lines.at(error.location.start().into()), error.error))?;
@@ -37,7 +37,7 @@ pub(super) fn imports(_: &str, bytes: &[u8]) -> Result<Vec<Import>, Flaw> {
 fn decoded(bytes: &[u8]) -> Result<Cow<'_, str>, Flaw> {
     let declared = |line: &[u8]| {
         let line = String::from_utf8_lossy(line.trim_ascii_start().strip_prefix(b"#")?).to_lowercase();
-        let label = line.split_once("coding")?.1.strip_prefix([':', '='])?.trim_start();
+        let label = line.split("coding").skip(1).find_map(|rest| rest.strip_prefix([':', '=']))?.trim_start();
         Some(label.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).next()?.to_owned())
     };
     let label = bytes
@@ -73,6 +73,9 @@ fn holds_for_type_checkers(test: &Expr) -> Option<bool> {
     match test {
         Expr::Name(name) => (name.id == "TYPE_CHECKING").then_some(true),
         Expr::Attribute(attribute) => (attribute.attr.as_str() == "TYPE_CHECKING").then_some(true),
+        Expr::BoolOp(all) if all.op.is_and() => {
+            all.values.iter().filter_map(holds_for_type_checkers).find(|&holds| holds)
+        }
         Expr::UnaryOp(not) if not.op == UnaryOp::Not => {
             holds_for_type_checkers(&not.operand).map(|holds| !holds)
         }

@@ -113,8 +113,9 @@ pub(super) fn packages(scan: &mut Scan) -> Vec<Package> {
 fn package(scan: &mut Scan, folder: String) -> Option<Package> {
     let (manifest, text) = read(scan, &folder)?;
     let name = at(&manifest, &["package", "name"])?.as_str()?;
-    let workspace =
-        ancestors(&folder).find_map(|outer| Some((outer, read(scan, outer)?.0.get("workspace")?.clone())));
+    let workspace = ancestors(&folder).find_map(|outer| {
+        read(scan, outer).filter(|(it, _)| it.get("workspace").is_some()).map(|(it, _)| (outer, it))
+    });
     let (tree, identifier) = (&scan.tree, |name: &str| name.replace('-', "_"));
     let file = |path: &str| joined(&folder, path).filter(|path| tree.is_file(path));
     let setting = |table: Option<&Value>, key: &str| table?.get(key)?.as_str().map(str::to_owned);
@@ -162,9 +163,16 @@ fn package(scan: &mut Scan, folder: String) -> Option<Package> {
             {
                 let inherited = workspace.as_ref().filter(|_| own.get("workspace").is_some());
                 let (base, details) = inherited
-                    .and_then(|(base, workspace)| Some((*base, at(workspace, &["dependencies", key])?)))
+                    .and_then(|(base, workspace)| {
+                        Some((*base, at(workspace, &["workspace", "dependencies", key])?))
+                    })
                     .unwrap_or((&folder, own));
-                let folder = setting(Some(details), "path").and_then(|path| joined(base, &path));
+                let patched = || {
+                    workspace.as_ref().and_then(|(base, top)| {
+                        joined(base, at(top, &["patch", "crates-io", key, "path"])?.as_str()?)
+                    })
+                };
+                let folder = setting(Some(details), "path").map_or_else(patched, |path| joined(base, &path));
                 dependencies.push(Dependency {
                     name: identifier(key),
                     is_renamed: details.get("package").is_some(),
@@ -175,8 +183,9 @@ fn package(scan: &mut Scan, folder: String) -> Option<Package> {
             }
         }
     }
-    let is_2015 =
-        at(&manifest, &["package", "edition"]).is_none_or(|edition| edition.as_str() == Some("2015"));
+    let inherited = || at(&workspace.as_ref()?.1, &["workspace", "package", "edition"])?.as_str();
+    let is_2015 = at(&manifest, &["package", "edition"])
+        .is_none_or(|edition| edition.as_str().or_else(inherited) == Some("2015"));
     Some(Package { is_2015, library, binaries, dependencies, folder })
 }
 

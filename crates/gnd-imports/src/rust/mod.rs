@@ -36,13 +36,23 @@ pub(crate) fn scan(scan: &mut Scan, cache: &Cache<Module>) {
     let (packages, mut names) = (manifest::packages(scan), Names::default());
     let (mut wave, mut parts) =
         (crates(scan, &packages, &mut names), Vec::<(Part, Importer, Arc<Module>)>::new());
-    while !wave.is_empty() {
+    let (mut macros, mut calls) = (HashMap::<String, Arc<Module>>::default(), Vec::<(Part, String)>::new());
+    loop {
         let parsed = scan.parse_all(
             &wave.iter().map(|part| part.file.as_str()).collect::<Vec<_>>(),
             cache,
             parse::module,
         );
         let mut ready: Vec<_> = std::mem::take(&mut wave).into_iter().zip(parsed).collect();
+        // A macro declares its modules where it is called, and may be defined in a file that is read later.
+        ready.extend(
+            calls
+                .extract_if(.., |(_, name)| macros.contains_key(name))
+                .map(|(part, name)| (part, macros.get(&name).cloned())),
+        );
+        if ready.is_empty() {
+            break;
+        }
         while let Some((part, module)) = ready.pop() {
             let importer = scan.node(&names.scopes[part.scope].name, &part.file, &part.within_file);
             names.scopes[part.scope].is_open |= module.is_none();
@@ -52,6 +62,13 @@ pub(crate) fn scan(scan: &mut Scan, cache: &Cache<Module>) {
                 return scan
                     .fail(&part.file, unparsed(1, format!("there are more than {MAX_MODULES} modules")));
             }
+            macros.extend(module.macros.iter().cloned());
+            calls.extend(module.invoked.iter().map(|name| (part.clone(), name.clone())));
+            let included = module
+                .included
+                .iter()
+                .filter_map(|path| part.reading(joined(split(&part.file).0, path)?, scan));
+            wave.extend(included.filter(|it| !scan.is_excluded(&it.file)));
             for declaration in &module.children {
                 let scope = names.child(part.scope, &declaration.name);
                 let (found, excluded): (Vec<Part>, _) = locate(scan, &part, declaration, scope)
@@ -82,13 +99,18 @@ pub(crate) fn scan(scan: &mut Scan, cache: &Cache<Module>) {
     for (part, importer, module) in &parts {
         for mention in &module.mentions {
             // What is reached through a `use` is an edge only if it goes further than the `use` did.
-            let through = || names.target(part.scope, &mention.path[..1], false);
-            let target = names.target(part.scope, &mention.path, mention.role != Role::Qualifies);
-            if let Some(target) = target.filter(|target| {
-                mention.role != Role::Qualifies
-                    || !names.is_bound(part.scope, &mention.path[0])
-                    || through().as_ref() != Some(target)
-            }) {
+            let is_through_a_use =
+                mention.role == Role::Qualifies && names.is_bound(part.scope, &mention.path[0]);
+            let known = if is_through_a_use {
+                names.targets(part.scope, &mention.path[..1], false)
+            } else {
+                Vec::new()
+            };
+            for target in names
+                .targets(part.scope, &mention.path, mention.role != Role::Qualifies)
+                .into_iter()
+                .filter(|it| !known.contains(it))
+            {
                 scan.import(
                     importer,
                     target,
@@ -97,6 +119,18 @@ pub(crate) fn scan(scan: &mut Scan, cache: &Cache<Module>) {
                 );
             }
         }
+    }
+}
+
+impl Part {
+    /// The same, in another file, if that is there and is not one that it lies in.
+    fn reading(&self, file: String, scan: &Scan) -> Option<Self> {
+        let declared_in = [&self.declared_in[..], std::slice::from_ref(&self.file)].concat();
+        (scan.tree.is_file(&file) && !declared_in.contains(&file)).then(|| Self {
+            file,
+            declared_in,
+            ..self.clone()
+        })
     }
 }
 
@@ -192,24 +226,15 @@ fn locate(scan: &Scan, outer: &Part, declaration: &Declaration, scope: usize) ->
                 ..part
             });
         }
-        let is_new = |file: &String| {
-            scan.tree.is_file(file) && *file != outer.file && !outer.declared_in.contains(file)
-        };
-        let file = named
-            .unwrap_or_else(|| {
-                [format!("{name}.rs"), format!("{name}/mod.rs")]
-                    .map(|file| child(usual, &file))
-                    .into_iter()
-                    .find(is_new)
-            })
-            .filter(is_new)?;
-        let beside = split(&file).0.to_owned();
-        let folders = [if path.is_some() { beside.clone() } else { child(usual, name) }, beside];
+        let files = named.map_or_else(
+            || [format!("{name}.rs"), format!("{name}/mod.rs")].map(|file| child(usual, &file)).into(),
+            Vec::from_iter,
+        );
+        let part = files.into_iter().find_map(|file| part.reading(file, scan))?;
+        let beside = split(&part.file).0.to_owned();
         Some(Part {
-            file,
-            declared_in: [&outer.declared_in[..], std::slice::from_ref(&outer.file)].concat(),
             within_file: String::new(),
-            folders,
+            folders: [if path.is_some() { beside.clone() } else { child(usual, name) }, beside],
             ..part
         })
     };

@@ -1,5 +1,7 @@
 //! What one Rust file declares and names, whatever module it turns out to be.
 
+use std::sync::Arc;
+
 use gnd_rules::rule_file::Language;
 use gnd_sources::Flaw;
 use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
@@ -11,6 +13,10 @@ use crate::Kind;
 use crate::nesting::refuse_too_deep;
 use crate::scan::{unparsed, utf8};
 
+const MAX_SEGMENTS: usize = 256;
+const STANDARD_DERIVES: [&str; 9] =
+    ["Clone", "Copy", "Debug", "Default", "Eq", "Hash", "Ord", "PartialEq", "PartialOrd"];
+
 #[derive(Default)]
 pub(crate) struct Module {
     pub(super) items: Vec<String>,
@@ -18,8 +24,15 @@ pub(crate) struct Module {
     pub(super) exported: Vec<String>,
     pub(super) mentions: Vec<Mention>,
     pub(super) children: Vec<Declaration>,
-    /// Whether a macro may declare more.
+    /// Whether a macro may declare anything more, and whether one may declare more items.
     pub(super) is_open: bool,
+    pub(super) generates_items: bool,
+    /// The files of its `include!`s.
+    pub(super) included: Vec<String>,
+    /// Each `macro_rules!` that declares modules, with those.
+    pub(super) macros: Vec<(String, Arc<Module>)>,
+    /// The macros that it calls in place of an item.
+    pub(super) invoked: Vec<String>,
 }
 
 /// A `mod`.
@@ -31,13 +44,14 @@ pub(super) struct Declaration {
     pub(super) is_conditional: bool,
     /// Each `#[path]`. `None` is the usual place, which stays possible if they are all conditional.
     pub(super) paths: Vec<Option<String>>,
-    pub(super) inline: Option<std::sync::Arc<Module>>,
+    pub(super) inline: Option<Arc<Module>>,
 }
 
 /// A path, which starts with an empty segment if it is written with a leading `::`.
 pub(super) struct Mention {
     pub(super) path: Vec<String>,
     pub(super) role: Role,
+    pub(super) is_public: bool,
     pub(super) kind: Kind,
     pub(super) line: u32,
 }
@@ -52,7 +66,7 @@ pub(super) enum Role {
 
 pub(super) fn module(_: &str, bytes: &[u8]) -> Result<Module, Flaw> {
     let text = utf8(bytes, "it is not UTF-8")?;
-    refuse_too_deep(text, Language::Rust)?;
+    refuse_too_deep(text, Language::Rust, true)?;
     let parsed = syn::parse_file(text)
         .map_err(|error| unparsed(error.span().start().line as u32, error))
         .map(|file| {
@@ -70,6 +84,9 @@ struct Finder {
     module: Module,
     kind: Kind,
     is_in_a_macro: bool,
+    is_in_a_public_use: bool,
+    /// The names that have been mentioned alone.
+    bare: foldhash::HashSet<(String, Kind)>,
 }
 
 fn name(ident: &Ident) -> String {
@@ -110,6 +127,34 @@ fn path_setting(meta: &Meta) -> Option<String> {
     }
 }
 
+/// Each `mod name;` that the body of a macro spells out.
+fn declarations(stream: TokenStream) -> Vec<Declaration> {
+    let (tokens, mut found, mut path) = (Vec::from_iter(stream), Vec::new(), None);
+    for at in 0..tokens.len() {
+        match &tokens[at..] {
+            [TokenTree::Ident(keyword), TokenTree::Ident(module), TokenTree::Punct(end), ..]
+                if keyword == "mod" && end.as_char() == ';' =>
+            {
+                let paths = vec![path.take()];
+                found.push(Declaration {
+                    name: name(module),
+                    line: line(module),
+                    is_test: false,
+                    is_conditional: true,
+                    paths,
+                    inline: None,
+                });
+            }
+            [TokenTree::Group(group), ..] if group.delimiter() == Delimiter::Bracket => {
+                path = syn::parse2(group.stream()).ok().and_then(|meta| path_setting(&meta)).or(path)
+            }
+            [TokenTree::Group(group), ..] => found.extend(declarations(group.stream())),
+            _ => {}
+        }
+    }
+    found
+}
+
 impl Finder {
     fn under(&mut self, attributes: &[Attribute], kind: Kind, visit: impl FnOnce(&mut Self)) {
         let is_test = |it: &Attribute| {
@@ -123,7 +168,13 @@ impl Finder {
     }
 
     fn mention(&mut self, path: Vec<String>, role: Role, line: u32) {
-        self.module.mentions.push(Mention { path, role, kind: self.kind, line });
+        self.module.mentions.push(Mention {
+            path,
+            role,
+            is_public: self.is_in_a_public_use,
+            kind: self.kind,
+            line,
+        });
     }
 
     fn use_tree(&mut self, tree: &UseTree, path: &[String]) {
@@ -134,6 +185,7 @@ impl Finder {
                 .collect::<Vec<_>>()
         };
         match tree {
+            UseTree::Path(_) if path.len() > MAX_SEGMENTS => {}
             UseTree::Path(step) => self.use_tree(&step.tree, &[path, &[name(&step.ident)]].concat()),
             UseTree::Name(last) => self.mention(
                 with(&last.ident),
@@ -203,7 +255,7 @@ impl Finder {
             .unwrap_or_default();
         files.iter().for_each(|file| self.visit_file(file));
         self.is_in_a_macro = was_in_a_macro;
-        !files.is_empty()
+        files.iter().any(|file| !file.items.is_empty())
     }
 
     fn declaration(&mut self, it: &syn::ItemMod) {
@@ -239,11 +291,38 @@ impl Finder {
         });
     }
 
+    fn macro_item(&mut self, it: &syn::ItemMacro) {
+        let called = it.mac.path.segments.last().map(|last| name(&last.ident)).unwrap_or_default();
+        if let Some(defined) = it.ident.as_ref().map(name) {
+            let (is_exported, children) = (
+                it.attrs.iter().any(|attribute| attribute.path().is_ident("macro_export")),
+                declarations(it.mac.tokens.clone()),
+            );
+            self.module.exported.extend(is_exported.then(|| defined.clone()));
+            self.module.macros.extend(
+                (!children.is_empty()).then(|| (defined, Arc::new(Module { children, ..Module::default() }))),
+            );
+        } else if called == "include"
+            && let Ok(path) = it.mac.parse_body::<syn::LitStr>()
+        {
+            self.module.included.push(path.value());
+        } else if self.wrapped_items(it.mac.tokens.clone()) {
+            self.module.generates_items = true;
+            self.module.invoked.push(called);
+            return self.visit_path(&it.mac.path);
+        } else {
+            self.module.is_open = true;
+        }
+        self.module.invoked.push(called);
+        self.visit_macro(&it.mac);
+    }
+
     fn item(&mut self, item: &Item) {
         match item {
             Item::Mod(it) => self.declaration(it),
             Item::Use(it) => {
-                self.use_tree(&it.tree, &Vec::from_iter(it.leading_colon.as_ref().map(|_| String::new())))
+                self.is_in_a_public_use = !matches!(it.vis, syn::Visibility::Inherited);
+                self.use_tree(&it.tree, &Vec::from_iter(it.leading_colon.as_ref().map(|_| String::new())));
             }
             Item::ExternCrate(it) => {
                 let path = if it.ident == "self" {
@@ -257,16 +336,7 @@ impl Finder {
                     line(&it.ident),
                 );
             }
-            Item::Macro(it) => {
-                let is_exported = it.attrs.iter().any(|attribute| attribute.path().is_ident("macro_export"));
-                self.module.exported.extend(it.ident.iter().filter(|_| is_exported).map(name));
-                self.module.is_open |= it.ident.is_none();
-                if it.ident.is_none() && self.wrapped_items(it.mac.tokens.clone()) {
-                    self.visit_path(&it.mac.path)
-                } else {
-                    self.visit_macro(&it.mac)
-                }
-            }
+            Item::Macro(it) => self.macro_item(it),
             _ => visit::visit_item(self, item),
         }
     }
@@ -301,7 +371,11 @@ impl<'ast> Visit<'ast> for Finder {
     }
 
     fn visit_impl_item(&mut self, item: &'ast ImplItem) {
-        let attributes = if let ImplItem::Fn(function) = item { &function.attrs[..] } else { &[] };
+        let attributes = match item {
+            ImplItem::Fn(syn::ImplItemFn { attrs, .. })
+            | ImplItem::Const(syn::ImplItemConst { attrs, .. }) => &attrs[..],
+            _ => &[],
+        };
         self.under(attributes, Kind::Top, |finder| visit::visit_impl_item(finder, item));
     }
 
@@ -312,6 +386,18 @@ impl<'ast> Visit<'ast> for Finder {
 
     fn visit_field(&mut self, field: &'ast syn::Field) {
         self.under(&field.attrs, Kind::Top, |finder| visit::visit_field(finder, field));
+    }
+
+    fn visit_variant(&mut self, variant: &'ast syn::Variant) {
+        self.under(&variant.attrs, Kind::Top, |finder| visit::visit_variant(finder, variant));
+    }
+
+    fn visit_arm(&mut self, arm: &'ast syn::Arm) {
+        self.under(&arm.attrs, Kind::Top, |finder| visit::visit_arm(finder, arm));
+    }
+
+    fn visit_field_value(&mut self, field: &'ast syn::FieldValue) {
+        self.under(&field.attrs, Kind::Top, |finder| visit::visit_field_value(finder, field));
     }
 
     fn visit_stmt(&mut self, statement: &'ast Stmt) {
@@ -330,7 +416,13 @@ impl<'ast> Visit<'ast> for Finder {
     }
 
     fn visit_path(&mut self, path: &'ast syn::Path) {
-        if path.segments.len() > 1 {
+        // A name alone may come through a glob. One in lower case is more likely a variable.
+        let bare = path
+            .segments
+            .first()
+            .map(|only| name(&only.ident))
+            .filter(|name| name.starts_with(char::is_uppercase));
+        if path.segments.len() > 1 || bare.is_some_and(|name| self.bare.insert((name, self.kind))) {
             let segments = path
                 .leading_colon
                 .as_ref()
@@ -352,7 +444,9 @@ impl<'ast> Visit<'ast> for Finder {
 
     fn visit_meta_list(&mut self, list: &'ast syn::MetaList) {
         self.visit_path(&list.path);
-        if list.path.is_ident("derive") {
+        if list.path.is_ident("derive") || list.path.is_ident("cfg_attr") {
+            let is_standard = |meta: &Meta| STANDARD_DERIVES.iter().any(|name| meta.path().is_ident(name));
+            self.module.generates_items |= !arguments(list).iter().all(is_standard);
             self.tokens(list.tokens.clone());
         }
     }

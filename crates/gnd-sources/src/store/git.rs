@@ -3,7 +3,7 @@
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
-use std::sync::Mutex;
+use std::sync::{Mutex, PoisonError};
 
 use gnd_core::words::quoted;
 
@@ -19,6 +19,8 @@ pub struct Revision {
     /// The folder's path from the top of the repository, with a final `/`.
     prefix: String,
     commit: String,
+    /// The id of each file that has been listed, since git finds a path in a large folder slowly.
+    ids: Mutex<foldhash::HashMap<String, String>>,
     /// One `git cat-file` serves every file.
     objects: Mutex<Option<(Child, BufReader<ChildStdout>)>>,
 }
@@ -120,6 +122,7 @@ impl Revision {
             folder: folder.into(),
             prefix,
             commit,
+            ids: Mutex::default(),
             objects: Mutex::default(),
         })
     }
@@ -170,6 +173,13 @@ impl Revision {
                 "120000" => leads_to("blob")?.then_some(Entry::File),
                 _ => mode.starts_with("100").then_some(Entry::File),
             };
+            if let (Some(whole), Some(bytes), true) = (
+                self.path_from_top(&format!("{path}/{name}")),
+                rest.get(end + 1..end + 1 + id.len() / 2),
+                mode.starts_with("100"),
+            ) {
+                self.ids.lock().unwrap_or_else(PoisonError::into_inner).insert(whole, gnd_core::hex(bytes));
+            }
             entries.extend(entry.map(|entry| (name.to_owned(), entry)));
             rest = rest.get(end + 1 + id.len() / 2..).unwrap_or_default();
         }
@@ -232,14 +242,16 @@ impl Revision {
         let Some(path) = self.path_from_top(path).filter(|path| !path.contains(['\n', '\r'])) else {
             return Ok(None);
         };
-        let mut objects = self.objects.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let id = self.ids.lock().unwrap_or_else(PoisonError::into_inner).get(&path).cloned();
+        let name = id.unwrap_or_else(|| format!("{}:{path}", self.commit));
+        let mut objects = self.objects.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut child, mut answers) =
             objects.take().map_or_else(|| self.start(), Ok).map_err(|error| failed(&error))?;
         let mut exchange = || {
             let broken = |error: io::Error| damaged(format!("{error}; git 2.36 or later is needed"));
             let (requests, mut header) =
                 (child.stdin.as_mut().ok_or_else(|| damaged("no pipe".into()))?, String::new());
-            requests.write_all(format!("{request} {}:{path}\n", self.commit).as_bytes()).map_err(broken)?;
+            requests.write_all(format!("{request} {name}\n").as_bytes()).map_err(broken)?;
             answers.read_line(&mut header).map_err(broken)?;
             // An object is `id type size`, and a link that cannot be followed is `why size`, with that many bytes after it.
             let (id, size, has_body) = match header.trim_end().split(' ').collect::<Vec<_>>()[..] {

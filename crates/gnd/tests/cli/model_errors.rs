@@ -139,7 +139,7 @@ fn what_a_constraint_says_of_itself() {
     assert_eq!(report["exit_code"], 0);
     assert_eq!(
         each(&report["warnings"], "rule_id"),
-        json!(["semantic:textual-alethic", "semantic:modality-policy"])
+        json!(["semantic:modality-policy", "semantic:textual-alethic"])
     );
 }
 

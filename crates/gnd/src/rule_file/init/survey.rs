@@ -28,7 +28,6 @@ pub(super) struct Surveyed {
 }
 
 impl Survey {
-    /// The files inside `code` are its fixtures and settings, and are left out.
     pub(super) fn new(folder: &Path, code: &[&String], limits: &Limits) -> Self {
         let (store, mut survey) = (
             Store::Folder(folder.into()),
@@ -38,7 +37,7 @@ impl Survey {
         let mut series = BTreeMap::<String, Vec<String>>::new();
         files_under(folder)
             .into_iter()
-            .filter(|path| !code.iter().any(|root| path.starts_with(&format!("{root}/"))))
+            .filter(|path| !is_part_of(path, code))
             .for_each(|path| series.entry(glob_of(&path)).or_default().push(path));
         for (glob, paths) in series {
             let is_a_series = paths.len() > 1 && store.list(&glob).is_ok_and(|found| found == paths);
@@ -124,6 +123,12 @@ fn files_under(folder: &Path) -> Vec<String> {
         files.filter_map(|entry| portable(entry.path(), folder)).filter(is_table).collect();
     paths.sort();
     paths
+}
+
+/// Whether a file is a fixture or a setting of the code at these paths.
+fn is_part_of(path: &str, code: &[&String]) -> bool {
+    let is_for_tests = path.split('/').any(|part| ["tests", "test", "fixtures", "testdata"].contains(&part));
+    code.iter().any(|root| is_for_tests || path.starts_with(&format!("{root}/")))
 }
 
 /// The path from `folder`, with `/`.

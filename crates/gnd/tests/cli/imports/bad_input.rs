@@ -49,20 +49,31 @@ fn no_depth_overflows_the_stack(v: &Verdict) {
         ("a.js", "", "if (a) {}\nelse ", "{}", ""),
         ("a.js", "", "if (a)\n", "b", ""),
         ("a.ts", "let x: ", "A<B, ", "C", ">"),
+        ("a.ts", "x = [", "a<b, ", "1]", ""),
         ("a.rs", "const X: u8 = ", "(", "1", ")"),
         ("a.rs", "const X: u8 = ", "-", "1", ""),
         ("a.rs", "type X = ", "A<B, ", "C", ">"),
     ];
-    let cases = shapes.iter().flat_map(|shape| [1_900, 45_000, 100_000].map(|depth| (shape, depth)));
+    let cases = shapes.iter().flat_map(|shape| [900, 45_000, 100_000].map(|depth| (shape, depth)));
     v.p_all("each is read, or refused by name", cases, |&((name, start, open, middle, close), depth)| {
         let run = single(name, &format!("{start}{}{middle}{};\n", open.repeat(depth), close.repeat(depth)))
             .run("check");
-        run.exit == 2 || run.exit == 4 && depth > 1_900 && run.stderr.contains("nests more than")
+        run.exit == 2 || run.exit == 4 && depth > 900 && run.stderr.contains("nests more than")
     });
 }
 
 #[test]
 fn a_large_minified_file_is_not_taken_for_a_deep_one() {
+    let flat = [
+        ("a.ts", "type T = ", "| 'a' ", ";"),
+        ("a.js", "switch (x) {", "case 1: ", "}"),
+        ("a.js", "<ul>", "<li>a b</li>", "</ul>;"),
+    ];
+    let read = flat.map(|(name, start, part, end)| {
+        edges_of(&single(name, &format!("{start}{}{end}require('x')", part.repeat(30_000)))).concat()
+    });
+    assert_eq!(read, ["a.ts > !x", "a.js > !x", "a.js > !x"]);
+    assert_has(&single("a.ts", &"f<(a=".repeat(30)).run("check").stderr, "nests more than");
     let line = "function f(a){return/[('\"]/.test(a)?'((':`${a}(`}var b=f(1)/2;".repeat(40_000);
     assert_eq!(edges_of(&single("a.js", &format!("{line}require('x')"))), ["a.js > !x"]);
     assert_eq!(

@@ -112,3 +112,29 @@ fn a_base_that_does_not_parse_only_gives_fewer_keys() {
     assert_eq!(compared(&project, "git:HEAD"), [0; 4]);
     assert_has(&project.run("check --baseline git:HEAD").stderr, "git:HEAD:a.py:1: this file does not parse");
 }
+
+#[test]
+fn files_that_git_cannot_pair_move_with_their_folders() {
+    let files = [
+        ("p/__init__.py", ""),
+        ("p/a/__init__.py", "import p.a.one"),
+        ("p/a/one.py", "import p.a\n"),
+        ("p/a/sub/__init__.py", ""),
+        ("p/b/__init__.py", ""),
+    ];
+    let files =
+        [&files[..], &[("p/b/two.py", "from . import name"), ("p/top.py", "import p.a.sub, p.b")]].concat();
+    let project = committed(project(
+        "python: p",
+        "acyclic: true }\n  f: { in: imports, forbid: { from: p.top, to: p }",
+        &files,
+    ));
+    moved(&project, "p/a", "p/z");
+    moved(&project, "p/b", "p/y");
+    let project = project
+        .with("p/z/__init__.py", "import p.z.one")
+        .with("p/z/one.py", "import p.z\n")
+        .with("p/top.py", "import p.z.sub, p.y");
+    assert_eq!(compared(&project, "git:HEAD"), [0, 0, 4, 0]);
+    assert_eq!(compared(&committed(project), "git:HEAD~1"), [0, 0, 4, 0]);
+}

@@ -129,3 +129,51 @@ fn segments_part_only_at_slashes_and_a_broken_tsconfig_is_no_pass() {
         "source-unparsed"
     );
 }
+
+#[test]
+fn a_built_entry_leads_to_its_source() {
+    let files = [
+        ("a/package.json", r#"{ "dependencies": { "b": "file:../b" } }"#),
+        ("a/src/i.ts", "import 'b'; import './both.js'"),
+        ("a/src/both.js", ""),
+        ("a/src/both.ts", ""),
+        ("b/package.json", r#"{ "exports": { ".": "./dist/esm/main.js" } }"#),
+        ("b/dist/esm/main.js", ""),
+        ("b/src/main.ts", ""),
+        ("b/src/index.ts", ""),
+    ];
+    assert_eq!(
+        edges("javascript: [a/src, b/src]", &files),
+        ["a/src/i.ts > a/src/both.ts", "a/src/i.ts > b/src/main.ts"]
+    );
+}
+
+#[test]
+fn a_declared_package_is_external_and_an_unknown_alias_is_not() {
+    let files = [
+        ("package.json", r#"{ "dependencies": { "firebase": "1" } }"#),
+        (
+            "tsconfig.json",
+            r#"{ "extends": "./.generated/tsconfig.json", "compilerOptions": { "baseUrl": "s" } }"#,
+        ),
+        ("s/firebase/own.ts", "import 'firebase/app';\nimport '@components/b';"),
+    ];
+    assert_eq!(
+        edges("javascript: s", &files),
+        ["s/firebase/own.ts > !firebase/app", "unresolved: s/firebase/own.ts:2: `@components/b`"]
+    );
+}
+
+#[test]
+fn components_and_hidden_files_are_read() {
+    let component = "<template>import 'no'</template>\n<script setup lang=\"ts\" generic=\"T extends A<B>\">\nimport './.h/x'\nlet a: T\n</script>";
+    let project = project(
+        "javascript: s",
+        "acyclic: true",
+        &[("s/a.vue", component), ("s/.h/x.js", "import '../a.vue'")],
+    );
+    crate::project::assert_has(
+        &project.run("check").stdout,
+        "s/.h/x.js:1: s/.h/x.js -> s/a.vue\n    - s/a.vue:3: s/a.vue -> s/.h/x.js\n",
+    );
+}

@@ -126,3 +126,35 @@ fn init_proposes_the_layers_that_the_code_nearly_keeps() {
     files.push(("src/shop/db.py", "import shop.orders"));
     assert_has(&proposed(&files), "layers: [shop.web, shop.orders, shop.db], advisory: true }");
 }
+
+#[test]
+fn the_codes_own_imports_choose_its_dotted_name() {
+    let code = |folder: &str, name: &str, more: &str, source: &str| {
+        let (a, b, import) =
+            (format!("{folder}/a.py"), format!("{folder}/b.py"), format!("import {name}.b, a_type"));
+        edges(
+            &format!("python: {source}"),
+            &[(&a, &import), (&b, ""), (&format!("{folder}/__init__.py"), ""), (more, "")],
+        )
+        .remove(0)
+    };
+    assert_eq!(code("src/acme/shop", "acme.shop", "x", "src/acme/shop"), "acme.shop.a > !a_type");
+    let stray = [
+        ("shop", "__init__.py", "shop"),
+        ("src/shop", "src/__init__.py", "src"),
+        ("src/shop", "x", "."),
+        ("shop", "shop/a_type.py", "shop"),
+    ];
+    assert_eq!(
+        stray.map(|(folder, more, source)| code(folder, "shop", more, source)),
+        ["shop.a > !a_type"; 4]
+    );
+    assert_eq!(
+        edges("python: app", &[("app/app.py", "import app.b"), ("app/b.py", "")]),
+        ["app.app > app.b"]
+    );
+    assert_eq!(
+        edges("python: [x/src, y/src]", &[("x/src/m.py", "import one"), ("y/src/m.py", "import two")]),
+        ["m > !one", "m > !two"]
+    );
+}

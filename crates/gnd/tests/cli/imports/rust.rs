@@ -102,3 +102,36 @@ fn crates_are_linked_by_their_manifests() {
         "c/app/Cargo.toml:7: app -> test_kit",
     );
 }
+
+#[test]
+fn modules_in_macros_and_included_files_are_read() {
+    let files = [
+        PACKAGE,
+        ("src/lib.rs", "#[macro_use] mod m; root!(); include!(\"more.rs\");"),
+        ("src/m.rs", "macro_rules! root { () => { pub mod a; } } pub(crate) use other_macro;"),
+        ("src/more.rs", "mod b { use crate::a; }"),
+        ("src/a.rs", "use crate::b;"),
+    ];
+    assert_eq!(edges("rust: .", &files), ["my_app::a > my_app::b", "my_app::b > my_app::a"]);
+}
+
+#[test]
+fn globs_pass_on_what_is_visible_and_every_cfg_is_followed() {
+    let lib = "\
+mod hi { pub struct H; } pub use hi::H;
+mod lo { use crate::*; fn f(_: H) {} }
+mod x { pub struct T; } mod a { use crate::x::T; } mod b { pub struct T; } mod both { pub use crate::{a::*, b::*}; }
+mod unix { pub fn f() {} } mod win { pub fn f() {} }
+#[cfg(unix)] use unix as os; #[cfg(windows)] use win as os;
+mod user { use crate::{both::T, os::f}; enum E { #[cfg(test)] V(crate::hi::H) } }
+mod typo { use hi::H; }";
+    let found: Vec<String> = edges("rust: .", &[PACKAGE, ("src/lib.rs", lib)])
+        .iter()
+        .map(|edge| edge.replace("my_app::", ""))
+        .collect();
+    let from = |start: &str| found.iter().filter_map(|edge| edge.strip_prefix(start)).collect::<Vec<_>>();
+    assert_eq!(
+        [from("lo > "), from("user > "), from("unresolved: ")],
+        [vec!["my_app", "hi"], vec!["b", "hi test", "unix", "win"], vec!["src/lib.rs:7: `hi::H`"]]
+    );
+}

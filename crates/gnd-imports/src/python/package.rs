@@ -1,0 +1,49 @@
+//! The dotted name of a scanned path. If it were wrong, the code's imports of itself would all look external.
+
+use super::{dotted, is_identifier};
+use crate::tree::{Tree, ancestors, child, split};
+
+/// Empty for a folder that only holds packages, such as `src`. `imported` is what the code imports by absolute names.
+///
+/// `__init__.py` files suggest a name, but a namespace package has none and a stray one proves nothing. So the name under
+/// which most of the imports find something wins.
+pub(super) fn name(tree: &Tree, root: &str, folder_name: &str, imported: &[String]) -> String {
+    let segment = |path: &'_ str| {
+        if tree.is_own_folder(path) {
+            folder_name.to_owned()
+        } else {
+            split(path).1.trim_end_matches(".py").to_owned()
+        }
+    };
+    let mut segments: Vec<String> =
+        ancestors(root).map(segment).take_while(|segment| !segment.is_empty()).collect();
+    segments.reverse();
+    let last =
+        |count: usize| dotted(segments[segments.len().saturating_sub(count)..].iter().map(String::as_str));
+    let is_a_package = |path: &str| tree.is_file(&child(path, "__init__.py"));
+    let (outer, own) = (ancestors(root).skip(1).take_while(|path| is_a_package(path)).count(), segment(root));
+    let is_marked = outer > 0 || tree.is_file(root) || is_a_package(root);
+    let holds_packages =
+        !is_marked && (!is_identifier(&own) || tree.is_own_folder(root) || own == "src" || own == "lib");
+    let suggested = if holds_packages { 0 } else { 1 + outer };
+
+    let inside = tree.folder(root);
+    let finds_something = |package: &str, name: &str| {
+        let rest = if package.is_empty() {
+            Some(name)
+        } else {
+            name.strip_prefix(package).and_then(|rest| rest.strip_prefix('.'))
+        };
+        let first = rest.and_then(|rest| rest.split('.').next()).unwrap_or_default();
+        // A package often has a module with the name of a standard one.
+        let is_ambiguous = package.is_empty() && is_marked;
+        let is_a_folder =
+            inside.entries.contains_key(first) && (!is_ambiguous || own == "src" || tree.is_own_folder(root));
+        is_a_folder || !is_ambiguous && inside.entries.contains_key(&format!("{first}.py"))
+    };
+    let merit = |&count: &usize| {
+        let package = last(count);
+        (imported.iter().filter(|name| finds_something(&package, name)).count(), count == suggested)
+    };
+    last((0..=segments.len()).max_by_key(merit).unwrap_or(suggested))
+}
