@@ -34,6 +34,8 @@ pub(crate) struct Importer {
 pub(crate) enum Target {
     Inside(String),
     Outside(String),
+    /// Outside, unless it is an alias that is not known.
+    Doubtful(String),
     /// Into the scanned code, where there is no such thing. This is the import as it is written.
     Missing(String),
 }
@@ -128,6 +130,19 @@ impl Scan {
         let (to, is_external) = match target {
             Target::Inside(name) => (name, false),
             Target::Outside(name) => (name, true),
+            Target::Doubtful(name) => {
+                let message = format!(
+                    "{} is taken for a package, but may be an alias from a tsconfig that is not in the project",
+                    quoted(&name)
+                );
+                let flaw = Flaw::new(
+                    "imports:doubtful",
+                    message,
+                    "list it in package.json, or repeat the `paths` in the project's own tsconfig",
+                );
+                self.graph.warnings.push((importer.file.to_string(), flaw.at(line)));
+                (name, true)
+            }
             Target::Missing(written) => {
                 let message = format!("{} points into the scanned code, and finds nothing", quoted(&written));
                 let flaw = Flaw::new(

@@ -59,6 +59,8 @@ pub(super) fn javascript(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
     let (modules, package) = (peers::install_node()?, scratch.join("webpack"));
     // Both programs leave alone what lies in a `node_modules`.
     peers::succeed(Command::new("cp").arg("-R").arg(modules.join("webpack")).arg(&package))?;
+    // With it, gnd also follows `require("webpack")` back into the package, and the answers would differ.
+    std::fs::remove_file(package.join("package.json"))?;
     let rules = json!({ "version": 1, "facts": { "imports": { "javascript": "lib" } }, "rules": { "no_loops": { "in": "imports", "acyclic": true } } });
     std::fs::write(package.join("rules.json"), rules.to_string())?;
     let rule = json!({ "name": "no-loops", "severity": "error", "from": {}, "to": { "circular": true } });

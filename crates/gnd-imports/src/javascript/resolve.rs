@@ -113,7 +113,14 @@ impl Resolver {
                 }
             }
             Err(_) if self.is_declared(file, specifier) => (None, false),
-            Err(_) => (self.aliased(resolver, file, specifier), false),
+            Err(_) => match self.aliased(resolver, file, specifier) {
+                None if ancestors(file).any(|folder| locked(&self.project.incomplete).contains(folder))
+                    && specifier.contains(['@', '/']) =>
+                {
+                    return Ok(Some(Target::Doubtful(specifier.into())));
+                }
+                meant => (meant, false),
+            },
         };
         let is_excluded = |path: &str| {
             let guesses = SOURCES
@@ -191,11 +198,8 @@ impl Resolver {
                     .or(own_package.map(Into::into))?,
             )
         };
-        // No package has such a name. And where aliases may be unknown, any name may be one.
-        let is_an_alias = ["#", "@/", "~/", "$"].iter().any(|start| specifier.starts_with(start))
-            || own_package.is_some()
-                && !specifier.contains(':')
-                && ancestors(file).any(|folder| locked(&self.project.incomplete).contains(folder));
+        // No package has such a name.
+        let is_an_alias = ["#", "@/", "~/", "$"].iter().any(|start| specifier.starts_with(start));
         by_paths.or_else(by_base).or_else(|| is_an_alias.then(|| file.into()))
     }
 }

@@ -92,8 +92,11 @@ impl Base {
                 Ok(gathered) => gathered,
             };
             // The base's own broken imports are nobody's to mend.
-            let warnings =
-                gatherer.reader.warnings.drain(..).filter(|(_, flaw)| flaw.code != "imports:unresolved");
+            let warnings = gatherer
+                .reader
+                .warnings
+                .drain(..)
+                .filter(|(_, flaw)| !["imports:unresolved", "imports:doubtful"].contains(&flaw.code));
             issues.warn_of(warnings.map(|found| issue(spec, found)));
             let has_no_past = gathered.is_some() && is_shared(&spec.path, &loaded.folder, &store);
             let lack = if has_no_past {

@@ -149,7 +149,7 @@ fn a_built_entry_leads_to_its_source() {
 }
 
 #[test]
-fn a_declared_package_is_external_and_an_unknown_alias_is_not() {
+fn a_declared_package_is_external_and_what_may_be_an_unknown_alias_is_named() {
     let files = [
         ("package.json", r#"{ "dependencies": { "firebase": "1" } }"#),
         (
@@ -160,7 +160,11 @@ fn a_declared_package_is_external_and_an_unknown_alias_is_not() {
     ];
     assert_eq!(
         edges("javascript: s", &files),
-        ["s/firebase/own.ts > !firebase/app", "unresolved: s/firebase/own.ts:2: `@components/b`"]
+        [
+            "s/firebase/own.ts > !firebase/app",
+            "s/firebase/own.ts > !@components/b",
+            "doubtful: s/firebase/own.ts:2: `@components/b`"
+        ]
     );
 }
 

@@ -38,7 +38,7 @@ fn edges_of(project: &Project) -> Vec<String> {
         .stderr
         .lines()
         .filter_map(|line| line.strip_prefix("warning[imports:"))
-        .map(|line| line.split(" points").next().unwrap().replace(']', ""));
+        .map(|line| line[..=line.rfind('`').unwrap()].replace(']', ""));
     run.stdout.lines().map(spoken).chain(warnings).collect()
 }
 
