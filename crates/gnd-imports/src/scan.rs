@@ -7,9 +7,10 @@ use globset::GlobSet;
 use gnd_core::words::quoted;
 use gnd_rules::rule_file::Code;
 use gnd_sources::Flaw;
+use gnd_sources::store::path::{below, split};
 use rayon::prelude::*;
 
-use crate::tree::{Tree, below, locked};
+use crate::tree::{Tree, locked};
 use crate::{Edge, Graph, Kind, Node};
 
 /// By a file's extension and digest.
@@ -89,7 +90,7 @@ impl Scan {
     ) -> Vec<Option<Arc<T>>> {
         let one = |path: &&str| {
             let (bytes, digest) = self.tree.read(path)?;
-            let key = (crate::tree::split(path).1.split_once('.').unwrap_or_default().1.to_owned(), digest);
+            let key = (split(path).1.split_once('.').unwrap_or_default().1.to_owned(), digest);
             let known = locked(cache).get(&key).cloned();
             known.unwrap_or_else(|| {
                 let parsed = parse(&key.0, &bytes).map(Arc::new);

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use foldhash::HashMap;
 use gnd_rules::rule_file::Code;
 use gnd_sources::Flaw;
+use gnd_sources::store::path::{below, child, joined, relative, split};
 use gnd_sources::store::{Entry, Store};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
@@ -34,39 +35,6 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// A path's folder and its name.
-pub(crate) fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
-}
-
-/// `None` if it leads above the top.
-pub(crate) fn joined(folder: &str, path: &str) -> Option<String> {
-    let mut parts = Vec::new();
-    for part in folder.split('/').chain(path.split('/')) {
-        match part {
-            "" | "." => {}
-            ".." => _ = parts.pop()?,
-            _ => parts.push(part),
-        }
-    }
-    Some(parts.join("/"))
-}
-
-pub(crate) fn child(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
-}
-
-/// The rest of `path`, if it is `folder` or lies in it.
-pub(crate) fn below<'p>(folder: &str, path: &'p str) -> Option<&'p str> {
-    let rest = path.strip_prefix(folder)?;
-    if folder.is_empty() || rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
-}
-
-/// `path`, then its folder, and so on up to the top.
-pub(crate) fn ancestors(path: &str) -> impl Iterator<Item = &str> {
-    std::iter::successors(Some(path), |path| (!path.is_empty()).then(|| split(path).0))
-}
-
 impl Tree {
     pub(crate) fn new(store: &Store, code: &Code, file_bytes: u64) -> Self {
         let ups =
@@ -84,9 +52,7 @@ impl Tree {
 
     /// The path from the store's folder.
     pub(crate) fn relative(&self, path: &str) -> String {
-        let parts: Vec<&str> = path.split('/').filter(|part| !part.is_empty()).collect();
-        let shared = self.prefix.iter().zip(&parts).take_while(|(own, part)| own == *part).count();
-        [&vec![".."; self.prefix.len() - shared][..], &parts[shared..]].concat().join("/")
+        relative(&self.prefix, path)
     }
 
     pub(crate) fn is_own_folder(&self, path: &str) -> bool {

@@ -7,11 +7,12 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use gnd_sources::store::Entry;
+use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use oxc_resolver::{FileMetadata, FileSystem, ResolveError};
 use serde_json::Value as Json;
 
 use super::workspace::with_sources;
-use crate::tree::{Tree, ancestors, below, child, joined, locked, split};
+use crate::tree::{Tree, locked};
 
 /// Empty only because the resolver's trait needs a constructor without arguments.
 #[derive(Clone, Default)]

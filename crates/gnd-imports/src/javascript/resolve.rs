@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use gnd_sources::Flaw;
 use gnd_sources::store::Entry;
+use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use oxc_resolver::{ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery};
 
 use super::files::{Files, Project, absolute, from_top};
 use super::workspace::{dependencies, json, source_of};
 use super::{COMPONENTS, Import, SOURCES};
 use crate::scan::{Scan, Target};
-use crate::tree::{Tree, ancestors, below, child, joined, locked, split};
+use crate::tree::{Tree, locked};
 
 /// A configuration file that cannot be read.
 pub(super) type Broken = (String, Flaw);

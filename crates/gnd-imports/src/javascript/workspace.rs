@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use globset::{GlobBuilder, GlobSet};
 use gnd_core::{Limits, Source};
+use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use serde_json::Value as Json;
 
 use super::SOURCES;
 use super::files::lenient_json;
 use super::resolve::{Broken, invalid};
-use crate::tree::{Tree, ancestors, below, child, joined, split};
+use crate::tree::Tree;
 
 /// The folders that packages are usually built into.
 const OUTPUTS: [&str; 4] = ["dist", "build", "lib", "out"];

@@ -4,10 +4,10 @@ mod package;
 mod parse;
 
 use foldhash::HashMap;
+use gnd_sources::store::path::{ancestors, below, child, split};
 
 pub(crate) use self::parse::Import;
 use crate::scan::{Cache, Scan, Target};
-use crate::tree::{ancestors, below, child, split};
 
 /// Files that are modules, but have no imports to read.
 const COMPILED: [&str; 4] = ["so", "pyd", "pyx", "pyi"];

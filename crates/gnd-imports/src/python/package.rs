@@ -1,7 +1,9 @@
 //! The dotted name of a scanned path. If it were wrong, the code's imports of itself would all look external.
 
+use gnd_sources::store::path::{ancestors, child, split};
+
 use super::{dotted, is_identifier};
-use crate::tree::{Tree, ancestors, child, split};
+use crate::tree::Tree;
 
 /// Empty for a folder that only holds packages, such as `src`. `imported` is what the code imports by absolute names.
 ///

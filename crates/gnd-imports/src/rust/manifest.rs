@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use globset::GlobBuilder;
+use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use toml::{Table, Value};
 
 use crate::Kind;
 use crate::scan::{Lines, Scan, unparsed};
-use crate::tree::{ancestors, below, child, joined, split};
 
 const MANIFEST: &str = "Cargo.toml";
 

@@ -7,6 +7,7 @@ mod resolve;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use gnd_sources::store::path::{child, joined, split};
 
 use self::manifest::Package;
 pub(crate) use self::parse::Module;
@@ -14,7 +15,6 @@ use self::parse::{Declaration, Role};
 use self::resolve::{Crate, Names, Scope};
 use crate::Kind;
 use crate::scan::{Cache, Importer, Scan, Target, unparsed};
-use crate::tree::{child, joined, split};
 
 /// `#[path]` can make a file a module of itself, and many times over.
 const MAX_MODULES: usize = 500_000;

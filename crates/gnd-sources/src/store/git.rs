@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use gnd_core::words::quoted;
 
 use super::Entry;
+use super::path::{joined, relative};
 use crate::Flaw;
 
 const FETCH_HISTORY: &str = "run `git fetch --unshallow`, or in CI fetch all history: `fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab";
@@ -67,53 +68,32 @@ impl Revision {
                 help,
             )
         })?;
-        let is_shallow = || {
-            ask(folder, &["rev-parse", "--is-shallow-repository"])
-                .is_ok_and(|answer| answer.as_deref() == Ok("true"))
+        // In a shallow clone, whatever is not found is most likely just not fetched.
+        let absent = |message: String, help| match ask(folder, &["rev-parse", "--is-shallow-repository"]) {
+            Ok(Ok(answer)) if answer == "true" => {
+                Flaw::new("baseline:shallow", format!("{message} in this shallow clone"), FETCH_HISTORY)
+            }
+            _ => Flaw::new("baseline:unknown-revision", message, help),
         };
         let resolve = |revision: &str| {
+            let help = match revision.contains("..") {
+                true => "name one commit, or write `git:main...` for where this branch left `main`",
+                false => "check its spelling, or `git fetch` it; a remote branch is `origin/main`",
+            };
             ask(
                 folder,
                 &["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")],
             )?
-            .map_err(|_| {
-                let message = format!("git knows no revision {}", quoted(revision));
-                match is_shallow() {
-                    _ if revision.contains("..") => Flaw::new(
-                        "baseline:unknown-revision",
-                        message,
-                        "name one commit, or write `git:main...` for where this branch left `main`",
-                    ),
-                    true => Flaw::new(
-                        "baseline:shallow",
-                        format!("{message} in this shallow clone"),
-                        FETCH_HISTORY,
-                    ),
-                    false => Flaw::new(
-                        "baseline:unknown-revision",
-                        message,
-                        "check its spelling, or `git fetch` it; a remote branch is `origin/main`",
-                    ),
-                }
-            })
+            .map_err(|_| absent(format!("git knows no revision {}", quoted(revision)), help))
         };
         let commit = match name.strip_suffix("...").or(name.strip_suffix("...HEAD")) {
             None => resolve(name)?,
             Some(branch) => {
                 ask(folder, &["merge-base", &resolve(branch)?, &resolve("HEAD")?])?.map_err(|_| {
-                    let message = format!("{} and HEAD have no common ancestor", quoted(branch));
-                    match is_shallow() {
-                        true => Flaw::new(
-                            "baseline:shallow",
-                            format!("{message} in this shallow clone"),
-                            FETCH_HISTORY,
-                        ),
-                        false => Flaw::new(
-                            "baseline:unknown-revision",
-                            message,
-                            "leave out the `...` to compare with that commit itself",
-                        ),
-                    }
+                    absent(
+                        format!("{} and HEAD have no common ancestor", quoted(branch)),
+                        "leave out the `...` to compare with that commit itself",
+                    )
                 })?
             }
         };
@@ -133,15 +113,7 @@ impl Revision {
 
     /// `None` for a path that leaves the repository.
     fn path_from_top(&self, path: &str) -> Option<String> {
-        let mut parts = Vec::new();
-        for part in self.prefix.split('/').chain(path.split('/')) {
-            match part {
-                "" | "." => {}
-                ".." => _ = parts.pop()?,
-                _ => parts.push(part),
-            }
-        }
-        Some(parts.join("/"))
+        joined(&self.prefix, path)
     }
 
     pub(super) fn files_under(&self, start: &str) -> Result<Vec<String>, Flaw> {
@@ -199,16 +171,11 @@ impl Revision {
             "--",
         ];
         let (listing, own) = (ask(&self.folder, &arguments)?.map_err(damaged)?, self.way_from_top());
-        let from_folder = |path: &str| {
-            let parts: Vec<&str> = path.split('/').collect();
-            let shared = own.iter().zip(&parts).take_while(|(own, part)| own == *part).count();
-            [&vec![".."; own.len() - shared][..], &parts[shared..]].concat().join("/")
-        };
         Ok(listing
             .split('\0')
             .collect::<Vec<_>>()
             .chunks_exact(3)
-            .map(|entry| (from_folder(entry[1]), from_folder(entry[2])))
+            .map(|entry| (relative(&own, entry[1]), relative(&own, entry[2])))
             .collect())
     }
 

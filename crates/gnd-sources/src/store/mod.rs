@@ -1,6 +1,7 @@
 //! Where files come from: a folder, or a commit. Readers cannot tell the two apart.
 
 mod git;
+pub mod path;
 
 use std::borrow::Cow;
 use std::fs::File;

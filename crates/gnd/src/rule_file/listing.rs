@@ -94,8 +94,13 @@ pub(super) fn json_text(text: &str) -> Cow<'_, str> {
 /// A text that a spreadsheet would run as a formula gets a `'` in front, and control characters are escaped.
 fn csv_text(text: &str) -> Cow<'_, str> {
     let is_hidden = |c: char| is_unprintable(c) && c != '\n' && c != '\t';
-    let is_formula =
-        text.trim_start().starts_with(['=', '+', '-', '@']) && gnd_core::cell::Decimal::loose(text).is_none();
+    // The name of a scoped package can call nothing, and scripts look for it as it is.
+    let is_a_package = text.strip_prefix('@').is_some_and(|name| {
+        name.contains('/') && name.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c))
+    });
+    let is_formula = !is_a_package
+        && text.trim_start().starts_with(['=', '+', '-', '@'])
+        && gnd_core::cell::Decimal::loose(text).is_none();
     if !is_formula && text.trim() == text && !text.contains(|c| is_hidden(c) || "\",;\n\t".contains(c)) {
         return text.into();
     }

@@ -1,6 +1,7 @@
 //! Reads the SQL expressions of a rule file. The parser's own types stay inside this module.
 
 mod calls;
+mod comparisons;
 mod parse;
 mod translate;
 

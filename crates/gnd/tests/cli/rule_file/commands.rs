@@ -92,6 +92,10 @@ fn facts_prints_every_column_as_it_was_read_and_as_text() {
         super::project("", "aggregate: { check: count(*) > 0 }", ",a\n0,10\n1,25\n").run("facts t").stdout,
         "a\n10\n25\n"
     );
+    assert_eq!(
+        super::project("", "required: a", "a\n@scope/name\n@A(1)/b\n").run("facts t").stdout,
+        "a\n@scope/name\n\"'@A(1)/b\"\n"
+    );
     let unknown = project.run("facts tt");
     assert_eq!((unknown.exit, unknown.stdout.as_str()), (3, ""));
     assert_has(&unknown.stderr, "did you mean `t`?");
