@@ -1,10 +1,10 @@
 //! Architecture rules straight from source, beside the tools that each language has for them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, ensure};
+use anyhow::ensure;
 use serde_json::{Value as Json, json};
 
 use super::measure::{check, compare, measure};
@@ -41,7 +41,7 @@ pub(super) fn python(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
 
     let (mut ours, mut theirs) = (Command::new(gnd), Command::new(programs.join("lint-imports")));
     ours.arg("check").arg(&rule_file).arg(packages.trim());
-    theirs.arg("--no-cache").arg("--config").arg(&contracts).current_dir(scratch);
+    theirs.arg("--no-cache").arg(&contracts).current_dir(scratch);
     let results = measure([(ours, 3), (theirs, 1)], 7, scratch)?;
     let (ours, theirs) = (&results[0].printed, &results[1].printed);
     ensure!(ours.contains("883 modules, and 3041 imports") && ours.contains("fail=2"), "gnd printed {ours}");
@@ -72,20 +72,33 @@ pub(super) fn javascript(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
     let mut theirs = Command::new(modules.join(".bin/depcruise"));
     theirs.args(["lib", "--config", "cruise.json", "--output-type", "json"]).current_dir(&package);
     let results = measure([(check(gnd, &package.join("rules.json"), &package), 3), (theirs, 1)], 3, scratch)?;
-    let ours: BTreeSet<String> =
-        items(&results[0].output["verdicts"][0]["offending_facts"]).map(Json::to_string).collect();
-    let circular = |module: &Json| {
-        let on_loops = items(&module["dependencies"]).filter(|import| import["circular"] == true);
-        on_loops.map(|import| json!([module["source"], import["resolved"]]).to_string()).collect::<Vec<_>>()
+    // Its own `circular` misses a few imports on loops, so the loops are found again in the graph that it gives.
+    let text = |name: &Json| name.as_str().unwrap_or_default().to_owned();
+    let imports = |module: &Json| {
+        (
+            text(&module["source"]),
+            items(&module["dependencies"]).map(|import| text(&import["resolved"])).collect(),
+        )
     };
-    let theirs: BTreeSet<String> = items(&results[1].output["modules"]).flat_map(circular).collect();
-    ensure!(ours == theirs, "they differ in {:?}", ours.symmetric_difference(&theirs).next());
-    ours.first().context("webpack should have loops")?;
-    println!(
-        "webpack's lib, {} files and {} imports on loops",
-        items(&results[1].output["modules"]).count(),
-        ours.len()
-    );
+    let graph: BTreeMap<String, Vec<String>> = items(&results[1].output["modules"]).map(imports).collect();
+    let ours: BTreeSet<_> = items(&results[0].output["verdicts"][0]["offending_facts"])
+        .map(|edge| (text(&edge[0]), text(&edge[1])))
+        .collect();
+    ensure!(!ours.is_empty() && ours == on_loops(&graph), "the two graphs have different loops");
+    println!("webpack's lib, {} files and {} imports on loops", graph.len(), ours.len());
     compare(&results[0], "dependency-cruiser", &results[1]);
     Ok(())
+}
+
+fn on_loops(graph: &BTreeMap<String, Vec<String>>) -> BTreeSet<(String, String)> {
+    let mut edges = BTreeSet::new();
+    for start in graph.keys() {
+        let (mut reached, mut pending) = (BTreeSet::from([start]), vec![start]);
+        while let Some(node) = pending.pop() {
+            let next = graph.get(node).into_iter().flatten();
+            edges.extend(next.clone().filter(|next| *next == start).map(|_| (node.clone(), start.clone())));
+            pending.extend(next.filter(|next| reached.insert(*next)));
+        }
+    }
+    edges
 }

@@ -36,26 +36,26 @@ pub(crate) enum Name {
 }
 
 pub(crate) fn run(names: &[Name]) -> anyhow::Result<()> {
-    let (gnd, scratch) = (build()?, tempfile::tempdir()?);
-    for name in Name::value_variants().iter().filter(|name| names.is_empty() || names.contains(name)) {
-        match name {
-            Name::Django => django::run(&gnd, scratch.path())?,
-            Name::Flights => flights::run(&gnd, scratch.path())?,
-            Name::Python => imports::python(&gnd, scratch.path())?,
-            Name::Javascript => imports::javascript(&gnd, scratch.path())?,
-            Name::Claims => peers::succeed(cargo().args([
-                "bench",
-                "--quiet",
-                "-p",
-                "verdict-claims",
-                "--bench",
-                "p_all",
-            ]))?,
-            Name::Closure => closure::run(&gnd, scratch.path())?,
-            Name::Scale => scale::run(&gnd, scratch.path())?,
+    let &[name] = names else {
+        // A child's peak memory starts at its parent's, so each part gets a process that has read no report yet.
+        let wanted = Name::value_variants().iter().filter(|name| names.is_empty() || names.contains(name));
+        let mut words = wanted.filter_map(Name::to_possible_value);
+        return words.try_for_each(|word| {
+            peers::succeed(Command::new(std::env::current_exe()?).args(["bench", word.get_name()]))
+        });
+    };
+    let (gnd, scratch) = (&build()?, tempfile::tempdir()?);
+    match name {
+        Name::Django => django::run(gnd, scratch.path()),
+        Name::Flights => flights::run(gnd, scratch.path()),
+        Name::Python => imports::python(gnd, scratch.path()),
+        Name::Javascript => imports::javascript(gnd, scratch.path()),
+        Name::Claims => {
+            peers::succeed(cargo().args(["bench", "--quiet", "-p", "verdict-claims", "--bench", "p_all"]))
         }
+        Name::Closure => closure::run(gnd, scratch.path()),
+        Name::Scale => scale::run(gnd, scratch.path()),
     }
-    Ok(())
 }
 
 fn cargo() -> Command {
