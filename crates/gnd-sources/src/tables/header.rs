@@ -68,3 +68,18 @@ pub(super) fn repeated() -> Flaw {
         "remove it; to check several files as one table, use a glob",
     )
 }
+
+/// A warning, if this first cell of a row says that it sums up the others.
+#[inline]
+pub(super) fn total(first_cell: &str) -> Option<Flaw> {
+    ["total", "totals", "total:", "grand total", "subtotal"]
+        .iter()
+        .any(|word| first_cell.eq_ignore_ascii_case(word))
+        .then(|| {
+            Flaw::new(
+                "facts:total-row",
+                "this looks like a row of totals, and is judged as any other",
+                "remove it, or leave it out of the rules with `where`",
+            )
+        })
+}

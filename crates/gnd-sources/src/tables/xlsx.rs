@@ -148,6 +148,8 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
                 return Err(header::repeated().at(line));
             }
         }
+        let first_text = cell.and_then(DataType::get_string).filter(|_| open_row != Some(line));
+        first_text.and_then(header::total).into_iter().for_each(|warning| sink.warn(warning.at(line)));
         open_row.replace(line).into_iter().filter(|&open| open != line).for_each(|open| rows.end_row(open));
         match (slots[column], cell) {
             (None, _) => {}

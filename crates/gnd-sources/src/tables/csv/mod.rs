@@ -93,6 +93,7 @@ impl Parser<'_> {
             (Records::new(text, self.layout.separator), self.request.rows(), self.slots.len());
         let (mut numbers, mut padding, mut swallowing, mut short) =
             (self.numbers(), Padding::default(), None, None);
+        let mut total = None;
         let is_text: Vec<bool> = (0..rows.pieces.len()).map(|slot| self.request.is_text(slot)).collect();
         while !records.is_done() {
             let (start, line, mut filled) = (records.at, records.lines + 1, 0);
@@ -101,6 +102,9 @@ impl Parser<'_> {
                     || cell.is_quoted && width == 1
                 {
                     filled = column + 1;
+                }
+                if column == 0 && total.is_none() {
+                    total = super::header::total(cell.raw).map(|warning| warning.at(line));
                 }
                 if cell.line_ends > 0 && self.looks_like_rows(cell) {
                     swallowing.get_or_insert(line);
@@ -152,7 +156,7 @@ impl Parser<'_> {
             )
             .at(line)
         });
-        let warnings = swallowing.into_iter().chain(short).collect();
+        let warnings = swallowing.into_iter().chain(short).chain(total).collect();
         Ok(Block { rows: refine(rows, self.request), lines: records.lines, warnings, numbers, padding })
     }
 

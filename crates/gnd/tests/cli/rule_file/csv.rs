@@ -95,7 +95,8 @@ fn nothing_is_shifted_or_swallowed_silently() {
         &warning("a,b,c\n1,\"x,p\n2,y,q\n3,z\",r\n"),
         "t.csv:2: a quoted cell here spans lines that look like rows",
     );
-    assert_has(&warning("a,b\n1,x\nTotal\n"), "t.csv:3: this row has 1 cell");
+    assert_has(&warning("a,b\n1,2\nGrand Total,2\n"), "t.csv:3: this looks like a row of totals");
+    assert_has(&warning("a,b\n1,x\nSource: us\n"), "t.csv:3: this row has 1 cell");
     assert_eq!(warning("a\tb\n1\t\"Big\" Al\n2\t\"two\nlines\"\n3\t5\" disk\n"), "");
 }
 

@@ -196,6 +196,10 @@ fn a_sheet_may_have_a_title_but_no_formula_that_was_never_computed() {
     let sheet = |rows: &[&[&str]], settings| named("t.xlsx", "", "check: b > 0", workbook(rows, settings));
     let titled: &[&[&str]] = &[&["Title"], &[], &["a", "b"], &["x", "0=1-1", "a note"]];
     assert_has(&sheet(titled, "").run("check").stdout, "t.xlsx:4: b=0\n");
+    assert_has(
+        &sheet(&[&["a", "b"], &["Total", "1"]], "").run("check").stderr,
+        "t.xlsx:2: this looks like a row of totals",
+    );
     assert_refused(&sheet(titled, "fullCalcOnLoad=\"1\""), "", &["t.xlsx:4", "no stored result"]);
     assert_refused(&sheet(&[&["a", "b"], &["x", "=1+1"]], ""), "", &["t.xlsx:2", "no stored result"]);
     assert_refused(
