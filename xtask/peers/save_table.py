@@ -38,16 +38,25 @@ DUCKDB_FILES = {
 def save_with_pyarrow(source: Path, folder: Path) -> None:
     table = pyarrow.parquet.read_table(source)
     pyarrow.csv.write_csv(table, folder / "pyarrow.csv")
-    pyarrow.parquet.write_table(table, folder / "pyarrow-zstd.parquet", compression="zstd", row_group_size=2)
     pyarrow.parquet.write_table(
-        table, folder / "pyarrow-int96.parquet", use_deprecated_int96_timestamps=True, use_dictionary=False
+        table, folder / "pyarrow-zstd.parquet", compression="zstd", row_group_size=2
+    )
+    pyarrow.parquet.write_table(
+        table,
+        folder / "pyarrow-int96.parquet",
+        use_deprecated_int96_timestamps=True,
+        use_dictionary=False,
     )
     narrow = table.set_column(5, "ratio", table["ratio"].cast("float32"))
-    pyarrow.parquet.write_table(narrow, folder / "pyarrow-pages2.parquet", data_page_version="2.0")
+    pyarrow.parquet.write_table(
+        narrow, folder / "pyarrow-pages2.parquet", data_page_version="2.0"
+    )
 
 
 def save_with_sqlite(database: duckdb.DuckDBPyConnection, path: Path) -> None:
-    rows = database.sql("select columns(*)::varchar from (select * replace (paid::int as paid) from t)").fetchall()
+    rows = database.sql(
+        "select columns(*)::varchar from (select * replace (paid::int as paid) from t)"
+    ).fetchall()
     path.unlink(missing_ok=True)
     with sqlite3.connect(path) as connection:
         connection.execute("pragma page_size = 512")
@@ -63,7 +72,14 @@ def save_with_libreoffice(source: Path, folder: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, "libreoffice.csv")
         copy.write_bytes(source.read_bytes())
-        command = ["soffice", "--headless", f"--infilter={options}", "--convert-to", "xlsx", "--outdir"]
+        command = [
+            "soffice",
+            "--headless",
+            f"--infilter={options}",
+            "--convert-to",
+            "xlsx",
+            "--outdir",
+        ]
         subprocess.run([*command, str(folder), str(copy)], check=True)
 
 
