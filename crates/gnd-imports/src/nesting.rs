@@ -26,6 +26,8 @@ struct Level {
     lists: usize,
     ambiguous: usize,
     interrupts_a_template: bool,
+    /// After that of an `if`, a `/` starts a regular expression.
+    is_a_condition: bool,
 }
 
 /// `has_generics` is for a language in which `<` may open a list.
@@ -67,13 +69,22 @@ pub(crate) fn refuse_too_deep(text: &str, language: Language, has_generics: bool
                     + usize::from(is_javascript && has_generics && before == b"<" && byte == b'(');
                 outer.push(std::mem::replace(
                     &mut level,
-                    Level { floor: weight, ambiguous, ..Level::default() },
+                    Level {
+                        floor: weight,
+                        ambiguous,
+                        is_a_condition: matches!(before, b"if" | b"while" | b"for"),
+                        ..Level::default()
+                    },
                 ));
             }
             b")" | b"]" | b"}" => {
                 (weight, is_in_a_template, may_separate) =
                     (level.floor, level.interrupts_a_template, byte == b'}');
-                level = outer.pop().unwrap_or_default();
+                if std::mem::replace(&mut level, outer.pop().unwrap_or_default()).is_a_condition
+                    && is_javascript
+                {
+                    previous = b"?";
+                }
             }
             b"<" if has_generics && before != b"<" && !matches!(rest.get(1), Some(b'<' | b'=')) => {
                 level.lists += 1

@@ -73,6 +73,8 @@ fn a_large_minified_file_is_not_taken_for_a_deep_one() {
         edges_of(&single(name, &format!("{start}{}{end}require('x')", part.repeat(30_000)))).concat()
     });
     assert_eq!(read, ["a.ts > !x", "a.js > !x", "a.js > !x"]);
+    let hidden = format!("if(a)/\"/.test({}", "(".repeat(3000));
+    assert_has(&single("a.js", &hidden).run("check").stderr, "nests more than");
     assert_has(&single("a.ts", &"f<(a=".repeat(30)).run("check").stderr, "nests more than");
     let line = "function f(a){return/[('\"]/.test(a)?'((':`${a}(`}var b=f(1)/2;".repeat(40_000);
     assert_eq!(edges_of(&single("a.js", &format!("{line}require('x')"))), ["a.js > !x"]);
