@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::words::nearest;
+use crate::words::suggestion;
 use crate::{Source, Span};
 
 /// A file with a million bad rows is reported by its first ones and a total.
@@ -56,19 +56,9 @@ impl Diagnostic {
         self
     }
 
-    /// Offers the nearest of `known` to a misspelt `name`, or else lists some of them.
+    /// Takes the [`suggestion`] for a misspelt `name` as its help.
     pub fn suggest<'a>(self, name: &str, known: impl IntoIterator<Item = &'a str>) -> Self {
-        const LISTED: usize = 18;
-        let known: Vec<&str> = known.into_iter().collect();
-        if let Some(near) = nearest(name, known.iter().copied()) {
-            return self.help(format!("did you mean `{near}`?"));
-        }
-        if known.is_empty() {
-            return self.help("none is declared");
-        }
-        let listed: Vec<String> = known.iter().take(LISTED).map(|name| format!("`{name}`")).collect();
-        let more = if known.len() > LISTED { ", …" } else { "" };
-        self.help(format!("expected one of {}{more}", listed.join(", ")))
+        self.help(suggestion(name, known))
     }
 }
 

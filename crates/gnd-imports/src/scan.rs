@@ -51,11 +51,7 @@ pub(crate) struct Lines(Vec<usize>);
 
 impl Lines {
     pub(crate) fn new(bytes: &[u8]) -> Self {
-        Self(
-            memchr::memchr2_iter(b'\n', b'\r', bytes)
-                .filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'))
-                .collect(),
-        )
+        Self(gnd_sources::line_end_offsets(bytes).collect())
     }
 
     pub(crate) fn at(&self, offset: usize) -> u32 {

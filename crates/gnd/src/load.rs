@@ -37,7 +37,7 @@ impl Parsed {
 }
 
 /// What `read` makes of a file, and all that is wrong with it.
-pub(crate) fn read_file<F, T>(
+fn read_file<F, T>(
     file: Result<F, Issues>,
     read: impl FnOnce(&F) -> (Option<T>, Issues),
 ) -> (Option<T>, Issues) {

@@ -13,7 +13,7 @@ use crate::store::Content;
 const BLOCK_BYTES: usize = 1 << 20;
 /// How much of its start a reader may look at to learn a file's layout.
 const START_BYTES: usize = 4 << 20;
-pub(super) const MAX_RECORD_BYTES: usize = 64 << 20;
+const MAX_RECORD_BYTES: usize = 64 << 20;
 
 pub(super) struct Blocks<'a> {
     reader: Box<dyn Read + Send + 'a>,
@@ -125,11 +125,8 @@ struct Block {
     is_cut_short: bool,
 }
 
-/// A line ends in LF, CRLF or CR.
 pub(super) fn line_ends(bytes: &[u8]) -> u32 {
-    memchr::memchr2_iter(b'\n', b'\r', bytes)
-        .filter(|&at| bytes[at] == b'\n' || bytes.get(at + 1) != Some(&b'\n'))
-        .count() as u32
+    crate::line_end_offsets(bytes).count() as u32
 }
 
 pub(super) fn as_text(bytes: &[u8]) -> Result<&str, Flaw> {

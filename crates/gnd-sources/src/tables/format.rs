@@ -14,7 +14,6 @@ use crate::store::Content;
 enum Format {
     Csv,
     Json,
-    JsonLines,
     Parquet,
     Xlsx,
     Sqlite,
@@ -25,8 +24,7 @@ impl Format {
         let name = path.to_lowercase();
         Some(match name.trim_end_matches(".gz").rsplit_once('.')?.1 {
             "csv" | "tsv" | "psv" | "tab" => Self::Csv,
-            "json" => Self::Json,
-            "jsonl" | "ndjson" => Self::JsonLines,
+            "json" | "jsonl" | "ndjson" => Self::Json,
             "parquet" | "pq" => Self::Parquet,
             "xlsx" | "xlsm" => Self::Xlsx,
             "sqlite" | "sqlite3" | "db" => Self::Sqlite,
@@ -36,7 +34,7 @@ impl Format {
 
     /// The name of the format, which in lower case is that of its Cargo feature.
     fn spoken(self) -> &'static str {
-        ["CSV", "JSON", "JSON Lines", "Parquet", "xlsx", "SQLite"][self as usize]
+        ["CSV", "JSON", "Parquet", "xlsx", "SQLite"][self as usize]
     }
 }
 
@@ -74,7 +72,7 @@ fn sniff(path: &str, content: &Content) -> Result<(Format, bool), Flaw> {
         ) => {
             return foreign("compressed, but not with gzip", "decompress it first");
         }
-        (_, Some(Format::Csv | Format::Json | Format::JsonLines)) => named.unwrap_or(Format::Csv),
+        (_, Some(text @ (Format::Csv | Format::Json))) => text,
         ([], _) => return Err(empty()),
         (_, Some(named)) if is_gzipped => {
             return foreign(&format!("a gzipped {} file", named.spoken()), "decompress it first");
@@ -109,7 +107,7 @@ pub(super) fn read(
     let blocks = || Blocks::new(content, is_gzipped, request);
     match format {
         Format::Csv => csv::read(blocks()?, request, sink),
-        Format::Json | Format::JsonLines => json::read(blocks()?, request, sink),
+        Format::Json => json::read(blocks()?, request, sink),
         #[cfg(feature = "parquet")]
         Format::Parquet => super::parquet::read(content, request, sink),
         #[cfg(feature = "xlsx")]
@@ -152,12 +150,10 @@ pub(super) fn picked<'a>(
     let Some(wanted) = wanted else { return Ok(None) };
     let found = names.iter().find(|name| column_key(name) == column_key(wanted));
     found.map(Some).ok_or_else(|| {
-        let error =
-            gnd_core::Diagnostic::error("", None, "").suggest(wanted, names.iter().map(String::as_str));
         Flaw::new(
             "facts:unknown-part",
             format!("the file has no {setting} {}", gnd_core::words::quoted(wanted)),
-            error.help.unwrap_or_default(),
+            gnd_core::words::suggestion(wanted, names.iter().map(String::as_str)),
         )
     })
 }

@@ -8,7 +8,7 @@ use gnd_core::words::{is_unprintable, quoted};
 use gnd_core::{Diagnostic, Pool, Table, Value};
 use gnd_imports::Scanner;
 use gnd_report::Report;
-use gnd_rules::rule_file::FactsSpec;
+use gnd_rules::rule_file::{Code, FactsSpec};
 use gnd_sources::store::Store;
 use gnd_sources::tables::Reader;
 
@@ -53,8 +53,11 @@ impl Listing {
             issues.warnings.clear();
             loaded.read(spec, &mut gatherer, &mut pool, issues).map(|gathered| gathered.read)
         };
-        // Only the files can say which columns there are.
-        let names = read(&spec.showing(&[]))?.names.unwrap_or_default();
+        let names = match spec.code {
+            Some(_) => Code::COLUMNS.map(Into::into).into(),
+            // Only the files can say which columns a table has.
+            None => read(&spec.showing(&[]))?.names.unwrap_or_default(),
+        };
         let rows = read(&spec.showing(&names))?.rows.project(0..names.len());
         Some(Self { names, rows, pool })
     }
