@@ -20,6 +20,6 @@ pub use limits::Limits;
 pub use number::Number;
 pub use phrase::Phrase;
 pub use pool::{Pool, TextBatch};
-pub use source::{Source, Span};
+pub use source::{LineCounter, Source, Span};
 pub use table::{Column, ColumnId, Facts, MAX_ROWS, Place, Stored, Table, TableId};
 pub use value::{Scalar, Value};

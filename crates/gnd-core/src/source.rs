@@ -37,8 +37,41 @@ impl Source {
         self.content.strip_prefix('\u{feff}').unwrap_or(&self.content)
     }
 
+    /// Where in the text its lines end.
+    pub fn line_ends(&self) -> impl Iterator<Item = usize> {
+        memchr::memchr_iter(line_end(self.text()), self.text().as_bytes())
+    }
+
     /// The exact bytes that were read.
     pub fn bytes(&self) -> &[u8] {
         self.content.as_bytes()
+    }
+}
+
+fn line_end(text: &str) -> u8 {
+    if text.contains('\n') { b'\n' } else { b'\r' }
+}
+
+/// Finds the lines of offsets that never go back, in one pass.
+#[derive(Debug)]
+pub struct LineCounter<'a> {
+    bytes: &'a [u8],
+    line_end: u8,
+    offset: usize,
+    line: u32,
+}
+
+impl<'a> LineCounter<'a> {
+    pub fn new(text: &'a str) -> Self {
+        Self { bytes: text.as_bytes(), line_end: line_end(text), offset: 0, line: 1 }
+    }
+
+    #[inline]
+    pub fn line_at(&mut self, offset: usize) -> u32 {
+        if let Some(passed) = self.bytes.get(self.offset..offset) {
+            self.line = self.line.saturating_add(memchr::memchr_iter(self.line_end, passed).count() as u32);
+            self.offset = offset;
+        }
+        self.line
     }
 }

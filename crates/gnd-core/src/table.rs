@@ -72,6 +72,8 @@ pub struct Stored {
     pub complete: bool,
     /// The columns that hold at least one [`Value::OPAQUE`], each with the words that say so.
     pub opaque_columns: BTreeMap<usize, String>,
+    /// The line of each row, for a table that has no column of [`Place`]s. Rows from other files come last, and have none.
+    pub lines: Arc<Vec<u32>>,
 }
 
 /// Everything that one run of the rules reads, indexed by [`TableId`].

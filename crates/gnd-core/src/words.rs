@@ -39,9 +39,9 @@ pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> S
     format!("expected one of {}{more}", listed.join(", "))
 }
 
-/// Characters that could end a line, drive a terminal or reorder the text around them.
+/// Characters that could end a line, drive a terminal or reorder the text around them, or that XML forbids.
 pub fn is_unprintable(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// `text` with every [unprintable](is_unprintable) character escaped.
@@ -56,12 +56,31 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     escaped.into()
 }
 
+/// A [`printable`] piece of a line that no CI runner takes for a command: those start a line with `::`, or hold `##[`.
+pub fn loggable(text: &str) -> Cow<'_, str> {
+    let mut text = printable(text);
+    if text.trim_start().starts_with("::") {
+        text = text.replacen("::", "\\::", 1).into();
+    }
+    for opening in ["##[", "##vso[", "##teamcity["] {
+        if text.contains(opening) {
+            text = text.replace(opening, &opening.replace('[', "\\[")).into();
+        }
+    }
+    text
+}
+
+/// At most `chars` characters of `text`, and an ellipsis if there were more.
+pub fn shortened(text: &str, chars: usize) -> Cow<'_, str> {
+    match text.char_indices().nth(chars) {
+        Some((cut, _)) => format!("{}…", &text[..cut]).into(),
+        None => text.into(),
+    }
+}
+
 /// A user's name in backticks, cut if it is too long to read.
 pub fn quoted(name: &str) -> String {
-    match name.char_indices().nth(80) {
-        Some((cut, _)) => format!("`{}…`", &name[..cut]),
-        None => format!("`{name}`"),
-    }
+    format!("`{}`", shortened(name, 80))
 }
 
 /// `1 edge`, `2 edges`.

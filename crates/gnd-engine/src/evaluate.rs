@@ -69,7 +69,7 @@ impl<'a> Evaluator<'a> {
 
     fn compute(&self, relation: Relation) -> Result<Table, Pending> {
         Ok(match &self.plan.ops[relation.node] {
-            Op::Scan(table) => self.stored(*table)?.clone(),
+            Op::Scan(table, _) => self.stored(*table)?.clone(),
             Op::Constant(rows) => rows.clone(),
             Op::Values { among, except } => {
                 let kept = among.iter().filter(|column| except.binary_search(column).is_err());

@@ -12,6 +12,7 @@ pub mod expression;
 mod finding;
 mod judge;
 mod ops;
+mod origin;
 mod plan;
 mod reason;
 mod rule;
@@ -22,7 +23,10 @@ pub use condition::{Collation, Comparator, Condition, Term, Truth};
 pub use derive::{Aggregate, Atom, Clause, Definition, Fold, Program, World};
 pub use finding::{Finding, Loops, Offenders, Status};
 pub use judge::{Settings, judge_all, subjects_of};
-pub use ops::{Ban, CHAIN_COLUMNS, Culprit, blame, groups_in_dependency_order};
+pub use ops::{
+    Ban, CHAIN_COLUMNS, Culprit, LoopGroup, blame, groups_in_dependency_order, loop_groups, loop_through,
+};
+pub use origin::place;
 pub use plan::{ColumnSet, Plan, Relation, Variable, Window};
 pub use reason::Reason;
 pub use rule::{Gate, Layout, Offence, RowShape, RulePlan, Test};

@@ -28,9 +28,13 @@ pub type ColumnSet = Arc<[ColumnId]>;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Op {
-    Scan(TableId),
+    /// A table, and its width.
+    Scan(TableId, usize),
     Constant(Table),
-    Values { among: ColumnSet, except: Vec<ColumnId> },
+    Values {
+        among: ColumnSet,
+        except: Vec<ColumnId>,
+    },
     Incomplete(TableId),
     Project(Relation, Vec<usize>),
     Append(Relation, Value),
@@ -45,8 +49,18 @@ pub(crate) enum Op {
     Present(Relation, Vec<usize>),
     Test(Relation, Formula),
     Window(Relation, Vec<usize>, Window),
-    Summarise { input: Relation, per: Vec<usize>, figures: Vec<Figure>, test: Formula },
-    Crossings { edges: Relation, classes: Relation, bans: Vec<Ban>, is_indirect: bool },
+    Summarise {
+        input: Relation,
+        per: Vec<usize>,
+        figures: Vec<Figure>,
+        test: Formula,
+    },
+    Crossings {
+        edges: Relation,
+        classes: Relation,
+        bans: Vec<Ban>,
+        is_indirect: bool,
+    },
 }
 
 /// What a row learns from the rows that agree with it in some columns.
@@ -90,7 +104,7 @@ impl Plan {
     }
 
     pub fn scan(&mut self, table: TableId, width: usize) -> Relation {
-        self.add(Op::Scan(table), width)
+        self.add(Op::Scan(table, width), width)
     }
 
     pub fn constant(&mut self, rows: Table) -> Relation {

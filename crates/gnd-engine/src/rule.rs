@@ -54,6 +54,10 @@ pub struct Layout {
     pub shape: RowShape,
     /// One row in words. It may read columns beyond those of the shape.
     pub phrase: Phrase,
+    /// The columns that say the same in a table, each with its heading. Without any, rows are shown in words.
+    pub headings: Vec<(String, usize)>,
+    /// What else there is to say of a row.
+    pub aside: Phrase,
     /// What follows a count of one row, and of several.
     pub summary: [&'static str; 2],
     /// The column that holds each row's [`Place`](gnd_core::Place).
@@ -65,7 +69,15 @@ pub struct Layout {
 impl Layout {
     pub fn new(shape: RowShape, phrase: Phrase, summary: [&'static str; 2]) -> Self {
         let loop_ends = (shape == RowShape::LoopEdge).then_some([0, 1]);
-        Self { shape, phrase, summary, place: None, loop_ends }
+        Self {
+            shape,
+            phrase,
+            headings: Vec::new(),
+            aside: Phrase::default(),
+            summary,
+            place: None,
+            loop_ends,
+        }
     }
 }
 
@@ -98,8 +110,16 @@ impl RowShape {
         }
     }
 
+    /// Empty if its columns have no names.
+    pub fn names(&self) -> &[String] {
+        match self {
+            Self::Object(names) | Self::Numbered { names, .. } => names,
+            _ => &[],
+        }
+    }
+
     /// Two rows of one rule are the same key if they agree in this, and in their values.
-    pub(crate) fn identity(&self) -> (usize, &[String]) {
+    pub fn identity(&self) -> (usize, &[String]) {
         (self.width(), if let Self::Numbered { names, .. } = self { names } else { &[] })
     }
 }

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use gnd_core::Issues;
-use gnd_core::words::{counted, printable};
+use gnd_core::words::{counted, loggable};
 
 use crate::report::{Counts, Grade};
 use crate::{Judgement, Outcome, Report, issues};
@@ -52,10 +52,10 @@ impl Batch {
 
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         for row in &self.rows {
-            writeln!(out, "[{}] {}: {}", row.outcome.word(), printable(&row.population), row.counts)?;
+            writeln!(out, "[{}] {}: {}", row.outcome.word(), loggable(&row.population), row.counts)?;
             let errors = row.issues.errors.iter().map(issues::one_line);
             for line in row.failing.iter().map(|rule| format!("fails {rule}")).chain(errors) {
-                writeln!(out, "    {}", printable(&line))?;
+                writeln!(out, "    {}", loggable(&line))?;
             }
         }
         writeln!(out, "{}: {}", counted(self.rows.len(), "population", "populations"), self.outcome().word())

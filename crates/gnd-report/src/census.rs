@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use gnd_core::words::printable;
+use gnd_core::words::loggable;
 use serde_json::{Value as Json, json};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -98,7 +98,7 @@ impl Census {
     }
 
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
-        let mut line = |text: String| writeln!(out, "{}", printable(&text));
+        let mut line = |text: String| writeln!(out, "{}", loggable(&text));
         let headings = [
             (Class::FactType, "FACT TYPES"),
             (Class::Constraint, "CONSTRAINTS"),

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Renderer, Snippet};
-use gnd_core::words::printable;
+use gnd_core::words::loggable;
 use gnd_core::{Excerpt, Issue};
 
 /// `file:line:column: cause; fix`.
@@ -20,18 +20,19 @@ fn place(issue: &Issue) -> String {
 }
 
 /// The issue with its line quoted and underlined.
-pub(crate) fn illustrated(issue: &Issue, level: Level<'_>) -> String {
+pub(crate) fn illustrated(issue: &Issue, level: Level<'_>, is_coloured: bool) -> String {
     // The renderer would count the column in the excerpt, which may be only a part of its line.
     let title = format!("{}: {}", place(issue), issue.message);
-    let mut group = Group::with_title(level.primary_title(printable(&title)).id(issue.code));
+    let mut group = Group::with_title(level.primary_title(loggable(&title)).id(issue.code));
     group =
         group.elements(issue.excerpt.as_ref().map(|excerpt| underlined(excerpt, AnnotationKind::Primary)));
-    group = group.elements(issue.help.as_ref().map(|help| Level::HELP.message(printable(help))));
+    group = group.elements(issue.help.as_ref().map(|help| Level::HELP.message(loggable(help))));
     let related = issue.related.as_ref().map(|(excerpt, label)| {
         Level::NOTE.secondary_title(*label).element(underlined(excerpt, AnnotationKind::Context))
     });
     let groups: Vec<Group<'_>> = [group].into_iter().chain(related).collect();
-    Renderer::plain().term_width(usize::from(u16::MAX)).render(&groups)
+    let renderer = if is_coloured { Renderer::styled() } else { Renderer::plain() };
+    renderer.term_width(usize::from(u16::MAX)).render(&groups)
 }
 
 fn underlined(excerpt: &Excerpt, kind: AnnotationKind) -> Snippet<'_, Annotation<'_>> {
@@ -42,6 +43,6 @@ fn underlined(excerpt: &Excerpt, kind: AnnotationKind) -> Snippet<'_, Annotation
 fn escaped(excerpt: &Excerpt) -> (String, Range<usize>) {
     let Excerpt { text, underline, .. } = excerpt;
     let parts = [0..underline.start, underline.clone(), underline.end..text.len()];
-    let [before, under, after] = parts.map(|part| printable(&text[part].replace('\t', " ")).into_owned());
+    let [before, under, after] = parts.map(|part| loggable(&text[part].replace('\t', " ")).into_owned());
     (format!("{before}{under}{after}"), before.len()..before.len() + under.len())
 }

@@ -4,15 +4,26 @@
 
 mod batch;
 pub mod census;
+pub mod csv;
+mod entry;
 pub mod explain;
+mod format;
+mod github;
+mod gitlab;
+mod html;
 mod issues;
 pub mod json;
+mod junit;
+mod markdown;
 mod message;
 mod outcome;
 mod report;
+mod rows;
+mod sarif;
 pub mod text;
 
 pub use batch::{Batch, BatchRow};
+pub use format::{Format, Options};
 pub use issues::one_line;
 pub use outcome::Outcome;
 pub use report::{Baseline, Body, Coverage, Judgement, ModelTraits, Report, Request, Verdict};

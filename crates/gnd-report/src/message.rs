@@ -1,7 +1,7 @@
 //! Puts verdicts and their rows into words.
 
 use gnd_core::words::counted;
-use gnd_core::{Pool, Value};
+use gnd_core::{Phrase, Pool, Value};
 use gnd_engine::{Finding, Loops, Offenders, Reason, RowShape, Status};
 
 use crate::{Verdict, explain};
@@ -59,12 +59,38 @@ pub(crate) fn shown_parts(finding: &Finding) -> impl Iterator<Item = &Offenders>
 }
 
 /// No rule lists an opaque value, so one in a row was put there by redaction.
-fn shown(value: Value, pool: &Pool) -> String {
+pub(crate) fn shown(value: Value, pool: &Pool) -> String {
     if value == Value::OPAQUE { "(redacted)".into() } else { pool.scalar(value).to_string() }
 }
 
-pub(crate) fn row(part: &Offenders, row: usize, pool: &Pool) -> String {
-    part.layout.phrase.fill_row(|column| part.rows.cell(row, column), |value| shown(value, pool))
+pub(crate) fn filled(phrase: &Phrase, part: &Offenders, row: usize, pool: &Pool) -> String {
+    phrase.fill_row(|column| part.rows.cell(row, column), |value| shown(value, pool))
+}
+
+fn row(part: &Offenders, row: usize, pool: &Pool) -> String {
+    match [&part.layout.phrase, &part.layout.aside].map(|phrase| filled(phrase, part, row, pool)) {
+        [words, aside] if aside.is_empty() => words,
+        [words, aside] => format!("{words}, {aside}"),
+    }
+}
+
+/// What else helps to mend a broken rule, each with its label.
+pub(crate) fn notes(verdict: &Verdict, pool: &Pool) -> Vec<(&'static str, String)> {
+    let notes = verdict.notes.iter().filter(|_| verdict.is_broken()).map(|note| ("note", note.clone()));
+    // Under a baseline this loop may be an old one, and so not the one to look at.
+    let loops = verdict
+        .finding
+        .parts
+        .iter()
+        .filter_map(|part| part.loops.as_ref())
+        .filter(|_| verdict.in_base.is_none());
+    notes.chain(loops.map(|loops| ("one loop", cycle(&loops.cycle, pool)))).collect()
+}
+
+pub(crate) fn undecided_in_base(verdict: &Verdict) -> Option<String> {
+    verdict
+        .unchecked_in_base()
+        .map(|finding| format!("it is unchecked in the base: {}", why_unchecked(finding)))
 }
 
 pub(crate) fn summary(part: &Offenders, rows: usize, pool: &Pool) -> String {
@@ -95,7 +121,7 @@ pub(crate) fn cycle(nodes: &[Value], pool: &Pool) -> String {
 
 pub(crate) fn why_unchecked(finding: &Finding) -> String {
     let Status::Unchecked { reason, why } = &finding.status else { return String::new() };
-    let why = why.as_deref().unwrap_or_else(|| explain::meaning(reason.code()));
+    let why = why.as_deref().or_else(|| explain::meaning(reason.code())).unwrap_or_default();
     match finding.parts.first() {
         Some(part) => format!("{why}, in {} ({})", counted(part.rows.len(), "case", "cases"), reason.code()),
         None if *reason == Reason::TooFewSubjects => {
@@ -103,4 +129,10 @@ pub(crate) fn why_unchecked(finding: &Finding) -> String {
         }
         None => format!("{why} ({})", reason.code()),
     }
+}
+
+/// The pieces of `text`, each with whether it stands in backticks. If those do not pair up, they are just text.
+pub(crate) fn spans(text: &str) -> impl Iterator<Item = (&str, bool)> {
+    let are_paired = text.matches('`').count().is_multiple_of(2) && !text.contains("``");
+    text.split(move |c| are_paired && c == '`').zip([false, true].into_iter().cycle())
 }

@@ -1,5 +1,6 @@
 //! The one place that turns a report into an exit code.
 
+use gnd_core::words::counted;
 use gnd_engine::Novelty;
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -44,8 +45,7 @@ impl Report {
             Body::Valid(_) => return Outcome::Accepted,
             Body::Judged(judgement) => judgement.all().collect(),
         };
-        let is_standing =
-            |verdict: &Verdict| verdict.comparison().is_some_and(|it| it.novelty == Some(Novelty::Standing));
+        let is_standing = |verdict: &Verdict| verdict.novelty() == Some(Novelty::Standing);
         let is_vacuous = verdicts.iter().any(|it| it.grade() == Grade::Vacuous)
             || self.request.strict && verdicts.is_empty();
         if verdicts.iter().any(|verdict| verdict.grade() == Grade::Fail && !is_standing(verdict)) {
@@ -56,6 +56,42 @@ impl Report {
             Outcome::Inadequate
         } else {
             Outcome::Accepted
+        }
+    }
+
+    /// The reason for the exit code, in a few words.
+    pub(crate) fn summary(&self) -> String {
+        let judgement = match &self.body {
+            Body::Refused => {
+                return format!(
+                    "nothing was checked: {}",
+                    counted(self.issues.error_total, "error", "errors")
+                );
+            }
+            Body::Fault(_) => return "nothing was checked: gnd itself failed".into(),
+            Body::Valid(contents) => return format!("{} is valid: {contents}", self.request.model),
+            Body::Judged(judgement) => judgement,
+        };
+        let rules = |count| counted(count, "rule", "rules");
+        let (counts, all) = (judgement.counts(), judgement.all().count());
+        match self.outcome() {
+            _ if all == 0 => "there are no rules, so nothing was checked".into(),
+            Outcome::Violated => {
+                let fresh = judgement.all().filter(|it| it.must_hold()).map(|it| it.violations().fresh);
+                let fresh: Vec<usize> = fresh.filter(|&count| count > 0).collect();
+                let [one, many] = match judgement.baseline {
+                    Some(_) => ["new violation", "new violations"],
+                    None => ["violation", "violations"],
+                };
+                format!("{} of {}", counted(fresh.iter().sum(), one, many), rules(fresh.len()))
+            }
+            Outcome::Indeterminate => {
+                let undecided = judgement.all().filter(|it| it.must_hold() && it.is_undecided());
+                format!("{} could not be decided", rules(undecided.count()))
+            }
+            Outcome::Inadequate => format!("{} had nothing to judge", rules(counts.vacuous)),
+            _ if counts.fail > 0 => "nothing new breaks a rule that must hold".into(),
+            _ => format!("{} of {} passed", counts.pass, rules(all)),
         }
     }
 }

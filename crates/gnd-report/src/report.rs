@@ -1,3 +1,4 @@
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 use std::sync::Arc;
 
@@ -15,9 +16,13 @@ pub struct Report {
     pub model: ModelTraits,
     pub issues: Issues,
     pub body: Body,
+    /// The path from the root of the repository, for each file that is named by another.
+    pub rooted_paths: HashMap<String, String>,
+    /// The files that the run read or would have read, beside those of the judgement. No format shows them.
+    pub inputs: Vec<std::path::PathBuf>,
 }
 
-/// What about the model decides the report's version.
+/// What the formats need to know of the model.
 #[derive(Debug, Default)]
 pub struct ModelTraits {
     /// `None` if the model, or one of its references, did not load.
@@ -26,6 +31,14 @@ pub struct ModelTraits {
     pub has_derivations: bool,
     pub redactions: Vec<Redaction>,
     pub references: Vec<Reference>,
+    /// The offset of each line end in the file.
+    pub line_ends: Vec<usize>,
+}
+
+impl ModelTraits {
+    pub(crate) fn line_of(&self, rule: &Rule) -> u32 {
+        self.line_ends.partition_point(|&end| end < rule.span.start) as u32 + 1
+    }
 }
 
 /// What was asked for. Paths are as the user gave them.
@@ -34,12 +47,16 @@ pub struct Request {
     pub model: String,
     /// `None` when the model is only validated.
     pub population: Option<String>,
+    /// False if that is the folder of a rule file by default.
+    pub names_population: bool,
     /// Whether verdicts carry their rule's identity, as in report version 15.
     pub rule_ids: bool,
     pub allow_vacuous: bool,
     pub strict: bool,
     pub unredacted: bool,
     pub is_rule_file: bool,
+    /// The flags that decide the verdicts, as they would be typed.
+    pub flags: Vec<String>,
 }
 
 #[derive(Debug)]
@@ -145,10 +162,22 @@ pub(crate) struct KeyCounts {
     pub(crate) undecided: usize,
 }
 
+impl Counts {
+    pub(crate) fn each(&self) -> [(Grade, usize); 5] {
+        use Grade::*;
+        [
+            (Pass, self.pass),
+            (Fail, self.fail),
+            (Warning, self.warning),
+            (Unchecked, self.unchecked),
+            (Vacuous, self.vacuous),
+        ]
+    }
+}
+
 impl fmt::Display for Counts {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { pass, fail, warning, unchecked, vacuous } = self;
-        write!(out, "pass={pass} fail={fail} warning={warning} unchecked={unchecked} vacuous={vacuous}")
+        out.write_str(&self.each().map(|(grade, count)| format!("{}={count}", grade.word())).join(" "))
     }
 }
 
@@ -163,7 +192,21 @@ impl Report {
         if self.request.unredacted { "unredacted" } else { "applied" }
     }
 
-    pub(crate) fn judgement(&self) -> Option<&Judgement> {
+    /// The mode and the roles, if the model redacts any.
+    pub(crate) fn redaction_line(&self) -> Option<String> {
+        let redactions = self.model.redactions.iter();
+        let roles: BTreeSet<String> = redactions
+            .flat_map(|it| it.roles.iter().map(|role| format!("{}.{role}", it.fact_type)))
+            .collect();
+        (!roles.is_empty())
+            .then(|| format!("{}: {}", self.redaction_mode(), Vec::from_iter(roles).join(", ")))
+    }
+
+    pub(crate) fn rooted<'a>(&'a self, file: &'a str) -> &'a str {
+        self.rooted_paths.get(file).map_or(file, String::as_str)
+    }
+
+    pub fn judgement(&self) -> Option<&Judgement> {
         if let Body::Judged(judgement) = &self.body { Some(judgement) } else { None }
     }
 }
@@ -177,6 +220,10 @@ impl Verdict {
 
     pub(crate) fn must_hold(&self) -> bool {
         self.rule.modality == Modality::Alethic
+    }
+
+    pub fn is_broken(&self) -> bool {
+        self.finding.status == Status::Broken
     }
 
     pub(crate) fn grade(&self) -> Grade {
@@ -207,6 +254,10 @@ impl Verdict {
 impl Judgement {
     pub(crate) fn all(&self) -> impl Iterator<Item = &Verdict> {
         self.verdicts.iter().chain(&self.derivations)
+    }
+
+    pub(crate) fn broken(&self) -> impl Iterator<Item = &Verdict> {
+        self.all().filter(|verdict| verdict.is_broken())
     }
 
     pub(crate) fn counts(&self) -> Counts {

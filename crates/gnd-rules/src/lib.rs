@@ -4,4 +4,4 @@ pub mod model;
 mod rule;
 pub mod rule_file;
 
-pub use rule::{Concealment, Modality, Rule};
+pub use rule::{Concealment, Layers, Modality, Rule};

@@ -1,3 +1,4 @@
+use gnd_core::{Span, Value};
 use gnd_document::keywords;
 use gnd_engine::RulePlan;
 
@@ -12,6 +13,7 @@ pub struct Rule {
     pub id: Option<String>,
     /// Where it stands, such as `fact_types[uses].constraints[0]`.
     pub position: String,
+    pub span: Span,
     pub kind: &'static str,
     pub modality: Modality,
     pub source: &'static str,
@@ -21,6 +23,20 @@ pub struct Rule {
     pub statement: String,
     pub concealment: Concealment,
     pub plan: RulePlan,
+    /// In a rule file, the name of the facts that it is `in`.
+    pub facts: Option<String>,
+    pub layers: Option<Layers>,
+}
+
+/// What a drawing of a `layers` rule needs.
+#[derive(Debug)]
+pub struct Layers {
+    /// Each layer's level and name, from the top.
+    pub names: Vec<(usize, String)>,
+    /// The position of the layer of each node that is in one.
+    pub of_node: foldhash::HashMap<Value, usize>,
+    /// The columns of an offending edge that hold its chain, if it is part of one.
+    pub chain: std::ops::Range<usize>,
 }
 
 /// The redacted roles, as `fact_type.role`, that a rule's rows are declared to come from.
@@ -42,6 +58,11 @@ impl Concealment {
 }
 
 impl Rule {
+    /// What people call it.
+    pub fn name(&self) -> &str {
+        self.id.as_ref().unwrap_or(&self.position)
+    }
+
     /// The name that a baseline knows the rule by.
     pub fn address(&self) -> String {
         self.id.as_ref().map_or_else(|| self.position.clone(), |id| format!("constraint:{id}"))

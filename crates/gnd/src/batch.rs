@@ -17,6 +17,7 @@ pub(crate) fn run(job: &Job, folder: &Path) -> Result<Batch, Refusal> {
     let files = populations_under(folder)?;
     let mut loaded = None;
     let of_model = pipeline::guarded(job.report(), |report| {
+        report.inputs.extend(files.iter().map(|(_, path)| path).chain([&job.model]).cloned());
         loaded = Loaded::new(job, report);
         loaded.as_ref().map(Loaded::summary)
     });

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gnd_report::{json, text};
+use gnd_report::{Format, Options, json, text};
 
 use crate::pipeline::{self, Job};
 
@@ -73,7 +73,10 @@ impl Report {
 
     /// What the command prints: errors and warnings about the files, then the verdicts.
     pub fn to_text(&self) -> String {
-        written(|out| text::write_issues(&self.0, out).and_then(|()| text::write(&self.0, false, out)))
+        written(|out| {
+            text::write_issues(&self.0, false, out)?;
+            Format::Text.write(&self.0, Options::default(), out)
+        })
     }
 }
 

@@ -14,6 +14,7 @@
 
 #![warn(missing_docs)]
 
+mod atomic;
 mod base;
 mod batch;
 mod check;
@@ -22,6 +23,7 @@ pub mod cli;
 mod coverage;
 mod load;
 mod pipeline;
+mod progress;
 mod redact;
 mod rule_file;
 

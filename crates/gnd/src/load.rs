@@ -64,7 +64,9 @@ impl Loaded {
             has_derivations: !model.derivations.is_empty(),
             redactions: model.redactions.clone(),
             references: model.references.clone(),
+            line_ends: std::mem::take(&mut report.model.line_ends),
         };
+        report.inputs.extend(model.references.iter().map(|it| job.model.with_file_name(&it.path)));
         let mut pool = std::mem::take(&mut model.pool);
         let read = |(owner, reference): (usize, &Reference)| {
             let (facts, issues) = read_reference(job, &model, owner, &mut pool);

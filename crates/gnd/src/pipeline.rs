@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use gnd_core::cell::Instant;
 use gnd_core::{Diagnostic, Facts, Issues, Limits, Pool, Source, sha256_hex};
 use gnd_document::read_source;
-use gnd_engine::{Settings, World, judge_all};
-use gnd_report::{Baseline, Body, Coverage, Judgement, ModelTraits, Report, Request, Verdict};
+use gnd_engine::{Settings, Status, World, judge_all, place};
+use gnd_report::{Baseline, Body, Coverage, Judgement, Report, Request, Verdict};
 use gnd_rules::Rule;
 use gnd_rules::model::Model;
 
 use crate::load::{Loaded, Parsed};
+use crate::progress::Progress;
 use crate::{base, redact, rule_file};
 
 /// The command line turns this issue into a usage error.
@@ -32,6 +33,7 @@ pub(crate) struct Job {
     /// In place of the clock.
     pub(crate) now: Option<Instant>,
     pub(crate) limits: Limits,
+    pub(crate) progress: Progress,
 }
 
 impl Job {
@@ -49,6 +51,7 @@ impl Job {
             unredacted,
             now,
             limits: Limits::DEFAULT,
+            progress: Progress::default(),
         }
     }
 
@@ -62,14 +65,52 @@ impl Job {
             strict: self.strict,
             unredacted: self.unredacted,
             is_rule_file: false,
+            names_population: self.population.is_some(),
+            flags: self.flags(),
         };
-        Report { request, model: ModelTraits::default(), issues: Issues::default(), body: Body::Refused }
+        let (model, issues, rooted_paths, inputs) = Default::default();
+        Report { request, model, issues, body: Body::Refused, rooted_paths, inputs }
+    }
+
+    /// What must be typed to run it again. `--unredacted` is left for each run to choose.
+    fn flags(&self) -> Vec<String> {
+        let limits =
+            |it: Limits| [it.file_bytes, it.depth as u64, it.alias_nodes, it.join_rows, it.derived_facts];
+        let names = [
+            "--max-file-bytes",
+            "--max-depth",
+            "--max-alias-nodes",
+            "--max-join-rows",
+            "--max-derived-facts",
+        ];
+        let limits = names.into_iter().zip(limits(self.limits).into_iter().zip(limits(Limits::DEFAULT)));
+        let valued = [
+            ("--baseline", self.baseline.as_ref().map(|base| base.display().to_string())),
+            ("--now", self.now.map(|now| now.to_string())),
+        ];
+        let valued = valued
+            .into_iter()
+            .chain(limits.map(|(name, (own, usual))| (name, (own != usual).then(|| own.to_string()))));
+        let valued = valued.filter_map(|(name, value)| Some((name, value?))).flat_map(|(name, value)| {
+            match value.starts_with('-') {
+                true => vec![format!("{name}={value}")],
+                false => vec![name.into(), value],
+            }
+        });
+        let switches = [
+            ("--rule-ids", self.rule_ids),
+            ("--allow-vacuous", self.allow_vacuous),
+            ("--strict", self.strict),
+        ];
+        valued.chain(switches.into_iter().filter(|switch| switch.1).map(|switch| switch.0.into())).collect()
     }
 }
 
 pub(crate) fn run(job: &Job) -> Report {
     guarded(job.report(), |report| {
+        report.inputs.extend([&job.model].into_iter().chain(&job.population).chain(&job.baseline).cloned());
         let parsed = Parsed::new(job);
+        report.model.line_ends = parsed.iter().flat_map(|parsed| parsed.source.line_ends()).collect();
         if rule_file::is_meant(job, parsed.as_ref().ok()) {
             return rule_file::run(job, parsed, report);
         }
@@ -132,11 +173,13 @@ fn refusal(job: &Job, model: &Model) -> Option<Diagnostic> {
 
 pub(crate) fn check(job: &Job, loaded: &Loaded, head: &Path, issues: &mut Issues) -> Option<Body> {
     let (model, mut pool) = (&loaded.model, loaded.model.pool.clone());
+    job.progress.stage(&format!("reading {}", head.display()));
     let (facts, ()) =
         loaded.population(job, read_source(head, &job.limits), &mut pool, "", issues, |_| ())?;
     let base = match &job.baseline {
         None => None,
         Some(given) => {
+            job.progress.stage(&format!("reading {}", given.display()));
             let describe = |source: &Source| Baseline {
                 population: given.display().to_string(),
                 sha256: sha256_hex(source.bytes()),
@@ -151,7 +194,9 @@ pub(crate) fn check(job: &Job, loaded: &Loaded, head: &Path, issues: &mut Issues
             )?)
         }
     };
-    Some(Body::Judged(Box::new(judge(job, model, pool, facts, base))))
+    job.progress.stage("judging");
+    let files = vec![head.display().to_string()];
+    Some(Body::Judged(Box::new(Judgement { files, ..judge(job, model, pool, facts, base) })))
 }
 
 fn judge(
@@ -184,6 +229,12 @@ fn judge(
     let mut judgement = Judgement { verdicts, derivations, coverage, baseline, pool, files: Vec::new() };
     if redact::applies(job, model) {
         redact::conceal(&mut judgement, model, &head, &world.facts);
+    }
+    // After redaction, so that no place points at a hidden value.
+    for Verdict { rule, finding, .. } in judgement.verdicts.iter_mut().chain(&mut judgement.derivations) {
+        if finding.status == Status::Broken {
+            finding.parts.iter_mut().for_each(|part| place(part, &rule.plan, &world.facts));
+        }
     }
     judgement
 }

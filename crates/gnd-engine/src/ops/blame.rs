@@ -3,7 +3,7 @@
 use gnd_core::{Table, Value};
 use rayon::prelude::*;
 
-use super::graph::{Graph, shortest_walk, strong_groups};
+use super::graph::{Graph, strong_groups};
 use super::lists::Lists;
 use super::{Index, NO_ROW};
 use crate::{Novelty, Offenders};
@@ -43,9 +43,7 @@ pub fn blame(loops: &Offenders, marks: &[Novelty], base_edges: &Table) -> Vec<Cu
         let leaves = |&&edge: &&usize| {
             edge == row || group[graph.from[edge] as usize] != group[graph.to[edge] as usize]
         };
-        let (from, to) = (graph.from[row], graph.to[row]);
-        let back = if from == to { vec![to] } else { shortest_walk(&all, to, from) };
-        let cycle = [from].into_iter().chain(back).map(|node| graph.nodes[node as usize]).collect();
+        let cycle = graph.loop_through(&all, row);
         Culprit { row, freed: Some(new.iter().filter(leaves).count()), cycle }
     };
     let mut culprits: Vec<Culprit> = added.par_iter().enumerate().map(weigh).collect();

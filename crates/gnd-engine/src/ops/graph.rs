@@ -39,6 +39,12 @@ impl Graph {
     pub(super) fn successors(&self) -> Lists {
         Lists::new(self.nodes.len(), &self.from, |edge| self.to[edge])
     }
+
+    pub(super) fn loop_through(&self, successors: &Lists, edge: usize) -> Vec<Value> {
+        let (from, to) = (self.from[edge], self.to[edge]);
+        let back = if from == to { vec![to] } else { shortest_walk(successors, to, from) };
+        [from].into_iter().chain(back).map(|node| self.nodes[node as usize]).collect()
+    }
 }
 
 pub(crate) fn loop_edges(edges: &Table) -> Result<Table, OverBudget> {
@@ -83,6 +89,30 @@ pub(crate) fn describe_loops(edges: &Table) -> Result<Loops, OverBudget> {
     group_sizes.sort_unstable_by(|left, right| right.cmp(left));
     let cycle = shortest_walk(&successors, 0, 0).into_iter().map(|node| graph.nodes[node as usize]).collect();
     Ok(Loops { group_sizes, cycle })
+}
+
+/// The edges of one strongly connected group.
+pub struct LoopGroup {
+    pub nodes: Vec<Value>,
+    pub edges: Vec<usize>,
+}
+
+/// Parts edges that all lie inside loops into their groups.
+pub fn loop_groups(edges: &Table) -> Vec<LoopGroup> {
+    let Ok(graph) = Graph::new(edges) else { return Vec::new() };
+    let (group, count) = (strong_groups(&graph.successors()), graph.nodes.len());
+    let of_edge: Vec<u32> = graph.from.iter().map(|&from| group[from as usize]).collect();
+    let [nodes, edges] = [&group, &of_edge].map(|owners| Lists::new(count, owners, |at| at as u32));
+    let group = |at| LoopGroup {
+        nodes: nodes.of(at).iter().map(|&node| graph.nodes[node as usize]).collect(),
+        edges: edges.of(at).iter().map(|&edge| edge as usize).collect(),
+    };
+    (0..count as u32).filter(|&at| !edges.of(at).is_empty()).map(group).collect()
+}
+
+/// A shortest loop through one edge, with the edge's source at both ends.
+pub fn loop_through(edges: &Table, edge: usize) -> Vec<Value> {
+    Graph::new(edges).map(|graph| graph.loop_through(&graph.successors(), edge)).unwrap_or_default()
 }
 
 /// For each node, one node of its strongly connected group. This is Tarjan's algorithm, after the nodes that
@@ -153,7 +183,7 @@ fn unreached_by_loops(successors: &Lists) -> Vec<u32> {
 }
 
 /// A shortest walk of at least one edge, with both its ends. Empty if there is none.
-pub(super) fn shortest_walk(successors: &Lists, start: u32, end: u32) -> Vec<u32> {
+fn shortest_walk(successors: &Lists, start: u32, end: u32) -> Vec<u32> {
     let mut reached_from = vec![NO_ROW; successors.len()];
     let mut queue = VecDeque::from([start]);
     while let Some(node) = queue.pop_front() {

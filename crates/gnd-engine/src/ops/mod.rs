@@ -14,7 +14,7 @@ mod summarise;
 pub use blame::{Culprit, blame};
 pub(crate) use crossings::crossings;
 pub use crossings::{Ban, CHAIN_COLUMNS};
-pub use graph::groups_in_dependency_order;
+pub use graph::{LoopGroup, groups_in_dependency_order, loop_groups, loop_through};
 pub(crate) use graph::{describe_loops, loop_edges, triangles};
 pub(crate) use index::{Index, NO_ROW, leaders};
 pub(crate) use join::join;

@@ -64,11 +64,10 @@ impl Glossary {
     }
 }
 
-pub(crate) fn meaning(reason_code: &str) -> &'static str {
-    REASON_CODES
-        .entries()
-        .find(|entry| entry.names().any(|name| name == reason_code))
-        .map_or("", |entry| entry.meaning)
+/// Of a reason code or an error code.
+pub(crate) fn meaning(code: &str) -> Option<&'static str> {
+    let mut entries = REASON_CODES.entries().chain(ERROR_CODES.entries());
+    entries.find(|entry| entry.names().any(|name| name == code)).map(|entry| entry.meaning)
 }
 
 /// The entry for `topic` or, without one, the list of topics. A code may be given without its prefix.

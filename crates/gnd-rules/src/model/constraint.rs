@@ -105,6 +105,7 @@ impl Constraint {
         Some(Rule {
             id: common.id.as_ref().map(|id| id.to_string()),
             position,
+            span: self.span,
             kind: self.kind,
             modality: common.modality.value,
             source: origin.source.word(),
@@ -113,6 +114,8 @@ impl Constraint {
             statement,
             concealment,
             plan,
+            facts: None,
+            layers: None,
         })
     }
 

@@ -23,6 +23,7 @@ pub struct Declared {
     pub has_baseline: bool,
     /// Each column that it reads, as the positions of some facts and of their column.
     pub reads: Vec<(usize, usize)>,
+    pub(super) span: Span,
     pub(super) kind: &'static str,
     pub(super) modality: Modality,
     pub(super) remedy: Option<String>,
@@ -108,7 +109,7 @@ impl<'s, 'a> Scope<'s, 'a> {
         None
     }
 
-    fn finish(self, name: String, kind: &'static str, body: Body) -> Declared {
+    fn finish(self, name: String, span: Span, kind: &'static str, body: Body) -> Declared {
         let Self { table, reads, reads_the_clock, views, .. } = self;
         let (has_baseline, modality) = (!reads_the_clock, Modality::Alethic);
         Declared {
@@ -116,6 +117,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             facts: table,
             has_baseline,
             reads,
+            span,
             kind,
             modality,
             remedy: None,
@@ -161,7 +163,7 @@ pub(super) fn rule(
         "acyclic" | "layers" | "forbid" => Body::Graph(graph_rules::declare(written, &mut scope)?),
         _ => Body::Table(table_rules::declare(written, &mut scope)?),
     };
-    let rule = scope.finish(name.value.clone(), kind?, body);
+    let rule = scope.finish(name.value.clone(), name.span, kind?, body);
     Some(Declared {
         has_baseline: written.baseline.unwrap_or(rule.has_baseline),
         modality: if written.advisory == Some(true) { Modality::Deontic } else { Modality::Alethic },
@@ -211,5 +213,6 @@ pub(super) fn types_rule(table: usize, facts: &mut [FactsSpec]) -> Option<Declar
     let mut context = Context { text: "", now: Instant::since_epoch(0, true)?, facts, errors };
     let mut scope = Scope::new(&mut context, table);
     let body = Body::Table(table_rules::declare_types(&mut scope)?);
-    Some(scope.finish(name, "types", body))
+    let span = scope.spec().path_span;
+    Some(scope.finish(name, span, "types", body))
 }

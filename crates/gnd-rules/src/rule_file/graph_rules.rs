@@ -12,6 +12,7 @@ use super::facts::Form;
 use super::pattern::{Name, Pattern};
 use super::planner::{Claim, Planner};
 use super::syntax::{self, Either, Names, Word};
+use crate::Layers;
 
 const MAX_LAYERS: usize = 1000;
 
@@ -239,7 +240,15 @@ impl GraphRule {
                         .map(|(other, _)| other)
                         .collect(),
                 };
-                self.crossings(planner, edges, &nodes, layer_of, (0..).zip(layers).map(ban).collect());
+                let of_node: foldhash::HashMap<Value, usize> = nodes
+                    .iter()
+                    .filter_map(|node| Some((node.value, layer_of(&node.name())? as usize)))
+                    .collect();
+                let class_of = |node: &Node| of_node.get(&node.value).copied();
+                self.crossings(planner, edges, &nodes, class_of, (0..).zip(layers).map(ban).collect());
+                let names = layers.iter().map(|(level, pattern)| (*level, pattern.text.clone())).collect();
+                planner.layers =
+                    Some(Layers { names, of_node, chain: edges.width()..edges.width() + CHAIN_COLUMNS });
                 let levels = layers.chunk_by(|one, other| one.0 == other.0);
                 let levels: Vec<String> = levels
                     .map(|level| level.iter().map(|(_, it)| it.text.as_str()).collect::<Vec<_>>().join(" | "))
@@ -247,8 +256,9 @@ impl GraphRule {
                 format!("{spoken} must keep the layers {}{directly}", levels.join(" > "))
             }
             Kind::Forbid(sets @ [sources, targets]) => {
-                let class_of = |name: &Name<'_>| {
-                    Some(u32::from(sources.holds(name)) + 2 * u32::from(targets.holds(name)))
+                let class_of = |node: &Node| {
+                    let name = node.name();
+                    Some(usize::from(sources.holds(&name)) + 2 * usize::from(targets.holds(&name)))
                         .filter(|&class| class > 0)
                 };
                 self.crossings(
@@ -274,14 +284,13 @@ impl GraphRule {
         planner: &mut Planner<'_, '_>,
         edges: Relation,
         nodes: &[Node],
-        class_of: impl Fn(&Name<'_>) -> Option<u32>,
+        class_of: impl Fn(&Node) -> Option<usize>,
         bans: Vec<Ban>,
     ) {
-        let classes =
-            mapping(planner, nodes, |name, _| class_of(name).map(|class| Value::count(class as usize)));
+        let classes = mapping(planner, nodes, |node, _| class_of(node).map(Value::count));
         let crossing = planner.plan.crossings(edges, classes, bans, self.is_indirect);
         let node = |phrase: Phrase, at| {
-            phrase.if_present(if at == 0 { ", in the chain " } else { " -> " }, edges.width() + at)
+            phrase.if_present(if at == 0 { "in the chain " } else { " -> " }, edges.width() + at)
         };
         list(planner, crossing, (0..CHAIN_COLUMNS).fold(Phrase::default(), node), None);
     }
@@ -291,16 +300,17 @@ impl GraphRule {
 fn mapping(
     planner: &mut Planner<'_, '_>,
     nodes: &[Node],
-    value: impl Fn(&Name<'_>, &mut Pool) -> Option<Value>,
+    value: impl Fn(&Node, &mut Pool) -> Option<Value>,
 ) -> Relation {
-    let pairs = nodes.iter().filter_map(|node| Some((node.value, value(&node.name(), planner.side.pool)?)));
+    let pairs = nodes.iter().filter_map(|node| Some((node.value, value(node, planner.side.pool)?)));
     let (nodes, values): (Vec<Value>, Vec<Value>) = pairs.unzip();
     let rows = nodes.len();
     planner.plan.constant(Table::new(vec![Arc::new(nodes), Arc::new(values)], rows))
 }
 
 fn loops_between(planner: &mut Planner<'_, '_>, edges: Relation, nodes: &[Node], pattern: &Pattern) {
-    let merged = mapping(planner, nodes, |name, pool| pattern.merged(name).map(|merged| pool.text(merged)));
+    let merged =
+        mapping(planner, nodes, |node, pool| pattern.merged(&node.name()).map(|merged| pool.text(merged)));
     let lifted = planner
         .plan
         .join(vec![(edges, vec![0, 1, 2]), (merged, vec![0, 3]), (merged, vec![1, 4])], vec![0, 1, 2, 3, 4]);
@@ -311,16 +321,18 @@ fn loops_between(planner: &mut Planner<'_, '_>, edges: Relation, nodes: &[Node],
     list(planner, looping, Phrase::default(), Some([3, 4]));
 }
 
-/// Lists each edge once, at its first place. `more` follows the edge in words.
-fn list(planner: &mut Planner<'_, '_>, edges: Relation, more: Phrase, loop_ends: Option<[usize; 2]>) {
+/// Lists each edge once, at its first place.
+fn list(planner: &mut Planner<'_, '_>, edges: Relation, aside: Phrase, loop_ends: Option<[usize; 2]>) {
     let ranked = planner.plan.window(edges, [0, 1], Window::Rank);
     let first = planner.compared(ranked, Comparator::Equal, Value::count(1));
     let (shape, summary) = match loop_ends {
         Some(_) => (RowShape::LoopEdge, ["edge", "edges"]),
         None => (RowShape::List(2), ["edge breaks it", "edges break it"]),
     };
-    let phrase = Phrase::default().cell(0).words(" -> ").cell(1).then(more);
-    planner.offence(first, shape, phrase, summary, true).loop_ends = loop_ends;
+    let phrase = Phrase::default().cell(0).words(" -> ").cell(1);
+    let layout = planner.offence(first, shape, phrase, summary, true);
+    layout.headings = vec![("from".into(), 0), ("to".into(), 1)];
+    (layout.aside, layout.loop_ends) = (aside, loop_ends);
 }
 
 /// If a node is in both sets, suggests taking the narrower pattern out of the wider one.

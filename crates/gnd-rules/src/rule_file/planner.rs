@@ -8,7 +8,7 @@ use gnd_engine::{
 
 use super::declare::{Body, Declared};
 use super::facts::FactsSpec;
-use crate::{Concealment, Rule};
+use crate::{Concealment, Layers, Rule};
 
 /// The facts that a rule is planned for. Patterns are matched against their nodes.
 pub struct Side<'a> {
@@ -43,6 +43,7 @@ pub(super) struct Planner<'p, 'a> {
     pub(super) spoken: String,
     pub(super) unmatched: Vec<String>,
     pub(super) notes: Vec<String>,
+    pub(super) layers: Option<Layers>,
     offences: Vec<Offence>,
 }
 
@@ -58,9 +59,9 @@ impl<'p, 'a> Planner<'p, 'a> {
         let (mut plan, spec) = (Plan::default(), &side.specs[rule.facts]);
         let stored = plan.scan(TableId(rule.facts), spec.views.len() + 1);
         let rows = plan.project(stored, rule.views.iter().copied().chain([spec.views.len()]));
-        let (unmatched, notes, offences) = Default::default();
+        let (unmatched, notes, layers, offences) = Default::default();
         let mut planner =
-            Self { plan, rule, rows, spoken: spec.name.clone(), side, unmatched, notes, offences };
+            Self { plan, rule, rows, spoken: spec.name.clone(), side, unmatched, notes, layers, offences };
         if let Some((formula, text)) = &rule.filter {
             // A row on which the condition is faulty is kept.
             let tested = planner.plan.test(rows, formula.clone());
@@ -91,7 +92,11 @@ impl<'p, 'a> Planner<'p, 'a> {
         has_place: bool,
     ) -> &mut Layout {
         let (place, at) = (has_place.then_some(shape.width()), self.offences.len());
-        self.offences.push(Offence { rows, layout: Layout { place, ..Layout::new(shape, phrase, summary) } });
+        let headings = shape.names().iter().cloned().zip(0..).collect();
+        self.offences.push(Offence {
+            rows,
+            layout: Layout { place, headings, ..Layout::new(shape, phrase, summary) },
+        });
         &mut self.offences[at].layout
     }
 
@@ -159,6 +164,9 @@ impl Declared {
         let rule = Rule {
             id: Some(self.name.clone()),
             position: format!("rules.{}", self.name),
+            span: self.span,
+            facts: Some(planner.side.specs[self.facts].name.clone()),
+            layers: planner.layers.take(),
             kind: self.kind,
             modality: self.modality,
             source: "user-supplied",

@@ -4,7 +4,7 @@ use gnd_core::words::{listed, quoted};
 use gnd_core::{Diagnostic, Phrase, TableId, Value};
 use gnd_document::{Pairs, Spanned};
 use gnd_engine::expression::{Fault, Formula, Outcome};
-use gnd_engine::{Comparator, Condition, Relation, RowShape, Window};
+use gnd_engine::{Comparator, Condition, Layout, Relation, RowShape, Window};
 
 use super::declare::{Field, Scope};
 use super::facts::{Form, refuse_repeats};
@@ -206,15 +206,15 @@ impl TableRule {
         (planner.plan.project(rows, positions(&shown).into_iter().chain([place])), shown)
     }
 
-    fn list(
+    fn list<'l>(
         &self,
-        planner: &mut Planner<'_, '_>,
+        planner: &'l mut Planner<'_, '_>,
         rows: Relation,
         fields: &[Field],
         summary: [&'static str; 2],
-    ) {
+    ) -> &'l mut Layout {
         let (rows, shown) = self.narrowed(planner, rows, fields);
-        list_numbered(planner, rows, &shown, summary);
+        list_numbered(planner, rows, &shown, summary)
     }
 
     /// The narrowed rows in which `field` compares so with null. Narrowing first keeps a rule on many columns linear.
@@ -261,8 +261,8 @@ impl TableRule {
             }
             Kind::Check { formula, text } => {
                 let tested = planner.plan.test(rows, formula.clone());
-                for (breached, summary) in breaches(planner, tested) {
-                    self.list(planner, breached, fields, summary);
+                for (breached, summary, aside) in breaches(planner, tested) {
+                    self.list(planner, breached, fields, summary).aside = aside;
                 }
                 subjects = planner.plan.present(tested, [rows.width()]);
                 without_subjects = "it is null for every row".into();
@@ -305,7 +305,7 @@ impl TableRule {
         for field in &self.fields {
             match self.by_presence(planner, field, Comparator::Equal) {
                 (lacking, shown) if shown.len() == self.key.len() => in_the_key.push(lacking),
-                (lacking, shown) => list_numbered(planner, lacking, &shown, SUMMARY),
+                (lacking, shown) => _ = list_numbered(planner, lacking, &shown, SUMMARY),
             }
         }
         // These rows all hold just the key, so they are numbered together.
@@ -329,27 +329,24 @@ impl TableRule {
             let ranked = planner.plan.window(few, per.clone(), Window::Rank);
             let first = planner.compared(ranked, Comparator::Equal, Value::count(1));
             let rows = planner.plan.project(first, per.iter().copied().chain([place, subjects.width()]));
-            let phrase = assignments(&names).words(" has ").cell(width + 1);
-            planner.offence(
-                rows,
-                RowShape::Object(names.clone()),
-                phrase,
-                ["has too few", "have too few"],
-                true,
-            );
+            let (shape, summary) = (RowShape::Object(names.clone()), ["has too few", "have too few"]);
+            planner.offence(rows, shape, assignments(&names), summary, true).aside =
+                Phrase::default().words("has only ").cell(width + 1);
         }
         if let Some(max) = max {
             let ranked = planner.plan.window(subjects, per.clone(), Window::Rank);
             let surplus = planner.compared(ranked, Comparator::Greater, bound(max));
             let rows = planner.plan.project(surplus, per.into_iter().chain([subjects.width(), place]));
-            let phrase = assignments(&names).words(", its row ").cell(width);
-            planner.offence(
-                rows,
-                RowShape::Numbered { names, shown_from: 1 },
-                phrase,
-                ["row is too many", "rows are too many"],
-                true,
-            );
+            let phrase = assignments(&names);
+            planner
+                .offence(
+                    rows,
+                    RowShape::Numbered { names, shown_from: 1 },
+                    phrase,
+                    ["row is too many", "rows are too many"],
+                    true,
+                )
+                .aside = Phrase::default().words("its row ").cell(width);
         }
         let rows = |count: u64| gnd_core::words::counted(count as usize, "row", "rows");
         match (min, max) {
@@ -364,13 +361,16 @@ impl TableRule {
     fn groups(&self, planner: &mut Planner<'_, '_>, rows: Relation, summary: &Summary) -> Relation {
         let (per, names) = (positions(&self.fields), names(&self.fields));
         let groups = planner.plan.summarise(rows, per.clone(), summary.figures.clone(), summary.test.clone());
-        let phrase = assignments(&[&names[..], &summary.labels].concat());
-        for (breached, words) in breaches(planner, groups) {
+        let labels = [&names[..], &summary.labels].concat();
+        let phrase = assignments(&labels);
+        for (breached, words, aside) in breaches(planner, groups) {
             if per.is_empty() {
                 let phrase = Phrase::default().words(format!("it {}: ", words[0])).then(phrase.clone());
                 planner.offence(breached, RowShape::Unlisted, phrase, words, false);
             } else {
-                planner.offence(breached, RowShape::Object(names.clone()), phrase.clone(), words, false);
+                let layout =
+                    planner.offence(breached, RowShape::Object(names.clone()), phrase.clone(), words, false);
+                (layout.headings, layout.aside) = (labels.iter().cloned().zip(0..).collect(), aside);
             }
         }
         let decided = planner.plan.present(groups, [groups.width() - 1]);
@@ -379,19 +379,25 @@ impl TableRule {
     }
 }
 
-/// The rows with each failing outcome, which is their last column.
-fn breaches(planner: &mut Planner<'_, '_>, tested: Relation) -> [(Relation, [&'static str; 2]); 5] {
+/// The rows with each failing outcome, which is their last column; their summary; and what is said of each.
+fn breaches(planner: &mut Planner<'_, '_>, tested: Relation) -> [(Relation, [&'static str; 2], Phrase); 5] {
     let unproven = planner.compared(tested, Comparator::Unequal, Outcome::True.to_value());
     BREACHES.map(|(outcome, summary)| {
-        (planner.compared(unproven, Comparator::Equal, outcome.to_value()), summary)
+        let aside = Phrase::default().words(if outcome == Outcome::False { "" } else { summary[0] });
+        (planner.compared(unproven, Comparator::Equal, outcome.to_value()), summary, aside)
     })
 }
 
 /// Lists narrowed rows, with equal copies numbered.
-fn list_numbered(planner: &mut Planner<'_, '_>, rows: Relation, shown: &[Field], summary: [&'static str; 2]) {
+fn list_numbered<'l>(
+    planner: &'l mut Planner<'_, '_>,
+    rows: Relation,
+    shown: &[Field],
+    summary: [&'static str; 2],
+) -> &'l mut Layout {
     let (names, width) = (names(shown), shown.len());
     let numbered = planner.plan.window(rows, 0..width, Window::Rank);
     let (rows, phrase) =
         (planner.plan.project(numbered, (0..width).chain([width + 1, width])), assignments(&names));
-    planner.offence(rows, RowShape::Numbered { names, shown_from: 2 }, phrase, summary, true);
+    planner.offence(rows, RowShape::Numbered { names, shown_from: 2 }, phrase, summary, true)
 }

@@ -23,7 +23,7 @@ pub fn read(
     pool: &mut Pool,
     limits: &Limits,
 ) -> (Option<Facts>, Issues) {
-    let mut reader = Reader::new(model, owner, pool, limits);
+    let mut reader = Reader::new(source, model, owner, pool, limits);
     match stream(source, limits, &mut reader) {
         Ok(()) => reader.finish(source),
         Err(fault) => (None, Issues::fatal(source, *fault)),

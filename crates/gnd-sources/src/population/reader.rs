@@ -27,6 +27,7 @@ pub(super) struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     pub(super) fn new(
+        source: &'a Source,
         model: &'a Model,
         owner: Option<usize>,
         pool: &'a mut Pool,
@@ -46,7 +47,7 @@ impl<'a> Reader<'a> {
             claims: Vec::new(),
             limits,
             pool,
-            rows: Rows::new(model),
+            rows: Rows::new(source, model),
             facts,
             trees: Vec::new(),
             allows_opaque: false,
@@ -134,8 +135,8 @@ impl<'a> Reader<'a> {
             } else if section == "instances"
                 && let Some(object_type) = vocabulary.find_object_type(&id)
             {
-                self.facts.0[vocabulary.roster(object_type).0].rows =
-                    self.rows.instances(events, object_type, &path, self.pool)?;
+                let stored = &mut self.facts.0[vocabulary.roster(object_type).0];
+                self.rows.instances(events, object_type, &path, self.pool, stored)?;
             } else {
                 self.errors().push_error_with(|| {
                     if section == "facts" {

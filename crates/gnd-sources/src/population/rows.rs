@@ -1,7 +1,9 @@
 //! The inner loop of reading: lists of facts and of instances become columns.
 
+use std::sync::Arc;
+
 use gnd_core::words::{listed, quoted};
-use gnd_core::{Diagnostic, Diagnostics, MAX_ROWS, Pool, Span, Stored, Table, Value};
+use gnd_core::{Diagnostic, Diagnostics, LineCounter, MAX_ROWS, Pool, Source, Span, Stored, Value};
 use gnd_document::{Event, Events, Fault, Literal, mismatch};
 use gnd_rules::model::{FactType, FactTypeId, Model, ObjectType, ObjectTypeId, Role};
 
@@ -11,6 +13,7 @@ pub(super) const OPAQUE_KEY: &str = "$opaque";
 
 pub(super) struct Rows<'a> {
     model: &'a Model,
+    lines: LineCounter<'a>,
     pub(super) errors: Diagnostics,
     /// The span and path of the first opaque value.
     pub(super) first_opaque: Option<(Span, String)>,
@@ -30,8 +33,13 @@ enum Unusual {
 }
 
 impl<'a> Rows<'a> {
-    pub(super) fn new(model: &'a Model) -> Self {
-        Self { model, errors: Diagnostics::default(), first_opaque: None }
+    pub(super) fn new(source: &'a Source, model: &'a Model) -> Self {
+        Self {
+            model,
+            lines: LineCounter::new(source.text()),
+            errors: Diagnostics::default(),
+            first_opaque: None,
+        }
     }
 
     /// Reads the start of `expected`, "a list" or "a map". Anything else is reported and skipped.
@@ -75,15 +83,20 @@ impl<'a> Rows<'a> {
         of: ObjectTypeId,
         path: &str,
         pool: &mut Pool,
-    ) -> Result<Table, Fault> {
+        stored: &mut Stored,
+    ) -> Result<(), Fault> {
         if !self.open(events, "a list", || path.into())? {
-            return Ok(Table::empty(1));
+            return Ok(());
         }
         let slot = Slot { player: &self.model.vocabulary[of], is_anchored: false };
-        Columns::fill(1, pool, |columns| {
+        let lines = Arc::make_mut(&mut stored.lines);
+        stored.rows = Columns::fill(1, pool, |columns| {
             let row = add_row(columns, events)?;
             let (error, is_open) = match cell(events, &slot, columns, 0)? {
-                None => return Ok(true),
+                None => {
+                    lines.push(self.lines.line_at(events.span().start));
+                    return Ok(true);
+                }
                 Some(Unusual::End) => {
                     columns.remove_row();
                     return Ok(false);
@@ -92,7 +105,8 @@ impl<'a> Rows<'a> {
                 Some(Unusual::Refused { error, is_open }) => (error, is_open),
             };
             self.refuse(events, error, is_open, || format!("{path}[{row}]")).map(|()| true)
-        })
+        })?;
+        Ok(())
     }
 
     pub(super) fn facts(
@@ -111,11 +125,15 @@ impl<'a> Rows<'a> {
         let slots: Vec<Slot<'_>> = fact_type.roles.iter().map(slot).collect();
         // The last row in which each role was given.
         let mut given = vec![usize::MAX; slots.len()];
+        let lines = Arc::make_mut(&mut stored.lines);
         stored.rows = Columns::fill(slots.len(), pool, |columns| {
             let event = events.next()?;
             match event {
                 Event::End => return Ok::<_, Fault>(false),
-                Event::MapStart => self.fact(events, fact_type, &slots, columns, &mut given, path)?,
+                Event::MapStart => {
+                    lines.push(self.lines.line_at(events.span().start));
+                    self.fact(events, fact_type, &slots, columns, &mut given, path)?;
+                }
                 _ => {
                     let names = listed(fact_type.roles.iter().map(|role| quoted(&role.name)), "and");
                     let error =

@@ -3,15 +3,18 @@
 use std::path::PathBuf;
 
 use clap::error::ErrorKind;
-use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use clap_complete::Shell;
 use gnd_core::Limits;
 use gnd_core::cell::Instant;
+use gnd_report::{Format, Options};
 
 use super::other_arms::OtherArms;
+use super::output::{Outputs, formats};
 use crate::pipeline::Job;
 use crate::rule_file::{self, RowFormat};
 
-const EXIT_CODES: &str = "\
+pub(super) const EXIT_CODES: &str = "\
 Exit codes:
   0   accepted
   1   a rule that must hold is broken (with --baseline: by a new row)
@@ -64,7 +67,9 @@ enum Command {
         #[arg(value_name = "RULES|MODEL")]
         model: Option<PathBuf>,
         #[command(flatten)]
-        common: Common,
+        outputs: Outputs,
+        #[command(flatten)]
+        limits: FileLimits,
     },
     /// Show which elements of a model some saved reports exercised
     Coverage {
@@ -73,8 +78,11 @@ enum Command {
         /// A report that `gnd check --format json` wrote for this model; may be repeated
         #[arg(long, value_name = "REPORT")]
         check: Vec<PathBuf>,
+        /// How to write the report
+        #[arg(long, default_value = "text", value_parser = formats(is_text_or_json))]
+        format: Format,
         #[command(flatten)]
-        common: Common,
+        limits: FileLimits,
         #[command(flatten)]
         other_arms: OtherArms<true>,
     },
@@ -83,6 +91,13 @@ enum Command {
         /// Such as `ring` or `opaque-value` [default: list them all]
         topic: Option<String>,
     },
+    /// Print a script that completes gnd's commands in a shell
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
+    /// Print the manual page, for `man -l -`
+    Man,
 }
 
 #[derive(Args)]
@@ -114,11 +129,16 @@ struct Check {
     /// Show the values that the model's `redact` hides
     #[arg(long)]
     unredacted: bool,
-    /// List every rule with its number of subjects, and every offending row
-    #[arg(short, long)]
-    verbose: bool,
     #[command(flatten)]
-    common: Common,
+    outputs: Outputs,
+    /// List every rule with its number of subjects, and every offending row
+    #[arg(short, long, help_heading = "Reports")]
+    verbose: bool,
+    /// How many rows of each rule to list in text, markdown and junit [default: 10; in junit 100]
+    #[arg(long, value_name = "N", help_heading = "Reports")]
+    limit: Option<usize>,
+    #[command(flatten)]
+    limits: FileLimits,
     /// The most rows that one join may add; past it the rule is unchecked
     #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.join_rows, help_heading = "Limits")]
     max_join_rows: u64,
@@ -130,15 +150,6 @@ struct Check {
     threads: Option<u16>,
     #[command(flatten)]
     other_arms: OtherArms<false>,
-}
-
-#[derive(Args)]
-struct Common {
-    /// How to write the report
-    #[arg(long, value_enum, default_value_t = Format::Text)]
-    format: Format,
-    #[command(flatten)]
-    limits: FileLimits,
 }
 
 #[derive(Args)]
@@ -154,55 +165,60 @@ struct FileLimits {
     max_alias_nodes: u64,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub(super) enum Format {
-    Text,
-    Json,
-}
-
 pub(super) struct Invocation {
     pub(super) action: Action,
-    pub(super) format: Format,
+    pub(super) outputs: Outputs,
     pub(super) threads: Option<u16>,
 }
 
 pub(super) enum Action {
-    Check { job: Job, verbose: bool },
+    Check { job: Job, options: Options },
     Batch { job: Job, folder: PathBuf },
-    Coverage { job: Job, reports: Vec<PathBuf> },
+    Coverage { job: Job, reports: Vec<PathBuf>, format: Format },
     Explain(Option<String>),
     Init(Job),
     Facts { job: Job, name: String, format: RowFormat },
+    Completions(Shell),
+    Man,
 }
 
 impl Arguments {
     pub(super) fn resolve(self) -> Result<Invocation, clap::Error> {
-        let (action, format) = match self.command {
+        let action = match self.command {
             Command::Check(check) => return check.resolve().map_err(|message| usage_error("check", message)),
-            Command::Validate { model, common } => {
-                let job = Job { only_validates: true, ..common.limits.job(rule_file::locate(model)) };
-                (Action::Check { job, verbose: false }, common.format)
+            Command::Validate { model, outputs, limits } => {
+                outputs.validate().map_err(|message| usage_error("validate", message))?;
+                let job = Job { only_validates: true, ..limits.job(rule_file::locate(model)) };
+                return Ok(Invocation {
+                    action: Action::Check { job, options: Options::default() },
+                    outputs,
+                    threads: None,
+                });
             }
-            Command::Init { dir, limits } => (
-                Action::Init(Job { population: Some(dir.clone()), ..limits.job(dir.join(rule_file::NAME)) }),
-                Format::Text,
-            ),
-            Command::Facts { name, rules, dir, format, limits } => (
-                Action::Facts {
-                    job: Job { population: dir, ..limits.job(rule_file::locate(rules)) },
-                    name,
-                    format,
-                },
-                Format::Text,
-            ),
-            Command::Coverage { model, check, common, other_arms } => match other_arms.unsupported() {
-                Some(message) => return Err(usage_error("coverage", message)),
-                None => (Action::Coverage { job: common.limits.job(model), reports: check }, common.format),
+            Command::Init { dir, limits } => {
+                Action::Init(Job { population: Some(dir.clone()), ..limits.job(dir.join(rule_file::NAME)) })
+            }
+            Command::Facts { name, rules, dir, format, limits } => Action::Facts {
+                job: Job { population: dir, ..limits.job(rule_file::locate(rules)) },
+                name,
+                format,
             },
-            Command::Explain { topic } => (Action::Explain(topic), Format::Text),
+            Command::Coverage { model, check, format, limits, other_arms } => {
+                match other_arms.unsupported() {
+                    Some(message) => return Err(usage_error("coverage", message)),
+                    None => Action::Coverage { job: limits.job(model), reports: check, format },
+                }
+            }
+            Command::Explain { topic } => Action::Explain(topic),
+            Command::Completions { shell } => Action::Completions(shell),
+            Command::Man => Action::Man,
         };
-        Ok(Invocation { action, format, threads: None })
+        Ok(Invocation { action, outputs: Outputs::default(), threads: None })
     }
+}
+
+fn is_text_or_json(format: Format) -> bool {
+    matches!(format, Format::Text | Format::Json)
 }
 
 impl FileLimits {
@@ -235,8 +251,19 @@ impl Check {
             ));
         }
         self.other_arms.unsupported().map_or(Ok(()), Err)?;
-        let Self { population, baseline, rule_ids, allow_vacuous, strict, unredacted, now, verbose, .. } =
-            self;
+        self.outputs.validate()?;
+        let Self {
+            population,
+            baseline,
+            rule_ids,
+            allow_vacuous,
+            strict,
+            unredacted,
+            now,
+            verbose,
+            limit,
+            ..
+        } = self;
         let model = match self.model {
             Some(model) if population.is_some() || self.populations.is_some() => model,
             None if self.populations.is_some() => return Err("--populations needs a <MODEL>".into()),
@@ -250,15 +277,18 @@ impl Check {
             strict,
             unredacted,
             now,
-            ..self.common.limits.job(model)
+            ..self.limits.job(model)
         };
         (job.limits.join_rows, job.limits.derived_facts) = (self.max_join_rows, self.max_derived_facts);
         let action = match (&job.population, self.populations) {
-            (_, None) => Action::Check { job, verbose },
+            (_, None) => Action::Check { job, options: Options { verbose, limit, is_coloured: false } },
+            (None, Some(_)) if !self.outputs.formats().all(is_text_or_json) => {
+                return Err("--populations writes only text and json; for the other formats, check one population at a time".into());
+            }
             (None, Some(folder)) => Action::Batch { job, folder },
             (Some(_), Some(_)) => return Err("give a <POPULATION> or --populations, not both".into()),
         };
-        Ok(Invocation { action, format: self.common.format, threads: self.threads })
+        Ok(Invocation { action, outputs: self.outputs, threads: self.threads })
     }
 }
 

@@ -1,17 +1,20 @@
 //! The command line. It is public only so that the binary can call it.
 
 mod arguments;
+mod manual;
 mod other_arms;
+mod output;
 mod refusal;
+mod repository;
 
-use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
 use clap::Parser;
-use gnd_core::words::printable;
-use gnd_report::{Body, Report, explain, json, text};
+use gnd_core::words::{loggable, printable};
+use gnd_report::{Body, Format, Options, explain, json};
 
-use self::arguments::{Action, Arguments, Format, Invocation};
+use self::arguments::{Action, Arguments, Invocation};
+use self::output::print;
 pub(crate) use self::refusal::Refusal;
 use self::refusal::{INTERNAL, USAGE};
 use crate::{batch, coverage, pipeline, rule_file};
@@ -40,49 +43,53 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
             format!("cannot start {threads} threads: {error}; lower --threads"),
         ));
     }
-    let is_json = matches!(invocation.format, Format::Json);
-    let warn = |report: &Report| _ = text::write_issues(report, &mut BufWriter::new(io::stderr().lock()));
+    let outputs = &invocation.outputs;
     match &invocation.action {
-        Action::Check { job, verbose } => {
-            let report = pipeline::run(job);
+        Action::Check { job, options } => {
+            let mut report = job.progress.during(|| pipeline::run(job));
             if let Some(issue) =
                 report.issues.errors.iter().find(|issue| issue.code == pipeline::NO_POPULATION)
             {
                 return Err(Refusal::usage(gnd_report::one_line(issue)));
             }
-            if is_json {
-                print(|out| json::write(&report, out))?;
-            } else {
-                warn(&report);
-                print(|out| text::write(&report, *verbose, out))?;
+            if outputs.formats().any(Format::is_rooted) {
+                report.rooted_paths = repository::rooted_paths(&report);
             }
+            outputs.write(&report, &job.progress, *options, |format, options, out| {
+                format.write(&report, options, out)
+            })?;
             Ok(report.outcome().exit_code())
         }
         Action::Batch { job, folder } => {
-            let batch = batch::run(job, folder)?;
-            if is_json {
-                print(|out| json::write_batch(&batch, out))?;
-            } else {
-                warn(&batch.of_model);
-                print(|out| batch.write_text(out))?;
-            }
+            let batch = job.progress.during(|| batch::run(job, folder))?;
+            outputs.write(
+                &batch.of_model,
+                &job.progress,
+                Options::default(),
+                |format, _, out| match format {
+                    Format::Json => json::write_batch(&batch, out),
+                    _ => batch.write_text(out),
+                },
+            )?;
             Ok(batch.outcome().exit_code())
         }
-        Action::Coverage { job, reports } => {
-            let census = coverage::run(job, reports)?;
+        Action::Coverage { job, reports, format } => {
+            let (census, is_json) = (coverage::run(job, reports)?, *format == Format::Json);
             print(|out| if is_json { census.write_json(out) } else { census.write_text(out) }).map(|()| 0)
         }
         Action::Init(job) => {
-            let summary = rule_file::init(job)?;
-            print(|out| summary.iter().try_for_each(|line| writeln!(out, "{}", printable(line)))).map(|()| 0)
+            job.progress.stage("looking at the code and tables");
+            let summary = job.progress.during(|| rule_file::init(job))?;
+            print(|out| summary.iter().try_for_each(|line| writeln!(out, "{}", loggable(line)))).map(|()| 0)
         }
         Action::Facts { job, name, format } => {
+            job.progress.stage(&format!("reading {name}"));
             let mut listing = None;
             let report = pipeline::guarded(job.report(), |report| {
-                listing = Some(rule_file::Listing::new(job, name, report)?);
+                listing = Some(job.progress.during(|| rule_file::Listing::new(job, name, report))?);
                 Some(Body::Valid(String::new()))
             });
-            warn(&report);
+            outputs.warn(&report);
             listing.map_or(Ok(()), |listing| print(|out| listing.write(*format, out)))?;
             Ok(report.outcome().exit_code())
         }
@@ -90,16 +97,7 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
             let explanation = explain::explain(topic.as_deref()).map_err(Refusal::usage)?;
             print(|out| out.write_all(explanation.as_bytes())).map(|()| 0)
         }
-    }
-}
-
-fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {
-    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
-        // A reader that has seen enough changes no verdict.
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(Refusal::new(INTERNAL, format!("cannot write the report: {error}")))
-        }
-        _ => Ok(()),
+        Action::Completions(shell) => print(|out| out.write_all(&manual::completions(*shell))).map(|()| 0),
+        Action::Man => print(manual::write_page).map(|()| 0),
     }
 }

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use gnd_core::Issues;
-use gnd_core::words::printable;
+use gnd_core::words::loggable;
 
 const ILL_FORMED: u8 = 3;
 /// Not clap's 2, which here means that a rule was vacuous. This and those below are from `sysexits.h`.
@@ -48,7 +48,7 @@ impl Refusal {
     }
 
     pub(super) fn print(self) -> u8 {
-        self.messages.iter().for_each(|message| _ = writeln!(io::stderr(), "error: {}", printable(message)));
+        self.messages.iter().for_each(|message| _ = writeln!(io::stderr(), "error: {}", loggable(message)));
         self.exit_code
     }
 }

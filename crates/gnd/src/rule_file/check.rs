@@ -49,8 +49,11 @@ pub(super) fn run(job: &Job, loaded: &Loaded, issues: &mut Issues) -> Option<Jud
     let (store, scanner) = (Store::Folder(loaded.folder.clone()), Scanner::new(&loaded.folder, job.limits));
     let mut gatherer =
         Gatherer { store: &store, reader: Reader::new(&store, &job.limits), scanner: &scanner };
-    let gathered: Vec<_> =
-        specs.iter().map(|spec| loaded.read(spec, &mut gatherer, &mut pool, issues)).collect();
+    let gathered: Vec<_> = specs
+        .iter()
+        .inspect(|spec| job.progress.stage(&format!("reading {}", spec.name)))
+        .map(|spec| loaded.read(spec, &mut gatherer, &mut pool, issues))
+        .collect();
     let (gathered, mut head) = (gathered.into_iter().collect::<Option<Vec<_>>>()?, State::default());
     specs.iter().zip(&gathered).for_each(|(spec, gathered)| head.add(spec, Some(gathered), &mut pool));
     let mut found = Issues::default();
@@ -71,6 +74,7 @@ pub(super) fn run(job: &Job, loaded: &Loaded, issues: &mut Issues) -> Option<Jud
         let shrinkage = read().find_map(|at| shrinkages[at].as_deref().filter(|_| is_guarded_by(rule, at)));
         Doubts { unparsed: read().find_map(|at| unparsed[at].as_deref()), shrinkage }
     };
+    job.progress.stage(&format!("judging {}", counted(rules.len(), "rule", "rules")));
     let mut side = head.side(loaded, &mut pool);
     let planned: Vec<Planned> = rules.iter().map(|rule| rule.for_head(&mut side, doubts(rule))).collect();
     let (_, findings) = head.judge(job, planned.iter().map(|it| &it.rule.plan).collect(), &mut pool);

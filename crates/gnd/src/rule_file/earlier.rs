@@ -83,6 +83,7 @@ impl Base {
         };
         let (mut state, mut absent, mut renames) = (State::default(), HashSet::new(), Vec::new());
         for (at, spec) in loaded.file.facts.iter().enumerate() {
+            job.progress.stage(&format!("reading {} in the base", spec.name));
             let gathered = match gatherer.gather(spec, pool) {
                 Err((_, flaw)) if flaw.code == "facts:unknown-part" => None,
                 Err(found) => {
@@ -156,6 +157,7 @@ impl Base {
 
     /// One for each rule.
     pub(super) fn findings(&self, job: &Job, loaded: &Loaded, pool: &mut Pool) -> Vec<Earlier> {
+        job.progress.stage("judging the base");
         let (rules, mut side) = (&loaded.file.rules, self.state.side(loaded, pool));
         let plans: Vec<Option<RulePlan>> =
             rules.iter().map(|rule| self.gives_keys(rule).then(|| rule.for_base(&mut side))).collect();

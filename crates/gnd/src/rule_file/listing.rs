@@ -7,7 +7,7 @@ use clap::ValueEnum;
 use gnd_core::words::{is_unprintable, quoted};
 use gnd_core::{Diagnostic, Pool, Table, Value};
 use gnd_imports::Scanner;
-use gnd_report::Report;
+use gnd_report::{Report, csv};
 use gnd_rules::rule_file::{Code, FactsSpec};
 use gnd_sources::store::Store;
 use gnd_sources::tables::Reader;
@@ -76,11 +76,11 @@ impl Listing {
                 writeln!(out, "{{{}}}", keys.iter().zip(row).map(entry).collect::<Vec<_>>().join(","))
             });
         }
-        writeln!(out, "{}", self.names.iter().map(|name| csv_text(name)).collect::<Vec<_>>().join(","))?;
+        writeln!(out, "{}", self.names.iter().map(|name| csv::cell(name)).collect::<Vec<_>>().join(","))?;
         // A lone empty cell would be a blank line.
         let null = if self.names.len() == 1 { "\"\"" } else { "" };
         rows.try_for_each(|row| {
-            writeln!(out, "{}", row.map(|value| spelt(value, csv_text, null)).collect::<Vec<_>>().join(","))
+            writeln!(out, "{}", row.map(|value| spelt(value, csv::cell, null)).collect::<Vec<_>>().join(","))
         })
     }
 }
@@ -92,22 +92,4 @@ pub(super) fn json_text(text: &str) -> Cow<'_, str> {
     };
     let json = serde_json::Value::from(text).to_string();
     if json.is_ascii() && !json.contains('\u{7f}') { json } else { json.chars().map(escape).collect() }.into()
-}
-
-/// A text that a spreadsheet would run as a formula gets a `'` in front, and control characters are escaped.
-fn csv_text(text: &str) -> Cow<'_, str> {
-    let is_hidden = |c: char| is_unprintable(c) && c != '\n' && c != '\t';
-    // The name of a scoped package can call nothing, and scripts look for it as it is.
-    let is_a_package = text.strip_prefix('@').is_some_and(|name| {
-        name.contains('/') && name.chars().all(|c| c.is_ascii_alphanumeric() || "/._-".contains(c))
-    });
-    let is_formula = !is_a_package
-        && text.trim_start().starts_with(['=', '+', '-', '@'])
-        && gnd_core::cell::Decimal::loose(text).is_none();
-    if !is_formula && text.trim() == text && !text.contains(|c| is_hidden(c) || "\",;\n\t".contains(c)) {
-        return text.into();
-    }
-    let shown: String =
-        text.chars().map(|c| if is_hidden(c) { c.escape_default().to_string() } else { c.into() }).collect();
-    format!("\"{}{}\"", if is_formula { "'" } else { "" }, shown.replace('"', "\"\"")).into()
 }

@@ -53,6 +53,17 @@ impl Loaded {
         Some(Self { file, parsed, folder })
     }
 
+    /// The files of its tables, in the head and in a base that is a folder.
+    pub(super) fn tables(&self, job: &Job) -> Vec<PathBuf> {
+        let within = |folder: &PathBuf| {
+            let (store, specs) =
+                (Store::Folder(folder.clone()), self.file.facts.iter().filter(|spec| spec.code.is_none()));
+            let found = specs.flat_map(|spec| store.list(&spec.path).unwrap_or_default());
+            found.map(|path| store.shown(&path).into()).collect::<Vec<_>>()
+        };
+        [&self.folder].into_iter().chain(&job.baseline).flat_map(within).collect()
+    }
+
     pub(super) fn placed(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Issues {
         let mut all = Diagnostics::default();
         diagnostics.into_iter().for_each(|diagnostic| all.push(diagnostic));

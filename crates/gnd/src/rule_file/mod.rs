@@ -45,16 +45,19 @@ pub(crate) fn is_meant(job: &Job, parsed: Option<&Parsed>) -> bool {
 
 pub(crate) fn run(job: &Job, parsed: Result<Parsed, Issues>, report: &mut Report) -> Option<Body> {
     report.request.is_rule_file = true;
+    if !job.only_validates {
+        report.request.rule_ids = true;
+        report.request.population.get_or_insert_with(|| ".".into());
+    }
+    let loaded = Loaded::new(job, parsed, report)?;
+    report.inputs.extend(loaded.tables(job));
     if job.only_validates {
-        let RuleFile { facts, rules, .. } = Loaded::new(job, parsed, report)?.file;
+        let RuleFile { facts, rules, .. } = loaded.file;
         return Some(Body::Valid(format!(
             "{}, {}",
             counted(facts.len(), "table", "tables"),
             counted(rules.len(), "rule", "rules")
         )));
     }
-    report.request.rule_ids = true;
-    report.request.population.get_or_insert_with(|| ".".into());
-    let loaded = Loaded::new(job, parsed, report)?;
     check::run(job, &loaded, &mut report.issues).map(|judgement| Body::Judged(Box::new(judgement)))
 }

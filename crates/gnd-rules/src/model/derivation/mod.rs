@@ -153,11 +153,12 @@ fn claim(
     let claim = Claim::new(statement, compiler.plan.distinct(both))
         .without_subjects("nothing follows, and nothing is claimed");
 
-    let concealment = compiler.concealment();
+    let (concealment, span) = (compiler.concealment(), compiler.span);
     let (statement, plan) = compiler.finish(claim);
     Some(Rule {
         id: None,
         position: format!("derivation:{}", fact_type.id),
+        span,
         kind: kind.word(),
         modality: Modality::Alethic,
         source: "explicit",
@@ -166,5 +167,7 @@ fn claim(
         statement,
         concealment,
         plan,
+        facts: None,
+        layers: None,
     })
 }

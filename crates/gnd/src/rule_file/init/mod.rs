@@ -5,7 +5,6 @@ mod draft;
 mod propose;
 mod survey;
 
-use std::io::Write;
 use std::path::Path;
 
 use gnd_core::Source;
@@ -13,6 +12,7 @@ use gnd_core::words::counted;
 use gnd_report::{Body, Verdict};
 
 use self::draft::Draft;
+use crate::atomic;
 use crate::cli::Refusal;
 use crate::load::Parsed;
 use crate::pipeline::Job;
@@ -46,7 +46,9 @@ pub(crate) fn init(job: &Job) -> Result<Vec<String>, Refusal> {
         return Err(Refusal::ill_formed_for(lines));
     }
     let broken = if code.is_empty() { 0 } else { draft.soften(&judged(job, &draft.text())?) };
-    if let Err(error) = create(path, folder, &draft.text()) {
+    let written = atomic::draft(path, |out| out.write_all(draft.text().as_bytes()));
+    if let Err(error) = written.and_then(|file| file.persist_noclobber(path).map_err(|failure| failure.error))
+    {
         return refuse(format!("cannot write {}: {error}; check the folder's permissions", path.display()));
     }
     let sources =
@@ -75,13 +77,4 @@ fn judged(job: &Job, draft: &str) -> Result<Vec<Verdict>, Refusal> {
         Some(Body::Judged(judgement)) => Ok(judgement.verdicts),
         _ => Err(report.issues.into()),
     }
-}
-
-fn create(path: &Path, folder: &Path, text: &str) -> std::io::Result<()> {
-    let mut builder = tempfile::Builder::new();
-    #[cfg(unix)]
-    builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));
-    let mut file = builder.tempfile_in(folder)?;
-    file.write_all(text.as_bytes())?;
-    file.persist_noclobber(path).map(drop).map_err(|failure| failure.error)
 }

@@ -1,0 +1,215 @@
+//! The report as a flat list of findings with places, for the formats that know nothing else.
+
+use std::fmt::Write;
+
+use foldhash::HashMap;
+use gnd_core::words::{printable, shortened};
+use gnd_core::{Issue, Scalar, sha256_hex};
+use gnd_engine::{Novelty, Status};
+
+use crate::report::Grade;
+use crate::rows::Row;
+use crate::{Body, Judgement, Outcome, Report, Verdict, message};
+
+const MESSAGE_CHARS: usize = 2000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    /// On its own, it would make the exit code other than 0.
+    Error,
+    Warning,
+    /// A violation that the base had too.
+    Standing,
+}
+
+pub(crate) struct Entry<'a> {
+    /// The name of a rule, or the code of an issue.
+    pub(crate) name: &'a str,
+    pub(crate) verdict: Option<&'a Verdict>,
+    /// A verdict, or `error` or `warning` for an issue.
+    pub(crate) grade: &'static str,
+    pub(crate) level: Level,
+    pub(crate) novelty: Option<Novelty>,
+    /// What has no place of its own stands at its rule.
+    pub(crate) file: &'a str,
+    pub(crate) line: u32,
+    /// One printable line.
+    pub(crate) message: String,
+    /// Tells it from the others of its name, and holds no place.
+    identity: Identity<'a>,
+}
+
+enum Identity<'a> {
+    Row(Row<'a>, &'a Judgement),
+    Words(String),
+}
+
+pub(crate) fn novelty_word(novelty: Option<Novelty>) -> &'static str {
+    match novelty {
+        Some(Novelty::New) => "new",
+        Some(Novelty::Standing) => "standing",
+        None => "",
+    }
+}
+
+fn one_line(text: &str) -> String {
+    printable(&shortened(text, MESSAGE_CHARS)).into_owned()
+}
+
+impl Report {
+    /// `None` for a rule that passed, and was not left unchecked in the base.
+    pub(crate) fn level(&self, verdict: &Verdict) -> Option<Level> {
+        let error_if = |blocks| Some(if blocks { Level::Error } else { Level::Warning });
+        match verdict.grade() {
+            _ if verdict.must_hold() && verdict.is_undecided() => Some(Level::Error),
+            Grade::Vacuous => error_if(!self.request.allow_vacuous),
+            _ if verdict.is_undecided() => Some(Level::Warning),
+            Grade::Pass => None,
+            _ if verdict.novelty() == Some(Novelty::Standing) => Some(Level::Standing),
+            _ => error_if(verdict.must_hold()),
+        }
+    }
+
+    /// The verdicts with the gravest first, and the passes last.
+    pub(crate) fn by_urgency<'a>(&self, judgement: &'a Judgement) -> Vec<(usize, &'a Verdict)> {
+        let mut verdicts: Vec<_> = judgement.all().enumerate().collect();
+        verdicts.sort_by_key(|(_, verdict)| self.level(verdict).map_or(u8::MAX, |level| level as u8));
+        verdicts
+    }
+
+    fn entry(&self, name: &'static str, level: Level, message: &str) -> Entry<'_> {
+        Entry {
+            name,
+            verdict: None,
+            grade: if level == Level::Error { "error" } else { "warning" },
+            level,
+            novelty: None,
+            file: &self.request.model,
+            line: 1,
+            message: one_line(message),
+            identity: Identity::Words(message.into()),
+        }
+    }
+
+    /// What is wrong with the inputs, or with the run as a whole.
+    pub(crate) fn troubles(&self) -> Vec<Entry<'_>> {
+        let of_issue = |issue: &'_ Issue, level| {
+            let help = issue.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
+            let line = issue.excerpt.as_ref().map_or(1, |excerpt| excerpt.line as u32);
+            Entry { line, ..self.entry(issue.code, level, &format!("{}{help}", issue.message)) }
+        };
+        let issues = [(&self.issues.errors, Level::Error), (&self.issues.warnings, Level::Warning)];
+        let mut entries = Vec::new();
+        for (issues, level) in issues {
+            entries.extend(issues.iter().map(|issue| Entry { file: &issue.file, ..of_issue(issue, level) }));
+        }
+        let unshown = self.issues.error_total - self.issues.errors.len();
+        let of_the_run = match &self.body {
+            Body::Fault(cause) => Some((Level::Error, format!("gnd itself failed: {cause}"))),
+            Body::Refused if unshown > 0 => Some((Level::Error, format!("errors not shown: {unshown} more"))),
+            Body::Judged(judgement) if judgement.all().next().is_none() => Some((
+                if self.outcome() == Outcome::Accepted { Level::Warning } else { Level::Error },
+                "the model has no rules, so nothing was checked".into(),
+            )),
+            _ => None,
+        };
+        entries.extend(of_the_run.map(|(level, message)| self.entry("gnd", level, &message)));
+        entries
+    }
+
+    fn of_rule<'a>(&'a self, verdict: &'a Verdict, blocks: bool, message: &str) -> Entry<'a> {
+        Entry {
+            name: verdict.rule.name(),
+            verdict: Some(verdict),
+            grade: verdict.grade().word(),
+            level: if blocks { Level::Error } else { Level::Warning },
+            novelty: None,
+            file: &self.request.model,
+            line: self.model.line_of(&verdict.rule),
+            message: one_line(message),
+            identity: Identity::Words(verdict.grade().word().into()),
+        }
+    }
+
+    fn violation<'a>(&'a self, verdict: &'a Verdict, novelty: Option<Novelty>, message: &str) -> Entry<'a> {
+        let entry = self.of_rule(verdict, verdict.must_hold(), message);
+        let level = if novelty == Some(Novelty::Standing) { Level::Standing } else { entry.level };
+        Entry { novelty, level, ..entry }
+    }
+
+    /// What there is to say of a rule as a whole: that it was not judged, or is broken by no row in particular.
+    pub(crate) fn rule_entries<'a>(&'a self, verdict: &'a Verdict, judgement: &Judgement) -> Vec<Entry<'a>> {
+        let message = || message::message(verdict, &judgement.pool);
+        let in_head = match verdict.finding.status {
+            Status::Vacuous { .. } => Some(self.of_rule(verdict, !self.request.allow_vacuous, &message())),
+            Status::Unchecked { .. } => Some(self.of_rule(verdict, verdict.must_hold(), &message())),
+            Status::Broken if verdict.finding.listed().next().is_none() => {
+                Some(self.violation(verdict, verdict.novelty(), &message()))
+            }
+            _ => None,
+        };
+        let in_base = message::undecided_in_base(verdict).map(|message| Entry {
+            grade: Grade::Unchecked.word(),
+            identity: Identity::Words("base".into()),
+            ..self.of_rule(verdict, verdict.must_hold(), &format!("{}; {message}", verdict.rule.statement))
+        });
+        in_head.into_iter().chain(in_base).collect()
+    }
+
+    /// The [troubles](Self::troubles), and the [entries of each rule](Self::rule_entries).
+    pub(crate) fn entries_without_rows(&self) -> Vec<Entry<'_>> {
+        let mut entries = self.troubles();
+        if let Some(judgement) = self.judgement() {
+            entries.extend(judgement.all().flat_map(|verdict| self.rule_entries(verdict, judgement)));
+        }
+        entries
+    }
+
+    pub(crate) fn row_entry<'a>(
+        &'a self,
+        verdict: &'a Verdict,
+        judgement: &'a Judgement,
+        row: Row<'a>,
+    ) -> Entry<'a> {
+        // The values come first, since a narrow column shows only the start.
+        let entry =
+            self.violation(verdict, row.novelty, &format!("{}: {}", row.sentence(), verdict.rule.statement));
+        let (file, line) = row.place().unwrap_or((entry.file, entry.line));
+        Entry { file, line, identity: Identity::Row(row, judgement), ..entry }
+    }
+}
+
+impl Entry<'_> {
+    pub(crate) fn remedy(&self) -> Option<String> {
+        self.verdict?.rule.remedy.as_deref().map(|remedy| one_line(remedy.trim_end()))
+    }
+}
+
+/// Names each entry by its rule and its key, so that the name survives moved lines and renamed files.
+#[derive(Default)]
+pub(crate) struct Fingerprints(HashMap<String, usize>);
+
+impl Fingerprints {
+    pub(crate) fn next(&mut self, entry: &Entry<'_>) -> String {
+        let mut key = format!("{}:{}", entry.name.len(), entry.name);
+        match &entry.identity {
+            Identity::Words(words) => _ = write!(key, " {words}"),
+            Identity::Row(row, judgement) => {
+                let (width, names) = row.part.layout.shape.identity();
+                names.iter().for_each(|name| _ = write!(key, " {}:{name}", name.len()));
+                for column in 0..width {
+                    _ = match judgement.pool.scalar(row.value(column)) {
+                        Scalar::Text(text) => write!(key, " {}:{text}", text.len()),
+                        other => write!(key, " {other}"),
+                    };
+                }
+            }
+        }
+        // Redacted rows, and the copies of a fact, look alike.
+        let mut digest = sha256_hex(key.as_bytes());
+        digest.truncate(32);
+        let copies = self.0.entry(digest.clone()).or_default();
+        *copies += 1;
+        format!("{digest}:{copies}")
+    }
+}

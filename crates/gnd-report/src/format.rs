@@ -1,0 +1,67 @@
+use std::io::{self, Write};
+
+use crate::{Report, csv, github, gitlab, html, json, junit, markdown, sarif, text};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Text,
+    Json,
+    Sarif,
+    Junit,
+    Github,
+    Gitlab,
+    Markdown,
+    Html,
+    Csv,
+}
+
+/// How much the formats for people show.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Whether passing rules and standing rows are listed too.
+    pub verbose: bool,
+    /// How many rows of each rule are listed, if not the format's own number.
+    pub limit: Option<usize>,
+    pub is_coloured: bool,
+}
+
+impl Options {
+    pub(crate) fn rows(self, usual: usize) -> usize {
+        self.limit.unwrap_or(if self.verbose { usize::MAX } else { usual })
+    }
+}
+
+impl Format {
+    /// Each with its name and what it is for.
+    pub const ALL: [(Self, &str, &str); 9] = [
+        (Self::Text, "text", "For a terminal or a log"),
+        (Self::Json, "json", "For programs"),
+        (Self::Sarif, "sarif", "SARIF 2.1.0, for code scanning"),
+        (Self::Junit, "junit", "One test case for each rule"),
+        (Self::Github, "github", "Annotations of a GitHub workflow"),
+        (Self::Gitlab, "gitlab", "GitLab's Code Quality report"),
+        (Self::Markdown, "markdown", "A comment on a pull request, or a job summary"),
+        (Self::Html, "html", "One page that needs no network"),
+        (Self::Csv, "csv", "Every offending row, for a spreadsheet"),
+    ];
+
+    /// Whether it names files from the root of their repository.
+    pub fn is_rooted(self) -> bool {
+        !matches!(self, Self::Text | Self::Json | Self::Csv)
+    }
+
+    /// The text leaves the issues of the inputs to [`text::write_issues`].
+    pub fn write(self, report: &Report, options: Options, out: &mut dyn Write) -> io::Result<()> {
+        match self {
+            Self::Text => text::write(report, options, out),
+            Self::Json => json::write(report, out),
+            Self::Sarif => sarif::write(report, out),
+            Self::Junit => junit::write(report, options, out),
+            Self::Github => github::write(report, out),
+            Self::Gitlab => gitlab::write(report, out),
+            Self::Markdown => markdown::write(report, options, out),
+            Self::Html => html::write(report, out),
+            Self::Csv => csv::write(report, out),
+        }
+    }
+}

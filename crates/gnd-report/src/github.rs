@@ -1,0 +1,54 @@
+//! Workflow commands, which GitHub shows as annotations beside the lines of a pull request.
+
+use std::io::{self, Write};
+
+use gnd_core::words::{counted, loggable, printable};
+
+use crate::entry::{Entry, Level};
+use crate::{Report, Verdict};
+
+pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let entries = report.entries_without_rows();
+    entries.iter().filter(|it| it.level != Level::Standing).try_for_each(|it| annotate(report, it, out))?;
+    let mut standing = 0;
+    if let Some(judgement) = report.judgement() {
+        // GitHub shows only the first few of a step, so the rules take turns.
+        let mut turns: Vec<_> =
+            judgement.broken().map(|verdict| (verdict, verdict.fresh_rows(judgement))).collect();
+        while !turns.is_empty() {
+            let mut round = Vec::new();
+            turns.retain_mut(|(verdict, rows)| {
+                rows.next().map(|row| round.push(report.row_entry(verdict, judgement, row))).is_some()
+            });
+            round.iter().try_for_each(|entry| annotate(report, entry, out))?;
+        }
+        standing = judgement.all().map(Verdict::violations).map(|tally| tally.standing).sum();
+    }
+    let left_out = (standing > 0).then(|| counted(standing, "standing row has", "standing rows have"));
+    let left_out = left_out.map(|rows| format!("; {rows} no annotation")).unwrap_or_default();
+    writeln!(out, "gnd: {}{left_out}", loggable(&report.summary()))
+}
+
+fn annotate(report: &Report, entry: &Entry<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let command = if entry.level == Level::Error { "error" } else { "warning" };
+    let (file, line) = (report.rooted(entry.file), entry.line);
+    let title = format!("gnd: {} ({})", entry.name, entry.grade);
+    // The log shows only the message, so the place is in it too.
+    let message = data(&format!("{file}:{line}: {}", entry.message));
+    let remedy = entry.remedy().map(|remedy| format!("%0ARemedy: {}", data(&remedy))).unwrap_or_default();
+    writeln!(
+        out,
+        "::{command} file={},line={line},title={}::{message}{remedy}",
+        property(file),
+        property(&title)
+    )
+}
+
+/// No line end is left in printable text.
+fn data(text: &str) -> String {
+    printable(text).replace('%', "%25")
+}
+
+fn property(text: &str) -> String {
+    data(text).replace(':', "%3A").replace(',', "%2C")
+}

@@ -1,0 +1,248 @@
+//! One page that needs no network. Only its rows need a script.
+
+mod layers;
+mod loops;
+mod markup;
+mod row_data;
+
+use std::io::{self, Write};
+
+use gnd_core::words::counted;
+use gnd_engine::Status;
+
+use self::markup::{Prose, Text, grouped};
+use crate::entry::Level;
+use crate::rows::{self, Tally};
+use crate::{Judgement, Outcome, Report, Verdict, message};
+
+/// More would make a browser slow to open the page.
+const MAX_ROWS: usize = 250_000;
+
+pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let (summary, outcome) = (report.summary(), report.outcome());
+    write!(
+        out,
+        r#"<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
+<link rel="icon" href="data:,">
+<title>gnd: {summary}</title>
+<style>
+{style}</style>
+</head>
+<body>
+<header>
+<p class="brand">gnd <span class="badge {tone}">{outcome}, exit {exit_code}</span></p>
+<h1>{summary}</h1>
+"#,
+        summary = Text(&summary),
+        style = include_str!("report.css"),
+        tone = if outcome == Outcome::Accepted { "pass" } else { "error" },
+        outcome = outcome.word().replace('_', " "),
+        exit_code = outcome.exit_code(),
+    )?;
+    inputs(report, out)?;
+    report.judgement().map_or(Ok(()), |judgement| counts(judgement, out))?;
+    writeln!(out, "</header>\n<main>")?;
+    troubles(report, out)?;
+    if let Some(judgement) = report.judgement() {
+        Page { report, judgement, out }.write()?;
+    }
+    writeln!(out, "</main>\n<footer>Made by gnd {}.</footer>\n</body>\n</html>", env!("CARGO_PKG_VERSION"))
+}
+
+fn inputs(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let (request, redaction) = (&report.request, report.redaction_line());
+    let inputs = [
+        ("Rules", Some(report.rooted(&request.model))),
+        ("Facts", request.population.as_deref().filter(|_| request.names_population)),
+        ("Baseline", report.judgement().and_then(|it| Some(&it.baseline.as_ref()?.population[..]))),
+        ("Redaction", redaction.as_deref()),
+    ];
+    write!(out, r#"<p class="inputs">"#)?;
+    for (label, input) in inputs {
+        input.map_or(Ok(()), |input| write!(out, "<span>{label} <code>{}</code></span> ", Text(input)))?;
+    }
+    writeln!(out, "</p>")
+}
+
+fn counts(judgement: &Judgement, out: &mut dyn Write) -> io::Result<()> {
+    let mut group = |label: &str, counts: &[(&str, usize)]| {
+        write!(out, r#"<div class="counts"><h2>{label}</h2><dl>"#)?;
+        for &(name, count) in counts {
+            let class = if count == 0 { "none" } else { name };
+            write!(out, r#"<div class="{class}"><dt>{name}</dt><dd>{}</dd></div>"#, grouped(count))?;
+        }
+        writeln!(out, "</dl></div>")
+    };
+    if judgement.baseline.is_some() {
+        let keys = judgement.key_counts();
+        group("Violations", &[("new", keys.new), ("standing", keys.standing), ("resolved", keys.resolved)])?;
+    }
+    group("Rules", &judgement.counts().each().map(|(grade, count)| (grade.word(), count)))
+}
+
+fn troubles(report: &Report, out: &mut dyn Write) -> io::Result<()> {
+    let troubles = report.troubles();
+    if troubles.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, r#"<h2>Problems with the inputs</h2><ul class="card troubles">"#)?;
+    for entry in troubles {
+        let (grade, file, line) = (entry.grade, Text(report.rooted(entry.file)), entry.line);
+        let message = Prose(&entry.message);
+        writeln!(
+            out,
+            r#"<li><span class="badge {grade}">{grade}</span> <code>{file}:{line}</code> {message}</li>"#
+        )?;
+    }
+    writeln!(out, "</ul>")
+}
+
+struct Page<'a> {
+    report: &'a Report,
+    judgement: &'a Judgement,
+    out: &'a mut dyn Write,
+}
+
+impl Page<'_> {
+    fn write(&mut self) -> io::Result<()> {
+        let (verdicts, quotas) =
+            (self.report.by_urgency(self.judgement), rows::quotas(self.judgement, MAX_ROWS));
+        self.overview(&verdicts)?;
+        let has_rows = quotas.iter().any(|quota| quota.fresh + quota.standing > 0);
+        if has_rows {
+            self.filters()?;
+        }
+        for (at, verdict) in verdicts {
+            if self.has_section(verdict) {
+                self.section(at, verdict, quotas[at])?;
+            }
+        }
+        self.facts()?;
+        if has_rows {
+            write!(self.out, "{}<script type=\"application/json\" id=\"rows\">", markup::ARROWHEADS)?;
+            row_data::write(self.report, self.judgement, &quotas, self.out)?;
+            writeln!(
+                self.out,
+                "</script>\n<script type=\"module\">\n{}</script>",
+                include_str!("report.js")
+            )?;
+        }
+        Ok(())
+    }
+
+    fn has_section(&self, verdict: &Verdict) -> bool {
+        self.report.level(verdict).is_some() || verdict.finding.status != Status::Held
+    }
+
+    fn badge(&self, verdict: &Verdict) -> String {
+        let tone = match self.report.level(verdict) {
+            Some(Level::Error) => "error",
+            Some(Level::Standing) => "standing",
+            None if verdict.finding.status == Status::Held => "pass",
+            Some(Level::Warning) | None => "warning",
+        };
+        format!(r#"<span class="badge {tone}">{}</span>"#, verdict.marks())
+    }
+
+    fn overview(&mut self, verdicts: &[(usize, &Verdict)]) -> io::Result<()> {
+        let has_base = self.judgement.baseline.is_some();
+        let figures =
+            if has_base { &["New", "Standing", "Subjects"][..] } else { &["Violations", "Subjects"] };
+        let figures: String =
+            figures.iter().map(|name| format!(r#"<th class="number">{name}</th>"#)).collect();
+        writeln!(
+            self.out,
+            r#"<div class="card scrolls"><table class="overview" aria-label="Rules"><thead><tr><th>Verdict</th><th>Rule</th><th>Demands</th>{figures}</tr></thead><tbody>"#
+        )?;
+        for &(at, verdict) in verdicts {
+            let (name, Tally { fresh, standing }) = (Text(verdict.rule.name()), verdict.violations());
+            let name = if self.has_section(verdict) {
+                format!(r##"<a href="#rule-{at}">{name}</a>"##)
+            } else {
+                name.to_string()
+            };
+            let (badge, statement) = (self.badge(verdict), Prose(&verdict.rule.statement));
+            write!(self.out, r#"<tr><td>{badge}</td><th scope="row">{name}</th><td>{statement}</td>"#)?;
+            let figures = [
+                Some((fresh, " new")),
+                has_base.then_some((standing, "")),
+                Some((verdict.finding.subjects, "")),
+            ];
+            for (count, class) in figures.into_iter().flatten() {
+                write!(
+                    self.out,
+                    r#"<td class="number{}">{}</td>"#,
+                    if count == 0 { " none" } else { class },
+                    grouped(count)
+                )?;
+            }
+            writeln!(self.out, "</tr>")?;
+        }
+        writeln!(self.out, "</tbody></table></div>")
+    }
+
+    fn filters(&mut self) -> io::Result<()> {
+        write!(self.out, r#"<form id="filters" role="search" autocomplete="off">"#)?;
+        if self.judgement.baseline.is_some() {
+            write!(self.out, r#"<div class="choices" role="radiogroup" aria-label="Rows to show">"#)?;
+            for (value, label, state) in
+                [("", "All", " checked"), ("new", "New", ""), ("standing", "Standing", "")]
+            {
+                write!(
+                    self.out,
+                    r#"<label><input type="radio" name="novelty" value="{value}"{state}>{label}</label>"#
+                )?;
+            }
+            write!(self.out, "</div>")?;
+        }
+        writeln!(
+            self.out,
+            r#"<input type="search" name="words" aria-label="Filter rows" placeholder="Filter by file or value (press /)"><output id="total"></output></form>
+<noscript><p>The rows need JavaScript. <code>--format csv</code> lists them too.</p></noscript>"#
+        )
+    }
+
+    fn section(&mut self, at: usize, verdict: &Verdict, quota: Tally) -> io::Result<()> {
+        let (badge, name, pool) = (self.badge(verdict), Text(verdict.rule.name()), &self.judgement.pool);
+        let (file, line) =
+            (Text(self.report.rooted(&self.report.request.model)), self.report.model.line_of(&verdict.rule));
+        writeln!(
+            self.out,
+            r#"<section class="card rule" id="rule-{at}"><h2>{badge} {name} <small>{file}:{line}</small></h2><p>{}</p>"#,
+            Prose(&message::headline(verdict, pool))
+        )?;
+        let remedy = verdict.rule.remedy.iter().map(|remedy| ("remedy", remedy.trim_end().to_owned()));
+        let in_base = message::undecided_in_base(verdict).map(|why| ("note", why));
+        for (label, note) in remedy.chain(message::notes(verdict, pool)).chain(in_base) {
+            writeln!(self.out, r#"<p class="note"><b>{label}:</b> {}</p>"#, Prose(&note))?;
+        }
+        layers::draw(verdict, self.judgement, self.out)?;
+        loops::draw_culprits(verdict, self.judgement, self.out)?;
+        if quota.fresh + quota.standing > 0 {
+            writeln!(self.out, r#"<div class="rows" data-rule="{at}"></div>"#)?;
+        }
+        if let Some(rest) = verdict.left_out(quota) {
+            writeln!(self.out, r#"<p class="note">{rest}; <code>--format csv</code> lists every row.</p>"#)?;
+        }
+        loops::draw_groups(verdict, self.judgement, self.out)?;
+        writeln!(self.out, "</section>")
+    }
+
+    fn facts(&mut self) -> io::Result<()> {
+        writeln!(self.out, r#"<h2>Facts that were read</h2><ul class="card facts">"#)?;
+        for coverage in &self.judgement.coverage {
+            let rows = counted(coverage.facts, "row", "rows")
+                .replace(&coverage.facts.to_string(), &grouped(coverage.facts));
+            let partial = (!coverage.is_complete).then_some("not declared to be complete");
+            let details: Vec<&str> =
+                [&rows[..]].into_iter().chain(coverage.detail.as_deref()).chain(partial).collect();
+            writeln!(self.out, "<li><b>{}</b> {}</li>", Text(&coverage.name), Text(&details.join("; ")))?;
+        }
+        writeln!(self.out, "</ul>")
+    }
+}

@@ -1,0 +1,224 @@
+//! The rows of a verdict, in the order in which every format for people shows them.
+
+use foldhash::HashSet;
+use gnd_core::words::listed;
+use gnd_core::{Place, Value};
+use gnd_engine::{Culprit, Novelty, Offenders};
+
+use crate::entry::novelty_word;
+use crate::message::{self, shown_parts};
+use crate::{Judgement, Options, Verdict};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Row<'a> {
+    judgement: &'a Judgement,
+    pub(crate) part: &'a Offenders,
+    pub(crate) at: usize,
+    /// `None` without a baseline.
+    pub(crate) novelty: Option<Novelty>,
+    pub(crate) culprit: Option<&'a Culprit>,
+    /// Whether it is an old edge that added ones drew into a loop.
+    pub(crate) is_drawn_in: bool,
+}
+
+impl<'a> Row<'a> {
+    pub(crate) fn value(self, column: usize) -> Value {
+        self.part.rows.cell(self.at, column)
+    }
+
+    pub(crate) fn place(self) -> Option<(&'a str, u32)> {
+        let Place { file, line } = Place::from_value(self.value(self.part.layout.place?))?;
+        Some((&self.judgement.files[file], line))
+    }
+
+    /// The values, without the [`remark`](Self::remark).
+    pub(crate) fn words(self) -> String {
+        message::filled(&self.part.layout.phrase, self.part, self.at, &self.judgement.pool)
+    }
+
+    /// None, if the row is one sentence.
+    pub(crate) fn headings(self) -> &'a [(String, usize)] {
+        &self.part.layout.headings
+    }
+
+    /// A cell for each heading or, without any, the words. Each says whether it is a text, and so is set to the left.
+    pub(crate) fn cells(self) -> Vec<(String, bool)> {
+        let pool = &self.judgement.pool;
+        let cell = |value: Value| {
+            (message::shown(value, pool), value != Value::NULL && pool.as_number(value).is_none())
+        };
+        match self.headings() {
+            [] => vec![(self.words(), true)],
+            headings => headings.iter().map(|&(_, column)| cell(self.value(column))).collect(),
+        }
+    }
+
+    /// Often empty.
+    pub(crate) fn remark(self) -> String {
+        let pool = &self.judgement.pool;
+        let Some(Culprit { freed, cycle, .. }) = self.culprit else {
+            return match self.is_drawn_in {
+                true => "drawn into a loop by an added edge".into(),
+                false => message::filled(&self.part.layout.aside, self.part, self.at, pool),
+            };
+        };
+        let through = (!cycle.is_empty()).then(|| format!(", in the loop {}", message::cycle(cycle, pool)));
+        let weight = freed.filter(|&freed| freed > 1);
+        let weight = weight.map(|freed| format!("; without it, {freed} new edges leave the loop"));
+        format!("added{}{}", through.unwrap_or_default(), weight.unwrap_or_default())
+    }
+
+    /// The values and the remark.
+    pub(crate) fn sentence(self) -> String {
+        match self.remark() {
+            remark if remark.is_empty() => self.words(),
+            remark => format!("{} ({remark})", self.words()),
+        }
+    }
+}
+
+/// How many rows a verdict has of each sort.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Tally {
+    /// The new ones or, without a baseline, all.
+    pub(crate) fresh: usize,
+    pub(crate) standing: usize,
+}
+
+impl Verdict {
+    /// Empty unless the rule is broken and there is a baseline.
+    fn row_marks(&self) -> &[Vec<Novelty>] {
+        self.comparison().map_or(&[], |comparison| &comparison.rows)
+    }
+
+    pub(crate) fn novelty(&self) -> Option<Novelty> {
+        self.comparison()?.novelty
+    }
+
+    /// `fail, new`.
+    pub(crate) fn marks(&self) -> String {
+        let grade = self.grade().word();
+        self.novelty().map_or(grade.into(), |novelty| format!("{grade}, {}", novelty_word(Some(novelty))))
+    }
+
+    /// A rule that is broken as a whole has no rows.
+    pub(crate) fn tally(&self) -> Tally {
+        let standing = self.row_marks().iter().flatten().filter(|&&mark| mark == Novelty::Standing).count();
+        Tally {
+            fresh: shown_parts(&self.finding).map(|part| part.rows.len()).sum::<usize>() - standing,
+            standing,
+        }
+    }
+
+    /// Like [`tally`](Self::tally), but of what breaks the rule, and so at least one for a broken rule.
+    pub(crate) fn violations(&self) -> Tally {
+        match (self.tally(), self.novelty()) {
+            _ if !self.is_broken() => Tally::default(),
+            (Tally { fresh: 0, standing: 0 }, Some(Novelty::Standing)) => Tally { fresh: 0, standing: 1 },
+            (Tally { fresh: 0, standing: 0 }, _) => Tally { fresh: 1, standing: 0 },
+            (tally, _) => tally,
+        }
+    }
+
+    pub(crate) fn row<'a>(
+        &'a self,
+        judgement: &'a Judgement,
+        part: (usize, &'a Offenders),
+        at: usize,
+    ) -> Row<'a> {
+        let novelty = self.row_marks().get(part.0).map(|marks| marks[at]);
+        Row { judgement, part: part.1, at, novelty, culprit: None, is_drawn_in: false }
+    }
+
+    fn all_rows<'a>(&'a self, judgement: &'a Judgement) -> impl Iterator<Item = Row<'a>> {
+        let of_part = move |part: (usize, &'a Offenders)| {
+            (0..part.1.rows.len()).map(move |at| self.row(judgement, part, at))
+        };
+        shown_parts(&self.finding).enumerate().flat_map(of_part)
+    }
+
+    /// The rows that are not standing. The edges that are to blame for a loop come first.
+    pub(crate) fn fresh_rows<'a>(&'a self, judgement: &'a Judgement) -> impl Iterator<Item = Row<'a>> {
+        let blamed: HashSet<usize> = self.culprits.iter().map(|culprit| culprit.row).collect();
+        let culprits = self.culprits.iter().map(move |culprit| Row {
+            culprit: Some(culprit),
+            ..self.row(judgement, (0, &self.finding.parts[0]), culprit.row)
+        });
+        let is_drawn_in = !blamed.is_empty();
+        let others = (self.all_rows(judgement))
+            .filter(move |row| row.novelty != Some(Novelty::Standing) && !blamed.contains(&row.at));
+        culprits.chain(others.map(move |row| Row { is_drawn_in, ..row }))
+    }
+
+    pub(crate) fn standing_rows<'a>(&'a self, judgement: &'a Judgement) -> impl Iterator<Item = Row<'a>> {
+        self.all_rows(judgement).filter(|row| row.novelty == Some(Novelty::Standing))
+    }
+
+    pub(crate) fn rows<'a>(&'a self, judgement: &'a Judgement) -> impl Iterator<Item = Row<'a>> {
+        self.fresh_rows(judgement).chain(self.standing_rows(judgement))
+    }
+
+    /// How many rows of each sort a short list has. Of new loop edges it has only the added ones, unless more are asked for.
+    pub(crate) fn shown(&self, limit: usize, options: Options) -> Tally {
+        let all = self.tally();
+        let is_blame = !self.culprits.is_empty() && !options.verbose && options.limit.is_none();
+        let fresh = if is_blame { self.culprits.len() } else { all.fresh };
+        Tally { fresh: fresh.min(limit), standing: if options.verbose { all.standing.min(limit) } else { 0 } }
+    }
+
+    /// Says which rows follow the first `shown` of each sort, if any do.
+    pub(crate) fn left_out(&self, shown: Tally) -> Option<String> {
+        let (all, blamed) = (self.tally(), self.culprits.len());
+        let more = |shown: usize| if shown == 0 { "" } else { " more" };
+        let added = blamed.saturating_sub(shown.fresh);
+        let fresh = match self.novelty() {
+            _ if blamed > 0 => " drawn into a loop".into(),
+            Some(_) => format!("{} new", more(shown.fresh)),
+            None => more(shown.fresh).into(),
+        };
+        let sorts = [
+            (added, format!("{} added", more(shown.fresh))),
+            (all.fresh - shown.fresh - added, fresh),
+            (all.standing - shown.standing, format!("{} standing", more(shown.standing))),
+        ];
+        let rest: Vec<String> = sorts
+            .iter()
+            .filter(|(count, _)| *count > 0)
+            .map(|(count, sort)| format!("{count}{sort}"))
+            .collect();
+
+        (!rest.is_empty()).then(|| format!("rows not shown: {}", listed(rest, "and")))
+    }
+}
+
+/// Shares `budget` among claims. None gets more than it asks, or less than another unless it asked for less.
+fn fair_shares(claims: &[usize], mut budget: usize) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..claims.len()).collect();
+    order.sort_by_key(|&at| claims[at]);
+    let mut shares = vec![0; claims.len()];
+    for (served, at) in order.into_iter().enumerate() {
+        shares[at] = claims[at].min(budget / (claims.len() - served));
+        budget -= shares[at];
+    }
+    shares
+}
+
+/// How many rows of each verdict fit in `budget`. Standing rows get only what the others leave.
+pub(crate) fn quotas(judgement: &Judgement, budget: usize) -> Vec<Tally> {
+    let (fresh, standing): (Vec<usize>, Vec<usize>) =
+        judgement.all().map(Verdict::tally).map(|tally| (tally.fresh, tally.standing)).unzip();
+    let fresh = fair_shares(&fresh, budget);
+    let standing = fair_shares(&standing, budget - fresh.iter().sum::<usize>());
+    fresh.into_iter().zip(standing).map(|(fresh, standing)| Tally { fresh, standing }).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn small_claims_are_met_and_large_ones_share_the_rest() {
+        assert_eq!(fair_shares(&[100, 2, 0, 50], 21), [10, 2, 0, 9]);
+        assert_eq!(fair_shares(&[3, 4], 100), [3, 4]);
+    }
+}

@@ -1,0 +1,64 @@
+//! The command that helps most with each verdict.
+
+use foldhash::HashSet;
+use gnd_engine::Status;
+
+use super::SHOWN_ROWS;
+use crate::{Options, Report, Verdict};
+
+pub(super) struct Step {
+    pub(super) command: String,
+    pub(super) purpose: &'static str,
+}
+
+/// One for each verdict. A command stands once: under the last of the gravest verdicts that it helps with.
+pub(super) fn steps(report: &Report, verdicts: &[&Verdict], options: Options) -> Vec<Option<Step>> {
+    let mut order: Vec<usize> = (0..verdicts.len()).rev().collect();
+    order.sort_by_key(|&at| report.level(verdicts[at]));
+    let (mut steps, mut said) = (Vec::from_iter(verdicts.iter().map(|_| None)), HashSet::default());
+    for at in order {
+        steps[at] = step(report, verdicts[at], options).filter(|step| said.insert(step.command.clone()));
+    }
+    steps
+}
+
+fn step(report: &Report, verdict: &Verdict, options: Options) -> Option<Step> {
+    let request = &report.request;
+    let population = request.population.as_deref().filter(|_| request.names_population);
+    let model = Some(&request.model[..]).filter(|&model| model != "gnd.yaml" || population.is_some());
+    let files = || model.into_iter().chain(population).map(operand);
+    let check = |more: &[&str]| {
+        let flags = request.flags.iter().map(String::as_str).chain(more.iter().copied()).map(shell_word);
+        ["check".into()].into_iter().chain(files()).chain(flags).collect::<Vec<_>>()
+    };
+    let is_cut = verdict.left_out(verdict.shown(options.rows(SHOWN_ROWS), options)).is_some();
+    let (words, purpose) = match (&verdict.finding.status, &verdict.rule.facts) {
+        (Status::Held | Status::HeldWithoutSubjects { .. }, _) => return None,
+        (Status::Broken, _) if is_cut => (check(&["--verbose"]), "lists every row"),
+        (Status::Broken, _) => (check(&[]), "once that is mended"),
+        (Status::Unchecked { reason, .. }, _) => {
+            (vec!["explain".into(), reason.code().into()], "says what that means")
+        }
+        (Status::Vacuous { .. }, Some(facts)) if !facts.starts_with('-') => (
+            ["facts".into(), shell_word(facts)].into_iter().chain(files()).collect(),
+            "shows the rows that were read",
+        ),
+        (Status::Vacuous { .. }, _) => {
+            (vec!["explain".into(), verdict.rule.kind.into()], "says what this rule judges")
+        }
+    };
+    Some(Step { command: format!("gnd {}", words.join(" ")), purpose })
+}
+
+fn operand(path: &str) -> String {
+    shell_word(&if path.starts_with('-') { format!("./{path}") } else { path.into() })
+}
+
+fn shell_word(word: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || "-_./:,+@=~".contains(c);
+    if word.chars().all(is_plain) && !word.starts_with(['=', '~']) && !word.is_empty() {
+        word.into()
+    } else {
+        format!("'{}'", word.replace('\'', r"'\''"))
+    }
+}

@@ -1,0 +1,79 @@
+//! Rows in aligned columns.
+
+use std::io;
+
+use gnd_core::words::printable;
+use unicode_width::UnicodeWidthStr;
+
+use super::Page;
+use super::style::{FAINT, PLACE, PLAIN};
+use crate::entry::novelty_word;
+use crate::rows::Row;
+
+/// The widths come from this many rows, so that millions need not be held.
+const MEASURED_ROWS: usize = 1000;
+
+#[derive(Clone, Copy, Default)]
+struct Column {
+    width: usize,
+    has_text: bool,
+}
+
+impl<'a> Page<'_> {
+    /// Starts a new table wherever the headings change.
+    pub(super) fn tables(&mut self, rows: impl Iterator<Item = Row<'a>>) -> io::Result<()> {
+        let mut rows = rows.peekable();
+        while let Some(&first) = rows.peek() {
+            let mut alike = std::iter::from_fn(|| rows.next_if(|row| row.headings() == first.headings()));
+            let measured: Vec<_> = alike.by_ref().take(MEASURED_ROWS).map(|row| (row, cells(row))).collect();
+            let sort = format!("{} at", novelty_word(first.novelty));
+            let names = first.headings().iter().map(|(name, _)| &name[..]);
+            let header: Vec<_> = [sort.trim_start()]
+                .into_iter()
+                .chain(names)
+                .map(|it| (printable(it).into_owned(), false))
+                .collect();
+            let mut columns = vec![Column::default(); measured[0].1.len()];
+            for line in measured.iter().map(|(_, cells)| cells).chain([&header]) {
+                for (column, (cell, is_text)) in columns.iter_mut().zip(line) {
+                    *column =
+                        Column { width: column.width.max(cell.width()), has_text: column.has_text | is_text };
+                }
+            }
+            // Sentences need no headings.
+            if header.len() > 1 || first.novelty.is_some() {
+                self.styled(&[(PLAIN, "      "), (FAINT, aligned(&header, &columns).concat().trim_end())])?;
+            }
+            for (row, cells) in measured.into_iter().chain(alike.map(|row| (row, cells(row)))) {
+                self.row(row, &aligned(&cells, &columns))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn row(&mut self, row: Row<'_>, cells: &[String]) -> io::Result<()> {
+        let (values, remark) = (cells[1..].concat(), row.remark());
+        if remark.is_empty() || row.culprit.is_some() {
+            self.styled(&[(PLAIN, "    - "), (PLACE, &cells[0]), (PLAIN, values.trim_end())])?;
+        } else {
+            self.styled(&[(PLAIN, "    - "), (PLACE, &cells[0]), (PLAIN, &values), (FAINT, &remark)])?;
+        }
+        // A whole loop is too long to stand beside its edge.
+        row.culprit.map_or(Ok(()), |_| self.styled(&[(PLAIN, "        "), (FAINT, &remark)]))
+    }
+}
+
+fn cells(row: Row<'_>) -> Vec<(String, bool)> {
+    let place = row.place().map(|(file, line)| format!("{file}:{line}")).unwrap_or_default();
+    let cells = [(place, true)].into_iter().chain(row.cells());
+    cells.map(|(cell, is_text)| (printable(&cell).into_owned(), is_text)).collect()
+}
+
+/// Numbers are set to the right.
+fn aligned(cells: &[(String, bool)], columns: &[Column]) -> Vec<String> {
+    let pad = |((cell, _), column): (&(String, bool), &Column)| {
+        let room = " ".repeat(column.width.saturating_sub(cell.width()));
+        if column.has_text { format!("{cell}{room}  ") } else { format!("{room}{cell}  ") }
+    };
+    cells.iter().zip(columns).map(pad).collect()
+}

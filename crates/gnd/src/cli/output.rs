@@ -1,0 +1,179 @@
+//! Where reports go: `--format`, `--output` and `--color`.
+
+use std::fs::File;
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::path::{Path, PathBuf};
+
+use anstream::AutoStream;
+use anstream::stream::{AsLockedWrite, RawStream};
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
+use clap::{Args, ColorChoice};
+use gnd_core::words::suggestion;
+use gnd_report::{Format, Options, Report, text};
+
+use super::refusal::{INTERNAL, Refusal};
+use super::repository::resolved;
+use crate::atomic;
+use crate::progress::Progress;
+
+#[derive(Args)]
+#[command(next_help_heading = "Reports")]
+pub(super) struct Outputs {
+    /// How to write the report on stdout
+    #[arg(long, default_value = "text", value_parser = formats(|_| true))]
+    format: Format,
+    /// Also write the report to a file, or with `-` to stdout; may be repeated
+    #[arg(long = "output", value_name = "FORMAT=FILE", value_parser = output)]
+    files: Vec<(Format, PathBuf)>,
+    /// When to colour the text; `auto` does so on a terminal, unless NO_COLOR is set
+    #[arg(long, value_name = "WHEN", value_enum, default_value_t = ColorChoice::Auto)]
+    color: ColorChoice,
+}
+
+impl Default for Outputs {
+    fn default() -> Self {
+        Self { format: Format::Text, files: Vec::new(), color: ColorChoice::Auto }
+    }
+}
+
+fn named(name: &str) -> Result<Format, String> {
+    let found = Format::ALL.iter().find(|known| known.1 == name).map(|known| known.0);
+    found.ok_or_else(|| {
+        format!("`{name}` is no format; {}", suggestion(name, Format::ALL.map(|known| known.1)))
+    })
+}
+
+pub(super) fn formats(is_offered: fn(Format) -> bool) -> impl TypedValueParser<Value = Format> {
+    let offered = Format::ALL.into_iter().filter(|known| is_offered(known.0));
+    PossibleValuesParser::new(offered.map(|(_, name, help)| PossibleValue::new(name).help(help)))
+        .try_map(|name| named(&name))
+}
+
+fn output(text: &str) -> Result<(Format, PathBuf), String> {
+    match text.split_once('=') {
+        Some((format, file)) if !file.is_empty() => Ok((named(format)?, file.into())),
+        _ => Err("write a format and a file, such as `sarif=gnd.sarif`".into()),
+    }
+}
+
+fn is_stdout(path: &Path) -> bool {
+    path == "-" || path == "/dev/stdout"
+}
+
+impl Outputs {
+    pub(super) fn formats(&self) -> impl Iterator<Item = Format> {
+        [self.format].into_iter().chain(self.files.iter().map(|file| file.0))
+    }
+
+    fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.files.iter().map(|file| &file.1).filter(|path| !is_stdout(path))
+    }
+
+    /// Finds what can be found before the work is done.
+    pub(super) fn validate(&self) -> Result<(), String> {
+        let mut seen = std::collections::HashSet::new();
+        for path in self.paths() {
+            if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
+                return Err(format!("--output needs a file, and {} is a folder", path.display()));
+            } else if !seen.insert(resolved(path)) && !is_stream(path) {
+                return Err(format!(
+                    "--output names {} twice; give each format its own file",
+                    path.display()
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// A check never changes its inputs.
+    fn spare_the_inputs(&self, report: &Report) -> Result<(), Refusal> {
+        let replaced: Vec<PathBuf> =
+            self.paths().filter(|path| path.is_file()).map(|path| resolved(path)).collect();
+        let placed = report.judgement().into_iter().flat_map(|judgement| &judgement.files).map(Path::new);
+        let mut inputs =
+            report.inputs.iter().map(PathBuf::as_path).chain(placed).filter(|_| !replaced.is_empty());
+        inputs.find(|input| replaced.contains(&resolved(input))).map_or(Ok(()), |input| {
+            let input = input.display();
+            Err(Refusal::usage(format!(
+                "--output would replace {input}, which this check reads; name another file"
+            )))
+        })
+    }
+
+    fn stream<S: RawStream + AsLockedWrite + 'static>(&self, raw: S) -> (Box<dyn Write>, bool) {
+        let is_coloured = match self.color {
+            ColorChoice::Auto => AutoStream::choice(&raw) != anstream::ColorChoice::Never,
+            chosen => chosen == ColorChoice::Always,
+        };
+        (if is_coloured { Box::new(AutoStream::always(raw)) } else { Box::new(raw) }, is_coloured)
+    }
+
+    /// JSON holds the issues, and promises to be all that is written.
+    pub(super) fn warn(&self, report: &Report) {
+        if self.format != Format::Json {
+            let (stderr, is_coloured) = self.stream(io::stderr().lock());
+            _ = text::write_issues(report, is_coloured, &mut BufWriter::new(stderr));
+        }
+    }
+
+    /// Writes every output that it can. A file of text starts with the issues of `report`.
+    pub(super) fn write(
+        &self,
+        report: &Report,
+        progress: &Progress,
+        options: Options,
+        write: impl Fn(Format, Options, &mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Refusal> {
+        self.spare_the_inputs(report)?;
+        self.warn(report);
+        // The files come first, since stdout may wait on a pager.
+        let save = |(format, path): &(Format, PathBuf)| {
+            progress.stage(&format!("writing {}", path.display()));
+            let saved = save(path, |out| {
+                (*format == Format::Text).then(|| text::write_issues(report, false, out)).transpose()?;
+                write(*format, options, out)
+            });
+            saved.map_err(|error| {
+                Refusal::new(INTERNAL, format!("cannot write {}: {error}; check --output", path.display()))
+            })
+        };
+        let (printed, saved): (Vec<_>, Vec<_>) = self.files.iter().partition(|file| is_stdout(&file.1));
+        let saved: Vec<_> = progress.during(|| saved.into_iter().map(save).collect());
+        let (stdout, is_coloured) = self.stream(io::stdout().lock());
+        let mut formats = [self.format].into_iter().chain(printed.iter().map(|file| file.0));
+        buffered(stdout, |out| {
+            formats.try_for_each(|format| write(format, Options { is_coloured, ..options }, out))
+        })?;
+        saved.into_iter().collect()
+    }
+}
+
+/// A pipe or a device cannot be replaced.
+fn is_stream(path: &Path) -> bool {
+    path.starts_with("/dev/fd") || path == "/dev/stderr" || path.exists() && !path.is_file()
+}
+
+fn save(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    if is_stream(path) {
+        let mut out = BufWriter::new(File::options().append(true).open(path)?);
+        return write(&mut out).and_then(|()| out.flush());
+    }
+    let path = resolved(path);
+    path.parent().map_or(Ok(()), std::fs::create_dir_all)?;
+    atomic::draft(&path, write)?.persist(&path).map(drop).map_err(|failure| failure.error)
+}
+
+pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {
+    buffered(io::stdout().lock(), write)
+}
+
+fn buffered(stdout: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {
+    let mut out = BufWriter::with_capacity(1 << 16, stdout);
+    match write(&mut out).and_then(|()| out.flush()) {
+        // A reader that has seen enough changes no verdict.
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(Refusal::new(INTERNAL, format!("cannot write the report: {error}")))
+        }
+        _ => Ok(()),
+    }
+}
