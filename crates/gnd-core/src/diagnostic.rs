@@ -98,6 +98,7 @@ impl Diagnostics {
             let issue = Issue {
                 code: diagnostic.code,
                 file: source.name.clone(),
+                line: None,
                 path: diagnostic.path.or_else(|| diagnostic.span.map(&path_at)).unwrap_or_else(|| "$".into()),
                 message: diagnostic.message,
                 help: diagnostic.help,
@@ -117,6 +118,8 @@ impl Diagnostics {
 pub struct Issue {
     pub code: &'static str,
     pub file: String,
+    /// For an issue without an excerpt.
+    pub line: Option<u32>,
     pub path: String,
     pub message: String,
     pub help: Option<String>,

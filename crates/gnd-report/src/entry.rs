@@ -52,7 +52,7 @@ pub(crate) fn novelty_word(novelty: Option<Novelty>) -> &'static str {
     }
 }
 
-fn one_line(text: &str) -> String {
+fn tidied(text: &str) -> String {
     printable(&shortened(text, MESSAGE_CHARS)).into_owned()
 }
 
@@ -86,23 +86,31 @@ impl Report {
             novelty: None,
             file: &self.request.model,
             line: 1,
-            message: one_line(message),
+            message: tidied(message),
             identity: Identity::Words(message.into()),
+        }
+    }
+
+    fn of_issue<'a>(&'a self, issue: &'a Issue, level: Level) -> Entry<'a> {
+        // A commit, or a file that is not there, is no place to point at.
+        if !self.rooted_paths.contains_key(&issue.file) {
+            return self.entry(issue.code, level, &crate::one_line(issue));
+        }
+        let help = issue.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
+        let line = issue.excerpt.as_ref().map(|excerpt| excerpt.line as u32).or(issue.line).unwrap_or(1);
+        Entry {
+            file: &issue.file,
+            line,
+            ..self.entry(issue.code, level, &format!("{}{help}", issue.message))
         }
     }
 
     /// What is wrong with the inputs, or with the run as a whole.
     pub(crate) fn troubles(&self) -> Vec<Entry<'_>> {
-        let of_issue = |issue: &'_ Issue, level| {
-            let help = issue.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
-            let line = issue.excerpt.as_ref().map_or(1, |excerpt| excerpt.line as u32);
-            Entry { line, ..self.entry(issue.code, level, &format!("{}{help}", issue.message)) }
-        };
         let issues = [(&self.issues.errors, Level::Error), (&self.issues.warnings, Level::Warning)];
-        let mut entries = Vec::new();
-        for (issues, level) in issues {
-            entries.extend(issues.iter().map(|issue| Entry { file: &issue.file, ..of_issue(issue, level) }));
-        }
+        let issues =
+            issues.into_iter().flat_map(|(issues, level)| issues.iter().map(move |issue| (issue, level)));
+        let mut entries: Vec<_> = issues.map(|(issue, level)| self.of_issue(issue, level)).collect();
         let unshown = self.issues.error_total - self.issues.errors.len();
         let of_the_run = match &self.body {
             Body::Fault(cause) => Some((Level::Error, format!("gnd itself failed: {cause}"))),
@@ -126,7 +134,7 @@ impl Report {
             novelty: None,
             file: &self.request.model,
             line: self.model.line_of(&verdict.rule),
-            message: one_line(message),
+            message: tidied(message),
             identity: Identity::Words(verdict.grade().word().into()),
         }
     }
@@ -181,7 +189,7 @@ impl Report {
 
 impl Entry<'_> {
     pub(crate) fn remedy(&self) -> Option<String> {
-        self.verdict?.rule.remedy.as_deref().map(|remedy| one_line(remedy.trim_end()))
+        self.verdict?.rule.remedy.as_deref().map(|remedy| tidied(remedy.trim_end()))
     }
 }
 

@@ -45,9 +45,9 @@ impl Format {
         (Self::Csv, "csv", "Every offending row, for a spreadsheet"),
     ];
 
-    /// Whether it names files from the root of their repository.
+    /// Whether it needs [`Report::rooted_paths`].
     pub fn is_rooted(self) -> bool {
-        !matches!(self, Self::Text | Self::Json | Self::Csv)
+        !matches!(self, Self::Text | Self::Json)
     }
 
     /// The text leaves the issues of the inputs to [`text::write_issues`].

@@ -15,7 +15,7 @@ pub fn one_line(issue: &Issue) -> String {
 fn place(issue: &Issue) -> String {
     match &issue.excerpt {
         Some(excerpt) => format!("{}:{}:{}", issue.file, excerpt.line, excerpt.column),
-        None => issue.file.clone(),
+        None => issue.line.map_or(issue.file.clone(), |line| format!("{}:{line}", issue.file)),
     }
 }
 

@@ -19,8 +19,9 @@ pub(crate) fn write(report: &Report, options: Options, out: &mut dyn Write) -> i
     // No row takes fewer than eight bytes.
     let mut limit = options.rows(SHOWN_ROWS).min(MAX_BYTES / 8);
     loop {
-        let page = Page { report, options, limit, text: String::new(), left_out: 0 }.filled();
-        if page.left_out == 0 || limit == 0 {
+        let page =
+            Page { report, options, limit, text: String::new(), is_full: false, lacks_news: false }.filled();
+        if !page.lacks_news || limit <= 1 {
             return out.write_all(page.text.as_bytes());
         }
         limit = limit * 2 / 3;
@@ -32,16 +33,16 @@ struct Page<'a> {
     options: Options,
     limit: usize,
     text: String,
-    /// How many pieces found no room.
-    left_out: usize,
+    is_full: bool,
+    /// Whether a rule found no room, and had rows to show.
+    lacks_news: bool,
 }
 
 impl Page<'_> {
     /// Returns whether the piece fitted. After one that did not, none does.
     fn add(&mut self, piece: impl FnOnce(&Self) -> String) -> bool {
-        let piece =
-            (self.left_out == 0).then(|| piece(self)).filter(|it| self.text.len() + it.len() <= MAX_BYTES);
-        self.left_out += usize::from(piece.is_none());
+        let piece = (!self.is_full).then(|| piece(self)).filter(|it| self.text.len() + it.len() <= MAX_BYTES);
+        self.is_full = piece.is_none();
         piece.map(|piece| self.text += &piece).is_some()
     }
 
@@ -67,6 +68,7 @@ impl Page<'_> {
             .partition(|it| report.level(it).is_none() && it.finding.status == Status::Held);
         for verdict in others {
             if !self.add(|page| page.verdict(verdict, judgement)) {
+                self.lacks_news |= self.options.verbose || report.level(verdict) != Some(Level::Standing);
                 (rules, rows) = (rules + 1, rows + verdict.tally().fresh + verdict.tally().standing);
             }
         }
@@ -162,7 +164,8 @@ fn capitalised(own_words: &str) -> String {
 /// In code, GitHub makes no link, mention or emoji.
 fn code(text: &str) -> String {
     let text = printable(&shortened(text, PROSE_CHARS)).into_owned();
-    if !text.contains(['`', '|', '<', '>', '&', '\\']) && !text.trim().is_empty() {
+    let has_a_tag = text.split('<').skip(1).any(|after| !after.starts_with([' ', '=']));
+    if !has_a_tag && !text.contains(['`', '|', '&', '\\']) && !text.trim().is_empty() {
         return format!("`{text}`");
     }
     // A code span cannot hold these alike in every place and every parser. Inside a tag, Markdown still applies.
@@ -189,7 +192,7 @@ fn prose(text: &str) -> String {
 
 fn word(word: &str) -> String {
     let rest = word.trim_start_matches(['(', '"']);
-    let inner = rest.trim_end_matches([')', '"', '.', ',', ';', ':', '?', '!']);
+    let inner = rest.trim_end_matches(|c| "\".,;:?!".contains(c) || c == ')' && !rest.contains('('));
     // Between two letters or digits, these mean nothing.
     let is_plain =
         inner.split(['_', '-', '\'']).all(|part| !part.is_empty() && part.chars().all(char::is_alphanumeric));

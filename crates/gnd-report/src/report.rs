@@ -16,7 +16,7 @@ pub struct Report {
     pub model: ModelTraits,
     pub issues: Issues,
     pub body: Body,
-    /// The path from the root of the repository, for each file that is named by another.
+    /// The path from the root of the repository, for each file that is named and exists.
     pub rooted_paths: HashMap<String, String>,
     /// The files that the run read or would have read, beside those of the judgement. No format shows them.
     pub inputs: Vec<std::path::PathBuf>,

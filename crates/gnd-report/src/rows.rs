@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use gnd_core::words::listed;
 use gnd_core::{Place, Value};
-use gnd_engine::{Culprit, Novelty, Offenders};
+use gnd_engine::{Culprit, Novelty, Offenders, RowShape};
 
 use crate::entry::novelty_word;
 use crate::message::{self, shown_parts};
@@ -18,7 +18,8 @@ pub(crate) struct Row<'a> {
     pub(crate) novelty: Option<Novelty>,
     pub(crate) culprit: Option<&'a Culprit>,
     /// Whether it is an old edge that added ones drew into a loop.
-    pub(crate) is_drawn_in: bool,
+    is_drawn_in: bool,
+    follows_standing: bool,
 }
 
 impl<'a> Row<'a> {
@@ -53,14 +54,24 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// Equal rows are numbered in the order of the file, so the last is called new wherever one was added.
+    fn stands_for_others(self) -> bool {
+        let RowShape::Numbered { names, shown_from } = &self.part.layout.shape else { return false };
+        let is_a_later_copy = self.value(names.len()) != Value::count(1);
+        self.novelty == Some(Novelty::New) && is_a_later_copy && (*shown_from == 1 || self.follows_standing)
+    }
+
     /// Often empty.
     pub(crate) fn remark(self) -> String {
         let pool = &self.judgement.pool;
         let Some(Culprit { freed, cycle, .. }) = self.culprit else {
-            return match self.is_drawn_in {
-                true => "drawn into a loop by an added edge".into(),
-                false => message::filled(&self.part.layout.aside, self.part, self.at, pool),
-            };
+            let aside = message::filled(&self.part.layout.aside, self.part, self.at, pool);
+            let remarks = [
+                (!aside.is_empty()).then_some(&aside[..]),
+                self.is_drawn_in.then_some("drawn into a loop by an added edge"),
+                self.stands_for_others().then_some("the change may be in an earlier row with these values"),
+            ];
+            return remarks.into_iter().flatten().collect::<Vec<_>>().join("; ");
         };
         let through = (!cycle.is_empty()).then(|| format!(", in the loop {}", message::cycle(cycle, pool)));
         let weight = freed.filter(|&freed| freed > 1);
@@ -126,8 +137,10 @@ impl Verdict {
         part: (usize, &'a Offenders),
         at: usize,
     ) -> Row<'a> {
-        let novelty = self.row_marks().get(part.0).map(|marks| marks[at]);
-        Row { judgement, part: part.1, at, novelty, culprit: None, is_drawn_in: false }
+        let marks = self.row_marks().get(part.0);
+        let (novelty, follows_standing) =
+            (marks.map(|it| it[at]), marks.is_some_and(|it| it[..at].last() == Some(&Novelty::Standing)));
+        Row { judgement, part: part.1, at, novelty, culprit: None, is_drawn_in: false, follows_standing }
     }
 
     fn all_rows<'a>(&'a self, judgement: &'a Judgement) -> impl Iterator<Item = Row<'a>> {

@@ -39,7 +39,15 @@ impl Flaw {
     /// `path` is the JSON path of what named the file.
     pub fn into_issue(self, file: &str, path: &str) -> Issue {
         let Self { code, line, message, help } = self;
-        let file = line.map_or(file.into(), |line| format!("{file}:{line}"));
-        Issue { code, file, path: path.into(), message, help: Some(help), excerpt: None, related: None }
+        Issue {
+            code,
+            file: file.into(),
+            line,
+            path: path.into(),
+            message,
+            help: Some(help),
+            excerpt: None,
+            related: None,
+        }
     }
 }

@@ -3,7 +3,8 @@
 /** @typedef {[table: number, novelty: string, file: number, line: number, cells: string[], remark: string]} Row */
 /** @typedef {{rows: Row[], headings: string[][]}} Rule */
 
-const PAGE_ROWS = 15;
+const PAGE_ROWS = 10;
+const WRAPPED_CHARS = 60;
 
 /** @type {{rules: Rule[], files: string[]}} */
 const data = JSON.parse(document.getElementById("rows")?.textContent ?? "");
@@ -30,18 +31,18 @@ const table = (rows, headings) => {
   const names = headings.length > 0 ? headings : ["row"];
   const classes = names.map((_, at) => {
     if (rows.every((row) => /^(-?[\d.]+|null)$/.test(row[4][at] ?? ""))) return "number";
-    return rows.some((row) => (row[4][at] ?? "").length > 40) ? "wraps" : "";
+    return rows.some((row) => (row[4][at] ?? "").length > WRAPPED_CHARS) ? "wraps" : "";
   });
   const body = element("tbody", "");
   for (const row of rows) {
     const [, novelty, , , cells, remark] = row;
     const badge = novelty === "" ? "" : element("span", `badge ${novelty}`, novelty);
     const values = cells.map((cell, at) => element("td", classes[at] ?? "", cell));
-    const where = element("td", place(row).length > 40 ? "place wraps" : "place", place(row));
-    body.append(element("tr", "row", element("td", "", badge), where, ...values));
+    const where = element("td", place(row).length > WRAPPED_CHARS ? "place wraps" : "place", place(row));
+    body.append(element("tr", "row", element("td", "", badge), where, ...values, element("td", "rest")));
     if (remark !== "") {
       const cell = element("td", "", remark);
-      cell.setAttribute("colspan", String(cells.length + 1));
+      cell.setAttribute("colspan", String(cells.length + 2));
       body.append(element("tr", "remark", element("td", ""), cell));
     }
   }

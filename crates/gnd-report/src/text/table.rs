@@ -34,14 +34,15 @@ impl<'a> Page<'_> {
                 .map(|it| (printable(it).into_owned(), false))
                 .collect();
             let mut columns = vec![Column::default(); measured[0].1.len()];
-            for line in measured.iter().map(|(_, cells)| cells).chain([&header]) {
+            // Sentences need no headings.
+            let header = (header.len() > 1 || first.novelty.is_some()).then_some(header);
+            for line in measured.iter().map(|(_, cells)| cells).chain(&header) {
                 for (column, (cell, is_text)) in columns.iter_mut().zip(line) {
                     *column =
                         Column { width: column.width.max(cell.width()), has_text: column.has_text | is_text };
                 }
             }
-            // Sentences need no headings.
-            if header.len() > 1 || first.novelty.is_some() {
+            if let Some(header) = header {
                 self.styled(&[(PLAIN, "      "), (FAINT, aligned(&header, &columns).concat().trim_end())])?;
             }
             for (row, cells) in measured.into_iter().chain(alike.map(|row| (row, cells(row)))) {
@@ -73,7 +74,13 @@ fn cells(row: Row<'_>) -> Vec<(String, bool)> {
 fn aligned(cells: &[(String, bool)], columns: &[Column]) -> Vec<String> {
     let pad = |((cell, _), column): (&(String, bool), &Column)| {
         let room = " ".repeat(column.width.saturating_sub(cell.width()));
-        if column.has_text { format!("{cell}{room}  ") } else { format!("{room}{cell}  ") }
+        if column.width == 0 {
+            cell.clone()
+        } else if column.has_text {
+            format!("{cell}{room}  ")
+        } else {
+            format!("{room}{cell}  ")
+        }
     };
     cells.iter().zip(columns).map(pad).collect()
 }

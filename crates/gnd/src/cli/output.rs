@@ -1,7 +1,7 @@
 //! Where reports go: `--format`, `--output` and `--color`.
 
 use std::fs::File;
-use std::io::{self, BufWriter, ErrorKind, Write};
+use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anstream::AutoStream;
@@ -16,24 +16,20 @@ use super::repository::resolved;
 use crate::atomic;
 use crate::progress::Progress;
 
-#[derive(Args)]
+const SEARCHED_BYTES: u64 = 1 << 20;
+
+#[derive(Args, Default)]
 #[command(next_help_heading = "Reports")]
 pub(super) struct Outputs {
-    /// How to write the report on stdout
-    #[arg(long, default_value = "text", value_parser = formats(|_| true))]
-    format: Format,
+    /// How to write the report on stdout [default: text]
+    #[arg(long, value_parser = formats(|_| true))]
+    format: Option<Format>,
     /// Also write the report to a file, or with `-` to stdout; may be repeated
     #[arg(long = "output", value_name = "FORMAT=FILE", value_parser = output)]
     files: Vec<(Format, PathBuf)>,
     /// When to colour the text; `auto` does so on a terminal, unless NO_COLOR is set
     #[arg(long, value_name = "WHEN", value_enum, default_value_t = ColorChoice::Auto)]
     color: ColorChoice,
-}
-
-impl Default for Outputs {
-    fn default() -> Self {
-        Self { format: Format::Text, files: Vec::new(), color: ColorChoice::Auto }
-    }
 }
 
 fn named(name: &str) -> Result<Format, String> {
@@ -62,7 +58,14 @@ fn is_stdout(path: &Path) -> bool {
 
 impl Outputs {
     pub(super) fn formats(&self) -> impl Iterator<Item = Format> {
-        [self.format].into_iter().chain(self.files.iter().map(|file| file.0))
+        self.format.into_iter().chain(self.files.iter().map(|file| file.0))
+    }
+
+    /// The formats of stdout. Annotations are meant for a log, so they alone join the text rather than replace it.
+    fn printed(&self) -> Vec<Format> {
+        let asked = self.files.iter().filter(|file| is_stdout(&file.1)).map(|file| file.0);
+        let usual = asked.clone().all(|format| format == Format::Github).then_some(Format::Text);
+        self.format.or(usual).into_iter().chain(asked).collect()
     }
 
     fn paths(&self) -> impl Iterator<Item = &PathBuf> {
@@ -71,6 +74,9 @@ impl Outputs {
 
     /// Finds what can be found before the work is done.
     pub(super) fn validate(&self) -> Result<(), String> {
+        if !matches!(self.printed()[..], [_] | [Format::Text, Format::Github]) {
+            return Err("stdout holds one format, or text and then github; give the others a file".into());
+        }
         let mut seen = std::collections::HashSet::new();
         for path in self.paths() {
             if path.is_dir() || path.to_string_lossy().ends_with(std::path::is_separator) {
@@ -92,7 +98,16 @@ impl Outputs {
         let placed = report.judgement().into_iter().flat_map(|judgement| &judgement.files).map(Path::new);
         let mut inputs =
             report.inputs.iter().map(PathBuf::as_path).chain(placed).filter(|_| !replaced.is_empty());
-        inputs.find(|input| replaced.contains(&resolved(input))).map_or(Ok(()), |input| {
+        // A rule file that does not load cannot say what it reads, so any file that it mentions is spared.
+        let model = Some(Path::new(&report.request.model))
+            .filter(|it| report.model.digest.is_none() && !replaced.is_empty() && it.is_file());
+        let mut unloaded = Vec::new();
+        _ = model.map(|model| File::open(model)?.take(SEARCHED_BYTES).read_to_end(&mut unloaded));
+        let unloaded = String::from_utf8_lossy(&unloaded);
+        let is_named =
+            |file: &&Path| file.file_name().is_some_and(|name| unloaded.contains(&*name.to_string_lossy()));
+        let named = || replaced.iter().map(PathBuf::as_path).find(is_named);
+        inputs.find(|input| replaced.contains(&resolved(input))).or_else(named).map_or(Ok(()), |input| {
             let input = input.display();
             Err(Refusal::usage(format!(
                 "--output would replace {input}, which this check reads; name another file"
@@ -110,7 +125,7 @@ impl Outputs {
 
     /// JSON holds the issues, and promises to be all that is written.
     pub(super) fn warn(&self, report: &Report) {
-        if self.format != Format::Json {
+        if self.printed() != [Format::Json] {
             let (stderr, is_coloured) = self.stream(io::stderr().lock());
             _ = text::write_issues(report, is_coloured, &mut BufWriter::new(stderr));
         }
@@ -137,10 +152,10 @@ impl Outputs {
                 Refusal::new(INTERNAL, format!("cannot write {}: {error}; check --output", path.display()))
             })
         };
-        let (printed, saved): (Vec<_>, Vec<_>) = self.files.iter().partition(|file| is_stdout(&file.1));
-        let saved: Vec<_> = progress.during(|| saved.into_iter().map(save).collect());
+        let saved: Vec<_> =
+            progress.during(|| self.files.iter().filter(|file| !is_stdout(&file.1)).map(save).collect());
         let (stdout, is_coloured) = self.stream(io::stdout().lock());
-        let mut formats = [self.format].into_iter().chain(printed.iter().map(|file| file.0));
+        let mut formats = self.printed().into_iter();
         buffered(stdout, |out| {
             formats.try_for_each(|format| write(format, Options { is_coloured, ..options }, out))
         })?;

@@ -6,7 +6,7 @@ use gnd_core::words::{counted, listed};
 use gnd_core::{Facts, Issues, Pool, Stored, Table, Value};
 use gnd_engine::{Finding, Program, RulePlan, Settings, World, blame, judge_all};
 use gnd_imports::{Graph, Scanner};
-use gnd_report::{Coverage, Judgement, Verdict};
+use gnd_report::{Coverage, Judgement, Report, Verdict};
 use gnd_rules::rule_file::{Declared, Doubts, FactsSpec, Planned, Side};
 use gnd_sources::store::Store;
 use gnd_sources::tables::Reader;
@@ -44,7 +44,8 @@ impl State {
     }
 }
 
-pub(super) fn run(job: &Job, loaded: &Loaded, issues: &mut Issues) -> Option<Judgement> {
+pub(super) fn run(job: &Job, loaded: &Loaded, report: &mut Report) -> Option<Judgement> {
+    let Report { issues, inputs, .. } = report;
     let (specs, rules, mut pool) = (&loaded.file.facts[..], &loaded.file.rules, Pool::default());
     let (store, scanner) = (Store::Folder(loaded.folder.clone()), Scanner::new(&loaded.folder, job.limits));
     let mut gatherer =
@@ -54,6 +55,8 @@ pub(super) fn run(job: &Job, loaded: &Loaded, issues: &mut Issues) -> Option<Jud
         .inspect(|spec| job.progress.stage(&format!("reading {}", spec.name)))
         .map(|spec| loaded.read(spec, &mut gatherer, &mut pool, issues))
         .collect();
+    let sources = gathered.iter().flatten().flat_map(|it| &it.graph).flat_map(|graph| graph.digests.keys());
+    inputs.extend(sources.map(|path| loaded.folder.join(path)));
     let (gathered, mut head) = (gathered.into_iter().collect::<Option<Vec<_>>>()?, State::default());
     specs.iter().zip(&gathered).for_each(|(spec, gathered)| head.add(spec, Some(gathered), &mut pool));
     let mut found = Issues::default();

@@ -6,6 +6,7 @@ use std::time::SystemTime;
 use gnd_core::cell::Instant;
 use gnd_core::words::{nearest, quoted};
 use gnd_core::{Diagnostic, Diagnostics, Issue, Issues, Pool};
+use gnd_document::Node;
 use gnd_report::Report;
 use gnd_rules::rule_file::{Code, FactsSpec, Language, RuleFile};
 use gnd_sources::Flaw;
@@ -49,19 +50,7 @@ impl Loaded {
             report.issues.error(flaw.into_issue(&given.display().to_string(), "$"));
             return None;
         }
-        let folder = job.population.as_deref().or(job.model.parent()).unwrap_or(Path::new("")).into();
-        Some(Self { file, parsed, folder })
-    }
-
-    /// The files of its tables, in the head and in a base that is a folder.
-    pub(super) fn tables(&self, job: &Job) -> Vec<PathBuf> {
-        let within = |folder: &PathBuf| {
-            let (store, specs) =
-                (Store::Folder(folder.clone()), self.file.facts.iter().filter(|spec| spec.code.is_none()));
-            let found = specs.flat_map(|spec| store.list(&spec.path).unwrap_or_default());
-            found.map(|path| store.shown(&path).into()).collect::<Vec<_>>()
-        };
-        [&self.folder].into_iter().chain(&job.baseline).flat_map(within).collect()
+        Some(Self { file, parsed, folder: folder(job).into() })
     }
 
     pub(super) fn placed(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Issues {
@@ -125,6 +114,22 @@ impl Loaded {
         issues.extend(self.placed(unknown));
         read.absent.is_empty().then_some(gathered)
     }
+}
+
+fn folder(job: &Job) -> &Path {
+    job.population.as_deref().or(job.model.parent()).unwrap_or(Path::new(""))
+}
+
+/// The files of the tables, in the head and in a base that is a folder. The rule file need not be valid.
+pub(super) fn named_files(job: &Job, parsed: &Parsed) -> Vec<PathBuf> {
+    let facts = parsed.tree.root().get("facts").and_then(Node::entries).into_iter().flatten();
+    let paths: Vec<&str> = facts.filter_map(|(_, facts)| facts.get("file").unwrap_or(facts).text()).collect();
+    let within = |folder: &Path| {
+        let store = Store::Folder(folder.into());
+        let found = paths.iter().flat_map(|path| store.list(path).unwrap_or_default());
+        found.map(|path| store.shown(&path).into()).collect::<Vec<_>>()
+    };
+    [folder(job)].into_iter().chain(job.baseline.as_deref()).flat_map(within).collect()
 }
 
 fn no_source(code: &Code, root: usize, store: &Store) -> Diagnostic {

@@ -49,8 +49,10 @@ pub(crate) fn run(job: &Job, parsed: Result<Parsed, Issues>, report: &mut Report
         report.request.rule_ids = true;
         report.request.population.get_or_insert_with(|| ".".into());
     }
+    if let Ok(parsed) = &parsed {
+        report.inputs.extend(loaded::named_files(job, parsed));
+    }
     let loaded = Loaded::new(job, parsed, report)?;
-    report.inputs.extend(loaded.tables(job));
     if job.only_validates {
         let RuleFile { facts, rules, .. } = loaded.file;
         return Some(Body::Valid(format!(
@@ -59,5 +61,5 @@ pub(crate) fn run(job: &Job, parsed: Result<Parsed, Issues>, report: &mut Report
             counted(rules.len(), "rule", "rules")
         )));
     }
-    check::run(job, &loaded, &mut report.issues).map(|judgement| Body::Judged(Box::new(judgement)))
+    check::run(job, &loaded, report).map(|judgement| Body::Judged(Box::new(judgement)))
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::project::{Project, assert_has, each, opaque, with};
+use crate::project::{Project, assert_has, assert_has_row, each, opaque, with};
 use crate::support::{atom, compare, model, population, with_fact_type, with_rows};
 
 fn derived(kind: &str, rule: Json) -> Json {
@@ -40,7 +40,7 @@ fn a_claim_must_be_complete_and_sound() {
     assert_eq!(each(findings, "kind"), json!(["derived-extension-incomplete", "derived-extension-unsound"]));
     assert_eq!(each(findings, "witness"), json!([{ "a": 1, "b": 3 }, { "a": 10, "b": 1 }]));
     assert_has(&wrong.text("").stdout, "DERIVATIONS (alethic)\n  [fail] derivation:reaches: ");
-    assert_has(&wrong.text("").stdout, "- missing: 1 reaches 3\n");
+    assert_has_row(&wrong.text("").stdout, "- missing: 1 reaches 3\n");
     assert_eq!(check("semiderived", json!([[1, 2], [2, 3], [1, 3], [9, 1]])).report("")["exit_code"], 0);
 }
 

@@ -69,9 +69,9 @@ fn matches(expected: &[&str], printed: &[&str]) -> bool {
 
 #[verdict::test]
 fn the_examples_print_what_they_show(v: &Verdict) {
-    for (name, pages) in
-        [("README", vec![checkout().join("README.md")]), ("manual", files_under(&checkout().join("docs")))]
-    {
+    let mut manual = files_under(&checkout().join("docs"));
+    manual.retain(|file| file.extension().is_some_and(|extension| extension == "md"));
+    for (name, pages) in [("README", vec![checkout().join("README.md")]), ("manual", manual)] {
         let commands: Vec<Option<String>> = pages.iter().flat_map(|page| run_page(page)).collect();
         let mismatches = || commands.iter().flatten().cloned().collect::<String>();
         v.detail(mismatches)

@@ -10,6 +10,7 @@ mod derivations;
 mod docs;
 mod explain;
 mod families;
+mod formats;
 mod guarded;
 mod imports;
 mod model_errors;

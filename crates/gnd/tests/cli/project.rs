@@ -135,3 +135,9 @@ pub(crate) fn opaque() -> Json {
 pub(crate) fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is not in:\n{text}");
 }
+
+/// Like [`assert_has`], whatever the widths of the table's columns.
+#[track_caller]
+pub(crate) fn assert_has_row(text: &str, row: &str) {
+    assert_has(&text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" "), row);
+}

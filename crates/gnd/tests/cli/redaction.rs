@@ -3,6 +3,7 @@
 use serde_json::{Value as Json, json};
 use verdict::Verdict;
 
+use crate::formats::FORMATS;
 use crate::project::{Project, acyclic, each};
 use crate::support::{atom, compare, items, model, population, role, with_fact_type, with_rows};
 
@@ -92,7 +93,8 @@ fn a_secret_that_breaks_every_family_is_in_no_output(v: &Verdict) {
     ];
     let commands = || {
         targets.iter().flat_map(|target| {
-            ["--verbose", "--format json"].map(|format| format!("check model.json {target} {format}"))
+            let formats = if target.starts_with("--") { &FORMATS[..2] } else { &FORMATS[..] };
+            formats.iter().map(move |format| format!("check model.json {target} --verbose --format {format}"))
         })
     };
     let shows_it = |command: &str| {
@@ -103,7 +105,11 @@ fn a_secret_that_breaks_every_family_is_in_no_output(v: &Verdict) {
     };
     v.p_none("no output shows it", commands(), |command| shows_it(command));
     let as_text = targets.map(|target| format!("check model.json {target} --unredacted"));
-    v.p_all("each would under --unredacted", as_text, |command| shows_it(command));
+    let in_each_format =
+        FORMATS.map(|format| format!("check model.json all/head.json --unredacted --format {format}"));
+    v.p_all("each would under --unredacted", as_text.into_iter().chain(in_each_format), |command| {
+        shows_it(command)
+    });
 }
 
 #[test]

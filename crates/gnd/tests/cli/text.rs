@@ -6,7 +6,7 @@ use std::process::Stdio;
 use serde_json::{Value as Json, json};
 use verdict::Verdict;
 
-use crate::project::{Project, acyclic, assert_has, opaque, with};
+use crate::project::{Project, acyclic, assert_has, assert_has_row, opaque, with};
 
 /// The lines that keep their form, cut where the free wording starts.
 fn fixed_lines(text: &str) -> Vec<&str> {
@@ -51,7 +51,7 @@ fn with_a_baseline() {
         "vacuous accepted",
     ];
     assert_eq!((fixed_lines(&run.stdout), run.exit), (expected.into(), 1));
-    assert_has(&run.stdout, "edges\n    remedy: Split it.\n    - new: a uses b\n");
+    assert_has_row(&run.stdout, "edges\n remedy: Split it.\n new at\n - head.json:20 a uses b\n");
     assert_has(&run.stdout, "warning: 1 key uses a positional address");
     assert_has(&run.stdout, "vacuous accepted: 1 vacuous rule");
 }
@@ -87,10 +87,10 @@ fn verbose_lists_passing_rules_and_every_row() {
         json!({ "uses": loops }),
     );
     let (short, long) = (project.text("").stdout, project.text("--verbose").stdout);
-    assert_eq!([short.matches("\n    - ").count(), long.matches("\n    - ").count()], [5, 50]);
+    assert_eq!([short.matches("\n    - ").count(), long.matches("\n    - ").count()], [10, 50]);
     assert_eq!([short.matches("[pass]").count(), long.matches("[pass]").count()], [0, 1]);
     assert_eq!(long.matches("\n    subjects: 50\n").count(), 2);
-    assert_has(&short, "and 45 more");
+    assert_has(&short, "rows not shown: 40 more");
     assert!(project.report("")["verdicts"][0]["message"].as_str().unwrap().ends_with("and 47 more"));
 }
 

@@ -58,8 +58,8 @@ pub(super) fn compile(
     }
     let strata = strata::order(&dependencies, &definitions, vocabulary, errors);
     let mut rules = Vec::new();
-    for id in ids().filter(|id| document.fact_types[id.0].derivation_rule.is_some()) {
-        let compiler = Compiler::new(vocabulary, Some(id), Span::default(), pool, declarations, errors);
+    for (id, rule) in ids().filter_map(|id| Some((id, document.fact_types[id.0].derivation_rule.as_ref()?))) {
+        let compiler = Compiler::new(vocabulary, Some(id), rule.span, pool, declarations, errors);
         rules.extend(claim(compiler, id, document.fact_types[id.0].derivation, &dependencies).map(Arc::new));
     }
     let widths = || vocabulary.fact_types.iter().map(|fact_type| fact_type.roles.len());

@@ -23,13 +23,13 @@ fn the_added_import_that_closes_a_loop_comes_first() {
     let project = project.with("p/z.py", "\nfrom . import a").with("p/b.py", "from . import z\nimport p.b");
     let text = project.run("check --baseline git:HEAD").stdout;
     assert_eq!(
-        text.lines().skip(2).take(5).collect::<Vec<_>>(),
+        text.lines().skip(3).take(5).collect::<Vec<_>>(),
         [
-            "    - new: p/z.py:2: p.z -> p.a",
-            "      added, in the loop p.z -> p.a -> p.b -> p.z; without it, 3 new edges leave the loop",
-            "    - new: p/b.py:2: p.b -> p.b",
-            "      added, in the loop p.b -> p.b",
-            "    and 2 drawn into a loop by those and 1 standing; --verbose lists them",
+            "    - p/z.py:2  p.z   p.a",
+            "        added, in the loop p.z -> p.a -> p.b -> p.z; without it, 3 new edges leave the loop",
+            "    - p/b.py:2  p.b   p.b",
+            "        added, in the loop p.b -> p.b",
+            "    rows not shown: 2 drawn into a loop and 1 standing",
         ]
     );
     assert_eq!(project.run("check --baseline git:HEAD --verbose").stdout.matches("    - ").count(), 5);

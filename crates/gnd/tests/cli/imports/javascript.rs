@@ -176,8 +176,8 @@ fn components_and_hidden_files_are_read() {
         "acyclic: true",
         &[("s/a.vue", component), ("s/.h/x.js", "import '../a.vue'")],
     );
-    crate::project::assert_has(
+    crate::project::assert_has_row(
         &project.run("check").stdout,
-        "s/.h/x.js:1: s/.h/x.js -> s/a.vue\n    - s/a.vue:3: s/a.vue -> s/.h/x.js\n",
+        "s/.h/x.js:1 s/.h/x.js s/a.vue\n - s/a.vue:3 s/a.vue s/.h/x.js\n",
     );
 }

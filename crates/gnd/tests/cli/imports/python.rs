@@ -1,5 +1,5 @@
 use super::{edges, edges_of, project};
-use crate::project::assert_has;
+use crate::project::{assert_has, assert_has_row};
 use crate::rule_file::findings;
 
 #[test]
@@ -53,7 +53,7 @@ fn each_import_has_a_kind_and_a_place() {
         edges_of(&project),
         ["a > !top", "a > !typed type", "a > !run", "a > !inner", "a > !top lazy", "a > !late lazy"]
     );
-    assert_has(&project.run("check").stdout, "- a.py:11: a -> late\n");
+    assert_has_row(&project.run("check").stdout, "- a.py:11 a late\n");
     assert_has(
         &project.run("facts imports").stdout,
         "from,to,kind,external,file,line\na,top,top,true,a.py,1\n",

@@ -95,11 +95,11 @@ fn crates_are_linked_by_their_manifests() {
             "the_db::pool > the_db::helper",
         ]
     );
-    crate::project::assert_has(
+    crate::project::assert_has_row(
         &super::project("rust: Cargo.toml", "forbid: { from: app, to: test_kit }", &files)
             .run("check")
             .stdout,
-        "c/app/Cargo.toml:7: app -> test_kit",
+        "c/app/Cargo.toml:7 app test_kit",
     );
 }
 

@@ -4,7 +4,7 @@ use serde_json::{Value as Json, json};
 use verdict::Verdict;
 
 use super::{assert_refused, finding, findings, project, rules};
-use crate::project::{Project, assert_has};
+use crate::project::{Project, assert_has, assert_has_row};
 
 const CLEAN: &str = "id,name,price,day\n1,Zoë,2.5,2026-01-31\n2,Ash,1234.5,2026-02-13\n";
 const EVERY_ROW: &str = "check: name is null and price is null and day is null";
@@ -105,7 +105,7 @@ fn lines_are_right_across_blocks_on_any_number_of_threads() {
     let rows = "1,\"two\r\nlines and a \"\"quote\"\" that fill the row\"\r\n".repeat(120_000);
     let large = project("", "check: a > 0", format!("a,b\r\n{rows}-1,x\r\n"));
     let [one, four] = [1, 4].map(|threads| large.run(&format!("check --threads {threads}")).stdout);
-    assert_has(&one, "t.csv:240002: a=-1");
+    assert_has_row(&one, "t.csv:240002 -1");
     assert_eq!(one, four);
     assert_refused(&project("", "check: a > 0", format!("a,b\r\n{rows}1,x,y\r\n")), "", &["t.csv:240002"]);
 }
@@ -118,6 +118,6 @@ fn the_files_of_a_glob_are_one_table_if_their_columns_agree() {
         .with("d/~$1.csv", "\0");
     let files = files.with("d/2.jsonl", "\n{\"B\": 2, \"a\": 1.0}\n");
     assert_eq!(findings(&files, ""), [Json::from([json!({ "a": 1 }), json!({ "a": 1, "$n": 2 })])]);
-    assert_has(&files.run("check").stdout, "d/2.jsonl:2: a=1");
+    assert_has_row(&files.run("check").stdout, "d/2.jsonl:2 1");
     assert_refused(&files.with("d/3.csv", "a,c\n"), "", &["d/3.csv", "d/1.csv", "lacks `b` and has `c`"]);
 }

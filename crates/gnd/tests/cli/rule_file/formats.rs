@@ -9,7 +9,7 @@ use serde_json::json;
 use verdict::Verdict;
 
 use super::{assert_refused, findings, rules};
-use crate::project::{Project, assert_has, checkout, files_under};
+use crate::project::{Project, assert_has, assert_has_row, checkout, files_under};
 
 const EVERY_COLUMN: &str = "check: 'coalesce(name, code, wide, price, ratio, paid, day, at) is null'";
 
@@ -103,9 +103,9 @@ fn json_keeps_numbers_exact_and_strings_as_they_stand() {
     let lines = "{\"a\": 2.0}\n{\"a\": \"2\", \"b\": [1]}\n{\"a\": \"2.0\"}\n{\"a\": NaN}\n{\"a\": NaN}\n{\"a\": 2e-1}\n{\"a\": 0.2}\n";
     let repeated = json!([{ "a": 0.2 }, { "a": 0.2, "$n": 2 }, { "a": 2 }, { "a": 2, "$n": 2 }]);
     assert_eq!(findings(&named("t.json.gz", "", "unique: a", gzipped(lines.as_bytes())), ""), [repeated]);
-    assert_has(
+    assert_has_row(
         &named("t.json", "", "required: a", "[\n {\"a\": 1},\n\n {\n \"a\": \"\"}\n]").run("check").stdout,
-        "t.json:4: a=null",
+        "t.json:4 null",
     );
     assert_eq!(findings(&named("t.jsonl", "", "required: a", ""), ""), ["vacuous"]);
     let refused = |content: &str, parts: &[&str]| {
@@ -152,7 +152,7 @@ fn sqlite_is_read_with_its_journal_and_left_as_it_was() {
     };
     let check = || {
         let before = state();
-        assert_has(&project.run("check").stdout, "d/t1.db:2: x=-1");
+        assert_has_row(&project.run("check").stdout, "d/t1.db:2 -1");
         assert!(state() == before);
     };
     check();
@@ -195,7 +195,7 @@ fn workbook(rows: &[&[&str]], settings: &str) -> Vec<u8> {
 fn a_sheet_may_have_a_title_but_no_formula_that_was_never_computed() {
     let sheet = |rows: &[&[&str]], settings| named("t.xlsx", "", "check: b > 0", workbook(rows, settings));
     let titled: &[&[&str]] = &[&["Title"], &[], &["a", "b"], &["x", "0=1-1", "a note"]];
-    assert_has(&sheet(titled, "").run("check").stdout, "t.xlsx:4: b=0\n");
+    assert_has_row(&sheet(titled, "").run("check").stdout, "t.xlsx:4 0\n");
     assert_has(
         &sheet(&[&["a", "b"], &["Total", "1"]], "").run("check").stderr,
         "t.xlsx:2: this looks like a row of totals",

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{finding, project};
-use crate::project::assert_has;
+use crate::project::{assert_has, assert_has_row};
 
 #[test]
 fn a_misspelt_layer_is_never_a_pass() {
@@ -45,9 +45,9 @@ fn a_long_chain_costs_no_closure_and_shows_its_ends() {
         project("", "layers: [top, low], indirect: true", format!("from,to\nlow,m0\n{middle}m50000,top\n"))
             .run("check");
     assert_has(&run.stdout, "but 2 edges break it");
-    assert_has(
+    assert_has_row(
         &run.stdout,
-        "t.csv:2: low -> m0, in the chain low -> m0 -> m1 -> m2 -> m3 -> m4 -> … -> top\n",
+        "t.csv:2 low m0 in the chain low -> m0 -> m1 -> m2 -> m3 -> m4 -> … -> top\n",
     );
-    assert_has(&run.stdout, "m50000 -> top, in the chain low -> … -> m49996 ->");
+    assert_has_row(&run.stdout, "m50000 top in the chain low -> … -> m49996 ->");
 }

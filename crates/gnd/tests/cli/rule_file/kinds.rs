@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{finding, findings, project};
-use crate::project::assert_has;
+use crate::project::{assert_has, assert_has_row};
 
 #[test]
 fn the_report_is_version_15_and_names_the_rule() {
@@ -146,7 +146,7 @@ fn nothing_passes_without_subjects_unless_its_floor_is_zero() {
 #[test]
 fn a_row_is_shown_at_its_line_and_its_cells_stay_text() {
     let run = project("key: id", "check: a > 0", "title\n\nid,a\n\"x\ny\",1\n\n\u{1b}[2J,-1\n").run("check");
-    assert_has(&run.stdout, "    - t.csv:7: id=\"\\u{1b}[2J\", a=-1\n");
+    assert_has_row(&run.stdout, "- t.csv:7 \"\\u{1b}[2J\" -1\n");
 }
 
 #[test]
