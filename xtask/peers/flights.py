@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import duckdb
+from queries import counts, literal, repeated
 
 # Each file is read once, and only for the columns that the rules need.
 COLUMNS = {
@@ -17,10 +18,6 @@ COLUMNS = {
     "weather": "origin, year, month, day, hour, time_hour, wind_speed, dewp, temp",
     "flights": "year, month, day, carrier, flight, dest, tailnum, origin, time_hour, arr_time, air_time, distance",
 }
-
-
-def repeated(table: str, key: str) -> str:
-    return f"select coalesce(sum(n), 0) from (select count(*) n from {table} group by {key} having n > 1)"
 
 
 def dangling(target: str, pairs: dict[str, str]) -> str:
@@ -68,21 +65,10 @@ def save(folder: Path) -> None:
 
 
 def check(folder: Path) -> None:
-    database = duckdb.connect()
     for name, columns in COLUMNS.items():
-        # A parameter would make DuckDB import pandas, which is not what is being timed.
-        path = str(folder / f"{name}.csv").replace("'", "''")
-        database.execute(
-            f"create table {name} as select {columns} from read_csv('{path}', nullstr = 'NA')"
-        )
-    print(
-        json.dumps(
-            {
-                name: database.execute(query).fetchall()[0][0]
-                for name, query in RULES.items()
-            }
-        )
-    )
+        file = f"read_csv({literal(folder / f'{name}.csv')}, nullstr = 'NA')"
+        duckdb.execute(f"create table {name} as select {columns} from {file}")
+    print(json.dumps(counts(RULES)))
 
 
 if __name__ == "__main__":

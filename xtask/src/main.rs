@@ -11,6 +11,9 @@ enum Task {
     Bench {
         /// Which benchmarks to run [default: all]
         names: Vec<bench::Name>,
+        /// Leave the generated inputs in this folder, for profiling
+        #[arg(long, value_name = "DIR")]
+        keep: Option<PathBuf>,
     },
     /// Rewrite the files that are generated from the code
     Generate,
@@ -18,7 +21,7 @@ enum Task {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
-        Task::Bench { names } => bench::run(&names),
+        Task::Bench { names, keep } => bench::run(&names, keep.as_deref()),
         Task::Generate => generated::write_all(),
     }
 }

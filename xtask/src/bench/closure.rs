@@ -25,8 +25,7 @@ pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
         results[0].output["derivations"][1]["verdict"] == "pass",
         "the closure does not have {derived} facts"
     );
-    println!("The closure of a chain of {NODES} nodes");
-    println!("  {derived} derived facts {:7.0} ms {:6.0} MB", results[0].seconds * 1e3, results[0].megabytes);
+    println!("| The closure of a chain | {} | | | | | |", results[0].cost());
     Ok(())
 }
 

@@ -1,21 +1,19 @@
 //! Two architecture rules over the imports of Django 5.2, by gnd and by the Python reference.
 
 use std::path::Path;
-use std::process::Command;
 
 use anyhow::ensure;
 use serde_json::{Value as Json, json};
 
-use super::measure::{check, compare, measure};
+use super::measure::{check, measure};
+use super::table::{self, Bar};
 use super::{binary, peers, rule, value_type};
-use crate::checkout;
 
 pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
     let programs = peers::install()?;
     let (model_file, population) = (scratch.join("django.orm.json"), scratch.join("django.pop.json"));
     std::fs::write(&model_file, model().to_string())?;
-    let exporter = checkout().join("xtask/peers/django_population.py");
-    peers::succeed(Command::new(programs.join("python")).arg(exporter).arg(&population))?;
+    peers::succeed(peers::script("django_population")?.arg(&population))?;
 
     let [ours, theirs] = [gnd, &programs.join("gnd")].map(|program| check(program, &model_file, &population));
     let results = measure([(ours, 21), (theirs, 1)], 5, scratch)?;
@@ -42,8 +40,7 @@ pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
         "the two reports list different rows"
     );
 
-    println!("Django 5.2, {} imports", ours.output["coverage"]["imports"]["facts"]);
-    compare(ours, "get-nick-done", theirs);
+    table::row("Django as a population", ours, "get-nick-done", theirs, Bar::ahead(200.0, 1.0));
     Ok(())
 }
 

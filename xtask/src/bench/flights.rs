@@ -1,34 +1,21 @@
 //! Fourteen data rules over a year of flights, by gnd and by DuckDB.
 
 use std::path::Path;
-use std::process::Command;
 
-use anyhow::ensure;
 use serde_json::{Value as Json, json};
 
-use super::measure::{check, compare, measure};
-use super::peers;
-use crate::checkout;
+use super::measure::{check, measure};
+use super::peers::{self, script};
+use super::table::{self, Bar};
 
 pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
-    let (python, rule_file) = (peers::install()?.join("python"), scratch.join("flights.json"));
-    let peer = |action: &str| {
-        let mut command = Command::new(&python);
-        command.arg(checkout().join("xtask/peers/flights.py")).arg(action).arg(scratch);
-        command
-    };
-    peers::succeed(&mut peer("save"))?;
+    let (mut duckdb, rule_file) = (script("flights")?, scratch.join("flights.json"));
+    peers::succeed(script("flights")?.arg("save").arg(scratch))?;
     std::fs::write(&rule_file, rules().to_string())?;
-
-    let results = measure([(check(gnd, &rule_file, scratch), 1), (peer("check"), 1)], 9, scratch)?;
-    let counted = |verdict: &Json| {
-        let name = verdict["constraint_ref"].as_str().unwrap_or_default().trim_start_matches("rules.");
-        (name.to_owned(), verdict["offending_facts"].as_array().map(Vec::len))
-    };
-    let ours: Json = results[0].output["verdicts"].as_array().into_iter().flatten().map(counted).collect();
-    ensure!(ours == results[1].output, "gnd counts {ours}, and DuckDB {}", results[1].output);
-    println!("Flights, {} rows", results[0].output["coverage"]["flights"]["facts"]);
-    compare(&results[0], "DuckDB", &results[1]);
+    duckdb.arg("check").arg(scratch);
+    let [ours, theirs] = measure([(check(gnd, &rule_file, scratch), 1), (duckdb, 1)], 9, scratch)?;
+    ours.agrees_with(&theirs)?;
+    table::row("A year of flights", &ours, "DuckDB", &theirs, Bar::ahead(1.0, 1.0));
     Ok(())
 }
 

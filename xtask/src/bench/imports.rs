@@ -7,8 +7,9 @@ use std::process::Command;
 use anyhow::ensure;
 use serde_json::{Value as Json, json};
 
-use super::measure::{check, compare, measure};
+use super::measure::{check, measure};
 use super::peers;
+use super::table::{self, Bar};
 
 const LAYERS: [&str; 5] = ["django.contrib", "django.views", "django.forms", "django.db", "django.utils"];
 
@@ -49,8 +50,7 @@ pub(super) fn python(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
         theirs.contains("883 files, 3041 dependencies") && theirs.contains("0 kept, 2 broken"),
         "import-linter printed {theirs}"
     );
-    println!("Django 5.2 from source, 883 modules");
-    compare(&results[0], "import-linter", &results[1]);
+    table::row("Django from source", &results[0], "import-linter", &results[1], Bar::ahead(4.0, 1.0));
     Ok(())
 }
 
@@ -85,8 +85,7 @@ pub(super) fn javascript(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
         .map(|edge| (text(&edge[0]), text(&edge[1])))
         .collect();
     ensure!(!ours.is_empty() && ours == on_loops(&graph), "the two graphs have different loops");
-    println!("webpack's lib, {} files and {} imports on loops", graph.len(), ours.len());
-    compare(&results[0], "dependency-cruiser", &results[1]);
+    table::row("webpack from source", &results[0], "dependency-cruiser", &results[1], Bar::ahead(1.0, 1.0));
     Ok(())
 }
 

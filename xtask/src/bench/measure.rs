@@ -17,13 +17,36 @@ pub(super) struct Measurement {
     pub(super) output: Json,
 }
 
+impl Measurement {
+    pub(super) fn cost(&self) -> String {
+        format!("{:.0} ms, {:.0} MB", self.seconds * 1e3, self.megabytes)
+    }
+
+    /// For each rule of gnd's report, how many rows it lists.
+    pub(super) fn offending_rows(&self) -> Json {
+        let counted = |verdict: &Json| {
+            let name = verdict["address"].as_str().unwrap_or_default().trim_start_matches("constraint:");
+            (name.to_owned(), verdict["offending_facts"].as_array().map(Vec::len))
+        };
+        self.output["verdicts"].as_array().into_iter().flatten().map(counted).collect()
+    }
+
+    /// The peer has printed those counts, and they are not all zero.
+    pub(super) fn agrees_with(&self, peer: &Self) -> anyhow::Result<()> {
+        let ours = self.offending_rows();
+        let has_rows = ours.as_object().is_some_and(|counts| counts.values().any(|count| count != 0));
+        anyhow::ensure!(has_rows && ours == peer.output, "gnd counts {ours}, and its peer {}", peer.output);
+        Ok(())
+    }
+}
+
 /// Times the commands in turns, so that a change in the machine's load meets all of them. Each comes with its
 /// number of runs in a round. A first round warms the caches and is not counted.
 pub(super) fn measure<const N: usize>(
     mut commands: [(Command, usize); N],
     rounds: usize,
     scratch: &Path,
-) -> anyhow::Result<Vec<Measurement>> {
+) -> anyhow::Result<[Measurement; N]> {
     let printed = |at: usize| scratch.join(format!("output-{at}.json"));
     let (mut times, mut peaks) = (vec![Vec::new(); N], [0; N]);
     for round in 0..=rounds {
@@ -49,7 +72,8 @@ pub(super) fn measure<const N: usize>(
             output,
         })
     };
-    times.into_iter().enumerate().map(summary).collect()
+    let all: Vec<Measurement> = times.into_iter().enumerate().map(summary).collect::<anyhow::Result<_>>()?;
+    all.try_into().ok().context("a command was not measured")
 }
 
 /// `PROGRAM check MODEL POPULATION --format json`.
@@ -57,12 +81,4 @@ pub(super) fn check(program: &Path, model: &Path, population: &Path) -> Command 
     let mut command = Command::new(program);
     command.arg("check").args([model, population]).args(["--format", "json"]);
     command
-}
-
-/// Prints gnd's figures beside a peer's.
-pub(super) fn compare(ours: &Measurement, peer: &str, theirs: &Measurement) {
-    for (name, result) in [("gnd", ours), (peer, theirs)] {
-        println!("  {name:18} {:9.1} ms {:6.0} MB", result.seconds * 1e3, result.megabytes);
-    }
-    println!("  gnd is {:.1} times as fast", theirs.seconds / ours.seconds);
 }

@@ -4,11 +4,14 @@ mod closure;
 mod django;
 mod flights;
 mod imports;
+mod loops;
 mod measure;
+mod orders;
 mod peers;
 mod scale;
+mod table;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, ensure};
@@ -19,6 +22,12 @@ use crate::checkout;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum Name {
+    /// 5 million orders as CSV and Parquet, beside DuckDB
+    Orders,
+    /// 5 million edges, beside Polars and SciPy
+    Loops,
+    /// A skewed key, a table in which every row fails, and one of 500 columns
+    Shapes,
     /// Django's imports, beside the Python reference
     Django,
     /// A year of flights as CSV, beside DuckDB
@@ -27,7 +36,7 @@ pub(crate) enum Name {
     Python,
     /// webpack from source, beside dependency-cruiser
     Javascript,
-    /// 500,000 and 5 million generated facts
+    /// A population of 5 million facts, beside DuckDB
     Scale,
     /// The transitive closure of a chain, as a derivation
     Closure,
@@ -35,27 +44,42 @@ pub(crate) enum Name {
     Claims,
 }
 
-pub(crate) fn run(names: &[Name]) -> anyhow::Result<()> {
+/// Fails if an answer is wrong, or a bar is missed. The inputs stay in `keep`, if it is given.
+pub(crate) fn run(names: &[Name], keep: Option<&Path>) -> anyhow::Result<()> {
     let &[name] = names else {
+        table::header();
         // A child's peak memory starts at its parent's, so each part gets a process that has read no report yet.
         let wanted = Name::value_variants().iter().filter(|name| names.is_empty() || names.contains(name));
-        let mut words = wanted.filter_map(Name::to_possible_value);
-        return words.try_for_each(|word| {
-            peers::succeed(Command::new(std::env::current_exe()?).args(["bench", word.get_name()]))
-        });
+        let mut failed = Vec::new();
+        for word in wanted.filter_map(Name::to_possible_value) {
+            let mut part = Command::new(std::env::current_exe()?);
+            part.args(["bench", word.get_name()])
+                .args(keep.iter().flat_map(|keep| ["--keep".as_ref(), keep.as_os_str()]));
+            failed.extend((!part.status()?.success()).then(|| word.get_name().to_owned()));
+        }
+        ensure!(failed.is_empty(), "these parts failed: {}", failed.join(", "));
+        return Ok(());
     };
-    let (gnd, scratch) = (&build()?, tempfile::tempdir()?);
+    let (gnd, mut scratch) =
+        (&build()?, tempfile::tempdir_in(keep.map_or_else(std::env::temp_dir, Into::into))?);
+    scratch.disable_cleanup(keep.is_some());
+    let scratch = &std::path::absolute(scratch.path())?;
     match name {
-        Name::Django => django::run(gnd, scratch.path()),
-        Name::Flights => flights::run(gnd, scratch.path()),
-        Name::Python => imports::python(gnd, scratch.path()),
-        Name::Javascript => imports::javascript(gnd, scratch.path()),
+        Name::Orders => orders::run(gnd, scratch),
+        Name::Loops => loops::run(gnd, scratch),
+        Name::Shapes => orders::odd_shapes(gnd, scratch),
+        Name::Django => django::run(gnd, scratch),
+        Name::Flights => flights::run(gnd, scratch),
+        Name::Python => imports::python(gnd, scratch),
+        Name::Javascript => imports::javascript(gnd, scratch),
         Name::Claims => {
             peers::succeed(cargo().args(["bench", "--quiet", "-p", "verdict-claims", "--bench", "p_all"]))
         }
-        Name::Closure => closure::run(gnd, scratch.path()),
-        Name::Scale => scale::run(gnd, scratch.path()),
-    }
+        Name::Closure => closure::run(gnd, scratch),
+        Name::Scale => scale::run(gnd, scratch),
+    }?;
+    ensure!(!table::has_missed(), "a bar was missed");
+    Ok(())
 }
 
 fn cargo() -> Command {
@@ -67,7 +91,7 @@ fn cargo() -> Command {
 /// Builds the release binary, and returns its path.
 fn build() -> anyhow::Result<PathBuf> {
     let mut cargo = cargo();
-    cargo.args(["build", "--release", "-p", "gnd", "--message-format=json-render-diagnostics"]);
+    cargo.args(["build", "--quiet", "--release", "-p", "gnd", "--message-format=json-render-diagnostics"]);
     let output = cargo.stderr(std::process::Stdio::inherit()).output()?;
     ensure!(output.status.success(), "the release build failed");
     let mut messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Json>().flatten();

@@ -3,6 +3,7 @@
 use std::env::var_os;
 use std::path::PathBuf;
 use std::process::Command;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::{Context, ensure};
 
@@ -31,7 +32,10 @@ pub(super) fn install_node() -> anyhow::Result<PathBuf> {
 pub(super) fn install() -> anyhow::Result<PathBuf> {
     let environment = home()?;
     let programs = environment.join("bin");
-    if !programs.join("pip").exists() {
+    static IS_INSTALLED: AtomicBool = AtomicBool::new(false);
+    if IS_INSTALLED.swap(true, Relaxed) {
+        return Ok(programs);
+    } else if !programs.join("pip").exists() {
         succeed(Command::new("python3").args(["-m", "venv"]).arg(&environment))?;
     }
     let requirements = checkout().join("xtask/peers/requirements.txt");
@@ -41,6 +45,13 @@ pub(super) fn install() -> anyhow::Result<PathBuf> {
             .arg(requirements),
     )?;
     Ok(programs)
+}
+
+/// Runs a program of `xtask/peers`.
+pub(super) fn script(name: &str) -> anyhow::Result<Command> {
+    let mut python = Command::new(install()?.join("python"));
+    python.arg("-B").arg(checkout().join(format!("xtask/peers/{name}.py")));
+    Ok(python)
 }
 
 pub(super) fn succeed(command: &mut Command) -> anyhow::Result<()> {

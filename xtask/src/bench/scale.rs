@@ -1,4 +1,4 @@
-//! How time and memory grow with the facts: a key, a join and an acyclic rule.
+//! A key, a join and an acyclic rule over a large population, beside DuckDB, and how the cost grows.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -8,34 +8,32 @@ use anyhow::ensure;
 use serde_json::{Value as Json, json};
 
 use super::measure::{check, measure};
+use super::peers::script;
+use super::table::{self, Bar};
 use super::{binary, rule, value_type};
 
-const SIZES: [usize; 2] = [500_000, 5_000_000];
+const FACTS: usize = 5_000_000;
 
 pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
-    let model_file = scratch.join("scale.orm.json");
+    let (model_file, large, small) =
+        (scratch.join("scale.orm.json"), scratch.join("large"), scratch.join("small"));
     std::fs::write(&model_file, model().to_string())?;
-    for (order, is_shuffled) in [("grouped by importer", false), ("in random order", true)] {
-        println!("A key, a join and an acyclic rule, with the imports {order}");
-        let files = SIZES.map(|facts| scratch.join(format!("{facts}.pop.json")));
-        SIZES.iter().zip(&files).try_for_each(|(&facts, file)| generate(facts, is_shuffled, file))?;
-        let results = measure(files.each_ref().map(|file| (check(gnd, &model_file, file), 1)), 11, scratch)?;
-        for ((facts, file), result) in SIZES.iter().zip(&files).zip(&results) {
-            let rows = [0, 1, 2]
-                .map(|rule| result.output["verdicts"][rule]["offending_facts"].as_array().map(Vec::len));
-            ensure!(
-                rows == [Some(1), Some(2), Some(1)],
-                "the planted faults were not what was found: {rows:?}"
-            );
-            let size = std::fs::metadata(file)?.len() / 1_000_000;
-            println!(
-                "  {facts:>9} facts ({size:>3} MB of JSON) {:7.0} ms {:6.0} MB",
-                result.seconds * 1e3,
-                result.megabytes
-            );
-        }
-        println!("  ten times the facts take {:.1} times as long", results[1].seconds / results[0].seconds);
-    }
+    [(&large, FACTS), (&small, FACTS / 10)]
+        .into_iter()
+        .try_for_each(|(folder, facts)| generate(facts, folder))?;
+    let (ours, mut duckdb) =
+        (|folder: &Path| check(gnd, &model_file, &folder.join("population.json")), script("ranks")?);
+    duckdb.arg(&large);
+    let [ours, theirs, small] = measure([(ours(&large), 1), (duckdb, 1), (ours(&small), 3)], 7, scratch)?;
+    let rows =
+        [0, 1, 2].map(|rule| ours.output["verdicts"][rule]["offending_facts"].as_array().map(Vec::len));
+    ensure!(
+        rows == [Some(1), Some(2), Some(1)] && theirs.output == json!({ "one_rank": 1, "downward": 1 }),
+        "the planted faults were not what was found: {rows:?} and {}",
+        theirs.output
+    );
+    table::row("5 million facts, JSON", &ours, "DuckDB", &theirs, Bar::ahead(1.0, 1.0));
+    table::row("  ten times the facts", &ours, "500,000", &small, Bar::within(12.0, 12.0));
     Ok(())
 }
 
@@ -63,28 +61,34 @@ fn model() -> Json {
     })
 }
 
-/// A fifth of the facts rank modules, and the rest are imports that lead down, to random modules. One
-/// repeated rank and one loop of two are planted.
-fn generate(facts: usize, is_shuffled: bool, path: &Path) -> std::io::Result<()> {
+/// A fifth of the facts rank modules, and the rest are imports that lead down, between random modules. One
+/// repeated rank and one loop of two are planted. They are written as a population, and as JSON Lines.
+fn generate(facts: usize, folder: &Path) -> std::io::Result<()> {
     let (modules, mut random) = (facts / 5, fastrand::Rng::with_seed(1));
-    let mut out = BufWriter::new(File::create(path)?);
-    writeln!(
-        out,
-        r#"{{"population": {{"model": "scale", "source": "synthetic"}}, "facts": {{"has_rank": ["#
-    )?;
-    for module in 0..modules {
-        writeln!(out, r#"{{"module": "app.module{module}", "rank": {module}}},"#)?;
+    let mut ranks = (0..modules)
+        .chain([0])
+        .map(|module| format!(r#"{{"module": "app.module{module}", "rank": {module}}}"#));
+    let downward = std::iter::repeat_with(|| {
+        let importer = random.usize(1..modules);
+        (importer, random.usize(0..importer))
+    });
+    let mut imports = (downward.take(facts - modules - 3).chain([(2, 1), (1, 2)]))
+        .map(|(from, to)| format!(r#"{{"importer": "app.module{from}", "imported": "app.module{to}"}}"#));
+    std::fs::create_dir_all(folder)?;
+    let create = |name: &str| File::create(folder.join(name)).map(BufWriter::new);
+    let mut population = create("population.json")?;
+    write!(population, r#"{{"population": {{"model": "scale", "source": "synthetic"}}, "facts": {{"#)?;
+    let lists: [(_, &mut dyn Iterator<Item = String>, _); 2] =
+        [("has_rank", &mut ranks, "],"), ("imports", &mut imports, "]}}")];
+    for (name, facts, end) in lists {
+        let mut lines = create(&format!("{name}.jsonl"))?;
+        write!(population, r#""{name}": ["#)?;
+        for (at, fact) in facts.enumerate() {
+            write!(population, "{}\n{fact}", if at == 0 { "" } else { "," })?;
+            writeln!(lines, "{fact}")?;
+        }
+        writeln!(population, "{end}")?;
+        lines.flush()?;
     }
-    writeln!(out, r#"{{"module": "app.module0", "rank": 0}}], "imports": ["#)?;
-    for import in modules + 3..facts {
-        let importer = if is_shuffled { random.usize(1..modules) } else { 1 + import / 4 % (modules - 1) };
-        writeln!(
-            out,
-            r#"{{"importer": "app.module{importer}", "imported": "app.module{}"}},"#,
-            random.usize(0..importer)
-        )?;
-    }
-    writeln!(out, r#"{{"importer": "app.module2", "imported": "app.module1"}},"#)?;
-    writeln!(out, r#"{{"importer": "app.module1", "imported": "app.module2"}}]}}}}"#)?;
-    out.flush()
+    population.flush()
 }

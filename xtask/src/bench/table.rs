@@ -1,0 +1,52 @@
+//! The table of results: one row for each comparison, and whether it clears the bar that is set for it.
+
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use super::measure::Measurement;
+
+static HAS_MISSED: AtomicBool = AtomicBool::new(false);
+
+/// The most time and memory that gnd may take, as multiples of the other's.
+#[derive(Clone, Copy)]
+pub(super) struct Bar {
+    time: f64,
+    memory: f64,
+}
+
+impl Bar {
+    pub(super) fn ahead(speed: f64, memory: f64) -> Self {
+        Self { time: 1.0 / speed, memory }
+    }
+
+    pub(super) fn within(time: f64, memory: f64) -> Self {
+        Self { time, memory }
+    }
+}
+
+pub(super) fn header() {
+    println!(
+        "| Workload | gnd | Beside | Which takes | Time (bar) | Memory (bar) | Clears it |\n|---|---|---|---|---|---|---|"
+    );
+}
+
+pub(super) fn row(workload: &str, ours: &Measurement, other: &str, theirs: &Measurement, bar: Bar) {
+    let (time, memory) = (ours.seconds / theirs.seconds, ours.megabytes / theirs.megabytes);
+
+    let speed = match bar.time <= 1.0 {
+        true => format!("{:.1} times as fast ({:.1})", 1.0 / time, 1.0 / bar.time),
+        false => format!("{time:.1} times as long ({:.1})", bar.time),
+    };
+    let clears = time <= bar.time && memory <= bar.memory;
+    HAS_MISSED.fetch_or(!clears, Relaxed);
+    let verdict = if clears { "yes" } else { "NO" };
+    println!(
+        "| {workload} | {} | {other} | {} | {speed} | {memory:.2} ({}) | {verdict} |",
+        ours.cost(),
+        theirs.cost(),
+        bar.memory
+    );
+}
+
+pub(super) fn has_missed() -> bool {
+    HAS_MISSED.load(Relaxed)
+}
