@@ -1,12 +1,11 @@
 use std::borrow::Cow;
 use std::cmp::Ordering;
-use std::hash::BuildHasher;
-use std::hint::black_box;
+use std::hash::{BuildHasher, Hasher};
 
 use foldhash::quality::RandomState;
 
 use crate::cell::Decimal;
-use crate::slots::{BATCH, Slots};
+use crate::slots::{BATCH, Slots, prefetch};
 use crate::{Number, Scalar, Value};
 
 /// Owns the texts and wide numbers that [`Value`]s point at, one copy of each.
@@ -44,11 +43,33 @@ impl Arena {
         &self.bytes[self.bounds[index]..self.bounds[index + 1]]
     }
 
+    /// Unlike `get`, this need not load the text to know that it is whole.
+    #[inline]
+    fn bytes_of(&self, index: usize) -> &[u8] {
+        &self.bytes.as_bytes()[self.bounds[index]..self.bounds[index + 1]]
+    }
+
     #[inline]
     fn push(&mut self, text: &str) {
         self.bytes.push_str(text);
         self.bounds.push(self.bytes.len());
     }
+}
+
+/// Most texts are too short to be worth a call.
+#[inline(always)]
+fn is_same(one: &[u8], other: &[u8]) -> bool {
+    #[inline(always)]
+    fn at_both_ends<const N: usize>(one: &[u8], other: &[u8]) -> bool {
+        one.first_chunk::<N>() == other.first_chunk() && one.last_chunk::<N>() == other.last_chunk()
+    }
+    one.len() == other.len()
+        && match one.len() {
+            4..8 => at_both_ends::<4>(one, other),
+            8..16 => at_both_ends::<8>(one, other),
+            16..=32 => at_both_ends::<16>(one, other),
+            _ => one == other,
+        }
 }
 
 impl Pool {
@@ -62,9 +83,27 @@ impl Pool {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn text(&mut self, text: &str) -> Value {
-        self.hashed_text(self.hasher.hash_one(text), text)
+        self.hashed_text(self.hash(text.as_bytes()), text)
+    }
+
+    /// Adds a text without looking for an earlier copy, so equal texts may be unequal values until they are
+    /// [absorbed](Self::absorb).
+    #[inline(always)]
+    pub fn unshared_text(&mut self, text: &str) -> Value {
+        self.texts.push(text);
+        Value::text(self.texts.len() as u32 - 1)
+    }
+
+    /// A text or a decimal of `other` as a value of this pool, [unshared](Self::unshared_text).
+    #[inline]
+    pub fn copied(&mut self, value: Value, other: &Self) -> Value {
+        match (value.text_index(), value.spelling_index()) {
+            (Some(text), _) => self.unshared_text(other.texts.get(text)),
+            (_, Some(spelling)) => self.unshared_text(other.texts.get(spelling)).spelt_number(),
+            _ => value,
+        }
     }
 
     #[inline]
@@ -113,15 +152,23 @@ impl Pool {
         Value::wide_number(index)
     }
 
-    #[inline]
+    #[inline(always)]
     fn hashed_text(&mut self, hash: u64, text: &str) -> Value {
         let next = self.texts.len() as u32;
-        let index =
-            self.text_slots.find_or_insert(hash, next, |index| self.texts.get(index as usize) == text);
+        let index = self.text_slots.find_or_insert(hash, next, |index| {
+            is_same(self.texts.bytes_of(index as usize), text.as_bytes())
+        });
         if index == next {
             self.texts.push(text);
         }
         Value::text(index)
+    }
+
+    #[inline(always)]
+    fn hash(&self, text: &[u8]) -> u64 {
+        let mut hasher = self.hasher.build_hasher();
+        hasher.write(text);
+        hasher.finish()
     }
 
     /// Interns the batch, hands each value to `store` with its destination, and empties the batch.
@@ -134,35 +181,53 @@ impl Pool {
         batch.texts.bounds.truncate(1);
     }
 
+    /// A look-up reads a slot, then a bound, then the text. Each is asked for some look-ups before it is needed.
     fn intern_all(&mut self, texts: &Arena, mut store: impl FnMut(Value)) {
-        let mut hashes = Vec::with_capacity(BATCH);
-        for start in (0..texts.len()).step_by(BATCH) {
-            hashes.clear();
-            hashes.extend(
-                (start..texts.len().min(start + BATCH)).map(|at| self.hasher.hash_one(texts.get(at))),
-            );
-            self.warm(&hashes);
-            hashes.iter().zip(start..).for_each(|(&hash, at)| store(self.hashed_text(hash, texts.get(at))));
+        const LEAD: usize = 8;
+        const RING: usize = 4 * LEAD;
+        const UNKNOWN: u32 = u32::MAX;
+        let (count, mut hashes, mut likely) = (texts.len(), [0; RING], [UNKNOWN; RING]);
+        for step in 0..count + 3 * LEAD {
+            let stage = |number: usize| Some(step.wrapping_sub(number * LEAD)).filter(|&at| at < count);
+            if let Some(at) = stage(0) {
+                hashes[at % RING] = self.hash(texts.bytes_of(at));
+                self.text_slots.warm(hashes[at % RING]);
+            }
+            if let Some(at) = stage(1) {
+                likely[at % RING] = self.text_slots.find(hashes[at % RING], |_| true).unwrap_or(UNKNOWN);
+                prefetch(&self.texts.bounds, likely[at % RING] as usize);
+                prefetch(&self.texts.bounds, likely[at % RING] as usize + 1);
+            }
+            if let Some(index) = stage(2).map(|at| likely[at % RING]).filter(|&index| index != UNKNOWN) {
+                // Both ends, since a text often lies across two cache lines.
+                prefetch(self.texts.bytes.as_bytes(), self.texts.bounds[index as usize]);
+                prefetch(self.texts.bytes.as_bytes(), self.texts.bounds[index as usize + 1].wrapping_sub(1));
+            }
+            if let Some(at) = stage(3) {
+                let index = likely[at % RING];
+                let is_known =
+                    index != UNKNOWN && is_same(self.texts.bytes_of(index as usize), texts.bytes_of(at));
+                store(if is_known {
+                    Value::text(index)
+                } else {
+                    self.hashed_text(hashes[at % RING], texts.get(at))
+                });
+            }
         }
     }
 
-    /// A look-up reads a slot, then a bound, then the text. Each stage is loaded for the whole batch.
-    fn warm(&self, hashes: &[u64]) {
-        const FITS_THE_CACHE: usize = 1 << 14;
-        if self.texts.len() < FITS_THE_CACHE {
-            return;
-        }
-        self.text_slots.warm(hashes);
-        let likely: Vec<u32> =
-            hashes.iter().filter_map(|&hash| self.text_slots.find(hash, |_| true)).collect();
-        // Both ends, since a text often lies across two cache lines, and comparing it reads 32 bytes at a time.
-        let ends = |&index: &u32| {
-            let (start, end) = (self.texts.bounds[index as usize], self.texts.bounds[index as usize + 1]);
-            [start, end.max(start + 31)]
-        };
-        let ends: Vec<[usize; 2]> = likely.iter().map(ends).collect();
-        let bytes = self.texts.bytes.as_bytes();
-        black_box(ends.as_flattened().iter().fold(0, |seen, &end| seen ^ bytes.get(end).unwrap_or(&0)));
+    /// Makes room for at most so many more texts like those that it has. Room that is never used takes no memory.
+    pub fn expect(&mut self, texts: usize) {
+        _ = self
+            .texts
+            .bytes
+            .try_reserve(texts.saturating_mul(self.texts.bytes.len() / self.texts.len().max(1) + 1));
+        _ = self.texts.bounds.try_reserve(texts);
+    }
+
+    /// Its texts, by their [`Value::text_index`].
+    pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
+        self.texts.bounds.array_windows().map(|&[start, end]| &self.texts.bytes.as_bytes()[start..end])
     }
 
     #[inline]
@@ -193,6 +258,7 @@ impl Pool {
             (Some(index), _) => self.texts.get(index).into(),
             (_, Value::TRUE) => "true".into(),
             (_, Value::FALSE) => "false".into(),
+            _ if let Some(instant) = value.as_instant() => instant.to_string().into(),
             _ => value.as_f64().map_or("".into(), |float| float.to_string().into()),
         }
     }
@@ -207,6 +273,7 @@ impl Pool {
                 Value::OPAQUE => Scalar::Opaque,
                 Value::NULL => Scalar::Null,
                 Value::ELLIPSIS => Scalar::Text("…".into()),
+                _ if let Some(instant) = value.as_instant() => Scalar::Text(instant.to_string().into()),
                 _ => Scalar::Boolean(value == Value::TRUE),
             }
         }
@@ -221,6 +288,11 @@ impl Pool {
             left.total_cmp(&right)
         } else if let (Some(left), Some(right)) = (self.as_text(left), self.as_text(right)) {
             left.cmp(right)
+        } else if let (Some(left), Some(right)) = (left.moment_bits(), right.moment_bits())
+            && (left ^ right) & 1 == 0
+        {
+            // If both have a zone or neither has, their texts are in the order of time.
+            left.cmp(&right)
         } else {
             self.scalar(left).cmp(&self.scalar(right))
         }

@@ -3,10 +3,22 @@
 //! It holds only a hash tag and an index a slot; the keys stay where they are. Large tables miss the cache
 //! on nearly every probe, so callers [`warm`](Slots::warm) a batch of slots first and the misses overlap.
 
-use std::hint::black_box;
-
 /// How many keys to hash and warm at a time.
 pub const BATCH: usize = 256;
+
+/// Starts to load an item into the cache, and does not wait for it.
+#[inline(always)]
+pub fn prefetch<T: Copy>(items: &[T], at: usize) {
+    let Some(item) = items.get(at) else { return };
+    #[cfg(target_arch = "x86_64")]
+    #[allow(unsafe_code, reason = "the hint has no safe spelling")]
+    // SAFETY: every x86-64 processor has SSE, and the hint neither reads nor writes anything that the program sees.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(std::ptr::from_ref(item).cast())
+    };
+    #[cfg(not(target_arch = "x86_64"))]
+    std::hint::black_box(*item);
+}
 
 #[derive(Clone, Debug)]
 pub struct Slots {
@@ -33,14 +45,15 @@ impl Slots {
     }
 
     #[inline]
-    pub fn warm(&self, hashes: &[u64]) {
+    pub fn warm(&self, hash: u64) {
         // A probe often runs on for a slot or two, into the next cache line.
-        let near = |home: usize| self.slots[home] ^ self.slots[(home + 2).min(self.slots.len() - 1)];
-        black_box(hashes.iter().fold(0, |seen, &hash| seen ^ near(self.home(hash))));
+        let home = self.home(hash);
+        prefetch(&self.slots, home);
+        prefetch(&self.slots, home + 2);
     }
 
     /// The index of the key with this hash for which `is_key` holds, or else the free slot where it belongs.
-    #[inline]
+    #[inline(always)]
     fn probe(&self, hash: u64, mut is_key: impl FnMut(u32) -> bool) -> Result<u32, usize> {
         let mut at = self.home(hash);
         loop {
@@ -55,13 +68,13 @@ impl Slots {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, hash: u64, is_key: impl FnMut(u32) -> bool) -> Option<u32> {
         self.probe(hash, is_key).ok()
     }
 
     /// The index of an equal key, or `index` after storing it.
-    #[inline]
+    #[inline(always)]
     pub fn find_or_insert(&mut self, hash: u64, index: u32, is_key: impl FnMut(u32) -> bool) -> u32 {
         self.probe(hash, is_key).unwrap_or_else(|free| {
             self.slots[free] = (hash >> 32 << 32) | (u64::from(index) + 1);

@@ -14,6 +14,7 @@ const TEXT: u64 = 0xFFF9 << 48;
 const WIDE_NUMBER: u64 = 0xFFFA << 48;
 const CONSTANT: u64 = 0xFFFB << 48;
 const LONG_DECIMAL: u64 = 0xFFFC << 48;
+const MOMENT: u64 = 0xFFFD << 48;
 
 impl Value {
     pub const FALSE: Self = Self(CONSTANT);
@@ -62,6 +63,16 @@ impl Value {
     #[inline]
     pub(crate) fn text(index: u32) -> Self {
         Self(TEXT | u64::from(index))
+    }
+
+    #[inline]
+    pub(crate) fn moment(bits: u64) -> Self {
+        Self(MOMENT | bits)
+    }
+
+    #[inline]
+    pub(crate) fn moment_bits(self) -> Option<u64> {
+        (self.0 >> 48 == MOMENT >> 48).then_some(self.0 ^ MOMENT)
     }
 
     pub(crate) fn wide_number(index: u32) -> Self {

@@ -97,18 +97,14 @@ impl Condition {
         Self::Compare(Term::Column(left), Comparator::Equal, Term::Column(right), Collation::NumbersOnly)
     }
 
-    /// For a comparison of a column with a value: the column, and a test of a cell that needs no pool, where there is one.
-    pub(crate) fn on_one_column(&self) -> Option<(usize, impl Fn(Value) -> Option<bool> + Sync)> {
-        let &Self::Compare(Term::Column(column), comparator, Term::Literal(value), Collation::NumbersOnly) =
-            self
-        else {
-            return None;
-        };
-        Some((column, move |cell: Value| match comparator {
-            Comparator::Equal => Some(cell == value),
-            Comparator::Unequal => Some(cell != value),
-            _ => Some(comparator.accepts(cell.as_f64()?.total_cmp(&value.as_f64()?))),
-        }))
+    /// Its parts, if it only compares a column with a constant.
+    pub(crate) fn on_one_column(&self) -> Option<(usize, Comparator, Value)> {
+        match *self {
+            Self::Compare(Term::Column(column), comparator, Term::Literal(value), Collation::NumbersOnly) => {
+                Some((column, comparator, value))
+            }
+            _ => None,
+        }
     }
 
     /// The same condition over rows whose columns stand elsewhere.

@@ -50,6 +50,16 @@ impl<'a> Evaluator<'a> {
         }
     }
 
+    /// How many rows it has. They are not gathered for that alone.
+    pub(crate) fn count(&mut self, wanted: Relation) -> Result<usize, Halt> {
+        match &self.plan.ops[wanted.node] {
+            Op::Present(input, columns) if self.computed[wanted.node].is_none() => {
+                Ok(ops::count_present(&self.rows(*input)?, columns))
+            }
+            _ => Ok(self.rows(wanted)?.len()),
+        }
+    }
+
     fn stored(&self, table: TableId) -> Result<&Table, Pending> {
         self.world
             .unavailable
@@ -102,6 +112,7 @@ impl<'a> Evaluator<'a> {
             Op::Present(input, columns) => ops::present(self.input(*input)?, columns),
             Op::Test(input, formula) => ops::test(self.input(*input)?, formula, self.pool),
             Op::Window(input, columns, window) => ops::window(self.input(*input)?, columns, *window),
+            Op::Repeated(input, columns) => ops::repeated(self.input(*input)?, columns),
             Op::Summarise { input, per, figures, test } => {
                 ops::summarise(self.input(*input)?, per, figures, test, self.pool)
             }

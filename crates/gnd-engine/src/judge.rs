@@ -58,7 +58,7 @@ impl Judge<'_> {
         {
             return Ok(finding);
         }
-        let subjects = self.evaluator.rows(rule.subjects)?.len();
+        let subjects = self.evaluator.count(rule.subjects)?;
         let status = match (parts.len(), subjects) {
             (1.., _) => Status::Broken,
             (0, 1..) => Status::Held,
@@ -76,7 +76,7 @@ impl Judge<'_> {
         let (when, status) = match gate {
             Gate::Excused { when, why } => (when, Status::HeldWithoutSubjects { why: why.clone() }),
             Gate::Floor(floor) => {
-                let subjects = self.evaluator.rows(rule.subjects)?.len();
+                let subjects = self.evaluator.count(rule.subjects)?;
                 let status = Status::Unchecked { reason: Reason::TooFewSubjects, why: None };
                 return Ok(((subjects as u64) < *floor).then(|| Finding {
                     status,
@@ -107,7 +107,7 @@ impl Judge<'_> {
         };
         for test in when {
             let (Test::Rows(relation) | Test::NoRows(relation)) = *test;
-            if self.evaluator.rows(relation)?.is_empty() == matches!(test, Test::Rows(_)) {
+            if (self.evaluator.count(relation)? == 0) == matches!(test, Test::Rows(_)) {
                 return Ok(None);
             }
         }

@@ -16,6 +16,7 @@ mod origin;
 mod plan;
 mod reason;
 mod rule;
+mod sieve;
 
 pub use arithmetic::Function;
 pub use baseline::{Comparison, Novelty, compare, renamed};
@@ -30,3 +31,4 @@ pub use origin::place;
 pub use plan::{ColumnSet, Plan, Relation, Variable, Window};
 pub use reason::Reason;
 pub use rule::{Gate, Layout, Offence, RowShape, RulePlan, Test};
+pub use sieve::Sieve;

@@ -78,6 +78,7 @@ fn origins(plan: &Plan, of: Relation) -> Vec<Origin> {
             | Op::Present(input, _)
             | Op::Test(input, _)
             | Op::Window(input, ..)
+            | Op::Repeated(input, _)
             | Op::Crossings { edges: input, .. } => of(input).cloned().collect(),
             Op::Constant(_) | Op::Incomplete(_) | Op::Summarise { .. } => Vec::new(),
         };

@@ -49,6 +49,7 @@ pub(crate) enum Op {
     Present(Relation, Vec<usize>),
     Test(Relation, Formula),
     Window(Relation, Vec<usize>, Window),
+    Repeated(Relation, Vec<usize>),
     Summarise {
         input: Relation,
         per: Vec<usize>,
@@ -157,6 +158,11 @@ impl Plan {
         window: Window,
     ) -> Relation {
         self.add(Op::Window(input, columns.into_iter().collect(), window), input.width + 1)
+    }
+
+    /// The rows that have all of `columns`, and agree in them with another row.
+    pub fn repeated(&mut self, input: Relation, columns: Vec<usize>) -> Relation {
+        self.add(Op::Repeated(input, columns), input.width)
     }
 
     /// For each group of rows that agree in `per`: those columns, the figures, and the outcome of `test` on both.

@@ -33,6 +33,9 @@ struct Level {
 /// `has_generics` is for a language in which `<` may open a list.
 pub(crate) fn refuse_too_deep(text: &str, language: Language, has_generics: bool) -> Result<(), Flaw> {
     let (bytes, is_javascript) = (text.as_bytes(), language == Language::JavaScript);
+    if language == Language::Python && is_too_small_to_matter(bytes) {
+        return Ok(());
+    }
     let (mut outer, mut level, mut weight, mut at) = (Vec::new(), Level::default(), 0, 0);
     let (mut previous, mut may_separate) = (&b";"[..], false);
     while let Some(&byte) = bytes.get(at) {
@@ -116,6 +119,14 @@ pub(crate) fn refuse_too_deep(text: &str, language: Language, has_generics: bool
         }
     }
     Ok(())
+}
+
+/// Whether some Python would pass even if each byte were a token, and nothing were ever closed.
+fn is_too_small_to_matter(bytes: &[u8]) -> bool {
+    let brackets = [b'(', b'[', b'{'].map(|bracket| memchr::memchr_iter(bracket, bytes).count());
+    let lambdas = memchr::memmem::find_iter(bytes, b"lambda").count();
+    brackets.iter().sum::<usize>() <= MAX_BRACKETS
+        && bytes.len() + lambdas * MAX_TOKENS / MAX_BRACKETS <= MAX_TOKENS
 }
 
 /// The length of the space or comment that `rest` starts with.

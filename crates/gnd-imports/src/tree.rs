@@ -10,6 +10,7 @@ use gnd_sources::Flaw;
 use gnd_sources::store::path::{below, child, joined, relative, split};
 use gnd_sources::store::{Entry, Store};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
+use rayon::prelude::*;
 
 pub(crate) struct Tree {
     store: Store,
@@ -20,7 +21,7 @@ pub(crate) struct Tree {
     file_bytes: u64,
     folders: Mutex<HashMap<String, Arc<Folder>>>,
     digests: Mutex<BTreeMap<String, String>>,
-    /// The first folder that could not be listed.
+    /// The first by name of the folders that could not be listed.
     failure: Mutex<Option<(String, Flaw)>>,
 }
 
@@ -91,7 +92,10 @@ impl Tree {
     fn list(&self, path: &str, mut ignores: Vec<Arc<(usize, Gitignore)>>) -> Folder {
         let relative = self.relative(path);
         let listed = self.store.entries(&relative).unwrap_or_else(|flaw| {
-            locked(&self.failure).get_or_insert((relative.clone(), flaw));
+            let mut failure = locked(&self.failure);
+            if failure.as_ref().is_none_or(|(known, _)| relative < *known) {
+                *failure = Some((relative.clone(), flaw));
+            }
             Vec::new()
         });
         if listed.iter().any(|(name, entry)| name == ".gitignore" && *entry == Entry::File) {
@@ -134,18 +138,21 @@ impl Tree {
     }
 
     /// The sorted files at or under `root`, without hidden ones. Links to folders are not followed, so no loop is.
-    pub(crate) fn files_under(&self, root: &str, is_entered: impl Fn(&str) -> bool) -> Vec<String> {
-        let (mut files, mut pending) =
+    pub(crate) fn files_under(&self, root: &str, is_entered: impl Fn(&str) -> bool + Sync) -> Vec<String> {
+        let (mut files, mut level) =
             (Vec::from_iter(self.is_file(root).then(|| root.to_owned())), vec![root.to_owned()]);
-        while let Some(folder) = pending.pop() {
-            for (name, entry) in
-                self.folder(&folder).entries.iter().filter(|(name, _)| !name.starts_with('.'))
-            {
-                match (child(&folder, name), entry) {
-                    (path, Entry::File) => files.push(path),
-                    (path, Entry::Folder) if is_entered(&path) => pending.push(path),
-                    _ => {}
-                }
+        let listed = |folder: &String| {
+            let entries = &self.folder(folder).entries;
+            let visible = entries.iter().filter(|(name, _)| !name.starts_with('.'));
+            let paths = visible.map(|(name, &entry)| (child(folder, name), entry));
+            paths
+                .filter(|(path, entry)| *entry == Entry::File || *entry == Entry::Folder && is_entered(path))
+                .collect::<Vec<_>>()
+        };
+        while !level.is_empty() {
+            let found: Vec<_> = std::mem::take(&mut level).par_iter().map(listed).collect();
+            for (path, entry) in found.into_iter().flatten() {
+                if entry == Entry::File { files.push(path) } else { level.push(path) }
             }
         }
         files.sort();

@@ -51,6 +51,11 @@ impl Columns {
         self.rows
     }
 
+    /// Makes room at once, since a column that grows by doubling leaves as much again behind.
+    pub(crate) fn expect(&mut self, rows: usize) {
+        self.values.iter_mut().for_each(|column| _ = column.try_reserve(rows));
+    }
+
     /// Starts a row. A cell of it that is never set is opaque.
     #[inline]
     pub(crate) fn add_row(&mut self) {

@@ -27,29 +27,19 @@ impl Decimal {
 
     #[inline]
     pub fn plain_with(text: &str, point: u8) -> Option<Self> {
-        let negative = text.starts_with('-');
-        let digits = &text.as_bytes()[usize::from(negative)..];
-        let (mut mantissa, mut point_at) = (0u64, None);
-        for (at, &byte) in digits.iter().enumerate() {
-            if byte.is_ascii_digit() {
-                mantissa = mantissa.wrapping_mul(10).wrapping_add(u64::from(byte - b'0'));
-            } else if byte == point && point_at.is_none() && at + 1 < digits.len() {
-                point_at = Some(at);
-            } else {
-                return None;
-            }
-        }
-        let whole = point_at.unwrap_or(digits.len());
-        if digits.is_empty() || whole > 1 && digits[0] == b'0' {
-            return None;
-        }
-        let decimals = digits.len().saturating_sub(whole + 1);
-        if whole + decimals > SAFE_DIGITS {
-            let digits = &text[usize::from(negative)..];
-            return Some(Self::from_digits(negative, &digits[..whole], &digits[digits.len() - decimals..]));
-        }
-        let size = if decimals == 0 { mantissa as f64 } else { mantissa as f64 / POWERS_OF_TEN[decimals] };
-        Some(Self::Short(if negative { 0.0 - size } else { size }))
+        let plain = Plain::read(text, point)?;
+        Some(
+            plain.short().map_or_else(
+                || Self::from_digits(plain.negative, plain.whole(), plain.fraction()),
+                Self::Short,
+            ),
+        )
+    }
+
+    /// The same, if it has few digits.
+    #[inline(always)]
+    pub fn short_plain(text: &str, point: u8) -> Option<f64> {
+        Plain::read(text, point)?.short()
     }
 
     /// The number whose shortest spelling this is: `2`, but not `2.0`.
@@ -124,12 +114,16 @@ impl Decimal {
 
     #[inline]
     pub fn from_integer(integer: i128, scale: i32) -> Self {
-        match (i64::try_from(integer), POWERS_OF_TEN.get(scale as usize)) {
-            (Ok(small), Some(power)) if small.unsigned_abs() < 10u64.pow(SAFE_DIGITS as u32) => {
-                Self::Short(small as f64 / power)
-            }
-            _ => Self::scaled(integer < 0, &integer.unsigned_abs().to_string(), scale.into()),
-        }
+        let long = || Self::scaled(integer < 0, &integer.unsigned_abs().to_string(), scale.into());
+        Self::short_integer(integer, scale).map_or_else(long, Self::Short)
+    }
+
+    /// The same, if it has few digits.
+    #[inline(always)]
+    pub fn short_integer(integer: i128, scale: i32) -> Option<f64> {
+        let small =
+            i64::try_from(integer).ok().filter(|it| it.unsigned_abs() < 10u64.pow(SAFE_DIGITS as u32))?;
+        Some(small as f64 / POWERS_OF_TEN.get(scale as usize)?)
     }
 
     pub fn is_integer(&self) -> bool {
@@ -138,6 +132,62 @@ impl Decimal {
             Self::Long(spelling) => !spelling.contains('.'),
         }
     }
+}
+
+/// The parts of a plain decimal.
+struct Plain<'a> {
+    negative: bool,
+    digits: &'a [u8],
+    /// How many digits stand before the point, and after it.
+    whole: usize,
+    decimals: usize,
+    /// Of no use if there are many digits.
+    mantissa: u64,
+}
+
+impl<'a> Plain<'a> {
+    #[inline(always)]
+    fn read(text: &'a str, point: u8) -> Option<Self> {
+        let negative = text.as_bytes().first() == Some(&b'-');
+        let digits = &text.as_bytes()[usize::from(negative)..];
+        let (mantissa, whole) = leading_digits(0, digits);
+        let (mantissa, decimals) = match digits[whole..] {
+            [] if whole > 0 => (mantissa, 0),
+            [mark, ref fraction @ ..] if mark == point && !fraction.is_empty() => {
+                Some(leading_digits(mantissa, fraction)).filter(|read| read.1 == fraction.len())?
+            }
+            _ => return None,
+        };
+        (whole <= 1 || digits[0] != b'0').then_some(Self { negative, digits, whole, decimals, mantissa })
+    }
+
+    #[inline(always)]
+    fn short(&self) -> Option<f64> {
+        let size = (self.whole + self.decimals <= SAFE_DIGITS)
+            .then(|| self.mantissa as i64 as f64 / POWERS_OF_TEN[self.decimals])?;
+        Some(if self.negative { 0.0 - size } else { size })
+    }
+
+    fn whole(&self) -> &'a str {
+        str::from_utf8(&self.digits[..self.whole]).unwrap_or_default()
+    }
+
+    fn fraction(&self) -> &'a str {
+        str::from_utf8(&self.digits[self.digits.len() - self.decimals..]).unwrap_or_default()
+    }
+}
+
+/// `number` with the digits that `text` starts with after it, and how many those are.
+#[inline(always)]
+fn leading_digits(mut number: u64, text: &[u8]) -> (u64, usize) {
+    for (at, byte) in text.iter().enumerate() {
+        let digit = byte.wrapping_sub(b'0');
+        if digit > 9 {
+            return (number, at);
+        }
+        number = number.wrapping_mul(10).wrapping_add(digit.into());
+    }
+    (number, text.len())
 }
 
 /// The shortest plain spelling.

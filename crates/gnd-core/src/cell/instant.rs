@@ -24,6 +24,17 @@ const MONTHS: [&str; 12] = [
 ];
 const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
+/// The first three letters of each of those.
+const NAME_STARTS: [u32; 19] = {
+    let (mut starts, mut at) = ([0; 19], 0);
+    while at < starts.len() {
+        let name = if at < MONTHS.len() { MONTHS[at] } else { WEEKDAYS[at - MONTHS.len()] }.as_bytes();
+        starts[at] = u32::from_le_bytes([name[0], name[1], name[2], 0]);
+        at += 1;
+    }
+    starts
+};
+
 /// A point in time. A date is its midnight, and a time without a zone is in UTC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Instant {
@@ -109,7 +120,7 @@ impl Instant {
         if let Some(day) = crate::calendar::parse_date(text) {
             return Ok(Self { utc: day.into(), is_zoned: false });
         }
-        if !(6..=64).contains(&text.len()) {
+        if !(6..=64).contains(&text.len()) || starts_with_another_word(text.as_bytes()) {
             return Err(NoDate::Unlike);
         }
         let mut rest = Cursor(text.trim().as_bytes());
@@ -128,6 +139,15 @@ impl Instant {
             .and_then(|it| if minutes == 0 { Some(it) } else { it.shifted(0, minutes * -60_000_000_000) })
             .ok_or(NoDate::Unlike)
     }
+}
+
+/// Whether it starts with a word that is no month and no weekday, as most texts do.
+#[inline]
+pub fn starts_with_another_word(text: &[u8]) -> bool {
+    let &[first, second, third, ..] = text else { return false };
+    let start = u32::from_le_bytes([first, second, third, 0]) | 0x20_2020;
+    first.is_ascii_alphabetic()
+        && !NAME_STARTS.iter().fold(false, |is_known, &known| is_known | (known == start))
 }
 
 /// The one spelling: `2026-01-31`, `2026-01-31 09:30:00`, or with a zone `2026-01-31T09:30:00Z`.

@@ -3,10 +3,11 @@
 mod decimal;
 mod exact;
 mod instant;
+mod packed;
 
 pub use decimal::Decimal;
 pub use exact::Exact;
-pub use instant::{DateFormat, Instant, NoDate};
+pub use instant::{DateFormat, Instant, NoDate, starts_with_another_word};
 
 /// `true` or `false`, in any letter case.
 #[inline]

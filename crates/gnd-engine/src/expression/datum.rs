@@ -103,6 +103,9 @@ impl<'a> Reading<'a> {
     fn date(self, datum: &Datum<'a>) -> Result<Instant, NoDate> {
         match datum {
             Datum::Instant(instant) => Ok(*instant),
+            Datum::Cell(value) if let (Some(instant), None) = (value.as_instant(), self.date_format) => {
+                Ok(instant)
+            }
             Datum::Cell(value) if value.as_f64().is_some() && self.date_format.is_none() => {
                 Err(NoDate::Unlike)
             }

@@ -3,12 +3,14 @@
 mod datum;
 mod evaluate;
 mod fold;
+mod quick;
 
 use gnd_core::Value;
 use gnd_core::cell::{DateFormat, Decimal, Instant};
 use regex::Regex;
 
 pub(crate) use self::fold::Total;
+pub(crate) use self::quick::Quick;
 use crate::{Comparator, Fold};
 
 /// A condition, and what it needs to read cells.

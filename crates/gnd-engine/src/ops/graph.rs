@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use gnd_core::slots::{BATCH, prefetch};
 use gnd_core::{Table, Value};
 
 use super::groups::leader_of;
@@ -50,15 +51,25 @@ impl Graph {
 pub(crate) fn loop_edges(edges: &Table) -> Result<Table, OverBudget> {
     let (from, to) = (&edges.columns()[0], &edges.columns()[1]);
     // Texts are numbered already.
-    let (nodes, [from, to]) = match dense_texts(from).zip(dense_texts(to)) {
-        Some((a, b)) => (
-            a.max(b),
-            [from, to].map(|ends| ends.iter().map(|end| end.text_index().unwrap_or(0) as u32).collect()),
-        ),
-        None => Graph::new(edges).map(|graph| (graph.nodes.len(), [graph.from, graph.to]))?,
+    let rows = match rayon::join(|| dense_texts(from), || dense_texts(to)) {
+        (Some(a), Some(b)) => {
+            let number = |ends: &[Value], edge: usize| ends[edge].text_index().unwrap_or(0) as u32;
+            within_groups(edges, a.max(b), |edge| number(from, edge), |edge| number(to, edge))
+        }
+        _ => Graph::new(edges)
+            .map(|it| within_groups(edges, it.nodes.len(), |edge| it.from[edge], |edge| it.to[edge]))?,
     };
-    let group = strong_groups(&Lists::new(nodes, &from, |edge| to[edge]));
-    Ok(distinct(&keep_rows(edges, |edge| group[from[edge] as usize] == group[to[edge] as usize])))
+    Ok(distinct(&rows))
+}
+
+fn within_groups(
+    edges: &Table,
+    nodes: usize,
+    from: impl Fn(usize) -> u32 + Sync,
+    to: impl Fn(usize) -> u32 + Sync,
+) -> Table {
+    let group = strong_groups(&Lists::of_items(nodes, edges.len(), &from, &to));
+    keep_rows(edges, |edge| group[from(edge) as usize] == group[to(edge) as usize])
 }
 
 /// The strongly connected groups of the nodes `0..nodes`, each sorted, and after every group that it has an edge to.
@@ -164,15 +175,18 @@ pub(super) fn strong_groups(successors: &Lists) -> Vec<u32> {
 fn unreached_by_loops(successors: &Lists) -> Vec<u32> {
     let nodes = 0..successors.len() as u32;
     let mut incoming = vec![0u32; successors.len()];
-    nodes.clone().flat_map(|node| successors.of(node)).for_each(|&next| incoming[next as usize] += 1);
+    successors.items().iter().for_each(|&next| incoming[next as usize] += 1);
     let mut placed: Vec<u32> = nodes.filter(|&node| incoming[node as usize] == 0).collect();
     let mut followed = 0;
     while followed < placed.len() {
         // A wave at a time, so that the loads of one step do not wait for each other.
-        let wave = &placed[followed..placed.len().min(followed + gnd_core::slots::BATCH)];
+        let wave = &placed[followed..placed.len().min(followed + BATCH)];
         let lists: Vec<&[u32]> = wave.iter().map(|&node| successors.of(node)).collect();
         followed += lists.len();
-        for next in lists.concat() {
+        lists.iter().for_each(|list| prefetch(list, 0));
+        let reached = lists.concat();
+        reached.iter().for_each(|&next| prefetch(&incoming, next as usize));
+        for next in reached {
             incoming[next as usize] -= 1;
             if incoming[next as usize] == 0 {
                 placed.push(next);

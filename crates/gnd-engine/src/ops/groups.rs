@@ -3,12 +3,16 @@
 //! One table over millions of rows misses the cache on every row. So the rows are first scattered by hash into
 //! partitions whose tables fit it, and those are worked on in parallel.
 
+use std::hash::BuildHasher;
+use std::ops::Range;
+
 use foldhash::quality::RandomState;
-use gnd_core::Table;
-use gnd_core::slots::Slots;
+use gnd_core::slots::{BATCH, Slots, prefetch};
+use gnd_core::{Table, Value};
 use rayon::prelude::*;
 
 use super::index::{hash_row, same_row};
+use super::rows::{keep_rows, present, subset, tasks};
 use super::{Index, PARALLEL_ROWS};
 
 const PARTITION_ROWS: usize = 1 << 15;
@@ -21,6 +25,58 @@ pub(super) fn leader_of(table: &Table) -> Vec<u32> {
         return Index::new(table.clone()).into_leader_of();
     }
     Index::direct(table).map_or_else(|| partitioned(table), Index::into_leader_of)
+}
+
+/// The rows that have all of `columns`, and agree in them with another row.
+pub(crate) fn repeated(table: &Table, columns: &[usize]) -> Table {
+    let candidates = present(&perhaps_repeated(table, columns), columns);
+    let (leader_of, mut is_repeated) =
+        (leader_of(&candidates.project(columns.iter().copied())), vec![false; candidates.len()]);
+    for (row, &leader) in leader_of.iter().enumerate().filter(|&(row, &leader)| leader as usize != row) {
+        (is_repeated[row], is_repeated[leader as usize]) = (true, true);
+    }
+    keep_rows(&candidates, |row| is_repeated[row])
+}
+
+/// In a key nearly every row is alone. Two bits for each of a few buckets a row find most of those, within the cache.
+fn perhaps_repeated(table: &Table, columns: &[usize]) -> Table {
+    const BUCKETS_A_ROW: usize = 6;
+    let (keys, hasher) = (table.project(columns.iter().copied()), RandomState::default());
+    // Of each word, the low half says which of its buckets were met, and the high half which were met again.
+    let mut words = vec![0u64; (table.len() * BUCKETS_A_ROW / 32).next_power_of_two()];
+    let mask = words.len() - 1;
+    // The word and the bit of each row of a batch, with the words on their way into the cache.
+    let buckets = |rows: Range<usize>, words: &[u64], found: &mut Vec<(usize, u64)>| {
+        let bucket = |hash: u64| ((hash >> 5) as usize & mask, 1u64 << (hash & 31));
+        // Ids are often dense, and so are the numbers of texts. As their own hashes they fill few words, and never collide.
+        let of_cell = |cell: &Value| match cell.as_f64() {
+            Some(float) if float as i64 as f64 == float => (float as i64 ^ float as i64 >> 24) as u64,
+            _ => cell.text_index().map_or_else(|| hasher.hash_one(cell), |text| text as u64),
+        };
+        found.clear();
+        match keys.columns() {
+            [only] => found.extend(only[rows].iter().map(|cell| bucket(of_cell(cell)))),
+            _ => found.extend(rows.map(|row| bucket(hash_row(&hasher, &keys, row)))),
+        }
+        found.iter().for_each(|&(word, _)| prefetch(words, word));
+    };
+    let batches =
+        |rows: Range<usize>| rows.clone().step_by(BATCH).map(move |start| start..rows.end.min(start + BATCH));
+    let mut batch = Vec::new();
+    for rows in batches(0..keys.len()) {
+        buckets(rows, &words, &mut batch);
+        batch.iter().for_each(|&(word, bit)| words[word] |= (words[word] & bit) << 32 | bit);
+    }
+    let within = |rows: Range<usize>| {
+        let (mut batch, mut kept) = (Vec::new(), Vec::new());
+        for rows in batches(rows) {
+            buckets(rows.clone(), &words, &mut batch);
+            let shared = batch.iter().zip(rows).filter(|&(&(word, bit), _)| words[word] >> 32 & bit != 0);
+            kept.extend(shared.map(|(_, row)| row as u32));
+        }
+        kept
+    };
+    subset(table, &tasks(table.len()).map(within).collect::<Vec<_>>().concat())
 }
 
 fn partitioned(table: &Table) -> Vec<u32> {
@@ -60,9 +116,17 @@ fn partitioned(table: &Table) -> Vec<u32> {
 mod tests {
     use std::sync::Arc;
 
-    use gnd_core::Value;
-
     use super::*;
+
+    #[test]
+    fn repeated_rows_are_those_whose_whole_key_is_there_twice() {
+        let key =
+            |row: usize| if row.is_multiple_of(1000) { Value::NULL } else { Value::count(row % 99_500) };
+        let columns = [(0..100_000).map(key).collect(), (0..100_000).map(Value::count).collect()];
+        let found = repeated(&Table::new(columns.map(Arc::new).into(), 100_000), &[0]);
+        let expected = (1..500).chain(99_501..100_000).map(Value::count);
+        assert!(found.columns()[1].iter().copied().eq(expected));
+    }
 
     #[test]
     fn partitions_find_the_first_of_equal_rows_across_chunks() {

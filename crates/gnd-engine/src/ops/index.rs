@@ -1,10 +1,9 @@
 //! Finds equal rows. Grouping, joins and graphs all stand on this.
 
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::hint::black_box;
 
 use foldhash::quality::RandomState;
-use gnd_core::slots::{BATCH, Slots};
+use gnd_core::slots::{BATCH, Slots, prefetch};
 use gnd_core::{Table, Value};
 use rayon::prelude::*;
 
@@ -42,7 +41,8 @@ impl Index {
 
     fn hashed(keys: Table) -> Self {
         let hasher = RandomState::default();
-        let mut slots = Slots::with_capacity(keys.len());
+        // A small table is kept sparse, so that an empty slot nearly always tells a key that is not in it.
+        let mut slots = Slots::with_capacity(keys.len().max(PARALLEL_ROWS.min(keys.len() * 16)));
         let mut leader_of = Vec::with_capacity(keys.len());
         for start in (0..keys.len()).step_by(BATCH) {
             let hashes = warmed_hashes(&hasher, &slots, &keys, &keys, start);
@@ -67,25 +67,31 @@ impl Index {
 
     /// For each row of `probes`, the leader of the equal rows, or [`NO_ROW`].
     pub(crate) fn find_all(&self, probes: &Table) -> Vec<u32> {
-        let (hasher, slots) = match &self.lookup {
-            Lookup::Hashed(hasher, slots) => (hasher, slots),
-            Lookup::Direct(leaders) => {
-                let leader = |value: &Value| {
-                    value.text_index().and_then(|text| leaders.get(text).copied()).unwrap_or(NO_ROW)
-                };
-                return probes.columns()[0].par_iter().with_min_len(PARALLEL_ROWS).map(leader).collect();
-            }
-        };
         let mut found = vec![NO_ROW; probes.len()];
-        let batches = found.par_chunks_mut(BATCH).enumerate().with_min_len(PARALLEL_ROWS / BATCH);
-        batches.for_each(|(batch, found)| {
-            let start = batch * BATCH;
-            let hashes = warmed_hashes(hasher, slots, &self.keys, probes, start);
-            for ((found, hash), row) in found.iter_mut().zip(hashes).zip(start..) {
-                *found = slots.find(hash, |other| same_row(probes, row, &self.keys, other)).unwrap_or(NO_ROW);
-            }
-        });
+        let tasks = found.par_chunks_mut(PARALLEL_ROWS).enumerate();
+        tasks.for_each(|(task, found)| self.find_from(probes, task * PARALLEL_ROWS, found));
         found
+    }
+
+    /// The same for as many rows from `start` on as `found` has room for.
+    pub(super) fn find_from(&self, probes: &Table, start: usize, found: &mut [u32]) {
+        match &self.lookup {
+            Lookup::Direct(leaders) => {
+                for (found, value) in found.iter_mut().zip(&probes.columns()[0][start..]) {
+                    *found = value.text_index().and_then(|text| leaders.get(text).copied()).unwrap_or(NO_ROW);
+                }
+            }
+            Lookup::Hashed(hasher, slots) => {
+                for (found, start) in found.chunks_mut(BATCH).zip((start..).step_by(BATCH)) {
+                    let hashes = warmed_hashes(hasher, slots, &self.keys, probes, start);
+                    for ((found, hash), row) in found.iter_mut().zip(hashes).zip(start..) {
+                        *found = slots
+                            .find(hash, |other| same_row(probes, row, &self.keys, other))
+                            .unwrap_or(NO_ROW);
+                    }
+                }
+            }
+        }
     }
 }
 
@@ -119,10 +125,9 @@ fn warmed_hashes(
     let hash = |row| hash_row(hasher, probes, row);
     let hashes: Vec<u64> = (start..probes.len().min(start + BATCH)).map(hash).collect();
     if keys.len() > PARALLEL_ROWS {
-        slots.warm(&hashes);
-        let likely: Vec<u32> = hashes.iter().filter_map(|&hash| slots.find(hash, |_| true)).collect();
-        for column in keys.columns() {
-            likely.iter().for_each(|&row| _ = black_box(column[row as usize]));
+        hashes.iter().for_each(|&hash| slots.warm(hash));
+        for likely in hashes.iter().filter_map(|&hash| slots.find(hash, |_| true)) {
+            keys.columns().iter().for_each(|column| prefetch(column, likely as usize));
         }
     }
     hashes

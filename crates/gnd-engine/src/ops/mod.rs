@@ -16,10 +16,12 @@ pub(crate) use crossings::crossings;
 pub use crossings::{Ban, CHAIN_COLUMNS};
 pub use graph::{LoopGroup, groups_in_dependency_order, loop_groups, loop_through};
 pub(crate) use graph::{describe_loops, loop_edges, triangles};
+pub(crate) use groups::repeated;
 pub(crate) use index::{Index, NO_ROW, leaders};
 pub(crate) use join::join;
 pub(crate) use rows::{
-    append, concatenate, count, distinct, filter, gather, gather_column, present, sort, test, union, window,
+    append, concatenate, count, count_present, distinct, filter, gather, gather_column, present, sort, test,
+    union, window,
 };
 pub(crate) use semi_join::semi_join;
 pub(crate) use summarise::summarise;

@@ -1,6 +1,7 @@
 //! Operators on the rows of one table.
 
 use std::cmp::Ordering;
+use std::ops::Range;
 use std::sync::Arc;
 
 use gnd_core::{Column, MAX_ROWS, Pool, Table, Value};
@@ -8,8 +9,10 @@ use rayon::prelude::*;
 
 use super::groups::leader_of;
 use super::{OverBudget, PARALLEL_ROWS, leaders};
-use crate::expression::Formula;
-use crate::{Condition, Window};
+use crate::expression::{Formula, Quick};
+use crate::{Comparator, Condition, Window};
+
+const TASK_ROWS: usize = 1 << 16;
 
 pub(crate) fn gather_column(column: &[Value], rows: &[u32]) -> Column {
     Arc::new(rows.par_iter().with_min_len(PARALLEL_ROWS).map(|&row| column[row as usize]).collect())
@@ -20,13 +23,21 @@ pub(crate) fn gather(table: &Table, rows: &[u32]) -> Table {
 }
 
 /// `rows` are ascending, so all of them means the table itself.
-fn subset(table: &Table, rows: &[u32]) -> Table {
+pub(super) fn subset(table: &Table, rows: &[u32]) -> Table {
     if rows.len() == table.len() { table.clone() } else { gather(table, rows) }
 }
 
 pub(super) fn keep_rows(table: &Table, keep: impl Fn(usize) -> bool + Sync) -> Table {
-    let rows = (0..table.len() as u32).into_par_iter().with_min_len(PARALLEL_ROWS);
-    subset(table, &rows.filter(|&row| keep(row as usize)).collect::<Vec<u32>>())
+    let within =
+        |rows: Range<usize>| rows.filter(|&row| keep(row)).map(|row| row as u32).collect::<Vec<u32>>();
+    subset(table, &tasks(table.len()).map(within).collect::<Vec<_>>().concat())
+}
+
+/// The rows, in runs that are each worth a task. A batch that is being read is one run, and stays on its thread.
+pub(super) fn tasks(rows: usize) -> impl IndexedParallelIterator<Item = Range<usize>> {
+    (0..rows.div_ceil(TASK_ROWS))
+        .into_par_iter()
+        .map(move |task| task * TASK_ROWS..rows.min((task + 1) * TASK_ROWS))
 }
 
 pub(crate) fn append(table: &Table, constant: Value) -> Table {
@@ -37,21 +48,48 @@ fn with_column(table: &Table, added: Vec<Value>) -> Table {
     Table::new(table.columns().iter().cloned().chain([Arc::new(added)]).collect(), table.len())
 }
 
-pub(crate) fn present(table: &Table, columns: &[usize]) -> Table {
-    let with_gaps: Vec<&Column> = columns
+fn count_nulls(column: &[Value]) -> usize {
+    column.iter().filter(|&&cell| cell == Value::NULL).count()
+}
+
+fn with_gaps<'t>(table: &'t Table, columns: &[usize]) -> Vec<&'t [Value]> {
+    columns
         .iter()
-        .map(|&at| &table.columns()[at])
+        .map(|&at| &table.columns()[at][..])
         .filter(|column| column.contains(&Value::NULL))
-        .collect();
-    if with_gaps.is_empty() {
-        return table.clone();
+        .collect()
+}
+
+pub(crate) fn present(table: &Table, columns: &[usize]) -> Table {
+    match with_gaps(table, columns)[..] {
+        [] => table.clone(),
+        ref gapped => keep_rows(table, |row| gapped.iter().all(|column| column[row] != Value::NULL)),
     }
-    keep_rows(table, |row| with_gaps.iter().all(|column| column[row] != Value::NULL))
+}
+
+pub(crate) fn count_present(table: &Table, columns: &[usize]) -> usize {
+    match with_gaps(table, columns)[..] {
+        [] => table.len(),
+        [gapped] => table.len() - count_nulls(gapped),
+        ref gapped => {
+            (0..table.len()).filter(|&row| gapped.iter().all(|column| column[row] != Value::NULL)).count()
+        }
+    }
 }
 
 pub(crate) fn test(table: &Table, formula: &Formula, pool: &Pool) -> Table {
-    let rows = (0..table.len()).into_par_iter().with_min_len(PARALLEL_ROWS);
-    with_column(table, rows.map(|row| formula.of_row(table, row, pool).to_value()).collect())
+    let mut outcomes = vec![Value::float(0.0); table.len()];
+    outcomes.par_chunks_mut(TASK_ROWS).zip(tasks(table.len())).for_each(|(outcomes, rows)| {
+        let quick =
+            formula.quickly(table, rows.clone()).unwrap_or_else(|| vec![Quick::Unsettled; rows.len()]);
+        for ((outcome, quick), row) in outcomes.iter_mut().zip(quick).zip(rows) {
+            *outcome = match quick {
+                Quick::Unsettled => formula.of_row(table, row, pool).to_value(),
+                _ => [Value::FALSE, Value::NULL, Value::NULL, Value::TRUE][quick as usize],
+            };
+        }
+    });
+    with_column(table, outcomes)
 }
 
 pub(crate) fn window(table: &Table, columns: &[usize], window: Window) -> Table {
@@ -72,11 +110,16 @@ pub(crate) fn window(table: &Table, columns: &[usize], window: Window) -> Table 
 }
 
 pub(crate) fn filter(table: &Table, condition: &Condition, pool: &Pool) -> Table {
-    if let Some((column, accepts)) = condition.on_one_column() {
+    if let Some((column, comparator, value)) = condition.on_one_column() {
         let column = &table.columns()[column][..];
-        return keep_rows(table, |row| {
-            accepts(column[row]).unwrap_or_else(|| condition.truth(&|_| column[row], pool) == Ok(true))
-        });
+        return match comparator {
+            Comparator::Equal => keep_rows(table, |row| column[row] == value),
+            Comparator::Unequal => keep_rows(table, |row| column[row] != value),
+            _ => keep_rows(table, |row| match column[row].as_f64().zip(value.as_f64()) {
+                Some((cell, bound)) => comparator.accepts(cell.total_cmp(&bound)),
+                None => condition.truth(&|_| column[row], pool) == Ok(true),
+            }),
+        };
     }
     keep_rows(table, |row| condition.truth(&|column| table.cell(row, column), pool) == Ok(true))
 }
@@ -116,11 +159,15 @@ pub(crate) fn concatenate(tables: &[&Table], width: usize) -> Table {
 }
 
 pub(crate) fn sort(table: &Table, pool: &Pool) -> Table {
-    let mut rows: Vec<u32> = (0..table.len() as u32).collect();
-    rows.par_sort_unstable_by(|&left, &right| {
-        let mut orders =
-            table.columns().iter().map(|column| pool.compare(column[left as usize], column[right as usize]));
-        orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+    let Some((first, others)) = table.columns().split_first() else { return table.clone() };
+    // The first cell goes with its row, since it settles most comparisons and a load would miss the cache.
+    let mut rows: Vec<(Value, u32)> = first.iter().copied().zip(0..).collect();
+    rows.par_sort_unstable_by(|&(one, left), &(other, right)| {
+        pool.compare(one, other).then_with(|| {
+            let mut orders =
+                others.iter().map(|column| pool.compare(column[left as usize], column[right as usize]));
+            orders.find(|order| order.is_ne()).unwrap_or(Ordering::Equal)
+        })
     });
-    gather(table, &rows)
+    gather(table, &rows.into_iter().map(|(_, row)| row).collect::<Vec<_>>())
 }

@@ -3,9 +3,10 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use gnd_core::{Pool, Table};
+use rayon::prelude::*;
 
 use super::lists::Lists;
-use super::rows::keep_rows;
+use super::rows::{keep_rows, subset, tasks};
 use super::{Index, NO_ROW, OverBudget};
 use crate::plan::SemiJoin;
 
@@ -21,10 +22,17 @@ pub(crate) fn semi_join(
         return Ok(if keep_all { left.clone() } else { Table::empty(left.width()) });
     }
     let index = Index::new(right.project(join.on.iter().map(|&(_, column)| column)));
-    let leaders = index.find_all(&left.project(join.on.iter().map(|&(column, _)| column)));
+    let probes = left.project(join.on.iter().map(|&(column, _)| column));
     let Some(condition) = &join.such_that else {
-        return Ok(keep_rows(left, |row| (leaders[row] != NO_ROW) == join.keep_matched));
+        let within = |rows: std::ops::Range<usize>| {
+            let mut leaders = vec![NO_ROW; rows.len()];
+            index.find_from(&probes, rows.start, &mut leaders);
+            let kept = rows.zip(leaders).filter(|&(_, leader)| (leader != NO_ROW) == join.keep_matched);
+            kept.map(|(row, _)| row as u32).collect::<Vec<_>>()
+        };
+        return Ok(subset(left, &tasks(left.len()).map(within).collect::<Vec<_>>().concat()));
     };
+    let leaders = index.find_all(&probes);
     let right_rows = Lists::by_leader(&index);
     let limit = budget.saturating_add((left.len() + right.len()) as u64);
     // Each row's cost is fixed, so whether the sum passes the limit does not depend on the threads.

@@ -30,6 +30,10 @@ pub struct Declared {
     pub(super) floor: u64,
     /// The condition, and its text.
     pub(super) filter: Option<(Formula, String)>,
+    /// The fields that the condition reads.
+    pub(super) tested: Vec<Field>,
+    /// Its position among the sieves of its facts, if it is judged as they are read.
+    pub(super) sieve: Option<usize>,
     /// The views of its facts that it works on. A [`Field`] is a position in this list.
     pub(super) views: Vec<usize>,
     pub(super) body: Body,
@@ -123,6 +127,8 @@ impl<'s, 'a> Scope<'s, 'a> {
             remedy: None,
             floor: 1,
             filter: None,
+            tested: Vec::new(),
+            sieve: None,
             views,
             body,
         }
@@ -157,8 +163,12 @@ pub(super) fn rule(
     let (table, kind) =
         (context.table(&written.facts.0, written.facts.span), kind(name, written, context.errors));
     let mut scope = Scope::new(context, table?);
-    let filter =
-        written.filter.as_ref().map(|text| Some((sql::condition(text, &mut scope)?.0, sql::one_line(text))));
+    let mut tested = Vec::new();
+    let filter = written.filter.as_ref().map(|text| {
+        let formula;
+        (formula, tested) = sql::condition(text, &mut scope)?;
+        Some((formula, sql::one_line(text)))
+    });
     let body = match kind? {
         "acyclic" | "layers" | "forbid" => Body::Graph(graph_rules::declare(written, &mut scope)?),
         _ => Body::Table(table_rules::declare(written, &mut scope)?),
@@ -170,6 +180,7 @@ pub(super) fn rule(
         remedy: written.remedy.as_ref().map(|remedy| remedy.0.clone()),
         floor: written.min_subjects.map_or(1, |floor| floor.0),
         filter: filter.map_or(Some(None), |parsed| parsed.map(Some))?,
+        tested,
         ..rule
     })
 }

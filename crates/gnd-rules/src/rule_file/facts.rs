@@ -8,6 +8,7 @@ use gnd_core::{Diagnostic, Diagnostics, Span};
 use gnd_document::Spanned;
 
 use super::code::Code;
+use super::streaming::Streaming;
 use super::syntax::{CellType, Either, Facts, Spelling, Word};
 
 #[derive(Clone, Debug, Default)]
@@ -24,6 +25,8 @@ pub struct FactsSpec {
     pub columns: Vec<Column>,
     /// The columns of the table that the rules are run on. Each row's place follows them.
     pub views: Vec<View>,
+    /// `None` if every view of every row is held.
+    pub streaming: Option<Streaming>,
     pub(super) key: Vec<Spanned<Word>>,
     pub(super) edge: Option<[Spanned<Word>; 2]>,
     column_positions: HashMap<String, usize>,
@@ -139,7 +142,8 @@ impl FactsSpec {
 
     /// The same facts, with a view of each of `names` and no other.
     pub fn showing(&self, names: &[String]) -> Self {
-        let mut spec = Self { views: Vec::new(), view_positions: HashMap::default(), ..self.clone() };
+        let mut spec =
+            Self { views: Vec::new(), view_positions: HashMap::default(), streaming: None, ..self.clone() };
         for name in names {
             let column = spec.column(name, spec.path_span);
             spec.view(column, Form::Canonical);

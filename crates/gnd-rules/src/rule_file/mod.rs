@@ -7,6 +7,7 @@ mod graph_rules;
 mod pattern;
 mod planner;
 mod sql;
+mod streaming;
 mod syntax;
 mod table_rules;
 
@@ -19,6 +20,7 @@ pub use self::code::{Code, Language};
 pub use self::declare::Declared;
 pub use self::facts::{Column, Dialect, FactsSpec, Form, View};
 pub use self::planner::{Doubts, Planned, Side};
+pub use self::streaming::{Sifted, Streaming};
 pub use self::syntax::CellType;
 use self::syntax::Document;
 
@@ -79,6 +81,7 @@ impl RuleFile {
             );
             errors.push(error.help("add one, such as `one_id: { in: orders, unique: id }`"));
         }
+        streaming::plan(&mut facts, &mut rules);
         Some(Self {
             digest: format!("sha256:{}", sha256_hex(canonical_form(root, &[]).as_bytes())),
             facts,

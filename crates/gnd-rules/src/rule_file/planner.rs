@@ -1,13 +1,14 @@
 //! Turns a valid rule into a plan for one side of a comparison, with the gates that every kind shares.
 
-use gnd_core::{Facts, Phrase, Pool, TableId, Value};
+use gnd_core::{Facts, Phrase, Pool, Table, TableId, Value};
 use gnd_engine::expression::Outcome;
 use gnd_engine::{
-    Comparator, Condition, Gate, Layout, Offence, Plan, Reason, Relation, RowShape, RulePlan, Test,
+    Comparator, Condition, Gate, Layout, Offence, Plan, Reason, Relation, RowShape, RulePlan, Sieve, Test,
 };
 
 use super::declare::{Body, Declared};
 use super::facts::FactsSpec;
+use super::streaming::Sifted;
 use crate::{Concealment, Layers, Rule};
 
 /// The facts that a rule is planned for. Patterns are matched against their nodes.
@@ -16,6 +17,8 @@ pub struct Side<'a> {
     pub facts: &'a Facts,
     /// For each of the facts, the nodes that it has even if no row names them.
     pub modules: &'a [Vec<Value>],
+    /// For each of the facts, what its sieves left. A sieve's rule sees the suspects as a table after all the facts.
+    pub sifted: &'a [Sifted],
     pub pool: &'a mut Pool,
 }
 
@@ -44,6 +47,8 @@ pub(super) struct Planner<'p, 'a> {
     pub(super) unmatched: Vec<String>,
     pub(super) notes: Vec<String>,
     pub(super) layers: Option<Layers>,
+    /// Offending rows before their copies are numbered, each with the column of their places.
+    pub(super) unnumbered: Vec<(Relation, usize)>,
     offences: Vec<Offence>,
 }
 
@@ -55,13 +60,23 @@ pub(super) struct Claim {
 }
 
 impl<'p, 'a> Planner<'p, 'a> {
-    fn new(rule: &'p Declared, side: &'p mut Side<'a>) -> Self {
+    pub(super) fn new(rule: &'p Declared, side: &'p mut Side<'a>, table: TableId) -> Self {
         let (mut plan, spec) = (Plan::default(), &side.specs[rule.facts]);
-        let stored = plan.scan(TableId(rule.facts), spec.views.len() + 1);
+        let stored = plan.scan(table, spec.views.len() + 1);
         let rows = plan.project(stored, rule.views.iter().copied().chain([spec.views.len()]));
-        let (unmatched, notes, layers, offences) = Default::default();
-        let mut planner =
-            Self { plan, rule, rows, spoken: spec.name.clone(), side, unmatched, notes, layers, offences };
+        let (unmatched, notes, layers, unnumbered, offences) = Default::default();
+        let mut planner = Self {
+            plan,
+            rule,
+            rows,
+            spoken: spec.name.clone(),
+            side,
+            unmatched,
+            notes,
+            layers,
+            unnumbered,
+            offences,
+        };
         if let Some((formula, text)) = &rule.filter {
             // A row on which the condition is faulty is kept.
             let tested = planner.plan.test(rows, formula.clone());
@@ -107,10 +122,32 @@ impl<'p, 'a> Planner<'p, 'a> {
         }
     }
 
+    pub(super) fn into_sieve(mut self) -> Sieve {
+        let subjects = self.claim().subjects;
+        Sieve { plan: self.plan, counted: vec![self.rows, subjects], offences: self.unnumbered }
+    }
+
+    /// A rule with a sieve runs on the suspects alone, so its counts must come from the sieve.
+    fn counted_claim(&mut self) -> Claim {
+        let claim = self.claim();
+        let Some(sieve) = self.rule.sieve else { return claim };
+        let counts = self.side.sifted[self.rule.facts]
+            .counts
+            .get(sieve)
+            .map_or([0; 2], |counts| [counts[0], counts[1]]);
+        let [rows, subjects] = counts.map(|count| self.only_counted(count));
+        self.rows = rows;
+        Claim { subjects, ..claim }
+    }
+
+    fn only_counted(&mut self, rows: usize) -> Relation {
+        self.plan.constant(Table::new(Vec::new(), rows))
+    }
+
     /// In the order in which they decide the verdict.
     fn gates(&mut self, claim: &Claim, Doubts { unparsed, shrinkage }: Doubts<'_>) -> Vec<Gate> {
         let (rule, spec) = (self.rule, &self.side.specs[self.rule.facts]);
-        let stored = self.plan.scan(TableId(rule.facts), spec.views.len() + 1);
+        let stored = self.only_counted(self.side.sifted[rule.facts].rows);
         let empty = [
             Some((stored, format!("{} has no rows", spec.name))),
             rule.filter.as_ref().map(|_| (self.rows, "no row passes its `where`".into())),
@@ -148,6 +185,11 @@ impl<'p, 'a> Planner<'p, 'a> {
 }
 
 impl Declared {
+    fn planner<'p, 'a>(&'p self, side: &'p mut Side<'a>) -> Planner<'p, 'a> {
+        let table = TableId(self.facts + self.sieve.map_or(0, |_| side.specs.len()));
+        Planner::new(self, side, table)
+    }
+
     pub fn for_head(&self, side: &mut Side<'_>, doubts: Doubts<'_>) -> Planned {
         let spec = &side.specs[self.facts];
         let is_keyless =
@@ -158,8 +200,8 @@ impl Declared {
                 spec.name
             )
         });
-        let mut planner = Planner::new(self, side);
-        let claim = planner.claim();
+        let mut planner = self.planner(side);
+        let claim = planner.counted_claim();
         let (gates, notes) = (planner.gates(&claim, doubts), std::mem::take(&mut planner.notes));
         let rule = Rule {
             id: Some(self.name.clone()),
@@ -181,8 +223,8 @@ impl Declared {
 
     /// A base only supplies keys, so it has no gates.
     pub fn for_base(&self, side: &mut Side<'_>) -> RulePlan {
-        let mut planner = Planner::new(self, side);
-        let claim = planner.claim();
+        let mut planner = self.planner(side);
+        let claim = planner.counted_claim();
         planner.finish(&claim, Vec::new())
     }
 }

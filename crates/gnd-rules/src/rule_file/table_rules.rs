@@ -188,6 +188,22 @@ impl TableRule {
         !matches!(self.kind, Kind::Count { .. } | Kind::Aggregate { .. })
     }
 
+    pub(super) fn judges_single_rows(&self) -> bool {
+        matches!(self.kind, Kind::Required | Kind::Check { .. } | Kind::Types(_))
+    }
+
+    /// The fields that its condition reads.
+    pub(super) fn tested(&self) -> &[Field] {
+        if matches!(self.kind, Kind::Check { .. }) { &self.fields } else { &[] }
+    }
+
+    /// The views that it refers to, each after the position of their facts.
+    pub(super) fn targets(&self) -> impl Iterator<Item = (usize, usize)> {
+        let references =
+            if let Kind::References { target, views } = &self.kind { Some((*target, views)) } else { None };
+        references.into_iter().flat_map(|(target, views)| views.iter().map(move |view| (target, view.0)))
+    }
+
     /// The key and `fields` of `rows`, then their place. Of two views of a column, the later is shown.
     fn narrowed(
         &self,
@@ -236,8 +252,7 @@ impl TableRule {
         let mut without_subjects = format!("no row has {named}");
         let statement = match &self.kind {
             Kind::Unique => {
-                let sized = planner.plan.window(subjects, columns, Window::Size);
-                let shared = planner.compared(sized, Comparator::Greater, Value::count(1));
+                let shared = planner.plan.repeated(rows, columns);
                 self.list(planner, shared, fields, ["row does", "rows do"]);
                 format!("no two rows of {spoken} may share {named}")
             }
@@ -252,7 +267,9 @@ impl TableRule {
                     (planner.plan.scan(TableId(*target), spec.views.len() + 1), spec.name.clone());
                 let wanted = planner.plan.project(stored, views.iter().map(|view| view.0));
                 let known = planner.plan.present(wanted, 0..views.len());
-                let dangling = planner.plan.outside(subjects, columns, known);
+                // In this order, a few missing cells do not have all the other rows copied.
+                let unmatched = planner.plan.outside(rows, columns.clone(), known);
+                let dangling = planner.plan.present(unmatched, columns);
                 self.list(planner, dangling, fields, ["row has no match", "rows have no match"]);
                 format!(
                     "each {named} of {spoken} must be in {name} as {}",
@@ -396,6 +413,7 @@ fn list_numbered<'l>(
     summary: [&'static str; 2],
 ) -> &'l mut Layout {
     let (names, width) = (names(shown), shown.len());
+    planner.unnumbered.push((rows, width));
     let numbered = planner.plan.window(rows, 0..width, Window::Rank);
     let (rows, phrase) =
         (planner.plan.project(numbered, (0..width).chain([width + 1, width])), assignments(&names));

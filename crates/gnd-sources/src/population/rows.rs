@@ -10,10 +10,14 @@ use gnd_rules::model::{FactType, FactTypeId, Model, ObjectType, ObjectTypeId, Ro
 use crate::columns::Columns;
 
 pub(super) const OPAQUE_KEY: &str = "$opaque";
+/// From so many facts of a list, their size tells how many more the file can hold.
+const SAMPLED_FACTS: usize = 1 << 15;
 
 pub(super) struct Rows<'a> {
     model: &'a Model,
     lines: LineCounter<'a>,
+    /// Of the file.
+    size: usize,
     pub(super) errors: Diagnostics,
     /// The span and path of the first opaque value.
     pub(super) first_opaque: Option<(Span, String)>,
@@ -37,6 +41,7 @@ impl<'a> Rows<'a> {
         Self {
             model,
             lines: LineCounter::new(source.text()),
+            size: source.text().len(),
             errors: Diagnostics::default(),
             first_opaque: None,
         }
@@ -123,6 +128,7 @@ impl<'a> Rows<'a> {
         let (vocabulary, fact_type) = (&self.model.vocabulary, &self.model.vocabulary[of]);
         let slot = |role: &Role| Slot { player: &vocabulary[role.player], is_anchored: role.is_anchored };
         let slots: Vec<Slot<'_>> = fact_type.roles.iter().map(slot).collect();
+        let start = events.span().start;
         // The last row in which each role was given.
         let mut given = vec![usize::MAX; slots.len()];
         let lines = Arc::make_mut(&mut stored.lines);
@@ -131,7 +137,13 @@ impl<'a> Rows<'a> {
             match event {
                 Event::End => return Ok::<_, Fault>(false),
                 Event::MapStart => {
-                    lines.push(self.lines.line_at(events.span().start));
+                    let at = events.span().start;
+                    lines.push(self.lines.line_at(at));
+                    if lines.len() == SAMPLED_FACTS {
+                        let most = (self.size - at) / ((at - start) / SAMPLED_FACTS).max(1) * 5 / 4;
+                        _ = lines.try_reserve(most);
+                        columns.expect(most);
+                    }
                     self.fact(events, fact_type, &slots, columns, &mut given, path)?;
                 }
                 _ => {

@@ -4,19 +4,24 @@ use std::io::{self, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
-use rayon::prelude::*;
 
+use super::in_order::in_order;
 use super::sink::Request;
 use crate::Flaw;
 use crate::store::Content;
 
-const BLOCK_BYTES: usize = 1 << 20;
+/// A block and its cells should fit a core's own cache, but each column of a block has a cost of its own.
+const BLOCK_BYTES: usize = 1 << 18;
+const BLOCK_BYTES_A_COLUMN: usize = 1 << 12;
 /// How much of its start a reader may look at to learn a file's layout.
 const START_BYTES: usize = 4 << 20;
 const MAX_RECORD_BYTES: usize = 64 << 20;
 
 pub(super) struct Blocks<'a> {
     reader: Box<dyn Read + Send + 'a>,
+    /// Of the file as it is stored.
+    pub(super) size: u64,
+    block_bytes: usize,
     is_gzipped: bool,
     limit: u64,
     taken: u64,
@@ -37,7 +42,17 @@ impl<'a> Blocks<'a> {
         let reader = Box::new(
             decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true).build(reader),
         );
-        Ok(Self { reader, is_gzipped, limit, taken: 0, pending: Vec::new(), is_exhausted: false })
+        let block_bytes = (request.slots.len() * BLOCK_BYTES_A_COLUMN).clamp(BLOCK_BYTES, START_BYTES);
+        Ok(Self {
+            reader,
+            block_bytes,
+            size: content.size(),
+            is_gzipped,
+            limit,
+            taken: 0,
+            pending: Vec::new(),
+            is_exhausted: false,
+        })
     }
 
     fn fill(&mut self, wanted: usize) -> Result<(), Flaw> {
@@ -74,15 +89,20 @@ impl<'a> Blocks<'a> {
     /// A block ends where `last_end` says that the last whole record does. If there is none within the limit, the
     /// block is cut short, and its parser says what is wrong.
     fn next(&mut self, last_end: &impl Fn(&[u8]) -> Option<usize>) -> Result<Option<Block>, Flaw> {
-        let mut wanted = BLOCK_BYTES;
+        let mut wanted = self.block_bytes;
         loop {
             self.fill(wanted)?;
             let seen = &self.pending[..wanted.min(self.pending.len())];
             let is_last = self.is_exhausted && seen.len() == self.pending.len();
             let end = if is_last { Some(seen.len()) } else { last_end(seen) };
             if end.is_some() || wanted >= MAX_RECORD_BYTES {
-                let rest = self.pending.split_off(end.unwrap_or(wanted));
-                let bytes = std::mem::replace(&mut self.pending, rest);
+                let mut bytes = Vec::with_capacity(wanted);
+                if self.pending.len() > wanted {
+                    bytes.extend(self.pending.drain(..end.unwrap_or(wanted)));
+                } else {
+                    bytes.extend(self.pending.drain(end.unwrap_or(wanted)..));
+                    std::mem::swap(&mut bytes, &mut self.pending);
+                }
                 return Ok((!bytes.is_empty()).then_some(Block { bytes, is_cut_short: end.is_none() }));
             }
             wanted *= 2;
@@ -101,22 +121,14 @@ impl<'a> Blocks<'a> {
             let too_long = Flaw::new("input:too-large", message, "look for an unclosed quote here").at(1);
             if is_cut_short { Err(too_long) } else { parse(as_text(&bytes)?) }
         };
-        let (mut blocks, mut parsed) = (Vec::new(), Vec::new());
-        loop {
-            let (kept, fresh): (Result<Vec<Block>, Flaw>, Vec<_>) = rayon::join(
-                || {
-                    parsed.drain(..).try_for_each(&mut keep)?;
-                    (0..4 * rayon::current_num_threads())
-                        .map_while(|_| self.next(&last_end).transpose())
-                        .collect()
-                },
-                || blocks.into_par_iter().with_max_len(1).map(&parse).collect(),
-            );
-            (blocks, parsed) = (kept?, fresh);
-            if blocks.is_empty() && parsed.is_empty() {
-                return Ok(());
-            }
-        }
+        // Nothing is read past a block that could not be.
+        let mut has_failed = false;
+        let blocks = std::iter::from_fn(|| {
+            let block = (!has_failed).then(|| self.next(&last_end).transpose())??;
+            has_failed = block.is_err();
+            Some(block)
+        });
+        in_order(blocks, |block, give| _ = give(block.map(parse)), |parsed| keep(parsed?))
     }
 }
 

@@ -69,17 +69,17 @@ pub(super) fn repeated() -> Flaw {
     )
 }
 
-/// A warning, if this first cell of a row says that it sums up the others.
-#[inline]
+/// Whether this first cell of a row says that it sums up the others.
+#[inline(always)]
+pub(super) fn is_total(first_cell: &[u8]) -> bool {
+    let words = ["total", "totals", "total:", "grand total", "subtotal"];
+    matches!(first_cell.first(), Some(b't' | b'T' | b'g' | b'G' | b's' | b'S'))
+        && words.iter().any(|word| first_cell.eq_ignore_ascii_case(word.as_bytes()))
+}
+
+/// A warning, if it [does](is_total).
 pub(super) fn total(first_cell: &str) -> Option<Flaw> {
-    ["total", "totals", "total:", "grand total", "subtotal"]
-        .iter()
-        .any(|word| first_cell.eq_ignore_ascii_case(word))
-        .then(|| {
-            Flaw::new(
-                "facts:total-row",
-                "this looks like a row of totals, and is judged as any other",
-                "remove it, or leave it out of the rules with `where`",
-            )
-        })
+    let message = "this looks like a row of totals, and is judged as any other";
+    let help = "remove it, or leave it out of the rules with `where`";
+    is_total(first_cell.as_bytes()).then(|| Flaw::new("facts:total-row", message, help))
 }

@@ -6,10 +6,14 @@ mod format;
 #[cfg(any(feature = "parquet", feature = "sqlite", feature = "xlsx"))]
 mod guard;
 mod header;
+mod in_order;
 mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
+#[cfg(feature = "parquet")]
+mod parquet_file;
 mod piece;
+mod sift;
 mod sink;
 #[cfg(feature = "sqlite")]
 mod sqlite;
@@ -22,7 +26,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use gnd_core::cell::column_key;
 use gnd_core::words::{listed, quoted};
 use gnd_core::{Limits, Pool, Table};
-use gnd_rules::rule_file::FactsSpec;
+use gnd_rules::rule_file::{FactsSpec, Sifted};
 
 pub use self::format::is_table_file;
 use self::sink::{Request, Sink};
@@ -44,8 +48,10 @@ pub struct Reader<'a> {
 }
 
 pub struct Read {
-    /// The views of the facts, and each row's place. A column that the files lack is null.
+    /// The views of the facts, and each row's place. A column that the files lack is null. A view that is not
+    /// [held](gnd_rules::rule_file::Streaming) has other cells, and if no rule needs the rows there are none.
     pub rows: Table,
+    pub sifted: Sifted,
     /// Every column of the files. `None` for JSON without rows, which names none.
     pub names: Option<Vec<String>>,
     pub first_file: String,
@@ -109,8 +115,10 @@ impl<'a> Reader<'a> {
         let is_absent = |&at: &usize| {
             keys.as_ref().is_some_and(|keys| !keys.contains(&column_key(&spec.columns[at].name)))
         };
+        let (rows, sifted) = sink.finish();
         Ok(Some(Read {
-            rows: sink.finish(),
+            rows,
+            sifted,
             absent: (0..spec.columns.len()).filter(is_absent).collect(),
             names,
             first_file,

@@ -1,7 +1,5 @@
-//! Parquet, a batch of rows at a time, with the columns of a batch decoded in parallel.
+//! Parquet, a batch of rows at a time, with the row groups decoded in parallel.
 
-use bytes::Bytes;
-use foldhash::HashMap;
 use gnd_core::Value;
 use gnd_core::cell::{Decimal, Instant};
 use gnd_core::words::quoted;
@@ -15,12 +13,16 @@ use rayon::prelude::*;
 
 use super::Header;
 use super::guard::unless_it_panics;
-use super::piece::{Piece, Rows};
+use super::in_order::in_order;
+use super::parquet_file::Parts;
+use super::piece::Piece;
+use super::sift::{Batch, sift};
 use super::sink::{Request, Sink};
+use super::views::{Refined, refine_slot};
 use crate::Flaw;
 use crate::store::Content;
 
-const BATCH_ROWS: usize = 1 << 16;
+const BATCH_ROWS: usize = 1 << 13;
 const MAX_SCALE: u32 = 1000;
 
 fn damaged(error: impl std::fmt::Display) -> Flaw {
@@ -36,8 +38,7 @@ fn guarded<T>(decode: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T, 
 }
 
 pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>) -> Result<Header, Flaw> {
-    let bytes = Bytes::from(content.bytes()?.into_owned());
-    let file = guarded(|| SerializedFileReader::new(bytes))?;
+    let file = guarded(|| SerializedFileReader::new(Parts::new(content)))?;
     let schema = file.metadata().file_metadata().schema_descr();
     let names: Vec<String> =
         schema.root_schema().get_fields().iter().map(|field| field.name().into()).collect();
@@ -63,29 +64,47 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
     if sizes.map(|chunk| chunk.uncompressed_size() as u128).sum::<u128>() > request.limits.file_bytes.into() {
         return Err(Flaw::too_large("expands past", request.limits.file_bytes));
     }
-    let mut done = 0u32;
-    for group in 0..file.num_row_groups() {
+    let batches = |group: usize, give: &mut dyn FnMut(Result<Batch, Flaw>) -> bool| {
         let group = guarded(|| file.get_row_group(group))?;
         let open = |&(leaf, meaning, is_nullable)| {
             guarded(|| Ok(Decoder { reader: group.get_column_reader(leaf)?, meaning, is_nullable }))
         };
         let mut decoders: Vec<Option<Decoder>> =
             leaves.iter().map(|leaf| leaf.as_ref().map(open).transpose()).collect::<Result<_, _>>()?;
-        let mut left = u32::try_from(group.metadata().num_rows()).map_err(damaged)? as usize;
-        while left > 0 {
-            let count = left.min(BATCH_ROWS);
-            let decode = |(decoder, piece): (&mut Option<Decoder>, Piece)| match decoder {
-                Some(decoder) => guarded(|| decoder.fill(piece, count)),
-                None => Ok(Piece { values: vec![Value::NULL; count], ..piece }),
-            };
-            let pieces: Vec<Result<Piece, Flaw>> =
-                decoders.par_iter_mut().zip(request.rows().pieces).with_max_len(1).map(decode).collect();
-            let lines = (1..=count as u32).map(|row| done.saturating_add(row)).collect();
-            sink.add_rows(Rows { pieces: pieces.into_iter().collect::<Result<_, _>>()?, lines })?;
-            (left, done) = (left - count, done.saturating_add(count as u32));
+        let rows = u32::try_from(group.metadata().num_rows()).map_err(damaged)? as usize;
+        for start in (0..rows).step_by(BATCH_ROWS) {
+            if !give(Ok(batch(&mut decoders, BATCH_ROWS.min(rows - start), request)?)) {
+                break;
+            }
         }
-    }
+        Ok(())
+    };
+    let (mut done, total) = (0u32, file.metadata().file_metadata().num_rows());
+    let keep = |batch: Result<Batch, Flaw>| {
+        let (batch, before) = (batch?, done);
+        done = done.saturating_add(batch.lines.len() as u32);
+        sink.add(batch, before).map(|()| _ = (before == 0).then(|| sink.expect(total as usize)))
+    };
+    in_order(
+        0..file.num_row_groups(),
+        |group, give| _ = batches(group, give).map_err(|flaw| give(Err(flaw))),
+        keep,
+    )?;
     Ok(Header::dense(names))
+}
+
+/// The columns are decoded in parallel too, for a file with fewer row groups than there are threads.
+fn batch(decoders: &mut [Option<Decoder>], count: usize, request: &Request<'_>) -> Result<Batch, Flaw> {
+    let decode = |(slot, (decoder, piece)): (usize, (&mut Option<Decoder>, Piece))| {
+        let piece = match decoder {
+            Some(decoder) => guarded(|| decoder.fill(piece, count))?,
+            None => Piece { values: vec![Value::NULL; count], ..piece },
+        };
+        Ok(refine_slot(piece, slot, request))
+    };
+    let columns: Vec<Result<Refined, Flaw>> =
+        decoders.par_iter_mut().zip(request.rows().pieces).enumerate().map(decode).collect();
+    Ok(sift(columns.into_iter().collect::<Result<_, _>>()?, (1..=count as u32).collect(), request))
 }
 
 /// What the stored integers or bytes of a column stand for.
@@ -136,30 +155,36 @@ impl Meaning {
         }
     }
 
-    /// Spelling a date is slow, so `spelt` remembers those that have been.
-    #[inline]
-    fn integer(self, integer: i128, piece: &mut Piece, spelt: &mut HashMap<i128, Value>) -> Value {
-        let text = || match self {
-            Self::Timestamp { unit, is_zoned } => {
-                Instant::since_epoch(integer * unit, is_zoned).map(|instant| instant.to_string())
-            }
-            Self::Time { unit } => {
-                Instant::since_epoch(integer * unit, false).map(|instant| instant.utc.time().to_string())
-            }
-            _ => None,
-        };
+    #[inline(always)]
+    fn integer(self, integer: i128, piece: &mut Piece) -> Value {
         match self {
-            Self::Timestamp { .. } | Self::Time { .. } => {
-                let beyond = || if integer < 0 { "-infinity" } else { "infinity" }.into();
-                *spelt.entry(integer).or_insert_with(|| piece.pool.text(&text().unwrap_or_else(beyond)))
+            Self::Timestamp { unit: Instant::NANOSECONDS_A_DAY, .. }
+                if let Some(day) = Value::of_day(integer as i64) =>
+            {
+                day
             }
-            Self::Decimal { scale } => piece.decimal(&Decimal::from_integer(integer, scale)),
-            _ => piece.decimal(&Decimal::from_integer(integer, 0)),
+            Self::Timestamp { unit, is_zoned } => {
+                let instant = Instant::since_epoch(integer * unit, is_zoned);
+                instant
+                    .and_then(Value::of_instant)
+                    .unwrap_or_else(|| spelt(instant.map(|it| it.to_string()), integer, piece))
+            }
+            Self::Time { unit } => spelt(
+                Instant::since_epoch(integer * unit, false).map(|it| it.utc.time().to_string()),
+                integer,
+                piece,
+            ),
+            Self::Decimal { scale } => piece.integer(integer, scale),
+            _ => piece.integer(integer, 0),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn bytes(self, bytes: &[u8], piece: &mut Piece) -> Value {
+        if self == Self::Plain { piece.binary(bytes) } else { self.special_bytes(bytes, piece) }
+    }
+
+    fn special_bytes(self, bytes: &[u8], piece: &mut Piece) -> Value {
         match (self, bytes) {
             (Self::Decimal { scale }, [first, ..]) if bytes.len() <= 16 => {
                 let integer = bytes
@@ -184,6 +209,10 @@ impl Meaning {
     }
 }
 
+fn spelt(time: Option<String>, stored: i128, piece: &mut Piece) -> Value {
+    piece.text(time.as_deref().unwrap_or(if stored < 0 { "-infinity" } else { "infinity" }))
+}
+
 fn half(bits: u16) -> f64 {
     let size = match (i32::from(bits >> 10 & 31), f64::from(bits & 1023)) {
         (31, 0.0) => f64::INFINITY,
@@ -203,23 +232,22 @@ struct Decoder {
 impl Decoder {
     fn fill(&mut self, piece: Piece, count: usize) -> parquet::errors::Result<Piece> {
         const JULIAN_EPOCH: i128 = 2_440_588;
-        let (meaning, batch, spelt) =
-            (self.meaning, (piece, count, self.is_nullable), &mut HashMap::default());
+        let (meaning, batch) = (self.meaning, (piece, count, self.is_nullable));
         let is_unsigned = meaning == Meaning::Unsigned;
         match &mut self.reader {
             ColumnReader::BoolColumnReader(reader) => {
                 decode(reader, batch, |&truth, _| Value::boolean(truth))
             }
             ColumnReader::Int32ColumnReader(reader) => decode(reader, batch, |&it, piece| {
-                meaning.integer(if is_unsigned { (it as u32).into() } else { it.into() }, piece, spelt)
+                meaning.integer(if is_unsigned { (it as u32).into() } else { it.into() }, piece)
             }),
             ColumnReader::Int64ColumnReader(reader) => decode(reader, batch, |&it, piece| {
-                meaning.integer(if is_unsigned { (it as u64).into() } else { it.into() }, piece, spelt)
+                meaning.integer(if is_unsigned { (it as u64).into() } else { it.into() }, piece)
             }),
             ColumnReader::Int96ColumnReader(reader) => decode(reader, batch, |it, piece| {
                 let [low, high, day] = [0, 1, 2].map(|at| i128::from(it.data()[at]));
                 let nanoseconds = (day - JULIAN_EPOCH) * Instant::NANOSECONDS_A_DAY + (high << 32 | low);
-                Meaning::Timestamp { unit: 1, is_zoned: false }.integer(nanoseconds, piece, spelt)
+                Meaning::Timestamp { unit: 1, is_zoned: false }.integer(nanoseconds, piece)
             }),
             // A 32-bit 0.1 means 0.1, not the 64-bit number that it widens to.
             ColumnReader::FloatColumnReader(reader) => {
@@ -227,7 +255,19 @@ impl Decoder {
             }
             ColumnReader::DoubleColumnReader(reader) => decode(reader, batch, |&it, piece| piece.float(it)),
             ColumnReader::ByteArrayColumnReader(reader) => {
-                decode(reader, batch, |it, piece| meaning.bytes(it.data(), piece))
+                // The cells of one entry of a dictionary share their bytes, and all stay in place during the batch.
+                let mut recent = [(std::ptr::null(), 0, Value::NULL); 256];
+                decode(reader, batch, |it, piece| {
+                    let (bytes, start) = (it.data(), it.data().as_ptr());
+                    if piece.seldom_repeats() {
+                        return meaning.bytes(bytes, piece);
+                    }
+                    let entry = &mut recent[start.addr() / 4 % 256];
+                    if (entry.0, entry.1) != (start, bytes.len()) {
+                        *entry = (start, bytes.len(), meaning.bytes(bytes, piece));
+                    }
+                    entry.2
+                })
             }
             ColumnReader::FixedLenByteArrayColumnReader(reader) => {
                 decode(reader, batch, |it, piece| meaning.bytes(it.data(), piece))
@@ -241,10 +281,14 @@ fn decode<T: DataType>(
     (mut piece, count, is_nullable): (Piece, usize, bool),
     mut value: impl FnMut(&T::T, &mut Piece) -> Value,
 ) -> parquet::errors::Result<Piece> {
-    let (mut levels, mut stored) = (Vec::new(), Vec::new());
+    let (mut levels, mut stored) = (Vec::new(), Vec::with_capacity(count));
     let (rows, ..) = reader.read_records(count, is_nullable.then_some(&mut levels), None, &mut stored)?;
     if rows != count {
         return Err(parquet::errors::ParquetError::EOF("a column has fewer rows than the file says".into()));
+    }
+    if stored.len() == count {
+        let values = stored.iter().map(|it| value(it, &mut piece)).collect();
+        return Ok(Piece { values, ..piece });
     }
     let mut present = stored.iter();
     let cell = |row| {

@@ -9,7 +9,12 @@ pub(super) struct Piece {
     pub(super) pool: Pool,
     /// The `decimal` setting, unless the column is typed as text.
     pub(super) mark: Option<u8>,
+    /// How many texts it was given.
+    pub(super) texts: usize,
 }
+
+/// After so many texts, a column in which half of them were new is taken to have few repeats.
+const SAMPLED_TEXTS: usize = 256;
 
 /// A number that is written with this decimal mark, and perhaps with the other between its thousands.
 pub(super) fn marked_number(text: &str, mark: u8) -> Option<Decimal> {
@@ -19,18 +24,45 @@ pub(super) fn marked_number(text: &str, mark: u8) -> Option<Decimal> {
 }
 
 impl Piece {
+    #[inline(always)]
+    pub(super) fn seldom_repeats(&self) -> bool {
+        self.texts > SAMPLED_TEXTS && self.pool.text_count() * 2 > self.texts
+    }
+
+    /// Where few texts repeat, looking each one up here would only double the work of the run's own pool.
+    #[inline(always)]
+    pub(super) fn text(&mut self, text: &str) -> Value {
+        if let Some(instant) = Value::of_spelt_instant(text) {
+            return instant;
+        }
+        self.texts += 1;
+        if self.seldom_repeats() { self.pool.unshared_text(text) } else { self.pool.text(text) }
+    }
+
+    #[cfg(feature = "parquet")]
+    #[inline(always)]
+    pub(super) fn integer(&mut self, integer: i128, scale: i32) -> Value {
+        match Decimal::short_integer(integer, scale) {
+            Some(float) => Value::float(float),
+            None => self.decimal(&Decimal::from_integer(integer, scale)),
+        }
+    }
+
     #[inline]
     pub(super) fn decimal(&mut self, decimal: &Decimal) -> Value {
         self.pool.decimal(decimal)
     }
 
     /// A string of a typed source is a number only if it is that number's shortest spelling.
-    #[inline]
+    #[inline(always)]
     pub(super) fn string(&mut self, text: &str) -> Value {
+        if text.as_bytes().first().is_some_and(u8::is_ascii_alphabetic) {
+            return self.text(text);
+        }
         match self.mark.and_then(|mark| marked_number(text, mark)).or_else(|| Decimal::shortest(text)) {
             Some(number) => self.decimal(&number),
             None if text.is_empty() => Value::NULL,
-            None => self.pool.text(text),
+            None => self.text(text),
         }
     }
 
@@ -45,6 +77,7 @@ impl Piece {
 
     #[cfg(any(feature = "parquet", feature = "sqlite"))]
     /// Bytes that are no text are spelt in hexadecimal.
+    #[inline(always)]
     pub(super) fn binary(&mut self, bytes: &[u8]) -> Value {
         match str::from_utf8(bytes) {
             Ok(text) => self.string(text),

@@ -6,10 +6,11 @@ use foldhash::HashMap;
 use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
 use gnd_core::{Limits, MAX_ROWS, Place, Pool, Table, Value};
-use gnd_rules::rule_file::{CellType, FactsSpec};
+use gnd_rules::rule_file::{CellType, FactsSpec, Sifted};
 
 use super::piece::{Piece, Rows};
-use super::views::{Refined, refine};
+use super::sift::{Batch, Columns};
+use super::views::refine;
 use crate::Flaw;
 
 /// A *slot* is a column that is decoded.
@@ -79,11 +80,42 @@ impl<'a> Request<'a> {
     }
 }
 
+/// A table that grows by batches.
+struct Growing {
+    views: Vec<Vec<Value>>,
+    places: Vec<Value>,
+}
+
+impl Growing {
+    fn add(&mut self, columns: Columns, places: impl Iterator<Item = Value>, pool: &mut Pool) {
+        for (own, views) in columns {
+            let moved = pool.absorb(&own);
+            for (view, cells) in views {
+                match own.text_count() {
+                    0 => self.views[view].extend_from_slice(&cells),
+                    _ => self.views[view].extend(cells.iter().map(|&cell| moved(cell))),
+                }
+            }
+        }
+        self.places.extend(places);
+    }
+
+    /// A view that was given no cells shares those of the places, which costs nothing.
+    fn finish(self) -> Table {
+        let places = Arc::new(self.places);
+        let view = |cells: Vec<Value>| if cells.is_empty() { places.clone() } else { Arc::new(cells) };
+        Table::new(self.views.into_iter().map(view).chain([places.clone()]).collect(), places.len())
+    }
+}
+
 pub(super) struct Sink<'a> {
     request: &'a Request<'a>,
     pool: &'a mut Pool,
-    views: Vec<Vec<Value>>,
-    places: Vec<Value>,
+    held: Growing,
+    suspects: Growing,
+    counts: Vec<Vec<usize>>,
+    rows: usize,
+    texts_before: usize,
     file: usize,
     rows_before_file: usize,
     warnings: Vec<Flaw>,
@@ -91,12 +123,17 @@ pub(super) struct Sink<'a> {
 
 impl<'a> Sink<'a> {
     pub(super) fn new(request: &'a Request<'a>, pool: &'a mut Pool) -> Self {
-        let (places, file, rows_before_file, warnings) = Default::default();
+        let [held, suspects] = [(); 2]
+            .map(|()| Growing { views: vec![Vec::new(); request.spec.views.len()], places: Vec::new() });
+        let (counts, rows, file, rows_before_file, warnings) = Default::default();
         Self {
             request,
+            texts_before: pool.text_count(),
             pool,
-            views: vec![Vec::new(); request.spec.views.len()],
-            places,
+            held,
+            suspects,
+            counts,
+            rows,
             file,
             rows_before_file,
             warnings,
@@ -104,11 +141,26 @@ impl<'a> Sink<'a> {
     }
 
     pub(super) fn start_file(&mut self, file: usize) {
-        (self.file, self.rows_before_file) = (file, self.places.len());
+        (self.file, self.rows_before_file) = (file, self.rows);
     }
 
     pub(super) fn file_is_empty(&self) -> bool {
-        self.places.len() == self.rows_before_file
+        self.rows == self.rows_before_file
+    }
+
+    /// Makes room for about so many more rows, since a column that grows by doubling leaves as much again behind.
+    /// Room that is never used takes no memory.
+    pub(super) fn expect(&mut self, rows: usize) {
+        if !self.held.places.is_empty() {
+            self.pool.expect(
+                self.pool.text_count().saturating_sub(self.texts_before) * rows.min(MAX_ROWS / 2) / self.rows,
+            );
+        }
+        for column in
+            self.held.views.iter_mut().chain([&mut self.held.places]).filter(|column| !column.is_empty())
+        {
+            _ = column.try_reserve(rows.min(MAX_ROWS / 2));
+        }
     }
 
     /// For a reader that has no threads of its own.
@@ -117,24 +169,24 @@ impl<'a> Sink<'a> {
     }
 
     /// Adds rows whose lines were counted after `lines_before` others.
-    pub(super) fn add(&mut self, refined: Refined, lines_before: u32) -> Result<(), Flaw> {
-        if self.places.len() + refined.lines.len() > MAX_ROWS / 2 {
-            return Err(Flaw::new(
-                "input:too-large",
-                format!("these facts have more than {} rows", MAX_ROWS / 2),
-                "check them in parts",
-            ));
+    pub(super) fn add(&mut self, batch: Batch, lines_before: u32) -> Result<(), Flaw> {
+        self.rows += batch.lines.len();
+        if self.rows > MAX_ROWS / 2 {
+            let message = format!("these facts have more than {} rows", MAX_ROWS / 2);
+            return Err(Flaw::new("input:too-large", message, "check them in parts"));
         }
-        for ((pool, views), (_, positions)) in refined.columns.into_iter().zip(&self.request.slots) {
-            let moved = self.pool.absorb(&pool);
-            views
-                .into_iter()
-                .zip(positions)
-                .for_each(|(values, &at)| self.views[at].extend(values.into_iter().map(&moved)));
+        let file = self.file;
+        let place = |&line: &u32| Place { file, line: line.saturating_add(lines_before) }.to_value();
+        if self.request.spec.streaming.as_ref().is_none_or(|streaming| streaming.holds_rows) {
+            self.held.add(batch.held, batch.lines.iter().map(place), self.pool);
         }
-        let place = |line: u32| Place { file: self.file, line: line.saturating_add(lines_before) }.to_value();
-        self.places.extend(refined.lines.into_iter().map(place));
-        refined.warnings.into_iter().for_each(|warning| self.warn(warning.after(lines_before)));
+        self.suspects.add(batch.suspects, batch.suspect_lines.iter().map(place), self.pool);
+        self.counts.resize(batch.counts.len(), Vec::new());
+        for (totals, counts) in self.counts.iter_mut().zip(batch.counts) {
+            totals.resize(counts.len(), 0);
+            totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+        }
+        batch.warnings.into_iter().for_each(|warning| self.warn(warning.after(lines_before)));
         Ok(())
     }
 
@@ -149,8 +201,10 @@ impl<'a> Sink<'a> {
         self.warnings.drain(..)
     }
 
-    pub(super) fn finish(self) -> Table {
-        let rows = self.places.len();
-        Table::new(self.views.into_iter().chain([self.places]).map(Arc::new).collect(), rows)
+    pub(super) fn finish(self) -> (Table, Sifted) {
+        (
+            self.held.finish(),
+            Sifted { rows: self.rows, suspects: self.suspects.finish(), counts: self.counts },
+        )
     }
 }

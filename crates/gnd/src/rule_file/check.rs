@@ -7,7 +7,7 @@ use gnd_core::{Facts, Issues, Pool, Stored, Table, Value};
 use gnd_engine::{Finding, Program, RulePlan, Settings, World, blame, judge_all};
 use gnd_imports::{Graph, Scanner};
 use gnd_report::{Coverage, Judgement, Report, Verdict};
-use gnd_rules::rule_file::{Declared, Doubts, FactsSpec, Planned, Side};
+use gnd_rules::rule_file::{Declared, Doubts, FactsSpec, Planned, Side, Sifted};
 use gnd_sources::store::Store;
 use gnd_sources::tables::Reader;
 
@@ -20,24 +20,37 @@ use crate::pipeline::Job;
 /// The facts of the head, or of the base.
 #[derive(Default)]
 pub(super) struct State {
-    pub(super) facts: Facts,
+    facts: Facts,
+    pub(super) sifted: Vec<Sifted>,
     modules: Vec<Vec<Value>>,
 }
 
 impl State {
     /// Facts that are not there have no rows.
     pub(super) fn add(&mut self, spec: &FactsSpec, gathered: Option<&Gathered>, pool: &mut Pool) {
-        let rows = gathered.map_or(Table::empty(spec.views.len() + 1), |it| it.read.rows.clone());
+        let none = Table::empty(spec.views.len() + 1);
+        let rows = gathered.map_or(none.clone(), |it| it.read.rows.clone());
+        self.sifted.push(
+            gathered.map_or(Sifted { suspects: none, ..Sifted::default() }, |it| it.read.sifted.clone()),
+        );
         self.facts.0.push(Stored { rows, complete: true, ..Stored::default() });
         self.modules.push(gathered.map(|it| it.modules(pool)).unwrap_or_default());
     }
 
     pub(super) fn side<'a>(&'a self, loaded: &'a Loaded, pool: &'a mut Pool) -> Side<'a> {
-        Side { specs: &loaded.file.facts, facts: &self.facts, modules: &self.modules, pool }
+        Side {
+            specs: &loaded.file.facts,
+            facts: &self.facts,
+            modules: &self.modules,
+            sifted: &self.sifted,
+            pool,
+        }
     }
 
     pub(super) fn judge(&self, job: &Job, plans: Vec<&RulePlan>, pool: &mut Pool) -> (World, Vec<Finding>) {
-        let world = World::derive(self.facts.clone(), &Program::default(), pool, &job.limits);
+        let suspects = self.sifted.iter().map(|it| Stored { rows: it.suspects.clone(), ..Stored::default() });
+        let facts = Facts(self.facts.0.iter().cloned().chain(suspects).collect());
+        let world = World::derive(facts, &Program::default(), pool, &job.limits);
         let findings =
             judge_all(&plans, &world, pool, Settings { strict: false, join_rows: job.limits.join_rows });
         (world, findings)
@@ -133,7 +146,7 @@ fn coverage((spec, gathered): (&FactsSpec, &Gathered)) -> Coverage {
     Coverage {
         name: spec.name.clone(),
         is_complete: true,
-        facts: gathered.read.rows.len(),
+        facts: gathered.read.sifted.rows,
         reference: None,
         detail,
     }

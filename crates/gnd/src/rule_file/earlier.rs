@@ -140,7 +140,7 @@ impl Base {
         issues: &mut Issues,
     ) -> Option<String> {
         let (spec, [before, now]) =
-            (&loaded.file.facts[at], [&self.state, head].map(|state| state.facts.0[at].rows.len()));
+            (&loaded.file.facts[at], [&self.state, head].map(|state| state.sifted[at].rows));
         if before.saturating_sub(now) as f64 * 100.0 <= spec.max_shrink.unwrap_or(50.0) * before as f64 {
             return None;
         }

@@ -2,7 +2,7 @@
 
 use gnd_core::{Pool, Value};
 use gnd_imports::{Graph, Scanner};
-use gnd_rules::rule_file::{Code, FactsSpec};
+use gnd_rules::rule_file::{Code, FactsSpec, Sifted};
 use gnd_sources::store::Store;
 use gnd_sources::tables::{Found, Read, Reader};
 
@@ -39,6 +39,7 @@ impl Gatherer<'_> {
             reader.files.len() - 1
         });
         let read = Read {
+            sifted: Sifted { rows: rows.len(), ..Sifted::default() },
             rows,
             names: Some(Code::COLUMNS.map(Into::into).into()),
             first_file: store.shown(&spec.path),

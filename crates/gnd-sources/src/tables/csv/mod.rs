@@ -3,17 +3,21 @@
 mod layout;
 mod numbers;
 mod records;
+mod usual;
 
 use gnd_core::Value;
 use gnd_core::words::counted;
 
 use self::layout::Layout;
 use self::numbers::Numbers;
-use self::records::{Cell, Records, last_row_end};
+use self::records::{Cell, Records, last_row_end, trimmed};
+use self::usual::{Bounds, Marks};
 use super::Header;
 use super::blocks::Blocks;
+use super::piece::Piece;
+use super::sift::Batch;
 use super::sink::{Request, Sink};
-use super::views::{Refined, refine};
+use super::views::refine;
 use crate::Flaw;
 
 pub(super) fn read(
@@ -27,7 +31,7 @@ pub(super) fn read(
     let slots = request.slots_of(&layout.header.cells).map_err(|flaw| flaw.at(layout.header.line))?;
     let (parser, (bytes, mut lines)) = (Parser { request, layout: &layout, slots }, layout.body);
     blocks.skip(bytes);
-    let (mut numbers, mut padding) = (parser.numbers(), Padding::default());
+    let (mut numbers, mut padding, mut size) = (parser.numbers(), Padding::default(), Some(blocks.size));
     blocks.parse(
         |bytes| last_row_end(bytes, layout.separator),
         |text| parser.block(text),
@@ -36,7 +40,9 @@ pub(super) fn read(
             block.warnings.into_iter().for_each(|warning| sink.warn(warning.after(lines)));
             numbers.absorb(block.numbers, lines);
             padding.absorb(block.padding, lines);
+            let rows_a_byte = block.rows.lines.len() as f64 / block.bytes as f64;
             sink.add(block.rows, lines)?;
+            size.take().into_iter().for_each(|size| sink.expect((size as f64 * rows_a_byte * 1.1) as usize));
             lines = lines.saturating_add(block.lines);
             Ok(())
         },
@@ -76,7 +82,8 @@ struct Parser<'a> {
 
 /// Its lines are counted from its own start.
 struct Block {
-    rows: Refined,
+    rows: Batch,
+    bytes: usize,
     lines: u32,
     warnings: Vec<Flaw>,
     numbers: Numbers,
@@ -95,8 +102,39 @@ impl Parser<'_> {
             (self.numbers(), Padding::default(), None, None);
         let mut total = None;
         let is_text: Vec<bool> = (0..rows.pieces.len()).map(|slot| self.request.is_text(slot)).collect();
+        let (mut marks, mut bounds) =
+            (Marks::new(text.as_bytes(), self.layout.separator), vec![Bounds::default(); width]);
+        let mut columns = vec![None; rows.pieces.len()];
+        self.slots
+            .iter()
+            .enumerate()
+            .for_each(|(column, slot)| slot.iter().for_each(|&slot| columns[slot] = Some(column)));
+        let expected = memchr::memchr_iter(b'\n', text.as_bytes()).count().min(text.len() / width.max(1)) + 1;
+        rows.pieces.iter_mut().for_each(|piece| piece.values.reserve(expected));
         while !records.is_done() {
             let (start, line, mut filled) = (records.at, records.lines + 1, 0);
+            if let Some(end) =
+                marks.row(start, &mut bounds).filter(|&end| self.is_usual(text, start..end, &bounds))
+            {
+                for ((piece, column), &is_text) in rows.pieces.iter_mut().zip(&columns).zip(&is_text) {
+                    let value = column.map_or(Value::NULL, |column| {
+                        let Bounds { start, end, is_quoted } = bounds[column];
+                        let raw = &text[start..end];
+                        cell_value(
+                            if is_quoted { raw } else { trimmed(raw) },
+                            piece,
+                            is_text,
+                            &mut numbers,
+                            line,
+                        )
+                    });
+                    piece.values.push(value);
+                }
+                rows.lines.push(line);
+                padding.has_exceptions |= *padding.usual_cells.get_or_insert(width) != width;
+                (records.at, records.lines) = (end, line);
+                continue;
+            }
             let cells = records.row(|column, cell| {
                 if !cell.raw.is_empty() && (filled > 0 && column < width || !cell.text().is_empty())
                     || cell.is_quoted && width == 1
@@ -110,13 +148,9 @@ impl Parser<'_> {
                     swallowing.get_or_insert(line);
                 }
                 let Some(&Some(slot)) = self.slots.get(column) else { return };
-                rows.set(slot, |piece| match &*cell.text() {
-                    "" => Value::NULL,
-                    text if is_text[slot] => piece.string(text),
-                    text if let Some(number) = numbers.read(text, line) => piece.decimal(&number),
-                    text => piece.pool.text(text),
-                });
+                rows.set(slot, |piece| cell_value(&cell.text(), piece, is_text[slot], &mut numbers, line));
             })?;
+            marks.seek(records.at);
             let written = text[start..records.at].trim_end_matches(['\r', '\n']);
             // Old programs end a file with Ctrl-Z.
             if filled == 0 || written == "\u{1a}" {
@@ -157,7 +191,26 @@ impl Parser<'_> {
             .at(line)
         });
         let warnings = swallowing.into_iter().chain(short).chain(total).collect();
-        Ok(Block { rows: refine(rows, self.request), lines: records.lines, warnings, numbers, padding })
+        Ok(Block {
+            rows: refine(rows, self.request),
+            bytes: text.len(),
+            lines: records.lines,
+            warnings,
+            numbers,
+            padding,
+        })
+    }
+
+    /// Whether a row can be neither blank, nor a total, the header again or the mark of a conflict.
+    #[inline(always)]
+    fn is_usual(&self, text: &str, row: std::ops::Range<usize>, cells: &[Bounds]) -> bool {
+        let is_filled =
+            |cell: &Bounds| cell.end > cell.start && text.as_bytes()[cell.start].is_ascii_graphic();
+        let (bytes, header) = (text.as_bytes(), self.layout.header_text.as_bytes());
+        !matches!(bytes[row.start], b'<' | 0xEF)
+            && cells.iter().any(is_filled)
+            && !super::header::is_total(&bytes[cells[0].start..cells[0].end])
+            && !(bytes[row.start] == header.first().copied().unwrap_or(0) && bytes[row].starts_with(header))
     }
 
     /// Two stray quotes in one column hold a row's worth of separators for each line end.
@@ -182,6 +235,19 @@ impl Parser<'_> {
                 "quote the cell that holds a `{separator}`; or set `separator` or `header_row`, if those were mistaken"
             ),
         )
+    }
+}
+
+#[inline(always)]
+fn cell_value(text: &str, piece: &mut Piece, is_text: bool, numbers: &mut Numbers, line: u32) -> Value {
+    match text.as_bytes() {
+        [] => Value::NULL,
+        // No number starts with a letter, or has the two dashes of a date.
+        [b'A'..=b'z', ..] | [_, _, _, _, b'-', _, _, b'-', ..] => piece.text(text),
+        _ if is_text => piece.string(text),
+        _ if let Some(float) = numbers.short(text) => Value::float(float),
+        _ if let Some(number) = numbers.read(text, line) => piece.decimal(&number),
+        _ => piece.text(text),
     }
 }
 

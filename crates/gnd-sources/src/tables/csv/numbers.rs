@@ -25,7 +25,16 @@ impl Numbers {
         Self { mark, has_semicolons: separator == b';', ..Self::default() }
     }
 
-    #[inline]
+    /// What [`read`](Self::read) would give for most numbers, where they suggest nothing.
+    #[inline(always)]
+    pub(super) fn short(&self, text: &str) -> Option<f64> {
+        if self.mark.is_none() && self.has_semicolons {
+            None
+        } else {
+            Decimal::short_plain(text, self.mark.unwrap_or(b'.'))
+        }
+    }
+
     pub(super) fn read(&mut self, text: &str, line: u32) -> Option<Decimal> {
         if !matches!(text.as_bytes().first(), Some(b'0'..=b'9' | b'-' | b'.' | b',')) {
             return None;

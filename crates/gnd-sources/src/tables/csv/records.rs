@@ -31,10 +31,17 @@ impl<'a> Cell<'a> {
             raw if self.is_quoted && memchr2(b'"', b'\r', raw).is_some() => {
                 self.raw.replace("\"\"", "\"").replace("\r\n", "\n").replace('\r', "\n").into()
             }
-            [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] => self.raw.into(),
             _ if self.is_quoted => self.raw.into(),
-            _ => self.raw.trim().into(),
+            _ => trimmed(self.raw).into(),
         }
+    }
+}
+
+#[inline(always)]
+pub(super) fn trimmed(raw: &str) -> &str {
+    match raw.as_bytes() {
+        [b'!'..=b'~', .., b'!'..=b'~'] | [b'!'..=b'~'] | [] => raw,
+        _ => raw.trim(),
     }
 }
 

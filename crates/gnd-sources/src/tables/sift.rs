@@ -1,0 +1,78 @@
+//! Splits a batch, on the thread that read it, into what is held of every row and the few rows that are kept whole.
+
+use std::sync::Arc;
+
+use gnd_core::{Column, Place, Pool, Table, Value};
+use gnd_rules::rule_file::Streaming;
+
+use super::sink::Request;
+use super::views::Refined;
+use crate::Flaw;
+
+/// For each slot, its texts, and the position and cells of some of its views.
+pub(super) type Columns = Vec<(Pool, Vec<(usize, Column)>)>;
+
+pub(super) struct Batch {
+    pub(super) held: Columns,
+    pub(super) lines: Vec<u32>,
+    pub(super) suspects: Columns,
+    pub(super) suspect_lines: Vec<u32>,
+    /// For each sieve.
+    pub(super) counts: Vec<Vec<usize>>,
+    pub(super) warnings: Vec<Flaw>,
+}
+
+pub(super) fn sift(refined: Vec<Refined>, lines: Vec<u32>, request: &Request<'_>) -> Batch {
+    let (mut warnings, mut held) = (Vec::new(), Columns::new());
+    for column in refined {
+        warnings.extend(column.warnings.into_iter().map(|(row, warning)| warning.at(lines[row])));
+        held.push((column.pool, column.views));
+    }
+    warnings.sort_by_key(|warning| warning.line);
+    let Some(streaming) = &request.spec.streaming else {
+        return Batch {
+            held,
+            lines,
+            suspects: Vec::new(),
+            suspect_lines: Vec::new(),
+            counts: Vec::new(),
+            warnings,
+        };
+    };
+    let ((table, pool), mut rows) = (joined(&held, lines.len(), request, streaming), Vec::new());
+    let counts = streaming.sieves.iter().map(|sieve| sieve.sift(table.clone(), &pool, &mut rows)).collect();
+    rows.sort_unstable();
+    rows.dedup();
+    let suspects = |(own, views): &(Pool, Vec<(usize, Column)>)| {
+        let mut pool = Pool::default();
+        let mut picked = |cells: &Column| {
+            Arc::new(rows.iter().map(|&row| pool.copied(cells[row as usize], own)).collect())
+        };
+        let views = views.iter().map(|(view, cells)| (*view, picked(cells))).collect();
+        (pool, views)
+    };
+    let (suspects, suspect_lines) =
+        (held.iter().map(suspects).collect(), rows.iter().map(|&row| lines[row as usize]).collect());
+    held.iter_mut()
+        .for_each(|(_, views)| views.retain(|(view, _)| streaming.held.binary_search(view).is_ok()));
+    held.retain(|(_, views)| !views.is_empty());
+    Batch { held, lines, suspects, suspect_lines, counts, warnings }
+}
+
+/// The batch as one table, whose places count its rows from zero. Only the tested views are values of the pool.
+fn joined(columns: &Columns, rows: usize, request: &Request<'_>, streaming: &Streaming) -> (Table, Pool) {
+    let places: Column = Arc::new((0..rows as u32).map(|line| Place { file: 0, line }.to_value()).collect());
+    let (mut pool, mut table) = (Pool::default(), vec![places; request.spec.views.len() + 1]);
+    for (own, views) in columns {
+        let is_tested = |view: &usize| streaming.tested.binary_search(view).is_ok();
+        let moved =
+            (own.text_count() > 0 && views.iter().any(|(view, _)| is_tested(view))).then(|| pool.absorb(own));
+        for (view, cells) in views {
+            table[*view] = match moved.as_ref().filter(|_| is_tested(view)) {
+                Some(moved) => Arc::new(cells.iter().map(|&cell: &Value| moved(cell)).collect()),
+                None => cells.clone(),
+            };
+        }
+    }
+    (Table::new(table, rows), pool)
+}
