@@ -2,6 +2,7 @@
 
 pub mod calendar;
 pub mod cell;
+mod column;
 mod diagnostic;
 mod digest;
 mod limits;
@@ -14,6 +15,7 @@ mod table;
 mod value;
 pub mod words;
 
+pub use column::{Cells, Column, Places, column};
 pub use diagnostic::{Diagnostic, Diagnostics, Excerpt, Issue, Issues, Severity};
 pub use digest::{hex, sha256_hex};
 pub use limits::Limits;
@@ -21,5 +23,5 @@ pub use number::Number;
 pub use phrase::Phrase;
 pub use pool::{Pool, TextBatch};
 pub use source::{LineCounter, Source, Span};
-pub use table::{Column, ColumnId, Facts, MAX_ROWS, Place, Stored, Table, TableId};
+pub use table::{ColumnId, Facts, MAX_ROWS, Place, Stored, Table, TableId};
 pub use value::{Scalar, Value};

@@ -1,13 +1,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::Value;
+use crate::{Column, Value};
 
 /// Rows are numbered with `u32`, and one number is kept to mean "no row".
 pub const MAX_ROWS: usize = u32::MAX as usize - 1;
-
-/// Shared, so that picking columns from a table copies nothing.
-pub type Column = Arc<Vec<Value>>;
 
 /// A bag of rows, stored by column. It may have rows and no columns.
 #[derive(Clone, Debug, Default)]
@@ -18,7 +15,7 @@ pub struct Table {
 
 impl Table {
     pub fn new(columns: Vec<Column>, len: usize) -> Self {
-        debug_assert!(columns.iter().all(|column| column.len() == len));
+        debug_assert!(columns.iter().all(|column| column.count() == len));
         Self { columns, len }
     }
 

@@ -1,8 +1,6 @@
 //! Finds the facts that offending rows came from, by following their columns back through the plan.
 
-use std::sync::Arc;
-
-use gnd_core::{Facts, Place, Table, TableId, Value};
+use gnd_core::{Facts, Place, Table, TableId, Value, column};
 
 use crate::ops::{Index, NO_ROW};
 use crate::plan::Op;
@@ -114,5 +112,5 @@ pub fn place(part: &mut Offenders, rule: &RulePlan, facts: &Facts) {
         }
     }
     part.layout.place = Some(part.rows.width());
-    part.rows = Table::new([part.rows.columns(), &[Arc::new(places)]].concat(), part.rows.len());
+    part.rows = Table::new([part.rows.columns(), &[column(places)]].concat(), part.rows.len());
 }

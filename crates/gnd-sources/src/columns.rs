@@ -1,7 +1,5 @@
 //! Builds the columns of one table. While one batch of texts is read, the last is interned on another thread.
 
-use std::sync::Arc;
-
 use gnd_core::{Number, Pool, Table, TextBatch, Value};
 
 /// A column and a row.
@@ -43,7 +41,7 @@ impl Columns {
         let Self { mut values, rows, mut texts, wide_numbers } = columns;
         pool.intern_batch(&mut texts, |place, value| store(&mut values, place, value));
         wide_numbers.iter().for_each(|(place, number)| store(&mut values, *place, pool.number(number)));
-        Ok(Table::new(values.into_iter().map(Arc::new).collect(), rows))
+        Ok(Table::new(values.into_iter().map(gnd_core::column).collect(), rows))
     }
 
     #[inline]

@@ -1,10 +1,9 @@
 //! Reads a model with its reference populations, and populations under it.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
 use gnd_core::words::counted;
-use gnd_core::{Diagnostic, Facts, Issues, Pool, Source, Table, sha256_hex};
+use gnd_core::{Diagnostic, Facts, Issues, Pool, Source, Table, column, sha256_hex};
 use gnd_document::{Tree, read_source};
 use gnd_report::{Body, ModelTraits, Report};
 use gnd_rules::model::{Model, Reference};
@@ -156,7 +155,7 @@ fn add(facts: &mut Facts, fixed: &Facts) {
                 .columns()
                 .iter()
                 .zip(fixed.rows.columns())
-                .map(|(own, fixed)| Arc::new([&own[..], fixed].concat()));
+                .map(|(own, fixed)| column([&own[..], fixed].concat()));
             own.rows = Table::new(columns.collect(), own.rows.len() + fixed.rows.len());
         }
     }

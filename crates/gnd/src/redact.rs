@@ -81,7 +81,7 @@ fn conceal_part(part: &mut Offenders, declared: &Concealment, secrets: &Secrets,
         true if declared.of_column(at).is_empty() => {
             Arc::new(column.iter().map(|&value| shown(value)).collect())
         }
-        true => Arc::new(vec![Value::OPAQUE; column.len()]),
+        true => Arc::new(vec![Value::OPAQUE; column.len()].into()),
         false => column.clone(),
     });
     part.rows = Table::new(columns.collect(), part.rows.len());

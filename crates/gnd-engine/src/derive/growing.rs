@@ -1,7 +1,6 @@
 //! A table that grows, with indexes that keep up. A round then costs what it adds, not what is there.
 
 use std::hash::{BuildHasher, Hash, Hasher};
-use std::sync::Arc;
 
 use foldhash::HashMap;
 use foldhash::quality::RandomState;
@@ -59,13 +58,13 @@ impl Growing {
 
     pub(super) fn since(&self, start: usize) -> Table {
         Table::new(
-            self.columns.iter().map(|column| Arc::new(column[start..].to_vec())).collect(),
+            self.columns.iter().map(|column| gnd_core::column(column[start..].to_vec())).collect(),
             self.len - start,
         )
     }
 
     pub(super) fn into_table(self) -> Table {
-        Table::new(self.columns.into_iter().map(Arc::new).collect(), self.len)
+        Table::new(self.columns.into_iter().map(gnd_core::column).collect(), self.len)
     }
 
     pub(super) fn column(&self, column: usize) -> &[Value] {

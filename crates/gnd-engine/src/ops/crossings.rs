@@ -29,7 +29,7 @@ pub(crate) fn crossings(
 ) -> Result<Table, OverBudget> {
     let graph = Graph::new(edges)?;
     let listed_at = Index::new(classes.project([0]))
-        .find_all(&Table::new(vec![Arc::new(graph.nodes.clone())], graph.nodes.len()));
+        .find_all(&Table::new(vec![Arc::new(graph.nodes.clone().into())], graph.nodes.len()));
     let class = |&row: &u32| {
         if row == NO_ROW {
             NO_CLASS

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
-use gnd_core::{Column, MAX_ROWS, Pool, Table, Value};
+use gnd_core::{Column, MAX_ROWS, Pool, Table, Value, column};
 use rayon::prelude::*;
 
 use super::groups::leader_of;
@@ -14,12 +14,16 @@ use crate::{Comparator, Condition, Window};
 
 const TASK_ROWS: usize = 1 << 16;
 
-pub(crate) fn gather_column(column: &[Value], rows: &[u32]) -> Column {
-    Arc::new(rows.par_iter().with_min_len(PARALLEL_ROWS).map(|&row| column[row as usize]).collect())
+pub(crate) fn gather_column(cells: &[Value], rows: &[u32]) -> Column {
+    gathered(rows, |row| cells[row])
+}
+
+fn gathered(rows: &[u32], cell: impl Fn(usize) -> Value + Sync) -> Column {
+    column(rows.par_iter().with_min_len(PARALLEL_ROWS).map(|&row| cell(row as usize)).collect::<Vec<_>>())
 }
 
 pub(crate) fn gather(table: &Table, rows: &[u32]) -> Table {
-    Table::new(table.columns().iter().map(|column| gather_column(column, rows)).collect(), rows.len())
+    Table::new(table.columns().iter().map(|cells| gathered(rows, |row| cells.at(row))).collect(), rows.len())
 }
 
 /// `rows` are ascending, so all of them means the table itself.
@@ -45,7 +49,7 @@ pub(crate) fn append(table: &Table, constant: Value) -> Table {
 }
 
 fn with_column(table: &Table, added: Vec<Value>) -> Table {
-    Table::new(table.columns().iter().cloned().chain([Arc::new(added)]).collect(), table.len())
+    Table::new(table.columns().iter().cloned().chain([column(added)]).collect(), table.len())
 }
 
 fn count_nulls(column: &[Value]) -> usize {
@@ -130,7 +134,7 @@ pub(crate) fn distinct(table: &Table) -> Table {
 
 pub(crate) fn count(table: &Table) -> Table {
     if table.width() == 0 {
-        return Table::new(vec![Arc::new(vec![Value::count(table.len())])], 1);
+        return Table::new(vec![column(vec![Value::count(table.len())])], 1);
     }
     let leader_of = leader_of(table);
     let mut counts = vec![0u32; table.len()];
@@ -151,11 +155,8 @@ pub(crate) fn concatenate(tables: &[&Table], width: usize) -> Table {
     if let [only] = filled[..] {
         return only.project(0..width);
     }
-    let column = |at: usize| filled.iter().map(|table| &table.columns()[at][..]).collect::<Vec<_>>().concat();
-    Table::new(
-        (0..width).map(|at| Arc::new(column(at))).collect(),
-        filled.iter().map(|table| table.len()).sum(),
-    )
+    let cells = |at: usize| filled.iter().map(|table| &table.columns()[at][..]).collect::<Vec<_>>().concat();
+    Table::new((0..width).map(|at| column(cells(at))).collect(), filled.iter().map(|table| table.len()).sum())
 }
 
 pub(crate) fn sort(table: &Table, pool: &Pool) -> Table {

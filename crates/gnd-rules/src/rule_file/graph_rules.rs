@@ -1,9 +1,7 @@
 //! The kinds of rule that judge edges.
 
-use std::sync::Arc;
-
 use gnd_core::words::{listed, quoted};
-use gnd_core::{Phrase, Pool, Span, Table, TableId, Value};
+use gnd_core::{Phrase, Pool, Span, Table, TableId, Value, column};
 use gnd_document::Spanned;
 use gnd_engine::{Ban, CHAIN_COLUMNS, Comparator, Condition, Relation, RowShape, Window};
 
@@ -305,7 +303,7 @@ fn mapping(
     let pairs = nodes.iter().filter_map(|node| Some((node.value, value(node, planner.side.pool)?)));
     let (nodes, values): (Vec<Value>, Vec<Value>) = pairs.unzip();
     let rows = nodes.len();
-    planner.plan.constant(Table::new(vec![Arc::new(nodes), Arc::new(values)], rows))
+    planner.plan.constant(Table::new(vec![column(nodes), column(values)], rows))
 }
 
 fn loops_between(planner: &mut Planner<'_, '_>, edges: Relation, nodes: &[Node], pattern: &Pattern) {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use gnd_core::{Column, Place, Pool, Table, Value};
+use gnd_core::{Column, Places, Pool, Table, Value, column};
 use gnd_rules::rule_file::Streaming;
 
 use super::sink::Request;
@@ -61,8 +61,9 @@ pub(super) fn sift(refined: Vec<Refined>, lines: Vec<u32>, request: &Request<'_>
 
 /// The batch as one table, whose places count its rows from zero. Only the tested views are values of the pool.
 fn joined(columns: &Columns, rows: usize, request: &Request<'_>, streaming: &Streaming) -> (Table, Pool) {
-    let places: Column = Arc::new((0..rows as u32).map(|line| Place { file: 0, line }.to_value()).collect());
-    let (mut pool, mut table) = (Pool::default(), vec![places; request.spec.views.len() + 1]);
+    let mut places = Places::default();
+    places.extend(0, 0..rows as u32);
+    let (mut pool, mut table) = (Pool::default(), vec![column(places); request.spec.views.len() + 1]);
     for (own, views) in columns {
         let is_tested = |view: &usize| streaming.tested.binary_search(view).is_ok();
         let moved =

@@ -1,11 +1,9 @@
 //! What every format's reader is asked for, and where it puts its rows.
 
-use std::sync::Arc;
-
 use foldhash::HashMap;
 use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
-use gnd_core::{Limits, MAX_ROWS, Place, Pool, Table, Value};
+use gnd_core::{Limits, MAX_ROWS, Places, Pool, Table, Value, column};
 use gnd_rules::rule_file::{CellType, FactsSpec, Sifted};
 
 use super::piece::{Piece, Rows};
@@ -83,11 +81,11 @@ impl<'a> Request<'a> {
 /// A table that grows by batches.
 struct Growing {
     views: Vec<Vec<Value>>,
-    places: Vec<Value>,
+    places: Places,
 }
 
 impl Growing {
-    fn add(&mut self, columns: Columns, places: impl Iterator<Item = Value>, pool: &mut Pool) {
+    fn add(&mut self, columns: Columns, file: usize, lines: impl Iterator<Item = u32>, pool: &mut Pool) {
         for (own, views) in columns {
             let moved = pool.absorb(&own);
             for (view, cells) in views {
@@ -97,14 +95,14 @@ impl Growing {
                 }
             }
         }
-        self.places.extend(places);
+        self.places.extend(file, lines);
     }
 
     /// A view that was given no cells shares those of the places, which costs nothing.
     fn finish(self) -> Table {
-        let places = Arc::new(self.places);
-        let view = |cells: Vec<Value>| if cells.is_empty() { places.clone() } else { Arc::new(cells) };
-        Table::new(self.views.into_iter().map(view).chain([places.clone()]).collect(), places.len())
+        let (rows, places) = (self.places.len(), column(self.places));
+        let view = |cells: Vec<Value>| if cells.is_empty() { places.clone() } else { column(cells) };
+        Table::new(self.views.into_iter().map(view).chain([places.clone()]).collect(), rows)
     }
 }
 
@@ -123,8 +121,10 @@ pub(super) struct Sink<'a> {
 
 impl<'a> Sink<'a> {
     pub(super) fn new(request: &'a Request<'a>, pool: &'a mut Pool) -> Self {
-        let [held, suspects] = [(); 2]
-            .map(|()| Growing { views: vec![Vec::new(); request.spec.views.len()], places: Vec::new() });
+        let [held, suspects] = [(); 2].map(|()| Growing {
+            views: vec![Vec::new(); request.spec.views.len()],
+            places: Places::default(),
+        });
         let (counts, rows, file, rows_before_file, warnings) = Default::default();
         Self {
             request,
@@ -156,9 +156,7 @@ impl<'a> Sink<'a> {
                 self.pool.text_count().saturating_sub(self.texts_before) * rows.min(MAX_ROWS / 2) / self.rows,
             );
         }
-        for column in
-            self.held.views.iter_mut().chain([&mut self.held.places]).filter(|column| !column.is_empty())
-        {
+        for column in self.held.views.iter_mut().filter(|column| !column.is_empty()) {
             _ = column.try_reserve(rows.min(MAX_ROWS / 2));
         }
     }
@@ -175,12 +173,11 @@ impl<'a> Sink<'a> {
             let message = format!("these facts have more than {} rows", MAX_ROWS / 2);
             return Err(Flaw::new("input:too-large", message, "check them in parts"));
         }
-        let file = self.file;
-        let place = |&line: &u32| Place { file, line: line.saturating_add(lines_before) }.to_value();
+        let in_file = |line: &u32| line.saturating_add(lines_before);
         if self.request.spec.streaming.as_ref().is_none_or(|streaming| streaming.holds_rows) {
-            self.held.add(batch.held, batch.lines.iter().map(place), self.pool);
+            self.held.add(batch.held, self.file, batch.lines.iter().map(in_file), self.pool);
         }
-        self.suspects.add(batch.suspects, batch.suspect_lines.iter().map(place), self.pool);
+        self.suspects.add(batch.suspects, self.file, batch.suspect_lines.iter().map(in_file), self.pool);
         self.counts.resize(batch.counts.len(), Vec::new());
         for (totals, counts) in self.counts.iter_mut().zip(batch.counts) {
             totals.resize(counts.len(), 0);

@@ -32,7 +32,7 @@ pub(super) fn refine(Rows { pieces, lines }: Rows, request: &Request<'_>) -> Bat
 }
 
 pub(super) fn refine_slot(Piece { values, pool, .. }: Piece, slot: usize, request: &Request<'_>) -> Refined {
-    let (spec, (column, views), values) = (request.spec, &request.slots[slot], Arc::new(values));
+    let (spec, (column, views), values) = (request.spec, &request.slots[slot], gnd_core::column(values));
     let (column, mut warnings) = (&spec.columns[*column], Vec::new());
     let mut cells = Cells::new(pool, &spec.dialect, column.cell_type);
     let views = views.iter().map(|&view| (view, cells.view(&values, spec.views[view].form))).collect();

@@ -66,6 +66,9 @@ impl Listing {
         let spelt = |value: Value, as_text: fn(&str) -> Cow<'_, str>, null| match self.pool.as_text(value) {
             Some(text) => as_text(text),
             None if value == Value::NULL => Cow::Borrowed(null),
+            None if let Some(instant) = value.as_instant() => {
+                as_text(&instant.to_string()).into_owned().into()
+            }
             None => self.pool.spelling(value),
         };
         let mut rows = (0..self.rows.len()).map(|row| self.rows.row(row));

@@ -207,10 +207,10 @@ impl Parser<'_> {
         let is_filled =
             |cell: &Bounds| cell.end > cell.start && text.as_bytes()[cell.start].is_ascii_graphic();
         let (bytes, header) = (text.as_bytes(), self.layout.header_text.as_bytes());
-        !matches!(bytes[row.start], b'<' | 0xEF)
-            && cells.iter().any(is_filled)
-            && !super::header::is_total(&bytes[cells[0].start..cells[0].end])
-            && !(bytes[row.start] == header.first().copied().unwrap_or(0) && bytes[row].starts_with(header))
+        let is_odd = matches!(bytes[row.start], b'<' | 0xEF)
+            || super::header::is_total(&bytes[cells[0].start..cells[0].end])
+            || header.first() == Some(&bytes[row.start]) && bytes[row].starts_with(header);
+        !is_odd && cells.iter().any(is_filled)
     }
 
     /// Two stray quotes in one column hold a row's worth of separators for each line end.

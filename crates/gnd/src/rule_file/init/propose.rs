@@ -51,7 +51,7 @@ pub(super) fn rules(survey: &Survey) -> Vec<Proposal> {
                 let is_telling = || {
                     key != [column]
                         && present()
-                            .filter(|value| value.text_index().is_some())
+                            .filter(|value| value.text_index().is_some() || value.time_order().is_some())
                             .collect::<HashSet<_>>()
                             .len()
                             >= TELLING_TEXTS

@@ -189,7 +189,9 @@ pub(super) fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
 /// The markers that are the only texts in a column of numbers.
 fn markers(rows: &Table, pool: &mut Pool) -> Vec<String> {
     let markers = MARKERS.map(|marker| pool.text(marker));
-    let is_plain = |value: &Value| value.text_index().is_none() || markers.contains(value);
+    let is_plain = |value: &Value| {
+        value.text_index().is_none() && value.time_order().is_none() || markers.contains(value)
+    };
     let numeric: Vec<_> = rows
         .columns()
         .iter()

@@ -121,3 +121,28 @@ fn the_files_of_a_glob_are_one_table_if_their_columns_agree() {
     assert_has_row(&files.run("check").stdout, "d/2.jsonl:2 1");
     assert_refused(&files.with("d/3.csv", "a,c\n"), "", &["d/3.csv", "d/1.csv", "lacks `b` and has `c`"]);
 }
+
+#[test]
+fn rules_judged_while_reading_see_equal_texts_as_equal_in_every_block() {
+    let row = |n: usize| {
+        let copy = match n % 10_000 {
+            1 => "other".into(),
+            2 => "NA".into(),
+            _ => format!("name {n}"),
+        };
+        format!("key {},name {n},\"{copy}\"\n", n % 39_999)
+    };
+    let rules = "version: 1\nfacts: { t: { file: t.csv, key: id, missing: NA } }\nrules:
+  same: { in: t, check: a = b }
+  full: { in: t, where: a <> 'name 2', required: b }
+  many: { in: t, check: a = b or a <> b, min_subjects: 39997 }
+  once: { in: t, unique: id }";
+    let project = project("", "", format!("id,a,b\n{}", (0..40_000).map(row).collect::<String>()))
+        .with("gnd.yaml", rules);
+    let found = super::findings(&project, "");
+    let keys = |rule: usize| crate::project::each(&found[rule], "id");
+    assert_eq!(keys(0), json!(["key 1", "key 10001", "key 20001", "key 30001"]));
+    assert_eq!(keys(1), json!(["key 10002", "key 20002", "key 30002"]));
+    assert_eq!([found[2].clone(), keys(3)], [json!("too-few-subjects"), json!(["key 0", "key 0"])]);
+    assert_has(&project.run("check --verbose").stdout, "subjects: 39996\n");
+}
