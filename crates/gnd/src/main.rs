@@ -1,8 +1,6 @@
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+mod allocator;
 
 fn main() -> std::process::ExitCode {
-    // The memory that held a file is soon needed for joins. Handing it back only has it cleared again.
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, -1);
+    allocator::tune();
     gnd::cli::main()
 }

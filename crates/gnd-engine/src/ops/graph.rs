@@ -69,7 +69,15 @@ fn within_groups(
     to: impl Fn(usize) -> u32 + Sync,
 ) -> Table {
     let group = strong_groups(&Lists::of_items(nodes, edges.len(), &from, &to));
-    keep_rows(edges, |edge| group[from(edge) as usize] == group[to(edge) as usize])
+    // Few nodes share a group, and one bit for each stays in the cache.
+    let mut is_shared = vec![0u64; nodes.div_ceil(64)];
+    for (node, &leader) in (0..).zip(&group).filter(|&(node, &leader)| leader != node) {
+        [node, leader].into_iter().for_each(|member| is_shared[member as usize / 64] |= 1 << (member % 64));
+    }
+    keep_rows(edges, |edge| {
+        let (from, to) = (from(edge) as usize, to(edge) as usize);
+        from == to || is_shared[from / 64] >> (from % 64) & 1 == 1 && group[from] == group[to]
+    })
 }
 
 /// The strongly connected groups of the nodes `0..nodes`, each sorted, and after every group that it has an edge to.
@@ -147,6 +155,7 @@ pub(super) fn strong_groups(successors: &Lists) -> Vec<u32> {
                 clock += 1;
                 seen[node as usize] = clock;
                 unfinished.push(node);
+                successors.of(node).iter().for_each(|&next| prefetch(&seen, next as usize));
                 path.push((node, successors.of(node).iter(), clock));
             }
             let Some((node, edges, earliest)) = path.last_mut() else { break };

@@ -10,8 +10,6 @@ mod in_order;
 mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
-#[cfg(feature = "parquet")]
-mod parquet_file;
 mod piece;
 mod sift;
 mod sink;

@@ -25,7 +25,7 @@ pub(super) fn marked_number(text: &str, mark: u8) -> Option<Decimal> {
 
 impl Piece {
     #[inline(always)]
-    pub(super) fn seldom_repeats(&self) -> bool {
+    fn seldom_repeats(&self) -> bool {
         self.texts > SAMPLED_TEXTS && self.pool.text_count() * 2 > self.texts
     }
 
@@ -77,7 +77,6 @@ impl Piece {
 
     #[cfg(any(feature = "parquet", feature = "sqlite"))]
     /// Bytes that are no text are spelt in hexadecimal.
-    #[inline(always)]
     pub(super) fn binary(&mut self, bytes: &[u8]) -> Value {
         match str::from_utf8(bytes) {
             Ok(text) => self.string(text),

@@ -1,5 +1,9 @@
 //! Parquet, a batch of rows at a time, with the row groups decoded in parallel.
 
+mod parts;
+mod runs;
+mod texts;
+
 use gnd_core::Value;
 use gnd_core::cell::{Decimal, Instant};
 use gnd_core::words::quoted;
@@ -11,10 +15,11 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
+use self::parts::Parts;
+use self::texts::Texts;
 use super::Header;
 use super::guard::unless_it_panics;
 use super::in_order::in_order;
-use super::parquet_file::Parts;
 use super::piece::Piece;
 use super::sift::{Batch, sift};
 use super::sink::{Request, Sink};
@@ -31,6 +36,10 @@ fn damaged(error: impl std::fmt::Display) -> Flaw {
         format!("the Parquet file is truncated or damaged: {error}"),
         "copy or export it again",
     )
+}
+
+fn too_few_rows() -> parquet::errors::ParquetError {
+    parquet::errors::ParquetError::EOF("a column has fewer rows than the file says".into())
 }
 
 fn guarded<T>(decode: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T, Flaw> {
@@ -67,7 +76,16 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
     let batches = |group: usize, give: &mut dyn FnMut(Result<Batch, Flaw>) -> bool| {
         let group = guarded(|| file.get_row_group(group))?;
         let open = |&(leaf, meaning, is_nullable)| {
-            guarded(|| Ok(Decoder { reader: group.get_column_reader(leaf)?, meaning, is_nullable }))
+            guarded(|| match meaning == Meaning::Plain && Texts::can_read(group.metadata().column(leaf)) {
+                true => {
+                    Ok(Decoder::Texts(Box::new(Texts::new(group.get_column_page_reader(leaf)?, is_nullable))))
+                }
+                false => Ok(Decoder::General(Box::new(General {
+                    reader: group.get_column_reader(leaf)?,
+                    meaning,
+                    is_nullable,
+                }))),
+            })
         };
         let mut decoders: Vec<Option<Decoder>> =
             leaves.iter().map(|leaf| leaf.as_ref().map(open).transpose()).collect::<Result<_, _>>()?;
@@ -97,7 +115,8 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
 fn batch(decoders: &mut [Option<Decoder>], count: usize, request: &Request<'_>) -> Result<Batch, Flaw> {
     let decode = |(slot, (decoder, piece)): (usize, (&mut Option<Decoder>, Piece))| {
         let piece = match decoder {
-            Some(decoder) => guarded(|| decoder.fill(piece, count))?,
+            Some(Decoder::Texts(texts)) => guarded(|| texts.fill(piece, count))?,
+            Some(Decoder::General(general)) => guarded(|| general.fill(piece, count))?,
             None => Piece { values: vec![Value::NULL; count], ..piece },
         };
         Ok(refine_slot(piece, slot, request))
@@ -179,12 +198,7 @@ impl Meaning {
         }
     }
 
-    #[inline(always)]
     fn bytes(self, bytes: &[u8], piece: &mut Piece) -> Value {
-        if self == Self::Plain { piece.binary(bytes) } else { self.special_bytes(bytes, piece) }
-    }
-
-    fn special_bytes(self, bytes: &[u8], piece: &mut Piece) -> Value {
         match (self, bytes) {
             (Self::Decimal { scale }, [first, ..]) if bytes.len() <= 16 => {
                 let integer = bytes
@@ -223,13 +237,18 @@ fn half(bits: u16) -> f64 {
     if bits >> 15 == 1 { -size } else { size }
 }
 
-struct Decoder {
+enum Decoder {
+    Texts(Box<Texts>),
+    General(Box<General>),
+}
+
+struct General {
     reader: ColumnReader,
     meaning: Meaning,
     is_nullable: bool,
 }
 
-impl Decoder {
+impl General {
     fn fill(&mut self, piece: Piece, count: usize) -> parquet::errors::Result<Piece> {
         const JULIAN_EPOCH: i128 = 2_440_588;
         let (meaning, batch) = (self.meaning, (piece, count, self.is_nullable));
@@ -255,19 +274,7 @@ impl Decoder {
             }
             ColumnReader::DoubleColumnReader(reader) => decode(reader, batch, |&it, piece| piece.float(it)),
             ColumnReader::ByteArrayColumnReader(reader) => {
-                // The cells of one entry of a dictionary share their bytes, and all stay in place during the batch.
-                let mut recent = [(std::ptr::null(), 0, Value::NULL); 256];
-                decode(reader, batch, |it, piece| {
-                    let (bytes, start) = (it.data(), it.data().as_ptr());
-                    if piece.seldom_repeats() {
-                        return meaning.bytes(bytes, piece);
-                    }
-                    let entry = &mut recent[start.addr() / 4 % 256];
-                    if (entry.0, entry.1) != (start, bytes.len()) {
-                        *entry = (start, bytes.len(), meaning.bytes(bytes, piece));
-                    }
-                    entry.2
-                })
+                decode(reader, batch, |it, piece| meaning.bytes(it.data(), piece))
             }
             ColumnReader::FixedLenByteArrayColumnReader(reader) => {
                 decode(reader, batch, |it, piece| meaning.bytes(it.data(), piece))
@@ -284,7 +291,7 @@ fn decode<T: DataType>(
     let (mut levels, mut stored) = (Vec::new(), Vec::with_capacity(count));
     let (rows, ..) = reader.read_records(count, is_nullable.then_some(&mut levels), None, &mut stored)?;
     if rows != count {
-        return Err(parquet::errors::ParquetError::EOF("a column has fewer rows than the file says".into()));
+        return Err(too_few_rows());
     }
     if stored.len() == count {
         let values = stored.iter().map(|it| value(it, &mut piece)).collect();
