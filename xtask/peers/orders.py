@@ -57,7 +57,9 @@ def save(folder: Path, rows: int, seed: int) -> None:
     for table, query in tables.items():
         duckdb.execute(f"create or replace table {table} as {query}")
         for extension in ["csv", "parquet"]:
-            duckdb.execute(f"copy {table} to {literal(folder / f'{table}.{extension}')}")
+            duckdb.execute(
+                f"copy {table} to {literal(folder / f'{table}.{extension}')}"
+            )
 
 
 def save_odd(folder: Path, rows: int) -> None:

@@ -79,7 +79,7 @@ impl Graph {
     }
 
     /// The distinct pairs of modules of which one imports the other.
-    pub fn inner_imports(&self) -> std::collections::BTreeSet<(&str, &str)> {
+    pub fn inner_imports(&self) -> foldhash::HashSet<(&str, &str)> {
         self.edges.iter().filter(|edge| !edge.is_external).map(|edge| (&*edge.from, &*edge.to)).collect()
     }
 }

@@ -28,6 +28,7 @@ const MAX_THREADS: usize = 16;
 /// Remembers what it has parsed, so that a file which is the same in the head and the base is parsed once.
 pub struct Scanner {
     limits: Limits,
+    is_compared: bool,
     /// The name of the head's folder, which may be that of a Python package.
     folder_name: String,
     python: Cache<Vec<python::Import>>,
@@ -40,7 +41,12 @@ impl Scanner {
         let whole = std::path::Path::new(".").join(folder).canonicalize().unwrap_or_default();
         let (folder_name, (python, javascript, rust)) =
             (whole.file_name().unwrap_or_default().to_string_lossy().into(), Default::default());
-        Self { limits, folder_name, python, javascript, rust }
+        Self { limits, is_compared: false, folder_name, python, javascript, rust }
+    }
+
+    /// With a base, each file needs its digest. Without one, the digests of a graph are empty.
+    pub fn compared(self, is_compared: bool) -> Self {
+        Self { is_compared, ..self }
     }
 
     /// An error is a path from the store's folder, and its flaw.
@@ -57,7 +63,8 @@ impl Scanner {
             )
         })?;
         threads.install(|| {
-            let mut scan = Scan::new(Arc::new(Tree::new(store, code, self.limits.file_bytes)), code);
+            let mut scan =
+                Scan::new(Arc::new(Tree::new(store, code, self.limits.file_bytes, self.is_compared)), code);
             match code.language {
                 Language::Python => python::scan(&mut scan, &self.python, &self.folder_name),
                 Language::JavaScript => javascript::scan(&mut scan, &self.javascript),

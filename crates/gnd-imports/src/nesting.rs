@@ -32,10 +32,17 @@ struct Level {
 
 /// `has_generics` is for a language in which `<` may open a list.
 pub(crate) fn refuse_too_deep(text: &str, language: Language, has_generics: bool) -> Result<(), Flaw> {
-    let (bytes, is_javascript) = (text.as_bytes(), language == Language::JavaScript);
-    if language == Language::Python && is_too_small_to_matter(bytes) {
-        return Ok(());
+    // With the language a constant, each arm is compiled without the tests for the others.
+    match language {
+        Language::Python if is_too_small_to_matter(text.as_bytes()) => Ok(()),
+        Language::Python => measure(text.as_bytes(), Language::Python, false),
+        _ => measure(text.as_bytes(), language, has_generics),
     }
+}
+
+#[inline(always)]
+fn measure(bytes: &[u8], language: Language, has_generics: bool) -> Result<(), Flaw> {
+    let is_javascript = language == Language::JavaScript;
     let (mut outer, mut level, mut weight, mut at) = (Vec::new(), Level::default(), 0, 0);
     let (mut previous, mut may_separate) = (&b";"[..], false);
     while let Some(&byte) = bytes.get(at) {
@@ -130,7 +137,7 @@ fn is_too_small_to_matter(bytes: &[u8]) -> bool {
 }
 
 /// The length of the space or comment that `rest` starts with.
-#[inline]
+#[inline(always)]
 fn blank(rest: &[u8], language: Language) -> Option<usize> {
     match (rest, language) {
         ([b'\n' | b'\r' | b'\t', ..], _) => Some(1),
@@ -145,7 +152,7 @@ fn blank(rest: &[u8], language: Language) -> Option<usize> {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn token(rest: &[u8], language: Language, expects_a_value: bool) -> usize {
     match (rest, language) {
         ([b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..], Language::Python) => {
@@ -168,7 +175,9 @@ fn is_word(byte: u8) -> bool {
 /// The length of a string. One that is not closed where it must be ends with its line.
 fn quoted(rest: &[u8], quote: &[u8], spans_lines: bool) -> usize {
     let mut at = quote.len();
-    while let Some(&byte) = rest.get(at) {
+    while let Some(skipped) = rest.get(at..).and_then(|rest| memchr::memchr3(quote[0], b'\n', b'\\', rest)) {
+        at += skipped;
+        let byte = rest[at];
         match byte {
             _ if byte == quote[0] && rest[at..].starts_with(quote) => return at + quote.len(),
             b'\n' if !spans_lines => return at,

@@ -87,6 +87,9 @@ impl Scan {
         let one = |path: &&str| {
             let (bytes, digest) = self.tree.read(path)?;
             let key = (split(path).1.split_once('.').unwrap_or_default().1.to_owned(), digest);
+            if key.1.is_empty() {
+                return parse(&key.0, &bytes).map(Arc::new);
+            }
             let known = locked(cache).get(&key).cloned();
             known.unwrap_or_else(|| {
                 let parsed = parse(&key.0, &bytes).map(Arc::new);
@@ -94,7 +97,7 @@ impl Scan {
                 parsed
             })
         };
-        let parsed: Vec<Result<Arc<T>, Flaw>> = files.par_iter().with_max_len(1).map(one).collect();
+        let parsed: Vec<Result<Arc<T>, Flaw>> = files.par_iter().with_max_len(4).map(one).collect();
         self.sources.extend(files.iter().map(|&path| path.to_owned()));
         parsed
             .into_iter()
@@ -165,7 +168,7 @@ impl Scan {
         let Self { tree, mut graph, sources, .. } = self;
         let mut seen = HashSet::default();
         graph.nodes.retain(|node| seen.insert(node.name.clone()));
-        graph.edges.sort_by(|one, other| {
+        graph.edges.par_sort_by(|one, other| {
             (&one.from, &one.to, one.kind, &one.file, one.line).cmp(&(
                 &other.from,
                 &other.to,
@@ -177,7 +180,7 @@ impl Scan {
         graph.edges.dedup_by(|later, first| {
             (&later.from, &later.to, later.kind) == (&first.from, &first.to, first.kind)
         });
-        graph.edges.sort_by(|one, other| {
+        graph.edges.par_sort_by(|one, other| {
             (&one.from, &one.file, one.line).cmp(&(&other.from, &other.file, other.line))
         });
         for flaws in [&mut graph.warnings, &mut graph.unparsed] {
@@ -192,6 +195,9 @@ impl Scan {
                 .all(|path| below(root.trim_end_matches("Cargo.toml").trim_end_matches('/'), path).is_none())
         };
         graph.empty_roots = (0..tree.roots.len()).filter(|&at| is_empty(&tree.roots[at])).collect();
-        Ok(Graph { digests: tree.digests()?, ..graph })
+        let digests = tree.digests()?;
+        // Thousands of listings take a while to free, and the rules need not wait for that.
+        rayon::spawn(move || drop(tree));
+        Ok(Graph { digests, ..graph })
     }
 }

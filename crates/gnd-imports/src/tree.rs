@@ -16,9 +16,11 @@ pub(crate) struct Tree {
     store: Store,
     /// From the top down to the store's folder.
     prefix: Vec<String>,
+    own_folder: String,
     /// What the rule file names. It is seen even if it is ignored.
     pub(crate) roots: Vec<String>,
     file_bytes: u64,
+    is_digested: bool,
     folders: Mutex<HashMap<String, Arc<Folder>>>,
     digests: Mutex<BTreeMap<String, String>>,
     /// The first by name of the folders that could not be listed.
@@ -37,7 +39,7 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Tree {
-    pub(crate) fn new(store: &Store, code: &Code, file_bytes: u64) -> Self {
+    pub(crate) fn new(store: &Store, code: &Code, file_bytes: u64, is_digested: bool) -> Self {
         let ups =
             code.roots.iter().map(|(root, _)| root.split('/').filter(|part| *part == "..").count()).max();
         let prefix = store.way_from_top(ups.unwrap_or(0));
@@ -48,16 +50,29 @@ impl Tree {
             .map(|(root, _)| joined(&prefix.join("/"), root).unwrap_or("\0".into()))
             .collect();
         let (folders, digests, failure) = Default::default();
-        Self { store: store.clone(), prefix, roots, file_bytes, folders, digests, failure }
+        Self {
+            store: store.clone(),
+            own_folder: prefix.join("/"),
+            prefix,
+            roots,
+            file_bytes,
+            is_digested,
+            folders,
+            digests,
+            failure,
+        }
     }
 
     /// The path from the store's folder.
     pub(crate) fn relative(&self, path: &str) -> String {
-        relative(&self.prefix, path)
+        match below(&self.own_folder, path) {
+            Some(rest) if !rest.ends_with('/') => rest.into(),
+            _ => relative(&self.prefix, path),
+        }
     }
 
     pub(crate) fn is_own_folder(&self, path: &str) -> bool {
-        path == self.prefix.join("/")
+        path == self.own_folder
     }
 
     pub(crate) fn entry(&self, path: &str) -> Option<Entry> {
@@ -110,11 +125,10 @@ impl Tree {
             );
         }
         let is_seen = |(name, entry): &(String, Entry)| {
-            let whole = child(path, name);
-            self.roots.iter().any(|root| below(&whole, root).is_some())
-                || name != "node_modules"
-                    && name != ".git"
-                    && !is_ignored(&ignores, &whole, *entry != Entry::File)
+            let is_hidden = name == "node_modules"
+                || name == ".git"
+                || !ignores.is_empty() && is_ignored(&ignores, &child(path, name), *entry != Entry::File);
+            !is_hidden || self.roots.iter().any(|root| below(&child(path, name), root).is_some())
         };
         Folder { entries: listed.into_iter().filter(is_seen).collect(), ignores }
     }
@@ -123,11 +137,11 @@ impl Tree {
         self.store.open(relative, self.file_bytes)?.into_bytes()
     }
 
-    /// The bytes of a file, and their digest.
+    /// The bytes of a file, and their digest, which is empty if none is wanted.
     pub(crate) fn read(&self, path: &str) -> Result<(Vec<u8>, String), Flaw> {
         let relative = self.relative(path);
         let bytes = self.bytes(&relative)?;
-        let digest = gnd_core::sha256_hex(&bytes);
+        let digest = if self.is_digested { gnd_core::sha256_hex(&bytes) } else { String::new() };
         locked(&self.digests).insert(relative, digest.clone());
         Ok((bytes, digest))
     }
@@ -139,24 +153,30 @@ impl Tree {
 
     /// The sorted files at or under `root`, without hidden ones. Links to folders are not followed, so no loop is.
     pub(crate) fn files_under(&self, root: &str, is_entered: impl Fn(&str) -> bool + Sync) -> Vec<String> {
-        let (mut files, mut level) =
-            (Vec::from_iter(self.is_file(root).then(|| root.to_owned())), vec![root.to_owned()]);
-        let listed = |folder: &String| {
-            let entries = &self.folder(folder).entries;
-            let visible = entries.iter().filter(|(name, _)| !name.starts_with('.'));
-            let paths = visible.map(|(name, &entry)| (child(folder, name), entry));
-            paths
-                .filter(|(path, entry)| *entry == Entry::File || *entry == Entry::Folder && is_entered(path))
-                .collect::<Vec<_>>()
-        };
-        while !level.is_empty() {
-            let found: Vec<_> = std::mem::take(&mut level).par_iter().map(listed).collect();
-            for (path, entry) in found.into_iter().flatten() {
-                if entry == Entry::File { files.push(path) } else { level.push(path) }
+        let files = Mutex::new(Vec::from_iter(self.is_file(root).then(|| root.to_owned())));
+        rayon::scope(|scope| self.walk(root, &is_entered, &files, scope));
+        let mut files = std::mem::take(&mut *locked(&files));
+        files.par_sort_unstable();
+        files
+    }
+
+    /// Each folder is a task of its own, so no stack grows with their depth.
+    fn walk<'s>(
+        &'s self,
+        folder: &str,
+        is_entered: &'s (impl Fn(&str) -> bool + Sync),
+        files: &'s Mutex<Vec<String>>,
+        scope: &rayon::Scope<'s>,
+    ) {
+        for (name, entry) in self.folder(folder).entries.iter().filter(|(name, _)| !name.starts_with('.')) {
+            match (child(folder, name), entry) {
+                (path, Entry::File) => locked(files).push(path),
+                (path, Entry::Folder) => scope.spawn(move |scope| {
+                    is_entered(&path).then(|| self.walk(&path, is_entered, files, scope));
+                }),
+                _ => {}
             }
         }
-        files.sort();
-        files
     }
 
     pub(crate) fn digests(&self) -> Result<BTreeMap<String, String>, (String, Flaw)> {

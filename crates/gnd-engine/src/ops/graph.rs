@@ -144,6 +144,7 @@ pub(super) fn strong_groups(successors: &Lists) -> Vec<u32> {
     // When a node was first seen, counting from one.
     let mut seen = vec![UNSEEN; nodes as usize];
     unreached_by_loops(successors).into_iter().for_each(|node| seen[node as usize] = DONE);
+    settle_dead_ends(successors, &mut seen, DONE);
     let mut clock = 0;
     let mut unfinished: Vec<u32> = Vec::new();
     // A node, its edges that are still to be followed, and the earliest unfinished node it reaches.
@@ -155,7 +156,10 @@ pub(super) fn strong_groups(successors: &Lists) -> Vec<u32> {
                 clock += 1;
                 seen[node as usize] = clock;
                 unfinished.push(node);
-                successors.of(node).iter().for_each(|&next| prefetch(&seen, next as usize));
+                for &next in successors.of(node) {
+                    prefetch(&seen, next as usize);
+                    successors.warm(next);
+                }
                 path.push((node, successors.of(node).iter(), clock));
             }
             let Some((node, edges, earliest)) = path.last_mut() else { break };
@@ -178,6 +182,40 @@ pub(super) fn strong_groups(successors: &Lists) -> Vec<u32> {
         }
     }
     group
+}
+
+/// Marks as `done` most of the nodes that lead to no loop. It sweeps the nodes in order, each watching one successor
+/// that is still open, for as long as a sweep is worth its cost.
+fn settle_dead_ends(successors: &Lists, seen: &mut [u32], done: u32) {
+    let mut is_open = vec![0u64; seen.len().div_ceil(64)];
+    // A node, the successor that it watches, and how many it has looked at.
+    let mut open: Vec<[u32; 3]> = (0..seen.len() as u32)
+        .filter(|&node| seen[node as usize] != done)
+        .map(|node| [node, node, 0])
+        .collect();
+    open.iter().for_each(|&[node, ..]| is_open[node as usize / 64] |= 1 << (node % 64));
+    loop {
+        let before = open.len();
+        open.retain_mut(|[node, watched, looked]| {
+            let has = |node: u32| is_open[node as usize / 64] >> (node % 64) & 1 == 1;
+            if *looked > 0 && has(*watched) {
+                return true;
+            }
+            let rest = &successors.of(*node)[*looked as usize..];
+            let found = rest.iter().position(|&next| has(next));
+            match found {
+                Some(at) => (*watched, *looked) = (rest[at], *looked + at as u32 + 1),
+                None => {
+                    (is_open[*node as usize / 64], seen[*node as usize]) =
+                        (is_open[*node as usize / 64] ^ 1 << (*node % 64), done)
+                }
+            }
+            found.is_some()
+        });
+        if (before - open.len()) * 200 <= before {
+            return;
+        }
+    }
 }
 
 /// The nodes that a topological sort can place.

@@ -59,6 +59,11 @@ impl Lists {
         self.starts.len() - 1
     }
 
+    #[inline]
+    pub(super) fn warm(&self, list: u32) {
+        prefetch(&self.starts, list as usize);
+    }
+
     pub(super) fn items(&self) -> &[u32] {
         &self.items
     }

@@ -3,8 +3,12 @@
 mod package;
 mod parse;
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
+use gnd_sources::store::Entry;
 use gnd_sources::store::path::{ancestors, below, child, split};
+use rayon::prelude::*;
 
 pub(crate) use self::parse::Import;
 use crate::scan::{Cache, Scan, Target};
@@ -31,7 +35,12 @@ fn is_identifier(name: &str) -> bool {
 }
 
 fn dotted<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(".")
+    let mut name = String::with_capacity(64);
+    for part in parts.into_iter().filter(|part| !part.is_empty()) {
+        name.extend((!name.is_empty()).then_some('.'));
+        name.push_str(part);
+    }
+    name
 }
 
 pub(crate) fn scan(scan: &mut Scan, cache: &Cache<Vec<Import>>, folder_name: &str) {
@@ -39,8 +48,9 @@ pub(crate) fn scan(scan: &mut Scan, cache: &Cache<Vec<Import>>, folder_name: &st
         (scan.tree.clone(), Modules::default(), Vec::new(), Vec::new());
     for root in &tree.roots {
         let is_entered = |folder: &str| {
-            is_identifier(split(folder).1) && !tree.is_file(&child(folder, "pyvenv.cfg"))
-                || tree.is_file(&child(folder, "__init__.py"))
+            let listed = tree.folder(folder);
+            let has = |name: &str| listed.entries.get(name) == Some(&Entry::File);
+            is_identifier(split(folder).1) && !has("pyvenv.cfg") || has("__init__.py")
         };
         let files = tree.files_under(root, |folder| is_entered(folder) && !split(folder).1.contains('.'));
         let is_source = |path: &&str| {
@@ -51,13 +61,16 @@ pub(crate) fn scan(scan: &mut Scan, cache: &Cache<Vec<Import>>, folder_name: &st
         let parsed = scan.parse_all(&paths, cache, parse::imports);
         let absolute =
             parsed.iter().flatten().flat_map(|imports| imports.iter()).filter(|import| import.level == 0);
-        let imported: Vec<String> = absolute
-            .map(|import| dotted([import.module.as_str(), import.name.as_deref().unwrap_or_default()]))
-            .collect();
+        let mut imported = HashMap::<String, usize>::default();
+        absolute.for_each(|import| {
+            *imported
+                .entry(dotted([import.module.as_str(), import.name.as_deref().unwrap_or_default()]))
+                .or_default() += 1
+        });
         let package = package::name(&tree, root, folder_name, &imported);
         // A project's own folder may hold its packages in `src`.
         let inner = Some(child(root, "src"))
-            .filter(|_| package.is_empty() && !imported.iter().any(|name| name.starts_with("src.")));
+            .filter(|_| package.is_empty() && !imported.keys().any(|name| name.starts_with("src.")));
         for path in &files {
             let (root, position) = (
                 inner.as_ref().filter(|inner| below(inner, path).is_some()).unwrap_or(root),
@@ -68,10 +81,18 @@ pub(crate) fn scan(scan: &mut Scan, cache: &Cache<Vec<Import>>, folder_name: &st
         }
         packages.push((package, root));
     }
-    for (name, path, imports) in &sources {
+    let resolved = |(name, path, imports): &(String, String, Option<Arc<Vec<Import>>>)| {
+        let imports = imports.iter().flat_map(|imports| imports.iter());
+        imports
+            .map(|import| resolve(import, name, split(path).1 == "__init__.py", &modules))
+            .collect::<Vec<_>>()
+    };
+    for ((name, path, imports), resolved) in
+        sources.iter().zip(sources.par_iter().map(resolved).collect::<Vec<_>>())
+    {
         let importer = scan.node(name, path, "");
-        for import in imports.iter().flat_map(|imports| imports.iter()) {
-            for target in resolve(import, name, split(path).1 == "__init__.py", &modules) {
+        for (import, targets) in imports.iter().flat_map(|imports| imports.iter()).zip(resolved) {
+            for target in targets {
                 match &target {
                     Target::Inside(name) if let (Module::Namespace, folder) = &modules[name] => {
                         _ = scan.node(name, folder, "")
@@ -120,7 +141,7 @@ fn would_be_excluded(scan: &Scan, module: &str, package: &str, root: &str) -> bo
 }
 
 fn resolve(import: &Import, importer: &str, is_package: bool, modules: &Modules) -> Vec<Target> {
-    let own: Vec<&str> = importer.split('.').collect();
+    let own: Vec<&str> = if import.level == 0 { Vec::new() } else { importer.split('.').collect() };
     let kept = if import.level == 0 {
         Some(0)
     } else {

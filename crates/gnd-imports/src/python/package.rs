@@ -5,11 +5,16 @@ use gnd_sources::store::path::{ancestors, child, split};
 use super::{dotted, is_identifier};
 use crate::tree::Tree;
 
-/// Empty for a folder that only holds packages, such as `src`. `imported` is what the code imports by absolute names.
+/// Empty for a folder that only holds packages, such as `src`. `imported` is what the code imports by absolute names, and how often.
 ///
 /// `__init__.py` files suggest a name, but a namespace package has none and a stray one proves nothing. So the name under
 /// which most of the imports find something wins.
-pub(super) fn name(tree: &Tree, root: &str, folder_name: &str, imported: &[String]) -> String {
+pub(super) fn name(
+    tree: &Tree,
+    root: &str,
+    folder_name: &str,
+    imported: &foldhash::HashMap<String, usize>,
+) -> String {
     let segment = |path: &'_ str| {
         if tree.is_own_folder(path) {
             folder_name.to_owned()
@@ -41,11 +46,19 @@ pub(super) fn name(tree: &Tree, root: &str, folder_name: &str, imported: &[Strin
         let is_ambiguous = package.is_empty() && is_marked;
         let is_a_folder =
             inside.entries.contains_key(first) && (!is_ambiguous || own == "src" || tree.is_own_folder(root));
-        is_a_folder || !is_ambiguous && inside.entries.contains_key(&format!("{first}.py"))
+        is_a_folder
+            || !is_ambiguous && !first.is_empty() && inside.entries.contains_key(&format!("{first}.py"))
     };
     let merit = |&count: &usize| {
         let package = last(count);
-        (imported.iter().filter(|name| finds_something(&package, name)).count(), count == suggested)
+        (
+            imported
+                .iter()
+                .filter(|(name, _)| finds_something(&package, name))
+                .map(|(_, times)| times)
+                .sum::<usize>(),
+            count == suggested,
+        )
     };
     last((0..=segments.len()).max_by_key(merit).unwrap_or(suggested))
 }

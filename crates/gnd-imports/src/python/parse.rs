@@ -25,12 +25,19 @@ pub(crate) struct Import {
 pub(super) fn imports(_: &str, bytes: &[u8]) -> Result<Vec<Import>, Flaw> {
     let text = decoded(bytes)?;
     refuse_too_deep(&text, Language::Python, false)?;
-    let lines = Lines::new(text.as_bytes());
-    let parsed = ruff_python_parser::parse_module(&text)
-        .map_err(|error| unparsed(lines.at(error.location.start().into()), error.error))?;
-    let mut finder = Finder { lines, kind: Kind::Top, imports: Vec::new() };
+    let parsed = ruff_python_parser::parse_module(&text).map_err(|error| {
+        unparsed(Lines::new(text.as_bytes()).at(error.location.start().into()), error.error)
+    })?;
+    let mut finder = Finder { kind: Kind::Top, imports: Vec::new() };
     finder.visit_body(&parsed.syntax().body);
-    Ok(finder.imports)
+    // Most imports stand at the top, so the lines of the rest are seldom counted.
+    let last = finder.imports.iter().map(|(offset, _)| *offset).max().unwrap_or(0);
+    let lines = Lines::new(&text.as_bytes()[..last]);
+    Ok(finder
+        .imports
+        .into_iter()
+        .map(|(offset, import)| Import { line: lines.at(offset), ..import })
+        .collect())
 }
 
 /// In the encoding that a comment on one of the first two lines declares, or else in UTF-8.
@@ -63,9 +70,9 @@ fn decoded(bytes: &[u8]) -> Result<Cow<'_, str>, Flaw> {
 }
 
 struct Finder {
-    lines: Lines,
     kind: Kind,
-    imports: Vec<Import>,
+    /// Each after its offset, and without its line.
+    imports: Vec<(usize, Import)>,
 }
 
 /// `Some(true)` for `TYPE_CHECKING`, and `Some(false)` for its negation.
@@ -93,13 +100,16 @@ impl Finder {
 
     fn add(&mut self, level: u32, module: &str, name: Option<&str>, is_lazy: bool, offset: usize) {
         let kind = self.kind.max(if is_lazy { Kind::Lazy } else { Kind::Top });
-        self.imports.push(Import {
-            level: level as usize,
-            module: module.into(),
-            name: name.map(Into::into),
-            kind,
-            line: self.lines.at(offset),
-        });
+        self.imports.push((
+            offset,
+            Import {
+                level: level as usize,
+                module: module.into(),
+                name: name.map(Into::into),
+                kind,
+                line: 0,
+            },
+        ));
     }
 }
 

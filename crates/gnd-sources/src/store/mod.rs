@@ -1,6 +1,7 @@
 //! Where files come from: a folder, or a commit. Readers cannot tell the two apart.
 
 mod git;
+mod listing;
 pub mod path;
 
 use std::borrow::Cow;
@@ -130,20 +131,7 @@ impl Store {
             Ok(folder) => Path::new(".").join(folder).join(path),
             Err(revision) => return revision.entries(path),
         };
-        let entry = |found: std::fs::DirEntry| {
-            let own = found.file_type().ok()?;
-            let followed = if own.is_symlink() { found.path().metadata().ok()?.file_type() } else { own };
-            let entry = if own.is_dir() {
-                Entry::Folder
-            } else if followed.is_dir() {
-                Entry::LinkedFolder
-            } else {
-                followed.is_file().then_some(Entry::File)?
-            };
-            Some((found.file_name().to_string_lossy().into_owned(), entry))
-        };
-        let listed = folder.read_dir().and_then(Iterator::collect::<io::Result<Vec<_>>>);
-        Ok(listed.map_err(|error| Flaw::unreadable(&error))?.into_iter().filter_map(entry).collect())
+        listing::entries(&folder).map_err(|error| Flaw::unreadable(&error))
     }
 
     /// The names that lead from the top of the repository down to the store's folder. Outside one, the last `at_least`.

@@ -19,7 +19,7 @@ pub fn joined(folder: &str, path: &str) -> Option<String> {
 }
 
 pub fn child(folder: &str, name: &str) -> String {
-    if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
+    if folder.is_empty() { name.into() } else { [folder, "/", name].concat() }
 }
 
 /// The rest of `path`, if it is `folder` or lies in it.

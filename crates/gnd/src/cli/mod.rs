@@ -58,7 +58,8 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
             outputs.write(&report, &job.progress, *options, |format, options, out| {
                 format.write(&report, options, out)
             })?;
-            Ok(report.outcome().exit_code())
+            // The process is about to end, and that frees it sooner.
+            Ok(std::mem::ManuallyDrop::new(report).outcome().exit_code())
         }
         Action::Batch { job, folder } => {
             let batch = job.progress.during(|| batch::run(job, folder))?;

@@ -60,7 +60,10 @@ impl State {
 pub(super) fn run(job: &Job, loaded: &Loaded, report: &mut Report) -> Option<Judgement> {
     let Report { issues, inputs, .. } = report;
     let (specs, rules, mut pool) = (&loaded.file.facts[..], &loaded.file.rules, Pool::default());
-    let (store, scanner) = (Store::Folder(loaded.folder.clone()), Scanner::new(&loaded.folder, job.limits));
+    let (store, scanner) = (
+        Store::Folder(loaded.folder.clone()),
+        Scanner::new(&loaded.folder, job.limits).compared(job.baseline.is_some()),
+    );
     let mut gatherer =
         Gatherer { store: &store, reader: Reader::new(&store, &job.limits), scanner: &scanner };
     let gathered: Vec<_> = specs
