@@ -17,7 +17,7 @@ def looping_edges(file: str) -> int:
     edges = pl.read_csv(file, schema={"from": pl.Categorical, "to": pl.Categorical})
     sources, targets = (column.to_physical().to_numpy() for column in edges)
     nodes = int(max(sources.max(), targets.max())) + 1
-    present = np.ones(len(edges), dtype=np.bool_)
+    present = np.ones(len(edges), dtype=np.int8)
     graph = csr_array((present, (sources, targets)), shape=(nodes, nodes))
     _, group = connected_components(graph, connection="strong")
     return edges.filter(group[sources] == group[targets]).n_unique()

@@ -32,9 +32,7 @@ pub(crate) fn write(report: &Report, options: Options, out: &mut dyn Write) -> i
         Body::Judged(judgement) => {
             let options = Options { limit: Some(options.rows(SHOWN_ROWS)), is_coloured: false, ..options };
             for verdict in judgement.all() {
-                let mut case = case(report, verdict, judgement, options)?;
-                case.extra.insert("file".into(), (&file).into());
-                cases.push(case);
+                cases.push(case(report, verdict, judgement, options)?);
             }
         }
         Body::Valid(_) => cases.push(TestCase::new("is valid", TestCaseStatus::success())),
@@ -49,8 +47,9 @@ pub(crate) fn write(report: &Report, options: Options, out: &mut dyn Write) -> i
     }
     let mut all = quick_junit::Report::new("gnd");
     all.add_test_suite(suite);
-    // The crate's error would hide a closed pipe.
-    out.write_all(all.to_string().map_err(io::Error::other)?.as_bytes())
+    // Jenkins's schema allows this count only on a suite, and the crate writes it on the root too.
+    let xml = all.to_string().map_err(io::Error::other)?;
+    out.write_all(xml.replacen(&format!(r#" skipped="{}""#, all.skipped), "", 1).as_bytes())
 }
 
 fn case(report: &Report, verdict: &Verdict, judgement: &Judgement, options: Options) -> io::Result<TestCase> {

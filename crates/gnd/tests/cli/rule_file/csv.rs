@@ -139,7 +139,7 @@ fn rules_judged_while_reading_see_equal_texts_as_equal_in_every_block() {
   once: { in: t, unique: id }";
     let project = project("", "", format!("id,a,b\n{}", (0..40_000).map(row).collect::<String>()))
         .with("gnd.yaml", rules);
-    let found = super::findings(&project, "");
+    let found = findings(&project, "");
     let keys = |rule: usize| crate::project::each(&found[rule], "id");
     assert_eq!(keys(0), json!(["key 1", "key 10001", "key 20001", "key 30001"]));
     assert_eq!(keys(1), json!(["key 10002", "key 20002", "key 30002"]));
