@@ -6,11 +6,11 @@ use foldhash::{HashMap, HashSet};
 use globset::GlobSet;
 use gnd_core::words::quoted;
 use gnd_rules::rule_file::Code;
-use gnd_sources::Flaw;
 use gnd_sources::store::path::{below, split};
+use gnd_sources::{Flaw, locked};
 use rayon::prelude::*;
 
-use crate::tree::{Tree, locked};
+use crate::tree::Tree;
 use crate::{Edge, Graph, Kind, Node};
 
 /// By a file's extension and digest.

@@ -2,13 +2,13 @@
 //! as in a commit. Paths here are from the *top*: the repository's, or else the highest folder that the scan names.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
 use gnd_rules::rule_file::Code;
-use gnd_sources::Flaw;
 use gnd_sources::store::path::{below, child, joined, relative, split};
 use gnd_sources::store::{Entry, Store};
+use gnd_sources::{Flaw, locked};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
@@ -32,10 +32,6 @@ pub(crate) struct Folder {
     pub(crate) entries: BTreeMap<String, Entry>,
     /// Each `.gitignore` that applies, innermost last, with the length of its folder's path.
     ignores: Vec<Arc<(usize, Gitignore)>>,
-}
-
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Tree {

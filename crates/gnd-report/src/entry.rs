@@ -9,7 +9,7 @@ use gnd_engine::{Novelty, Status};
 
 use crate::report::Grade;
 use crate::rows::Row;
-use crate::{Body, Judgement, Outcome, Report, Verdict, message};
+use crate::{Body, Judgement, Outcome, Report, Verdict, issues, message};
 
 const MESSAGE_CHARS: usize = 2000;
 
@@ -94,15 +94,10 @@ impl Report {
     fn of_issue<'a>(&'a self, issue: &'a Issue, level: Level) -> Entry<'a> {
         // A commit, or a file that is not there, is no place to point at.
         if !self.rooted_paths.contains_key(&issue.file) {
-            return self.entry(issue.code, level, &crate::one_line(issue));
+            return self.entry(issue.code, level, &issues::one_line(issue));
         }
-        let help = issue.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
         let line = issue.excerpt.as_ref().map(|excerpt| excerpt.line as u32).or(issue.line).unwrap_or(1);
-        Entry {
-            file: &issue.file,
-            line,
-            ..self.entry(issue.code, level, &format!("{}{help}", issue.message))
-        }
+        Entry { file: &issue.file, line, ..self.entry(issue.code, level, &issues::cause_and_fix(issue)) }
     }
 
     /// What is wrong with the inputs, or with the run as a whole.

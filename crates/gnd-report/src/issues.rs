@@ -8,8 +8,11 @@ use gnd_core::{Excerpt, Issue};
 
 /// `file:line:column: cause; fix`.
 pub fn one_line(issue: &Issue) -> String {
-    let help = issue.help.as_ref().map(|help| format!("; {help}")).unwrap_or_default();
-    format!("{}: {}{help}", place(issue), issue.message)
+    format!("{}: {}", place(issue), cause_and_fix(issue))
+}
+
+pub(crate) fn cause_and_fix(issue: &Issue) -> String {
+    issue.help.as_ref().map_or_else(|| issue.message.clone(), |help| format!("{}; {help}", issue.message))
 }
 
 fn place(issue: &Issue) -> String {

@@ -6,7 +6,14 @@ pub mod population;
 pub mod store;
 pub mod tables;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use flaw::Flaw;
+
+/// A panic on another thread is reported by itself, and need not cause a second.
+pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// Where each line ends: in LF, CRLF or CR.
 pub fn line_end_offsets(bytes: &[u8]) -> impl Iterator<Item = usize> {

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use gnd_core::slots::{BATCH, prefetch};
 use gnd_core::{Table, Value};
 
+use super::bits::Bits;
 use super::groups::leader_of;
 use super::index::dense_texts;
 use super::lists::Lists;
@@ -69,14 +70,12 @@ fn within_groups(
     to: impl Fn(usize) -> u32 + Sync,
 ) -> Table {
     let group = strong_groups(&Lists::of_items(nodes, edges.len(), &from, &to));
-    // Few nodes share a group, and one bit for each stays in the cache.
-    let mut is_shared = vec![0u64; nodes.div_ceil(64)];
-    for (node, &leader) in (0..).zip(&group).filter(|&(node, &leader)| leader != node) {
-        [node, leader].into_iter().for_each(|member| is_shared[member as usize / 64] |= 1 << (member % 64));
-    }
+    // Few nodes share a group, so most edges need no look at theirs.
+    let followers = (0..).zip(&group).filter(|&(node, &leader)| leader != node);
+    let sharing = Bits::new(nodes, followers.flat_map(|(node, &leader)| [node, leader]));
     keep_rows(edges, |edge| {
-        let (from, to) = (from(edge) as usize, to(edge) as usize);
-        from == to || is_shared[from / 64] >> (from % 64) & 1 == 1 && group[from] == group[to]
+        let (from, to) = (from(edge), to(edge));
+        from == to || sharing.has(from) && group[from as usize] == group[to as usize]
     })
 }
 
@@ -187,27 +186,25 @@ pub(super) fn strong_groups(successors: &Lists) -> Vec<u32> {
 /// Marks as `done` most of the nodes that lead to no loop. It sweeps the nodes in order, each watching one successor
 /// that is still open, for as long as a sweep is worth its cost.
 fn settle_dead_ends(successors: &Lists, seen: &mut [u32], done: u32) {
-    let mut is_open = vec![0u64; seen.len().div_ceil(64)];
     // A node, the successor that it watches, and how many it has looked at.
     let mut open: Vec<[u32; 3]> = (0..seen.len() as u32)
         .filter(|&node| seen[node as usize] != done)
         .map(|node| [node, node, 0])
         .collect();
-    open.iter().for_each(|&[node, ..]| is_open[node as usize / 64] |= 1 << (node % 64));
+    let mut unsettled = Bits::new(seen.len(), open.iter().map(|&[node, ..]| node));
     loop {
         let before = open.len();
         open.retain_mut(|[node, watched, looked]| {
-            let has = |node: u32| is_open[node as usize / 64] >> (node % 64) & 1 == 1;
-            if *looked > 0 && has(*watched) {
+            if *looked > 0 && unsettled.has(*watched) {
                 return true;
             }
             let rest = &successors.of(*node)[*looked as usize..];
-            let found = rest.iter().position(|&next| has(next));
+            let found = rest.iter().position(|&next| unsettled.has(next));
             match found {
                 Some(at) => (*watched, *looked) = (rest[at], *looked + at as u32 + 1),
                 None => {
-                    (is_open[*node as usize / 64], seen[*node as usize]) =
-                        (is_open[*node as usize / 64] ^ 1 << (*node % 64), done)
+                    unsettled.remove(*node);
+                    seen[*node as usize] = done;
                 }
             }
             found.is_some()

@@ -12,7 +12,7 @@ use gnd_core::{Table, Value};
 use rayon::prelude::*;
 
 use super::index::{hash_row, same_row};
-use super::rows::{keep_rows, present, subset, tasks};
+use super::rows::{keep_by_runs, keep_rows, present};
 use super::{Index, PARALLEL_ROWS};
 
 const PARTITION_ROWS: usize = 1 << 15;
@@ -76,7 +76,7 @@ fn perhaps_repeated(table: &Table, columns: &[usize]) -> Table {
         }
         kept
     };
-    subset(table, &tasks(table.len()).map(within).collect::<Vec<_>>().concat())
+    keep_by_runs(table, within)
 }
 
 fn partitioned(table: &Table) -> Vec<u32> {

@@ -1,5 +1,6 @@
 //! The operators. Each gives the same rows in the same order on any number of threads.
 
+mod bits;
 mod blame;
 mod crossings;
 mod graph;

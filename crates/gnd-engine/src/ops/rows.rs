@@ -27,18 +27,21 @@ pub(crate) fn gather(table: &Table, rows: &[u32]) -> Table {
 }
 
 /// `rows` are ascending, so all of them means the table itself.
-pub(super) fn subset(table: &Table, rows: &[u32]) -> Table {
+fn subset(table: &Table, rows: &[u32]) -> Table {
     if rows.len() == table.len() { table.clone() } else { gather(table, rows) }
 }
 
 pub(super) fn keep_rows(table: &Table, keep: impl Fn(usize) -> bool + Sync) -> Table {
-    let within =
-        |rows: Range<usize>| rows.filter(|&row| keep(row)).map(|row| row as u32).collect::<Vec<u32>>();
-    subset(table, &tasks(table.len()).map(within).collect::<Vec<_>>().concat())
+    keep_by_runs(table, |rows| rows.filter(|&row| keep(row)).map(|row| row as u32).collect())
+}
+
+/// `kept` gives, in order, those of a run of rows that stay.
+pub(super) fn keep_by_runs(table: &Table, kept: impl Fn(Range<usize>) -> Vec<u32> + Send + Sync) -> Table {
+    subset(table, &tasks(table.len()).map(kept).collect::<Vec<_>>().concat())
 }
 
 /// The rows, in runs that are each worth a task. A batch that is being read is one run, and stays on its thread.
-pub(super) fn tasks(rows: usize) -> impl IndexedParallelIterator<Item = Range<usize>> {
+fn tasks(rows: usize) -> impl IndexedParallelIterator<Item = Range<usize>> {
     (0..rows.div_ceil(TASK_ROWS))
         .into_par_iter()
         .map(move |task| task * TASK_ROWS..rows.min((task + 1) * TASK_ROWS))

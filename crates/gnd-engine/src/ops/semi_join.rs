@@ -3,10 +3,9 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use gnd_core::{Pool, Table};
-use rayon::prelude::*;
 
 use super::lists::Lists;
-use super::rows::{keep_rows, subset, tasks};
+use super::rows::{keep_by_runs, keep_rows};
 use super::{Index, NO_ROW, OverBudget};
 use crate::plan::SemiJoin;
 
@@ -30,7 +29,7 @@ pub(crate) fn semi_join(
             let kept = rows.zip(leaders).filter(|&(_, leader)| (leader != NO_ROW) == join.keep_matched);
             kept.map(|(row, _)| row as u32).collect::<Vec<_>>()
         };
-        return Ok(subset(left, &tasks(left.len()).map(within).collect::<Vec<_>>().concat()));
+        return Ok(keep_by_runs(left, within));
     };
     let leaders = index.find_all(&probes);
     let right_rows = Lists::by_leader(&index);

@@ -6,13 +6,14 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use gnd_sources::locked;
 use gnd_sources::store::Entry;
 use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use oxc_resolver::{FileMetadata, FileSystem, ResolveError};
 use serde_json::Value as Json;
 
 use super::workspace::with_sources;
-use crate::tree::{Tree, locked};
+use crate::tree::Tree;
 
 /// Empty only because the resolver's trait needs a constructor without arguments.
 #[derive(Clone, Default)]

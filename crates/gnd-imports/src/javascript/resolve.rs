@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use gnd_sources::Flaw;
 use gnd_sources::store::Entry;
 use gnd_sources::store::path::{ancestors, below, child, joined, split};
+use gnd_sources::{Flaw, locked};
 use oxc_resolver::{ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery};
 
 use super::files::{Files, Project, absolute, from_top};
 use super::workspace::{dependencies, json, source_of};
 use super::{COMPONENTS, Import, SOURCES};
 use crate::scan::{Scan, Target};
-use crate::tree::{Tree, locked};
+use crate::tree::Tree;
 
 /// A configuration file that cannot be read.
 pub(super) type Broken = (String, Flaw);

@@ -4,9 +4,9 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
-use crate::Flaw;
+use crate::{Flaw, locked};
 
 /// With more results than this ready for each thread, the threads wait for the one that is keeping them.
 const BACKLOG: usize = 4;
@@ -25,10 +25,6 @@ impl<T> Waiting<T> {
         }
         self.parts.front_mut()?.0.pop_front().inspect(|_| self.count -= 1)
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// `work` hands each result of a part to its second argument, and stops if that returns false. The error is the first

@@ -252,36 +252,27 @@ impl Check {
         }
         self.other_arms.unsupported().map_or(Ok(()), Err)?;
         self.outputs.validate()?;
-        let Self {
-            population,
-            baseline,
-            rule_ids,
-            allow_vacuous,
-            strict,
-            unredacted,
-            now,
-            verbose,
-            limit,
-            ..
-        } = self;
         let model = match self.model {
-            Some(model) if population.is_some() || self.populations.is_some() => model,
+            Some(model) if self.population.is_some() || self.populations.is_some() => model,
             None if self.populations.is_some() => return Err("--populations needs a <MODEL>".into()),
             given => rule_file::locate(given),
         };
         let mut job = Job {
-            population,
-            baseline,
-            rule_ids,
-            allow_vacuous,
-            strict,
-            unredacted,
-            now,
+            population: self.population,
+            baseline: self.baseline,
+            rule_ids: self.rule_ids,
+            allow_vacuous: self.allow_vacuous,
+            strict: self.strict,
+            unredacted: self.unredacted,
+            now: self.now,
             ..self.limits.job(model)
         };
         (job.limits.join_rows, job.limits.derived_facts) = (self.max_join_rows, self.max_derived_facts);
         let action = match (&job.population, self.populations) {
-            (_, None) => Action::Check { job, options: Options { verbose, limit, is_coloured: false } },
+            (_, None) => Action::Check {
+                job,
+                options: Options { verbose: self.verbose, limit: self.limit, is_coloured: false },
+            },
             (None, Some(_)) if !self.outputs.formats().all(is_text_or_json) => {
                 return Err("--populations writes only text and json; for the other formats, check one population at a time".into());
             }

@@ -16,8 +16,6 @@ use super::repository::resolved;
 use crate::atomic;
 use crate::progress::Progress;
 
-const SEARCHED_BYTES: u64 = 1 << 20;
-
 #[derive(Args, Default)]
 #[command(next_help_heading = "Reports")]
 pub(super) struct Outputs {
@@ -95,19 +93,13 @@ impl Outputs {
     fn spare_the_inputs(&self, report: &Report) -> Result<(), Refusal> {
         let replaced: Vec<PathBuf> =
             self.paths().filter(|path| path.is_file()).map(|path| resolved(path)).collect();
+        if replaced.is_empty() {
+            return Ok(());
+        }
         let placed = report.judgement().into_iter().flat_map(|judgement| &judgement.files).map(Path::new);
-        let mut inputs =
-            report.inputs.iter().map(PathBuf::as_path).chain(placed).filter(|_| !replaced.is_empty());
-        // A rule file that does not load cannot say what it reads, so any file that it mentions is spared.
-        let model = Some(Path::new(&report.request.model))
-            .filter(|it| report.model.digest.is_none() && !replaced.is_empty() && it.is_file());
-        let mut unloaded = Vec::new();
-        _ = model.map(|model| File::open(model)?.take(SEARCHED_BYTES).read_to_end(&mut unloaded));
-        let unloaded = String::from_utf8_lossy(&unloaded);
-        let is_named =
-            |file: &&Path| file.file_name().is_some_and(|name| unloaded.contains(&*name.to_string_lossy()));
-        let named = || replaced.iter().map(PathBuf::as_path).find(is_named);
-        inputs.find(|input| replaced.contains(&resolved(input))).or_else(named).map_or(Ok(()), |input| {
+        let mut inputs = report.inputs.iter().map(PathBuf::as_path).chain(placed);
+        let read = inputs.find(|input| replaced.contains(&resolved(input)));
+        read.or_else(|| mentioned(&replaced, report)).map_or(Ok(()), |input| {
             let input = input.display();
             Err(Refusal::usage(format!(
                 "--output would replace {input}, which this check reads; name another file"
@@ -161,6 +153,19 @@ impl Outputs {
         })?;
         saved.into_iter().collect()
     }
+}
+
+/// A rule file that did not load cannot say what it reads, so any of `files` that it mentions counts as read.
+fn mentioned<'f>(files: &'f [PathBuf], report: &Report) -> Option<&'f Path> {
+    const SEARCHED_BYTES: u64 = 1 << 20;
+    let model =
+        Some(Path::new(&report.request.model)).filter(|it| report.model.digest.is_none() && it.is_file())?;
+    let mut bytes = Vec::new();
+    _ = File::open(model).ok()?.take(SEARCHED_BYTES).read_to_end(&mut bytes);
+    let text = String::from_utf8_lossy(&bytes);
+    let is_named =
+        |file: &&Path| file.file_name().is_some_and(|name| text.contains(&*name.to_string_lossy()));
+    files.iter().map(PathBuf::as_path).find(is_named)
 }
 
 /// A pipe or a device cannot be replaced.
