@@ -21,7 +21,7 @@ pub use digest::{hex, sha256_hex};
 pub use limits::Limits;
 pub use number::Number;
 pub use phrase::Phrase;
-pub use pool::{Pool, TextBatch};
+pub use pool::{Known, Pool, TextBatch};
 pub use source::{LineCounter, Source, Span};
 pub use table::{ColumnId, Facts, MAX_ROWS, Place, Stored, Table, TableId};
 pub use value::{Scalar, Value};

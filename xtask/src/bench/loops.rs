@@ -4,24 +4,20 @@ use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value as Json, json};
 
 use super::measure::{check, measure};
 use super::peers::script;
 use super::table::{self, Bar};
 
-const EDGES: usize = 5_000_000;
+pub(super) const EDGES: usize = 5_000_000;
 
 pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
     let (large, small, rules) = (scratch.join("large"), scratch.join("small"), scratch.join("loops.json"));
     [(&large, EDGES), (&small, EDGES / 10)]
         .into_iter()
         .try_for_each(|(folder, edges)| generate(folder, edges))?;
-    let rule = json!({ "no_loops": { "in": "edges", "acyclic": true } });
-    std::fs::write(
-        &rules,
-        json!({ "version": 1, "facts": { "edges": "edges.csv" }, "rules": rule }).to_string(),
-    )?;
+    std::fs::write(&rules, rule_file().to_string())?;
     let mut polars = script("loops")?;
     polars.arg(large.join("edges.csv"));
     let commands = [(check(gnd, &rules, &large), 1), (polars, 1), (check(gnd, &rules, &small), 3)];
@@ -32,8 +28,13 @@ pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
+pub(super) fn rule_file() -> Json {
+    let rule = json!({ "no_loops": { "in": "edges", "acyclic": true } });
+    json!({ "version": 1, "facts": { "edges": "edges.csv" }, "rules": rule })
+}
+
 /// In random order, each edge leads down to a random node, but one in 10,000 is followed by its reverse.
-fn generate(folder: &Path, edges: usize) -> std::io::Result<()> {
+pub(super) fn generate(folder: &Path, edges: usize) -> std::io::Result<()> {
     std::fs::create_dir_all(folder)?;
     let (mut out, mut random) =
         (BufWriter::new(File::create(folder.join("edges.csv"))?), fastrand::Rng::with_seed(1));

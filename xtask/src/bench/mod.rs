@@ -10,6 +10,7 @@ mod orders;
 mod peers;
 mod scale;
 mod table;
+mod tenfold;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -38,6 +39,8 @@ pub(crate) enum Name {
     Javascript,
     /// A population of 5 million facts, beside DuckDB
     Scale,
+    /// The orders, the edges and the population at 50 million rows, beside 5 million
+    Tenfold,
     /// The transitive closure of a chain, as a derivation
     Closure,
     /// `p_all` beside a plain loop
@@ -77,6 +80,7 @@ pub(crate) fn run(names: &[Name], keep: Option<&Path>) -> anyhow::Result<()> {
         }
         Name::Closure => closure::run(gnd, scratch),
         Name::Scale => scale::run(gnd, scratch),
+        Name::Tenfold => tenfold::run(gnd, scratch),
     }?;
     ensure!(!table::has_missed(), "a bar was missed");
     Ok(())

@@ -10,11 +10,11 @@ use super::measure::{check, measure};
 use super::peers::{self, script};
 use super::table::{self, Bar};
 
-const ROWS: usize = 5_000_000;
+pub(super) const ROWS: usize = 5_000_000;
 const ROUNDS: usize = 5;
 const WIDE_COLUMNS: usize = 500;
 
-fn save(folder: PathBuf, rows: usize, seed: usize) -> anyhow::Result<PathBuf> {
+pub(super) fn save(folder: PathBuf, rows: usize, seed: usize) -> anyhow::Result<PathBuf> {
     std::fs::create_dir_all(&folder)?;
     peers::succeed(script("orders")?.arg("save").arg(&folder).args([rows, seed].map(|it| it.to_string())))?;
     Ok(folder)
@@ -28,7 +28,7 @@ fn single_row_rules() -> Json {
     })
 }
 
-fn all_rules() -> Json {
+pub(super) fn all_rules() -> Json {
     let mut rules = single_row_rules();
     rules["order_key"] = json!({ "in": "orders", "unique": "id" });
     rules["customer_key"] = json!({ "in": "customers", "unique": "id" });
@@ -36,7 +36,7 @@ fn all_rules() -> Json {
     rules
 }
 
-fn rule_file(scratch: &Path, name: &str, orders: &str, rules: Json) -> anyhow::Result<PathBuf> {
+pub(super) fn rule_file(scratch: &Path, name: &str, orders: &str, rules: Json) -> anyhow::Result<PathBuf> {
     let mut facts = json!({ "orders": { "file": orders, "key": "id" } });
     if rules.get("buyer").is_some() {
         facts["customers"] = json!(orders.replace("orders", "customers"));

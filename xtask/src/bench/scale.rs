@@ -12,7 +12,7 @@ use super::peers::script;
 use super::table::{self, Bar};
 use super::{binary, rule, value_type};
 
-const FACTS: usize = 5_000_000;
+pub(super) const FACTS: usize = 5_000_000;
 
 pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
     let (model_file, large, small) =
@@ -37,7 +37,7 @@ pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn model() -> Json {
+pub(super) fn model() -> Json {
     let (acyclic, key) = (
         json!({ "type": "ring", "variant": "acyclic" }),
         json!({ "type": "uniqueness", "roles": ["module"] }),
@@ -63,7 +63,7 @@ fn model() -> Json {
 
 /// A fifth of the facts rank modules, and the rest are imports that lead down, between random modules. One
 /// repeated rank and one loop of two are planted. They are written as a population, and as JSON Lines.
-fn generate(facts: usize, folder: &Path) -> std::io::Result<()> {
+pub(super) fn generate(facts: usize, folder: &Path) -> std::io::Result<()> {
     let (modules, mut random) = (facts / 5, fastrand::Rng::with_seed(1));
     let mut ranks = (0..modules)
         .chain([0])

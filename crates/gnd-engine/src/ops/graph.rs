@@ -8,7 +8,7 @@ use gnd_core::{Table, Value};
 use super::bits::Bits;
 use super::groups::leader_of;
 use super::index::dense_texts;
-use super::lists::Lists;
+use super::lists::{Lists, tally};
 use super::rows::{distinct, gather_column, keep_rows, union};
 use super::{NO_ROW, OverBudget};
 use crate::Loops;
@@ -218,13 +218,13 @@ fn settle_dead_ends(successors: &Lists, seen: &mut [u32], done: u32) {
 /// The nodes that a topological sort can place.
 fn unreached_by_loops(successors: &Lists) -> Vec<u32> {
     let nodes = 0..successors.len() as u32;
-    let mut incoming = vec![0u32; successors.len()];
-    successors.items().iter().for_each(|&next| incoming[next as usize] += 1);
+    let mut incoming = tally(successors.len(), successors.items().len(), |edge| successors.items()[edge]);
     let mut placed: Vec<u32> = nodes.filter(|&node| incoming[node as usize] == 0).collect();
     let mut followed = 0;
     while followed < placed.len() {
         // A wave at a time, so that the loads of one step do not wait for each other.
         let wave = &placed[followed..placed.len().min(followed + BATCH)];
+        wave.iter().for_each(|&node| successors.warm(node));
         let lists: Vec<&[u32]> = wave.iter().map(|&node| successors.of(node)).collect();
         followed += lists.len();
         lists.iter().for_each(|list| prefetch(list, 0));

@@ -7,10 +7,11 @@ use std::hash::BuildHasher;
 use std::ops::Range;
 
 use foldhash::quality::RandomState;
-use gnd_core::slots::{BATCH, Slots, prefetch};
+use gnd_core::slots::{BATCH, Slots};
 use gnd_core::{Table, Value};
 use rayon::prelude::*;
 
+use super::bits::Bits;
 use super::index::{hash_row, same_row};
 use super::rows::{keep_by_runs, keep_rows, present};
 use super::{Index, PARALLEL_ROWS};
@@ -38,16 +39,14 @@ pub(crate) fn repeated(table: &Table, columns: &[usize]) -> Table {
     keep_rows(&candidates, |row| is_repeated[row])
 }
 
-/// In a key nearly every row is alone. Two bits for each of a few buckets a row find most of those, within the cache.
+/// In a key nearly every row is alone. A bit for each of a few buckets a row finds most of those, within the cache.
 fn perhaps_repeated(table: &Table, columns: &[usize]) -> Table {
     const BUCKETS_A_ROW: usize = 6;
+    /// The second pass reads a smaller set of bits, of which about one in so many is set.
+    const SPARSENESS: usize = 256;
     let (keys, hasher) = (table.project(columns.iter().copied()), RandomState::default());
-    // Of each word, the low half says which of its buckets were met, and the high half which were met again.
-    let mut words = vec![0u64; (table.len() * BUCKETS_A_ROW / 32).next_power_of_two()];
-    let mask = words.len() - 1;
-    // The word and the bit of each row of a batch, with the words on their way into the cache.
-    let buckets = |rows: Range<usize>, words: &[u64], found: &mut Vec<(usize, u64)>| {
-        let bucket = |hash: u64| ((hash >> 5) as usize & mask, 1u64 << (hash & 31));
+    let mask_for = |buckets: usize| u32::try_from(buckets.next_power_of_two() - 1).unwrap_or(u32::MAX);
+    let hashes = |rows: Range<usize>, mask: u32, found: &mut Vec<u32>| {
         // Ids are often dense, and so are the numbers of texts. As their own hashes they fill few words, and never collide.
         let of_cell = |cell: &Value| match cell.as_f64() {
             Some(float) if float as i64 as f64 == float => (float as i64 ^ float as i64 >> 24) as u64,
@@ -55,24 +54,30 @@ fn perhaps_repeated(table: &Table, columns: &[usize]) -> Table {
         };
         found.clear();
         match keys.columns() {
-            [only] => found.extend(only[rows].iter().map(|cell| bucket(of_cell(cell)))),
-            _ => found.extend(rows.map(|row| bucket(hash_row(&hasher, &keys, row)))),
+            [only] => found.extend(only[rows].iter().map(|cell| of_cell(cell) as u32 & mask)),
+            _ => found.extend(rows.map(|row| hash_row(&hasher, &keys, row) as u32 & mask)),
         }
-        found.iter().for_each(|&(word, _)| prefetch(words, word));
     };
     let batches =
         |rows: Range<usize>| rows.clone().step_by(BATCH).map(move |start| start..rows.end.min(start + BATCH));
-    let mut batch = Vec::new();
+    let mask = mask_for(table.len() * BUCKETS_A_ROW);
+    let (mut met, mut met_again, mut batch) = (Bits::new(mask as usize + 1, []), Vec::new(), Vec::new());
     for rows in batches(0..keys.len()) {
-        buckets(rows, &words, &mut batch);
-        batch.iter().for_each(|&(word, bit)| words[word] |= (words[word] & bit) << 32 | bit);
+        hashes(rows, mask, &mut batch);
+        batch.iter().for_each(|&bucket| met.warm(bucket));
+        met_again.extend(batch.iter().copied().filter(|&bucket| !met.insert(bucket)));
     }
+    drop(met);
+    let mask = mask & mask_for(met_again.len() * SPARSENESS);
+    let shared = Bits::new(mask as usize + 1, met_again.into_iter().map(|bucket| bucket & mask));
     let within = |rows: Range<usize>| {
         let (mut batch, mut kept) = (Vec::new(), Vec::new());
         for rows in batches(rows) {
-            buckets(rows.clone(), &words, &mut batch);
-            let shared = batch.iter().zip(rows).filter(|&(&(word, bit), _)| words[word] >> 32 & bit != 0);
-            kept.extend(shared.map(|(_, row)| row as u32));
+            hashes(rows.clone(), mask, &mut batch);
+            batch.iter().for_each(|&bucket| shared.warm(bucket));
+            kept.extend(
+                batch.iter().zip(rows).filter(|&(&bucket, _)| shared.has(bucket)).map(|(_, row)| row as u32),
+            );
         }
         kept
     };

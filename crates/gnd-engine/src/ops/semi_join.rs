@@ -2,8 +2,10 @@
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use gnd_core::{Pool, Table};
+use gnd_core::{Pool, Table, Value};
 
+use super::bits::Bits;
+use super::index::dense_texts;
 use super::lists::Lists;
 use super::rows::{keep_by_runs, keep_rows};
 use super::{Index, NO_ROW, OverBudget};
@@ -20,8 +22,18 @@ pub(crate) fn semi_join(
         let keep_all = right.is_empty() != join.keep_matched;
         return Ok(if keep_all { left.clone() } else { Table::empty(left.width()) });
     }
-    let index = Index::new(right.project(join.on.iter().map(|&(_, column)| column)));
+    let keys = right.project(join.on.iter().map(|&(_, column)| column));
     let probes = left.project(join.on.iter().map(|&(column, _)| column));
+    // A bit for each text stays in the cache where an index would not.
+    if let ([keys], [probes], None) = (keys.columns(), probes.columns(), &join.such_that)
+        && let Some(texts) = dense_texts(keys)
+    {
+        let known = Bits::new(texts, keys.iter().filter_map(|key| Some(key.text_index()? as u32)));
+        let is_matched =
+            |probe: Value| probe.text_index().is_some_and(|text| text < texts && known.has(text as u32));
+        return Ok(keep_rows(left, |row| is_matched(probes[row]) == join.keep_matched));
+    }
+    let index = Index::new(keys);
     let Some(condition) = &join.such_that else {
         let within = |rows: std::ops::Range<usize>| {
             let mut leaders = vec![NO_ROW; rows.len()];

@@ -11,6 +11,7 @@ mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod piece;
+mod shared_pool;
 mod sift;
 mod sink;
 #[cfg(feature = "sqlite")]
@@ -27,6 +28,7 @@ use gnd_core::{Limits, Pool, Table};
 use gnd_rules::rule_file::{FactsSpec, Sifted};
 
 pub use self::format::is_table_file;
+use self::shared_pool::SharedPool;
 use self::sink::{Request, Sink};
 use crate::Flaw;
 use crate::store::Store;
@@ -91,9 +93,13 @@ impl<'a> Reader<'a> {
 
     /// `None` if the path matches no file.
     pub fn read(&mut self, spec: &FactsSpec, pool: &mut Pool) -> Result<Option<Read>, Found> {
+        SharedPool::lend(pool, |pool| self.read_files(spec, pool))
+    }
+
+    fn read_files(&mut self, spec: &FactsSpec, pool: &SharedPool) -> Result<Option<Read>, Found> {
         let paths = self.store.list(&spec.path).map_err(|flaw| (self.store.shown(&spec.path), flaw))?;
-        let request = Request::new(spec, self.limits);
-        let (mut sink, mut agreed) = (Sink::new(&request, pool), None::<(String, Header)>);
+        let request = Request::new(spec, self.limits, pool);
+        let (mut sink, mut agreed) = (Sink::new(&request), None::<(String, Header)>);
         for path in &paths {
             let shown = self.store.shown(path);
             sink.start_file(self.files.len());

@@ -2,15 +2,15 @@
 
 use std::sync::Arc;
 
-use gnd_core::{Column, Places, Pool, Table, Value, column};
+use gnd_core::{Column, Known, Places, Pool, Table, Value, column};
 use gnd_rules::rule_file::Streaming;
 
 use super::sink::Request;
 use super::views::Refined;
 use crate::Flaw;
 
-/// For each slot, its texts, and the position and cells of some of its views.
-pub(super) type Columns = Vec<(Pool, Vec<(usize, Column)>)>;
+/// For each slot, its texts, what the run's pool has of them, and the position and cells of some of its views.
+pub(super) type Columns = Vec<(Pool, Known, Vec<(usize, Column)>)>;
 
 pub(super) struct Batch {
     pub(super) held: Columns,
@@ -26,12 +26,12 @@ pub(super) fn sift(refined: Vec<Refined>, lines: Vec<u32>, request: &Request<'_>
     let (mut warnings, mut held) = (Vec::new(), Columns::new());
     for column in refined {
         warnings.extend(column.warnings.into_iter().map(|(row, warning)| warning.at(lines[row])));
-        held.push((column.pool, column.views));
+        held.push((column.pool, Known::default(), column.views));
     }
     warnings.sort_by_key(|warning| warning.line);
     let Some(streaming) = &request.spec.streaming else {
         return Batch {
-            held,
+            held: looked_up(held, request),
             lines,
             suspects: Vec::new(),
             suspect_lines: Vec::new(),
@@ -43,20 +43,25 @@ pub(super) fn sift(refined: Vec<Refined>, lines: Vec<u32>, request: &Request<'_>
     let counts = streaming.sieves.iter().map(|sieve| sieve.sift(table.clone(), &pool, &mut rows)).collect();
     rows.sort_unstable();
     rows.dedup();
-    let suspects = |(own, views): &(Pool, Vec<(usize, Column)>)| {
+    let suspects = |(own, _, views): &(Pool, Known, Vec<(usize, Column)>)| {
         let mut pool = Pool::default();
         let mut picked = |cells: &Column| {
             Arc::new(rows.iter().map(|&row| pool.copied(cells[row as usize], own)).collect())
         };
         let views = views.iter().map(|(view, cells)| (*view, picked(cells))).collect();
-        (pool, views)
+        (pool, Known::default(), views)
     };
     let (suspects, suspect_lines) =
         (held.iter().map(suspects).collect(), rows.iter().map(|&row| lines[row as usize]).collect());
     held.iter_mut()
-        .for_each(|(_, views)| views.retain(|(view, _)| streaming.held.binary_search(view).is_ok()));
-    held.retain(|(_, views)| !views.is_empty());
-    Batch { held, lines, suspects, suspect_lines, counts, warnings }
+        .for_each(|(.., views)| views.retain(|(view, _)| streaming.held.binary_search(view).is_ok()));
+    held.retain(|(.., views)| !views.is_empty());
+    Batch { held: looked_up(held, request), lines, suspects, suspect_lines, counts, warnings }
+}
+
+fn looked_up(mut held: Columns, request: &Request<'_>) -> Columns {
+    held.iter_mut().for_each(|(texts, known, _)| *known = request.pool.find(texts));
+    held
 }
 
 /// The batch as one table, whose places count its rows from zero. Only the tested views are values of the pool.
@@ -64,7 +69,7 @@ fn joined(columns: &Columns, rows: usize, request: &Request<'_>, streaming: &Str
     let mut places = Places::default();
     places.extend(0, 0..rows as u32);
     let (mut pool, mut table) = (Pool::default(), vec![column(places); request.spec.views.len() + 1]);
-    for (own, views) in columns {
+    for (own, _, views) in columns {
         let is_tested = |view: &usize| streaming.tested.binary_search(view).is_ok();
         let moved =
             (own.text_count() > 0 && views.iter().any(|(view, _)| is_tested(view))).then(|| pool.absorb(own));

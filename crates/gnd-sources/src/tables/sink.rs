@@ -3,10 +3,11 @@
 use foldhash::HashMap;
 use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
-use gnd_core::{Limits, MAX_ROWS, Places, Pool, Table, Value, column};
+use gnd_core::{Limits, MAX_ROWS, Places, Table, Value, column};
 use gnd_rules::rule_file::{CellType, FactsSpec, Sifted};
 
 use super::piece::{Piece, Rows};
+use super::shared_pool::SharedPool;
 use super::sift::{Batch, Columns};
 use super::views::refine;
 use crate::Flaw;
@@ -19,10 +20,11 @@ pub(super) struct Request<'a> {
     pub(super) slots: Vec<(usize, Vec<usize>)>,
     /// For each column that the rule file names, its slot.
     named: HashMap<String, Option<usize>>,
+    pub(super) pool: &'a SharedPool,
 }
 
 impl<'a> Request<'a> {
-    pub(super) fn new(spec: &'a FactsSpec, limits: &'a Limits) -> Self {
+    pub(super) fn new(spec: &'a FactsSpec, limits: &'a Limits, pool: &'a SharedPool) -> Self {
         let mut views = vec![Vec::new(); spec.columns.len()];
         spec.views.iter().enumerate().for_each(|(at, view)| views[view.column].push(at));
         let slots: Vec<_> = views.into_iter().enumerate().filter(|(_, views)| !views.is_empty()).collect();
@@ -33,7 +35,7 @@ impl<'a> Request<'a> {
             .enumerate()
             .map(|(at, column)| (column_key(&column.name), slot(at)))
             .collect();
-        Self { spec, limits, slots, named }
+        Self { spec, limits, slots, named, pool }
     }
 
     pub(super) fn names(&self, name: &str) -> bool {
@@ -85,9 +87,9 @@ struct Growing {
 }
 
 impl Growing {
-    fn add(&mut self, columns: Columns, file: usize, lines: impl Iterator<Item = u32>, pool: &mut Pool) {
-        for (own, views) in columns {
-            let moved = pool.absorb(&own);
+    fn add(&mut self, columns: Columns, file: usize, lines: impl Iterator<Item = u32>, pool: &SharedPool) {
+        for (own, found, views) in columns {
+            let moved = pool.write().absorb_rest(&own, found);
             for (view, cells) in views {
                 match own.text_count() {
                     0 => self.views[view].extend_from_slice(&cells),
@@ -108,7 +110,6 @@ impl Growing {
 
 pub(super) struct Sink<'a> {
     request: &'a Request<'a>,
-    pool: &'a mut Pool,
     held: Growing,
     suspects: Growing,
     counts: Vec<Vec<usize>>,
@@ -120,7 +121,7 @@ pub(super) struct Sink<'a> {
 }
 
 impl<'a> Sink<'a> {
-    pub(super) fn new(request: &'a Request<'a>, pool: &'a mut Pool) -> Self {
+    pub(super) fn new(request: &'a Request<'a>) -> Self {
         let [held, suspects] = [(); 2].map(|()| Growing {
             views: vec![Vec::new(); request.spec.views.len()],
             places: Places::default(),
@@ -128,8 +129,7 @@ impl<'a> Sink<'a> {
         let (counts, rows, file, rows_before_file, warnings) = Default::default();
         Self {
             request,
-            texts_before: pool.text_count(),
-            pool,
+            texts_before: request.pool.write().text_count(),
             held,
             suspects,
             counts,
@@ -152,9 +152,9 @@ impl<'a> Sink<'a> {
     /// Room that is never used takes no memory.
     pub(super) fn expect(&mut self, rows: usize) {
         if !self.held.places.is_empty() {
-            self.pool.expect(
-                self.pool.text_count().saturating_sub(self.texts_before) * rows.min(MAX_ROWS / 2) / self.rows,
-            );
+            let mut pool = self.request.pool.write();
+            let texts = pool.text_count().saturating_sub(self.texts_before);
+            pool.expect(texts * rows.min(MAX_ROWS / 2) / self.rows);
         }
         for column in self.held.views.iter_mut().filter(|column| !column.is_empty()) {
             _ = column.try_reserve(rows.min(MAX_ROWS / 2));
@@ -175,9 +175,14 @@ impl<'a> Sink<'a> {
         }
         let in_file = |line: &u32| line.saturating_add(lines_before);
         if self.request.spec.streaming.as_ref().is_none_or(|streaming| streaming.holds_rows) {
-            self.held.add(batch.held, self.file, batch.lines.iter().map(in_file), self.pool);
+            self.held.add(batch.held, self.file, batch.lines.iter().map(in_file), self.request.pool);
         }
-        self.suspects.add(batch.suspects, self.file, batch.suspect_lines.iter().map(in_file), self.pool);
+        self.suspects.add(
+            batch.suspects,
+            self.file,
+            batch.suspect_lines.iter().map(in_file),
+            self.request.pool,
+        );
         self.counts.resize(batch.counts.len(), Vec::new());
         for (totals, counts) in self.counts.iter_mut().zip(batch.counts) {
             totals.resize(counts.len(), 0);

@@ -1,11 +1,14 @@
+mod batch;
+
 use std::borrow::Cow;
 use std::cmp::Ordering;
 use std::hash::{BuildHasher, Hasher};
 
 use foldhash::quality::RandomState;
 
+pub use self::batch::{Known, TextBatch};
 use crate::cell::Decimal;
-use crate::slots::{BATCH, Slots, prefetch};
+use crate::slots::Slots;
 use crate::{Number, Scalar, Value};
 
 /// Owns the texts and wide numbers that [`Value`]s point at, one copy of each.
@@ -114,17 +117,6 @@ impl Pool {
         }
     }
 
-    /// Interns every text of `other`, and returns what turns its texts and decimals into values of this pool.
-    pub fn absorb(&mut self, other: &Self) -> impl Fn(Value) -> Value + Sync + use<> {
-        let mut moved = Vec::with_capacity(other.texts.len());
-        self.intern_all(&other.texts, |value| moved.push(value));
-        move |value| match (value.text_index(), value.spelling_index()) {
-            (Some(text), _) => moved[text],
-            (_, Some(spelling)) => moved[spelling].spelt_number(),
-            _ => value,
-        }
-    }
-
     /// One more than the highest [`Value::text_index`].
     pub fn text_count(&self) -> usize {
         self.texts.len()
@@ -169,51 +161,6 @@ impl Pool {
         let mut hasher = self.hasher.build_hasher();
         hasher.write(text);
         hasher.finish()
-    }
-
-    /// Interns the batch, hands each value to `store` with its destination, and empties the batch.
-    pub fn intern_batch<D>(&mut self, batch: &mut TextBatch<D>, mut store: impl FnMut(D, Value)) {
-        let mut destinations = batch.destinations.drain(..);
-        self.intern_all(&batch.texts, |value| {
-            _ = destinations.next().map(|destination| store(destination, value))
-        });
-        batch.texts.bytes.clear();
-        batch.texts.bounds.truncate(1);
-    }
-
-    /// A look-up reads a slot, then a bound, then the text. Each is asked for some look-ups before it is needed.
-    fn intern_all(&mut self, texts: &Arena, mut store: impl FnMut(Value)) {
-        const LEAD: usize = 8;
-        const RING: usize = 4 * LEAD;
-        const UNKNOWN: u32 = u32::MAX;
-        let (count, mut hashes, mut likely) = (texts.len(), [0; RING], [UNKNOWN; RING]);
-        for step in 0..count + 3 * LEAD {
-            let stage = |number: usize| Some(step.wrapping_sub(number * LEAD)).filter(|&at| at < count);
-            if let Some(at) = stage(0) {
-                hashes[at % RING] = self.hash(texts.bytes_of(at));
-                self.text_slots.warm(hashes[at % RING]);
-            }
-            if let Some(at) = stage(1) {
-                likely[at % RING] = self.text_slots.find(hashes[at % RING], |_| true).unwrap_or(UNKNOWN);
-                prefetch(&self.texts.bounds, likely[at % RING] as usize);
-                prefetch(&self.texts.bounds, likely[at % RING] as usize + 1);
-            }
-            if let Some(index) = stage(2).map(|at| likely[at % RING]).filter(|&index| index != UNKNOWN) {
-                // Both ends, since a text often lies across two cache lines.
-                prefetch(self.texts.bytes.as_bytes(), self.texts.bounds[index as usize]);
-                prefetch(self.texts.bytes.as_bytes(), self.texts.bounds[index as usize + 1].wrapping_sub(1));
-            }
-            if let Some(at) = stage(3) {
-                let index = likely[at % RING];
-                let is_known =
-                    index != UNKNOWN && is_same(self.texts.bytes_of(index as usize), texts.bytes_of(at));
-                store(if is_known {
-                    Value::text(index)
-                } else {
-                    self.hashed_text(hashes[at % RING], texts.get(at))
-                });
-            }
-        }
     }
 
     /// Makes room for at most so many more texts like those that it has. Room that is never used takes no memory.
@@ -299,53 +246,9 @@ impl Pool {
     }
 }
 
-/// Texts that wait to be interned together, each with the place its value belongs in.
-#[derive(Debug)]
-pub struct TextBatch<D> {
-    texts: Arena,
-    destinations: Vec<D>,
-}
-
-impl<D> Default for TextBatch<D> {
-    fn default() -> Self {
-        Self { texts: Arena::default(), destinations: Vec::new() }
-    }
-}
-
-impl<D> TextBatch<D> {
-    #[inline]
-    pub fn push(&mut self, text: &str, destination: D) {
-        self.texts.push(text);
-        self.destinations.push(destination);
-    }
-
-    /// Whether there is enough here to be worth another thread's time.
-    #[inline]
-    pub fn is_full(&self) -> bool {
-        self.destinations.len() >= 64 * BATCH
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_batch_gives_the_values_that_single_texts_get() {
-        let texts: Vec<String> = (0..60_000).map(|n| format!("t{}", n % 40_000)).collect();
-        let (mut pool, mut batch) = (Pool::default(), TextBatch::default());
-        let mut values = vec![Value::OPAQUE; texts.len()];
-        for (at, text) in texts.iter().enumerate() {
-            batch.push(text, at);
-            if batch.is_full() || at + 1 == texts.len() {
-                pool.intern_batch(&mut batch, |at, value| values[at] = value);
-            }
-        }
-        let singly: Vec<Value> = texts.iter().map(|text| pool.intern(&Scalar::Text(text.into()))).collect();
-        assert_eq!(values, singly);
-        assert_eq!(pool.texts.len(), 40_000);
-        assert_eq!(pool.as_text(values[40_007]), Some("t7"));
-    }
 
     #[test]
     fn true_one_and_the_text_one_are_three_values_in_that_order() {
