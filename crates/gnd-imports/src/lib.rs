@@ -4,11 +4,9 @@
 
 mod graph;
 mod javascript;
-mod nesting;
 mod python;
 mod rust;
 mod scan;
-mod tree;
 
 use std::sync::Arc;
 
@@ -19,11 +17,7 @@ use gnd_sources::store::Store;
 
 pub use self::graph::{Edge, Graph, Kind, Node};
 use self::scan::{Cache, Scan};
-use self::tree::Tree;
-
-/// Parsers recurse, and so do the trees that they build when those are dropped. Only the part that is used takes memory.
-const STACK_BYTES: usize = 1 << 30;
-const MAX_THREADS: usize = 16;
+use gnd_sources::code::{Tree, on_deep_stacks};
 
 /// Remembers what it has parsed, so that a file which is the same in the head and the base is parsed once.
 pub struct Scanner {
@@ -51,26 +45,17 @@ impl Scanner {
 
     /// An error is a path from the store's folder, and its flaw.
     pub fn scan(&self, code: &Code, store: &Store) -> Result<Graph, (String, Flaw)> {
-        let threads = rayon::ThreadPoolBuilder::new()
-            .num_threads(rayon::current_num_threads().min(MAX_THREADS))
-            .stack_size(STACK_BYTES)
-            .build();
-        let threads = threads.map_err(|error| {
-            let help = "lower --threads, or raise the limit on virtual memory";
-            (
-                String::new(),
-                Flaw::new("input:unreadable", format!("cannot start the threads that parse: {error}"), help),
-            )
-        })?;
-        threads.install(|| {
+        let scanned = on_deep_stacks(|| {
+            let roots: Vec<&str> = code.roots.iter().map(|(root, _)| root.as_str()).collect();
             let mut scan =
-                Scan::new(Arc::new(Tree::new(store, code, self.limits.file_bytes, self.is_compared)), code);
+                Scan::new(Arc::new(Tree::new(store, &roots, self.limits.file_bytes, self.is_compared)), code);
             match code.language {
                 Language::Python => python::scan(&mut scan, &self.python, &self.folder_name),
                 Language::JavaScript => javascript::scan(&mut scan, &self.javascript),
                 Language::Rust => rust::scan(&mut scan, &self.rust),
             }
             scan.finish()
-        })
+        });
+        scanned.map_err(|flaw| (String::new(), flaw))?
     }
 }

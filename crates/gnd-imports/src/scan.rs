@@ -5,13 +5,14 @@ use std::sync::{Arc, Mutex};
 use foldhash::{HashMap, HashSet};
 use globset::GlobSet;
 use gnd_core::words::quoted;
-use gnd_rules::rule_file::Code;
+use gnd_rules::rule_file::{Code, Language};
+use gnd_sources::code;
 use gnd_sources::store::path::{below, split};
 use gnd_sources::{Flaw, locked};
 use rayon::prelude::*;
 
-use crate::tree::Tree;
 use crate::{Edge, Graph, Kind, Node};
+use gnd_sources::code::Tree;
 
 /// By a file's extension and digest.
 pub(crate) type Cache<T> = Mutex<HashMap<(String, String), Result<Arc<T>, Flaw>>>;
@@ -46,22 +47,12 @@ pub(crate) fn unparsed(line: u32, cause: impl std::fmt::Display) -> Flaw {
     Flaw::new("imports:unparsed", message, "mend it, or list it in `exclude`").at(line)
 }
 
-/// Turns offsets into lines.
-pub(crate) struct Lines(Vec<usize>);
-
-impl Lines {
-    pub(crate) fn new(bytes: &[u8]) -> Self {
-        Self(gnd_sources::line_end_offsets(bytes).collect())
-    }
-
-    pub(crate) fn at(&self, offset: usize) -> u32 {
-        self.0.partition_point(|&end| end < offset) as u32 + 1
-    }
+pub(crate) fn utf8<'b>(bytes: &'b [u8], cause: &str) -> Result<&'b str, Flaw> {
+    code::utf8(bytes, cause).map_err(|it| unparsed(it.line, it.cause))
 }
 
-pub(crate) fn utf8<'b>(bytes: &'b [u8], cause: &str) -> Result<&'b str, Flaw> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    str::from_utf8(bytes).map_err(|error| unparsed(Lines::new(bytes).at(error.valid_up_to()), cause))
+pub(crate) fn refuse_too_deep(text: &str, language: Language, has_generics: bool) -> Result<(), Flaw> {
+    code::refuse_too_deep(text, language, has_generics).map_err(|it| unparsed(it.line, it.cause))
 }
 
 impl Scan {

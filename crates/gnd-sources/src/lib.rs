@@ -1,5 +1,6 @@
 //! Reads facts into tables. Internal to `gnd`: nothing here is a stable interface.
 
+pub mod code;
 mod columns;
 mod flaw;
 pub mod population;

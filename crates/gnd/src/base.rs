@@ -10,35 +10,18 @@ use gnd_sources::store::{Revision, Store};
 /// Starts the JSON path of each issue of the base.
 pub(crate) const PREFIX: &str = "baseline:";
 
-fn revision(given: &Path) -> Option<&str> {
-    given.to_str()?.strip_prefix("git:")
-}
-
 fn refusal(given: &Path, flaw: Flaw) -> Issues {
     flaw.into_issue(&given.display().to_string(), "$").into()
 }
 
 /// The earlier state of `folder`.
 pub(crate) fn store(given: &Path, folder: &Path) -> Result<Store, Issues> {
-    let store = match revision(given) {
-        Some(revision) => Revision::find(folder, revision).map(|found| Store::Git(found.into())),
-        None if given.is_dir() => Ok(Store::Folder(given.into())),
-        None => {
-            let (message, instead) = match given.exists() {
-                true => ("the base is a file, not a folder", "HEAD".into()),
-                false => ("the base does not exist", given.display().to_string()),
-            };
-            let help =
-                format!("name a folder that holds the earlier files or, for a commit, write `git:{instead}`");
-            Err(Flaw::new("baseline:missing", message, help))
-        }
-    };
-    store.map_err(|flaw| refusal(given, flaw))
+    Store::earlier(given, folder).map_err(|flaw| refusal(given, flaw))
 }
 
 /// The earlier state of the population at `head`.
 pub(crate) fn population(given: &Path, head: &Path, limits: &Limits) -> Result<Source, Issues> {
-    if revision(given).is_none() {
+    if Revision::named_by(given).is_none() {
         return read_source(given, limits);
     }
     let (store, name) = (

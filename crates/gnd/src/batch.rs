@@ -7,16 +7,16 @@ use gnd_document::read_source;
 use gnd_report::{Batch, BatchRow};
 use rayon::prelude::*;
 
-use crate::cli::Refusal;
 use crate::load::Loaded;
 use crate::pipeline::{self, Job};
+use gnd_console::Refusal;
 
 pub(crate) fn run(job: &Job, folder: &Path) -> Result<Batch, Refusal> {
     Refusal::unless_present(&job.model)?;
     Refusal::unless_present(folder)?;
     let files = populations_under(folder)?;
     let mut loaded = None;
-    let of_model = pipeline::guarded(job.report(), |report| {
+    let of_model = gnd_console::guarded(job.report(), |report| {
         report.inputs.extend(files.iter().map(|(_, path)| path).chain([&job.model]).cloned());
         loaded = Loaded::new(job, report);
         loaded.as_ref().map(Loaded::summary)
@@ -24,7 +24,9 @@ pub(crate) fn run(job: &Job, folder: &Path) -> Result<Batch, Refusal> {
     let check = |loaded, (name, path): (String, PathBuf)| {
         BatchRow::new(
             name,
-            pipeline::guarded(job.report(), |report| pipeline::check(job, loaded, &path, &mut report.issues)),
+            gnd_console::guarded(job.report(), |report| {
+                pipeline::check(job, loaded, &path, &mut report.issues)
+            }),
         )
     };
     let rows = loaded

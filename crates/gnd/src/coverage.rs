@@ -9,9 +9,9 @@ use gnd_report::census::{Census, Class, Element};
 use gnd_rules::model::Model;
 use serde_json::Value as Json;
 
-use crate::cli::Refusal;
 use crate::load::Loaded;
 use crate::pipeline::Job;
+use gnd_console::Refusal;
 
 const VERDICTS: [&str; 5] = ["pass", "fail", "warning", "unchecked", "vacuous"];
 const QUOTED_FIELDS: [&str; 9] = [

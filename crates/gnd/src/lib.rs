@@ -14,7 +14,6 @@
 
 #![warn(missing_docs)]
 
-mod atomic;
 mod base;
 mod batch;
 mod check;
@@ -23,7 +22,6 @@ pub mod cli;
 mod coverage;
 mod load;
 mod pipeline;
-mod progress;
 mod redact;
 mod rule_file;
 

@@ -1,8 +1,8 @@
 //! The one path: validate, plan, read the facts, derive, evaluate, compare with the base.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 
+use gnd_console::{Progress, guarded};
 use gnd_core::cell::Instant;
 use gnd_core::{Diagnostic, Facts, Issues, Limits, Pool, Source, sha256_hex};
 use gnd_document::read_source;
@@ -12,7 +12,6 @@ use gnd_rules::Rule;
 use gnd_rules::model::Model;
 
 use crate::load::{Loaded, Parsed};
-use crate::progress::Progress;
 use crate::{base, redact, rule_file};
 
 /// The command line turns this issue into a usage error.
@@ -131,19 +130,6 @@ pub(crate) fn run(job: &Job) -> Report {
         }
         check(job, &loaded, head, &mut report.issues)
     })
-}
-
-/// Fills in the report's body, which stays a refusal if `body` gives none. A fault of ours must not look like a verdict.
-pub(crate) fn guarded(mut report: Report, body: impl FnOnce(&mut Report) -> Option<Body>) -> Report {
-    report.body = catch_unwind(AssertUnwindSafe(|| body(&mut report).unwrap_or(Body::Refused)))
-        .unwrap_or_else(|payload| {
-            let message = payload
-                .downcast_ref::<&str>()
-                .copied()
-                .or(payload.downcast_ref::<String>().map(String::as_str));
-            Body::Fault(message.unwrap_or("unknown cause").into())
-        });
-    report
 }
 
 /// Why report version 15 cannot describe this check, if it cannot.

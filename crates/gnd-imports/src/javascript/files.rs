@@ -13,7 +13,7 @@ use oxc_resolver::{FileMetadata, FileSystem, ResolveError};
 use serde_json::Value as Json;
 
 use super::workspace::with_sources;
-use crate::tree::Tree;
+use gnd_sources::code::Tree;
 
 /// Empty only because the resolver's trait needs a constructor without arguments.
 #[derive(Clone, Default)]

@@ -13,8 +13,9 @@ use oxc_syntax::scope::ScopeFlags;
 
 use super::COMPONENTS;
 use crate::Kind;
-use crate::nesting::refuse_too_deep;
-use crate::scan::{Lines, unparsed};
+use crate::scan::refuse_too_deep;
+use crate::scan::unparsed;
+use gnd_sources::code::Lines;
 
 pub(crate) struct Import {
     pub(super) specifier: String,

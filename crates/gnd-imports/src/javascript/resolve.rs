@@ -12,7 +12,7 @@ use super::files::{Files, Project, absolute, from_top};
 use super::workspace::{dependencies, json, source_of};
 use super::{COMPONENTS, Import, SOURCES};
 use crate::scan::{Scan, Target};
-use crate::tree::Tree;
+use gnd_sources::code::Tree;
 
 /// A configuration file that cannot be read.
 pub(super) type Broken = (String, Flaw);

@@ -10,7 +10,7 @@ use serde_json::Value as Json;
 use super::SOURCES;
 use super::files::lenient_json;
 use super::resolve::{Broken, invalid};
-use crate::tree::Tree;
+use gnd_sources::code::Tree;
 
 /// The folders that packages are usually built into.
 const OUTPUTS: [&str; 4] = ["dist", "build", "lib", "out"];

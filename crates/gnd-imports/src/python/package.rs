@@ -3,7 +3,7 @@
 use gnd_sources::store::path::{ancestors, child, split};
 
 use super::{dotted, is_identifier};
-use crate::tree::Tree;
+use gnd_sources::code::Tree;
 
 /// Empty for a folder that only holds packages, such as `src`. `imported` is what the code imports by absolute names, and how often.
 ///

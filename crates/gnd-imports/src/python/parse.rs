@@ -9,8 +9,9 @@ use ruff_python_ast::statement_visitor::{StatementVisitor, walk_stmt};
 use ruff_python_ast::{Expr, Stmt, UnaryOp};
 
 use crate::Kind;
-use crate::nesting::refuse_too_deep;
-use crate::scan::{Lines, unparsed, utf8};
+use crate::scan::refuse_too_deep;
+use crate::scan::{unparsed, utf8};
+use gnd_sources::code::Lines;
 
 /// `import module`, or `from module import name` with `level` dots in front.
 pub(crate) struct Import {

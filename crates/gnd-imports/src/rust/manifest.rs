@@ -7,7 +7,8 @@ use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use toml::{Table, Value};
 
 use crate::Kind;
-use crate::scan::{Lines, Scan, unparsed};
+use crate::scan::{Scan, unparsed};
+use gnd_sources::code::Lines;
 
 const MANIFEST: &str = "Cargo.toml";
 

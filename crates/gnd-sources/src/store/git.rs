@@ -54,13 +54,17 @@ fn ask(folder: &Path, arguments: &[&str]) -> Result<Result<String, String>, Flaw
 }
 
 impl Revision {
+    pub fn named_by(baseline: &Path) -> Option<&str> {
+        baseline.to_str()?.strip_prefix("git:")
+    }
+
     /// `name` is `REV`, or `REV...` for its merge base with `HEAD`.
     pub fn find(folder: &Path, name: &str) -> Result<Self, Flaw> {
         let prefix = ask(folder, &["rev-parse", "--show-prefix"])?.map_err(|complaint| {
             let help = if complaint.contains("dubious ownership") {
                 "add it to git's `safe.directory`"
             } else {
-                "run gnd in a clone, or give --baseline a folder that holds the earlier files"
+                "run it in a clone, or give --baseline a folder that holds the earlier files"
             };
             Flaw::new(
                 "baseline:no-repository",

@@ -38,6 +38,24 @@ pub enum Content {
 }
 
 impl Store {
+    /// The earlier state of `folder` that `--baseline` names.
+    pub fn earlier(given: &Path, folder: &Path) -> Result<Self, Flaw> {
+        match Revision::named_by(given) {
+            Some(revision) => Revision::find(folder, revision).map(|found| Self::Git(found.into())),
+            None if given.is_dir() => Ok(Self::Folder(given.into())),
+            None => {
+                let (message, instead) = match given.exists() {
+                    true => ("the base is a file, not a folder", "HEAD".into()),
+                    false => ("the base does not exist", given.display().to_string()),
+                };
+                let help = format!(
+                    "name a folder that holds the earlier files or, for a commit, write `git:{instead}`"
+                );
+                Err(Flaw::new("baseline:missing", message, help))
+            }
+        }
+    }
+
     /// The path as a person would look for it.
     pub fn shown(&self, path: &str) -> String {
         match self.for_path(path) {

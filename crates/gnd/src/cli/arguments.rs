@@ -10,9 +10,9 @@ use gnd_core::cell::Instant;
 use gnd_report::{Format, Options};
 
 use super::other_arms::OtherArms;
-use super::output::{Outputs, formats};
 use crate::pipeline::Job;
 use crate::rule_file::{self, RowFormat};
+use gnd_console::{Outputs, formats};
 
 pub(super) const EXIT_CODES: &str = "\
 Exit codes:

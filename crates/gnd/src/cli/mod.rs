@@ -3,35 +3,20 @@
 mod arguments;
 mod manual;
 mod other_arms;
-mod output;
-mod refusal;
-mod repository;
 
 use std::process::ExitCode;
 
 use clap::Parser;
-use gnd_core::words::{loggable, printable};
+use gnd_console::{INTERNAL, Refusal, guarded, print};
+use gnd_core::words::loggable;
 use gnd_report::{Body, Format, Options, explain, json};
 
 use self::arguments::{Action, Arguments, Invocation};
-use self::output::print;
-pub(crate) use self::refusal::Refusal;
-use self::refusal::{INTERNAL, USAGE};
 use crate::{batch, coverage, pipeline, rule_file};
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
-    ExitCode::from(match Arguments::try_parse().and_then(Arguments::resolve) {
-        Ok(invocation) => run(&invocation).unwrap_or_else(Refusal::print),
-        Err(error) => {
-            // The message quotes arguments, so it is worded again from ones that cannot forge a line.
-            let harmless =
-                std::env::args_os().map(|argument| printable(&argument.to_string_lossy()).into_owned());
-            let error = Arguments::try_parse_from(harmless).err().unwrap_or(error);
-            _ = error.print();
-            if error.use_stderr() { USAGE } else { 0 }
-        }
-    })
+    gnd_console::main(|words| Arguments::try_parse_from(words)?.resolve(), |invocation| run(&invocation))
 }
 
 fn run(invocation: &Invocation) -> Result<u8, Refusal> {
@@ -46,20 +31,13 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
     let outputs = &invocation.outputs;
     match &invocation.action {
         Action::Check { job, options } => {
-            let mut report = job.progress.during(|| pipeline::run(job));
+            let report = job.progress.during(|| pipeline::run(job));
             if let Some(issue) =
                 report.issues.errors.iter().find(|issue| issue.code == pipeline::NO_POPULATION)
             {
                 return Err(Refusal::usage(gnd_report::one_line(issue)));
             }
-            if outputs.formats().any(Format::is_rooted) {
-                report.rooted_paths = repository::rooted_paths(&report);
-            }
-            outputs.write(&report, &job.progress, *options, |format, options, out| {
-                format.write(&report, options, out)
-            })?;
-            // The process is about to end, and that frees it sooner.
-            Ok(std::mem::ManuallyDrop::new(report).outcome().exit_code())
+            outputs.finish(report, &job.progress, *options)
         }
         Action::Batch { job, folder } => {
             let batch = job.progress.during(|| batch::run(job, folder))?;
@@ -86,7 +64,7 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
         Action::Facts { job, name, format } => {
             job.progress.stage(&format!("reading {name}"));
             let mut listing = None;
-            let report = pipeline::guarded(job.report(), |report| {
+            let report = guarded(job.report(), |report| {
                 listing = Some(job.progress.during(|| rule_file::Listing::new(job, name, report))?);
                 Some(Body::Valid(String::new()))
             });

@@ -14,7 +14,7 @@ use syn::{Attribute, Expr, ForeignItem, ImplItem, Item, Meta, Stmt, TraitItem, U
 
 use self::attributes::{arguments, needs_test, path_setting};
 use crate::Kind;
-use crate::nesting::refuse_too_deep;
+use crate::scan::refuse_too_deep;
 use crate::scan::{unparsed, utf8};
 
 const MAX_SEGMENTS: usize = 256;

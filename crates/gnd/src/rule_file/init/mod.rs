@@ -12,10 +12,10 @@ use gnd_core::words::counted;
 use gnd_report::{Body, Verdict};
 
 use self::draft::Draft;
-use crate::atomic;
-use crate::cli::Refusal;
 use crate::load::Parsed;
 use crate::pipeline::Job;
+use gnd_console::Refusal;
+use gnd_console::atomic;
 
 /// Returns the lines to print.
 pub(crate) fn init(job: &Job) -> Result<Vec<String>, Refusal> {

@@ -4,21 +4,20 @@
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
+use crate::store::path::{below, child, joined, relative, split};
+use crate::store::{Entry, Store};
+use crate::{Flaw, locked};
 use foldhash::HashMap;
-use gnd_rules::rule_file::Code;
-use gnd_sources::store::path::{below, child, joined, relative, split};
-use gnd_sources::store::{Entry, Store};
-use gnd_sources::{Flaw, locked};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
-pub(crate) struct Tree {
+pub struct Tree {
     store: Store,
     /// From the top down to the store's folder.
     prefix: Vec<String>,
     own_folder: String,
-    /// What the rule file names. It is seen even if it is ignored.
-    pub(crate) roots: Vec<String>,
+    /// What was asked for by name. It is seen even if it is ignored.
+    pub roots: Vec<String>,
     file_bytes: u64,
     is_digested: bool,
     folders: Mutex<HashMap<String, Arc<Folder>>>,
@@ -28,23 +27,18 @@ pub(crate) struct Tree {
 }
 
 #[derive(Default)]
-pub(crate) struct Folder {
-    pub(crate) entries: BTreeMap<String, Entry>,
+pub struct Folder {
+    pub entries: BTreeMap<String, Entry>,
     /// Each `.gitignore` that applies, innermost last, with the length of its folder's path.
     ignores: Vec<Arc<(usize, Gitignore)>>,
 }
 
 impl Tree {
-    pub(crate) fn new(store: &Store, code: &Code, file_bytes: u64, is_digested: bool) -> Self {
-        let ups =
-            code.roots.iter().map(|(root, _)| root.split('/').filter(|part| *part == "..").count()).max();
+    pub fn new(store: &Store, roots: &[&str], file_bytes: u64, is_digested: bool) -> Self {
+        let ups = roots.iter().map(|root| root.split('/').filter(|part| *part == "..").count()).max();
         let prefix = store.way_from_top(ups.unwrap_or(0));
         // No folder has a NUL in its name, so a root above the top holds nothing.
-        let roots = code
-            .roots
-            .iter()
-            .map(|(root, _)| joined(&prefix.join("/"), root).unwrap_or("\0".into()))
-            .collect();
+        let roots = roots.iter().map(|root| joined(&prefix.join("/"), root).unwrap_or("\0".into())).collect();
         let (folders, digests, failure) = Default::default();
         Self {
             store: store.clone(),
@@ -60,28 +54,28 @@ impl Tree {
     }
 
     /// The path from the store's folder.
-    pub(crate) fn relative(&self, path: &str) -> String {
+    pub fn relative(&self, path: &str) -> String {
         match below(&self.own_folder, path) {
             Some(rest) if !rest.ends_with('/') => rest.into(),
             _ => relative(&self.prefix, path),
         }
     }
 
-    pub(crate) fn is_own_folder(&self, path: &str) -> bool {
+    pub fn is_own_folder(&self, path: &str) -> bool {
         path == self.own_folder
     }
 
-    pub(crate) fn entry(&self, path: &str) -> Option<Entry> {
+    pub fn entry(&self, path: &str) -> Option<Entry> {
         let (folder, name) = split(path);
         if path.is_empty() { Some(Entry::Folder) } else { self.folder(folder).entries.get(name).copied() }
     }
 
-    pub(crate) fn is_file(&self, path: &str) -> bool {
+    pub fn is_file(&self, path: &str) -> bool {
         self.entry(path) == Some(Entry::File)
     }
 
     /// Empty if there is none.
-    pub(crate) fn folder(&self, path: &str) -> Arc<Folder> {
+    pub fn folder(&self, path: &str) -> Arc<Folder> {
         if let Some(known) = locked(&self.folders).get(path) {
             return known.clone();
         }
@@ -134,7 +128,7 @@ impl Tree {
     }
 
     /// The bytes of a file, and their digest, which is empty if none is wanted.
-    pub(crate) fn read(&self, path: &str) -> Result<(Vec<u8>, String), Flaw> {
+    pub fn read(&self, path: &str) -> Result<(Vec<u8>, String), Flaw> {
         let relative = self.relative(path);
         let bytes = self.bytes(&relative)?;
         let digest = if self.is_digested { gnd_core::sha256_hex(&bytes) } else { String::new() };
@@ -142,13 +136,13 @@ impl Tree {
         Ok((bytes, digest))
     }
 
-    pub(crate) fn text(&self, path: &str) -> Result<String, Flaw> {
+    pub fn text(&self, path: &str) -> Result<String, Flaw> {
         self.read(path)
             .map(|(bytes, _)| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into())
     }
 
     /// The sorted files at or under `root`, without hidden ones. Links to folders are not followed, so no loop is.
-    pub(crate) fn files_under(&self, root: &str, is_entered: impl Fn(&str) -> bool + Sync) -> Vec<String> {
+    pub fn files_under(&self, root: &str, is_entered: impl Fn(&str) -> bool + Sync) -> Vec<String> {
         let files = Mutex::new(Vec::from_iter(self.is_file(root).then(|| root.to_owned())));
         rayon::scope(|scope| self.walk(root, &is_entered, &files, scope));
         let mut files = std::mem::take(&mut *locked(&files));
@@ -175,7 +169,7 @@ impl Tree {
         }
     }
 
-    pub(crate) fn digests(&self) -> Result<BTreeMap<String, String>, (String, Flaw)> {
+    pub fn digests(&self) -> Result<BTreeMap<String, String>, (String, Flaw)> {
         locked(&self.failure).take().map_or_else(|| Ok(std::mem::take(&mut *locked(&self.digests))), Err)
     }
 }

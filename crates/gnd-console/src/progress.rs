@@ -11,7 +11,7 @@ const PATIENCE: Duration = Duration::from_secs(1);
 const TICK: Duration = Duration::from_millis(100);
 
 #[derive(Clone, Debug)]
-pub(crate) struct Progress(ProgressBar);
+pub struct Progress(ProgressBar);
 
 impl Default for Progress {
     fn default() -> Self {
@@ -20,12 +20,12 @@ impl Default for Progress {
 }
 
 impl Progress {
-    pub(crate) fn stage(&self, doing: &str) {
+    pub fn stage(&self, doing: &str) {
         self.0.set_message(printable(doing).into_owned());
     }
 
     /// Shows the stages of `work` if stderr is a terminal, and leaves no trace of them.
-    pub(crate) fn during<T>(&self, work: impl FnOnce() -> T) -> T {
+    pub fn during<T>(&self, work: impl FnOnce() -> T) -> T {
         let (bar, terminal) = (&self.0, ProgressDrawTarget::stderr());
         if terminal.is_hidden() {
             return work();

@@ -8,38 +8,38 @@ use gnd_core::words::loggable;
 
 const ILL_FORMED: u8 = 3;
 /// Not clap's 2, which here means that a rule was vacuous. This and those below are from `sysexits.h`.
-pub(super) const USAGE: u8 = 64;
+pub(crate) const USAGE: u8 = 64;
 const NO_INPUT: u8 = 66;
-pub(super) const INTERNAL: u8 = 70;
+pub const INTERNAL: u8 = 70;
 const UNREADABLE: u8 = 74;
 
-pub(crate) struct Refusal {
+pub struct Refusal {
     exit_code: u8,
     messages: Vec<String>,
 }
 
 impl Refusal {
-    pub(super) fn new(exit_code: u8, message: String) -> Self {
+    pub fn new(exit_code: u8, message: String) -> Self {
         Self { exit_code, messages: vec![message] }
     }
 
-    pub(crate) fn usage(message: String) -> Self {
+    pub fn usage(message: String) -> Self {
         Self::new(USAGE, message)
     }
 
-    pub(crate) fn ill_formed(message: String) -> Self {
+    pub fn ill_formed(message: String) -> Self {
         Self::new(ILL_FORMED, message)
     }
 
-    pub(crate) fn ill_formed_for(messages: Vec<String>) -> Self {
+    pub fn ill_formed_for(messages: Vec<String>) -> Self {
         Self { exit_code: ILL_FORMED, messages }
     }
 
-    pub(crate) fn unreadable(message: String) -> Self {
+    pub fn unreadable(message: String) -> Self {
         Self::new(UNREADABLE, message)
     }
 
-    pub(crate) fn unless_present(path: &Path) -> Result<(), Self> {
+    pub fn unless_present(path: &Path) -> Result<(), Self> {
         if path.exists() {
             Ok(())
         } else {
@@ -47,7 +47,7 @@ impl Refusal {
         }
     }
 
-    pub(super) fn print(self) -> u8 {
+    pub fn print(self) -> u8 {
         self.messages.iter().for_each(|message| _ = writeln!(io::stderr(), "error: {}", loggable(message)));
         self.exit_code
     }

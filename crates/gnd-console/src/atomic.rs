@@ -6,10 +6,7 @@ use std::path::Path;
 use tempfile::NamedTempFile;
 
 /// The file to persist at `path`. It has the permissions of the one that is there, or else those of any new file.
-pub(crate) fn draft(
-    path: &Path,
-    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-) -> io::Result<NamedTempFile> {
+pub fn draft(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<NamedTempFile> {
     let mut builder = tempfile::Builder::new();
     #[cfg(unix)]
     builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o666));

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use gnd_report::Report;
 
 /// A file outside the repository keeps its whole path.
-pub(super) fn rooted_paths(report: &Report) -> HashMap<String, String> {
+pub(crate) fn rooted_paths(report: &Report) -> HashMap<String, String> {
     let here = resolved(Path::new("."));
     let checkout_of =
         |path: &Path| path.ancestors().find(|folder| folder.join(".git").exists()).map(Path::to_owned);
@@ -30,7 +30,7 @@ pub(super) fn rooted_paths(report: &Report) -> HashMap<String, String> {
 }
 
 /// Follows links as far as the path exists.
-pub(super) fn resolved(path: &Path) -> PathBuf {
+pub fn resolved(path: &Path) -> PathBuf {
     let whole = std::path::absolute(path).unwrap_or_else(|_| path.into());
     let real = |known: &Path| {
         let mut real = known.canonicalize().ok()?;

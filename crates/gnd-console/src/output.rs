@@ -11,14 +11,14 @@ use clap::{Args, ColorChoice};
 use gnd_core::words::suggestion;
 use gnd_report::{Format, Options, Report, text};
 
-use super::refusal::{INTERNAL, Refusal};
-use super::repository::resolved;
 use crate::atomic;
 use crate::progress::Progress;
+use crate::refusal::{INTERNAL, Refusal};
+use crate::repository::{resolved, rooted_paths};
 
 #[derive(Args, Default)]
 #[command(next_help_heading = "Reports")]
-pub(super) struct Outputs {
+pub struct Outputs {
     /// How to write the report on stdout [default: text]
     #[arg(long, value_parser = formats(|_| true))]
     format: Option<Format>,
@@ -37,7 +37,7 @@ fn named(name: &str) -> Result<Format, String> {
     })
 }
 
-pub(super) fn formats(is_offered: fn(Format) -> bool) -> impl TypedValueParser<Value = Format> {
+pub fn formats(is_offered: fn(Format) -> bool) -> impl TypedValueParser<Value = Format> {
     let offered = Format::ALL.into_iter().filter(|known| is_offered(known.0));
     PossibleValuesParser::new(offered.map(|(_, name, help)| PossibleValue::new(name).help(help)))
         .try_map(|name| named(&name))
@@ -55,7 +55,7 @@ fn is_stdout(path: &Path) -> bool {
 }
 
 impl Outputs {
-    pub(super) fn formats(&self) -> impl Iterator<Item = Format> {
+    pub fn formats(&self) -> impl Iterator<Item = Format> {
         self.format.into_iter().chain(self.files.iter().map(|file| file.0))
     }
 
@@ -71,7 +71,7 @@ impl Outputs {
     }
 
     /// Finds what can be found before the work is done.
-    pub(super) fn validate(&self) -> Result<(), String> {
+    pub fn validate(&self) -> Result<(), String> {
         if !matches!(self.printed()[..], [_] | [Format::Text, Format::Github]) {
             return Err("stdout holds one format, or text and then github; give the others a file".into());
         }
@@ -116,15 +116,25 @@ impl Outputs {
     }
 
     /// JSON holds the issues, and promises to be all that is written.
-    pub(super) fn warn(&self, report: &Report) {
+    pub fn warn(&self, report: &Report) {
         if self.printed() != [Format::Json] {
             let (stderr, is_coloured) = self.stream(io::stderr().lock());
             _ = text::write_issues(report, is_coloured, &mut BufWriter::new(stderr));
         }
     }
 
+    /// Writes the report in every format that was asked for, and returns the exit code.
+    pub fn finish(&self, mut report: Report, progress: &Progress, options: Options) -> Result<u8, Refusal> {
+        if self.formats().any(Format::is_rooted) {
+            report.rooted_paths = rooted_paths(&report);
+        }
+        self.write(&report, progress, options, |format, options, out| format.write(&report, options, out))?;
+        // The process is about to end, and that frees it sooner.
+        Ok(std::mem::ManuallyDrop::new(report).outcome().exit_code())
+    }
+
     /// Writes every output that it can. A file of text starts with the issues of `report`.
-    pub(super) fn write(
+    pub fn write(
         &self,
         report: &Report,
         progress: &Progress,
@@ -173,7 +183,8 @@ fn is_stream(path: &Path) -> bool {
     path.starts_with("/dev/fd") || path == "/dev/stderr" || path.exists() && !path.is_file()
 }
 
-fn save(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+/// Replaces the file whole, or appends to a pipe or a device.
+pub fn save(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     if is_stream(path) {
         let mut out = BufWriter::new(File::options().append(true).open(path)?);
         return write(&mut out).and_then(|()| out.flush());
@@ -183,7 +194,7 @@ fn save(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io
     atomic::draft(&path, write)?.persist(&path).map(drop).map_err(|failure| failure.error)
 }
 
-pub(super) fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {
     buffered(io::stdout().lock(), write)
 }
 

@@ -4,9 +4,8 @@
 //! That takes only a rough lexer, which knows comments and strings. Where it errs, the large stack is the margin.
 
 use gnd_rules::rule_file::Language;
-use gnd_sources::Flaw;
 
-use crate::scan::{Lines, unparsed};
+use super::{Lines, Unparsed};
 
 const MAX_BRACKETS: usize = 2_000;
 const MAX_TOKENS: usize = 50_000;
@@ -31,7 +30,7 @@ struct Level {
 }
 
 /// `has_generics` is for a language in which `<` may open a list.
-pub(crate) fn refuse_too_deep(text: &str, language: Language, has_generics: bool) -> Result<(), Flaw> {
+pub fn refuse_too_deep(text: &str, language: Language, has_generics: bool) -> Result<(), Unparsed> {
     // With the language a constant, each arm is compiled without the tests for the others.
     match language {
         Language::Python if is_too_small_to_matter(text.as_bytes()) => Ok(()),
@@ -41,7 +40,7 @@ pub(crate) fn refuse_too_deep(text: &str, language: Language, has_generics: bool
 }
 
 #[inline(always)]
-fn measure(bytes: &[u8], language: Language, has_generics: bool) -> Result<(), Flaw> {
+fn measure(bytes: &[u8], language: Language, has_generics: bool) -> Result<(), Unparsed> {
     let is_javascript = language == Language::JavaScript;
     let (mut outer, mut level, mut weight, mut at) = (Vec::new(), Level::default(), 0, 0);
     let (mut previous, mut may_separate) = (&b";"[..], false);
@@ -122,7 +121,7 @@ fn measure(bytes: &[u8], language: Language, has_generics: bool) -> Result<(), F
             let cause = format!(
                 "it nests more than {MAX_BRACKETS} brackets or {MAX_AMBIGUOUS} `<(`, or chains more than {MAX_TOKENS} words and operators"
             );
-            return Err(unparsed(Lines::new(bytes).at(start), cause));
+            return Err(Unparsed { line: Lines::new(bytes).at(start), cause });
         }
     }
     Ok(())

@@ -1,0 +1,51 @@
+//! What every reader of source code needs: the files as git sees them, and parsers that cannot overflow their stack.
+
+mod moves;
+mod nesting;
+mod tree;
+
+pub use self::moves::moves;
+pub use self::nesting::refuse_too_deep;
+pub use self::tree::Tree;
+use crate::Flaw;
+
+/// Parsers recurse, and so do the trees that they build when those are dropped. Only the part that is used takes memory.
+const STACK_BYTES: usize = 1 << 30;
+const MAX_THREADS: usize = 16;
+
+/// Runs `work` on threads that can parse whatever [`refuse_too_deep`] lets through.
+pub fn on_deep_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Flaw> {
+    let threads = rayon::ThreadPoolBuilder::new()
+        .num_threads(rayon::current_num_threads().min(MAX_THREADS))
+        .stack_size(STACK_BYTES)
+        .build();
+    threads.map(|threads| threads.install(work)).map_err(|error| {
+        let help = "lower --threads, or raise the limit on virtual memory";
+        Flaw::new("input:unreadable", format!("cannot start the threads that parse: {error}"), help)
+    })
+}
+
+/// Where a source stops making sense, and why.
+pub struct Unparsed {
+    pub line: u32,
+    pub cause: String,
+}
+
+/// Turns offsets into lines.
+pub struct Lines(Vec<usize>);
+
+impl Lines {
+    pub fn new(bytes: &[u8]) -> Self {
+        Self(crate::line_end_offsets(bytes).collect())
+    }
+
+    pub fn at(&self, offset: usize) -> u32 {
+        self.0.partition_point(|&end| end < offset) as u32 + 1
+    }
+}
+
+pub fn utf8<'b>(bytes: &'b [u8], cause: &str) -> Result<&'b str, Unparsed> {
+    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+    str::from_utf8(bytes)
+        .map_err(|error| Unparsed { line: Lines::new(bytes).at(error.valid_up_to()), cause: cause.into() })
+}
