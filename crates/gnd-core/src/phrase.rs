@@ -10,6 +10,8 @@ pub struct Phrase(Vec<Piece>);
 enum Piece {
     Words(String),
     Cell(usize),
+    /// A text that is words already, and so is neither quoted nor cut.
+    Verbatim(usize),
     /// Words and a cell, or nothing if the cell is null.
     IfPresent(&'static str, usize),
 }
@@ -23,6 +25,15 @@ impl Phrase {
     pub fn cell(mut self, column: usize) -> Self {
         self.0.push(Piece::Cell(column));
         self
+    }
+
+    pub fn verbatim(mut self, column: usize) -> Self {
+        self.0.push(Piece::Verbatim(column));
+        self
+    }
+
+    pub fn code(self, column: usize) -> Self {
+        self.words("`").verbatim(column).words("`")
     }
 
     pub fn if_present(mut self, words: &'static str, column: usize) -> Self {
@@ -47,23 +58,36 @@ impl Phrase {
         self
     }
 
-    /// Leaves out the cells of a row that are [optional](Self::if_present) and null.
-    pub fn fill_row<T: Display>(&self, cell: impl Fn(usize) -> Value, shown: impl Fn(Value) -> T) -> String {
-        self.filled(|column| shown(cell(column)), |column| cell(column) != Value::NULL)
+    /// Leaves out the cells of a row that are [optional](Self::if_present) and null. `shown` is told whether
+    /// a cell is [verbatim](Self::verbatim).
+    pub fn fill_row<T: Display>(
+        &self,
+        cell: impl Fn(usize) -> Value,
+        shown: impl Fn(Value, bool) -> T,
+    ) -> String {
+        self.filled(
+            |column, is_verbatim| shown(cell(column), is_verbatim),
+            |column| cell(column) != Value::NULL,
+        )
     }
 
     pub fn fill<T: Display>(&self, cell: impl Fn(usize) -> T) -> String {
-        self.filled(cell, |_| true)
+        self.filled(|column, _| cell(column), |_| true)
     }
 
-    fn filled<T: Display>(&self, cell: impl Fn(usize) -> T, is_present: impl Fn(usize) -> bool) -> String {
+    fn filled<T: Display>(
+        &self,
+        cell: impl Fn(usize, bool) -> T,
+        is_present: impl Fn(usize) -> bool,
+    ) -> String {
         let mut sentence = String::new();
         for piece in &self.0 {
             match piece {
                 Piece::Words(words) => sentence.push_str(words),
-                Piece::Cell(column) => _ = write!(sentence, "{}", cell(*column)),
+                Piece::Cell(column) => _ = write!(sentence, "{}", cell(*column, false)),
+                Piece::Verbatim(column) => _ = write!(sentence, "{}", cell(*column, true)),
                 Piece::IfPresent(words, column) if is_present(*column) => {
-                    _ = write!(sentence, "{words}{}", cell(*column))
+                    _ = write!(sentence, "{words}{}", cell(*column, false))
                 }
                 Piece::IfPresent(..) => {}
             }

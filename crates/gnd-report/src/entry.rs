@@ -108,7 +108,7 @@ impl Report {
         let mut entries: Vec<_> = issues.map(|(issue, level)| self.of_issue(issue, level)).collect();
         let unshown = self.issues.error_total - self.issues.errors.len();
         let of_the_run = match &self.body {
-            Body::Fault(cause) => Some((Level::Error, format!("gnd itself failed: {cause}"))),
+            Body::Fault(cause) => Some((Level::Error, format!("{} itself failed: {cause}", self.tool()))),
             Body::Refused if unshown > 0 => Some((Level::Error, format!("errors not shown: {unshown} more"))),
             Body::Judged(judgement) if judgement.all().next().is_none() => Some((
                 if self.outcome() == Outcome::Accepted { Level::Warning } else { Level::Error },
@@ -116,7 +116,7 @@ impl Report {
             )),
             _ => None,
         };
-        entries.extend(of_the_run.map(|(level, message)| self.entry("gnd", level, &message)));
+        entries.extend(of_the_run.map(|(level, message)| self.entry(self.tool(), level, &message)));
         entries
     }
 

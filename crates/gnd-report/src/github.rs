@@ -26,13 +26,13 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     let left_out = (standing > 0).then(|| counted(standing, "standing row has", "standing rows have"));
     let left_out = left_out.map(|rows| format!("; {rows} no annotation")).unwrap_or_default();
-    writeln!(out, "gnd: {}{left_out}", loggable(&report.summary()))
+    writeln!(out, "{}: {}{left_out}", report.tool(), loggable(&report.summary()))
 }
 
 fn annotate(report: &Report, entry: &Entry<'_>, out: &mut dyn Write) -> io::Result<()> {
     let command = if entry.level == Level::Error { "error" } else { "warning" };
     let (file, line) = (report.rooted(entry.file), entry.line);
-    let title = format!("gnd: {} ({})", entry.name, entry.grade);
+    let title = format!("{}: {} ({})", report.tool(), entry.name, entry.grade);
     // The log shows only the message, so the place is in it too.
     let message = data(&format!("{file}:{line}: {}", entry.message));
     let remedy = entry.remedy().map(|remedy| format!("%0ARemedy: {}", data(&remedy))).unwrap_or_default();

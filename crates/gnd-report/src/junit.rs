@@ -45,7 +45,7 @@ pub(crate) fn write(report: &Report, options: Options, out: &mut dyn Write) -> i
     if !warnings.is_empty() {
         suite.set_system_err(warnings);
     }
-    let mut all = quick_junit::Report::new("gnd");
+    let mut all = quick_junit::Report::new(report.tool());
     all.add_test_suite(suite);
     // Jenkins's schema allows this count only on a suite, and the crate writes it on the root too.
     let xml = all.to_string().map_err(io::Error::other)?;

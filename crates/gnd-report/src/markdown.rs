@@ -11,7 +11,7 @@ use crate::rows::Row;
 use crate::{Judgement, Options, Outcome, Report, Verdict, message};
 
 /// GitHub refuses a comment of more than 65,536 characters. The rest is room for the last lines.
-const MAX_BYTES: usize = 64_000;
+pub const MAX_BYTES: usize = 64_000;
 const SHOWN_ROWS: usize = 10;
 const PROSE_CHARS: usize = 1000;
 
@@ -49,7 +49,7 @@ impl Page<'_> {
     fn filled(mut self) -> Self {
         let report = self.report;
         let sign = if report.outcome() == Outcome::Accepted { "✅" } else { "❌" };
-        self.text = format!("## {sign} gnd: {}\n\n", prose(&report.summary()));
+        self.text = format!("## {sign} {}: {}\n\n", report.tool(), prose(&report.summary()));
         report.judgement().into_iter().for_each(|judgement| _ = self.add(|page| page.counts(judgement)));
         let mut issues_left_out = 0;
         for entry in report.troubles() {
@@ -162,7 +162,7 @@ fn capitalised(own_words: &str) -> String {
 }
 
 /// In code, GitHub makes no link, mention or emoji.
-fn code(text: &str) -> String {
+pub fn code(text: &str) -> String {
     let text = printable(&shortened(text, PROSE_CHARS)).into_owned();
     let has_a_tag = text.split('<').skip(1).any(|after| !after.starts_with([' ', '=']));
     if !has_a_tag && !text.contains(['`', '|', '&', '\\']) && !text.trim().is_empty() {
@@ -174,7 +174,7 @@ fn code(text: &str) -> String {
 }
 
 /// Words that Markdown could act on become code, as does what stands in backticks. It must not start a line.
-fn prose(text: &str) -> String {
+pub fn prose(text: &str) -> String {
     let text = printable(&shortened(text, PROSE_CHARS)).into_owned();
 
     let mut prose = String::new();

@@ -64,7 +64,13 @@ pub(crate) fn shown(value: Value, pool: &Pool) -> String {
 }
 
 pub(crate) fn filled(phrase: &Phrase, part: &Offenders, row: usize, pool: &Pool) -> String {
-    phrase.fill_row(|column| part.rows.cell(row, column), |value| shown(value, pool))
+    phrase.fill_row(
+        |column| part.rows.cell(row, column),
+        |value, is_verbatim| match is_verbatim {
+            true => pool.spelling(value).into(),
+            false => shown(value, pool),
+        },
+    )
 }
 
 fn row(part: &Offenders, row: usize, pool: &Pool) -> String {

@@ -68,7 +68,7 @@ impl Report {
                     counted(self.issues.error_total, "error", "errors")
                 );
             }
-            Body::Fault(_) => return "nothing was checked: gnd itself failed".into(),
+            Body::Fault(_) => return format!("nothing was checked: {} itself failed", self.tool()),
             Body::Valid(contents) => return format!("{} is valid: {contents}", self.request.model),
             Body::Judged(judgement) => judgement,
         };

@@ -41,9 +41,25 @@ impl ModelTraits {
     }
 }
 
+/// The command whose report it is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tool {
+    #[default]
+    Gnd,
+    /// `cargo verdict lint`, whose population is a path, and whose rules are built in.
+    Lint,
+}
+
+impl Tool {
+    pub(crate) fn name(self) -> &'static str {
+        ["gnd", "cargo-verdict"][self as usize]
+    }
+}
+
 /// What was asked for. Paths are as the user gave them.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
+    pub tool: Tool,
     pub model: String,
     /// `None` when the model is only validated.
     pub population: Option<String>,
@@ -188,6 +204,10 @@ impl Request {
 }
 
 impl Report {
+    pub(crate) fn tool(&self) -> &'static str {
+        self.request.tool.name()
+    }
+
     pub(crate) fn redaction_mode(&self) -> &'static str {
         if self.request.unredacted { "unredacted" } else { "applied" }
     }

@@ -58,7 +58,7 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": { "driver": { "name": "gnd", "semanticVersion": version, "rules": run.rules } },
+            "tool": { "driver": { "name": report.tool(), "semanticVersion": version, "rules": run.rules } },
             "invocations": [{
                 "executionSuccessful": matches!(report.body, Body::Judged(_) | Body::Valid(_)),
                 "exitCode": exit_code,

@@ -7,7 +7,7 @@ use gnd_core::cell::Instant;
 use gnd_core::{Diagnostic, Facts, Issues, Limits, Pool, Source, sha256_hex};
 use gnd_document::read_source;
 use gnd_engine::{Settings, Status, World, judge_all, place};
-use gnd_report::{Baseline, Body, Coverage, Judgement, Report, Request, Verdict};
+use gnd_report::{Baseline, Body, Coverage, Judgement, Report, Request, Tool, Verdict};
 use gnd_rules::Rule;
 use gnd_rules::model::Model;
 
@@ -57,6 +57,7 @@ impl Job {
     /// A report that nothing has been found for yet.
     pub(crate) fn report(&self) -> Report {
         let request = Request {
+            tool: Tool::Gnd,
             model: self.model.display().to_string(),
             population: self.population.as_ref().map(|path| path.display().to_string()),
             rule_ids: self.rule_ids || self.allow_vacuous || self.baseline.is_some(),

@@ -37,6 +37,16 @@ pub(crate) fn create(folder: &Path, executable: &str, variant: &str) -> io::Resu
     Ok(file)
 }
 
+/// Tells `cargo verdict run` what a claim was skipped on, for which a record has no field. It is only shown, so a
+/// failure to write it is none of the test's.
+pub(crate) fn note_reason(skip: [&str; 3], on: &str) {
+    let file =
+        std::env::var_os("VERDICT_REASONS").map(|path| File::options().create(true).append(true).open(path));
+    if let Some(Ok(mut file)) = file {
+        _ = file.write_all(line("REASON", skip.into_iter().chain([on])).as_bytes());
+    }
+}
+
 pub(crate) fn arguments() -> Vec<String> {
     std::env::args_os().skip(1).map(|argument| argument.to_string_lossy().into_owned()).collect()
 }

@@ -140,6 +140,7 @@ impl Scope {
             let announcement = one_line(&format!("SKIPPED on {} (vacuous): {label}", skip.on));
             _ = io::stderr()
                 .write_all(format!("{announcement}\n{}", record::line("SKIP", fields)).as_bytes());
+            record::note_reason(fields, &skip.on);
         }
     }
 

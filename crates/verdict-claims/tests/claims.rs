@@ -1,5 +1,7 @@
 //! What each claim accepts and refuses, and what it reads on the way.
 
+// verdict: allow-file(constant-claim, mixed-dialect) the claims are what is tested here, so their values are given
+
 use std::cell::{Cell, RefCell};
 
 use verdict::claims::*;

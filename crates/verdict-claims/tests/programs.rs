@@ -203,7 +203,8 @@ fn command(program: &str) -> Command {
         .env("PROGRAM", program)
         .env("CARGO_PKG_NAME", env!("CARGO_PKG_NAME"))
         .env("RUST_BACKTRACE", "0")
-        .env_remove("VERDICT_RECORDS");
+        .env_remove("VERDICT_RECORDS")
+        .env_remove("VERDICT_REASONS");
     command
 }
 

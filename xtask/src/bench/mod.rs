@@ -11,6 +11,7 @@ mod peers;
 mod scale;
 mod table;
 mod tenfold;
+mod verdict;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -43,6 +44,8 @@ pub(crate) enum Name {
     Tenfold,
     /// The transitive closure of a chain, as a derivation
     Closure,
+    /// `cargo verdict`: the lint beside syn, and a sweep of a million records
+    Verdict,
     /// `p_all` beside a plain loop
     Claims,
 }
@@ -63,8 +66,10 @@ pub(crate) fn run(names: &[Name], keep: Option<&Path>) -> anyhow::Result<()> {
         ensure!(failed.is_empty(), "these parts failed: {}", failed.join(", "));
         return Ok(());
     };
-    let (gnd, mut scratch) =
-        (&build()?, tempfile::tempdir_in(keep.map_or_else(std::env::temp_dir, Into::into))?);
+    let (gnd, mut scratch) = (
+        &build(&["build", "--release", "-p", "gnd"])?,
+        tempfile::tempdir_in(keep.map_or_else(std::env::temp_dir, Into::into))?,
+    );
     scratch.disable_cleanup(keep.is_some());
     let scratch = &std::path::absolute(scratch.path())?;
     match name {
@@ -80,6 +85,7 @@ pub(crate) fn run(names: &[Name], keep: Option<&Path>) -> anyhow::Result<()> {
         }
         Name::Closure => closure::run(gnd, scratch),
         Name::Scale => scale::run(gnd, scratch),
+        Name::Verdict => verdict::run(scratch),
         Name::Tenfold => tenfold::run(gnd, scratch),
     }?;
     ensure!(!table::has_missed(), "a bar was missed");
@@ -92,15 +98,16 @@ fn cargo() -> Command {
     cargo
 }
 
-/// Builds the release binary, and returns its path.
-fn build() -> anyhow::Result<PathBuf> {
+/// Runs a cargo command that builds, and returns the path of the last executable.
+fn build(arguments: &[&str]) -> anyhow::Result<PathBuf> {
     let mut cargo = cargo();
-    cargo.args(["build", "--quiet", "--release", "-p", "gnd", "--message-format=json-render-diagnostics"]);
+    cargo.args(arguments).args(["--quiet", "--message-format=json-render-diagnostics"]);
     let output = cargo.stderr(std::process::Stdio::inherit()).output()?;
     ensure!(output.status.success(), "the release build failed");
-    let mut messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Json>().flatten();
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Json>().flatten();
     messages
-        .find_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .filter_map(|message| message["executable"].as_str().map(PathBuf::from))
+        .last()
         .context("cargo built no executable")
 }
 

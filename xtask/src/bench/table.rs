@@ -47,6 +47,17 @@ pub(super) fn row(workload: &str, ours: &Measurement, other: &str, theirs: &Meas
     );
 }
 
+/// A row that has no peer, only a limit.
+pub(super) fn row_within(workload: &str, ours: &Measurement, megabytes: f64) {
+    let clears = ours.megabytes < megabytes;
+    HAS_MISSED.fetch_or(!clears, Relaxed);
+    println!(
+        "| {workload} | {} | | | | (under {megabytes} MB) | {} |",
+        ours.cost(),
+        if clears { "yes" } else { "NO" }
+    );
+}
+
 pub(super) fn has_missed() -> bool {
     HAS_MISSED.load(Relaxed)
 }

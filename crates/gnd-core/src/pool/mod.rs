@@ -177,6 +177,11 @@ impl Pool {
         self.texts.bounds.array_windows().map(|&[start, end]| &self.texts.bytes.as_bytes()[start..end])
     }
 
+    /// The text with this [`Value::text_index`].
+    pub fn text_at(&self, index: usize) -> &str {
+        self.texts.get(index)
+    }
+
     #[inline]
     pub fn as_text(&self, value: Value) -> Option<&str> {
         value.text_index().map(|index| self.texts.get(index))

@@ -19,7 +19,7 @@ use crate::{Judgement, Outcome, Report, Verdict, message};
 const MAX_ROWS: usize = 250_000;
 
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let (summary, outcome) = (report.summary(), report.outcome());
+    let (summary, outcome, tool) = (report.summary(), report.outcome(), report.tool());
     write!(
         out,
         r#"<!doctype html>
@@ -29,13 +29,13 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
 <link rel="icon" href="data:,">
-<title>gnd: {summary}</title>
+<title>{tool}: {summary}</title>
 <style>
 {style}</style>
 </head>
 <body>
 <header>
-<p class="brand">gnd <span class="badge {tone}">{outcome}, exit {exit_code}</span></p>
+<p class="brand">{tool} <span class="badge {tone}">{outcome}, exit {exit_code}</span></p>
 <h1>{summary}</h1>
 "#,
         summary = Text(&summary),

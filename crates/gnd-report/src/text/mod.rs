@@ -14,7 +14,7 @@ use gnd_engine::Status;
 use self::style::{FAINT, LABEL, PLAIN, STRONG};
 use crate::message::{self, headline};
 use crate::report::{Counts, Grade, KeyCounts};
-use crate::{Baseline, Body, Judgement, Options, Report, Verdict, issues};
+use crate::{Baseline, Body, Judgement, Options, Report, Tool, Verdict, issues};
 
 const SHOWN_ROWS: usize = 10;
 
@@ -31,7 +31,12 @@ pub fn write_issues(report: &Report, is_coloured: bool, out: &mut dyn Write) -> 
         }
         Body::Refused => writeln!(out, "{}", report.summary()),
         Body::Fault(cause) => {
-            writeln!(out, "internal error: {}\nthis is a fault in gnd, not in your files", loggable(cause))
+            writeln!(
+                out,
+                "internal error: {}\nthis is a fault in {}, not in your files",
+                loggable(cause),
+                report.tool()
+            )
         }
         Body::Valid(_) | Body::Judged(_) => Ok(()),
     }
@@ -136,7 +141,9 @@ impl Page<'_> {
 
     fn name(&self, verdict: &Verdict) -> String {
         let rule = &verdict.rule;
-        if self.report.request.rule_ids && rule.id.is_some() {
+        if self.report.request.tool == Tool::Lint {
+            rule.name().into()
+        } else if self.report.request.rule_ids && rule.id.is_some() {
             format!("{} ({})", rule.address(), rule.position)
         } else {
             rule.position.clone()

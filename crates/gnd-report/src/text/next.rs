@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use gnd_engine::Status;
 
 use super::SHOWN_ROWS;
-use crate::{Options, Report, Verdict};
+use crate::{Options, Report, Tool, Verdict};
 
 pub(super) struct Step {
     pub(super) command: String,
@@ -32,6 +32,18 @@ fn step(report: &Report, verdict: &Verdict, options: Options) -> Option<Step> {
         ["check".into()].into_iter().chain(files()).chain(flags).collect::<Vec<_>>()
     };
     let is_cut = verdict.left_out(verdict.shown(options.rows(SHOWN_ROWS), options)).is_some();
+    if request.tool == Tool::Lint {
+        let again =
+            population.map(operand).into_iter().chain(request.flags.iter().map(|flag| shell_word(flag)));
+        let (words, purpose) = match is_cut {
+            true => (
+                format!("lint{} --verbose", again.map(|word| format!(" {word}")).collect::<String>()),
+                "lists every row",
+            ),
+            false => (format!("explain {}", verdict.rule.kind), "says why"),
+        };
+        return verdict.is_broken().then(|| Step { command: format!("cargo verdict {words}"), purpose });
+    }
     let (words, purpose) = match (&verdict.finding.status, &verdict.rule.facts) {
         (Status::Held | Status::HeldWithoutSubjects { .. }, _) => return None,
         (Status::Broken, _) if is_cut => (check(&["--verbose"]), "lists every row"),

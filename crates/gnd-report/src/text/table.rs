@@ -7,6 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::Page;
 use super::style::{FAINT, PLACE, PLAIN};
+use crate::Tool;
 use crate::entry::novelty_word;
 use crate::rows::Row;
 
@@ -54,13 +55,14 @@ impl<'a> Page<'_> {
 
     fn row(&mut self, row: Row<'_>, cells: &[String]) -> io::Result<()> {
         let (values, remark) = (cells[1..].concat(), row.remark());
-        if remark.is_empty() || row.culprit.is_some() {
+        // A whole loop, or a line of code, is too long to stand beside its row.
+        let is_below = row.culprit.is_some() || self.report.request.tool == Tool::Lint;
+        if remark.is_empty() || is_below {
             self.styled(&[(PLAIN, "    - "), (PLACE, &cells[0]), (PLAIN, values.trim_end())])?;
         } else {
             self.styled(&[(PLAIN, "    - "), (PLACE, &cells[0]), (PLAIN, &values), (FAINT, &remark)])?;
         }
-        // A whole loop is too long to stand beside its edge.
-        row.culprit.map_or(Ok(()), |_| self.styled(&[(PLAIN, "        "), (FAINT, &remark)]))
+        if is_below { self.styled(&[(PLAIN, "        "), (FAINT, &remark)]) } else { Ok(()) }
     }
 }
 

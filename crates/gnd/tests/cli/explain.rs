@@ -17,7 +17,8 @@ fn a_topic_is_explained_with_an_example_and_a_slip_gets_the_nearest() {
 
 #[verdict::test]
 fn every_code_and_kind_in_the_source_is_explained(v: &Verdict) {
-    let crates = ["gnd", "gnd-document", "gnd-engine", "gnd-imports", "gnd-rules", "gnd-sources"];
+    let crates =
+        ["cargo-verdict", "gnd", "gnd-document", "gnd-engine", "gnd-imports", "gnd-rules", "gnd-sources"];
     let files = crates.iter().flat_map(|name| files_under(&checkout().join("crates").join(name).join("src")));
     let mut topics = Vec::new();
     for file in files {
@@ -33,6 +34,7 @@ fn every_code_and_kind_in_the_source_is_explained(v: &Verdict) {
             "facts:",
             "baseline:",
             "imports:",
+            "lint:",
         ];
         let is_a_name = |word: &&str| {
             !word.ends_with(':')

@@ -14,6 +14,8 @@ mod formats;
 mod guarded;
 mod imports;
 mod model_errors;
+#[path = "../support/pages.rs"]
+mod pages;
 mod population_errors;
 mod project;
 mod redaction;

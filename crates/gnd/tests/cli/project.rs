@@ -1,6 +1,6 @@
 //! A folder of files, and runs of the binary in it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -8,6 +8,7 @@ use jsonschema::Validator;
 use serde_json::{Value as Json, json};
 use tempfile::TempDir;
 
+pub(crate) use crate::pages::{checkout, files_under};
 use crate::support::{items, model, population};
 
 pub(crate) struct Project(TempDir);
@@ -16,15 +17,6 @@ pub(crate) struct Run {
     pub(crate) exit: i32,
     pub(crate) stdout: String,
     pub(crate) stderr: String,
-}
-
-pub(crate) fn checkout() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
-}
-
-pub(crate) fn files_under(folder: &Path) -> Vec<PathBuf> {
-    let entries = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    entries.flat_map(|path| if path.is_dir() { files_under(&path) } else { vec![path] }).collect()
 }
 
 pub(crate) fn schema(name: &str) -> Validator {
@@ -53,9 +45,7 @@ impl Project {
     }
 
     pub(crate) fn with(self, name: &str, content: impl AsRef<[u8]>) -> Self {
-        let path = self.path().join(name);
-        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
-        std::fs::write(path, content).unwrap();
+        crate::pages::write(&self.path().join(name), content);
         self
     }
 

@@ -1,5 +1,7 @@
 //! Tests that try to stay green after a failure. `tests/outside/main.rs` runs them, one at a time, in a crate of their own.
 
+// verdict: allow-file(constant-claim) each scope needs a claim that holds, so that only its doom can fail it
+
 #![allow(clippy::unwrap_used, reason = "these are tests")]
 
 use verdict::claims::*;

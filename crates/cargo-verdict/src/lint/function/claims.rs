@@ -1,0 +1,275 @@
+//! The checks on a claim of `verdict`, and on an `assert!`.
+
+use proc_macro2::Span;
+use syn::Expr;
+
+use super::super::catalogue::Kind;
+use super::bindings::{Bindings, Lineage, Term};
+use super::guards::sized;
+use super::values::{self, Form, Quantifier};
+use super::walk::{Need, Walker};
+use super::{bare, briefly, last_name, source_of, string};
+
+/// Each method, and what its arguments are: a gate, a skip, a label, a value, a population or another.
+const METHODS: [(&str, &str); 19] = [
+    ("case", "l-"),
+    ("claim", "lv"),
+    ("fail", "-"),
+    ("gated", "gslv"),
+    ("gated_all", "gslx-"),
+    ("gated_alli", "gslx-"),
+    ("gated_exists", "gslx-"),
+    ("p", "lv"),
+    ("p_all", "lx-"),
+    ("p_all2", "lxx-"),
+    ("p_alli", "lx-"),
+    ("p_close", "lxx-"),
+    ("p_empty", "lx-"),
+    ("p_exists", "lx-"),
+    ("p_none", "lx-"),
+    ("p_pairwise_distinct", "lx--"),
+    ("pass_fail", "lv"),
+    ("pass_fail_all2", "lxx-"),
+    ("skipped", "sl"),
+];
+
+pub(super) fn is_claim_method(name: &str) -> bool {
+    METHODS.iter().any(|method| method.0 == name)
+}
+
+pub(super) struct Claim<'a> {
+    method: &'static str,
+    arguments: Vec<(u8, &'a Expr)>,
+    may_be_empty: bool,
+    at: Span,
+    code: String,
+}
+
+impl<'a> Claim<'a> {
+    pub(super) fn of_method(call: &'a syn::ExprMethodCall) -> Option<Self> {
+        let &(method, roles) =
+            METHODS.iter().find(|(name, roles)| call.method == name && call.args.len() == roles.len())?;
+        let options = std::iter::successors(Some(call), |call| {
+            if let Expr::MethodCall(earlier) = bare(&call.receiver) { Some(earlier) } else { None }
+        });
+        Some(Self {
+            method,
+            arguments: roles.bytes().zip(&call.args).collect(),
+            may_be_empty: options.take(4).any(|option| option.method == "may_be_empty"),
+            at: call.method.span(),
+            code: format!("{method}({})", source_of(&call.args)),
+        })
+    }
+
+    pub(super) fn of_macro(call: &syn::Macro, arguments: &'a [Expr]) -> Option<Self> {
+        let name = last_name(&call.path);
+        let (method, arguments) = match (&*name, arguments) {
+            ("pf" | "claimf", [_, label, .., value]) => ("p", vec![(b'l', label), (b'v', value)]),
+            ("pf_all2", [_, label, .., got, want, _]) => {
+                ("p_all2", vec![(b'l', label), (b'x', got), (b'x', want)])
+            }
+            _ => return None,
+        };
+        Some(Self { method, arguments, may_be_empty: false, at: call.bang_token.span, code: source_of(call) })
+    }
+
+    fn all(&self, role: u8) -> impl Iterator<Item = &'a Expr> {
+        self.arguments.iter().filter(move |argument| argument.0 == role).map(|argument| argument.1)
+    }
+
+    fn one(&self, role: u8) -> Option<&'a Expr> {
+        self.all(role).next()
+    }
+}
+
+impl<'a> Walker<'a, '_> {
+    fn found(&mut self, kind: Kind, claim: &Claim<'_>, instead: String) {
+        self.facts.sites.push(self.function.site(kind, claim.at, &claim.code, instead));
+    }
+
+    pub(super) fn claim(&mut self, claim: &Claim<'a>) {
+        self.claims += 1;
+        let text = claim.one(b'l').and_then(|label| self.label(claim, label));
+        let label = claim.one(b'l').map(briefly).unwrap_or_default();
+        let mut populations: Vec<Lineage> =
+            claim.all(b'x').map(|it| self.bindings.lineage(self.bindings.now(it))).collect();
+        // A label that says so is the other honest way to skip.
+        let says_skipped = text.is_some_and(|text| text.to_lowercase().contains("skipped"));
+        let constant = format!("claim the fact itself, or write `v.skipped(skip, {label})`");
+        if let Some(value) = claim.one(b'v').map(|value| self.bindings.now(value)) {
+            self.checked(value);
+            if values::is_constant(value, true, &self.bindings) {
+                (!says_skipped).then(|| self.found(Kind::ConstantClaim, claim, constant));
+            } else if let Some((gate, is_open)) = values::folded_gate(value, &self.bindings) {
+                let gate = if is_open { briefly(gate) } else { format!("!({})", briefly(gate)) };
+                self.found(Kind::FoldedGate, claim, format!("write `v.gated({gate}, skip, {label}, …)`"));
+            } else {
+                let quantifiers = self.quantifiers(value);
+                populations.extend(quantifiers.iter().map(|it| self.bindings.lineage(it.population)));
+                for quantifier in quantifiers.into_iter().filter(|_| !claim.may_be_empty) {
+                    let instead = honest(&quantifier, &label, claim.one(b'g'));
+                    let site = self.function.site(Kind::UnguardedClaim, claim.at, &claim.code, instead);
+                    self.doubts.push((site, Need::Element(self.bindings.lineage(quantifier.population))));
+                }
+            }
+        }
+        self.gates(claim, &populations);
+        for population in claim.all(b'x').map(|it| self.bindings.now(it)).collect::<Vec<_>>() {
+            self.compared_through_zip(population);
+            (!claim.may_be_empty && claim.one(b'g').is_none())
+                .then(|| self.guards.fill(self.bindings.lineage(population)));
+        }
+    }
+
+    /// Its text or its format, if that is a literal.
+    fn label(&mut self, claim: &Claim<'a>, label: &'a Expr) -> Option<String> {
+        let label = self.bindings.resolved(self.bindings.now(label));
+        let text = match label.expression {
+            Expr::Macro(it) if last_name(&it.mac.path).starts_with("format") => {
+                self.arguments(&it.mac).first().and_then(string)
+            }
+            other => string(other),
+        };
+        if let Some(text) = &text {
+            self.facts.labels.push(text.clone());
+            if text.contains(['\n', '\r']) {
+                let joined =
+                    gnd_core::words::shortened(&text.split_whitespace().collect::<Vec<_>>().join(" "), 60)
+                        .into_owned();
+                self.found(Kind::LabelLineBreak, claim, format!("write `{joined:?}`"));
+            }
+        }
+        let is_skip = claim.one(b's').is_some();
+        if is_skip || claim.method.starts_with("pass_fail") {
+            let instead = format!("write `v.gated(open, skip, {}, …)`", briefly(label.expression));
+            let site =
+                (!is_skip).then(|| self.function.site(Kind::MixedDialect, claim.at, &claim.code, instead));
+            self.dialects.add(self.bindings.key(label), self.function, site);
+        }
+        text
+    }
+
+    /// The gate of a gated claim, and the conditions that it stands under.
+    fn gates(&mut self, claim: &Claim<'a>, populations: &[Lineage]) {
+        let gates = claim
+            .one(b'g')
+            .map(|gate| self.bindings.now(gate))
+            .into_iter()
+            .chain(self.conditions.iter().copied());
+        let read =
+            gates.flat_map(|gate| values::leaves(gate, &self.bindings)).flat_map(|(leaf, _)| {
+                match leaf.expression {
+                    Expr::Binary(it) => [&it.left, &it.right]
+                        .into_iter()
+                        .filter_map(|side| sized(leaf.part(side), &self.bindings))
+                        .collect(),
+                    Expr::MethodCall(it)
+                        if ["is_empty", "any", "all"].iter().any(|name| it.method == name) =>
+                    {
+                        vec![leaf.part(&it.receiver)]
+                    }
+                    Expr::MethodCall(it) if it.method == "is_some" || it.method == "is_none" => {
+                        match bare(&it.receiver) {
+                            Expr::MethodCall(end)
+                                if ["first", "last", "next"].iter().any(|name| end.method == name) =>
+                            {
+                                vec![leaf.part(&end.receiver)]
+                            }
+                            _ => Vec::new(),
+                        }
+                    }
+                    _ => Vec::new(),
+                }
+            });
+        let is_guarded = |it: &Term<'a>| {
+            let keys = self.bindings.lineage(*it).keys;
+            populations.iter().any(|population| population.keys.first().is_some_and(|own| keys.contains(own)))
+        };
+        if let Some(read) = read.collect::<Vec<_>>().into_iter().find(is_guarded) {
+            let instead =
+                format!("gate on what fills `{}`, not on its size", briefly(Bindings::root(read.expression)));
+            self.found(Kind::GateReadsPopulation, claim, instead);
+        }
+    }
+
+    /// Those of a value's parts that hold for an empty collection.
+    fn quantifiers(&self, value: Term<'a>) -> Vec<Quantifier<'a>> {
+        let leaves = values::leaves(value, &self.bindings);
+        let mut found: Vec<_> = leaves
+            .iter()
+            .filter_map(|&(leaf, holds)| values::quantifier(leaf, holds, &self.bindings))
+            .collect();
+        // `code == 0 && stderr.is_empty()` is about one outcome, not about a population.
+        let has_other_parts = found.len() < values::conjuncts(value, true, &self.bindings).len();
+        found.retain(|it| {
+            it.form != Form::Empty || !has_other_parts || self.bindings.lineage(it.population).is_filtered
+        });
+        found.sort_by_key(|it| it.form == Form::Empty);
+        found
+    }
+
+    /// A value that must be true.
+    fn checked(&mut self, value: Term<'a>) {
+        self.guards.learn(value, true, &self.bindings);
+        self.mention(value);
+        for (leaf, holds) in values::leaves(value, &self.bindings) {
+            let quantifier = values::quantifier(leaf, holds, &self.bindings);
+            // That a `zip` is empty compares no pair, unless it was filtered for those that differ.
+            let compares = |it: &Quantifier<'a>| {
+                it.form != Form::Empty || self.bindings.lineage(it.population).is_filtered
+            };
+            quantifier.filter(compares).into_iter().for_each(|it| self.compared_through_zip(it.population));
+        }
+    }
+
+    pub(super) fn assertion(&mut self, call: &syn::Macro, arguments: &'a [Expr]) {
+        let (name, terms) =
+            (last_name(&call.path), Vec::from_iter(arguments.iter().map(|it| self.bindings.now(it))));
+        terms.iter().for_each(|&term| self.mention(term));
+        let quantifiers = match terms[..] {
+            [value, ..] if name.ends_with("assert") || name == "ensure" => {
+                self.checked(value);
+                self.quantifiers(value)
+            }
+            [one, other, ..] if name.ends_with("_eq") => {
+                self.guards.equality([one, other], &self.bindings);
+                values::none_of([one, other], &self.bindings).into_iter().collect()
+            }
+            [one, other, ..] if name.ends_with("_ne") => {
+                self.guards.difference([one, other], &self.bindings);
+                Vec::new()
+            }
+            _ => Vec::new(),
+        };
+        for quantifier in
+            quantifiers.into_iter().filter(|_| self.function.checks_asserts && self.function.is_test_code)
+        {
+            let instead = match quantifier.form {
+                Form::Empty => "assert first that what it was picked from is not empty".into(),
+                _ => format!(
+                    "write `assert!(!{}.is_empty())` first",
+                    briefly(Bindings::root(quantifier.population.expression))
+                ),
+            };
+            let site =
+                self.function.site(Kind::UnguardedAssert, call.bang_token.span, &source_of(call), instead);
+            self.doubts.push((site, Need::Element(self.bindings.lineage(quantifier.population))));
+        }
+    }
+}
+
+fn honest(quantifier: &Quantifier<'_>, label: &str, gate: Option<&Expr>) -> String {
+    let (population, predicate) =
+        (briefly(quantifier.population.expression), quantifier.predicate.map_or("…".into(), briefly));
+    match (quantifier.form, gate.map(briefly)) {
+        (Form::All, Some(gate)) => {
+            format!("write `v.gated_all({gate}, skip, {label}, {population}, {predicate})`")
+        }
+        (_, Some(gate)) => format!("write `v.gated_all({gate}, skip, {label}, all, |x| …)`"),
+        (Form::All, None) => format!("write `v.p_all({label}, {population}, {predicate})`"),
+        (Form::None, None) => format!("write `v.p_none({label}, {population}, {predicate})`"),
+        (Form::Empty, None) => format!(
+            "write `v.p_empty({label}, over, {population})`, or `v.may_be_empty()` if there is no population"
+        ),
+    }
+}

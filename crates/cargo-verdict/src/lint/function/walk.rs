@@ -1,0 +1,271 @@
+//! Walks a function in order, keeping track of its names. What may be a finding waits for the end, since its guard
+//! may come later.
+
+use foldhash::HashSet;
+use syn::visit::{self, Visit};
+use syn::{Expr, FnArg, Stmt};
+use typed_arena::Arena;
+
+use super::super::macro_body;
+use super::super::site::{FileFacts, Site};
+use super::bindings::{Bindings, Lineage, Term};
+use super::claims::Claim;
+use super::guards::Guards;
+use super::{Dialects, Function, bare, is_assertion, is_panic, last_name, values};
+
+/// How deep the arguments of macros inside macros are parsed. Each level reads the inner ones again.
+const MACRO_DEPTH: usize = 16;
+
+/// What would excuse a site.
+pub(super) enum Need {
+    Element(Lineage),
+    Lengths([Lineage; 2]),
+    /// That the value with this key is claimed or asserted too.
+    Claim(Option<String>),
+}
+
+pub(super) struct Walker<'a, 'f> {
+    pub(super) function: &'f Function<'a>,
+    pub(super) facts: &'f mut FileFacts,
+    pub(super) dialects: &'f mut Dialects,
+    pub(super) bindings: Bindings<'a>,
+    pub(super) guards: Guards,
+    pub(super) doubts: Vec<(Site, Need)>,
+    /// The conditions of the `if`s round this place whose other branch does not fail.
+    pub(super) conditions: Vec<Term<'a>>,
+    pub(super) claims: usize,
+    assertions: usize,
+    /// Whether it unwraps, uses `?`, or calls what may assert.
+    can_fail: bool,
+    checked_values: HashSet<String>,
+    parsed: &'a Arena<Vec<Expr>>,
+    macro_depth: usize,
+}
+
+pub(super) fn check(function: &Function<'_>, facts: &mut FileFacts, dialects: &mut Dialects) {
+    let parsed = &Arena::new();
+    let (bindings, guards, doubts, conditions, checked_values) = Default::default();
+    let (claims, assertions, can_fail, macro_depth) = Default::default();
+    let mut walker = Walker {
+        function,
+        facts,
+        dialects,
+        bindings,
+        guards,
+        doubts,
+        conditions,
+        claims,
+        assertions,
+        can_fail,
+        checked_values,
+        parsed,
+        macro_depth,
+    };
+    for input in &function.inputs {
+        if let FnArg::Typed(input) = input {
+            walker.bindings.bind(&input.pat, None);
+        }
+    }
+    walker.visit_block(function.body);
+    walker.finish();
+}
+
+fn fails(block: &syn::Block) -> bool {
+    block.stmts.iter().any(|statement| match statement {
+        Stmt::Macro(syn::StmtMacro { mac, .. }) | Stmt::Expr(Expr::Macro(syn::ExprMacro { mac, .. }), _) => {
+            is_panic(&last_name(&mac.path))
+        }
+        Stmt::Expr(Expr::MethodCall(call), _) => call.method == "fail",
+        Stmt::Expr(Expr::Return(it), _) => match it.expr.as_deref() {
+            Some(Expr::MethodCall(call)) => call.method == "fail",
+            Some(Expr::Call(call)) => matches!(&*call.func, Expr::Path(it) if it.path.is_ident("Err")),
+            _ => false,
+        },
+        _ => false,
+    })
+}
+
+impl<'a> Walker<'a, '_> {
+    pub(super) fn arguments(&self, call: &syn::Macro) -> &'a [Expr] {
+        self.parsed.alloc(macro_body::arguments(call))
+    }
+
+    pub(super) fn keep(&self, expression: Expr) -> &'a Expr {
+        &self.parsed.alloc(vec![expression])[0]
+    }
+
+    /// Notes that a value is checked, so that printing it too is no finding.
+    pub(super) fn mention(&mut self, value: Term<'a>) {
+        if super::has(self.function.text, "print") {
+            let parts = values::leaves(value, &self.bindings).into_iter().map(|(leaf, _)| leaf);
+            let keys = parts.chain([self.bindings.resolved(value)]).map(|it| self.bindings.key(it));
+            self.checked_values.extend(keys);
+        }
+    }
+
+    fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
+        let depth = self.bindings.depth();
+        visit(self);
+        self.bindings.close(depth);
+    }
+
+    /// Whether anything was claimed or asserted.
+    fn checks(&mut self, visit: impl FnOnce(&mut Self)) -> bool {
+        let before = self.claims + self.assertions;
+        visit(self);
+        self.claims + self.assertions > before
+    }
+
+    fn finish(mut self) {
+        self.guards.settle();
+        let has_handle = self.claims > 0
+            || self
+                .function
+                .inputs
+                .iter()
+                .any(|it| matches!(it, FnArg::Typed(it) if super::source_of(&it.ty).contains("Verdict")))
+            || super::has(self.function.text, "verdict::");
+        // Elsewhere a printed boolean is most often a note for whoever debugs the test.
+        let only_prints =
+            self.function.is_test && !self.function.must_panic && self.assertions == 0 && !self.can_fail;
+        let is_met = |need: &Need| match need {
+            Need::Element(population) => self.guards.has_element(population),
+            Need::Lengths(sides) => sides.iter().all(|side| side.is_fixed || self.guards.is_measured(side)),
+            Need::Claim(Some(value)) if self.checked_values.contains(value) => true,
+            Need::Claim(_) => !(has_handle && self.facts.uses_verdict || only_prints),
+        };
+        let mut seen = HashSet::default();
+        let sites = self.doubts.into_iter().filter(|(_, need)| !is_met(need)).map(|(site, _)| site);
+        let sites: Vec<Site> =
+            sites.filter(|site| seen.insert((site.kind, site.line, site.code.clone()))).collect();
+        self.facts.sites.extend(sites);
+    }
+}
+
+impl<'a> Visit<'a> for Walker<'a, '_> {
+    fn visit_block(&mut self, it: &'a syn::Block) {
+        self.scoped(|walker| visit::visit_block(walker, it));
+    }
+
+    fn visit_local(&mut self, it: &'a syn::Local) {
+        it.init.iter().for_each(|init| self.visit_local_init(init));
+        self.bindings.bind(&it.pat, it.init.as_ref().map(|init| self.bindings.now(&init.expr)));
+    }
+
+    fn visit_item(&mut self, it: &'a syn::Item) {
+        if let syn::Item::Const(it) = it {
+            self.bindings.bind_name(it.ident.to_string(), Some(self.bindings.now(&it.expr)), false);
+        }
+    }
+
+    fn visit_expr_let(&mut self, it: &'a syn::ExprLet) {
+        self.visit_expr(&it.expr);
+        self.bindings.bind(&it.pat, None);
+    }
+
+    fn visit_arm(&mut self, it: &'a syn::Arm) {
+        self.scoped(|walker| {
+            walker.bindings.bind(&it.pat, None);
+            visit::visit_arm(walker, it);
+        });
+    }
+
+    fn visit_expr_closure(&mut self, it: &'a syn::ExprClosure) {
+        self.scoped(|walker| {
+            it.inputs.iter().for_each(|input| walker.bindings.bind(input, None));
+            walker.visit_expr(&it.body);
+        });
+    }
+
+    fn visit_expr_if(&mut self, it: &'a syn::ExprIf) {
+        let (condition, other) =
+            (self.bindings.now(&it.cond), it.else_branch.as_ref().map(|(_, other)| &**other));
+        let failing =
+            [fails(&it.then_branch), matches!(other, Some(Expr::Block(other)) if fails(&other.block))];
+        if failing[0] != failing[1] {
+            self.guards.learn(condition, failing[1], &self.bindings);
+            self.mention(condition);
+        }
+        let depth = self.conditions.len();
+        self.scoped(|walker| {
+            walker.visit_expr(&it.cond);
+            walker.conditions.extend((failing == [false; 2]).then_some(condition));
+            walker.visit_block(&it.then_branch);
+        });
+        other.into_iter().for_each(|other| self.visit_expr(other));
+        self.conditions.truncate(depth);
+    }
+
+    fn visit_expr_for_loop(&mut self, it: &'a syn::ExprForLoop) {
+        self.visit_expr(&it.expr);
+        let items = self.bindings.now(&it.expr);
+        let body = |walker: &mut Self| {
+            walker.bindings.bind(&it.pat, None);
+            walker.visit_block(&it.body);
+        };
+        if self.checks(|walker| walker.scoped(body)) {
+            self.compared_through_zip(items);
+        }
+    }
+
+    fn visit_expr_index(&mut self, it: &'a syn::ExprIndex) {
+        if super::literal(&it.index).is_some() {
+            self.guards.fill(self.bindings.lineage(self.bindings.now(&it.expr)));
+        }
+        visit::visit_expr_index(self, it);
+    }
+
+    fn visit_expr_try(&mut self, it: &'a syn::ExprTry) {
+        self.can_fail = true;
+        visit::visit_expr_try(self, it);
+    }
+
+    fn visit_expr_call(&mut self, it: &'a syn::ExprCall) {
+        if let Expr::Path(function) = bare(&it.func) {
+            let name = last_name(&function.path);
+            self.assertions += usize::from(is_assertion(&name));
+            self.can_fail |= ["check", "verify", "test", "run"].iter().any(|word| name.contains(word));
+        }
+        visit::visit_expr_call(self, it);
+    }
+
+    fn visit_expr_method_call(&mut self, it: &'a syn::ExprMethodCall) {
+        self.visit_expr(&it.receiver);
+        let has_checked =
+            self.checks(|walker| it.args.iter().for_each(|argument| walker.visit_expr(argument)));
+        match &*it.method.to_string() {
+            "for_each" | "try_for_each" if has_checked => {
+                self.compared_through_zip(self.bindings.now(&it.receiver))
+            }
+            name if name.starts_with("unwrap") || name.starts_with("expect") || is_assertion(name) => {
+                self.can_fail = true
+            }
+            _ if self.facts.uses_verdict => Claim::of_method(it).iter().for_each(|claim| self.claim(claim)),
+            _ => {}
+        }
+    }
+
+    fn visit_macro(&mut self, it: &'a syn::Macro) {
+        let name = last_name(&it.path);
+        self.assertions += usize::from(is_assertion(&name) || is_panic(&name));
+        if name.contains("snapshot") || name == "expect" {
+            return self.inline_golden(&name, it);
+        } else if self.macro_depth == MACRO_DEPTH
+            || name.contains("quote")
+            || ["stringify", "json", "vec"].contains(&&*name)
+        {
+            return;
+        }
+        let arguments = self.arguments(it);
+        self.macro_depth += 1;
+        arguments.iter().for_each(|argument| self.visit_expr(argument));
+        self.macro_depth -= 1;
+        match &*name {
+            "println" | "print" | "eprintln" => self.print(it, arguments),
+            _ if is_assertion(&name) => self.assertion(it, arguments),
+            _ if let Some(claim) = Claim::of_macro(it, arguments) => self.claim(&claim),
+            "format" | "matches" | "dbg" | "cfg" => {}
+            _ => self.can_fail = true,
+        }
+    }
+}
