@@ -36,8 +36,8 @@ pub(crate) struct Manifest {
 }
 
 impl Manifest {
-    /// Each record is a file's name and its number of lines.
-    pub(crate) fn save(&self, folder: &Path, records: &[(String, u64)]) -> io::Result<()> {
+    /// Each record is a file's name and its digest.
+    pub(crate) fn save(&self, folder: &Path, records: &[[String; 2]]) -> io::Result<()> {
         gnd_console::save(&folder.join(NAME), |out: &mut dyn Write| {
             writeln!(out, "{TITLE}\t{VERSION}")?;
             for (key, name) in [("backend", &self.backend), ("box", &self.machine)] {
@@ -45,12 +45,12 @@ impl Manifest {
             }
             records
                 .iter()
-                .try_for_each(|(name, lines)| writeln!(out, "record\t{}\t{lines}", escaped(name)))?;
+                .try_for_each(|[name, digest]| writeln!(out, "record\t{}\t{digest}", escaped(name)))?;
             writeln!(out, "ending\t{}", self.ending.word())
         })
     }
 
-    pub(crate) fn read(folder: &Path, mut record: impl FnMut(&str, u64)) -> Result<Self, String> {
+    pub(crate) fn read(folder: &Path, mut record: impl FnMut(&str, &str)) -> Result<Self, String> {
         let (path, mut manifest, mut has_title, mut ending) =
             (folder.join(NAME), Self::default(), false, None);
         let mut line = |line: &str| {
@@ -63,9 +63,7 @@ impl Manifest {
                 _ if !has_title || ending.is_some() => return Err(damaged()),
                 ["backend", name] => manifest.backend = Some(unescaped(name).into()),
                 ["box", name] => manifest.machine = Some(unescaped(name).into()),
-                ["record", name, lines] if !name.contains(['/', '\\']) => {
-                    record(&unescaped(name), lines.parse().map_err(|_| damaged())?)
-                }
+                ["record", name, digest] if !name.contains(['/', '\\']) => record(&unescaped(name), digest),
                 ["ending", word] => {
                     ending = Some(Ending::ALL.into_iter().find(|it| it.word() == word).ok_or_else(damaged)?)
                 }

@@ -6,6 +6,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
 use gnd_core::words::{quoted, suggestion};
+use sha2::{Digest, Sha256};
 
 const PREFIX: &str = "OCANNL_TOOL_VERDICT_";
 const KINDS: [&str; 5] = ["ACTION", "EVALUATED", "FAIL", "SKIP", "END"];
@@ -45,22 +46,35 @@ pub(crate) struct Record {
     pub(crate) executable: Option<String>,
     /// How many of its lines are whole and not blank.
     pub(crate) lines: u64,
-    pub(crate) has_evaluations: bool,
+    digest: Sha256,
+    has_evaluations: bool,
+    names_a_rust_test: bool,
     pub(crate) has_end: bool,
     /// Whether it is empty, or ends inside a line, as that of a killed process may.
     pub(crate) is_torn: bool,
 }
 
 impl Record {
-    /// The OCaml library writes only skips, and no end. Its executables are file names, where ours have three parts.
+    /// The OCaml library writes only skips, and no end.
     pub(crate) fn may_hold_skips_alone(&self) -> bool {
-        !self.has_evaluations
-            && !self.has_end
-            && self
-                .executable
-                .as_ref()
-                .is_none_or(|name| name.ends_with(".exe") || name.matches('/').count() < 2)
+        !self.has_evaluations && !self.has_end && !self.names_a_rust_test
     }
+
+    /// Of its lines, however they end.
+    pub(crate) fn digest(&self) -> String {
+        gnd_core::hex(&self.digest.clone().finalize()[..8])
+    }
+
+    fn count(&mut self, line: &[u8]) {
+        self.lines += 1;
+        self.digest.update(line);
+        self.digest.update(b"\n");
+    }
+}
+
+/// The OCaml library's executables are file names, where ours have three parts.
+pub(crate) fn is_a_rust_test(executable: &str) -> bool {
+    !executable.ends_with(".exe") && executable.matches('/').count() >= 2
 }
 
 pub(crate) fn escaped(field: &str) -> String {
@@ -96,6 +110,11 @@ pub(crate) fn each_line(
         } else if length as u64 == MAX_LINE_BYTES {
             return Err(placed(format!("the line is longer than the limit of {MAX_LINE_BYTES} bytes")));
         }
+        if line.trim_ascii().contains(&b'\r') {
+            return Err(placed(
+                "a line ends in a bare carriage return; copy the file as it was written".into(),
+            ));
+        }
         let Some(whole) = line.strip_suffix(b"\n") else { break };
         let text = str::from_utf8(whole).map_err(|_| placed("this is not UTF-8, and so no record".into()))?;
         let text = text.trim_start_matches('\u{feff}').trim_end_matches('\r');
@@ -120,10 +139,11 @@ pub(crate) fn read(path: &Path, mut visit: impl FnMut(Claim<'_>)) -> Result<Reco
     let mut record = Record::default();
     let rest = each_line(path, |line| {
         let fields: Vec<&str> = line.strip_prefix(PREFIX).ok_or(FOREIGN)?.split('\t').collect();
-        record.lines += 1;
+        record.count(line.as_bytes());
         let (outcome, executable, label) = match fields[..] {
             ["ACTION", executable, ..] if record.lines == 1 => {
                 record.executable = Some(unescaped(executable).into());
+                record.names_a_rust_test = is_a_rust_test(executable);
                 return Ok(());
             }
             ["ACTION", _, ..] => return Err("a second record starts here; keep each in its own file".into()),
@@ -172,13 +192,15 @@ pub(crate) fn read(path: &Path, mut visit: impl FnMut(Claim<'_>)) -> Result<Reco
             ));
         }
         record.has_evaluations |= !matches!(outcome, Outcome::Skipped(_));
+        record.names_a_rust_test |= is_a_rust_test(&executable);
         visit(Claim { outcome, executable: &executable, label: &unescaped(label) });
         Ok(())
     })?;
     match rest.trim_ascii() {
         // An editor may drop the last line end, and no line is longer than this one and starts like it.
-        b"OCANNL_TOOL_VERDICT_END" if record.executable.is_some() && !record.has_end => {
-            (record.lines, record.has_end) = (record.lines + 1, true);
+        end @ b"OCANNL_TOOL_VERDICT_END" if record.executable.is_some() && !record.has_end => {
+            record.count(end);
+            record.has_end = true;
         }
         [] => record.is_torn = record.lines == 0,
         rest if rest.iter().zip(PREFIX.bytes()).all(|(&one, other)| one == other) => record.is_torn = true,

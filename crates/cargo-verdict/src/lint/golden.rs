@@ -41,10 +41,15 @@ fn failed_label(line: &str) -> Option<(&str, bool)> {
             .map(|label| (label, ""))
             .or_else(|| line.strip_suffix(')')?.split_once(": FAIL ("))?,
     };
-    let is_structural = reason.split(';').next() == Some("empty")
-        || ["only ", "length ", "collision: ", "worst cell ", "raised "]
-            .iter()
-            .any(|it| reason.starts_with(it));
+    let is_a_count = |word: &str| word.trim_end_matches(':').parse::<u64>().is_ok();
+    let is_structural = match reason.split([' ', ';']).take(4).collect::<Vec<_>>()[..] {
+        ["empty"] | ["empty", "", ..] => true,
+        ["only", one, "of", other] | ["length", one, "vs", other] => is_a_count(one) && is_a_count(other),
+        ["worst", "cell", index, "got"] => is_a_count(index),
+        ["collision:", ..] => reason.contains(" = "),
+        ["raised", ..] => label.ends_with("ran to completion"),
+        _ => false,
+    };
     Some((label, is_structural))
 }
 
@@ -55,6 +60,11 @@ fn is_teardown(line: &str) -> bool {
 
 /// Its first line has the number `first`.
 pub(super) fn read(test: String, text: &str, first: u32) -> Golden {
+    let plain = |line: &str| anstream::adapter::strip_str(line).to_string().replace('\u{a0}', " ");
+    let text = match text.contains(['\u{1b}', '\u{a0}']) {
+        true => Cow::from(text.split_inclusive('\n').map(plain).collect::<String>()),
+        false => text.into(),
+    };
     let numbered =
         (first..).zip(text.lines().flat_map(|line| line.split('\r'))).map(|(at, line)| (at, line.trim()));
     let mut lines: Vec<(u32, &str)> = numbered.filter(|(_, line)| !line.is_empty()).collect();

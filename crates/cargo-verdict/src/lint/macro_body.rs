@@ -91,16 +91,16 @@ fn block(group: &Group) -> Block {
     Block { brace_token: syn::token::Brace { span: group.delim_span() }, stmts: statements(group.stream()) }
 }
 
-/// What each rule of a `macro_rules!` expands to.
-pub(super) fn expansions(rules: TokenStream) -> Vec<Block> {
+/// What each rule of a `macro_rules!` matches, and expands to.
+pub(super) fn expansions(rules: TokenStream) -> Vec<(TokenStream, Block)> {
     let tokens = Vec::from_iter(rules);
     let expansion = |window: &[TokenTree]| match window {
-        [arrow, TokenTree::Group(body)] if is_mark(Some(arrow), ">") => {
-            Some(block(&Group::new(Delimiter::Brace, instantiated(body.stream()))))
+        [TokenTree::Group(pattern), _, arrow, TokenTree::Group(body)] if is_mark(Some(arrow), ">") => {
+            Some((pattern.stream(), block(&Group::new(Delimiter::Brace, instantiated(body.stream())))))
         }
         _ => None,
     };
-    tokens.windows(2).filter_map(expansion).collect()
+    tokens.windows(4).filter_map(expansion).collect()
 }
 
 /// Each `macro_rules!` among the arguments of a macro such as `cfg_if!`, with its rules.
@@ -172,6 +172,13 @@ fn find_functions(stream: TokenStream, modules: &mut Vec<String>, found: &mut Ve
         }
         at += 1;
     }
+}
+
+/// The blocks of a `cfg_if!` or a `cfg_select!`.
+pub(super) fn branches(call: &syn::Macro) -> Vec<Expr> {
+    let tokens = call.tokens.clone().into_iter();
+    let blocks = tokens.filter_map(|token| group_of(Some(&token), Delimiter::Brace).map(block));
+    blocks.map(|block| Expr::Block(syn::ExprBlock { attrs: Vec::new(), label: None, block })).collect()
 }
 
 /// The arguments of a call such as `assert!(…)`, as far as they are expressions, or else its statements as one block.

@@ -5,6 +5,7 @@ mod exemption;
 mod function;
 mod golden;
 mod macro_body;
+mod macro_rule;
 mod project;
 mod report;
 mod site;

@@ -14,7 +14,8 @@ use rayon::prelude::*;
 use super::catalogue::Kind;
 use super::exemption::Covers;
 use super::golden::{self, Labels};
-use super::site::{FileFacts, MacroDefinition, Site, excerpt};
+use super::macro_rule::Call;
+use super::site::{FileFacts, MacroDefinition, MacroRule, Site, excerpt};
 use super::source::{self, Settings};
 
 /// Reads the head and then the base, and parses a file that both have once.
@@ -117,40 +118,35 @@ fn add_skips_by_macro(files: &Files, packages: &HashSet<String>, sites: &mut [Ve
     const DEPTH: usize = 4;
     let package = |path| ancestors(path).find(|folder| packages.contains(*folder)).unwrap_or_default();
     let scopes = |file: usize| [Some(&files[file].0[..]), Some(package(&files[file].0)), None];
-    let mut defined = HashMap::<_, Vec<_>>::default();
-    for (file, (_, facts)) in files.iter().enumerate() {
-        for it in &facts.macros {
-            scopes(file)
-                .into_iter()
-                .for_each(|scope| defined.entry((&it.name[..], scope)).or_default().push((file, it)));
-        }
+    let mut defined = HashMap::<_, Vec<&MacroDefinition>>::default();
+    let definitions =
+        files.iter().enumerate().flat_map(|(file, it)| it.1.macros.iter().map(move |it| (file, it)));
+    for (file, it) in definitions.clone() {
+        scopes(file).into_iter().for_each(|scope| defined.entry((&it.name[..], scope)).or_default().push(it));
     }
-    let meant = |name, file| {
-        scopes(file).into_iter().map(|scope| (name, scope)).find(|key| defined.contains_key(key))
+    let returns = |call: &Call, file, returning: &HashSet<*const MacroRule>| {
+        let is_returning = |rule| returning.contains(&std::ptr::from_ref(rule));
+        let returns = |it: &&MacroDefinition| match it.rules.iter().find(|rule| rule.matcher.fits(call)) {
+            Some(meant) => is_returning(meant),
+            None => it.rules.iter().any(is_returning),
+        };
+        let meant =
+            scopes(file).into_iter().find_map(|scope| Some((scope, defined.get(&(&call.name[..], scope))?)));
+        // Within a package, twins are for different targets. Across packages they are strangers, and must all agree.
+        meant.is_some_and(
+            |(scope, all)| if scope.is_some() { all.iter().any(returns) } else { all.iter().all(returns) },
+        )
     };
     let mut returning = HashSet::default();
     for _ in 0..DEPTH {
-        let returns = |&(file, it): &(usize, &MacroDefinition)| {
-            it.returns
-                || it.calls.iter().any(|call| {
-                    let key = scopes(file)
-                        .into_iter()
-                        .map(|scope| (&call[..], scope))
-                        .find(|key| defined.contains_key(key));
-                    key.is_some_and(|key| returning.contains(&key))
-                })
-        };
-        // Within a package, twins are for different targets. Across packages they are strangers, and must all agree.
-        let found = defined.iter().filter(|((_, scope), all)| {
-            if scope.is_some() { all.iter().any(returns) } else { all.iter().all(returns) }
+        let rules = definitions.clone().flat_map(|(file, it)| it.rules.iter().map(move |rule| (file, rule)));
+        let found = rules.filter(|(file, rule)| {
+            rule.returns || rule.calls.iter().any(|call| returns(call, *file, &returning))
         });
-        returning = found.map(|(key, _)| *key).collect();
+        returning = found.map(|(_, rule)| std::ptr::from_ref(rule)).collect();
     }
     for (file, (_, facts)) in files.iter().enumerate() {
-        let skips = facts
-            .macro_calls
-            .iter()
-            .filter(|(name, _)| meant(&name[..], file).is_some_and(|key| returning.contains(&key)));
+        let skips = facts.macro_calls.iter().filter(|(call, _)| returns(call, file, &returning));
         sites[file].extend(skips.map(|(_, site)| site.clone()));
     }
 }

@@ -4,6 +4,7 @@ use gnd_core::words::shortened;
 
 use super::catalogue::Kind;
 use super::exemption::Exemption;
+use super::macro_rule::{Call, Matcher};
 
 const CODE_CHARS: usize = 100;
 
@@ -27,10 +28,16 @@ pub(super) fn excerpt(code: &str) -> String {
 #[derive(Clone, Debug)]
 pub(super) struct MacroDefinition {
     pub(super) name: String,
+    pub(super) rules: Vec<MacroRule>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct MacroRule {
+    pub(super) matcher: Matcher,
     /// Whether it can return, in silence, from the function that calls it.
     pub(super) returns: bool,
     /// The macros that it calls where they could.
-    pub(super) calls: Vec<String>,
+    pub(super) calls: Vec<Call>,
 }
 
 /// Lines that may be a transcript: a file, or an inline snapshot.
@@ -48,8 +55,8 @@ pub(super) struct FileFacts {
     pub(super) tests: usize,
     pub(super) sites: Vec<Site>,
     pub(super) macros: Vec<MacroDefinition>,
-    /// Each call of a macro that is a skip if the macro returns, with the macro's name.
-    pub(super) macro_calls: Vec<(String, Site)>,
+    /// Each call of a macro that is a skip if the macro returns.
+    pub(super) macro_calls: Vec<(Call, Site)>,
     /// The literal labels and formats of its claims.
     pub(super) labels: Vec<String>,
     pub(super) goldens: Vec<Golden>,

@@ -44,7 +44,10 @@ pub(super) fn read(bytes: &[u8], settings: Settings) -> Result<FileFacts, Unpars
 fn parsed(text: &str, settings: Settings) -> Result<FileFacts, Unparsed> {
     let uses_verdict = ["verdict::", "Verdict"].iter().any(|word| has(text, word));
     let facts = FileFacts { uses_verdict, ..FileFacts::default() };
-    let mut finder = Finder { text, settings, facts, path: Vec::new(), dialects: Dialects::default() };
+    let imported = text.split("use verdict::").skip(1).filter_map(|rest| rest.split(';').next());
+    let imports_scope = uses_verdict && { imported }.any(|names| has(names, "scope") || has(names, "*"));
+    let mut finder =
+        Finder { text, settings, imports_scope, facts, path: Vec::new(), dialects: Dialects::default() };
     match syn::parse_str::<syn::File>(text) {
         Ok(file) => finder.within(None, &file.attrs, |finder| finder.visit_file(&file)),
         // What `include!` reads may be an expression.
@@ -92,6 +95,7 @@ fn needs_test(attribute: &Attribute) -> bool {
 struct Finder<'t> {
     text: &'t str,
     settings: Settings,
+    imports_scope: bool,
     facts: FileFacts,
     /// The modules and functions that are open.
     path: Vec<String>,
@@ -139,6 +143,7 @@ impl Finder<'_> {
                     is_test_code: finder.settings.is_test_code,
                     is_property: is_property(by) || marks.iter().any(|mark| is_property(mark)),
                     must_panic: marks.iter().any(|mark| mark == "should_panic"),
+                    imports_scope: finder.imports_scope,
                     checks_asserts: finder.settings.checks_asserts,
                 };
                 function::check(&function, &mut finder.facts, &mut finder.dialects);
@@ -156,11 +161,14 @@ impl Finder<'_> {
 
     fn definition(&mut self, name: String, rules: TokenStream, place: DelimSpan) {
         let text = self.source(place.join());
-        let may_return =
-            self.settings.is_test_code || ["return", "skip", "require"].iter().any(|word| has(text, word));
+        // A macro that only passes on to one that returns is short.
+        let may_return = self.settings.is_test_code
+            || text.len() < 1000 && text.contains('!')
+            || ["return", "skip", "require"].iter().any(|word| has(text, word));
         let expansions = if may_return { macro_body::expansions(rules) } else { Vec::new() };
-        let (returns, calls) = function::ways_out(&expansions);
-        self.facts.macros.push(MacroDefinition { name, returns, calls });
+        let rules =
+            expansions.into_iter().map(|(pattern, body)| function::macro_rule(pattern, &body)).collect();
+        self.facts.macros.push(MacroDefinition { name, rules });
     }
 
     /// The functions that a macro's body or arguments spell out.

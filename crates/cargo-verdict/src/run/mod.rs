@@ -9,7 +9,7 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use clap::Args;
-use gnd_console::{INTERNAL, Refusal, print};
+use gnd_console::{Refusal, print};
 
 use self::folder::Folder;
 use self::summary::Summary;
@@ -22,7 +22,7 @@ Exit codes:
   2   no claim was evaluated
   3   a record is malformed
   4   a test stopped early
-  64  the command line is wrong, or the test command cannot be started";
+  64  the command line is wrong, the folder cannot be written, or the test command cannot be started";
 
 #[derive(Args)]
 pub(crate) struct Run {
@@ -63,9 +63,8 @@ impl Run {
             let name = format!("{}{machine}", self.backend.as_deref().unwrap_or("default"));
             target_folder().unwrap_or("target".into()).join("verdict").join(name)
         });
-        let unwritable = |error| {
-            Refusal::new(INTERNAL, format!("cannot write to {}: {error}; check --out", out.display()))
-        };
+        let unwritable =
+            |error| Refusal::usage(format!("cannot write to {}: {error}; check --out", out.display()));
         let mut manifest = Manifest { backend: self.backend, machine: self.machine, ..Manifest::default() };
         let folder = Folder::prepare(&out, &manifest).map_err(unwritable)?;
 

@@ -28,8 +28,8 @@ pub(super) fn reasons(path: &Path) -> Reasons {
 }
 
 pub(super) struct Summary {
-    /// Each file's name, and its number of lines.
-    pub(super) records: Vec<(String, u64)>,
+    /// Each file's name, and its digest.
+    pub(super) records: Vec<[String; 2]>,
     evaluated: usize,
     skipped: Vec<String>,
     failed: Vec<String>,
@@ -66,7 +66,7 @@ impl Summary {
             }
             evaluated += 1;
         });
-        self.records.push((name, record.as_ref().map_or(0, |record| record.lines)));
+        self.records.push([name, record.as_ref().map_or("-".into(), record::Record::digest)]);
         match record {
             Err(cause) => self.malformed.push(cause),
             Ok(record) if record.has_end && !record.is_torn => self.evaluated += evaluated,

@@ -1,10 +1,14 @@
-//! Runs the test command, and reads from its stderr what no record can show: a test process that was killed between
+//! Runs the test command, and reads from its output what no record can show: a test process that ended between
 //! scopes, and tests that the runner never started.
 
 use std::io::{self, IsTerminal, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::mpsc::channel;
+use std::sync::mpsc::{Sender, channel};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
+
+use gnd_core::words::counted;
+use gnd_sources::locked;
 
 /// A server that a test left running may hold the pipe open for ever.
 const GRACE: Duration = Duration::from_secs(2);
@@ -22,31 +26,66 @@ pub(super) fn run(command: &mut Command) -> io::Result<Ended> {
     {
         command.env("CARGO_TERM_COLOR", "always");
     }
-    let mut child = command.stderr(Stdio::piped()).spawn()?;
-    let mut pipe = child.stderr.take().ok_or(io::ErrorKind::BrokenPipe)?;
-    let ((stops, seen), (reading, has_read)) = (channel(), channel::<()>());
+    let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
+    let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).ok_or(io::ErrorKind::BrokenPipe)?;
+    let (reading, has_read) = channel::<()>();
+    let started = relay(stdout, io::stdout(), reading.clone(), track_binaries);
+    let killed = relay(stderr, io::stderr(), reading, |stops: &mut Vec<_>, line| stops.extend(stop(line)));
+    let status = child.wait()?;
+    _ = has_read.recv_timeout(GRACE);
+    // A test that was killed, and passed when it was tried again, has left the command's status alone.
+    let mut stops = if status.success() { Vec::new() } else { locked(&killed).clone() };
+    if stops.is_empty() {
+        stops.extend(locked(&started).iter().map(|&tests| {
+            format!("a binary of {} exited before its result", counted(tests, "test", "tests"))
+        }));
+    }
+    stops.extend(status.code().is_none().then(|| format!("the test command was killed ({status})")));
+    stops.sort();
+    stops.dedup();
+    Ok(Ended { status, stops })
+}
+
+/// Passes a pipe on as it comes, and folds its lines into the value returned. `reading` is dropped at its end.
+fn relay<T: Default + Send + 'static>(
+    mut pipe: impl Read + Send + 'static,
+    mut out: impl Write + Send + 'static,
+    reading: Sender<()>,
+    note: fn(&mut T, &str),
+) -> Arc<Mutex<T>> {
+    let notes = Arc::<Mutex<T>>::default();
+    let shared = notes.clone();
     std::thread::spawn(move || {
         let (_until_it_ends, mut buffer, mut line) = (reading, vec![0; 1 << 16], Vec::new());
         while let Ok(length @ 1..) = pipe.read(&mut buffer) {
-            _ = io::stderr().write_all(&buffer[..length]);
+            _ = out.write_all(&buffer[..length]).and_then(|()| out.flush());
             for piece in buffer[..length].split_inclusive(|&byte| byte == b'\n') {
                 line.extend(piece.iter().take(KEPT_OF_A_LINE - line.len()));
                 if piece.ends_with(b"\n") {
                     let plain = anstream::adapter::strip_str(&String::from_utf8_lossy(&line)).to_string();
-                    stop(plain.trim()).into_iter().for_each(|stop| _ = stops.send(stop));
+                    note(&mut locked(&shared), plain.trim());
                     line.clear();
                 }
             }
         }
     });
-    let status = child.wait()?;
-    _ = has_read.recv_timeout(GRACE);
-    // A test that was killed, and passed when it was tried again, has left the command's status alone.
-    let mut stops: Vec<String> = seen.try_iter().filter(|_| !status.success()).collect();
-    stops.extend(status.code().is_none().then(|| format!("the test command was killed ({status})")));
-    stops.sort();
-    stops.dedup();
-    Ok(Ended { status, stops })
+    notes
+}
+
+/// Keeps the sizes of the binaries that have started and given no result. A result also closes those that its own
+/// tests started, which may exit as they please.
+fn track_binaries(started: &mut Vec<usize>, line: &str) {
+    match line.split(' ').collect::<Vec<_>>()[..] {
+        ["running", tests, "test" | "tests"] => started.extend(tests.parse::<usize>()),
+        ["test", "result:", _, ref counts @ ..] => {
+            let passed_failed_ignored_measured = counts.iter().step_by(2).take(4);
+            let tests =
+                passed_failed_ignored_measured.flat_map(|it| it.parse()).fold(0, usize::saturating_add);
+            let own = started.iter().rposition(|&size| size == tests);
+            started.truncate(own.unwrap_or(started.len().saturating_sub(1)));
+        }
+        _ => {}
+    }
 }
 
 fn stop(line: &str) -> Option<String> {
@@ -70,6 +109,18 @@ fn stop(line: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_binary_without_a_result_stays_open_unless_a_test_started_it() {
+        let open = |lines: &[&str]| {
+            let mut started = Vec::new();
+            lines.iter().for_each(|line| track_binaries(&mut started, line));
+            started
+        };
+        let result = "test result: ok. 2 passed; 0 failed; 1 ignored; 0 measured; 7 filtered out";
+        assert_eq!(open(&["running 5 tests", "running 3 tests", result]), [5]);
+        assert_eq!(open(&["running 3 tests", "running 1 test", result]), [0; 0]);
+    }
 
     #[test]
     fn each_runners_words_for_a_stop_are_known() {

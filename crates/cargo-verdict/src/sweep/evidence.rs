@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use gnd_core::Pool;
 
-use crate::record::{Claim, Outcome, Record, Scope};
+use crate::record::{Claim, Outcome, Record, Scope, is_a_rust_test};
 
 /// An executable and a label.
 pub(super) type Key = [u32; 2];
@@ -65,8 +65,9 @@ impl Evidence {
         // A run that records only skips has evaluated whatever it ran and did not skip.
         for skips in self.skips.chunk_by(|one, other| one.claim == other.claim) {
             let claim = skips[0].claim;
+            let is_foreign = !is_a_rust_test(self.pool.text_at(claim[0] as usize));
             let has_evaluated = |(run, executables): &(u32, HashSet<u32>)| {
-                (executables.is_empty() || executables.contains(&claim[0]))
+                (executables.is_empty() && is_foreign || executables.contains(&claim[0]))
                     && skips.iter().all(|skip| skip.run != *run)
             };
             self.evaluated.extend(self.silent_runs.iter().any(has_evaluated).then_some(claim));

@@ -58,15 +58,16 @@ struct Notes {
 pub(super) fn runs(given: &[Given], fleet: &Fleet) -> Result<Gathered, Vec<String>> {
     let (mut gathered, mut notes, mut seen) = (Gathered::default(), Notes::default(), HashSet::default());
     for given in given {
-        let mut pending = vec![given.folder.clone()];
-        while let Some(folder) = pending.pop() {
+        let mut pending = vec![(given.folder.clone(), false)];
+        while let Some((folder, is_inside_a_run)) = pending.pop() {
             if !seen.insert(gnd_console::resolved(&folder)) {
                 continue;
             }
             let reading = gathered.evidence.start(gathered.runs.len());
-            let (found, mut inner) = RunReader::new(&folder, reading, &mut notes).read();
+            let (found, mut inner) = RunReader::new(&folder, reading, &mut notes).read(is_inside_a_run);
             inner.sort_by(|one, other| other.cmp(one));
-            pending.extend(inner);
+            let is_of_a_run = is_inside_a_run || folder.join(manifest::NAME).exists();
+            pending.extend(inner.into_iter().map(|inner| (inner, is_of_a_run)));
             let Some((manifest, records)) = found else { continue };
             match fleet.place(&folder, &manifest, given) {
                 Ok((backend, machine)) => {
@@ -118,13 +119,13 @@ impl<'a> RunReader<'a> {
     }
 
     /// The run that is here, if one is, with its number of records; and the folders inside.
-    fn read(mut self) -> (Option<(Manifest, usize)>, Vec<PathBuf>) {
+    fn read(mut self, is_inside_a_run: bool) -> (Option<(Manifest, usize)>, Vec<PathBuf>) {
         let (folder, hasher, mut listed) = (self.folder, RandomState::default(), HashSet::default());
         let manifest = folder.join(manifest::NAME).exists().then(|| {
             // The first reading learns the ending, since the records of a run that did not pass need not be whole.
             let manifest = Manifest::read(folder, |name, _| _ = listed.insert(hasher.hash_one(name)))?;
-            Manifest::read(folder, |name, lines| {
-                self.listed_record(&folder.join(name), lines, manifest.ending)
+            Manifest::read(folder, |name, digest| {
+                self.listed_record(&folder.join(name), digest, manifest.ending)
             })
         });
         let manifest = match manifest.transpose() {
@@ -142,7 +143,7 @@ impl<'a> RunReader<'a> {
                 match () {
                     () if name.starts_with('.') || name == manifest::NAME || LITTER.contains(&&*name) => {}
                     () if !entry.file_type()?.is_file() && path.is_dir() => inner.push(path),
-                    () if manifest.is_none() => self.loose_record(path),
+                    () if manifest.is_none() && !is_inside_a_run => self.loose_record(path),
                     () if !listed.contains(&hasher.hash_one(&*name)) => self.stranger(&path),
                     () => {}
                 }
@@ -172,14 +173,13 @@ impl<'a> RunReader<'a> {
         None
     }
 
-    fn listed_record(&mut self, path: &Path, lines: u64, ending: Ending) {
+    fn listed_record(&mut self, path: &Path, digest: &str, ending: Ending) {
         if ending != Ending::Passed {
             self.records += 1;
-        } else if let Some(record) = self.whole_record(path).filter(|it| it.lines != lines || !it.has_end) {
+        } else if self.whole_record(path).is_some_and(|it| it.digest() != digest || !it.has_end) {
             self.notes.errors.push(format!(
-                "{}: the record is truncated or replaced: it has {}, and the run wrote {lines}; keep each run in its own folder",
+                "{}: the record is truncated or replaced: it is not what the run wrote; keep each run in its own folder",
                 path.display(),
-                counted(record.lines as usize, "line", "lines"),
             ));
         }
     }

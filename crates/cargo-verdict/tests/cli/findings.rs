@@ -40,6 +40,12 @@ fn silent_skips(v: &Verdict) {
         "if unix() { assert!(f()); if !root() { return; } } assert!(g());",
         "verdict::scope(|v| { v.p(\"a\", a()); if !gpu() { return; } v.p(\"b\", b()); });",
         "macro_rules! need { ($c:expr) => { if !$c { return; } }; } need!(gpu()); assert!(f());",
+        "macro_rules! m { (a $x:expr) => { f($x) }; (b $x:expr) => { if $x { return; } }; } m!(a 1); m!(b 2); f();",
+        "macro_rules! m { ($x:expr) => { m!($x, 1) }; ($x:expr, $y:expr) => { if $x { return; } }; } m!(1); f();",
+        "if !gpu() { std::process::exit(0); } assert!(f());",
+        "timed!({ if !gpu() { return; } assert!(f()); });",
+        "cfg_if! { if #[cfg(windows)] { return; } else { g(); } } assert!(f());",
+        "use verdict::scope; scope(|v| { if !gpu() { return; } v.p(\"b\", b()); });",
     ];
     let spared = [
         "let f = |x| { if x { return; } g(); }; f(true);",
@@ -56,6 +62,10 @@ fn silent_skips(v: &Verdict) {
         "match parse() { Err(_) => return, Ok(_) => panic!() }",
         "assert!(f()); return Ok(());",
         "macro_rules! ok { ($c:expr) => { if !$c { return Err(1); } }; } ok!(gpu()); assert!(f());",
+        "macro_rules! m { ($x:expr, or skip) => { if $x { return; } }; ($x:expr) => { f($x) }; } m!(1); f();",
+        "if fork() == 0 { std::process::exit(0); } assert!(f());",
+        "if !gpu() { std::process::exit(1); } assert!(f());",
+        "use std::thread::scope; scope(|s| { if done() { return; } g(s); }); assert!(f());",
     ];
     sorts(v, "silent-skip", TEST, &found, &spared);
     let found = [
@@ -119,6 +129,9 @@ fn quantifiers(v: &Verdict) {
         "assert!(!xs.is_empty()); let xs = reload(); CHECK(xs.iter().all(good));",
         "assert_eq!(xs.len(), ys.len()); CHECK(xs.iter().all(good));",
         "let zs = load(); { let zs = [1]; f(zs); } CHECK(zs.iter().all(good));",
+        "assert!(!xs.is_empty()); CHECK(xs.iter().filter(red).all(good));",
+        "assert!(xs.len() > 0); CHECK(xs.windows(2).all(good));",
+        "CHECK((0..0).all(good));",
     ];
     let spared = [
         "CHECK(xs.iter().any(good));",
@@ -131,6 +144,9 @@ fn quantifiers(v: &Verdict) {
         "let zs = vec![1, 2]; CHECK(zs.iter().all(good));",
         "CHECK(NAMES.iter().all(good) && (0..4).all(good));",
         "CHECK(code() == 0 && stderr().is_empty());",
+        "assert!(xs.len() > 1); CHECK(xs.windows(2).all(good));",
+        "assert!(xs.iter().any(red)); CHECK(xs.iter().filter(red).all(good));",
+        "let zs: Vec<_> = xs.iter().filter(red).collect(); CHECK(!zs.is_empty() && zs.iter().all(good));",
     ];
     for (kind, check) in [
         ("unguarded-claim", "v.p(\"a\", "),
@@ -155,11 +171,13 @@ fn constants_and_gates(v: &Verdict) {
         "let ok = true; for ok in xs { v.p(\"a\", ok); }",
         "v.gated(true, skip, \"a\", f());",
         "v.p(\"a (skipped: no GPU)\", true);",
+        "match f() { Ok(_) => v.p(\"a\", true), Err(_) => v.p(\"a\", false) }",
     ];
     sorts(v, "constant-claim", CLAIMS, &found, &spared);
     let found = [
         "v.p(\"a\", !open || ok);",
         "v.p(\"a\", ok || !open);",
+        "v.p(\"a\", !is_supported() || !leaks());",
         "let value = !gpu() || f(); v.p(\"a\", value);",
         "v.p(\"a\", if gpu() { f() } else { true });",
         "v.p(\"a\", cfg!(windows) || f());",
@@ -167,6 +185,7 @@ fn constants_and_gates(v: &Verdict) {
     let spared = [
         "v.p(\"a\", n == 1 || n == 2);",
         "v.p(\"a\", !(open || ok));",
+        "v.p(\"a\", !reads() || !writes());",
         "v.p(\"a\", if gpu() { f() } else { g() });",
     ];
     sorts(v, "folded-gate", CLAIMS, &found, &spared);
@@ -236,12 +255,14 @@ fn goldens(v: &Verdict) {
         ("tests/a.expected", "a\r\nb\r\nc\r\nthe GPU is fused: FAIL (got 3)\r\n"),
         ("tests/b.stdout", "one holds: true\nanother holds: false\n"),
         ("tests/snapshots/a.snap", "---\nsource: a.rs\n---\nrows (empty): false\n"),
+        ("tests/a.expected", "a\nb\nc\n\u{1b}[31msums\u{a0}agree: false\u{1b}[0m\n"),
         ("tests/golden/a.txt", "FAILED: 2 checks did not hold.\n"),
     ];
     v.p_all("a failure in one is found", found, |(path, text)| rows(path, text) == "blessed-failure");
     let spared = [
         ("tests/a.expected", "sums agree: true\n"),
         ("tests/snapshots/a.snap", "---\nsource: a.rs\n---\nenabled: false\nverbose: true\n"),
+        ("tests/a.expected", "a\nb\nverbose (only in debug): false\n"),
         ("tests/negative_control.expected", "sums agree: false\n"),
         ("tests/refusals.expected", "sums agree: false\n"),
         ("tests/a.snap.new", "sums agree: false\n"),
@@ -274,4 +295,13 @@ fn exemptions(v: &Verdict) {
     ];
     let wrong: Vec<_> = cases.iter().filter(|(code, expected)| kinds(code) != *expected).collect();
     v.detail(|| format!("{wrong:#?}")).p_empty("each covers what it stands above", cases, &wrong);
+}
+
+#[test]
+fn a_skip_is_followed_through_two_macros_of_the_library() {
+    let macros = "macro_rules! leave { () => { return }; }";
+    let outer = "macro_rules! on_gpu { () => { if !gpu() { leave!() } }; }";
+    let project = Project::empty().with("src/a.rs", macros).with("src/b.rs", outer);
+    let project = project.with("tests/t.rs", "#[test] fn t() { on_gpu!(); assert!(f()); }");
+    assert_eq!(project.run("lint --format json").kinds(), ["silent-skip"]);
 }

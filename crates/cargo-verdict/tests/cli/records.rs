@@ -12,8 +12,9 @@ fn record(lines: &str) -> String {
 const SKIPS: &str = "ACTION p/t/a .; SKIP backend p/t/a fused; END";
 const EVALUATES: &str = "ACTION p/t/a .; EVALUATED p/t/a fused; END";
 const SWEEP: &str = "sweep --backends cpu,gpu cpu gpu";
-/// Version 1, as `run` writes it.
-const MANIFEST: &str = "cargo-verdict run\t1\nbackend\tgpu\nbox\tx\nrecord\ta.tsv\t3\nending\tpassed\n";
+/// Version 1, as `run` writes it for `EVALUATES`.
+const MANIFEST: &str =
+    "cargo-verdict run\t1\nbackend\tgpu\nbox\tx\nrecord\ta.tsv\t1e223ade3adecd08\nending\tpassed\n";
 
 fn fleet(of_the_gpu: impl AsRef<[u8]>) -> Project {
     Project::empty().with("cpu/a.tsv", record(SKIPS)).with("gpu/a.tsv", of_the_gpu)
@@ -37,6 +38,7 @@ fn a_record_that_is_cut_anywhere_is_named_and_is_no_evidence(v: &Verdict) {
 fn a_malformed_or_foreign_file_exits_3_with_its_line() {
     fleet("id\tname\n").run(SWEEP).says(3, "a.tsv:1: this is no line of a record");
     fleet(b"\xff\xfeO\0").run(SWEEP).says(3, "UTF-16");
+    fleet(record(EVALUATES).replace('\n', "\r")).run(SWEEP).says(3, "bare carriage return");
     for (lines, cause) in [
         ("ACTION p/t/a .; SKIP outside p/t/a fused; END", "a.tsv:2: `outside` is no scope"),
         ("ACTION p/t/a .; SKIP outside-sweep p/t/a; END", "wrong number of fields"),
@@ -64,9 +66,13 @@ fn a_record_survives_a_checkout_on_windows() {
 fn a_failed_run_is_no_evidence_and_a_record_of_another_run_is_not_counted() {
     let failed = fleet(record(EVALUATES)).with("gpu/b.tsv", record("ACTION p/t/b .; FAIL p/t/b x; END"));
     failed.run(SWEEP).says(0, "it failed, so it is no evidence").says(0, "1 potential finding");
-    let stale =
-        fleet(record(SKIPS)).with("gpu/verdict-run.txt", MANIFEST).with("gpu/old.tsv", record(EVALUATES));
-    stale.run(SWEEP).says(1, "old.tsv: this run did not write it");
+    let stale = fleet(record(SKIPS)).with("gpu/verdict-run.txt", MANIFEST);
+    stale.run(SWEEP).says(3, "a.tsv: the record is truncated or replaced");
+    let stale = stale
+        .with("gpu/verdict-run.txt", MANIFEST.replace("1e223ade3adecd08", "f503a77f3134f2fd"))
+        .with("gpu/old.tsv", record(EVALUATES))
+        .with("gpu/before/older.tsv", record(EVALUATES));
+    stale.run(SWEEP).says(1, "old.tsv: this run did not write it").says(1, "older.tsv: this run did not");
     let stale = stale.with("gpu/verdict-run.txt", MANIFEST.replace("a.tsv", "lost.tsv"));
     stale.run(SWEEP).says(3, "lost.tsv: cannot read it");
     stale
@@ -98,4 +104,10 @@ fn records_of_skips_alone_are_intersected() {
         .with("cpu/log", both)
         .with("gpu/a", record("ACTION a.exe .; SKIP backend a.exe both"));
     project.run(SWEEP).says(1, "1 claim evaluated on no backend\n  a.exe: both (skipped on cpu, gpu)");
+}
+
+#[test]
+fn skips_alone_never_vouch_for_a_rust_test() {
+    fleet(record("SKIP backend p/t/b other")).run(SWEEP).says(0, "the backend gpu is missing");
+    fleet(record("SKIP backend b.exe other")).run(SWEEP).says(1, "p/t/a: fused (skipped on cpu)");
 }

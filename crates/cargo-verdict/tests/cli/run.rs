@@ -15,6 +15,7 @@ use verdict::{Skip, scope};
 #[test] fn panics() { scope(|v| { v.p("so far", 1 < 2); panic!() }) }
 #[test] fn aborts_in_a_scope() { scope(|_| std::process::abort()) }
 #[test] fn aborts_alone() { std::process::abort() }
+#[test] fn leaves() { std::process::exit(0) }
 #[test] fn plain() {}
 "#;
 
@@ -48,6 +49,8 @@ fn a_run_says_how_it_ended(v: &Verdict) {
         run("aborts_in_a_scope").says(4, "a/a/aborts_in_a_scope: its record has no end");
         sweep().says(3, "no evidence: stopped early");
         run("aborts_alone").says(4, "was killed");
+        // Under nextest each test is a process, and this one has passed.
+        run("leaves").says(if runner.contains("nextest") { 2 } else { 4 }, "verdict: ");
         run("skips").says(2, "each was skipped");
         run("plain").says(2, "no test that uses `verdict` ran");
         let mut left: Vec<_> =
@@ -60,5 +63,6 @@ fn a_run_says_how_it_ended(v: &Verdict) {
 #[test]
 fn a_command_that_cannot_start_or_a_name_that_is_a_path_is_refused() {
     Project::empty().run("run --out out -- no-such-program").says(64, "cannot start `no-such-program`");
+    Project::empty().with("out", "").run("run --out out -- cargo").says(64, "cannot write to out");
     Project::empty().run("run --backend ../up -- cargo").says(64, "a name starts with a letter");
 }

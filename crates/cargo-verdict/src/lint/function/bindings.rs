@@ -59,6 +59,8 @@ const ADAPTERS: [&str; 48] = [
     "zip_eq",
 ];
 const FILTERS: [&str; 6] = ["filter", "filter_map", "flat_map", "flatten", "skip_while", "take_while"];
+/// With the filters, what can leave nothing of a collection that has an element.
+const CUTS: [&str; 3] = ["chunks_exact", "skip", "windows"];
 /// How many names are followed from one expression.
 const STEPS: usize = 32;
 
@@ -101,6 +103,8 @@ pub(super) struct Lineage {
     pub(super) is_fixed: bool,
     pub(super) is_endless: bool,
     pub(super) is_filtered: bool,
+    /// How many keys come before the first filter or cut.
+    pub(super) narrowed_at: Option<usize>,
 }
 
 impl<'a> Bindings<'a> {
@@ -196,6 +200,9 @@ impl<'a> Bindings<'a> {
             term = match term.expression {
                 Expr::MethodCall(call) if ADAPTERS.contains(&&*call.method.to_string()) => {
                     lineage.is_filtered |= FILTERS.contains(&&*call.method.to_string());
+                    if lineage.is_filtered || CUTS.contains(&&*call.method.to_string()) {
+                        lineage.narrowed_at.get_or_insert(lineage.keys.len());
+                    }
                     term.part(&call.receiver)
                 }
                 Expr::Index(it) if matches!(*it.index, Expr::Range(_)) => term.part(&it.expr),
@@ -233,7 +240,11 @@ impl<'a> Bindings<'a> {
         match term.expression {
             Expr::Array(it) => !it.elems.is_empty(),
             Expr::Repeat(it) => is_constant(&it.len),
-            Expr::Range(it) => it.start.iter().chain(&it.end).all(|end| is_constant(end)),
+            Expr::Range(it) => {
+                let [start, end] = [&it.start, &it.end].map(|end| end.to_token_stream().to_string());
+                it.start.iter().chain(&it.end).all(|end| is_constant(end))
+                    && (start != end || matches!(it.limits, syn::RangeLimits::Closed(_)))
+            }
             Expr::Macro(it) => {
                 let name = last_name(&it.mac.path);
                 !it.mac.tokens.is_empty()

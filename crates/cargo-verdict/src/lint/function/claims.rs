@@ -98,8 +98,13 @@ impl<'a> Walker<'a, '_> {
         let constant = format!("claim the fact itself, or write `v.skipped(skip, {label})`");
         if let Some(value) = claim.one(b'v').map(|value| self.bindings.now(value)) {
             self.checked(value);
+            let key =
+                || claim.one(b'l').map(|it| self.bindings.key(self.bindings.now(it))).unwrap_or_default();
             if values::is_constant(value, true, &self.bindings) {
-                (!says_skipped).then(|| self.found(Kind::ConstantClaim, claim, constant));
+                let site = self.function.site(Kind::ConstantClaim, claim.at, &claim.code, constant);
+                self.doubts.extend((!says_skipped).then(|| (site, Need::Refutation(key()))));
+            } else if values::is_constant(value, false, &self.bindings) {
+                self.refuted.insert(key());
             } else if let Some((gate, is_open)) = values::folded_gate(value, &self.bindings) {
                 let gate = if is_open { briefly(gate) } else { format!("!({})", briefly(gate)) };
                 self.found(Kind::FoldedGate, claim, format!("write `v.gated({gate}, skip, {label}, …)`"));
@@ -109,7 +114,7 @@ impl<'a> Walker<'a, '_> {
                 for quantifier in quantifiers.into_iter().filter(|_| !claim.may_be_empty) {
                     let instead = honest(&quantifier, &label, claim.one(b'g'));
                     let site = self.function.site(Kind::UnguardedClaim, claim.at, &claim.code, instead);
-                    self.doubts.push((site, Need::Element(self.bindings.lineage(quantifier.population))));
+                    self.doubts.push((site, self.element_for(&quantifier)));
                 }
             }
         }
@@ -253,8 +258,15 @@ impl<'a> Walker<'a, '_> {
             };
             let site =
                 self.function.site(Kind::UnguardedAssert, call.bang_token.span, &source_of(call), instead);
-            self.doubts.push((site, Need::Element(self.bindings.lineage(quantifier.population))));
+            self.doubts.push((site, self.element_for(&quantifier)));
         }
+    }
+
+    fn element_for(&self, quantifier: &Quantifier<'a>) -> Need {
+        let lineage = self.bindings.lineage(quantifier.population);
+        // What is to be empty was narrowed to the offenders on purpose.
+        let narrowed_at = lineage.narrowed_at.filter(|_| quantifier.form != Form::Empty);
+        Need::Element(Lineage { narrowed_at, ..lineage })
     }
 }
 

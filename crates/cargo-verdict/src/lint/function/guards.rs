@@ -14,6 +14,8 @@ const ENDS: [&str; 8] = ["first", "last", "next", "get", "peek", "find", "min", 
 pub(super) struct Guards {
     /// The keys of collections that have an element.
     filled: HashSet<String>,
+    /// Those of which no more is known than that they are not empty.
+    barely_filled: HashSet<String>,
     /// Those whose length is checked.
     measured: HashSet<String>,
     /// Pairs of equal length. Two empty ones are equal too.
@@ -40,8 +42,17 @@ impl Guards {
         self.filled.extend(lineage.keys);
     }
 
+    fn fill_barely(&mut self, lineage: Lineage) {
+        let (own, wider) = lineage.keys.split_at(lineage.narrowed_at.unwrap_or(lineage.keys.len()));
+        self.barely_filled.extend(own.iter().cloned());
+        self.filled.extend(wider.iter().cloned());
+    }
+
     pub(super) fn has_element(&self, lineage: &Lineage) -> bool {
-        lineage.is_fixed || lineage.keys.iter().any(|key| self.filled.contains(key))
+        let mut own = lineage.keys.iter().take(lineage.narrowed_at.unwrap_or(usize::MAX));
+        lineage.is_fixed
+            || lineage.keys.iter().any(|key| self.filled.contains(key))
+            || own.any(|key| self.barely_filled.contains(key))
     }
 
     pub(super) fn is_measured(&self, lineage: &Lineage) -> bool {
@@ -55,9 +66,11 @@ impl Guards {
                 Expr::MethodCall(call) => {
                     let receiver = term.part(&call.receiver);
                     let witnessed = match (&*call.method.to_string(), holds, receiver.expression) {
-                        ("is_empty" | "all", false, _) | ("any" | "contains" | "contains_key", true, _) => {
-                            Some(receiver)
+                        ("is_empty", false, _) => {
+                            self.fill_barely(bindings.lineage(receiver));
+                            None
                         }
+                        ("all", false, _) | ("any" | "contains" | "contains_key", true, _) => Some(receiver),
                         ("is_some", true, Expr::MethodCall(end))
                         | ("is_none", false, Expr::MethodCall(end))
                             if ENDS.contains(&&*end.method.to_string()) =>
@@ -111,7 +124,7 @@ impl Guards {
 
     pub(super) fn difference<'a>(&mut self, [one, other]: [Term<'a>; 2], bindings: &Bindings<'a>) {
         for (size, _) in [(one, other), (other, one)].into_iter().filter(|(_, it)| is_zero(it.expression)) {
-            sized(size, bindings).into_iter().for_each(|it| self.fill(bindings.lineage(it)));
+            sized(size, bindings).into_iter().for_each(|it| self.fill_barely(bindings.lineage(it)));
         }
     }
 
@@ -120,7 +133,9 @@ impl Guards {
         if let Some(other) = sized(smaller, bindings) {
             self.measured.extend(bindings.lineage(other).keys.into_iter().chain(collection.keys.clone()));
         }
-        if is_strict || !is_zero(smaller.expression) && sized(smaller, bindings).is_none() {
+        if is_strict && is_zero(smaller.expression) {
+            self.fill_barely(collection);
+        } else if is_strict || !is_zero(smaller.expression) && sized(smaller, bindings).is_none() {
             self.fill(collection);
         }
     }

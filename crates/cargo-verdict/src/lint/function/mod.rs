@@ -15,10 +15,13 @@ use syn::spanned::Spanned;
 use syn::{Block, Expr, FnArg, Lit};
 
 pub(super) use self::dialects::Dialects;
-pub(super) use self::skips::ways_out;
+pub(super) use self::skips::macro_rule;
 use super::catalogue::Kind;
 use super::site::{FileFacts, Site, excerpt};
 use super::source::has;
+
+/// How deep the arguments of macros inside macros are parsed. Each level reads the inner ones again.
+const MACRO_DEPTH: usize = 16;
 
 pub(super) struct Function<'a> {
     /// Its path within the file.
@@ -33,6 +36,8 @@ pub(super) struct Function<'a> {
     /// Whether it is run many times, on generated inputs.
     pub(super) is_property: bool,
     pub(super) must_panic: bool,
+    /// Whether a bare `scope` is that of `verdict`.
+    pub(super) imports_scope: bool,
     pub(super) checks_asserts: bool,
 }
 

@@ -3,12 +3,16 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Stmt};
+use typed_arena::Arena;
 
 use super::super::catalogue::Kind;
-use super::super::site::FileFacts;
+use super::super::macro_body;
+use super::super::macro_rule::{Call, Matcher};
+use super::super::site::{FileFacts, MacroRule};
 use super::super::source::has;
 use super::claims::is_claim_method;
-use super::{Function, bare, is_assertion, is_panic, last_name, source_of};
+use super::guards::is_zero;
+use super::{Function, MACRO_DEPTH, bare, is_assertion, is_panic, last_name, source_of};
 
 /// Macros of the standard library and of logging, none of which returns.
 const PLAIN_MACROS: [&str; 14] = [
@@ -44,17 +48,32 @@ struct Position<'a> {
 struct Exit<'a> {
     at: Span,
     way: Way<'a>,
-    /// If it is the call of a macro, which may or may not return.
-    call: Option<&'a syn::Macro>,
+    by: Means<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Means<'a> {
+    Return,
+    ProcessExit,
+    /// It may or may not return.
+    Macro(&'a syn::Macro),
 }
 
 struct Walker<'a> {
     position: Position<'a>,
     exits: Vec<Exit<'a>>,
+    /// Nothing, in the rule of a macro.
+    test: Option<&'a Function<'a>>,
+    parsed: &'a Arena<Vec<Expr>>,
+    /// How many more levels of macros may be opened.
+    macro_levels: usize,
 }
 
-fn exits(body: &Block, rest: Rest) -> Vec<Exit<'_>> {
-    let mut walker = Walker { position: Position { way: Way::Always, rest }, exits: Vec::new() };
+fn exits<'a>(body: &'a Block, test: Option<&'a Function<'a>>, parsed: &'a Arena<Vec<Expr>>) -> Vec<Exit<'a>> {
+    let position =
+        Position { way: Way::Always, rest: if test.is_some() { Rest::Nothing } else { Rest::Work } };
+    let macro_levels = if test.is_none_or(|test| has(test.text, "return")) { MACRO_DEPTH } else { 0 };
+    let mut walker = Walker { position, exits: Vec::new(), test, parsed, macro_levels };
     walker.visit_block(body);
     walker.exits
 }
@@ -62,24 +81,36 @@ fn exits(body: &Block, rest: Rest) -> Vec<Exit<'_>> {
 pub(super) fn check(function: &Function<'_>, facts: &mut FileFacts) {
     let is_a_discard =
         |exit: &Exit<'_>| function.is_property && exit.way.subject().is_some_and(reads_a_variable);
-    for exit in exits(function.body, Rest::Nothing).into_iter().filter(|exit| !is_a_discard(exit)) {
+    let parsed = Arena::new();
+    for exit in exits(function.body, Some(function), &parsed).into_iter().filter(|exit| !is_a_discard(exit)) {
         let instead = match facts.uses_verdict {
             true => "write `return v.skipped(Skip::environment(\"…\"), \"…\")`",
             false => "write `#[ignore = \"…\"]`, or `return v.skipped(…)` in a `#[verdict::test]`",
         };
         let site = |code: &str| function.site(Kind::SilentSkip, exit.at, code, instead.into());
-        match exit.call.map(|call| last_name(&call.path)) {
-            Some(name) => facts.macro_calls.push((name.clone(), site(&format!("{name}!(…)")))),
-            None => facts.sites.push(site(&exit.way.words())),
+        match exit.by {
+            Means::Return => facts.sites.push(site(&exit.way.words("return"))),
+            // That is how the child of a fork ends.
+            Means::ProcessExit if has(function.text, "fork") => {}
+            Means::ProcessExit => facts.sites.push(site(&exit.way.words("exit(0)"))),
+            Means::Macro(call) => {
+                facts.macro_calls.push((Call::new(call), site(&format!("{}!(…)", last_name(&call.path)))))
+            }
         }
     }
 }
 
-/// Whether one of a macro's expansions returns in silence, and the macros that they call where those could.
-pub(in crate::lint) fn ways_out(expansions: &[Block]) -> (bool, Vec<String>) {
-    let exits: Vec<Exit<'_>> = expansions.iter().flat_map(|body| exits(body, Rest::Work)).collect();
-    let calls = exits.iter().filter_map(|exit| Some(last_name(&exit.call?.path)));
-    (exits.iter().any(|exit| exit.call.is_none()), calls.collect())
+pub(in crate::lint) fn macro_rule(pattern: TokenStream, body: &Block) -> MacroRule {
+    let (mut rule, parsed) =
+        (MacroRule { matcher: Matcher::new(pattern), returns: false, calls: Vec::new() }, Arena::new());
+    for exit in exits(body, None, &parsed) {
+        match exit.by {
+            Means::Return => rule.returns = true,
+            Means::ProcessExit => {}
+            Means::Macro(call) => rule.calls.push(Call::new(call)),
+        }
+    }
+    rule
 }
 
 impl<'a> Way<'a> {
@@ -92,17 +123,17 @@ impl<'a> Way<'a> {
         }
     }
 
-    fn words(self) -> String {
+    fn words(self, exit: &str) -> String {
         let cut = |code: String| gnd_core::words::shortened(&code, 60).into_owned();
         match self {
-            Self::Always => "return".into(),
-            Self::If(condition) => format!("if {} {{ return }}", cut(source_of(condition))),
-            Self::Else(condition) => format!("if {} {{ … }} else {{ return }}", cut(source_of(condition))),
+            Self::Always => exit.into(),
+            Self::If(condition) => format!("if {} {{ {exit} }}", cut(source_of(condition))),
+            Self::Else(condition) => format!("if {} {{ … }} else {{ {exit} }}", cut(source_of(condition))),
             Self::Arm(subject, pattern) => {
-                format!("match {} {{ {} => return }}", cut(source_of(subject)), source_of(pattern))
+                format!("match {} {{ {} => {exit} }}", cut(source_of(subject)), source_of(pattern))
             }
             Self::LetElse(pattern, value) => {
-                format!("let {} = {} else {{ return }}", source_of(pattern), cut(source_of(value)))
+                format!("let {} = {} else {{ {exit} }}", source_of(pattern), cut(source_of(value)))
             }
         }
     }
@@ -229,9 +260,9 @@ impl<'a> Walker<'a> {
         self.position = outer;
     }
 
-    fn exit(&mut self, at: Span, call: Option<&'a syn::Macro>) {
+    fn exit(&mut self, at: Span, by: Means<'a>) {
         if self.position.rest == Rest::Work {
-            self.exits.push(Exit { at, way: self.position.way, call });
+            self.exits.push(Exit { at, way: self.position.way, by });
         }
     }
 
@@ -298,23 +329,38 @@ impl<'a> Visit<'a> for Walker<'a> {
 
     fn visit_expr_return(&mut self, it: &'a syn::ExprReturn) {
         if it.expr.as_deref().is_none_or(is_success) {
-            self.exit(it.return_token.span, None);
+            self.exit(it.return_token.span, Means::Return);
         }
     }
 
     fn visit_macro(&mut self, it: &'a syn::Macro) {
         let name = last_name(&it.path);
         if !is_assertion(&name) && !is_panic(&name) && !PLAIN_MACROS.contains(&&*name) {
-            self.exit(it.bang_token.span, Some(it));
+            self.exit(it.bang_token.span, Means::Macro(it));
+            if self.macro_levels > 0 && !name.contains("quote") && name != "stringify" {
+                let read =
+                    if name.starts_with("cfg_") { macro_body::branches } else { macro_body::arguments };
+                self.macro_levels -= 1;
+                self.parsed.alloc(read(it)).iter().for_each(|code| self.visit_expr(code));
+                self.macro_levels += 1;
+            }
         }
     }
 
     /// The closure of a scope is the test itself.
     fn visit_expr_call(&mut self, it: &'a syn::ExprCall) {
-        let is_scope = matches!(&*it.func, Expr::Path(function) if function.path.segments.len() == 2
-            && function.path.segments[0].ident == "verdict"
-            && ["scope", "main"].contains(&&*last_name(&function.path)));
+        let ends_in = |names: &[&str]| {
+            matches!(&*it.func, Expr::Path(function) if function.path.segments.len() >= names.len()
+                && function.path.segments.iter().rev().zip(names.iter().rev()).all(|(part, name)| part.ident == name))
+        };
+        let is_scope = ends_in(&["verdict", "scope"])
+            || ends_in(&["verdict", "main"])
+            || self.test.is_some_and(|test| test.imports_scope)
+                && matches!(&*it.func, Expr::Path(function) if function.path.is_ident("scope"));
         match it.args.first() {
+            Some(code) if ends_in(&["process", "exit"]) && is_zero(code) => {
+                self.exit(it.paren_token.span.open(), Means::ProcessExit)
+            }
             Some(Expr::Closure(test)) if is_scope => {
                 let outer = std::mem::replace(&mut self.position.rest, Rest::Nothing);
                 self.visit_expr(&test.body);

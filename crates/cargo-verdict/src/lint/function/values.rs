@@ -8,6 +8,8 @@ use super::{bare, last_name, literal, negated, tail};
 
 /// How many parts of one value are looked at. Names that are each used twice could make them countless.
 const PARTS: usize = 256;
+const OPEN: [&str; 6] = ["open", "gate", "supported", "supports", "available", "enabled"];
+const CLOSED: [&str; 6] = ["skip", "skipped", "closed", "unsupported", "unavailable", "disabled"];
 
 /// The parts of a condition, each with the value that it is to have. `splits` says whether to go into an operator,
 /// given whether all its operands must then have that value.
@@ -95,10 +97,12 @@ pub(super) fn folded_gate<'a>(whole: Term<'a>, bindings: &Bindings<'a>) -> Optio
                     first_written = &inner.left;
                 }
                 match (negated(first_written), negated(&it.right)) {
+                    // `!a || !b` most often says that two things are never both so.
+                    (Some(open), Some(_)) => is_named(open, &OPEN).then_some((open, true)),
                     (Some(open), _) => Some((open, true)),
-                    _ if !first.1 || says_closed(first_written) => Some((first_written, false)),
+                    _ if !first.1 || is_named(first_written, &CLOSED) => Some((first_written, false)),
                     (_, Some(open)) if is_a_switch(open) => Some((open, true)),
-                    _ => says_closed(&it.right).then_some((&*it.right, false)),
+                    _ => is_named(&it.right, &CLOSED).then_some((&*it.right, false)),
                 }
             }
             _ => None,
@@ -117,15 +121,15 @@ fn is_a_switch(expression: &Expr) -> bool {
     }
 }
 
-fn says_closed(expression: &Expr) -> bool {
+/// Whether it is a `cfg!`, or its name holds one of the words.
+fn is_named(expression: &Expr, words: &[&str]) -> bool {
     let name = match bare(expression) {
         Expr::Macro(it) => return last_name(&it.mac.path) == "cfg",
         Expr::Path(it) => last_name(&it.path),
         Expr::Call(it) if let Expr::Path(function) = &*it.func => last_name(&function.path),
         _ => return false,
     };
-    name.split('_')
-        .any(|word| ["skip", "skipped", "closed", "unsupported", "unavailable", "disabled"].contains(&word))
+    name.split('_').any(|word| words.contains(&word))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -11,14 +11,13 @@ use super::super::site::{FileFacts, Site};
 use super::bindings::{Bindings, Lineage, Term};
 use super::claims::Claim;
 use super::guards::Guards;
-use super::{Dialects, Function, bare, is_assertion, is_panic, last_name, values};
-
-/// How deep the arguments of macros inside macros are parsed. Each level reads the inner ones again.
-const MACRO_DEPTH: usize = 16;
+use super::{Dialects, Function, MACRO_DEPTH, bare, is_assertion, is_panic, last_name, values};
 
 /// What would excuse a site.
 pub(super) enum Need {
     Element(Lineage),
+    /// That the label with this key is claimed as `false` too, as the other arm of a `match` does.
+    Refutation(String),
     Lengths([Lineage; 2]),
     /// That the value with this key is claimed or asserted too.
     Claim(Option<String>),
@@ -37,6 +36,8 @@ pub(super) struct Walker<'a, 'f> {
     assertions: usize,
     /// Whether it unwraps, uses `?`, or calls what may assert.
     can_fail: bool,
+    pub(super) refuted: HashSet<String>,
+    prints: bool,
     checked_values: HashSet<String>,
     parsed: &'a Arena<Vec<Expr>>,
     macro_depth: usize,
@@ -57,6 +58,8 @@ pub(super) fn check(function: &Function<'_>, facts: &mut FileFacts, dialects: &m
         claims,
         assertions,
         can_fail,
+        refuted: HashSet::default(),
+        prints: super::has(function.text, "print"),
         checked_values,
         parsed,
         macro_depth,
@@ -96,7 +99,7 @@ impl<'a> Walker<'a, '_> {
 
     /// Notes that a value is checked, so that printing it too is no finding.
     pub(super) fn mention(&mut self, value: Term<'a>) {
-        if super::has(self.function.text, "print") {
+        if self.prints {
             let parts = values::leaves(value, &self.bindings).into_iter().map(|(leaf, _)| leaf);
             let keys = parts.chain([self.bindings.resolved(value)]).map(|it| self.bindings.key(it));
             self.checked_values.extend(keys);
@@ -130,6 +133,7 @@ impl<'a> Walker<'a, '_> {
             self.function.is_test && !self.function.must_panic && self.assertions == 0 && !self.can_fail;
         let is_met = |need: &Need| match need {
             Need::Element(population) => self.guards.has_element(population),
+            Need::Refutation(label) => self.refuted.contains(label),
             Need::Lengths(sides) => sides.iter().all(|side| side.is_fixed || self.guards.is_measured(side)),
             Need::Claim(Some(value)) if self.checked_values.contains(value) => true,
             Need::Claim(_) => !(has_handle && self.facts.uses_verdict || only_prints),
