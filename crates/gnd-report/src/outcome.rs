@@ -48,7 +48,9 @@ impl Report {
         let is_standing = |verdict: &Verdict| verdict.novelty() == Some(Novelty::Standing);
         let is_vacuous = verdicts.iter().any(|it| it.grade() == Grade::Vacuous)
             || self.request.strict && verdicts.is_empty();
-        if verdicts.iter().any(|verdict| verdict.grade() == Grade::Fail && !is_standing(verdict)) {
+        let is_stale = self.request.deny_resolved && self.judgement().is_some_and(|it| it.stale_keys() > 0);
+        if is_stale || verdicts.iter().any(|verdict| verdict.grade() == Grade::Fail && !is_standing(verdict))
+        {
             Outcome::Violated
         } else if verdicts.iter().any(|verdict| verdict.must_hold() && verdict.is_undecided()) {
             Outcome::Indeterminate
@@ -79,6 +81,12 @@ impl Report {
             Outcome::Violated => {
                 let fresh = judgement.all().filter(|it| it.must_hold()).map(|it| it.violations().fresh);
                 let fresh: Vec<usize> = fresh.filter(|&count| count > 0).collect();
+                if fresh.is_empty() {
+                    return format!(
+                        "the snapshot holds {}",
+                        counted(judgement.stale_keys(), "resolved key", "resolved keys")
+                    );
+                }
                 let [one, many] = match judgement.baseline {
                     Some(_) => ["new violation", "new violations"],
                     None => ["violation", "violations"],

@@ -68,6 +68,7 @@ pub struct Request {
     /// Whether verdicts carry their rule's identity, as in report version 15.
     pub rule_ids: bool,
     pub allow_vacuous: bool,
+    pub deny_resolved: bool,
     pub strict: bool,
     pub unredacted: bool,
     pub is_rule_file: bool,
@@ -132,6 +133,7 @@ pub struct Coverage {
 pub struct Baseline {
     pub population: String,
     pub sha256: String,
+    pub is_snapshot: bool,
 }
 
 /// The five verdicts.
@@ -289,6 +291,14 @@ impl Judgement {
             unchecked: count(Grade::Unchecked),
             vacuous: count(Grade::Vacuous),
         }
+    }
+
+    /// The keys of a snapshot that are shown to be resolved, and would let their faults return as standing.
+    pub fn stale_keys(&self) -> usize {
+        let is_snapshot = self.baseline.as_ref().is_some_and(|baseline| baseline.is_snapshot);
+        let is_judged = |verdict: &&Verdict| !matches!(verdict.grade(), Grade::Vacuous | Grade::Unchecked);
+        let judged = self.verdicts.iter().filter(|_| is_snapshot).filter(is_judged);
+        judged.filter_map(Verdict::comparison).map(|comparison| comparison.resolved).sum()
     }
 
     pub(crate) fn key_counts(&self) -> KeyCounts {

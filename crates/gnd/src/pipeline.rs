@@ -10,6 +10,7 @@ use gnd_engine::{Settings, Status, World, judge_all, place};
 use gnd_report::{Baseline, Body, Coverage, Judgement, Report, Request, Tool, Verdict};
 use gnd_rules::Rule;
 use gnd_rules::model::Model;
+use gnd_sources::store::Revision;
 
 use crate::load::{Loaded, Parsed};
 use crate::{base, redact, rule_file};
@@ -25,6 +26,7 @@ pub(crate) struct Job {
     pub(crate) population: Option<PathBuf>,
     pub(crate) only_validates: bool,
     pub(crate) baseline: Option<PathBuf>,
+    pub(crate) deny_resolved: bool,
     pub(crate) rule_ids: bool,
     pub(crate) allow_vacuous: bool,
     pub(crate) strict: bool,
@@ -44,6 +46,7 @@ impl Job {
             population,
             only_validates,
             baseline,
+            deny_resolved: false,
             rule_ids,
             allow_vacuous,
             strict,
@@ -54,6 +57,13 @@ impl Job {
         }
     }
 
+    /// The baseline, if it is a file or a pipe. For a rule file, that is a snapshot.
+    pub(crate) fn snapshot(&self) -> Option<&Path> {
+        self.baseline
+            .as_deref()
+            .filter(|path| Revision::named_by(path).is_none() && path.exists() && !path.is_dir())
+    }
+
     /// A report that nothing has been found for yet.
     pub(crate) fn report(&self) -> Report {
         let request = Request {
@@ -62,6 +72,7 @@ impl Job {
             population: self.population.as_ref().map(|path| path.display().to_string()),
             rule_ids: self.rule_ids || self.allow_vacuous || self.baseline.is_some(),
             allow_vacuous: self.allow_vacuous,
+            deny_resolved: self.deny_resolved,
             strict: self.strict,
             unredacted: self.unredacted,
             is_rule_file: false,
@@ -100,6 +111,7 @@ impl Job {
         let switches = [
             ("--rule-ids", self.rule_ids),
             ("--allow-vacuous", self.allow_vacuous),
+            ("--deny-resolved", self.deny_resolved),
             ("--strict", self.strict),
         ];
         valued.chain(switches.into_iter().filter(|switch| switch.1).map(|switch| switch.0.into())).collect()
@@ -120,6 +132,15 @@ pub(crate) fn run(job: &Job) -> Report {
             report
                 .issues
                 .extend(Issues::fatal(&source, error.help("`gnd validate <MODEL>` checks it alone")));
+            return None;
+        }
+        if job.deny_resolved {
+            let error = Diagnostic::error(
+                "check:baseline-unsupported",
+                None,
+                "--deny-resolved is for the snapshot of a rule file",
+            );
+            report.issues.extend(Issues::fatal(&source, error.help("check a model without it")));
             return None;
         }
         let loaded = Loaded::from_parsed(job, parsed, report)?;
@@ -170,6 +191,7 @@ pub(crate) fn check(job: &Job, loaded: &Loaded, head: &Path, issues: &mut Issues
             let describe = |source: &Source| Baseline {
                 population: given.display().to_string(),
                 sha256: sha256_hex(source.bytes()),
+                is_snapshot: false,
             };
             Some(loaded.population(
                 job,

@@ -125,7 +125,7 @@ fn add_skips_by_macro(files: &Files, packages: &HashSet<String>, sites: &mut [Ve
         scopes(file).into_iter().for_each(|scope| defined.entry((&it.name[..], scope)).or_default().push(it));
     }
     let returns = |call: &Call, file, returning: &HashSet<*const MacroRule>| {
-        let is_returning = |rule| returning.contains(&std::ptr::from_ref(rule));
+        let is_returning = |rule: &_| returning.contains(&std::ptr::from_ref(rule));
         let returns = |it: &&MacroDefinition| match it.rules.iter().find(|rule| rule.matcher.fits(call)) {
             Some(meant) => is_returning(meant),
             None => it.rules.iter().any(is_returning),

@@ -108,7 +108,11 @@ fn judge(
             project.digests.iter().map(|(path, digest)| format!("{digest} {path}\0")).collect();
         base = Some((
             project,
-            Baseline { population: given.display().to_string(), sha256: sha256_hex(digests.as_bytes()) },
+            Baseline {
+                population: given.display().to_string(),
+                sha256: sha256_hex(digests.as_bytes()),
+                is_snapshot: false,
+            },
         ));
     }
 

@@ -62,6 +62,10 @@ impl DateFormat {
         format.write(sample).is_some().then_some(format)
     }
 
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
     /// `None` if the format would lose a part of it.
     pub fn write(&self, instant: Instant) -> Option<String> {
         let timestamp =

@@ -74,7 +74,7 @@ impl<'a> AnyReport<'a> {
         let is_plain = !model.is_temporal && model.redactions.is_empty() && model.references.is_empty();
         if report.request.rule_ids && is_plain {
             let baseline = report.judgement().and_then(|judgement| {
-                let Baseline { population, sha256 } = judgement.baseline.as_ref()?;
+                let Baseline { population, sha256, .. } = judgement.baseline.as_ref()?;
                 Some(BaselineBlock { population, population_sha256: sha256, keys: judgement.key_counts() })
             });
             let (snapshot, allow_vacuous) =

@@ -228,6 +228,15 @@ impl Page<'_> {
                 ))?;
             }
         }
+        if let stale @ 1.. = judgement.stale_keys() {
+            let keys = counted(stale, "resolved key, whose fault", "resolved keys, whose faults");
+            self.line(format!("note: the snapshot holds {keys} could return as standing"))?;
+            self.styled(&[
+                (PLAIN, "    "),
+                (LABEL, "next: "),
+                (PLAIN, &next::shrinking(self.report, baseline)),
+            ])?;
+        }
         if positional_keyed > 0 {
             let keys = counted(positional_keyed, "key uses", "keys use");
             self.line(format!("warning: {keys} a positional address, which moves when a rule is inserted above; give the rule an `id`"))?;

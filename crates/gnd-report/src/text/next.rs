@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use gnd_engine::Status;
 
 use super::SHOWN_ROWS;
-use crate::{Options, Report, Tool, Verdict};
+use crate::{Baseline, Options, Report, Request, Tool, Verdict};
 
 pub(super) struct Step {
     pub(super) command: String,
@@ -25,8 +25,7 @@ pub(super) fn steps(report: &Report, verdicts: &[&Verdict], options: Options) ->
 fn step(report: &Report, verdict: &Verdict, options: Options) -> Option<Step> {
     let request = &report.request;
     let population = request.population.as_deref().filter(|_| request.names_population);
-    let model = Some(&request.model[..]).filter(|&model| model != "gnd.yaml" || population.is_some());
-    let files = || model.into_iter().chain(population).map(operand);
+    let files = || operands(request);
     let check = |more: &[&str]| {
         let flags = request.flags.iter().map(String::as_str).chain(more.iter().copied()).map(shell_word);
         ["check".into()].into_iter().chain(files()).chain(flags).collect::<Vec<_>>()
@@ -60,6 +59,18 @@ fn step(report: &Report, verdict: &Verdict, options: Options) -> Option<Step> {
         }
     };
     Some(Step { command: format!("gnd {}", words.join(" ")), purpose })
+}
+
+/// The command that drops a snapshot's resolved keys.
+pub(super) fn shrinking(report: &Report, snapshot: &Baseline) -> String {
+    let files: String = operands(&report.request).map(|file| format!(" {file}")).collect();
+    format!("gnd snapshot{files} --shrink-only -o {}", operand(&snapshot.population))
+}
+
+fn operands(request: &Request) -> impl Iterator<Item = String> {
+    let population = request.population.as_deref().filter(|_| request.names_population);
+    let model = Some(&request.model[..]).filter(|&model| model != "gnd.yaml" || population.is_some());
+    model.into_iter().chain(population).map(operand)
 }
 
 fn operand(path: &str) -> String {

@@ -23,6 +23,8 @@ pub struct Declared {
     pub has_baseline: bool,
     /// Each column that it reads, as the positions of some facts and of their column.
     pub reads: Vec<(usize, usize)>,
+    /// Equal digests give equal keys for equal facts.
+    pub digest: String,
     pub(super) span: Span,
     pub(super) kind: &'static str,
     pub(super) modality: Modality,
@@ -121,6 +123,7 @@ impl<'s, 'a> Scope<'s, 'a> {
             facts: table,
             has_baseline,
             reads,
+            digest: String::new(),
             span,
             kind,
             modality,

@@ -2,6 +2,7 @@
 
 mod code;
 mod declare;
+mod digest;
 mod facts;
 mod graph_rules;
 mod pattern;
@@ -80,6 +81,16 @@ impl RuleFile {
                 "there are no rules, so nothing would be checked",
             );
             errors.push(error.help("add one, such as `one_id: { in: orders, unique: id }`"));
+        }
+        let written: foldhash::HashMap<&str, Node<'_>> = root
+            .get("rules")
+            .and_then(Node::entries)
+            .into_iter()
+            .flatten()
+            .map(|(name, rule)| (name.as_str(), rule))
+            .collect();
+        for rule in &mut rules {
+            rule.digest = digest::of(rule, written.get(rule.name.as_str()).copied(), &facts);
         }
         streaming::plan(&mut facts, &mut rules);
         Some(Self {

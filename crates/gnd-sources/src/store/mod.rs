@@ -48,9 +48,7 @@ impl Store {
                     true => ("the base is a file, not a folder", "HEAD".into()),
                     false => ("the base does not exist", given.display().to_string()),
                 };
-                let help = format!(
-                    "name a folder that holds the earlier files or, for a commit, write `git:{instead}`"
-                );
+                let help = format!("check the path or, for a commit, write `git:{instead}`");
                 Err(Flaw::new("baseline:missing", message, help))
             }
         }

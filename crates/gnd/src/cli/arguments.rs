@@ -1,6 +1,6 @@
 //! Flags, and how they resolve into a job before any file is read.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::error::ErrorKind;
 use clap::{Args, CommandFactory, Parser, Subcommand};
@@ -8,10 +8,11 @@ use clap_complete::Shell;
 use gnd_core::Limits;
 use gnd_core::cell::Instant;
 use gnd_report::{Format, Options};
+use gnd_sources::store::Revision;
 
 use super::other_arms::OtherArms;
 use crate::pipeline::Job;
-use crate::rule_file::{self, RowFormat};
+use crate::rule_file::{self, RowFormat, Taking};
 use gnd_console::{Outputs, formats};
 
 pub(super) const EXIT_CODES: &str = "\
@@ -51,13 +52,26 @@ enum Command {
     Facts {
         /// Their name under `facts`
         name: String,
-        /// The rule file [default: gnd.yaml, here or above]
-        rules: Option<PathBuf>,
-        /// The folder that its paths are relative to [default: its own]
-        dir: Option<PathBuf>,
+        #[command(flatten)]
+        rules: RuleFileArguments,
         /// How to write the rows
         #[arg(long, value_enum, default_value_t = RowFormat::Csv)]
         format: RowFormat,
+        #[command(flatten)]
+        limits: FileLimits,
+    },
+    /// Store today's violations and row counts, as the --baseline of later checks
+    Snapshot {
+        #[command(flatten)]
+        rules: RuleFileArguments,
+        /// The file to write, or `-` for stdout
+        #[arg(short, long, value_name = "FILE")]
+        output: PathBuf,
+        /// Only drop the file's resolved keys, and add none
+        #[arg(long)]
+        shrink_only: bool,
+        #[command(flatten)]
+        clock: Clock,
         #[command(flatten)]
         limits: FileLimits,
     },
@@ -111,12 +125,14 @@ struct Check {
     /// Check every .json, .yaml and .yml file under this folder instead
     #[arg(long, value_name = "DIR")]
     populations: Option<PathBuf>,
-    /// Fail only on violations that are new since this folder, population or commit: `git:REV`, or `git:REV...` for its merge base with HEAD
+    /// Fail only on violations that are new since this folder, snapshot, population or commit: `git:REV`, or `git:REV...` for its merge base with HEAD
     #[arg(long, value_name = "BASE")]
     baseline: Option<PathBuf>,
-    /// What `current_date` and `current_timestamp` mean, such as 2026-01-31 or 2026-01-31T09:30Z [default: the clock]
-    #[arg(long, value_name = "TIME", value_parser = instant)]
-    now: Option<Instant>,
+    /// Exit 1 if the snapshot of --baseline holds keys that are resolved
+    #[arg(long, requires = "baseline")]
+    deny_resolved: bool,
+    #[command(flatten)]
+    clock: Clock,
     /// Name each rule by its id and show its remedy (report version 15)
     #[arg(long)]
     rule_ids: bool,
@@ -153,6 +169,21 @@ struct Check {
 }
 
 #[derive(Args)]
+struct RuleFileArguments {
+    /// The rule file [default: gnd.yaml, here or above]
+    rules: Option<PathBuf>,
+    /// The folder that its paths are relative to [default: its own]
+    dir: Option<PathBuf>,
+}
+
+#[derive(Args)]
+struct Clock {
+    /// What `current_date` and `current_timestamp` mean, such as 2026-01-31 or 2026-01-31T09:30Z [default: the clock]
+    #[arg(long, value_name = "TIME", value_parser = instant)]
+    now: Option<Instant>,
+}
+
+#[derive(Args)]
 struct FileLimits {
     /// The largest file to read, once it is decompressed
     #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.file_bytes, help_heading = "Limits")]
@@ -178,6 +209,7 @@ pub(super) enum Action {
     Explain(Option<String>),
     Init(Job),
     Facts { job: Job, name: String, format: RowFormat },
+    Snapshot { job: Job, taking: Taking },
     Completions(Shell),
     Man,
 }
@@ -198,11 +230,14 @@ impl Arguments {
             Command::Init { dir, limits } => {
                 Action::Init(Job { population: Some(dir.clone()), ..limits.job(dir.join(rule_file::NAME)) })
             }
-            Command::Facts { name, rules, dir, format, limits } => Action::Facts {
-                job: Job { population: dir, ..limits.job(rule_file::locate(rules)) },
-                name,
-                format,
-            },
+            Command::Facts { name, rules, format, limits } => {
+                Action::Facts { job: rules.job(&limits), name, format }
+            }
+            Command::Snapshot { rules, output, shrink_only, clock, limits } => {
+                let taking = Taking { file: output, shrinks_only: shrink_only };
+                taking.validate().map_err(|message| usage_error("snapshot", message))?;
+                Action::Snapshot { job: Job { now: clock.now, ..rules.job(&limits) }, taking }
+            }
             Command::Coverage { model, check, format, limits, other_arms } => {
                 match other_arms.unsupported() {
                     Some(message) => return Err(usage_error("coverage", message)),
@@ -219,6 +254,12 @@ impl Arguments {
 
 fn is_text_or_json(format: Format) -> bool {
     matches!(format, Format::Text | Format::Json)
+}
+
+impl RuleFileArguments {
+    fn job(self, limits: &FileLimits) -> Job {
+        Job { population: self.dir, ..limits.job(rule_file::locate(self.rules)) }
+    }
 }
 
 impl FileLimits {
@@ -264,9 +305,16 @@ impl Check {
             allow_vacuous: self.allow_vacuous,
             strict: self.strict,
             unredacted: self.unredacted,
-            now: self.now,
+            deny_resolved: self.deny_resolved,
+            now: self.clock.now,
             ..self.limits.job(model)
         };
+        let is_no_snapshot = |base: &Path| base.is_dir() || Revision::named_by(base).is_some();
+        if job.deny_resolved && job.baseline.as_deref().is_some_and(is_no_snapshot) {
+            return Err(
+                "--deny-resolved needs a snapshot as its --baseline, since nothing else goes stale".into()
+            );
+        }
         (job.limits.join_rows, job.limits.derived_facts) = (self.max_join_rows, self.max_derived_facts);
         let action = match (&job.population, self.populations) {
             (_, None) => Action::Check {

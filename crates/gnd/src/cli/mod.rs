@@ -7,11 +7,12 @@ mod other_arms;
 use std::process::ExitCode;
 
 use clap::Parser;
-use gnd_console::{INTERNAL, Refusal, guarded, print};
+use gnd_console::{INTERNAL, Outputs, Refusal, guarded, print};
 use gnd_core::words::loggable;
-use gnd_report::{Body, Format, Options, explain, json};
+use gnd_report::{Body, Format, Options, Report, explain, json};
 
 use self::arguments::{Action, Arguments, Invocation};
+use crate::pipeline::Job;
 use crate::{batch, coverage, pipeline, rule_file};
 
 /// Runs the command that the process was given.
@@ -58,20 +59,19 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
         }
         Action::Init(job) => {
             job.progress.stage("looking at the code and tables");
-            let summary = job.progress.during(|| rule_file::init(job))?;
-            print(|out| summary.iter().try_for_each(|line| writeln!(out, "{}", loggable(line)))).map(|()| 0)
+            say(&job.progress.during(|| rule_file::init(job))?).map(|()| 0)
         }
         Action::Facts { job, name, format } => {
             job.progress.stage(&format!("reading {name}"));
-            let mut listing = None;
-            let report = guarded(job.report(), |report| {
-                listing = Some(job.progress.during(|| rule_file::Listing::new(job, name, report))?);
-                Some(Body::Valid(String::new()))
-            });
-            outputs.warn(&report);
-            listing.map_or(Ok(()), |listing| print(|out| listing.write(*format, out)))?;
-            Ok(report.outcome().exit_code())
+            let listing = |report: &mut Report| rule_file::Listing::new(job, name, report);
+            without_verdicts(job, outputs, listing, |listing| print(|out| listing.write(*format, out)))
         }
+        Action::Snapshot { job, taking } => without_verdicts(
+            job,
+            outputs,
+            |report| rule_file::take(job, taking, report),
+            |taken| say(&taking.write(taken)?),
+        ),
         Action::Explain(topic) => {
             let explanation = explain::explain(topic.as_deref()).map_err(Refusal::usage)?;
             print(|out| out.write_all(explanation.as_bytes())).map(|()| 0)
@@ -79,4 +79,24 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
         Action::Completions(shell) => print(|out| out.write_all(&manual::completions(*shell))).map(|()| 0),
         Action::Man => print(manual::write_page).map(|()| 0),
     }
+}
+
+/// Writes the issues that `make` met, and then what it made, if anything.
+fn without_verdicts<T>(
+    job: &Job,
+    outputs: &Outputs,
+    make: impl FnOnce(&mut Report) -> Option<T>,
+    write: impl FnOnce(T) -> Result<(), Refusal>,
+) -> Result<u8, Refusal> {
+    let mut made = None;
+    let report = guarded(job.report(), |report| {
+        made = Some(job.progress.during(|| make(report))?);
+        Some(Body::Valid(String::new()))
+    });
+    outputs.warn(&report);
+    made.map_or(Ok(()), write).map(|()| report.outcome().exit_code())
+}
+
+fn say(lines: &[String]) -> Result<(), Refusal> {
+    print(|out| lines.iter().try_for_each(|line| writeln!(out, "{}", loggable(line))))
 }

@@ -2,114 +2,63 @@
 
 use std::sync::Arc;
 
-use gnd_core::words::{counted, listed};
-use gnd_core::{Facts, Issues, Pool, Stored, Table, Value};
-use gnd_engine::{Finding, Program, RulePlan, Settings, World, blame, judge_all};
-use gnd_imports::{Graph, Scanner};
+use gnd_core::words::counted;
+use gnd_core::{Issues, Pool};
+use gnd_engine::{Finding, blame};
 use gnd_report::{Coverage, Judgement, Report, Verdict};
-use gnd_rules::rule_file::{Declared, Doubts, FactsSpec, Planned, Side, Sifted};
-use gnd_sources::store::Store;
-use gnd_sources::tables::Reader;
+use gnd_rules::rule_file::{FactsSpec, Planned};
+use gnd_sources::Flaw;
 
-use super::earlier::{Base, Earlier};
-use super::gather::{Gathered, Gatherer};
+use super::earlier::{Base, Earlier, Reread, shrinkages};
+use super::gather::Gathered;
+use super::head::Head;
 use super::loaded::Loaded;
+use super::snapshot::Snapshot;
 use crate::base;
 use crate::pipeline::Job;
 
-/// The facts of the head, or of the base.
-#[derive(Default)]
-pub(super) struct State {
-    facts: Facts,
-    pub(super) sifted: Vec<Sifted>,
-    modules: Vec<Vec<Value>>,
-}
-
-impl State {
-    /// Facts that are not there have no rows.
-    pub(super) fn add(&mut self, spec: &FactsSpec, gathered: Option<&Gathered>, pool: &mut Pool) {
-        let none = Table::empty(spec.views.len() + 1);
-        let rows = gathered.map_or(none.clone(), |it| it.read.rows.clone());
-        self.sifted.push(
-            gathered.map_or(Sifted { suspects: none, ..Sifted::default() }, |it| it.read.sifted.clone()),
-        );
-        self.facts.0.push(Stored { rows, complete: true, ..Stored::default() });
-        self.modules.push(gathered.map(|it| it.modules(pool)).unwrap_or_default());
-    }
-
-    pub(super) fn side<'a>(&'a self, loaded: &'a Loaded, pool: &'a mut Pool) -> Side<'a> {
-        Side {
-            specs: &loaded.file.facts,
-            facts: &self.facts,
-            modules: &self.modules,
-            sifted: &self.sifted,
-            pool,
-        }
-    }
-
-    pub(super) fn judge(&self, job: &Job, plans: Vec<&RulePlan>, pool: &mut Pool) -> (World, Vec<Finding>) {
-        let suspects = self.sifted.iter().map(|it| Stored { rows: it.suspects.clone(), ..Stored::default() });
-        let facts = Facts(self.facts.0.iter().cloned().chain(suspects).collect());
-        let world = World::derive(facts, &Program::default(), pool, &job.limits);
-        let findings =
-            judge_all(&plans, &world, pool, Settings { strict: false, join_rows: job.limits.join_rows });
-        (world, findings)
-    }
-}
-
 pub(super) fn run(job: &Job, loaded: &Loaded, report: &mut Report) -> Option<Judgement> {
-    let Report { issues, inputs, .. } = report;
-    let (specs, rules, mut pool) = (&loaded.file.facts[..], &loaded.file.rules, Pool::default());
-    let (store, scanner) = (
-        Store::Folder(loaded.folder.clone()),
-        Scanner::new(&loaded.folder, job.limits).compared(job.baseline.is_some()),
-    );
-    let mut gatherer =
-        Gatherer { store: &store, reader: Reader::new(&store, &job.limits), scanner: &scanner };
-    let gathered: Vec<_> = specs
-        .iter()
-        .inspect(|spec| job.progress.stage(&format!("reading {}", spec.name)))
-        .map(|spec| loaded.read(spec, &mut gatherer, &mut pool, issues))
-        .collect();
-    let sources = gathered.iter().flatten().flat_map(|it| &it.graph).flat_map(|graph| graph.digests.keys());
-    inputs.extend(sources.map(|path| loaded.folder.join(path)));
-    let (gathered, mut head) = (gathered.into_iter().collect::<Option<Vec<_>>>()?, State::default());
-    specs.iter().zip(&gathered).for_each(|(spec, gathered)| head.add(spec, Some(gathered), &mut pool));
-    let mut found = Issues::default();
-    let base = Base::read(job, loaded, (&gathered, &scanner), &mut pool, &mut found);
-    issues.extend(found.with_path_prefix(base::PREFIX));
+    let (specs, mut pool) = (&loaded.file.facts[..], Pool::default());
+    // A bad snapshot is refused before any table is read.
+    let stored = job.snapshot().map(|path| Snapshot::read(path, &job.limits, &mut pool)).transpose();
+    let stored = stored.map_err(|found| report.issues.extend(found.with_path_prefix(base::PREFIX))).ok()?;
+    let (head, mut found) = (Head::read(job, loaded, &mut pool, report)?, Issues::default());
+    let (base, baseline) = match stored {
+        Some((snapshot, baseline)) => Some((Base::Stored(snapshot), baseline)),
+        None => Reread::read(job, loaded, &head, &mut pool, &mut found)
+            .map(|(base, baseline)| (Base::Reread(base), baseline)),
+    }
+    .unzip();
+    report.issues.extend(found.with_path_prefix(base::PREFIX));
     if base.is_some() != job.baseline.is_some() {
         return None;
     }
-
-    let shrinkages: Vec<_> =
-        (0..specs.len()).map(|at| base.as_ref()?.shrinkage(at, &head, loaded, issues)).collect();
-    let unparsed: Vec<_> = gathered.iter().map(|it| unparsed(it.graph.as_ref()?, &store)).collect();
-    // Facts that no rule is `in` are guarded by the rules that refer to them.
-    let is_guarded_by =
-        |rule: &Declared, at: usize| rule.facts == at || rules.iter().all(|other| other.facts != at);
-    let doubts = |rule: &Declared| {
-        let read = || [rule.facts].into_iter().chain(rule.reads.iter().map(|&(facts, _)| facts));
-        let shrinkage = read().find_map(|at| shrinkages[at].as_deref().filter(|_| is_guarded_by(rule, at)));
-        Doubts { unparsed: read().find_map(|at| unparsed[at].as_deref()), shrinkage }
-    };
-    job.progress.stage(&format!("judging {}", counted(rules.len(), "rule", "rules")));
-    let mut side = head.side(loaded, &mut pool);
-    let planned: Vec<Planned> = rules.iter().map(|rule| rule.for_head(&mut side, doubts(rule))).collect();
-    let (_, findings) = head.judge(job, planned.iter().map(|it| &it.rule.plan).collect(), &mut pool);
-    let mut earlier = base.as_ref().map(|base| base.findings(job, loaded, &mut pool)).into_iter().flatten();
-    Some(Judgement {
-        verdicts: planned
+    let before = base.as_ref().map_or(vec![0; specs.len()], |base| base.rows(loaded));
+    let judged =
+        head.judge(job, loaded, &shrinkages(&before, &head.state, loaded, &mut report.issues), &mut pool);
+    let mut earlier = base.iter().flat_map(|base| base.findings(job, loaded, &mut pool));
+    let judgement = Judgement {
+        verdicts: judged
             .into_iter()
-            .zip(findings)
             .map(|(planned, finding)| verdict(planned, finding, earlier.next()))
             .collect(),
         derivations: Vec::new(),
-        coverage: specs.iter().zip(&gathered).map(coverage).collect(),
-        baseline: base.map(|base| base.description),
+        coverage: specs.iter().zip(&head.gathered).map(coverage).collect(),
+        baseline,
         pool,
-        files: gatherer.reader.files,
-    })
+        files: head.files,
+    };
+    if let (Some(baseline), stale @ 1.., true) =
+        (&judgement.baseline, judgement.stale_keys(), job.deny_resolved)
+    {
+        let message = format!(
+            "the snapshot holds {}, which --deny-resolved forbids",
+            counted(stale, "resolved key", "resolved keys")
+        );
+        let flaw = Flaw::new("baseline:stale", message, "drop them with `gnd snapshot --shrink-only`");
+        report.issues.warn_of([flaw.into_issue(&baseline.population, &format!("{}$", base::PREFIX))]);
+    }
+    Some(judgement)
 }
 
 fn verdict(
@@ -126,16 +75,6 @@ fn verdict(
         .map(|((loops, marks), edges)| blame(loops, marks, &edges))
         .unwrap_or_default();
     Verdict { notes, culprits, ..verdict }
-}
-
-fn unparsed(graph: &Graph, store: &Store) -> Option<String> {
-    let verb = if graph.unparsed.len() == 1 { "does" } else { "do" };
-    (!graph.unparsed.is_empty()).then(|| {
-        format!(
-            "{} {verb} not parse",
-            listed(graph.unparsed.iter().map(|(path, _)| store.shown(path)), "and")
-        )
-    })
 }
 
 fn coverage((spec, gathered): (&FactsSpec, &Gathered)) -> Coverage {

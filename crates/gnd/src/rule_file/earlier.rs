@@ -7,22 +7,28 @@ use foldhash::HashMap;
 use gnd_core::words::{listed, quoted};
 use gnd_core::{Diagnostic, Issues, Pool, Table, Value};
 use gnd_engine::{Finding, RulePlan, Status, renamed, subjects_of};
-use gnd_imports::Scanner;
 use gnd_report::Baseline;
 use gnd_rules::rule_file::{Declared, FactsSpec};
 use gnd_sources::store::Store;
 use gnd_sources::tables::Reader;
 
-use super::check::State;
 use super::gather::{Gathered, Gatherer};
+use super::head::Head;
 use super::loaded::{Loaded, issue};
 use super::renames;
+use super::snapshot::Snapshot;
+use super::state::State;
 use crate::base;
 use crate::pipeline::Job;
 
-pub(super) struct Base {
-    pub(super) state: State,
-    pub(super) description: Baseline,
+pub(super) enum Base {
+    Reread(Reread),
+    Stored(Snapshot),
+}
+
+/// The facts of a folder or a commit.
+pub(super) struct Reread {
+    state: State,
     /// The columns that it lacks, each with the position of its facts.
     absent: HashSet<(usize, usize)>,
     /// For each of the facts, what their renamed modules are called in the head.
@@ -34,6 +40,34 @@ pub(super) struct Earlier {
     pub(super) finding: Finding,
     /// For a rule against loops, every edge that it judged.
     pub(super) edges: Option<Table>,
+}
+
+impl Earlier {
+    fn without_keys() -> Self {
+        Self { finding: Finding { status: Status::Held, subjects: 0, parts: Vec::new() }, edges: None }
+    }
+}
+
+impl Base {
+    /// How many rows each of the facts had.
+    pub(super) fn rows(&self, loaded: &Loaded) -> Vec<usize> {
+        match self {
+            Self::Reread(base) => base.state.sifted.iter().map(|it| it.rows).collect(),
+            Self::Stored(snapshot) => snapshot.rows_of(loaded),
+        }
+    }
+
+    /// One for each rule.
+    pub(super) fn findings(&self, job: &Job, loaded: &Loaded, pool: &mut Pool) -> Vec<Earlier> {
+        let stored = |snapshot: &Snapshot, rule: &Declared| match rule.has_baseline {
+            true => Earlier { finding: snapshot.finding(rule), edges: None },
+            false => Earlier::without_keys(),
+        };
+        match self {
+            Self::Reread(base) => base.findings(job, loaded, pool),
+            Self::Stored(snapshot) => loaded.file.rules.iter().map(|rule| stored(snapshot, rule)).collect(),
+        }
+    }
 }
 
 /// Whether `path` leaves both folders for one place, so that the base would be compared with itself.
@@ -60,14 +94,14 @@ fn lack(spec: &FactsSpec, gathered: Option<&Gathered>, store: &Store) -> Option<
     (!columns.is_empty()).then(|| format!("{} lacks {columns}", read.first_file))
 }
 
-impl Base {
+impl Reread {
     pub(super) fn read(
         job: &Job,
         loaded: &Loaded,
-        (head, scanner): (&[Gathered], &Scanner),
+        Head { gathered: head, scanner, .. }: &Head,
         pool: &mut Pool,
         issues: &mut Issues,
-    ) -> Option<Self> {
+    ) -> Option<(Self, Baseline)> {
         let given = job.baseline.as_deref()?;
         let store = base::store(given, &loaded.folder).map_err(|found| issues.extend(found)).ok()?;
         let mut gatherer =
@@ -126,37 +160,19 @@ impl Base {
             absent.extend(lacking.into_iter().map(|column| (at, column)));
             state.add(spec, gathered.as_ref(), pool);
         }
-        let description =
-            Baseline { population: given.display().to_string(), sha256: gatherer.reader.digest() };
-        (issues.error_total == 0).then_some(Self { state, description, absent, renames })
-    }
-
-    /// Says how the facts shrank, if by more than `max_shrink`. That, or without one losing over half, is also a warning.
-    pub(super) fn shrinkage(
-        &self,
-        at: usize,
-        head: &State,
-        loaded: &Loaded,
-        issues: &mut Issues,
-    ) -> Option<String> {
-        let (spec, [before, now]) =
-            (&loaded.file.facts[at], [&self.state, head].map(|state| state.sifted[at].rows));
-        if before.saturating_sub(now) as f64 * 100.0 <= spec.max_shrink.unwrap_or(50.0) * before as f64 {
-            return None;
-        }
-        let loss = format!("{} shrank from {before} rows to {now}", spec.name);
-        let guard = if spec.max_shrink.is_none() { "; `max_shrink` makes such a loss fail" } else { "" };
-        let warning = Diagnostic::warning("facts:shrank", spec.path_span, loss.clone());
-        issues.extend(loaded.placed([warning.help(format!("check that the export is whole{guard}"))]));
-        spec.max_shrink.map(|limit| format!("{loss}, by more than its `max_shrink` of {limit}%"))
+        let description = Baseline {
+            population: given.display().to_string(),
+            sha256: gatherer.reader.digest(),
+            is_snapshot: false,
+        };
+        (issues.error_total == 0).then_some((Self { state, absent, renames }, description))
     }
 
     fn gives_keys(&self, rule: &Declared) -> bool {
         rule.has_baseline && !rule.reads.iter().any(|column| self.absent.contains(column))
     }
 
-    /// One for each rule.
-    pub(super) fn findings(&self, job: &Job, loaded: &Loaded, pool: &mut Pool) -> Vec<Earlier> {
+    fn findings(&self, job: &Job, loaded: &Loaded, pool: &mut Pool) -> Vec<Earlier> {
         job.progress.stage("judging the base");
         let (rules, mut side) = (&loaded.file.rules, self.state.side(loaded, pool));
         let plans: Vec<Option<RulePlan>> =
@@ -166,10 +182,7 @@ impl Base {
         let earlier = |(rule, plan): (&Declared, &Option<RulePlan>)| {
             let Some((plan, mut finding)) = plan.as_ref().and_then(|plan| Some((plan, findings.next()?)))
             else {
-                return Earlier {
-                    finding: Finding { status: Status::Held, subjects: 0, parts: Vec::new() },
-                    edges: None,
-                };
+                return Earlier::without_keys();
             };
             let names = &self.renames[rule.facts];
             finding.parts.iter_mut().for_each(|part| part.rows = renamed(&part.rows, names));
@@ -182,4 +195,25 @@ impl Base {
         };
         rules.iter().zip(&plans).map(earlier).collect()
     }
+}
+
+/// Says how each of the facts shrank, if by more than `max_shrink`. That, or without one losing over half, is also a warning.
+pub(super) fn shrinkages(
+    before: &[usize],
+    head: &State,
+    loaded: &Loaded,
+    issues: &mut Issues,
+) -> Vec<Option<String>> {
+    let shrinkage = |(at, spec): (usize, &FactsSpec)| {
+        let (before, now) = (before[at], head.sifted[at].rows);
+        if before.saturating_sub(now) as f64 * 100.0 <= spec.max_shrink.unwrap_or(50.0) * before as f64 {
+            return None;
+        }
+        let loss = format!("{} shrank from {before} rows to {now}", spec.name);
+        let guard = if spec.max_shrink.is_none() { "; `max_shrink` makes such a loss fail" } else { "" };
+        let warning = Diagnostic::warning("facts:shrank", spec.path_span, loss.clone());
+        issues.extend(loaded.placed([warning.help(format!("check that the export is whole{guard}"))]));
+        spec.max_shrink.map(|limit| format!("{loss}, by more than its `max_shrink` of {limit}%"))
+    };
+    loaded.file.facts.iter().enumerate().map(shrinkage).collect()
 }

@@ -63,18 +63,10 @@ impl Listing {
     }
 
     pub(crate) fn write(&self, format: RowFormat, out: &mut dyn Write) -> io::Result<()> {
-        let spelt = |value: Value, as_text: fn(&str) -> Cow<'_, str>, null| match self.pool.as_text(value) {
-            Some(text) => as_text(text),
-            None if value == Value::NULL => Cow::Borrowed(null),
-            None if let Some(instant) = value.as_instant() => {
-                as_text(&instant.to_string()).into_owned().into()
-            }
-            None => self.pool.spelling(value),
-        };
         let mut rows = (0..self.rows.len()).map(|row| self.rows.row(row));
         if format == RowFormat::Jsonl {
             let keys: Vec<_> = self.names.iter().map(|name| json_text(name)).collect();
-            let entry = |(key, value)| format!("{key}:{}", spelt(value, json_text, "null"));
+            let entry = |(key, value)| format!("{key}:{}", json_cell(value, &self.pool));
             return rows.try_for_each(|row| {
                 writeln!(out, "{{{}}}", keys.iter().zip(row).map(entry).collect::<Vec<_>>().join(","))
             });
@@ -83,9 +75,26 @@ impl Listing {
         // A lone empty cell would be a blank line.
         let null = if self.names.len() == 1 { "\"\"" } else { "" };
         rows.try_for_each(|row| {
-            writeln!(out, "{}", row.map(|value| spelt(value, csv::cell, null)).collect::<Vec<_>>().join(","))
+            writeln!(
+                out,
+                "{}",
+                row.map(|value| spelt(value, &self.pool, csv::cell, null)).collect::<Vec<_>>().join(",")
+            )
         })
     }
+}
+
+fn spelt<'a>(value: Value, pool: &'a Pool, as_text: fn(&str) -> Cow<'_, str>, null: &'a str) -> Cow<'a, str> {
+    match pool.as_text(value) {
+        Some(text) => as_text(text),
+        None if value == Value::NULL => null.into(),
+        None if let Some(instant) = value.as_instant() => as_text(&instant.to_string()).into_owned().into(),
+        None => pool.spelling(value),
+    }
+}
+
+pub(super) fn json_cell(value: Value, pool: &Pool) -> Cow<'_, str> {
+    spelt(value, pool, json_text, "null")
 }
 
 /// Also valid in YAML, and without a character that could drive a terminal.

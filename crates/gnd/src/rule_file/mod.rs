@@ -3,10 +3,13 @@
 mod check;
 mod earlier;
 mod gather;
+mod head;
 mod init;
 mod listing;
 mod loaded;
 mod renames;
+mod snapshot;
+mod state;
 
 use std::path::{Path, PathBuf};
 
@@ -18,6 +21,7 @@ use gnd_rules::rule_file::RuleFile;
 pub(crate) use self::init::init;
 pub(crate) use self::listing::{Listing, RowFormat};
 use self::loaded::Loaded;
+pub(crate) use self::snapshot::{Taking, take};
 use crate::load::Parsed;
 use crate::pipeline::Job;
 

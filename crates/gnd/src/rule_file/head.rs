@@ -1,0 +1,84 @@
+//! Today's facts, and what the rules find in them.
+
+use gnd_core::Pool;
+use gnd_core::words::{counted, listed};
+use gnd_engine::Finding;
+use gnd_imports::{Graph, Scanner};
+use gnd_report::Report;
+use gnd_rules::rule_file::{Declared, Doubts, Planned};
+use gnd_sources::store::Store;
+use gnd_sources::tables::Reader;
+
+use super::gather::{Gathered, Gatherer};
+use super::loaded::Loaded;
+use super::state::State;
+use crate::pipeline::Job;
+
+pub(super) struct Head {
+    pub(super) state: State,
+    pub(super) gathered: Vec<Gathered>,
+    /// For each of the facts, which of their source files do not parse, in words.
+    pub(super) unparsed: Vec<Option<String>>,
+    /// What the places of its rows point into.
+    pub(super) files: Vec<String>,
+    pub(super) scanner: Scanner,
+}
+
+impl Head {
+    pub(super) fn read(job: &Job, loaded: &Loaded, pool: &mut Pool, report: &mut Report) -> Option<Self> {
+        let (Report { issues, inputs, .. }, specs) = (report, &loaded.file.facts);
+        let store = Store::Folder(loaded.folder.clone());
+        let scanner = Scanner::new(&loaded.folder, job.limits)
+            .compared(job.baseline.is_some() && job.snapshot().is_none());
+        let mut gatherer =
+            Gatherer { store: &store, reader: Reader::new(&store, &job.limits), scanner: &scanner };
+        let gathered: Vec<_> = specs
+            .iter()
+            .inspect(|spec| job.progress.stage(&format!("reading {}", spec.name)))
+            .map(|spec| loaded.read(spec, &mut gatherer, pool, issues))
+            .collect();
+        let sources =
+            gathered.iter().flatten().flat_map(|it| &it.graph).flat_map(|graph| graph.digests.keys());
+        inputs.extend(sources.map(|path| loaded.folder.join(path)));
+        let (gathered, mut state) = (gathered.into_iter().collect::<Option<Vec<_>>>()?, State::default());
+        specs.iter().zip(&gathered).for_each(|(spec, gathered)| state.add(spec, Some(gathered), pool));
+        let unparsed = gathered.iter().map(|it| unparsed(it.graph.as_ref()?, &store)).collect();
+        let files = gatherer.reader.files;
+        Some(Self { state, gathered, unparsed, files, scanner })
+    }
+
+    /// `shrinkages` says, for each of the facts, how they shrank too much.
+    pub(super) fn judge(
+        &self,
+        job: &Job,
+        loaded: &Loaded,
+        shrinkages: &[Option<String>],
+        pool: &mut Pool,
+    ) -> Vec<(Planned, Finding)> {
+        let rules = &loaded.file.rules;
+        // Facts that no rule is `in` are guarded by the rules that refer to them.
+        let is_guarded_by =
+            |rule: &Declared, at: usize| rule.facts == at || rules.iter().all(|other| other.facts != at);
+        let doubts = |rule: &Declared| {
+            let read = || [rule.facts].into_iter().chain(rule.reads.iter().map(|&(facts, _)| facts));
+            let shrinkage =
+                read().find_map(|at| shrinkages[at].as_deref().filter(|_| is_guarded_by(rule, at)));
+            Doubts { unparsed: read().find_map(|at| self.unparsed[at].as_deref()), shrinkage }
+        };
+        job.progress.stage(&format!("judging {}", counted(rules.len(), "rule", "rules")));
+        let mut side = self.state.side(loaded, pool);
+        let planned: Vec<Planned> = rules.iter().map(|rule| rule.for_head(&mut side, doubts(rule))).collect();
+        let (_, findings) = self.state.judge(job, planned.iter().map(|it| &it.rule.plan).collect(), pool);
+        planned.into_iter().zip(findings).collect()
+    }
+}
+
+fn unparsed(graph: &Graph, store: &Store) -> Option<String> {
+    let verb = if graph.unparsed.len() == 1 { "does" } else { "do" };
+    (!graph.unparsed.is_empty()).then(|| {
+        format!(
+            "{} {verb} not parse",
+            listed(graph.unparsed.iter().map(|(path, _)| store.shown(path)), "and")
+        )
+    })
+}
