@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 
+use gnd_core::secrets::masked;
 use gnd_core::words::printable;
 use gnd_report::{Body, Report};
 
@@ -18,8 +19,8 @@ pub fn main<T>(
         Ok(invocation) => run(invocation).unwrap_or_else(Refusal::print),
         Err(error) => {
             // The message quotes arguments, so it is worded again from ones that cannot forge a line.
-            let harmless =
-                std::env::args_os().map(|argument| printable(&argument.to_string_lossy()).as_ref().into());
+            let harmless = std::env::args_os()
+                .map(|argument| printable(&masked(&argument.to_string_lossy())).as_ref().into());
             let error = parse(harmless.collect()).err().unwrap_or(error);
             _ = error.print();
             if error.use_stderr() { USAGE } else { 0 }

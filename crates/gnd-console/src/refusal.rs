@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use gnd_core::Issues;
+use gnd_core::secrets::masked;
 use gnd_core::words::loggable;
 
 const ILL_FORMED: u8 = 3;
@@ -48,7 +49,9 @@ impl Refusal {
     }
 
     pub fn print(self) -> u8 {
-        self.messages.iter().for_each(|message| _ = writeln!(io::stderr(), "error: {}", loggable(message)));
+        self.messages
+            .iter()
+            .for_each(|message| _ = writeln!(io::stderr(), "error: {}", loggable(&masked(message))));
         self.exit_code
     }
 }

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use crate::secrets::masked;
 use crate::words::suggestion;
 use crate::{Source, Span};
 
@@ -92,16 +93,17 @@ impl Diagnostics {
     /// Places each diagnostic in `source`, in the order of the file. `path_at` supplies missing JSON paths.
     pub fn into_issues(mut self, source: &Source, path_at: impl Fn(Span) -> String) -> Issues {
         self.kept.sort_by_key(|diagnostic| diagnostic.span.map(|span| span.start));
-        let mut places = Places { text: source.text(), offset: 0, line: 1, column: 1 };
+        let text = if self.kept.is_empty() { "".into() } else { masked(source.text()) };
+        let mut places = Places { text: &text, offset: 0, line: 1, column: 1 };
         let mut issues = Issues { error_total: self.errors, ..Issues::default() };
         for diagnostic in self.kept {
             let issue = Issue {
                 code: diagnostic.code,
-                file: source.name.clone(),
+                file: masked(&source.name).into(),
                 line: None,
                 path: diagnostic.path.or_else(|| diagnostic.span.map(&path_at)).unwrap_or_else(|| "$".into()),
-                message: diagnostic.message,
-                help: diagnostic.help,
+                message: masked(&diagnostic.message).into(),
+                help: diagnostic.help.map(|help| masked(&help).into()),
                 related: diagnostic.related.map(|(span, label)| (places.excerpt(span), label)),
                 excerpt: diagnostic.span.map(|span| places.excerpt(span)),
             };

@@ -9,6 +9,7 @@ mod limits;
 mod number;
 mod phrase;
 mod pool;
+pub mod secrets;
 pub mod slots;
 mod source;
 mod table;

@@ -98,7 +98,7 @@ impl Condition {
     }
 
     /// Its parts, if it only compares a column with a constant.
-    pub(crate) fn on_one_column(&self) -> Option<(usize, Comparator, Value)> {
+    pub fn on_one_column(&self) -> Option<(usize, Comparator, Value)> {
         match *self {
             Self::Compare(Term::Column(column), comparator, Term::Literal(value), Collation::NumbersOnly) => {
                 Some((column, comparator, value))

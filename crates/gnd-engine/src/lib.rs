@@ -26,9 +26,10 @@ pub use finding::{Finding, Loops, Offenders, Status};
 pub use judge::{Settings, judge_all, subjects_of};
 pub use ops::{
     Ban, CHAIN_COLUMNS, Culprit, LoopGroup, blame, groups_in_dependency_order, loop_groups, loop_through,
+    summarise,
 };
 pub use origin::place;
-pub use plan::{ColumnSet, Plan, Relation, Variable, Window};
+pub use plan::{ColumnSet, Op, Plan, Relation, SemiJoin, Variable, Window};
 pub use reason::Reason;
 pub use rule::{Gate, Layout, Offence, RowShape, RulePlan, Test};
 pub use sieve::Sieve;

@@ -27,7 +27,7 @@ pub type Variable = usize;
 pub type ColumnSet = Arc<[ColumnId]>;
 
 #[derive(Clone, Debug)]
-pub(crate) enum Op {
+pub enum Op {
     /// A table, and its width.
     Scan(TableId, usize),
     Constant(Table),
@@ -74,7 +74,7 @@ pub enum Window {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Join {
+pub struct Join {
     pub(crate) inputs: Vec<(Relation, Vec<Variable>)>,
     pub(crate) output: Vec<Variable>,
     /// Whether duplicates of the result may be dropped along the way.
@@ -82,14 +82,14 @@ pub(crate) struct Join {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct SemiJoin {
-    pub(crate) left: Relation,
-    pub(crate) right: Relation,
-    pub(crate) on: Vec<(usize, usize)>,
+pub struct SemiJoin {
+    pub left: Relation,
+    pub right: Relation,
+    pub on: Vec<(usize, usize)>,
     /// A further test of a pair, over the left columns and then the right ones.
-    pub(crate) such_that: Option<Condition>,
+    pub such_that: Option<Condition>,
     /// True keeps the left rows that have a match, false those that have none.
-    pub(crate) keep_matched: bool,
+    pub keep_matched: bool,
 }
 
 /// A graph of operators. A relation is computed only when it is needed, and at most once.
@@ -102,6 +102,11 @@ impl Plan {
     fn add(&mut self, op: Op, width: usize) -> Relation {
         self.ops.push(op);
         Relation { node: self.ops.len() - 1, width }
+    }
+
+    /// What computes `relation`.
+    pub fn op(&self, relation: Relation) -> &Op {
+        &self.ops[relation.node]
     }
 
     pub fn scan(&mut self, table: TableId, width: usize) -> Relation {

@@ -126,7 +126,7 @@ pub struct Coverage {
     /// The id of the reference population that owns the fact type.
     pub reference: Option<String>,
     /// What else the text says of them.
-    pub detail: Option<String>,
+    pub details: Vec<String>,
 }
 
 #[derive(Debug)]

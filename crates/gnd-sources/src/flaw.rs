@@ -1,6 +1,7 @@
 //! What is wrong with a file of facts, or worth a warning.
 
 use gnd_core::Issue;
+use gnd_core::secrets::masked;
 
 #[derive(Clone, Debug)]
 pub struct Flaw {
@@ -41,11 +42,11 @@ impl Flaw {
         let Self { code, line, message, help } = self;
         Issue {
             code,
-            file: file.into(),
+            file: masked(file).into(),
             line,
             path: path.into(),
-            message,
-            help: Some(help),
+            message: masked(&message).into(),
+            help: Some(masked(&help).into()),
             excerpt: None,
             related: None,
         }

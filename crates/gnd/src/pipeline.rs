@@ -1,6 +1,7 @@
 //! The one path: validate, plan, read the facts, derive, evaluate, compare with the base.
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use gnd_console::{Progress, guarded};
 use gnd_core::cell::Instant;
@@ -11,12 +12,15 @@ use gnd_report::{Baseline, Body, Coverage, Judgement, Report, Request, Tool, Ver
 use gnd_rules::Rule;
 use gnd_rules::model::Model;
 use gnd_sources::store::Revision;
+use gnd_sql::Databases;
 
 use crate::load::{Loaded, Parsed};
 use crate::{base, redact, rule_file};
 
 /// The command line turns this issue into a usage error.
 pub(crate) const NO_POPULATION: &str = "check:no-population";
+
+pub(crate) const QUERY_SECONDS: u64 = 3600;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Job {
@@ -34,6 +38,8 @@ pub(crate) struct Job {
     /// In place of the clock.
     pub(crate) now: Option<Instant>,
     pub(crate) limits: Limits,
+    /// For each query of a database.
+    pub(crate) query_seconds: u64,
     pub(crate) progress: Progress,
 }
 
@@ -53,6 +59,7 @@ impl Job {
             unredacted,
             now,
             limits: Limits::DEFAULT,
+            query_seconds: QUERY_SECONDS,
             progress: Progress::default(),
         }
     }
@@ -62,6 +69,11 @@ impl Job {
         self.baseline
             .as_deref()
             .filter(|path| Revision::named_by(path).is_none() && path.exists() && !path.is_dir())
+    }
+
+    /// None is connected yet.
+    pub(crate) fn databases(&self) -> Databases {
+        Databases::new(Duration::from_secs(self.query_seconds))
     }
 
     /// A report that nothing has been found for yet.
@@ -97,6 +109,10 @@ impl Job {
         let limits = names.into_iter().zip(limits(self.limits).into_iter().zip(limits(Limits::DEFAULT)));
         let valued = [
             ("--baseline", self.baseline.as_ref().map(|base| base.display().to_string())),
+            (
+                "--query-timeout",
+                (self.query_seconds != QUERY_SECONDS).then(|| self.query_seconds.to_string()),
+            ),
             ("--now", self.now.map(|now| now.to_string())),
         ];
         let valued = valued
@@ -220,7 +236,7 @@ fn judge(
         is_complete: stored.complete,
         facts: stored.rows.len(),
         reference: fact_type.owner.map(|owner| model.references[owner].id.clone()),
-        detail: None,
+        details: Vec::new(),
     });
     let (coverage, (base, baseline)) = (coverage.collect(), base.unzip());
     let mut derive = |facts| World::derive(facts, &model.program, &mut pool, &job.limits);

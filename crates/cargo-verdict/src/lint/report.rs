@@ -141,7 +141,7 @@ fn judge(
         is_complete: true,
         facts,
         reference: None,
-        detail: None,
+        details: Vec::new(),
     });
     Ok(Judgement {
         verdicts: rules

@@ -195,7 +195,7 @@ mod tests {
             searched.find_more(&other, 1000, &mut found) + searched.find_more(&other, 7000, &mut found);
         assert!((3490..=3500).contains(&hits), "{hits}");
         // Another thread's batch may come between.
-        [&mut plain, &mut searched].map(|pool| pool.text("t1"));
+        _ = [&mut plain, &mut searched].map(|pool| pool.text("t1"));
         let (expected, moved) = (plain.absorb(&other), searched.absorb_rest(&other, found));
         assert!(cells.iter().map(|&cell| expected(cell)).eq(cells.iter().map(|&cell| moved(cell))));
     }

@@ -25,7 +25,7 @@ pub(crate) use rows::{
     union, window,
 };
 pub(crate) use semi_join::semi_join;
-pub(crate) use summarise::summarise;
+pub use summarise::summarise;
 
 /// Work on fewer rows than this is not worth handing to another thread.
 const PARALLEL_ROWS: usize = 1 << 14;

@@ -10,13 +10,8 @@ use super::leaders;
 use super::lists::Lists;
 use crate::expression::{Figure, Formula, Total};
 
-pub(crate) fn summarise(
-    table: &Table,
-    per: &[usize],
-    figures: &[Figure],
-    test: &Formula,
-    pool: &Pool,
-) -> Table {
+/// See [`Plan::summarise`](crate::Plan::summarise).
+pub fn summarise(table: &Table, per: &[usize], figures: &[Figure], test: &Formula, pool: &Pool) -> Table {
     let leader_of = leader_of(&table.project(per.iter().copied()));
     let groups = Lists::new(table.len(), &leader_of, |row| row as u32);
     let summary = |leader: u32| {

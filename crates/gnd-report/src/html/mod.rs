@@ -239,8 +239,11 @@ impl Page<'_> {
             let rows = counted(coverage.facts, "row", "rows")
                 .replace(&coverage.facts.to_string(), &grouped(coverage.facts));
             let partial = (!coverage.is_complete).then_some("not declared to be complete");
-            let details: Vec<&str> =
-                [&rows[..]].into_iter().chain(coverage.detail.as_deref()).chain(partial).collect();
+            let details: Vec<&str> = [&rows[..]]
+                .into_iter()
+                .chain(coverage.details.iter().map(String::as_str))
+                .chain(partial)
+                .collect();
             writeln!(self.out, "<li><b>{}</b> {}</li>", Text(&coverage.name), Text(&details.join("; ")))?;
         }
         writeln!(self.out, "</ul>")

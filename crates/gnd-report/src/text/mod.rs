@@ -124,7 +124,7 @@ impl Page<'_> {
         for coverage in &judgement.coverage {
             let declared = if coverage.is_complete { "declared" } else { "undeclared" };
             self.line(format!("  {}: {declared}, facts={}", coverage.name, coverage.facts))?;
-            coverage.detail.iter().try_for_each(|detail| self.line(format!("    {detail}")))?;
+            coverage.details.iter().try_for_each(|detail| self.line(format!("    {detail}")))?;
         }
         self.hollow_passes(judgement)?;
         if let Some(baseline) = &judgement.baseline {

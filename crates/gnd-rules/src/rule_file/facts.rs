@@ -8,15 +8,17 @@ use gnd_core::{Diagnostic, Diagnostics, Span};
 use gnd_document::Spanned;
 
 use super::code::Code;
+use super::database::Database;
 use super::streaming::Streaming;
 use super::syntax::{CellType, Either, Facts, Spelling, Word};
 
 #[derive(Clone, Debug, Default)]
 pub struct FactsSpec {
     pub name: String,
-    /// For source code, its first path.
+    /// For source code, its first path, and for a database, its table.
     pub path: String,
     pub code: Option<Code>,
+    pub database: Option<Database>,
     pub path_span: Span,
     pub dialect: Dialect,
     /// In percent.
@@ -82,14 +84,23 @@ impl FactsSpec {
             Either::Short(path) => return at(&path.0, whole.span),
             Either::Long(written) => written,
         };
-        let mut spec = match (&written.file, &Code::declared(written, errors)[..]) {
-            (Some(file), []) => Self { dialect: dialect(written, errors), ..at(&file.0, file.span) },
-            (None, [code]) => Self { code: Some(code.clone()), ..at(&code.roots[0].0, code.roots[0].1) },
+        let mut spec = match (
+            &written.file,
+            &Code::declared(written, errors)[..],
+            &Database::declared(written)[..],
+        ) {
+            (None, [], [(database, span)]) => Self {
+                database: Some(database.clone()),
+                dialect: dialect(written, errors),
+                ..at(&Database::table(written, whole.span, errors), *span)
+            },
+            (Some(file), [], []) => Self { dialect: dialect(written, errors), ..at(&file.0, file.span) },
+            (None, [code], []) => Self { code: Some(code.clone()), ..at(&code.roots[0].0, code.roots[0].1) },
             _ => {
                 let error = Diagnostic::error(
                     "shape:one-of",
                     whole.span,
-                    "facts have exactly one of `file`, `python`, `javascript` and `rust`",
+                    "facts have exactly one of `file`, `postgres`, `trino`, `python`, `javascript` and `rust`",
                 );
                 errors.push(error.help("give each source facts of its own"));
                 return at("", whole.span);

@@ -16,7 +16,7 @@ const MAX_LAYERS: usize = 1000;
 
 #[derive(Debug)]
 pub(super) struct GraphRule {
-    ends: [Field; 2],
+    pub(super) ends: [Field; 2],
     is_indirect: bool,
     kind: Kind,
 }
@@ -187,10 +187,15 @@ impl Node {
 }
 
 impl GraphRule {
+    pub(super) fn has_patterns(&self) -> bool {
+        !self.kind.patterns().is_empty()
+    }
+
     /// Every node of the facts, whatever the rule's `where`.
     fn nodes(&self, planner: &Planner<'_, '_>) -> Vec<Node> {
-        let (table, mut seen) =
-            (&planner.side.facts[TableId(planner.rule.facts)].rows, foldhash::HashSet::default());
+        let answered = planner.answer.nodes.as_ref().or(planner.answer.rows.as_ref());
+        let table = answered.unwrap_or(&planner.side.facts[TableId(planner.rule.facts)].rows);
+        let mut seen = foldhash::HashSet::default();
         let ends =
             self.ends.iter().flat_map(|end| table.columns()[planner.rule.views[end.at]].iter().copied());
         let (all, separator) = (

@@ -1,10 +1,12 @@
 //! `gnd.yaml`: short rules over tables and graphs.
 
 mod code;
+mod database;
 mod declare;
 mod digest;
 mod facts;
 mod graph_rules;
+mod outline;
 mod pattern;
 mod planner;
 mod sql;
@@ -18,8 +20,10 @@ use gnd_core::{Diagnostic, Diagnostics, Issues, Source, sha256_hex};
 use gnd_document::{Definitions, Node, Shape, Tree, canonical_form, record_schema};
 
 pub use self::code::{Code, Language};
+pub use self::database::{Database, Engine};
 pub use self::declare::Declared;
 pub use self::facts::{Column, Dialect, FactsSpec, Form, View};
+pub use self::outline::{Answer, Outline, Reach};
 pub use self::planner::{Doubts, Planned, Side};
 pub use self::streaming::{Sifted, Streaming};
 pub use self::syntax::CellType;

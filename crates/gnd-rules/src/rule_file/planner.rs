@@ -8,6 +8,7 @@ use gnd_engine::{
 
 use super::declare::{Body, Declared};
 use super::facts::FactsSpec;
+use super::outline::Answer;
 use super::streaming::Sifted;
 use crate::{Concealment, Layers, Rule};
 
@@ -19,6 +20,8 @@ pub struct Side<'a> {
     pub modules: &'a [Vec<Value>],
     /// For each of the facts, what its sieves left. A sieve's rule sees the suspects as a table after all the facts.
     pub sifted: &'a [Sifted],
+    /// By the name of the rule, for those that read a database.
+    pub answers: &'a foldhash::HashMap<String, Answer>,
     pub pool: &'a mut Pool,
 }
 
@@ -40,6 +43,7 @@ pub(super) struct Planner<'p, 'a> {
     pub(super) plan: Plan,
     pub(super) side: &'p mut Side<'a>,
     pub(super) rule: &'p Declared,
+    pub(super) answer: Answer,
     /// The rule's fields of the rows that pass its `where`, and then each row's place.
     pub(super) rows: Relation,
     /// Those rows in words.
@@ -49,7 +53,9 @@ pub(super) struct Planner<'p, 'a> {
     pub(super) layers: Option<Layers>,
     /// Offending rows before their copies are numbered, each with the column of their places.
     pub(super) unnumbered: Vec<(Relation, usize)>,
-    offences: Vec<Offence>,
+    pub(super) offences: Vec<Offence>,
+    /// The figures of its groups, if it has any.
+    pub(super) summary: Option<Relation>,
 }
 
 pub(super) struct Claim {
@@ -62,9 +68,13 @@ pub(super) struct Claim {
 impl<'p, 'a> Planner<'p, 'a> {
     pub(super) fn new(rule: &'p Declared, side: &'p mut Side<'a>, table: TableId) -> Self {
         let (mut plan, spec) = (Plan::default(), &side.specs[rule.facts]);
-        let stored = plan.scan(table, spec.views.len() + 1);
+        let answer = side.answers.get(&rule.name).cloned().unwrap_or_default();
+        let stored = match &answer.rows {
+            Some(rows) => plan.constant(rows.clone()),
+            None => plan.scan(table, spec.views.len() + 1),
+        };
         let rows = plan.project(stored, rule.views.iter().copied().chain([spec.views.len()]));
-        let (unmatched, notes, layers, unnumbered, offences) = Default::default();
+        let (unmatched, notes, layers, unnumbered, offences, summary) = Default::default();
         let mut planner = Self {
             plan,
             rule,
@@ -76,14 +86,16 @@ impl<'p, 'a> Planner<'p, 'a> {
             layers,
             unnumbered,
             offences,
+            summary,
+            answer,
         };
-        if let Some((formula, text)) = &rule.filter {
+        planner.spoken.extend(rule.filter.iter().map(|(_, text)| format!(" where `{text}`")));
+        if let Some((formula, _)) = rule.filter.as_ref().filter(|_| !planner.answer.is_past_where) {
             // A row on which the condition is faulty is kept.
             let tested = planner.plan.test(rows, formula.clone());
             let known = planner.plan.present(tested, [rows.width()]);
             let kept = planner.compared(known, Comparator::Unequal, Outcome::False.to_value());
             planner.rows = planner.plan.project(kept, 0..rows.width());
-            planner.spoken += &format!(" where `{text}`");
         }
         planner
     }
@@ -115,7 +127,7 @@ impl<'p, 'a> Planner<'p, 'a> {
         &mut self.offences[at].layout
     }
 
-    fn claim(&mut self) -> Claim {
+    pub(super) fn claim(&mut self) -> Claim {
         match &self.rule.body {
             Body::Table(rule) => rule.plan(self),
             Body::Graph(rule) => rule.plan(self),
@@ -127,14 +139,11 @@ impl<'p, 'a> Planner<'p, 'a> {
         Sieve { plan: self.plan, counted: vec![self.rows, subjects], offences: self.unnumbered }
     }
 
-    /// A rule with a sieve runs on the suspects alone, so its counts must come from the sieve.
+    /// After a sieve or a database the rule runs on the suspects alone, so its counts must come from there.
     fn counted_claim(&mut self) -> Claim {
         let claim = self.claim();
-        let Some(sieve) = self.rule.sieve else { return claim };
-        let counts = self.side.sifted[self.rule.facts]
-            .counts
-            .get(sieve)
-            .map_or([0; 2], |counts| [counts[0], counts[1]]);
+        let sifted = self.rule.sieve.map(|sieve| self.side.sifted[self.rule.facts].counts_of(sieve));
+        let Some(counts) = sifted.or(self.answer.counts) else { return claim };
         let [rows, subjects] = counts.map(|count| self.only_counted(count));
         self.rows = rows;
         Claim { subjects, ..claim }

@@ -6,6 +6,7 @@ use gnd_engine::Sieve;
 use super::declare::{Body, Declared};
 use super::facts::FactsSpec;
 use super::planner::{Planner, Side};
+use super::table_rules::TableRule;
 
 /// How the reader of some facts treats their views. Each list is ascending.
 #[derive(Clone, Debug, Default)]
@@ -31,23 +32,41 @@ pub struct Sifted {
     pub counts: Vec<Vec<usize>>,
 }
 
+impl Sifted {
+    pub fn counts_of(&self, sieve: usize) -> [usize; 2] {
+        self.counts.get(sieve).map_or([0; 2], |counts| [counts[0], counts[1]])
+    }
+}
+
+impl Streaming {
+    /// For one rule that looks at one row at a time.
+    pub(super) fn of(rule: &Declared, table: &TableRule, specs: &[FactsSpec]) -> Self {
+        let mut side = Side {
+            specs,
+            facts: &Facts::default(),
+            modules: &[],
+            sifted: &[],
+            answers: &Default::default(),
+            pool: &mut Pool::default(),
+        };
+        let sieve = Planner::new(rule, &mut side, TableId(0)).into_sieve();
+        let mut tested: Vec<usize> =
+            rule.tested.iter().chain(table.tested()).map(|field| rule.views[field.at]).collect();
+        tested.sort_unstable();
+        Self { sieves: vec![sieve], tested, ..Self::default() }
+    }
+}
+
 pub(super) fn plan(facts: &mut [FactsSpec], rules: &mut [Declared]) {
     let mut all = vec![Streaming::default(); facts.len()];
     for rule in rules {
         let streaming = &mut all[rule.facts];
+        let is_a_file = facts[rule.facts].code.is_none() && facts[rule.facts].database.is_none();
         match &rule.body {
-            Body::Table(table) if table.judges_single_rows() && facts[rule.facts].code.is_none() => {
-                let mut side = Side {
-                    specs: facts,
-                    facts: &Facts::default(),
-                    modules: &[],
-                    sifted: &[],
-                    pool: &mut Pool::default(),
-                };
-                streaming.sieves.push(Planner::new(rule, &mut side, TableId(0)).into_sieve());
-                streaming
-                    .tested
-                    .extend(rule.tested.iter().chain(table.tested()).map(|field| rule.views[field.at]));
+            Body::Table(table) if table.judges_single_rows() && is_a_file => {
+                let own = Streaming::of(rule, table, facts);
+                streaming.sieves.extend(own.sieves);
+                streaming.tested.extend(own.tested);
                 rule.sieve = Some(streaming.sieves.len() - 1);
             }
             body => {

@@ -26,6 +26,10 @@ records! {
     pub(super) struct Facts {
         /// A path or glob of CSV, TSV, JSON Lines, JSON (each also `.gz`), Parquet, xlsx or SQLite files.
         file: Option<Spanned<Word>>,
+        /// The URL of a PostgreSQL database, or `$NAME` for the environment variable that holds it.
+        postgres: Option<Spanned<Word>>,
+        /// The URL of a Trino catalog and schema, or `$NAME` for the environment variable that holds it.
+        trino: Option<Spanned<Word>>,
         /// The import graph of Python packages, or of folders that hold them.
         python: Option<Names>,
         /// The import graph of the JavaScript and TypeScript in some folders.
@@ -36,7 +40,7 @@ records! {
         exclude: Option<Spanned<Names>>,
         /// The sheet of a workbook that has several.
         sheet: Option<Word>,
-        /// The table or view of a SQLite file that has several.
+        /// The table or view of a database, or of a SQLite file that has several.
         table: Option<Word>,
         /// The columns that identify a row from one run to the next. They need not be unique.
         key: Option<Names>,

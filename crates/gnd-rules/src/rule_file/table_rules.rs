@@ -263,8 +263,11 @@ impl TableRule {
             }
             Kind::References { target, views } => {
                 let spec = &planner.side.specs[*target];
-                let (stored, name) =
-                    (planner.plan.scan(TableId(*target), spec.views.len() + 1), spec.name.clone());
+                let stored = match &planner.answer.target {
+                    Some(rows) => planner.plan.constant(rows.clone()),
+                    None => planner.plan.scan(TableId(*target), spec.views.len() + 1),
+                };
+                let name = spec.name.clone();
                 let wanted = planner.plan.project(stored, views.iter().map(|view| view.0));
                 let known = planner.plan.present(wanted, 0..views.len());
                 // In this order, a few missing cells do not have all the other rows copied.
@@ -377,7 +380,11 @@ impl TableRule {
     /// Returns the rows of the groups for which the condition is not null.
     fn groups(&self, planner: &mut Planner<'_, '_>, rows: Relation, summary: &Summary) -> Relation {
         let (per, names) = (positions(&self.fields), names(&self.fields));
-        let groups = planner.plan.summarise(rows, per.clone(), summary.figures.clone(), summary.test.clone());
+        let groups = match &planner.answer.summary {
+            Some(groups) => planner.plan.constant(groups.clone()),
+            None => planner.plan.summarise(rows, per.clone(), summary.figures.clone(), summary.test.clone()),
+        };
+        planner.summary = Some(groups);
         let labels = [&names[..], &summary.labels].concat();
         let phrase = assignments(&labels);
         for (breached, words, aside) in breaches(planner, groups) {

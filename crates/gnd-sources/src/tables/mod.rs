@@ -16,6 +16,7 @@ mod sift;
 mod sink;
 #[cfg(feature = "sqlite")]
 mod sqlite;
+mod stream;
 mod views;
 #[cfg(feature = "xlsx")]
 mod xlsx;
@@ -30,6 +31,7 @@ use gnd_rules::rule_file::{FactsSpec, Sifted};
 pub use self::format::is_table_file;
 use self::shared_pool::SharedPool;
 use self::sink::{Request, Sink};
+pub use self::stream::{Feed, Sent, Stream, Streamed};
 use crate::Flaw;
 use crate::store::Store;
 

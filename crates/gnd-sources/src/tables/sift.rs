@@ -29,7 +29,7 @@ pub(super) fn sift(refined: Vec<Refined>, lines: Vec<u32>, request: &Request<'_>
         held.push((column.pool, Known::default(), column.views));
     }
     warnings.sort_by_key(|warning| warning.line);
-    let Some(streaming) = &request.spec.streaming else {
+    let Some(streaming) = request.streaming else {
         return Batch {
             held: looked_up(held, request),
             lines,

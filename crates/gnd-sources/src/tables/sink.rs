@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
 use gnd_core::{Limits, MAX_ROWS, Places, Table, Value, column};
-use gnd_rules::rule_file::{CellType, FactsSpec, Sifted};
+use gnd_rules::rule_file::{CellType, FactsSpec, Sifted, Streaming};
 
 use super::piece::{Piece, Rows};
 use super::shared_pool::SharedPool;
@@ -16,6 +16,7 @@ use crate::Flaw;
 pub(super) struct Request<'a> {
     pub(super) spec: &'a FactsSpec,
     pub(super) limits: &'a Limits,
+    pub(super) streaming: Option<&'a Streaming>,
     /// For each slot, its column and the positions of that column's views.
     pub(super) slots: Vec<(usize, Vec<usize>)>,
     /// For each column that the rule file names, its slot.
@@ -25,8 +26,18 @@ pub(super) struct Request<'a> {
 
 impl<'a> Request<'a> {
     pub(super) fn new(spec: &'a FactsSpec, limits: &'a Limits, pool: &'a SharedPool) -> Self {
-        let mut views = vec![Vec::new(); spec.columns.len()];
-        spec.views.iter().enumerate().for_each(|(at, view)| views[view.column].push(at));
+        Self { streaming: spec.streaming.as_ref(), ..Self::of_views(spec, 0..spec.views.len(), limits, pool) }
+    }
+
+    /// Every row of them is held.
+    pub(super) fn of_views(
+        spec: &'a FactsSpec,
+        wanted: impl Iterator<Item = usize>,
+        limits: &'a Limits,
+        pool: &'a SharedPool,
+    ) -> Self {
+        let mut views = vec![Vec::<usize>::new(); spec.columns.len()];
+        wanted.for_each(|view| views[spec.views[view].column].push(view));
         let slots: Vec<_> = views.into_iter().enumerate().filter(|(_, views)| !views.is_empty()).collect();
         let slot = |column| slots.binary_search_by_key(&column, |slot| slot.0).ok();
         let named = spec
@@ -35,7 +46,7 @@ impl<'a> Request<'a> {
             .enumerate()
             .map(|(at, column)| (column_key(&column.name), slot(at)))
             .collect();
-        Self { spec, limits, slots, named, pool }
+        Self { spec, limits, streaming: None, slots, named, pool }
     }
 
     pub(super) fn names(&self, name: &str) -> bool {
@@ -174,7 +185,7 @@ impl<'a> Sink<'a> {
             return Err(Flaw::new("input:too-large", message, "check them in parts"));
         }
         let in_file = |line: &u32| line.saturating_add(lines_before);
-        if self.request.spec.streaming.as_ref().is_none_or(|streaming| streaming.holds_rows) {
+        if self.request.streaming.is_none_or(|streaming| streaming.holds_rows) {
             self.held.add(batch.held, self.file, batch.lines.iter().map(in_file), self.request.pool);
         }
         self.suspects.add(

@@ -8,11 +8,12 @@ use clap_complete::Shell;
 use gnd_core::Limits;
 use gnd_core::cell::Instant;
 use gnd_report::{Format, Options};
+use gnd_rules::rule_file::{Database, Engine};
 use gnd_sources::store::Revision;
 
 use super::other_arms::OtherArms;
-use crate::pipeline::Job;
-use crate::rule_file::{self, RowFormat, Taking};
+use crate::pipeline::{Job, QUERY_SECONDS};
+use crate::rule_file::{self, RowFormat, Schema, Taking};
 use gnd_console::{Outputs, formats};
 
 pub(super) const EXIT_CODES: &str = "\
@@ -45,8 +46,17 @@ enum Command {
         /// The folder
         #[arg(default_value = ".")]
         dir: PathBuf,
+        /// Look at the tables of this PostgreSQL database instead: a URL, or '$NAME' for the variable that holds one
+        #[arg(long, value_name = "URL", group = "database")]
+        postgres: Option<String>,
+        /// Look at the tables of this Trino catalog and schema instead: a URL, or '$NAME'
+        #[arg(long, value_name = "URL", group = "database")]
+        trino: Option<String>,
+        /// Look only at this schema of the database
+        #[arg(long, value_name = "NAME", requires = "database")]
+        schema: Option<String>,
         #[command(flatten)]
-        limits: FileLimits,
+        limits: FactLimits,
     },
     /// Print some facts of a rule file as gnd read them
     Facts {
@@ -58,7 +68,18 @@ enum Command {
         #[arg(long, value_enum, default_value_t = RowFormat::Csv)]
         format: RowFormat,
         #[command(flatten)]
-        limits: FileLimits,
+        limits: FactLimits,
+    },
+    /// Print the queries that a check would send to its databases
+    Sql {
+        /// The name of one rule [default: all]
+        rule: Option<String>,
+        /// The rule file [default: gnd.yaml, here or above]
+        rules: Option<PathBuf>,
+        #[command(flatten)]
+        clock: Clock,
+        #[command(flatten)]
+        limits: FactLimits,
     },
     /// Store today's violations and row counts, as the --baseline of later checks
     Snapshot {
@@ -73,7 +94,7 @@ enum Command {
         #[command(flatten)]
         clock: Clock,
         #[command(flatten)]
-        limits: FileLimits,
+        limits: FactLimits,
     },
     /// Report every error in a rule file or a model, without reading facts
     Validate {
@@ -154,7 +175,7 @@ struct Check {
     #[arg(long, value_name = "N", help_heading = "Reports")]
     limit: Option<usize>,
     #[command(flatten)]
-    limits: FileLimits,
+    limits: FactLimits,
     /// The most rows that one join may add; past it the rule is unchecked
     #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.join_rows, help_heading = "Limits")]
     max_join_rows: u64,
@@ -184,6 +205,15 @@ struct Clock {
 }
 
 #[derive(Args)]
+struct FactLimits {
+    #[command(flatten)]
+    files: FileLimits,
+    /// How long one query of a database may take
+    #[arg(long, value_name = "SECONDS", default_value_t = QUERY_SECONDS, value_parser = clap::value_parser!(u64).range(1..=1_000_000), help_heading = "Limits")]
+    query_timeout: u64,
+}
+
+#[derive(Args)]
 struct FileLimits {
     /// The largest file to read, once it is decompressed
     #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.file_bytes, help_heading = "Limits")]
@@ -207,7 +237,8 @@ pub(super) enum Action {
     Batch { job: Job, folder: PathBuf },
     Coverage { job: Job, reports: Vec<PathBuf>, format: Format },
     Explain(Option<String>),
-    Init(Job),
+    Init { job: Job, schema: Option<Schema> },
+    Sql { job: Job, rule: Option<String> },
     Facts { job: Job, name: String, format: RowFormat },
     Snapshot { job: Job, taking: Taking },
     Completions(Shell),
@@ -227,8 +258,25 @@ impl Arguments {
                     threads: None,
                 });
             }
-            Command::Init { dir, limits } => {
-                Action::Init(Job { population: Some(dir.clone()), ..limits.job(dir.join(rule_file::NAME)) })
+            Command::Init { dir, postgres, trino, schema, limits } => {
+                let given = postgres
+                    .map(|address| (Engine::Postgres, address))
+                    .or(trino.map(|address| (Engine::Trino, address)));
+                let schema = given
+                    .map(|(engine, address)| Schema { database: Database { engine, address }, name: schema });
+                Action::Init {
+                    job: Job { population: Some(dir.clone()), ..limits.job(dir.join(rule_file::NAME)) },
+                    schema,
+                }
+            }
+            Command::Sql { rule, rules, clock, limits } => {
+                let is_a_rule_file =
+                    |word: &String| [".yaml", ".yml", ".json"].iter().any(|end| word.ends_with(end));
+                let (rule, rules) = match (rule, rules) {
+                    (Some(file), None) if is_a_rule_file(&file) => (None, Some(file.into())),
+                    given => given,
+                };
+                Action::Sql { job: Job { now: clock.now, ..limits.job(rule_file::locate(rules)) }, rule }
             }
             Command::Facts { name, rules, format, limits } => {
                 Action::Facts { job: rules.job(&limits), name, format }
@@ -257,8 +305,14 @@ fn is_text_or_json(format: Format) -> bool {
 }
 
 impl RuleFileArguments {
-    fn job(self, limits: &FileLimits) -> Job {
+    fn job(self, limits: &FactLimits) -> Job {
         Job { population: self.dir, ..limits.job(rule_file::locate(self.rules)) }
+    }
+}
+
+impl FactLimits {
+    fn job(&self, model: PathBuf) -> Job {
+        Job { query_seconds: self.query_timeout, ..self.files.job(model) }
     }
 }
 

@@ -57,9 +57,13 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
             let (census, is_json) = (coverage::run(job, reports)?, *format == Format::Json);
             print(|out| if is_json { census.write_json(out) } else { census.write_text(out) }).map(|()| 0)
         }
-        Action::Init(job) => {
+        Action::Sql { job, rule } => {
+            let write = |paragraphs: Vec<String>| print(|out| writeln!(out, "{}", paragraphs.join("\n\n")));
+            without_verdicts(job, outputs, |report| rule_file::script(job, rule.as_deref(), report), write)
+        }
+        Action::Init { job, schema } => {
             job.progress.stage("looking at the code and tables");
-            say(&job.progress.during(|| rule_file::init(job))?).map(|()| 0)
+            say(&job.progress.during(|| rule_file::init(job, schema.as_ref()))?).map(|()| 0)
         }
         Action::Facts { job, name, format } => {
             job.progress.stage(&format!("reading {name}"));

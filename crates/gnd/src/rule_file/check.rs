@@ -6,11 +6,10 @@ use gnd_core::words::counted;
 use gnd_core::{Issues, Pool};
 use gnd_engine::{Finding, blame};
 use gnd_report::{Coverage, Judgement, Report, Verdict};
-use gnd_rules::rule_file::{FactsSpec, Planned};
+use gnd_rules::rule_file::Planned;
 use gnd_sources::Flaw;
 
 use super::earlier::{Base, Earlier, Reread, shrinkages};
-use super::gather::Gathered;
 use super::head::Head;
 use super::loaded::Loaded;
 use super::snapshot::Snapshot;
@@ -43,7 +42,7 @@ pub(super) fn run(job: &Job, loaded: &Loaded, report: &mut Report) -> Option<Jud
             .map(|(planned, finding)| verdict(planned, finding, earlier.next()))
             .collect(),
         derivations: Vec::new(),
-        coverage: specs.iter().zip(&head.gathered).map(coverage).collect(),
+        coverage: (0..specs.len()).map(|facts| coverage(facts, loaded, &head)).collect(),
         baseline,
         pool,
         files: head.files,
@@ -77,7 +76,8 @@ fn verdict(
     Verdict { notes, culprits, ..verdict }
 }
 
-fn coverage((spec, gathered): (&FactsSpec, &Gathered)) -> Coverage {
+fn coverage(facts: usize, loaded: &Loaded, head: &Head) -> Coverage {
+    let (spec, gathered) = (&loaded.file.facts[facts], &head.gathered[facts]);
     let detail = gathered.graph.as_ref().map(|graph| {
         format!(
             "{}, and {} among them",
@@ -90,6 +90,6 @@ fn coverage((spec, gathered): (&FactsSpec, &Gathered)) -> Coverage {
         is_complete: true,
         facts: gathered.read.sifted.rows,
         reference: None,
-        detail,
+        details: detail.into_iter().chain(loaded.whereabouts(facts, &head.local)).collect(),
     }
 }

@@ -87,6 +87,9 @@ fn is_shared(path: &str, head: &Path, base: &Store) -> bool {
 
 /// What the base lacks of some facts, in words.
 fn lack(spec: &FactsSpec, gathered: Option<&Gathered>, store: &Store) -> Option<String> {
+    if spec.database.is_some() {
+        return Some("a database cannot be read as it was".into());
+    }
     let Some(Gathered { read, .. }) = gathered else {
         return Some(format!("the base lacks {}", store.shown(&spec.path)));
     };
@@ -118,7 +121,8 @@ impl Reread {
         let (mut state, mut absent, mut renames) = (State::default(), HashSet::new(), Vec::new());
         for (at, spec) in loaded.file.facts.iter().enumerate() {
             job.progress.stage(&format!("reading {} in the base", spec.name));
-            let gathered = match gatherer.gather(spec, pool) {
+            let gathered = match if spec.database.is_some() { Ok(None) } else { gatherer.gather(spec, pool) }
+            {
                 Err((_, flaw)) if flaw.code == "facts:unknown-part" => None,
                 Err(found) => {
                     issues.error(issue(spec, found));
@@ -145,7 +149,10 @@ impl Reread {
                     spec.path_span,
                     format!("{what}, so the violations there are all new"),
                 )
-                .help("if that is not expected, check the path and --baseline")
+                .help(match spec.database {
+                    Some(_) => "write a snapshot with `gnd snapshot -o FILE`, and give that to --baseline",
+                    None => "if that is not expected, check the path and --baseline",
+                })
             })));
             let gathered = gathered.filter(|_| !has_no_past);
             let graphs = gathered.as_ref().and_then(|it| it.graph.as_ref()).zip(head[at].graph.as_ref());

@@ -8,6 +8,7 @@ use gnd_report::Report;
 use gnd_rules::rule_file::{Declared, Doubts, Planned};
 use gnd_sources::store::Store;
 use gnd_sources::tables::Reader;
+use gnd_sql::Fetched;
 
 use super::gather::{Gathered, Gatherer};
 use super::loaded::Loaded;
@@ -22,6 +23,8 @@ pub(super) struct Head {
     /// What the places of its rows point into.
     pub(super) files: Vec<String>,
     pub(super) scanner: Scanner,
+    /// Why a rule on a database was evaluated locally, by its name.
+    pub(super) local: foldhash::HashMap<String, String>,
 }
 
 impl Head {
@@ -32,19 +35,29 @@ impl Head {
             .compared(job.baseline.is_some() && job.snapshot().is_none());
         let mut gatherer =
             Gatherer { store: &store, reader: Reader::new(&store, &job.limits), scanner: &scanner };
-        let gathered: Vec<_> = specs
+        let mut gathered: Vec<_> = specs
             .iter()
             .inspect(|spec| job.progress.stage(&format!("reading {}", spec.name)))
-            .map(|spec| loaded.read(spec, &mut gatherer, pool, issues))
+            .map(|spec| spec.database.is_none().then(|| loaded.read(spec, &mut gatherer, pool, issues))?)
             .collect();
         let sources =
             gathered.iter().flatten().flat_map(|it| &it.graph).flat_map(|graph| graph.digests.keys());
         inputs.extend(sources.map(|path| loaded.folder.join(path)));
-        let (gathered, mut state) = (gathered.into_iter().collect::<Option<Vec<_>>>()?, State::default());
+        // After the files, so that no transaction stays open while they are read.
+        let mut databases = job.databases();
+        for (spec, gathered) in specs.iter().zip(&mut gathered) {
+            spec.database
+                .iter()
+                .for_each(|database| *gathered = loaded.open(spec, database, &mut databases, issues));
+        }
+        let (mut gathered, mut state) = (gathered.into_iter().collect::<Option<Vec<_>>>()?, State::default());
+        let Fetched { rows, answers, local, .. } = loaded.fetch(job, &mut databases, pool, issues)?;
+        rows.into_iter().for_each(|(facts, rows)| gathered[facts].read.sifted.rows = rows);
+        state.answers = answers;
         specs.iter().zip(&gathered).for_each(|(spec, gathered)| state.add(spec, Some(gathered), pool));
         let unparsed = gathered.iter().map(|it| unparsed(it.graph.as_ref()?, &store)).collect();
         let files = gatherer.reader.files;
-        Some(Self { state, gathered, unparsed, files, scanner })
+        Some(Self { state, gathered, unparsed, files, scanner, local })
     }
 
     /// `shrinkages` says, for each of the facts, how they shrank too much.

@@ -13,7 +13,7 @@ use gnd_sources::store::Store;
 use gnd_sources::tables::Reader;
 
 use super::gather::Gatherer;
-use super::loaded::Loaded;
+use super::loaded::{Loaded, issue};
 use crate::load::Parsed;
 use crate::pipeline::Job;
 
@@ -44,6 +44,16 @@ impl Listing {
             return None;
         };
         let (store, mut pool) = (Store::Folder(loaded.folder.clone()), Pool::default());
+        if let Some(database) = &spec.database {
+            let mut databases = job.databases();
+            let names = loaded.open(spec, database, &mut databases, issues)?.read.names?;
+            let read = databases.read(&spec.showing(&names), None, &mut pool);
+            let read = read.map_err(|found| issues.error(issue(spec, found))).ok()??;
+            issues.warn_of(
+                read.warnings.into_iter().map(|warning| issue(spec, (databases.shown(spec), warning))),
+            );
+            return Some(Self { rows: read.rows.project(0..names.len()), names, pool });
+        }
         let mut gatherer = Gatherer {
             store: &store,
             reader: Reader::new(&store, &job.limits),

@@ -87,6 +87,15 @@ impl Loaded {
             issues.extend(self.placed([error.help(store.advice(&spec.path))]));
             return None;
         };
+        self.with_every_column(spec, gathered, issues)
+    }
+
+    pub(super) fn with_every_column(
+        &self,
+        spec: &FactsSpec,
+        gathered: Gathered,
+        issues: &mut Issues,
+    ) -> Option<Gathered> {
         let read = &gathered.read;
         let names = || read.names.iter().flatten().map(String::as_str);
         let unknown = read.absent.iter().map(|&at| &spec.columns[at]).map(|column| {
@@ -103,6 +112,7 @@ impl Loaded {
                 () if written.trim_end_matches([' ', '"', '\\']).ends_with(['=', '>', '(']) => {
                     "; text is written in 'single quotes'"
                 }
+                () if spec.database.is_some() => "",
                 () if read.absent.len() == spec.columns.len() && !spec.path.contains(".json") => {
                     "; if that is not its header, set `separator` or `header_row`"
                 }

@@ -1,6 +1,7 @@
 //! The commands on a rule file.
 
 mod check;
+mod database;
 mod earlier;
 mod gather;
 mod head;
@@ -18,7 +19,8 @@ use gnd_core::words::counted;
 use gnd_report::{Body, Report};
 use gnd_rules::rule_file::RuleFile;
 
-pub(crate) use self::init::init;
+pub(crate) use self::database::script;
+pub(crate) use self::init::{Schema, init};
 pub(crate) use self::listing::{Listing, RowFormat};
 use self::loaded::Loaded;
 pub(crate) use self::snapshot::{Taking, take};

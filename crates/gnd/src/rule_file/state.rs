@@ -2,7 +2,7 @@
 
 use gnd_core::{Facts, Pool, Stored, Table, Value};
 use gnd_engine::{Finding, Program, RulePlan, Settings, World, judge_all};
-use gnd_rules::rule_file::{FactsSpec, Side, Sifted};
+use gnd_rules::rule_file::{Answer, FactsSpec, Side, Sifted};
 
 use super::gather::Gathered;
 use super::loaded::Loaded;
@@ -14,6 +14,7 @@ pub(super) struct State {
     facts: Facts,
     pub(super) sifted: Vec<Sifted>,
     modules: Vec<Vec<Value>>,
+    pub(super) answers: foldhash::HashMap<String, Answer>,
 }
 
 impl State {
@@ -34,6 +35,7 @@ impl State {
             facts: &self.facts,
             modules: &self.modules,
             sifted: &self.sifted,
+            answers: &self.answers,
             pool,
         }
     }

@@ -35,6 +35,7 @@ fn every_code_and_kind_in_the_source_is_explained(v: &Verdict) {
             "baseline:",
             "imports:",
             "lint:",
+            "database:",
         ];
         let is_a_name = |word: &&str| {
             !word.ends_with(':')

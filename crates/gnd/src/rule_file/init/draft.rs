@@ -16,6 +16,9 @@ const HEAD: &str = "\
 # `gnd explain` lists the kinds of rule.
 version: 1";
 
+/// Stands for the address of a database. No name is written with this character.
+const ADDRESS: &str = "\0";
+
 /// In quotes, unless YAML would read it as this text anyway.
 fn scalar(text: &str) -> String {
     let is_plain = text.starts_with(char::is_alphabetic)
@@ -106,9 +109,13 @@ impl Draft {
         let columns = |positions: &[usize]| list(positions.iter().map(|&at| &table.names[at]));
         let (spec, dialect, lines) = (&table.spec, &table.spec.dialect, &mut self.facts);
         lines.push(format!("  {}:", scalar(&spec.name)));
+        lines
+            .extend(spec.database.iter().map(|database| format!("    {}: {ADDRESS}", database.engine.key())));
         lines.push(format!(
-            "    file: {} # {}",
+            "    {}: {} # {}{}",
+            if spec.database.is_some() { "table" } else { "file" },
             scalar(&spec.path),
+            if table.is_a_sample { "at least " } else { "" },
             counted(table.rows.len(), "row", "rows")
         ));
         lines.extend(dialect.sheet.iter().map(|sheet| format!("    sheet: {}", scalar(sheet))));
@@ -143,12 +150,13 @@ impl Draft {
         }
     }
 
-    /// Makes the rules advisory that are broken, and returns how many they are. Those that could not be judged are dropped.
-    pub(super) fn soften(&mut self, verdicts: &[Verdict]) -> usize {
+    /// Makes the rules on code advisory that are broken, and returns how many they are. Other rules that do not hold are dropped.
+    pub(super) fn soften(&mut self, verdicts: &[Verdict], is_on_code: bool) -> usize {
         let mut findings = verdicts.iter().map(|verdict| &verdict.finding);
         self.rules.retain_mut(|rule| {
-            let finding =
-                findings.next().filter(|finding| matches!(finding.status, Status::Held | Status::Broken));
+            let finding = findings.next().filter(|finding| {
+                finding.status == Status::Held || is_on_code && finding.status == Status::Broken
+            });
             finding
                 .inspect(|finding| rule.offenders = finding.parts.iter().map(|part| part.rows.len()).sum())
                 .is_some()
@@ -156,7 +164,7 @@ impl Draft {
         self.rules.iter().filter(|rule| rule.offenders > 0).count()
     }
 
-    pub(super) fn text(&self) -> String {
+    pub(super) fn text(&self, address: &str) -> String {
         let rule = |Rule { name, keys, offenders }: &Rule| match offenders {
             0 => format!("  {name}: {{ {keys} }}\n"),
             _ => format!(
@@ -164,9 +172,14 @@ impl Draft {
                 counted(*offenders, "import", "imports")
             ),
         };
+        let head = if address.is_empty() {
+            HEAD.into()
+        } else {
+            HEAD.replace("git:origin/main...`", "FILE`, after `gnd snapshot -o FILE`,")
+        };
         format!(
-            "{HEAD}\n\nfacts:\n{}\n\nrules:\n{}",
-            self.facts.join("\n"),
+            "{head}\n\nfacts:\n{}\n\nrules:\n{}",
+            self.facts.join("\n").replace(ADDRESS, &json_text(address)),
             self.rules.iter().map(rule).collect::<String>()
         )
     }

@@ -1,16 +1,20 @@
-//! `gnd init`: writes a rule file of what already holds for the code and tables in a folder.
+//! `gnd init`: writes a rule file of what already holds for the code and tables in a folder, or the tables of a database.
 
 mod code;
+mod database;
 mod draft;
 mod propose;
 mod survey;
 
 use std::path::Path;
 
-use gnd_core::Source;
+use gnd_core::secrets::masked;
 use gnd_core::words::counted;
+use gnd_core::{Issues, Source};
 use gnd_report::{Body, Verdict};
+use gnd_sql::without_password;
 
+pub(crate) use self::database::Schema;
 use self::draft::Draft;
 use crate::load::Parsed;
 use crate::pipeline::Job;
@@ -18,7 +22,7 @@ use gnd_console::Refusal;
 use gnd_console::atomic;
 
 /// Returns the lines to print.
-pub(crate) fn init(job: &Job) -> Result<Vec<String>, Refusal> {
+pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Refusal> {
     let (path, folder) = (
         job.model.strip_prefix(".").unwrap_or(&job.model),
         job.population.as_deref().unwrap_or(Path::new(".")),
@@ -35,18 +39,33 @@ pub(crate) fn init(job: &Job) -> Result<Vec<String>, Refusal> {
             taken.display()
         ));
     }
-    let code = code::survey(folder, &job.limits);
-    let survey =
-        survey::Survey::new(folder, &code.iter().flat_map(|it| &it.roots).collect::<Vec<_>>(), &job.limits);
+    let code = if schema.is_some() { Vec::new() } else { code::survey(folder, &job.limits) };
+    let survey = match schema {
+        Some(schema) => database::survey(job, schema)
+            .map_err(|(place, flaw)| Issues::from(flaw.into_issue(&place, "$")))?,
+        None => survey::Survey::new(
+            folder,
+            &code.iter().flat_map(|it| &it.roots).collect::<Vec<_>>(),
+            &job.limits,
+        ),
+    };
     let mut draft = Draft::new(&survey, &propose::rules(&survey), &code);
     let (mut lines, rules): (Vec<String>, _) =
         (survey.skipped.iter().map(|why| format!("skipped {why}")).collect(), draft.rules.len());
     if rules == 0 {
-        lines.push(format!("{} holds no imports and no table with rows to propose a rule for; gnd reads Python, JavaScript, TypeScript, Rust, CSV, TSV, JSON, JSON Lines, Parquet, xlsx and SQLite", folder.display()));
+        lines.push(match schema { Some(_) => "the user may read no table with rows there; check the address, --schema and the grants".into(), None => format!("{} holds no imports and no table with rows to propose a rule for; gnd reads Python, JavaScript, TypeScript, Rust, CSV, TSV, JSON, JSON Lines, Parquet, xlsx and SQLite", folder.display()) });
         return Err(Refusal::ill_formed_for(lines));
     }
-    let broken = if code.is_empty() { 0 } else { draft.soften(&judged(job, &draft.text())?) };
-    let written = atomic::draft(path, |out| out.write_all(draft.text().as_bytes()));
+    let address = schema.map_or("", |schema| &schema.database.address);
+    let is_tried = !code.is_empty() || survey.tables.iter().any(|table| table.is_a_sample);
+    let broken =
+        if is_tried { draft.soften(&judged(job, &draft.text(address))?, !code.is_empty()) } else { 0 };
+    let has_secret = masked(address) != address;
+    let stored = if has_secret { without_password(address) } else { address.into() };
+    lines.extend(has_secret.then(|| {
+        "the password was left out; give it in the environment, or the whole address as '$NAME'".into()
+    }));
+    let written = atomic::draft(path, |out| out.write_all(draft.text(&stored).as_bytes()));
     if let Err(error) = written.and_then(|file| file.persist_noclobber(path).map_err(|failure| failure.error))
     {
         return refuse(format!("cannot write {}: {error}; check the folder's permissions", path.display()));

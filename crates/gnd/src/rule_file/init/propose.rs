@@ -44,7 +44,15 @@ pub(super) fn rules(survey: &Survey) -> Vec<Proposal> {
             let holding = targets.iter().filter(|(other, target, known)| {
                 (*other, *target) != (at, column)
                     && present().next().is_some()
-                    && present().all(|value| known.contains(value))
+                    && match &survey.tables[*other] {
+                        // A sample lacks most keys, so the names must speak for it.
+                        sample if sample.is_a_sample => {
+                            let is_a_number = |value: &Value| value.as_f64().is_some();
+                            affinity(&table.names[column], sample, *target, *other == at) > 0
+                                && present().all(is_a_number) == known.iter().all(is_a_number)
+                        }
+                        _ => present().all(|value| known.contains(value)),
+                    }
             });
             let credible = holding.filter_map(|&(other, target, _)| {
                 let affinity = affinity(&table.names[column], &survey.tables[other], target, other == at);

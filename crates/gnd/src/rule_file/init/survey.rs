@@ -13,6 +13,7 @@ pub(super) const FOREIGN: [&str; 5] = ["node_modules", "target", "venv", "site-p
 /// Proposed as `missing` where they stand among numbers.
 const MARKERS: [&str; 10] = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "NaN", "nan", "\\N"];
 
+#[derive(Default)]
 pub(super) struct Survey {
     pub(super) tables: Vec<Surveyed>,
     pub(super) pool: Pool,
@@ -24,15 +25,14 @@ pub(super) struct Surveyed {
     pub(super) spec: FactsSpec,
     pub(super) names: Vec<String>,
     pub(super) rows: Table,
+    /// Whether the table has more rows than those.
+    pub(super) is_a_sample: bool,
     pub(super) warnings: Vec<String>,
 }
 
 impl Survey {
     pub(super) fn new(folder: &Path, code: &[&String], limits: &Limits) -> Self {
-        let (store, mut survey) = (
-            Store::Folder(folder.into()),
-            Self { tables: Vec::new(), pool: Pool::default(), skipped: Vec::new() },
-        );
+        let (store, mut survey) = (Store::Folder(folder.into()), Self::default());
         let reader = &mut Reader::new(&store, limits);
         let mut series = BTreeMap::<String, Vec<String>>::new();
         files_under(folder)
@@ -76,14 +76,6 @@ impl Survey {
     }
 
     fn add(&mut self, mut spec: FactsSpec, reader: &mut Reader<'_>) -> Result<(), String> {
-        let spoken = |(_, flaw): Found| {
-            format!(
-                "{}{}; {}",
-                flaw.line.map(|line| format!("line {line}: ")).unwrap_or_default(),
-                flaw.message,
-                flaw.help
-            )
-        };
         let mut read = |spec: &FactsSpec, pool: &mut Pool| {
             reader.warnings.clear();
             reader
@@ -103,10 +95,20 @@ impl Survey {
             spec,
             names,
             rows,
+            is_a_sample: false,
             warnings: reader.warnings.drain(..).map(spoken).collect(),
         });
         Ok(())
     }
+}
+
+pub(super) fn spoken((_, flaw): Found) -> String {
+    format!(
+        "{}{}; {}",
+        flaw.line.map(|line| format!("line {line}: ")).unwrap_or_default(),
+        flaw.message,
+        flaw.help
+    )
 }
 
 /// Sorted paths from `folder`, with `/`. Data is often kept out of git, so `.gitignore` is not asked.
@@ -187,7 +189,7 @@ pub(super) fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
 }
 
 /// The markers that are the only texts in a column of numbers.
-fn markers(rows: &Table, pool: &mut Pool) -> Vec<String> {
+pub(super) fn markers(rows: &Table, pool: &mut Pool) -> Vec<String> {
     let markers = MARKERS.map(|marker| pool.text(marker));
     let is_plain = |value: &Value| {
         value.text_index().is_none() && value.time_order().is_none() || markers.contains(value)

@@ -1,0 +1,110 @@
+//! Rows that a database sends, read as those of a typed file are.
+
+use std::collections::BTreeSet;
+
+use gnd_core::cell::{Decimal, Instant};
+use gnd_core::{Limits, Pool, Table, Value, column};
+use gnd_rules::rule_file::{FactsSpec, Sifted, Streaming};
+
+use super::piece::{Piece, Rows};
+use super::shared_pool::SharedPool;
+use super::sink::{Request, Sink};
+use crate::Flaw;
+
+const BATCH_ROWS: usize = 1 << 14;
+const BATCH_BYTES: usize = 1 << 22;
+
+/// What the text of a cell spells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sent {
+    Decimal,
+    Double,
+    Single,
+    Truth,
+    Instant,
+    Text,
+}
+
+/// Some views of some facts.
+pub struct Stream<'a> {
+    pub spec: &'a FactsSpec,
+    pub views: &'a [usize],
+    /// `None` holds every row.
+    pub streaming: Option<&'a Streaming>,
+}
+
+pub struct Streamed {
+    /// As wide as those of a file, but without places. With a sieve, only its suspects.
+    pub rows: Table,
+    pub sifted: Sifted,
+    pub warnings: Vec<Flaw>,
+}
+
+pub struct Feed<'f, 'a> {
+    request: &'a Request<'a>,
+    sink: &'f mut Sink<'a>,
+    rows: Rows,
+    bytes: usize,
+}
+
+impl Stream<'_> {
+    /// The columns of the facts that each row must have, in their order.
+    pub fn columns(&self) -> BTreeSet<usize> {
+        self.views.iter().map(|&view| self.spec.views[view].column).collect()
+    }
+
+    pub fn read(
+        &self,
+        pool: &mut Pool,
+        fill: impl FnOnce(&mut Feed<'_, '_>) -> Result<(), Flaw>,
+    ) -> Result<Streamed, Flaw> {
+        SharedPool::lend(pool, |pool| {
+            let views = BTreeSet::from_iter(self.views.iter().copied());
+            let mut request = Request::of_views(self.spec, views.into_iter(), &Limits::DEFAULT, pool);
+            request.streaming = self.streaming;
+            let mut sink = Sink::new(&request);
+            let mut feed = Feed { request: &request, sink: &mut sink, rows: request.rows(), bytes: 0 };
+            fill(&mut feed).and_then(|()| feed.flush())?;
+            let warnings = sink.take_warnings().map(|warning| Flaw { line: None, ..warning }).collect();
+            let (held, sifted) = sink.finish();
+            let rows = if self.streaming.is_some() { &sifted.suspects } else { &held };
+            let cells = &rows.columns()[..self.spec.views.len()];
+            let rows = Table::new([cells, &[column(vec![Value::NULL; rows.len()])]].concat(), rows.len());
+            Ok(Streamed { rows, sifted, warnings })
+        })
+    }
+}
+
+impl Feed<'_, '_> {
+    pub fn row(&mut self, sent: &[Sent], cells: &[Option<&str>]) -> Result<(), Flaw> {
+        for (slot, (&sent, text)) in sent.iter().zip(cells).enumerate() {
+            let Some(text) = text else { continue };
+            self.bytes += text.len();
+            self.rows.set(slot, |piece| piece.sent(sent, text));
+        }
+        self.rows.end_row(self.rows.lines.len() as u32);
+        if self.rows.lines.len() == BATCH_ROWS || self.bytes > BATCH_BYTES { self.flush() } else { Ok(()) }
+    }
+
+    fn flush(&mut self) -> Result<(), Flaw> {
+        self.bytes = 0;
+        self.sink.add_rows(std::mem::replace(&mut self.rows, self.request.rows()))
+    }
+}
+
+impl Piece {
+    fn sent(&mut self, sent: Sent, text: &str) -> Value {
+        match sent {
+            Sent::Truth => Value::boolean(text.starts_with('t')),
+            Sent::Decimal if let Some(number) = Decimal::loose(text) => self.decimal(&number),
+            Sent::Decimal | Sent::Double if let Ok(float) = text.parse() => self.float(float),
+            // It stands for its own shortest spelling, not that of the double that holds it.
+            Sent::Single if let Ok(Ok(float)) = text.parse::<f32>().map(|it| it.to_string().parse()) => {
+                self.float(float)
+            }
+            Sent::Instant if let Some(instant) = Value::of_spelt_instant(text) => instant,
+            Sent::Instant if let Ok(instant) = Instant::read(text, None) => self.text(&instant.to_string()),
+            _ => self.string(text),
+        }
+    }
+}

@@ -1,0 +1,187 @@
+//! A view of a column as SQL sees it: which of its values are missing, and which are of their declared type.
+
+use gnd_core::cell::{Decimal, Instant};
+use gnd_rules::rule_file::{CellType, Form};
+
+use crate::column::Kind;
+use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
+use crate::readings::{Readings, TEXT_NUMBER};
+use crate::shapes::Shape;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Cell {
+    /// Unless it is missing. Two cells of a column are equal if these are, and neither is [odd](Readings::odd).
+    pub(crate) sql: String,
+    pub(crate) kind: Kind,
+    /// Of a value that is not null. This is never null for one.
+    pub(crate) missing: Logic,
+    pub(crate) doubt: Logic,
+    /// Whether a text keeps its spelling, even if it is a date or a truth value.
+    pub(crate) is_verbatim: bool,
+}
+
+impl Cell {
+    pub(crate) fn new(sql: String, kind: Kind) -> Self {
+        Self { sql, kind, missing: Logic::Never, doubt: Logic::Never, is_verbatim: false }
+    }
+
+    pub(crate) fn present(&self) -> Logic {
+        match &self.missing {
+            Logic::Never => when!("{} IS NOT NULL", self.sql),
+            Logic::Always => Logic::Never,
+            missing => when!("NOT ({})", missing.bare()),
+        }
+    }
+
+    pub(crate) fn absent(&self) -> Logic {
+        when!("{} IS NULL", self.sql).or(self.missing.clone())
+    }
+
+    /// Null where it is missing.
+    pub(crate) fn value(&self) -> Doubted {
+        let sql = match &self.missing {
+            Logic::Never => self.sql.clone(),
+            _ => format!("CASE WHEN {} THEN {} END", self.present(), self.sql),
+        };
+        Doubted { sql, doubt: self.doubt.clone() }
+    }
+}
+
+impl Readings {
+    pub(crate) fn cell(
+        self,
+        sql: String,
+        kind: Kind,
+        markers: &[String],
+        cell_type: Option<CellType>,
+        form: Form,
+    ) -> Compiled<Cell> {
+        let missing = self.missing(&sql, kind, markers)?;
+        let written = Cell { missing, is_verbatim: form == Form::AsWritten, ..Cell::new(sql, kind) };
+        let Some(cell_type) = cell_type else { return Ok(written) };
+        let typed = self.typed(&written, cell_type)?;
+        // Every cell that may not be of its type is in doubt.
+        Ok(match form {
+            Form::Canonical => typed,
+            Form::AsWritten => Cell { doubt: typed.doubt, ..written },
+            Form::Mistyped => Cell { missing: Logic::Always, ..typed },
+        })
+    }
+
+    fn missing(self, sql: &str, kind: Kind, markers: &[String]) -> Compiled<Logic> {
+        let numbers = || markers.iter().filter_map(|marker| Decimal::plain(marker));
+        let is_any = |literals: Vec<String>| match &literals[..] {
+            [] => Logic::Never,
+            [only] => when!("{sql} = {only}"),
+            _ => when!("{sql} IN ({})", literals.join(", ")),
+        };
+        let is_nan = || when!("{}", self.dialect.is_nan(sql));
+        Ok(match kind {
+            Kind::Text => {
+                let mut texts: Vec<String> = markers
+                    .iter()
+                    .cloned()
+                    .chain(numbers().map(|it| it.to_string()))
+                    .chain([String::new()])
+                    .collect();
+                texts.sort();
+                texts.dedup();
+                is_any(texts.iter().map(|text| self.literal(text)).collect::<Compiled<_>>()?)
+            }
+            Kind::Uuid => {
+                let spelt = markers.iter().filter(|marker| marker.len() == 36);
+                Logic::any(
+                    spelt
+                        .map(|it| Ok(when!("CAST({sql} AS varchar) = {}", self.literal(it)?)))
+                        .collect::<Compiled<Vec<_>>>()?,
+                )
+            }
+            Kind::Truth => Logic::Never,
+            // These two words and the like are what a value past all others is read as.
+            _ if markers.iter().any(|marker| marker.trim_start_matches('-').starts_with("inf")) => {
+                return unsupported("`missing` names an infinite value");
+            }
+            Kind::Float { is_single } => is_nan()
+                .or(is_any(numbers().filter_map(|number| self.float_literal(&number, is_single)).collect())),
+            Kind::Integer { .. } | Kind::Decimal { .. } => {
+                let cell = self.number_of_cell(&Cell::new(sql.into(), kind))?;
+                let equal = |number: Decimal| {
+                    Ok(when!(
+                        "{}",
+                        self.compare_numbers(cell.clone(), "=", self.number_literal(&number)?)?.sql
+                    ))
+                };
+                let nan = matches!(kind, Kind::Decimal { has_nan: true, .. }).then(is_nan);
+                let equals = numbers().map(equal).collect::<Compiled<Vec<_>>>()?;
+                // A value too large to compare is none of them.
+                let equals = equals
+                    .into_iter()
+                    .map(|it| when!("CASE WHEN {it} THEN true WHEN {sql} IS NOT NULL THEN false END"));
+                Logic::any(nan.into_iter().chain(equals))
+            }
+            Kind::Date | Kind::Time { .. } => {
+                let spelt = |marker: &String| {
+                    Instant::read(marker, None)
+                        .ok()
+                        .filter(|it| it.to_string() == *marker && it.is_zoned == kind.is_zoned())
+                };
+                let utc = if kind.is_zoned() { self.dialect.in_utc(sql) } else { sql.into() };
+                let equal = |instant| Ok(when!("{utc} = {}", self.instant_literal(instant)?.value.sql));
+                Logic::any(markers.iter().filter_map(spelt).map(equal).collect::<Compiled<Vec<_>>>()?)
+            }
+        })
+    }
+
+    fn typed(self, cell: &Cell, cell_type: CellType) -> Compiled<Cell> {
+        let doubting = |doubt| Cell { doubt, is_verbatim: false, ..cell.clone() };
+        let value = cell.value().sql;
+        Ok(match (cell_type, cell.kind) {
+            (CellType::Text, Kind::Truth) => {
+                Cell { is_verbatim: true, ..Cell::new(self.text_of_cell(cell)?.value.sql, Kind::Text) }
+            }
+            (CellType::Text, _) => Cell { is_verbatim: true, ..cell.clone() },
+            (CellType::Number | CellType::Integer, Kind::Integer { .. })
+            | (CellType::Boolean, Kind::Truth) => doubting(Logic::Never),
+            (
+                CellType::Number | CellType::Integer,
+                Kind::Decimal { .. } | Kind::Float { .. } | Kind::Text,
+            ) => {
+                let number = match cell.kind {
+                    Kind::Text => {
+                        let Doubted { sql, doubt } = self.parsed_number(cell.value());
+                        Cell {
+                            doubt,
+                            ..Cell::new(sql, Kind::Decimal { digits: Some(TEXT_NUMBER), has_nan: false })
+                        }
+                    }
+                    _ => doubting(self.infinite(cell)),
+                };
+                let value = number.value().sql;
+                let fraction = (cell_type == CellType::Integer).then(|| when!("{value} <> floor({value})"));
+                Cell { doubt: number.doubt.clone().or(fraction.unwrap_or_default()), ..number }
+            }
+            (CellType::Boolean, Kind::Text | Kind::Integer { .. }) => {
+                let Doubted { sql, doubt } = self.parsed_truth(self.text_of_cell(cell)?.value);
+                Cell { doubt, ..Cell::new(sql, Kind::Truth) }
+            }
+            (CellType::Date | CellType::DateTime, Kind::Date) | (CellType::DateTime, Kind::Time { .. }) => {
+                doubting(self.instant_of_cell(cell)?.value.doubt)
+            }
+            (CellType::Date, Kind::Time { .. }) => {
+                let Doubted { sql, doubt } = self.instant_of_cell(cell)?.value;
+                let doubt = doubt.or(when!("{sql} <> date_trunc('day', {sql})"));
+                Cell { doubt, ..Cell::new(format!("CAST({sql} AS date)"), Kind::Date) }
+            }
+            (CellType::Date, Kind::Text) => doubting(when!("NOT {}", self.has_shape(&value, Shape::Day))),
+            (CellType::DateTime, Kind::Text) => {
+                doubting(when!("NOT {}", self.has_shape(&value, Shape::Instant)))
+            }
+            _ => {
+                return unsupported(format!(
+                    "a column's own type is far from the `{}` of its `types`",
+                    cell_type.word()
+                ));
+            }
+        })
+    }
+}

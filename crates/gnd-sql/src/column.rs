@@ -1,0 +1,78 @@
+//! A table as its server describes it.
+
+use gnd_sources::tables::Sent;
+
+use crate::dialect::Dialect;
+
+#[derive(Clone)]
+pub(crate) struct Described {
+    pub(crate) dialect: &'static dyn Dialect,
+    /// Whole, and quoted.
+    pub(crate) name: String,
+    pub(crate) columns: Vec<Column>,
+    /// Whether the server knows text beyond ASCII as Unicode, in its lengths, order and patterns.
+    pub(crate) is_unicode: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Column {
+    pub(crate) name: String,
+    pub(crate) kind: Kind,
+    /// What stands before and after its name to make it of that kind.
+    pub(crate) around: [&'static str; 2],
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Integer {
+        digits: u32,
+    },
+    /// Without digits it has any number of them.
+    Decimal {
+        digits: Option<Digits>,
+        has_nan: bool,
+    },
+    Float {
+        is_single: bool,
+    },
+    Truth,
+    Date,
+    Time {
+        is_zoned: bool,
+    },
+    Uuid,
+    /// Two are equal only if their bytes are.
+    Text,
+}
+
+/// How many may stand before the point, and after it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Digits {
+    pub(crate) whole: u32,
+    pub(crate) scale: u32,
+}
+
+impl Kind {
+    pub(crate) fn is_number(self) -> bool {
+        matches!(self, Self::Integer { .. } | Self::Decimal { .. } | Self::Float { .. })
+    }
+
+    pub(crate) fn is_instant(self) -> bool {
+        matches!(self, Self::Date | Self::Time { .. })
+    }
+
+    pub(crate) fn is_zoned(self) -> bool {
+        self == Self::Time { is_zoned: true }
+    }
+
+    pub(crate) fn sent(self) -> Sent {
+        match self {
+            Self::Integer { .. } | Self::Decimal { .. } => Sent::Decimal,
+            Self::Float { is_single: true } => Sent::Single,
+            Self::Float { .. } => Sent::Double,
+            Self::Truth => Sent::Truth,
+            Self::Date | Self::Time { .. } => Sent::Instant,
+            Self::Uuid | Self::Text => Sent::Text,
+        }
+    }
+}

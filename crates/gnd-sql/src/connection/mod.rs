@@ -1,0 +1,132 @@
+//! Talks to the servers.
+
+#[cfg(feature = "clients")]
+mod interrupt;
+mod names;
+#[cfg(feature = "clients")]
+mod postgres;
+mod postgres_settings;
+#[cfg(feature = "clients")]
+mod tls;
+#[cfg(feature = "clients")]
+mod trino;
+mod trino_settings;
+mod url;
+
+use std::time::Duration;
+
+use gnd_core::words::{quoted, suggestion};
+use gnd_rules::rule_file::{Database, Engine};
+use gnd_sources::Flaw;
+use gnd_sources::tables::Found;
+
+pub use self::url::without_password;
+use crate::column::Described;
+
+/// Is given each row, with each cell as text.
+pub(crate) type Receiver<'r> = &'r mut dyn FnMut(&[Option<&str>]) -> Result<(), Flaw>;
+
+pub(crate) trait Connection {
+    /// Its address, without a password.
+    fn shown(&self) -> &str;
+
+    /// Succeeds only if the whole result came.
+    fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), Flaw>;
+
+    /// `table` is as the rule file names it.
+    fn describe(&mut self, table: &str) -> Result<Described, Flaw>;
+
+    /// The tables and views that the user may read, as a rule file names them.
+    fn tables(&mut self, schema: Option<&str>) -> Result<Vec<String>, Flaw>;
+
+    /// For a small result. Null is empty.
+    fn texts(&mut self, sql: &str) -> Result<Vec<Vec<String>>, Flaw> {
+        let mut rows = Vec::new();
+        self.query(sql, &mut |cells| {
+            rows.push(cells.iter().map(|cell| cell.unwrap_or_default().to_owned()).collect());
+            Ok(())
+        })?;
+        Ok(rows)
+    }
+}
+
+/// An address, with all that the environment adds to it. It holds secrets, and so cannot be printed.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) enum Target {
+    Postgres(postgres_settings::Settings),
+    Trino(trino_settings::Settings),
+}
+
+fn bad_address(message: impl Into<String>, help: impl Into<String>) -> Flaw {
+    Flaw::new("database:address", message, help)
+}
+
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.trim().is_empty())
+}
+
+fn timed_out(timeout: Duration) -> Flaw {
+    let message = format!("a query took longer than {} s, and was cancelled", timeout.as_secs());
+    Flaw::new("database:timeout", message, "raise --query-timeout, or see whether the table is locked")
+}
+
+/// `known` are the tables that it might have meant.
+fn no_table(table: &str, known: &[String]) -> Flaw {
+    let help = match known {
+        [] => "check the name, its schema, and the user's grants".into(),
+        _ => suggestion(table, known.iter().map(String::as_str)),
+    };
+    Flaw::new("database:no-table", format!("there is no table or view {}", quoted(table)), help)
+}
+
+impl Target {
+    pub(crate) fn of(Database { engine, address }: &Database) -> Result<Self, Flaw> {
+        let address = match address.strip_prefix('$').map(|name| name.trim_matches(['{', '}'])) {
+            Some(name) => variable(name).ok_or_else(|| {
+                bad_address(
+                    format!("the environment variable {} is not set", quoted(name)),
+                    "set it to the URL of the database",
+                )
+            })?,
+            None => address.clone(),
+        };
+        // A file of variables is not always read by a shell.
+        let address = address.trim();
+        let bare = ['"', '\''].into_iter().find_map(|quote| address.strip_prefix(quote)?.strip_suffix(quote));
+        match engine {
+            Engine::Postgres => {
+                postgres_settings::Settings::new(bare.unwrap_or(address), &variable).map(Self::Postgres)
+            }
+            Engine::Trino => {
+                trino_settings::Settings::new(bare.unwrap_or(address), &variable).map(Self::Trino)
+            }
+        }
+    }
+
+    fn shown(&self) -> String {
+        match self {
+            Self::Postgres(settings) => settings.shown(),
+            Self::Trino(settings) => settings.shown(),
+        }
+    }
+
+    #[cfg(feature = "clients")]
+    pub(crate) fn connect(&self, timeout: Duration) -> Result<Box<dyn Connection>, Found> {
+        interrupt::listen();
+        let connection = match self {
+            Self::Postgres(settings) => {
+                postgres::Session::open(settings, timeout).map(|it| Box::new(it) as _)
+            }
+            Self::Trino(settings) => trino::Session::open(settings, timeout).map(|it| Box::new(it) as _),
+        };
+        connection.map_err(|flaw| (self.shown(), flaw))
+    }
+
+    #[cfg(not(feature = "clients"))]
+    pub(crate) fn connect(&self, _: Duration) -> Result<Box<dyn Connection>, Found> {
+        Err((
+            self.shown(),
+            bad_address("this gnd was built without the feature `databases`", "install one that has it"),
+        ))
+    }
+}

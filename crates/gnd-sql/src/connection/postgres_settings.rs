@@ -1,0 +1,224 @@
+//! Where a PostgreSQL server is, in the forms that libpq takes.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use gnd_core::words::quoted;
+use gnd_sources::Flaw;
+
+use super::bad_address;
+use super::url::{Url, decoded, host_and_port, is_secret};
+
+/// Each setting, and the variable that gives its default.
+const KNOWN: [(&str, &str); 16] = [
+    ("host", "PGHOST"),
+    ("hostaddr", "PGHOSTADDR"),
+    ("port", "PGPORT"),
+    ("dbname", "PGDATABASE"),
+    ("user", "PGUSER"),
+    ("password", "PGPASSWORD"),
+    ("passfile", "PGPASSFILE"),
+    ("options", "PGOPTIONS"),
+    ("application_name", "PGAPPNAME"),
+    ("connect_timeout", "PGCONNECT_TIMEOUT"),
+    ("sslmode", "PGSSLMODE"),
+    ("sslrootcert", "PGSSLROOTCERT"),
+    ("sslcert", "PGSSLCERT"),
+    ("sslkey", "PGSSLKEY"),
+    ("channel_binding", "PGCHANNELBINDING"),
+    ("target_session_attrs", "PGTARGETSESSIONATTRS"),
+];
+/// What other clients put in a URL, and which changes nothing that gnd reads.
+const IGNORED: [&str; 12] = [
+    "client_encoding",
+    "connection_limit",
+    "fallback_application_name",
+    "gssencmode",
+    "keepalives",
+    "keepalives_count",
+    "keepalives_idle",
+    "keepalives_interval",
+    "pgbouncer",
+    "pool_timeout",
+    "sslsni",
+    "tcp_user_timeout",
+];
+const FORM: &str =
+    "write it as `postgres://user@host:5432/database`, or as `$NAME` for a variable that holds that";
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct Settings(BTreeMap<String, String>);
+
+/// Reads `host=db password='a b'`.
+pub(super) fn keywords(mut text: &str) -> Option<Vec<(String, String)>> {
+    let mut pairs = Vec::new();
+    while !text.trim().is_empty() {
+        let (name, rest) = text.split_once('=').filter(|(name, _)| !name.trim().contains(' '))?;
+        let (is_quoted, mut value) = (rest.trim_start().starts_with('\''), String::new());
+        let mut characters = rest.trim_start()[usize::from(is_quoted)..].chars();
+        loop {
+            match characters.next() {
+                Some('\\') => value.extend(characters.next()),
+                Some('\'') if is_quoted => break,
+                None if is_quoted => return None,
+                Some(c) if is_quoted || !c.is_whitespace() => value.push(c),
+                _ => break,
+            }
+        }
+        pairs.push((name.trim().to_owned(), value));
+        text = characters.as_str();
+    }
+    Some(pairs)
+}
+
+fn of_url(url: &Url<'_>) -> Vec<(String, String)> {
+    let (hosts, ports): (Vec<&str>, Vec<&str>) = url.hosts.split(',').map(host_and_port).unzip();
+    let hosts: Vec<&str> = hosts.iter().map(|host| host.trim_matches(['[', ']'])).collect();
+    let (hosts, ports) =
+        (hosts.join(","), if ports.concat().is_empty() { String::new() } else { ports.join(",") });
+    let parts = [
+        ("user", url.user),
+        ("password", url.password.unwrap_or_default()),
+        ("host", &hosts),
+        ("port", &ports),
+        ("dbname", url.path),
+    ];
+    parts.into_iter().map(|(name, value)| (name.into(), decoded(value))).chain(url.settings()).collect()
+}
+
+impl Settings {
+    pub(super) fn new(address: &str, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, Flaw> {
+        let pairs = match Url::new(address) {
+            Some(url) => url.scheme.trim_start_matches("jdbc:").starts_with("postgres").then(|| of_url(&url)),
+            None => keywords(address),
+        };
+        let mut given: BTreeMap<String, String> =
+            KNOWN.iter().filter_map(|&(name, default)| Some((name.into(), variable(default)?))).collect();
+        let mut follows_a_secret = false;
+        for (name, value) in
+            pairs.ok_or_else(|| bad_address("this is no address of a PostgreSQL database", FORM))?
+        {
+            let (name, value) = match (&name[..], &value[..]) {
+                ("ssl", "true" | "1" | "require") => ("sslmode".into(), "require".into()),
+                ("schema" | "currentSchema", _) => ("search_path".into(), value),
+                _ if KNOWN.iter().any(|known| known.0 == name) => (name, value),
+                _ if IGNORED.contains(&&name[..]) => continue,
+                // It may be the rest of a password that holds an `&`.
+                _ if follows_a_secret => {
+                    return Err(bad_address(
+                        "the address has an unknown setting",
+                        "write an `&` in a password as `%26`",
+                    ));
+                }
+                _ => {
+                    return Err(bad_address(
+                        format!("gnd does not know the setting {}", quoted(&name)),
+                        "remove it from the address",
+                    ));
+                }
+            };
+            follows_a_secret = is_secret(&name);
+            given.extend((!value.is_empty()).then_some((name, value)));
+        }
+        let settings = Self(given);
+        match settings.list("port").iter().all(|port| port.is_empty() || port.parse::<u16>().is_ok()) {
+            true => Ok(settings),
+            false => Err(bad_address("the port is no number up to 65535", FORM)),
+        }
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    pub(super) fn list(&self, name: &str) -> Vec<&str> {
+        self.get(name).map(|list| list.split(',').collect()).unwrap_or_default()
+    }
+
+    pub(super) fn shown(&self) -> String {
+        let part = |before, name, after| {
+            self.get(name).map(|value| format!("{before}{value}{after}")).unwrap_or_default()
+        };
+        [
+            "postgres://".into(),
+            part("", "user", "@"),
+            part("", "host", ""),
+            part(":", "port", ""),
+            part("/", "dbname", ""),
+        ]
+        .concat()
+    }
+
+    /// The file that a setting names, or else the usual one in the user's home if it is there.
+    pub(super) fn file(&self, name: &str, usual: &str) -> Option<PathBuf> {
+        self.get(name)
+            .map(Into::into)
+            .or_else(|| Some(std::env::home_dir()?.join(usual)).filter(|path| path.is_file()))
+    }
+
+    pub(super) fn password(&self, user: &str) -> Option<String> {
+        let in_the_file = || {
+            let host = self
+                .list("host")
+                .first()
+                .copied()
+                .filter(|host| !host.starts_with('/'))
+                .unwrap_or("localhost");
+            let wanted = [
+                host,
+                self.list("port").first().unwrap_or(&"5432"),
+                self.get("dbname").unwrap_or(user),
+                user,
+            ];
+            let text = std::fs::read_to_string(self.file("passfile", ".pgpass")?).ok()?;
+            text.trim_start_matches('\u{feff}').lines().find_map(|line| password_in(line, wanted))
+        };
+        self.get("password").map(Into::into).or_else(in_the_file)
+    }
+}
+
+/// A line of a password file is `host:port:database:user:password`, where `*` is any.
+fn password_in(line: &str, wanted: [&str; 4]) -> Option<String> {
+    let (mut fields, mut characters) = (vec![String::new()], line.chars());
+    while let Some(c) = characters.next() {
+        match c {
+            ':' if fields.len() <= wanted.len() => fields.push(String::new()),
+            '\\' => fields.last_mut()?.extend(characters.next()),
+            _ => fields.last_mut()?.push(c),
+        }
+    }
+    let fits = fields.iter().zip(wanted).all(|(field, wanted)| field == "*" || field == wanted);
+    fields.into_iter().nth(wanted.len()).filter(|_| fits)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_form_gives_the_same_settings() {
+        let forms = [
+            "postgres://me:p%40ss@db:6432/shop",
+            "postgresql+psycopg2://me:p@ss@db/shop?keepalives=1",
+            "jdbc:postgresql://db:6432/shop?user=me&password=p@ss",
+            "host=db dbname = shop user=me password='p@ss'",
+        ];
+        let read = |form| {
+            let settings = Settings::new(form, &|name| (name == "PGPORT").then(|| "6432".into())).unwrap();
+            (settings.shown(), settings.password("me"))
+        };
+        assert_eq!(
+            forms.map(read),
+            forms.map(|_| ("postgres://me@db:6432/shop".into(), Some("p@ss".into())))
+        );
+    }
+
+    #[test]
+    fn a_password_file_is_matched_field_by_field() {
+        let lines = ["db:5432:shop:you:a", r"*:*:shop:me:b\:c:d", "db:5432"];
+        assert_eq!(
+            lines.map(|line| password_in(line, ["db", "5432", "shop", "me"])),
+            [None, Some("b:c:d".into()), None]
+        );
+    }
+}

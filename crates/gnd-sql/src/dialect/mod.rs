@@ -1,0 +1,67 @@
+//! All that is spelt differently by each engine.
+
+mod postgres;
+mod trino;
+
+use gnd_core::words::is_unprintable;
+
+pub(crate) use self::postgres::Postgres;
+pub(crate) use self::trino::Trino;
+use crate::column::Digits;
+
+pub(crate) trait Dialect: Sync {
+    /// How many digits a decimal may have before a product is rounded or overflows. `None` is any number.
+    fn max_digits(&self) -> Option<u32>;
+
+    /// `digits` is a plain decimal.
+    fn decimal_literal(&self, digits: &str) -> String;
+
+    fn decimal_type(&self, digits: Option<Digits>) -> String;
+
+    /// The whole part of a quotient, if the engine can give it exactly.
+    fn quotient(&self, dividend: &str, divisor: &str) -> Option<String>;
+
+    fn is_nan(&self, float: &str) -> String;
+
+    /// The decimal that a float is written as, its digits, and where it may not be that.
+    fn shortest_decimal(&self, float: &str, is_single: bool) -> (String, Option<Digits>, String);
+
+    /// A text that is ordered by its bytes, whatever its collation.
+    fn binary(&self, text: &str) -> String;
+
+    /// `pattern` is a literal.
+    fn matches(&self, text: &str, pattern: &str) -> String;
+
+    /// What matches only at the very end of a text.
+    fn end_of_text(&self) -> &'static str;
+
+    /// The clock in UTC at a time with a zone.
+    fn in_utc(&self, zoned: &str) -> String;
+
+    /// A time with a zone, so that it is sent in UTC.
+    fn sent_in_utc(&self, zoned: &str) -> String;
+
+    /// `unit` is `month`, `day` or `second`, and `count` a `bigint`.
+    fn shifted(&self, instant: &str, count: &str, unit: &str) -> String;
+
+    /// An integer.
+    fn days_between(&self, earlier: &str, later: &str) -> String;
+
+    /// The seconds from 1970 to a timestamp, as a decimal of up to 12 and 9 digits.
+    fn seconds(&self, timestamp: &str) -> String;
+}
+
+pub(crate) fn identifier(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
+/// Whatever could drive a terminal is escaped, since queries are printed.
+pub(crate) fn literal(text: &str) -> String {
+    let doubled = text.replace('\'', "''");
+    if !text.contains(is_unprintable) {
+        return format!("'{doubled}'");
+    }
+    let escaped =
+        |c: char| if is_unprintable(c) || c == '\\' { format!("\\+{:06X}", u32::from(c)) } else { c.into() };
+    format!("U&'{}'", doubled.chars().map(escaped).collect::<String>())
+}

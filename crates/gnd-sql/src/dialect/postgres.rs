@@ -1,0 +1,101 @@
+//! PostgreSQL, from version 12.
+
+use super::Dialect;
+use crate::column::{Column, Digits, Kind};
+
+pub(crate) struct Postgres;
+
+impl Postgres {
+    /// `modifier` is the type's `typmod`.
+    pub(crate) fn column(name: &str, type_name: &str, modifier: i32, has_own_collation: bool) -> Column {
+        let plain = |kind| (kind, ["", ""]);
+        let (kind, around) = match type_name {
+            "int2" => plain(Kind::Integer { digits: 5 }),
+            "int4" => plain(Kind::Integer { digits: 10 }),
+            "int8" => plain(Kind::Integer { digits: 19 }),
+            "numeric" => plain(Kind::Decimal { digits: digits(modifier), has_nan: true }),
+            "float4" | "float8" => plain(Kind::Float { is_single: type_name == "float4" }),
+            "bool" => plain(Kind::Truth),
+            "date" => plain(Kind::Date),
+            "timestamp" | "timestamptz" => plain(Kind::Time { is_zoned: type_name == "timestamptz" }),
+            "uuid" => plain(Kind::Uuid),
+            // Any but the default collation may take different texts as equal, or clash with another in a join.
+            "text" | "varchar" if !has_own_collation => plain(Kind::Text),
+            _ => (Kind::Text, ["(CAST(", " AS text) COLLATE \"C\")"]),
+        };
+        Column { name: name.into(), kind, around }
+    }
+}
+
+fn digits(modifier: i32) -> Option<Digits> {
+    let packed = u32::try_from(modifier - 4).ok()?;
+    let scale = packed & 0xFFFF;
+    // A scale may be negative, or above the precision.
+    Some(Digits { whole: (packed >> 16).checked_sub(scale)?, scale })
+}
+
+impl Dialect for Postgres {
+    fn max_digits(&self) -> Option<u32> {
+        None
+    }
+
+    fn decimal_literal(&self, digits: &str) -> String {
+        format!("numeric '{digits}'")
+    }
+
+    fn decimal_type(&self, _: Option<Digits>) -> String {
+        "numeric".into()
+    }
+
+    fn quotient(&self, dividend: &str, divisor: &str) -> Option<String> {
+        Some(format!("div({dividend}, nullif({divisor}, 0))"))
+    }
+
+    fn is_nan(&self, float: &str) -> String {
+        format!("{float} = 'NaN'")
+    }
+
+    fn shortest_decimal(&self, float: &str, is_single: bool) -> (String, Option<Digits>, String) {
+        // Past the whole numbers that it holds exactly, a float is not always printed at its shortest.
+        let limit = if is_single { "16e6" } else { "9e15" };
+        let decimal =
+            format!("CAST(CAST(CASE WHEN abs({float}) < {limit} THEN {float} END AS text) AS numeric)");
+        (decimal, None, format!("abs({float}) >= {limit}"))
+    }
+
+    fn binary(&self, text: &str) -> String {
+        format!("({text} COLLATE \"C\")")
+    }
+
+    fn matches(&self, text: &str, pattern: &str) -> String {
+        format!("({} ~ {pattern})", self.binary(text))
+    }
+
+    fn end_of_text(&self) -> &'static str {
+        "$"
+    }
+
+    fn in_utc(&self, zoned: &str) -> String {
+        format!("({zoned} AT TIME ZONE 'UTC')")
+    }
+
+    /// The transaction's own zone is UTC.
+    fn sent_in_utc(&self, zoned: &str) -> String {
+        zoned.into()
+    }
+
+    fn shifted(&self, instant: &str, count: &str, unit: &str) -> String {
+        format!("({instant} + {count} * INTERVAL '1 {unit}')")
+    }
+
+    fn days_between(&self, earlier: &str, later: &str) -> String {
+        format!("({later} - {earlier})")
+    }
+
+    fn seconds(&self, timestamp: &str) -> String {
+        // Before version 14, `extract` gives a float.
+        format!(
+            "(CAST(extract(epoch FROM date_trunc('second', {timestamp})) AS bigint) + CAST(extract(microseconds FROM {timestamp}) AS bigint) % 1000000 * 0.000001)"
+        )
+    }
+}

@@ -1,0 +1,112 @@
+//! Trino.
+
+use super::Dialect;
+use crate::column::{Column, Digits, Kind};
+
+pub(crate) struct Trino;
+
+impl Trino {
+    /// `type_name` is as in `decimal(12, 2)` or `timestamp(3) with time zone`.
+    pub(crate) fn column(name: &str, type_name: &str) -> Column {
+        let mut parts = type_name.split(['(', ',', ')']).map(str::trim);
+        let base = parts.next().unwrap_or_default().trim_end_matches(" with time zone");
+        let sizes: Vec<u32> = parts.filter_map(|size| size.parse().ok()).collect();
+        let plain = |kind| (kind, ["", ""]);
+        let (kind, around) = match (base, &sizes[..]) {
+            ("tinyint" | "smallint", _) => plain(Kind::Integer { digits: 5 }),
+            ("integer", _) => plain(Kind::Integer { digits: 10 }),
+            ("bigint", _) => plain(Kind::Integer { digits: 19 }),
+            ("decimal", &[precision, scale]) => plain(Kind::Decimal {
+                digits: Some(Digits { whole: precision.saturating_sub(scale), scale }),
+                has_nan: false,
+            }),
+            ("real" | "double", _) => plain(Kind::Float { is_single: base == "real" }),
+            ("boolean", _) => plain(Kind::Truth),
+            ("date", _) => plain(Kind::Date),
+            ("timestamp", [] | [..=9]) => {
+                plain(Kind::Time { is_zoned: type_name.ends_with("with time zone") })
+            }
+            ("uuid", _) => plain(Kind::Uuid),
+            ("varchar", _) => plain(Kind::Text),
+            ("char", _) => (Kind::Text, ["trim(TRAILING ' ' FROM CAST(", " AS varchar))"]),
+            ("varbinary", _) => (Kind::Text, ["('\\x' || lower(to_hex(", ")))"]),
+            ("json", _) => (Kind::Text, ["json_format(", ")"]),
+            ("array" | "map" | "row", _) => (Kind::Text, ["json_format(CAST(", " AS json))"]),
+            _ => (Kind::Text, ["CAST(", " AS varchar)"]),
+        };
+        Column { name: name.into(), kind, around }
+    }
+}
+
+impl Dialect for Trino {
+    /// It has 38, but some versions round a result that comes near them.
+    fn max_digits(&self) -> Option<u32> {
+        Some(36)
+    }
+
+    fn decimal_literal(&self, digits: &str) -> String {
+        format!("DECIMAL '{digits}'")
+    }
+
+    fn decimal_type(&self, digits: Option<Digits>) -> String {
+        let Digits { whole, scale } = digits.unwrap_or(Digits { whole: 38, scale: 0 });
+        format!("decimal({}, {scale})", (whole + scale).max(1))
+    }
+
+    fn quotient(&self, _: &str, _: &str) -> Option<String> {
+        None
+    }
+
+    fn is_nan(&self, float: &str) -> String {
+        format!("is_nan({float})")
+    }
+
+    /// A decimal of few enough digits that gives the float again is its shortest spelling.
+    fn shortest_decimal(&self, float: &str, is_single: bool) -> (String, Option<Digits>, String) {
+        let (digits, own_type) = if is_single {
+            (Digits { whole: 4, scale: 2 }, "real")
+        } else {
+            (Digits { whole: 9, scale: 6 }, "double")
+        };
+        let decimal = format!("TRY_CAST({float} AS {})", self.decimal_type(Some(digits)));
+        let doubt = format!("CAST(CAST({decimal} AS varchar) AS {own_type}) IS DISTINCT FROM {float}");
+        (decimal, Some(digits), doubt)
+    }
+
+    fn binary(&self, text: &str) -> String {
+        text.into()
+    }
+
+    fn matches(&self, text: &str, pattern: &str) -> String {
+        format!("regexp_like({text}, {pattern})")
+    }
+
+    fn end_of_text(&self) -> &'static str {
+        "\\z"
+    }
+
+    fn in_utc(&self, zoned: &str) -> String {
+        format!("CAST({} AS timestamp(9))", self.sent_in_utc(zoned))
+    }
+
+    fn sent_in_utc(&self, zoned: &str) -> String {
+        format!("at_timezone({zoned}, 'UTC')")
+    }
+
+    fn shifted(&self, instant: &str, count: &str, unit: &str) -> String {
+        format!("date_add('{unit}', {count}, {instant})")
+    }
+
+    fn days_between(&self, earlier: &str, later: &str) -> String {
+        format!("date_diff('day', {earlier}, {later})")
+    }
+
+    fn seconds(&self, timestamp: &str) -> String {
+        let whole = format!(
+            "date_diff('second', TIMESTAMP '1970-01-01 00:00:00', date_trunc('second', {timestamp}))"
+        );
+        format!(
+            "CAST({whole} + CAST('0' || substr(CAST({timestamp} AS varchar), 20) AS decimal(10, 9)) AS decimal(21, 9))"
+        )
+    }
+}

@@ -1,0 +1,114 @@
+//! What an expression may give, which decides how it is compared.
+
+use gnd_core::cell::{Instant, NoDate};
+use gnd_engine::expression::{Expression, Literal, Operator, Scalar};
+
+use super::{Compiler, Operand, TOO_LARGE};
+use crate::column::Kind;
+use crate::logic::{Compiled, Doubted, unsupported};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    Cell {
+        kind: Kind,
+        is_verbatim: bool,
+    },
+    Number,
+    /// Computed, and so perhaps a date.
+    Text,
+    /// A constant that is no date.
+    Word,
+    /// A text constant that is a date.
+    SpeltDate,
+    Instant,
+    Truth,
+    Interval,
+}
+
+impl Class {
+    fn is_instant(self) -> bool {
+        matches!(
+            self,
+            Self::Instant | Self::SpeltDate | Self::Cell { kind: Kind::Date | Kind::Time { .. }, .. }
+        )
+    }
+
+    fn may_be_instant(self) -> bool {
+        self.is_instant() || matches!(self, Self::Text | Self::Cell { kind: Kind::Text, .. })
+    }
+}
+
+/// What a `+` or a `-` does. Rows for which it does something else are in doubt.
+pub(super) enum Sum<'e> {
+    OfNumbers,
+    /// The days between two dates.
+    Span,
+    /// A date, and the interval or the days that it moves by.
+    Step(&'e Expression, &'e Expression),
+}
+
+impl Compiler<'_> {
+    /// Empty for null.
+    pub(crate) fn classes(&self, expression: &Expression) -> Compiled<Vec<Class>> {
+        self.within_bounds(&Doubted::sure(""))?;
+        Ok(vec![match expression {
+            Expression::Column(at) => match (self.operand)(*at)? {
+                Operand::Cell(cell) => Class::Cell { kind: cell.kind, is_verbatim: cell.is_verbatim },
+                Operand::Number(_) => Class::Number,
+                Operand::Instant(_) => Class::Instant,
+            },
+            Expression::Literal(Literal::Null) => return Ok(Vec::new()),
+            Expression::Literal(Literal::Number(_)) => Class::Number,
+            Expression::Literal(Literal::Text(text)) if Instant::read(text, None) == Err(NoDate::Unlike) => {
+                Class::Word
+            }
+            Expression::Literal(Literal::Text(_)) => Class::SpeltDate,
+            Expression::Literal(Literal::Instant(_)) => Class::Instant,
+            Expression::Literal(Literal::Interval { .. }) => Class::Interval,
+            Expression::Arithmetic(sides, operator) => match self.sum(sides, *operator)? {
+                Sum::Step(..) => Class::Instant,
+                Sum::OfNumbers | Sum::Span => Class::Number,
+            },
+            Expression::Call(Scalar::Abs | Scalar::Round { .. } | Scalar::Length, _) => Class::Number,
+            Expression::Call(..) => Class::Text,
+            Expression::Case(branches, otherwise) => {
+                return self.any_of(branches.iter().map(|it| &it[1]).chain([&**otherwise]));
+            }
+            Expression::Coalesce(parts) => return self.any_of(parts.iter()),
+            _ => Class::Truth,
+        }])
+    }
+
+    fn any_of<'e>(&self, results: impl Iterator<Item = &'e Expression>) -> Compiled<Vec<Class>> {
+        const MAX_CLASSES: usize = 32;
+        let mut all = Vec::new();
+        for result in results {
+            let new: Vec<Class> =
+                self.classes(result)?.into_iter().filter(|class| !all.contains(class)).collect();
+            all.extend(new);
+        }
+        if all.len() > MAX_CLASSES { unsupported(TOO_LARGE) } else { Ok(all) }
+    }
+
+    pub(super) fn sum<'e>(
+        &self,
+        [left, right]: &'e [Expression; 2],
+        operator: Operator,
+    ) -> Compiled<Sum<'e>> {
+        let (one, other) = (self.classes(left)?, self.classes(right)?);
+        let has = |classes: &[Class], test: fn(Class) -> bool| classes.iter().copied().any(test);
+        let (is_date, is_step) = (has(&one, Class::is_instant), other.contains(&Class::Interval));
+        Ok(match operator {
+            Operator::Add if one.contains(&Class::Interval) || has(&other, Class::is_instant) => {
+                Sum::Step(right, left)
+            }
+            Operator::Subtract
+                if has(&other, Class::is_instant) || is_date && has(&other, Class::may_be_instant) =>
+            {
+                Sum::Span
+            }
+            Operator::Add | Operator::Subtract if is_date || is_step => Sum::Step(left, right),
+            _ => Sum::OfNumbers,
+        })
+    }
+}

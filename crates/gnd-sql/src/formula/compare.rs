@@ -1,0 +1,167 @@
+//! Comparisons.
+
+use gnd_core::cell::Decimal;
+use gnd_engine::Comparator;
+use gnd_engine::expression::{Expression, Literal};
+
+use super::{Class, Compiler};
+use crate::cell::Cell;
+use crate::column::Kind;
+use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
+use crate::readings::{Number, Readings};
+use crate::shapes::Shape;
+
+/// What two values are compared as.
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    Numbers,
+    Instants,
+    Truths,
+    Texts,
+    /// Two cells of text, which may both be numbers or both dates.
+    AsTheyCome,
+}
+
+fn way(pair: [Class; 2], is_equality: bool) -> Option<Way> {
+    let either = |test: &dyn Fn(Class) -> bool| pair.into_iter().any(test);
+    let is = |class: Class| pair.contains(&class);
+    let kinds = pair.map(|class| {
+        if let Class::Cell { kind, is_verbatim } = class { Some((kind, is_verbatim)) } else { None }
+    });
+    Some(match kinds {
+        [Some((one, _)), Some((other, _))] if one.is_number() && other.is_number() => Way::Numbers,
+        [Some((Kind::Truth, _)), Some((Kind::Truth, _))] => Way::Truths,
+        [Some((Kind::Truth, _)), Some(_)] | [Some(_), Some((Kind::Truth, _))] => return None,
+        [Some((one, is_verbatim)), Some((other, is_too))] if is_equality => match () {
+            () if one.is_instant() && other.is_instant() && one.is_zoned() == other.is_zoned() => {
+                Way::Instants
+            }
+            () if is_verbatim != is_too => return None,
+            () => Way::Texts,
+        },
+        [Some((one, _)), Some((other, _))] if one.is_number() || other.is_number() => Way::Numbers,
+        [Some((one, _)), Some((other, _))] if one.is_instant() || other.is_instant() => Way::Instants,
+        [Some(_), Some(_)] => Way::AsTheyCome,
+        _ if is(Class::Instant) => Way::Instants,
+        _ if is(Class::Interval) => Way::Numbers,
+        _ if is(Class::Truth) => Way::Truths,
+        _ if is(Class::Number) => Way::Numbers,
+        _ if is_equality && either(&|class| matches!(class, Class::Cell { .. })) => Way::Texts,
+        _ if is(Class::SpeltDate) => Way::Instants,
+        _ => Way::Texts,
+    })
+}
+
+fn sign(comparator: Comparator) -> &'static str {
+    match comparator {
+        Comparator::Less => "<",
+        Comparator::AtMost => "<=",
+        Comparator::Equal => "=",
+        Comparator::AtLeast => ">=",
+        Comparator::Greater => ">",
+        Comparator::Unequal => "<>",
+    }
+}
+
+fn compared(left: Doubted, sign: &str, right: Doubted) -> Doubted {
+    left.map(|left| format!("({left} {sign} {})", right.sql)).doubting(right.doubt)
+}
+
+impl Compiler<'_> {
+    pub(super) fn compare(
+        &self,
+        [left, right]: &[Expression; 2],
+        comparator: Comparator,
+    ) -> Compiled<Doubted> {
+        let (readings, sign) = (self.readings, sign(comparator));
+        let (is_equality, classes) =
+            (matches!(sign, "=" | "<>"), [self.classes(left)?, self.classes(right)?]);
+        let pairs = || classes[0].iter().flat_map(|&one| classes[1].iter().map(move |&other| [one, other]));
+        let mut ways = pairs().map(|pair| way(pair, is_equality));
+        let Some(way) = ways.next().flatten().filter(|&first| ways.all(|other| other == Some(first))) else {
+            return unsupported("it compares values of different kinds");
+        };
+        Ok(match way {
+            Way::Numbers => match self
+                .floats(left, right)?
+                .or(self.floats(right, left)?.map(|[one, other]| [other, one]))
+            {
+                Some([left, right]) => compared(left, sign, right),
+                None => {
+                    readings.compare_numbers(self.days_or_number(left)?, sign, self.days_or_number(right)?)?
+                }
+            },
+            Way::Instants => compared(self.instant(left)?.value, sign, self.instant(right)?.value),
+            Way::Truths => compared(self.truth(left)?, sign, self.truth(right)?),
+            Way::Texts => {
+                // Beside a cell, equality goes by spelling. Otherwise a computed text that is a date is compared as one.
+                let is_by_spelling =
+                    is_equality && pairs().all(|pair| pair.iter().any(|it| matches!(it, Class::Cell { .. })));
+                let side = |expression, classes: &[Class]| {
+                    let text = readings.spelling(self.text(expression)?);
+                    let may_decide = !is_by_spelling && classes.contains(&Class::Text);
+                    let is_date =
+                        may_decide.then(|| when!("{}", readings.has_shape(&text.sql, Shape::DateLike)));
+                    let text = text.doubting(is_date.unwrap_or_default());
+                    Ok(if is_equality { text } else { readings.by_code_points(text) })
+                };
+                compared(side(left, &classes[0])?, sign, side(right, &classes[1])?)
+            }
+            Way::AsTheyCome => self.as_they_come([self.text(left)?.value, self.text(right)?.value], sign)?,
+        })
+    }
+
+    fn days_or_number(&self, expression: &Expression) -> Compiled<Number> {
+        let &Expression::Literal(Literal::Interval { months: 0, nanoseconds }) = expression else {
+            return self.number(expression);
+        };
+        Ok(Readings::in_days(self.readings.number_literal(&Decimal::from_integer(nanoseconds, 9))?.top))
+    }
+
+    /// A float, and another of its width, which are compared as they are.
+    fn floats(&self, one: &Expression, other: &Expression) -> Compiled<Option<[Doubted; 2]>> {
+        let Some(cell @ Cell { kind: Kind::Float { is_single }, .. }) = self.cell(one)? else {
+            return Ok(None);
+        };
+        let finite = |cell: &Cell| cell.value().doubting(self.readings.infinite(cell));
+        let other = match other {
+            Expression::Literal(Literal::Number(number)) => {
+                self.readings.float_literal(number, is_single).map(Doubted::sure)
+            }
+            _ => self.cell(other)?.filter(|other| other.kind == cell.kind).as_ref().map(finite),
+        };
+        Ok(other.map(|other| [finite(&cell), other]))
+    }
+
+    fn as_they_come(&self, texts: [Doubted; 2], sign: &str) -> Compiled<Doubted> {
+        let readings = self.readings;
+        let shaped = |shape| texts.each_ref().map(|text| when!("{}", readings.has_shape(&text.sql, shape)));
+        let [are_numbers, are_dates] =
+            [Shape::ShortestNumber, Shape::Instant].map(|shape| Logic::all(shaped(shape)));
+        let is_more_than_text = Logic::any([Shape::NumberLike, Shape::Respelt].into_iter().flat_map(shaped));
+        let [left, right] = texts.clone().map(|text| readings.number_of_text(text));
+        let numbers = readings.compare_numbers(left, sign, right)?.sql;
+        let [left, right] = texts.clone().map(|text| readings.parsed_instant(text).value);
+        let dates = compared(left, sign, right).sql;
+        let are_there = Logic::all(texts.iter().map(|text| when!("{} IS NOT NULL", text.sql)));
+        let [left, right] = texts.map(|text| readings.by_code_points(text));
+        let doubt = Logic::all([are_there, are_numbers.fails(), are_dates.fails(), is_more_than_text]);
+        let whole = |texts: &str| {
+            format!("CASE WHEN {are_numbers} THEN {numbers} WHEN {are_dates} THEN {dates} ELSE {texts} END")
+        };
+        Ok(compared(left, sign, right).map(whole).doubting(doubt))
+    }
+
+    pub(super) fn among_numbers(&self, of: &Expression, numbers: &[Decimal]) -> Compiled<Doubted> {
+        let readings = self.readings;
+        let literals = numbers.iter().map(|number| readings.number_literal(number));
+        let terms =
+            [self.number(of)].into_iter().chain(literals).map(|number| number?.plain("looks in a list for"));
+        let mut terms =
+            readings.all_aligned(terms.collect::<Compiled<_>>()?, 0)?.into_iter().map(|term| term.value);
+        let (value, listed) = (terms.next().unwrap_or(Doubted::sure("NULL")), terms.collect::<Vec<_>>());
+        let doubt = Logic::any(listed.iter().map(|it| it.doubt.clone()));
+        let listed = listed.into_iter().map(|it| it.sql).collect::<Vec<_>>().join(", ");
+        Ok(value.map(|value| format!("({value} IN ({listed}))")).doubting(doubt))
+    }
+}

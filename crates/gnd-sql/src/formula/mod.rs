@@ -1,0 +1,131 @@
+//! A rule's expressions in SQL. It follows the evaluator's own rules, which take a value's type from what it meets.
+//!
+//! A row on which the evaluator would find a fault is always in doubt, so SQL never has to name one.
+
+mod choice;
+mod classes;
+mod compare;
+mod values;
+
+use std::cell::Cell as Counter;
+
+use gnd_core::cell::{Decimal, Instant, plain_truth};
+use gnd_engine::expression::{Expression, Literal};
+
+pub(crate) use self::classes::Class;
+use crate::cell::Cell;
+use crate::column::Kind;
+use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
+use crate::readings::{Moment, Number, Readings};
+
+/// Guards repeat their operands, so nesting multiplies both of these.
+const MAX_STEPS: usize = 20_000;
+const MAX_BYTES: usize = 60_000;
+pub(crate) const TOO_LARGE: &str = "its SQL would be too large";
+
+/// What a column of an expression stands for.
+#[derive(Clone)]
+pub(crate) enum Operand {
+    Cell(Cell),
+    Number(Number),
+    Instant(Moment),
+}
+
+pub(crate) struct Compiler<'a> {
+    readings: Readings,
+    operand: &'a dyn Fn(usize) -> Compiled<Operand>,
+    steps: Counter<usize>,
+}
+
+impl<'a> Compiler<'a> {
+    pub(crate) fn new(readings: Readings, operand: &'a dyn Fn(usize) -> Compiled<Operand>) -> Self {
+        Self { readings, operand, steps: Counter::new(0) }
+    }
+
+    fn within_bounds(&self, value: &Doubted) -> Compiled<()> {
+        self.steps.set(self.steps.get() + 1);
+        let is_too_large =
+            self.steps.get() > MAX_STEPS || value.sql.len() + value.doubt.bare().len() > MAX_BYTES;
+        if is_too_large { unsupported(TOO_LARGE) } else { Ok(()) }
+    }
+
+    /// The cell, if the expression is no more than one.
+    pub(crate) fn cell(&self, expression: &Expression) -> Compiled<Option<Cell>> {
+        let Expression::Column(at) = expression else { return Ok(None) };
+        Ok(if let Operand::Cell(cell) = (self.operand)(*at)? { Some(cell) } else { None })
+    }
+
+    pub(crate) fn truth(&self, expression: &Expression) -> Compiled<Doubted> {
+        let readings = self.readings;
+        let truth = match expression {
+            Expression::Literal(Literal::Null) => Doubted::sure("CAST(NULL AS boolean)"),
+            Expression::Literal(Literal::Truth(truth)) => Doubted::sure(truth.to_string()),
+            Expression::Compare(sides, comparator) => self.compare(sides, *comparator)?,
+            Expression::All(parts) => self.joined(parts, false)?,
+            Expression::Any(parts) => self.joined(parts, true)?,
+            Expression::Not(inner) => self.truth(inner)?.map(|inner| format!("(NOT {inner})")),
+            Expression::IsNull(inner) => self.is_null(inner)?,
+            Expression::AmongTexts(inner, texts) => {
+                // An odd cell is a date or a truth value in any spelling, so it can be none but those.
+                let may_be_meant =
+                    texts.iter().any(|text| Instant::read(text, None).is_ok() || plain_truth(text).is_some());
+                let text = self.text(inner)?;
+                let text = if may_be_meant { readings.spelling(text) } else { text.value };
+                let mut texts =
+                    texts.iter().map(|text| readings.literal(text)).collect::<Compiled<Vec<_>>>()?;
+                texts.sort();
+                text.map(|text| format!("({text} IN ({}))", texts.join(", ")))
+            }
+            Expression::AmongNumbers(inner, numbers) => {
+                let mut numbers: Vec<&String> = numbers.iter().collect();
+                numbers.sort();
+                self.among_numbers(
+                    inner,
+                    &numbers.into_iter().filter_map(|it| Decimal::plain(it)).collect::<Vec<_>>(),
+                )?
+            }
+            Expression::Matches(inner, regex) => {
+                readings.matches(readings.spelling(self.text(inner)?), regex.as_str())?
+            }
+            _ if let Some(choice) = self.choice(expression)? => choice.of(choice.read(|it| self.truth(it))?),
+            _ if let Some(cell @ Cell { kind: Kind::Truth, .. }) = self.cell(expression)? => cell.value(),
+            _ => readings.parsed_truth(self.text(expression)?.value),
+        };
+        self.within_bounds(&truth).map(|()| truth)
+    }
+
+    /// A part that is sure to settle the whole takes the others out of doubt.
+    fn joined(&self, parts: &[Expression], settling: bool) -> Compiled<Doubted> {
+        let parts = parts.iter().map(|part| self.truth(part)).collect::<Compiled<Vec<_>>>()?;
+        let doubt = Logic::any(parts.iter().map(|part| part.doubt.clone()));
+        let settles = |part: &Doubted| {
+            when!("{}{}", if settling { "" } else { "NOT " }, part.sql).and(part.doubt.fails())
+        };
+        let settled = Logic::any(parts.iter().filter(|part| part.doubt != doubt).map(settles));
+        let sql = parts.iter().map(|part| &part.sql[..]).collect::<Vec<_>>().join(if settling {
+            " OR "
+        } else {
+            " AND "
+        });
+        Ok(Doubted { sql: format!("({sql})"), doubt: doubt.and(settled.fails()) })
+    }
+
+    pub(crate) fn is_null(&self, expression: &Expression) -> Compiled<Doubted> {
+        if let Some(cell) = self.cell(expression)? {
+            return Ok(Doubted { sql: format!("({})", cell.absent().bare()), doubt: cell.doubt });
+        }
+        if let Some(choice) = self.choice(expression)? {
+            let is_null = choice.by_conditions(choice.read(|it| self.is_null(it))?);
+            return self.within_bounds(&is_null).map(|()| is_null);
+        }
+        let value = match self.classes(expression)?[..] {
+            [] => return Ok(Doubted::sure("true")),
+            _ if matches!(expression, Expression::Literal(_)) => return Ok(Doubted::sure("false")),
+            [Class::Number] => self.number(expression)?.presence(),
+            [Class::Instant] => self.instant(expression)?.value,
+            [Class::Truth] => self.truth(expression)?,
+            _ => self.text(expression)?.value,
+        };
+        Ok(value.map(|value| format!("({value} IS NULL)")))
+    }
+}

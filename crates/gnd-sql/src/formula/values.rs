@@ -1,0 +1,178 @@
+//! An expression as a number, a date or a text.
+
+use gnd_core::cell::{Decimal, Instant};
+use gnd_engine::expression::{Expression, Literal, Operator, Scalar};
+
+use super::choice::Choice;
+use super::classes::Sum;
+use super::{Class, Compiler, Operand};
+use crate::logic::{Compiled, Doubted, unsupported};
+use crate::readings::{Moment, Number, Readings, Term, Text};
+
+/// The date that it is for every row, if it is that simple.
+fn constant_instant(expression: &Expression) -> Option<Instant> {
+    match expression {
+        Expression::Literal(Literal::Instant(instant)) => Some(*instant),
+        Expression::Literal(Literal::Text(text)) => Instant::read(text, None).ok(),
+        Expression::Arithmetic(sides, operator @ (Operator::Add | Operator::Subtract)) => {
+            let &Expression::Literal(Literal::Interval { months, nanoseconds }) = &sides[1] else {
+                return None;
+            };
+            let sign = if *operator == Operator::Add { 1 } else { -1 };
+            constant_instant(&sides[0])?.shifted(months * sign, nanoseconds * i128::from(sign))
+        }
+        _ => None,
+    }
+}
+
+fn sign(operator: Operator) -> char {
+    if operator == Operator::Add { '+' } else { '-' }
+}
+
+impl Compiler<'_> {
+    pub(crate) fn number(&self, expression: &Expression) -> Compiled<Number> {
+        let readings = self.readings;
+        let number = match expression {
+            Expression::Column(at) => match (self.operand)(*at)? {
+                Operand::Cell(cell) => readings.number_of_cell(&cell)?,
+                Operand::Number(number) => number,
+                Operand::Instant(_) => return unsupported("it reads a date as a number"),
+            },
+            Expression::Literal(Literal::Null) => {
+                Term::integer(Doubted::sure("CAST(NULL AS integer)"), 1).into()
+            }
+            Expression::Literal(Literal::Number(number)) => readings.number_literal(number)?,
+            Expression::Literal(Literal::Text(text)) if let Some(number) = Decimal::loose(text) => {
+                readings.number_literal(&number)?
+            }
+            Expression::Arithmetic(sides, operator) => self.arithmetic(sides, *operator)?,
+            Expression::Call(Scalar::Abs, of) => {
+                let Number { top, under } = self.number(of)?;
+                Number { top: readings.size(top), under }
+            }
+            Expression::Call(Scalar::Round { decimals }, of) => {
+                readings.rounded(self.number(of)?, *decimals)?
+            }
+            Expression::Call(Scalar::Length, of) => {
+                let text = readings.by_code_points(readings.spelling(self.text(of)?));
+                Term::integer(text.map(|text| format!("length({text})")), 10).into()
+            }
+            Expression::Call(..) => readings.number_of_text(self.text(expression)?.value),
+            _ if let Some(choice) = self.choice(expression)? => self.chosen_number(&choice)?,
+            _ => return unsupported("it reads a number where there is none"),
+        };
+        number.under.iter().chain([&number.top]).try_for_each(|term| self.within_bounds(&term.value))?;
+        Ok(number)
+    }
+
+    fn arithmetic(&self, sides: &[Expression; 2], operator: Operator) -> Compiled<Number> {
+        let readings = self.readings;
+        let (left, right) = match self.sum(sides, operator)? {
+            Sum::OfNumbers => (self.number(&sides[0])?, self.number(&sides[1])?),
+            Sum::Span => return readings.since(self.instant(&sides[0])?, self.instant(&sides[1])?),
+            Sum::Step(..) => return unsupported("it reads a date as a number"),
+        };
+        match operator {
+            Operator::Add | Operator::Subtract => readings.plus(left, sign(operator), right),
+            Operator::Multiply => readings.times(left, right),
+            Operator::Divide => readings.over(left, right),
+            Operator::Remainder => readings.remainder(left, right),
+        }
+    }
+
+    fn chosen_number(&self, choice: &Choice<'_>) -> Compiled<Number> {
+        let numbers = choice.read(|it| self.number(it))?;
+        let chosen = |terms: Vec<Term>, choose: &dyn Fn(Vec<Doubted>) -> Doubted| {
+            let terms = self.readings.all_aligned(terms, 0)?;
+            let (digits, is_integer) = (Readings::widest(&terms), terms.iter().all(|term| term.is_integer));
+            let value = choose(terms.into_iter().map(|term| term.value).collect());
+            let decimal = self.readings.dialect.decimal_type(digits);
+            Ok(Term {
+                value: if is_integer { value } else { value.map(|it| format!("CAST({it} AS {decimal})")) },
+                digits,
+                is_integer,
+            })
+        };
+        let has_quotient = numbers.iter().any(|number| number.under.is_some());
+        let (tops, unders) =
+            numbers.into_iter().map(|it| (it.top, it.under.unwrap_or(Term::constant(1)))).unzip();
+        let under =
+            has_quotient.then(|| chosen(unders, &|values| choice.by_conditions(values))).transpose()?;
+        Ok(Number { top: chosen(tops, &|values| choice.of(values))?, under })
+    }
+
+    pub(crate) fn instant(&self, expression: &Expression) -> Compiled<Moment> {
+        let readings = self.readings;
+        let moment = match expression {
+            _ if let Some(instant) = constant_instant(expression) => readings.instant_literal(instant)?,
+            Expression::Column(at) => match (self.operand)(*at)? {
+                Operand::Cell(cell) => readings.instant_of_cell(&cell)?,
+                Operand::Instant(moment) => moment,
+                Operand::Number(_) => return unsupported("it reads a number as a date"),
+            },
+            Expression::Literal(Literal::Null) => {
+                Moment { value: Doubted::sure("CAST(NULL AS date)"), is_day: true }
+            }
+            Expression::Arithmetic(sides, operator)
+                if let Sum::Step(date, step) = self.sum(sides, *operator)? =>
+            {
+                match *step {
+                    Expression::Literal(Literal::Interval { months, nanoseconds }) => {
+                        let sign = if *operator == Operator::Add { 1 } else { -1 };
+                        readings.shifted(
+                            self.instant(date)?,
+                            months * sign,
+                            nanoseconds * i128::from(sign),
+                        )?
+                    }
+                    _ => readings.days_later(self.instant(date)?, sign(*operator), self.number(step)?)?,
+                }
+            }
+            _ if let Some(choice) = self.choice(expression)? => {
+                let moments = choice.read(|it| self.instant(it))?;
+                let is_day = moments.iter().all(|moment| moment.is_day);
+                let alike = |moment: Moment| if is_day { moment.value } else { moment.timestamp() };
+                Moment { value: choice.of(moments.into_iter().map(alike).collect()), is_day }
+            }
+            _ if self.classes(expression)? == [Class::Text] => {
+                readings.parsed_instant(self.text(expression)?.value)
+            }
+            _ => return unsupported("it reads a date where there is none"),
+        };
+        self.within_bounds(&moment.value).map(|()| moment)
+    }
+
+    pub(crate) fn text(&self, expression: &Expression) -> Compiled<Text> {
+        let readings = self.readings;
+        let cased = |function: &str, of| {
+            let text = readings.only_ascii(readings.spelling(self.text(of)?));
+            Ok(text.map(|text| format!("{function}({})", readings.dialect.binary(text))).into())
+        };
+        let text: Text = match expression {
+            _ if let Some(cell) = self.cell(expression)? => readings.text_of_cell(&cell)?,
+            Expression::Literal(Literal::Null) => Doubted::sure("CAST(NULL AS varchar)").into(),
+            Expression::Literal(Literal::Text(text)) => {
+                Doubted::sure(format!("CAST({} AS varchar)", readings.literal(text)?)).into()
+            }
+            Expression::Call(Scalar::Text, of) => readings.spelling(self.text(of)?).into(),
+            Expression::Call(Scalar::Lower, of) => cased("lower", of)?,
+            Expression::Call(Scalar::Upper, of) => cased("upper", of)?,
+            Expression::Call(Scalar::Trim, of) => {
+                readings.spelling(self.text(of)?).map(|text| format!("trim(BOTH ' ' FROM {text})")).into()
+            }
+            _ if let Some(choice) = self.choice(expression)? => {
+                let texts = choice.read(|it| self.text(it))?;
+                let may_be_odd = texts.iter().any(|text| text.may_be_odd);
+                Text { value: choice.of(texts.into_iter().map(|text| text.value).collect()), may_be_odd }
+            }
+            _ => match self.classes(expression)?[..] {
+                [Class::Number] => readings.spelt_number(self.number(expression)?)?.into(),
+                [Class::Truth] => {
+                    self.truth(expression)?.map(|truth| format!("CAST({truth} AS varchar)")).into()
+                }
+                _ => return unsupported("it reads a computed date as text"),
+            },
+        };
+        self.within_bounds(&text.value).map(|()| text)
+    }
+}

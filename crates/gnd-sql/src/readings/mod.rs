@@ -1,0 +1,60 @@
+//! How one kind of value is read as another, so that the engine agrees with gnd or the row is in doubt.
+
+mod instants;
+mod numbers;
+mod texts;
+
+pub(crate) use self::instants::Moment;
+pub(crate) use self::numbers::{Number, TEXT_NUMBER, Term};
+pub(crate) use self::texts::Text;
+use crate::cell::Cell;
+use crate::column::Kind;
+use crate::dialect::Dialect;
+use crate::logic::{Compiled, Doubted, Logic, when};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Readings {
+    pub(crate) dialect: &'static dyn Dialect,
+    pub(crate) is_unicode: bool,
+}
+
+impl Readings {
+    /// What to group a column by, so that the groups are those of equal cells.
+    pub(crate) fn key(self, cell: &Cell) -> Doubted {
+        let odd =
+            if cell.kind == Kind::Text && !cell.is_verbatim { self.odd(&cell.sql) } else { Logic::Never };
+        Doubted { sql: cell.sql.clone(), doubt: cell.doubt.clone().or(odd) }
+    }
+
+    /// For two cells that are there, two expressions that are equal when they are. Their own doubts are left out.
+    pub(crate) fn identities(self, cells: [&Cell; 2]) -> Compiled<[Doubted; 2]> {
+        let [one, other] =
+            cells.map(|cell| Cell { missing: Logic::Never, doubt: Logic::Never, ..cell.clone() });
+        match (one.kind, other.kind) {
+            (Kind::Integer { .. }, Kind::Integer { .. }) => {}
+            (kind, same) if kind == same && kind != Kind::Text => {}
+            (kind, alike) if kind.is_number() && alike.is_number() => {
+                // NaN is missing, and must not be in doubt.
+                let [one, other] = cells.map(|cell| self.number_of_cell(cell));
+                return Ok(self.aligned([one?.top, other?.top], 0)?.map(|term| term.value));
+            }
+            (kind, alike)
+                if kind.is_instant() && alike.is_instant() && kind.is_zoned() == alike.is_zoned() => {}
+            _ => {
+                let spelt = |cell: &Cell, own: &Cell| {
+                    let text = self.text_of_cell(if cell.kind == Kind::Text { cell } else { own })?.value;
+                    let are_alike = one.is_verbatim == other.is_verbatim;
+                    let doubt = match cell.kind {
+                        Kind::Text if are_alike && cell.is_verbatim => Logic::Never,
+                        Kind::Text if are_alike => self.odd(&text.sql),
+                        Kind::Text => self.odd(&text.sql).or(when!("{} IN ('true', 'false')", text.sql)),
+                        _ => Logic::Never,
+                    };
+                    Ok(text.doubting(doubt))
+                };
+                return Ok([spelt(&one, cells[0])?, spelt(&other, cells[1])?]);
+            }
+        }
+        Ok([one.sql, other.sql].map(Doubted::sure))
+    }
+}

@@ -1,0 +1,326 @@
+//! Arithmetic that never rounds and never overflows. A quotient stays a fraction, since every engine rounds one.
+
+use gnd_core::cell::Decimal;
+
+use super::Readings;
+use crate::cell::Cell;
+use crate::column::{Digits, Kind};
+use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
+use crate::shapes::Shape;
+
+/// Those of [`Shape::Number`].
+pub(crate) const TEXT_NUMBER: Digits = Digits { whole: 18, scale: 9 };
+const BIGINT_DIGITS: u32 = 18;
+/// With fewer digits before the point, too many rows would be in doubt.
+const MIN_WHOLE_DIGITS: u32 = 4;
+const TOO_MANY_DIGITS: &str = "its arithmetic needs more digits than the engine has";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Term {
+    pub(crate) value: Doubted,
+    /// `None` only in an engine without a limit.
+    pub(crate) digits: Option<Digits>,
+    /// Whether its type is one of the machine's integers.
+    pub(crate) is_integer: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Number {
+    pub(crate) top: Term,
+    /// Above zero.
+    pub(crate) under: Option<Term>,
+}
+
+impl Term {
+    pub(crate) fn integer(value: Doubted, digits: u32) -> Self {
+        Self { value, digits: Some(Digits { whole: digits, scale: 0 }), is_integer: true }
+    }
+
+    pub(crate) fn decimal(value: Doubted, digits: Option<Digits>) -> Self {
+        Self { value, digits, is_integer: false }
+    }
+
+    pub(crate) fn constant(integer: u32) -> Self {
+        Self::integer(Doubted::sure(integer.to_string()), integer.to_string().len() as u32)
+    }
+
+    fn map(self, wrap: impl FnOnce(&str) -> String) -> Self {
+        Self { value: self.value.map(wrap), ..self }
+    }
+}
+
+impl From<Term> for Number {
+    fn from(top: Term) -> Self {
+        Self { top, under: None }
+    }
+}
+
+impl Number {
+    /// It is null if this is.
+    pub(crate) fn presence(&self) -> Doubted {
+        let under = self.under.as_ref().map(|under| under.value.doubt.clone());
+        self.top.value.clone().doubting(under.unwrap_or_default())
+    }
+
+    pub(crate) fn plain(self, doing: &str) -> Compiled<Term> {
+        if self.under.is_some() { unsupported(format!("it {doing} a quotient")) } else { Ok(self.top) }
+    }
+}
+
+impl Readings {
+    pub(crate) fn number_literal(self, number: &Decimal) -> Compiled<Number> {
+        let spelling = number.to_string();
+        let unsigned = spelling.trim_start_matches('-');
+        let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+        let digits = Digits { whole: whole.len() as u32, scale: fraction.len() as u32 };
+        Ok(match () {
+            () if digits.whole + digits.scale > self.dialect.max_digits().unwrap_or(1000) => {
+                return unsupported(TOO_MANY_DIGITS);
+            }
+            () if digits.scale > 0 || digits.whole > BIGINT_DIGITS => {
+                Term::decimal(Doubted::sure(self.dialect.decimal_literal(&spelling)), Some(digits))
+            }
+            () if spelling.starts_with('-') => {
+                Term::integer(Doubted::sure(format!("({spelling})")), digits.whole)
+            }
+            () => Term::integer(Doubted::sure(spelling), digits.whole),
+        }
+        .into())
+    }
+
+    /// `None` unless some float is written as this number. Floats are in the order of their spellings.
+    pub(crate) fn float_literal(self, number: &Decimal, is_single: bool) -> Option<String> {
+        let spelling = number.to_string();
+        let again = if is_single {
+            spelling.parse::<f32>().ok()?.to_string()
+        } else {
+            spelling.parse::<f64>().ok()?.to_string()
+        };
+        (again == spelling)
+            .then(|| format!("CAST('{spelling}' AS {})", if is_single { "real" } else { "double precision" }))
+    }
+
+    /// Such a cell is text. For a decimal, this also holds of some that are only very large.
+    pub(crate) fn infinite(self, cell: &Cell) -> Logic {
+        let value = cell.value().sql;
+        match cell.kind {
+            Kind::Float { .. } => when!("abs({value}) = CAST('Infinity' AS double precision)"),
+            Kind::Decimal { digits: None, .. } => when!("abs({value}) > 1e300"),
+            _ => Logic::Never,
+        }
+    }
+
+    pub(crate) fn number_of_cell(self, cell: &Cell) -> Compiled<Number> {
+        let value = cell.value();
+        Ok(match cell.kind {
+            Kind::Integer { digits } => Term::integer(value, digits),
+            Kind::Decimal { digits, .. } => Term::decimal(value.doubting(self.infinite(cell)), digits),
+            Kind::Float { is_single } => {
+                let (sql, digits, doubt) = self.dialect.shortest_decimal(&value.sql, is_single);
+                Term::decimal(Doubted { sql, doubt: value.doubt.or(Logic::Sql(doubt)) }, digits)
+            }
+            Kind::Text => return Ok(self.number_of_text(value)),
+            _ => return unsupported("it reads a number from a column that holds none"),
+        }
+        .into())
+    }
+
+    pub(crate) fn number_of_text(self, text: Doubted) -> Number {
+        Term::decimal(self.parsed_number(text), Some(TEXT_NUMBER)).into()
+    }
+
+    pub(crate) fn parsed_number(self, text: Doubted) -> Doubted {
+        let (fits, decimal) =
+            (self.has_shape(&text.sql, Shape::Number), self.dialect.decimal_type(Some(TEXT_NUMBER)));
+        text.map(|text| format!("CAST(CASE WHEN {fits} THEN {text} END AS {decimal})"))
+            .doubting(when!("NOT {fits}"))
+    }
+
+    pub(crate) fn spelt_number(self, number: Number) -> Compiled<Doubted> {
+        let term = number.plain("spells")?;
+        let text = term.value.map(|value| format!("CAST({value} AS varchar)"));
+        Ok(if term.is_integer { text } else { text.map(Self::unpadded) })
+    }
+
+    fn as_decimal(self, term: Term) -> Term {
+        let decimal = self.dialect.decimal_type(term.digits);
+        match term.is_integer {
+            true => Term { is_integer: false, ..term.map(|value| format!("CAST({value} AS {decimal})")) },
+            false => term,
+        }
+    }
+
+    /// With at most so many digits before the point. Larger values are in doubt.
+    fn narrowed(self, term: Term, whole: u32) -> Compiled<Term> {
+        let Some(Digits { scale, .. }) = term.digits.filter(|digits| digits.whole > whole) else {
+            return Ok(term);
+        };
+        if whole < MIN_WHOLE_DIGITS {
+            return unsupported(TOO_MANY_DIGITS);
+        }
+        let (digits, nines) = (Some(Digits { whole, scale }), "9".repeat(whole as usize));
+        let [least, most] = [format!("-{nines}"), nines].map(|bound| self.dialect.decimal_literal(&bound));
+        let (fits, decimal) =
+            (format!("{} BETWEEN {least} AND {most}", term.value.sql), self.dialect.decimal_type(digits));
+        let value = term.value.map(|value| format!("CAST(CASE WHEN {fits} THEN {value} END AS {decimal})"));
+        Ok(Term::decimal(value.doubting(when!("NOT ({fits})")), digits))
+    }
+
+    /// The digits that hold them all, if those are known.
+    pub(crate) fn widest(terms: &[Term]) -> Option<Digits> {
+        terms.iter().try_fold(Digits { whole: 1, scale: 0 }, |widest, term| {
+            term.digits
+                .map(|it| Digits { whole: it.whole.max(widest.whole), scale: it.scale.max(widest.scale) })
+        })
+    }
+
+    /// So that one type holds them all, with `spare` more digits.
+    pub(crate) fn all_aligned(self, terms: Vec<Term>, spare: u32) -> Compiled<Vec<Term>> {
+        let Some((limit, widest)) = self.dialect.max_digits().zip(Self::widest(&terms)) else {
+            return Ok(terms);
+        };
+        terms
+            .into_iter()
+            .map(|term| self.narrowed(term, limit.saturating_sub(widest.scale + spare)))
+            .collect()
+    }
+
+    pub(crate) fn aligned(self, pair: [Term; 2], spare: u32) -> Compiled<[Term; 2]> {
+        self.all_aligned(pair.into(), spare)?.try_into().or_else(|_| unsupported(TOO_MANY_DIGITS))
+    }
+
+    fn operated(
+        self,
+        [one, other]: [Term; 2],
+        digits: Option<Digits>,
+        write: impl Fn(&str, &str) -> String,
+    ) -> Term {
+        let is_integer =
+            one.is_integer && other.is_integer && digits.is_some_and(|it| it.whole <= BIGINT_DIGITS);
+        let [one, other] = match is_integer {
+            true => [one.map(|value| format!("CAST({value} AS bigint)")), other],
+            false => [one, other].map(|term| self.as_decimal(term)),
+        };
+        let mut sql = write(&one.value.sql, &other.value.sql);
+        // The engine's own idea of the result's digits differs from version to version.
+        if !is_integer && self.dialect.max_digits().is_some() {
+            sql = format!("CAST({sql} AS {})", self.dialect.decimal_type(digits));
+        }
+        Term { value: Doubted { sql, doubt: one.value.doubt.or(other.value.doubt) }, digits, is_integer }
+    }
+
+    fn sum(self, pair: [Term; 2], sign: char) -> Compiled<Term> {
+        let pair = self.aligned(pair, 1)?;
+        let digits = Self::widest(&pair).map(|it| Digits { whole: it.whole + 1, ..it });
+        Ok(self.operated(pair, digits, |one, other| format!("({one} {sign} {other})")))
+    }
+
+    fn product(self, [mut one, mut other]: [Term; 2]) -> Compiled<Term> {
+        if let (Some(limit), Some(left), Some(right)) = (self.dialect.max_digits(), one.digits, other.digits)
+        {
+            let Some(room) = limit.checked_sub(left.scale + right.scale) else {
+                return unsupported(TOO_MANY_DIGITS);
+            };
+            let for_left = left.whole.min(room.saturating_sub(right.whole).max(room / 2));
+            (one, other) = (self.narrowed(one, for_left)?, self.narrowed(other, room - for_left)?);
+        }
+        let digits = one
+            .digits
+            .zip(other.digits)
+            .map(|(a, b)| Digits { whole: a.whole + b.whole, scale: a.scale + b.scale });
+        Ok(self.operated([one, other], digits, |one, other| format!("({one} * {other})")))
+    }
+
+    fn scaled(self, term: Term, by: Option<Term>) -> Compiled<Term> {
+        if let Some(by) = by { self.product([term, by]) } else { Ok(term) }
+    }
+
+    /// The two tops over one denominator.
+    fn crossed(self, one: &Number, other: &Number) -> Compiled<[Term; 2]> {
+        Ok([
+            self.scaled(one.top.clone(), other.under.clone())?,
+            self.scaled(other.top.clone(), one.under.clone())?,
+        ])
+    }
+
+    fn over_both(self, top: Term, one: Number, other: Number) -> Compiled<Number> {
+        let under = match one.under {
+            Some(under) => Some(self.scaled(under, other.under)?),
+            None => other.under,
+        };
+        Ok(Number { top, under })
+    }
+
+    pub(crate) fn compare_numbers(self, one: Number, comparator: &str, other: Number) -> Compiled<Doubted> {
+        let [one, other] = self.aligned(self.crossed(&one, &other)?, 0)?.map(|term| term.value);
+        Ok(one.map(|one| format!("({one} {comparator} {})", other.sql)).doubting(other.doubt))
+    }
+
+    pub(crate) fn plus(self, one: Number, sign: char, other: Number) -> Compiled<Number> {
+        self.over_both(self.sum(self.crossed(&one, &other)?, sign)?, one, other)
+    }
+
+    pub(crate) fn times(self, one: Number, other: Number) -> Compiled<Number> {
+        self.over_both(self.product([one.top.clone(), other.top.clone()])?, one, other)
+    }
+
+    pub(crate) fn over(self, one: Number, other: Number) -> Compiled<Number> {
+        let [top, under] = self.crossed(&one, &other)?;
+        let divisor = &under.value.sql;
+        let sign = format!("CASE WHEN {divisor} > 0 THEN 1 WHEN {divisor} < 0 THEN -1 END");
+        let sign = Term::integer(Doubted { sql: sign, doubt: when!("{divisor} = 0") }, 1);
+        Ok(Number { top: self.product([top, sign])?, under: Some(self.size(under)) })
+    }
+
+    pub(crate) fn remainder(self, one: Number, other: Number) -> Compiled<Number> {
+        let pair = self.aligned(self.crossed(&one, &other)?, 0)?;
+        let (digits, by_zero) = (Self::widest(&pair), when!("{} = 0", pair[1].value.sql));
+        let top = self.operated(pair, digits, |one, other| format!("mod({one}, nullif({other}, 0))"));
+        self.over_both(Term { value: top.value.doubting(by_zero), ..top }, one, other)
+    }
+
+    /// The least integer of a type has no opposite in it.
+    pub(crate) fn size(self, term: Term) -> Term {
+        match term.is_integer && term.digits.is_some_and(|it| it.whole <= BIGINT_DIGITS) {
+            true => term.map(|value| format!("abs(CAST({value} AS bigint))")),
+            false => self.as_decimal(term).map(|value| format!("abs({value})")),
+        }
+    }
+
+    pub(crate) fn rounded(self, Number { top, under }: Number, decimals: i16) -> Compiled<Number> {
+        if decimals < 0 && self.dialect.max_digits().is_some() {
+            return unsupported("it rounds to the left of the point");
+        }
+        let Some(under) = under else {
+            let mut term = self.as_decimal(self.all_aligned(vec![top], 1)?.remove(0));
+            term.digits = term
+                .digits
+                .map(|it| Digits { whole: it.whole + 1 + u32::from(decimals.min(0).unsigned_abs()), ..it });
+            return Ok(term.map(|value| format!("round({value}, {decimals})")).into());
+        };
+        let [top, under] = [top, under].map(|term| self.as_decimal(term).value);
+        let (dividend, divisor) =
+            (format!("2 * abs({}) * 1e{decimals} + {}", top.sql, under.sql), format!("2 * {}", under.sql));
+        let Some(units) = self.dialect.quotient(&dividend, &divisor) else {
+            return unsupported("it rounds a quotient");
+        };
+        Ok(Term::decimal(
+            top.map(|top| format!("(sign({top}) * {units} * 1e{})", -decimals)).doubting(under.doubt),
+            None,
+        )
+        .into())
+    }
+
+    /// The sum of a group's values, with room for a million million rows.
+    pub(crate) fn total(self, term: Term, quantifier: &str) -> Compiled<Term> {
+        const ROW_DIGITS: u32 = 12;
+        let term = self.all_aligned(vec![term], ROW_DIGITS)?.remove(0);
+        let digits = term.digits.map(|it| Digits { whole: it.whole + ROW_DIGITS, ..it });
+        let term = if self.dialect.max_digits().is_some() { self.as_decimal(term) } else { term };
+        let decimal = self.dialect.decimal_type(digits);
+        Ok(Term::decimal(
+            term.value.map(|value| format!("CAST(sum({quantifier}{value}) AS {decimal})")),
+            digits,
+        ))
+    }
+}

@@ -1,0 +1,102 @@
+//! Values as text, and what is asked of text.
+
+use super::Readings;
+use crate::cell::Cell;
+use crate::column::Kind;
+use crate::dialect::literal;
+use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
+use crate::pattern::{LIKE_ESCAPE, Pattern};
+use crate::shapes::Shape;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Text {
+    pub(crate) value: Doubted,
+    /// Whether it may be a cell's text before that got its one spelling.
+    pub(crate) may_be_odd: bool,
+}
+
+impl From<Doubted> for Text {
+    fn from(value: Doubted) -> Self {
+        Self { value, may_be_odd: false }
+    }
+}
+
+impl Readings {
+    pub(crate) fn literal(self, text: &str) -> Compiled<String> {
+        match () {
+            () if text.contains('\0') => unsupported("a text holds a zero byte"),
+            () if !self.is_unicode && !text.is_ascii() => {
+                unsupported("a text is not ASCII, and the database is not in UTF-8")
+            }
+            () => Ok(literal(text)),
+        }
+    }
+
+    pub(crate) fn has_shape(self, text: &str, shape: Shape) -> String {
+        self.dialect.matches(text, &literal(&shape.pattern().replace('$', self.dialect.end_of_text())))
+    }
+
+    /// Whether a cell would spell this text otherwise, as it does `TRUE` and `1 May 2026`.
+    pub(crate) fn odd(self, text: &str) -> Logic {
+        let stays = format!(
+            "{} AND {} NOT LIKE '% 00:00:00'",
+            self.has_shape(text, Shape::OneSpelling),
+            self.dialect.binary(text)
+        );
+        when!("CASE WHEN {} THEN NOT ({stays}) END", self.has_shape(text, Shape::Respelt))
+    }
+
+    pub(crate) fn spelling(self, Text { value, may_be_odd }: Text) -> Doubted {
+        let odd = if may_be_odd { self.odd(&value.sql) } else { Logic::Never };
+        value.doubting(odd)
+    }
+
+    pub(crate) fn only_ascii(self, text: Doubted) -> Doubted {
+        let beyond = when!("{}", self.has_shape(&text.sql, Shape::BeyondAscii));
+        text.doubting(beyond)
+    }
+
+    /// A text whose length, order and patterns go by code points.
+    pub(crate) fn by_code_points(self, text: Doubted) -> Doubted {
+        if self.is_unicode { text } else { self.only_ascii(text) }.map(|text| self.dialect.binary(text))
+    }
+
+    pub(crate) fn text_of_cell(self, cell: &Cell) -> Compiled<Text> {
+        Ok(match cell.kind {
+            Kind::Text => Text { value: cell.value(), may_be_odd: !cell.is_verbatim },
+            Kind::Uuid | Kind::Truth => cell.value().map(|value| format!("CAST({value} AS varchar)")).into(),
+            Kind::Date | Kind::Time { .. } => {
+                self.spelt_instant(self.instant_of_cell(cell)?, cell.kind.is_zoned()).into()
+            }
+            _ => self.spelt_number(self.number_of_cell(cell)?)?.into(),
+        })
+    }
+
+    /// Without the zeros that end a fraction.
+    pub(super) fn unpadded(text: &str) -> String {
+        format!(
+            "CASE WHEN strpos({text}, '.') > 0 THEN trim(TRAILING '.' FROM trim(TRAILING '0' FROM {text})) ELSE {text} END"
+        )
+    }
+
+    pub(crate) fn parsed_truth(self, text: Doubted) -> Doubted {
+        let (lower, truths) =
+            (format!("lower({})", self.dialect.binary(&text.sql)), "'true', 't', 'yes', 'y', '1'");
+        let doubt = when!("{lower} NOT IN ({truths}, 'false', 'f', 'no', 'n', '0')");
+        Doubted { sql: format!("({lower} IN ({truths}))"), doubt: text.doubt.or(doubt) }
+    }
+
+    pub(crate) fn matches(self, text: Doubted, regex: &str) -> Compiled<Doubted> {
+        Ok(match Pattern::new(regex, self.dialect.end_of_text())? {
+            Pattern::Like(like) => {
+                let like = self.literal(&like)?;
+                self.by_code_points(text).map(|text| format!("({text} LIKE {like} ESCAPE '{LIKE_ESCAPE}')"))
+            }
+            Pattern::Regex { text: regex, is_only_for_ascii } => {
+                let regex = self.literal(&regex)?;
+                let text = if is_only_for_ascii || !self.is_unicode { self.only_ascii(text) } else { text };
+                text.map(|text| self.dialect.matches(text, &regex))
+            }
+        })
+    }
+}

@@ -1,0 +1,49 @@
+//! What `gnd sql` prints.
+
+use gnd_core::words::printable;
+
+use crate::logic::Unsupported;
+use crate::run::{Agenda, Task};
+use crate::work::Fetch;
+
+impl Agenda<'_> {
+    /// Paragraphs of a comment and its queries.
+    pub(crate) fn script(&self) -> Vec<String> {
+        let paragraph = |comment: String, queries: Vec<String>| {
+            let queries = queries.iter().map(|query| format!("{};", printable(query)));
+            [format!("-- {}", printable(&comment))].into_iter().chain(queries).collect::<Vec<_>>().join("\n")
+        };
+        let censuses = self.tables.iter().zip(&self.censuses).filter_map(|(table, census)| {
+            let table = table.as_ref()?;
+            Some(paragraph(
+                format!("{}: counts of its rows, and of each rule's", table.spec.name),
+                census.queries(table),
+            ))
+        });
+        let rules = self.tasks.iter().map(|task| {
+            let (purpose, queries) = self.of_rule(task);
+            paragraph(format!("{}: {purpose}", task.rule.name), queries)
+        });
+        censuses.chain(rules).collect()
+    }
+
+    fn of_rule(&self, task: &Task<'_>) -> (String, Vec<String>) {
+        let why = match &task.work {
+            Some(Ok(work)) => {
+                let purpose = match work.fetch {
+                    Fetch::Suspects { .. } => "the rows that may break it, if any were counted",
+                    Fetch::Offenders(_) => "the rows that break it",
+                    Fetch::Summary(_) => "the groups that may break it",
+                    Fetch::Edges { .. } => "its distinct edges",
+                };
+                return (purpose.into(), work.queries().iter().map(|query| query.sql.clone()).collect());
+            }
+            Some(Err(Unsupported(why))) => why,
+            None => "its own facts are elsewhere",
+        };
+        (
+            format!("evaluated locally, since {why}"),
+            self.local_queries(task).into_iter().flatten().map(|query| query.sql).collect(),
+        )
+    }
+}

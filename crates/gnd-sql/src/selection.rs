@@ -1,0 +1,247 @@
+//! Compiles a plan's relations. Each becomes some choices among the rows of the rule's table.
+
+use gnd_core::Value;
+use gnd_engine::{Comparator, Op, Plan, Relation, SemiJoin, Window};
+
+use crate::cell::Cell;
+use crate::column::Kind;
+use crate::formula::{Compiler, Operand};
+use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
+use crate::table::{OWN, TARGET, Table};
+
+const UNKNOWN: &str = "its plan has no SQL";
+
+#[derive(Clone)]
+enum Slot {
+    View(usize),
+    /// What the test at this position gave.
+    Outcome(usize),
+    Window(Vec<Slot>, Window),
+}
+
+/// A formula, and whether rows are kept for which it is true, false and null.
+#[derive(Clone)]
+struct Test {
+    sql: String,
+    kept: [bool; 3],
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Selection {
+    /// The position of the facts.
+    pub(crate) facts: usize,
+    slots: Vec<Slot>,
+    tests: Vec<Test>,
+    conditions: Vec<Logic>,
+    /// The rows for which the rest may be wrong.
+    pub(crate) doubt: Logic,
+    /// The same among the rows of the table that it refers to, there called by its own alias.
+    pub(crate) target_doubt: Option<(usize, Logic)>,
+    /// The rows that may have been chosen wrongly. Unlike a doubt, this hides no row that should have been.
+    pub(crate) misgiving: Logic,
+    /// Only rows whose group has a certain size.
+    pub(crate) group: Option<Group>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Group {
+    pub(crate) keys: Vec<String>,
+    pub(crate) having: Logic,
+}
+
+impl Selection {
+    pub(crate) fn chosen(&self) -> Logic {
+        let test = |Test { sql, kept }: &Test| match kept {
+            [false, false, false] => Logic::Never,
+            [true, false, false] => when!("{sql}"),
+            [false, true, false] => when!("NOT {sql}"),
+            [true, true, false] => when!("{sql} IS NOT NULL"),
+            [false, false, true] => when!("{sql} IS NULL"),
+            [true, false, true] => when!("coalesce({sql}, true)"),
+            [false, true, true] => when!("NOT coalesce({sql}, false)"),
+            [true, true, true] => Logic::Always,
+        };
+        Logic::all(self.tests.iter().map(test).chain(self.conditions.iter().cloned()))
+    }
+
+    /// Only a row that passed the tests so far can be put in doubt by what follows.
+    pub(crate) fn add_doubt(&mut self, doubt: Logic) {
+        let passed = Self { conditions: Vec::new(), ..self.clone() }.chosen();
+        self.doubt = std::mem::take(&mut self.doubt).or(passed.and(doubt));
+    }
+}
+
+pub(crate) struct Selector<'s, 'a> {
+    pub(crate) plan: &'s Plan,
+    /// For each of the facts, their table if they have one.
+    pub(crate) tables: &'s [Option<Table<'a>>],
+}
+
+impl<'a> Selector<'_, 'a> {
+    fn table(&self, selection: &Selection) -> Compiled<&Table<'a>> {
+        self.tables[selection.facts].as_ref().map_or_else(|| unsupported(UNKNOWN), Ok)
+    }
+
+    fn cell_in(&self, selection: &Selection, slot: &Slot, alias: &str) -> Compiled<Cell> {
+        if let Slot::View(view) = slot {
+            self.table(selection)?.cell(*view, alias)
+        } else {
+            unsupported(UNKNOWN)
+        }
+    }
+
+    pub(crate) fn cell(&self, selection: &Selection, column: usize) -> Compiled<Cell> {
+        self.cell_in(selection, &selection.slots[column], OWN)
+    }
+
+    pub(crate) fn one(&self, relation: Relation) -> Compiled<Selection> {
+        <[Selection; 1]>::try_from(self.all(relation)?)
+            .map_or_else(|_| unsupported(UNKNOWN), |[only]| Ok(only))
+    }
+
+    /// The relation is their union.
+    pub(crate) fn all(&self, relation: Relation) -> Compiled<Vec<Selection>> {
+        self.called(relation, OWN)
+    }
+
+    fn called(&self, relation: Relation, alias: &str) -> Compiled<Vec<Selection>> {
+        let op = self.plan.op(relation);
+        let input = match op {
+            &Op::Scan(table, width) => {
+                return Ok(vec![Selection {
+                    facts: table.0,
+                    slots: (0..width).map(Slot::View).collect(),
+                    ..Selection::default()
+                }]);
+            }
+            Op::Union(inputs) => {
+                return Ok(inputs
+                    .iter()
+                    .map(|&it| self.called(it, alias))
+                    .collect::<Compiled<Vec<_>>>()?
+                    .concat());
+            }
+            Op::SemiJoin(join) => join.left,
+            Op::Project(input, _)
+            | Op::Test(input, _)
+            | Op::Present(input, _)
+            | Op::Filter(input, _)
+            | Op::Window(input, ..)
+            | Op::Repeated(input, _) => *input,
+            _ => return unsupported(UNKNOWN),
+        };
+        let mut selections = self.called(input, alias)?;
+        selections.iter_mut().try_for_each(|selection| self.apply(op, selection, alias))?;
+        Ok(selections)
+    }
+
+    fn apply(&self, op: &Op, selection: &mut Selection, alias: &str) -> Compiled<()> {
+        let picked = |selection: &Selection, columns: &[usize]| {
+            columns.iter().map(|&at| selection.slots[at].clone()).collect::<Vec<_>>()
+        };
+        match op {
+            Op::Project(_, columns) => selection.slots = picked(selection, columns),
+            Op::Window(_, columns, window) => {
+                selection.slots.push(Slot::Window(picked(selection, columns), *window))
+            }
+            Op::Test(_, formula) => {
+                let operand = |column| self.cell(selection, column).map(Operand::Cell);
+                let Doubted { sql, doubt } =
+                    Compiler::new(self.table(selection)?.readings, &operand).truth(&formula.expression)?;
+                selection.add_doubt(doubt);
+                selection.slots.push(Slot::Outcome(selection.tests.len()));
+                selection.tests.push(Test { sql, kept: [true; 3] });
+            }
+            Op::Present(_, columns) => {
+                columns.iter().try_for_each(|&column| {
+                    self.filter(selection, (column, Comparator::Unequal, Value::NULL), alias)
+                })?;
+            }
+            Op::Filter(_, condition) if let Some(parts) = condition.on_one_column() => {
+                self.filter(selection, parts, alias)?
+            }
+            Op::Repeated(_, columns) => {
+                columns.iter().try_for_each(|&column| {
+                    self.filter(selection, (column, Comparator::Unequal, Value::NULL), alias)
+                })?;
+                self.group(selection, &picked(selection, columns), when!("count(*) > 1"))?;
+            }
+            Op::SemiJoin(join @ SemiJoin { such_that: None, keep_matched: false, .. }) => {
+                self.unmatched(selection, join)?
+            }
+            _ => return unsupported(UNKNOWN),
+        }
+        Ok(())
+    }
+
+    fn filter(
+        &self,
+        selection: &mut Selection,
+        (column, comparator, value): (usize, Comparator, Value),
+        alias: &str,
+    ) -> Compiled<()> {
+        let is_equal = comparator == Comparator::Equal;
+        match (selection.slots[column].clone(), comparator, value.as_f64()) {
+            (Slot::Outcome(test), Comparator::Equal | Comparator::Unequal, _) => {
+                let outcomes =
+                    selection.tests[test].kept.iter_mut().zip([Value::TRUE, Value::FALSE, Value::NULL]);
+                outcomes.for_each(|(is_kept, outcome)| *is_kept &= (outcome == value) == is_equal);
+            }
+            (slot @ Slot::View(_), Comparator::Equal | Comparator::Unequal, _) if value == Value::NULL => {
+                let cell = self.cell_in(selection, &slot, alias)?;
+                selection.conditions.push(if is_equal { cell.absent() } else { cell.present() });
+                selection.add_doubt(cell.doubt);
+            }
+            (Slot::Window(keys, Window::Size), Comparator::Less, Some(least)) => {
+                self.group(selection, &keys, when!("count(*) < {least}"))?
+            }
+            // Whole groups come back, and the plan picks from them.
+            (Slot::Window(keys, Window::Rank), Comparator::Greater, Some(most)) => {
+                self.group(selection, &keys, when!("count(*) > {most}"))?
+            }
+            (Slot::Window(_, Window::Rank), Comparator::Equal, _) => {}
+            _ => return unsupported(UNKNOWN),
+        }
+        Ok(())
+    }
+
+    fn group(&self, selection: &mut Selection, slots: &[Slot], having: Logic) -> Compiled<()> {
+        let mut keys = Vec::new();
+        for slot in slots {
+            let key = self.table(selection)?.readings.key(&self.cell_in(selection, slot, OWN)?);
+            selection.add_doubt(key.doubt);
+            keys.push(key.sql);
+        }
+        selection.group = Some(Group { keys, having });
+        Ok(())
+    }
+
+    fn unmatched(&self, selection: &mut Selection, join: &SemiJoin) -> Compiled<()> {
+        let ([known], target) = (&self.called(join.right, TARGET)?[..], self.one(join.right)?) else {
+            return unsupported(UNKNOWN);
+        };
+        let (readings, mut equal, mut target_doubt) =
+            (self.table(selection)?.readings, Vec::new(), target.doubt.clone());
+        for &(column, target_column) in &join.on {
+            let cell = self.cell(selection, column)?;
+            let [own, other] =
+                readings.identities([&cell, &self.cell_in(known, &known.slots[target_column], TARGET)?])?;
+            equal.push(when!("{} = {}", other.sql, own.sql));
+            let [_, counted] = readings.identities([&cell, &self.cell(&target, target_column)?])?;
+            target_doubt = target_doubt.or(counted.doubt);
+            // An odd text equals no text of a table that has none, so only the rows that come back need the look.
+            match cell.kind {
+                Kind::Text => selection.misgiving = std::mem::take(&mut selection.misgiving).or(own.doubt),
+                _ => selection.add_doubt(own.doubt),
+            }
+        }
+        let matching = Logic::all(equal).and(known.chosen());
+        selection.conditions.push(when!(
+            "NOT EXISTS (SELECT 1 FROM {}{})",
+            self.table(known)?.called(TARGET),
+            matching.clause()
+        ));
+        selection.target_doubt = Some((target.facts, target_doubt));
+        Ok(())
+    }
+}

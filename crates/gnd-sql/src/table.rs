@@ -1,0 +1,98 @@
+//! Some facts of a rule file, matched with the table that holds them.
+
+use gnd_core::cell::column_key;
+use gnd_core::words::quoted;
+use gnd_rules::rule_file::FactsSpec;
+use gnd_sources::Flaw;
+use gnd_sources::tables::{Sent, Stream};
+
+use crate::cell::Cell;
+use crate::column::{Column, Described, Kind};
+use crate::dialect::identifier;
+use crate::logic::{Compiled, unsupported};
+use crate::readings::Readings;
+
+/// What a query calls the rule's own table, and the one that it refers to.
+pub(crate) const OWN: &str = "t";
+pub(crate) const TARGET: &str = "u";
+
+pub(crate) struct Table<'a> {
+    pub(crate) spec: &'a FactsSpec,
+    pub(crate) readings: Readings,
+    /// Which connection it is on.
+    pub(crate) connection: usize,
+    name: &'a str,
+    /// For each column that the rule file names.
+    columns: Vec<&'a Column>,
+}
+
+/// A query, and what each of its columns spells.
+#[derive(Clone)]
+pub(crate) struct Query {
+    pub(crate) sql: String,
+    pub(crate) sent: Vec<Sent>,
+}
+
+impl<'a> Table<'a> {
+    pub(crate) fn new(
+        spec: &'a FactsSpec,
+        described: &'a Described,
+        connection: usize,
+    ) -> Result<Self, Flaw> {
+        let mut by_key = foldhash::HashMap::<String, Vec<&Column>>::default();
+        described
+            .columns
+            .iter()
+            .for_each(|column| by_key.entry(column_key(&column.name)).or_default().push(column));
+        let find = |name: &str| match by_key.get(&column_key(name)).map(Vec::as_slice) {
+            Some(&[only]) => Ok(only),
+            _ => Err(Flaw::new(
+                "facts:repeated-column",
+                format!("several columns are called {}, in one letter case or another", quoted(name)),
+                "check a view that gives them different names",
+            )),
+        };
+        let columns = spec.columns.iter().map(|column| find(&column.name)).collect::<Result<_, _>>()?;
+        let readings = Readings { dialect: described.dialect, is_unicode: described.is_unicode };
+        Ok(Self { spec, readings, connection, name: &described.name, columns })
+    }
+
+    pub(crate) fn called(&self, alias: &str) -> String {
+        format!("{} AS {alias}", self.name)
+    }
+
+    fn column(&self, column: usize, alias: &str) -> (String, Kind) {
+        let Column { name, kind, around: [before, after] } = self.columns[column];
+        (format!("{before}{alias}.{}{after}", identifier(name)), *kind)
+    }
+
+    pub(crate) fn cell(&self, view: usize, alias: &str) -> Compiled<Cell> {
+        let (spec, view) = (self.spec, self.spec.views[view]);
+        if spec.dialect.date_format.is_some() {
+            return unsupported(format!("{} has a `date_format`", spec.name));
+        }
+        let (sql, kind) = self.column(view.column, alias);
+        self.readings.cell(sql, kind, &spec.dialect.missing, spec.columns[view.column].cell_type, view.form)
+    }
+
+    /// A value so that it is sent whole.
+    pub(crate) fn sendable(&self, sql: String, kind: Kind) -> (String, Sent) {
+        (if kind.is_zoned() { self.readings.dialect.sent_in_utc(&sql) } else { sql }, kind.sent())
+    }
+
+    /// The columns behind some views, and then `more`. `rest` follows the table's name.
+    pub(crate) fn select(
+        &self,
+        is_distinct: bool,
+        views: &[usize],
+        more: Option<String>,
+        rest: &str,
+    ) -> Query {
+        let columns = Stream { spec: self.spec, views, streaming: None }.columns().into_iter();
+        let (mut list, sent): (Vec<_>, _) =
+            columns.map(|at| self.column(at, OWN)).map(|(sql, kind)| self.sendable(sql, kind)).unzip();
+        list.extend(more.or(list.is_empty().then(|| "1".into())));
+        let quantifier = if is_distinct { "DISTINCT " } else { "" };
+        Query { sql: format!("SELECT {quantifier}{} FROM {}{rest}", list.join(", "), self.called(OWN)), sent }
+    }
+}

@@ -1,0 +1,133 @@
+//! What a database is asked for one rule.
+
+use gnd_rules::rule_file::{Outline, Reach};
+
+use crate::formula::TOO_LARGE;
+use crate::logic::{Compiled, Logic, unsupported, when};
+use crate::selection::{Group, Selection, Selector};
+use crate::summary::Summary;
+use crate::table::{OWN, Query, Table};
+
+/// Trino refuses a query of a million characters.
+const MAX_QUERY_BYTES: usize = 400_000;
+
+pub(crate) struct Work {
+    /// The rows that pass the rule's `where`.
+    pub(crate) rows: Logic,
+    /// Their counts add up to its subjects.
+    pub(crate) subjects: Vec<Logic>,
+    /// The rows that the engine may misjudge, each after the position of their facts. The rule's own come first.
+    pub(crate) doubts: Vec<(usize, Logic)>,
+    pub(crate) fetch: Fetch,
+}
+
+pub(crate) enum Fetch {
+    /// The rows that offend or are in doubt, which gnd then judges one by one.
+    Suspects {
+        offends: Logic,
+        query: Query,
+    },
+    /// The offending rows, with the rest of their groups. A last column may say of each whether it is in doubt.
+    Offenders(Query),
+    Summary(Box<Summary>),
+    Edges {
+        ends: [usize; 2],
+        edges: Query,
+        nodes: Option<Query>,
+    },
+}
+
+impl Work {
+    pub(crate) fn new(outline: &Outline, table: &Table<'_>, tables: &[Option<Table<'_>>]) -> Compiled<Self> {
+        let is_beside =
+            |facts: usize| tables[facts].as_ref().is_some_and(|it| it.connection == table.connection);
+        if outline.target.as_ref().is_some_and(|target| !is_beside(target.0)) {
+            return unsupported("it refers to facts that are elsewhere");
+        }
+        let selector = Selector { plan: &outline.plan, tables };
+        let rows = selector.one(outline.rows)?;
+        let subjects = if let Reach::Summary(_) = outline.reach {
+            Vec::new()
+        } else {
+            selector.all(outline.subjects)?
+        };
+        let offences = match outline.reach {
+            Reach::Row(_) | Reach::Table => {
+                outline.offences.iter().map(|&it| selector.all(it)).collect::<Compiled<Vec<_>>>()?.concat()
+            }
+            _ => Vec::new(),
+        };
+        let mut doubt =
+            Logic::any([&rows].into_iter().chain(&subjects).chain(&offences).map(|it| it.doubt.clone()));
+        let offends = Logic::any(offences.iter().map(Selection::chosen));
+        let fetch = match outline.reach {
+            Reach::Row(_) => {
+                let query =
+                    table.select(false, &outline.views, None, &offends.clone().or(doubt.clone()).clause());
+                Fetch::Suspects { offends, query }
+            }
+            Reach::Table => {
+                let misgiving = Logic::any(offences.iter().map(|it| it.misgiving.clone()));
+                let flag = (!misgiving.is_never()).then(|| misgiving.to_string());
+                let rest = grouped(table, &offences, &offends) + &offends.clause();
+                Fetch::Offenders(table.select(false, &outline.views, flag, &rest))
+            }
+            Reach::Summary(relation) => {
+                let summary = Summary::new(&selector, table, relation)?;
+                doubt = doubt.or(summary.doubt.clone());
+                Fetch::Summary(Box::new(summary))
+            }
+            Reach::Edges { ends, needs_nodes } => {
+                let edges = table.select(true, &ends, None, &rows.chosen().clause());
+                Fetch::Edges { ends, edges, nodes: needs_nodes.then(|| table.select(true, &ends, None, "")) }
+            }
+        };
+        let doubts = [(rows.facts, doubt)]
+            .into_iter()
+            .chain(offences.iter().filter_map(|it| it.target_doubt.clone()))
+            .collect();
+        let work = Self {
+            rows: rows.chosen(),
+            subjects: subjects.iter().map(Selection::chosen).collect(),
+            doubts,
+            fetch,
+        };
+        if work.queries().iter().any(|query| query.sql.len() > MAX_QUERY_BYTES) {
+            unsupported(TOO_LARGE)
+        } else {
+            Ok(work)
+        }
+    }
+
+    pub(crate) fn queries(&self) -> Vec<&Query> {
+        match &self.fetch {
+            Fetch::Suspects { query, .. } | Fetch::Offenders(query) => vec![query],
+            Fetch::Summary(summary) => vec![&summary.query],
+            Fetch::Edges { edges, nodes, .. } => [edges].into_iter().chain(nodes).collect(),
+        }
+    }
+
+    /// All that must be counted before anything is fetched, each after the position of its facts.
+    pub(crate) fn counted(&self) -> impl Iterator<Item = (usize, &Logic)> {
+        let offends = if let Fetch::Suspects { offends, .. } = &self.fetch { Some(offends) } else { None };
+        let own =
+            [&self.rows].into_iter().chain(&self.subjects).chain(offends).map(|it| (self.doubts[0].0, it));
+        own.chain(self.doubts.iter().map(|(facts, doubt)| (*facts, doubt)))
+    }
+}
+
+/// A join with the groups of the offending sizes, if the rule is about groups. Its offences all group alike.
+fn grouped(table: &Table<'_>, offences: &[Selection], rows: &Logic) -> String {
+    let groups: Vec<&Group> = offences.iter().filter_map(|offence| offence.group.as_ref()).collect();
+    let Some(Group { keys, .. }) = groups.first() else { return String::new() };
+    let named: Vec<String> = keys.iter().enumerate().map(|(at, key)| format!("{key} AS k{at}")).collect();
+    format!(
+        " JOIN (SELECT {} FROM {}{} GROUP BY {} HAVING {}) AS g ON {}",
+        named.join(", "),
+        table.called(OWN),
+        rows.clause(),
+        keys.join(", "),
+        Logic::any(groups.iter().map(|group| group.having.clone())).bare(),
+        Logic::all(keys.iter().enumerate().map(|(at, key)| when!("g.k{at} = {key}"))).bare(),
+    )
+}

@@ -1,0 +1,125 @@
+//! The facts of a rule file that are in databases, and `gnd sql`.
+
+use gnd_core::cell::column_key;
+use gnd_core::words::{counted, quoted};
+use gnd_core::{Diagnostic, Issues, Pool, Table};
+use gnd_report::Report;
+use gnd_rules::rule_file::{Database, Declared, FactsSpec, Sifted};
+use gnd_sources::tables::Read;
+use gnd_sql::{Databases, Failure, Fetched};
+
+use super::gather::Gathered;
+use super::loaded::{Loaded, issue};
+use crate::load::Parsed;
+use crate::pipeline::Job;
+
+impl Loaded {
+    /// The table must exist, and have every column that is named. None of its rows is read.
+    pub(super) fn open(
+        &self,
+        spec: &FactsSpec,
+        database: &Database,
+        databases: &mut Databases,
+        issues: &mut Issues,
+    ) -> Option<Gathered> {
+        let names = match databases.open(database, &spec.path) {
+            Ok(names) => names,
+            // A connection that failed is reported for the first of its tables.
+            Err((place, flaw))
+                if issues.errors.iter().any(|known| known.file == place && known.message == flaw.message) =>
+            {
+                return None;
+            }
+            Err(found) => {
+                issues.error(issue(spec, found));
+                return None;
+            }
+        };
+        let keys: foldhash::HashSet<String> = names.iter().map(|name| column_key(name)).collect();
+        let none = Table::empty(spec.views.len() + 1);
+        let read = Read {
+            sifted: Sifted { suspects: none.clone(), ..Sifted::default() },
+            rows: none,
+            absent: (0..spec.columns.len())
+                .filter(|&at| !keys.contains(&column_key(&spec.columns[at].name)))
+                .collect(),
+            names: Some(names),
+            first_file: spec.path.clone(),
+        };
+        self.with_every_column(spec, Gathered { read, graph: None }, issues)
+    }
+
+    /// Runs the rules on the open databases.
+    pub(super) fn fetch(
+        &self,
+        job: &Job,
+        databases: &mut Databases,
+        pool: &mut Pool,
+        issues: &mut Issues,
+    ) -> Option<Fetched> {
+        let rules: Vec<&Declared> = self.file.rules.iter().collect();
+        let fetched = databases.fetch(&self.file.facts, &rules, pool, &|stage| job.progress.stage(stage));
+        let mut fetched = fetched.map_err(|failure| issues.error(self.issue_of(failure, databases))).ok()?;
+        issues.warn_of(fetched.warnings.drain(..).map(|warning| self.issue_of(warning, databases)));
+        Some(fetched)
+    }
+
+    fn issue_of(&self, (facts, flaw): Failure, databases: &Databases) -> gnd_core::Issue {
+        let spec = &self.file.facts[facts];
+        issue(spec, (databases.shown(spec), flaw))
+    }
+
+    /// Where the rules of some facts ran, in words. `local` says why one ran here.
+    pub(super) fn whereabouts(&self, facts: usize, local: &foldhash::HashMap<String, String>) -> Vec<String> {
+        let Some(Database { engine, .. }) = self.file.facts[facts].database else { return Vec::new() };
+        let rules = || self.file.rules.iter().filter(|rule| rule.facts == facts);
+        let here = rules().filter_map(|rule| {
+            Some(format!("{} was evaluated locally, since {}", rule.name, local.get(&rule.name)?))
+        });
+        let there = rules().filter(|rule| !local.contains_key(&rule.name)).count();
+        (there > 0)
+            .then(|| format!("{} ran in {}", counted(there, "rule", "rules"), engine.name()))
+            .into_iter()
+            .chain(here)
+            .collect()
+    }
+}
+
+/// The queries of one rule, or of all, in paragraphs.
+pub(crate) fn script(job: &Job, name: Option<&str>, report: &mut Report) -> Option<Vec<String>> {
+    let (loaded, issues) = (Loaded::new(job, Parsed::new(job), report)?, &mut report.issues);
+    let (specs, all) = (&loaded.file.facts, &loaded.file.rules);
+    let rules: Vec<&Declared> = all.iter().filter(|rule| name.is_none_or(|name| rule.name == name)).collect();
+    let refusal = match name {
+        Some(name) if rules.is_empty() => {
+            let error =
+                Diagnostic::error("rules:name", None, format!("there is no rule named {}", quoted(name)));
+            Some(error.suggest(name, all.iter().map(|rule| rule.name.as_str())))
+        }
+        _ if !rules.iter().any(|rule| rule.reads_a_database(specs)) => {
+            let subject = name.map_or("no rule reads a".into(), |name| format!("{} reads no", quoted(name)));
+            let error = Diagnostic::error(
+                "database:address",
+                None,
+                format!("{subject} database, so there are no queries"),
+            );
+            Some(error.help("only facts with `postgres` or `trino` are checked in SQL"))
+        }
+        _ => None,
+    };
+    issues.extend(loaded.placed(refusal));
+    let mut databases = job.databases();
+    let is_read = |facts: usize| {
+        name.is_none()
+            || rules.iter().any(|rule| rule.facts == facts || rule.reads.iter().any(|read| read.0 == facts))
+    };
+    for spec in (0..specs.len())
+        .filter(|&facts| issues.error_total == 0 && is_read(facts))
+        .map(|facts| &specs[facts])
+        .collect::<Vec<_>>()
+    {
+        spec.database.iter().for_each(|database| _ = loaded.open(spec, database, &mut databases, issues));
+    }
+    let script = (issues.error_total == 0).then(|| databases.script(specs, &rules))?;
+    script.map_err(|failure| issues.error(loaded.issue_of(failure, &databases))).ok()
+}
