@@ -302,7 +302,7 @@ impl Connection for Session {
         let name = names::in_sql(&[outer, &own].concat());
         let rows = match self.texts(&format!("SHOW COLUMNS FROM {name}")) {
             Err(flaw) if flaw.code == "database:no-table" => {
-                let known = self.tables(None).unwrap_or_default();
+                let known = self.tables(own.iter().nth_back(1).map(String::as_str)).unwrap_or_default();
                 return Err(if known.is_empty() { flaw } else { no_table(table, &known) });
             }
             rows => rows?,

@@ -6,6 +6,8 @@ mod bad_input;
 mod baseline;
 mod batches;
 mod coverage;
+#[cfg(feature = "databases")]
+mod database;
 mod derivations;
 mod docs;
 mod explain;

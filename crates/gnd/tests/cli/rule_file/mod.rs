@@ -9,6 +9,7 @@ mod formats;
 pub(crate) mod git;
 mod graphs;
 mod kinds;
+mod snapshot;
 
 use serde_json::{Value as Json, json};
 

@@ -1,0 +1,153 @@
+//! The same rows give the same report from a database as from a file.
+
+use serde_json::Value as Json;
+use verdict::Verdict;
+
+use super::generate::{Generator, Rows};
+use super::project;
+use super::server::{Schema, Server};
+use crate::project::Project;
+use crate::support::items;
+
+const FLAGS: &str = "--now 2026-02-01T06:00Z -v --output text=report.txt";
+
+/// Each verdict with its number of subjects, and the whole text.
+fn verdicts(project: &Project) -> (Vec<Json>, String) {
+    let report = project.json(&format!("check {FLAGS}"));
+    assert!(items(&report["issues"]).is_empty(), "{:#}", report["issues"]);
+    let text = std::fs::read_to_string(project.path().join("report.txt")).unwrap();
+    let subjects = text.lines().filter(|line| line.starts_with("    subjects: "));
+    (
+        items(&report["verdicts"])
+            .iter()
+            .zip(subjects)
+            .map(|(verdict, subjects)| serde_json::json!([verdict, subjects]))
+            .collect(),
+        text,
+    )
+}
+
+struct Compared {
+    rule: String,
+    ran_as_sql: bool,
+    /// From the file, and from the database.
+    verdicts: [Json; 2],
+}
+
+fn compare(schema: &Schema, seed: u64, count: usize) -> Vec<Compared> {
+    let mut generator = Generator { random: fastrand::Rng::with_seed(seed), is_wild: seed % 2 == 1 };
+    let (is_trino, has_types) = (schema.server.is_trino(), seed % 4 >= 2);
+    let tables = [
+        ("t", generator.rows(40), generator.settings(has_types)),
+        ("u", generator.rows(4), generator.settings(seed % 8 >= 4)),
+    ];
+    if !is_trino {
+        let loose = "provider = icu, locale = 'und-u-ks-level1', deterministic = false";
+        schema.server.run(&format!("CREATE COLLATION {}.loose ({loose})", schema.name));
+    }
+    tables.iter().for_each(|(name, rows, _)| {
+        _ = schema.table(name, &Rows::columns(is_trino, &schema.name), &rows.values(is_trino))
+    });
+    let in_files =
+        tables.each_ref().map(|(name, _, settings)| format!("{name}: {{ file: {name}.jsonl, {settings} }}"));
+    let mut rules: Vec<String> =
+        (0..count).map(|at| format!("r{at}: {{ in: t, {} }}", generator.rule())).collect();
+    // Some make no sense, as a date beside a word does.
+    let issues = project(&in_files, &rules).json("validate")["issues"].to_string();
+    rules.retain(|rule| !issues.contains(&format!("rules.{}.", rule.split(':').next().unwrap())));
+    let files = tables.iter().fold(project(&in_files, &rules), |it, (name, rows, _)| {
+        it.with(&format!("{name}.jsonl"), rows.json_lines())
+    });
+    let database =
+        project(&tables.each_ref().map(|(name, _, settings)| schema.facts(name, settings)), &rules);
+    let ((expected, _), (found, text)) = (verdicts(&files), verdicts(&database));
+    assert_eq!(expected.len(), found.len());
+    let compared = |(at, (expected, found)): (usize, (Json, Json))| {
+        let name = expected[0]["constraint_ref"].as_str().unwrap().trim_start_matches("rules.");
+        let rule = format!("seed {seed}, {}", rules.get(at).map_or(name, String::as_str));
+        Compared {
+            ran_as_sql: !text.contains(&format!(" {name} was evaluated locally")),
+            rule,
+            verdicts: [expected, found],
+        }
+    };
+    expected.into_iter().zip(found).enumerate().map(compared).collect()
+}
+
+/// `GND_TEST_SEEDS=100` goes on through so many further seeds.
+fn agrees(v: &Verdict, engine: &'static str, seeds: u64, rules: usize) {
+    let claim = "each rule gives what it gives from a file";
+    let Some(server) = Server::find(v, engine, claim) else { return };
+    let further = std::env::var("GND_TEST_SEEDS").map_or(0, |seeds| seeds.parse().unwrap());
+    let all: Vec<Compared> =
+        (0..seeds + further).flat_map(|seed| compare(&server.clone().schema(), seed, rules)).collect();
+    let differing = || all.iter().filter(|it| it.verdicts[0] != it.verdicts[1]);
+    let shown =
+        |it: &Compared| format!("\n{}\n  file: {}\n  there: {}", it.rule, it.verdicts[0], it.verdicts[1]);
+    v.detail(|| differing().take(5).map(shown).collect::<String>()).p_all(
+        format!("{engine}: {claim}"),
+        &all,
+        |it| it.verdicts[0] == it.verdicts[1],
+    );
+    let as_sql = all.iter().filter(|it| it.ran_as_sql).count();
+    v.detail(|| format!("{as_sql} of {}", all.len()))
+        .p(format!("{engine}: two rules in three ran as SQL"), as_sql * 3 >= all.len() * 2);
+}
+
+#[verdict::test]
+fn random_rules_agree_in_postgres(v: &Verdict) {
+    agrees(v, "postgres", 16, 120);
+}
+
+#[verdict::test]
+fn random_rules_agree_in_trino(v: &Verdict) {
+    agrees(v, "trino", 4, 50);
+}
+
+/// Each is a trap for SQL that is written the plain way, with the ids of the rows that break it.
+const TRAPS: [(&str, &[u64]); 14] = [
+    ("check: n / 2 <> 3", &[]),
+    ("check: n / 2 = 3.5", &[2, 3]),
+    ("check: 1 / n > 0", &[2]),
+    ("check: n * n * n >= 0", &[]),
+    ("check: n + n > n", &[2]),
+    ("check: x < 1", &[]),
+    ("required: x", &[2, 4]),
+    ("check: x + 0.2 = 0.3", &[3]),
+    ("unique: w", &[]),
+    ("check: w < 'a'", &[1, 3]),
+    ("check: w = 'a'", &[2, 3]),
+    ("check: w not in ('B')", &[2]),
+    ("check: z >= date '2026-02-01'", &[2, 3]),
+    ("unique: z", &[2, 3]),
+];
+
+#[verdict::test]
+fn the_usual_traps_run_as_sql_and_are_judged_as_in_a_file(v: &Verdict) {
+    Server::each(v, "they are", |schema| {
+        let (double, zoned) = ("double precision", "timestamp with time zone");
+        let row = |id, n, x, w, z| format!("({id}, {n}, CAST({x} AS {double}), {w}, CAST({z} AS {zoned}))");
+        let rows = [
+            row(1, "7", "'0.1'", "'a'", "'2026-01-31 23:00:00 -02:00'"),
+            row(2, "0", "'NaN'", "'B'", "'2026-02-01 01:00:00 +02:00'"),
+            row(3, "9223372036854775807", "'0.5'", "'a '", "'2026-01-31 23:00:00 +00:00'"),
+            row(4, "NULL", "NULL", "''", "NULL"),
+        ];
+        schema.table(
+            "t",
+            &format!("id integer, n bigint, x {double}, w varchar, z {zoned}"),
+            &rows.join(", "),
+        );
+        let rules: Vec<String> =
+            TRAPS.iter().enumerate().map(|(at, trap)| format!("r{at}: {{ in: t, {} }}", trap.0)).collect();
+        let (found, text) = verdicts(&project(&[schema.facts("t", "key: id")], &rules));
+        let ids = |verdict: &Json| {
+            items(&verdict[0]["offending_facts"])
+                .iter()
+                .map(|row| row["id"].as_u64().unwrap())
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(found.iter().map(ids).collect::<Vec<_>>(), TRAPS.map(|trap| trap.1), "{text}");
+        text.contains(&format!("{} rules ran in", TRAPS.len()))
+    });
+}

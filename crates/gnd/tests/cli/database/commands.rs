@@ -1,0 +1,223 @@
+//! The commands on facts in a database.
+
+use serde_json::json;
+use verdict::Verdict;
+
+use super::project;
+use super::server::{Schema, Server};
+use crate::project::{Project, assert_has};
+use crate::rule_file::{compared, findings};
+
+fn shop(schema: &Schema) -> [String; 2] {
+    schema.table(
+        "orders",
+        "id integer, customer_id integer, note varchar",
+        "(1, 10, 'a'), (2, 11, NULL), (3, 99, 'c')",
+    );
+    schema.table("customers", "id integer, name varchar", "(10, 'x'), (11, 'y')");
+    [schema.facts("orders", "key: id"), schema.facts("customers", "")]
+}
+
+const KNOWN: &str = "known: { in: orders, references: { customer_id: customers.id } }";
+
+#[verdict::test]
+fn a_snapshot_stands_for_yesterday(v: &Verdict) {
+    Server::each(v, "only the row that came later is new", |schema| {
+        let project = project(&shop(schema), &[KNOWN]);
+        assert_has(&project.run("check --baseline .").stderr, "gnd snapshot");
+        assert_eq!(project.run("snapshot -o day").exit, 0);
+        schema.server.run(&format!("INSERT INTO {}.orders VALUES (4, 99, 'd')", schema.name));
+        compared(&project, "day") == [1, 1, 1, 0]
+    });
+}
+
+#[verdict::test]
+fn rules_span_a_database_and_a_file(v: &Verdict) {
+    Server::each(v, "either may refer to the other", |schema| {
+        let facts = [shop(schema)[0].clone(), "customers: customers.csv".into()];
+        let project =
+            project(&facts, &[KNOWN, "busy: { in: customers, references: { id: orders.customer_id } }"])
+                .with("customers.csv", "id\n10\n12\n99\n");
+        assert_has(
+            &project.run("check").stdout,
+            "known was evaluated locally, since it refers to facts that are elsewhere",
+        );
+        findings(&project, "") == [json!([{ "id": 2, "customer_id": 11 }]), json!([{ "id": 12 }])]
+    });
+}
+
+#[verdict::test]
+fn graph_rules_fetch_distinct_edges(v: &Verdict) {
+    Server::each(v, "they judge those, and count every row", |schema| {
+        schema.table(
+            "t",
+            "a varchar, b varchar, weak boolean",
+            "('x', 'y', false), ('x', 'y', false), ('y', 'x', true), ('y', 'z', true), ('z', NULL, false)",
+        );
+        let rules = [
+            "loops: { in: t, acyclic: true }",
+            "strong: { in: t, acyclic: true, where: not weak }",
+            "banned: { in: t, forbid: { from: x, to: z }, where: not weak }",
+            "misspelt: { in: t, layers: [x, q] }",
+        ];
+        let project = project(&[schema.facts("t", "edge: [a, b]")], &rules);
+        assert_has(&project.run("check -v").stdout, "this holds for 2 subjects");
+        assert_has(&project.run("sql loops").stdout, "SELECT DISTINCT t.\"a\", t.\"b\" FROM");
+        findings(&project, "")
+            == [json!([["x", "y"], ["y", "x"]]), json!("pass"), json!("pass"), json!("pattern-unmatched")]
+    });
+}
+
+#[verdict::test]
+fn an_empty_table_is_vacuous(v: &Verdict) {
+    Server::each(v, "for every kind of rule", |schema| {
+        let kinds = [
+            "unique: a",
+            "required: a",
+            "check: a > 0",
+            "count: { per: a, max: 1 }",
+            "aggregate: { check: count(*) > 0 }",
+            "references: { a: t.a }",
+        ];
+        let rules: Vec<String> =
+            kinds.iter().enumerate().map(|(at, kind)| format!("r{at}: {{ in: t, {kind} }}")).collect();
+        findings(&project(&[schema.table("t", "a integer", "").facts("t", "")], &rules), "")
+            == kinds.map(|_| json!("vacuous"))
+    });
+}
+
+#[verdict::test]
+fn facts_and_init_work_on_a_connection(v: &Verdict) {
+    Server::each(v, "what init writes passes", |schema| {
+        let listed = project(&shop(schema), &[KNOWN]).run("facts customers");
+        assert_eq!(listed.stdout, "id,name\n10,x\n11,y\n");
+        schema.server.run(&format!("INSERT INTO {}.customers VALUES (99, 'z')", schema.name));
+        let (fresh, Server { engine, url, .. }) = (Project::empty(), &schema.server);
+        let with_url = |arguments: &str| fresh.command(arguments).env("URL", url).output().unwrap();
+        assert!(with_url(&format!("init --{engine} $URL --schema {}", schema.name)).status.success());
+        let written = std::fs::read_to_string(fresh.path().join("gnd.yaml")).unwrap();
+        ["\"$URL\"", "unique: [id]", "references: { customer_id: customers.id }"]
+            .iter()
+            .for_each(|part| assert_has(&written, part));
+        with_url("check").status.success()
+    });
+}
+
+#[verdict::test]
+fn init_tries_on_the_whole_table_what_a_sample_suggested(v: &Verdict) {
+    Server::one(
+        v,
+        "postgres",
+        "a rule that a late row breaks is dropped, and no password is written",
+        |schema| {
+            let (name, url, fresh) = (&schema.name, &schema.server.url, Project::empty());
+            schema.server.run(&format!(
+                "CREATE TABLE {name}.t AS SELECT least(n, 60000) AS id FROM generate_series(1, 60001) n"
+            ));
+            assert_eq!(fresh.run(&format!("init --postgres {url} --schema {name}")).exit, 0);
+            let written = std::fs::read_to_string(fresh.path().join("gnd.yaml")).unwrap();
+            written.contains("required: [id]")
+                && !written.contains("unique")
+                && !written.contains("for-tests")
+        },
+    );
+}
+
+#[verdict::test]
+fn names_and_values_stay_what_they_are(v: &Verdict) {
+    Server::each(v, "quotes, semicolons and comment marks are only text", |schema| {
+        let (table, value) = ("t\"; drop table t; --", "'; drop table t; /* \\");
+        let row = format!("('{}'), ('other')", value.replace('\'', "''"));
+        schema.table(&format!("\"{}\"", table.replace('"', "\"\"")), "\"c\"\"'; --\" varchar", &row);
+        let facts = json!({ schema.server.engine: schema.server.url, "table": format!("{}.{table}", schema.name), "missing": ["');--\u{1b}"] });
+        let rule =
+            json!({ "in": "t", "check": format!("\"c\"\"'; --\" <> '{}'", value.replace('\'', "''")) });
+        let project = project(&[format!("t: {facts}")], &[format!("\"r\\n; drop\": {rule}")]);
+        let script = project.run("sql").stdout;
+        assert!(
+            script
+                .lines()
+                .all(|line| line.is_empty() || line.starts_with("-- ") || line.starts_with("SELECT "))
+                && !script.contains('\u{1b}')
+        );
+        script
+            .lines()
+            .filter(|line| line.starts_with("SELECT"))
+            .for_each(|query| _ = schema.server.run(query.trim_end_matches(';')));
+        findings(&project, "") == [json!([{ "c\"'; --": value }])]
+    });
+}
+
+#[verdict::test]
+fn postgres_is_read_in_one_read_only_transaction(v: &Verdict) {
+    Server::one(v, "postgres", "it is repeatable, and over TLS", |schema| {
+        let settings = "current_setting('transaction_isolation') AS isolation, current_setting('transaction_read_only') AS read_only, ssl";
+        schema.server.run(&format!(
+            "CREATE VIEW {}.t AS SELECT {settings} FROM pg_stat_ssl WHERE pid = pg_backend_pid()",
+            schema.name
+        ));
+        project(&[schema.facts("t", "")], &["r: { in: t, required: ssl }"])
+            .run("facts t")
+            .stdout
+            .ends_with("repeatable read,on,true\n")
+    });
+}
+
+#[verdict::test]
+fn postgres_takes_its_usual_variables_and_modes(v: &Verdict) {
+    Server::one(v, "postgres", "each connects, or is refused, as it should", |schema| {
+        let (home, port) = (&schema.server.home, schema.server.url.split([':', '/']).nth(5).unwrap());
+        schema.table("t", "a integer", "(1)");
+        let exit = |address: &str, more: &[(&str, &str)]| {
+            let project = project(
+                &[format!("t: {{ postgres: \"{address}\", table: {}.T }}", schema.name)],
+                &["r: { in: t, required: a }"],
+            );
+            let project = project.with("passwords", "*:*:postgres:gnd:for-tests\r\n");
+            let usual = [
+                ("PGUSER", "gnd"),
+                ("PGPORT", port),
+                ("PGDATABASE", "postgres"),
+                ("PGPASSFILE", "passwords"),
+            ];
+            project
+                .command("check")
+                .envs(usual)
+                .envs(more.iter().copied())
+                .output()
+                .unwrap()
+                .status
+                .code()
+                .unwrap()
+        };
+        let root = format!("{home}/root.crt");
+        let verified = |mode| [("PGSSLMODE", mode), ("PGSSLROOTCERT", &root[..])];
+        let exits = [
+            exit("postgresql://", &[("PGHOST", home)]),
+            exit("host=localhost sslmode=require channel_binding=require", &[]),
+            exit("postgres://localhost", &verified("verify-full")),
+            exit("postgres://127.0.0.1", &verified("verify-ca")),
+            exit("postgres://127.0.0.1", &verified("verify-full")),
+            exit("postgres://localhost?sslmode=verify-ca", &[]),
+        ];
+        exits == [0, 0, 0, 0, 3, 3]
+    });
+}
+
+#[verdict::test]
+fn trino_takes_a_password_over_tls(v: &Verdict) {
+    Server::one(v, "trino", "the right one, from a server that is trusted", |schema| {
+        let (host, root) = (
+            std::env::var("GND_TEST_TRINO_TLS").unwrap(),
+            format!("?sslrootcert={}/root.crt", schema.server.home),
+        );
+        let check = |password: &str, root: &str| {
+            let facts =
+                format!("t: {{ trino: \"https://gnd:{password}@{host}/tpch/tiny{root}\", table: nation }}");
+            project(&[facts], &["r: { in: t, unique: nationkey }"]).run("check")
+        };
+        assert_has(&check("wrong", &root).stderr, "refused the user or the credentials");
+        assert_has(&check("for-tests", "").stderr, "certificate");
+        check("for-tests", &root).exit == 0
+    });
+}

@@ -1,0 +1,20 @@
+//! Facts in PostgreSQL and Trino. A leg that needs a server runs once `.ci/postgres` or `.ci/trino` has started it.
+
+mod agreement;
+mod commands;
+mod failures;
+mod generate;
+mod protocol;
+mod server;
+
+use crate::project::Project;
+
+/// A rule file with these facts and rules, one on each line.
+fn project(facts: &[String], rules: &[impl AsRef<str>]) -> Project {
+    let indented = |line: &str| format!("  {line}\n");
+    let (facts, rules): (String, String) = (
+        facts.iter().map(|it| indented(it)).collect(),
+        rules.iter().map(|it| indented(it.as_ref())).collect(),
+    );
+    Project::empty().with("gnd.yaml", format!("version: 1\nfacts:\n{facts}rules:\n{rules}"))
+}
