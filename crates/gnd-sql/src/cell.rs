@@ -97,7 +97,6 @@ impl Readings {
                 )
             }
             Kind::Truth => Logic::Never,
-            // These two words and the like are what a value past all others is read as.
             _ if markers.iter().any(|marker| marker.trim_start_matches('-').starts_with("inf")) => {
                 return unsupported("`missing` names an infinite value");
             }
@@ -106,18 +105,18 @@ impl Readings {
             Kind::Integer { .. } | Kind::Decimal { .. } => {
                 let cell = self.number_of_cell(&Cell::new(sql.into(), kind))?;
                 let equal = |number: Decimal| {
-                    Ok(when!(
-                        "{}",
-                        self.compare_numbers(cell.clone(), "=", self.number_literal(&number)?)?.sql
-                    ))
+                    let Doubted { sql: equal, doubt } =
+                        self.compare_numbers(cell.clone(), "=", self.number_literal(&number)?)?;
+                    // A value too large to compare is not this one, and null stays null.
+                    let is_narrowed = !doubt.is_never() && self.dialect.max_digits().is_some();
+                    Ok(if is_narrowed {
+                        when!("coalesce({equal}, {sql} <> {sql})")
+                    } else {
+                        Logic::Sql(equal)
+                    })
                 };
                 let nan = matches!(kind, Kind::Decimal { has_nan: true, .. }).then(is_nan);
-                let equals = numbers().map(equal).collect::<Compiled<Vec<_>>>()?;
-                // A value too large to compare is none of them.
-                let equals = equals
-                    .into_iter()
-                    .map(|it| when!("CASE WHEN {it} THEN true WHEN {sql} IS NOT NULL THEN false END"));
-                Logic::any(nan.into_iter().chain(equals))
+                Logic::any(nan.into_iter().chain(numbers().map(equal).collect::<Compiled<Vec<_>>>()?))
             }
             Kind::Date | Kind::Time { .. } => {
                 let spelt = |marker: &String| {

@@ -7,15 +7,30 @@ use gnd_sources::Flaw;
 use gnd_sources::tables::{Stream, Streamed};
 
 use crate::census::Census;
-use crate::connection::Connection;
+use crate::connection::{Connection, TOO_COMPLEX};
+use crate::formula::TOO_LARGE;
 use crate::logic::{Compiled, Logic, Unsupported};
 use crate::table::{Query, Table};
 use crate::work::{Fetch, Work};
 
 const IN_DOUBT: &str = "some cells are spelt in a way that the engine may read otherwise";
+pub(crate) const ELSEWHERE: &str = "its own facts are elsewhere";
 
 /// A flaw, after the position of the facts that have it.
 pub type Failure = (usize, Flaw);
+
+/// Why a database gave no answer to a rule.
+enum Halt {
+    /// It must be evaluated locally after all.
+    Local(&'static str),
+    Failed(Failure),
+}
+
+impl From<Failure> for Halt {
+    fn from(failure: Failure) -> Self {
+        if failure.1.help == TOO_COMPLEX { Self::Local(TOO_LARGE) } else { Self::Failed(failure) }
+    }
+}
 
 #[derive(Default)]
 pub struct Fetched {
@@ -81,21 +96,18 @@ impl Runner<'_> {
             census
                 .take(table, &Logic::Always, self.connections[table.connection])
                 .map_err(|flaw| (facts, flaw))?;
-            self.fetched.rows.insert(facts, census.of(&Logic::Always));
+            self.fetched.rows.insert(facts, census.of(&Logic::Always).unwrap_or(0));
         }
         for task in &agenda.tasks {
             stage(&format!("running {}", task.rule.name));
-            let (answer, why) = match (&task.work, &agenda.tables[task.rule.facts]) {
-                (Some(Ok(work)), Some(table)) => (self.there(task, work, table, &agenda)?, IN_DOUBT),
-                (Some(Err(Unsupported(why))), _) => (None, &why[..]),
-                _ => (None, "its own facts are elsewhere"),
-            };
-            let answer = match answer {
-                Some(answer) => answer,
-                None => {
-                    self.fetched.local.insert(task.rule.name.clone(), why.into());
-                    self.here(task, &agenda)?
-                }
+            let answer = match (&task.work, &agenda.tables[task.rule.facts]) {
+                (Some(Ok(work)), Some(table)) => match self.there(task, work, table, &agenda) {
+                    Ok(answer) => answer,
+                    Err(Halt::Local(why)) => self.here(task, &agenda, why)?,
+                    Err(Halt::Failed(failure)) => return Err(failure),
+                },
+                (Some(Err(Unsupported(why))), _) => self.here(task, &agenda, why)?,
+                _ => self.here(task, &agenda, ELSEWHERE)?,
             };
             self.fetched.answers.insert(task.rule.name.clone(), answer);
         }
@@ -125,19 +137,22 @@ impl Runner<'_> {
         Ok((streamed, is_flagged))
     }
 
-    /// `None` if the rule must be evaluated locally after all.
     fn there(
         &mut self,
         task: &Task<'_>,
         work: &Work,
         table: &Table<'_>,
         agenda: &Agenda<'_>,
-    ) -> Result<Option<Answer>, Failure> {
+    ) -> Result<Answer, Halt> {
         let (Task { rule, outline, .. }, spec) = (task, table.spec);
         let (own, census) = ((rule.facts, table), &agenda.censuses[rule.facts]);
-        let counts =
-            |census: &Census| [census.of(&work.rows), work.subjects.iter().map(|rows| census.of(rows)).sum()];
-        let is_in_doubt = work.doubts.iter().any(|(facts, doubt)| agenda.censuses[*facts].of(doubt) > 0);
+        let count = |census: &Census, rows| census.of(rows).ok_or(Halt::Local(TOO_LARGE));
+        let counts = |census: &Census| {
+            let subjects = work.subjects.iter().map(|rows| count(census, rows));
+            Ok::<_, Halt>([count(census, &work.rows)?, subjects.sum::<Result<_, _>>()?])
+        };
+        let doubts = work.doubts.iter().map(|(facts, doubt)| count(&agenda.censuses[*facts], doubt));
+        let is_in_doubt = doubts.sum::<Result<usize, _>>()? > 0;
         let none = |spec: &FactsSpec| Rows::empty(spec.views.len() + 1);
         let target = outline
             .target
@@ -146,10 +161,10 @@ impl Runner<'_> {
             .map(|table| none(table.spec))
             .next();
         let mut answer =
-            Answer { rows: Some(none(spec)), target, counts: Some(counts(census)), ..Answer::default() };
+            Answer { rows: Some(none(spec)), target, counts: Some(counts(census)?), ..Answer::default() };
         let stream = |views| Stream { spec, views, streaming: sieve(outline) };
         match &work.fetch {
-            Fetch::Suspects { offends, .. } if !is_in_doubt && census.of(offends) == 0 => {}
+            Fetch::Suspects { offends, .. } if !is_in_doubt && count(census, offends)? == 0 => {}
             Fetch::Suspects { offends, query } => {
                 let (suspects, _) = self.read(own, stream(&outline.views), query)?;
                 if is_in_doubt {
@@ -158,14 +173,14 @@ impl Runner<'_> {
                     [&work.rows].into_iter().chain(&work.subjects).for_each(|rows| sure.ask(rows));
                     sure.take(table, &among, self.connections[table.connection])
                         .map_err(|flaw| (rule.facts, flaw))?;
-                    let (there, here) = (counts(&sure), suspects.sifted.counts_of(0));
+                    let (there, here) = (counts(&sure)?, suspects.sifted.counts_of(0));
                     answer.counts = Some([there[0] + here[0], there[1] + here[1]]);
                 }
                 answer.rows = Some(suspects.rows);
             }
-            _ if is_in_doubt => return Ok(None),
+            _ if is_in_doubt => return Err(Halt::Local(IN_DOUBT)),
             Fetch::Offenders(query) => match self.read(own, stream(&outline.views), query)? {
-                (_, true) => return Ok(None),
+                (_, true) => return Err(Halt::Local(IN_DOUBT)),
                 (offenders, _) => answer.rows = Some(offenders.rows),
             },
             Fetch::Summary(summary) => {
@@ -176,7 +191,8 @@ impl Runner<'_> {
                     &summary.query,
                 )?;
                 let (groups, subjects) = summary.judge(&groups.rows, self.pool);
-                (answer.summary, answer.counts) = (Some(groups), Some([census.of(&work.rows), subjects]));
+                (answer.summary, answer.counts) =
+                    (Some(groups), Some([count(census, &work.rows)?, subjects]));
             }
             Fetch::Edges { ends, edges, nodes } => {
                 (answer.rows, answer.is_past_where) =
@@ -188,10 +204,11 @@ impl Runner<'_> {
                     .map(|read| read.0.rows);
             }
         }
-        Ok(Some(answer))
+        Ok(answer)
     }
 
-    fn here(&mut self, task: &Task<'_>, agenda: &Agenda<'_>) -> Result<Answer, Failure> {
+    fn here(&mut self, task: &Task<'_>, agenda: &Agenda<'_>, why: &str) -> Result<Answer, Failure> {
+        self.fetched.local.insert(task.rule.name.clone(), why.into());
         let (Task { rule, outline, .. }, [own, target], mut answer) =
             (task, agenda.local_queries(task), Answer::default());
         if let (Some(query), Some(table)) = (own, &agenda.tables[rule.facts]) {

@@ -3,7 +3,7 @@
 use gnd_core::words::printable;
 
 use crate::logic::Unsupported;
-use crate::run::{Agenda, Task};
+use crate::run::{Agenda, ELSEWHERE, Task};
 use crate::work::Fetch;
 
 impl Agenda<'_> {
@@ -39,7 +39,7 @@ impl Agenda<'_> {
                 return (purpose.into(), work.queries().iter().map(|query| query.sql.clone()).collect());
             }
             Some(Err(Unsupported(why))) => why,
-            None => "its own facts are elsewhere",
+            None => ELSEWHERE,
         };
         (
             format!("evaluated locally, since {why}"),

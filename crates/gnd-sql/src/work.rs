@@ -2,6 +2,7 @@
 
 use gnd_rules::rule_file::{Outline, Reach};
 
+use crate::dialect::weight;
 use crate::formula::TOO_LARGE;
 use crate::logic::{Compiled, Logic, unsupported, when};
 use crate::selection::{Group, Selection, Selector};
@@ -92,7 +93,10 @@ impl Work {
             doubts,
             fetch,
         };
-        if work.queries().iter().any(|query| query.sql.len() > MAX_QUERY_BYTES) {
+        let queries = work.queries().into_iter().map(|query| query.sql.clone());
+        let is_too_large =
+            |sql: String| sql.len() > MAX_QUERY_BYTES || weight(&sql) > table.readings.dialect.max_weight();
+        if queries.chain(work.counted().map(|(_, rows)| rows.bare())).any(is_too_large) {
             unsupported(TOO_LARGE)
         } else {
             Ok(work)

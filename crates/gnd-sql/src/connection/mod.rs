@@ -23,6 +23,9 @@ use gnd_sources::tables::Found;
 pub use self::url::without_password;
 use crate::column::Described;
 
+/// The help for a query that the engine refuses for its size. A smaller one may follow it on the same connection.
+pub(crate) const TOO_COMPLEX: &str = "check a simpler view, or fewer columns";
+
 /// Is given each row, with each cell as text.
 pub(crate) type Receiver<'r> = &'r mut dyn FnMut(&[Option<&str>]) -> Result<(), Flaw>;
 

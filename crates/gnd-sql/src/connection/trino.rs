@@ -17,7 +17,7 @@ use ureq::{Agent, Proxy};
 
 use super::interrupt::Running;
 use super::trino_settings::{Credential, Origin, Settings};
-use super::{Connection, Receiver, bad_address, names, no_table, timed_out, tls};
+use super::{Connection, Receiver, TOO_COMPLEX, bad_address, names, no_table, timed_out, tls};
 use crate::column::Described;
 use crate::dialect::{Trino, identifier, literal};
 
@@ -74,6 +74,10 @@ impl QueryError {
             "TABLE_NOT_FOUND" | "SCHEMA_NOT_FOUND" | "CATALOG_NOT_FOUND" => {
                 ("database:no-table", "check the catalog, the schema and the table")
             }
+            "COMPILER_ERROR"
+            | "QUERY_EXCEEDED_COMPILER_LIMIT"
+            | "QUERY_TEXT_TOO_LARGE"
+            | "OPTIMIZER_TIMEOUT" => ("database:query", TOO_COMPLEX),
             "PERMISSION_DENIED" => ("database:denied", "grant the user SELECT on the table"),
             "EXCEEDED_TIME_LIMIT" | "EXCEEDED_CPU_LIMIT" => {
                 ("database:timeout", "raise the server's limit for this user")

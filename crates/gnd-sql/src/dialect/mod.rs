@@ -13,6 +13,9 @@ pub(crate) trait Dialect: Sync {
     /// How many digits a decimal may have before a product is rounded or overflows. `None` is any number.
     fn max_digits(&self) -> Option<u32>;
 
+    /// The [`weight`] past which a condition takes longer to plan than most tables take to send.
+    fn max_weight(&self) -> usize;
+
     /// `digits` is a plain decimal.
     fn decimal_literal(&self, digits: &str) -> String;
 
@@ -49,6 +52,11 @@ pub(crate) trait Dialect: Sync {
 
     /// The seconds from 1970 to a timestamp, as a decimal of up to 12 and 9 digits.
     fn seconds(&self, timestamp: &str) -> String;
+}
+
+/// How much of some SQL is not inside its text constants, in bytes.
+pub(crate) fn weight(sql: &str) -> usize {
+    sql.split('\'').step_by(2).map(str::len).sum()
 }
 
 pub(crate) fn identifier(name: &str) -> String {

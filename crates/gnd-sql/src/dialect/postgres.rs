@@ -39,6 +39,10 @@ impl Dialect for Postgres {
         None
     }
 
+    fn max_weight(&self) -> usize {
+        100_000
+    }
+
     fn decimal_literal(&self, digits: &str) -> String {
         format!("numeric '{digits}'")
     }

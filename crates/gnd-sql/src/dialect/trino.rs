@@ -44,6 +44,10 @@ impl Dialect for Trino {
         Some(36)
     }
 
+    fn max_weight(&self) -> usize {
+        12_000
+    }
+
     fn decimal_literal(&self, digits: &str) -> String {
         format!("DECIMAL '{digits}'")
     }

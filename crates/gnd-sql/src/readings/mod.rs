@@ -10,7 +10,7 @@ pub(crate) use self::texts::Text;
 use crate::cell::Cell;
 use crate::column::Kind;
 use crate::dialect::Dialect;
-use crate::logic::{Compiled, Doubted, Logic, when};
+use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Readings {
@@ -41,18 +41,22 @@ impl Readings {
             (kind, alike)
                 if kind.is_instant() && alike.is_instant() && kind.is_zoned() == alike.is_zoned() => {}
             _ => {
-                let spelt = |cell: &Cell, own: &Cell| {
+                let is_verbatim = |cell: &Cell| cell.kind == Kind::Text && cell.is_verbatim;
+                if cells.iter().any(|cell| cell.kind == Kind::Truth) && cells.into_iter().any(is_verbatim) {
+                    return unsupported("it compares truth values with a column of the type `text`");
+                }
+                let spelt = |cell: &Cell, own: &Cell, beside: &Cell| {
                     let text = self.text_of_cell(if cell.kind == Kind::Text { cell } else { own })?.value;
-                    let are_alike = one.is_verbatim == other.is_verbatim;
-                    let doubt = match cell.kind {
-                        Kind::Text if are_alike && cell.is_verbatim => Logic::Never,
-                        Kind::Text if are_alike => self.odd(&text.sql),
-                        Kind::Text => self.odd(&text.sql).or(when!("{} IN ('true', 'false')", text.sql)),
+                    let doubt = match (cell.kind, beside.kind) {
+                        (Kind::Text, Kind::Text) if cell.is_verbatim != beside.is_verbatim => {
+                            self.odd(&text.sql).or(when!("{} IN ('true', 'false')", text.sql))
+                        }
+                        (Kind::Text, _) if !cell.is_verbatim => self.odd(&text.sql),
                         _ => Logic::Never,
                     };
                     Ok(text.doubting(doubt))
                 };
-                return Ok([spelt(&one, cells[0])?, spelt(&other, cells[1])?]);
+                return Ok([spelt(&one, cells[0], &other)?, spelt(&other, cells[1], &one)?]);
             }
         }
         Ok([one.sql, other.sql].map(Doubted::sure))

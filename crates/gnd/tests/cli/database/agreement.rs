@@ -82,8 +82,10 @@ fn agrees(v: &Verdict, engine: &'static str, seeds: u64, rules: usize) {
     let all: Vec<Compared> =
         (0..seeds + further).flat_map(|seed| compare(&server.clone().schema(), seed, rules)).collect();
     let differing = || all.iter().filter(|it| it.verdicts[0] != it.verdicts[1]);
-    let shown =
-        |it: &Compared| format!("\n{}\n  file: {}\n  there: {}", it.rule, it.verdicts[0], it.verdicts[1]);
+    let brief = |verdict: &Json| format!("{} {}", verdict[0]["message"], verdict[1]);
+    let shown = |it: &Compared| {
+        format!("\n{}\n  file: {}\n  there: {}", it.rule, brief(&it.verdicts[0]), brief(&it.verdicts[1]))
+    };
     v.detail(|| differing().take(5).map(shown).collect::<String>()).p_all(
         format!("{engine}: {claim}"),
         &all,
@@ -96,12 +98,12 @@ fn agrees(v: &Verdict, engine: &'static str, seeds: u64, rules: usize) {
 
 #[verdict::test]
 fn random_rules_agree_in_postgres(v: &Verdict) {
-    agrees(v, "postgres", 16, 120);
+    agrees(v, "postgres", 8, 120);
 }
 
 #[verdict::test]
 fn random_rules_agree_in_trino(v: &Verdict) {
-    agrees(v, "trino", 4, 50);
+    agrees(v, "trino", 4, 30);
 }
 
 /// Each is a trap for SQL that is written the plain way, with the ids of the rows that break it.

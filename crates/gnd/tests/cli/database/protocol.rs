@@ -164,3 +164,19 @@ fn ctrl_c_cancels_the_query() {
     assert_has(&next(), "DELETE /v1/statement/q/1 ");
     assert_eq!(check.wait().unwrap().code(), Some(130));
 }
+
+#[test]
+fn a_query_that_is_too_complex_is_split_or_evaluated_locally() {
+    let refused = page(json!({ "error": { "errorName": "COMPILER_ERROR" } }));
+    let columns = after_the_counts(&[]).remove(0);
+    let answers = vec![
+        columns,
+        refused.clone(),
+        page(json!({ "data": [[3]] })),
+        refused,
+        page(json!({ "data": [[1], [2], [1]] })),
+    ];
+    let run = at(&serve(answers, None).0).run("check");
+    assert_has(&run.stdout, "but 2 rows do");
+    assert_has(&run.stdout, "r was evaluated locally, since its SQL would be too large");
+}
