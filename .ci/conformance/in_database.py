@@ -24,21 +24,39 @@ FACTS = re.compile(r"^  (\w+): (\".*\.csv\"|\{.*\"file\".*\})$", re.MULTILINE)
 
 def execute(statements: list[str]) -> None:
     if ENGINE == "postgres":
-        subprocess.run(["psql", URL, "-Xq", "-v", "ON_ERROR_STOP=1"], input=";".join(statements).encode(), check=True)
+        subprocess.run(
+            ["psql", URL, "-Xq", "-v", "ON_ERROR_STOP=1"],
+            input=";".join(statements).encode(),
+            check=True,
+        )
         return
-    opener, address = urllib.request.build_opener(urllib.request.ProxyHandler({})), urlsplit(URL)
-    headers = {"X-Trino-User": "gnd", "X-Trino-Catalog": "memory", "X-Trino-Schema": "default"}
+    opener, address = (
+        urllib.request.build_opener(urllib.request.ProxyHandler({})),
+        urlsplit(URL),
+    )
+    headers = {
+        "X-Trino-User": "gnd",
+        "X-Trino-Catalog": "memory",
+        "X-Trino-Schema": "default",
+    }
     for statement in statements:
-        url, body = f"http://{address.hostname}:{address.port}/v1/statement", statement.encode()
+        url, body = (
+            f"http://{address.hostname}:{address.port}/v1/statement",
+            statement.encode(),
+        )
         page = json.load(opener.open(urllib.request.Request(url, body, headers)))
         while "nextUri" in page:
-            page = json.load(opener.open(urllib.request.Request(page["nextUri"], headers=headers)))
+            page = json.load(
+                opener.open(urllib.request.Request(page["nextUri"], headers=headers))
+            )
         if "error" in page:
             sys.exit(page["error"]["message"])
 
 
 def shortest(cell: str) -> str:
-    return cell.rstrip("0").rstrip(".") if NUMBER.fullmatch(cell) and "." in cell else cell
+    return (
+        cell.rstrip("0").rstrip(".") if NUMBER.fullmatch(cell) and "." in cell else cell
+    )
 
 
 def creation(table: str, file: Path, missing: list[str], *, is_typed: bool) -> str:
@@ -56,8 +74,12 @@ def creation(table: str, file: Path, missing: list[str], *, is_typed: bool) -> s
     def literal(cell: str) -> str:
         return "NULL" if cell in absent else "'" + cell.replace("'", "''") + "'"
 
-    values = ", ".join(f"({', '.join(map(literal, row))})" for row in rows or [[""] * len(names)])
-    columns = ", ".join(f'CAST("{name}" AS {kind(at)}) AS "{name}"' for at, name in enumerate(names))
+    values = ", ".join(
+        f"({', '.join(map(literal, row))})" for row in rows or [[""] * len(names)]
+    )
+    columns = ", ".join(
+        f'CAST("{name}" AS {kind(at)}) AS "{name}"' for at, name in enumerate(names)
+    )
     quoted = ", ".join(f'"{name}"' for name in names)
     return f"CREATE TABLE {table} AS SELECT {columns} FROM (VALUES {values}) AS v({quoted}) WHERE {bool(rows)}"
 
@@ -70,7 +92,14 @@ def load(rules: str, folder: str) -> str:
         facts = json.loads(line[2])
         facts = {"file": facts} if isinstance(facts, str) else facts
         table = f"{line[1]}_{folder}_{os.urandom(6).hex()}"
-        statements.append(creation(table, Path(folder, facts.pop("file")), facts.get("missing", []), is_typed=is_typed))
+        statements.append(
+            creation(
+                table,
+                Path(folder, facts.pop("file")),
+                facts.get("missing", []),
+                is_typed=is_typed,
+            )
+        )
         return f"  {line[1]}: {json.dumps({ENGINE: URL, 'table': table, **facts})}"
 
     moved_rules = FACTS.sub(moved, rules)
@@ -86,10 +115,14 @@ def main() -> int:
     if "--baseline" in arguments:
         base = arguments[arguments.index("--baseline") + 1]
         file.write_text(load(rules, base), encoding="utf-8")
-        subprocess.run([gnd, "snapshot", file, "-o", base], stdout=subprocess.DEVNULL, check=True)
+        subprocess.run(
+            [gnd, "snapshot", file, "-o", base], stdout=subprocess.DEVNULL, check=True
+        )
     file.write_text(load(rules, head), encoding="utf-8")
     Path(head).mkdir()
-    code = subprocess.run([gnd, *arguments, "--output", "text=report.txt"], check=False).returncode
+    code = subprocess.run(
+        [gnd, *arguments, "--output", "text=report.txt"], check=False
+    ).returncode
     report = Path("report.txt").read_text(encoding="utf-8")
     return code if " ran in " in report and "evaluated locally" not in report else 99
 

@@ -19,7 +19,7 @@ pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn rules() -> Json {
+pub(super) fn rules() -> Json {
     let (hour, flight) =
         (["origin", "year", "month", "day", "hour"], ["year", "month", "day", "carrier", "flight"]);
     let unique = |table: &str, key: &[&str]| json!({ "in": table, "unique": key });

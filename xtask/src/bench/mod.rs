@@ -1,6 +1,7 @@
 //! Benchmarks of whole processes. Each first checks that the programs gave the right answer.
 
 mod closure;
+mod databases;
 mod django;
 mod flights;
 mod imports;
@@ -42,6 +43,10 @@ pub(crate) enum Name {
     Scale,
     /// The orders, the edges and the population at 50 million rows, beside 5 million
     Tenfold,
+    /// 5 million orders in PostgreSQL, beside hand-written SQL; and two days of flights, through a snapshot
+    Postgres,
+    /// `tpch.sf1` in Trino, beside hand-written SQL
+    Trino,
     /// The transitive closure of a chain, as a derivation
     Closure,
     /// `cargo verdict`: the lint beside syn, and a sweep of a million records
@@ -83,6 +88,8 @@ pub(crate) fn run(names: &[Name], keep: Option<&Path>) -> anyhow::Result<()> {
         Name::Claims => {
             peers::succeed(cargo().args(["bench", "--quiet", "-p", "verdict-claims", "--bench", "p_all"]))
         }
+        Name::Postgres => databases::postgres(gnd, scratch),
+        Name::Trino => databases::trino(gnd, scratch),
         Name::Closure => closure::run(gnd, scratch),
         Name::Scale => scale::run(gnd, scratch),
         Name::Verdict => verdict::run(scratch),

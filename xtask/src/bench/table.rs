@@ -47,6 +47,21 @@ pub(super) fn row(workload: &str, ours: &Measurement, other: &str, theirs: &Meas
     );
 }
 
+/// A row whose bar for memory is in megabytes, since the other's work is done by a server.
+pub(super) fn row_under(workload: &str, ours: &Measurement, other: &str, theirs: &Measurement, bar: Bar) {
+    let time = ours.seconds / theirs.seconds;
+    let clears = time <= bar.time && ours.megabytes < bar.memory;
+    HAS_MISSED.fetch_or(!clears, Relaxed);
+    println!(
+        "| {workload} | {} | {other} | {:.0} ms | {time:.2} times as long ({}) | (under {} MB) | {} |",
+        ours.cost(),
+        theirs.seconds * 1e3,
+        bar.time,
+        bar.memory,
+        if clears { "yes" } else { "NO" }
+    );
+}
+
 /// A row that has no peer, only a limit.
 pub(super) fn row_within(workload: &str, ours: &Measurement, megabytes: f64) {
     let clears = ours.megabytes < megabytes;

@@ -20,11 +20,12 @@ pub(crate) fn write(path: &Path, content: impl AsRef<[u8]>) {
     std::fs::write(path, content).unwrap();
 }
 
-/// The pages whose commands are those of `cargo verdict`, or else the others.
+/// The pages whose commands are those of `cargo verdict`, or else the others that need no server.
 pub(crate) fn manual(is_of_cargo_verdict: bool) -> Vec<PathBuf> {
     let is_wanted = |page: &PathBuf| {
         let text = std::fs::read_to_string(page).unwrap_or_default();
         page.extension().is_some_and(|it| it == "md")
+            && !page.ends_with("databases.md")
             && text.contains("\n$ cargo verdict") == is_of_cargo_verdict
     };
     files_under(&checkout().join("docs")).into_iter().filter(is_wanted).collect()

@@ -5,7 +5,8 @@ use verdict::Verdict;
 
 use super::project;
 use super::server::{Schema, Server};
-use crate::project::{Project, assert_has};
+use crate::pages::run_page;
+use crate::project::{Project, assert_has, checkout};
 use crate::rule_file::{compared, findings};
 
 fn shop(schema: &Schema) -> [String; 2] {
@@ -220,4 +221,18 @@ fn trino_takes_a_password_over_tls(v: &Verdict) {
         assert_has(&check("for-tests", "").stderr, "certificate");
         check("for-tests", &root).exit == 0
     });
+}
+
+#[verdict::test]
+fn the_examples_of_the_guide_print_what_they_show(v: &Verdict) {
+    let (claim, page) = ("each command of the guide does", checkout().join("docs/databases.md"));
+    let Some(server) = Server::find(v, "postgres", claim) else { return };
+    let text = std::fs::read_to_string(&page).unwrap();
+    server.run(&format!("DROP SCHEMA IF EXISTS sales CASCADE; {}", text.split("```").find_map(|block| block.strip_prefix("sql")).unwrap()));
+    let commands = run_page(&page, |line| {
+        let mut command = Project::empty().command(line.strip_prefix("gnd ").unwrap());
+        command.env("DATABASE_URL", &server.url);
+        command
+    });
+    v.detail(|| commands.iter().flatten().cloned().collect::<String>()).p_all(format!("postgres: {claim}"), &commands, |mismatch| mismatch.is_none());
 }
