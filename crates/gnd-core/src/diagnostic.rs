@@ -97,13 +97,25 @@ impl Diagnostics {
         let mut places = Places { text: &text, offset: 0, line: 1, column: 1 };
         let mut issues = Issues { error_total: self.errors, ..Issues::default() };
         for diagnostic in self.kept {
+            // YAML may cut a password in two, so that a message quotes a piece that does not look like one.
+            let quoted = diagnostic
+                .span
+                .and_then(|it| source.text().get(it.start..it.end).zip(text.get(it.start..it.end)));
+            let hidden = |words: String| match quoted {
+                Some((written, starred)) if written != starred => {
+                    masked(&words.replace(written, starred)).into()
+                }
+                _ => masked(&words).into_owned(),
+            };
             let issue = Issue {
                 code: diagnostic.code,
                 file: masked(&source.name).into(),
                 line: None,
-                path: diagnostic.path.or_else(|| diagnostic.span.map(&path_at)).unwrap_or_else(|| "$".into()),
-                message: masked(&diagnostic.message).into(),
-                help: diagnostic.help.map(|help| masked(&help).into()),
+                path: hidden(
+                    diagnostic.path.or_else(|| diagnostic.span.map(&path_at)).unwrap_or_else(|| "$".into()),
+                ),
+                message: hidden(diagnostic.message),
+                help: diagnostic.help.map(hidden),
                 related: diagnostic.related.map(|(span, label)| (places.excerpt(span), label)),
                 excerpt: diagnostic.span.map(|span| places.excerpt(span)),
             };

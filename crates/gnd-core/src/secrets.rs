@@ -24,9 +24,13 @@ fn rest_of_line(text: &str, start: usize) -> &str {
 
 /// People often leave a password's marks unescaped, so it runs to the last `@`.
 fn in_addresses(text: &str) -> impl Iterator<Item = Range<usize>> {
-    find_iter(text.as_bytes(), "://").filter_map(|mark| {
-        let scheme = &text[text.floor_char_boundary(mark.saturating_sub(24))..mark];
-        let (start, is_a_database) = (mark + 3, scheme.contains("postgres") || scheme.ends_with("trino"));
+    let after = |mark: &'static str| find_iter(text.as_bytes(), mark).map(move |at| at + mark.len());
+    // After these keys, the scheme may have been forgotten.
+    let bare = ["postgres: ", "trino: "].into_iter().flat_map(after);
+    let bare = bare.filter(|&start| !rest_of_line(text, start).contains("://"));
+    after("://").chain(bare).filter_map(|start| {
+        let scheme = &text[text.floor_char_boundary(start.saturating_sub(24))..start];
+        let is_a_database = scheme.contains("postgres") || scheme.contains("trino");
         let colon = start
             + text[start..].find([':', '/', ' ', '\n']).filter(|&at| text[start + at..].starts_with(':'))?;
         let rest = rest_of_line(text, colon + 1).split("://").next()?;
@@ -67,6 +71,7 @@ mod tests {
             ("host=db password='a b' user=me", "host=db password='***' user=me"),
             ("postgres://db/x?password=abc&sslmode=require", "postgres://db/x?password=***&sslmode=require"),
             ("https://h/c?access_token=abc", "https://h/c?access_token=***"),
+            ("{ postgres: \"me:abc@db/x\" }", "{ postgres: \"me:***@db/x\" }"),
             ("  password: abc", "  password: ***"),
         ];
         assert_eq!(pairs.map(|pair| masked(pair.0)), pairs.map(|pair| pair.1));

@@ -120,9 +120,7 @@ impl Readings {
             }
             Kind::Date | Kind::Time { .. } => {
                 let spelt = |marker: &String| {
-                    Instant::read(marker, None)
-                        .ok()
-                        .filter(|it| it.to_string() == *marker && it.is_zoned == kind.is_zoned())
+                    Instant::read(marker, None).ok().filter(|it| it.is_zoned == kind.is_zoned())
                 };
                 let utc = if kind.is_zoned() { self.dialect.in_utc(sql) } else { sql.into() };
                 let equal = |instant| Ok(when!("{utc} = {}", self.instant_literal(instant)?.value.sql));

@@ -31,7 +31,9 @@ impl Server {
             return Ok(Self { engine, url, starter: None });
         }
         let starter = checkout().join(".ci").join(engine);
-        let printed = String::from_utf8(Command::new(&starter).arg("start").stderr(std::io::stderr()).output()?.stdout)?;
+        let printed = String::from_utf8(
+            Command::new(&starter).arg("start").stderr(std::io::stderr()).output()?.stdout,
+        )?;
         let url = printed.split_whitespace().find_map(|word| word.strip_prefix(&format!("{variable}=")));
         Ok(Self { engine, url: url.context("the server did not start")?.into(), starter: Some(starter) })
     }
@@ -49,7 +51,8 @@ impl Server {
     }
 
     fn compare(&self, workload: &str, gnd: &Path, rule_file: &Path, scratch: &Path) -> anyhow::Result<()> {
-        let (mut ours, mut by_hand, text) = (check(gnd, rule_file, scratch), script("by_hand")?, scratch.join("report.txt"));
+        let (mut ours, mut by_hand, text) =
+            (check(gnd, rule_file, scratch), script("by_hand")?, scratch.join("report.txt"));
         ours.arg("--output").arg(format!("text={}", text.display()));
         by_hand.args([self.engine, &self.url]);
         let [ours, theirs] = measure([(ours, 1), (by_hand, 1)], ROUNDS, scratch)?;
@@ -61,12 +64,24 @@ impl Server {
 
     fn psql(&self, statement: &str) -> Command {
         let mut psql = Command::new("psql");
-        psql.args([&self.url, "-Xq", "-v", "ON_ERROR_STOP=1", "-c", "SET client_min_messages = warning", "-c", statement]);
+        psql.args([
+            &self.url,
+            "-Xq",
+            "-v",
+            "ON_ERROR_STOP=1",
+            "-c",
+            "SET client_min_messages = warning",
+            "-c",
+            statement,
+        ]);
         psql
     }
 
     fn copy(&self, file: &Path, table: &str, options: &str) -> anyhow::Result<()> {
-        succeed(self.psql(&format!("COPY {table} FROM STDIN (FORMAT csv, HEADER{options})")).stdin(File::open(file)?))
+        succeed(
+            self.psql(&format!("COPY {table} FROM STDIN (FORMAT csv, HEADER{options})"))
+                .stdin(File::open(file)?),
+        )
     }
 }
 
@@ -87,7 +102,12 @@ pub(super) fn postgres(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
     }
     succeed(&mut server.psql("VACUUM ANALYZE shop.orders, shop.customers"))?;
     let file = json!({ "version": 1, "facts": { "orders": { "key": "id" }, "customers": {} }, "rules": orders::all_rules() });
-    server.compare("5 million orders in PostgreSQL", gnd, &server.rule_file("shop", file, scratch)?, scratch)?;
+    server.compare(
+        "5 million orders in PostgreSQL",
+        gnd,
+        &server.rule_file("shop", file, scratch)?,
+        scratch,
+    )?;
     succeed(&mut server.psql("DROP SCHEMA shop CASCADE"))?;
     flight_days(&server, gnd, scratch)
 }
@@ -99,21 +119,39 @@ fn flight_days(server: &Server, gnd: &Path, scratch: &Path) -> anyhow::Result<()
     for table in ["airlines", "airports", "planes", "weather", "flights"] {
         let file = scratch.join(format!("{table}.csv"));
         let column = |name: &str| match name {
-            "year" | "month" | "day" | "hour" | "flight" | "arr_time" | "air_time" | "distance" => format!("{name} integer"),
+            "year" | "month" | "day" | "hour" | "flight" | "arr_time" | "air_time" | "distance" => {
+                format!("{name} integer")
+            }
             "wind_speed" | "dewp" | "temp" => format!("{name} float8"),
             "time_hour" => format!("{name} timestamptz"),
             _ => format!("{name} text"),
         };
-        let columns: Vec<String> = std::fs::read_to_string(&file)?.lines().take(1).flat_map(|header| header.split(',')).map(column).collect();
+        let columns: Vec<String> = std::fs::read_to_string(&file)?
+            .lines()
+            .take(1)
+            .flat_map(|header| header.split(','))
+            .map(column)
+            .collect();
         succeed(&mut server.psql(&format!("CREATE TABLE nyc.{table} ({})", columns.join(", "))))?;
         server.copy(&file, &format!("nyc.{table}"), ", NULL 'NA'")?;
     }
-    let each = |statement: &str| succeed(&mut server.psql(&["weather", "flights"].map(|table| statement.replace('#', table)).join("; ")));
-    let (rule_file, snapshot) = (server.rule_file("nyc", flights::rules(), scratch)?, scratch.join("2-november"));
-    each("ALTER TABLE nyc.# RENAME TO all_#; CREATE TABLE nyc.# AS SELECT * FROM nyc.all_# WHERE (month, day) <= (11, 2); ANALYZE nyc.#")?;
-    succeed(Command::new(gnd).arg("snapshot").arg(&rule_file).arg("-o").arg(&snapshot).stdout(std::io::stderr()))?;
+    let each = |statement: &str| {
+        succeed(
+            &mut server.psql(&["weather", "flights"].map(|table| statement.replace('#', table)).join("; ")),
+        )
+    };
+    let (rule_file, snapshot) =
+        (server.rule_file("nyc", flights::rules(), scratch)?, scratch.join("2-november"));
+    each(
+        "ALTER TABLE nyc.# RENAME TO all_#; CREATE TABLE nyc.# AS SELECT * FROM nyc.all_# WHERE (month, day) <= (11, 2); ANALYZE nyc.#",
+    )?;
+    succeed(
+        Command::new(gnd).arg("snapshot").arg(&rule_file).arg("-o").arg(&snapshot).stdout(std::io::stderr()),
+    )?;
     each("INSERT INTO nyc.# SELECT * FROM nyc.all_# WHERE (month, day) = (11, 3)")?;
-    let report: Json = serde_json::from_slice(&check(gnd, &rule_file, scratch).arg("--baseline").arg(snapshot).output()?.stdout)?;
+    let report: Json = serde_json::from_slice(
+        &check(gnd, &rule_file, scratch).arg("--baseline").arg(snapshot).output()?.stdout,
+    )?;
     let keys = &report["baseline"];
     eprintln!("flights on 3 November: new {}, standing {}", keys["new"], keys["standing"]);
     ensure!(keys["new"] == 150 && keys["standing"] == 52_042, "from files, 150 are new and 52,042 standing");

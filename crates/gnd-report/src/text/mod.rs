@@ -230,7 +230,8 @@ impl Page<'_> {
         }
         if let stale @ 1.. = judgement.stale_keys() {
             let keys = counted(stale, "resolved key, whose fault", "resolved keys, whose faults");
-            self.line(format!("note: the snapshot holds {keys} could return as standing"))?;
+            let label = if self.report.request.deny_resolved { "error" } else { "note" };
+            self.line(format!("{label}: the snapshot holds {keys} could return as standing"))?;
             self.styled(&[
                 (PLAIN, "    "),
                 (LABEL, "next: "),

@@ -48,7 +48,9 @@ impl Store {
                     true => ("the base is a file, not a folder", "HEAD".into()),
                     false => ("the base does not exist", given.display().to_string()),
                 };
-                let help = format!("check the path or, for a commit, write `git:{instead}`");
+                let help = format!(
+                    "check the path of the folder or snapshot or, for a commit, write `git:{instead}`"
+                );
                 Err(Flaw::new("baseline:missing", message, help))
             }
         }

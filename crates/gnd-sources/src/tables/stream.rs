@@ -45,6 +45,8 @@ pub struct Feed<'f, 'a> {
     sink: &'f mut Sink<'a>,
     rows: Rows,
     bytes: usize,
+    /// A column of times has no spelling, so any spelling of a marker serves.
+    missing_times: Vec<Instant>,
 }
 
 impl Stream<'_> {
@@ -63,7 +65,15 @@ impl Stream<'_> {
             let mut request = Request::of_views(self.spec, views.into_iter(), &Limits::DEFAULT, pool);
             request.streaming = self.streaming;
             let mut sink = Sink::new(&request);
-            let mut feed = Feed { request: &request, sink: &mut sink, rows: request.rows(), bytes: 0 };
+            let missing_times = self
+                .spec
+                .dialect
+                .missing
+                .iter()
+                .filter_map(|marker| Instant::read(marker, None).ok())
+                .collect();
+            let mut feed =
+                Feed { request: &request, sink: &mut sink, rows: request.rows(), bytes: 0, missing_times };
             fill(&mut feed).and_then(|()| feed.flush())?;
             let warnings = sink.take_warnings().map(|warning| Flaw { line: None, ..warning }).collect();
             let (held, sifted) = sink.finish();
@@ -78,7 +88,11 @@ impl Stream<'_> {
 impl Feed<'_, '_> {
     pub fn row(&mut self, sent: &[Sent], cells: &[Option<&str>]) -> Result<(), Flaw> {
         for (slot, (&sent, text)) in sent.iter().zip(cells).enumerate() {
-            let Some(text) = text else { continue };
+            let is_missing = |text: &&str| {
+                sent == Sent::Instant
+                    && self.missing_times.iter().any(|&time| Instant::read(text, None) == Ok(time))
+            };
+            let Some(text) = text.filter(|text| !is_missing(text)) else { continue };
             self.bytes += text.len();
             self.rows.set(slot, |piece| piece.sent(sent, text));
         }

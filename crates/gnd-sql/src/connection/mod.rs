@@ -44,13 +44,17 @@ pub(crate) trait Connection {
 
     /// For a small result. Null is empty.
     fn texts(&mut self, sql: &str) -> Result<Vec<Vec<String>>, Flaw> {
-        let mut rows = Vec::new();
-        self.query(sql, &mut |cells| {
-            rows.push(cells.iter().map(|cell| cell.unwrap_or_default().to_owned()).collect());
-            Ok(())
-        })?;
-        Ok(rows)
+        collected(|each| self.query(sql, each))
     }
+}
+
+fn collected(query: impl FnOnce(Receiver<'_>) -> Result<(), Flaw>) -> Result<Vec<Vec<String>>, Flaw> {
+    let mut rows = Vec::new();
+    query(&mut |cells| {
+        rows.push(cells.iter().map(|cell| cell.unwrap_or_default().to_owned()).collect());
+        Ok(())
+    })?;
+    Ok(rows)
 }
 
 /// An address, with all that the environment adds to it. It holds secrets, and so cannot be printed.
@@ -87,7 +91,7 @@ impl Target {
         let address = match address.strip_prefix('$').map(|name| name.trim_matches(['{', '}'])) {
             Some(name) => variable(name).ok_or_else(|| {
                 bad_address(
-                    format!("the environment variable {} is not set", quoted(name)),
+                    format!("the environment variable {} is not set, or is empty", quoted(name)),
                     "set it to the URL of the database",
                 )
             })?,

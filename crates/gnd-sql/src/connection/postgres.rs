@@ -17,7 +17,7 @@ use tokio_postgres_rustls::MakeRustlsConnect;
 use super::interrupt::Running;
 use super::postgres_settings::Settings;
 use super::tls::{Verifier, certificates};
-use super::{Connection, Receiver, bad_address, names, no_table, timed_out, variable};
+use super::{Connection, Receiver, bad_address, collected, names, no_table, timed_out, variable};
 use crate::column::Described;
 use crate::dialect::{Postgres, identifier, literal};
 
@@ -27,7 +27,7 @@ const CANCEL_WAIT: Duration = Duration::from_secs(3);
 /// error. Compiling a query of many counts can take far longer than running it.
 const BEGIN: &str = "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD'; \
     SET LOCAL IntervalStyle = 'postgres'; SET LOCAL extra_float_digits = 1; SET LOCAL bytea_output = 'hex'; \
-    SET LOCAL standard_conforming_strings = on; SET LOCAL row_security = off; SET LOCAL jit = off";
+    SET LOCAL row_security = off; SET LOCAL jit = off";
 const IS_READABLE: &str = "c.relkind IN ('r', 'p', 'v', 'm', 'f')";
 
 pub(super) struct Session {
@@ -37,6 +37,10 @@ pub(super) struct Session {
     tls: MakeRustlsConnect,
     timeout: Duration,
     is_unicode: bool,
+    /// The statement that sets it, if the address has one.
+    search_path: String,
+    /// Until the transaction begins, the tables that it must lock.
+    unlocked: Option<Vec<String>>,
 }
 
 fn runtime() -> std::io::Result<Runtime> {
@@ -52,6 +56,9 @@ fn failure(error: &tokio_postgres::Error, doing: &str) -> Flaw {
                 "the server asks for a password",
                 "set PGPASSWORD, or put it in ~/.pgpass",
             ),
+            _ if cause.contains("read only") || cause.contains("allow writes") => {
+                Flaw::new("database:connection", format!("{doing}: {cause}"), "check `target_session_attrs`")
+            }
             _ if cause.contains("certificate") => Flaw::new(
                 "database:connection",
                 format!("{doing}: {cause}"),
@@ -172,6 +179,9 @@ fn tls(settings: &Settings, config: &mut Config) -> Result<MakeRustlsConnect, Fl
     let trusted = verifies.then(|| certificates(roots.as_deref())).transpose()?;
     // Anyone can get a certificate from an authority that the system trusts, so there the name must count.
     let verifier = Verifier { trusted, checks_the_name: mode == "verify-full" || roots.is_none() };
+    if settings.get("sslcert").is_some() && settings.file("sslkey", ".postgresql/postgresql.key").is_none() {
+        return Err(bad_address("there is an `sslcert`, but no key for it", "name one in `sslkey`"));
+    }
     let own = settings
         .file("sslcert", ".postgresql/postgresql.crt")
         .zip(settings.file("sslkey", ".postgresql/postgresql.key"));
@@ -184,11 +194,10 @@ impl Session {
     pub(super) fn open(settings: &Settings, query_timeout: Duration) -> Result<Self, Flaw> {
         let mut config = config(settings)?;
         let tls = tls(settings, &mut config)?;
-        let seconds = settings
-            .get("connect_timeout")
-            .and_then(|it| it.parse().ok())
-            .filter(|&it| it > 0)
-            .unwrap_or(CONNECT_SECONDS);
+        let seconds = settings.get("connect_timeout").map(str::parse::<u64>).transpose();
+        let seconds = seconds
+            .map_err(|_| bad_address("`connect_timeout` is no whole number", "write it in seconds"))?;
+        let seconds = seconds.filter(|&it| it > 0).unwrap_or(CONNECT_SECONDS);
         let wait = Duration::from_secs(seconds).min(query_timeout);
         let hosts = config.connect_timeout(wait).get_hosts().len() as u32;
         let runtime = runtime().map_err(|error| {
@@ -205,46 +214,32 @@ impl Session {
             })?;
         let (client, connection) = connected.map_err(|error| failure(&error, "cannot connect"))?;
         let is_unicode = connection.parameter("server_encoding") == Some("UTF8");
+        let escapes = connection.parameter("standard_conforming_strings") != Some("on");
         runtime.spawn(connection);
-        let mut session =
-            Self { shown: settings.shown(), client, runtime, tls, timeout: query_timeout, is_unicode };
         let schemas = settings.list("search_path").into_iter().map(identifier).collect::<Vec<_>>().join(", ");
-        session.texts(&if schemas.is_empty() {
-            BEGIN.into()
-        } else {
-            format!("{BEGIN}; SET LOCAL search_path = {schemas}")
-        })?;
+        let search_path =
+            if schemas.is_empty() { schemas } else { format!("SET LOCAL search_path = {schemas}; ") };
+        let (shown, timeout, unlocked) = (settings.shown(), query_timeout, Some(Vec::new()));
+        let session = Self { shown, client, runtime, tls, timeout, is_unicode, search_path, unlocked };
+        escapes.then(|| session.catalogue("SET standard_conforming_strings = on")).transpose()?;
         Ok(session)
     }
 
-    /// Its OID, its schema and its name. As in SQL, a name without quotes is also tried in lower case.
-    fn find(&mut self, table: &str) -> Result<Option<[String; 3]>, Flaw> {
-        let parts = names::parts(table);
-        let exact: Vec<String> = parts.iter().map(|part| part.0.clone()).collect();
-        let folded = parts
-            .iter()
-            .map(|(part, is_quoted)| if *is_quoted { part.clone() } else { part.to_ascii_lowercase() })
-            .collect();
-        let is_possible = |parts: &Vec<String>| {
-            parts.len() <= 2 && parts.iter().all(|part| !part.is_empty() && !part.contains('\0'))
-        };
-        let spellings = [exact, folded, vec![table.into()]].into_iter().filter(is_possible);
-        let tried: String =
-            spellings.map(|parts| format!("to_regclass({}), ", literal(&names::in_sql(&parts)))).collect();
-        let found = self.texts(&format!(
-            "SELECT c.oid, n.nspname, c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace \
-            WHERE c.oid = CAST(coalesce({tried}NULL) AS oid) AND {IS_READABLE}"
-        ))?;
-        Ok(found.into_iter().next().and_then(|row| row.try_into().ok()))
-    }
-}
-
-impl Connection for Session {
-    fn shown(&self) -> &str {
-        &self.shown
+    /// Does not begin the transaction.
+    fn catalogue(&self, sql: &str) -> Result<Vec<Vec<String>>, Flaw> {
+        collected(|each| self.send(&format!("{}{sql}", self.search_path), each))
     }
 
-    fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), Flaw> {
+    /// A table that is truncated after the transaction's first query looks empty to it, so each is locked before that.
+    /// The lock is the one that any `SELECT` takes.
+    fn begin(&mut self) -> Result<(), Flaw> {
+        let Some(tables) = self.unlocked.take() else { return Ok(()) };
+        let locks: String =
+            tables.iter().map(|table| format!("; LOCK {table} IN ACCESS SHARE MODE")).collect();
+        self.send(&format!("{BEGIN}; {}{locks}", self.search_path), &mut |_| Ok(()))
+    }
+
+    fn send(&self, sql: &str, each: Receiver<'_>) -> Result<(), Flaw> {
         let (token, tls) = (self.client.cancel_token(), self.tls.clone());
         let running = Running::new(move || {
             _ = runtime().map(|it| it.block_on(async { timeout(CANCEL_WAIT, token.cancel_query(tls)).await }))
@@ -271,8 +266,43 @@ impl Connection for Session {
         read.map(|()| running.ended())
     }
 
+    /// Its OID, its schema, its name and whether the user may lock it. As in SQL, a name without quotes is also tried in lower case.
+    fn find(&self, table: &str) -> Result<Option<[String; 4]>, Flaw> {
+        let mut parts = names::parts(table);
+        if parts.len() == 3 && self.catalogue("SELECT current_database()")? == [[parts[0].0.clone()]] {
+            parts.remove(0);
+        }
+        let exact: Vec<String> = parts.iter().map(|part| part.0.clone()).collect();
+        let folded = parts
+            .iter()
+            .map(|(part, is_quoted)| if *is_quoted { part.clone() } else { part.to_ascii_lowercase() })
+            .collect();
+        let is_possible = |parts: &Vec<String>| {
+            parts.len() <= 2 && parts.iter().all(|part| !part.is_empty() && !part.contains('\0'))
+        };
+        let spellings = [exact, folded, vec![table.into()]].into_iter().filter(is_possible);
+        let tried: String =
+            spellings.map(|parts| format!("to_regclass({}), ", literal(&names::in_sql(&parts)))).collect();
+        let found = self.catalogue(&format!(
+            "SELECT c.oid, n.nspname, c.relname, c.relkind IN ('r', 'p', 'v') AND has_table_privilege(c.oid, 'SELECT') \
+            FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace \
+            WHERE c.oid = CAST(coalesce({tried}NULL) AS oid) AND {IS_READABLE}"
+        ))?;
+        Ok(found.into_iter().next().and_then(|row| row.try_into().ok()))
+    }
+}
+
+impl Connection for Session {
+    fn shown(&self) -> &str {
+        &self.shown
+    }
+
+    fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), Flaw> {
+        self.begin().and_then(|()| self.send(sql, each))
+    }
+
     fn describe(&mut self, table: &str) -> Result<Described, Flaw> {
-        let Some([oid, schema, name]) = self.find(table)? else {
+        let Some([oid, schema, name, may_lock]) = self.find(table)? else {
             let known = self.tables(None)?;
             let bare =
                 known.iter().filter(|_| !table.contains('.')).filter_map(|name| name.strip_prefix("public."));
@@ -282,7 +312,7 @@ impl Connection for Session {
             ));
         };
         // A domain is of the type that it rests on.
-        let rows = self.texts(&format!(
+        let rows = self.catalogue(&format!(
             "WITH RECURSIVE a AS (SELECT attnum, attname, atttypid, atttypmod, attcollation FROM pg_attribute \
             WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped \
             UNION ALL SELECT attnum, attname, typbasetype, typtypmod, attcollation FROM a JOIN pg_type t ON t.oid = atttypid WHERE typtype = 'd') \
@@ -294,19 +324,16 @@ impl Connection for Session {
             Postgres::column(&name, &type_name, modifier.parse().unwrap_or(-1), has_own_collation == "t")
         };
         let columns = rows.into_iter().filter_map(|row| row.try_into().ok()).map(column).collect();
-        Ok(Described {
-            dialect: &Postgres,
-            name: names::in_sql(&[schema, name]),
-            columns,
-            is_unicode: self.is_unicode,
-        })
+        let name = names::in_sql(&[schema, name]);
+        self.unlocked.iter_mut().filter(|_| may_lock == "t").for_each(|tables| tables.push(name.clone()));
+        Ok(Described { dialect: &Postgres, name, columns, is_unicode: self.is_unicode })
     }
 
     fn tables(&mut self, schema: Option<&str>) -> Result<Vec<String>, Flaw> {
         let within = schema.map_or("n.nspname !~ '^(pg_|information_schema$)'".into(), |schema| {
             format!("n.nspname = {}", literal(schema))
         });
-        let rows = self.texts(&format!(
+        let rows = self.catalogue(&format!(
             "SELECT n.nspname, c.relname FROM pg_class c JOIN pg_namespace n ON n.oid = c.relnamespace WHERE {within} AND {IS_READABLE} \
             AND NOT c.relispartition AND (c.relkind <> 'm' OR c.relispopulated) AND NOT row_security_active(c.oid) \
             AND has_schema_privilege(n.oid, 'USAGE') AND has_table_privilege(c.oid, 'SELECT') ORDER BY 1, 2"

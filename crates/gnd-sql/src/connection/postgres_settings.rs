@@ -29,7 +29,7 @@ const KNOWN: [(&str, &str); 16] = [
     ("target_session_attrs", "PGTARGETSESSIONATTRS"),
 ];
 /// What other clients put in a URL, and which changes nothing that gnd reads.
-const IGNORED: [&str; 12] = [
+const IGNORED: [&str; 13] = [
     "client_encoding",
     "connection_limit",
     "fallback_application_name",
@@ -40,6 +40,7 @@ const IGNORED: [&str; 12] = [
     "keepalives_interval",
     "pgbouncer",
     "pool_timeout",
+    "sslnegotiation",
     "sslsni",
     "tcp_user_timeout",
 ];
@@ -90,14 +91,20 @@ impl Settings {
     pub(super) fn new(address: &str, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, Flaw> {
         let pairs = match Url::new(address) {
             Some(url) => url.scheme.trim_start_matches("jdbc:").starts_with("postgres").then(|| of_url(&url)),
-            None => keywords(address),
+            // With semicolons it is another client's form, in which a password would become a part of the host.
+            None => keywords(address)
+                .filter(|pairs| pairs.iter().all(|(name, value)| is_secret(name) || !value.contains(';'))),
         };
         let mut given: BTreeMap<String, String> =
             KNOWN.iter().filter_map(|&(name, default)| Some((name.into(), variable(default)?))).collect();
         let mut follows_a_secret = false;
-        for (name, value) in
-            pairs.ok_or_else(|| bad_address("this is no address of a PostgreSQL database", FORM))?
-        {
+        let pairs = pairs.ok_or_else(|| bad_address("this is no address of a PostgreSQL database", FORM))?;
+        let is_given = |name: &str| pairs.iter().any(|pair| pair.0 == name && !pair.1.is_empty());
+        if variable("PGSERVICE").is_some() && !(is_given("host") && is_given("dbname")) {
+            let help = "name the host and the database in the address, or unset it";
+            return Err(bad_address("PGSERVICE is set, and gnd does not read service files", help));
+        }
+        for (name, value) in pairs {
             let (name, value) = match (&name[..], &value[..]) {
                 ("ssl", "true" | "1" | "require") => ("sslmode".into(), "require".into()),
                 ("schema" | "currentSchema", _) => ("search_path".into(), value),

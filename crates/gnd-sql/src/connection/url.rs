@@ -71,7 +71,7 @@ pub fn without_password(address: &str) -> String {
     };
     let kept: Vec<String> = url
         .pairs()
-        .filter(|pair| !is_secret(pair.0))
+        .filter(|pair| !is_secret(&decoded(pair.0)))
         .map(|(name, value)| format!("{name}={value}"))
         .collect();
     let (at, question) = (if user.is_empty() { "" } else { "@" }, if kept.is_empty() { "" } else { "?" });

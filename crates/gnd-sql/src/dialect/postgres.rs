@@ -21,7 +21,10 @@ impl Postgres {
             "uuid" => plain(Kind::Uuid),
             // Any but the default collation may take different texts as equal, or clash with another in a join.
             "text" | "varchar" if !has_own_collation => plain(Kind::Text),
-            _ => (Kind::Text, ["(CAST(", " AS text) COLLATE \"C\")"]),
+            "text" | "varchar" | "bpchar" => (Kind::Text, ["(CAST(", " AS text) COLLATE \"C\")"]),
+            "money" => (Kind::Decimal { digits: None, has_nan: false }, ["CAST(", " AS numeric)"]),
+            // This is what psql prints, which a cast does not always give. Null becomes the empty text, which is missing too.
+            _ => (Kind::Text, ["(concat(", ") COLLATE \"C\")"]),
         };
         Column { name: name.into(), kind, around }
     }

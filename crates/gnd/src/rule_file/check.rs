@@ -7,7 +7,6 @@ use gnd_core::{Issues, Pool};
 use gnd_engine::{Finding, blame};
 use gnd_report::{Coverage, Judgement, Report, Verdict};
 use gnd_rules::rule_file::Planned;
-use gnd_sources::Flaw;
 
 use super::earlier::{Base, Earlier, Reread, shrinkages};
 use super::head::Head;
@@ -36,7 +35,7 @@ pub(super) fn run(job: &Job, loaded: &Loaded, report: &mut Report) -> Option<Jud
     let judged =
         head.judge(job, loaded, &shrinkages(&before, &head.state, loaded, &mut report.issues), &mut pool);
     let mut earlier = base.iter().flat_map(|base| base.findings(job, loaded, &mut pool));
-    let judgement = Judgement {
+    Some(Judgement {
         verdicts: judged
             .into_iter()
             .map(|(planned, finding)| verdict(planned, finding, earlier.next()))
@@ -46,18 +45,7 @@ pub(super) fn run(job: &Job, loaded: &Loaded, report: &mut Report) -> Option<Jud
         baseline,
         pool,
         files: head.files,
-    };
-    if let (Some(baseline), stale @ 1.., true) =
-        (&judgement.baseline, judgement.stale_keys(), job.deny_resolved)
-    {
-        let message = format!(
-            "the snapshot holds {}, which --deny-resolved forbids",
-            counted(stale, "resolved key", "resolved keys")
-        );
-        let flaw = Flaw::new("baseline:stale", message, "drop them with `gnd snapshot --shrink-only`");
-        report.issues.warn_of([flaw.into_issue(&baseline.population, &format!("{}$", base::PREFIX))]);
-    }
-    Some(judgement)
+    })
 }
 
 fn verdict(

@@ -84,7 +84,13 @@ impl Loaded {
                 spec.path_span,
                 format!("{} matches no file", store.shown(&spec.path)),
             );
-            issues.extend(self.placed([error.help(store.advice(&spec.path))]));
+            let help = match spec.path.contains("://") {
+                true => {
+                    "for a database, write `{ postgres: URL, table: NAME }`, or the same with `trino`".into()
+                }
+                false => store.advice(&spec.path),
+            };
+            issues.extend(self.placed([error.help(help)]));
             return None;
         };
         self.with_every_column(spec, gathered, issues)

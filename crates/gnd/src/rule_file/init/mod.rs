@@ -53,7 +53,7 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
     let (mut lines, rules): (Vec<String>, _) =
         (survey.skipped.iter().map(|why| format!("skipped {why}")).collect(), draft.rules.len());
     if rules == 0 {
-        lines.push(match schema { Some(_) => "the user may read no table with rows there; check the address, --schema and the grants".into(), None => format!("{} holds no imports and no table with rows to propose a rule for; gnd reads Python, JavaScript, TypeScript, Rust, CSV, TSV, JSON, JSON Lines, Parquet, xlsx and SQLite", folder.display()) });
+        lines.push(match schema { Some(_) => "the user may read no table with rows there; check the address, the grants, and --schema with its letter case".into(), None => format!("{} holds no imports and no table with rows to propose a rule for; gnd reads Python, JavaScript, TypeScript, Rust, CSV, TSV, JSON, JSON Lines, Parquet, xlsx and SQLite", folder.display()) });
         return Err(Refusal::ill_formed_for(lines));
     }
     let address = schema.map_or("", |schema| &schema.database.address);

@@ -158,6 +158,14 @@ fn shrunk(
         notes.push(format!("note: {} {why_kept}, so its keys are kept", rule.name));
         lines.rule(&rule.name, &stored.digest, &stored.finding, pool, || true);
     }
+    for (name, stored) in &earlier.rules {
+        if !loaded.file.rules.iter().any(|rule| rule.has_baseline && rule.name == *name) {
+            let keys = counted(super::keys::spelt(&stored.finding, pool).count(), "key", "keys");
+            notes.push(format!(
+                "note: the rule file no longer has a baseline for {name}, which was dropped with its {keys}"
+            ));
+        }
+    }
     notes.insert(0, format!("dropped {}", counted(dropped, "resolved key", "resolved keys")));
     Taken { lines, notes }
 }

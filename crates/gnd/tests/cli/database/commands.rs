@@ -228,11 +228,40 @@ fn the_examples_of_the_guide_print_what_they_show(v: &Verdict) {
     let (claim, page) = ("each command of the guide does", checkout().join("docs/databases.md"));
     let Some(server) = Server::find(v, "postgres", claim) else { return };
     let text = std::fs::read_to_string(&page).unwrap();
-    server.run(&format!("DROP SCHEMA IF EXISTS sales CASCADE; {}", text.split("```").find_map(|block| block.strip_prefix("sql")).unwrap()));
+    server.run(&format!(
+        "DROP SCHEMA IF EXISTS sales CASCADE; {}",
+        text.split("```").find_map(|block| block.strip_prefix("sql")).unwrap()
+    ));
     let commands = run_page(&page, |line| {
         let mut command = Project::empty().command(line.strip_prefix("gnd ").unwrap());
         command.env("DATABASE_URL", &server.url);
         command
     });
-    v.detail(|| commands.iter().flatten().cloned().collect::<String>()).p_all(format!("postgres: {claim}"), &commands, |mismatch| mismatch.is_none());
+    v.detail(|| commands.iter().flatten().cloned().collect::<String>()).p_all(
+        format!("postgres: {claim}"),
+        &commands,
+        |mismatch| mismatch.is_none(),
+    );
+}
+
+#[verdict::test]
+fn postgres_has_types_of_its_own(v: &Verdict) {
+    Server::one(v, "postgres", "each is read as people know it", |schema| {
+        schema.server.run(&format!("CREATE DOMAIN {}.price AS numeric(5, 2)", schema.name));
+        let columns = format!(
+            "ip inet, cash money, price {}.price, tags integer[], since timestamp, until date",
+            schema.name
+        );
+        schema.table("t", &columns, "('10.0.0.1', 1234.5, 2.5, '{1,2}', '1900-01-01', 'infinity'), (NULL, NULL, 'NaN', NULL, NULL, NULL)");
+        let rules = [
+            "r: { in: t, check: ip = '10.0.0.1' and cash > price }",
+            "s: { in: t, check: since is null and until is null }",
+        ];
+        let project = project(
+            &[schema.facts("t", "missing: ['1900-01-01 00:00:00', infinity]")],
+            &[&rules[..], &["u: { in: t, check: since is null }"]].concat(),
+        );
+        assert_has(&project.run("facts t").stdout, "10.0.0.1,1234.5,2.5,\"{1,2}\",,\n,,,,,\n");
+        project.run("check").exit == 0
+    });
 }

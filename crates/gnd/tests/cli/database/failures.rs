@@ -53,6 +53,11 @@ fn a_server_that_never_answers_is_a_time_out() {
 #[test]
 fn a_bad_address_or_setting_is_named() {
     assert_refused(&at("postgres", "$GND_NO_SUCH_VARIABLE", "t"), "", &["`GND_NO_SUCH_VARIABLE` is not set"]);
+    assert_refused(&at("postgres", "host=db;password=x", "t"), "", &["no address of a PostgreSQL database"]);
+    assert_refused(&project(&["t: postgres://db/x".into()], &RULE), "", &["{ postgres: URL, table: NAME }"]);
+    let with_a_service =
+        at("postgres", "postgres://", "t").command("check").env("PGSERVICE", "other").output().unwrap();
+    assert_has(&String::from_utf8_lossy(&with_a_service.stderr), "does not read service files");
     assert_refused(&at("postgres", "mysql://db/x", "t"), "", &["no address of a PostgreSQL database"]);
     assert_refused(&at("postgres", "postgres://db/x?sslmod=require", "t"), "", &["`sslmod`"]);
     assert_refused(&at("trino", "http://me:word@db/a/b", "t"), "", &["only over TLS"]);
@@ -68,6 +73,8 @@ fn no_output_holds_a_password(v: &Verdict) {
         format!("{{ postgres: \"postgres://me:{PASSWORD}@127.0.0.1:port/x\", table: t }}"),
         format!("{{ postgres: \"host=127.0.0.1 port={port} password={PASSWORD}\", tabel: t }}"),
         format!("{{ postgres: \"postgres://me:{PASSWORD}@127.0.0.1:{port}/x, table: t }}"),
+        format!("{{ postgres: postgres://me:x,{PASSWORD}@127.0.0.1/x, table: t }}"),
+        format!("{{ postgres: \"me:{PASSWORD}@127.0.0.1/x\", tabel: t }}"),
         format!("{{ postgres: $URL, password: \"{PASSWORD}\", table: t }}"),
         format!("{{ trino: \"http://127.0.0.1:{port}/a/b?access_token={PASSWORD}\", table: t }}"),
         format!("{{ trino: \"postgres://me:{PASSWORD}@127.0.0.1/x\", table: t }}"),
@@ -192,5 +199,27 @@ fn a_result_that_stops_half_way_gives_no_verdict(v: &Verdict) {
         let cut = url.replace(host, &format!("127.0.0.1:{}", cutting_proxy(host.into(), 500_000)));
         assert_refused(&at("postgres", &cut, &format!("{name}.t")), "", &["the connection was lost"]);
         refusal(&at("postgres", url, &format!("{name}.dying")), "") == "database:connection"
+    });
+}
+
+#[verdict::test]
+fn a_table_that_is_being_reloaded_is_seen_whole(v: &Verdict) {
+    Server::one(v, "postgres", "the check waits for it", |schema| {
+        let (server, name) = (&schema.table("t", "a integer", "(1)").server, &schema.name);
+        let waiting = format!("SELECT 1 FROM pg_locks WHERE relation = '{name}.t'::regclass AND");
+        let reload = format!(
+            "BEGIN; TRUNCATE {name}.t; INSERT INTO {name}.t VALUES (1), (2); DO $$ BEGIN FOR i IN 1..600 LOOP \
+            EXIT WHEN EXISTS ({waiting} NOT granted); PERFORM pg_sleep(0.1); END LOOP; END $$; COMMIT"
+        );
+        std::thread::scope(|threads| {
+            threads.spawn(|| server.run(&reload));
+            assert!(
+                (0..600).any(|_| !server.run(&format!("{waiting} mode = 'AccessExclusiveLock'")).is_empty())
+            );
+            at("postgres", &server.url, &format!("postgres.{name}.t"))
+                .run("check")
+                .stdout
+                .contains("but 2 do not")
+        })
     });
 }

@@ -182,3 +182,16 @@ fn a_write_that_is_interrupted_leaves_the_old_file() {
     );
     assert_eq!(day(&project), before);
 }
+
+#[test]
+fn a_stale_snapshot_fails_in_each_format_and_a_rule_that_is_gone_is_named() {
+    let mended = taken("").with("t.csv", TABLE.replace("-2", "2"));
+    assert_has(&mended.run("check --baseline day --deny-resolved --format junit").stdout, "errors=\"1\"");
+    assert_has(&mended.run("check --baseline day --deny-resolved --format github").stdout, "::error");
+    let renamed =
+        mended.with("gnd.yaml", "version: 1\nfacts: { t: t.csv }\nrules: { s: { in: t, unique: id } }");
+    assert_has(
+        &renamed.run("snapshot --shrink-only -o day").stdout,
+        "baseline for r, which was dropped with its 2 keys",
+    );
+}
