@@ -1,11 +1,12 @@
 //! Compiles a plan's relations. Each becomes some choices among the rows of the rule's table.
 
 use gnd_core::Value;
+use gnd_engine::expression::Expression;
 use gnd_engine::{Comparator, Op, Plan, Relation, SemiJoin, Window};
 
 use crate::cell::Cell;
 use crate::column::Kind;
-use crate::formula::{Compiler, Operand};
+use crate::formula::{Compiler, Operand, deciding_columns};
 use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
 use crate::table::{OWN, TARGET, Table};
 
@@ -23,7 +24,24 @@ enum Slot {
 #[derive(Clone)]
 struct Test {
     sql: String,
+    /// Where the formula is not null, if that is plain. Elsewhere `sql` may be anything.
+    decided: Option<Logic>,
     kept: [bool; 3],
+}
+
+impl Test {
+    fn passed(&self) -> Logic {
+        let (sql, [if_true, if_false, if_null]) = (&self.sql, self.kept);
+        let decided = self.decided.clone().unwrap_or_else(|| when!("{sql} IS NOT NULL"));
+        let kept = match (if_true, if_false) {
+            (true, true) if if_null => return Logic::Always,
+            (true, true) => decided.clone(),
+            (false, false) => Logic::Never,
+            _ => when!("{}{sql}", if if_true { "" } else { "NOT " })
+                .and(self.decided.clone().unwrap_or(Logic::Always)),
+        };
+        if if_null { kept.or(decided.fails()) } else { kept }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -51,17 +69,7 @@ pub(crate) struct Group {
 
 impl Selection {
     pub(crate) fn chosen(&self) -> Logic {
-        let test = |Test { sql, kept }: &Test| match kept {
-            [false, false, false] => Logic::Never,
-            [true, false, false] => when!("{sql}"),
-            [false, true, false] => when!("NOT {sql}"),
-            [true, true, false] => when!("{sql} IS NOT NULL"),
-            [false, false, true] => when!("{sql} IS NULL"),
-            [true, false, true] => when!("coalesce({sql}, true)"),
-            [false, true, true] => when!("NOT coalesce({sql}, false)"),
-            [true, true, true] => Logic::Always,
-        };
-        Logic::all(self.tests.iter().map(test).chain(self.conditions.iter().cloned()))
+        Logic::all(self.tests.iter().map(Test::passed).chain(self.conditions.iter().cloned()))
     }
 
     /// Only a row that passed the tests so far can be put in doubt by what follows.
@@ -144,14 +152,7 @@ impl<'a> Selector<'_, 'a> {
             Op::Window(_, columns, window) => {
                 selection.slots.push(Slot::Window(picked(selection, columns), *window))
             }
-            Op::Test(_, formula) => {
-                let operand = |column| self.cell(selection, column).map(Operand::Cell);
-                let Doubted { sql, doubt } =
-                    Compiler::new(self.table(selection)?.readings, &operand).truth(&formula.expression)?;
-                selection.add_doubt(doubt);
-                selection.slots.push(Slot::Outcome(selection.tests.len()));
-                selection.tests.push(Test { sql, kept: [true; 3] });
-            }
+            Op::Test(_, formula) => self.test(selection, &formula.expression)?,
             Op::Present(_, columns) => {
                 columns.iter().try_for_each(|&column| {
                     self.filter(selection, (column, Comparator::Unequal, Value::NULL), alias)
@@ -171,6 +172,29 @@ impl<'a> Selector<'_, 'a> {
             }
             _ => return unsupported(UNKNOWN),
         }
+        Ok(())
+    }
+
+    fn test(&self, selection: &mut Selection, expression: &Expression) -> Compiled<()> {
+        let readings = self.table(selection)?.readings;
+        let operand = |column| self.cell(selection, column).map(Operand::Cell);
+        let Doubted { sql, doubt } = Compiler::new(readings, &operand).truth(expression)?;
+        let (sql, decided) = match deciding_columns(expression) {
+            Some(columns) => {
+                let bare = |column| {
+                    Ok(Operand::Cell(Cell { missing: Logic::Never, ..self.cell(selection, column)? }))
+                };
+                let present = columns.into_iter().map(|column| Ok(self.cell(selection, column)?.present()));
+                (
+                    Compiler::new(readings, &bare).truth(expression)?.sql,
+                    Some(Logic::all(present.collect::<Compiled<Vec<_>>>()?)),
+                )
+            }
+            None => (sql, None),
+        };
+        selection.add_doubt(doubt);
+        selection.slots.push(Slot::Outcome(selection.tests.len()));
+        selection.tests.push(Test { sql, decided, kept: [true; 3] });
         Ok(())
     }
 

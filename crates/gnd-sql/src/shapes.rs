@@ -6,6 +6,8 @@ const CLOCK: &str = "([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]";
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Shape {
+    /// Holds every text of the next two. PostgreSQL is far slower with a long pattern, so this goes first.
+    PerhapsRespelt,
     /// Holds every text that is read as a date, even an ambiguous one, and some others.
     DateLike,
     /// The same, and the truth values: every text that a cell may spell otherwise.
@@ -37,6 +39,9 @@ impl Shape {
         );
         let time = "[0-9]{2}:[0-9]{2}:[0-9]{2}([.][0-9]*[1-9])?";
         match self {
+            Self::PerhapsRespelt => {
+                "(?i)^[^!-~]*([0-9]+[ ./-]|[adfjmnostw][acehopru][bcdegilnprtuvy])".into()
+            }
             Self::DateLike => format!("(?i)^[^!-~]*({date_like})"),
             Self::Respelt => format!("(?i)^[^!-~]*(true$|false$|{date_like})"),
             Self::OneSpelling => {
@@ -104,6 +109,12 @@ mod tests {
         v.p_all("no other is respelt", parted(Shape::Respelt).1, |text| {
             read(text).is_err() && plain_truth(text).is_none()
         });
+        let names = [MONTH, WEEKDAY]
+            .into_iter()
+            .flat_map(|names| names.split(['(', '|', ')']).filter(|name| name.len() == 3));
+        let first = regex::Regex::new(&Shape::PerhapsRespelt.pattern()).unwrap();
+        let respelt = parted(Shape::Respelt).0.into_iter().chain(names).chain(["false"]);
+        v.p_all("the short pattern holds the long one's texts", respelt, |text| first.is_match(text));
         v.p_all("one spelling stays", parted(Shape::OneSpelling).0, |text| {
             text.ends_with(" 00:00:00") || read(text).ok().is_none_or(|instant| instant.to_string() == *text)
         });

@@ -5,6 +5,7 @@
 mod choice;
 mod classes;
 mod compare;
+mod strict;
 mod values;
 
 use std::cell::Cell as Counter;
@@ -13,6 +14,7 @@ use gnd_core::cell::{Decimal, Instant, plain_truth};
 use gnd_engine::expression::{Expression, Literal};
 
 pub(crate) use self::classes::Class;
+pub(crate) use self::strict::deciding_columns;
 use crate::cell::Cell;
 use crate::column::Kind;
 use crate::logic::{Compiled, Doubted, Logic, unsupported, when};

@@ -33,7 +33,14 @@ impl Readings {
     }
 
     pub(crate) fn has_shape(self, text: &str, shape: Shape) -> String {
-        self.dialect.matches(text, &literal(&shape.pattern().replace('$', self.dialect.end_of_text())))
+        let matches =
+            self.dialect.matches(text, &literal(&shape.pattern().replace('$', self.dialect.end_of_text())));
+        match shape {
+            Shape::DateLike | Shape::Respelt => {
+                format!("CASE WHEN {} THEN {matches} END", self.has_shape(text, Shape::PerhapsRespelt))
+            }
+            _ => matches,
+        }
     }
 
     /// Whether a cell would spell this text otherwise, as it does `TRUE` and `1 May 2026`.

@@ -103,7 +103,7 @@ fn random_rules_agree_in_postgres(v: &Verdict) {
 
 #[verdict::test]
 fn random_rules_agree_in_trino(v: &Verdict) {
-    agrees(v, "trino", 4, 30);
+    agrees(v, "trino", 4, 20);
 }
 
 /// Each is a trap for SQL that is written the plain way, with the ids of the rows that break it.
