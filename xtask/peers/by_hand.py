@@ -1,4 +1,5 @@
-"""The benchmark's rules on databases, as a person would write them: a query for the offending rows of each.
+"""The benchmark's rules on databases, as a person would write them: a query for the offending rows of each,
+and one for each table that counts the subjects, without which a rule with nothing to judge would pass.
 
 Usage: by_hand.py postgres|trino URL. It prints how many rows came back for each rule.
 """
@@ -28,10 +29,22 @@ TRINO = {
     "total": "select orderkey, totalprice from orders where totalprice not between 1000 and 450000",
     "on_time": "select orderkey, linenumber, receiptdate, commitdate from lineitem where date_diff('day', commitdate, receiptdate) > 117",
 }
+SUBJECTS = {
+    "postgres": [
+        "select count(*), count(id), count(customer), count(amount), count(shipped >= placed) from shop.orders",
+        "select count(*), count(id) from shop.customers",
+    ],
+    "trino": [
+        "select count(*), count(orderkey), count(custkey), count(totalprice) from orders",
+        "select count(*), count(orderkey + linenumber), count(receiptdate > commitdate) from lineitem",
+        "select count(*) from customer",
+    ],
+}
 
 
 def in_postgres(url: str) -> dict[str, int]:
     script = "".join(f"{query};\n\\echo end\n" for query in POSTGRES.values())
+    script += "".join(f"{query};\n" for query in SUBJECTS["postgres"])
     printed = subprocess.run(
         ["psql", url, "-XAt"],
         input=script,
@@ -72,6 +85,8 @@ def in_trino(url: str) -> dict[str, int]:
             sys.exit(page["error"]["message"])
         return count
 
+    for query in SUBJECTS["trino"]:
+        rows(query)
     return {name: rows(query) for name, query in TRINO.items()}
 
 
