@@ -23,7 +23,7 @@ impl Trino {
             ("real" | "double", _) => plain(Kind::Float { is_single: base == "real" }),
             ("boolean", _) => plain(Kind::Truth),
             ("date", _) => plain(Kind::Date),
-            ("timestamp", [] | [..=9]) => {
+            ("timestamp", [] | [0..=9]) => {
                 plain(Kind::Time { is_zoned: type_name.ends_with("with time zone") })
             }
             ("uuid", _) => plain(Kind::Uuid),

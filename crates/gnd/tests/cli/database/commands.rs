@@ -226,6 +226,7 @@ fn trino_takes_a_password_over_tls(v: &Verdict) {
 #[verdict::test]
 fn the_examples_of_the_guide_print_what_they_show(v: &Verdict) {
     let (claim, page) = ("each command of the guide does", checkout().join("docs/databases.md"));
+    // verdict: allow(silent-skip) `find` records the skip.
     let Some(server) = Server::find(v, "postgres", claim) else { return };
     let text = std::fs::read_to_string(&page).unwrap();
     server.run(&format!(

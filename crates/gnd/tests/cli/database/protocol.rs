@@ -128,6 +128,7 @@ fn credentials_never_go_in_the_clear() {
 #[verdict::test]
 fn a_token_goes_with_every_request(v: &Verdict) {
     let claim = "as a bearer's, over TLS with the server's own certificate";
+    // verdict: allow(silent-skip) `find` records the skip.
     let Some(Server { home, .. }) = Server::find(v, "trino", claim) else { return };
     let (certificate, key) = (
         CertificateDer::from_pem_file(format!("{home}/server.crt")),
