@@ -185,8 +185,9 @@ impl Verdict {
     ///
     /// The teardown line is left out, because a total in a golden merges wrongly. Whatever runs the program should
     /// accept only 1. Inside a test harness, use [`control`](crate::control).
+    /// Its failures are recorded like any others, so start it without `VERDICT_RECORDS`.
     ///
-    /// ```standalone_crate,should_panic
+    /// ```no_run
     /// verdict::main(|v| {
     ///     v.p_all("an empty list is refused", [0; 0], |_| true);
     ///     v.exit_negative_control();

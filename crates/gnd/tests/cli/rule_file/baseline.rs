@@ -52,7 +52,7 @@ fn standing_rows_without_a_key_are_noted() {
 fn a_missing_or_broken_base_is_an_error() {
     let project = change("", "check: a > 0", "a\n\"1\n", "a\n1\n");
     assert_refused(&project, "--baseline main", &["the base does not exist", "git:main"]);
-    assert_refused(&project, "--baseline t.csv", &["not a folder"]);
+    assert_refused(&project, "--baseline t.csv", &["is no snapshot"]);
     assert_refused(&project, "--baseline base", &["base/t.csv:2", "never closed"]);
     assert_eq!(project.json("check --baseline base")["issues"][0]["path"], "baseline:$.facts.t");
 }
