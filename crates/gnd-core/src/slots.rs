@@ -6,6 +6,8 @@
 /// How many keys to hash and warm at a time.
 pub const BATCH: usize = 256;
 
+const CACHED_SLOTS: usize = 1 << 20;
+
 /// Starts to load an item into the cache, and does not wait for it.
 #[inline(always)]
 pub fn prefetch<T: Copy>(items: &[T], at: usize) {
@@ -79,11 +81,17 @@ impl Slots {
         self.probe(hash, is_key).unwrap_or_else(|free| {
             self.slots[free] = (hash >> 32 << 32) | (u64::from(index) + 1);
             self.used += 1;
-            if self.used * 2 > self.slots.len() {
+            if self.used * 2 > self.slots.len() && self.is_crowded() {
                 self.grow();
             }
             index
         })
+    }
+
+    /// Past the cache, a probe that runs on within its line costs less than a table of twice the size.
+    #[inline]
+    fn is_crowded(&self) -> bool {
+        self.slots.len() < CACHED_SLOTS || self.used * 3 > self.slots.len() * 2
     }
 
     #[cold]
@@ -96,5 +104,22 @@ impl Slots {
                 self.slots[free] = slot;
             }
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_key_is_found_after_a_large_table_has_filled_and_grown() {
+        let (mut slots, keys) = (Slots::default(), 0..CACHED_SLOTS as u32);
+        let hash = |key: u32| u64::from(key).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        keys.clone().for_each(|key| _ = slots.find_or_insert(hash(key), key, |other| other == key));
+        assert_eq!(
+            keys.filter(|&key| slots.find(hash(key), |other| other == key) == Some(key)).count(),
+            CACHED_SLOTS
+        );
+        assert_eq!(slots.slots.len(), 2 * CACHED_SLOTS);
     }
 }

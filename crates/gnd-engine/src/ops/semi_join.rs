@@ -33,6 +33,12 @@ pub(crate) fn semi_join(
             |probe: Value| probe.text_index().is_some_and(|text| text < texts && known.has(text as u32));
         return Ok(keep_rows(left, |row| is_matched(probes[row]) == join.keep_matched));
     }
+    if join.keep_matched
+        && join.such_that.is_none()
+        && let Some(near) = with_a_known_text(left, &probes, &keys)
+    {
+        return semi_join(&near, right, join, pool, budget);
+    }
     let index = Index::new(keys);
     let Some(condition) = &join.such_that else {
         let within = |rows: std::ops::Range<usize>| {
@@ -64,4 +70,39 @@ pub(crate) fn semi_join(
         witness.is_some() == join.keep_matched
     });
     if compared.into_inner() > limit { Err(OverBudget) } else { Ok(kept) }
+}
+
+/// Where keys are few, a bit for each first text rules out most rows before any is hashed. `None` if it rules out none.
+fn with_a_known_text(left: &Table, probes: &Table, keys: &Table) -> Option<Table> {
+    const ROWS_A_KEY: usize = 64;
+    let (keys, probes) = (
+        &keys.columns().first().filter(|_| keys.len() * ROWS_A_KEY < left.len())?[..],
+        &probes.columns()[0][..],
+    );
+    let texts: Vec<u32> = keys.iter().map(|key| Some(key.text_index()? as u32)).collect::<Option<_>>()?;
+    let bound = *texts.iter().max()? as usize + 1;
+    let known = (bound / 64 <= left.len()).then(|| Bits::new(bound, texts))?;
+    let near = keep_rows(left, |row| {
+        probes[row].text_index().is_some_and(|text| text < bound && known.has(text as u32))
+    });
+    (near.len() < left.len()).then_some(near)
+}
+
+#[cfg(test)]
+mod tests {
+    use gnd_core::column;
+
+    use super::*;
+
+    #[test]
+    fn a_known_first_text_rules_out_only_rows_that_match_no_key() {
+        let mut pool = Pool::default();
+        let texts: Vec<Value> = (0..100).map(|n| pool.text(&format!("t{n}"))).collect();
+        let firsts = |picked: &[Value]| Table::new(vec![column(picked.to_vec())], picked.len());
+        let rows = firsts(&[&texts[..], &[Value::NULL, Value::count(7)], &texts].concat());
+        let near = |keys: &[Value]| with_a_known_text(&rows, &rows, &firsts(keys));
+        let kept = near(&[texts[70], texts[7]]).map(|near| near.columns()[0].to_vec());
+        assert_eq!(kept, Some([7, 70, 7, 70].map(|at| texts[at]).to_vec()));
+        assert!(near(&[texts[7], Value::count(7)]).is_none());
+    }
 }

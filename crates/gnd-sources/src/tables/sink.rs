@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
-use gnd_core::{Limits, MAX_ROWS, Places, Table, Value, column};
+use gnd_core::{Column, Limits, MAX_ROWS, Places, Pool, Table, Value, column};
 use gnd_rules::rule_file::{CellType, FactsSpec, Sifted, Streaming};
 
 use super::piece::{Piece, Rows};
@@ -97,14 +97,28 @@ struct Growing {
     places: Places,
 }
 
+/// Each slot's views, after what turns their cells into values of the run's pool, if they are not that already.
+type Absorbed<M> = Vec<(Option<M>, Vec<(usize, Column)>)>;
+
+fn absorbed(columns: Columns, pool: &mut Pool) -> Absorbed<impl Fn(Value) -> Value + use<>> {
+    let absorb = |(own, found, views): (Pool, _, _)| {
+        ((own.text_count() > 0).then(|| pool.absorb_rest(&own, found)), views)
+    };
+    columns.into_iter().map(absorb).collect()
+}
+
 impl Growing {
-    fn add(&mut self, columns: Columns, file: usize, lines: impl Iterator<Item = u32>, pool: &SharedPool) {
-        for (own, found, views) in columns {
-            let moved = pool.write().absorb_rest(&own, found);
+    fn add(
+        &mut self,
+        columns: Absorbed<impl Fn(Value) -> Value>,
+        file: usize,
+        lines: impl Iterator<Item = u32>,
+    ) {
+        for (moved, views) in columns {
             for (view, cells) in views {
-                match own.text_count() {
-                    0 => self.views[view].extend_from_slice(&cells),
-                    _ => self.views[view].extend(cells.iter().map(|&cell| moved(cell))),
+                match &moved {
+                    None => self.views[view].extend_from_slice(&cells),
+                    Some(moved) => self.views[view].extend(cells.iter().map(|&cell| moved(cell))),
                 }
             }
         }
@@ -185,15 +199,14 @@ impl<'a> Sink<'a> {
             return Err(Flaw::new("input:too-large", message, "check them in parts"));
         }
         let in_file = |line: &u32| line.saturating_add(lines_before);
+        // Once for the batch, since each time it waits for the threads that are looking for texts.
+        let mut pool = self.request.pool.write();
+        let [held, suspects] = [batch.held, batch.suspects].map(|columns| absorbed(columns, &mut pool));
+        drop(pool);
         if self.request.streaming.is_none_or(|streaming| streaming.holds_rows) {
-            self.held.add(batch.held, self.file, batch.lines.iter().map(in_file), self.request.pool);
+            self.held.add(held, self.file, batch.lines.iter().map(in_file));
         }
-        self.suspects.add(
-            batch.suspects,
-            self.file,
-            batch.suspect_lines.iter().map(in_file),
-            self.request.pool,
-        );
+        self.suspects.add(suspects, self.file, batch.suspect_lines.iter().map(in_file));
         self.counts.resize(batch.counts.len(), Vec::new());
         for (totals, counts) in self.counts.iter_mut().zip(batch.counts) {
             totals.resize(counts.len(), 0);
