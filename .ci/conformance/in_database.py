@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Stands in for gnd in a conformance case on tables: loads the case's files into a database, and checks them there.
 
-GND names the binary, and GND_ENGINE `postgres` or `trino`. It fails unless every rule ran as SQL.
+GND names the binary, GND_ENGINE `postgres` or `trino`, and PYTHONPATH `xtask/peers`. It fails unless every rule ran as SQL.
 """
 
 import csv
@@ -11,10 +11,10 @@ import re
 import shutil
 import subprocess
 import sys
-import urllib.request
 import zlib
 from pathlib import Path
-from urllib.parse import urlsplit
+
+import trino_client
 
 ENGINE = os.environ["GND_ENGINE"]
 URL = os.environ[f"GND_TEST_{ENGINE.upper()}"]
@@ -30,27 +30,8 @@ def execute(statements: list[str]) -> None:
             check=True,
         )
         return
-    opener, address = (
-        urllib.request.build_opener(urllib.request.ProxyHandler({})),
-        urlsplit(URL),
-    )
-    headers = {
-        "X-Trino-User": "gnd",
-        "X-Trino-Catalog": "memory",
-        "X-Trino-Schema": "default",
-    }
     for statement in statements:
-        url, body = (
-            f"http://{address.hostname}:{address.port}/v1/statement",
-            statement.encode(),
-        )
-        page = json.load(opener.open(urllib.request.Request(url, body, headers)))
-        while "nextUri" in page:
-            page = json.load(
-                opener.open(urllib.request.Request(page["nextUri"], headers=headers))
-            )
-        if "error" in page:
-            sys.exit(page["error"]["message"])
+        trino_client.rows(URL, "memory", "default", statement)
 
 
 def shortest(cell: str) -> str:

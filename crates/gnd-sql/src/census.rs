@@ -5,19 +5,22 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 use gnd_sources::Flaw;
 
-use crate::connection::{Connection, TOO_COMPLEX};
-use crate::dialect::weight;
+use crate::connection::{Connection, TOO_COMPLEX, not_sent};
+use crate::dialect::{Room, fits};
+use crate::few::{self, Texts, Wanted};
 use crate::logic::Logic;
 use crate::table::{OWN, Table};
 
 const COUNTS_A_QUERY: usize = 200;
-const BYTES_A_QUERY: usize = 400_000;
 
 #[derive(Clone, Default)]
 pub(crate) struct Census {
     asked: Vec<String>,
     /// `None` for one that the engine found too complex.
     counts: HashMap<String, Option<usize>>,
+    /// Aggregates that go with the counts, each after the position of its task.
+    sampled: Vec<(usize, String)>,
+    samples: HashMap<usize, String>,
 }
 
 impl Census {
@@ -27,26 +30,35 @@ impl Census {
         }
     }
 
+    /// After the last count. Most rules have no offenders, so their samples are not worth another pass.
+    pub(crate) fn ask_for_samples(&mut self, table: &Table<'_>, tasks: &[usize], wanted: &[Wanted<'_>]) {
+        let samples = few::samples(table, wanted);
+        if self.asked.len() + samples.len() <= COUNTS_A_QUERY
+            && fits(table.readings.dialect, self.asked.iter().chain(&samples))
+        {
+            self.sampled = tasks.iter().copied().zip(samples).collect();
+        }
+    }
+
     fn passes<'a>(mut rest: &'a [String], table: &Table<'_>) -> Vec<&'a [String]> {
         let next = || {
-            let (mut bytes, mut heavy) = (0, 0);
-            let fitting = rest.iter().take(COUNTS_A_QUERY).take_while(|count| {
-                (bytes, heavy) = (bytes + count.len(), heavy + weight(count));
-                bytes <= BYTES_A_QUERY && heavy <= table.readings.dialect.max_weight()
-            });
+            let mut room = Room::new(table.readings.dialect);
+            let fitting = rest.iter().take(COUNTS_A_QUERY).take_while(|count| room.take(count));
             rest.split_off(..fitting.count().max(1))
         };
         std::iter::from_fn(next).collect()
     }
 
-    fn query(counts: &[String], table: &Table<'_>, among: &Logic) -> String {
-        format!("SELECT {} FROM {}{}", counts.join(", "), table.called(OWN), among.clause())
+    fn query(counts: &[String], sampled: &[(usize, String)], table: &Table<'_>, among: &Logic) -> String {
+        let list: Vec<&str> =
+            counts.iter().chain(sampled.iter().map(|it| &it.1)).map(String::as_str).collect();
+        format!("SELECT {} FROM {}{}", list.join(", "), table.called(OWN), among.clause())
     }
 
     pub(crate) fn queries(&self, table: &Table<'_>) -> Vec<String> {
         Self::passes(&self.asked, table)
             .into_iter()
-            .map(|counts| Self::query(counts, table, &Logic::Always))
+            .map(|counts| Self::query(counts, &self.sampled, table, &Logic::Always))
             .collect()
     }
 
@@ -58,9 +70,14 @@ impl Census {
     ) -> Result<(), Flaw> {
         let mut passes = VecDeque::from(Self::passes(&self.asked, table));
         while let Some(asked) = passes.pop_front() {
-            let rows = match connection.texts(&Self::query(asked, table, among)) {
+            let sampled = std::mem::take(&mut self.sampled);
+            let mut cells = match connection.texts(&Self::query(asked, &sampled, table, among)) {
+                Err(flaw) if flaw.code == TOO_COMPLEX && !sampled.is_empty() => {
+                    passes.push_back(asked);
+                    continue;
+                }
                 Err(flaw)
-                    if flaw.help == TOO_COMPLEX
+                    if flaw.code == TOO_COMPLEX
                         && (asked != [Logic::Always.count()] || *among != Logic::Always) =>
                 {
                     passes.extend(
@@ -68,18 +85,15 @@ impl Census {
                     );
                     continue;
                 }
-                rows => rows?,
+                rows => rows?.concat(),
             };
-            let counts: Vec<usize> = rows.iter().flatten().filter_map(|count| count.parse().ok()).collect();
+            let samples = cells.split_off(cells.len().saturating_sub(sampled.len()));
+            let counts: Vec<usize> = cells.iter().filter_map(|count| count.parse().ok()).collect();
             if counts.len() != asked.len() {
-                let help = "check that the address leads to the database itself";
-                return Err(Flaw::new(
-                    "database:query",
-                    "the server did not send the counts that it was asked for",
-                    help,
-                ));
+                return Err(not_sent("counts"));
             }
             self.counts.extend(asked.iter().cloned().zip(counts.into_iter().map(Some)));
+            self.samples.extend(sampled.into_iter().map(|(task, _)| task).zip(samples));
         }
         Ok(())
     }
@@ -87,5 +101,10 @@ impl Census {
     /// `None` if the engine would not count them.
     pub(crate) fn of(&self, rows: &Logic) -> Option<usize> {
         if rows.is_never() { Some(0) } else { *self.counts.get(&rows.count())? }
+    }
+
+    /// All the offenders of a task, if its sample holds them.
+    pub(crate) fn sample(&self, task: usize, offends: &Logic) -> Option<Texts> {
+        few::whole(self.samples.get(&task)?, self.of(offends)?)
     }
 }

@@ -8,11 +8,13 @@
     allow(dead_code, unused_imports, reason = "nothing can be described without a client")
 )]
 
+mod agenda;
 mod cell;
 mod census;
 mod column;
 mod connection;
 mod dialect;
+mod few;
 mod formula;
 mod logic;
 mod pattern;
@@ -33,10 +35,11 @@ use gnd_rules::rule_file::{Database, Declared, FactsSpec};
 use gnd_sources::Flaw;
 use gnd_sources::tables::{Found, Stream, Streamed};
 
+use self::agenda::Agenda;
 use self::column::Described;
 pub use self::connection::without_password;
 use self::connection::{Connection, Target};
-use self::run::{Agenda, Runner};
+use self::run::Runner;
 pub use self::run::{Failure, Fetched};
 use self::table::Table;
 
@@ -93,9 +96,7 @@ impl Databases {
 
     /// Where some open facts are, without a password.
     pub fn shown(&self, spec: &FactsSpec) -> String {
-        let described =
-            spec.database.clone().and_then(|database| self.described.get(&(database, spec.path.clone())));
-        described
+        entry(&self.described, spec)
             .map_or(spec.path.clone(), |(at, _)| format!("{} {}", self.connections[*at].shown(), spec.path))
     }
 
@@ -146,9 +147,12 @@ impl Databases {
 /// Each table with the position of its connection, by its database and its name in the rule file.
 type Catalogue = HashMap<(Database, String), (usize, Described)>;
 
+fn entry<'a>(described: &'a Catalogue, spec: &FactsSpec) -> Option<&'a (usize, Described)> {
+    described.get(&(spec.database.clone()?, spec.path.clone()))
+}
+
 fn table<'a>(described: &'a Catalogue, spec: &'a FactsSpec) -> Result<Option<Table<'a>>, Flaw> {
-    let found = spec.database.clone().and_then(|database| described.get(&(database, spec.path.clone())));
-    found.map(|(connection, described)| Table::new(spec, described, *connection)).transpose()
+    entry(described, spec).map(|(connection, described)| Table::new(spec, described, *connection)).transpose()
 }
 
 fn agenda<'a>(

@@ -2,19 +2,20 @@
 
 use foldhash::HashMap;
 use gnd_core::{Pool, Table as Rows};
-use gnd_rules::rule_file::{Answer, Declared, FactsSpec, Outline, Reach, Streaming};
+use gnd_rules::rule_file::{Answer, FactsSpec, Outline, Reach, Streaming};
 use gnd_sources::Flaw;
-use gnd_sources::tables::{Stream, Streamed};
+use gnd_sources::tables::{Feed, Stream, Streamed};
 
+use crate::agenda::{Agenda, ELSEWHERE, Task, single_row};
 use crate::census::Census;
-use crate::connection::{Connection, TOO_COMPLEX};
+use crate::connection::{Connection, TOO_COMPLEX, is_true, not_sent};
+use crate::few::{self, FEW, Texts};
 use crate::formula::TOO_LARGE;
-use crate::logic::{Compiled, Logic, Unsupported};
-use crate::table::{Query, Table};
+use crate::logic::{Logic, Unsupported};
+use crate::table::{Last, Query, Table};
 use crate::work::{Fetch, Work};
 
 const IN_DOUBT: &str = "some cells are spelt in a way that the engine may read otherwise";
-pub(crate) const ELSEWHERE: &str = "its own facts are elsewhere";
 
 /// A flaw, after the position of the facts that have it.
 pub type Failure = (usize, Flaw);
@@ -28,7 +29,7 @@ enum Halt {
 
 impl From<Failure> for Halt {
     fn from(failure: Failure) -> Self {
-        if failure.1.help == TOO_COMPLEX { Self::Local(TOO_LARGE) } else { Self::Failed(failure) }
+        if failure.1.code == TOO_COMPLEX { Self::Local(TOO_LARGE) } else { Self::Failed(failure) }
     }
 }
 
@@ -41,45 +42,6 @@ pub struct Fetched {
     /// Why a rule on a database was evaluated locally, by its name.
     pub local: HashMap<String, String>,
     pub warnings: Vec<Failure>,
-}
-
-/// A rule that reads a database.
-pub(crate) struct Task<'a> {
-    pub(crate) rule: &'a Declared,
-    pub(crate) outline: Outline,
-    /// `None` if its own facts are no database.
-    pub(crate) work: Option<Compiled<Work>>,
-}
-
-/// All that is asked of the databases.
-pub(crate) struct Agenda<'a> {
-    pub(crate) tables: Vec<Option<Table<'a>>>,
-    pub(crate) tasks: Vec<Task<'a>>,
-    /// For each of the facts.
-    pub(crate) censuses: Vec<Census>,
-}
-
-impl<'a> Agenda<'a> {
-    pub(crate) fn new(specs: &[FactsSpec], tables: Vec<Option<Table<'a>>>, rules: &[&'a Declared]) -> Self {
-        let (mut censuses, mut tasks) = (vec![Census::default(); specs.len()], Vec::new());
-        censuses.iter_mut().for_each(|census| census.ask(&Logic::Always));
-        for &rule in rules.iter().filter(|rule| rule.reads_a_database(specs)) {
-            let outline = rule.outline(specs);
-            let work = tables[rule.facts].as_ref().map(|table| Work::new(&outline, table, &tables));
-            work.iter().flatten().flat_map(Work::counted).for_each(|(facts, rows)| censuses[facts].ask(rows));
-            tasks.push(Task { rule, outline, work });
-        }
-        Self { tables, tasks, censuses }
-    }
-
-    /// What a rule that is evaluated locally reads of its own table, and of the one that it refers to.
-    pub(crate) fn local_queries(&self, Task { rule, outline, .. }: &Task<'_>) -> [Option<Query>; 2] {
-        let own = self.tables[rule.facts].as_ref().map(|table| table.select(false, &outline.views, None, ""));
-        let target = |(facts, views): &(usize, Vec<usize>)| {
-            Some(self.tables[*facts].as_ref()?.select(true, views, None, ""))
-        };
-        [own, outline.target.as_ref().and_then(target)]
-    }
 }
 
 pub(crate) struct Runner<'r> {
@@ -98,14 +60,22 @@ impl Runner<'_> {
                 .map_err(|flaw| (facts, flaw))?;
             self.fetched.rows.insert(facts, census.of(&Logic::Always).unwrap_or(0));
         }
-        for task in &agenda.tasks {
+        let mut early = HashMap::default();
+        for (facts, table) in agenda.tables.iter().enumerate() {
+            let Some(table) = table else { continue };
+            stage(&format!("fetching from {}", table.spec.name));
+            early.extend(self.few((facts, table), &agenda).map_err(|flaw| (facts, flaw))?);
+        }
+        for (at, task) in agenda.tasks.iter().enumerate() {
             stage(&format!("running {}", task.rule.name));
             let answer = match (&task.work, &agenda.tables[task.rule.facts]) {
-                (Some(Ok(work)), Some(table)) => match self.there(task, work, table, &agenda) {
-                    Ok(answer) => answer,
-                    Err(Halt::Local(why)) => self.here(task, &agenda, why)?,
-                    Err(Halt::Failed(failure)) => return Err(failure),
-                },
+                (Some(Ok(work)), Some(table)) => {
+                    match self.there(task, work, table, &agenda, early.remove(&at)) {
+                        Ok(answer) => answer,
+                        Err(Halt::Local(why)) => self.here(task, &agenda, why)?,
+                        Err(Halt::Failed(failure)) => return Err(failure),
+                    }
+                }
                 (Some(Err(Unsupported(why))), _) => self.here(task, &agenda, why)?,
                 _ => self.here(task, &agenda, ELSEWHERE)?,
             };
@@ -114,27 +84,68 @@ impl Runner<'_> {
         Ok(self.fetched)
     }
 
-    /// Also says whether a column past those of the stream was ever true.
-    fn read(
+    /// The offenders of some of a table's single-row rules, by the position of their tasks.
+    fn few(
         &mut self,
         (facts, table): (usize, &Table<'_>),
+        agenda: &Agenda<'_>,
+    ) -> Result<Vec<(usize, Texts)>, Flaw> {
+        let (census, mut fetched, mut tasks, mut counted) =
+            (&agenda.censuses[facts], Vec::new(), Vec::new(), Vec::new());
+        let sure =
+            single_row(&agenda.tasks, facts).filter(|(_, work, _)| agenda.is_in_doubt(work) == Some(false));
+        for (at, _, wanted) in sure {
+            if let Some(rows) = census.sample(at, wanted.offends) {
+                fetched.push((at, rows));
+            } else if let Some(count @ 1..=FEW) = census.of(wanted.offends) {
+                tasks.push(at);
+                counted.push((wanted, count));
+            }
+        }
+        let shared = few::together(table, &counted, self.connections[table.connection])?;
+        fetched.extend(tasks.into_iter().zip(shared).filter_map(|(at, rows)| Some((at, rows?))));
+        Ok(fetched)
+    }
+
+    /// Also says whether a row was in [doubt](Last::Doubt).
+    fn read(
+        &mut self,
+        own: (usize, &Table<'_>),
         stream: Stream<'_>,
         query: &Query,
     ) -> Result<(Streamed, bool), Failure> {
-        let (connection, mut is_flagged) = (&mut self.connections[table.connection], false);
-        let streamed = stream.read(self.pool, |feed| {
+        let mut is_in_doubt = false;
+        let streamed = self.fed(own, stream, |connection, feed| {
             connection.query(&query.sql, &mut |cells| {
-                is_flagged |= matches!(cells.get(query.sent.len()), Some(Some("t" | "true")));
-                feed.row(&query.sent, cells)
+                let last = cells.get(query.sent.len()).copied().flatten();
+                is_in_doubt |= query.last == Last::Doubt && is_true(last);
+                let copies = match query.last {
+                    Last::Copies => {
+                        last.and_then(|count| count.parse().ok()).ok_or_else(|| not_sent("counts"))?
+                    }
+                    _ => 1_usize,
+                };
+                (0..copies).try_for_each(|_| feed.row(&query.sent, cells))
             })
-        });
-        let mut streamed = streamed.map_err(|flaw| (facts, flaw))?;
+        })?;
+        Ok((streamed, is_in_doubt))
+    }
+
+    fn fed(
+        &mut self,
+        (facts, table): (usize, &Table<'_>),
+        stream: Stream<'_>,
+        fill: impl FnOnce(&mut dyn Connection, &mut Feed<'_, '_>) -> Result<(), Flaw>,
+    ) -> Result<Streamed, Failure> {
+        let connection = &mut *self.connections[table.connection];
+        let mut streamed =
+            stream.read(self.pool, |feed| fill(connection, feed)).map_err(|flaw| (facts, flaw))?;
         for warning in streamed.warnings.drain(..).filter(|_| std::ptr::eq(stream.spec, table.spec)) {
             if !self.fetched.warnings.iter().any(|(of, known)| (*of, known.code) == (facts, warning.code)) {
                 self.fetched.warnings.push((facts, warning));
             }
         }
-        Ok((streamed, is_flagged))
+        Ok(streamed)
     }
 
     fn there(
@@ -143,6 +154,7 @@ impl Runner<'_> {
         work: &Work,
         table: &Table<'_>,
         agenda: &Agenda<'_>,
+        early: Option<Texts>,
     ) -> Result<Answer, Halt> {
         let (Task { rule, outline, .. }, spec) = (task, table.spec);
         let (own, census) = ((rule.facts, table), &agenda.censuses[rule.facts]);
@@ -151,8 +163,7 @@ impl Runner<'_> {
             let subjects = work.subjects.iter().map(|rows| count(census, rows));
             Ok::<_, Halt>([count(census, &work.rows)?, subjects.sum::<Result<_, _>>()?])
         };
-        let doubts = work.doubts.iter().map(|(facts, doubt)| count(&agenda.censuses[*facts], doubt));
-        let is_in_doubt = doubts.sum::<Result<usize, _>>()? > 0;
+        let is_in_doubt = agenda.is_in_doubt(work).ok_or(Halt::Local(TOO_LARGE))?;
         let none = |spec: &FactsSpec| Rows::empty(spec.views.len() + 1);
         let target = outline
             .target
@@ -165,18 +176,28 @@ impl Runner<'_> {
         let stream = |views| Stream { spec, views, streaming: sieve(outline) };
         match &work.fetch {
             Fetch::Suspects { offends, .. } if !is_in_doubt && count(census, offends)? == 0 => {}
+            Fetch::Suspects { query, .. } if let Some(rows) = early => {
+                let offenders = self.fed(own, stream(&outline.views), |_, feed| {
+                    rows.iter().try_for_each(|row| {
+                        feed.row(&query.sent, &Vec::from_iter(row.iter().map(Option::as_deref)))
+                    })
+                });
+                answer.rows = Some(offenders?.rows);
+            }
+            Fetch::Suspects { offends, .. } if !is_in_doubt => {
+                let query = table.select(false, &outline.views, None, &offends.clause());
+                answer.rows = Some(self.read(own, stream(&outline.views), &query)?.0.rows);
+            }
             Fetch::Suspects { offends, query } => {
                 let (suspects, _) = self.read(own, stream(&outline.views), query)?;
-                if is_in_doubt {
-                    let (mut sure, among) =
-                        (Census::default(), offends.clone().or(work.doubts[0].1.clone()).fails());
-                    [&work.rows].into_iter().chain(&work.subjects).for_each(|rows| sure.ask(rows));
-                    sure.take(table, &among, self.connections[table.connection])
-                        .map_err(|flaw| (rule.facts, flaw))?;
-                    let (there, here) = (counts(&sure)?, suspects.sifted.counts_of(0));
-                    answer.counts = Some([there[0] + here[0], there[1] + here[1]]);
-                }
-                answer.rows = Some(suspects.rows);
+                let (mut sure, among) =
+                    (Census::default(), offends.clone().or(work.doubts[0].1.clone()).fails());
+                [&work.rows].into_iter().chain(&work.subjects).for_each(|rows| sure.ask(rows));
+                sure.take(table, &among, self.connections[table.connection])
+                    .map_err(|flaw| (rule.facts, flaw))?;
+                let (there, here) = (counts(&sure)?, suspects.sifted.counts_of(0));
+                (answer.counts, answer.rows) =
+                    (Some([there[0] + here[0], there[1] + here[1]]), Some(suspects.rows));
             }
             _ if is_in_doubt => return Err(Halt::Local(IN_DOUBT)),
             Fetch::Offenders(query) => match self.read(own, stream(&outline.views), query)? {

@@ -2,8 +2,8 @@
 
 use gnd_core::words::printable;
 
+use crate::agenda::{Agenda, ELSEWHERE, Task};
 use crate::logic::Unsupported;
-use crate::run::{Agenda, ELSEWHERE, Task};
 use crate::work::Fetch;
 
 impl Agenda<'_> {
@@ -31,7 +31,9 @@ impl Agenda<'_> {
         let why = match &task.work {
             Some(Ok(work)) => {
                 let purpose = match work.fetch {
-                    Fetch::Suspects { .. } => "the rows that may break it, if any were counted",
+                    Fetch::Suspects { .. } => {
+                        "the rows that may break it, if some were counted and no other query brings them"
+                    }
                     Fetch::Offenders(_) => "the rows that break it",
                     Fetch::Summary(_) => "the groups that may break it",
                     Fetch::Edges { .. } => "its distinct edges",

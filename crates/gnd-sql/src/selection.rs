@@ -74,7 +74,7 @@ impl Selection {
 
     /// Only a row that passed the tests so far can be put in doubt by what follows.
     pub(crate) fn add_doubt(&mut self, doubt: Logic) {
-        let passed = Self { conditions: Vec::new(), ..self.clone() }.chosen();
+        let passed = Logic::all(self.tests.iter().map(Test::passed));
         self.doubt = std::mem::take(&mut self.doubt).or(passed.and(doubt));
     }
 }

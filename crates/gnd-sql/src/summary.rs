@@ -13,7 +13,7 @@ use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
 use crate::readings::{Moment, Number, Readings, Term};
 use crate::selection::{Selection, Selector};
 use crate::shapes::Shape;
-use crate::table::{OWN, Query, Table};
+use crate::table::{Last, OWN, Query, Table};
 
 const COUNT_DIGITS: u32 = 15;
 
@@ -234,6 +234,6 @@ impl Builder<'_, '_> {
         for (column, (.., is_verbatim)) in spec.columns.iter_mut().zip(&self.columns) {
             column.cell_type = is_verbatim.then_some(CellType::Text);
         }
-        (Query { sql, sent }, spec)
+        (Query { sql, sent, last: Last::Nothing }, spec)
     }
 }

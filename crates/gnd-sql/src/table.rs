@@ -31,6 +31,17 @@ pub(crate) struct Table<'a> {
 pub(crate) struct Query {
     pub(crate) sql: String,
     pub(crate) sent: Vec<Sent>,
+    pub(crate) last: Last,
+}
+
+/// What a query has after the columns that are read as cells.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Last {
+    Nothing,
+    /// Whether the row is in doubt.
+    Doubt,
+    /// How many rows it stands for.
+    Copies,
 }
 
 impl<'a> Table<'a> {
@@ -80,19 +91,29 @@ impl<'a> Table<'a> {
         (if kind.is_zoned() { self.readings.dialect.sent_in_utc(&sql) } else { sql }, kind.sent())
     }
 
+    /// The columns behind some views.
+    pub(crate) fn behind(&self, views: &[usize]) -> Vec<(String, Kind)> {
+        let columns = Stream { spec: self.spec, views, streaming: None }.columns();
+        columns.into_iter().map(|at| self.column(at, OWN)).collect()
+    }
+
+    /// Those columns, as they are asked for.
+    pub(crate) fn list(&self, views: &[usize]) -> (Vec<String>, Vec<Sent>) {
+        self.behind(views).into_iter().map(|(sql, kind)| self.sendable(sql, kind)).unzip()
+    }
+
     /// The columns behind some views, and then `more`. `rest` follows the table's name.
     pub(crate) fn select(
         &self,
         is_distinct: bool,
         views: &[usize],
-        more: Option<String>,
+        more: Option<(Last, String)>,
         rest: &str,
     ) -> Query {
-        let columns = Stream { spec: self.spec, views, streaming: None }.columns().into_iter();
-        let (mut list, sent): (Vec<_>, _) =
-            columns.map(|at| self.column(at, OWN)).map(|(sql, kind)| self.sendable(sql, kind)).unzip();
+        let ((mut list, sent), (last, more)) = (self.list(views), more.unzip());
         list.extend(more.or(list.is_empty().then(|| "1".into())));
         let quantifier = if is_distinct { "DISTINCT " } else { "" };
-        Query { sql: format!("SELECT {quantifier}{} FROM {}{rest}", list.join(", "), self.called(OWN)), sent }
+        let sql = format!("SELECT {quantifier}{} FROM {}{rest}", list.join(", "), self.called(OWN));
+        Query { sql, sent, last: last.unwrap_or(Last::Nothing) }
     }
 }

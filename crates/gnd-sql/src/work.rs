@@ -2,15 +2,12 @@
 
 use gnd_rules::rule_file::{Outline, Reach};
 
-use crate::dialect::weight;
+use crate::dialect::fits;
 use crate::formula::TOO_LARGE;
 use crate::logic::{Compiled, Logic, unsupported, when};
 use crate::selection::{Group, Selection, Selector};
 use crate::summary::Summary;
-use crate::table::{OWN, Query, Table};
-
-/// Trino refuses a query of a million characters.
-const MAX_QUERY_BYTES: usize = 400_000;
+use crate::table::{Last, OWN, Query, Table};
 
 pub(crate) struct Work {
     /// The rows that pass the rule's `where`.
@@ -28,7 +25,7 @@ pub(crate) enum Fetch {
         offends: Logic,
         query: Query,
     },
-    /// The offending rows, with the rest of their groups. A last column may say of each whether it is in doubt.
+    /// The offending rows, with the rest of their groups.
     Offenders(Query),
     Summary(Box<Summary>),
     Edges {
@@ -67,12 +64,7 @@ impl Work {
                     table.select(false, &outline.views, None, &offends.clone().or(doubt.clone()).clause());
                 Fetch::Suspects { offends, query }
             }
-            Reach::Table => {
-                let misgiving = Logic::any(offences.iter().map(|it| it.misgiving.clone()));
-                let flag = (!misgiving.is_never()).then(|| misgiving.to_string());
-                let rest = grouped(table, &offences, &offends) + &offends.clause();
-                Fetch::Offenders(table.select(false, &outline.views, flag, &rest))
-            }
+            Reach::Table => Fetch::Offenders(offenders(table, &outline.views, &offences, &offends)),
             Reach::Summary(relation) => {
                 let summary = Summary::new(&selector, table, relation)?;
                 doubt = doubt.or(summary.doubt.clone());
@@ -94,8 +86,7 @@ impl Work {
             fetch,
         };
         let queries = work.queries().into_iter().map(|query| query.sql.clone());
-        let is_too_large =
-            |sql: String| sql.len() > MAX_QUERY_BYTES || weight(&sql) > table.readings.dialect.max_weight();
+        let is_too_large = |sql: String| !fits(table.readings.dialect, [&sql]);
         if queries.chain(work.counted().map(|(_, rows)| rows.bare())).any(is_too_large) {
             unsupported(TOO_LARGE)
         } else {
@@ -120,18 +111,27 @@ impl Work {
     }
 }
 
-/// A join with the groups of the offending sizes, if the rule is about groups. Its offences all group alike.
-fn grouped(table: &Table<'_>, offences: &[Selection], rows: &Logic) -> String {
+/// If the rule is about groups, its offences all group alike.
+fn offenders(table: &Table<'_>, views: &[usize], offences: &[Selection], rows: &Logic) -> Query {
+    let misgiving = Logic::any(offences.iter().map(|it| it.misgiving.clone()));
+    let doubt = (!misgiving.is_never()).then(|| (Last::Doubt, misgiving.to_string()));
     let groups: Vec<&Group> = offences.iter().filter_map(|offence| offence.group.as_ref()).collect();
-    let Some(Group { keys, .. }) = groups.first() else { return String::new() };
+    let Some(Group { keys, .. }) = groups.first() else {
+        return table.select(false, views, doubt, &rows.clause());
+    };
+    let having = Logic::any(groups.iter().map(|group| group.having.clone()));
+    let grouping = format!("{} GROUP BY {} HAVING {}", rows.clause(), keys.join(", "), having.bare());
+    // Rows that show nothing but their keys are all alike within a group, so the table need not be read again.
+    if doubt.is_none() && table.behind(views).iter().all(|(column, _)| keys.contains(column)) {
+        return table.select(false, views, Some((Last::Copies, "count(*)".into())), &grouping);
+    }
     let named: Vec<String> = keys.iter().enumerate().map(|(at, key)| format!("{key} AS k{at}")).collect();
-    format!(
-        " JOIN (SELECT {} FROM {}{} GROUP BY {} HAVING {}) AS g ON {}",
+    let join = format!(
+        " JOIN (SELECT {} FROM {}{grouping}) AS g ON {}{}",
         named.join(", "),
         table.called(OWN),
-        rows.clause(),
-        keys.join(", "),
-        Logic::any(groups.iter().map(|group| group.having.clone())).bare(),
         Logic::all(keys.iter().enumerate().map(|(at, key)| when!("g.k{at} = {key}"))).bare(),
-    )
+        rows.clause(),
+    );
+    table.select(false, views, doubt, &join)
 }

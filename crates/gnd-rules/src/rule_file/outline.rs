@@ -51,11 +51,13 @@ pub struct Answer {
 }
 
 impl Declared {
+    /// The positions of the facts that it reads, its own first. Some come more than once.
+    pub fn read_facts(&self) -> impl Iterator<Item = usize> {
+        [self.facts].into_iter().chain(self.reads.iter().map(|read| read.0))
+    }
+
     pub fn reads_a_database(&self, specs: &[FactsSpec]) -> bool {
-        [self.facts]
-            .into_iter()
-            .chain(self.reads.iter().map(|read| read.0))
-            .any(|facts| specs[facts].database.is_some())
+        self.read_facts().any(|facts| specs[facts].database.is_some())
     }
 
     pub fn outline(&self, specs: &[FactsSpec]) -> Outline {

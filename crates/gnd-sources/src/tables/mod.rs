@@ -117,15 +117,11 @@ impl<'a> Reader<'a> {
         let Some(first) = paths.first() else { return Ok(None) };
         let (first_file, names) =
             agreed.map_or((self.store.shown(first), None), |(file, header)| (file, Some(header.names)));
-        let keys = names.as_deref().map(keys_of);
-        let is_absent = |&at: &usize| {
-            keys.as_ref().is_some_and(|keys| !keys.contains(&column_key(&spec.columns[at].name)))
-        };
         let (rows, sifted) = sink.finish();
         Ok(Some(Read {
             rows,
             sifted,
-            absent: (0..spec.columns.len()).filter(is_absent).collect(),
+            absent: names.as_deref().map_or(Vec::new(), |names| absent_columns(spec, names)),
             names,
             first_file,
         }))
@@ -143,6 +139,12 @@ impl<'a> Reader<'a> {
         }
         header
     }
+}
+
+/// The positions of the columns that the rule file names and a table with these `names` lacks.
+pub fn absent_columns(spec: &FactsSpec, names: &[String]) -> Vec<usize> {
+    let keys = keys_of(names);
+    (0..spec.columns.len()).filter(|&at| !keys.contains(&column_key(&spec.columns[at].name))).collect()
 }
 
 fn keys_of(names: &[String]) -> BTreeSet<String> {

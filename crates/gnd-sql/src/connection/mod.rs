@@ -2,6 +2,7 @@
 
 #[cfg(feature = "clients")]
 mod interrupt;
+mod json_row;
 mod names;
 #[cfg(feature = "clients")]
 mod postgres;
@@ -20,11 +21,12 @@ use gnd_rules::rule_file::{Database, Engine};
 use gnd_sources::Flaw;
 use gnd_sources::tables::Found;
 
+pub(crate) use self::json_row::json_row;
 pub use self::url::without_password;
 use crate::column::Described;
 
-/// The help for a query that the engine refuses for its size. A smaller one may follow it on the same connection.
-pub(crate) const TOO_COMPLEX: &str = "check a simpler view, or fewer columns";
+/// The code of a query that the engine refuses for its size. A smaller one may follow it on the same connection.
+pub(crate) const TOO_COMPLEX: &str = "database:too-complex";
 
 /// Is given each row, with each cell as text.
 pub(crate) type Receiver<'r> = &'r mut dyn FnMut(&[Option<&str>]) -> Result<(), Flaw>;
@@ -48,6 +50,10 @@ pub(crate) trait Connection {
     }
 }
 
+pub(crate) fn is_true(cell: Option<&str>) -> bool {
+    matches!(cell, Some("t" | "true"))
+}
+
 fn collected(query: impl FnOnce(Receiver<'_>) -> Result<(), Flaw>) -> Result<Vec<Vec<String>>, Flaw> {
     let mut rows = Vec::new();
     query(&mut |cells| {
@@ -66,6 +72,12 @@ pub(crate) enum Target {
 
 fn bad_address(message: impl Into<String>, help: impl Into<String>) -> Flaw {
     Flaw::new("database:address", message, help)
+}
+
+/// `what` was asked for, and something else came.
+pub(crate) fn not_sent(what: &str) -> Flaw {
+    let message = format!("the server did not send the {what} that it was asked for");
+    Flaw::new("database:query", message, "check that the address leads to the database itself")
 }
 
 fn variable(name: &str) -> Option<String> {

@@ -1,6 +1,5 @@
 //! Trino's client protocol: a statement is posted, and its pages are fetched until one names no next.
 
-use std::borrow::Cow;
 use std::net::IpAddr;
 use std::path::Path;
 use std::time::{Duration, Instant};
@@ -17,7 +16,7 @@ use ureq::{Agent, Proxy};
 
 use super::interrupt::Running;
 use super::trino_settings::{Credential, Origin, Settings};
-use super::{Connection, Receiver, TOO_COMPLEX, bad_address, names, no_table, timed_out, tls};
+use super::{Connection, Receiver, TOO_COMPLEX, bad_address, json_row, names, no_table, timed_out, tls};
 use crate::column::Described;
 use crate::dialect::{Trino, identifier, literal};
 
@@ -77,7 +76,7 @@ impl QueryError {
             "COMPILER_ERROR"
             | "QUERY_EXCEEDED_COMPILER_LIMIT"
             | "QUERY_TEXT_TOO_LARGE"
-            | "OPTIMIZER_TIMEOUT" => ("database:query", TOO_COMPLEX),
+            | "OPTIMIZER_TIMEOUT" => (TOO_COMPLEX, "check a simpler view, or fewer columns"),
             "PERMISSION_DENIED" => ("database:denied", "grant the user SELECT on the table"),
             "EXCEEDED_TIME_LIMIT" | "EXCEEDED_CPU_LIMIT" => {
                 ("database:timeout", "raise the server's limit for this user")
@@ -236,14 +235,6 @@ impl Session {
     }
 }
 
-fn text(cell: &RawValue) -> Result<Option<Cow<'_, str>>, serde_json::Error> {
-    Ok(match cell.get() {
-        "null" => None,
-        json if json.contains('\\') => Some(serde_json::from_str::<String>(json)?.into()),
-        json => Some(json.trim_matches('"').into()),
-    })
-}
-
 impl Connection for Session {
     fn shown(&self) -> &str {
         &self.shown
@@ -276,8 +267,7 @@ impl Connection for Session {
                 running.cancel_with(move || _ = client.send(&Method::DELETE, &path, "", CANCEL_WAIT));
             }
             for row in page.data.iter().flatten() {
-                let cells: Vec<&RawValue> = serde_json::from_str(row.get()).map_err(malformed)?;
-                let texts = cells.into_iter().map(text).collect::<Result<Vec<_>, _>>().map_err(malformed)?;
+                let texts = json_row(row).map_err(malformed)?;
                 each(&texts.iter().map(Option::as_deref).collect::<Vec<_>>())?;
             }
             match next {

@@ -52,11 +52,39 @@ pub(crate) trait Dialect: Sync {
 
     /// The seconds from 1970 to a timestamp, as a decimal of up to 12 and 9 digits.
     fn seconds(&self, timestamp: &str) -> String;
+
+    /// An aggregate that keeps some columns of at most so many rows, and is sent as JSON arrays, if the engine has one.
+    fn sample(&self, columns: &str, rows: &str, most: usize) -> Option<String>;
 }
 
 /// How much of some SQL is not inside its text constants, in bytes.
-pub(crate) fn weight(sql: &str) -> usize {
+fn weight(sql: &str) -> usize {
     sql.split('\'').step_by(2).map(str::len).sum()
+}
+
+/// Whether the engine can be expected to take a query, or a part of one, of these pieces.
+pub(crate) fn fits<'s>(dialect: &dyn Dialect, pieces: impl IntoIterator<Item = &'s String>) -> bool {
+    let mut room = Room::new(dialect);
+    pieces.into_iter().all(|sql| room.take(sql))
+}
+
+/// What is left of the size that one query may have.
+pub(crate) struct Room {
+    bytes: usize,
+    weight: usize,
+}
+
+impl Room {
+    /// Trino refuses a query of a million characters.
+    pub(crate) fn new(dialect: &dyn Dialect) -> Self {
+        Self { bytes: 400_000, weight: dialect.max_weight() }
+    }
+
+    /// Whether it was there.
+    pub(crate) fn take(&mut self, sql: &str) -> bool {
+        let left = self.bytes.checked_sub(sql.len()).zip(self.weight.checked_sub(weight(sql)));
+        left.map(|(bytes, weight)| *self = Self { bytes, weight }).is_some()
+    }
 }
 
 pub(crate) fn identifier(name: &str) -> String {

@@ -105,4 +105,9 @@ impl Dialect for Postgres {
             "(CAST(extract(epoch FROM date_trunc('second', {timestamp})) AS bigint) + CAST(extract(microseconds FROM {timestamp}) AS bigint) % 1000000 * 0.000001)"
         )
     }
+
+    /// `array_agg` has no bound.
+    fn sample(&self, _: &str, _: &str, _: usize) -> Option<String> {
+        None
+    }
 }

@@ -113,4 +113,8 @@ impl Dialect for Trino {
             "CAST({whole} + CAST('0' || substr(CAST({timestamp} AS varchar), 20) AS decimal(10, 9)) AS decimal(21, 9))"
         )
     }
+
+    fn sample(&self, columns: &str, rows: &str, most: usize) -> Option<String> {
+        Some(format!("max_by(CASE WHEN {rows} THEN ROW({columns}) END, 0, {most}) FILTER (WHERE {rows})"))
+    }
 }

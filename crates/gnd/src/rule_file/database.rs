@@ -1,11 +1,10 @@
 //! The facts of a rule file that are in databases, and `gnd sql`.
 
-use gnd_core::cell::column_key;
 use gnd_core::words::{counted, quoted};
 use gnd_core::{Diagnostic, Issues, Pool, Table};
 use gnd_report::Report;
 use gnd_rules::rule_file::{Database, Declared, FactsSpec, Sifted};
-use gnd_sources::tables::Read;
+use gnd_sources::tables::{Read, absent_columns};
 use gnd_sql::{Databases, Failure, Fetched};
 
 use super::gather::Gathered;
@@ -35,14 +34,11 @@ impl Loaded {
                 return None;
             }
         };
-        let keys: foldhash::HashSet<String> = names.iter().map(|name| column_key(name)).collect();
         let none = Table::empty(spec.views.len() + 1);
         let read = Read {
             sifted: Sifted { suspects: none.clone(), ..Sifted::default() },
             rows: none,
-            absent: (0..spec.columns.len())
-                .filter(|&at| !keys.contains(&column_key(&spec.columns[at].name)))
-                .collect(),
+            absent: absent_columns(spec, &names),
             names: Some(names),
             first_file: spec.path.clone(),
         };
@@ -110,8 +106,7 @@ pub(crate) fn script(job: &Job, name: Option<&str>, report: &mut Report) -> Opti
     issues.extend(loaded.placed(refusal));
     let mut databases = job.databases();
     let is_read = |facts: usize| {
-        name.is_none()
-            || rules.iter().any(|rule| rule.facts == facts || rule.reads.iter().any(|read| read.0 == facts))
+        name.is_none() || rules.iter().flat_map(|rule| rule.read_facts()).any(|read| read == facts)
     };
     for spec in (0..specs.len())
         .filter(|&facts| issues.error_total == 0 && is_read(facts))

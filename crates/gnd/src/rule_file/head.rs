@@ -73,10 +73,10 @@ impl Head {
         let is_guarded_by =
             |rule: &Declared, at: usize| rule.facts == at || rules.iter().all(|other| other.facts != at);
         let doubts = |rule: &Declared| {
-            let read = || [rule.facts].into_iter().chain(rule.reads.iter().map(|&(facts, _)| facts));
-            let shrinkage =
-                read().find_map(|at| shrinkages[at].as_deref().filter(|_| is_guarded_by(rule, at)));
-            Doubts { unparsed: read().find_map(|at| self.unparsed[at].as_deref()), shrinkage }
+            let shrinkage = rule
+                .read_facts()
+                .find_map(|at| shrinkages[at].as_deref().filter(|_| is_guarded_by(rule, at)));
+            Doubts { unparsed: rule.read_facts().find_map(|at| self.unparsed[at].as_deref()), shrinkage }
         };
         job.progress.stage(&format!("judging {}", counted(rules.len(), "rule", "rules")));
         let mut side = self.state.side(loaded, pool);

@@ -153,3 +153,37 @@ fn the_usual_traps_run_as_sql_and_are_judged_as_in_a_file(v: &Verdict) {
         text.contains(&format!("{} rules ran in", TRAPS.len()))
     });
 }
+
+/// These come with the counts, in a query that several rules share, or in one of their own.
+#[verdict::test]
+fn every_offender_comes_back_however_many_and_long_they_are(v: &Verdict) {
+    Server::each(v, "they do", |schema| {
+        let numbers = match schema.server.is_trino() {
+            true => {
+                "(SELECT 100 * a + b AS n FROM UNNEST(sequence(0, 109)) AS a(a), UNNEST(sequence(1, 100)) AS b(b))"
+            }
+            false => "(SELECT generate_series(1, 11000) AS n)",
+        };
+        schema.server.run(&format!(
+            "CREATE TABLE {}.t AS SELECT n, n % 2 AS odd, rpad('\"\\', CASE WHEN n < 3 THEN 500 ELSE 3 END, 'x') AS w FROM {numbers} AS s",
+            schema.name
+        ));
+        let rules = [
+            ("check: n > 10500", 10_500),
+            ("check: n > 10000", 10_000),
+            ("check: n <> 7", 1),
+            ("check: length(w) < 9", 2),
+            ("check: \"n > 4 or w = 'y'\"", 4),
+            ("check: \"n < 10999 or w = 'y'\"", 2),
+            ("required: w", 0),
+            ("unique: odd", 11_000),
+        ];
+        let written: Vec<String> =
+            rules.iter().enumerate().map(|(at, rule)| format!("r{at}: {{ in: t, {} }}", rule.0)).collect();
+        let (found, text) = verdicts(&project(&[schema.facts("t", "")], &written));
+        let rows: Vec<&[Json]> = found.iter().map(|verdict| items(&verdict[0]["offending_facts"])).collect();
+        assert_eq!(rows.iter().map(|rows| rows.len()).collect::<Vec<_>>(), rules.map(|rule| rule.1));
+        assert_eq!(rows[5][0], serde_json::json!({ "n": 10_999, "w": "\"\\x" }));
+        text.contains(&format!("{} rules ran in", rules.len()))
+    });
+}

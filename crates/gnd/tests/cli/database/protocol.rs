@@ -23,7 +23,7 @@ fn page(fields: Json) -> String {
 }
 
 fn first_rows() -> String {
-    page(json!({ "data": [[1]], "nextUri": "HERE/v1/statement/q/1" }))
+    page(json!({ "data": [[1, 2]], "nextUri": "HERE/v1/statement/q/1" }))
 }
 
 /// Gives each of `answers` in turn, and then stops. Returns its URL, and the head of each request.
@@ -73,16 +73,19 @@ fn at(url: &str) -> Project {
 
 /// The table's columns, the counts of its rows and of the rule's subjects, and then `more`.
 fn after_the_counts(more: &[String]) -> Vec<String> {
-    [&[page(json!({ "data": [["a", "bigint", "", ""]] })), page(json!({ "data": [[3, 3]] }))], more].concat()
+    [&[page(json!({ "data": [["a", "bigint", "", ""]] })), page(json!({ "data": [[5, 5]] }))], more].concat()
 }
 
 #[test]
 fn pages_are_followed_and_a_busy_server_is_asked_again() {
     let busy = ["503 Busy", "502 Bad Gateway", "429 Slow\r\nRetry-After: 0", "200 OK"]
         .map(|status| format!("{status}\r\n\r\n"));
-    let pages = [page(json!({ "nextUri": "HERE/v1/statement/q/2" })), page(json!({ "data": [[1]] }))];
+    let pages = [page(json!({ "nextUri": "HERE/v1/statement/q/2" })), page(json!({ "data": [[4, 2]] }))];
     let (url, requests) = serve(after_the_counts(&[&[first_rows()][..], &busy, &pages].concat()), None);
-    assert_eq!(findings(&at(&url), ""), [json!([{ "a": 1 }, { "a": 1, "$n": 2 }])]);
+    assert_eq!(
+        findings(&at(&url), ""),
+        [json!([{ "a": 1 }, { "a": 1, "$n": 2 }, { "a": 4 }, { "a": 4, "$n": 2 }])]
+    );
     assert_eq!(requests.try_iter().filter(|head| head.starts_with("GET /v1/statement/q/1 ")).count(), 5);
 }
 
@@ -94,6 +97,7 @@ fn a_result_that_does_not_end_well_gives_no_verdict() {
         (vec!["200 OK\r\n\r\n{\"id\": \"q\", \"data\": [[1]".into()], "cut short"),
         (vec!["200 OK\r\n\r\n{}".into()], "not one of Trino's"),
         (vec!["410 Gone\r\n\r\n".into()], "HTTP 410"),
+        (vec![page(json!({ "data": [[4]] }))], "did not send the counts"),
         (Vec::new(), "the connection was lost"),
     ];
     for (ending, cause) in endings {

@@ -1,0 +1,111 @@
+//! The offenders of single-row rules that have few, fetched without a pass over the table for each rule.
+//!
+//! They come as samples beside the counts if the engine can do that, and otherwise in one query for many rules.
+
+use gnd_sources::Flaw;
+use serde_json::value::RawValue;
+
+use crate::column::Kind;
+use crate::connection::{Connection, TOO_COMPLEX, is_true, json_row, not_sent};
+use crate::dialect::Room;
+use crate::logic::{Logic, when};
+use crate::table::{OWN, Table};
+
+/// The most offenders of a rule that count as few. Trino keeps no more in one aggregate.
+pub(crate) const FEW: usize = 10_000;
+/// For all the samples of a table, since they come as one row.
+const SAMPLED_BYTES: usize = 4 << 20;
+/// A row with a longer text is left out, and so its sample is of no use.
+const SAMPLED_CHARACTERS: usize = 100;
+/// In a shared query every row has the columns of every rule. This is for rows times columns.
+const SHARED_CELLS: usize = 1 << 22;
+const SHARED_COLUMNS: usize = 500;
+
+pub(crate) type Texts = Vec<Vec<Option<String>>>;
+
+/// The offenders of one rule.
+#[derive(Clone, Copy)]
+pub(crate) struct Wanted<'w> {
+    pub(crate) views: &'w [usize],
+    pub(crate) offends: &'w Logic,
+}
+
+/// An aggregate for each, or none at all.
+pub(crate) fn samples(table: &Table<'_>, all: &[Wanted<'_>]) -> Vec<String> {
+    let most_bytes = |(_, kind)| if kind == Kind::Text { 4 * SAMPLED_CHARACTERS } else { 40 };
+    let bytes: usize = all.iter().flat_map(|wanted| table.behind(wanted.views)).map(most_bytes).sum();
+    let most = (SAMPLED_BYTES / bytes.max(1)).clamp(1, FEW);
+    let sample = |&Wanted { views, offends }| {
+        let texts = table.behind(views).into_iter().filter(|column| column.1 == Kind::Text);
+        let short = texts.map(|(text, _)| when!("coalesce(length({text}), 0) <= {SAMPLED_CHARACTERS}"));
+        let (rows, (list, _)) = (offends.clone().and(Logic::all(short)), table.list(views));
+        let columns = if list.is_empty() { "1".into() } else { list.join(", ") };
+        table.readings.dialect.sample(&columns, &rows.bare(), most)
+    };
+    all.iter().map_while(sample).collect()
+}
+
+/// The rows of a sample, if it holds all that were counted.
+pub(crate) fn whole(sample: &str, count: usize) -> Option<Texts> {
+    let rows = serde_json::from_str::<Vec<&RawValue>>(sample).ok().filter(|rows| rows.len() == count)?;
+    let cells = |row| Some(json_row(row).ok()?.into_iter().map(|cell| cell.map(Into::into)).collect());
+    rows.into_iter().map(cells).collect()
+}
+
+/// The rows of each, given how many there are. `None` for a rule that is better off with a query of its own.
+pub(crate) fn together(
+    table: &Table<'_>,
+    mut rest: &[(Wanted<'_>, usize)],
+    connection: &mut dyn Connection,
+) -> Result<Vec<Option<Texts>>, Flaw> {
+    let mut fetched = Vec::new();
+    while let Some(sharing) = rest.split_off(..sharing(table, rest).max(1)) {
+        match (sharing.len() > 1).then(|| fetch(table, sharing, connection)) {
+            Some(Ok(rows)) => fetched.extend(rows.into_iter().map(Some)),
+            Some(Err(flaw)) if flaw.code != TOO_COMPLEX => return Err(flaw),
+            _ => fetched.resize(fetched.len() + sharing.len(), None),
+        }
+    }
+    Ok(fetched)
+}
+
+/// How many of the first fit one query.
+fn sharing(table: &Table<'_>, all: &[(Wanted<'_>, usize)]) -> usize {
+    let (mut room, mut columns, mut rows) = (Room::new(table.readings.dialect), 0, 0);
+    let fitting = all.iter().take_while(|(wanted, count)| {
+        let own = own_list(table, wanted);
+        (columns, rows) = (columns + own.len(), rows + count);
+        columns <= SHARED_COLUMNS
+            && columns * rows <= SHARED_CELLS
+            && own.iter().chain(&own[..1]).all(|sql| room.take(sql))
+    });
+    fitting.count()
+}
+
+/// Whether a row offends, and then its columns.
+fn own_list(table: &Table<'_>, wanted: &Wanted<'_>) -> Vec<String> {
+    [vec![wanted.offends.to_string()], table.list(wanted.views).0].concat()
+}
+
+fn fetch(
+    table: &Table<'_>,
+    all: &[(Wanted<'_>, usize)],
+    connection: &mut dyn Connection,
+) -> Result<Vec<Texts>, Flaw> {
+    let lists: Vec<Vec<String>> = all.iter().map(|(wanted, _)| own_list(table, wanted)).collect();
+    let any = Logic::any(all.iter().map(|(wanted, _)| wanted.offends.clone()));
+    let sql = format!("SELECT {} FROM {}{}", lists.concat().join(", "), table.called(OWN), any.clause());
+    let mut fetched = vec![Texts::new(); all.len()];
+    connection.query(&sql, &mut |mut cells| {
+        for (list, rows) in lists.iter().zip(&mut fetched) {
+            match cells.split_off(..list.len()).ok_or_else(|| not_sent("columns"))? {
+                [offends, own @ ..] if is_true(*offends) => {
+                    rows.push(own.iter().map(|cell| cell.map(Into::into)).collect())
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    })?;
+    Ok(fetched)
+}
