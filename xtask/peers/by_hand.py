@@ -32,7 +32,7 @@ TRINO = {
 def in_postgres(url: str) -> dict[str, int]:
     script = "".join(f"{query};\n\\echo end\n" for query in POSTGRES.values())
     printed = subprocess.run(
-        ["psql", url, "-XAt"],
+        ["psql", url, "-XAt", "-v", "ON_ERROR_STOP=1"],
         input=script,
         text=True,
         stdout=subprocess.PIPE,

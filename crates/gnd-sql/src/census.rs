@@ -32,7 +32,7 @@ impl Census {
 
     /// After the last count. Most rules have no offenders, so their samples are not worth another pass.
     pub(crate) fn ask_for_samples(&mut self, table: &Table<'_>, tasks: &[usize], wanted: &[Wanted<'_>]) {
-        let samples = few::samples(table, wanted);
+        let samples = few::samples(table, wanted, &self.asked);
         if self.asked.len() + samples.len() <= COUNTS_A_QUERY
             && fits(table.readings.dialect, self.asked.iter().chain(&samples))
         {

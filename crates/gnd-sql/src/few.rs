@@ -3,6 +3,7 @@
 //! They come as samples beside the counts if the engine can do that, and otherwise in one query for many rules.
 
 use gnd_sources::Flaw;
+use gnd_sources::tables::Sent;
 use serde_json::value::RawValue;
 
 use crate::column::Kind;
@@ -20,6 +21,8 @@ const SAMPLED_CHARACTERS: usize = 100;
 /// In a shared query every row has the columns of every rule. This is for rows times columns.
 const SHARED_CELLS: usize = 1 << 22;
 const SHARED_COLUMNS: usize = 500;
+/// What a row or a cell takes beyond its text.
+const OVERHEAD_BYTES: usize = 40;
 
 pub(crate) type Texts = Vec<Vec<Option<String>>>;
 
@@ -30,8 +33,30 @@ pub(crate) struct Wanted<'w> {
     pub(crate) offends: &'w Logic,
 }
 
-/// An aggregate for each, or none at all.
-pub(crate) fn samples(table: &Table<'_>, all: &[Wanted<'_>]) -> Vec<String> {
+/// The memory that is left for rows that wait for their rule's turn.
+pub(crate) struct Allowance(usize);
+
+impl Allowance {
+    pub(crate) const FOR_A_RUN: Self = Self(16 << 20);
+
+    /// Whether it had room for the row. After the first that it had none for, it is spent.
+    pub(crate) fn take(&mut self, row: &[Option<String>]) -> bool {
+        let bytes = row.iter().flatten().map(String::len).sum::<usize>() + (row.len() + 1) * OVERHEAD_BYTES;
+        self.0 = self.0.saturating_sub(bytes);
+        !self.is_spent()
+    }
+
+    fn is_spent(&self) -> bool {
+        self.0 == 0
+    }
+}
+
+/// An aggregate for each, or none at all. Reading a text for them alone would double the cost of the `counts`.
+pub(crate) fn samples(table: &Table<'_>, all: &[Wanted<'_>], counts: &[String]) -> Vec<String> {
+    let mut columns = all.iter().flat_map(|wanted| table.behind(wanted.views));
+    if columns.any(|(sql, kind)| kind == Kind::Text && !counts.iter().any(|count| count.contains(&sql))) {
+        return Vec::new();
+    }
     let most_bytes = |(_, kind)| if kind == Kind::Text { 4 * SAMPLED_CHARACTERS } else { 40 };
     let bytes: usize = all.iter().flat_map(|wanted| table.behind(wanted.views)).map(most_bytes).sum();
     let most = (SAMPLED_BYTES / bytes.max(1)).clamp(1, FEW);
@@ -56,12 +81,15 @@ pub(crate) fn whole(sample: &str, count: usize) -> Option<Texts> {
 pub(crate) fn together(
     table: &Table<'_>,
     mut rest: &[(Wanted<'_>, usize)],
+    allowance: &mut Allowance,
     connection: &mut dyn Connection,
 ) -> Result<Vec<Option<Texts>>, Flaw> {
     let mut fetched = Vec::new();
     while let Some(sharing) = rest.split_off(..sharing(table, rest).max(1)) {
-        match (sharing.len() > 1).then(|| fetch(table, sharing, connection)) {
-            Some(Ok(rows)) => fetched.extend(rows.into_iter().map(Some)),
+        match (sharing.len() > 1 && !allowance.is_spent())
+            .then(|| fetch(table, sharing, allowance, connection))
+        {
+            Some(Ok(rows)) => fetched.extend(rows),
             Some(Err(flaw)) if flaw.code != TOO_COMPLEX => return Err(flaw),
             _ => fetched.resize(fetched.len() + sharing.len(), None),
         }
@@ -82,25 +110,35 @@ fn sharing(table: &Table<'_>, all: &[(Wanted<'_>, usize)]) -> usize {
     fitting.count()
 }
 
-/// Whether a row offends, and then its columns.
+/// Whether a row offends, and then its columns. A text may be long, so it does not come with another rule's offender.
 fn own_list(table: &Table<'_>, wanted: &Wanted<'_>) -> Vec<String> {
-    [vec![wanted.offends.to_string()], table.list(wanted.views).0].concat()
+    let (offends, (list, sent)) = (wanted.offends.to_string(), table.list(wanted.views));
+    let own = list.into_iter().zip(sent).map(|(column, sent)| match sent {
+        Sent::Text => format!("CASE WHEN {offends} THEN {column} END"),
+        _ => column,
+    });
+    [offends.clone()].into_iter().chain(own).collect()
 }
 
 fn fetch(
     table: &Table<'_>,
     all: &[(Wanted<'_>, usize)],
+    allowance: &mut Allowance,
     connection: &mut dyn Connection,
-) -> Result<Vec<Texts>, Flaw> {
+) -> Result<Vec<Option<Texts>>, Flaw> {
     let lists: Vec<Vec<String>> = all.iter().map(|(wanted, _)| own_list(table, wanted)).collect();
     let any = Logic::any(all.iter().map(|(wanted, _)| wanted.offends.clone()));
     let sql = format!("SELECT {} FROM {}{}", lists.concat().join(", "), table.called(OWN), any.clause());
-    let mut fetched = vec![Texts::new(); all.len()];
+    let mut fetched = vec![Some(Texts::new()); all.len()];
     connection.query(&sql, &mut |mut cells| {
         for (list, rows) in lists.iter().zip(&mut fetched) {
             match cells.split_off(..list.len()).ok_or_else(|| not_sent("columns"))? {
                 [offends, own @ ..] if is_true(*offends) => {
-                    rows.push(own.iter().map(|cell| cell.map(Into::into)).collect())
+                    let row: Vec<_> = own.iter().map(|cell| cell.map(Into::into)).collect();
+                    match rows {
+                        Some(rows) if allowance.take(&row) => rows.push(row),
+                        _ => *rows = None,
+                    }
                 }
                 _ => {}
             }

@@ -9,7 +9,7 @@ use gnd_sources::tables::{Feed, Stream, Streamed};
 use crate::agenda::{Agenda, ELSEWHERE, Task, single_row};
 use crate::census::Census;
 use crate::connection::{Connection, TOO_COMPLEX, is_true, not_sent};
-use crate::few::{self, FEW, Texts};
+use crate::few::{self, Allowance, FEW, Texts};
 use crate::formula::TOO_LARGE;
 use crate::logic::{Logic, Unsupported};
 use crate::table::{Last, Query, Table};
@@ -60,11 +60,11 @@ impl Runner<'_> {
                 .map_err(|flaw| (facts, flaw))?;
             self.fetched.rows.insert(facts, census.of(&Logic::Always).unwrap_or(0));
         }
-        let mut early = HashMap::default();
+        let (mut early, mut allowance) = (HashMap::default(), Allowance::FOR_A_RUN);
         for (facts, table) in agenda.tables.iter().enumerate() {
             let Some(table) = table else { continue };
             stage(&format!("fetching from {}", table.spec.name));
-            early.extend(self.few((facts, table), &agenda).map_err(|flaw| (facts, flaw))?);
+            early.extend(self.few((facts, table), &agenda, &mut allowance).map_err(|flaw| (facts, flaw))?);
         }
         for (at, task) in agenda.tasks.iter().enumerate() {
             stage(&format!("running {}", task.rule.name));
@@ -89,20 +89,23 @@ impl Runner<'_> {
         &mut self,
         (facts, table): (usize, &Table<'_>),
         agenda: &Agenda<'_>,
+        allowance: &mut Allowance,
     ) -> Result<Vec<(usize, Texts)>, Flaw> {
         let (census, mut fetched, mut tasks, mut counted) =
             (&agenda.censuses[facts], Vec::new(), Vec::new(), Vec::new());
         let sure =
             single_row(&agenda.tasks, facts).filter(|(_, work, _)| agenda.is_in_doubt(work) == Some(false));
         for (at, _, wanted) in sure {
-            if let Some(rows) = census.sample(at, wanted.offends) {
+            if let Some(rows) = census.sample(at, wanted.offends)
+                && rows.iter().all(|row| allowance.take(row))
+            {
                 fetched.push((at, rows));
             } else if let Some(count @ 1..=FEW) = census.of(wanted.offends) {
                 tasks.push(at);
                 counted.push((wanted, count));
             }
         }
-        let shared = few::together(table, &counted, self.connections[table.connection])?;
+        let shared = few::together(table, &counted, allowance, self.connections[table.connection])?;
         fetched.extend(tasks.into_iter().zip(shared).filter_map(|(at, rows)| Some((at, rows?))));
         Ok(fetched)
     }

@@ -187,3 +187,33 @@ fn every_offender_comes_back_however_many_and_long_they_are(v: &Verdict) {
         text.contains(&format!("{} rules ran in", rules.len()))
     });
 }
+
+#[verdict::test]
+fn offenders_that_are_too_large_to_wait_in_memory_are_asked_for_again(v: &Verdict) {
+    Server::each(v, "none is lost", |schema| {
+        let numbers = match schema.server.is_trino() {
+            true => "UNNEST(sequence(1, 200))",
+            false => "generate_series(1, 200)",
+        };
+        schema.server.run(&format!(
+            "CREATE TABLE {}.t AS SELECT n, rpad('w', 50000, 'x') AS w FROM {numbers} AS s(n)",
+            schema.name
+        ));
+        let rules = ["n > 1", "length(w) < n", "length(w) < n - 1", "n > 2"];
+        let written: Vec<String> =
+            rules.iter().enumerate().map(|(at, rule)| format!("r{at}: {{ in: t, check: {rule} }}")).collect();
+        let (found, _) = verdicts(&project(&[schema.facts("t", "")], &written));
+        found.iter().map(|verdict| items(&verdict[0]["offending_facts"]).len()).eq([1, 200, 200, 2])
+    });
+}
+
+#[verdict::test]
+fn the_counts_read_no_text_that_only_names_offenders(v: &Verdict) {
+    Server::each(v, "they read none", |schema| {
+        schema.server.run(&format!("CREATE TABLE {}.t AS SELECT 1 AS n, 'a' AS label", schema.name));
+        let project = project(&[schema.facts("t", "key: label")], &["r: { in: t, check: n > 0 }"]);
+        let script = project.run("sql").stdout;
+        let naming = |line: &&str| line.contains("\"label\"");
+        script.lines().filter(naming).map(|query| query.contains("count(*)")).eq([false])
+    });
+}
