@@ -2,25 +2,25 @@
 
 use std::ops::Range;
 
-use super::{Arena, Pool, is_same};
+use super::Pool;
+use super::arena::{Arena, Handle};
 use crate::Value;
-use crate::slots::{BATCH, prefetch};
+use crate::slots::BATCH;
 
 /// How many look-ups before its turn a load is asked for.
 const LEAD: usize = 8;
 const RING: usize = 4 * LEAD;
-const UNKNOWN: u32 = u32::MAX;
 
-/// A look-up reads a slot, then a bound, then the text. Each is asked for some look-ups before it is needed.
+/// A look-up reads a slot, then the text, for some by way of a bound. Each is asked for some look-ups before it is needed.
 struct Lookahead {
     count: usize,
     hashes: [u64; RING],
-    likely: [u32; RING],
+    likely: [Option<Handle>; RING],
 }
 
 impl Lookahead {
     fn new(count: usize) -> Self {
-        Self { count, hashes: [0; RING], likely: [UNKNOWN; RING] }
+        Self { count, hashes: [0; RING], likely: [None; RING] }
     }
 
     fn steps(&self) -> Range<usize> {
@@ -43,19 +43,17 @@ impl Lookahead {
             pool.text_slots.warm(hashes[at % RING]);
         }
         if let Some(at) = stage(1) {
-            likely[at % RING] = pool.text_slots.find(hashes[at % RING], |_| true).unwrap_or(UNKNOWN);
-            prefetch(&pool.texts.bounds, likely[at % RING] as usize);
-            prefetch(&pool.texts.bounds, likely[at % RING] as usize + 1);
+            likely[at % RING] = pool.text_slots.find(hashes[at % RING], |_| true);
+            if let Some(handle) = likely[at % RING] {
+                pool.texts.warm(handle, text(at).len());
+            }
         }
-        if let Some(index) = stage(2).map(|at| likely[at % RING]).filter(|&index| index != UNKNOWN) {
-            // Both ends, since a text often lies across two cache lines.
-            prefetch(pool.texts.bytes.as_bytes(), pool.texts.bounds[index as usize]);
-            prefetch(pool.texts.bytes.as_bytes(), pool.texts.bounds[index as usize + 1].wrapping_sub(1));
+        if let Some(handle) = stage(2).and_then(|at| likely[at % RING]) {
+            pool.texts.warm_further(handle);
         }
         let at = stage(3)?;
-        let index = likely[at % RING];
-        let is_known = index != UNKNOWN && is_same(pool.texts.bytes_of(index as usize), text(at));
-        Some((at, if is_known { Ok(Value::text(index)) } else { Err(hashes[at % RING]) }))
+        let index = likely[at % RING].and_then(|handle| pool.texts.index_if(handle, text(at)));
+        Some((at, index.map(Value::text).ok_or(hashes[at % RING])))
     }
 }
 
@@ -115,8 +113,7 @@ impl Pool {
             |at| at,
             |_, value| _ = destinations.next().map(|destination| store(destination, value)),
         );
-        batch.texts.bytes.clear();
-        batch.texts.bounds.truncate(1);
+        batch.texts.clear();
     }
 
     /// Interns the `count` texts that `index` picks, in order.

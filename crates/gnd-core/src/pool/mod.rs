@@ -1,3 +1,4 @@
+mod arena;
 mod batch;
 
 use std::borrow::Cow;
@@ -6,6 +7,7 @@ use std::hash::{BuildHasher, Hasher};
 
 use foldhash::quality::RandomState;
 
+use self::arena::Arena;
 pub use self::batch::{Known, TextBatch};
 use crate::cell::Decimal;
 use crate::slots::Slots;
@@ -19,60 +21,6 @@ pub struct Pool {
     text_slots: Slots,
     wide_numbers: Vec<Number>,
     wide_slots: Slots,
-}
-
-/// Texts laid end to end.
-#[derive(Clone, Debug)]
-struct Arena {
-    bytes: String,
-    /// Text `i` lies between bounds `i` and `i + 1`.
-    bounds: Vec<usize>,
-}
-
-impl Default for Arena {
-    fn default() -> Self {
-        Self { bytes: String::new(), bounds: vec![0] }
-    }
-}
-
-impl Arena {
-    #[inline]
-    fn len(&self) -> usize {
-        self.bounds.len() - 1
-    }
-
-    #[inline]
-    fn get(&self, index: usize) -> &str {
-        &self.bytes[self.bounds[index]..self.bounds[index + 1]]
-    }
-
-    /// Unlike `get`, this need not load the text to know that it is whole.
-    #[inline]
-    fn bytes_of(&self, index: usize) -> &[u8] {
-        &self.bytes.as_bytes()[self.bounds[index]..self.bounds[index + 1]]
-    }
-
-    #[inline]
-    fn push(&mut self, text: &str) {
-        self.bytes.push_str(text);
-        self.bounds.push(self.bytes.len());
-    }
-}
-
-/// Most texts are too short to be worth a call.
-#[inline(always)]
-fn is_same(one: &[u8], other: &[u8]) -> bool {
-    #[inline(always)]
-    fn at_both_ends<const N: usize>(one: &[u8], other: &[u8]) -> bool {
-        one.first_chunk::<N>() == other.first_chunk() && one.last_chunk::<N>() == other.last_chunk()
-    }
-    one.len() == other.len()
-        && match one.len() {
-            4..8 => at_both_ends::<4>(one, other),
-            8..16 => at_both_ends::<8>(one, other),
-            16..=32 => at_both_ends::<16>(one, other),
-            _ => one == other,
-        }
 }
 
 impl Pool {
@@ -146,14 +94,15 @@ impl Pool {
 
     #[inline(always)]
     fn hashed_text(&mut self, hash: u64, text: &str) -> Value {
-        let next = self.texts.len() as u32;
-        let index = self.text_slots.find_or_insert(hash, next, |index| {
-            is_same(self.texts.bytes_of(index as usize), text.as_bytes())
+        let mut found = None;
+        self.text_slots.find_or_insert(hash, self.texts.next_handle(text), |handle| {
+            found = self.texts.index_if(handle, text.as_bytes());
+            found.is_some()
         });
-        if index == next {
-            self.texts.push(text);
-        }
-        Value::text(index)
+        Value::text(found.unwrap_or_else(|| {
+            self.texts.push_named(text);
+            self.texts.len() as u32 - 1
+        }))
     }
 
     #[inline(always)]
@@ -165,16 +114,12 @@ impl Pool {
 
     /// Makes room for at most so many more texts like those that it has. Room that is never used takes no memory.
     pub fn expect(&mut self, texts: usize) {
-        _ = self
-            .texts
-            .bytes
-            .try_reserve(texts.saturating_mul(self.texts.bytes.len() / self.texts.len().max(1) + 1));
-        _ = self.texts.bounds.try_reserve(texts);
+        self.texts.expect(texts);
     }
 
     /// Its texts, by their [`Value::text_index`].
     pub fn texts(&self) -> impl Iterator<Item = &[u8]> {
-        self.texts.bounds.array_windows().map(|&[start, end]| &self.texts.bytes.as_bytes()[start..end])
+        (0..self.texts.len()).map(|index| self.texts.bytes_of(index))
     }
 
     /// The text with this [`Value::text_index`].

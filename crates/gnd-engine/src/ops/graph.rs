@@ -218,7 +218,7 @@ fn settle_dead_ends(successors: &Lists, seen: &mut [u32], done: u32) {
 /// The nodes that a topological sort can place.
 fn unreached_by_loops(successors: &Lists) -> Vec<u32> {
     let nodes = 0..successors.len() as u32;
-    let mut incoming = tally(successors.len(), successors.items().len(), |edge| successors.items()[edge]);
+    let mut incoming = tally(successors.len(), successors.items());
     let mut placed: Vec<u32> = nodes.filter(|&node| incoming[node as usize] == 0).collect();
     let mut followed = 0;
     while followed < placed.len() {

@@ -1,49 +1,82 @@
-use std::ops::Range;
+//! A counting sort in two steps. Items are first dealt into a few piles, each for a run of lists that fits the cache,
+//! so the cost of an item does not grow with the number of lists.
 
-use gnd_core::slots::{BATCH, prefetch};
+use gnd_core::slots::prefetch;
 use rayon::prelude::*;
 
 use super::Index;
 
-/// Fewer items than this are not worth a second thread.
+/// Fewer items than this are not worth another thread.
 const MANY: usize = 1 << 16;
-/// Every thread reads the owner of every item, so more than this gain little.
-const MOST_THREADS: usize = 4;
+const LISTS_A_PILE: usize = 1 << 15;
 
-/// How many lists one thread takes.
-fn share(lists: usize, count: usize) -> usize {
-    lists.div_ceil(if count < MANY { 1 } else { rayon::current_num_threads().min(MOST_THREADS) }).max(1)
+/// Items in the order of their piles, and within a pile in their own order.
+struct Piles<T> {
+    sizes: Vec<usize>,
+    /// Which of its pile's lists each item belongs to.
+    places: Vec<u16>,
+    items: Vec<T>,
 }
 
-/// Visits the items that `lists` own, last first, in batches: each item's number, and its list's place in the range.
-fn backwards_within(
-    lists: Range<usize>,
-    count: usize,
-    owner: impl Fn(usize) -> u32,
-    mut visit: impl FnMut(&[(u32, u32)]),
-) {
-    let mut batch = [(0, 0); BATCH];
-    for first in (0..count).step_by(BATCH).rev() {
-        let mut size = 0;
-        for at in (first..count.min(first + BATCH)).rev() {
-            // No branch, since no processor could predict it.
-            let list = owner(at).wrapping_sub(lists.start as u32);
-            batch[size % BATCH] = (at as u32, list);
-            size += usize::from((list as usize) < lists.len());
+impl<T: Copy + Default + Send> Piles<T> {
+    fn deal(
+        lists: usize,
+        count: usize,
+        owner: impl Fn(usize) -> u32 + Sync,
+        item: impl Fn(usize) -> T + Sync,
+    ) -> Self {
+        let (piles, share) =
+            (lists.div_ceil(LISTS_A_PILE), count.div_ceil(rayon::current_num_threads()).max(MANY));
+        let hand = |dealer: usize| dealer * share..count.min((dealer + 1) * share);
+        let sizes_of = |dealer| {
+            let mut sizes = vec![0; piles];
+            hand(dealer).for_each(|at| sizes[owner(at) as usize / LISTS_A_PILE] += 1);
+            sizes
+        };
+        let dealt: Vec<Vec<usize>> = (0..count.div_ceil(share)).into_par_iter().map(sizes_of).collect();
+        let (mut places, mut items) = (vec![0; count], vec![T::default(); count]);
+        let mut room: Vec<Vec<_>> = dealt.iter().map(|_| Vec::with_capacity(piles)).collect();
+        let in_order = || (0..piles).flat_map(|pile| dealt.iter().map(move |sizes| sizes[pile]));
+        let parts = cut(&mut places, in_order()).zip(cut(&mut items, in_order()));
+        for ((places, items), dealer) in parts.zip((0..dealt.len()).cycle()) {
+            room[dealer].push(places.iter_mut().zip(items));
         }
-        visit(&batch[..size]);
+        room.into_par_iter().enumerate().for_each(|(dealer, mut room)| {
+            for at in hand(dealer) {
+                let list = owner(at) as usize;
+                if let Some((place, free)) = room[list / LISTS_A_PILE].next() {
+                    (*place, *free) = ((list % LISTS_A_PILE) as u16, item(at));
+                }
+            }
+        });
+        let sizes = (0..piles).map(|pile| dealt.iter().map(|sizes| sizes[pile]).sum()).collect();
+        Self { sizes, places, items }
+    }
+
+    /// Visits each pile, with the number of items before it and its own part of `numbers`, which has one for each list.
+    fn each(&mut self, numbers: &mut [u32], visit: impl Fn(u32, &[u16], &mut [T], &mut [u32]) + Sync) {
+        let sizes = || self.sizes.iter().copied();
+        let firsts = sizes().scan(0, |total, size| Some(std::mem::replace(total, *total + size as u32)));
+        let piles: Vec<_> =
+            firsts.zip(cut(&mut self.places, sizes()).zip(cut(&mut self.items, sizes()))).collect();
+        let piles = piles.into_par_iter().zip(numbers.par_chunks_mut(LISTS_A_PILE));
+        piles.for_each(|((first, (places, items)), numbers)| visit(first, places, items, numbers));
     }
 }
 
-/// How many of `count` items each list owns, and then a zero.
-pub(super) fn tally(lists: usize, count: usize, owner: impl Fn(usize) -> u32 + Sync) -> Vec<u32> {
-    let (mut sizes, share) = (vec![0; lists + 1], share(lists, count));
-    sizes[..lists].par_chunks_mut(share).enumerate().for_each(|(part, sizes)| {
-        backwards_within(part * share..part * share + sizes.len(), count, &owner, |batch| {
-            batch.iter().for_each(|&(_, list)| prefetch(sizes, list as usize));
-            batch.iter().for_each(|&(_, list)| sizes[list as usize] += 1);
-        });
-    });
+fn cut<T>(mut whole: &mut [T], sizes: impl Iterator<Item = usize>) -> impl Iterator<Item = &mut [T]> {
+    sizes.map(move |size| whole.split_off_mut(..size).unwrap_or_default())
+}
+
+fn count_into(sizes: &mut [u32], places: &[u16]) {
+    places.iter().for_each(|&place| sizes[usize::from(place)] += 1);
+}
+
+/// How many of `owners` name each list.
+pub(super) fn tally(lists: usize, owners: &[u32]) -> Vec<u32> {
+    let mut sizes = vec![0; lists];
+    Piles::deal(lists, owners.len(), |at| owners[at], |_| ())
+        .each(&mut sizes, |_, places, _, sizes| count_into(sizes, places));
     sizes
 }
 
@@ -59,43 +92,28 @@ impl Lists {
         Self::of_items(lists, owners.len(), |at| owners[at], item)
     }
 
-    /// Each thread fills a range of the lists.
     pub(super) fn of_items(
         lists: usize,
         count: usize,
         owner: impl Fn(usize) -> u32 + Sync,
         item: impl Fn(usize) -> u32 + Sync,
     ) -> Self {
-        let (mut starts, mut items) = (tally(lists, count, &owner), vec![0; count]);
-        let (share, mut unclaimed, mut parts, mut total) =
-            (share(lists, count), &mut items[..], Vec::new(), 0);
-        for (part, starts) in starts[..lists].chunks_mut(share).enumerate() {
-            let first_item = total;
+        let (mut starts, mut piles) = (vec![0; lists + 1], Piles::deal(lists, count, owner, item));
+        piles.each(&mut starts[..lists], |first, places, items, starts| {
+            count_into(starts, places);
+            let mut end = first;
             for start in starts.iter_mut() {
-                total += *start;
-                *start = total;
+                end += *start;
+                *start = end;
             }
-            let own = unclaimed.split_off_mut(..(total - first_item) as usize).unwrap_or_default();
-            parts.push((part * share, starts, first_item, own));
-        }
-        parts.into_par_iter().for_each(|(first_list, starts, first_item, items)| {
-            // A batch finds its positions first, so that no store waits for the load of its own address.
-            let mut positions = [0; BATCH];
-            backwards_within(first_list..first_list + starts.len(), count, &owner, |batch| {
-                batch.iter().for_each(|&(_, list)| prefetch(starts, list as usize));
-                for (&(_, list), position) in batch.iter().zip(&mut positions) {
-                    starts[list as usize] -= 1;
-                    *position = (starts[list as usize] - first_item) as usize;
-                    prefetch(items, *position);
-                }
-                batch
-                    .iter()
-                    .zip(&positions)
-                    .for_each(|(&(at, _), &position)| items[position] = item(at as usize));
-            });
+            for (&place, item) in places.iter().zip(items.to_vec()).rev() {
+                let start = &mut starts[usize::from(place)];
+                *start -= 1;
+                items[(*start - first) as usize] = item;
+            }
         });
-        starts[lists] = total;
-        Self { starts, items }
+        starts[lists] = count as u32;
+        Self { starts, items: piles.items }
     }
 
     /// The rows of an index, listed under their leaders.
@@ -139,7 +157,9 @@ mod tests {
             (0..).zip(&owners).for_each(|(at, &owner)| expected[owner as usize].push(at));
             rayon::ThreadPoolBuilder::new().num_threads(threads).build().is_ok_and(|pool| {
                 let sorted = pool.install(|| Lists::new(lists, &owners, |at| at as u32));
+                let sizes = pool.install(|| tally(lists, &owners));
                 (0..lists as u32).map(|list| sorted.of(list)).eq(&expected)
+                    && sizes.into_iter().eq(expected.iter().map(|list| list.len() as u32))
             })
         });
     }
