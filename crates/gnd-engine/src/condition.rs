@@ -107,6 +107,25 @@ impl Condition {
         }
     }
 
+    /// If it only compares two columns: those, and whether it holds of a number that is less than the other, equal to
+    /// it, and greater.
+    pub(crate) fn on_two_columns(&self) -> Option<([usize; 2], [bool; 3])> {
+        let of = |inner: &Self, outcome: &dyn Fn(bool) -> bool| {
+            inner.on_two_columns().map(|(columns, holds)| (columns, holds.map(outcome)))
+        };
+        match self {
+            Self::Compare(Term::Column(left), comparator, Term::Column(right), _) => {
+                let orders = [Ordering::Less, Ordering::Equal, Ordering::Greater];
+                Some(([*left, *right], orders.map(|order| comparator.accepts(order))))
+            }
+            Self::All(parts) | Self::Any(parts) if let [only] = &parts[..] => only.on_two_columns(),
+            Self::Not(inner) => of(inner, &|holds| !holds),
+            Self::Is(inner, truth) => of(inner, &|holds| holds == *truth),
+            Self::IsUndecided(inner) => of(inner, &|_| false),
+            _ => None,
+        }
+    }
+
     /// The same condition over rows whose columns stand elsewhere.
     pub fn with_columns(self, moved: &impl Fn(usize) -> usize) -> Self {
         let each = |parts: Vec<Self>| parts.into_iter().map(|part| part.with_columns(moved)).collect();

@@ -6,9 +6,10 @@
 use foldhash::{HashMap, HashSet};
 use gnd_core::{MAX_ROWS, Table};
 
+use super::bits::Bits;
 use super::lists::Lists;
 use super::rows::{distinct, gather_column};
-use super::{Index, NO_ROW, OverBudget, leaders};
+use super::{Index, NO_ROW, OverBudget};
 use crate::plan::{Join, Variable};
 
 struct Named {
@@ -99,36 +100,61 @@ struct Matches {
     /// For each left row, the leader of its right rows.
     leaders: Vec<u32>,
     /// `None` if the right side has each key once, so that a leader is the only match.
-    right_rows: Option<Lists>,
+    repeats: Option<Repeats>,
     total: u64,
+}
+
+/// The rows under the leaders of an index. Most often few leaders have followers, and a bit says so within the cache.
+struct Repeats {
+    has_followers: Bits,
+    rows: Lists,
+}
+
+impl Repeats {
+    fn of(index: &Index) -> Option<Self> {
+        let followed = || (0..).zip(index.leader_of()).filter(|(row, leader)| row != *leader).map(|it| *it.1);
+        followed().next()?;
+        Some(Self {
+            has_followers: Bits::new(index.leader_of().len(), followed()),
+            rows: Lists::by_leader(index),
+        })
+    }
+
+    /// `None` if it is alone.
+    #[inline]
+    fn under(&self, leader: u32) -> Option<&[u32]> {
+        self.has_followers.has(leader).then(|| self.rows.of(leader))
+    }
 }
 
 impl Matches {
     fn new(left: &Named, right: &Named) -> Self {
         let shared = left.shared_with(right);
         let index = Index::new(right.columns(&shared));
-        let has_repeats = leaders(index.leader_of()).count() < right.table.len();
-        let (leaders, right_rows) =
-            (index.find_all(&left.columns(&shared)), has_repeats.then(|| Lists::by_leader(&index)));
-        let total = match &right_rows {
-            Some(lists) => leaders.iter().map(|&leader| lists.of(leader).len() as u64).sum(),
-            None => leaders.iter().filter(|&&leader| leader != NO_ROW).count() as u64,
+        let (leaders, repeats) =
+            rayon::join(|| index.find_all(&left.columns(&shared)), || Repeats::of(&index));
+        let size = |&leader: &u32| {
+            repeats.as_ref().and_then(|it| it.under(leader)).map_or(1, |rows| rows.len() as u64)
         };
-        Self { leaders, right_rows, total }
+        let total = leaders.iter().filter(|&&leader| leader != NO_ROW).map(size).sum();
+        Self { leaders, repeats, total }
     }
 
     /// The left and the right row of each pair. The left ones are `None` if each comes once, in order.
     fn pairs(self) -> (Option<Vec<u32>>, Vec<u32>) {
         let total = self.total as usize;
-        if self.right_rows.is_none() && total == self.leaders.len() {
+        if self.repeats.is_none() && total == self.leaders.len() {
             return (None, self.leaders);
         }
         let (mut left_rows, mut right_rows) = (Vec::with_capacity(total), Vec::with_capacity(total));
-        for (leader, row) in self.leaders.iter().zip(0u32..).filter(|&(&leader, _)| leader != NO_ROW) {
-            right_rows.extend(
-                self.right_rows.as_ref().map_or(std::slice::from_ref(leader), |lists| lists.of(*leader)),
-            );
-            left_rows.resize(right_rows.len(), row);
+        for (&leader, row) in self.leaders.iter().zip(0u32..).filter(|&(&leader, _)| leader != NO_ROW) {
+            if let Some(rows) = self.repeats.as_ref().and_then(|repeats| repeats.under(leader)) {
+                right_rows.extend(rows);
+                left_rows.resize(right_rows.len(), row);
+            } else {
+                right_rows.push(leader);
+                left_rows.push(row);
+            }
         }
         (Some(left_rows), right_rows)
     }

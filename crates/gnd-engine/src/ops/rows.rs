@@ -128,7 +128,13 @@ pub(crate) fn filter(table: &Table, condition: &Condition, pool: &Pool) -> Table
             }),
         };
     }
-    keep_rows(table, |row| condition.truth(&|column| table.cell(row, column), pool) == Ok(true))
+    let holds = |row| condition.truth(&|column| table.cell(row, column), pool) == Ok(true);
+    let Some((columns, by_order)) = condition.on_two_columns() else { return keep_rows(table, holds) };
+    let [left, right] = columns.map(|at| &table.columns()[at][..]);
+    keep_rows(table, |row| match left[row].as_f64().zip(right[row].as_f64()) {
+        Some((left, right)) => by_order[(left.total_cmp(&right) as i8 + 1) as usize],
+        None => holds(row),
+    })
 }
 
 pub(crate) fn distinct(table: &Table) -> Table {
@@ -174,4 +180,44 @@ pub(crate) fn sort(table: &Table, pool: &Pool) -> Table {
         })
     });
     gather(table, &rows.into_iter().map(|(_, row)| row).collect::<Vec<_>>())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Collation, Term};
+
+    #[verdict::test]
+    fn a_comparison_of_two_columns_keeps_the_rows_that_it_is_true_of(v: &verdict::Verdict) {
+        use Comparator::*;
+        let mut pool = Pool::default();
+        let cells = [
+            Value::float(-1.5),
+            Value::count(0),
+            Value::count(2),
+            pool.text("a"),
+            pool.text("b"),
+            Value::TRUE,
+        ];
+        let pairs = || cells.into_iter().flat_map(|left| cells.map(|right| (left, right)));
+        let (left, right): (Vec<_>, Vec<_>) = pairs().unzip();
+        let table = Table::new(vec![column(left), column(right)], cells.len().pow(2));
+        let conditions =
+            [Less, AtMost, Equal, AtLeast, Greater, Unequal].into_iter().flat_map(|comparator| {
+                let plain =
+                    || Condition::Compare(Term::Column(0), comparator, Term::Column(1), Collation::Texts);
+                [
+                    plain(),
+                    !plain(),
+                    plain().is(false),
+                    !plain().is(true),
+                    Condition::any_undecided(&[plain()]),
+                ]
+            });
+        v.p_all("it does", conditions, |condition| {
+            let kept = filter(&table, condition, &pool);
+            let holds = |&(left, right): &_| condition.truth(&|at| [left, right][at], &pool) == Ok(true);
+            (0..kept.len()).map(|row| (kept.cell(row, 0), kept.cell(row, 1))).eq(pairs().filter(holds))
+        });
+    }
 }
