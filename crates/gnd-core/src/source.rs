@@ -53,7 +53,7 @@ fn line_end(text: &str) -> u8 {
 }
 
 /// Finds the lines of offsets that never go back, in one pass.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct LineCounter<'a> {
     bytes: &'a [u8],
     line_end: u8,

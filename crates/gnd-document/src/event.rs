@@ -95,6 +95,10 @@ pub trait Events {
         None
     }
 
+    /// After an item of a list, and only in JSON: tells `read` where it ends, and goes on from the end of the last item
+    /// that `read` has dealt with.
+    fn pass_json_items(&mut self, _read: impl FnOnce(usize) -> usize) {}
+
     /// Checks that nothing follows the document.
     fn finish(&mut self) -> Result<(), Fault>;
 

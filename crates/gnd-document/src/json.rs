@@ -6,6 +6,8 @@ use crate::event::{Event, Events, Fault, Literal, mishap, too_deep};
 pub(crate) struct JsonEvents<'a> {
     text: &'a str,
     parser: Jiter<'a>,
+    /// Where in the text the parser started.
+    origin: usize,
     expecting: Expecting,
     /// What to expect when the current value ends, for each open list or map.
     open: Vec<Expecting>,
@@ -29,6 +31,7 @@ impl<'a> JsonEvents<'a> {
         Self {
             text,
             parser,
+            origin: 0,
             expecting: Expecting::Value,
             open: Vec::new(),
             max_depth: limits.depth,
@@ -37,9 +40,14 @@ impl<'a> JsonEvents<'a> {
     }
 
     #[inline(always)]
+    fn position(&self) -> usize {
+        self.origin + self.parser.current_index()
+    }
+
+    #[inline(always)]
     fn value(&mut self, peek: Peek) -> Result<Event<'_>, Fault> {
-        let text = self.text;
-        let fault = |error| syntax_error(text, &error);
+        let (text, origin) = (self.text, self.origin);
+        let fault = |error| syntax_error(text, origin, &error);
         self.expecting = self.open.last().copied().unwrap_or(Expecting::Value);
         Ok(Event::Literal(match peek {
             Peek::String => Literal::Text(self.parser.known_str().map_err(fault)?.into()),
@@ -47,13 +55,9 @@ impl<'a> JsonEvents<'a> {
             Peek::Array => return self.enter(Expecting::FirstItem, Expecting::NextItem, Event::ListStart),
             Peek::True | Peek::False => Literal::Boolean(self.parser.known_bool(peek).map_err(fault)?),
             Peek::Null => return self.parser.known_null().map(|()| Event::Null).map_err(fault),
-            _ => match self.parser.known_number(peek).map_err(fault)? {
-                NumberAny::Int(NumberInt::Int(integer)) => Literal::Integer(integer.into()),
-                NumberAny::Int(NumberInt::BigInt(integer)) => Literal::Integer(integer.into()),
-                NumberAny::Float(float) => match Number::from_f64(float) {
-                    Some(number) => Literal::Float(number),
-                    None => return Ok(Event::NotFinite),
-                },
+            _ => match number(self.parser.known_number(peek).map_err(fault)?) {
+                Some(number) => number,
+                None => return Ok(Event::NotFinite),
             },
         }))
     }
@@ -72,9 +76,9 @@ impl<'a> JsonEvents<'a> {
 impl Events for JsonEvents<'_> {
     #[inline(always)]
     fn next(&mut self) -> Result<Event<'_>, Fault> {
-        let text = self.text;
-        let fault = |error| syntax_error(text, &error);
-        self.before = self.parser.current_index();
+        let (text, origin) = (self.text, self.origin);
+        let fault = |error| syntax_error(text, origin, &error);
+        self.before = self.position();
         let key = match self.expecting {
             Expecting::FirstKey => self.parser.known_object().map_err(fault)?,
             Expecting::NextKey => self.parser.next_key().map_err(fault)?,
@@ -101,7 +105,7 @@ impl Events for JsonEvents<'_> {
 
     /// Worked out only when asked for: the event's token is what was consumed, less the punctuation.
     fn span(&self) -> Span {
-        let end = self.parser.current_index();
+        let end = self.position();
         if matches!(self.expecting, Expecting::FirstKey | Expecting::FirstItem) {
             return (end..end + 1).into();
         }
@@ -112,15 +116,30 @@ impl Events for JsonEvents<'_> {
         (start..start + token.trim_end_matches(':').trim_end().len()).into()
     }
 
+    fn pass_json_items(&mut self, read: impl FnOnce(usize) -> usize) {
+        self.origin = read(self.position());
+        (self.parser, self.before) = (Jiter::new(&self.text.as_bytes()[self.origin..]), self.origin);
+    }
+
     fn finish(&mut self) -> Result<(), Fault> {
-        self.parser.finish().map_err(|error| syntax_error(self.text, &error))
+        self.parser.finish().map_err(|error| syntax_error(self.text, self.origin, &error))
+    }
+}
+
+/// `None` if it is not finite.
+#[inline(always)]
+pub(crate) fn number(number: NumberAny) -> Option<Literal<'static>> {
+    match number {
+        NumberAny::Int(NumberInt::Int(integer)) => Some(Literal::Integer(integer.into())),
+        NumberAny::Int(NumberInt::BigInt(integer)) => Some(Literal::Integer(integer.into())),
+        NumberAny::Float(float) => Number::from_f64(float).map(Literal::Float),
     }
 }
 
 #[cold]
-fn syntax_error(text: &str, error: &JiterError) -> Fault {
+fn syntax_error(text: &str, origin: usize, error: &JiterError) -> Fault {
     use JsonErrorType::*;
-    let at = text.floor_char_boundary(error.index);
+    let at = text.floor_char_boundary(origin + error.index);
     let rest = &text[at..];
     let cause = match &error.error_type {
         JiterErrorType::JsonError(cause) => cause,

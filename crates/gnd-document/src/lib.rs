@@ -7,6 +7,7 @@ mod canonical;
 mod event;
 mod file;
 mod json;
+mod json_layout;
 mod record;
 mod replay;
 mod shape;
@@ -17,6 +18,7 @@ mod yaml_scalar;
 pub use canonical::canonical_form;
 pub use event::{Consumer, Event, Events, Fault, Literal, stream};
 pub use file::{read_source, source_of};
+pub use json_layout::Layout;
 pub use record::{Fields, Record, decode_record, record_schema};
 pub use shape::{
     Definitions, Filled, FreeMap, NonEmpty, Pairs, Shape, Spanned, Within, decode_keyword, mismatch,

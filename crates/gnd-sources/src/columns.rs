@@ -15,33 +15,48 @@ pub(crate) struct Columns {
 }
 
 impl Columns {
+    pub(crate) fn new(width: usize) -> Self {
+        Self { values: vec![Vec::new(); width], ..Self::default() }
+    }
+
     /// Calls `read_row` until it returns false.
     pub(crate) fn fill<E>(
-        width: usize,
+        &mut self,
         pool: &mut Pool,
         mut read_row: impl FnMut(&mut Self) -> Result<bool, E>,
-    ) -> Result<Table, E> {
-        let mut columns = Self { values: vec![Vec::new(); width], ..Self::default() };
+    ) -> Result<(), E> {
         let (mut waiting, mut interned, mut has_more) = (TextBatch::default(), Vec::new(), true);
         while has_more {
-            std::mem::swap(&mut waiting, &mut columns.texts);
+            std::mem::swap(&mut waiting, &mut self.texts);
             rayon::in_place_scope(|scope| {
                 if waiting.is_full() {
                     scope.spawn(|_| {
                         pool.intern_batch(&mut waiting, |place, value| interned.push((place, value)))
                     });
                 }
-                while has_more && !columns.texts.is_full() {
-                    has_more = read_row(&mut columns)?;
+                while has_more && !self.texts.is_full() {
+                    has_more = read_row(self)?;
                 }
                 Ok(())
             })?;
-            interned.drain(..).for_each(|(place, value)| store(&mut columns.values, place, value));
+            interned.drain(..).for_each(|(place, value)| store(&mut self.values, place, value));
         }
-        let Self { mut values, rows, mut texts, wide_numbers } = columns;
-        pool.intern_batch(&mut texts, |place, value| store(&mut values, place, value));
-        wide_numbers.iter().for_each(|(place, number)| store(&mut values, *place, pool.number(number)));
-        Ok(Table::new(values.into_iter().map(gnd_core::column).collect(), rows))
+        let Self { values, texts, wide_numbers, .. } = self;
+        pool.intern_batch(texts, |place, value| store(values, place, value));
+        wide_numbers.drain(..).for_each(|(place, number)| store(values, place, pool.number(&number)));
+        Ok(())
+    }
+
+    /// Adds rows, given by columns, whose cells `moved` turns into values of the pool.
+    pub(crate) fn extend(&mut self, columns: &[Vec<Value>], moved: impl Fn(Value) -> Value) {
+        for (values, cells) in self.values.iter_mut().zip(columns) {
+            values.extend(cells.iter().map(|&cell| moved(cell)));
+            self.rows = values.len();
+        }
+    }
+
+    pub(crate) fn finish(self) -> Table {
+        Table::new(self.values.into_iter().map(gnd_core::column).collect(), self.rows)
     }
 
     #[inline]

@@ -3,7 +3,9 @@
 pub mod code;
 mod columns;
 mod flaw;
+mod in_order;
 pub mod population;
+mod shared_pool;
 pub mod store;
 pub mod tables;
 

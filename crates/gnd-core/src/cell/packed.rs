@@ -68,12 +68,13 @@ impl Value {
     pub fn of_day(days: i64) -> Option<Self> {
         // Years are counted from March, so that the leap day comes last.
         let days = (-719_162..=2_932_896).contains(&days).then_some(days.wrapping_add(719_468) as u32)?;
-        let (era, day_of_era) = (days / 146_097, days % 146_097);
-        let year = (day_of_era - day_of_era / 1460 + day_of_era / 36_524 - day_of_era / 146_096) / 365;
-        let day_of_year = day_of_era - (365 * year + year / 4 - year / 100);
-        let from_march = (5 * day_of_year + 2) / 153;
-        let (day, month) = (day_of_year - (153 * from_march + 2) / 5 + 1, (from_march + 2) % 12 + 1);
-        Some(packed([era * 400 + year + u32::from(month <= 2), month, day, 0, 0, 0].map(u64::from), false))
+        // Counting in quarters of a day gives every century, and every year in it, one length (Neri and Schneider).
+        let (century, quarters) = ((4 * days + 3) / 146_097, ((4 * days + 3) % 146_097) | 3);
+        let (year, day_of_year) = (100 * century + quarters / 1461, quarters % 1461 / 4);
+        let scaled = 2141 * day_of_year + 197_913;
+        let (month, day) = (scaled >> 16, (scaled & 0xFFFF) / 2141 + 1);
+        let [year, month] = if month > 12 { [year + 1, month - 12] } else { [year, month] };
+        Some(packed([year, month, day, 0, 0, 0].map(u64::from), false))
     }
 
     pub fn as_instant(self) -> Option<Instant> {

@@ -2,6 +2,7 @@
 //!
 //! The file is read as a stream, straight into columns. Only its header becomes a tree.
 
+mod alike;
 mod header;
 mod reader;
 mod rows;

@@ -7,26 +7,36 @@ use gnd_core::{Diagnostic, Diagnostics, LineCounter, MAX_ROWS, Pool, Source, Spa
 use gnd_document::{Event, Events, Fault, Literal, mismatch};
 use gnd_rules::model::{FactType, FactTypeId, Model, ObjectType, ObjectTypeId, Role};
 
+use super::alike::Alike;
 use crate::columns::Columns;
 
 pub(super) const OPAQUE_KEY: &str = "$opaque";
-/// From so many facts of a list, their size tells how many more the file can hold.
-const SAMPLED_FACTS: usize = 1 << 15;
+/// So many facts are read one by one before a try to read those that are [`Alike`], and twice as many after each try
+/// that gains little.
+pub(super) const TURN: usize = 1 << 14;
 
 pub(super) struct Rows<'a> {
     model: &'a Model,
     lines: LineCounter<'a>,
-    /// Of the file.
-    size: usize,
+    text: &'a str,
     pub(super) errors: Diagnostics,
     /// The span and path of the first opaque value.
     pub(super) first_opaque: Option<(Span, String)>,
 }
 
 /// What a column accepts.
-struct Slot<'a> {
+pub(super) struct Slot<'a> {
     player: &'a ObjectType,
     is_anchored: bool,
+}
+
+impl Slot<'_> {
+    #[inline(always)]
+    pub(super) fn accepts(&self, literal: &Literal<'_>) -> bool {
+        let is_blank_anchor =
+            self.is_anchored && literal.as_text().is_some_and(|text| text.trim().is_empty());
+        !is_blank_anchor && self.player.primitive.is_none_or(|primitive| primitive.accepts(literal))
+    }
 }
 
 /// A value that is not a plain, fitting scalar.
@@ -41,7 +51,7 @@ impl<'a> Rows<'a> {
         Self {
             model,
             lines: LineCounter::new(source.text()),
-            size: source.text().len(),
+            text: source.text(),
             errors: Diagnostics::default(),
             first_opaque: None,
         }
@@ -94,8 +104,8 @@ impl<'a> Rows<'a> {
             return Ok(());
         }
         let slot = Slot { player: &self.model.vocabulary[of], is_anchored: false };
-        let lines = Arc::make_mut(&mut stored.lines);
-        stored.rows = Columns::fill(1, pool, |columns| {
+        let (lines, mut columns) = (Arc::make_mut(&mut stored.lines), Columns::new(1));
+        columns.fill(pool, |columns| {
             let row = add_row(columns, events)?;
             let (error, is_open) = match cell(events, &slot, columns, 0)? {
                 None => {
@@ -111,6 +121,7 @@ impl<'a> Rows<'a> {
             };
             self.refuse(events, error, is_open, || format!("{path}[{row}]")).map(|()| true)
         })?;
+        stored.rows = columns.finish();
         Ok(())
     }
 
@@ -131,31 +142,45 @@ impl<'a> Rows<'a> {
         let start = events.span().start;
         // The last row in which each role was given.
         let mut given = vec![usize::MAX; slots.len()];
-        let lines = Arc::make_mut(&mut stored.lines);
-        stored.rows = Columns::fill(slots.len(), pool, |columns| {
-            let event = events.next()?;
-            match event {
-                Event::End => return Ok::<_, Fault>(false),
-                Event::MapStart => {
-                    let at = events.span().start;
-                    lines.push(self.lines.line_at(at));
-                    if lines.len() == SAMPLED_FACTS {
-                        let most = (self.size - at) / ((at - start) / SAMPLED_FACTS).max(1) * 5 / 4;
-                        _ = lines.try_reserve(most);
-                        columns.expect(most);
+        let (lines, mut columns) = (Arc::make_mut(&mut stored.lines), Columns::new(slots.len()));
+        let mut turn = TURN;
+        loop {
+            let (turn_end, mut has_more) = (columns.rows() + turn, true);
+            columns.fill(pool, |columns| {
+                match events.next()? {
+                    Event::End => has_more = false,
+                    Event::MapStart => {
+                        lines.push(self.lines.line_at(events.span().start));
+                        self.fact(events, fact_type, &slots, columns, &mut given, path)?;
                     }
-                    self.fact(events, fact_type, &slots, columns, &mut given, path)?;
+                    event => {
+                        let names = listed(fact_type.roles.iter().map(|role| quoted(&role.name)), "and");
+                        let error =
+                            mismatch("a map", &event).help(format!("a fact is a map with the keys {names}"));
+                        let (is_open, row) = (matches!(event, Event::ListStart), add_row(columns, events)?);
+                        self.refuse(events, error, is_open, || format!("{path}[{row}]"))?;
+                    }
                 }
-                _ => {
-                    let names = listed(fact_type.roles.iter().map(|role| quoted(&role.name)), "and");
-                    let error =
-                        mismatch("a map", &event).help(format!("a fact is a map with the keys {names}"));
-                    let (is_open, row) = (matches!(event, Event::ListStart), add_row(columns, events)?);
-                    self.refuse(events, error, is_open, || format!("{path}[{row}]"))?;
-                }
+                Ok::<_, Fault>(has_more && columns.rows() < turn_end)
+            })?;
+            if !has_more {
+                break;
             }
-            Ok(true)
-        })?;
+            if columns.rows() == TURN {
+                // The size of the first facts tells how many more the file can hold.
+                let at = events.span().end;
+                let most =
+                    self.text.len().saturating_sub(at) / (at.saturating_sub(start) / TURN).max(1) * 5 / 4;
+                _ = lines.try_reserve(most);
+                columns.expect(most);
+                pool.expect(most);
+            }
+            if self.errors.error_count() == 0 {
+                self.alike(events, (fact_type, &slots), &mut columns, lines, pool);
+            }
+            turn = if columns.rows() - turn_end < TURN { turn * 2 } else { TURN };
+        }
+        stored.rows = columns.finish();
         if self.first_opaque.is_some() {
             let columns = stored.rows.columns();
             stored.opaque_columns = (0..columns.len())
@@ -172,6 +197,25 @@ impl<'a> Rows<'a> {
                 .collect();
         }
         Ok(())
+    }
+
+    fn alike(
+        &self,
+        events: &mut impl Events,
+        (fact_type, slots): (&FactType, &[Slot<'_>]),
+        columns: &mut Columns,
+        lines: &mut Vec<u32>,
+        pool: &mut Pool,
+    ) {
+        events.pass_json_items(|after| {
+            let Some(alike) = Alike::new(self.text, after, fact_type, slots) else { return after };
+            let (sample, mut counter) = (&alike.layout.sample, self.lines.clone());
+            let [before, first, last] = [after, sample.start, sample.end].map(|at| counter.line_at(at));
+            let end = alike.read(after, columns, pool);
+            let each = std::iter::successors(Some(first), |line| Some(line.saturating_add(last - before)));
+            lines.extend(each.take(columns.rows() - lines.len()));
+            end
+        });
     }
 
     #[inline]
@@ -299,8 +343,7 @@ fn cell(
             }));
         }
     };
-    let is_blank_anchor = slot.is_anchored && literal.as_text().is_some_and(|text| text.trim().is_empty());
-    if is_blank_anchor || slot.player.primitive.is_some_and(|primitive| !primitive.accepts(&literal)) {
+    if !slot.accepts(&literal) {
         return Ok(Some(Unusual::Refused { error: misfit(&literal, slot.player), is_open: false }));
     }
     match literal {

@@ -5,9 +5,9 @@ use std::io::{self, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use super::in_order::in_order;
 use super::sink::Request;
 use crate::Flaw;
+use crate::in_order::in_order;
 use crate::store::Content;
 
 /// A block and its cells should fit a core's own cache, but each column of a block has a cost of its own.

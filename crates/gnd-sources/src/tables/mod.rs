@@ -6,12 +6,10 @@ mod format;
 #[cfg(any(feature = "parquet", feature = "sqlite", feature = "xlsx"))]
 mod guard;
 mod header;
-mod in_order;
 mod json;
 #[cfg(feature = "parquet")]
 mod parquet;
 mod piece;
-mod shared_pool;
 mod sift;
 mod sink;
 #[cfg(feature = "sqlite")]
@@ -29,10 +27,10 @@ use gnd_core::{Limits, Pool, Table};
 use gnd_rules::rule_file::{FactsSpec, Sifted};
 
 pub use self::format::is_table_file;
-use self::shared_pool::SharedPool;
 use self::sink::{Request, Sink};
 pub use self::stream::{Feed, Sent, Stream, Streamed};
 use crate::Flaw;
+use crate::shared_pool::SharedPool;
 use crate::store::Store;
 
 /// A flaw, and the file that has it as a person would look for it.

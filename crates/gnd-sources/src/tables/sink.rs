@@ -7,10 +7,10 @@ use gnd_core::{Column, Limits, MAX_ROWS, Places, Pool, Table, Value, column};
 use gnd_rules::rule_file::{CellType, FactsSpec, Sifted, Streaming};
 
 use super::piece::{Piece, Rows};
-use super::shared_pool::SharedPool;
 use super::sift::{Batch, Columns};
 use super::views::refine;
 use crate::Flaw;
+use crate::shared_pool::SharedPool;
 
 /// A *slot* is a column that is decoded.
 pub(super) struct Request<'a> {

@@ -7,9 +7,9 @@ use gnd_core::{Limits, Pool, Table, Value, column};
 use gnd_rules::rule_file::{FactsSpec, Sifted, Streaming};
 
 use super::piece::{Piece, Rows};
-use super::shared_pool::SharedPool;
 use super::sink::{Request, Sink};
 use crate::Flaw;
+use crate::shared_pool::SharedPool;
 
 const BATCH_ROWS: usize = 1 << 14;
 const BATCH_BYTES: usize = 1 << 22;

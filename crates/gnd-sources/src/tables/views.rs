@@ -55,7 +55,7 @@ pub(super) fn refine_slot(Piece { values, pool, .. }: Piece, slot: usize, reques
 }
 
 /// Whether its start shows that it is no date, no truth value and no placeholder.
-#[inline]
+#[inline(always)]
 fn is_just_text(text: &[u8]) -> bool {
     let is_special =
         || ["true", "false", "nan"].iter().any(|word| text.eq_ignore_ascii_case(word.as_bytes()));

@@ -19,12 +19,12 @@ use self::parts::Parts;
 use self::texts::Texts;
 use super::Header;
 use super::guard::unless_it_panics;
-use super::in_order::in_order;
 use super::piece::Piece;
 use super::sift::{Batch, sift};
 use super::sink::{Request, Sink};
 use super::views::{Refined, refine_slot};
 use crate::Flaw;
+use crate::in_order::in_order;
 use crate::store::Content;
 
 const BATCH_ROWS: usize = 1 << 13;
@@ -174,14 +174,37 @@ impl Meaning {
         }
     }
 
-    #[inline(always)]
+    /// The usual meanings each get a loop of their own.
+    fn integers<T: DataType<T: Copy + Into<i64>>>(
+        self,
+        reader: &mut ColumnReaderImpl<T>,
+        batch: (Piece, usize, bool),
+    ) -> parquet::errors::Result<Piece> {
+        let any = |integer: i64, piece: &mut Piece| self.integer(integer.into(), piece);
+        let short = |integer: i64, scale| Decimal::short_integer(integer.into(), scale).map(Value::float);
+        match self {
+            Self::Plain => decode(reader, batch, |&it, piece| {
+                short(it.into(), 0).unwrap_or_else(|| any(it.into(), piece))
+            }),
+            Self::Decimal { scale } => decode(reader, batch, |&it, piece| {
+                short(it.into(), scale).unwrap_or_else(|| any(it.into(), piece))
+            }),
+            Self::Timestamp { unit: Instant::NANOSECONDS_A_DAY, .. } => {
+                decode(reader, batch, |&it, piece| {
+                    Value::of_day(it.into()).unwrap_or_else(|| any(it.into(), piece))
+                })
+            }
+            Self::Unsigned => {
+                let mask = u64::MAX >> (64 - 8 * size_of::<T::T>());
+                decode(reader, batch, |&it, piece| piece.integer((it.into() as u64 & mask).into(), 0))
+            }
+            _ => decode(reader, batch, |&it, piece| any(it.into(), piece)),
+        }
+    }
+
+    #[inline(never)]
     fn integer(self, integer: i128, piece: &mut Piece) -> Value {
         match self {
-            Self::Timestamp { unit: Instant::NANOSECONDS_A_DAY, .. }
-                if let Some(day) = Value::of_day(integer as i64) =>
-            {
-                day
-            }
             Self::Timestamp { unit, is_zoned } => {
                 let instant = Instant::since_epoch(integer * unit, is_zoned);
                 instant
@@ -252,17 +275,12 @@ impl General {
     fn fill(&mut self, piece: Piece, count: usize) -> parquet::errors::Result<Piece> {
         const JULIAN_EPOCH: i128 = 2_440_588;
         let (meaning, batch) = (self.meaning, (piece, count, self.is_nullable));
-        let is_unsigned = meaning == Meaning::Unsigned;
         match &mut self.reader {
             ColumnReader::BoolColumnReader(reader) => {
                 decode(reader, batch, |&truth, _| Value::boolean(truth))
             }
-            ColumnReader::Int32ColumnReader(reader) => decode(reader, batch, |&it, piece| {
-                meaning.integer(if is_unsigned { (it as u32).into() } else { it.into() }, piece)
-            }),
-            ColumnReader::Int64ColumnReader(reader) => decode(reader, batch, |&it, piece| {
-                meaning.integer(if is_unsigned { (it as u64).into() } else { it.into() }, piece)
-            }),
+            ColumnReader::Int32ColumnReader(reader) => meaning.integers(reader, batch),
+            ColumnReader::Int64ColumnReader(reader) => meaning.integers(reader, batch),
             ColumnReader::Int96ColumnReader(reader) => decode(reader, batch, |it, piece| {
                 let [low, high, day] = [0, 1, 2].map(|at| i128::from(it.data()[at]));
                 let nanoseconds = (day - JULIAN_EPOCH) * Instant::NANOSECONDS_A_DAY + (high << 32 | low);

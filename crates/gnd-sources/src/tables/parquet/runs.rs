@@ -33,6 +33,15 @@ impl Runs {
         })
     }
 
+    /// The next value, and how many like it were taken: at least one, and at most `most`.
+    #[inline(always)]
+    pub(super) fn next_alike(&mut self, most: usize) -> Option<(u32, usize)> {
+        let value = self.next()?;
+        let more = if self.repeated.is_some() { self.left.min(most - 1) } else { 0 };
+        self.left -= more;
+        Some((value, 1 + more))
+    }
+
     #[inline(always)]
     fn bits_at(&self, bit: usize) -> Option<u32> {
         let rest = self.bytes.get(bit / 8..)?;
@@ -71,7 +80,14 @@ mod tests {
     fn packed_and_repeated_runs_follow_each_other_until_the_bytes_end() {
         let packed = (0..8).fold(0u32, |bits, value| bits | (7 - value) << (3 * value)).to_le_bytes();
         let bytes = [&[0b11][..], &packed[..3], &[0x82, 0x02, 5], &[0b11, 0b110_001]].concat();
-        let mut runs = Runs::new(bytes.into(), 3).unwrap_or_default();
+        let [mut runs, mut alike] = [(); 2].map(|()| Runs::new(bytes.clone().into(), 3).unwrap_or_default());
+        let singly = (0..8).rev().map(|value| (value, 1));
+        assert!(std::iter::from_fn(|| alike.next_alike(100)).eq(singly.chain([
+            (5, 100),
+            (5, 29),
+            (1, 1),
+            (6, 1)
+        ])));
         let expected = (0..8).rev().chain([5; 129]).chain([1, 6]);
         assert!(std::iter::from_fn(|| runs.next()).eq(expected));
     }

@@ -105,29 +105,39 @@ impl Texts {
             }
             // An entry is read once for a batch, unless there are so many that few would be met again.
             known.resize(Some(self.entries.len()).filter(|&entries| entries <= count).unwrap_or(0), None);
-            let rows = self.rows_left.min(count - values.len());
+            let most = self.rows_left.min(count - values.len());
+            let presence = if self.is_nullable { self.presence.next_alike(most) } else { Some((1, most)) };
+            let (is_present, rows) = presence.ok_or_else(damaged)?;
             self.rows_left -= rows;
-            for _ in 0..rows {
-                values.push(self.next(&mut known, &mut piece).ok_or_else(damaged)?);
+            let start = values.len();
+            values.resize(start + rows, Value::NULL);
+            if is_present != 0 {
+                self.read(&mut values[start..], &mut known, &mut piece).ok_or_else(damaged)?;
             }
         }
         Ok(Piece { values, ..piece })
     }
 
     #[inline(always)]
-    fn next(&mut self, known: &mut [Option<Value>], piece: &mut Piece) -> Option<Value> {
-        if self.is_nullable && self.presence.next()? == 0 {
-            return Some(Value::NULL);
+    fn read(&mut self, values: &mut [Value], known: &mut [Option<Value>], piece: &mut Piece) -> Option<()> {
+        match &mut self.cells {
+            Cells::Plain(plain, at) => {
+                for value in values {
+                    *value = plain.value(plain.next(at)?, piece);
+                }
+            }
+            Cells::Entries(entries) => {
+                for value in values {
+                    let entry = entries.next()? as usize;
+                    *value = known.get(entry).copied().flatten().or_else(|| {
+                        let value = self.dictionary.value(self.entries.get(entry)?.clone(), piece);
+                        known.get_mut(entry).into_iter().for_each(|known| *known = Some(value));
+                        Some(value)
+                    })?;
+                }
+            }
         }
-        let entry = match &mut self.cells {
-            Cells::Plain(plain, at) => return Some(plain.value(plain.next(at)?, piece)),
-            Cells::Entries(entries) => entries.next()? as usize,
-        };
-        known.get(entry).copied().flatten().or_else(|| {
-            let value = self.dictionary.value(self.entries.get(entry)?.clone(), piece);
-            known.get_mut(entry).into_iter().for_each(|known| *known = Some(value));
-            Some(value)
-        })
+        Some(())
     }
 
     fn open(&mut self, page: Page) -> Option<()> {

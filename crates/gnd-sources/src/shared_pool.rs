@@ -1,4 +1,4 @@
-//! The run's pool, while threads read a table. Any of them can look for texts in it; only the one that keeps the
+//! The run's pool, while threads read a file. Any of them can look for texts in it; only the one that keeps the
 //! batches adds any, so texts are numbered in the order of the file.
 
 use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
@@ -8,10 +8,10 @@ use gnd_core::{Known, Pool};
 /// How many texts a thread looks for before it lets a writer in.
 const TURN: usize = 1024;
 
-pub(super) struct SharedPool(RwLock<Pool>);
+pub(crate) struct SharedPool(RwLock<Pool>);
 
 impl SharedPool {
-    pub(super) fn lend<T>(pool: &mut Pool, work: impl FnOnce(&Self) -> T) -> T {
+    pub(crate) fn lend<T>(pool: &mut Pool, work: impl FnOnce(&Self) -> T) -> T {
         let shared = Self(RwLock::new(std::mem::take(pool)));
         let result = work(&shared);
         *pool = shared.0.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -19,7 +19,7 @@ impl SharedPool {
     }
 
     /// It gives up once most texts are new, since those are looked for again when they are added.
-    pub(super) fn find(&self, texts: &Pool) -> Known {
+    pub(crate) fn find(&self, texts: &Pool) -> Known {
         let mut known = Known::default();
         while self.0.read().unwrap_or_else(PoisonError::into_inner).find_more(texts, TURN, &mut known)
             > TURN / 2
@@ -27,7 +27,7 @@ impl SharedPool {
         known
     }
 
-    pub(super) fn write(&self) -> RwLockWriteGuard<'_, Pool> {
+    pub(crate) fn write(&self) -> RwLockWriteGuard<'_, Pool> {
         self.0.write().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use crate::{Flaw, locked};
+use crate::locked;
 
 /// With more results than this ready for each thread, the threads wait for the one that is keeping them.
 const BACKLOG: usize = 4;
@@ -29,11 +29,11 @@ impl<T> Waiting<T> {
 
 /// `work` hands each result of a part to its second argument, and stops if that returns false. The error is the first
 /// that `keep` gives.
-pub(super) fn in_order<P, T: Send>(
+pub(crate) fn in_order<P, T: Send, E: Send>(
     parts: impl Iterator<Item = P> + Send,
     work: impl Fn(P, &mut dyn FnMut(T) -> bool) + Sync,
-    keep: impl FnMut(T) -> Result<(), Flaw> + Send,
-) -> Result<(), Flaw> {
+    keep: impl FnMut(T) -> Result<(), E> + Send,
+) -> Result<(), E> {
     let (parts, keeper, has_failed) =
         (Mutex::new(parts.fuse().enumerate()), Mutex::new((keep, Ok(()))), AtomicBool::new(false));
     let (waiting, threads) =
@@ -88,11 +88,11 @@ mod tests {
             };
             let keep = |(part, at)| {
                 kept.push((part, at));
-                if part > 2000 { Err(Flaw::new("", "", "").at(part)) } else { Ok(()) }
+                if part > 2000 { Err(part) } else { Ok(()) }
             };
-            let line = pool.ok().and_then(|pool| pool.install(|| in_order(0.., work, keep)).err()?.line);
+            let failed = pool.ok().and_then(|pool| pool.install(|| in_order(0.., work, keep)).err());
             let expected = (0..=2001).flat_map(|part| (0..part % 4).map(move |at| (part, at)));
-            line == Some(2001) && expected.eq(kept)
+            failed == Some(2001) && expected.eq(kept)
         });
     }
 }
