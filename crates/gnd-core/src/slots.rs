@@ -1,7 +1,7 @@
 //! The hash table under the text pool and every join.
 //!
-//! It holds only a hash tag and an index a slot; the keys stay where they are. Large tables miss the cache
-//! on nearly every probe, so callers [`warm`](Slots::warm) a batch of slots first and the misses overlap.
+//! A slot holds only a hash tag and an *index*, which is any number that leads its caller to the key. Large tables miss
+//! the cache on nearly every probe, so callers [`warm`](Slots::warm) a batch of slots first and the misses overlap.
 
 /// How many keys to hash and warm at a time.
 pub const BATCH: usize = 256;

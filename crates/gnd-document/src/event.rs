@@ -95,8 +95,8 @@ pub trait Events {
         None
     }
 
-    /// After an item of a list, and only in JSON: tells `read` where it ends, and goes on from the end of the last item
-    /// that `read` has dealt with.
+    /// Only in JSON, after an item of a list: `read` gets the offset at which that item ends, and returns the end of a
+    /// later one, from which parsing goes on.
     fn pass_json_items(&mut self, _read: impl FnOnce(usize) -> usize) {}
 
     /// Checks that nothing follows the document.

@@ -15,7 +15,7 @@ pub struct Layout<'a, K> {
     /// What comes before each value.
     leads: Vec<(&'a [u8], K)>,
     tail: &'a [u8],
-    /// In the item that it was taken from, from its opening brace on.
+    /// Where the item that gave this layout lies, from brace to brace.
     pub sample: Range<usize>,
 }
 

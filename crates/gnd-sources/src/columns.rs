@@ -55,7 +55,8 @@ impl Columns {
         }
     }
 
-    pub(crate) fn finish(self) -> Table {
+    pub(crate) fn finish(mut self) -> Table {
+        self.values.iter_mut().for_each(give_back_room);
         Table::new(self.values.into_iter().map(gnd_core::column).collect(), self.rows)
     }
 
@@ -103,6 +104,13 @@ impl Columns {
             Some(value) => self.set(column, value),
             None => self.wide_numbers.push((self.place(column), number)),
         }
+    }
+}
+
+/// Unused room costs address space, and up to a huge page of memory, which adds up over many tables.
+pub(crate) fn give_back_room<T>(items: &mut Vec<T>) {
+    if items.capacity() > 2 * items.len() {
+        items.shrink_to_fit();
     }
 }
 

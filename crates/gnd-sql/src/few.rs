@@ -51,7 +51,7 @@ impl Allowance {
     }
 }
 
-/// An aggregate for each, or none at all. Reading a text for them alone would double the cost of the `counts`.
+/// An aggregate for each. There are none if one needs a text that the `counts` do not read, which would double their cost.
 pub(crate) fn samples(table: &Table<'_>, all: &[Wanted<'_>], counts: &[String]) -> Vec<String> {
     let mut columns = all.iter().flat_map(|wanted| table.behind(wanted.views));
     if columns.any(|(sql, kind)| kind == Kind::Text && !counts.iter().any(|count| count.contains(&sql))) {

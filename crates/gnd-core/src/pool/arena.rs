@@ -10,12 +10,12 @@ const HEAD: usize = 5;
 const BLANK_HEAD: &str = "\0\0\0\0\0";
 const SEVEN_BITS: usize = 0x7F;
 
-/// How a slot names a text: below the arena's reach it is where the head lies, and above it counts indices down from
-/// the top.
+/// How a slot names a text: the offset of its head, if it is short and starts within the arena's reach, and otherwise
+/// [`TOP`] less its index.
 pub(super) type Handle = u32;
 const TOP: Handle = Handle::MAX - 1;
 
-/// Within `REACH` bytes there is room for fewer texts than a head can number.
+/// A head's 28 bits can number all the texts in `REACH` bytes, since each takes at least five.
 #[derive(Clone, Debug)]
 pub(super) struct Arena<const REACH: usize = { 1 << 30 }> {
     bytes: String,

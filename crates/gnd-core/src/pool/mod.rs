@@ -112,7 +112,7 @@ impl Pool {
         hasher.finish()
     }
 
-    /// Makes room for at most so many more texts like those that it has. Room that is never used takes no memory.
+    /// Makes room for at most so many more texts like those that it has. Pages that are never used take no memory.
     pub fn expect(&mut self, texts: usize) {
         self.texts.expect(texts);
     }

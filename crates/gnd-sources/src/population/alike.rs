@@ -112,16 +112,19 @@ fact_types:
         ("\n\n,", "{\"a\":\tA, \"b\": B\n}"),
     ];
 
+    fn model() -> Model {
+        let source = Source::new("model.yaml".into(), MODEL.into());
+        Model::load(&source, &Tree::parse(&source, &Limits::DEFAULT).unwrap()).0.unwrap()
+    }
+
     /// The facts come twice, as two lists. Also returns the line of each in the first.
     fn read(facts: &[String], separator: &str) -> (Option<Facts>, Issues, Pool, Vec<u32>) {
-        let model = Source::new("model.yaml".into(), MODEL.into());
-        let model = Model::load(&model, &Tree::parse(&model, &Limits::DEFAULT).unwrap()).0.unwrap();
         let (list, mut pool) = (facts.join(separator), Pool::default());
         let header = r#""population": {"model": "m", "source": "synthetic"}"#;
         let text = format!(r#"{{{header}, "facts": {{"has": [{list}], "had": [{list}]}}}}"#);
         let (read, issues) = crate::population::read(
             &Source::new("p.json".into(), text),
-            &model,
+            &model(),
             None,
             &mut pool,
             &Limits::DEFAULT,
@@ -133,6 +136,28 @@ fact_types:
 
     fn spelt(spelling: &str, name: &str, rank: &str) -> String {
         spelling.replace('B', rank).replace('A', name)
+    }
+
+    #[verdict::test]
+    fn a_list_in_one_spelling_is_read_to_its_end(v: &verdict::Verdict) {
+        let vocabulary = model().vocabulary;
+        let fact_type = &vocabulary.fact_types[0];
+        let slots = Slot::of_roles(fact_type, &vocabulary);
+        v.p_all("it is", SPELLINGS, |&(separator, spelling)| {
+            let fact = spelt(spelling, "\"x\"", "1");
+            let text = format!("[{}]", vec![&*fact; 50_000].join(separator));
+            let (after, mut columns) = (1 + fact.len(), Columns::new(2));
+            let alike = Alike::new(&text, after, fact_type, &slots);
+            let end = alike.map(|alike| alike.read(after, &mut columns, &mut Pool::default()));
+            (end, columns.rows()) == (Some(text.len() - 1), 49_999)
+        });
+    }
+
+    #[test]
+    fn a_list_keeps_no_room_for_those_that_follow_it() {
+        let facts = vec![spelt(SPELLINGS[0].1, "\"x\"", "1"); TURN + 1];
+        let Facts(tables) = read(&facts, ",").0.unwrap();
+        assert!(tables[0].lines.capacity() <= 2 * facts.len());
     }
 
     #[verdict::test]

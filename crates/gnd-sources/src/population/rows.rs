@@ -5,10 +5,10 @@ use std::sync::Arc;
 use gnd_core::words::{listed, quoted};
 use gnd_core::{Diagnostic, Diagnostics, LineCounter, MAX_ROWS, Pool, Source, Span, Stored, Value};
 use gnd_document::{Event, Events, Fault, Literal, mismatch};
-use gnd_rules::model::{FactType, FactTypeId, Model, ObjectType, ObjectTypeId, Role};
+use gnd_rules::model::{FactType, FactTypeId, Model, ObjectType, ObjectTypeId, Role, Vocabulary};
 
 use super::alike::Alike;
-use crate::columns::Columns;
+use crate::columns::{Columns, give_back_room};
 
 pub(super) const OPAQUE_KEY: &str = "$opaque";
 /// So many facts are read one by one before a try to read those that are [`Alike`], and twice as many after each try
@@ -30,7 +30,12 @@ pub(super) struct Slot<'a> {
     is_anchored: bool,
 }
 
-impl Slot<'_> {
+impl<'a> Slot<'a> {
+    pub(super) fn of_roles(fact_type: &FactType, vocabulary: &'a Vocabulary) -> Vec<Self> {
+        let slot = |role: &Role| Self { player: &vocabulary[role.player], is_anchored: role.is_anchored };
+        fact_type.roles.iter().map(slot).collect()
+    }
+
     #[inline(always)]
     pub(super) fn accepts(&self, literal: &Literal<'_>) -> bool {
         let is_blank_anchor =
@@ -136,9 +141,8 @@ impl<'a> Rows<'a> {
         if !self.open(events, "a list", || path.into())? {
             return Ok(());
         }
-        let (vocabulary, fact_type) = (&self.model.vocabulary, &self.model.vocabulary[of]);
-        let slot = |role: &Role| Slot { player: &vocabulary[role.player], is_anchored: role.is_anchored };
-        let slots: Vec<Slot<'_>> = fact_type.roles.iter().map(slot).collect();
+        let fact_type = &self.model.vocabulary[of];
+        let slots = Slot::of_roles(fact_type, &self.model.vocabulary);
         let start = events.span().start;
         // The last row in which each role was given.
         let mut given = vec![usize::MAX; slots.len()];
@@ -180,6 +184,7 @@ impl<'a> Rows<'a> {
             }
             turn = if columns.rows() - turn_end < TURN { turn * 2 } else { TURN };
         }
+        give_back_room(lines);
         stored.rows = columns.finish();
         if self.first_opaque.is_some() {
             let columns = stored.rows.columns();

@@ -174,7 +174,6 @@ impl<'a> Sink<'a> {
     }
 
     /// Makes room for about so many more rows, since a column that grows by doubling leaves as much again behind.
-    /// Room that is never used takes no memory.
     pub(super) fn expect(&mut self, rows: usize) {
         if !self.held.places.is_empty() {
             let mut pool = self.request.pool.write();
