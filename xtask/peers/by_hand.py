@@ -22,7 +22,7 @@ TRINO = {
     "order_key": "select count(*), orderkey from orders group by orderkey having count(*) > 1",
     "line_key": "select count(*), orderkey, linenumber from lineitem group by orderkey, linenumber having count(*) > 1",
     "buyer": """select 1, orderkey, custkey from orders o
-        where custkey is not null and not exists (select 1 from customer c where c.custkey = o.custkey)""",
+        where not exists (select 1 from customer c where c.custkey = o.custkey)""",
     "has_status": "select 1, orderkey, orderstatus from orders where orderstatus is null",
     "total": "select 1, orderkey, totalprice from orders where totalprice not between 1000 and 450000",
     "on_time": "select 1, orderkey, linenumber, receiptdate, commitdate from lineitem where date_diff('day', commitdate, receiptdate) > 117",

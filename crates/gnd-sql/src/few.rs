@@ -130,7 +130,7 @@ fn fetch(
     let any = Logic::any(all.iter().map(|(wanted, _)| wanted.offends.clone()));
     let sql = format!("SELECT {} FROM {}{}", lists.concat().join(", "), table.called(OWN), any.clause());
     let mut fetched = vec![Some(Texts::new()); all.len()];
-    connection.query(&sql, &mut |mut cells| {
+    connection.query(&table.readings.dialect.giving_few_rows(sql), &mut |mut cells| {
         for (list, rows) in lists.iter().zip(&mut fetched) {
             match cells.split_off(..list.len()).ok_or_else(|| not_sent("columns"))? {
                 [offends, own @ ..] if is_true(*offends) => {

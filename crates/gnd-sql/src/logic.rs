@@ -50,6 +50,17 @@ impl Logic {
         Self::any([self, other])
     }
 
+    /// What is left to test where `known` holds.
+    pub(crate) fn given(&self, known: &Self) -> Self {
+        match (self, known) {
+            (_, Self::All(parts)) => parts.iter().fold(self.clone(), |rest, part| rest.given(part)),
+            _ if self == known => Self::Always,
+            (Self::All(parts), _) => Self::all(parts.iter().map(|part| part.given(known))),
+            (Self::Any(parts), _) => Self::any(parts.iter().map(|part| part.given(known))),
+            _ => self.clone(),
+        }
+    }
+
     pub(crate) fn is_never(&self) -> bool {
         *self == Self::Never
     }

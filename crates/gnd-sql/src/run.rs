@@ -203,10 +203,14 @@ impl Runner<'_> {
                     (Some([there[0] + here[0], there[1] + here[1]]), Some(suspects.rows));
             }
             _ if is_in_doubt => return Err(Halt::Local(IN_DOUBT)),
-            Fetch::Offenders(query) => match self.read(own, stream(&outline.views), query)? {
-                (_, true) => return Err(Halt::Local(IN_DOUBT)),
-                (offenders, _) => answer.rows = Some(offenders.rows),
-            },
+            Fetch::Offenders { query, unfiltered } => {
+                let are_all_subjects = Some(counts(census)?[1]) == census.of(&Logic::Always);
+                let query = unfiltered.as_ref().filter(|_| are_all_subjects).unwrap_or(query);
+                match self.read(own, stream(&outline.views), query)? {
+                    (_, true) => return Err(Halt::Local(IN_DOUBT)),
+                    (offenders, _) => answer.rows = Some(offenders.rows),
+                }
+            }
             Fetch::Summary(summary) => {
                 let views = Vec::from_iter(0..summary.spec.views.len());
                 let (groups, _) = self.read(

@@ -34,7 +34,7 @@ impl Agenda<'_> {
                     Fetch::Suspects { .. } => {
                         "the rows that may break it, if some were counted and no other query brings them"
                     }
-                    Fetch::Offenders(_) => "the rows that break it",
+                    Fetch::Offenders { .. } => "the rows that break it",
                     Fetch::Summary(_) => "the groups that may break it",
                     Fetch::Edges { .. } => "its distinct edges",
                 };

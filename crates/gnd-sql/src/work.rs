@@ -26,7 +26,11 @@ pub(crate) enum Fetch {
         query: Query,
     },
     /// The offending rows, with the rest of their groups.
-    Offenders(Query),
+    Offenders {
+        query: Query,
+        /// The same rows with fewer tests, if every row of the table is a subject.
+        unfiltered: Option<Query>,
+    },
     Summary(Box<Summary>),
     Edges {
         ends: [usize; 2],
@@ -64,7 +68,11 @@ impl Work {
                     table.select(false, &outline.views, None, &offends.clone().or(doubt.clone()).clause());
                 Fetch::Suspects { offends, query }
             }
-            Reach::Table => Fetch::Offenders(offenders(table, &outline.views, &offences, &offends)),
+            Reach::Table => {
+                let among = |rows: &Logic| offenders(table, &outline.views, &offences, rows);
+                let unfiltered = (subjects.len() == 1).then(|| among(&offends.given(&subjects[0].chosen())));
+                Fetch::Offenders { query: among(&offends), unfiltered }
+            }
             Reach::Summary(relation) => {
                 let summary = Summary::new(&selector, table, relation)?;
                 doubt = doubt.or(summary.doubt.clone());
@@ -96,7 +104,7 @@ impl Work {
 
     pub(crate) fn queries(&self) -> Vec<&Query> {
         match &self.fetch {
-            Fetch::Suspects { query, .. } | Fetch::Offenders(query) => vec![query],
+            Fetch::Suspects { query, .. } | Fetch::Offenders { query, .. } => vec![query],
             Fetch::Summary(summary) => vec![&summary.query],
             Fetch::Edges { edges, nodes, .. } => [edges].into_iter().chain(nodes).collect(),
         }

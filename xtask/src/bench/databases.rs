@@ -13,7 +13,7 @@ use super::table::{self, Bar};
 use super::{flights, orders};
 use crate::checkout;
 
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 const BAR: f64 = 1.2;
 const MEGABYTES: f64 = 100.0;
 

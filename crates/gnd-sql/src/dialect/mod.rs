@@ -55,6 +55,11 @@ pub(crate) trait Dialect: Sync {
 
     /// An aggregate that keeps some columns of at most so many rows, and is sent as JSON arrays, if the engine has one.
     fn sample(&self, columns: &str, rows: &str, most: usize) -> Option<String>;
+
+    /// A query that is known to give few rows, with whatever tells the engine so.
+    fn giving_few_rows(&self, query: String) -> String {
+        query
+    }
 }
 
 /// How much of some SQL is not inside its text constants, in bytes.

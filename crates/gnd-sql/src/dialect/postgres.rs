@@ -106,6 +106,11 @@ impl Dialect for Postgres {
         )
     }
 
+    /// The planner would guess at many rows, and use one process sooner than pass those between several.
+    fn giving_few_rows(&self, query: String) -> String {
+        format!("SET LOCAL parallel_tuple_cost = 0; {query}; SET LOCAL parallel_tuple_cost TO DEFAULT")
+    }
+
     /// `array_agg` has no bound.
     fn sample(&self, _: &str, _: &str, _: usize) -> Option<String> {
         None
