@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use crate::{Column, Value};
+use crate::{Column, Lines, Value};
 
 /// Rows are numbered with `u32`, and one number is kept to mean "no row".
 pub const MAX_ROWS: usize = u32::MAX as usize - 1;
@@ -70,7 +70,7 @@ pub struct Stored {
     /// The columns that hold at least one [`Value::OPAQUE`], each with the words that say so.
     pub opaque_columns: BTreeMap<usize, String>,
     /// The line of each row, for a table that has no column of [`Place`]s. Rows from other files come last, and have none.
-    pub lines: Arc<Vec<u32>>,
+    pub lines: Arc<Lines>,
 }
 
 /// Everything that one run of the rules reads, indexed by [`TableId`].

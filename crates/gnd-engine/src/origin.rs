@@ -95,7 +95,7 @@ pub fn place(part: &mut Offenders, rule: &RulePlan, facts: &Facts) {
         let index = Index::new(part.rows.project(origin.columns.iter().map(|column| column.0)));
         let mut lines = vec![None; places.len()];
         let leaders = index.find_all(&stored.rows.project(origin.columns.iter().map(|column| column.1)));
-        for (&leader, &line) in
+        for (&leader, line) in
             leaders.iter().zip(stored.lines.iter()).filter(|(leader, _)| **leader != NO_ROW)
         {
             lines[leader as usize].get_or_insert(line);

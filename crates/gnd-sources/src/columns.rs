@@ -55,8 +55,16 @@ impl Columns {
         }
     }
 
+    /// Unused room costs address space, and up to a huge page of memory, which adds up over many tables.
+    fn give_back_room(&mut self) {
+        self.values
+            .iter_mut()
+            .filter(|column| column.capacity() > 2 * column.len())
+            .for_each(Vec::shrink_to_fit);
+    }
+
     pub(crate) fn finish(mut self) -> Table {
-        self.values.iter_mut().for_each(give_back_room);
+        self.give_back_room();
         Table::new(self.values.into_iter().map(gnd_core::column).collect(), self.rows)
     }
 
@@ -107,14 +115,21 @@ impl Columns {
     }
 }
 
-/// Unused room costs address space, and up to a huge page of memory, which adds up over many tables.
-pub(crate) fn give_back_room<T>(items: &mut Vec<T>) {
-    if items.capacity() > 2 * items.len() {
-        items.shrink_to_fit();
-    }
-}
-
 #[inline]
 fn store(values: &mut [Vec<Value>], (column, row): Place, value: Value) {
     values[column as usize][row as usize] = value;
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn room_for_rows_that_never_came_is_given_back() {
+        let mut columns = Columns::new(2);
+        columns.expect(1000);
+        (0..10).for_each(|_| columns.add_row());
+        columns.give_back_room();
+        assert_eq!(columns.values.iter().map(Vec::capacity).collect::<Vec<_>>(), [10, 10]);
+    }
 }

@@ -153,13 +153,6 @@ fact_types:
         });
     }
 
-    #[test]
-    fn a_list_keeps_no_room_for_those_that_follow_it() {
-        let facts = vec![spelt(SPELLINGS[0].1, "\"x\"", "1"); TURN + 1];
-        let Facts(tables) = read(&facts, ",").0.unwrap();
-        assert!(tables[0].lines.capacity() <= 2 * facts.len());
-    }
-
     #[verdict::test]
     fn every_fact_has_its_values_and_its_line_whatever_lies_among_them(v: &verdict::Verdict) {
         v.p_all("each has", 0..8, |&seed| {
@@ -192,7 +185,7 @@ fact_types:
                         .map(Option::unwrap_or_default)
                 })
             };
-            cells(0).eq(values.clone()) && cells(1).eq(values) && *tables[0].lines == lines
+            cells(0).eq(values.clone()) && cells(1).eq(values) && tables[0].lines.iter().eq(lines)
         });
     }
 

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use gnd_core::words::{listed, quoted};
-use gnd_core::{Diagnostic, Diagnostics, LineCounter, MAX_ROWS, Pool, Source, Span, Stored, Value};
+use gnd_core::{Diagnostic, Diagnostics, LineCounter, Lines, MAX_ROWS, Pool, Source, Span, Stored, Value};
 use gnd_document::{Event, Events, Fault, Literal, mismatch};
 use gnd_rules::model::{FactType, FactTypeId, Model, ObjectType, ObjectTypeId, Role, Vocabulary};
 
 use super::alike::Alike;
-use crate::columns::{Columns, give_back_room};
+use crate::columns::Columns;
 
 pub(super) const OPAQUE_KEY: &str = "$opaque";
 /// So many facts are read one by one before a try to read those that are [`Alike`], and twice as many after each try
@@ -175,7 +175,6 @@ impl<'a> Rows<'a> {
                 let at = events.span().end;
                 let most =
                     self.text.len().saturating_sub(at) / (at.saturating_sub(start) / TURN).max(1) * 5 / 4;
-                _ = lines.try_reserve(most);
                 columns.expect(most);
                 pool.expect(most);
             }
@@ -184,7 +183,6 @@ impl<'a> Rows<'a> {
             }
             turn = if columns.rows() - turn_end < TURN { turn * 2 } else { TURN };
         }
-        give_back_room(lines);
         stored.rows = columns.finish();
         if self.first_opaque.is_some() {
             let columns = stored.rows.columns();
@@ -209,7 +207,7 @@ impl<'a> Rows<'a> {
         events: &mut impl Events,
         (fact_type, slots): (&FactType, &[Slot<'_>]),
         columns: &mut Columns,
-        lines: &mut Vec<u32>,
+        lines: &mut Lines,
         pool: &mut Pool,
     ) {
         events.pass_json_items(|after| {
@@ -218,7 +216,7 @@ impl<'a> Rows<'a> {
             let [before, first, last] = [after, sample.start, sample.end].map(|at| counter.line_at(at));
             let end = alike.read(after, columns, pool);
             let each = std::iter::successors(Some(first), |line| Some(line.saturating_add(last - before)));
-            lines.extend(each.take(columns.rows() - lines.len()));
+            each.take(columns.rows() - lines.len()).for_each(|line| lines.push(line));
             end
         });
     }
