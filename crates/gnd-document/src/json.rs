@@ -49,17 +49,12 @@ impl<'a> JsonEvents<'a> {
         let (text, origin) = (self.text, self.origin);
         let fault = |error| syntax_error(text, origin, &error);
         self.expecting = self.open.last().copied().unwrap_or(Expecting::Value);
-        Ok(Event::Literal(match peek {
-            Peek::String => Literal::Text(self.parser.known_str().map_err(fault)?.into()),
-            Peek::Object => return self.enter(Expecting::FirstKey, Expecting::NextKey, Event::MapStart),
-            Peek::Array => return self.enter(Expecting::FirstItem, Expecting::NextItem, Event::ListStart),
-            Peek::True | Peek::False => Literal::Boolean(self.parser.known_bool(peek).map_err(fault)?),
-            Peek::Null => return self.parser.known_null().map(|()| Event::Null).map_err(fault),
-            _ => match number(self.parser.known_number(peek).map_err(fault)?) {
-                Some(number) => number,
-                None => return Ok(Event::NotFinite),
-            },
-        }))
+        match peek {
+            Peek::Object => self.enter(Expecting::FirstKey, Expecting::NextKey, Event::MapStart),
+            Peek::Array => self.enter(Expecting::FirstItem, Expecting::NextItem, Event::ListStart),
+            Peek::Null => self.parser.known_null().map(|()| Event::Null).map_err(fault),
+            _ => Ok(scalar(&mut self.parser, peek).map_err(fault)?.map_or(Event::NotFinite, Event::Literal)),
+        }
     }
 
     #[inline]
@@ -126,14 +121,18 @@ impl Events for JsonEvents<'_> {
     }
 }
 
-/// `None` if it is not finite.
+/// A text, a truth value or a number; anything else is an error. `None` for a number that is not finite.
 #[inline(always)]
-pub(crate) fn number(number: NumberAny) -> Option<Literal<'static>> {
-    match number {
-        NumberAny::Int(NumberInt::Int(integer)) => Some(Literal::Integer(integer.into())),
-        NumberAny::Int(NumberInt::BigInt(integer)) => Some(Literal::Integer(integer.into())),
-        NumberAny::Float(float) => Number::from_f64(float).map(Literal::Float),
-    }
+pub(crate) fn scalar<'p>(parser: &'p mut Jiter<'_>, peek: Peek) -> Result<Option<Literal<'p>>, JiterError> {
+    Ok(match peek {
+        Peek::String => Some(Literal::Text(parser.known_str()?.into())),
+        Peek::True | Peek::False => Some(Literal::Boolean(parser.known_bool(peek)?)),
+        _ => match parser.known_number(peek)? {
+            NumberAny::Int(NumberInt::Int(integer)) => Some(Literal::Integer(integer.into())),
+            NumberAny::Int(NumberInt::BigInt(integer)) => Some(Literal::Integer(integer.into())),
+            NumberAny::Float(float) => Number::from_f64(float).map(Literal::Float),
+        },
+    })
 }
 
 #[cold]

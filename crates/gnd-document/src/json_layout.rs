@@ -7,21 +7,25 @@ use jiter::{Jiter, Peek};
 use memchr::memmem;
 
 use crate::Literal;
-use crate::json::number;
+use crate::json::scalar;
 
-/// The spelling of a map of scalars that follows another item. `K` stands for a key.
-pub struct Layout<'a, K> {
+/// The spelling of a map of scalars that follows another item. A number stands for each key.
+pub struct Layout<'a> {
     text: &'a [u8],
     /// What comes before each value.
-    leads: Vec<(&'a [u8], K)>,
+    leads: Vec<(&'a [u8], usize)>,
     tail: &'a [u8],
     /// Where the item that gave this layout lies, from brace to brace.
     pub sample: Range<usize>,
 }
 
-impl<'a, K: Copy> Layout<'a, K> {
+impl<'a> Layout<'a> {
     /// That of the item after the one which ends at `after`. `None` if it is no map of scalars with known keys.
-    pub fn of_next(text: &'a str, after: usize, mut known: impl FnMut(&str) -> Option<K>) -> Option<Self> {
+    pub fn of_next(
+        text: &'a str,
+        after: usize,
+        mut known: impl FnMut(&str) -> Option<usize>,
+    ) -> Option<Self> {
         let rest = text.as_bytes().get(after..)?;
         let (mut parser, mut leads, mut read) = (Jiter::new(rest), Vec::new(), 0);
         parser.array_step().ok()?.filter(|&peek| peek == Peek::Object)?;
@@ -30,7 +34,7 @@ impl<'a, K: Copy> Layout<'a, K> {
         while let Some(own) = key {
             let peek = parser.peek().ok()?;
             leads.push((&rest[read..parser.current_index()], own?));
-            scalar(&mut parser, peek)?;
+            scalar(&mut parser, peek).ok()??;
             read = parser.current_index();
             key = parser.next_key().ok()?.map(&mut known);
         }
@@ -39,7 +43,7 @@ impl<'a, K: Copy> Layout<'a, K> {
         (!leads.is_empty()).then(|| Self { text: text.as_bytes(), leads, tail: &rest[read..end], sample })
     }
 
-    pub fn keys(&self) -> impl Iterator<Item = K> {
+    pub fn keys(&self) -> impl Iterator<Item = usize> {
         self.leads.iter().map(|lead| lead.1)
     }
 
@@ -53,26 +57,20 @@ impl<'a, K: Copy> Layout<'a, K> {
     /// Hands over the values of the item that follows `after`, and returns where it ends. `None` if it is spelt in
     /// another way, or `take` refuses a value.
     #[inline]
-    pub fn read(&self, after: usize, mut take: impl FnMut(K, Literal<'_>) -> Option<()>) -> Option<usize> {
+    pub fn read(
+        &self,
+        after: usize,
+        mut take: impl FnMut(usize, Literal<'_>) -> Option<()>,
+    ) -> Option<usize> {
         let mut rest = self.text.get(after..)?;
         for &(lead, key) in &self.leads {
             rest = rest.strip_prefix(lead)?;
             let mut parser = Jiter::new(rest);
             // White space here would be another spelling, perhaps on another line.
             let peek = parser.peek().ok().filter(|_| parser.current_index() == 0)?;
-            take(key, scalar(&mut parser, peek)?)?;
+            take(key, scalar(&mut parser, peek).ok()??)?;
             rest = &rest[parser.current_index()..];
         }
         Some(self.text.len() - rest.strip_prefix(self.tail)?.len())
-    }
-}
-
-#[inline(always)]
-fn scalar<'p>(parser: &'p mut Jiter<'_>, peek: Peek) -> Option<Literal<'p>> {
-    match peek {
-        Peek::String => parser.known_str().ok().map(|text| Literal::Text(text.into())),
-        Peek::True | Peek::False => parser.known_bool(peek).ok().map(Literal::Boolean),
-        Peek::Object | Peek::Array | Peek::Null => None,
-        _ => number(parser.known_number(peek).ok()?),
     }
 }

@@ -204,7 +204,8 @@ impl Runner<'_> {
             }
             _ if is_in_doubt => return Err(Halt::Local(IN_DOUBT)),
             Fetch::Offenders { query, unfiltered } => {
-                let are_all_subjects = Some(counts(census)?[1]) == census.of(&Logic::Always);
+                let are_all_subjects =
+                    answer.counts.map(|[_, subjects]| subjects) == census.of(&Logic::Always);
                 let query = unfiltered.as_ref().filter(|_| are_all_subjects).unwrap_or(query);
                 match self.read(own, stream(&outline.views), query)? {
                     (_, true) => return Err(Halt::Local(IN_DOUBT)),

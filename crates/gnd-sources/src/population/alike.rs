@@ -17,7 +17,7 @@ const PART_BYTES: usize = 1 << 18;
 
 pub(super) struct Alike<'a> {
     /// Its keys are columns.
-    pub(super) layout: Layout<'a, usize>,
+    pub(super) layout: Layout<'a>,
     slots: &'a [Slot<'a>],
     /// Of the file.
     size: usize,
