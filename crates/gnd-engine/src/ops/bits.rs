@@ -27,9 +27,4 @@ impl Bits {
         self.0[number as usize / 64] |= 1 << (number % 64);
         is_new
     }
-
-    #[inline]
-    pub(super) fn remove(&mut self, number: u32) {
-        self.0[number as usize / 64] &= !(1 << (number % 64));
-    }
 }

@@ -3,8 +3,9 @@
 use gnd_core::{Table, Value};
 use rayon::prelude::*;
 
-use super::graph::{Graph, strong_groups};
+use super::graph::Graph;
 use super::lists::Lists;
+use super::strong_groups::strong_groups;
 use super::{Index, NO_ROW};
 use crate::{Novelty, Offenders};
 

@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 
-use gnd_core::slots::{BATCH, prefetch};
 use gnd_core::{Table, Value};
 
 use super::bits::Bits;
 use super::groups::leader_of;
 use super::index::dense_texts;
-use super::lists::{Lists, tally};
+use super::lists::Lists;
 use super::rows::{distinct, gather_column, keep_rows, union};
+use super::strong_groups::{strong_groups, unreached_by_loops};
 use super::{NO_ROW, OverBudget};
 use crate::Loops;
 
@@ -131,113 +131,6 @@ pub fn loop_groups(edges: &Table) -> Vec<LoopGroup> {
 /// A shortest loop through one edge, with the edge's source at both ends.
 pub fn loop_through(edges: &Table, edge: usize) -> Vec<Value> {
     Graph::new(edges).map(|graph| graph.loop_through(&graph.successors(), edge)).unwrap_or_default()
-}
-
-/// For each node, one node of its strongly connected group. This is Tarjan's algorithm, after the nodes that
-/// no loop leads to have been peeled off, which misses the cache far less than a depth-first walk.
-pub(super) fn strong_groups(successors: &Lists) -> Vec<u32> {
-    const UNSEEN: u32 = 0;
-    const DONE: u32 = u32::MAX;
-    let nodes = successors.len() as u32;
-    let mut group: Vec<u32> = (0..nodes).collect();
-    // When a node was first seen, counting from one.
-    let mut seen = vec![UNSEEN; nodes as usize];
-    unreached_by_loops(successors).into_iter().for_each(|node| seen[node as usize] = DONE);
-    settle_dead_ends(successors, &mut seen, DONE);
-    let mut clock = 0;
-    let mut unfinished: Vec<u32> = Vec::new();
-    // A node, its edges that are still to be followed, and the earliest unfinished node it reaches.
-    let mut path: Vec<(u32, std::slice::Iter<'_, u32>, u32)> = Vec::new();
-    for root in 0..nodes {
-        let mut entering = (seen[root as usize] == UNSEEN).then_some(root);
-        loop {
-            if let Some(node) = entering.take() {
-                clock += 1;
-                seen[node as usize] = clock;
-                unfinished.push(node);
-                for &next in successors.of(node) {
-                    prefetch(&seen, next as usize);
-                    successors.warm(next);
-                }
-                path.push((node, successors.of(node).iter(), clock));
-            }
-            let Some((node, edges, earliest)) = path.last_mut() else { break };
-            match edges.next() {
-                Some(&next) if seen[next as usize] == UNSEEN => entering = Some(next),
-                Some(&next) => *earliest = seen[next as usize].min(*earliest),
-                None => {
-                    let (node, earliest) = (*node, *earliest);
-                    path.pop();
-                    if let Some((_, _, parents)) = path.last_mut() {
-                        *parents = earliest.min(*parents);
-                    }
-                    while earliest == seen[node as usize]
-                        && let Some(member) = unfinished.pop()
-                    {
-                        (group[member as usize], seen[member as usize]) = (node, DONE);
-                    }
-                }
-            }
-        }
-    }
-    group
-}
-
-/// Marks as `done` most of the nodes that lead to no loop. It sweeps the nodes in order, each watching one successor
-/// that is still open, for as long as a sweep is worth its cost.
-fn settle_dead_ends(successors: &Lists, seen: &mut [u32], done: u32) {
-    // A node, the successor that it watches, and how many it has looked at.
-    let mut open: Vec<[u32; 3]> = (0..seen.len() as u32)
-        .filter(|&node| seen[node as usize] != done)
-        .map(|node| [node, node, 0])
-        .collect();
-    let mut unsettled = Bits::new(seen.len(), open.iter().map(|&[node, ..]| node));
-    loop {
-        let before = open.len();
-        open.retain_mut(|[node, watched, looked]| {
-            if *looked > 0 && unsettled.has(*watched) {
-                return true;
-            }
-            let rest = &successors.of(*node)[*looked as usize..];
-            let found = rest.iter().position(|&next| unsettled.has(next));
-            match found {
-                Some(at) => (*watched, *looked) = (rest[at], *looked + at as u32 + 1),
-                None => {
-                    unsettled.remove(*node);
-                    seen[*node as usize] = done;
-                }
-            }
-            found.is_some()
-        });
-        if (before - open.len()) * 200 <= before {
-            return;
-        }
-    }
-}
-
-/// The nodes that a topological sort can place.
-fn unreached_by_loops(successors: &Lists) -> Vec<u32> {
-    let nodes = 0..successors.len() as u32;
-    let mut incoming = tally(successors.len(), successors.items());
-    let mut placed: Vec<u32> = nodes.filter(|&node| incoming[node as usize] == 0).collect();
-    let mut followed = 0;
-    while followed < placed.len() {
-        // A wave at a time, so that the loads of one step do not wait for each other.
-        let wave = &placed[followed..placed.len().min(followed + BATCH)];
-        wave.iter().for_each(|&node| successors.warm(node));
-        let lists: Vec<&[u32]> = wave.iter().map(|&node| successors.of(node)).collect();
-        followed += lists.len();
-        lists.iter().for_each(|list| prefetch(list, 0));
-        let reached = lists.concat();
-        reached.iter().for_each(|&next| prefetch(&incoming, next as usize));
-        for next in reached {
-            incoming[next as usize] -= 1;
-            if incoming[next as usize] == 0 {
-                placed.push(next);
-            }
-        }
-    }
-    placed
 }
 
 /// A shortest walk of at least one edge, with both its ends. Empty if there is none.

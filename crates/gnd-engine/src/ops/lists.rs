@@ -54,13 +54,17 @@ impl<T: Copy + Default + Send> Piles<T> {
     }
 
     /// Visits each pile, with the number of items before it and its own part of `numbers`, which has one for each list.
-    fn each(&mut self, numbers: &mut [u32], visit: impl Fn(u32, &[u16], &mut [T], &mut [u32]) + Sync) {
+    fn each<R: Send>(
+        &mut self,
+        numbers: &mut [u32],
+        visit: impl Fn(u32, &[u16], &mut [T], &mut [u32]) -> R + Sync,
+    ) -> Vec<R> {
         let sizes = || self.sizes.iter().copied();
         let firsts = sizes().scan(0, |total, size| Some(std::mem::replace(total, *total + size as u32)));
         let piles: Vec<_> =
             firsts.zip(cut(&mut self.places, sizes()).zip(cut(&mut self.items, sizes()))).collect();
         let piles = piles.into_par_iter().zip(numbers.par_chunks_mut(LISTS_A_PILE));
-        piles.for_each(|((first, (places, items)), numbers)| visit(first, places, items, numbers));
+        piles.map(|((first, (places, items)), numbers)| visit(first, places, items, numbers)).collect()
     }
 }
 
@@ -78,6 +82,23 @@ pub(super) fn tally(lists: usize, owners: &[u32]) -> Vec<u32> {
     Piles::deal(lists, owners.len(), |at| owners[at], |_| ())
         .each(&mut sizes, |_, places, _, sizes| count_into(sizes, places));
     sizes
+}
+
+/// Takes one off the size of each list that `owners` name, and returns the lists that this empties.
+pub(super) fn count_down(sizes: &mut [u32], owners: &[u32]) -> impl Iterator<Item = u32> + use<> {
+    let emptied =
+        Piles::deal(sizes.len(), owners.len(), |at| owners[at], |_| ()).each(sizes, |_, places, _, sizes| {
+            let empties = |&place: &u16| {
+                sizes[usize::from(place)] -= 1;
+                sizes[usize::from(place)] == 0
+            };
+            places.iter().copied().filter(empties).collect::<Vec<_>>()
+        });
+    let firsts = (0..).step_by(LISTS_A_PILE);
+    emptied
+        .into_iter()
+        .zip(firsts)
+        .flat_map(|(places, first)| places.into_iter().map(move |place| first + u32::from(place)))
 }
 
 /// Items sorted into numbered lists, all in one vector.

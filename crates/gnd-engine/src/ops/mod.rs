@@ -10,6 +10,7 @@ mod join;
 mod lists;
 mod rows;
 mod semi_join;
+mod strong_groups;
 mod summarise;
 
 pub use blame::{Culprit, blame};
