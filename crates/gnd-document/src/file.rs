@@ -10,6 +10,8 @@ use crate::Fault;
 
 /// Enough to recognise another encoding or a binary file before reading the rest.
 const SNIFFED_BYTES: u64 = 4096;
+#[cfg(unix)]
+const PART_BYTES: usize = 8 << 20;
 
 pub fn read_source(path: &Path, limits: &Limits) -> Result<Source, Issues> {
     let name = path.display().to_string();
@@ -72,8 +74,28 @@ fn read_bytes(path: &Path, limits: &Limits) -> Result<Vec<u8>, Fault> {
         let message = format!("the file is not UTF-8 text: it {what}");
         return Err(Diagnostic::error("input:not-utf8", None, message).help(fix).into());
     }
+    #[cfg(unix)]
+    if size > PART_BYTES as u64 {
+        drop(bytes);
+        bytes = read_in_parts(file.get_mut(), size).map_err(failed)?;
+        file.set_limit((limits.file_bytes - size).saturating_add(1));
+    }
     file.read_to_end(&mut bytes).map_err(failed)?;
     if bytes.len() as u64 > limits.file_bytes { Err(too_large()) } else { Ok(bytes) }
+}
+
+/// The first `size` bytes, on every thread: most of the time goes to the first touch of each page of memory.
+#[cfg(unix)]
+fn read_in_parts(file: &mut File, size: u64) -> io::Result<Vec<u8>> {
+    use std::io::{Seek, SeekFrom};
+    use std::os::unix::fs::FileExt;
+
+    use rayon::prelude::*;
+
+    let mut bytes = vec![0; size as usize];
+    let parts = bytes.par_chunks_mut(PART_BYTES).enumerate();
+    parts.try_for_each(|(at, part)| file.read_exact_at(part, (at * PART_BYTES) as u64))?;
+    file.seek(SeekFrom::Start(size)).map(|_| bytes)
 }
 
 fn foreign_format(start: &[u8]) -> Option<(&'static str, &'static str)> {
@@ -103,4 +125,21 @@ fn unreadable(path: &Path, error: &io::Error) -> Fault {
         _ => "check the path; it is relative to the current directory".into(),
     };
     Diagnostic::error("input:missing", None, "no such file: it does not exist").help(help).into()
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[verdict::test]
+    fn a_file_of_several_parts_is_read_whole(v: &verdict::Verdict) {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        v.p_all("it is, at the limit", [PART_BYTES + 1, 2 * PART_BYTES], |&size| {
+            let mut written = b"0123456789\n".repeat(size / 11 + 1);
+            written.truncate(size);
+            std::fs::write(&file, &written).unwrap();
+            let limits = Limits { file_bytes: size as u64, ..Limits::DEFAULT };
+            read_bytes(file.path(), &limits).is_ok_and(|read| read == written)
+        });
+    }
 }
