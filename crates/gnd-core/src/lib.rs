@@ -24,7 +24,7 @@ pub use limits::Limits;
 pub use lines::Lines;
 pub use number::Number;
 pub use phrase::Phrase;
-pub use pool::{Known, Pool, TextBatch};
+pub use pool::{Known, Pool, TextBatch, Wave};
 pub use source::{LineCounter, Source, Span};
 pub use table::{ColumnId, Facts, MAX_ROWS, Place, Stored, Table, TableId};
 pub use value::{Scalar, Value};

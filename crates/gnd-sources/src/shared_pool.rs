@@ -1,33 +1,111 @@
 //! The run's pool, while threads read a file. Any of them can look for texts in it; only the one that keeps the
 //! batches adds any, so texts are numbered in the order of the file.
 
-use std::sync::{PoisonError, RwLock, RwLockWriteGuard};
+use std::sync::{PoisonError, RwLock, RwLockReadGuard, RwLockWriteGuard};
 
-use gnd_core::{Known, Pool};
+use gnd_core::{Known, Pool, Wave};
 
 /// How many texts a thread looks for before it lets a writer in.
 const TURN: usize = 1024;
+/// Looking ahead of the thread that adds texts pays if more than this share of them is found.
+const WORTHWHILE: f64 = 0.4;
+/// In a pool with fewer texts than this, waves gain nothing.
+const LARGE: usize = 2_000_000;
+/// The waves of all threads together hold about this share of the bytes that the pool does.
+const WAVE_SHARE: usize = 6;
 
-pub(crate) struct SharedPool(RwLock<Pool>);
+pub(crate) struct SharedPool {
+    pool: RwLock<Pool>,
+    large: usize,
+}
+
+/// Something that was read with texts of its own.
+pub(crate) trait HasTexts {
+    fn texts(&mut self) -> impl Iterator<Item = (&Pool, &mut Known)>;
+}
+
+impl<T: HasTexts, E> HasTexts for Result<T, E> {
+    fn texts(&mut self) -> impl Iterator<Item = (&Pool, &mut Known)> {
+        self.iter_mut().flat_map(T::texts)
+    }
+}
 
 impl SharedPool {
     pub(crate) fn lend<T>(pool: &mut Pool, work: impl FnOnce(&Self) -> T) -> T {
-        let shared = Self(RwLock::new(std::mem::take(pool)));
+        let shared = Self { pool: RwLock::new(std::mem::take(pool)), large: LARGE };
         let result = work(&shared);
-        *pool = shared.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        *pool = shared.pool.into_inner().unwrap_or_else(PoisonError::into_inner);
         result
     }
 
-    /// It gives up once most texts are new, since those are looked for again when they are added.
-    pub(crate) fn find(&self, texts: &Pool) -> Known {
-        let mut known = Known::default();
-        while self.0.read().unwrap_or_else(PoisonError::into_inner).find_more(texts, TURN, &mut known)
-            > TURN / 2
-        {}
-        known
+    #[cfg(test)]
+    pub(crate) fn large_from(large: usize) -> Self {
+        Self { pool: RwLock::default(), large }
+    }
+
+    fn read(&self) -> RwLockReadGuard<'_, Pool> {
+        self.pool.read().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn write(&self) -> RwLockWriteGuard<'_, Pool> {
-        self.0.write().unwrap_or_else(PoisonError::into_inner)
+        self.pool.write().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The look-ups of one thread.
+pub(crate) struct Search<'p> {
+    pool: &'p SharedPool,
+    wave: Wave,
+    /// For each set of texts since the wave began, whether it is in the wave.
+    is_dealt: Vec<bool>,
+    /// The bytes of all the texts that it has met.
+    met: usize,
+    /// The bytes of the pool when last seen, if it is large and had enough of the last texts.
+    waves_for: Option<usize>,
+}
+
+impl<'p> Search<'p> {
+    pub(crate) fn new(pool: &'p SharedPool) -> Self {
+        Self { pool, wave: Wave::new(&pool.read()), is_dealt: Vec::new(), met: 0, waves_for: None }
+    }
+
+    /// Looks for the texts of `read`, or puts that off. Returns whether it is time to [finish](Self::finish).
+    pub(crate) fn start(&mut self, read: &mut impl HasTexts) -> bool {
+        let (before, waves_for) = (self.is_dealt.len(), self.waves_for);
+        for (texts, known) in read.texts() {
+            let is_dealt = waves_for.is_some() && texts.text_count() >= TURN;
+            if is_dealt {
+                self.wave.add(texts);
+            } else if texts.text_count() > 0 {
+                self.look_for(texts, known);
+            }
+            self.is_dealt.push(is_dealt);
+            self.met += texts.text_bytes();
+        }
+        // Waves start small, so that a reader which stops early has not read far in vain.
+        let wanted = (waves_for.unwrap_or(0) / WAVE_SHARE / rayon::current_num_threads()).min(self.met / 4);
+        !self.is_dealt[before..].contains(&true) || self.wave.size() >= wanted
+    }
+
+    /// It gives up if too few are found, since the others are looked for again when they are added.
+    fn look_for(&mut self, texts: &Pool, known: &mut Known) {
+        loop {
+            let pool = self.pool.read();
+            if pool.find_more(texts, TURN, known) as f64 <= TURN as f64 * WORTHWHILE {
+                return;
+            }
+            self.waves_for = (pool.text_count() >= self.pool.large).then(|| pool.text_bytes());
+        }
+    }
+
+    /// Ends the look-ups of all that was started since the last time, which comes again in that order.
+    pub(crate) fn finish<'r, T: HasTexts + 'r>(&mut self, reads: impl Iterator<Item = &'r mut T>) {
+        if self.is_dealt.contains(&true) {
+            while self.wave.search_more(&self.pool.read()) {}
+            self.waves_for = (self.wave.share_found() > WORTHWHILE).then(|| self.pool.read().text_bytes());
+            let all = reads.flat_map(T::texts).zip(&self.is_dealt);
+            self.wave.hand_out(all.filter_map(|((_, known), is_dealt)| is_dealt.then_some(known)));
+        }
+        self.is_dealt.clear();
     }
 }

@@ -1,54 +1,75 @@
-//! Texts laid end to end.
+//! Texts in one string.
 //!
 //! A look-up in a large pool waits for memory at every step from the slot to the text. So a short text follows a head
-//! that holds its index and length, and its slot leads straight to that head.
+//! that holds its index and length, and its slot leads straight to that head. It also lies on a *shelf* with others of
+//! its [pile](super::wave), so that the look-ups of one pile stay within few pages.
 
+use std::ops::Range;
+
+use super::wave::PILES;
 use crate::slots::prefetch;
 
-/// Four bytes of the index and one of the length. Each has seven bits, so that the arena stays valid text.
+/// Five numbers of seven bits, so that the arena stays valid text: four of the index, and the length. Before a long
+/// text they all hold its length.
 const HEAD: usize = 5;
-const BLANK_HEAD: &str = "\0\0\0\0\0";
 const SEVEN_BITS: usize = 0x7F;
+const INDEX_BITS: u32 = 28;
+const LONG: usize = SEVEN_BITS + 1;
+
+const SHELF_BYTES: usize = 1 << 14;
+/// Before this, the empty ends of the shelves would be much of the arena.
+const SHELVED_FROM: usize = 2 * PILES * SHELF_BYTES;
 
 /// How a slot names a text: the offset of its head, if it is short and starts within the arena's reach, and otherwise
 /// [`TOP`] less its index.
 pub(super) type Handle = u32;
 const TOP: Handle = Handle::MAX - 1;
 
-/// A head's 28 bits can number all the texts in `REACH` bytes, since each takes at least five.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Arena<const REACH: usize = { 1 << 30 }> {
     bytes: String,
-    /// The head of text `i`, and the text, lie between bounds `i` and `i + 1`.
-    bounds: Vec<usize>,
-}
-
-impl<const REACH: usize> Default for Arena<REACH> {
-    fn default() -> Self {
-        Self { bytes: String::new(), bounds: vec![0] }
-    }
+    /// For each text its offset and, in the lowest byte, its length or [`LONG`].
+    spans: Vec<u64>,
+    /// For each pile, the part of its last shelf that is still blank.
+    room: Vec<Range<usize>>,
 }
 
 impl<const REACH: usize> Arena<REACH> {
     #[inline]
     pub(super) fn len(&self) -> usize {
-        self.bounds.len() - 1
+        self.spans.len()
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
+    #[inline(always)]
+    fn span(&self, index: usize) -> Range<usize> {
+        let (start, length) = ((self.spans[index] >> 8) as usize, self.spans[index] as u8 as usize);
+        start..start + if length < LONG { length } else { self.long_length(start) }
+    }
+
+    #[cold]
+    fn long_length(&self, start: usize) -> usize {
+        self.bytes.as_bytes()[start - HEAD..start].iter().rfold(0, |high, &low| high << 7 | usize::from(low))
     }
 
     #[inline]
     pub(super) fn get(&self, index: usize) -> &str {
-        &self.bytes[self.bounds[index] + HEAD..self.bounds[index + 1]]
+        &self.bytes[self.span(index)]
     }
 
     /// Unlike `get`, this need not load the text to know that it is whole.
     #[inline]
     pub(super) fn bytes_of(&self, index: usize) -> &[u8] {
-        &self.bytes.as_bytes()[self.bounds[index] + HEAD..self.bounds[index + 1]]
+        &self.bytes.as_bytes()[self.span(index)]
     }
 
     pub(super) fn clear(&mut self) {
         self.bytes.clear();
-        self.bounds.truncate(1);
+        self.spans.clear();
+        self.room.clear();
     }
 
     /// Makes room for so many more texts like those that it has, if it can.
@@ -59,39 +80,61 @@ impl<const REACH: usize> Arena<REACH> {
             self.bytes.shrink_to_fit();
             _ = self.bytes.try_reserve(bytes.saturating_add(self.bytes.len()));
         }
-        if self.bounds.capacity() - self.bounds.len() < texts {
-            self.bounds.shrink_to_fit();
-            _ = self.bounds.try_reserve(texts.saturating_add(self.bounds.len()));
+        if self.spans.capacity() - self.spans.len() < texts {
+            self.spans.shrink_to_fit();
+            _ = self.spans.try_reserve(texts.saturating_add(self.spans.len()));
         }
     }
 
     /// Adds a text that no handle will name.
     #[inline]
     pub(super) fn push(&mut self, text: &str) {
-        self.bytes.push_str(BLANK_HEAD);
-        self.finish(text);
-    }
-
-    /// The handle that `text` gets if it is the next to be [added](Self::push_named).
-    #[inline]
-    pub(super) fn next_handle(&self, text: &str) -> Handle {
-        let has_head = self.bytes.len() < REACH && text.len() <= SEVEN_BITS;
-        if has_head { self.bytes.len() as Handle } else { TOP - self.len() as Handle }
-    }
-
-    #[inline]
-    pub(super) fn push_named(&mut self, text: &str) {
-        let index = self.len();
-        for part in [index, index >> 7, index >> 14, index >> 21, text.len()] {
-            self.bytes.push(char::from((part & SEVEN_BITS) as u8));
+        if text.len() >= LONG {
+            self.bytes.extend(head(text.len() as u64).map(char::from));
         }
-        self.finish(text);
+        self.spans.push((self.bytes.len() as u64) << 8 | text.len().min(LONG) as u64);
+        self.bytes.push_str(text);
     }
 
     #[inline]
-    fn finish(&mut self, text: &str) {
-        self.bytes.push_str(text);
-        self.bounds.push(self.bytes.len());
+    pub(super) fn push_named(&mut self, text: &str, pile: usize) -> Handle {
+        let (index, at) = (self.len(), self.bytes.len());
+        if text.len() >= LONG || at + SHELF_BYTES > REACH || index >> INDEX_BITS > 0 {
+            self.push(text);
+            return TOP - index as Handle;
+        }
+        let head = head((text.len() as u64) << INDEX_BITS | index as u64);
+        if at >= SHELVED_FROM {
+            return self.shelve(head, text, pile);
+        }
+        self.bytes.extend(head.map(char::from));
+        self.push(text);
+        at as Handle
+    }
+
+    #[inline]
+    fn shelve(&mut self, head: [u8; HEAD], text: &str, pile: usize) -> Handle {
+        let size = HEAD + text.len();
+        if self.room.get(pile).is_none_or(|room| room.len() < size) {
+            self.add_shelf(pile);
+        }
+        let at = self.room[pile].start;
+        self.room[pile].start += size;
+        prefetch(self.bytes.as_bytes(), at + size + 64);
+        self.spans.push(((at + HEAD) as u64) << 8 | text.len() as u64);
+        #[allow(unsafe_code, reason = "a string has no safe way to overwrite that is as quick")]
+        // SAFETY: the part is a whole `str`, and all of it is replaced by ASCII and another whole `str`.
+        let part = unsafe { self.bytes[at..at + size].as_bytes_mut() };
+        part[..HEAD].copy_from_slice(&head);
+        part[HEAD..].copy_from_slice(text.as_bytes());
+        at as Handle
+    }
+
+    #[cold]
+    fn add_shelf(&mut self, pile: usize) {
+        self.room.resize(PILES, 0..0);
+        self.room[pile] = self.bytes.len()..self.bytes.len() + SHELF_BYTES;
+        self.bytes.push_str(&"\0".repeat(SHELF_BYTES));
     }
 
     #[inline(always)]
@@ -114,25 +157,30 @@ impl<const REACH: usize> Arena<REACH> {
     #[inline(always)]
     pub(super) fn warm(&self, handle: Handle, length: usize) {
         match Self::far_index(handle) {
-            Some(index) => [index, index + 1].into_iter().for_each(|at| prefetch(&self.bounds, at)),
-            None => self.warm_ends(handle as usize, handle as usize + HEAD + length),
+            Some(index) => prefetch(&self.spans, index),
+            None => self.warm_ends(handle as usize, length),
         }
     }
 
     /// Starts to load a text that is a step further than [`warm`](Self::warm) went.
     #[inline(always)]
-    pub(super) fn warm_further(&self, handle: Handle) {
+    pub(super) fn warm_further(&self, handle: Handle, length: usize) {
         if let Some(index) = Self::far_index(handle) {
-            self.warm_ends(self.bounds[index], self.bounds[index + 1]);
+            self.warm_ends(((self.spans[index] >> 8) as usize).saturating_sub(HEAD), length);
         }
     }
 
     /// A text often lies across two cache lines.
     #[inline(always)]
-    fn warm_ends(&self, start: usize, end: usize) {
-        prefetch(self.bytes.as_bytes(), start);
-        prefetch(self.bytes.as_bytes(), end - 1);
+    fn warm_ends(&self, head: usize, length: usize) {
+        prefetch(self.bytes.as_bytes(), head);
+        prefetch(self.bytes.as_bytes(), head + HEAD + length - 1);
     }
+}
+
+#[inline(always)]
+fn head(number: u64) -> [u8; HEAD] {
+    std::array::from_fn(|at| (number >> (7 * at)) as u8 & SEVEN_BITS as u8)
 }
 
 /// Most texts are too short to be worth a call.
@@ -157,27 +205,29 @@ mod tests {
 
     #[verdict::test]
     fn a_handle_names_its_own_text_and_no_other(v: &verdict::Verdict) {
-        const REACH: usize = 2_000_000;
+        const REACH: usize = 3 * SHELVED_FROM;
         let (mut arena, mut random) = (Arena::<REACH>::default(), fastrand::Rng::with_seed(1));
-        let mut named = Vec::new();
-        for _ in 0..40_000 {
-            let text: String =
-                (0..random.usize(..140)).map(|_| ['a', 'b', 'c', 'é'][random.usize(..4)]).collect();
+        let (mut all, mut named) = (Vec::new(), Vec::new());
+        while arena.size() < REACH + SHELF_BYTES {
+            let length = if random.u16(..5000) == 0 { 20_000 } else { random.usize(..140) };
+            let text: String = (0..length).map(|_| ['a', 'b', '\0', 'é'][random.usize(..4)]).collect();
             if random.u8(..5) == 0 {
                 arena.push(&text);
             } else {
-                let (handle, index) = (arena.next_handle(&text), arena.len());
-                arena.push_named(&text);
-                named.push((handle, index, text));
+                named.push((arena.push_named(&text, random.usize(..PILES)), all.len()));
             }
+            all.push(text);
         }
-        let (near, far): (Vec<_>, Vec<_>) = named.iter().partition(|(handle, ..)| (*handle as usize) < REACH);
-        for (claim, texts) in [("through its head", near), ("through its bounds", far)] {
-            v.p_all(claim, texts, |(handle, index, text)| {
+        assert!(str::from_utf8(arena.bytes.as_bytes()).is_ok());
+        v.p_all("each text is kept", all.iter().enumerate(), |&(index, text)| arena.get(index) == text);
+        let reaches = [0..SHELVED_FROM, SHELVED_FROM..REACH, REACH..usize::MAX];
+        for (claim, reach) in ["in a row", "on a shelf", "through its span"].into_iter().zip(reaches) {
+            let texts = named.iter().filter(|(handle, _)| reach.contains(&(*handle as usize)));
+            v.p_all(claim, texts, |&&(handle, index)| {
+                let text = &all[index];
                 let others = [format!("{text}a"), format!("z{}", text.get(1..).unwrap_or_default())];
-                arena.get(*index) == text
-                    && arena.index_if(*handle, text.as_bytes()) == Some(*index as u32)
-                    && others.map(|other| arena.index_if(*handle, other.as_bytes())) == [None; 2]
+                arena.index_if(handle, text.as_bytes()) == Some(index as u32)
+                    && others.map(|other| arena.index_if(handle, other.as_bytes())) == [None; 2]
             });
         }
     }

@@ -1,65 +1,14 @@
-//! Looks up many texts at once, so that their cache misses overlap.
+//! Looks up and interns many texts at once.
 
-use std::ops::Range;
-
-use super::Pool;
-use super::arena::{Arena, Handle};
+use super::arena::Arena;
+use super::lookahead::Lookahead;
+use super::{Pool, hash};
 use crate::Value;
 use crate::slots::BATCH;
 
-/// How many look-ups before its turn a load is asked for.
-const LEAD: usize = 8;
-const RING: usize = 4 * LEAD;
-
-/// A look-up reads a slot, then the text, for some by way of a bound. Each is asked for some look-ups before it is needed.
-struct Lookahead {
-    count: usize,
-    hashes: [u64; RING],
-    likely: [Option<Handle>; RING],
-}
-
-impl Lookahead {
-    fn new(count: usize) -> Self {
-        Self { count, hashes: [0; RING], likely: [None; RING] }
-    }
-
-    fn steps(&self) -> Range<usize> {
-        0..self.count + 3 * LEAD
-    }
-
-    /// The look-up that this step ends: its number, and the text's value or else its hash. A text that the pool has
-    /// may be missed, if it came lately or shares its tag.
-    #[inline(always)]
-    fn step<'t>(
-        &mut self,
-        step: usize,
-        pool: &Pool,
-        text: impl Fn(usize) -> &'t [u8],
-    ) -> Option<(usize, Result<Value, u64>)> {
-        let Self { count, hashes, likely } = self;
-        let stage = |number: usize| Some(step.wrapping_sub(number * LEAD)).filter(|at| at < count);
-        if let Some(at) = stage(0) {
-            hashes[at % RING] = pool.hash(text(at));
-            pool.text_slots.warm(hashes[at % RING]);
-        }
-        if let Some(at) = stage(1) {
-            likely[at % RING] = pool.text_slots.find(hashes[at % RING], |_| true);
-            if let Some(handle) = likely[at % RING] {
-                pool.texts.warm(handle, text(at).len());
-            }
-        }
-        if let Some(handle) = stage(2).and_then(|at| likely[at % RING]) {
-            pool.texts.warm_further(handle);
-        }
-        let at = stage(3)?;
-        let index = likely[at % RING].and_then(|handle| pool.texts.index_if(handle, text(at)));
-        Some((at, index.map(Value::text).ok_or(hashes[at % RING])))
-    }
-}
-
 /// What the first texts of one pool are in another, as far as it had them. The others are null.
 #[derive(Debug, Default)]
-pub struct Known(Vec<Value>);
+pub struct Known(pub(super) Vec<Value>);
 
 impl Pool {
     /// Looks for the next `count` texts of `other`, and returns how many it found. Threads can do this at the same
@@ -69,12 +18,18 @@ impl Pool {
         let mut ahead = Lookahead::new(count.min(other.texts.len() - first));
         found.reserve(other.texts.len() - first);
         for step in ahead.steps() {
-            if let Some((_, value)) = ahead.step(step, self, |at| other.texts.bytes_of(first + at)) {
-                hits += usize::from(value.is_ok());
-                found.push(value.unwrap_or(Value::NULL));
+            if let Some((_, index)) = ahead.step(step, self, || self.sought(&other.texts, first + step)) {
+                hits += usize::from(index.is_ok());
+                found.push(index.map_or(Value::NULL, Value::text));
             }
         }
         hits
+    }
+
+    #[inline(always)]
+    fn sought<'t>(&self, texts: &'t Arena, index: usize) -> (u64, &'t [u8]) {
+        let text = texts.bytes_of(index);
+        (hash(&self.hasher, text), text)
     }
 
     /// Interns every text of `other`, and returns what turns its texts and decimals into values of this pool.
@@ -126,8 +81,9 @@ impl Pool {
     ) {
         let mut ahead = Lookahead::new(count);
         for step in ahead.steps() {
-            if let Some((at, known)) = ahead.step(step, self, |at| texts.bytes_of(index(at))) {
-                store(index(at), known.unwrap_or_else(|hash| self.hashed_text(hash, texts.get(index(at)))));
+            if let Some((at, known)) = ahead.step(step, self, || self.sought(texts, index(step))) {
+                let interned = |hash| self.hashed_text(hash, texts.get(index(at)));
+                store(index(at), known.map_or_else(interned, Value::text));
             }
         }
     }

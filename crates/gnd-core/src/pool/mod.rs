@@ -1,5 +1,7 @@
 mod arena;
 mod batch;
+mod lookahead;
+mod wave;
 
 use std::borrow::Cow;
 use std::cmp::Ordering;
@@ -9,6 +11,7 @@ use foldhash::quality::RandomState;
 
 use self::arena::Arena;
 pub use self::batch::{Known, TextBatch};
+pub use self::wave::Wave;
 use crate::cell::Decimal;
 use crate::slots::Slots;
 use crate::{Number, Scalar, Value};
@@ -36,7 +39,7 @@ impl Pool {
 
     #[inline(always)]
     pub fn text(&mut self, text: &str) -> Value {
-        self.hashed_text(self.hash(text.as_bytes()), text)
+        self.hashed_text(hash(&self.hasher, text.as_bytes()), text)
     }
 
     /// Adds a text without looking for an earlier copy, so equal texts may be unequal values until they are
@@ -70,6 +73,11 @@ impl Pool {
         self.texts.len()
     }
 
+    /// About how many bytes its texts take.
+    pub fn text_bytes(&self) -> usize {
+        self.texts.size()
+    }
+
     #[inline]
     pub fn number(&mut self, number: &Number) -> Value {
         Value::number(number).unwrap_or_else(|| self.wide_number(number))
@@ -95,21 +103,14 @@ impl Pool {
     #[inline(always)]
     fn hashed_text(&mut self, hash: u64, text: &str) -> Value {
         let mut found = None;
-        self.text_slots.find_or_insert(hash, self.texts.next_handle(text), |handle| {
+        let slot = self.text_slots.probe(hash, |handle| {
             found = self.texts.index_if(handle, text.as_bytes());
             found.is_some()
         });
-        Value::text(found.unwrap_or_else(|| {
-            self.texts.push_named(text);
-            self.texts.len() as u32 - 1
-        }))
-    }
-
-    #[inline(always)]
-    fn hash(&self, text: &[u8]) -> u64 {
-        let mut hasher = self.hasher.build_hasher();
-        hasher.write(text);
-        hasher.finish()
+        if let Err(free) = slot {
+            self.text_slots.fill(free, hash, self.texts.push_named(text, wave::pile_of(hash)));
+        }
+        Value::text(found.unwrap_or_else(|| self.texts.len() as u32 - 1))
     }
 
     /// Makes room for at most so many more texts like those that it has. Pages that are never used take no memory.
@@ -194,6 +195,13 @@ impl Pool {
             self.scalar(left).cmp(&self.scalar(right))
         }
     }
+}
+
+#[inline(always)]
+fn hash(hasher: &RandomState, text: &[u8]) -> u64 {
+    let mut hasher = hasher.build_hasher();
+    hasher.write(text);
+    hasher.finish()
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ use gnd_rules::model::FactType;
 use super::rows::Slot;
 use crate::columns::Columns;
 use crate::in_order::in_order;
-use crate::shared_pool::SharedPool;
+use crate::shared_pool::{HasTexts, SharedPool};
 
 /// A part and its cells should fit a core's own cache.
 const PART_BYTES: usize = 1 << 18;
@@ -31,6 +31,12 @@ struct Part {
     cells: Vec<Vec<Value>>,
     texts: Pool,
     known: Known,
+}
+
+impl HasTexts for Part {
+    fn texts(&mut self) -> impl Iterator<Item = (&Pool, &mut Known)> {
+        std::iter::once((&self.texts, &mut self.known))
+    }
 }
 
 impl<'a> Alike<'a> {
@@ -56,12 +62,12 @@ impl<'a> Alike<'a> {
                 columns.extend(&part.cells, moved);
                 if end < part.bytes.end { Err(()) } else { Ok(()) }
             };
-            _ = in_order(parts, |start, give| _ = give(self.part(start..start + PART_BYTES, pool)), keep);
+            _ = in_order(parts, pool, |start, give| _ = give(self.part(start..start + PART_BYTES)), keep);
         });
         end
     }
 
-    fn part(&self, bytes: Range<usize>, pool: &SharedPool) -> Part {
+    fn part(&self, bytes: Range<usize>) -> Part {
         let expected = PART_BYTES / self.layout.sample.len() + 1;
         let mut cells: Vec<_> = self.slots.iter().map(|_| Vec::with_capacity(expected)).collect();
         let (mut texts, mut facts) = (Pool::default(), 0);
@@ -84,7 +90,7 @@ impl<'a> Alike<'a> {
             start..end
         });
         cells.iter_mut().for_each(|column| column.truncate(facts));
-        Part { bytes, read, cells, known: pool.find(&texts), texts }
+        Part { bytes, read, cells, texts, known: Known::default() }
     }
 }
 

@@ -8,6 +8,7 @@ use flate2::read::MultiGzDecoder;
 use super::sink::Request;
 use crate::Flaw;
 use crate::in_order::in_order;
+use crate::shared_pool::{HasTexts, SharedPool};
 use crate::store::Content;
 
 /// A block and its cells should fit a core's own cache, but each column of a block has a cost of its own.
@@ -110,8 +111,9 @@ impl<'a> Blocks<'a> {
     }
 
     /// Parses blocks in parallel, while the results of those before are kept, in order.
-    pub(super) fn parse<T: Send>(
+    pub(super) fn parse<T: HasTexts + Send>(
         mut self,
+        pool: &SharedPool,
         last_end: impl Fn(&[u8]) -> Option<usize> + Sync,
         parse: impl Fn(&str) -> Result<T, Flaw> + Sync,
         mut keep: impl FnMut(Result<T, Flaw>) -> Result<(), Flaw> + Send,
@@ -128,7 +130,7 @@ impl<'a> Blocks<'a> {
             has_failed = block.is_err();
             Some(block)
         });
-        in_order(blocks, |block, give| _ = give(block.map(parse)), |parsed| keep(parsed?))
+        in_order(blocks, pool, |block, give| _ = give(block.map(parse)), |parsed| keep(parsed?))
     }
 }
 

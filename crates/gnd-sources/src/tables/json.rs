@@ -1,17 +1,19 @@
 //! JSON Lines, and a JSON array of objects. The content tells which, since either is often called `.json`.
 
 use foldhash::HashMap;
-use gnd_core::Value;
 use gnd_core::cell::{Decimal, column_key};
 use gnd_core::words::quoted;
+use gnd_core::{Known, Pool, Value};
 use jiter::{Jiter, JiterError, Peek};
 
 use super::Header;
 use super::blocks::{Blocks, as_text, line_ends};
 use super::piece::{Piece, Rows};
+use super::sift::Batch;
 use super::sink::{Request, Sink};
 use super::views::refine;
 use crate::Flaw;
+use crate::shared_pool::HasTexts;
 
 const ROWS_ARE_OBJECTS: &str =
     "write an array of objects, or one object on each line; in pandas, that is `orient=\"records\"`";
@@ -32,16 +34,17 @@ pub(super) fn read(
                 batches.push(refine(rows, request));
                 Ok(())
             })?;
-            Ok((batches, parser.names, line_ends(text.as_bytes())))
+            Ok(Block { batches, names: parser.names, lines: line_ends(text.as_bytes()) })
         };
         blocks.parse(
+            request.pool,
             |bytes| memchr::memrchr(b'\n', bytes).map(|at| at + 1),
             parse,
             |block| {
-                let (batches, found, length) = block.map_err(|flaw| flaw.after(lines))?;
-                batches.into_iter().try_for_each(|rows| sink.add(rows, lines))?;
-                names.extend(found);
-                lines = lines.saturating_add(length);
+                let block = block.map_err(|flaw| flaw.after(lines))?;
+                block.batches.into_iter().try_for_each(|rows| sink.add(rows, lines))?;
+                names.extend(block.names);
+                lines = lines.saturating_add(block.lines);
                 Ok(())
             },
         )?;
@@ -62,6 +65,18 @@ pub(super) fn read(
     let mut seen = foldhash::HashSet::default();
     names.retain(|name| seen.insert(column_key(name)));
     Ok(Header { names, is_sparse: true })
+}
+
+struct Block {
+    batches: Vec<Batch>,
+    names: Vec<String>,
+    lines: u32,
+}
+
+impl HasTexts for Block {
+    fn texts(&mut self) -> impl Iterator<Item = (&Pool, &mut Known)> {
+        self.batches.iter_mut().flat_map(Batch::texts)
+    }
 }
 
 /// Whether the text is a table by columns, or one inside a wrapper. Either would pass for a single row.

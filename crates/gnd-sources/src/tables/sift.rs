@@ -8,6 +8,7 @@ use gnd_rules::rule_file::Streaming;
 use super::sink::Request;
 use super::views::Refined;
 use crate::Flaw;
+use crate::shared_pool::HasTexts;
 
 /// For each slot, its texts, what the run's pool has of them, and the position and cells of some of its views.
 pub(super) type Columns = Vec<(Pool, Known, Vec<(usize, Column)>)>;
@@ -22,6 +23,12 @@ pub(super) struct Batch {
     pub(super) warnings: Vec<Flaw>,
 }
 
+impl HasTexts for Batch {
+    fn texts(&mut self) -> impl Iterator<Item = (&Pool, &mut Known)> {
+        self.held.iter_mut().map(|(texts, known, _)| (&*texts, known))
+    }
+}
+
 pub(super) fn sift(refined: Vec<Refined>, lines: Vec<u32>, request: &Request<'_>) -> Batch {
     let (mut warnings, mut held) = (Vec::new(), Columns::new());
     for column in refined {
@@ -31,7 +38,7 @@ pub(super) fn sift(refined: Vec<Refined>, lines: Vec<u32>, request: &Request<'_>
     warnings.sort_by_key(|warning| warning.line);
     let Some(streaming) = request.streaming else {
         return Batch {
-            held: looked_up(held, request),
+            held,
             lines,
             suspects: Vec::new(),
             suspect_lines: Vec::new(),
@@ -56,12 +63,7 @@ pub(super) fn sift(refined: Vec<Refined>, lines: Vec<u32>, request: &Request<'_>
     held.iter_mut()
         .for_each(|(.., views)| views.retain(|(view, _)| streaming.held.binary_search(view).is_ok()));
     held.retain(|(.., views)| !views.is_empty());
-    Batch { held: looked_up(held, request), lines, suspects, suspect_lines, counts, warnings }
-}
-
-fn looked_up(mut held: Columns, request: &Request<'_>) -> Columns {
-    held.iter_mut().for_each(|(texts, known, _)| *known = request.pool.find(texts));
-    held
+    Batch { held, lines, suspects, suspect_lines, counts, warnings }
 }
 
 /// The batch as one table, whose places count its rows from zero. Only the tested views are values of the pool.

@@ -5,8 +5,8 @@ mod numbers;
 mod records;
 mod usual;
 
-use gnd_core::Value;
 use gnd_core::words::counted;
+use gnd_core::{Known, Pool, Value};
 
 use self::layout::Layout;
 use self::numbers::Numbers;
@@ -19,6 +19,7 @@ use super::sift::Batch;
 use super::sink::{Request, Sink};
 use super::views::refine;
 use crate::Flaw;
+use crate::shared_pool::HasTexts;
 
 pub(super) fn read(
     mut blocks: Blocks<'_>,
@@ -33,6 +34,7 @@ pub(super) fn read(
     blocks.skip(bytes);
     let (mut numbers, mut padding, mut size) = (parser.numbers(), Padding::default(), Some(blocks.size));
     blocks.parse(
+        request.pool,
         |bytes| last_row_end(bytes, layout.separator),
         |text| parser.block(text),
         |block| {
@@ -88,6 +90,12 @@ struct Block {
     warnings: Vec<Flaw>,
     numbers: Numbers,
     padding: Padding,
+}
+
+impl HasTexts for Block {
+    fn texts(&mut self) -> impl Iterator<Item = (&Pool, &mut Known)> {
+        self.rows.texts()
+    }
 }
 
 impl Parser<'_> {

@@ -105,6 +105,7 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
     };
     in_order(
         0..file.num_row_groups(),
+        request.pool,
         |group, give| _ = batches(group, give).map_err(|flaw| give(Err(flaw))),
         keep,
     )?;
