@@ -42,6 +42,35 @@ impl Decimal {
         Plain::read(text, point)?.short()
     }
 
+    /// The same for most texts of up to eight bytes after their sign, which are read at once. The text is the first
+    /// `length` of `bytes`.
+    #[inline(always)]
+    pub fn tiny_plain(bytes: &[u8; 16], length: usize, point: u8) -> Option<f64> {
+        const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
+        let negative = bytes[0] == b'-';
+        let (word, blanks) = (
+            u64::from_le_bytes(*bytes[usize::from(negative)..].first_chunk()?) ^ (EACH_BYTE * 0x30),
+            8usize.checked_sub(length.wrapping_sub(negative.into())).filter(|&blanks| blanks < 8)?,
+        );
+        // The last digit goes to the highest byte, with zeros before the first.
+        let mut digits = word << (8 * blanks);
+        let others = (digits | digits.wrapping_add(EACH_BYTE * 0x76)) & (EACH_BYTE * 0x80);
+        let at = others.trailing_zeros() as usize / 8;
+        if at == blanks || word as u8 == 0 && at > blanks + 1 {
+            return None;
+        }
+        if others != 0 {
+            (others.is_power_of_two() && at < 7 && (digits >> (8 * at)) as u8 == point ^ 0x30)
+                .then_some(())?;
+            digits = (digits & !(u64::MAX << (8 * at))) << 8 | digits & u64::MAX << (8 * at + 8);
+        }
+        let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
+        let size = f64::from((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32)
+            / POWERS_OF_TEN[7usize.saturating_sub(at)];
+        Some(if negative { 0.0 - size } else { size })
+    }
+
     /// The number whose shortest spelling this is: `2`, but not `2.0`.
     #[inline]
     pub fn shortest(text: &str) -> Option<Self> {
@@ -220,6 +249,25 @@ mod tests {
         assert_eq!(Decimal::plain("9007199254740993.0"), Some(Decimal::from_integer((1 << 53) + 1, 0)));
         assert_ne!(Decimal::plain("0.10000000000000001"), Decimal::plain("0.1"));
         assert_eq!(Decimal::plain("-12.5"), Some(Decimal::from_integer(-1250, 2)));
+    }
+
+    #[verdict::test]
+    fn a_tiny_number_read_at_once_is_the_number_read_by_digits(v: &verdict::Verdict) {
+        let (mut random, parts) =
+            (fastrand::Rng::with_seed(1), ["0", "0", "1", "5", "9", "87", ".", ",", "-", "/", ":", "é", " "]);
+        let texts = (0..200_000).map(|_| {
+            let kinds = if random.bool() { 7 } else { parts.len() };
+            let text: String = (0..random.usize(..10)).map(|_| parts[random.usize(..kinds)]).collect();
+            (text, parts[random.usize(..parts.len())], [b'.', b','][random.usize(..2)])
+        });
+        v.p_all("it is, whatever follows it", texts, |(text, after, point)| {
+            let padded = format!("{text}{}", after.repeat(16));
+            let tiny =
+                padded.as_bytes().first_chunk().and_then(|it| Decimal::tiny_plain(it, text.len(), *point));
+            let unsigned = text.strip_prefix('-').unwrap_or(text);
+            let is_tiny = unsigned.len() <= 8 && !unsigned.starts_with(char::from(*point));
+            tiny.map(f64::to_bits) == Decimal::short_plain(text, *point).filter(|_| is_tiny).map(f64::to_bits)
+        });
     }
 
     #[test]

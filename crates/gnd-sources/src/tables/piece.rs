@@ -107,7 +107,12 @@ impl Rows {
     /// A cell that was not set is missing.
     #[inline]
     pub(super) fn end_row(&mut self, line: u32) {
-        self.lines.push(line);
+        self.end_rows(std::iter::once(line));
+    }
+
+    #[inline]
+    pub(super) fn end_rows(&mut self, lines: impl Iterator<Item = u32>) {
+        self.lines.extend(lines);
         self.pieces.iter_mut().for_each(|piece| piece.values.resize(self.lines.len(), Value::NULL));
     }
 

@@ -1,25 +1,30 @@
 //! CSV and TSV. Whatever could shift a cell into another column, or swallow a row, is refused or warned of.
 
+mod cells;
 mod layout;
 mod numbers;
 mod records;
 mod usual;
 
 use gnd_core::words::counted;
-use gnd_core::{Known, Pool, Value};
+use gnd_core::{Known, Pool};
 
+use self::cells::Cells;
 use self::layout::Layout;
 use self::numbers::Numbers;
-use self::records::{Cell, Records, last_row_end, trimmed};
+use self::records::{Cell, Records, last_row_end};
 use self::usual::{Bounds, Marks};
 use super::Header;
 use super::blocks::Blocks;
-use super::piece::Piece;
 use super::sift::Batch;
 use super::sink::{Request, Sink};
 use super::views::refine;
 use crate::Flaw;
 use crate::shared_pool::HasTexts;
+
+/// Usual rows are split about so many cells at a time, which fit the nearest cache, but no fewer rows than this.
+const RUN_CELLS: usize = 1024;
+const RUN_ROWS: usize = 16;
 
 pub(super) fn read(
     mut blocks: Blocks<'_>,
@@ -109,40 +114,31 @@ impl Parser<'_> {
         let (mut numbers, mut padding, mut swallowing, mut short) =
             (self.numbers(), Padding::default(), None, None);
         let mut total = None;
-        let is_text: Vec<bool> = (0..rows.pieces.len()).map(|slot| self.request.is_text(slot)).collect();
-        let (mut marks, mut bounds) =
-            (Marks::new(text.as_bytes(), self.layout.separator), vec![Bounds::default(); width]);
-        let mut columns = vec![None; rows.pieces.len()];
-        self.slots
-            .iter()
-            .enumerate()
-            .for_each(|(column, slot)| slot.iter().for_each(|&slot| columns[slot] = Some(column)));
+        let mut readers: Vec<_> =
+            (0..rows.pieces.len()).map(|slot| Cells::new(self.request.is_text(slot))).collect();
+        let (mut marks, mut bounds) = (
+            Marks::new(text.as_bytes(), self.layout.separator),
+            vec![Bounds::default(); width * (RUN_CELLS / width.max(1)).max(RUN_ROWS)],
+        );
         let expected = memchr::memchr_iter(b'\n', text.as_bytes()).count().min(text.len() / width.max(1)) + 1;
         rows.pieces.iter_mut().for_each(|piece| piece.values.reserve(expected));
         while !records.is_done() {
-            let (start, line, mut filled) = (records.at, records.lines + 1, 0);
-            if let Some(end) =
-                marks.row(start, &mut bounds).filter(|&end| self.is_usual(text, start..end, &bounds))
-            {
-                for ((piece, column), &is_text) in rows.pieces.iter_mut().zip(&columns).zip(&is_text) {
-                    let value = column.map_or(Value::NULL, |column| {
-                        let Bounds { start, end, is_quoted } = bounds[column];
-                        let raw = &text[start..end];
-                        cell_value(
-                            if is_quoted { raw } else { trimmed(raw) },
-                            piece,
-                            is_text,
-                            &mut numbers,
-                            line,
-                        )
-                    });
-                    piece.values.push(value);
+            let (line, usual) =
+                (records.lines + 1, self.usual_rows(text, &mut records, &mut marks, &mut bounds));
+            if usual > 0 {
+                for (column, slot) in
+                    self.slots.iter().enumerate().filter_map(|(at, slot)| Some((at, (*slot)?)))
+                {
+                    let own = bounds[..usual * width].chunks_exact(width).map(|row| row[column]);
+                    readers[slot].add(text, (own, line), &mut rows.pieces[slot], &mut numbers);
                 }
-                rows.lines.push(line);
+                rows.end_rows(line..line + usual as u32);
                 padding.has_exceptions |= *padding.usual_cells.get_or_insert(width) != width;
-                (records.at, records.lines) = (end, line);
+            }
+            if records.is_done() || usual > 0 && usual * width == bounds.len() {
                 continue;
             }
+            let (start, line, mut filled) = (records.at, records.lines + 1, 0);
             let cells = records.row(|column, cell| {
                 if !cell.raw.is_empty() && (filled > 0 && column < width || !cell.text().is_empty())
                     || cell.is_quoted && width == 1
@@ -156,7 +152,7 @@ impl Parser<'_> {
                     swallowing.get_or_insert(line);
                 }
                 let Some(&Some(slot)) = self.slots.get(column) else { return };
-                rows.set(slot, |piece| cell_value(&cell.text(), piece, is_text[slot], &mut numbers, line));
+                rows.set(slot, |piece| readers[slot].value(&cell.text(), piece, &mut numbers, line));
             })?;
             marks.seek(records.at);
             let written = text[start..records.at].trim_end_matches(['\r', '\n']);
@@ -209,6 +205,27 @@ impl Parser<'_> {
         })
     }
 
+    /// Splits and passes as many usual rows as come next and `bounds` has room for.
+    #[inline(never)]
+    fn usual_rows(
+        &self,
+        text: &str,
+        records: &mut Records<'_>,
+        marks: &mut Marks<'_>,
+        bounds: &mut [Bounds],
+    ) -> usize {
+        let (mut own, mut start, mut count) = (*marks, records.at, 0);
+        for cells in bounds.chunks_exact_mut(self.slots.len().max(1)) {
+            let Some(end) = own.row(start, cells).filter(|&end| self.is_usual(text, start..end, cells))
+            else {
+                break;
+            };
+            (start, count) = (end, count + 1);
+        }
+        (*marks, records.at, records.lines) = (own, start, records.lines + count);
+        count as usize
+    }
+
     /// Whether a row can be neither blank, nor a total, the header again or the mark of a conflict.
     #[inline(always)]
     fn is_usual(&self, text: &str, row: std::ops::Range<usize>, cells: &[Bounds]) -> bool {
@@ -243,19 +260,6 @@ impl Parser<'_> {
                 "quote the cell that holds a `{separator}`; or set `separator` or `header_row`, if those were mistaken"
             ),
         )
-    }
-}
-
-#[inline(always)]
-fn cell_value(text: &str, piece: &mut Piece, is_text: bool, numbers: &mut Numbers, line: u32) -> Value {
-    match text.as_bytes() {
-        [] => Value::NULL,
-        // No number starts with a letter, or has the two dashes of a date.
-        [b'A'..=b'z', ..] | [_, _, _, _, b'-', _, _, b'-', ..] => piece.text(text),
-        _ if is_text => piece.string(text),
-        _ if let Some(float) = numbers.short(text) => Value::float(float),
-        _ if let Some(number) = numbers.read(text, line) => piece.decimal(&number),
-        _ => piece.text(text),
     }
 }
 

@@ -25,14 +25,10 @@ impl Numbers {
         Self { mark, has_semicolons: separator == b';', ..Self::default() }
     }
 
-    /// What [`read`](Self::read) would give for most numbers, where they suggest nothing.
+    /// The decimal mark, if a plain number with it suggests nothing.
     #[inline(always)]
-    pub(super) fn short(&self, text: &str) -> Option<f64> {
-        if self.mark.is_none() && self.has_semicolons {
-            None
-        } else {
-            Decimal::short_plain(text, self.mark.unwrap_or(b'.'))
-        }
+    pub(super) fn plain_point(&self) -> Option<u8> {
+        self.mark.or((!self.has_semicolons).then_some(b'.'))
     }
 
     pub(super) fn read(&mut self, text: &str, line: u32) -> Option<Decimal> {
@@ -40,7 +36,7 @@ impl Numbers {
             return None;
         }
         let plain = Decimal::plain_with(text, self.mark.unwrap_or(b'.'));
-        if plain.is_some() && (self.mark.is_some() || !self.has_semicolons) {
+        if plain.is_some() && self.plain_point().is_some() {
             plain
         } else {
             self.with_marks(text, plain, line)
@@ -73,7 +69,10 @@ impl Numbers {
         let could_be_thousands =
             fraction.len() == 3 && (1..=3).contains(&whole.len()) && !whole.starts_with('0');
         let examples = if could_be_thousands { &mut self.doubtful } else { &mut self.certain };
-        examples[mark].get_or_insert_with(|| (text.into(), line));
+        // Cells may come a column at a time.
+        if examples[mark].as_ref().is_none_or(|first| line < first.1) {
+            examples[mark] = Some((text.into(), line));
+        }
     }
 
     pub(super) fn absorb(&mut self, later: Self, lines_before: u32) {

@@ -9,6 +9,7 @@ pub(super) struct Bounds {
 }
 
 /// Finds the separators, quotes and line ends of a text, in order.
+#[derive(Clone, Copy)]
 pub(super) struct Marks<'a> {
     bytes: &'a [u8],
     separator: u8,
@@ -24,22 +25,27 @@ impl<'a> Marks<'a> {
         marks
     }
 
+    #[inline(always)]
+    pub(super) fn seek(&mut self, window: usize) {
+        (self.window, self.bits) =
+            (window, Self::among(self.bytes.get(window..).unwrap_or_default(), self.separator));
+    }
+
     /// Written so that the compiler uses vector instructions, on every processor that has them.
     #[inline]
-    pub(super) fn seek(&mut self, window: usize) {
-        let (rest, mut padded) = (self.bytes.get(window..).unwrap_or_default(), [0; 64]);
+    fn among(rest: &[u8], separator: u8) -> u64 {
+        let mut padded = [0; 64];
         let bytes = rest.first_chunk().unwrap_or_else(|| {
             padded[..rest.len()].copy_from_slice(rest);
             &padded
         });
         let mut flags = [0u8; 64];
         for (flag, &byte) in flags.iter_mut().zip(bytes) {
-            *flag = u8::from((byte == self.separator) | (byte == b'"') | (byte == b'\n') | (byte == b'\r'));
+            *flag = u8::from((byte == separator) | (byte == b'"') | (byte == b'\n') | (byte == b'\r'));
         }
         // The product gathers the lowest bit of each of eight bytes in its highest byte.
         let gathered = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        (self.window, self.bits) =
-            (window, flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | gathered(eight)));
+        flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | gathered(eight))
     }
 
     #[inline(always)]

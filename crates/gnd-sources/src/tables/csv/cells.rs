@@ -1,0 +1,141 @@
+//! Turns cells into values. Those of usual rows go a column at a time, so that the processor can foresee their kind.
+
+use gnd_core::Value;
+use gnd_core::cell::Decimal;
+
+use super::numbers::Numbers;
+use super::records::trimmed;
+use super::usual::Bounds;
+use crate::tables::piece::Piece;
+
+/// A column with no more texts than this finds them among its [`Words`].
+const FEW_TEXTS: usize = 24;
+const WORDS: usize = 64;
+
+/// The values of the last short texts, by their bytes. The lengths in a column of states or kinds change at random,
+/// and unlike the pool this takes no branch on them.
+struct Words([(u128, Value); WORDS]);
+
+impl Words {
+    /// The first `length` of `bytes`, which start with a letter, as a number that no other cell has.
+    #[inline(always)]
+    fn key(bytes: &[u8; 16], length: usize, is_quoted: bool) -> u128 {
+        // Spaces count within quotes, so a quoted cell must differ from a bare one. Inverted, it starts with no letter.
+        (u128::from_le_bytes(*bytes) ^ if is_quoted { u128::MAX } else { 0 }) << (128 - 8 * length)
+    }
+
+    #[inline(always)]
+    fn entry(&mut self, key: u128) -> &mut (u128, Value) {
+        let hash = ((key >> 64) as u64 ^ key as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        &mut self.0[(hash >> (64 - WORDS.ilog2())) as usize]
+    }
+}
+
+/// One slot of a block.
+pub(super) struct Cells {
+    is_text: bool,
+    words: Option<Box<Words>>,
+}
+
+impl Cells {
+    pub(super) fn new(is_text: bool) -> Self {
+        Self { is_text, words: None }
+    }
+
+    #[inline(always)]
+    pub(super) fn value(&self, text: &str, piece: &mut Piece, numbers: &mut Numbers, line: u32) -> Value {
+        match text.as_bytes() {
+            [] => Value::NULL,
+            // No number starts with a letter, or has the two dashes of a date.
+            [b'A'..=b'z', ..] | [_, _, _, _, b'-', _, _, b'-', ..] => piece.text(text),
+            _ if self.is_text => piece.string(text),
+            _ if let Some(float) = numbers.plain_point().and_then(|it| Decimal::short_plain(text, it)) => {
+                Value::float(float)
+            }
+            _ if let Some(number) = numbers.read(text, line) => piece.decimal(&number),
+            _ => piece.text(text),
+        }
+    }
+
+    /// Adds the cells of `block` that are on the lines from `line` on.
+    #[inline(never)]
+    pub(super) fn add(
+        &mut self,
+        block: &str,
+        (cells, line): (impl Iterator<Item = Bounds>, u32),
+        piece: &mut Piece,
+        numbers: &mut Numbers,
+    ) {
+        let (mut values, point) =
+            (std::mem::take(&mut piece.values), numbers.plain_point().filter(|_| !self.is_text));
+        let has_few_texts = piece.pool.text_count() <= FEW_TEXTS;
+        for (line, Bounds { start, end, is_quoted }) in (line..).zip(cells) {
+            let (length, mut key) = (end - start, None);
+            let quick = match block.as_bytes()[start..].first_chunk::<16>() {
+                Some(ahead @ [b'A'..=b'z', ..]) if has_few_texts && (1..=16).contains(&length) => {
+                    let key = *key.insert(Words::key(ahead, length, is_quoted));
+                    let known = self.words.as_mut().map(|words| *words.entry(key)).filter(|it| it.0 == key);
+                    piece.texts += usize::from(known.is_some());
+                    known.map(|(_, value)| value)
+                }
+                Some(ahead @ [..b'A', ..]) if length <= 9 => {
+                    point.and_then(|point| Decimal::tiny_plain(ahead, length, point)).map(Value::float)
+                }
+                _ => None,
+            };
+            values.push(match quick {
+                Some(value) => value,
+                None => {
+                    let raw = &block[start..end];
+                    let value = self.value(if is_quoted { raw } else { trimmed(raw) }, piece, numbers, line);
+                    if let Some(key) = key {
+                        let words = self.words.get_or_insert_with(|| Box::new(Words([(0, value); WORDS])));
+                        *words.entry(key) = (key, value);
+                    }
+                    value
+                }
+            });
+        }
+        piece.values = values;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[verdict::test]
+    fn a_column_at_once_has_the_values_of_its_cells_one_by_one(v: &verdict::Verdict) {
+        let (mut random, parts) = (
+            fastrand::Rng::with_seed(3),
+            ["a", "a", "open", "twelve bytes", " ", "é", "7", "7", "0", ".", "-", "2024-02-29"],
+        );
+        let columns = (0..3000).map(|_| {
+            let kinds: Vec<String> = (0..random.usize(1..40))
+                .map(|_| (0..random.usize(..4)).map(|_| parts[random.usize(..parts.len())]).collect())
+                .collect();
+            let cells = (0..100).map(|_| (kinds[random.usize(..kinds.len())].clone(), random.bool()));
+            (cells.collect::<Vec<_>>(), random.bool())
+        });
+        v.p_all("it has, whatever follows each", columns, |(cells, is_text)| {
+            let (mut block, mut piece, mut numbers) = (String::new(), Piece::default(), Numbers::default());
+            let mut bounds = Vec::new();
+            for (text, is_quoted) in cells {
+                bounds.push(Bounds {
+                    start: block.len(),
+                    end: block.len() + text.len(),
+                    is_quoted: *is_quoted,
+                });
+                block += text;
+            }
+            let mut reader = Cells::new(*is_text);
+            for run in bounds.chunks(30) {
+                reader.add(&block, (run.iter().copied(), 1), &mut piece, &mut numbers);
+            }
+            let singly = cells.iter().map(|(text, is_quoted)| {
+                reader.value(if *is_quoted { text } else { trimmed(text) }, &mut piece, &mut numbers, 1)
+            });
+            singly.collect::<Vec<_>>() == piece.values
+        });
+    }
+}
