@@ -11,6 +11,7 @@ pub type Column = Arc<Cells>;
 pub struct Cells {
     listed: OnceLock<Vec<Value>>,
     places: Places,
+    nulls: OnceLock<usize>,
 }
 
 /// The places of rows, as runs of consecutive lines. Most files are one run.
@@ -59,6 +60,13 @@ impl Cells {
         self.listed.get().map_or_else(|| self.places.at(row).to_value(), |cells| cells[row])
     }
 
+    /// How many cells are null. `count` is asked only until one answer is known.
+    pub fn nulls(&self, count: impl FnOnce(&[Value]) -> usize) -> usize {
+        // Outside the lock, since a thread that waits for others to count may be given a task that asks again.
+        let nulls = self.nulls.get().copied().unwrap_or_else(|| count(self));
+        *self.nulls.get_or_init(|| nulls)
+    }
+
     pub(crate) fn count(&self) -> usize {
         self.listed.get().map_or(self.places.len, Vec::len)
     }
@@ -75,13 +83,13 @@ impl Deref for Cells {
 
 impl From<Vec<Value>> for Cells {
     fn from(cells: Vec<Value>) -> Self {
-        Self { listed: cells.into(), places: Places::default() }
+        Self { listed: cells.into(), ..Self::default() }
     }
 }
 
 impl From<Places> for Cells {
     fn from(places: Places) -> Self {
-        Self { listed: OnceLock::new(), places }
+        Self { places, ..Self::default() }
     }
 }
 

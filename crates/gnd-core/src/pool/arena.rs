@@ -87,13 +87,31 @@ impl<const REACH: usize> Arena<REACH> {
     }
 
     /// Adds a text that no handle will name.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(&mut self, text: &str) {
         if text.len() >= LONG {
             self.bytes.extend(head(text.len() as u64).map(char::from));
         }
         self.spans.push((self.bytes.len() as u64) << 8 | text.len().min(LONG) as u64);
-        self.bytes.push_str(text);
+        match text.len() {
+            8..16 => self.push_by_its_ends::<8>(text),
+            16..=32 => self.push_by_its_ends::<16>(text),
+            _ => self.bytes.push_str(text),
+        }
+    }
+
+    /// Two copies of a fixed size, which overlap, cost less than a call.
+    #[inline(always)]
+    fn push_by_its_ends<const N: usize>(&mut self, text: &str) {
+        let (at, before_end) = (self.bytes.len(), text.len() - N);
+        match (text.get(..N), text.get(before_end..)) {
+            (Some(start), Some(end)) => {
+                self.bytes.push_str(start);
+                self.bytes.truncate(at + before_end);
+                self.bytes.push_str(end);
+            }
+            _ => self.bytes.push_str(text),
+        }
     }
 
     #[inline]

@@ -55,22 +55,24 @@ fn with_column(table: &Table, added: Vec<Value>) -> Table {
     Table::new(table.columns().iter().cloned().chain([column(added)]).collect(), table.len())
 }
 
-fn count_nulls(column: &[Value]) -> usize {
-    column.iter().filter(|&&cell| cell == Value::NULL).count()
+fn count_nulls(column: &Column) -> usize {
+    let among = |cells: &[Value]| cells.iter().filter(|&&cell| cell == Value::NULL).count();
+    column.nulls(|cells| cells.par_chunks(TASK_ROWS).map(among).sum())
 }
 
-fn with_gaps<'t>(table: &'t Table, columns: &[usize]) -> Vec<&'t [Value]> {
-    columns
-        .iter()
-        .map(|&at| &table.columns()[at][..])
-        .filter(|column| column.contains(&Value::NULL))
-        .collect()
+fn with_gaps<'t>(table: &'t Table, columns: &[usize]) -> Vec<&'t Column> {
+    columns.iter().map(|&at| &table.columns()[at]).filter(|column| count_nulls(column) > 0).collect()
+}
+
+fn is_whole<'t>(gapped: &[&'t Column]) -> impl Fn(usize) -> bool + use<'t> {
+    let gapped: Vec<&[Value]> = gapped.iter().map(|&column| &column[..]).collect();
+    move |row| gapped.iter().all(|column| column[row] != Value::NULL)
 }
 
 pub(crate) fn present(table: &Table, columns: &[usize]) -> Table {
     match with_gaps(table, columns)[..] {
         [] => table.clone(),
-        ref gapped => keep_rows(table, |row| gapped.iter().all(|column| column[row] != Value::NULL)),
+        ref gapped => keep_rows(table, is_whole(gapped)),
     }
 }
 
@@ -78,9 +80,7 @@ pub(crate) fn count_present(table: &Table, columns: &[usize]) -> usize {
     match with_gaps(table, columns)[..] {
         [] => table.len(),
         [gapped] => table.len() - count_nulls(gapped),
-        ref gapped => {
-            (0..table.len()).filter(|&row| gapped.iter().all(|column| column[row] != Value::NULL)).count()
-        }
+        ref gapped => (0..table.len()).map(is_whole(gapped)).filter(|&is_whole| is_whole).count(),
     }
 }
 

@@ -4,6 +4,8 @@ mod parts;
 mod runs;
 mod texts;
 
+use std::sync::LazyLock;
+
 use gnd_core::Value;
 use gnd_core::cell::{Decimal, Instant};
 use gnd_core::words::quoted;
@@ -29,6 +31,9 @@ use crate::store::Content;
 
 const BATCH_ROWS: usize = 1 << 13;
 const MAX_SCALE: u32 = 1000;
+
+/// From 1970 to 2059.
+static USUAL_DAYS: LazyLock<Vec<Value>> = LazyLock::new(|| (0..1 << 15).map_while(Value::of_day).collect());
 
 fn damaged(error: impl std::fmt::Display) -> Flaw {
     Flaw::new(
@@ -191,8 +196,10 @@ impl Meaning {
                 short(it.into(), scale).unwrap_or_else(|| any(it.into(), piece))
             }),
             Self::Timestamp { unit: Instant::NANOSECONDS_A_DAY, .. } => {
+                let usual_days = &USUAL_DAYS[..];
                 decode(reader, batch, |&it, piece| {
-                    Value::of_day(it.into()).unwrap_or_else(|| any(it.into(), piece))
+                    let usual = usize::try_from(it.into()).ok().and_then(|day| usual_days.get(day).copied());
+                    usual.or_else(|| Value::of_day(it.into())).unwrap_or_else(|| any(it.into(), piece))
                 })
             }
             Self::Unsigned => {
