@@ -76,6 +76,7 @@ fn read_bytes(path: &Path, limits: &Limits) -> Result<Vec<u8>, Fault> {
     }
     #[cfg(unix)]
     if size > PART_BYTES as u64 {
+        // The room was there a moment ago, so the allocation of zeroed pages, which cannot report failure, will find it.
         drop(bytes);
         bytes = read_in_parts(file.get_mut(), size).map_err(failed)?;
         file.set_limit((limits.file_bytes - size).saturating_add(1));

@@ -1,6 +1,7 @@
 //! Works on the parts of a file in parallel, and keeps the results in the order of the file.
 //!
-//! No thread waits for its turn: whichever finds the next results ready keeps them. So a slow part holds up none.
+//! No thread waits for its turn: whichever finds the next results ready keeps them. So a slow part holds up none. While a
+//! thread gathers a wave of look-ups, it holds back the results that are in it.
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};

@@ -11,7 +11,8 @@ const TURN: usize = 1024;
 const WORTHWHILE: f64 = 0.4;
 /// In a pool with fewer texts than this, waves gain nothing.
 const LARGE: usize = 2_000_000;
-/// The waves of all threads together hold about this share of the bytes that the pool does.
+/// The waves of all threads together hold about this share of the bytes that the pool does. The batches that wait for
+/// them hold their texts once more.
 const WAVE_SHARE: usize = 6;
 
 pub(crate) struct SharedPool {
@@ -60,41 +61,48 @@ pub(crate) struct Search<'p> {
     is_dealt: Vec<bool>,
     /// The bytes of all the texts that it has met.
     met: usize,
-    /// The bytes of the pool when last seen, if it is large and had enough of the last texts.
-    waves_for: Option<usize>,
+    /// For each position within a read, whether a large pool had enough of the last set there. A column of new keys
+    /// would gain nothing from a wave.
+    familiar: Vec<bool>,
+    /// The bytes of that pool when last seen.
+    pool_bytes: usize,
 }
 
 impl<'p> Search<'p> {
     pub(crate) fn new(pool: &'p SharedPool) -> Self {
-        Self { pool, wave: Wave::new(&pool.read()), is_dealt: Vec::new(), met: 0, waves_for: None }
+        let wave = Wave::new(&pool.read());
+        Self { pool, wave, is_dealt: Vec::new(), met: 0, familiar: Vec::new(), pool_bytes: 0 }
     }
 
     /// Looks for the texts of `read`, or puts that off. Returns whether it is time to [finish](Self::finish).
     pub(crate) fn start(&mut self, read: &mut impl HasTexts) -> bool {
-        let (before, waves_for) = (self.is_dealt.len(), self.waves_for);
-        for (texts, known) in read.texts() {
-            let is_dealt = waves_for.is_some() && texts.text_count() >= TURN;
+        let before = self.is_dealt.len();
+        for (position, (texts, known)) in read.texts().enumerate() {
+            self.familiar.resize(self.familiar.len().max(position + 1), false);
+            let is_dealt = self.familiar[position] && texts.text_count() >= TURN;
             if is_dealt {
                 self.wave.add(texts);
             } else if texts.text_count() > 0 {
-                self.look_for(texts, known);
+                self.familiar[position] = self.look_for(texts, known);
             }
             self.is_dealt.push(is_dealt);
             self.met += texts.text_bytes();
         }
         // Waves start small, so that a reader which stops early has not read far in vain.
-        let wanted = (waves_for.unwrap_or(0) / WAVE_SHARE / rayon::current_num_threads()).min(self.met / 4);
+        let wanted = (self.pool_bytes / WAVE_SHARE / rayon::current_num_threads()).min(self.met / 4);
         !self.is_dealt[before..].contains(&true) || self.wave.size() >= wanted
     }
 
-    /// It gives up if too few are found, since the others are looked for again when they are added.
-    fn look_for(&mut self, texts: &Pool, known: &mut Known) {
+    /// Returns whether a wave would have paid. It gives up if too few are found, since the others are looked for again
+    /// when they are added.
+    fn look_for(&mut self, texts: &Pool, known: &mut Known) -> bool {
+        let mut is_for_waves = false;
         loop {
             let pool = self.pool.read();
             if pool.find_more(texts, TURN, known) as f64 <= TURN as f64 * WORTHWHILE {
-                return;
+                return is_for_waves;
             }
-            self.waves_for = (pool.text_count() >= self.pool.large).then(|| pool.text_bytes());
+            (is_for_waves, self.pool_bytes) = (pool.text_count() >= self.pool.large, pool.text_bytes());
         }
     }
 
@@ -102,7 +110,10 @@ impl<'p> Search<'p> {
     pub(crate) fn finish<'r, T: HasTexts + 'r>(&mut self, reads: impl Iterator<Item = &'r mut T>) {
         if self.is_dealt.contains(&true) {
             while self.wave.search_more(&self.pool.read()) {}
-            self.waves_for = (self.wave.share_found() > WORTHWHILE).then(|| self.pool.read().text_bytes());
+            self.pool_bytes = self.pool.read().text_bytes();
+            if self.wave.share_found() <= WORTHWHILE {
+                self.familiar.clear();
+            }
             let all = reads.flat_map(T::texts).zip(&self.is_dealt);
             self.wave.hand_out(all.filter_map(|((_, known), is_dealt)| is_dealt.then_some(known)));
         }

@@ -42,8 +42,8 @@ impl Decimal {
         Plain::read(text, point)?.short()
     }
 
-    /// The same for most texts of up to eight bytes after their sign, which are read at once. The text is the first
-    /// `length` of `bytes`.
+    /// [`short_plain`](Self::short_plain) of the first `length` of `bytes`, read as one word. It leaves to that function
+    /// a text with more than eight bytes after its sign, or with no digit before its point.
     #[inline(always)]
     pub fn tiny_plain(bytes: &[u8; 16], length: usize, point: u8) -> Option<f64> {
         const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
@@ -54,16 +54,20 @@ impl Decimal {
         );
         // The last digit goes to the highest byte, with zeros before the first.
         let mut digits = word << (8 * blanks);
+        // The high bit of each byte that is no digit.
         let others = (digits | digits.wrapping_add(EACH_BYTE * 0x76)) & (EACH_BYTE * 0x80);
         let at = others.trailing_zeros() as usize / 8;
+        // A number starts with a digit, and with a zero only if that is all of its whole part.
         if at == blanks || word as u8 == 0 && at > blanks + 1 {
             return None;
         }
         if others != 0 {
             (others.is_power_of_two() && at < 7 && (digits >> (8 * at)) as u8 == point ^ 0x30)
                 .then_some(())?;
+            // The digits before the point move up into its place.
             digits = (digits & !(u64::MAX << (8 * at))) << 8 | digits & u64::MAX << (8 * at + 8);
         }
+        // Each product joins neighbours: digits, then pairs, then fours.
         let pairs = (digits.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
         let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
         let size = f64::from((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32)

@@ -16,7 +16,8 @@ struct Sought<'t> {
     likely: Option<Handle>,
 }
 
-/// A look-up reads a slot, then the text, for some by way of a span. Each is asked for some look-ups before it is needed.
+/// A look-up reads a slot, then the span if the text is long or far, then the text. Each is asked for some look-ups
+/// before it is needed.
 pub(super) struct Lookahead<'t> {
     count: usize,
     ring: [Sought<'t>; RING],

@@ -14,7 +14,7 @@ use crate::slots::prefetch;
 
 pub(super) const PILES: usize = 64;
 
-/// The top half of a text's hash, which is all that a slot is found by, and its length.
+/// A text's length, and the top half of its hash, which is all that a slot is found by.
 const LABEL: usize = 8;
 const NOT_FOUND: u32 = u32::MAX;
 
@@ -79,8 +79,8 @@ impl Wave {
         for step in ahead.steps() {
             let next = || {
                 prefetch(rest, 512);
-                let (label, after) = rest.split_first_chunk::<LABEL>().unwrap_or((&[0; LABEL], &[]));
-                let label = u64::from_ne_bytes(*label);
+                let (label, after) = rest.split_at(LABEL);
+                let label = u64::from_ne_bytes(std::array::from_fn(|at| label[at]));
                 let (text, after) = after.split_at(label as u32 as usize);
                 rest = after;
                 (label, text)
@@ -113,7 +113,8 @@ impl Wave {
                 prefetch(&self.found, *next + 16);
                 select_unpredictable(index == NOT_FOUND, Value::NULL, Value::text(index))
             };
-            *known = dealt.split_off(..count).unwrap_or_default().iter().map(value).collect();
+            *known = dealt[..count].iter().map(value).collect();
+            dealt = &dealt[count..];
         }
         self.found.clear();
         self.dealt.clear();

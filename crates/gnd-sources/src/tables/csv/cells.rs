@@ -31,13 +31,13 @@ impl Words {
     }
 }
 
-/// One slot of a block.
-pub(super) struct Cells {
+/// Reads the cells of one column of a block.
+pub(super) struct CellReader {
     is_text: bool,
     words: Option<Box<Words>>,
 }
 
-impl Cells {
+impl CellReader {
     pub(super) fn new(is_text: bool) -> Self {
         Self { is_text, words: None }
     }
@@ -62,7 +62,8 @@ impl Cells {
     pub(super) fn add(
         &mut self,
         block: &str,
-        (cells, line): (impl Iterator<Item = Bounds>, u32),
+        cells: impl Iterator<Item = Bounds>,
+        line: u32,
         piece: &mut Piece,
         numbers: &mut Numbers,
     ) {
@@ -128,9 +129,9 @@ mod tests {
                 });
                 block += text;
             }
-            let mut reader = Cells::new(*is_text);
+            let mut reader = CellReader::new(*is_text);
             for run in bounds.chunks(30) {
-                reader.add(&block, (run.iter().copied(), 1), &mut piece, &mut numbers);
+                reader.add(&block, run.iter().copied(), 1, &mut piece, &mut numbers);
             }
             let singly = cells.iter().map(|(text, is_quoted)| {
                 reader.value(if *is_quoted { text } else { trimmed(text) }, &mut piece, &mut numbers, 1)

@@ -9,7 +9,7 @@ mod usual;
 use gnd_core::words::counted;
 use gnd_core::{Known, Pool};
 
-use self::cells::Cells;
+use self::cells::CellReader;
 use self::layout::Layout;
 use self::numbers::Numbers;
 use self::records::{Cell, Records, last_row_end};
@@ -22,8 +22,9 @@ use super::views::refine;
 use crate::Flaw;
 use crate::shared_pool::HasTexts;
 
-/// Usual rows are split about so many cells at a time, which fit the nearest cache, but no fewer rows than this.
+/// Usual rows are split in runs of about so many cells, which fit the nearest cache.
 const RUN_CELLS: usize = 1024;
+/// A run of wide rows has so many all the same, unless its block has fewer.
 const RUN_ROWS: usize = 16;
 
 pub(super) fn read(
@@ -115,12 +116,13 @@ impl Parser<'_> {
             (self.numbers(), Padding::default(), None, None);
         let mut total = None;
         let mut readers: Vec<_> =
-            (0..rows.pieces.len()).map(|slot| Cells::new(self.request.is_text(slot))).collect();
+            (0..rows.pieces.len()).map(|slot| CellReader::new(self.request.is_text(slot))).collect();
+        let most_rows = (text.len() / width.max(1)).max(1);
         let (mut marks, mut bounds) = (
             Marks::new(text.as_bytes(), self.layout.separator),
-            vec![Bounds::default(); width * (RUN_CELLS / width.max(1)).max(RUN_ROWS)],
+            vec![Bounds::default(); width * (RUN_CELLS / width.max(1)).max(RUN_ROWS).min(most_rows)],
         );
-        let expected = memchr::memchr_iter(b'\n', text.as_bytes()).count().min(text.len() / width.max(1)) + 1;
+        let expected = memchr::memchr_iter(b'\n', text.as_bytes()).count().min(most_rows) + 1;
         rows.pieces.iter_mut().for_each(|piece| piece.values.reserve(expected));
         while !records.is_done() {
             let (line, usual) =
@@ -130,7 +132,7 @@ impl Parser<'_> {
                     self.slots.iter().enumerate().filter_map(|(at, slot)| Some((at, (*slot)?)))
                 {
                     let own = bounds[..usual * width].chunks_exact(width).map(|row| row[column]);
-                    readers[slot].add(text, (own, line), &mut rows.pieces[slot], &mut numbers);
+                    readers[slot].add(text, own, line, &mut rows.pieces[slot], &mut numbers);
                 }
                 rows.end_rows(line..line + usual as u32);
                 padding.has_exceptions |= *padding.usual_cells.get_or_insert(width) != width;

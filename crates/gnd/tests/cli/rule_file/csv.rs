@@ -79,6 +79,13 @@ fn what_is_ambiguous_names_its_setting() {
 }
 
 #[test]
+fn of_several_ambiguous_numbers_the_first_in_the_file_is_named() {
+    let warning = |table: &str| project("", "required: [b, a]", table).run("check").stderr;
+    assert_has(&warning("a;b\n1;2\n1.234;5.678\n"), "t.csv:3: `1.234`");
+    assert_has(&warning("a;b\n1;5.678\n1.234;2\n"), "t.csv:2: `5.678`");
+}
+
+#[test]
 fn nothing_is_shifted_or_swallowed_silently() {
     let refused = |table: &str, parts: &[&str]| assert_refused(&project("", "required: a", table), "", parts);
     refused("a,b\r\n1,x\r\n2,\"open\r\n3,y\r\n", &["t.csv:3", "never closed"]);
