@@ -2,6 +2,7 @@
 
 pub mod code;
 mod columns;
+mod digest;
 mod flaw;
 mod in_order;
 pub mod population;

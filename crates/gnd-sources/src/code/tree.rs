@@ -131,7 +131,7 @@ impl Tree {
     pub fn read(&self, path: &str) -> Result<(Vec<u8>, String), Flaw> {
         let relative = self.relative(path);
         let bytes = self.bytes(&relative)?;
-        let digest = if self.is_digested { gnd_core::sha256_hex(&bytes) } else { String::new() };
+        let digest = if self.is_digested { crate::digest::of_bytes(&bytes) } else { String::new() };
         locked(&self.digests).insert(relative, digest.clone());
         Ok((bytes, digest))
     }

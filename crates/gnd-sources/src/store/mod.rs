@@ -12,7 +12,6 @@ use std::sync::Arc;
 
 use globset::GlobBuilder;
 use gnd_core::words::nearest;
-use sha2::{Digest, Sha256};
 
 pub use self::git::Revision;
 use crate::Flaw;
@@ -231,13 +230,7 @@ impl Content {
         }
     }
 
-    pub(crate) fn sha256(&self) -> Result<String, Flaw> {
-        let (mut reader, mut digest, mut buffer) = (self.reader()?, Sha256::new(), vec![0; 1 << 16]);
-        loop {
-            match reader.read(&mut buffer).map_err(|error| Flaw::unreadable(&error))? {
-                0 => return Ok(gnd_core::hex(&digest.finalize())),
-                read => digest.update(&buffer[..read]),
-            }
-        }
+    pub(crate) fn digest(&self) -> Result<String, Flaw> {
+        crate::digest::of_reader(self.reader()?).map_err(|error| Flaw::unreadable(&error))
     }
 }

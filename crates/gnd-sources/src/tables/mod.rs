@@ -130,7 +130,7 @@ impl<'a> Reader<'a> {
         let is_digested = self.digests.is_some();
         let (header, digest) = rayon::join(
             || format::read(path, &content, request, sink),
-            || is_digested.then(|| content.sha256()).transpose(),
+            || is_digested.then(|| content.digest()).transpose(),
         );
         if let (Some(digests), Some(digest)) = (&mut self.digests, digest?) {
             digests.insert(path.into(), digest);

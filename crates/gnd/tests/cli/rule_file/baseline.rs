@@ -35,6 +35,17 @@ fn moving_rows_or_adding_blank_lines_makes_nothing_new() {
 }
 
 #[test]
+fn the_digest_of_a_base_follows_the_last_byte_of_a_long_file_and_not_the_head() {
+    let table = |last: &str| format!("a\n{}{last}", "1\n".repeat(100_000));
+    let digest = |base: &str, head: &str| {
+        let report = change("", "check: a > 0", &table(base), head).json("check --baseline base");
+        report["baseline"]["population_sha256"].as_str().unwrap().to_owned()
+    };
+    assert_eq!(digest("1", "a\n1\n"), digest("1", "a\n2\n"));
+    assert_ne!(digest("1", "a\n1\n"), digest("2", "a\n1\n"));
+}
+
+#[test]
 fn standing_rows_without_a_key_are_noted() {
     let says_so = |settings, base| {
         change(settings, "check: a > 0", base, "a\n-1\n")
