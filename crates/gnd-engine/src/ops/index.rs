@@ -7,7 +7,7 @@ use gnd_core::slots::{BATCH, Slots, prefetch};
 use gnd_core::{Table, Value};
 use rayon::prelude::*;
 
-use super::PARALLEL_ROWS;
+use super::{LEAD, PARALLEL_ROWS};
 
 pub(crate) const NO_ROW: u32 = u32::MAX;
 
@@ -77,7 +77,12 @@ impl Index {
     pub(super) fn find_from(&self, probes: &Table, start: usize, found: &mut [u32]) {
         match &self.lookup {
             Lookup::Direct(leaders) => {
-                for (found, value) in found.iter_mut().zip(&probes.columns()[0][start..]) {
+                let values = &probes.columns()[0][start..];
+                for (at, (found, value)) in found.iter_mut().zip(values).enumerate() {
+                    values
+                        .get(at + LEAD)
+                        .and_then(|later| later.text_index())
+                        .inspect(|&text| prefetch(leaders, text));
                     *found = value.text_index().and_then(|text| leaders.get(text).copied()).unwrap_or(NO_ROW);
                 }
             }

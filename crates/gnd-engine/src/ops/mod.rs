@@ -30,6 +30,8 @@ pub use summarise::summarise;
 
 /// Work on fewer rows than this is not worth handing to another thread.
 const PARALLEL_ROWS: usize = 1 << 14;
+/// A loop that reads at random asks for what it will need so many rows on.
+const LEAD: usize = 32;
 
 /// An operator would have produced or compared more rows than it may.
 #[derive(Clone, Copy, Debug)]

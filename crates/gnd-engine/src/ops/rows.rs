@@ -4,26 +4,31 @@ use std::cmp::Ordering;
 use std::ops::Range;
 use std::sync::Arc;
 
+use gnd_core::slots::prefetch;
 use gnd_core::{Column, MAX_ROWS, Pool, Table, Value, column};
 use rayon::prelude::*;
 
 use super::groups::leader_of;
-use super::{OverBudget, PARALLEL_ROWS, leaders};
+use super::{LEAD, OverBudget, PARALLEL_ROWS, leaders};
 use crate::expression::{Formula, Quick};
 use crate::{Comparator, Condition, Window};
 
 const TASK_ROWS: usize = 1 << 16;
 
 pub(crate) fn gather_column(cells: &[Value], rows: &[u32]) -> Column {
-    gathered(rows, |row| cells[row])
+    gathered(rows.len(), |at| {
+        rows.get(at + LEAD).inspect(|&&later| prefetch(cells, later as usize));
+        cells[rows[at] as usize]
+    })
 }
 
-fn gathered(rows: &[u32], cell: impl Fn(usize) -> Value + Sync) -> Column {
-    column(rows.par_iter().with_min_len(PARALLEL_ROWS).map(|&row| cell(row as usize)).collect::<Vec<_>>())
+fn gathered(count: usize, cell: impl Fn(usize) -> Value + Send + Sync) -> Column {
+    column((0..count).into_par_iter().with_min_len(PARALLEL_ROWS).map(cell).collect::<Vec<_>>())
 }
 
 pub(crate) fn gather(table: &Table, rows: &[u32]) -> Table {
-    Table::new(table.columns().iter().map(|cells| gathered(rows, |row| cells.at(row))).collect(), rows.len())
+    let pick = |cells: &Column| gathered(rows.len(), |at| cells.at(rows[at] as usize));
+    Table::new(table.columns().iter().map(pick).collect(), rows.len())
 }
 
 /// `rows` are ascending, so all of them means the table itself.
