@@ -79,7 +79,7 @@ impl CellReader {
                     piece.texts += usize::from(known.is_some());
                     known.map(|(_, value)| value)
                 }
-                Some(ahead @ [..b'A', ..]) if length <= 9 => {
+                Some(ahead @ [0..b'A', ..]) if length <= 9 => {
                     point.and_then(|point| Decimal::tiny_plain(ahead, length, point)).map(Value::float)
                 }
                 _ => None,
