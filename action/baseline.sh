@@ -40,6 +40,29 @@ fetch() {
     has "$name" || git fetch --quiet --no-recurse-submodules --no-tags origin "refs/tags/$name:refs/tags/$name"
 }
 
+# A checkout has only today's commit of each submodule. One that cannot be fetched matters only if gnd reads it.
+fetch_submodules() {
+    local entry path pinned
+    while IFS= read -r -d '' entry; do
+        path=${entry#*$'\t'}
+        pinned=${entry%%$'\t'*}
+        pinned=${pinned##* }
+        [[ -e $path/.git ]] || continue
+        (
+            cd -- "./$path"
+            has "$pinned" || git fetch --quiet --no-recurse-submodules --no-tags origin "$pinned" || exit 0
+            fetch_submodules "$pinned"
+        )
+    done < <(git ls-tree -r -d -z "$1" | grep -z '^160000')
+}
+
+commit_of() {
+    case $1 in
+    *... | *...HEAD) git merge-base --end-of-options "${1%...*}" HEAD ;;
+    *) git rev-parse --verify --quiet --end-of-options "$1^{commit}" ;;
+    esac
+}
+
 case ${BASELINE:-auto} in
 auto) baseline=$(by_event) ;;
 none) baseline= ;;
@@ -50,5 +73,7 @@ esac
 if [[ $baseline == git:* ]] && ! fetch "${baseline#git:}"; then
     echo "::warning title=gnd::The baseline could not be fetched. Write a branch as origin/NAME." \
         "If the checkout keeps no credentials, give it fetch-depth: 0."
+elif [[ $baseline == git:* ]] && commit=$(commit_of "${baseline#git:}"); then
+    (cd "$(git rev-parse --show-toplevel)" && fetch_submodules "$commit")
 fi
 echo "baseline=$baseline" >>"$GITHUB_OUTPUT"

@@ -5,10 +5,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use gnd_core::{Column, Table, Value};
+use gnd_core::{Column, Pool, Table, Value};
 
 use crate::ops::{Index, NO_ROW, concatenate, leaders};
-use crate::{Finding, Offenders, Status};
+use crate::{Finding, Measure, Offenders, RowShape, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Novelty {
@@ -26,6 +26,8 @@ pub struct Comparison {
     pub new: usize,
     pub standing: usize,
     pub resolved: usize,
+    /// For each group that is new because it got worse, by its part and row: its figures in the base.
+    pub worse: BTreeMap<(usize, usize), Vec<Measure>>,
 }
 
 pub fn compare(head: &Finding, base: &Finding) -> Comparison {
@@ -64,6 +66,38 @@ pub fn compare(head: &Finding, base: &Finding) -> Comparison {
         comparison.novelty = Some(if comparison.new > 0 { Novelty::New } else { Novelty::Standing });
     }
     comparison
+}
+
+impl Comparison {
+    /// Marks as new each standing group whose figures got worse. Its key in the base is not resolved by that.
+    pub fn compare_figures(&mut self, head: &Finding, base: &Finding, pool: &Pool) {
+        let mut before = foldhash::HashMap::default();
+        for (_, part, row, group) in groups(base) {
+            before.insert(group, Vec::from_iter(part.measures(row)));
+        }
+        for (at, part, row, group) in groups(head) {
+            let Some(before) = before.remove(&group).filter(|before| part.is_worse(row, before, pool)) else {
+                continue;
+            };
+            if part.layout.shape != RowShape::Unlisted {
+                self.rows[at][row] = Novelty::New;
+            }
+            self.standing -= 1;
+            self.new += 1;
+            self.novelty = Some(Novelty::New);
+            self.worse.insert((at, row), before);
+        }
+    }
+}
+
+/// Each row that has figures: the position of its part, that part, its own position, and its key.
+fn groups(finding: &Finding) -> impl Iterator<Item = (usize, &Offenders, usize, Vec<Value>)> {
+    let parts = finding.parts.iter().enumerate();
+    let parts = parts.filter(|(_, part)| !part.layout.figures.labels.is_empty());
+    parts.flat_map(|(at, part)| {
+        let width = part.layout.shape.width();
+        (0..part.rows.len()).map(move |row| (at, part, row, part.rows.row(row).take(width).collect()))
+    })
 }
 
 /// Rows of the base, with each of `names` as the head has it.

@@ -50,6 +50,10 @@ pub struct Loops {
 }
 
 impl Finding {
+    pub fn is_judged(&self) -> bool {
+        !matches!(self.status, Status::Vacuous { .. } | Status::Unchecked { .. })
+    }
+
     /// The parts whose rows a report lists.
     pub fn listed(&self) -> impl Iterator<Item = &Offenders> {
         self.parts.iter().filter(|part| !matches!(part.layout.shape, RowShape::Unlisted))

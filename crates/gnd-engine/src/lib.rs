@@ -9,6 +9,7 @@ mod condition;
 mod derive;
 mod evaluate;
 pub mod expression;
+mod figures;
 mod finding;
 mod judge;
 mod ops;
@@ -22,6 +23,7 @@ pub use arithmetic::Function;
 pub use baseline::{Comparison, Novelty, compare, renamed};
 pub use condition::{Collation, Comparator, Condition, Term, Truth};
 pub use derive::{Aggregate, Atom, Clause, Definition, Fold, Program, World};
+pub use figures::{Figures, Measure};
 pub use finding::{Finding, Loops, Offenders, Status};
 pub use judge::{Settings, judge_all, subjects_of};
 pub use ops::{

@@ -170,8 +170,9 @@ impl Plan {
         self.add(Op::Repeated(input, columns), input.width)
     }
 
-    /// For each group of rows that agree in `per`: those columns, the figures, and the outcome of `test` on both.
-    /// The test sees the figures exactly, and the result holds them as nearly as a cell can.
+    /// For each group of rows that agree in `per`: those columns, the figures, and last the outcome of `test` on both.
+    /// The test sees the figures exactly, and the result holds them as nearly as a cell can. Between the figures and the
+    /// outcome, a group that fails has what a baseline needs: the digest of each figure, and then its harmful moves.
     pub fn summarise(
         &mut self,
         input: Relation,
@@ -179,7 +180,7 @@ impl Plan {
         figures: Vec<Figure>,
         test: Formula,
     ) -> Relation {
-        let width = per.len() + figures.len() + 1;
+        let width = per.len() + 3 * figures.len() + 1;
         self.add(Op::Summarise { input, per, figures, test }, width)
     }
 

@@ -4,7 +4,7 @@
 
 use gnd_core::Phrase;
 
-use crate::{ColumnSet, Condition, Plan, Reason, Relation};
+use crate::{ColumnSet, Condition, Figures, Plan, Reason, Relation};
 
 #[derive(Clone, Debug)]
 pub struct RulePlan {
@@ -64,6 +64,8 @@ pub struct Layout {
     pub place: Option<usize>,
     /// The columns of an edge that lies inside a loop.
     pub loop_ends: Option<[usize; 2]>,
+    /// Empty unless each row is a group of a summary.
+    pub figures: Figures,
 }
 
 impl Layout {
@@ -77,6 +79,7 @@ impl Layout {
             summary,
             place: None,
             loop_ends,
+            figures: Figures::default(),
         }
     }
 }

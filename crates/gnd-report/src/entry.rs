@@ -114,14 +114,9 @@ impl Report {
                 if self.outcome() == Outcome::Accepted { Level::Warning } else { Level::Error },
                 "the model has no rules, so nothing was checked".into(),
             )),
-            Body::Judged(judgement) if self.request.deny_resolved && judgement.stale_keys() > 0 => {
-                let keys = gnd_core::words::counted(judgement.stale_keys(), "resolved key", "resolved keys");
-                Some((
-                    Level::Error,
-                    format!(
-                        "the snapshot holds {keys}, which --deny-resolved forbids; run `gnd snapshot --shrink-only`"
-                    ),
-                ))
+            _ if let stale @ 1.. = self.failing_stale_keys() => {
+                let message = format!("{}; drop them with --prune", message::stale_snapshot(stale));
+                Some((Level::Error, message))
             }
             _ => None,
         };

@@ -26,4 +26,6 @@ pub use batch::{Batch, BatchRow};
 pub use format::{Format, Options};
 pub use issues::one_line;
 pub use outcome::Outcome;
-pub use report::{Baseline, Body, Coverage, Judgement, ModelTraits, Report, Request, Tool, Verdict};
+pub use report::{
+    Baseline, Body, Coverage, Judgement, ModelTraits, Report, Request, Resolved, Tool, Verdict,
+};

@@ -27,12 +27,14 @@ pub(crate) fn headline(verdict: &Verdict, pool: &Pool) -> String {
             let alike = finding.parts.chunk_by(|one, other| {
                 one.layout.summary == other.layout.summary && is_counted(one) && is_counted(other)
             });
+            let before = finding.listed().next().is_none().then(|| worsening(verdict, (0, 0), pool));
             format!(
-                "{statement}, but {}",
+                "{statement}, but {}{}",
                 alike
                     .map(|parts| summary(&parts[0], parts.iter().map(|it| it.rows.len()).sum(), pool))
                     .collect::<Vec<_>>()
-                    .join(", and ")
+                    .join(", and "),
+                before.flatten().map(|before| format!("; {before}")).unwrap_or_default()
             )
         }
     }
@@ -91,6 +93,19 @@ pub(crate) fn notes(verdict: &Verdict, pool: &Pool) -> Vec<(&'static str, String
         .filter_map(|part| part.loops.as_ref())
         .filter(|_| verdict.in_base.is_none());
     notes.chain(loops.map(|loops| ("one loop", cycle(&loops.cycle, pool)))).collect()
+}
+
+pub(crate) fn stale_snapshot(keys: usize) -> String {
+    let keys = counted(keys, "resolved key, whose fault", "resolved keys, whose faults");
+    format!("the snapshot holds {keys} could return as standing")
+}
+
+/// Why a group that the base had too is new, if it is. `at` is the position of its part and its row.
+pub(crate) fn worsening(verdict: &Verdict, at: (usize, usize), pool: &Pool) -> Option<String> {
+    let before = verdict.comparison()?.worse.get(&at)?;
+    let labels = &verdict.finding.parts[at.0].layout.figures.labels;
+    let figures = labels.iter().zip(before).map(|(label, it)| format!("{label}={}", shown(it.shown, pool)));
+    Some(format!("in the base, {}", figures.collect::<Vec<_>>().join(", ")))
 }
 
 pub(crate) fn undecided_in_base(verdict: &Verdict) -> Option<String> {

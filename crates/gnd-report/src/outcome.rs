@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::report::Grade;
-use crate::{Body, Report, Verdict};
+use crate::{Body, Report, Resolved, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -38,6 +38,16 @@ impl Outcome {
 }
 
 impl Report {
+    /// How many resolved keys of a snapshot fail the check.
+    pub(crate) fn failing_stale_keys(&self) -> usize {
+        let fails = |verdict: &Verdict| match self.request.resolved {
+            Resolved::Fail => verdict.must_hold(),
+            Resolved::Deny => true,
+            Resolved::Allow | Resolved::Prune => false,
+        };
+        self.judgement().map_or(0, |judgement| judgement.stale_keys(fails))
+    }
+
     pub fn outcome(&self) -> Outcome {
         let verdicts: Vec<&Verdict> = match &self.body {
             Body::Refused => return Outcome::IllFormed,
@@ -48,7 +58,7 @@ impl Report {
         let is_standing = |verdict: &Verdict| verdict.novelty() == Some(Novelty::Standing);
         let is_vacuous = verdicts.iter().any(|it| it.grade() == Grade::Vacuous)
             || self.request.strict && verdicts.is_empty();
-        let is_stale = self.request.deny_resolved && self.judgement().is_some_and(|it| it.stale_keys() > 0);
+        let is_stale = self.failing_stale_keys() > 0;
         if is_stale || verdicts.iter().any(|verdict| verdict.grade() == Grade::Fail && !is_standing(verdict))
         {
             Outcome::Violated
@@ -84,7 +94,7 @@ impl Report {
                 if fresh.is_empty() {
                     return format!(
                         "the snapshot holds {}",
-                        counted(judgement.stale_keys(), "resolved key", "resolved keys")
+                        counted(self.failing_stale_keys(), "resolved key", "resolved keys")
                     );
                 }
                 let [one, many] = match judgement.baseline {

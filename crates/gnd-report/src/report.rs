@@ -56,6 +56,24 @@ impl Tool {
     }
 }
 
+/// What becomes of the keys of a snapshot that are resolved.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Resolved {
+    /// Those of a rule that must hold fail the check.
+    #[default]
+    Fail,
+    /// Those of an advisory rule do too.
+    Deny,
+    Allow,
+    Prune,
+}
+
+impl Resolved {
+    pub fn flag(self) -> Option<&'static str> {
+        [None, Some("--deny-resolved"), Some("--allow-resolved"), Some("--prune")][self as usize]
+    }
+}
+
 /// What was asked for. Paths are as the user gave them.
 #[derive(Clone, Debug, Default)]
 pub struct Request {
@@ -68,7 +86,7 @@ pub struct Request {
     /// Whether verdicts carry their rule's identity, as in report version 15.
     pub rule_ids: bool,
     pub allow_vacuous: bool,
-    pub deny_resolved: bool,
+    pub resolved: Resolved,
     pub strict: bool,
     pub unredacted: bool,
     pub is_rule_file: bool,
@@ -110,6 +128,8 @@ pub struct Verdict {
     pub notes: Vec<String>,
     /// For a rule against loops, the added edges among its new ones.
     pub culprits: Vec<Culprit>,
+    /// False if a key that the head lacks may only have gone unseen, as when the rule is vacuous.
+    pub resolves_keys: bool,
 }
 
 #[derive(Debug)]
@@ -237,7 +257,16 @@ impl Verdict {
     pub fn new(rule: Arc<Rule>, finding: Finding, in_base: Option<Finding>) -> Self {
         let in_base =
             in_base.map(|in_base| InBase { comparison: compare(&finding, &in_base), finding: in_base });
-        Self { rule, finding, in_base, hidden_roles: Vec::new(), notes: Vec::new(), culprits: Vec::new() }
+        let resolves_keys = finding.is_judged();
+        Self {
+            rule,
+            finding,
+            in_base,
+            hidden_roles: Vec::new(),
+            notes: Vec::new(),
+            culprits: Vec::new(),
+            resolves_keys,
+        }
     }
 
     pub(crate) fn must_hold(&self) -> bool {
@@ -294,10 +323,9 @@ impl Judgement {
     }
 
     /// The keys of a snapshot that are shown to be resolved, and would let their faults return as standing.
-    pub fn stale_keys(&self) -> usize {
+    pub(crate) fn stale_keys(&self, counts: impl Fn(&Verdict) -> bool) -> usize {
         let is_snapshot = self.baseline.as_ref().is_some_and(|baseline| baseline.is_snapshot);
-        let is_judged = |verdict: &&Verdict| !matches!(verdict.grade(), Grade::Vacuous | Grade::Unchecked);
-        let judged = self.verdicts.iter().filter(|_| is_snapshot).filter(is_judged);
+        let judged = self.verdicts.iter().filter(|it| is_snapshot && it.resolves_keys && counts(it));
         judged.filter_map(Verdict::comparison).map(|comparison| comparison.resolved).sum()
     }
 

@@ -12,6 +12,9 @@ use crate::{Judgement, Options, Verdict};
 #[derive(Clone, Copy)]
 pub(crate) struct Row<'a> {
     judgement: &'a Judgement,
+    verdict: &'a Verdict,
+    /// Among the parts of the verdict.
+    part_at: usize,
     pub(crate) part: &'a Offenders,
     pub(crate) at: usize,
     /// `None` without a baseline.
@@ -66,8 +69,10 @@ impl<'a> Row<'a> {
         let pool = &self.judgement.pool;
         let Some(Culprit { freed, cycle, .. }) = self.culprit else {
             let aside = message::filled(&self.part.layout.aside, self.part, self.at, pool);
+            let worsening = message::worsening(self.verdict, (self.part_at, self.at), pool);
             let remarks = [
                 (!aside.is_empty()).then_some(&aside[..]),
+                worsening.as_deref(),
                 self.is_drawn_in.then_some("drawn into a loop by an added edge"),
                 self.stands_for_others().then_some("the change may be in an earlier row with these values"),
             ];
@@ -140,7 +145,17 @@ impl Verdict {
         let marks = self.row_marks().get(part.0);
         let (novelty, follows_standing) =
             (marks.map(|it| it[at]), marks.is_some_and(|it| it[..at].last() == Some(&Novelty::Standing)));
-        Row { judgement, part: part.1, at, novelty, culprit: None, is_drawn_in: false, follows_standing }
+        Row {
+            judgement,
+            verdict: self,
+            part_at: part.0,
+            part: part.1,
+            at,
+            novelty,
+            culprit: None,
+            is_drawn_in: false,
+            follows_standing,
+        }
     }
 
     fn all_rows<'a>(&'a self, judgement: &'a Judgement) -> impl Iterator<Item = Row<'a>> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gnd_report::{Format, Options, json, text};
+use gnd_report::{Format, Options, Resolved, json, text};
 
 use crate::pipeline::{self, Job};
 
@@ -26,6 +26,11 @@ impl Check {
     /// Only new ones fail.
     pub fn baseline(self, base: impl Into<PathBuf>) -> Self {
         Self(Job { baseline: Some(base.into()), ..self.0 })
+    }
+
+    /// Accepts a snapshot that holds resolved keys.
+    pub fn allow_resolved(self, allow_resolved: bool) -> Self {
+        Self(Job { resolved: if allow_resolved { Resolved::Allow } else { Resolved::Fail }, ..self.0 })
     }
 
     /// Writes report version 15, in which each verdict names its rule. A baseline implies it.

@@ -8,7 +8,7 @@ use gnd_core::cell::Instant;
 use gnd_core::{Diagnostic, Facts, Issues, Limits, Pool, Source, sha256_hex};
 use gnd_document::read_source;
 use gnd_engine::{Settings, Status, World, judge_all, place};
-use gnd_report::{Baseline, Body, Coverage, Judgement, Report, Request, Tool, Verdict};
+use gnd_report::{Baseline, Body, Coverage, Judgement, Report, Request, Resolved, Tool, Verdict};
 use gnd_rules::Rule;
 use gnd_rules::model::Model;
 use gnd_sources::store::Revision;
@@ -17,8 +17,10 @@ use gnd_sql::Databases;
 use crate::load::{Loaded, Parsed};
 use crate::{base, redact, rule_file};
 
-/// The command line turns this issue into a usage error.
-pub(crate) const NO_POPULATION: &str = "check:no-population";
+const NO_POPULATION: &str = "check:no-population";
+pub(crate) const OWN_BASE: &str = "check:own-base";
+/// The command line turns these issues into usage errors.
+pub(crate) const USAGE_ERRORS: [&str; 2] = [NO_POPULATION, OWN_BASE];
 
 pub(crate) const QUERY_SECONDS: u64 = 3600;
 
@@ -30,7 +32,7 @@ pub(crate) struct Job {
     pub(crate) population: Option<PathBuf>,
     pub(crate) only_validates: bool,
     pub(crate) baseline: Option<PathBuf>,
-    pub(crate) deny_resolved: bool,
+    pub(crate) resolved: Resolved,
     pub(crate) rule_ids: bool,
     pub(crate) allow_vacuous: bool,
     pub(crate) strict: bool,
@@ -52,7 +54,7 @@ impl Job {
             population,
             only_validates,
             baseline,
-            deny_resolved: false,
+            resolved: Resolved::default(),
             rule_ids,
             allow_vacuous,
             strict,
@@ -84,7 +86,7 @@ impl Job {
             population: self.population.as_ref().map(|path| path.display().to_string()),
             rule_ids: self.rule_ids || self.allow_vacuous || self.baseline.is_some(),
             allow_vacuous: self.allow_vacuous,
-            deny_resolved: self.deny_resolved,
+            resolved: self.resolved,
             strict: self.strict,
             unredacted: self.unredacted,
             is_rule_file: false,
@@ -127,10 +129,10 @@ impl Job {
         let switches = [
             ("--rule-ids", self.rule_ids),
             ("--allow-vacuous", self.allow_vacuous),
-            ("--deny-resolved", self.deny_resolved),
             ("--strict", self.strict),
         ];
-        valued.chain(switches.into_iter().filter(|switch| switch.1).map(|switch| switch.0.into())).collect()
+        let switches = switches.into_iter().filter(|switch| switch.1).map(|switch| switch.0);
+        valued.chain(switches.chain(self.resolved.flag()).map(Into::into)).collect()
     }
 }
 
@@ -150,11 +152,11 @@ pub(crate) fn run(job: &Job) -> Report {
                 .extend(Issues::fatal(&source, error.help("`gnd validate <MODEL>` checks it alone")));
             return None;
         }
-        if job.deny_resolved {
+        if let Some(flag) = job.resolved.flag() {
             let error = Diagnostic::error(
                 "check:baseline-unsupported",
                 None,
-                "--deny-resolved is for the snapshot of a rule file",
+                format!("{flag} is for the snapshot of a rule file"),
             );
             report.issues.extend(Issues::fatal(&source, error.help("check a model without it")));
             return None;

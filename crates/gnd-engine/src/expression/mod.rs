@@ -4,6 +4,7 @@ mod datum;
 mod evaluate;
 mod fold;
 mod quick;
+mod spelling;
 
 use gnd_core::Value;
 use gnd_core::cell::{DateFormat, Decimal, Instant};

@@ -2,29 +2,59 @@
 
 use std::sync::Arc;
 
-use gnd_core::{Pool, Table, Value};
+use gnd_core::{Pool, Table, Value, sha256_hex};
 use rayon::prelude::*;
 
 use super::groups::leader_of;
 use super::leaders;
 use super::lists::Lists;
-use crate::expression::{Figure, Formula, Total};
+use crate::Measure;
+use crate::expression::{Figure, Formula, Outcome, Total};
+use crate::figures::Demand;
 
 /// See [`Plan::summarise`](crate::Plan::summarise).
 pub fn summarise(table: &Table, per: &[usize], figures: &[Figure], test: &Formula, pool: &Pool) -> Table {
     let leader_of = leader_of(&table.project(per.iter().copied()));
     let groups = Lists::new(table.len(), &leader_of, |row| row as u32);
+    let demand = Demand::new(test, per.len());
+    let width = per.len() + 3 * figures.len() + 1;
     let summary = |leader: u32| {
         let cells = per.iter().map(|&column| Total::of_cell(table.cell(leader as usize, column)));
-        let figures =
+        let computed =
             figures.iter().map(|figure| Total::new(figure, table, groups.of(leader), test.reading(pool)));
-        let totals: Vec<Total<'_>> = cells.chain(figures).collect();
+        let totals: Vec<Total<'_>> = cells.chain(computed).collect();
         let outcome = test.outcome(&|column| totals[column].exact.clone(), pool);
-        totals.into_iter().map(|total| total.shown).chain([outcome.to_value()])
+        let mut cells: Vec<Value> = totals.iter().map(|total| total.shown).collect();
+        cells.resize(width - 1, Value::NULL);
+        if !matches!(outcome, Outcome::True | Outcome::Unknown) {
+            let moves = demand.harmful_moves(&totals, per.len(), pool);
+            for at in per.len()..totals.len() {
+                let Measure { shown, digest } = measure(&totals[at], test, pool);
+                cells[at] = shown;
+                cells[at + figures.len()] = digest;
+                cells[at + 2 * figures.len()] = Value::count(moves[at].into());
+            }
+        }
+        cells.into_iter().chain([outcome.to_value()])
     };
     let cells: Vec<Value> =
         leaders(&leader_of).collect::<Vec<_>>().into_par_iter().flat_map_iter(summary).collect();
-    let width = per.len() + figures.len() + 1;
     let column = |at| Arc::new(cells.iter().skip(at).step_by(width).copied().collect());
     Table::new((0..width).map(column).collect(), cells.len() / width)
+}
+
+/// Snapshots store the digest, so it must not change.
+fn measure<'a>(total: &Total<'a>, test: &'a Formula, pool: &'a Pool) -> Measure {
+    /// As many hexadecimal digits fit a cell's number.
+    const DIGITS: usize = 12;
+    let exact = |shown| Measure { shown, digest: Value::NULL };
+    let may_be_rounded = total.shown == Value::ELLIPSIS || total.shown.as_f64().is_some();
+    match total.spelling(test, pool).filter(|whole| may_be_rounded && *whole != pool.spelling(total.shown)) {
+        None => exact(total.shown),
+        Some(whole) if let Some(instant) = Value::of_spelt_instant(&whole) => exact(instant),
+        Some(whole) => {
+            let digest = u64::from_str_radix(&sha256_hex(whole.as_bytes())[..DIGITS], 16).unwrap_or(0);
+            Measure { shown: total.shown, digest: Value::float(digest as f64) }
+        }
+    }
 }

@@ -14,7 +14,7 @@ use gnd_engine::Status;
 use self::style::{FAINT, LABEL, PLAIN, STRONG};
 use crate::message::{self, headline};
 use crate::report::{Counts, Grade, KeyCounts};
-use crate::{Baseline, Body, Judgement, Options, Report, Tool, Verdict, issues};
+use crate::{Baseline, Body, Judgement, Options, Report, Resolved, Tool, Verdict, issues};
 
 const SHOWN_ROWS: usize = 10;
 
@@ -219,29 +219,35 @@ impl Page<'_> {
                 ))?;
             }
             let resolved = verdict.comparison().map_or(0, |comparison| comparison.resolved);
-            if resolved > 0 && matches!(verdict.grade(), Grade::Vacuous | Grade::Unchecked) {
-                let (name, keys) =
-                    (self.name(verdict), counted(resolved, "resolved key was", "resolved keys were"));
+            if resolved > 0 && !verdict.resolves_keys {
+                let why = match verdict.finding.is_judged() {
+                    true => "reads facts that came empty or shrank".into(),
+                    false => format!("is {} in the head", verdict.grade().word()),
+                };
+                let keys = counted(resolved, "resolved key was", "resolved keys were");
                 self.line(format!(
-                    "note: {name} is {} in the head, so its {keys} not shown to be fixed",
-                    verdict.grade().word()
+                    "note: {} {why}, so its {keys} not shown to be fixed",
+                    self.name(verdict)
                 ))?;
             }
         }
-        if let stale @ 1.. = judgement.stale_keys() {
-            let keys = counted(stale, "resolved key, whose fault", "resolved keys, whose faults");
-            let label = if self.report.request.deny_resolved { "error" } else { "note" };
-            self.line(format!("{label}: the snapshot holds {keys} could return as standing"))?;
-            self.styled(&[
-                (PLAIN, "    "),
-                (LABEL, "next: "),
-                (PLAIN, &next::shrinking(self.report, baseline)),
-            ])?;
-        }
+        self.stale_keys(judgement)?;
         if positional_keyed > 0 {
             let keys = counted(positional_keyed, "key uses", "keys use");
             self.line(format!("warning: {keys} a positional address, which moves when a rule is inserted above; give the rule an `id`"))?;
         }
         Ok(())
+    }
+
+    fn stale_keys(&mut self, judgement: &Judgement) -> io::Result<()> {
+        let stale = judgement.stale_keys(|_| true);
+        if stale == 0 {
+            return Ok(());
+        } else if self.report.request.resolved == Resolved::Prune {
+            return self.line(format!("pruned: {}", counted(stale, "resolved key", "resolved keys")));
+        }
+        let label = if self.report.failing_stale_keys() > 0 { "error" } else { "note" };
+        self.line(format!("{label}: {}", message::stale_snapshot(stale)))?;
+        self.styled(&[(PLAIN, "    "), (LABEL, "next: "), (PLAIN, &next::pruning(&self.report.request))])
     }
 }

@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use gnd_engine::Status;
 
 use super::SHOWN_ROWS;
-use crate::{Baseline, Options, Report, Request, Tool, Verdict};
+use crate::{Options, Report, Request, Tool, Verdict};
 
 pub(super) struct Step {
     pub(super) command: String,
@@ -62,9 +62,10 @@ fn step(report: &Report, verdict: &Verdict, options: Options) -> Option<Step> {
 }
 
 /// The command that drops a snapshot's resolved keys.
-pub(super) fn shrinking(report: &Report, snapshot: &Baseline) -> String {
-    let files: String = operands(&report.request).map(|file| format!(" {file}")).collect();
-    format!("gnd snapshot{files} --shrink-only -o {}", operand(&snapshot.population))
+pub(super) fn pruning(request: &Request) -> String {
+    let flags = request.flags.iter().filter(|&flag| Some(flag.as_str()) != request.resolved.flag());
+    let words: Vec<String> = operands(request).chain(flags.map(|flag| shell_word(flag))).collect();
+    format!("gnd check {} --prune", words.join(" "))
 }
 
 fn operands(request: &Request) -> impl Iterator<Item = String> {

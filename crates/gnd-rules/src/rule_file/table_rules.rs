@@ -4,7 +4,7 @@ use gnd_core::words::{listed, quoted};
 use gnd_core::{Diagnostic, Phrase, TableId, Value};
 use gnd_document::{Pairs, Spanned};
 use gnd_engine::expression::{Fault, Formula, Outcome};
-use gnd_engine::{Comparator, Condition, Layout, Relation, RowShape, Window};
+use gnd_engine::{Comparator, Condition, Figures, Layout, Relation, RowShape, Window};
 
 use super::declare::{Field, Scope};
 use super::facts::{Form, refuse_repeats};
@@ -387,14 +387,17 @@ impl TableRule {
         planner.summary = Some(groups);
         let labels = [&names[..], &summary.labels].concat();
         let phrase = assignments(&labels);
+        let figures = Figures::new(per.len(), summary.labels.clone(), &summary.figures, &summary.test);
         for (breached, words, aside) in breaches(planner, groups) {
             if per.is_empty() {
                 let phrase = Phrase::default().words(format!("it {}: ", words[0])).then(phrase.clone());
-                planner.offence(breached, RowShape::Unlisted, phrase, words, false);
+                planner.offence(breached, RowShape::Unlisted, phrase, words, false).figures = figures.clone();
             } else {
                 let layout =
                     planner.offence(breached, RowShape::Object(names.clone()), phrase.clone(), words, false);
-                (layout.headings, layout.aside) = (labels.iter().cloned().zip(0..).collect(), aside);
+                layout.headings = labels.iter().cloned().zip(0..).collect();
+                layout.aside = aside;
+                layout.figures = figures.clone();
             }
         }
         let decided = planner.plan.present(groups, [groups.width() - 1]);

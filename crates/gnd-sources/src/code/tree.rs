@@ -22,7 +22,7 @@ pub struct Tree {
     is_digested: bool,
     folders: Mutex<HashMap<String, Arc<Folder>>>,
     digests: Mutex<BTreeMap<String, String>>,
-    /// The first by name of the folders that could not be listed.
+    /// The first by name of the folders that could not be listed, and the files that git could not give.
     failure: Mutex<Option<(String, Flaw)>>,
 }
 
@@ -97,10 +97,7 @@ impl Tree {
     fn list(&self, path: &str, mut ignores: Vec<Arc<(usize, Gitignore)>>) -> Folder {
         let relative = self.relative(path);
         let listed = self.store.entries(&relative).unwrap_or_else(|flaw| {
-            let mut failure = locked(&self.failure);
-            if failure.as_ref().is_none_or(|(known, _)| relative < *known) {
-                *failure = Some((relative.clone(), flaw));
-            }
+            self.fail(&relative, flaw);
             Vec::new()
         });
         if listed.iter().any(|(name, entry)| name == ".gitignore" && *entry == Entry::File) {
@@ -124,7 +121,19 @@ impl Tree {
     }
 
     fn bytes(&self, relative: &str) -> Result<Vec<u8>, Flaw> {
-        self.store.open(relative, self.file_bytes)?.into_bytes()
+        let opened = self.store.open(relative, self.file_bytes);
+        // A scan goes on without a file that it cannot read, but a base must not lack what git could not give.
+        if let Some(flaw) = opened.as_ref().err().filter(|flaw| flaw.code.starts_with("baseline:")) {
+            self.fail(relative, flaw.clone());
+        }
+        opened?.into_bytes()
+    }
+
+    fn fail(&self, relative: &str, flaw: Flaw) {
+        let mut failure = locked(&self.failure);
+        if failure.as_ref().is_none_or(|(known, _)| relative < known.as_str()) {
+            *failure = Some((relative.into(), flaw));
+        }
     }
 
     /// The bytes of a file, and their digest, which is empty if none is wanted.

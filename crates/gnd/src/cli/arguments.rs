@@ -7,7 +7,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use gnd_core::Limits;
 use gnd_core::cell::Instant;
-use gnd_report::{Format, Options};
+use gnd_report::{Format, Options, Resolved};
 use gnd_rules::rule_file::{Database, Engine};
 use gnd_sources::store::Revision;
 
@@ -19,7 +19,7 @@ use gnd_console::{Outputs, formats};
 pub(super) const EXIT_CODES: &str = "\
 Exit codes:
   0   accepted
-  1   a rule that must hold is broken (with --baseline: by a new row)
+  1   a rule that must hold is broken (with --baseline: by a new row), or its snapshot is stale
   2   a rule had nothing to judge
   3   a file is missing or ill-formed, and nothing was checked
   4   a rule that must hold could not be decided
@@ -91,6 +91,12 @@ enum Command {
         /// Only drop the file's resolved keys, and add none
         #[arg(long)]
         shrink_only: bool,
+        /// Refresh only this rule, and keep the keys of the others; may be repeated
+        #[arg(long = "rule", value_name = "NAME")]
+        only: Vec<String>,
+        /// Write it even if facts came empty or shrank, or the file is another rule file's
+        #[arg(long)]
+        force: bool,
         #[command(flatten)]
         clock: Clock,
         #[command(flatten)]
@@ -149,9 +155,8 @@ struct Check {
     /// Fail only on violations that are new since this folder, snapshot, population or commit: `git:REV`, or `git:REV...` for its merge base with HEAD
     #[arg(long, value_name = "BASE")]
     baseline: Option<PathBuf>,
-    /// Exit 1 if the snapshot of --baseline holds keys that are resolved
-    #[arg(long, requires = "baseline")]
-    deny_resolved: bool,
+    #[command(flatten)]
+    resolved: ResolvedKeys,
     #[command(flatten)]
     clock: Clock,
     /// Name each rule by its id and show its remedy (report version 15)
@@ -187,6 +192,20 @@ struct Check {
     threads: Option<u16>,
     #[command(flatten)]
     other_arms: OtherArms<false>,
+}
+
+#[derive(Args)]
+#[group(multiple = false, requires = "baseline")]
+struct ResolvedKeys {
+    /// Drop the resolved keys from the snapshot of --baseline, and go on
+    #[arg(long)]
+    prune: bool,
+    /// Do not exit 1 because the snapshot of --baseline holds resolved keys
+    #[arg(long)]
+    allow_resolved: bool,
+    /// Exit 1 if the snapshot of --baseline holds resolved keys, even those of an advisory rule
+    #[arg(long)]
+    deny_resolved: bool,
 }
 
 #[derive(Args)]
@@ -281,8 +300,8 @@ impl Arguments {
             Command::Facts { name, rules, format, limits } => {
                 Action::Facts { job: rules.job(&limits), name, format }
             }
-            Command::Snapshot { rules, output, shrink_only, clock, limits } => {
-                let taking = Taking { file: output, shrinks_only: shrink_only };
+            Command::Snapshot { rules, output, shrink_only, only, force, clock, limits } => {
+                let taking = Taking { file: output, shrinks_only: shrink_only, only, is_forced: force };
                 taking.validate().map_err(|message| usage_error("snapshot", message))?;
                 Action::Snapshot { job: Job { now: clock.now, ..rules.job(&limits) }, taking }
             }
@@ -302,6 +321,17 @@ impl Arguments {
 
 fn is_text_or_json(format: Format) -> bool {
     matches!(format, Format::Text | Format::Json)
+}
+
+impl ResolvedKeys {
+    fn choice(&self) -> Resolved {
+        match self {
+            Self { prune: true, .. } => Resolved::Prune,
+            Self { allow_resolved: true, .. } => Resolved::Allow,
+            Self { deny_resolved: true, .. } => Resolved::Deny,
+            _ => Resolved::Fail,
+        }
+    }
 }
 
 impl RuleFileArguments {
@@ -359,15 +389,18 @@ impl Check {
             allow_vacuous: self.allow_vacuous,
             strict: self.strict,
             unredacted: self.unredacted,
-            deny_resolved: self.deny_resolved,
+            resolved: self.resolved.choice(),
             now: self.clock.now,
             ..self.limits.job(model)
         };
         let is_no_snapshot = |base: &Path| base.is_dir() || Revision::named_by(base).is_some();
-        if job.deny_resolved && job.baseline.as_deref().is_some_and(is_no_snapshot) {
-            return Err(
-                "--deny-resolved needs a snapshot as its --baseline, since nothing else goes stale".into()
-            );
+        if let Some(flag) = job.resolved.flag()
+            && job.baseline.as_deref().is_some_and(is_no_snapshot)
+        {
+            return Err(format!("{flag} needs a snapshot as its --baseline, since nothing else goes stale"));
+        }
+        if job.resolved == Resolved::Prune && job.snapshot().is_some_and(|path| !path.is_file()) {
+            return Err("--prune cannot write to a pipe; give --baseline the snapshot's own file".into());
         }
         (job.limits.join_rows, job.limits.derived_facts) = (self.max_join_rows, self.max_derived_facts);
         let action = match (&job.population, self.populations) {

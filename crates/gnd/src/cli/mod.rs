@@ -34,7 +34,7 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
         Action::Check { job, options } => {
             let report = job.progress.during(|| pipeline::run(job));
             if let Some(issue) =
-                report.issues.errors.iter().find(|issue| issue.code == pipeline::NO_POPULATION)
+                report.issues.errors.iter().find(|issue| pipeline::USAGE_ERRORS.contains(&issue.code))
             {
                 return Err(Refusal::usage(gnd_report::one_line(issue)));
             }

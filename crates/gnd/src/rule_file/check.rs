@@ -5,12 +5,13 @@ use std::sync::Arc;
 use gnd_core::words::counted;
 use gnd_core::{Issues, Pool};
 use gnd_engine::{Finding, blame};
-use gnd_report::{Coverage, Judgement, Report, Verdict};
+use gnd_report::{Coverage, Judgement, Report, Resolved, Verdict};
 use gnd_rules::rule_file::Planned;
 
-use super::earlier::{Base, Earlier, Reread, shrinkages};
+use super::earlier::{Base, Earlier, Reread};
 use super::head::Head;
 use super::loaded::Loaded;
+use super::shrinkage::Shrinkage;
 use super::snapshot::Snapshot;
 use crate::base;
 use crate::pipeline::Job;
@@ -31,15 +32,22 @@ pub(super) fn run(job: &Job, loaded: &Loaded, report: &mut Report) -> Option<Jud
     if base.is_some() != job.baseline.is_some() {
         return None;
     }
-    let before = base.as_ref().map_or(vec![0; specs.len()], |base| base.rows(loaded));
-    let judged =
-        head.judge(job, loaded, &shrinkages(&before, &head.state, loaded, &mut report.issues), &mut pool);
-    let mut earlier = base.iter().flat_map(|base| base.findings(job, loaded, &mut pool));
+    let before = base.as_ref().map_or(vec![None; specs.len()], |base| base.rows(loaded));
+    let shrinkage = Shrinkage::new(&before, &head.state, loaded);
+    let judged = head.judge(job, loaded, &shrinkage, &mut pool);
+    let mut earlier = base.as_ref().map(|base| base.findings(job, loaded, &mut pool)).into_iter().flatten();
+    let mut verdicts = Vec::new();
+    for (rule, (planned, finding)) in loaded.file.rules.iter().zip(judged) {
+        let resolves_keys = shrinkage.resolves_keys(rule, &finding);
+        verdicts.push(Verdict { resolves_keys, ..verdict(planned, finding, earlier.next(), &pool) });
+    }
+    report.issues.extend(shrinkage.unreported(loaded, &verdicts));
+    if let (Resolved::Prune, Some(Base::Stored(snapshot)), Some(path)) = (job.resolved, base, job.snapshot())
+    {
+        snapshot.prune(path, job, loaded, &verdicts).map_err(|issues| report.issues.extend(issues)).ok()?;
+    }
     Some(Judgement {
-        verdicts: judged
-            .into_iter()
-            .map(|(planned, finding)| verdict(planned, finding, earlier.next()))
-            .collect(),
+        verdicts,
         derivations: Vec::new(),
         coverage: (0..specs.len()).map(|facts| coverage(facts, loaded, &head)).collect(),
         baseline,
@@ -52,9 +60,13 @@ fn verdict(
     Planned { rule, mut notes, note_on_standing }: Planned,
     finding: Finding,
     earlier: Option<Earlier>,
+    pool: &Pool,
 ) -> Verdict {
     let (in_base, edges) = earlier.map(|it| (it.finding, it.edges)).unzip();
-    let verdict = Verdict::new(Arc::new(rule), finding, in_base);
+    let mut verdict = Verdict::new(Arc::new(rule), finding, in_base);
+    if let Some(in_base) = &mut verdict.in_base {
+        in_base.comparison.compare_figures(&verdict.finding, &in_base.finding, pool);
+    }
     notes.extend(note_on_standing.filter(|_| verdict.comparison().is_some_and(|it| it.standing > 0)));
     let marked = verdict.finding.parts.first().zip(verdict.comparison().and_then(|it| it.rows.first()));
     let culprits = marked

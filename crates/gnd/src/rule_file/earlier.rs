@@ -1,7 +1,6 @@
 //! The base of a rule file: the same facts as they were, and what today's rules find in them.
 
 use std::collections::HashSet;
-use std::path::{Component, Path, PathBuf};
 
 use foldhash::HashMap;
 use gnd_core::words::{listed, quoted};
@@ -15,6 +14,7 @@ use gnd_sources::tables::Reader;
 use super::gather::{Gathered, Gatherer};
 use super::head::Head;
 use super::loaded::{Loaded, issue};
+use super::own_base::is_shared;
 use super::renames;
 use super::snapshot::Snapshot;
 use super::state::State;
@@ -49,10 +49,10 @@ impl Earlier {
 }
 
 impl Base {
-    /// How many rows each of the facts had.
-    pub(super) fn rows(&self, loaded: &Loaded) -> Vec<usize> {
+    /// How many rows each of the facts had, where that is known.
+    pub(super) fn rows(&self, loaded: &Loaded) -> Vec<Option<usize>> {
         match self {
-            Self::Reread(base) => base.state.sifted.iter().map(|it| it.rows).collect(),
+            Self::Reread(base) => base.state.sifted.iter().map(|it| Some(it.rows)).collect(),
             Self::Stored(snapshot) => snapshot.rows_of(loaded),
         }
     }
@@ -68,21 +68,6 @@ impl Base {
             Self::Stored(snapshot) => loaded.file.rules.iter().map(|rule| stored(snapshot, rule)).collect(),
         }
     }
-}
-
-/// Whether `path` leaves both folders for one place, so that the base would be compared with itself.
-fn is_shared(path: &str, head: &Path, base: &Store) -> bool {
-    let ups: PathBuf = Path::new(path)
-        .components()
-        .take_while(|part| matches!(part, Component::CurDir | Component::ParentDir))
-        .collect();
-    let is_same = |base: &Path, ups: &Path| {
-        let [head, base] =
-            [head, base].map(|folder| Path::new(".").join(folder).join(ups).canonicalize().ok());
-        head == base
-    };
-    Path::new(path).is_absolute()
-        || matches!(base, Store::Folder(base) if is_same(base, &ups) && !is_same(base, Path::new("")))
 }
 
 /// What the base lacks of some facts, in words.
@@ -202,25 +187,4 @@ impl Reread {
         };
         rules.iter().zip(&plans).map(earlier).collect()
     }
-}
-
-/// Says how each of the facts shrank, if by more than `max_shrink`. That, or without one losing over half, is also a warning.
-pub(super) fn shrinkages(
-    before: &[usize],
-    head: &State,
-    loaded: &Loaded,
-    issues: &mut Issues,
-) -> Vec<Option<String>> {
-    let shrinkage = |(at, spec): (usize, &FactsSpec)| {
-        let (before, now) = (before[at], head.sifted[at].rows);
-        if before.saturating_sub(now) as f64 * 100.0 <= spec.max_shrink.unwrap_or(50.0) * before as f64 {
-            return None;
-        }
-        let loss = format!("{} shrank from {before} rows to {now}", spec.name);
-        let guard = if spec.max_shrink.is_none() { "; `max_shrink` makes such a loss fail" } else { "" };
-        let warning = Diagnostic::warning("facts:shrank", spec.path_span, loss.clone());
-        issues.extend(loaded.placed([warning.help(format!("check that the export is whole{guard}"))]));
-        spec.max_shrink.map(|limit| format!("{loss}, by more than its `max_shrink` of {limit}%"))
-    };
-    loaded.file.facts.iter().enumerate().map(shrinkage).collect()
 }

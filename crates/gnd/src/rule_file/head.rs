@@ -12,6 +12,7 @@ use gnd_sql::Fetched;
 
 use super::gather::{Gathered, Gatherer};
 use super::loaded::Loaded;
+use super::shrinkage::Shrinkage;
 use super::state::State;
 use crate::pipeline::Job;
 
@@ -60,12 +61,11 @@ impl Head {
         Some(Self { state, gathered, unparsed, files, scanner, local })
     }
 
-    /// `shrinkages` says, for each of the facts, how they shrank too much.
     pub(super) fn judge(
         &self,
         job: &Job,
         loaded: &Loaded,
-        shrinkages: &[Option<String>],
+        shrinkage: &Shrinkage,
         pool: &mut Pool,
     ) -> Vec<(Planned, Finding)> {
         let rules = &loaded.file.rules;
@@ -73,9 +73,8 @@ impl Head {
         let is_guarded_by =
             |rule: &Declared, at: usize| rule.facts == at || rules.iter().all(|other| other.facts != at);
         let doubts = |rule: &Declared| {
-            let shrinkage = rule
-                .read_facts()
-                .find_map(|at| shrinkages[at].as_deref().filter(|_| is_guarded_by(rule, at)));
+            let shrinkage =
+                rule.read_facts().find_map(|at| shrinkage.excess(at).filter(|_| is_guarded_by(rule, at)));
             Doubts { unparsed: rule.read_facts().find_map(|at| self.unparsed[at].as_deref()), shrinkage }
         };
         job.progress.stage(&format!("judging {}", counted(rules.len(), "rule", "rules")));

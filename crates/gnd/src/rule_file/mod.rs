@@ -8,7 +8,9 @@ mod head;
 mod init;
 mod listing;
 mod loaded;
+mod own_base;
 mod renames;
+mod shrinkage;
 mod snapshot;
 mod state;
 
@@ -66,6 +68,10 @@ pub(crate) fn run(job: &Job, parsed: Result<Parsed, Issues>, report: &mut Report
             counted(facts.len(), "table", "tables"),
             counted(rules.len(), "rule", "rules")
         )));
+    }
+    if let Some(issue) = own_base::refusal(job, &loaded.folder) {
+        report.issues.error(issue);
+        return None;
     }
     check::run(job, &loaded, report).map(|judgement| Body::Judged(Box::new(judgement)))
 }

@@ -1,90 +1,138 @@
 //! How a key is spelt: a JSON object, with the number of its copy if it has one; a list; or `null` for a rule that
-//! is broken as a whole.
+//! is broken as a whole. The figures of a group follow its key.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use foldhash::HashMap;
 use gnd_core::cell::Decimal;
 use gnd_core::{Phrase, Pool, Table, Value, column};
-use gnd_engine::{Finding, Layout, Offenders, RowShape, Status};
+use gnd_engine::{Figures, Finding, Layout, Measure, Offenders, RowShape, Status};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::rule_file::listing::{json_cell, json_text};
 
+const FIGURES: &str = "figures";
+
 /// In the order of the finding's rows.
-pub(super) fn spelt<'a>(finding: &'a Finding, pool: &'a Pool) -> impl Iterator<Item = String> + 'a {
-    let of_part = move |part: &'a Offenders| {
+pub(super) fn spelt(finding: &Finding, pool: &Pool) -> Vec<String> {
+    let mut keys = Vec::new();
+    for part in finding.parts.iter().filter(|_| finding.status == Status::Broken) {
         let shape = &part.layout.shape;
         let names: Vec<Cow<'_, str>> = shape.names().iter().map(|name| json_text(name)).collect();
-        (0..part.rows.len()).map(move |row| {
+        let key = |row| {
             let mut cells = part.rows.row(row).take(shape.width()).map(|value| json_cell(value, pool));
-            if names.is_empty() {
-                return format!("[{}]", cells.collect::<Vec<_>>().join(","));
+            match shape {
+                RowShape::Unlisted => "null".into(),
+                _ if names.is_empty() => format!("[{}]", cells.collect::<Vec<_>>().join(",")),
+                _ => object(&names, &mut cells) + &cells.map(|copy| format!(" {copy}")).collect::<String>(),
             }
-            let entries: Vec<String> =
-                names.iter().zip(&mut cells).map(|(name, cell)| format!("{name}:{cell}")).collect();
-            format!("{{{}}}{}", entries.join(","), cells.map(|copy| format!(" {copy}")).collect::<String>())
-        })
-    };
-    let is_broken = finding.status == Status::Broken;
-    let whole = (is_broken && finding.listed().next().is_none()).then(|| "null".to_owned());
-    finding.listed().filter(move |_| is_broken).flat_map(of_part).chain(whole)
+        };
+        keys.extend((0..part.rows.len()).map(|row| key(row) + &figures(part, row, pool)));
+    }
+    keys
 }
 
-/// The keys of one rule, as they are read.
+fn object<'a>(names: &[Cow<'_, str>], cells: impl Iterator<Item = Cow<'a, str>>) -> String {
+    let entries: Vec<String> = names.iter().zip(cells).map(|(name, cell)| format!("{name}:{cell}")).collect();
+    format!("{{{}}}", entries.join(","))
+}
+
+/// One that no cell can hold is a list of the nearest cell and a digest.
+fn figures(part: &Offenders, row: usize, pool: &Pool) -> String {
+    let labels: Vec<_> = part.layout.figures.labels.iter().map(|label| json_text(label)).collect();
+    let figure = |Measure { shown, digest }| {
+        let shown = json_cell(if shown == Value::ELLIPSIS { Value::NULL } else { shown }, pool);
+        if digest == Value::NULL { shown } else { format!("[{shown},{}]", json_cell(digest, pool)).into() }
+    };
+    match labels.len() {
+        0 => String::new(),
+        _ => format!(" {FIGURES} {}", object(&labels, part.measures(row).map(figure))),
+    }
+}
+
+/// What the keys of one part have in common.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Form {
+    /// With `names`, their [identity](RowShape::identity).
+    width: usize,
+    names: Vec<String>,
+    labels: Vec<String>,
+}
+
+/// The keys of one rule, as they are read: for each line its cells, and then those of its figures.
 #[derive(Default)]
 pub(super) struct Keys {
-    /// The columns of the keys that have each [identity](RowShape::identity).
-    shapes: BTreeMap<(usize, Vec<String>), Vec<Vec<Value>>>,
-    is_broken_as_a_whole: bool,
+    forms: BTreeMap<Form, BTreeMap<String, Vec<Value>>>,
+    /// The figures of each group.
+    groups: HashMap<Vec<Value>, Vec<Value>>,
 }
 
 impl Keys {
-    /// `None` if it is no key.
-    pub(super) fn add(&mut self, spelt: &str, pool: &mut Pool) -> Option<()> {
-        let (names, cells, copy): (Vec<String>, Vec<&RawValue>, _) = match spelt.chars().next()? {
-            '{' => {
-                let (object, copy) = spelt.split_at(spelt.rfind('}')? + 1);
-                let (names, cells) = serde_json::from_str::<Entries<'_>>(object).ok()?.0.into_iter().unzip();
-                match copy.trim_start() {
-                    "" => (Vec::new(), cells, None),
-                    copy => (names, cells, Some(Value::count(copy.parse::<u32>().ok()? as usize))),
-                }
-            }
-            '[' => (Vec::new(), serde_json::from_str(spelt).ok()?, None),
-            _ => return (spelt == "null").then(|| self.is_broken_as_a_whole = true),
+    /// `None` if it is no key, and false if its group is known with other figures.
+    pub(super) fn add(&mut self, spelt: &str, pool: &mut Pool) -> Option<bool> {
+        let mut stream = serde_json::Deserializer::from_str(spelt).into_iter::<&RawValue>();
+        let key = stream.next()?.ok()?.get();
+        let rest = spelt[stream.byte_offset()..].trim_start();
+        let (copy, figures) = rest.split_once(FIGURES).unwrap_or((rest, "{}"));
+        let copy = copy.trim_end();
+        let (names, cells): (Vec<String>, Vec<&RawValue>) = match key.chars().next()? {
+            '{' => serde_json::from_str::<Entries<'_>>(key).ok()?.0.into_iter().unzip(),
+            '[' if copy.is_empty() => (Vec::new(), serde_json::from_str(key).ok()?),
+            _ => (key == "null" && copy.is_empty()).then(Default::default)?,
         };
-        let values = cells.iter().map(|cell| value(cell.get(), pool)).chain(copy.map(Some));
-        let values = values.collect::<Option<Vec<_>>>().filter(|_| !cells.is_empty())?;
-        let columns =
-            self.shapes.entry((values.len(), names)).or_insert_with(|| vec![Vec::new(); values.len()]);
-        columns.iter_mut().zip(values).for_each(|(column, value)| column.push(value));
-        Some(())
+        let cells = cells.iter().map(|cell| value(cell.get(), pool)).collect::<Option<Vec<_>>>();
+        let mut cells = cells.filter(|cells| key == "null" || !cells.is_empty())?;
+        if !copy.is_empty() {
+            cells.push(Value::count(copy.parse::<u32>().ok()? as usize));
+        }
+        let (labels, figures) = read_figures(figures, pool)?;
+        if !labels.is_empty() && *self.groups.entry(cells.clone()).or_insert(figures.clone()) != figures {
+            return Some(false);
+        }
+        let form =
+            Form { width: cells.len(), names: if copy.is_empty() { Vec::new() } else { names }, labels };
+        cells.extend(figures);
+        self.forms.entry(form).or_default().insert(spelt.into(), cells);
+        Some(true)
     }
 
-    pub(super) fn into_finding(self) -> Finding {
-        let part = |((width, names), columns): ((usize, Vec<String>), Vec<Vec<Value>>)| {
-            let shape = if names.is_empty() {
-                RowShape::List(width)
-            } else {
-                RowShape::Numbered { names, shown_from: 1 }
+    /// Also returns the keys as they were spelt, in the order of the finding's rows.
+    pub(super) fn into_finding(self) -> (Finding, Vec<String>) {
+        let mut spelt = Vec::new();
+        let mut parts = Vec::new();
+        for (Form { width, names, labels }, keys) in self.forms {
+            let cells = |at| column(keys.values().map(|cells| cells[at]).collect::<Vec<_>>());
+            let rows = Table::new((0..width + 2 * labels.len()).map(cells).collect(), keys.len());
+            let shape = match width {
+                0 => RowShape::Unlisted,
+                _ if names.is_empty() => RowShape::List(width),
+                _ => RowShape::Numbered { names, shown_from: 1 },
             };
-            let rows = columns[0].len();
-            let rows = Table::new(columns.into_iter().map(column).collect(), rows);
-            Offenders {
-                offence: 0,
-                rows,
-                layout: Layout::new(shape, Phrase::default(), [""; 2]),
-                loops: None,
-            }
-        };
-        let parts: Vec<Offenders> = self.shapes.into_iter().map(part).collect();
-        let status =
-            if parts.is_empty() && !self.is_broken_as_a_whole { Status::Held } else { Status::Broken };
-        Finding { status, subjects: 0, parts }
+            let figures = Figures::stored(width, labels);
+            let layout = Layout { figures, ..Layout::new(shape, Phrase::default(), [""; 2]) };
+            parts.push(Offenders { offence: 0, rows, layout, loops: None });
+            spelt.extend(keys.into_keys());
+        }
+        let status = if parts.is_empty() { Status::Held } else { Status::Broken };
+        (Finding { status, subjects: 0, parts }, spelt)
     }
+}
+
+/// Their labels; and their cells, and then their digests.
+fn read_figures(json: &str, pool: &mut Pool) -> Option<(Vec<String>, Vec<Value>)> {
+    let (labels, figures): (Vec<String>, Vec<&RawValue>) =
+        serde_json::from_str::<Entries<'_>>(json).ok()?.0.into_iter().unzip();
+    let mut cells = vec![Value::NULL; 2 * labels.len()];
+    for (at, figure) in figures.into_iter().enumerate() {
+        let pair = serde_json::from_str::<[&RawValue; 2]>(figure.get());
+        let [shown, digest] = pair.map_or([figure.get(), "null"], |pair| pair.map(RawValue::get));
+        cells[at] = value(shown, pool)?;
+        cells[at + labels.len()] = value(digest, pool)?;
+    }
+    Some((labels, cells))
 }
 
 fn value(json: &str, pool: &mut Pool) -> Option<Value> {

@@ -2,26 +2,36 @@
 
 mod command;
 mod keys;
+mod owner;
+mod prune;
 mod read;
+mod refresh;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use gnd_core::Pool;
 use gnd_engine::{Finding, Reason, Status};
 use gnd_rules::rule_file::Declared;
+use gnd_sources::Flaw;
 
 pub(crate) use self::command::{Taking, take};
 use super::listing::json_text;
 use super::loaded::Loaded;
 
 const HEADER: &str = "# gnd snapshot ";
-const VERSION: u32 = 1;
+/// Version 2 added the path of the rule file, and the figures of groups.
+const VERSION: u64 = 2;
 /// It sorts after every other line.
 const LAST_LINE: &str = "the end";
 
 #[derive(Default)]
 pub(super) struct Snapshot {
+    /// That of the file. Dropping keys leaves it as it is.
+    version: u64,
+    /// Of the bytes that were read.
+    sha256: String,
+    /// The path of its rule file, from its own folder.
+    rule_file: Option<String>,
     /// By the name of the facts.
     rows: BTreeMap<String, usize>,
     rules: BTreeMap<String, Stored>,
@@ -29,13 +39,22 @@ pub(super) struct Snapshot {
 
 struct Stored {
     digest: String,
+    /// That of the gnd that took its keys, which match as they did then.
+    version: u64,
+    /// They are written back as they were spelt, so that no rewrite changes what they match.
+    keys: Vec<String>,
+    /// A row for each key, in their order, until some are dropped.
     finding: Finding,
 }
 
+fn flaw(message: impl Into<String>, help: &str) -> Flaw {
+    Flaw::new("baseline:snapshot", message, help)
+}
+
 impl Snapshot {
-    /// How many rows each of the facts had.
-    pub(super) fn rows_of(&self, loaded: &Loaded) -> Vec<usize> {
-        loaded.file.facts.iter().map(|spec| self.rows.get(&spec.name).copied().unwrap_or(0)).collect()
+    /// How many rows each of the facts had, where it says so.
+    pub(super) fn rows_of(&self, loaded: &Loaded) -> Vec<Option<usize>> {
+        loaded.file.facts.iter().map(|spec| self.rows.get(&spec.name).copied()).collect()
     }
 
     /// What the rule found on that day.
@@ -48,42 +67,22 @@ impl Snapshot {
         let status = Status::Unchecked { reason: Reason::NotInSnapshot, why: Some(why.into()) };
         Finding { status, subjects: 0, parts: Vec::new() }
     }
-}
 
-/// A snapshot that is being written.
-#[derive(Default)]
-struct Lines {
-    lines: Vec<String>,
-    keys: usize,
-    rules: usize,
-}
-
-impl Lines {
-    fn facts(&mut self, name: &str, rows: usize) {
-        self.lines.push(format!("facts {} {rows}", json_text(name)));
-    }
-
-    /// `is_kept` is asked of each key in turn.
-    fn rule(
-        &mut self,
-        name: &str,
-        digest: &str,
-        finding: &Finding,
-        pool: &Pool,
-        mut is_kept: impl FnMut() -> bool,
-    ) {
-        let (name, before) = (json_text(name), self.lines.len());
-        self.lines
-            .extend(keys::spelt(finding, pool).filter(|_| is_kept()).map(|key| format!("key {name} {key}")));
-        (self.keys, self.rules) = (self.keys + self.lines.len() - before, self.rules + 1);
-        self.lines.push(format!("rule {name} {digest}"));
-    }
-
-    fn write(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        self.lines.sort_unstable();
-        self.lines.dedup();
-        writeln!(out, "{HEADER}{VERSION}")?;
-        self.lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
+    fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let facts = self.rows.iter().map(|(name, rows)| format!("facts {} {rows}", json_text(name)));
+        let rule_file = self.rule_file.iter().filter(|_| self.version > 1);
+        let mut lines: Vec<_> =
+            facts.chain(rule_file.map(|path| format!("of {}", json_text(path)))).collect();
+        for (name, Stored { digest, version, keys, .. }) in &self.rules {
+            let name = json_text(name);
+            let older = if *version < self.version { format!(" version {version}") } else { String::new() };
+            lines.push(format!("rule {name} {digest}{older}"));
+            lines.extend(keys.iter().map(|key| format!("key {name} {key}")));
+        }
+        lines.sort_unstable();
+        lines.dedup();
+        writeln!(out, "{HEADER}{}", self.version)?;
+        lines.iter().try_for_each(|line| writeln!(out, "{line}"))?;
         writeln!(out, "{LAST_LINE}")
     }
 }

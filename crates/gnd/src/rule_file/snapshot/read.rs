@@ -10,12 +10,14 @@ use gnd_report::Baseline;
 use gnd_sources::Flaw;
 
 use super::keys::Keys;
-use super::{HEADER, LAST_LINE, Snapshot, Stored, VERSION};
+use super::{HEADER, LAST_LINE, Snapshot, Stored, VERSION, flaw};
 
 const RESTORE: &str = "restore the file, or write it again with `gnd snapshot`";
 
-fn flaw(message: impl Into<String>, help: &str) -> Flaw {
-    Flaw::new("baseline:snapshot", message, help)
+/// Those that are not blank, each with its number.
+fn lines(text: &str) -> impl Iterator<Item = (u32, &str)> {
+    let lines = text.lines().flat_map(|line| line.split('\r')).map(str::trim);
+    (1..).zip(lines).filter(|(_, line)| !line.is_empty())
 }
 
 impl Snapshot {
@@ -26,57 +28,69 @@ impl Snapshot {
     ) -> Result<(Self, Baseline), Issues> {
         let source = read_source(path, limits)?;
         let snapshot = Self::parse(source.text(), pool).map_err(|flaw| flaw.into_issue(&source.name, "$"))?;
-        Ok((
-            snapshot,
-            Baseline { sha256: sha256_hex(source.bytes()), population: source.name, is_snapshot: true },
-        ))
+        let sha256 = sha256_hex(source.bytes());
+        let baseline = Baseline { sha256: sha256.clone(), population: source.name, is_snapshot: true };
+        Ok((Self { sha256, ..snapshot }, baseline))
+    }
+
+    /// What can be read of a file that is about to be replaced. Damage must not switch off what guards it.
+    pub(super) fn salvage(path: &Path, limits: &Limits, pool: &mut Pool) -> Result<Self, Issues> {
+        let source = match read_source(path, limits) {
+            Err(issues) if issues.errors.iter().all(|issue| issue.code == "input:empty") => {
+                return Ok(Self::default());
+            }
+            read => read?,
+        };
+        let version = lines(source.text()).find_map(|(_, line)| version_of(line)).unwrap_or(VERSION);
+        refuse_newer(version).map_err(|flaw| flaw.into_issue(&source.name, "$"))?;
+        let mut reading = Reading::new(version);
+        lines(source.text()).for_each(|(_, line)| _ = reading.line(line, pool));
+        Ok(reading.finish())
     }
 
     fn parse(text: &str, pool: &mut Pool) -> Result<Self, Flaw> {
-        let lines =
-            || (1..).zip(text.lines().flat_map(|line| line.split('\r'))).map(|(at, line)| (at, line.trim()));
-        let lines = || lines().filter(|(_, line)| !line.is_empty());
         let is_a_mark =
             |line: &str| ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| line.starts_with(mark));
-        if let Some((at, _)) = lines().find(|(_, line)| is_a_mark(line)) {
+        if let Some((at, _)) = lines(text).find(|(_, line)| is_a_mark(line)) {
             let help = "keep the keys that both sides have, or write it again with `gnd snapshot`";
             return Err(flaw("the snapshot holds the marks of a merge conflict", help).at(at));
         }
-        check_version(lines().next().map_or("", |(_, line)| line))?;
-        let Some((end, LAST_LINE)) = lines().last() else {
+        let version = check_version(lines(text).next().map_or("", |(_, line)| line))?;
+        let Some((end, LAST_LINE)) = lines(text).last() else {
             return Err(flaw(
                 format!("the snapshot is truncated: its last line is not `{LAST_LINE}`"),
                 RESTORE,
             ));
         };
-        let mut reading = Reading::default();
-        for (at, line) in lines().take_while(|&(at, _)| at < end).skip(1) {
+        let mut reading = Reading::new(version);
+        for (at, line) in lines(text).take_while(|&(at, _)| at < end).skip(1) {
             reading.line(line, pool).map_err(|why| flaw(why, RESTORE).at(at))?;
         }
-        let Reading { rows, mut keys, digests } = reading;
-        let stored = |(name, digest): (String, String)| {
-            let finding = keys.remove(&name).unwrap_or_default().into_finding();
-            (name, Stored { digest, finding })
-        };
-        let rules = digests.into_iter().map(stored).collect();
-        match keys.keys().next() {
+        match reading.keys.keys().find(|&name| !reading.rules.contains_key(name)) {
             Some(name) => Err(flaw(
                 format!("the snapshot has keys of {}, but no line for that rule", quoted(name)),
                 RESTORE,
             )),
-            None => Ok(Self { rows, rules }),
+            None => Ok(reading.finish()),
         }
     }
 }
 
-fn check_version(first_line: &str) -> Result<(), Flaw> {
-    match first_line.strip_prefix(HEADER).and_then(|version| version.parse::<u64>().ok()) {
-        Some(version) if version == u64::from(VERSION) => Ok(()),
-        Some(version @ 1..) => {
-            let message =
-                format!("the snapshot has version {version}, and this gnd reads only up to {VERSION}");
-            Err(flaw(message, "upgrade gnd").at(1))
-        }
+fn version_of(line: &str) -> Option<u64> {
+    line.strip_prefix(HEADER)?.parse().ok().filter(|&version| version > 0)
+}
+
+fn refuse_newer(version: u64) -> Result<u64, Flaw> {
+    if version <= VERSION {
+        return Ok(version);
+    }
+    let message = format!("the snapshot has version {version}, and this gnd reads only up to {VERSION}");
+    Err(flaw(message, "upgrade gnd").at(1))
+}
+
+fn check_version(first_line: &str) -> Result<u64, Flaw> {
+    match version_of(first_line) {
+        Some(version) => refuse_newer(version),
         _ if HEADER.starts_with(first_line) => Err(flaw("the snapshot is empty or truncated", RESTORE)),
         _ if first_line.starts_with("version https://git-lfs") => {
             Err(flaw("the file is a Git LFS pointer, and not the snapshot", "run `git lfs pull`"))
@@ -88,25 +102,35 @@ fn check_version(first_line: &str) -> Result<(), Flaw> {
     }
 }
 
-#[derive(Default)]
 struct Reading {
-    rows: BTreeMap<String, usize>,
+    /// Without its rules.
+    snapshot: Snapshot,
     keys: BTreeMap<String, Keys>,
-    digests: BTreeMap<String, String>,
+    /// The digest of each, and the version of its keys.
+    rules: BTreeMap<String, (String, u64)>,
 }
 
 impl Reading {
+    fn new(version: u64) -> Self {
+        let snapshot = Snapshot { version, ..Snapshot::default() };
+        Self { snapshot, keys: BTreeMap::new(), rules: BTreeMap::new() }
+    }
+
     fn line(&mut self, line: &str, pool: &mut Pool) -> Result<(), String> {
         let damaged = || "this line of the snapshot is damaged".to_owned();
         let (word, rest) = line.split_once([' ', '\t']).ok_or_else(damaged)?;
         let mut names = serde_json::Deserializer::from_str(rest).into_iter::<String>();
         let name = names.next().and_then(Result::ok).ok_or_else(damaged)?;
         let rest = rest[names.byte_offset()..].trim_start();
-        let is_a_digest = rest.len() == 64 && rest.bytes().all(|byte| byte.is_ascii_hexdigit());
         let agrees = match word {
-            "key" => return self.keys.entry(name).or_default().add(rest, pool).ok_or_else(damaged),
-            "facts" if let Ok(rows) = rest.parse() => *self.rows.entry(name.clone()).or_insert(rows) == rows,
-            "rule" if is_a_digest => self.digests.entry(name.clone()).or_insert(rest.into()) == rest,
+            "key" => self.keys.entry(name.clone()).or_default().add(rest, pool).ok_or_else(damaged)?,
+            "facts" if let Ok(rows) = rest.parse() => {
+                *self.snapshot.rows.entry(name.clone()).or_insert(rows) == rows
+            }
+            "of" if rest.is_empty() => *self.snapshot.rule_file.get_or_insert(name.clone()) == name,
+            "rule" if let Some(rule) = self.rule(rest) => {
+                *self.rules.entry(name.clone()).or_insert(rule.clone()) == rule
+            }
             _ => return Err(damaged()),
         };
         if agrees {
@@ -114,5 +138,25 @@ impl Reading {
         } else {
             Err(format!("the snapshot has two different lines for {}", quoted(&name)))
         }
+    }
+
+    /// A digest, and then the version of the rule's keys if that is older than the file's.
+    fn rule(&self, rest: &str) -> Option<(String, u64)> {
+        let newest = self.snapshot.version;
+        let (digest, version) = match rest.split_whitespace().collect::<Vec<_>>()[..] {
+            [digest] => (digest, newest),
+            [digest, "version", version] => (digest, version.parse().ok()?),
+            _ => return None,
+        };
+        let is_a_digest = digest.len() == 64 && digest.bytes().all(|byte| byte.is_ascii_hexdigit());
+        (is_a_digest && (1..=newest).contains(&version)).then(|| (digest.into(), version))
+    }
+
+    fn finish(mut self) -> Snapshot {
+        let stored = |(name, (digest, version)): (String, (String, u64))| {
+            let (finding, keys) = self.keys.remove(&name).unwrap_or_default().into_finding();
+            (name, Stored { digest, version, keys, finding })
+        };
+        Snapshot { rules: self.rules.into_iter().map(stored).collect(), ..self.snapshot }
     }
 }

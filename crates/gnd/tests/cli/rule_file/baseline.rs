@@ -87,10 +87,7 @@ fn a_file_outside_both_folders_is_not_compared_with_itself() {
         .with("t.csv", "a\n-1\n")
         .with("base/keep", "")
         .with("head/gnd.yaml", super::rules("", "check: a > 0").replace("t.csv", "../t.csv"));
-    assert_eq!(
-        ["base head", "head head"].map(|folders| compared(&shared, folders)),
-        [[1, 1, 0, 0], [0, 0, 1, 0]]
-    );
+    assert_eq!(compared(&shared, "base head"), [1, 1, 0, 0]);
     let project = change("", "", "", "a\n-1\n");
     let rules = super::rules("", "check: a > 0")
         .replace("t.csv", &format!("'{}'", project.path().join("t.csv").display()));
@@ -119,13 +116,11 @@ fn facts_that_shrink_too_much_are_unchecked_and_the_base_has_no_floor() {
         [8, 7, 0].map(|head| verdict("max_shrink: 20%", "required: a", 10, head)),
         ["pass", "facts-shrank", "vacuous"]
     );
-    let warns = |head| {
-        change("", "required: a", &rows(10), &rows(head))
-            .run("check --baseline base")
-            .stderr
-            .contains("shrank from 10 rows")
-    };
-    assert_eq!([5, 4].map(warns), [false, true]);
+    assert_eq!(
+        [(10, 5), (10, 4), (9, 1)].map(|(base, head)| verdict("", "required: a", base, head)),
+        ["pass", "facts-shrank", "pass"]
+    );
+    assert_eq!(verdict("max_shrink: 100%", "required: a", 10, 1), "pass");
     assert_eq!(compared(&change("", "required: a, min_subjects: 3", &rows(1), &rows(3)), "base"), [0; 4]);
 }
 
@@ -137,4 +132,27 @@ fn max_shrink_on_a_target_is_never_without_effect() {
         .with("u.csv", "a\n1\n")
         .with("base/u.csv", "a\n1\n2\n");
     assert_eq!(findings(&project, "--baseline base"), ["facts-shrank"]);
+}
+
+#[test]
+fn a_target_has_a_max_shrink_by_default() {
+    let rules = "version: 1\nfacts: { t: t.csv, u: u.csv }\nrules: { r: { in: t, references: { a: u.a } } }";
+    let project = change("", "", "a\n1\n", "a\n1\n").with("gnd.yaml", rules).with("u.csv", "a\n1\n");
+    let project = project.with("base/u.csv", format!("a\n{}", "1\n".repeat(10)));
+    assert_eq!(findings(&project, "--baseline base"), ["facts-shrank"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn the_head_is_not_its_own_base_however_that_is_spelt() {
+    let project = project("", "check: a > 0", "a\n-1\n").with("sub/t.csv", "a\n-1\n").with("base/keep", "");
+    std::os::unix::fs::symlink(".", project.path().join("link")).unwrap();
+    let whole = project.path().display().to_string();
+    for base in [".", "./", "sub/..", "link", &whole, "sub/ gnd.yaml link/sub"] {
+        let run = project.run(&format!("check --format json --baseline {base}"));
+        assert_has(&run.stderr, "the folder that is being checked");
+        assert_eq!((run.exit, run.stdout.as_str()), (64, ""));
+    }
+    std::os::unix::fs::symlink("../t.csv", project.path().join("base/t.csv")).unwrap();
+    assert_eq!(["sub", "base"].map(|base| compared(&project, base)), [[0, 0, 1, 0], [1, 1, 0, 0]]);
 }

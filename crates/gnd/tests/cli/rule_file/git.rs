@@ -91,7 +91,7 @@ fn each_way_to_lack_the_base_says_what_to_do() {
     );
     let project =
         committed(repository("version https://git-lfs.github.com/spec/v1\n").with("t.csv", "a\n1\n"));
-    assert_refused(&project, "--baseline git:HEAD~1", &["Git LFS pointer", "git lfs pull"]);
+    assert_refused(&project, "--baseline git:HEAD~1", &["Git LFS pointer", "git lfs install"]);
     assert_refused(&project, "--baseline git:mian...", &["no revision `mian`", "git fetch"]);
     assert_refused(&project, "--baseline git:--all", &["no revision `--all`"]);
     git(&project, &format!("clone -q --depth 1 file://{} shallow", project.path().display()));

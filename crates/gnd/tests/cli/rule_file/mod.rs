@@ -1,14 +1,17 @@
 //! `gnd.yaml`.
 
 mod baseline;
+mod checkout;
 mod commands;
 mod csv;
 mod errors;
 mod expressions;
+mod figures;
 mod formats;
 pub(crate) mod git;
 mod graphs;
 mod kinds;
+mod refresh;
 mod snapshot;
 
 use serde_json::{Value as Json, json};

@@ -10,7 +10,7 @@ const TABLE: &str = "id,qty\n1,-1\n2,-2\n3,3\n4,4\n";
 
 fn taken(settings: &str) -> Project {
     let project = project(&format!("key: id, {settings}"), "check: qty > 0", TABLE);
-    assert_eq!(project.run("snapshot -o day").stdout, "wrote day with 2 keys of 1 rule\n");
+    assert_eq!(project.run("snapshot -o day").stdout, "wrote day with 2 keys of 1 rule\nr gains 2 keys\n");
     project
 }
 
@@ -29,9 +29,11 @@ fn version_1() -> Project {
 #[test]
 fn a_snapshot_of_version_1_is_read_whole() {
     let project = version_1();
+    let rows = std::fs::read(project.path().join("rows.csv")).unwrap();
+    let project = project.with("same/rows.csv", rows);
     let report = project.json("check --baseline version-1.snapshot");
     assert_eq!(report["exit_code"], 0);
-    assert_eq!(compared(&project, "version-1.snapshot"), compared(&project, "."));
+    assert_eq!(compared(&project, "version-1.snapshot"), compared(&project, "same"));
     let stored = std::fs::read(project.path().join("version-1.snapshot")).unwrap();
     assert_eq!(report["baseline"]["population_sha256"], gnd_core::sha256_hex(&stored));
 }
@@ -42,8 +44,8 @@ fn the_same_violations_give_the_same_bytes() {
     let rows = std::fs::read_to_string(project.path().join("rows.csv")).unwrap();
     let reversed: Vec<&str> =
         rows.lines().take(1).chain(rows.lines().skip(1).collect::<Vec<_>>().into_iter().rev()).collect();
-    let stored = std::fs::read_to_string(project.path().join("version-1.snapshot")).unwrap();
-    assert!(stored.lines().is_sorted());
+    let stored = project.run("snapshot -o -").stdout;
+    assert!(stored.starts_with("# gnd snapshot 2\n") && stored.lines().is_sorted());
     assert_eq!(project.with("rows.csv", reversed.join("\n")).run("snapshot -o -").stdout, stored);
 }
 
@@ -83,14 +85,14 @@ fn a_rule_that_changed_or_is_new_is_unchecked_in_the_base() {
 }
 
 #[test]
-fn resolved_keys_are_noted_denied_and_dropped() {
+fn resolved_keys_fail_until_they_are_allowed_or_dropped() {
     let project = taken("").with("t.csv", "id,qty\n1,-1\n2,2\n3,3\n4,4\n");
     let run = project.run("check --baseline day");
     assert_has(
         &run.stdout,
-        "the snapshot holds 1 resolved key, whose fault could return as standing\n    next: gnd snapshot --shrink-only -o day",
+        "the snapshot holds 1 resolved key, whose fault could return as standing\n    next: gnd check --baseline day --prune",
     );
-    assert_eq!([run.exit, project.run("check --baseline day --deny-resolved").exit], [0, 1]);
+    assert_eq!([run.exit, project.run("check --baseline day --allow-resolved").exit], [1, 0]);
     let project = project.with("t.csv", "id,qty\n1,-1\n2,2\n3,-3\n4,4\n");
     assert_has(
         &project.run("snapshot --shrink-only -o day").stdout,
@@ -105,7 +107,7 @@ fn a_table_that_came_empty_or_short_costs_no_key() {
         let project = taken("max_shrink: 20%");
         let (before, project) = (day(&project), project.with("t.csv", rows));
         assert_ne!(project.run("check --baseline day --deny-resolved").exit, 1);
-        assert_has(&project.run("snapshot --shrink-only -o day").stdout, "so its keys are kept");
+        assert_eq!(project.run("snapshot --shrink-only -o day").exit, 3);
         assert_eq!(day(&project), before);
     }
     let report = taken("max_shrink: 20%").with("t.csv", "id,qty\n3,3\n").json("check --baseline day");
@@ -126,7 +128,7 @@ fn one_that_is_cut_anywhere_is_refused(v: &Verdict) {
 fn one_that_may_not_be_whole_is_refused() {
     let whole = day(&taken(""));
     let damaged = [
-        (whole.replace("snapshot 1", "snapshot 2"), "has version 2"),
+        (whole.replace("snapshot 2", "snapshot 3"), "has version 3"),
         (whole.replacen("key", "<<<<<<< HEAD\nkey", 1), "day:3"),
         (whole.replace("the end", "=======\nthe end"), "merge conflict"),
         (whole.replace("\"qty\":-2", "\"qty\":"), "day:4"),
@@ -159,8 +161,11 @@ fn nothing_else_is_replaced_and_only_a_snapshot_goes_stale() {
         "snapshot -o .",
         "check --deny-resolved",
         "check --baseline . --deny-resolved",
+        "check --baseline git:HEAD --prune",
+        "check --baseline day --allow-resolved --deny-resolved",
+        "snapshot -o - --rule r",
     ];
-    assert_eq!(wrong.map(|arguments| project.run(arguments).exit), [64; 5]);
+    assert_eq!(wrong.map(|arguments| project.run(arguments).exit), [64; 8]);
 }
 
 #[cfg(unix)]
@@ -186,8 +191,8 @@ fn a_write_that_is_interrupted_leaves_the_old_file() {
 #[test]
 fn a_stale_snapshot_fails_in_each_format_and_a_rule_that_is_gone_is_named() {
     let mended = taken("").with("t.csv", TABLE.replace("-2", "2"));
-    assert_has(&mended.run("check --baseline day --deny-resolved --format junit").stdout, "errors=\"1\"");
-    assert_has(&mended.run("check --baseline day --deny-resolved --format github").stdout, "::error");
+    assert_has(&mended.run("check --baseline day --format junit").stdout, "errors=\"1\"");
+    assert_has(&mended.run("check --baseline day --format github").stdout, "::error");
     let renamed =
         mended.with("gnd.yaml", "version: 1\nfacts: { t: t.csv }\nrules: { s: { in: t, unique: id } }");
     assert_has(

@@ -1,0 +1,178 @@
+//! Whether a group that broke a rule in the base breaks it further in the head.
+//!
+//! A figure may move towards a bound that it misses. Any other change of a figure that decides the failure is for the worse.
+
+use std::cell::Cell;
+
+use gnd_core::{Pool, Value};
+
+use crate::expression::{Expression, Figure, Formula, Literal, Outcome, Scalar, Total};
+use crate::{Comparator, Offenders};
+
+/// The moves that would make a failure worse, as bits.
+const RISE: u8 = 1;
+const FALL: u8 = 2;
+
+/// Where the rows of a [summary](crate::Plan::summarise) hold their figures.
+#[derive(Clone, Debug, Default)]
+pub struct Figures {
+    start: usize,
+    /// Each as it is written.
+    pub labels: Vec<String>,
+    /// For each, whether the first of two cells is less than the second.
+    orders: Vec<Formula>,
+}
+
+/// One figure of one group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Measure {
+    /// As nearly as a cell can hold it.
+    pub shown: Value,
+    /// A digest of the whole figure if `shown` is less than that, and else null.
+    pub digest: Value,
+}
+
+/// `test` with another expression.
+fn asking(expression: Expression, test: &Formula) -> Formula {
+    let mut formula = test.clone();
+    formula.expression = expression;
+    formula
+}
+
+impl Figures {
+    pub fn new(start: usize, labels: Vec<String>, figures: &[Figure], test: &Formula) -> Self {
+        let blank = asking(Expression::Literal(Literal::Null), test);
+        let order = |figure: &Figure| {
+            let sides = [0, 1].map(Expression::Column).map(|cell| match figure.of {
+                Expression::Call(Scalar::Text, _) => Expression::Call(Scalar::Text, cell.into()),
+                _ => cell,
+            });
+            asking(Expression::Compare(sides.into(), Comparator::Less), &blank)
+        };
+        Self { start, labels, orders: figures.iter().map(order).collect() }
+    }
+
+    /// For the rows of a base, which need hold only the figures and then their digests.
+    pub fn stored(start: usize, labels: Vec<String>) -> Self {
+        Self { start, labels, orders: Vec::new() }
+    }
+}
+
+impl Offenders {
+    /// None, unless its rows are groups with figures.
+    pub fn measures(&self, row: usize) -> impl ExactSizeIterator<Item = Measure> {
+        let Figures { start, labels, .. } = &self.layout.figures;
+        (*start..start + labels.len()).map(move |column| Measure {
+            shown: self.rows.cell(row, column),
+            digest: self.rows.cell(row, column + labels.len()),
+        })
+    }
+
+    /// A base that has no figures says nothing of them.
+    pub(crate) fn is_worse(&self, row: usize, before: &[Measure], pool: &Pool) -> bool {
+        let Figures { start, orders, .. } = &self.layout.figures;
+        let is_worse = |(at, (now, before)): (usize, (Measure, &Measure))| {
+            let harmful = self.rows.cell(row, start + 2 * orders.len() + at).as_f64().unwrap_or(0.0) as u8;
+            harmful & possible_moves(*before, now, &orders[at], pool) != 0
+        };
+        self.measures(row).zip(before).enumerate().any(is_worse)
+    }
+}
+
+fn possible_moves(before: Measure, now: Measure, order: &Formula, pool: &Pool) -> u8 {
+    if before.digest == now.digest && (before.shown == now.shown || now.digest != Value::NULL) {
+        return 0;
+    }
+    let cells = [before.shown, now.shown].map(|it| if it == Value::ELLIPSIS { Value::NULL } else { it });
+    let is_less = |first: usize| order.outcome(&|column| Total::of_cell(cells[column ^ first]).exact, pool);
+    match [0, 1].map(is_less) {
+        [Outcome::True, _] => RISE,
+        [_, Outcome::True] => FALL,
+        [Outcome::False, Outcome::False] if before.digest == now.digest => 0,
+        _ => RISE | FALL,
+    }
+}
+
+/// The test of a summary, taken apart at its `and`, `or` and `not`.
+pub(crate) struct Demand {
+    formula: Formula,
+    /// What the formula must give.
+    wanted: Outcome,
+    form: Form,
+}
+
+enum Form {
+    Parts(Vec<Demand>),
+    /// A figure is ordered against `bound`, which is one unless it reads a figure too.
+    Bounded {
+        figure: usize,
+        harmful: u8,
+        bound: Formula,
+    },
+    Other,
+}
+
+impl Demand {
+    /// The columns of `test` are figures from `start` on.
+    pub(crate) fn new(test: &Formula, start: usize) -> Self {
+        Self::of(&test.expression, true, &asking(Expression::Literal(Literal::Null), test), start)
+    }
+
+    fn of(expression: &Expression, is_wanted: bool, blank: &Formula, start: usize) -> Self {
+        let bounded = |side: &Expression, bound: &Expression, must_be_low: bool| match *side {
+            Expression::Column(figure) if figure >= start => Some(Form::Bounded {
+                figure,
+                harmful: if must_be_low == is_wanted { RISE } else { FALL },
+                bound: asking(Expression::IsNull(bound.clone().into()), blank),
+            }),
+            _ => None,
+        };
+        let form = match expression {
+            Expression::Not(inner) => return Self::of(inner, !is_wanted, blank, start),
+            Expression::All(parts) | Expression::Any(parts) => {
+                Form::Parts(parts.iter().map(|part| Self::of(part, is_wanted, blank, start)).collect())
+            }
+            Expression::Compare(_, Comparator::Equal | Comparator::Unequal) => Form::Other,
+            Expression::Compare(sides, comparator) => {
+                let [left, right] = &**sides;
+                let is_less = matches!(comparator, Comparator::Less | Comparator::AtMost);
+                bounded(left, right, is_less)
+                    .or_else(|| bounded(right, left, !is_less))
+                    .unwrap_or(Form::Other)
+            }
+            _ => Form::Other,
+        };
+        let wanted = if is_wanted { Outcome::True } else { Outcome::False };
+        Self { formula: asking(expression.clone(), blank), wanted, form }
+    }
+
+    /// For each column of a group, the moves that would make it fail by more.
+    pub(crate) fn harmful_moves(&self, totals: &[Total<'_>], start: usize, pool: &Pool) -> Vec<u8> {
+        let mut moves = vec![0; totals.len()];
+        let mut pending = vec![self];
+        // The figures that decide a formula are those that it reads.
+        let evaluate = |formula: &Formula| {
+            let read = Cell::new(Vec::new());
+            let column = |column: usize| {
+                let mut columns = read.take();
+                columns.extend((column >= start).then_some(column));
+                read.set(columns);
+                totals[column].exact.clone()
+            };
+            (formula.outcome(&column, pool), read.into_inner())
+        };
+        while let Some(demand) = pending.pop() {
+            let (outcome, read) = evaluate(&demand.formula);
+            let is_decided = matches!(outcome, Outcome::True | Outcome::False);
+            match &demand.form {
+                _ if outcome == demand.wanted => {}
+                Form::Parts(parts) => pending.extend(parts),
+                Form::Bounded { figure, harmful, bound } if is_decided && evaluate(bound).1.is_empty() => {
+                    moves[*figure] |= harmful;
+                }
+                _ => read.into_iter().for_each(|figure| moves[figure] = RISE | FALL),
+            }
+        }
+        moves
+    }
+}

@@ -1,0 +1,60 @@
+//! Drops the keys that are resolved.
+
+use std::path::Path;
+
+use gnd_console::save;
+use gnd_core::{Issues, sha256_hex};
+use gnd_document::read_source;
+use gnd_engine::{Finding, Novelty, compare};
+use gnd_report::Verdict;
+
+use super::{Snapshot, Stored, flaw, owner};
+use crate::pipeline::Job;
+use crate::rule_file::loaded::Loaded;
+
+impl Stored {
+    /// Returns how many keys `today` lacks. The figures of the others stay, even if those got worse.
+    pub(super) fn drop_resolved(&mut self, today: &Finding) -> usize {
+        // With the sides swapped, what is new is resolved.
+        let comparison = compare(&self.finding, today);
+        let mut marks = comparison.rows.iter().flatten().chain(&comparison.novelty);
+        self.keys.retain(|_| marks.next() != Some(&Novelty::New));
+        comparison.new
+    }
+}
+
+impl Snapshot {
+    /// `check --prune`. There is a verdict for each rule. Without resolved keys, the file is not touched.
+    pub(in crate::rule_file) fn prune(
+        mut self,
+        path: &Path,
+        job: &Job,
+        loaded: &Loaded,
+        verdicts: &[Verdict],
+    ) -> Result<(), Issues> {
+        let mut dropped = 0;
+        for (rule, verdict) in loaded.file.rules.iter().zip(verdicts) {
+            if verdict.resolves_keys
+                && verdict.comparison().is_some_and(|comparison| comparison.resolved > 0)
+                && let Some(stored) = self.rules.get_mut(&rule.name)
+            {
+                dropped += stored.drop_resolved(&verdict.finding);
+            }
+        }
+        if dropped == 0 {
+            return Ok(());
+        }
+        let help = "give this rule file a snapshot of its own, or check with --allow-resolved";
+        owner::refuse_another(&self, path, &job.model, &loaded.file, help)?;
+        let refusal =
+            |message: String, help| flaw(message, help).into_issue(&path.display().to_string(), "$");
+        if sha256_hex(read_source(path, &job.limits)?.bytes()) != self.sha256 {
+            let message = "the snapshot changed during the check, so it was not pruned".into();
+            return Err(refusal(message, "run the check again").into());
+        }
+        save(path, |out| self.write(out)).map_err(|error| {
+            let help = "make its folder writable, or check with --allow-resolved";
+            refusal(format!("cannot write the pruned snapshot: {error}"), help).into()
+        })
+    }
+}

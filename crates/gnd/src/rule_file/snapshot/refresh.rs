@@ -1,0 +1,160 @@
+//! Turns the earlier snapshot into today's.
+
+use gnd_core::words::{counted, quoted};
+use gnd_core::{Diagnostic, Issues, Pool};
+use gnd_engine::{Status, compare};
+use gnd_rules::rule_file::Declared;
+
+use super::command::{Taken, Taking, refusal};
+use super::{Stored, VERSION, keys, owner};
+use crate::pipeline::Job;
+use crate::rule_file::head::Head;
+use crate::rule_file::loaded::Loaded;
+use crate::rule_file::shrinkage::Shrinkage;
+
+pub(super) struct Refresh<'a> {
+    pub(super) job: &'a Job,
+    pub(super) taking: &'a Taking,
+    pub(super) loaded: &'a Loaded,
+    pub(super) rules: Vec<&'a Declared>,
+    pub(super) head: Head,
+    pub(super) pool: Pool,
+    pub(super) taken: Taken,
+}
+
+impl Refresh<'_> {
+    pub(super) fn run(mut self) -> Result<Taken, Issues> {
+        let specs = &self.loaded.file.facts;
+        let is_read = |at: &usize| {
+            self.taking.only.is_empty() || self.rules.iter().any(|rule| rule.read_facts().any(|it| it == *at))
+        };
+        let facts: Vec<usize> = (0..specs.len()).filter(is_read).collect();
+        if !self.taking.is_forced {
+            self.refuse_losses(&facts)?;
+        }
+        if let Some(why) = facts.iter().find_map(|&at| self.head.unparsed[at].as_ref()) {
+            let message = format!("no snapshot was written, since {why}");
+            return Err(refusal(self.job, message, "mend that, or `exclude` it"));
+        }
+        if self.taking.shrinks_only {
+            self.shrink();
+        } else {
+            self.retake()?;
+            self.taken.snapshot.version = VERSION;
+        }
+        if self.taking.only.is_empty() {
+            self.drop_what_is_gone();
+        }
+        let snapshot = &mut self.taken.snapshot;
+        snapshot
+            .rows
+            .extend(facts.iter().map(|&at| (specs[at].name.clone(), self.head.state.sifted[at].rows)));
+        snapshot.rule_file = Some(owner::way_to(&self.job.model, &self.taking.file));
+        Ok(self.taken)
+    }
+
+    /// Rows that were lost are not mended, and their count would guard no later check.
+    fn refuse_losses(&mut self, facts: &[usize]) -> Result<(), Issues> {
+        let Self { job, loaded, head, .. } = self;
+        let before = self.taken.snapshot.rows_of(loaded);
+        let shrinkage = Shrinkage::new(&before, &head.state, loaded);
+        let is_empty = |at: usize| head.state.sifted[at].rows == 0;
+        // With no earlier count, only `min_subjects: 0` says that a table may be empty.
+        let is_unknown = |&at: &usize| before[at].is_none() && is_empty(at);
+        let judged = match facts.iter().any(is_unknown) {
+            true => head.judge(job, loaded, &shrinkage, &mut self.pool),
+            false => Vec::new(),
+        };
+        let needs_rows = |at: usize| {
+            let mut rules = loaded.file.rules.iter().zip(&judged);
+            rules.any(|(rule, (_, finding))| {
+                rule.read_facts().any(|it| it == at)
+                    && !matches!(finding.status, Status::HeldWithoutSubjects { .. })
+            })
+        };
+        let loss =
+            |&at: &usize| {
+                let spec = &loaded.file.facts[at];
+                let why = match before[at].map_or_else(|| needs_rows(at), |rows| rows > 0) && is_empty(at) {
+                    true => format!("{} came empty", spec.name),
+                    false => shrinkage.excess(at)?.into(),
+                };
+                let error = Diagnostic::error(
+                    "facts:shrank",
+                    spec.path_span,
+                    format!("no snapshot was written, since {why}"),
+                );
+                Some(error.help(
+                    "check that the export is whole or, if those rows are meant to be gone, add --force",
+                ))
+            };
+        let issues = loaded.placed(facts.iter().filter_map(loss));
+        if issues.error_total == 0 { Ok(()) } else { Err(issues) }
+    }
+
+    fn retake(&mut self) -> Result<(), Issues> {
+        let Taken { snapshot, notes } = &mut self.taken;
+        let mut side = self.head.state.side(self.loaded, &mut self.pool);
+        let plans: Vec<_> = self.rules.iter().map(|rule| rule.for_base(&mut side)).collect();
+        let (_, findings) = self.head.state.judge(self.job, plans.iter().collect(), &mut self.pool);
+        for (rule, finding) in self.rules.iter().zip(findings) {
+            if let Status::Unchecked { reason, .. } = finding.status {
+                let message = format!(
+                    "no snapshot was written, since {} could not be decided ({})",
+                    quoted(&rule.name),
+                    reason.code()
+                );
+                return Err(refusal(self.job, message, "`gnd check` says why"));
+            }
+            let earlier = snapshot.finding(rule);
+            let mut comparison = compare(&finding, &earlier);
+            comparison.compare_figures(&finding, &earlier, &self.pool);
+            if comparison.new > 0 {
+                notes.push(format!("{} gains {}", rule.name, counted(comparison.new, "key", "keys")));
+            }
+            notes
+                .extend((finding.subjects == 0).then(|| format!("note: {} had nothing to judge", rule.name)));
+            let keys = keys::spelt(&finding, &self.pool);
+            let stored = Stored { digest: rule.digest.clone(), version: VERSION, keys, finding };
+            snapshot.rules.insert(rule.name.clone(), stored);
+        }
+        Ok(())
+    }
+
+    /// A key is dropped only by a rule that was judged today.
+    fn shrink(&mut self) {
+        let Taken { snapshot, notes } = &mut self.taken;
+        // A loss of rows has been refused by now, or else accepted with `--force`.
+        let shrinkage =
+            Shrinkage::new(&vec![None; self.loaded.file.facts.len()], &self.head.state, self.loaded);
+        let judged = self.head.judge(self.job, self.loaded, &shrinkage, &mut self.pool);
+        let mut dropped = 0;
+        for (rule, (_, finding)) in self.loaded.file.rules.iter().zip(&judged) {
+            let name = &rule.name;
+            let kept = |why| format!("note: {name} {why}, so its keys are kept");
+            match (snapshot.rules.get_mut(name), &finding.status) {
+                _ if !rule.has_baseline || !self.taking.covers(name) => {}
+                (None, _) => notes.push(format!(
+                    "note: {name} is not in the snapshot; without --shrink-only it would be added"
+                )),
+                (Some(stored), _) if stored.digest != rule.digest => notes.push(kept("has changed")),
+                (_, Status::Vacuous { .. }) => notes.push(kept("is vacuous")),
+                (_, Status::Unchecked { .. }) => notes.push(kept("is unchecked")),
+                (Some(stored), _) => dropped += stored.drop_resolved(finding),
+            }
+        }
+        notes.insert(0, format!("dropped {}", counted(dropped, "resolved key", "resolved keys")));
+    }
+
+    fn drop_what_is_gone(&mut self) {
+        let Taken { snapshot, notes } = &mut self.taken;
+        snapshot.rows.clear();
+        let is_gone = |name: &String, _: &mut Stored| self.rules.iter().all(|rule| rule.name != *name);
+        for (name, stored) in snapshot.rules.extract_if(.., is_gone) {
+            let keys = counted(stored.keys.len(), "key", "keys");
+            notes.push(format!(
+                "note: the rule file no longer has a baseline for {name}, which was dropped with its {keys}"
+            ));
+        }
+    }
+}
