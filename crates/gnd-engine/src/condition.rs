@@ -52,6 +52,8 @@ pub enum Collation {
     TextsAndBooleans,
     Dates,
     Moments,
+    /// Moments, where one without an offset comes just before the same time in UTC.
+    AllMoments,
 }
 
 #[derive(Clone, Debug)]
@@ -297,6 +299,10 @@ impl Collation {
             (Self::Moments, Scalar::Text(left), Scalar::Text(right)) => {
                 let (left, right) = (parse_moment(&left)?, parse_moment(&right)?);
                 (left.has_offset == right.has_offset).then(|| left.microseconds.cmp(&right.microseconds))
+            }
+            (Self::AllMoments, Scalar::Text(left), Scalar::Text(right)) => {
+                let place = |text| parse_moment(text).map(|moment| (moment.microseconds, moment.has_offset));
+                Some(place(&left)?.cmp(&place(&right)?))
             }
             _ => None,
         }

@@ -12,12 +12,14 @@ pub mod expression;
 mod figures;
 mod finding;
 mod judge;
+mod moments;
 mod ops;
 mod origin;
 mod plan;
 mod reason;
 mod rule;
 mod sieve;
+mod spellings;
 
 pub use arithmetic::Function;
 pub use baseline::{Comparison, Novelty, compare, renamed};
@@ -26,6 +28,7 @@ pub use derive::{Aggregate, Atom, Clause, Definition, Fold, Program, World};
 pub use figures::{Figures, Measure};
 pub use finding::{Finding, Loops, Offenders, Status};
 pub use judge::{Settings, judge_all, subjects_of};
+pub use moments::Moments;
 pub use ops::{
     Ban, CHAIN_COLUMNS, Culprit, LoopGroup, blame, groups_in_dependency_order, loop_groups, loop_through,
     summarise,
@@ -35,3 +38,4 @@ pub use plan::{ColumnSet, Op, Plan, Relation, SemiJoin, Variable, Window};
 pub use reason::Reason;
 pub use rule::{Gate, Layout, Offence, RowShape, RulePlan, Test};
 pub use sieve::Sieve;
+pub use spellings::Spellings;

@@ -56,8 +56,7 @@ impl Report {
             Body::Judged(judgement) => judgement.all().collect(),
         };
         let is_standing = |verdict: &Verdict| verdict.novelty() == Some(Novelty::Standing);
-        let is_vacuous = verdicts.iter().any(|it| it.grade() == Grade::Vacuous)
-            || self.request.strict && verdicts.is_empty();
+        let is_vacuous = verdicts.iter().any(|it| it.grade() == Grade::Vacuous) || verdicts.is_empty();
         let is_stale = self.failing_stale_keys() > 0;
         if is_stale || verdicts.iter().any(|verdict| verdict.grade() == Grade::Fail && !is_standing(verdict))
         {

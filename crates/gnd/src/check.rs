@@ -43,7 +43,7 @@ impl Check {
         Self(Job { allow_vacuous, ..self.0 })
     }
 
-    /// Calls a rule vacuous if it would pass without subjects.
+    /// Calls a guarded rule vacuous if its atoms each match a fact, but never together.
     pub fn strict(self, strict: bool) -> Self {
         Self(Job { strict, ..self.0 })
     }

@@ -7,7 +7,7 @@ use gnd_console::{Progress, guarded};
 use gnd_core::cell::Instant;
 use gnd_core::{Diagnostic, Facts, Issues, Limits, Pool, Source, sha256_hex};
 use gnd_document::read_source;
-use gnd_engine::{Settings, Status, World, judge_all, place};
+use gnd_engine::{Settings, Spellings, Status, World, judge_all, place};
 use gnd_report::{Baseline, Body, Coverage, Judgement, Report, Request, Resolved, Tool, Verdict};
 use gnd_rules::Rule;
 use gnd_rules::model::Model;
@@ -241,26 +241,38 @@ fn judge(
         details: Vec::new(),
     });
     let (coverage, (base, baseline)) = (coverage.collect(), base.unzip());
-    let mut derive = |facts| World::derive(facts, &model.program, &mut pool, &job.limits);
-    let (world, base) = (derive(head.clone()), base.map(derive));
+    let mut derive = |mut facts| {
+        let spellings = model.moments.unify(&mut facts, &model.program, &pool);
+        (World::derive(facts, &model.program, &mut pool, &job.limits), spellings)
+    };
+    let in_head = derive(head.clone());
+    let in_base = base.map(derive);
     let verdicts = |rules: &[std::sync::Arc<Rule>], strict| {
         let plans: Vec<_> = rules.iter().map(|rule| &rule.plan).collect();
-        let findings =
-            |world| judge_all(&plans, world, &pool, Settings { strict, join_rows: job.limits.join_rows });
-        let mut in_base = base.iter().flat_map(findings);
+        let findings = |(world, spellings): &(World, Spellings)| {
+            let join_rows = job.limits.join_rows;
+            let mut findings = judge_all(&plans, world, &pool, Settings { strict, join_rows });
+            for (finding, plan) in findings.iter_mut().zip(&plans) {
+                spellings.restore(finding, plan, world, &pool, join_rows);
+            }
+            findings
+        };
+        let mut in_base = in_base.iter().flat_map(findings);
         let verdict = |(rule, finding)| Verdict::new(rule, finding, in_base.next());
-        rules.iter().cloned().zip(findings(&world)).map(verdict).collect()
+        rules.iter().cloned().zip(findings(&in_head)).map(verdict).collect()
     };
     // An empty claim that nothing follows is a true one, so a derivation is never vacuous.
     let (verdicts, derivations) = (verdicts(&model.rules, job.strict), verdicts(&model.derivations, false));
     let mut judgement = Judgement { verdicts, derivations, coverage, baseline, pool, files: Vec::new() };
+    let (world, spellings) = in_head;
+    let facts = spellings.written(world.facts);
     if redact::applies(job, model) {
-        redact::conceal(&mut judgement, model, &head, &world.facts);
+        redact::conceal(&mut judgement, model, &head, &facts);
     }
     // After redaction, so that no place points at a hidden value.
     for Verdict { rule, finding, .. } in judgement.verdicts.iter_mut().chain(&mut judgement.derivations) {
         if finding.status == Status::Broken {
-            finding.parts.iter_mut().for_each(|part| place(part, &rule.plan, &world.facts));
+            finding.parts.iter_mut().for_each(|part| place(part, &rule.plan, &facts));
         }
     }
     judgement

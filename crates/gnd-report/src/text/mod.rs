@@ -185,8 +185,7 @@ impl Page<'_> {
 
     fn hollow_passes(&mut self, judgement: &Judgement) -> io::Result<()> {
         if judgement.all().next().is_none() {
-            let hint = if self.report.request.strict { "" } else { "; --strict makes this exit 2" };
-            self.line(format!("note: the model has no rules, so nothing was checked{hint}"))?;
+            self.line("note: the model has no rules, so nothing was checked")?;
         }
         for verdict in &judgement.verdicts {
             if let Status::HeldWithoutSubjects { why } = &verdict.finding.status {

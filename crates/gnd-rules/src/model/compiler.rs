@@ -1,12 +1,14 @@
 //! The plan of one constraint while it is being built, and the steps that families share.
 
 use gnd_core::words::listed;
-use gnd_core::{Diagnostic, Diagnostics, Phrase, Pool, Span};
+use gnd_core::{Diagnostic, Diagnostics, Phrase, Pool, Span, Value};
+use gnd_document::Literal;
 use gnd_engine::{
-    ColumnSet, Condition, Gate, Layout, Offence, Plan, Reason, Relation, RowShape, RulePlan, Test,
+    ColumnSet, Condition, Gate, Layout, Moments, Offence, Plan, Reason, Relation, RowShape, RulePlan, Test,
 };
 
 use super::identifier::Name;
+use super::primitive::Primitive;
 use super::vocabulary::{FactTypeId, ObjectTypeId, RoleId, Vocabulary};
 use crate::Concealment;
 
@@ -21,6 +23,7 @@ pub(super) struct Declarations {
     pub(super) derived_from: foldhash::HashMap<FactTypeId, Vec<RoleId>>,
     /// The first date term.
     pub(super) temporal_term: Option<Span>,
+    pub(super) moments: Moments,
     /// One copy of each, or a model's plans would grow with its rules times its roles.
     column_sets: foldhash::HashMap<Columns, ColumnSet>,
 }
@@ -146,6 +149,15 @@ impl<'a> Compiler<'a> {
         self.vocabulary.role(self.host?, name, "semantic:string-ref", self.errors)
     }
 
+    /// The value of a literal that meets values of `primitive`.
+    pub(super) fn literal(&mut self, literal: &Literal<'_>, primitive: Option<Primitive>) -> Value {
+        let value = self.pool.intern(&literal.scalar());
+        match primitive {
+            Some(Primitive::DateTime) => self.declarations.moments.literal(value, self.pool),
+            _ => value,
+        }
+    }
+
     pub(super) fn facts(&mut self, of: FactTypeId) -> Relation {
         self.plan.scan(of.table(), self.vocabulary[of].roles.len())
     }
@@ -225,6 +237,16 @@ impl<'a> Compiler<'a> {
     pub(super) fn vacuous_pass_without(&mut self, universes: &[Relation], why: impl Into<String>) {
         let when = universes.iter().copied().map(Test::NoRows).collect();
         self.gates_on_pass.push(Gate::Vacuous { when, why: why.into() });
+    }
+
+    /// Turns a pass into `vacuous` if the fact type has no facts and is not in `covers`, and each of `when` has a row.
+    pub(super) fn vacuous_pass_if_unknown(&mut self, fact_type: FactTypeId, when: &[Relation]) {
+        let unknown =
+            [Test::NoRows(self.facts(fact_type)), Test::Rows(self.plan.incomplete(fact_type.table()))];
+        let when = unknown.into_iter().chain(when.iter().copied().map(Test::Rows)).collect();
+        let id = &self.vocabulary[fact_type].id;
+        let why = format!("`{id}` has no facts, and is not in the population's `covers`");
+        self.gates_on_pass.push(Gate::Vacuous { when, why });
     }
 
     /// Leaves the rule unchecked if each of `when` has a row. With none, it always does.

@@ -21,7 +21,7 @@ use std::sync::Arc;
 
 use gnd_core::{Diagnostics, Issues, Pool, Source, sha256_hex};
 use gnd_document::{Definitions, Node, Shape, Tree, canonical_form, record_schema};
-use gnd_engine::Program;
+use gnd_engine::{Moments, Program};
 
 use self::compiler::{Compiler, Declarations};
 pub use self::primitive::Primitive;
@@ -43,6 +43,7 @@ pub struct Model {
     pub rules: Vec<Arc<Rule>>,
     /// Computes the derived facts.
     pub program: Program,
+    pub moments: Moments,
     /// A rule for each derived fact type, if any has a structured derivation.
     pub derivations: Vec<Arc<Rule>>,
     pub operations: Vec<String>,
@@ -99,6 +100,8 @@ impl Model {
         for operation in document.operations.iter().flat_map(|operations| operations.iter()) {
             operations::check(operation, &vocabulary, &declarations, errors);
         }
+        let mut moments = declarations.moments;
+        moments.columns = vocabulary.columns_of(Primitive::DateTime);
         for role in declarations.anchored_roles {
             vocabulary.fact_types[role.fact_type.0].roles[role.position].is_anchored = true;
         }
@@ -126,6 +129,7 @@ impl Model {
             vocabulary,
             rules,
             program,
+            moments,
             derivations,
             operations,
             redactions,

@@ -155,6 +155,16 @@ impl Vocabulary {
         &self[self[role].player]
     }
 
+    /// The roles and the lists of instances that hold values of `primitive`.
+    pub(super) fn columns_of(&self, primitive: Primitive) -> Vec<ColumnId> {
+        let types = self.object_types.iter().enumerate().filter(|(_, it)| it.primitive == Some(primitive));
+        let columns = |(at, it): (usize, &ObjectType)| {
+            let roles = it.plays.iter().map(|role| role.column());
+            roles.chain([(self.roster(ObjectTypeId(at)), 0)]).collect::<Vec<_>>()
+        };
+        types.flat_map(columns).collect()
+    }
+
     pub(super) fn object_type(
         &self,
         name: &Name,

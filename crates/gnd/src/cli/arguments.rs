@@ -20,7 +20,7 @@ pub(super) const EXIT_CODES: &str = "\
 Exit codes:
   0   accepted
   1   a rule that must hold is broken (with --baseline: by a new row), or its snapshot is stale
-  2   a rule had nothing to judge
+  2   a rule had nothing to judge, or a model has no rules
   3   a file is missing or ill-formed, and nothing was checked
   4   a rule that must hold could not be decided
   64  the command line is wrong
@@ -165,7 +165,7 @@ struct Check {
     /// Exit 0 when vacuous rules are the only shortfall
     #[arg(long)]
     allow_vacuous: bool,
-    /// Call a rule vacuous if it would pass without subjects
+    /// Call a guarded rule vacuous if its atoms each match a fact, but never together
     #[arg(long)]
     strict: bool,
     /// Show the values that the model's `redact` hides

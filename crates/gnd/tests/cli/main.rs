@@ -16,6 +16,7 @@ mod formats;
 mod guarded;
 mod imports;
 mod model_errors;
+mod moments;
 #[path = "../support/pages.rs"]
 mod pages;
 mod population_errors;

@@ -4,6 +4,7 @@
 
 mod derivations;
 mod generate;
+mod moments;
 mod naive;
 mod naive_guarded;
 mod rule_file;

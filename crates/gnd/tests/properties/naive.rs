@@ -171,10 +171,15 @@ pub(crate) fn judge(rule: &Json, facts: &Json, strict: bool) -> Outcome {
         return Outcome::Vacuous;
     }
     match family {
-        "mandatory" | "mandatory-disjunctive" | "exclusive-or" => judge_roles(family, &world, &read, strict),
+        "mandatory" | "mandatory-disjunctive" | "exclusive-or" => judge_roles(family, &world, &read),
         "value" | "cardinality" | "subtype-partition" => judge_instances(rule, &world, read.first().copied()),
-        _ => judge_tuples(rule, &world, &sequences, strict),
+        _ => judge_tuples(rule, &world, &sequences),
     }
+}
+
+/// Whether the population says nothing of a fact type.
+pub(crate) fn is_unknown(fact_type: &str, facts: &Json) -> bool {
+    items(&facts[fact_type]).is_empty() && items(&facts["uncovered"]).contains(&json!(fact_type))
 }
 
 fn is_out_of_bounds(count: usize, bound: &Json) -> bool {
@@ -182,7 +187,7 @@ fn is_out_of_bounds(count: usize, bound: &Json) -> bool {
         || bound["max"].as_u64().is_some_and(|max| count as u64 > max)
 }
 
-fn judge_roles(family: &str, world: &World<'_>, read: &[Role], strict: bool) -> Outcome {
+fn judge_roles(family: &str, world: &World<'_>, read: &[Role]) -> Outcome {
     let player = roles(read[0].0)[read[0].1].1;
     let instances = distinct(&world.instances(player, &[]));
     let played =
@@ -196,10 +201,7 @@ fn judge_roles(family: &str, world: &World<'_>, read: &[Role], strict: bool) -> 
     if read.iter().any(|role| items(&world.0["uncovered"]).contains(&json!(role.0))) {
         return Outcome::Vacuous;
     }
-    Outcome::from_rows(
-        those(&instances, |it| played(it) == 0),
-        strict && world.instances(player, read).is_empty(),
-    )
+    Outcome::from_rows(those(&instances, |it| played(it) == 0), world.instances(player, read).is_empty())
 }
 
 fn judge_instances(rule: &Json, world: &World<'_>, role: Option<Role>) -> Outcome {
@@ -235,7 +237,7 @@ fn judge_instances(rule: &Json, world: &World<'_>, role: Option<Role>) -> Outcom
     Outcome::from_rows(rows, values.is_empty())
 }
 
-fn judge_tuples(rule: &Json, world: &World<'_>, sequences: &[Vec<Role>], strict: bool) -> Outcome {
+fn judge_tuples(rule: &Json, world: &World<'_>, sequences: &[Vec<Role>]) -> Outcome {
     let (first, last) = (world.tuples(&sequences[0]), world.tuples(&sequences[sequences.len() - 1]));
     let lacking = |from: &[Json], among: &[Json]| those(&distinct(from), |tuple| count(tuple, among) == 0);
     let rows = match (rule["type"].as_str().unwrap(), rule["in"].as_str()) {
@@ -251,8 +253,11 @@ fn judge_tuples(rule: &Json, world: &World<'_>, sequences: &[Vec<Role>], strict:
         ("frequency", _) => {
             those(&distinct(&first), |key| is_out_of_bounds(count(key, &first), &rule["bound"]))
         }
-        ("subset", _) => return Outcome::from_rows(lacking(&first, &last), strict && first.is_empty()),
+        ("subset", _) => return Outcome::from_rows(lacking(&first, &last), first.is_empty()),
         ("equality", _) => [lacking(&first, &last), lacking(&last, &first)].concat(),
+        ("exclusion", _) if sequences.concat().iter().any(|role| is_unknown(role.0, world.0)) => {
+            return Outcome::Vacuous;
+        }
         ("exclusion", _) => those(&distinct(&first), |tuple| count(tuple, &last) > 0),
         ("ring", _) => rule["variant"]
             .as_str()

@@ -2,11 +2,11 @@
 
 use serde_json::{Value as Json, json};
 
-use crate::naive::{Outcome, distinct, holds, same};
+use crate::naive::{Outcome, distinct, holds, is_unknown, same};
 use crate::support::{items, roles};
 
 pub(crate) fn judge(rule: &Json, facts: &Json, strict: bool) -> Outcome {
-    if items(&rule["antecedent"]).iter().any(|atom| items(&facts[fact_type(atom)]).is_empty()) {
+    if items(&rule["antecedent"]).iter().any(|atom| !is_fact(&json!({}), atom, facts)) {
         return Outcome::Vacuous;
     }
     let all = extensions(&json!({}), items(&rule["antecedent"]), facts);
@@ -26,7 +26,18 @@ pub(crate) fn judge(rule: &Json, facts: &Json, strict: bool) -> Outcome {
         return Outcome::Unchecked;
     }
     let broken = kept.iter().filter(|binding| truth(binding) == Some(false)).map(|&binding| binding.clone());
-    Outcome::from_rows(broken.collect(), kept.is_empty() && (strict || !all.is_empty()))
+    let alternatives = rule["consequent"]["any_of"]
+        .as_array()
+        .map_or(std::slice::from_ref(&rule["consequent"]), Vec::as_slice);
+    let is_shown = |binding: &Json| {
+        let is_blind = |it: &&Json| it.get("absence").is_some_and(|atom| is_unknown(fact_type(atom), facts));
+        alternatives
+            .iter()
+            .filter(|it| !is_blind(it))
+            .any(|it| consequent(binding, it, facts, false) == Some(true))
+    };
+    let is_hollow = kept.is_empty() && (strict || !all.is_empty()) || !kept.iter().all(|it| is_shown(it));
+    Outcome::from_rows(broken.collect(), is_hollow)
 }
 
 fn fact_type(atom: &Json) -> &str {

@@ -179,7 +179,7 @@ fn resolve_head(
         );
         let (role, term) = (role?, term?);
         check_head_term(compiler, scope, role, &term, aggregate);
-        Some((role.position, term.term))
+        Some((role.position, term.meeting(vocabulary.player(role).primitive, compiler).term))
     })?;
     terms.sort_by_key(|&(position, _)| position);
     if terms.len() < vocabulary[of].roles.len() {

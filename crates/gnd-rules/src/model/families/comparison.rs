@@ -107,15 +107,18 @@ impl Family for FactComparison {
             }
             Side::Role(_) => return None,
         };
-        let (values, constant) = (compiler.values([role]), compiler.pool.intern(&literal.scalar()));
+        let values = compiler.values([role]);
         let values = compiler.plan.distinct(values);
-        let mut pairs = compiler.plan.append(values, constant);
+        // The rows show the literal as it is written here, which need not be the spelling that stands for it.
+        let mut pairs = compiler.plan.append(values, compiler.pool.intern(&literal.scalar()));
+        let mut sides = [Term::Column(0), Term::Literal(compiler.literal(&literal, player.primitive))];
         let mut spoken = [vocabulary.spoken_role(role), literal.scalar().to_string()];
         if !role_is_first {
             pairs = compiler.plan.project(pairs, [1, 0]);
+            sides = [sides[1].clone(), Term::Column(1)];
             spoken.reverse();
         }
-        require(compiler, pairs, self.operator, [player.primitive; 2]);
+        require(compiler, pairs, sides, self.operator, [player.primitive; 2]);
         Some(Claim::new(format!("{} must be {} {}", spoken[0], self.operator.word(), spoken[1]), pairs))
     }
 }
@@ -155,7 +158,13 @@ fn compare_roles(compiler: &mut Compiler<'_>, pair: &Sequence, operator: Operato
     let (vocabulary, [a, b]) = (compiler.vocabulary, [pair.roles[0], pair.roles[1]]);
     sequence::add_gates_with(compiler, &[pair], Reason::ValuesNotComparable);
     let pairs = pair.distinct_rows(compiler);
-    require(compiler, pairs, operator, [a, b].map(|role| vocabulary.player(role).primitive));
+    require(
+        compiler,
+        pairs,
+        [0, 1].map(Term::Column),
+        operator,
+        [a, b].map(|role| vocabulary.player(role).primitive),
+    );
     sequence::vacuous_pass_if_unjoined(compiler, &[pair], &[pairs]);
     let first = if pair.is_join() { vocabulary.spoken_role(a) } else { vocabulary[a].name.clone() };
     Claim::new(format!("{first} must be {} {}", operator.word(), vocabulary.spoken_role(b)), pairs)
@@ -164,6 +173,7 @@ fn compare_roles(compiler: &mut Compiler<'_>, pair: &Sequence, operator: Operato
 fn require(
     compiler: &mut Compiler<'_>,
     pairs: Relation,
+    [left, right]: [Term; 2],
     operator: Operator,
     primitives: [Option<Primitive>; 2],
 ) {
@@ -173,7 +183,7 @@ fn require(
         None if primitives != [None; 2] && primitives.iter().flatten().all(is_text) => Collation::Texts,
         None => Collation::NumbersOnly,
     };
-    let holds = Condition::Compare(Term::Column(0), operator.comparator(), Term::Column(1), collation);
+    let holds = Condition::Compare(left, operator.comparator(), right, collation);
     let phrase: Phrase = cell(0).words(format!(" {} ", operator.word())).cell(1);
     compiler.unchecked_if_undecided(pairs, vec![holds.clone()], phrase.clone(), None);
     let broken = compiler.plan.filter(pairs, !holds);

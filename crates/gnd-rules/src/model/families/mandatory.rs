@@ -45,13 +45,13 @@ fn compile(compiler: &mut Compiler<'_>, player: ObjectTypeId, roles: &[RoleId]) 
     compiler.vacuous_if_uncovered(&fact_types);
     let (instances, known_otherwise) = require_a_role(compiler, player, roles, RowShape::Single);
 
-    // Where the roles are the only source of instances, no population could break the rule.
-    let subjects = compiler.plan.only_if(instances, known_otherwise);
     let name = &vocabulary[player].name;
-    let places = listed(roles.iter().map(|&role| vocabulary.spoken_role(role)), "or");
-    Claim::new(format!("every {name} must appear as {places}"), subjects).without_subjects(format!(
+    let why = format!(
         "a {name} is known only by playing the role, so none could lack it; list them under `instances`"
-    ))
+    );
+    compiler.vacuous_pass_without(&[known_otherwise], why);
+    let places = listed(roles.iter().map(|&role| vocabulary.spoken_role(role)), "or");
+    Claim::new(format!("every {name} must appear as {places}"), instances)
 }
 
 /// Adds the offence of playing none of `roles`. Returns the distinct instances, and those known from elsewhere.

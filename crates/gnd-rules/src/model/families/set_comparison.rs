@@ -32,8 +32,8 @@ impl Family for Subset {
     fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
         let [part, whole] = sides(compiler, [&self.subset_role_seq, &self.superset_role_seq])?;
         part.require_within(compiler, &whole, ["has no match", "have no match"]);
-        let claim = Claim::new(format!("each {} must also be a {}", part.spoken, whole.spoken), part.rows);
-        Some(claim.without_subjects(format!("there is no {}", part.spoken)))
+        compiler.vacuous_pass_without(&[part.rows], format!("there is no {}", part.spoken));
+        Some(Claim::new(format!("each {} must also be a {}", part.spoken, whole.spoken), part.rows))
     }
 }
 
@@ -59,6 +59,9 @@ impl Family for Exclusion {
             .words(", and ")
             .then(b.sequence.phrase(compiler.vocabulary));
         compiler.offence(both, RowShape::List(both.width()), phrase, ["is both", "are both"]);
+        for &fact_type in a.sequence.fact_types.iter().chain(&b.sequence.fact_types) {
+            compiler.vacuous_pass_if_unknown(fact_type, &[]);
+        }
         Some(Claim::new(format!("no {} may also be a {}", a.spoken, b.spoken), either(compiler, &a, &b)))
     }
 }

@@ -73,7 +73,7 @@ impl Family for ValueRule {
         };
         let (is_allowed, demand) = match &self.allowed {
             Some(allowed) => {
-                let members = allowed.iter().map(|literal| compiler.pool.intern(&literal.scalar())).collect();
+                let members = allowed.iter().map(|literal| compiler.literal(literal, primitive)).collect();
                 (
                     Condition::OneOf(Term::Column(0), members),
                     listed(allowed.iter().map(Literal::scalar), "or"),
@@ -89,8 +89,10 @@ impl Family for ValueRule {
                     compiler.unchecked_if(&[], Reason::BoundTypeMismatch, why);
                 }
                 let mut orderings = Vec::new();
-                let inside =
-                    ranges.iter().map(|range| range.condition(compiler, collation, &mut orderings)).collect();
+                let inside = ranges
+                    .iter()
+                    .map(|range| range.condition(compiler, primitive, collation, &mut orderings))
+                    .collect();
                 compiler.unchecked_if_undecided(values, orderings, cell(0), Some(Reason::BoundTypeMismatch));
                 (Condition::Any(inside), listed(ranges.iter().map(|range| range.spoken()), "or"))
             }
@@ -116,11 +118,12 @@ impl Range {
     fn condition(
         &self,
         compiler: &mut Compiler<'_>,
+        primitive: Option<Primitive>,
         collation: Collation,
         orderings: &mut Vec<Condition>,
     ) -> Condition {
         let within = self.ends().map(|(end, side, inclusive)| {
-            let end = compiler.pool.intern(&end.scalar());
+            let end = compiler.literal(end, primitive);
             let beyond = Condition::Compare(Term::Column(0), side, Term::Literal(end), collation);
             orderings.push(beyond.clone());
             if inclusive {

@@ -186,18 +186,17 @@ impl AtomSyntax {
         let vocabulary = compiler.vocabulary;
         let fact_type = vocabulary.fact_type(&self.fact_type, scope.codes.reference, compiler.errors);
         let bound = compiler.all(&self.bind.0, |compiler, (role, term)| {
-            let argument = match variable_name(term) {
-                Some(name) => {
-                    scope.bound(compiler, name, term.span, scope.codes.unbound).map(Argument::Variable)
-                }
+            let variable =
+                variable_name(term).map(|name| scope.bound(compiler, name, term.span, scope.codes.unbound));
+            let role = vocabulary.role(fact_type?, role, scope.codes.reference, compiler.errors)?;
+            let argument = match variable {
+                Some(variable) => Argument::Variable(variable?),
                 None => {
-                    Some(Argument::Literal(compiler.pool.intern(&term.scalar()), term.scalar().to_string()))
+                    let value = compiler.literal(term, vocabulary.player(role).primitive);
+                    Argument::Literal(value, term.scalar().to_string())
                 }
             };
-            Some((
-                vocabulary.role(fact_type?, role, scope.codes.reference, compiler.errors)?.position,
-                argument?,
-            ))
+            Some((role.position, argument))
         });
         let (fact_type, roles) = (fact_type?, &vocabulary[fact_type?].roles);
         let mut arguments = vec![None; roles.len()];

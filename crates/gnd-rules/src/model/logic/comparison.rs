@@ -182,7 +182,11 @@ fn compare(
     let collation = if is_exact {
         let primitives = sides.map(|side| side.settled(compiler, mismatch));
         check_agreement(compiler, [primitives[0]?, primitives[1]?], span, mismatch)?;
-        Collation::TextsAndBooleans
+        if primitives[0] == Some(Primitive::DateTime) {
+            Collation::AllMoments
+        } else {
+            Collation::TextsAndBooleans
+        }
     } else {
         check_loosely(compiler, sides, span, mismatch)?;
         let [a, b] = sides.map(first_primitive);
@@ -197,6 +201,9 @@ fn compare(
         let otherwise = if setting == Setting::Filter { Collation::Texts } else { Collation::NumbersOnly };
         Primitive::calendar_order(borrowed).unwrap_or(otherwise)
     };
+    let primitives = sides.map(Typed::known_primitive);
+    let left = left.meeting(primitives[1], compiler);
+    let right = right.meeting(primitives[0], compiler);
     let [left, right] = [left, right].map(|side| if is_temporal { side.with_day_numbers() } else { side });
     let (variables, is_partial) = (
         [left.term.columns(), right.term.columns()].concat(),
@@ -235,7 +242,10 @@ fn membership(
         }
         check_spelling(compiler, member, member.span, primitive, mismatch)?;
         let day = member.as_text().and_then(day_number).filter(|_| left.is_temporal());
-        Some(compiler.pool.intern(&day.map_or_else(|| member.scalar(), |day| Scalar::Number(day.into()))))
+        Some(match day {
+            Some(day) => compiler.pool.intern(&Scalar::Number(day.into())),
+            None => compiler.literal(member, Some(primitive)),
+        })
     })?;
     let (variables, is_partial, is_temporal) =
         (left.term.columns(), left.term.is_partial(), left.is_temporal());

@@ -257,6 +257,16 @@ impl Typed {
         }
     }
 
+    /// The same term where it meets values of `primitive`.
+    pub(in crate::model) fn meeting(self, primitive: Option<Primitive>, compiler: &mut Compiler<'_>) -> Self {
+        match (&self.sort, primitive) {
+            (Sort::Literal(literal), Some(Primitive::DateTime)) => {
+                Self { term: Term::Literal(compiler.literal(literal, primitive)), ..self }
+            }
+            _ => self,
+        }
+    }
+
     /// Whether this is a date term or a duration, and not merely a variable that holds a date.
     pub(super) fn is_temporal(&self) -> bool {
         matches!(self.sort, Sort::Computed(Primitive::Date))

@@ -2,7 +2,7 @@
 //! is broken as a whole. The figures of a group follow its key.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use foldhash::HashMap;
@@ -103,7 +103,10 @@ impl Keys {
     pub(super) fn into_finding(self) -> (Finding, Vec<String>) {
         let mut spelt = Vec::new();
         let mut parts = Vec::new();
-        for (Form { width, names, labels }, keys) in self.forms {
+        for (Form { width, names, labels }, mut keys) in self.forms {
+            if !names.is_empty() {
+                number_copies_apart(keys.values_mut());
+            }
             let cells = |at| column(keys.values().map(|cells| cells[at]).collect::<Vec<_>>());
             let rows = Table::new((0..width + 2 * labels.len()).map(cells).collect(), keys.len());
             let shape = match width {
@@ -118,6 +121,20 @@ impl Keys {
         }
         let status = if parts.is_empty() { Status::Held } else { Status::Broken };
         (Finding { status, subjects: 0, parts }, spelt)
+    }
+}
+
+/// Version 1 told a time without a zone from the same time in UTC, and so numbered the copies of each from one.
+fn number_copies_apart<'k>(keys: impl Iterator<Item = &'k mut Vec<Value>>) {
+    let mut taken = HashMap::<Vec<Value>, BTreeSet<usize>>::default();
+    for cells in keys.filter(|cells| cells.iter().any(|cell| cell.as_instant().is_some())) {
+        let Some((copy, row)) = cells.split_last_mut() else { continue };
+        let taken = taken.entry(row.to_vec()).or_default();
+        if !taken.insert(copy.as_f64().unwrap_or(0.0) as usize) {
+            let free = taken.last().map_or(1, |last| last + 1);
+            taken.insert(free);
+            *copy = Value::count(free);
+        }
     }
 }
 

@@ -157,3 +157,14 @@ fn keys_of_version_1_stay_so_until_their_rule_is_taken_again() {
     project.run("snapshot -o day --rule total");
     assert_eq!(compared(&project.with("t.csv", table(&[-1, 4, 8])), "day"), [1, 1, 1, 0]);
 }
+
+#[test]
+fn times_that_version_1_told_apart_by_their_zone_both_stand() {
+    let project = project("", "check: a is null", "a\n2026-01-07 09:30:00\n2026-01-07T09:30:00Z\n");
+    let today = project.run("snapshot -o -").stdout;
+    let rule = today.lines().find(|line| line.starts_with("rule ")).unwrap();
+    let keys = ["2026-01-07 09:30:00", "2026-01-07T09:30:00Z"]
+        .map(|time| format!("key \"r\" {{\"a\":\"{time}\"}} 1\n"));
+    let old = format!("# gnd snapshot 1\nfacts \"t\" 2\n{}{rule}\nthe end\n", keys.concat());
+    assert_eq!(compared(&project.with("day", old), "day"), [0, 0, 2, 0]);
+}

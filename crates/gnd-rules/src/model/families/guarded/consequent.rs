@@ -161,6 +161,7 @@ impl Demand {
 impl Consequent {
     /// The bindings that break the rule. Gates are added for those that leave it undecided.
     pub(super) fn broken(&self, compiler: &mut Compiler<'_>, bindings: &Bindings<'_>) -> Relation {
+        self.doubt_absences(compiler, bindings.rows);
         if let [only] = &self.0[..] {
             only.add_gates(compiler, bindings, None);
             return only.unmet(compiler, bindings.rows, true);
@@ -172,6 +173,34 @@ impl Consequent {
             alternative.add_gates(compiler, &remaining, Some(Reason::DisjunctionUndecidable));
         }
         rows
+    }
+
+    /// A pass is vacuous if some binding owes it to the absence of a fact whose type the population says nothing of.
+    fn doubt_absences(&self, compiler: &mut Compiler<'_>, bindings: Relation) {
+        let absent = |demand: &Demand| match &demand.test {
+            Test::Fact { atom, must_hold: false } => Some(atom.fact_type),
+            _ => None,
+        };
+        if self.0.iter().all(|demand| absent(demand).is_none()) {
+            return;
+        }
+        let mut doubtful = bindings;
+        for demand in &self.0 {
+            let unmet = demand.unmet(compiler, doubtful, self.0.len() == 1);
+            let Some(fact_type) = absent(demand) else {
+                doubtful = unmet;
+                continue;
+            };
+            let facts = compiler.facts(fact_type);
+            let any_fact = compiler.plan.project(facts, []);
+            let uncovered = compiler.plan.incomplete(fact_type.table());
+            let unknown = compiler.plan.outside(uncovered, [], any_fact);
+            let unproven = compiler.plan.only_if(doubtful, unknown);
+            doubtful = compiler.plan.union(bindings.width(), [unmet, unproven]);
+        }
+        for fact_type in self.0.iter().filter_map(absent) {
+            compiler.vacuous_pass_if_unknown(fact_type, &[doubtful]);
+        }
     }
 
     pub(super) fn is_temporal(&self) -> bool {

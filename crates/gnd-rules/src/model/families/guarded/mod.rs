@@ -79,7 +79,10 @@ impl Family for Guarded {
         let statement =
             words("if ").then(joined(conditions, ", ")).words(", then ").then(consequent.demand());
         let claim = Claim::new(statement.fill(|variable| &scope.names[variable]), kept.rows);
-        Some(claim.without_subjects("no facts match its antecedent; check its literals"))
+        Some(
+            claim
+                .without_subjects("each atom of its antecedent matches a fact, but they never hold together"),
+        )
     }
 }
 
@@ -100,6 +103,10 @@ fn join(compiler: &mut Compiler<'_>, antecedent: &[Atom], scope: &Scope, is_temp
     }
     compiler.unchecked_if_any_role_opaque(&fact_types);
     let inputs: Vec<_> = antecedent.iter().map(|atom| atom.matches(compiler)).collect();
+    for (atom, (matches, _)) in antecedent.iter().zip(&inputs) {
+        let fact = atom.phrase(compiler.vocabulary).fill(|variable| &scope.names[variable]);
+        compiler.vacuous_pass_without(&[*matches], format!("no fact says that {fact}; check its literals"));
+    }
     let variables: Vec<_> = inputs.iter().map(|(_, variables)| variables.clone()).collect();
     let groups = connected_groups(&variables);
     let [first, second, ..] = &groups[..] else {
