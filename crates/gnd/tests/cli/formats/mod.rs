@@ -26,7 +26,7 @@ rules:
   one_id: { in: orders, unique: id }
   priced: { in: orders, check: total > 0, remedy: Look the price up. }
   has_note: { in: orders, required: note, advisory: true }
-  small: { in: orders, aggregate: { check: sum(total) < 10 } }
+  enough: { in: orders, aggregate: { check: count(*) > 9 } }
   no_loops: { in: uses, acyclic: true }
   layered: { in: uses, layers: [web, core, db] }
   no_tests: { in: uses, forbid: { from: web, to: tests } }
