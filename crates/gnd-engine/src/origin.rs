@@ -66,19 +66,7 @@ fn origins(plan: &Plan, of: Relation) -> Vec<Origin> {
             Op::Filter(input, _) => {
                 of(input).map(|origin| Origin { is_filtered: origin.is_whole(), ..origin.clone() }).collect()
             }
-            Op::Union(inputs) => inputs.iter().flat_map(of).cloned().collect(),
-            Op::SemiJoin(semi_join) => of(&semi_join.left).cloned().collect(),
-            Op::Append(input, _)
-            | Op::Distinct(input)
-            | Op::Count(input)
-            | Op::LoopEdges(input)
-            | Op::Triangles(input)
-            | Op::Present(input, _)
-            | Op::Test(input, _)
-            | Op::Window(input, ..)
-            | Op::Repeated(input, _)
-            | Op::Crossings { edges: input, .. } => of(input).cloned().collect(),
-            Op::Constant(_) | Op::Incomplete(_) | Op::Summarise { .. } => Vec::new(),
+            _ => op.sources().iter().flat_map(of).cloned().collect(),
         };
         origins.sort_by_key(|origin| std::cmp::Reverse(origin.columns.len()));
         origins.truncate(KEPT_ORIGINS);

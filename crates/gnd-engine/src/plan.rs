@@ -64,6 +64,34 @@ pub enum Op {
     },
 }
 
+impl Op {
+    /// The inputs whose cells an operator passes on.
+    pub(crate) fn sources(&self) -> Vec<Relation> {
+        match self {
+            Self::Union(inputs) => inputs.clone(),
+            Self::Join(join) => join.inputs.iter().map(|(input, _)| *input).collect(),
+            Self::SemiJoin(semi_join) => vec![semi_join.left],
+            Self::Project(input, _)
+            | Self::Append(input, _)
+            | Self::Filter(input, _)
+            | Self::Distinct(input)
+            | Self::Count(input)
+            | Self::LoopEdges(input)
+            | Self::Triangles(input)
+            | Self::Present(input, _)
+            | Self::Test(input, _)
+            | Self::Window(input, ..)
+            | Self::Repeated(input, _)
+            | Self::Crossings { edges: input, .. } => vec![*input],
+            Self::Scan(..)
+            | Self::Values { .. }
+            | Self::Constant(_)
+            | Self::Incomplete(_)
+            | Self::Summarise { .. } => Vec::new(),
+        }
+    }
+}
+
 /// What a row learns from the rows that agree with it in some columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Window {

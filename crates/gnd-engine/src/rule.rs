@@ -40,7 +40,7 @@ pub enum Gate {
     Opaque { among: ColumnSet, when: Vec<Test>, reason: Reason },
     /// Applies when one of `conditions` is undecided for a row. Without a `reason` of its own, the least such
     /// row gives it, so that the order of the facts does not matter.
-    Undecided { rows: Offence, conditions: Vec<Condition>, reason: Option<Reason> },
+    Undecided { rows: Box<Offence>, conditions: Vec<Condition>, reason: Option<Reason> },
 }
 
 #[derive(Clone, Debug)]

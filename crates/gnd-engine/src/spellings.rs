@@ -97,32 +97,6 @@ fn spelt(rows: &Table, paired: &Table, pool: &Pool) -> Table {
     ops::gather(&ops::concatenate(&[&paired.project(width..2 * width), rows], width), &picks)
 }
 
-/// The inputs whose cells an operator passes on.
-fn sources(op: &Op) -> Vec<Relation> {
-    match op {
-        Op::Union(inputs) => inputs.clone(),
-        Op::Join(join) => join.inputs.iter().map(|(input, _)| *input).collect(),
-        Op::SemiJoin(semi_join) => vec![semi_join.left],
-        Op::Project(input, _)
-        | Op::Append(input, _)
-        | Op::Filter(input, _)
-        | Op::Distinct(input)
-        | Op::Count(input)
-        | Op::LoopEdges(input)
-        | Op::Triangles(input)
-        | Op::Present(input, _)
-        | Op::Test(input, _)
-        | Op::Window(input, ..)
-        | Op::Repeated(input, _) => vec![*input],
-        Op::Scan(..)
-        | Op::Values { .. }
-        | Op::Constant(_)
-        | Op::Incomplete(_)
-        | Op::Summarise { .. }
-        | Op::Crossings { .. } => Vec::new(),
-    }
-}
-
 struct Tracer<'a> {
     spellings: &'a Spellings,
     plan: &'a Plan,
@@ -143,7 +117,7 @@ impl Tracer<'_> {
                 continue;
             }
             let rows = self.evaluator.rows(relation)?;
-            let mut lacking = sources(self.plan.op(relation));
+            let mut lacking = self.plan.op(relation).sources();
             lacking.retain(|input| !self.paired.contains_key(&input.node));
             if rows.is_empty() || rows.width() == 0 {
                 self.paired.insert(relation.node, beside(&rows, &rows));
@@ -163,7 +137,7 @@ impl Tracer<'_> {
 
     fn pair(&self, relation: Relation, rows: &Table) -> Result<Table, Halt> {
         let op = self.plan.op(relation);
-        let inputs: Vec<&Table> = sources(op).iter().map(|input| &self.paired[&input.node]).collect();
+        let inputs: Vec<&Table> = op.sources().iter().map(|input| &self.paired[&input.node]).collect();
         let from =
             |input: &Table, columns: std::ops::Range<usize>| spelt(&rows.project(columns), input, self.pool);
         Ok(match (op, &inputs[..]) {

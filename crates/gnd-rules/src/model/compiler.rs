@@ -312,7 +312,7 @@ impl<'a> Compiler<'a> {
         reason: Option<Reason>,
     ) {
         let layout = Layout::new(RowShape::Unlisted, phrase, UNDECIDED);
-        self.gates.push(Gate::Undecided { rows: Offence { rows, layout }, conditions, reason });
+        self.gates.push(Gate::Undecided { rows: Offence { rows, layout }.into(), conditions, reason });
     }
 
     pub(super) fn named(&self, fact_types: &[FactTypeId], conjunction: &str) -> String {

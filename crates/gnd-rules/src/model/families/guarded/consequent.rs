@@ -154,7 +154,7 @@ impl Demand {
         let tests = joined(comparisons.iter().map(|comparison| comparison.phrase.clone()), " and ");
         let layout = Layout::new(shape, bindings.phrase.clone().words(": ").then(tests), UNDECIDED);
         let conditions = comparisons.iter().map(|comparison| comparison.condition.clone()).collect();
-        compiler.gates.push(Gate::Undecided { rows: Offence { rows, layout }, conditions, reason });
+        compiler.gates.push(Gate::Undecided { rows: Offence { rows, layout }.into(), conditions, reason });
     }
 }
 
