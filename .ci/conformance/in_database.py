@@ -97,8 +97,11 @@ def main() -> int:
         base = arguments[arguments.index("--baseline") + 1]
         file.write_text(load(rules, base), encoding="utf-8")
         subprocess.run(
-            [gnd, "snapshot", file, "-o", base], stdout=subprocess.DEVNULL, check=True
+            [gnd, "snapshot", file, "--force", "-o", base],
+            stdout=subprocess.DEVNULL,
+            check=True,
         )
+        arguments.append("--allow-resolved")
     file.write_text(load(rules, head), encoding="utf-8")
     Path(head).mkdir()
     code = subprocess.run(

@@ -7,6 +7,7 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
+from decimal import Decimal
 from pathlib import Path
 
 import duckdb
@@ -83,6 +84,19 @@ def save_with_libreoffice(source: Path, folder: Path) -> None:
         subprocess.run([*command, str(folder), str(copy)], check=True)
 
 
+def save_units(file: Path) -> None:
+    """Durations in two units, and one number as a double and as a decimal."""
+    columns = {
+        "seconds": pyarrow.array([26 * 3600], pyarrow.duration("s")),
+        "milliseconds": pyarrow.array([3_600_000], pyarrow.duration("ms")),
+        "tenth": [0.1],
+        "fifth": [0.2],
+        "double": [0.1 + 0.2],
+        "decimal": [Decimal(repr(0.1 + 0.2))],
+    }
+    pyarrow.parquet.write_table(pyarrow.table(columns), file)
+
+
 def main() -> None:
     folder, database = Path(sys.argv[1]), duckdb.connect()
     database.execute(TABLE)
@@ -91,6 +105,7 @@ def main() -> None:
     save_with_pyarrow(folder / "duckdb-snappy.parquet", folder)
     save_with_sqlite(database, folder / "python.sqlite")
     save_with_libreoffice(folder / "duckdb.csv", folder)
+    save_units(folder.parent / "units.parquet")
 
 
 if __name__ == "__main__":

@@ -25,11 +25,18 @@ pub struct Source {
     /// The path as the user gave it.
     pub name: String,
     content: String,
+    /// The bytes of the file, if it is not in UTF-8.
+    encoded: Option<Vec<u8>>,
 }
 
 impl Source {
     pub fn new(name: String, content: String) -> Self {
-        Self { name, content }
+        Self { name, content, encoded: None }
+    }
+
+    /// The same text, as it was decoded from `bytes`.
+    pub fn decoded_from(self, bytes: Vec<u8>) -> Self {
+        Self { encoded: Some(bytes), ..self }
     }
 
     /// The text, without a byte order mark.
@@ -44,7 +51,7 @@ impl Source {
 
     /// The exact bytes that were read.
     pub fn bytes(&self) -> &[u8] {
-        self.content.as_bytes()
+        self.encoded.as_deref().unwrap_or(self.content.as_bytes())
     }
 }
 

@@ -1,12 +1,13 @@
-//! Reads a user's file as UTF-8 text, or says why it is not one.
+//! Reads a user's file as text, or says why it is not one.
 
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
+use encoding_rs::Encoding;
 use gnd_core::{Diagnostic, Issues, Limits, Source};
 
-use crate::Fault;
+use crate::{Fault, Stamp};
 
 /// Enough to recognise another encoding or a binary file before reading the rest.
 const SNIFFED_BYTES: u64 = 4096;
@@ -15,15 +16,32 @@ const PART_BYTES: usize = 8 << 20;
 
 pub fn read_source(path: &Path, limits: &Limits) -> Result<Source, Issues> {
     let name = path.display().to_string();
-    let bytes = read_bytes(path, limits)
-        .map_err(|fault| Issues::fatal(&Source::new(name.clone(), String::new()), *fault))?;
+    let refuse = |diagnostic| Issues::fatal(&Source::new(name.clone(), String::new()), diagnostic);
+    let stamp = Stamp::of(path);
+    let bytes = read_bytes(path, limits);
+    if Stamp::of(path) != stamp {
+        return Err(refuse(Diagnostic::error("input:changed", None, Stamp::CHANGED).help(Stamp::ADVICE)));
+    }
+    let bytes = bytes.map_err(|fault| refuse(*fault))?;
     source_of(&name, bytes)
 }
 
 pub fn source_of(name: &str, bytes: Vec<u8>) -> Result<Source, Issues> {
     let source = |content| Source::new(name.into(), content);
     let refuse = |diagnostic| Issues::fatal(&source(String::new()), diagnostic);
-    match String::from_utf8(bytes).map(source) {
+    let decoded = match Encoding::for_bom(&bytes).filter(|&(encoding, _)| encoding != encoding_rs::UTF_8) {
+        None => String::from_utf8(bytes).map(source),
+        Some((utf_16, _)) => {
+            let text =
+                utf_16.decode_without_bom_handling_and_without_replacement(&bytes).ok_or_else(|| {
+                    let message =
+                        "the file starts as UTF-16, but is not valid as that, so it may be truncated";
+                    refuse(Diagnostic::error("input:not-utf8", None, message).help("save the file as UTF-8"))
+                })?;
+            Ok(source(text.into_owned()).decoded_from(bytes))
+        }
+    };
+    match decoded {
         Ok(read) if read.text().trim_start().is_empty() => Err(refuse(empty())),
         Ok(read) => Ok(read),
         Err(error) => {
@@ -103,8 +121,9 @@ fn foreign_format(start: &[u8]) -> Option<(&'static str, &'static str)> {
     const RESAVE: &str = "save the file as UTF-8; in PowerShell, use `Out-File -Encoding utf8`";
     match start {
         [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some(("is UTF-32", RESAVE)),
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..] => {
-            Some(("is UTF-16", RESAVE))
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => None,
+        [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..] => {
+            Some(("is UTF-16 without a byte order mark", RESAVE))
         }
         [0x1F, 0x8B, ..] => Some(("is compressed with gzip", "decompress it first")),
         [b'P', b'K', 3, 4, ..] => Some(("is a zip archive or a workbook", "name a YAML or JSON file")),

@@ -11,6 +11,7 @@ mod json_layout;
 mod record;
 mod replay;
 mod shape;
+mod stamp;
 mod tree;
 mod yaml;
 mod yaml_scalar;
@@ -23,6 +24,7 @@ pub use record::{Fields, Record, decode_record, record_schema};
 pub use shape::{
     Definitions, Filled, FreeMap, NonEmpty, Pairs, Shape, Spanned, Within, decode_keyword, mismatch,
 };
+pub use stamp::Stamp;
 pub use tree::{Node, Tree, duplicate_key};
 
 /// What the exported macros need.

@@ -100,6 +100,12 @@ fn groups(finding: &Finding) -> impl Iterator<Item = (usize, &Offenders, usize, 
     })
 }
 
+/// For each row, which copy of its cells it is, from one.
+pub fn copies(rows: &Table) -> Column {
+    crate::ops::window(rows, &Vec::from_iter(0..rows.width()), crate::Window::Rank).columns()[rows.width()]
+        .clone()
+}
+
 /// Rows of the base, with each of `names` as the head has it.
 pub fn renamed(rows: &Table, names: &foldhash::HashMap<Value, Value>) -> Table {
     if names.is_empty() {

@@ -22,7 +22,7 @@ mod sieve;
 mod spellings;
 
 pub use arithmetic::Function;
-pub use baseline::{Comparison, Novelty, compare, renamed};
+pub use baseline::{Comparison, Novelty, compare, copies, renamed};
 pub use condition::{Collation, Comparator, Condition, Term, Truth};
 pub use derive::{Aggregate, Atom, Clause, Definition, Fold, Program, World};
 pub use figures::{Figures, Measure};

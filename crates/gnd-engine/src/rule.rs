@@ -4,6 +4,7 @@
 
 use gnd_core::Phrase;
 
+use crate::expression::Fault;
 use crate::{ColumnSet, Condition, Figures, Plan, Reason, Relation};
 
 #[derive(Clone, Debug)]
@@ -58,10 +59,14 @@ pub struct Layout {
     pub headings: Vec<(String, usize)>,
     /// What else there is to say of a row.
     pub aside: Phrase,
+    /// Why gnd cannot tell whether its rows break the rule, if that is what they show.
+    pub refusal: Option<Fault>,
     /// What follows a count of one row, and of several.
     pub summary: [&'static str; 2],
     /// The column that holds each row's [`Place`](gnd_core::Place).
     pub place: Option<usize>,
+    /// The columns that tell rows apart in a baseline, though a report shows them alike.
+    pub identity: std::ops::Range<usize>,
     /// The columns of an edge that lies inside a loop.
     pub loop_ends: Option<[usize; 2]>,
     /// Empty unless each row is a group of a summary.
@@ -76,8 +81,10 @@ impl Layout {
             phrase,
             headings: Vec::new(),
             aside: Phrase::default(),
+            refusal: None,
             summary,
             place: None,
+            identity: 0..0,
             loop_ends,
             figures: Figures::default(),
         }

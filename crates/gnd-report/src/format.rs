@@ -1,6 +1,6 @@
 use std::io::{self, Write};
 
-use crate::{Report, csv, github, gitlab, html, json, junit, markdown, sarif, text};
+use crate::{Escape, Report, csv, defused, github, gitlab, html, json, junit, markdown, sarif, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -54,14 +54,14 @@ impl Format {
     pub fn write(self, report: &Report, options: Options, out: &mut dyn Write) -> io::Result<()> {
         match self {
             Self::Text => text::write(report, options, out),
-            Self::Json => json::write(report, out),
-            Self::Sarif => sarif::write(report, out),
-            Self::Junit => junit::write(report, options, out),
-            Self::Github => github::write(report, out),
-            Self::Gitlab => gitlab::write(report, out),
-            Self::Markdown => markdown::write(report, options, out),
-            Self::Html => html::write(report, out),
-            Self::Csv => csv::write(report, out),
+            Self::Json => defused(out, Escape::Json, |out| json::write(report, out)),
+            Self::Sarif => defused(out, Escape::Json, |out| sarif::write(report, out)),
+            Self::Junit => defused(out, Escape::Entity, |out| junit::write(report, options, out)),
+            Self::Github => defused(out, Escape::Annotation, |out| github::write(report, out)),
+            Self::Gitlab => defused(out, Escape::Json, |out| gitlab::write(report, out)),
+            Self::Markdown => defused(out, Escape::Backslash, |out| markdown::write(report, options, out)),
+            Self::Html => defused(out, Escape::Entity, |out| html::write(report, out)),
+            Self::Csv => defused(out, Escape::Backslash, |out| csv::write(report, out)),
         }
     }
 }

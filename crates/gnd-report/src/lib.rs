@@ -5,6 +5,7 @@
 mod batch;
 pub mod census;
 pub mod csv;
+mod defused;
 mod entry;
 pub mod explain;
 mod format;
@@ -23,9 +24,10 @@ mod sarif;
 pub mod text;
 
 pub use batch::{Batch, BatchRow};
+pub use defused::{Escape, defused};
 pub use format::{Format, Options};
 pub use issues::one_line;
 pub use outcome::Outcome;
 pub use report::{
-    Baseline, Body, Coverage, Judgement, ModelTraits, Report, Request, Resolved, Tool, Verdict,
+    Baseline, Body, Coverage, InBase, Judgement, ModelTraits, Report, Request, Resolved, Tool, Verdict,
 };

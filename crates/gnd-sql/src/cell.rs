@@ -16,13 +16,18 @@ pub(crate) struct Cell {
     /// Of a value that is not null. This is never null for one.
     pub(crate) missing: Logic,
     pub(crate) doubt: Logic,
-    /// Whether a text keeps its spelling, even if it is a date or a truth value.
+    /// Whether a text keeps its spelling, even if it is a date or a truth value, and a time its zone.
     pub(crate) is_verbatim: bool,
 }
 
 impl Cell {
     pub(crate) fn new(sql: String, kind: Kind) -> Self {
         Self { sql, kind, missing: Logic::Never, doubt: Logic::Never, is_verbatim: false }
+    }
+
+    /// Whether its text ends in `Z`.
+    pub(crate) fn keeps_a_zone(&self) -> bool {
+        self.is_verbatim && self.kind.is_zoned()
     }
 
     pub(crate) fn present(&self) -> Logic {
@@ -56,15 +61,18 @@ impl Readings {
         cell_type: Option<CellType>,
         form: Form,
     ) -> Compiled<Cell> {
-        let missing = self.missing(&sql, kind, markers)?;
+        let is_filled =
+            matches!(form, Form::Filled | Form::Measured) || cell_type.is_some_and(|it| it != CellType::Text);
+        let markers: Vec<String> = markers.iter().cloned().chain(is_filled.then(String::new)).collect();
+        let missing = self.missing(&sql, kind, &markers)?;
         let written = Cell { missing, is_verbatim: form == Form::AsWritten, ..Cell::new(sql, kind) };
         let Some(cell_type) = cell_type else { return Ok(written) };
         let typed = self.typed(&written, cell_type)?;
         // Every cell that may not be of its type is in doubt.
         Ok(match form {
-            Form::Canonical => typed,
             Form::AsWritten => Cell { doubt: typed.doubt, ..written },
             Form::Mistyped => Cell { missing: Logic::Always, ..typed },
+            _ => typed,
         })
     }
 
@@ -78,12 +86,8 @@ impl Readings {
         let is_nan = || when!("{}", self.dialect.is_nan(sql));
         Ok(match kind {
             Kind::Text => {
-                let mut texts: Vec<String> = markers
-                    .iter()
-                    .cloned()
-                    .chain(numbers().map(|it| it.to_string()))
-                    .chain([String::new()])
-                    .collect();
+                let mut texts: Vec<String> =
+                    markers.iter().cloned().chain(numbers().map(|it| it.to_string())).collect();
                 texts.sort();
                 texts.dedup();
                 is_any(texts.iter().map(|text| self.literal(text)).collect::<Compiled<_>>()?)

@@ -135,7 +135,7 @@ impl Databases {
     ) -> Result<Fetched, Failure> {
         let agenda = agenda(&self.described, specs, rules)?;
         let connections = self.connections.iter_mut().map(|it| &mut **it as &mut dyn Connection).collect();
-        Runner { connections, pool, fetched: Fetched::default() }.run(agenda, stage)
+        Runner { connections, pool, fetched: Fetched::default(), has_relied: false }.run(agenda, stage)
     }
 
     /// The queries that [`fetch`](Self::fetch) starts from, in paragraphs.

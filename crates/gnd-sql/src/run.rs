@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use gnd_core::{Pool, Table as Rows};
 use gnd_rules::rule_file::{Answer, FactsSpec, Outline, Reach, Streaming};
 use gnd_sources::Flaw;
-use gnd_sources::tables::{Feed, Stream, Streamed};
+use gnd_sources::tables::{Feed, Spelling, Stream, Streamed};
 
 use crate::agenda::{Agenda, ELSEWHERE, Task, single_row};
 use crate::census::Census;
@@ -15,6 +15,7 @@ use crate::logic::{Logic, Unsupported};
 use crate::table::{Last, Query, Table};
 use crate::work::{Fetch, Work};
 
+const TWO_READINGS: &str = "some cells have two readings, which only their whole column can settle";
 const IN_DOUBT: &str = "some cells are spelt in a way that the engine may read otherwise";
 
 /// A flaw, after the position of the facts that have it.
@@ -41,13 +42,16 @@ pub struct Fetched {
     pub answers: HashMap<String, Answer>,
     /// Why a rule on a database was evaluated locally, by its name.
     pub local: HashMap<String, String>,
-    pub warnings: Vec<Failure>,
+    /// For each column that the rule file names, by the position of the facts. Their errors have no place yet.
+    pub spellings: HashMap<usize, Vec<Spelling>>,
 }
 
 pub(crate) struct Runner<'r> {
     pub(crate) connections: Vec<&'r mut dyn Connection>,
     pub(crate) pool: &'r mut Pool,
     pub(crate) fetched: Fetched,
+    /// Whether the present rule has read a cell by what other cells show, which takes the whole column.
+    pub(crate) has_relied: bool,
 }
 
 impl Runner<'_> {
@@ -58,6 +62,7 @@ impl Runner<'_> {
             census
                 .take(table, &Logic::Always, self.connections[table.connection])
                 .map_err(|flaw| (facts, flaw))?;
+            self.fetched.spellings.insert(facts, table.spellings());
             self.fetched.rows.insert(facts, census.of(&Logic::Always).unwrap_or(0));
         }
         let (mut early, mut allowance) = (HashMap::default(), Allowance::FOR_A_RUN);
@@ -70,9 +75,18 @@ impl Runner<'_> {
             stage(&format!("running {}", task.rule.name));
             let answer = match (&task.work, &agenda.tables[task.rule.facts]) {
                 (Some(Ok(work)), Some(table)) => {
-                    match self.there(task, work, table, &agenda, early.remove(&at)) {
+                    self.has_relied = false;
+                    let spellings = self.fetched.spellings.clone();
+                    let answer = self.there(task, work, table, &agenda, early.remove(&at));
+                    match answer.and_then(|answer| {
+                        if self.has_relied { Err(Halt::Local(TWO_READINGS)) } else { Ok(answer) }
+                    }) {
                         Ok(answer) => answer,
-                        Err(Halt::Local(why)) => self.here(task, &agenda, why)?,
+                        Err(Halt::Local(why)) => {
+                            // What some rows left open, the others may settle.
+                            self.fetched.spellings = spellings;
+                            self.here(task, &agenda, why)?
+                        }
                         Err(Halt::Failed(failure)) => return Err(failure),
                     }
                 }
@@ -138,14 +152,16 @@ impl Runner<'_> {
         &mut self,
         (facts, table): (usize, &Table<'_>),
         stream: Stream<'_>,
-        fill: impl FnOnce(&mut dyn Connection, &mut Feed<'_, '_>) -> Result<(), Flaw>,
+        mut fill: impl FnMut(&mut dyn Connection, &mut Feed<'_, '_>) -> Result<(), Flaw>,
     ) -> Result<Streamed, Failure> {
         let connection = &mut *self.connections[table.connection];
-        let mut streamed =
-            stream.read(self.pool, |feed| fill(connection, feed)).map_err(|flaw| (facts, flaw))?;
-        for warning in streamed.warnings.drain(..).filter(|_| std::ptr::eq(stream.spec, table.spec)) {
-            if !self.fetched.warnings.iter().any(|(of, known)| (*of, known.code) == (facts, warning.code)) {
-                self.fetched.warnings.push((facts, warning));
+        let streamed = stream.read(self.pool, |feed| fill(connection, feed)).map_err(|flaw| (facts, flaw))?;
+        // The figures of a summary are cells of no column of the table.
+        if std::ptr::eq(stream.spec, table.spec) {
+            self.has_relied |= streamed.has_relied;
+            let known = self.fetched.spellings.entry(facts).or_default();
+            for column in stream.columns() {
+                known[column].add(&streamed.spellings[column]);
             }
         }
         Ok(streamed)

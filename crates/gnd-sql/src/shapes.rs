@@ -14,8 +14,8 @@ pub(crate) enum Shape {
     Respelt,
     /// Of those, the ones that stay as they are. So does any that is no real date. Midnight does not.
     OneSpelling,
-    /// Holds every text that is read as a number, and some others.
-    NumberLike,
+    /// Holds every text that is not ordered as a word, and some others.
+    QuantityLike,
     /// A number that an engine reads as gnd does, with up to 18 digits and 9 decimals.
     Number,
     /// Of those, the ones that make a cell a number.
@@ -45,9 +45,9 @@ impl Shape {
             Self::DateLike => format!("(?i)^[^!-~]*({date_like})"),
             Self::Respelt => format!("(?i)^[^!-~]*(true$|false$|{date_like})"),
             Self::OneSpelling => {
-                format!("^(true|false|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}( {time}|T{time}Z)?)$")
+                format!("^(true|false|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}( {time})?)$")
             }
-            Self::NumberLike => "^[^A-Za-z]*[0-9][^A-Za-z]*([Ee][^A-Za-z]*)?$".into(),
+            Self::QuantityLike => "(?i)[0-9]|^[+-]?inf(inity)?$".into(),
             Self::Number => "^-?[0-9]{1,18}([.][0-9]{1,9})?$".into(),
             Self::ShortestNumber => {
                 "^(0|-?[1-9][0-9]{0,17}|-?(0|[1-9][0-9]{0,17})[.][0-9]{0,8}[1-9])$".into()
@@ -61,7 +61,7 @@ impl Shape {
 
 #[cfg(test)]
 mod tests {
-    use gnd_core::cell::{Decimal, Instant, NoDate, plain_truth};
+    use gnd_core::cell::{Decimal, Instant, NoDate, Quantity, plain_truth};
 
     use super::*;
 
@@ -80,6 +80,7 @@ mod tests {
             "+1e3",
             "0.10",
             "7",
+            "-Inf",
         ];
         let marks = ["0", "1", "2", "3", "9", " ", "T", "", ":", "/", ".", "-", "\u{a0}", "e", "\n", "−"];
         let mut random = fastrand::Rng::with_seed(10);
@@ -116,10 +117,11 @@ mod tests {
         let respelt = parted(Shape::Respelt).0.into_iter().chain(names).chain(["false"]);
         v.p_all("the short pattern holds the long one's texts", respelt, |text| first.is_match(text));
         v.p_all("one spelling stays", parted(Shape::OneSpelling).0, |text| {
-            text.ends_with(" 00:00:00") || read(text).ok().is_none_or(|instant| instant.to_string() == *text)
+            let stays = |instant: Instant| !instant.is_zoned && instant.to_string() == *text;
+            text.ends_with(" 00:00:00") || read(text).ok().is_none_or(stays)
         });
-        v.p_all("no other text is a number", parted(Shape::NumberLike).1, |text| {
-            Decimal::loose(text).is_none()
+        v.p_all("every other text is a word", parted(Shape::QuantityLike).1, |text| {
+            Quantity::of(text, None).is_none()
         });
         v.p_all("a number is one", parted(Shape::Number).0, |text| Decimal::loose(text).is_some());
         v.p_all("a shortest number is one", parted(Shape::ShortestNumber).0, |text| {

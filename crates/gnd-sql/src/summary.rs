@@ -3,7 +3,7 @@
 use gnd_core::{Pool, Table as Rows, Value};
 use gnd_engine::expression::{Expression, Figure, Formula, Operator, Scalar};
 use gnd_engine::{Fold, Op, Relation, summarise};
-use gnd_rules::rule_file::{CellType, FactsSpec};
+use gnd_rules::rule_file::{CellType, FactsSpec, Form};
 use gnd_sources::tables::Sent;
 
 use crate::cell::Cell;
@@ -190,7 +190,7 @@ impl Builder<'_, '_> {
                 Operand::Instant(Moment { value: Doubted::sure(value.sql), is_day })
             }
             Kind::Text => {
-                let is_more = [Shape::NumberLike, Shape::Respelt]
+                let is_more = [Shape::QuantityLike, Shape::Respelt]
                     .map(|shape| when!("{}", readings.has_shape(&value.sql, shape)));
                 Operand::Cell(
                     self.cell(
@@ -231,6 +231,8 @@ impl Builder<'_, '_> {
         sent.extend([Sent::Truth, Sent::Decimal]);
         let mut spec =
             FactsSpec::default().showing(&Vec::from_iter((0..sent.len()).map(|at| format!("c{at}"))));
+        // A sum of decimals may have the digits of a double, and stays exact in this form.
+        spec.views[keys.len()..].iter_mut().for_each(|view| view.form = Form::Ordered);
         for (column, (.., is_verbatim)) in spec.columns.iter_mut().zip(&self.columns) {
             column.cell_type = is_verbatim.then_some(CellType::Text);
         }

@@ -2,9 +2,9 @@
 
 use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
-use gnd_rules::rule_file::FactsSpec;
+use gnd_rules::rule_file::{FactsSpec, Form};
 use gnd_sources::Flaw;
-use gnd_sources::tables::{Sent, Stream};
+use gnd_sources::tables::{Sent, Spelling, Stream};
 
 use crate::cell::Cell;
 use crate::column::{Column, Described, Kind};
@@ -68,6 +68,16 @@ impl<'a> Table<'a> {
         Ok(Self { spec, readings, connection, name: &described.name, columns })
     }
 
+    /// What the types of its columns show, before any row is read.
+    pub(crate) fn spellings(&self) -> Vec<Spelling> {
+        let spelling = |column: &&Column| Spelling {
+            has_dates: column.kind.is_instant(),
+            has_zones: column.kind.is_zoned(),
+            ..Spelling::default()
+        };
+        self.columns.iter().map(spelling).collect()
+    }
+
     pub(crate) fn called(&self, alias: &str) -> String {
         format!("{} AS {alias}", self.name)
     }
@@ -83,6 +93,11 @@ impl<'a> Table<'a> {
             return unsupported(format!("{} has a `date_format`", spec.name));
         }
         let (sql, kind) = self.column(view.column, alias);
+        if kind == Kind::Text && spec.dialect.decimal.is_some() {
+            return unsupported(format!("{} has a `decimal`", spec.name));
+        } else if view.form == Form::Ordered && spec.columns[view.column].labels.get().is_some() {
+            return unsupported("it orders the labels of an enum");
+        }
         self.readings.cell(sql, kind, &spec.dialect.missing, spec.columns[view.column].cell_type, view.form)
     }
 

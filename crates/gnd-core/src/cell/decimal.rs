@@ -100,9 +100,14 @@ impl Decimal {
         let mut joined = whole.to_owned();
         if let Some(mark) = whole.chars().find(|c| !c.is_ascii_digit()) {
             let groups: Vec<&str> = whole.split(mark).collect();
-            let is_grouped = (1..=3).contains(&groups[0].len())
-                && !groups[0].starts_with('0')
-                && groups[1..].iter().all(|group| group.len() == 3);
+            let inner = &groups[1..groups.len() - 1];
+            // In India, only the last group has three digits.
+            let is_even =
+                [3, 2].iter().any(|&size| groups[0].len() <= size && inner.iter().all(|it| it.len() == size));
+            let is_grouped = is_even
+                && groups[0].starts_with(|c| c != '0')
+                && groups[groups.len() - 1].len() == 3
+                && (mark == ',' || inner.iter().all(|group| group.len() == 3));
             let is_ambiguous = ",.".contains(mark) && groups.len() == 2 && fraction.is_empty() && !is_certain;
             if !is_grouped || is_ambiguous || !",. '’\u{a0}\u{202f}".contains(mark) {
                 return None;
@@ -157,6 +162,22 @@ impl Decimal {
         let small =
             i64::try_from(integer).ok().filter(|it| it.unsigned_abs() < 10u64.pow(SAFE_DIGITS as u32))?;
         Some(small as f64 / POWERS_OF_TEN.get(scale as usize)?)
+    }
+
+    /// Whether it has a fraction and over 15 digits, and is a double's shortest spelling. Nobody types such a number.
+    pub fn is_double(&self) -> bool {
+        let digits = |float: &f64| {
+            format!("{float:e}").bytes().take_while(|&byte| byte != b'e').filter(u8::is_ascii_digit).count()
+        };
+        matches!(self, Self::Short(float) if float.fract() != 0.0 && digits(float) > SAFE_DIGITS)
+    }
+
+    /// The nearest double.
+    pub fn to_float(&self) -> f64 {
+        match self {
+            Self::Short(float) => *float,
+            Self::Long(spelling) => spelling.parse().unwrap_or(f64::NAN),
+        }
     }
 
     pub fn is_integer(&self) -> bool {

@@ -34,26 +34,37 @@ impl Exact {
     /// `None` for a number with too many digits to compute with.
     #[inline]
     pub fn new(decimal: &Decimal) -> Option<Self> {
-        if let Decimal::Short(float) = *decimal {
-            for power in POWERS_OF_TEN {
-                let scaled = (float * power + 0.5f64.copysign(float)) as i64;
-                if scaled.unsigned_abs() < 10u64.pow(15) && scaled as f64 / power == float {
-                    return Some(Self(Repr::Small(scaled, power as i64)));
-                }
-            }
-        }
-        let spelling = decimal.to_string();
-        (spelling.len() <= MAX_DIGITS).then(|| Self::from_big(crate::number::ratio_of(&spelling)))
+        Self::of_few_digits(decimal).or_else(|| {
+            let spelling = decimal.to_string();
+            (spelling.len() <= MAX_DIGITS).then(|| Self::from_big(crate::number::ratio_of(&spelling)))
+        })
     }
 
-    fn from_big(ratio: BigRational) -> Self {
+    /// `None` if it has over 15 digits, or decimals.
+    #[inline]
+    pub fn of_few_digits(decimal: &Decimal) -> Option<Self> {
+        let Decimal::Short(float) = *decimal else { return None };
+        POWERS_OF_TEN.into_iter().find_map(|power| {
+            let scaled = (float * power + 0.5f64.copysign(float)) as i64;
+            let is_exact = scaled.unsigned_abs() < 10u64.pow(15) && scaled as f64 / power == float;
+            is_exact.then_some(Self(Repr::Small(scaled, power as i64)))
+        })
+    }
+
+    /// The sum, if it and both its parts fit machine words.
+    #[inline]
+    pub(super) fn small_sum(&self, other: &Self) -> Option<Self> {
+        self.small(other, small_sum)
+    }
+
+    pub(super) fn from_big(ratio: BigRational) -> Self {
         Self(match (ratio.numer().to_i64(), ratio.denom().to_i64()) {
             (Some(numerator), Some(denominator)) => Repr::Small(numerator, denominator),
             _ => Repr::Big(Box::new(ratio)),
         })
     }
 
-    fn big(&self) -> BigRational {
+    pub(super) fn big(&self) -> BigRational {
         match &self.0 {
             Repr::Small(numerator, denominator) => {
                 BigRational::new((*numerator).into(), (*denominator).into())
@@ -62,7 +73,14 @@ impl Exact {
         }
     }
 
-    /// `small` gets both numerators and denominators, and gives those of the result.
+    /// `operate` gets both numerators and denominators, and gives those of the result.
+    #[inline]
+    fn small(&self, other: &Self, operate: impl Fn([i128; 4]) -> (i128, i128)) -> Option<Self> {
+        let (&Repr::Small(a, b), &Repr::Small(c, d)) = (&self.0, &other.0) else { return None };
+        let (numerator, denominator) = operate([a, b, c, d].map(i128::from));
+        Some(Self(Repr::Small(numerator.try_into().ok()?, denominator.try_into().ok()?)))
+    }
+
     #[inline]
     fn combine(
         &self,
@@ -70,23 +88,11 @@ impl Exact {
         small: impl Fn([i128; 4]) -> (i128, i128),
         big: impl Fn(BigRational, BigRational) -> BigRational,
     ) -> Self {
-        if let (&Repr::Small(a, b), &Repr::Small(c, d)) = (&self.0, &other.0) {
-            let (numerator, denominator) = small([a, b, c, d].map(i128::from));
-            if let (Ok(numerator), Ok(denominator)) = (numerator.try_into(), denominator.try_into()) {
-                return Self(Repr::Small(numerator, denominator));
-            }
-        }
-        Self::from_big(big(self.big(), other.big()))
+        self.small(other, small).unwrap_or_else(|| Self::from_big(big(self.big(), other.big())))
     }
 
     pub fn plus(&self, other: &Self) -> Self {
-        // Powers of ten divide each other, so a long sum keeps a small denominator.
-        let small = |[a, b, c, d]: [i128; 4]| match (b as i64, d as i64) {
-            (left, right) if left % right == 0 => (a + c * i128::from(left / right), b),
-            (left, right) if right % left == 0 => (a * i128::from(right / left) + c, d),
-            _ => (a * d + c * b, b * d),
-        };
-        self.combine(other, small, |left, right| left + right)
+        self.combine(other, small_sum, |left, right| left + right)
     }
 
     pub fn times(&self, other: &Self) -> Self {
@@ -143,6 +149,11 @@ impl Exact {
         Decimal::scaled(ratio.is_negative(), &scaled.numer().to_string(), SPELT_DECIMALS.into())
     }
 
+    /// The nearest double.
+    pub fn to_float(&self) -> f64 {
+        self.big().to_f64().unwrap_or(f64::NAN)
+    }
+
     pub fn compare(&self, other: &Self) -> Ordering {
         match (&self.0, &other.0) {
             (&Repr::Small(a, b), &Repr::Small(c, d)) => {
@@ -150,6 +161,16 @@ impl Exact {
             }
             _ => self.big().cmp(&other.big()),
         }
+    }
+}
+
+/// Powers of ten divide each other, so a long sum keeps a small denominator.
+#[inline]
+fn small_sum([a, b, c, d]: [i128; 4]) -> (i128, i128) {
+    match (b as i64, d as i64) {
+        (left, right) if left % right == 0 => (a + c * i128::from(left / right), b),
+        (left, right) if right % left == 0 => (a * i128::from(right / left) + c, d),
+        _ => (a * d + c * b, b * d),
     }
 }
 

@@ -51,6 +51,26 @@ pub enum NoDate {
     Ambiguous,
 }
 
+/// Which of the two small numbers of `6/2/2010` comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum DayOrder {
+    MonthFirst,
+    DayFirst,
+}
+
+impl DayOrder {
+    pub const BOTH: [Self; 2] = [Self::MonthFirst, Self::DayFirst];
+
+    /// The order that a date can only be read in, as `10/18/2010` can.
+    pub fn shown_by(text: &str) -> Option<Self> {
+        match Cursor(text.trim().as_bytes()).year_last()? {
+            [Some(_), None] => Some(Self::MonthFirst),
+            [None, Some(_)] => Some(Self::DayFirst),
+            _ => None,
+        }
+    }
+}
+
 /// How a table spells its dates, in the notation of `strftime`.
 #[derive(Clone, Debug)]
 pub struct DateFormat(Arc<str>);
@@ -118,6 +138,16 @@ impl Instant {
     /// Reads any unambiguous spelling. Given a `format`, it reads that, and spellings that start with the year.
     #[inline]
     pub fn read(text: &str, format: Option<&DateFormat>) -> Result<Self, NoDate> {
+        Self::read_in_order(text, format, None)
+    }
+
+    /// As [`read`](Self::read), where `order` settles a date that can be read in either.
+    #[inline]
+    pub fn read_in_order(
+        text: &str,
+        format: Option<&DateFormat>,
+        order: Option<DayOrder>,
+    ) -> Result<Self, NoDate> {
         if let Some(instant) = format.and_then(|format| format.read(text)) {
             return Ok(instant);
         }
@@ -134,7 +164,10 @@ impl Instant {
                 Some(day)
             }
             None if format.is_some() => return Err(NoDate::Unlike),
-            None => rest.year_last().ok_or(NoDate::Unlike)?,
+            None => match rest.year_last().ok_or(NoDate::Unlike)? {
+                [Some(one), Some(other)] if one != other => order.map(|order| [one, other][order as usize]),
+                [one, other] => one.or(other),
+            },
         };
         let (time, offset) = rest.clock().ok_or(NoDate::Unlike)?;
         let local = Self::new(day.ok_or(NoDate::Ambiguous)?.to_datetime(time), offset.is_some());
@@ -142,6 +175,21 @@ impl Instant {
         local
             .and_then(|it| if minutes == 0 { Some(it) } else { it.shifted(0, minutes * -60_000_000_000) })
             .ok_or(NoDate::Unlike)
+    }
+
+    /// The start of a month such as `2026-01`, `1/2026` or `Jan 2026`.
+    pub fn read_month(text: &str) -> Option<Self> {
+        let mut rest = Cursor(text.trim().as_bytes());
+        let (year, month) = match rest.name(&MONTHS) {
+            Some(month) => (rest.number()?, month.into()),
+            None => match (rest.number()?, rest.mark(b"-/")?, rest.number()?) {
+                (year @ (_, 4), _, (month, 1 | 2)) | ((month, 1 | 2), _, year) => (year, month),
+                _ => return None,
+            },
+        };
+        let day =
+            Date::new(year.0 as i16, month as i8, 1).ok().filter(|_| year.1 == 4 && rest.0.is_empty())?;
+        Self::new(day.into(), false)
     }
 }
 
@@ -220,8 +268,8 @@ impl<'a> Cursor<'a> {
         Date::new(year as i16, month, day).ok().filter(|_| mark != b'.' || is_padded).map(|day| (day, self))
     }
 
-    /// The inner `None` is for a date that is ambiguous.
-    fn year_last(&mut self) -> Option<Option<Date>> {
+    /// The day in each [`DayOrder`]. With a year of two digits, it is a date, but neither is known.
+    fn year_last(&mut self) -> Option<[Option<Date>; 2]> {
         self.name(&WEEKDAYS);
         let (months_and_days, allows_short_year) = if let Some(month) = self.name(&MONTHS) {
             let day = self.small()?;
@@ -241,9 +289,8 @@ impl<'a> Cursor<'a> {
             self.number().filter(|&(_, length)| length == 4 || length == 2 && allows_short_year)?;
         match months_and_days.map(|(month, day)| Date::new(year as i16, month, day).ok()) {
             [None, None] => None,
-            _ if length == 2 => Some(None),
-            [Some(one), Some(other)] if one != other => Some(None),
-            [one, other] => Some(one.or(other)),
+            _ if length == 2 => Some([None; 2]),
+            days => Some(days),
         }
     }
 

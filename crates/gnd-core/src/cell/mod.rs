@@ -1,13 +1,60 @@
 //! What the cells of a rule file's tables mean: decimals, dates and truth values in their many spellings.
 
+mod amount;
 mod decimal;
+mod duration;
 mod exact;
 mod instant;
 mod packed;
+mod quantity;
+mod sum;
 
+pub use amount::{Amount, Mark};
 pub use decimal::Decimal;
+pub use duration::Duration;
 pub use exact::Exact;
-pub use instant::{DateFormat, Instant, NoDate, starts_with_another_word};
+pub use instant::{DateFormat, DayOrder, Instant, NoDate, starts_with_another_word};
+pub use quantity::{Quantity, infinity};
+pub use sum::Sum;
+
+/// What a spreadsheet shows in place of a value, and what a database dumps for null.
+pub fn is_error_marker(text: &str) -> bool {
+    const ERRORS: [&str; 24] = [
+        "#N/A",
+        "#DIV/0!",
+        "#NUM!",
+        "#REF!",
+        "#VALUE!",
+        "#NAME?",
+        "#NULL!",
+        "#SPILL!",
+        "#CALC!",
+        "#FIELD!",
+        "#BLOCKED!",
+        "#CONNECT!",
+        "#BUSY!",
+        "#UNKNOWN!",
+        "#GETTING_DATA",
+        "#ERROR!",
+        "#NV",
+        "#WERT!",
+        "#BEZUG!",
+        "#ZAHL!",
+        "#VALEUR!",
+        "#NOM?",
+        "#N/D",
+        "#¡REF!",
+    ];
+    // LibreOffice numbers some of its errors.
+    let is_numbered =
+        text.strip_prefix("Err:5").is_some_and(|rest| rest.len() == 2 && rest.parse::<u8>().is_ok());
+    text == "\\N" || text.starts_with('#') && ERRORS.contains(&text) || is_numbered
+}
+
+/// What programs write where they have no value, though among words it may be one.
+pub fn is_placeholder(text: &str) -> bool {
+    ["NULL", "Null", "null", "NA", "N/A", "n/a", "<NA>", "None", "nan", "NaN", "NaT"].contains(&text)
+}
 
 /// `true` or `false`, in any letter case.
 #[inline]

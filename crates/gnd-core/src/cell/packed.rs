@@ -92,6 +92,18 @@ impl Value {
         Some(Instant { utc: utc.ok()?, is_zoned: bits & 1 == 1 })
     }
 
+    /// Whether it is a packed instant that was written with a zone.
+    #[inline]
+    pub fn is_zoned(self) -> bool {
+        self.moment_bits().is_some_and(|bits| bits & 1 == 1)
+    }
+
+    /// A packed instant as it is spelt with a zone, or without. Any other value stays as it is.
+    #[inline]
+    pub fn zoned(self, is_zoned: bool) -> Self {
+        self.moment_bits().map_or(self, |bits| Self::moment(bits & !1 | u64::from(is_zoned)))
+    }
+
     /// For a packed instant, a number that orders it in time.
     #[inline]
     pub fn time_order(self) -> Option<u64> {

@@ -12,7 +12,7 @@ use foldhash::quality::RandomState;
 use self::arena::Arena;
 pub use self::batch::{Known, TextBatch};
 pub use self::wave::Wave;
-use crate::cell::Decimal;
+use crate::cell::{Decimal, Instant};
 use crate::slots::Slots;
 use crate::{Number, Scalar, Value};
 
@@ -66,6 +66,12 @@ impl Pool {
             Decimal::Short(float) => Value::float(*float),
             Decimal::Long(spelling) => self.text(spelling).spelt_number(),
         }
+    }
+
+    /// The cell of a date or a time. It has no zone, so that equal times are equal values.
+    pub fn instant(&mut self, instant: Instant) -> Value {
+        let instant = Instant { is_zoned: false, ..instant };
+        Value::of_instant(instant).unwrap_or_else(|| self.text(&instant.to_string()))
     }
 
     /// One more than the highest [`Value::text_index`].

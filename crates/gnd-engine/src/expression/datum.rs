@@ -1,34 +1,50 @@
 //! The values of expressions, and how one kind is read as another.
 
 use std::borrow::Cow;
-use std::cmp::Ordering;
 
-use gnd_core::cell::{DateFormat, Decimal, Exact, Instant, NoDate, loose_truth};
+use gnd_core::cell::{
+    Amount, DateFormat, Decimal, Duration, Exact, Instant, Mark, NoDate, Quantity, infinity, loose_truth,
+};
 use gnd_core::{Pool, Value};
 
-use super::{Fault, Literal};
+use super::{Fault, Labels, Literal};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Datum<'a> {
     Null,
-    /// Takes its type from what it meets.
+    /// Takes its type from what it meets. An opaque one is a number with two readings.
     Cell(Value),
+    /// A cell of an enum, and the labels in their order.
+    Label(Value, &'a [String]),
     Truth(bool),
     /// A number as it was written, which can be ordered without arithmetic.
     Short(f64),
     Number(Exact),
+    /// Was computed in doubles, and is no NaN.
+    Double(f64),
     Text(Cow<'a, str>),
+    /// Comes from a column of the type `text`, and so is ordered as text whatever it spells.
+    Word(Cow<'a, str>),
     Instant(Instant),
     Interval {
         months: i64,
         nanoseconds: i128,
     },
+    /// Was computed from cells that spell durations. Unlike an interval, it is no number of days.
+    Duration(Duration),
+    /// The time between two dates, which is also a number of days.
+    Days(Duration),
 }
 
 impl<'a> Datum<'a> {
     #[inline]
     pub(crate) fn of_cell(value: Value) -> Self {
         if value == Value::NULL { Self::Null } else { Self::Cell(value) }
+    }
+
+    pub(super) fn of_float(float: f64) -> Self {
+        // Adding zero turns -0.0 into 0.0.
+        if float.is_nan() { Self::Null } else { Self::Double(float + 0.0) }
     }
 
     #[inline]
@@ -50,7 +66,7 @@ impl<'a> Datum<'a> {
     }
 
     #[inline]
-    fn as_short(&self) -> Option<f64> {
+    pub(super) fn as_short(&self) -> Option<f64> {
         match *self {
             Self::Cell(value) => value.as_f64(),
             Self::Short(float) => Some(float),
@@ -62,45 +78,114 @@ impl<'a> Datum<'a> {
 /// What is needed to read the cells of one table.
 #[derive(Clone, Copy)]
 pub(crate) struct Reading<'a> {
-    pub(crate) pool: &'a Pool,
-    pub(crate) date_format: Option<&'a DateFormat>,
+    pub(super) pool: &'a Pool,
+    pub(super) date_format: Option<&'a DateFormat>,
+    pub(super) enums: &'a [(usize, Labels)],
+    /// Whether arithmetic is that of doubles. Otherwise it is exact, and gives up on meeting one.
+    pub(super) is_in_doubles: bool,
 }
 
 impl<'a> Reading<'a> {
+    #[inline]
+    pub(super) fn cell(self, column: usize, value: Value) -> Datum<'a> {
+        match self.enums.iter().find(|(at, _)| *at == column).and_then(|(_, labels)| labels.get()) {
+            Some(labels) if value != Value::NULL => Datum::Label(value, labels),
+            _ => Datum::of_cell(value),
+        }
+    }
+
+    /// What `judge` gives exactly or, if it meets a double, in doubles.
+    #[inline]
+    pub(super) fn as_the_cells_are<T>(self, judge: impl Fn(Self) -> Result<T, Fault>) -> Result<T, Fault> {
+        match judge(Self { is_in_doubles: false, ..self }) {
+            Err(Fault::NeedsDoubles) => judge(Self { is_in_doubles: true, ..self }),
+            judged => judged,
+        }
+    }
+
     pub(super) fn text(self, datum: Datum<'a>) -> Cow<'a, str> {
         match datum {
-            Datum::Cell(value) => self.pool.spelling(value),
-            Datum::Text(text) => text,
+            Datum::Cell(value) | Datum::Label(value, _) => self.pool.spelling(value),
+            Datum::Text(text) | Datum::Word(text) => text,
             Datum::Truth(truth) => truth.to_string().into(),
-            Datum::Short(float) => float.to_string().into(),
-            Datum::Number(number) => number.to_decimal().to_string().into(),
+            Datum::Short(float) | Datum::Double(float) => float.to_string().into(),
+            Datum::Number(_) | Datum::Days(_) => {
+                self.decimal(&datum).map_or("".into(), |it| it.to_string().into())
+            }
             Datum::Instant(instant) => instant.to_string().into(),
+            Datum::Duration(duration) => duration.to_string().into(),
             Datum::Null | Datum::Interval { .. } => "".into(),
+        }
+    }
+
+    /// Its text, if it is nothing more than that yet.
+    #[inline]
+    pub(super) fn spelt<'d>(self, datum: &'d Datum<'a>) -> Option<&'d str> {
+        match datum {
+            Datum::Cell(value) | Datum::Label(value, _) => self.pool.as_text(*value),
+            Datum::Text(text) | Datum::Word(text) => Some(text),
+            _ => None,
         }
     }
 
     pub(super) fn decimal(self, datum: &Datum<'a>) -> Result<Decimal, Fault> {
         match datum {
-            Datum::Short(float) => Some(Decimal::Short(*float)),
-            Datum::Number(number) => Some(number.to_decimal()),
-            Datum::Cell(value) => {
-                self.pool.as_decimal(*value).or_else(|| Decimal::loose(self.pool.as_text(*value)?))
+            Datum::Short(float) => Ok(Decimal::Short(*float)),
+            Datum::Number(number) => Ok(number.to_decimal()),
+            Datum::Double(float) if float.is_finite() => Ok(Decimal::from_float(*float)),
+            Datum::Days(length) => Ok(days(length.nanoseconds)?.to_decimal()),
+            Datum::Duration(_) => Err(Fault::Unit),
+            Datum::Cell(Value::OPAQUE) => Err(Fault::TwoNumbers),
+            Datum::Cell(value) | Datum::Label(value, _)
+                if let Some(number) = self.pool.as_decimal(*value) =>
+            {
+                Ok(number)
             }
-            Datum::Text(text) => Decimal::loose(text),
-            _ => None,
+            _ => self.spelt(datum).map_or(Err(Fault::NoNumber), |text| self.spelt_number(text)),
         }
-        .ok_or(Fault::NoNumber)
+    }
+
+    fn spelt_number(self, text: &str) -> Result<Decimal, Fault> {
+        if let Some(number) = Decimal::loose(text) {
+            return Ok(number);
+        }
+        match Quantity::of(text, None) {
+            Some(Quantity::Infinity) if !self.is_in_doubles => Err(Fault::NeedsDoubles),
+            Some(Quantity::Number) => Amount::of(text).map_or(Err(Fault::NoNumber), size),
+            Some(Quantity::Amount(amount)) if amount.is_money() => size(amount),
+            Some(Quantity::Amount(amount)) if amount.is_certain() => Err(Fault::Unit),
+            Some(Quantity::Duration(_)) => Err(Fault::Unit),
+            _ => Err(Fault::NoNumber),
+        }
     }
 
     #[inline]
     pub(super) fn number(self, datum: &Datum<'a>) -> Result<Exact, Fault> {
-        match datum {
-            Datum::Number(number) => Ok(number.clone()),
-            _ => Exact::new(&self.decimal(datum)?).ok_or(Fault::NoNumber),
+        let decimal = match datum {
+            Datum::Number(number) => return Ok(number.clone()),
+            Datum::Days(length) => return days(length.nanoseconds),
+            Datum::Double(_) if !self.is_in_doubles => return Err(Fault::NeedsDoubles),
+            _ => self.decimal(datum)?,
+        };
+        match Exact::of_few_digits(&decimal) {
+            Some(number) => Ok(number),
+            None if !self.is_in_doubles && !matches!(datum, Datum::Short(_)) && decimal.is_double() => {
+                Err(Fault::NeedsDoubles)
+            }
+            None => Exact::new(&decimal).ok_or(Fault::NoNumber),
         }
     }
 
-    fn date(self, datum: &Datum<'a>) -> Result<Instant, NoDate> {
+    pub(super) fn float(self, datum: &Datum<'a>) -> Result<f64, Fault> {
+        match datum {
+            Datum::Double(float) => Ok(*float),
+            Datum::Number(_) | Datum::Days(_) => Ok(self.number(datum)?.to_float()),
+            _ if let Some(float) = self.spelt(datum).and_then(infinity) => Ok(float),
+            _ => Ok(self.decimal(datum)?.to_float()),
+        }
+    }
+
+    pub(super) fn date(self, datum: &Datum<'a>) -> Result<Instant, NoDate> {
         match datum {
             Datum::Instant(instant) => Ok(*instant),
             Datum::Cell(value) if let (Some(instant), None) = (value.as_instant(), self.date_format) => {
@@ -109,18 +194,29 @@ impl<'a> Reading<'a> {
             Datum::Cell(value) if value.as_f64().is_some() && self.date_format.is_none() => {
                 Err(NoDate::Unlike)
             }
-            Datum::Cell(_) | Datum::Text(_) => Instant::read(&self.text(datum.clone()), self.date_format),
+            Datum::Cell(_) | Datum::Text(_) | Datum::Word(_) => {
+                Instant::read(&self.text(datum.clone()), self.date_format)
+            }
             _ => Err(NoDate::Unlike),
         }
     }
 
     pub(super) fn instant(self, datum: &Datum<'a>) -> Result<Instant, Fault> {
-        self.date(datum).map_err(|_| Fault::NoDate)
+        self.date(datum).map_err(|why| if why == NoDate::Ambiguous { Fault::TwoDates } else { Fault::NoDate })
     }
 
     /// Whether it is a date by its own spelling, even an ambiguous one. A number is one only by the `date_format`.
     pub(super) fn is_date(self, datum: &Datum<'a>) -> bool {
         self.date(datum) != Err(NoDate::Unlike)
+    }
+
+    /// A duration or a time of day. An interval of months is none.
+    pub(super) fn duration(self, datum: &Datum<'a>) -> Option<Duration> {
+        match *datum {
+            Datum::Duration(length) | Datum::Days(length) => Some(length),
+            Datum::Interval { months: 0, nanoseconds } => Some(Duration { nanoseconds }),
+            _ => Duration::read(self.spelt(datum)?),
+        }
     }
 
     #[inline]
@@ -131,69 +227,13 @@ impl<'a> Reading<'a> {
             _ => loose_truth(&self.text(datum)).map(Some).ok_or(Fault::NoTruth),
         }
     }
+}
 
-    /// Neither is null.
-    #[inline]
-    pub(super) fn equal(self, left: &Datum<'a>, right: &Datum<'a>) -> Result<bool, Fault> {
-        match (left, right) {
-            (Datum::Cell(left), Datum::Cell(right)) => Ok(left == right),
-            // A cell that is no date is not this one, just as it is not any other text.
-            (Datum::Text(_), Datum::Cell(_)) | (Datum::Cell(_), Datum::Text(_)) => {
-                Ok(self.text(left.clone()) == self.text(right.clone()))
-            }
-            _ => self.order(left, right).map(Ordering::is_eq),
-        }
-    }
-
-    /// Neither is null.
-    #[inline]
-    pub(super) fn order(self, left: &Datum<'a>, right: &Datum<'a>) -> Result<Ordering, Fault> {
-        match (left.as_short(), right.as_short()) {
-            (Some(left), Some(right)) if self.date_format.is_none() => Ok(left.total_cmp(&right)),
-            _ => self.order_slowly(left, right),
-        }
-    }
-
-    fn order_slowly(self, left: &Datum<'a>, right: &Datum<'a>) -> Result<Ordering, Fault> {
-        use Datum::*;
-        let as_numbers = || Ok(self.number(left)?.compare(&self.number(right)?));
-        let as_dates = || Ok(self.instant(left)?.utc.cmp(&self.instant(right)?.utc));
-        let as_texts = || Ok(self.text(left.clone()).cmp(&self.text(right.clone())));
-        let is_number = |value| self.pool.as_decimal(value).is_some();
-        match (left, right) {
-            (Instant(_), _) | (_, Instant(_)) => as_dates(),
-            (Interval { months: 0, nanoseconds: left }, Interval { months: 0, nanoseconds: right }) => {
-                Ok(left.cmp(right))
-            }
-            // The difference of two dates is a number of days.
-            (Interval { months: 0, nanoseconds }, other) => {
-                Ok(days(*nanoseconds)?.compare(&self.number(other)?))
-            }
-            (other, Interval { months: 0, nanoseconds }) => {
-                Ok(self.number(other)?.compare(&days(*nanoseconds)?))
-            }
-            (Truth(_), _) | (_, Truth(_)) => Ok(self.truth(left.clone())?.cmp(&self.truth(right.clone())?)),
-            (Short(_) | Number(_), _) | (_, Short(_) | Number(_)) => as_numbers(),
-            (text @ Text(_), _) | (_, text @ Text(_)) => {
-                if self.is_date(text) {
-                    as_dates()
-                } else {
-                    as_texts()
-                }
-            }
-            (Cell(one), Cell(other)) => {
-                if is_number(*one) || is_number(*other) {
-                    // Under a `date_format`, whole numbers may spell dates.
-                    return self.date_format.and_then(|_| as_dates().ok()).map_or_else(as_numbers, Ok);
-                }
-                match (self.date(left), self.date(right)) {
-                    (Ok(left), Ok(right)) => Ok(left.utc.cmp(&right.utc)),
-                    (Err(NoDate::Unlike), Err(NoDate::Unlike)) => as_texts(),
-                    _ => Err(Fault::NoDate),
-                }
-            }
-            _ => as_numbers(),
-        }
+/// The number of an amount. The reader has respelt those whose column has a decimal comma.
+pub(super) fn size(amount: Amount<'_>) -> Result<Decimal, Fault> {
+    match Mark::BOTH.map(|mark| amount.read(mark)) {
+        [Some(one), Some(other)] if one != other => Err(Fault::TwoNumbers),
+        [number, _] => number.ok_or(Fault::NoNumber),
     }
 }
 

@@ -1,8 +1,11 @@
 //! One figure of one group of rows.
 
-use gnd_core::cell::{Decimal, Exact};
+use std::cmp::Ordering;
+
+use gnd_core::cell::{Amount, Decimal, Duration, Exact, Quantity, Sum};
 use gnd_core::{Table, Value};
 
+use super::compare::have_one_unit;
 use super::datum::{Datum, Reading};
 use super::evaluate::Evaluated;
 use super::{Expression, Fault, Figure, Scalar};
@@ -23,114 +26,239 @@ enum Identity {
 /// A value, and the cell that it is, if it is one.
 type Item<'a> = (Evaluated<'a>, Option<Value>);
 
+/// The values of a figure in one group.
+#[derive(Clone, Copy)]
+struct Group<'a, 'g> {
+    figure: &'a Figure,
+    table: &'g Table,
+    rows: &'g [u32],
+    reading: Reading<'a>,
+}
+
 impl<'a> Total<'a> {
     pub(crate) fn of_cell(value: Value) -> Self {
         Self { exact: Ok(Datum::of_cell(value)), shown: value }
     }
 
     pub(crate) fn new(figure: &'a Figure, table: &Table, rows: &[u32], reading: Reading<'a>) -> Self {
+        let fold = |is_in_doubles| {
+            Group { figure, table, rows, reading: Reading { is_in_doubles, ..reading } }.fold()
+        };
+        let (exact, cell) = match fold(false) {
+            (Err(Fault::NeedsDoubles), _) => fold(true),
+            folded => folded,
+        };
+        let nearest = || match &exact {
+            Ok(Datum::Null) | Err(_) => Value::NULL,
+            &Ok(Datum::Duration(length)) => nearest_cell(&Datum::Days(length), reading),
+            Ok(datum) => nearest_cell(datum, reading),
+        };
+        // A declared decimal may be held as a long one, which is not its one form.
+        let in_one_form = |cell| match reading.pool.as_decimal(cell) {
+            Some(Decimal::Long(spelling)) if let Some(Decimal::Short(float)) = Decimal::plain(&spelling) => {
+                Value::float(float)
+            }
+            _ => cell,
+        };
+        Self { shown: cell.map_or_else(nearest, in_one_form), exact }
+    }
+}
+
+fn nearest_cell<'a>(datum: &Datum<'a>, reading: Reading<'a>) -> Value {
+    match (datum, reading.decimal(datum).as_ref().map(Decimal::to_float)) {
+        (_, Ok(float)) if float.is_finite() => Value::float(float + 0.0),
+        (Datum::Cell(value), _) => *value,
+        (Datum::Instant(instant), _) => Value::of_instant(*instant).unwrap_or(Value::ELLIPSIS),
+        _ => Value::ELLIPSIS,
+    }
+}
+
+impl<'a> Group<'a, '_> {
+    /// Those that are not null.
+    fn items(self) -> impl Iterator<Item = Item<'a>> {
+        let Self { figure, table, rows, reading } = self;
         let column = match &figure.of {
             Expression::Column(column) => Some(*column),
             Expression::Call(Scalar::Text, inner) if let Expression::Column(column) = **inner => Some(column),
             _ => None,
         };
-        let items = || {
-            let item = move |&row: &u32| {
-                let cell = |column| table.cell(row as usize, column);
-                (figure.of.value(&|column| Ok(Datum::of_cell(cell(column))), reading), column.map(cell))
-            };
-            let mut seen = foldhash::HashSet::default();
-            rows.iter().map(item).filter(move |item| match item {
-                (Ok(Datum::Null), _) => false,
-                (Ok(datum), cell) if figure.is_distinct => seen.insert(cell.map_or_else(
-                    || Identity::Spelling(reading.text(datum.clone()).into_owned()),
-                    Identity::Cell,
-                )),
-                _ => true,
-            })
+        let item = move |&row: &u32| {
+            let cell = |column| table.cell(row as usize, column);
+            (figure.of.value(&|column| Ok(reading.cell(column, cell(column))), reading), column.map(cell))
         };
-        let (exact, cell) = match figure.fold {
-            Fold::Count => fold(figure.fold, items(), Ok, reading),
-            Fold::Sum | Fold::Average => {
-                fold(figure.fold, items(), |datum| reading.number(&datum).map(Datum::Number), reading)
-            }
-            // One order must serve all the values: that of dates if any is one, else of numbers, else of text.
-            Fold::Min | Fold::Max => {
-                let any = |test: &dyn Fn(&Datum<'a>) -> bool| {
-                    items().any(|(datum, _)| datum.is_ok_and(|it| !matches!(it, Datum::Text(_)) && test(&it)))
-                };
-                if any(&|datum| reading.is_date(datum)) {
-                    fold(figure.fold, items(), |datum| reading.instant(&datum).map(Datum::Instant), reading)
-                } else if any(&|datum| reading.decimal(datum).is_ok()) {
-                    fold(figure.fold, items(), |datum| reading.number(&datum).map(Datum::Number), reading)
-                } else {
-                    fold(figure.fold, items(), Ok, reading)
-                }
-            }
-        };
-        let nearest = || match exact.as_ref().map(|datum| (datum, reading.decimal(datum))) {
-            Ok((Datum::Null, _)) | Err(_) => Value::NULL,
-            Ok((_, Ok(Decimal::Short(float)))) => Value::float(float),
-            Ok((_, Ok(Decimal::Long(spelling))))
-                if let Ok(float @ f64::MIN..=f64::MAX) = spelling.parse() =>
+        let mut seen = foldhash::HashSet::default();
+        rows.iter().map(item).filter(move |item| match item {
+            (Ok(Datum::Null), _) => false,
+            (Ok(datum), cell) if figure.is_distinct => seen.insert(cell.map_or_else(
+                || Identity::Spelling(reading.text(datum.clone()).into_owned()),
+                Identity::Cell,
+            )),
+            _ => true,
+        })
+    }
+
+    fn data(self) -> impl Iterator<Item = Datum<'a>> {
+        self.items().filter_map(|(datum, _)| datum.ok())
+    }
+
+    fn by_cell(self, one: Option<Value>, other: Option<Value>) -> Ordering {
+        self.reading.pool.compare(one.unwrap_or(Value::NULL), other.unwrap_or(Value::NULL))
+    }
+
+    /// Gives every value to `take`, and counts them. Of several faults, the least is blamed on its least cell, so that
+    /// the order of the rows does not matter.
+    fn each(
+        self,
+        mut take: impl FnMut(Datum<'a>, Option<Value>) -> Result<(), Fault>,
+    ) -> Result<i64, (Fault, Option<Value>)> {
+        let mut count = 0;
+        let mut blamed = None::<(Fault, Option<Value>)>;
+        for (datum, cell) in self.items() {
+            count += 1;
+            if let Err(fault) = datum.and_then(|datum| take(datum, cell))
+                && blamed.is_none_or(|earlier| {
+                    fault.cmp(&earlier.0).then_with(|| self.by_cell(cell, earlier.1)).is_lt()
+                })
             {
-                Value::float(float + 0.0)
+                blamed = Some((fault, cell));
             }
-            Ok((Datum::Cell(value), _)) => *value,
-            Ok(_) => Value::ELLIPSIS,
+        }
+        blamed.map_or(Ok(count), Err)
+    }
+
+    fn fold(self) -> Item<'a> {
+        let folded = match self.figure.fold {
+            Fold::Count => self.each(|_, _| Ok(())).map(|count| (Datum::Short(count as f64), None)),
+            Fold::Sum | Fold::Average => self.sum().map(|sum| (sum, None)),
+            Fold::Min | Fold::Max => self.extreme(),
         };
-        Self { shown: cell.unwrap_or_else(nearest), exact }
+        folded.map_or_else(|(fault, cell)| (Err(fault), cell), |(datum, cell)| (Ok(datum), cell))
+    }
+
+    fn sum(self) -> Result<Datum<'a>, (Fault, Option<Value>)> {
+        let reading = self.reading;
+        let divisor = |count: i64| if self.figure.fold == Fold::Average { count } else { count.min(1) };
+        let mut currency = Currency::default();
+        let mut exact = Sum::default();
+        let mut doubles = Vec::new();
+        let counted = self.each(|datum, _| {
+            match reading.is_in_doubles {
+                true => doubles.push(reading.float(&datum)?),
+                false => exact.add(&reading.number(&datum)?),
+            }
+            currency.note(reading.spelt(&datum))
+        });
+        match counted {
+            Ok(0) => Ok(Datum::Null),
+            Ok(count) if reading.is_in_doubles => {
+                Ok(Datum::of_float(rounded_sum(doubles) / divisor(count) as f64))
+            }
+            Ok(count) if divisor(count) == 1 => Ok(Datum::Number(exact.total())),
+            Ok(count) => Ok(exact.total().over(&Exact::from(count)).map_or(Datum::Null, Datum::Number)),
+            Err((Fault::Unit, _)) if self.data().all(|datum| reading.duration(&datum).is_some()) => {
+                let total: i128 =
+                    self.data().filter_map(|datum| reading.duration(&datum)).map(|it| it.nanoseconds).sum();
+                let count = self.each(|_, _| Ok(()))?;
+                Ok(Datum::Duration(Duration { nanoseconds: total / i128::from(divisor(count)) }))
+            }
+            Err(blamed) => Err(blamed),
+        }
+    }
+
+    /// One order must serve all the values, so they are first looked at together.
+    fn scale(self) -> Scale {
+        let reading = self.reading;
+        let mut scale = Scale::Words;
+        let mut has_words = false;
+        let mut first_unit = None::<String>;
+        let mut is_certain = false;
+        for datum in self.data().filter(|datum| reading.spelt(datum) != Some("")) {
+            match (&datum, reading.quantity(&datum)) {
+                (Datum::Label(..), _) => return Scale::AsTheyCome,
+                (Datum::Word(_), _) | (_, None) => has_words = true,
+                (_, Some(Quantity::Date)) if reading.is_date(&datum) => return Scale::Dates,
+                (_, Some(Quantity::Number)) => scale = Scale::Numbers,
+                _ if reading.is_never_a_word(&datum) => scale = scale.max(Scale::AsTheyCome),
+                // Codes such as `9A` and `10B` are words, unless they all end alike.
+                (_, Some(Quantity::Amount(amount))) if !amount.is_certain() => {
+                    has_words |= first_unit.get_or_insert_with(|| amount.unit.into()) != amount.unit;
+                }
+                _ => is_certain = true,
+            }
+        }
+        let has_quantities = is_certain || first_unit.is_some();
+        if has_quantities && !has_words { scale.max(Scale::AsTheyCome) } else { scale }
+    }
+
+    /// Of equal values, the one with the least cell is kept.
+    fn extreme(self) -> Result<(Datum<'a>, Option<Value>), (Fault, Option<Value>)> {
+        let reading = self.reading;
+        let scale = self.scale();
+        let mut currency = Currency::default();
+        let mut best = (Datum::Null, None);
+        self.each(|datum, cell| {
+            let datum = match scale {
+                Scale::Words => Datum::Word(reading.text(datum)),
+                _ if reading.spelt(&datum) == Some("") => return Ok(()),
+                _ if reading.quantity(&datum) == Some(Quantity::Infinity) => datum,
+                Scale::AsTheyCome => datum,
+                Scale::Dates => Datum::Instant(reading.instant(&datum)?),
+                Scale::Numbers => {
+                    currency.note(reading.spelt(&datum))?;
+                    match reading.is_in_doubles {
+                        true => Datum::Double(reading.float(&datum)?),
+                        false => Datum::Number(reading.number(&datum)?),
+                    }
+                }
+            };
+            let order = match self.figure.fold {
+                _ if best.0.is_null() => Ordering::Less,
+                Fold::Min => reading.order(&datum, &best.0)?,
+                _ => reading.order(&best.0, &datum)?,
+            };
+            if order.then_with(|| self.by_cell(cell, best.1)).is_lt() {
+                best = (datum, cell);
+            }
+            Ok(())
+        })?;
+        Ok(best)
     }
 }
 
-/// Of equal values and of faults, the one with the least cell is kept, so that the order of the rows does not matter.
-fn fold<'a>(
-    fold: Fold,
-    items: impl Iterator<Item = Item<'a>>,
-    read: impl Fn(Datum<'a>) -> Evaluated<'a>,
-    reading: Reading<'a>,
-) -> Item<'a> {
-    let by_cell = |one: Option<Value>, other: Option<Value>| {
-        reading.pool.compare(one.unwrap_or(Value::NULL), other.unwrap_or(Value::NULL))
-    };
-    let (mut count, mut total, mut fault) = (0, (Datum::Null, None), None::<(Fault, Option<Value>)>);
-    for (datum, cell) in items {
-        count += 1;
-        let added = datum.and_then(&read).and_then(|datum| {
-            match (fold, &total.0, &datum) {
-                (Fold::Count, ..) => {}
-                (Fold::Sum | Fold::Average, Datum::Number(sum), Datum::Number(number)) => {
-                    total.0 = Datum::Number(sum.plus(number))
-                }
-                (Fold::Sum | Fold::Average, ..) => total.0 = datum,
-                (_, Datum::Null, _) => total = (datum, cell),
-                (_, best, _) => {
-                    let order = if fold == Fold::Min {
-                        reading.order(&datum, best)?
-                    } else {
-                        reading.order(best, &datum)?
-                    };
-                    if order.then_with(|| by_cell(cell, total.1)).is_lt() {
-                        total = (datum, cell);
-                    }
-                }
-            }
-            Ok(())
-        });
-        if let Err(found) = added
-            && fault.is_none_or(|(earlier, blamed)| {
-                found.cmp(&earlier).then_with(|| by_cell(cell, blamed)).is_lt()
-            })
-        {
-            fault = Some((found, cell));
-        }
+/// What the least and the greatest of some values are found as. Each outranks those before it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Scale {
+    Words,
+    /// They are ordered as two cells are, which is a fault unless they are all of one kind.
+    AsTheyCome,
+    Numbers,
+    Dates,
+}
+
+/// The first amount with a currency, since only those of one can be put together.
+#[derive(Default)]
+struct Currency(Option<String>);
+
+impl Currency {
+    #[inline]
+    fn note(&mut self, text: Option<&str>) -> Result<(), Fault> {
+        let Some((text, amount)) = text.zip(text.and_then(Amount::of).filter(Amount::is_money)) else {
+            return Ok(());
+        };
+        let first = Amount::of(self.0.get_or_insert_with(|| text.into()));
+        if first.is_some_and(|first| have_one_unit(first, amount)) { Ok(()) } else { Err(Fault::Unordered) }
     }
-    match (fault, fold, total) {
-        (Some((fault, cell)), ..) => (Err(fault), cell),
-        (_, Fold::Count, _) => (Ok(Datum::Short(count as f64)), None),
-        (_, Fold::Average, (Datum::Number(sum), _)) => {
-            (Ok(sum.over(&Exact::from(count)).map_or(Datum::Null, Datum::Number)), None)
-        }
-        (.., (total, cell)) => (Ok(total), cell),
+}
+
+/// Sorted, so that the order of the rows does not matter, and with what each addition lost added at the end.
+fn rounded_sum(mut doubles: Vec<f64>) -> f64 {
+    doubles.sort_unstable_by(|one, other| other.abs().total_cmp(&one.abs()).then(one.total_cmp(other)));
+    let mut sum = 0.0;
+    let mut lost = 0.0;
+    for double in doubles {
+        let next: f64 = sum + double;
+        lost += if f64::abs(sum) >= double.abs() { sum - next + double } else { double - next + sum };
+        sum = next;
     }
+    if sum.is_finite() { sum + lost } else { sum }
 }

@@ -1,10 +1,14 @@
 //! SQL's expressions, with its three-valued logic, over cells whose type no schema declares.
 
+mod arithmetic;
+mod compare;
 mod datum;
 mod evaluate;
 mod fold;
 mod quick;
 mod spelling;
+
+use std::sync::{Arc, OnceLock};
 
 use gnd_core::Value;
 use gnd_core::cell::{DateFormat, Decimal, Instant};
@@ -19,6 +23,19 @@ use crate::{Comparator, Fold};
 pub struct Formula {
     pub expression: Expression,
     pub date_format: Option<DateFormat>,
+    /// The columns of rows that are ordered, and that a database may declare as enums.
+    pub enums: Vec<(usize, Labels)>,
+}
+
+/// The labels of an enum in their order. They are set when its table is opened, which is after its rules are read.
+pub type Labels = Arc<OnceLock<Vec<String>>>;
+
+/// The texts that a value is looked for among.
+#[derive(Clone, Debug, Default)]
+pub struct Texts {
+    pub spellings: foldhash::HashSet<String>,
+    /// Whether one is a date, which a cell with two readings may or may not be.
+    pub has_dates: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -32,7 +49,7 @@ pub enum Expression {
     Not(Box<Self>),
     IsNull(Box<Self>),
     /// Whether it is one of some texts. A list of anything else is an `Any` of comparisons.
-    AmongTexts(Box<Self>, foldhash::HashSet<String>),
+    AmongTexts(Box<Self>, Texts),
     /// Whether it is one of some numbers.
     AmongNumbers(Box<Self>, foldhash::HashSet<String>),
     Matches(Box<Self>, Regex),
@@ -40,6 +57,26 @@ pub enum Expression {
     Case(Vec<[Self; 2]>, Box<Self>),
     Coalesce(Vec<Self>),
     Call(Scalar, Box<Self>),
+}
+
+impl Expression {
+    /// Those that it is made of.
+    pub fn parts_mut(&mut self) -> Vec<&mut Self> {
+        match self {
+            Self::Column(_) | Self::Literal(_) => Vec::new(),
+            Self::Compare(sides, _) | Self::Arithmetic(sides, _) => sides.iter_mut().collect(),
+            Self::All(parts) | Self::Any(parts) | Self::Coalesce(parts) => parts.iter_mut().collect(),
+            Self::Not(inner)
+            | Self::IsNull(inner)
+            | Self::AmongTexts(inner, _)
+            | Self::AmongNumbers(inner, _)
+            | Self::Matches(inner, _)
+            | Self::Call(_, inner) => vec![inner],
+            Self::Case(branches, otherwise) => {
+                branches.iter_mut().flatten().chain([&mut **otherwise]).collect()
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -96,10 +133,28 @@ pub enum Outcome {
 /// Why an expression has no value. Of several, the least is given.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Fault {
+    /// Never an outcome: the comparison is judged again, in doubles.
+    NeedsDoubles,
+    /// A number is needed, and the cell has two readings.
+    TwoNumbers,
+    TwoDates,
+    /// A number is needed, and the cell has a unit.
+    Unit,
+    /// Two quantities have different units, or spellings that are not read.
+    Unordered,
+    /// An enum is ordered with a text that is none of its labels.
+    NoLabel,
     NoNumber,
     NoDate,
+    NoTime,
     NoTruth,
     DivisionByZero,
+}
+
+impl Fault {
+    /// Those for which gnd cannot tell whether the rule holds. They stop the run, and the others break the rule.
+    pub const REFUSED: [Self; 5] =
+        [Self::TwoNumbers, Self::TwoDates, Self::Unit, Self::Unordered, Self::NoLabel];
 }
 
 impl Outcome {

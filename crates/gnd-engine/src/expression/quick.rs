@@ -73,13 +73,16 @@ impl Rows<'_> {
                     .map(|it| Quick::of(comparator.accepts(it)));
                 let is_equality = matches!(comparator, Comparator::Equal | Comparator::Unequal);
                 Some(match (self.operand(&sides[0])?, self.operand(&sides[1])?) {
-                    // Two cells are equal only as values, and so not if one has a zone.
+                    // Two cells are equal only as values, though a text may be a date with two readings.
                     (Operand::Cells(left), Operand::Cells(right)) if is_equality => {
-                        let same = |(&left, &right): (&Value, &Value)| match left == Value::NULL
-                            || right == Value::NULL
-                        {
-                            true => Quick::Unknown,
-                            false => accepts[usize::from(left == right)],
+                        let same = |(&left, &right): (&Value, &Value)| {
+                            if left == Value::NULL || right == Value::NULL {
+                                Quick::Unknown
+                            } else if left.time_order().is_some() != right.time_order().is_some() {
+                                Quick::Unsettled
+                            } else {
+                                accepts[usize::from(left == right)]
+                            }
                         };
                         left.iter().zip(right).map(same).collect()
                     }
@@ -184,8 +187,11 @@ mod tests {
         let cells: Vec<Value> = dates.into_iter().flatten().chain(others).collect();
         let pairs = || cells.iter().flat_map(|&left| cells.iter().map(move |&right| [left, right]));
         let table = Table::new([0, 1].map(|at| Arc::new(pairs().map(|pair| pair[at]).collect())).into(), 81);
-        let formulas =
-            (0..3000).map(|_| Formula { expression: expression(&mut random, 2), date_format: None });
+        let formulas = (0..3000).map(|_| Formula {
+            expression: expression(&mut random, 2),
+            date_format: None,
+            enums: Vec::new(),
+        });
         v.min(1000).p_all("it does", formulas.filter(|it| it.quickly(&table, 0..81).is_some()), |formula| {
             let singly = (0..81).map(|row| formula.of_row(&table, row, &pool).to_value());
             singly.eq(crate::ops::test(&table, formula, &pool).columns()[2].iter().copied())

@@ -13,7 +13,7 @@ use gnd_engine::Status;
 use self::markup::{Prose, Text, grouped};
 use crate::entry::Level;
 use crate::rows::{self, Tally};
-use crate::{Judgement, Outcome, Report, Verdict, message};
+use crate::{Escape, Judgement, Outcome, Report, Verdict, defused, message};
 
 /// More would make a browser slow to open the page.
 const MAX_ROWS: usize = 250_000;
@@ -125,7 +125,9 @@ impl Page<'_> {
         self.facts()?;
         if has_rows {
             write!(self.out, "{}<script type=\"application/json\" id=\"rows\">", markup::ARROWHEADS)?;
-            row_data::write(self.report, self.judgement, &quotas, self.out)?;
+            defused(self.out, Escape::Json, |out| {
+                row_data::write(self.report, self.judgement, &quotas, out)
+            })?;
             writeln!(
                 self.out,
                 "</script>\n<script type=\"module\">\n{}</script>",

@@ -38,17 +38,16 @@ impl Database {
 
     /// The table that is named.
     pub(super) fn table(written: &Facts, span: Span, errors: &mut Diagnostics) -> String {
-        let Facts { sheet, separator, decimal, encoding, header_row, table, .. } = written;
-        if sheet.is_some()
-            || header_row.is_some()
-            || [separator, decimal, encoding].iter().any(|it| it.is_some())
-        {
+        let table = &written.table;
+        if written.has_file_settings() {
             let error = Diagnostic::error(
                 "rules:setting",
                 span,
                 "a setting here is for files, and this is a database",
             );
-            errors.push(error.help("remove `sheet`, `separator`, `decimal`, `encoding` and `header_row`"));
+            errors.push(
+                error.help("of those that settle a file, only `missing`, `decimal` and `date_format` apply"),
+            );
         }
         if table.is_none() {
             let error = Diagnostic::error("rules:setting", span, "these facts name a database, but no table");

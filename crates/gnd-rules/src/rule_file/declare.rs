@@ -4,7 +4,6 @@ use gnd_core::cell::Instant;
 use gnd_core::words::{listed, quoted};
 use gnd_core::{Diagnostic, Diagnostics, Span};
 use gnd_document::Spanned;
-use gnd_engine::expression::Formula;
 
 use super::facts::{FactsSpec, Form, refuse_repeats};
 use super::graph_rules::{self, GraphRule};
@@ -30,10 +29,7 @@ pub struct Declared {
     pub(super) modality: Modality,
     pub(super) remedy: Option<String>,
     pub(super) floor: u64,
-    /// The condition, and its text.
-    pub(super) filter: Option<(Formula, String)>,
-    /// The fields that the condition reads.
-    pub(super) tested: Vec<Field>,
+    pub(super) filter: Option<sql::Test>,
     /// Its position among the sieves of its facts, if it is judged as they are read.
     pub(super) sieve: Option<usize>,
     /// The views of its facts that it works on. A [`Field`] is a position in this list.
@@ -61,6 +57,8 @@ pub(super) struct Context<'a> {
     /// The whole rule file.
     pub(super) text: &'a str,
     pub(super) now: Instant,
+    /// Whether offending rows will be compared with those of another day.
+    pub(super) is_compared: bool,
     pub(super) facts: &'a mut [FactsSpec],
     pub(super) errors: &'a mut Diagnostics,
 }
@@ -83,6 +81,15 @@ impl<'s, 'a> Scope<'s, 'a> {
         &self.context.facts[self.table]
     }
 
+    /// The position of a column among those of the facts.
+    pub(super) fn column(&mut self, name: &str, span: Span) -> usize {
+        self.context.facts[self.table].column(name, span)
+    }
+
+    pub(super) fn form(&self, field: &Field) -> Form {
+        self.spec().views[self.views[field.at]].form
+    }
+
     pub(super) fn field(&mut self, name: &str, span: Span, form: Form) -> Field {
         let spec = &mut self.context.facts[self.table];
         let column = spec.column(name, span);
@@ -95,13 +102,33 @@ impl<'s, 'a> Scope<'s, 'a> {
         Field { at, column, name: name.into() }
     }
 
-    pub(super) fn fields(&mut self, names: &Names) -> Vec<Field> {
+    pub(super) fn fields(&mut self, names: &Names, form: Form) -> Vec<Field> {
         refuse_repeats(names.0.iter().map(|name| (name.0.as_str(), name.span)), self.context.errors);
-        names.0.iter().map(|name| self.field(&name.0, name.span, Form::Canonical)).collect()
+        names.0.iter().map(|name| self.field(&name.0, name.span, form)).collect()
     }
 
     pub(super) fn key(&mut self) -> Vec<Field> {
         self.spec().key.clone().iter().map(|name| self.field(&name.0, name.span, Form::Canonical)).collect()
+    }
+
+    /// What a baseline knows a row without a key by. It is not among the `reads`, since no verdict depends on it.
+    pub(super) fn identity(&mut self) -> Vec<Field> {
+        let spec = &mut self.context.facts[self.table];
+        if !self.context.is_compared || !spec.key.is_empty() || spec.columns.is_empty() {
+            return Vec::new();
+        }
+        // The names of modules must stay apart, so that they can follow a file that has moved.
+        let views = match spec.code {
+            Some(_) => {
+                ["from", "to", "kind"].map(|name| (spec.column(name, spec.path_span), Form::Canonical)).into()
+            }
+            None => vec![(0, Form::Digest)],
+        };
+        let field = |(column, form)| {
+            self.views.push(spec.view(column, form));
+            Field { at: self.views.len() - 1, column, name: String::new() }
+        };
+        views.into_iter().map(field).collect()
     }
 
     pub(super) fn error<T>(
@@ -130,7 +157,6 @@ impl<'s, 'a> Scope<'s, 'a> {
             remedy: None,
             floor: 1,
             filter: None,
-            tested: Vec::new(),
             sieve: None,
             views,
             body,
@@ -166,12 +192,7 @@ pub(super) fn rule(
     let (table, kind) =
         (context.table(&written.facts.0, written.facts.span), kind(name, written, context.errors));
     let mut scope = Scope::new(context, table?);
-    let mut tested = Vec::new();
-    let filter = written.filter.as_ref().map(|text| {
-        let formula;
-        (formula, tested) = sql::condition(text, &mut scope)?;
-        Some((formula, sql::one_line(text)))
-    });
+    let filter = written.filter.as_ref().map(|text| sql::condition(text, &mut scope));
     let body = match kind? {
         "acyclic" | "layers" | "forbid" => Body::Graph(graph_rules::declare(written, &mut scope)?),
         _ => Body::Table(table_rules::declare(written, &mut scope)?),
@@ -183,7 +204,6 @@ pub(super) fn rule(
         remedy: written.remedy.as_ref().map(|remedy| remedy.0.clone()),
         floor: written.min_subjects.map_or(1, |floor| floor.0),
         filter: filter.map_or(Some(None), |parsed| parsed.map(Some))?,
-        tested,
         ..rule
     })
 }
@@ -222,9 +242,9 @@ fn kind(name: &Spanned<String>, written: &syntax::Rule, errors: &mut Diagnostics
 }
 
 /// The rule that the `types` of some facts add, if they have any.
-pub(super) fn types_rule(table: usize, facts: &mut [FactsSpec]) -> Option<Declared> {
+pub(super) fn types_rule(table: usize, facts: &mut [FactsSpec], is_compared: bool) -> Option<Declared> {
     let (name, errors) = (format!("{}.types", facts[table].name), &mut Diagnostics::default());
-    let mut context = Context { text: "", now: Instant::since_epoch(0, true)?, facts, errors };
+    let mut context = Context { text: "", now: Instant::since_epoch(0, true)?, is_compared, facts, errors };
     let mut scope = Scope::new(&mut context, table);
     let body = Body::Table(table_rules::declare_types(&mut scope)?);
     let span = scope.spec().path_span;

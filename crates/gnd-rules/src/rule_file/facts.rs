@@ -1,14 +1,15 @@
 //! One entry of `facts`: where its rows are, how they are spelt, and which columns the rules read.
 
-use encoding_rs::Encoding;
 use foldhash::HashMap;
-use gnd_core::cell::{DateFormat, column_key};
+use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
 use gnd_core::{Diagnostic, Diagnostics, Span};
 use gnd_document::Spanned;
+use gnd_engine::expression::Labels;
 
 use super::code::Code;
 use super::database::Database;
+use super::dialect::Dialect;
 use super::streaming::Streaming;
 use super::syntax::{CellType, Either, Facts, Spelling, Word};
 
@@ -29,23 +30,12 @@ pub struct FactsSpec {
     pub views: Vec<View>,
     /// `None` if every view of every row is held.
     pub streaming: Option<Streaming>,
+    /// The positions of the columns in the digest of a row. The rule file need not name them.
+    pub digested: Vec<usize>,
     pub(super) key: Vec<Spanned<Word>>,
     pub(super) edge: Option<[Spanned<Word>; 2]>,
     column_positions: HashMap<String, usize>,
     view_positions: HashMap<View, usize>,
-}
-
-/// What settles the ambiguities of a file.
-#[derive(Clone, Debug, Default)]
-pub struct Dialect {
-    pub missing: Vec<String>,
-    pub sheet: Option<String>,
-    pub table: Option<String>,
-    pub separator: Option<u8>,
-    pub decimal: Option<u8>,
-    pub encoding: Option<&'static Encoding>,
-    pub date_format: Option<DateFormat>,
-    pub header_row: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,6 +44,7 @@ pub struct Column {
     /// Where it is first named.
     pub span: Span,
     pub cell_type: Option<CellType>,
+    pub labels: Labels,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +61,23 @@ pub enum Form {
     AsWritten,
     /// Only the cells that are not of the column's type.
     Mistyped,
+    /// Canonical, but an empty text is missing.
+    Filled,
+    /// Canonical, but the empty cell of a format that cannot tell it from null is the empty text.
+    Emptied,
+    /// For `<` and its kin. Each number is read as its column settles it, and is opaque if that does not.
+    Ordered,
+    /// Where a number or a date is needed: ordered, and filled.
+    Measured,
+    /// Is of no one column: a number that sums up the [digested](FactsSpec::digested) cells of its row.
+    Digest,
+}
+
+impl Form {
+    /// Whether the marks of numbers are read.
+    pub fn reads_numbers(self) -> bool {
+        matches!(self, Self::Ordered | Self::Measured)
+    }
 }
 
 impl FactsSpec {
@@ -91,10 +99,10 @@ impl FactsSpec {
         ) {
             (None, [], [(database, span)]) => Self {
                 database: Some(database.clone()),
-                dialect: dialect(written, errors),
+                dialect: Dialect::new(written, errors),
                 ..at(&Database::table(written, whole.span, errors), *span)
             },
-            (Some(file), [], []) => Self { dialect: dialect(written, errors), ..at(&file.0, file.span) },
+            (Some(file), [], []) => Self { dialect: Dialect::new(written, errors), ..at(&file.0, file.span) },
             (None, [code], []) => Self { code: Some(code.clone()), ..at(&code.roots[0].0, code.roots[0].1) },
             _ => {
                 let error = Diagnostic::error(
@@ -106,16 +114,12 @@ impl FactsSpec {
                 return at("", whole.span);
             }
         };
-        let Facts {
-            sheet, table, missing, types, separator, decimal, encoding, date_format, header_row, ..
-        } = &**written;
-        let texts = [separator, decimal, encoding, date_format];
-        let has_table_settings = sheet.is_some()
-            || table.is_some()
-            || missing.is_some()
-            || types.is_some()
-            || header_row.is_some()
-            || texts.iter().any(|it| it.is_some());
+        let has_table_settings = written.has_file_settings()
+            || written.table.is_some()
+            || written.missing.is_some()
+            || written.types.is_some()
+            || written.decimal.is_some()
+            || written.date_format.is_some();
         if if spec.code.is_some() { has_table_settings } else { written.exclude.is_some() } {
             let error =
                 Diagnostic::error("rules:setting", whole.span, "a setting here is for another kind of facts");
@@ -162,10 +166,40 @@ impl FactsSpec {
         spec
     }
 
+    /// The position of the view that holds the digests of rows, if a rule needs those.
+    pub fn digest_view(&self) -> Option<usize> {
+        self.view_positions.get(&View { column: 0, form: Form::Digest }).copied()
+    }
+
+    /// The same facts, whose rows are known by those of their columns' `names` that the base has too.
+    pub fn digesting(&self, names: &[String], in_base: Option<&[String]>) -> Self {
+        let mut counts = HashMap::<String, usize>::default();
+        names.iter().for_each(|name| *counts.entry(column_key(name)).or_default() += 1);
+        let in_base: Option<foldhash::HashSet<String>> =
+            in_base.map(|names| names.iter().map(|it| column_key(it)).collect());
+        // Nothing tells two columns of one name apart.
+        let is_known =
+            |key: String| counts[&key] == 1 && in_base.as_ref().is_none_or(|keys| keys.contains(&key));
+        let mut spec = self.clone();
+        for name in names.iter().filter(|name| self.digest_view().is_some() && is_known(column_key(name))) {
+            let column = spec.column(name, spec.path_span);
+            spec.digested.push(column);
+        }
+        spec.digested.sort_unstable();
+        spec
+    }
+
+    /// Those of the [digested](Self::digested) columns.
+    pub fn digested_names(&self) -> Vec<String> {
+        let mut names: Vec<_> = self.digested.iter().map(|&at| column_key(&self.columns[at].name)).collect();
+        names.sort();
+        names
+    }
+
     /// The position of a column, which is added if it is new.
     pub(super) fn column(&mut self, name: &str, span: Span) -> usize {
         *self.column_positions.entry(column_key(name)).or_insert_with(|| {
-            self.columns.push(Column { name: name.into(), span, cell_type: None });
+            self.columns.push(Column { name: name.into(), span, cell_type: None, labels: Labels::default() });
             self.columns.len() - 1
         })
     }
@@ -179,45 +213,7 @@ impl FactsSpec {
     }
 }
 
-fn dialect(written: &Facts, errors: &mut Diagnostics) -> Dialect {
-    let separator = |text: &String| match text.as_bytes() {
-        b"tab" | b"\\t" => Some(b'\t'),
-        &[mark] if !b"\"\r\n\0".contains(&mark) && !mark.is_ascii_alphanumeric() => Some(mark),
-        _ => None,
-    };
-    let decimal = |text: &String| [b'.', b','].into_iter().find(|&mark| text.as_bytes() == [mark]);
-    let encoding = |label: &String| {
-        let known = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
-        known(label).or_else(|| known(&label.replace(['-', '_'], "")))
-    };
-    Dialect {
-        missing: written.missing.iter().flat_map(|list| &list.0).map(|marker| marker.0.clone()).collect(),
-        sheet: written.sheet.as_ref().map(|name| name.0.clone()),
-        table: written.table.as_ref().map(|name| name.0.clone()),
-        separator: setting(
-            &written.separator,
-            separator,
-            "write one mark in quotes, such as `\";\"`, or `tab`",
-            errors,
-        ),
-        decimal: setting(&written.decimal, decimal, "write `\".\"` or `\",\"`", errors),
-        encoding: setting(
-            &written.encoding,
-            encoding,
-            "write a name such as `windows-1252`, `utf-16le` or `shift_jis`",
-            errors,
-        ),
-        date_format: setting(
-            &written.date_format,
-            |format| DateFormat::new(format),
-            "write a `strftime` format with a year, a month and a day, such as `\"%d/%m/%Y\"`",
-            errors,
-        ),
-        header_row: written.header_row.map(|row| row.0 as u32),
-    }
-}
-
-fn setting<W, T>(
+pub(super) fn setting<W, T>(
     written: &Option<Spanned<W>>,
     read: impl Fn(&W) -> Option<T>,
     help: &str,

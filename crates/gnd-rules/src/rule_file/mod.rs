@@ -1,8 +1,10 @@
 //! `gnd.yaml`: short rules over tables and graphs.
 
+mod breaches;
 mod code;
 mod database;
 mod declare;
+mod dialect;
 mod digest;
 mod facts;
 mod graph_rules;
@@ -22,7 +24,8 @@ use gnd_document::{Definitions, Node, Shape, Tree, canonical_form, record_schema
 pub use self::code::{Code, Language};
 pub use self::database::{Database, Engine};
 pub use self::declare::Declared;
-pub use self::facts::{Column, Dialect, FactsSpec, Form, View};
+pub use self::dialect::{Dialect, Quote};
+pub use self::facts::{Column, FactsSpec, Form, View};
 pub use self::outline::{Answer, Outline, Reach};
 pub use self::planner::{Doubts, Planned, Side};
 pub use self::streaming::{Sifted, Streaming};
@@ -46,10 +49,10 @@ impl RuleFile {
         (is_model || has("rules")).then_some(!is_model)
     }
 
-    /// `now` is what `current_timestamp` means.
-    pub fn load(source: &Source, tree: &Tree, now: Instant) -> (Option<Self>, Issues) {
+    /// `now` is what `current_timestamp` means. If it `is_compared` with a baseline, each row gets an identity.
+    pub fn load(source: &Source, tree: &Tree, now: Instant, is_compared: bool) -> (Option<Self>, Issues) {
         let mut errors = Diagnostics::default();
-        let rules = Self::validate(source.text(), tree.root(), now, &mut errors)
+        let rules = Self::validate(source.text(), tree.root(), now, is_compared, &mut errors)
             .filter(|_| errors.error_count() == 0);
         (rules, errors.into_issues(source, |span| tree.path_at(span)))
     }
@@ -58,7 +61,13 @@ impl RuleFile {
         Definitions::document("gnd rule file", record_schema::<Document>)
     }
 
-    fn validate(text: &str, root: Node<'_>, now: Instant, errors: &mut Diagnostics) -> Option<Self> {
+    fn validate(
+        text: &str,
+        root: Node<'_>,
+        now: Instant,
+        is_compared: bool,
+        errors: &mut Diagnostics,
+    ) -> Option<Self> {
         let document = Document::decode(root, errors)?;
         let mut facts: Vec<FactsSpec> =
             document.facts.0.iter().map(|(name, written)| FactsSpec::new(name, written, errors)).collect();
@@ -67,10 +76,10 @@ impl RuleFile {
             rules.extend(declare::rule(
                 name,
                 written,
-                &mut declare::Context { text, now, facts: &mut facts, errors },
+                &mut declare::Context { text, now, is_compared, facts: &mut facts, errors },
             ));
         }
-        for rule in (0..facts.len()).filter_map(|table| declare::types_rule(table, &mut facts)) {
+        for rule in (0..facts.len()).filter_map(|table| declare::types_rule(table, &mut facts, is_compared)) {
             if let Some((name, _)) = document.rules.entries.iter().find(|(name, _)| name.value == rule.name) {
                 let message = format!("{} is the name of the rule that `types` adds", quoted(name));
                 errors.push(Diagnostic::error("rules:name", name.span, message).help("rename this rule"));

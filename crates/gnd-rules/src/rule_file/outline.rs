@@ -56,6 +56,23 @@ impl Declared {
         [self.facts].into_iter().chain(self.reads.iter().map(|read| read.0))
     }
 
+    /// Each of its columns that is looked for in another, and that one, as the positions of some facts and a column.
+    pub fn references(&self, specs: &[FactsSpec]) -> Vec<[(usize, usize); 2]> {
+        let Body::Table(table) = &self.body else { return Vec::new() };
+        let targets = table.targets().map(|(facts, view)| (facts, specs[facts].views[view].column));
+        table
+            .referring()
+            .iter()
+            .zip(targets)
+            .map(|(field, target)| [(self.facts, field.column), target])
+            .collect()
+    }
+
+    /// Whether a baseline knows its offending rows by a digest of all their cells.
+    pub fn is_known_by_all_cells(&self) -> bool {
+        matches!(&self.body, Body::Table(table) if table.has_an_identity())
+    }
+
     pub fn reads_a_database(&self, specs: &[FactsSpec]) -> bool {
         self.read_facts().any(|facts| specs[facts].database.is_some())
     }

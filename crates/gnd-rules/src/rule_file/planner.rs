@@ -35,8 +35,6 @@ pub struct Doubts<'a> {
 pub struct Planned {
     pub rule: Rule,
     pub notes: Vec<String>,
-    /// To be said only if some of its rows are standing.
-    pub note_on_standing: Option<String>,
 }
 
 pub(super) struct Planner<'p, 'a> {
@@ -89,12 +87,13 @@ impl<'p, 'a> Planner<'p, 'a> {
             summary,
             answer,
         };
-        planner.spoken.extend(rule.filter.iter().map(|(_, text)| format!(" where `{text}`")));
-        if let Some((formula, _)) = rule.filter.as_ref().filter(|_| !planner.answer.is_past_where) {
+        planner.spoken.extend(rule.filter.iter().map(|filter| format!(" where `{}`", filter.text)));
+        if let Some(filter) = rule.filter.as_ref().filter(|_| !planner.answer.is_past_where) {
             // A row on which the condition is faulty is kept.
-            let tested = planner.plan.test(rows, formula.clone());
+            let tested = planner.plan.test(rows, filter.formula.clone());
             let known = planner.plan.present(tested, [rows.width()]);
             let kept = planner.compared(known, Comparator::Unequal, Outcome::False.to_value());
+            planner.unproven_rows(kept, &filter.read);
             planner.rows = planner.plan.project(kept, 0..rows.width());
         }
         planner
@@ -200,15 +199,6 @@ impl Declared {
     }
 
     pub fn for_head(&self, side: &mut Side<'_>, doubts: Doubts<'_>) -> Planned {
-        let spec = &side.specs[self.facts];
-        let is_keyless =
-            spec.key.is_empty() && matches!(&self.body, Body::Table(rule) if rule.holds_the_key());
-        let note_on_standing = is_keyless.then(|| {
-            format!(
-                "{} has no `key`, so mending one row can hide the same fault in another; give it one",
-                spec.name
-            )
-        });
         let mut planner = self.planner(side);
         let claim = planner.counted_claim();
         let (gates, notes) = (planner.gates(&claim, doubts), std::mem::take(&mut planner.notes));
@@ -227,7 +217,7 @@ impl Declared {
             statement: claim.statement,
             concealment: Concealment::Whole(Vec::new()),
         };
-        Planned { rule, notes, note_on_standing }
+        Planned { rule, notes }
     }
 
     /// A base only supplies keys, so it has no gates.

@@ -50,8 +50,9 @@ impl Streaming {
             pool: &mut Pool::default(),
         };
         let sieve = Planner::new(rule, &mut side, TableId(0)).into_sieve();
+        let filtered = rule.filter.iter().flat_map(|filter| &filter.read);
         let mut tested: Vec<usize> =
-            rule.tested.iter().chain(table.tested()).map(|field| rule.views[field.at]).collect();
+            filtered.chain(table.tested()).map(|field| rule.views[field.at]).collect();
         tested.sort_unstable();
         Self { sieves: vec![sieve], tested, ..Self::default() }
     }

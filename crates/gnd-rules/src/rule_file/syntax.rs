@@ -24,7 +24,7 @@ records! {
     }
 
     pub(super) struct Facts {
-        /// A path or glob of CSV, TSV, JSON Lines, JSON (each also `.gz`), Parquet, xlsx or SQLite files.
+        /// A path, glob or folder of CSV, TSV, JSON Lines, JSON (each also `.gz`), Parquet, xlsx or SQLite files.
         file: Option<Spanned<Word>>,
         /// The URL of a PostgreSQL database, or `$NAME` for the environment variable that holds it.
         postgres: Option<Spanned<Word>>,
@@ -50,11 +50,11 @@ records! {
         types: Option<Pairs<CellType>>,
         /// The two columns that graph rules read. The default is `[from, to]`.
         edge: Option<Spanned<NonEmpty<Spanned<Word>, 2>>>,
-        /// Such as `20%`. With a baseline, losing more of the rows leaves their rules unchecked.
+        /// Such as `20%`. With a baseline, losing more of the rows leaves their rules unchecked. The default is 50%, from 10 rows on.
         max_shrink: Option<Spanned<Spelling>>,
         /// The character between the cells of a CSV file, or `tab`.
         separator: Option<Spanned<String>>,
-        /// `.` or `,`: the mark before the decimals in a CSV file.
+        /// `.` or `,`: the mark before the decimals, where numbers are written as text.
         decimal: Option<Spanned<String>>,
         /// Such as `windows-1252`. UTF-8, and UTF-16 with a byte order mark, need none.
         encoding: Option<Spanned<String>>,
@@ -62,6 +62,16 @@ records! {
         date_format: Option<Spanned<String>>,
         /// The line or spreadsheet row that names the columns, from 1.
         header_row: Option<Within<1, 1_000_000>>,
+        /// The character round the cells of a CSV file, or `none`. Setting it allows cells whose lines look like rows.
+        quote: Option<Spanned<String>>,
+        /// The character before a quote inside a cell, such as `'\'`. Unset, such a quote is doubled.
+        escape: Option<Spanned<String>>,
+        /// What starts a line of a CSV file that is no row, such as `"#"`.
+        comment: Option<Spanned<String>>,
+        /// `true` lets a row of a CSV file have fewer cells than the header. The rest are missing.
+        short_rows: Option<bool>,
+        /// How many of the last rows of a CSV file or a sheet are no facts. Unset, a last row of totals is none.
+        footer_rows: Option<Within<0, 1_000_000>>,
     }
 
     pub(super) struct Rule {

@@ -3,9 +3,9 @@
 use gnd_core::words::{listed, quoted};
 use gnd_core::{Diagnostic, Phrase, TableId, Value};
 use gnd_document::{Pairs, Spanned};
-use gnd_engine::expression::{Fault, Formula, Outcome};
 use gnd_engine::{Comparator, Condition, Figures, Layout, Relation, RowShape, Window};
 
+use super::breaches::assignments;
 use super::declare::{Field, Scope};
 use super::facts::{Form, refuse_repeats};
 use super::planner::{Claim, Planner};
@@ -16,6 +16,8 @@ use super::syntax::{self, CellType};
 pub(super) struct TableRule {
     /// Empty for a kind whose rows hold no key.
     key: Vec<Field>,
+    /// Without a key, what a baseline knows a row by. No report shows these.
+    identity: Vec<Field>,
     /// The columns that the kind reads or, for a kind that judges groups, groups by.
     fields: Vec<Field>,
     kind: Kind,
@@ -30,10 +32,7 @@ enum Kind {
         target: usize,
         views: Vec<(usize, String)>,
     },
-    Check {
-        formula: Formula,
-        text: String,
-    },
+    Check(sql::Test),
     Count {
         min: Option<u64>,
         max: Option<u64>,
@@ -46,51 +45,28 @@ enum Kind {
     Types(Vec<(CellType, Field)>),
 }
 
-/// Each way in which a condition can fail, and what follows a count of one row, and of several.
-const BREACHES: [(Outcome, [&str; 2]); 5] = [
-    (Outcome::False, ["does not", "do not"]),
-    (
-        Outcome::Faulty(Fault::NoNumber),
-        [
-            "has no number where one is needed (see `missing` and `decimal`)",
-            "have no number where one is needed (see `missing` and `decimal`)",
-        ],
-    ),
-    (
-        Outcome::Faulty(Fault::NoDate),
-        [
-            "has no date where one is needed (see `missing` and `date_format`)",
-            "have no date where one is needed (see `missing` and `date_format`)",
-        ],
-    ),
-    (
-        Outcome::Faulty(Fault::NoTruth),
-        ["has no truth value where one is needed", "have no truth value where one is needed"],
-    ),
-    (Outcome::Faulty(Fault::DivisionByZero), ["divides by zero", "divide by zero"]),
-];
-
 pub(super) fn declare(written: &syntax::Rule, scope: &mut Scope<'_, '_>) -> Option<TableRule> {
     let (fields, kind) = if let Some(names) = &written.unique {
-        (scope.fields(names), Kind::Unique)
+        (scope.fields(names, Form::Canonical), Kind::Unique)
     } else if let Some(names) = &written.required {
-        (scope.fields(names), Kind::Required)
+        (scope.fields(names, Form::Filled), Kind::Required)
     } else if let Some(pairs) = &written.references {
         references(pairs, scope)?
     } else if let Some(text) = &written.check {
-        let (formula, fields) = sql::condition(text, scope)?;
-        (fields, Kind::Check { formula, text: sql::one_line(text) })
+        let (test, fields) = sql::check(text, scope)?;
+        (fields, Kind::Check(test))
     } else if let Some(count) = &written.count {
-        (scope.fields(&count.per), bounds(count, scope)?)
+        (scope.fields(&count.per, Form::Canonical), bounds(count, scope)?)
     } else {
         let aggregate = written.aggregate.as_ref()?;
-        let per = aggregate.per.as_ref().map(|per| scope.fields(per)).unwrap_or_default();
+        let per = aggregate.per.as_ref().map(|per| scope.fields(per, Form::Canonical)).unwrap_or_default();
         let summary = sql::summary(&aggregate.check, &per, scope)?;
         (per, Kind::Aggregate { summary, text: sql::one_line(&aggregate.check) })
     };
-    let mut rule = TableRule { key: Vec::new(), fields, kind };
+    let mut rule = TableRule { key: Vec::new(), identity: Vec::new(), fields, kind };
     if rule.holds_the_key() {
         rule.key = scope.key();
+        rule.identity = scope.identity();
     }
     Some(rule)
 }
@@ -102,7 +78,12 @@ pub(super) fn declare_types(scope: &mut Scope<'_, '_>) -> Option<TableRule> {
         fields.push(scope.field(&column.name, column.span, Form::Canonical));
         mistyped.push((cell_type, scope.field(&column.name, column.span, Form::Mistyped)));
     }
-    (!fields.is_empty()).then(|| TableRule { key: scope.key(), fields, kind: Kind::Types(mistyped) })
+    (!fields.is_empty()).then(|| TableRule {
+        key: scope.key(),
+        identity: scope.identity(),
+        fields,
+        kind: Kind::Types(mistyped),
+    })
 }
 
 fn references(pairs: &Pairs<Spanned<String>>, scope: &mut Scope<'_, '_>) -> Option<(Vec<Field>, Kind)> {
@@ -175,26 +156,22 @@ fn names(fields: &[Field]) -> Vec<String> {
     fields.iter().map(|field| field.name.clone()).collect()
 }
 
-/// `a=1, b=2`, for the leading columns.
-fn assignments(names: &[String]) -> Phrase {
-    let assign = |phrase: Phrase, (at, name)| {
-        phrase.words(format!("{}{name}=", if at == 0 { "" } else { ", " })).cell(at)
-    };
-    names.iter().enumerate().fold(Phrase::default(), assign)
-}
-
 impl TableRule {
     pub(super) fn holds_the_key(&self) -> bool {
         !matches!(self.kind, Kind::Count { .. } | Kind::Aggregate { .. })
     }
 
+    pub(super) fn has_an_identity(&self) -> bool {
+        !self.identity.is_empty()
+    }
+
     pub(super) fn judges_single_rows(&self) -> bool {
-        matches!(self.kind, Kind::Required | Kind::Check { .. } | Kind::Types(_))
+        matches!(self.kind, Kind::Required | Kind::Check(_) | Kind::Types(_))
     }
 
     /// The fields that its condition reads.
     pub(super) fn tested(&self) -> &[Field] {
-        if matches!(self.kind, Kind::Check { .. }) { &self.fields } else { &[] }
+        if let Kind::Check(test) = &self.kind { &test.read } else { &[] }
     }
 
     /// The views that it refers to, each after the position of their facts.
@@ -204,7 +181,12 @@ impl TableRule {
         references.into_iter().flat_map(|(target, views)| views.iter().map(move |view| (target, view.0)))
     }
 
-    /// The key and `fields` of `rows`, then their place. Of two views of a column, the later is shown.
+    /// The fields that are looked for in other facts, in the order of the [targets](Self::targets).
+    pub(super) fn referring(&self) -> &[Field] {
+        if matches!(self.kind, Kind::References { .. }) { &self.fields } else { &[] }
+    }
+
+    /// The key and `fields` of `rows`, then their place and identity. Of two views of a column, the later is shown.
     fn narrowed(
         &self,
         planner: &mut Planner<'_, '_>,
@@ -219,7 +201,12 @@ impl TableRule {
             }
         }
         let place = planner.place();
-        (planner.plan.project(rows, positions(&shown).into_iter().chain([place])), shown)
+        (
+            planner
+                .plan
+                .project(rows, positions(&shown).into_iter().chain([place]).chain(positions(&self.identity))),
+            shown,
+        )
     }
 
     fn list<'l>(
@@ -279,9 +266,10 @@ impl TableRule {
                     listed(views.iter().map(|view| &view.1), "and")
                 )
             }
-            Kind::Check { formula, text } => {
+            Kind::Check(sql::Test { formula, text, .. }) => {
                 let tested = planner.plan.test(rows, formula.clone());
-                for (breached, summary, aside) in breaches(planner, tested) {
+                let unproven = planner.unproven_rows(tested, fields);
+                for (breached, summary, aside) in planner.breaches(unproven) {
                     self.list(planner, breached, fields, summary).aside = aside;
                 }
                 subjects = planner.plan.present(tested, [rows.width()]);
@@ -329,7 +317,7 @@ impl TableRule {
             }
         }
         // These rows all hold just the key, so they are numbered together.
-        let lacking = planner.plan.union(self.key.len() + 1, in_the_key);
+        let lacking = planner.plan.union(self.key.len() + 1 + self.identity.len(), in_the_key);
         list_numbered(planner, lacking, &self.key, SUMMARY);
     }
 
@@ -386,9 +374,10 @@ impl TableRule {
         };
         planner.summary = Some(groups);
         let labels = [&names[..], &summary.labels].concat();
+        let unproven = planner.unproven_groups(groups, &labels);
         let phrase = assignments(&labels);
         let figures = Figures::new(per.len(), summary.labels.clone(), &summary.figures, &summary.test);
-        for (breached, words, aside) in breaches(planner, groups) {
+        for (breached, words, aside) in planner.breaches(unproven) {
             if per.is_empty() {
                 let phrase = Phrase::default().words(format!("it {}: ", words[0])).then(phrase.clone());
                 planner.offence(breached, RowShape::Unlisted, phrase, words, false).figures = figures.clone();
@@ -406,15 +395,6 @@ impl TableRule {
     }
 }
 
-/// The rows with each failing outcome, which is their last column; their summary; and what is said of each.
-fn breaches(planner: &mut Planner<'_, '_>, tested: Relation) -> [(Relation, [&'static str; 2], Phrase); 5] {
-    let unproven = planner.compared(tested, Comparator::Unequal, Outcome::True.to_value());
-    BREACHES.map(|(outcome, summary)| {
-        let aside = Phrase::default().words(if outcome == Outcome::False { "" } else { summary[0] });
-        (planner.compared(unproven, Comparator::Equal, outcome.to_value()), summary, aside)
-    })
-}
-
 /// Lists narrowed rows, with equal copies numbered.
 fn list_numbered<'l>(
     planner: &'l mut Planner<'_, '_>,
@@ -425,7 +405,10 @@ fn list_numbered<'l>(
     let (names, width) = (names(shown), shown.len());
     planner.unnumbered.push((rows, width));
     let numbered = planner.plan.window(rows, 0..width, Window::Rank);
-    let (rows, phrase) =
-        (planner.plan.project(numbered, (0..width).chain([width + 1, width])), assignments(&names));
-    planner.offence(rows, RowShape::Numbered { names, shown_from: 2 }, phrase, summary, true)
+    let identity = width + 2..numbered.width();
+    let rows = planner.plan.project(numbered, (0..width).chain([rows.width()]).chain(width..rows.width()));
+    let phrase = assignments(&names);
+    let layout = planner.offence(rows, RowShape::Numbered { names, shown_from: 2 }, phrase, summary, true);
+    layout.identity = identity;
+    layout
 }

@@ -77,7 +77,7 @@ impl Revision {
     }
 
     /// What one folder holds. A link that leads nowhere has no entry.
-    fn names(&self, path: &str) -> Result<Vec<(String, Option<Entry>)>, Flaw> {
+    pub(super) fn names(&self, path: &str) -> Result<Vec<(String, Option<Entry>)>, Flaw> {
         let Lookup::Folder(folder) = self.held(path)? else { return Ok(Vec::new()) };
         let linked = |name: &str| {
             Ok(match look_up(&self.commit, &child(&self.start, &child(path, name)))? {
@@ -102,32 +102,6 @@ impl Revision {
 
     pub(super) fn entries(&self, path: &str) -> Result<Vec<(String, Entry)>, Flaw> {
         Ok(self.names(path)?.into_iter().filter_map(|(name, entry)| Some((name, entry?))).collect())
-    }
-
-    pub(super) fn files_under(&self, start: &str) -> Result<Vec<String>, Flaw> {
-        self.files_within(start, usize::MAX, |_| true)
-    }
-
-    /// Paths from `start`, which is empty or ends in `/`. As on disk, only a limit of depth lets links to folders be followed.
-    pub(super) fn files_within(
-        &self,
-        start: &str,
-        depth: usize,
-        is_wanted: impl Fn(&str) -> bool,
-    ) -> Result<Vec<String>, Flaw> {
-        let mut files = Vec::new();
-        let mut pending = vec![(String::new(), depth)];
-        while let Some((prefix, left)) = pending.pop() {
-            for (name, entry) in self.names(&format!("{start}{prefix}"))? {
-                match entry {
-                    _ if !is_wanted(&name) => {}
-                    Some(Entry::File) | None => files.push(format!("{prefix}{name}")),
-                    Some(Entry::LinkedFolder) if depth == usize::MAX => {}
-                    Some(_) => pending.extend((left > 1).then(|| (format!("{prefix}{name}/"), left - 1))),
-                }
-            }
-        }
-        Ok(files)
     }
 
     /// The old and new path of each file that git sees renamed in the working tree. Both are from the folder.

@@ -2,18 +2,19 @@
 
 mod git;
 mod listing;
+mod parts;
 pub mod path;
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use globset::GlobBuilder;
 use gnd_core::words::nearest;
 
 pub use self::git::Revision;
+pub(crate) use self::parts::partition_of;
 use crate::Flaw;
 
 #[derive(Clone)]
@@ -72,76 +73,6 @@ impl Store {
         }
     }
 
-    /// The sorted files that a path or glob names. A wildcard skips hidden files, and the lock files of spreadsheets.
-    pub fn list(&self, pattern: &str) -> Result<Vec<String>, Flaw> {
-        let exists = self.for_path(pattern).map_or_else(
-            |revision| revision.has_file(pattern),
-            |folder| Ok(folder.join(pattern).is_file()),
-        )?;
-        let Some(wildcard) = pattern.find(['*', '?', '[', '{']).filter(|_| !exists) else {
-            return Ok(Vec::from_iter(exists.then(|| pattern.into())));
-        };
-        let (start, rest) = pattern.split_at(pattern[..wildcard].rfind('/').map_or(0, |slash| slash + 1));
-        let glob = GlobBuilder::new(rest).literal_separator(true).case_insensitive(true).build();
-        let glob = glob.map_err(|error| {
-            Flaw::new(
-                "facts:glob",
-                format!("this is no valid glob: {}", error.kind()),
-                "use `*`, `?`, `**`, `[ab]` and `{a,b}`",
-            )
-        })?;
-        let (matcher, depth) =
-            (glob.compile_matcher(), if rest.contains("**") { usize::MAX } else { rest.split('/').count() });
-        let is_wanted = |name: &str| {
-            !name.starts_with('.') && !name.starts_with("~$") || rest.split('/').any(|part| part == name)
-        };
-        let mut files = self.files_under(start, depth, is_wanted)?;
-        files.retain(|file| matcher.is_match(file));
-        files.sort();
-        Ok(files.into_iter().map(|file| [start, &file].concat()).collect())
-    }
-
-    /// Paths from `start`, which is empty or ends in `/`.
-    fn files_under(
-        &self,
-        start: &str,
-        depth: usize,
-        is_wanted: impl Fn(&str) -> bool,
-    ) -> Result<Vec<String>, Flaw> {
-        let root = match self.for_path(start) {
-            Ok(folder) => Path::new(".").join(folder).join(start),
-            Err(revision) => {
-                return Ok(revision
-                    .files_under(start)?
-                    .into_iter()
-                    .filter(|path| path.split('/').all(&is_wanted))
-                    .collect());
-            }
-        };
-        let (mut files, mut pending) =
-            (Vec::new(), Vec::from_iter(root.is_dir().then(|| (String::new(), depth))));
-        while let Some((prefix, left)) = pending.pop() {
-            let folder = root.join(&prefix);
-            let unlisted = |error: io::Error| Flaw {
-                message: format!("cannot list {}: {error}", folder.display()),
-                ..Flaw::unreadable(&error)
-            };
-            for entry in folder.read_dir().map_err(unlisted)? {
-                let entry = entry.map_err(unlisted)?;
-                let (name, path) = (entry.file_name().to_string_lossy().into_owned(), entry.path());
-                // Only a limit of depth keeps a loop of links from being followed for ever.
-                match (is_wanted(&name), path.is_dir()) {
-                    (true, false) => files.push(format!("{prefix}{name}")),
-                    (true, true) if left > 1 && (depth != usize::MAX || !path.is_symlink()) => {
-                        pending.push((format!("{prefix}{name}/"), left - 1))
-                    }
-                    _ => {}
-                }
-            }
-        }
-        Ok(files)
-    }
-
     /// What one folder holds, without the links that lead nowhere.
     pub fn entries(&self, path: &str) -> Result<Vec<(String, Entry)>, Flaw> {
         let folder = match self.for_path(path) {
@@ -172,14 +103,10 @@ impl Store {
     /// What to try for a path that names no file.
     pub fn advice(&self, path: &str) -> String {
         let (start, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
-        let neighbours = self.files_under(start, 1, |_| true).unwrap_or_default();
+        let neighbours = self.files_under(start, 0, |_| false, |_| true).unwrap_or_default();
         match nearest(name, neighbours.iter().map(String::as_str)) {
             _ if self.for_path(path).is_ok_and(|folder| folder.join(path).is_dir()) => {
-                format!(
-                    "this is a folder; name its files, as in `{}/*.{}`",
-                    path.trim_end_matches('/'),
-                    if path.contains("parquet") { "parquet" } else { "csv" }
-                )
+                "this folder has no files, other than any whose names start with `_` or `.`".into()
             }
             _ if path.contains('\\') => "write paths with `/`".into(),
             Some(near) if near != name => format!("did you mean `{start}{near}`?"),
@@ -194,12 +121,31 @@ impl Store {
         };
         match whole.metadata().map_err(|error| Flaw::unreadable(&error))? {
             metadata if metadata.len() > limit => Err(Flaw::too_large("is larger than", limit)),
+            metadata if is_a_pipe(&metadata) => {
+                let mut bytes = Vec::new();
+                let read = File::open(whole)
+                    .and_then(|pipe| pipe.take(limit.saturating_add(1)).read_to_end(&mut bytes));
+                match read.map_err(|error| Flaw::unreadable(&error))? as u64 {
+                    size if size > limit => Err(Flaw::too_large("is larger than", limit)),
+                    _ => Ok(Content::InMemory(bytes)),
+                }
+            }
             metadata if !metadata.is_file() => {
                 Err(Flaw::new("input:unreadable", "this is no ordinary file", "save its content to one"))
             }
             _ => Ok(Content::OnDisk(whole)),
         }
     }
+}
+
+#[cfg(unix)]
+fn is_a_pipe(metadata: &std::fs::Metadata) -> bool {
+    std::os::unix::fs::FileTypeExt::is_fifo(&metadata.file_type())
+}
+
+#[cfg(not(unix))]
+fn is_a_pipe(_: &std::fs::Metadata) -> bool {
+    false
 }
 
 impl Content {

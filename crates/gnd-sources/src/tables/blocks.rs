@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 
-use super::sink::Request;
+use super::request::Request;
 use crate::Flaw;
 use crate::in_order::in_order;
 use crate::shared_pool::{HasTexts, SharedPool};
@@ -83,6 +83,13 @@ impl<'a> Blocks<'a> {
         self.pending.drain(..bytes);
     }
 
+    /// Leaves out all but the next so many bytes.
+    pub(super) fn end_after(&mut self, bytes: u64) {
+        self.pending.truncate(usize::try_from(bytes).unwrap_or(usize::MAX));
+        let reader = std::mem::replace(&mut self.reader, Box::new(io::empty()));
+        self.reader = Box::new(reader.take(bytes - self.pending.len() as u64));
+    }
+
     pub(super) fn rest(mut self) -> Result<Vec<u8>, Flaw> {
         self.fill(usize::MAX).map(|()| self.pending)
     }
@@ -110,6 +117,21 @@ impl<'a> Blocks<'a> {
         }
     }
 
+    /// Hands the blocks to `take` on this thread, each with how many lines lie before it. That returns how many it has.
+    pub(super) fn one_by_one(
+        mut self,
+        mut lines: u32,
+        last_end: impl Fn(&[u8]) -> Option<usize>,
+        mut take: impl FnMut(&str, u32) -> Result<u32, Flaw>,
+    ) -> Result<(), Flaw> {
+        while let Some(block) = self.next(&last_end)? {
+            let text = block.text().map_err(|flaw| flaw.after(lines))?;
+            let ends = take(text, lines).map_err(|flaw| flaw.after(lines))?;
+            lines = lines.saturating_add(ends);
+        }
+        Ok(())
+    }
+
     /// Parses blocks in parallel, while the results of those before are kept, in order.
     pub(super) fn parse<T: HasTexts + Send>(
         mut self,
@@ -118,11 +140,7 @@ impl<'a> Blocks<'a> {
         parse: impl Fn(&str) -> Result<T, Flaw> + Sync,
         mut keep: impl FnMut(Result<T, Flaw>) -> Result<(), Flaw> + Send,
     ) -> Result<(), Flaw> {
-        let parse = |Block { bytes, is_cut_short }| {
-            let message = format!("a row is longer than {} MB", MAX_RECORD_BYTES >> 20);
-            let too_long = Flaw::new("input:too-large", message, "look for an unclosed quote here").at(1);
-            if is_cut_short { Err(too_long) } else { parse(as_text(&bytes)?) }
-        };
+        let parse = |block: Block| parse(block.text()?);
         // Nothing is read past a block that could not be.
         let mut has_failed = false;
         let blocks = std::iter::from_fn(|| {
@@ -137,6 +155,16 @@ impl<'a> Blocks<'a> {
 struct Block {
     bytes: Vec<u8>,
     is_cut_short: bool,
+}
+
+impl Block {
+    fn text(&self) -> Result<&str, Flaw> {
+        if self.is_cut_short {
+            let message = format!("a row is longer than {} MB", MAX_RECORD_BYTES >> 20);
+            return Err(Flaw::new("input:too-large", message, "look for an unclosed quote here").at(1));
+        }
+        as_text(&self.bytes)
+    }
 }
 
 pub(super) fn line_ends(bytes: &[u8]) -> u32 {

@@ -5,7 +5,9 @@ use std::io::Read;
 use gnd_core::Limits;
 
 use super::blocks::Blocks;
-use super::sink::{Request, Sink};
+use super::opened::Opened;
+use super::request::Request;
+use super::sink::Sink;
 use super::{Header, csv, json};
 use crate::Flaw;
 use crate::store::Content;
@@ -41,6 +43,10 @@ impl Format {
 /// Whether the name is that of a format which can be read.
 pub fn is_table_file(path: &str) -> bool {
     Format::of_name(path).is_some()
+}
+
+pub(super) fn is_sqlite(path: &str, content: &Content) -> bool {
+    matches!(sniff(path, content), Ok((Format::Sqlite, _)))
 }
 
 /// The format, and whether the file is gzipped.
@@ -99,21 +105,27 @@ pub(super) fn empty() -> Flaw {
 
 pub(super) fn read(
     path: &str,
-    content: &Content,
+    file: &Opened,
     request: &Request<'_>,
     sink: &mut Sink<'_>,
 ) -> Result<Header, Flaw> {
+    let content = &file.content;
+    #[cfg(feature = "sqlite")]
+    if crate::locked(&file.database).is_some() {
+        // Closing any other handle of the file would release SQLite's locks on it.
+        return super::guard::unless_it_panics(|| super::sqlite::read(file, request, sink))?;
+    }
     let (format, is_gzipped) = sniff(path, content)?;
     let blocks = || Blocks::new(content, is_gzipped, request);
     match format {
-        Format::Csv => csv::read(blocks()?, request, sink),
+        Format::Csv => csv::read(blocks, request, sink),
         Format::Json => json::read(blocks()?, request, sink),
         #[cfg(feature = "parquet")]
         Format::Parquet => super::parquet::read(content, request, sink),
         #[cfg(feature = "xlsx")]
         Format::Xlsx => super::guard::unless_it_panics(|| super::xlsx::read(content, request, sink))?,
         #[cfg(feature = "sqlite")]
-        Format::Sqlite => super::guard::unless_it_panics(|| super::sqlite::read(content, request, sink))?,
+        Format::Sqlite => super::guard::unless_it_panics(|| super::sqlite::read(file, request, sink))?,
         #[allow(unreachable_patterns, reason = "it is reached in a build without some feature")]
         _ => {
             let help = format!("build it with the feature `{}`", format.spoken().to_lowercase());
@@ -125,16 +137,17 @@ pub(super) fn read(
 #[cfg_attr(not(feature = "xlsx"), expect(unused_variables, reason = "only workbooks expand"))]
 pub(super) fn parts(
     path: &str,
-    content: &Content,
+    file: &Opened,
     limits: &Limits,
 ) -> Result<Option<(&'static str, Vec<String>)>, Flaw> {
+    let content = &file.content;
     Ok(match sniff(path, content)?.0 {
         #[cfg(feature = "xlsx")]
         Format::Xlsx => {
             Some(("sheet", super::guard::unless_it_panics(|| super::xlsx::sheets(content, limits))??))
         }
         #[cfg(feature = "sqlite")]
-        Format::Sqlite => Some(("table", super::sqlite::tables(content)?)),
+        Format::Sqlite => Some(("table", super::sqlite::tables(file)?)),
         _ => None,
     })
 }

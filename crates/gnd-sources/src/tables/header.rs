@@ -1,6 +1,6 @@
 //! Finds the header among the first rows of a CSV file or a sheet.
 
-use super::sink::Request;
+use super::request::Request;
 use crate::Flaw;
 
 /// How many rows that are not blank are looked at.
@@ -13,7 +13,7 @@ pub(super) struct EarlyRow {
 }
 
 impl EarlyRow {
-    fn filled(&self) -> usize {
+    pub(super) fn filled(&self) -> usize {
         self.cells.iter().filter(|cell| !cell.trim().is_empty()).count()
     }
 
@@ -69,17 +69,25 @@ pub(super) fn repeated() -> Flaw {
     )
 }
 
-/// Whether this first cell of a row says that it sums up the others.
-#[inline(always)]
-pub(super) fn is_total(first_cell: &[u8]) -> bool {
-    let words = ["total", "totals", "total:", "grand total", "subtotal"];
-    matches!(first_cell.first(), Some(b't' | b'T' | b'g' | b'G' | b's' | b'S'))
-        && words.iter().any(|word| first_cell.eq_ignore_ascii_case(word.as_bytes()))
-}
-
-/// A warning, if it [does](is_total).
-pub(super) fn total(first_cell: &str) -> Option<Flaw> {
-    let message = "this looks like a row of totals, and is judged as any other";
-    let help = "remove it, or leave it out of the rules with `where`";
-    is_total(first_cell.as_bytes()).then(|| Flaw::new("facts:total-row", message, help))
+/// A row above the header that is as full as it is may be a fact, or the true header, and so is no title.
+pub(super) fn refuse_rows_above(
+    header: &EarlyRow,
+    above: &[EarlyRow],
+    request: &Request<'_>,
+) -> Result<(), Flaw> {
+    let full = match above {
+        _ if request.spec.dialect.header_row.is_some() => None,
+        _ if header.filled() > 1 => above.iter().find(|row| row.filled() >= header.filled()),
+        // With one column, every title is full. Three lines right above the header are too many for one.
+        [.., third, _, _] => Some(third).filter(|third| third.line + 3 == header.line),
+        _ => None,
+    };
+    let Some(row) = full else { return Ok(()) };
+    let message =
+        format!("this row is above the header on line {}, but is too full for a title", header.line);
+    let help = format!(
+        "if the rows above the header are no facts, set `header_row: {}` or `comment`; if this is the header, correct its names",
+        header.line
+    );
+    Err(Flaw::new("facts:header", message, help).at(row.line))
 }

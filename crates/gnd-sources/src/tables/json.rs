@@ -8,9 +8,10 @@ use jiter::{Jiter, JiterError, Peek};
 
 use super::Header;
 use super::blocks::{Blocks, as_text, line_ends};
-use super::piece::{Piece, Rows};
+use super::piece::{Origin, Piece, Rows};
+use super::request::Request;
 use super::sift::Batch;
-use super::sink::{Request, Sink};
+use super::sink::Sink;
 use super::views::refine;
 use crate::Flaw;
 use crate::shared_pool::HasTexts;
@@ -59,12 +60,12 @@ pub(super) fn read(
             ));
         }
         let mut parser = Parser::new(text, request);
-        parser.objects(&mut |rows| sink.add_rows(rows))?;
+        parser.objects(&mut |rows| sink.add(refine(rows, request), 0))?;
         names = parser.names;
     }
     let mut seen = foldhash::HashSet::default();
     names.retain(|name| seen.insert(column_key(name)));
-    Ok(Header { names, is_sparse: true })
+    Ok(Header { names, is_sparse: true, total: None })
 }
 
 struct Block {
@@ -121,7 +122,7 @@ impl<'a> Parser<'a> {
     fn new(text: &'a str, request: &'a Request<'a>) -> Self {
         let (json, names, slots) =
             (Jiter::new(text.as_bytes()).with_allow_inf_nan(), Vec::new(), HashMap::default());
-        Self { text, request, json, rows: request.rows(), names, slots, counted: (0, 1) }
+        Self { text, request, json, rows: request.rows(Origin::Typed), names, slots, counted: (0, 1) }
     }
 
     fn line_at(&mut self, offset: usize) -> u32 {
@@ -134,7 +135,7 @@ impl<'a> Parser<'a> {
     /// Reads objects that follow each other, or that stand in one array.
     fn objects(&mut self, keep: Keep<'_>) -> Result<(), Flaw> {
         match self.all(keep) {
-            Ok(()) => keep(std::mem::replace(&mut self.rows, self.request.rows())),
+            Ok(()) => keep(std::mem::replace(&mut self.rows, self.request.rows(Origin::Typed))),
             Err(Stop::Flaw(flaw)) => Err(flaw),
             Err(Stop::Syntax(error)) => {
                 let help = match error.index + 1 >= self.text.trim_end().len() {
@@ -182,6 +183,9 @@ impl<'a> Parser<'a> {
             });
             match slot {
                 None => self.json.next_skip()?,
+                Some(slot) if self.rows.is_set(slot) && !self.request.is_read(slot) => {
+                    self.json.next_skip()?
+                }
                 Some(slot) if self.rows.is_set(slot) => {
                     let message = format!("this row repeats the key {}", quoted(name));
                     return Err(Stop::Flaw(
@@ -202,7 +206,7 @@ impl<'a> Parser<'a> {
         }
         self.rows.end_row(line);
         if self.rows.lines.len() == BATCH_ROWS {
-            keep(std::mem::replace(&mut self.rows, self.request.rows())).map_err(Stop::Flaw)?;
+            keep(std::mem::replace(&mut self.rows, self.request.rows(Origin::Typed))).map_err(Stop::Flaw)?;
         }
         Ok(())
     }

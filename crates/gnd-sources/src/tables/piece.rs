@@ -1,14 +1,50 @@
 //! Part of one column, with texts of its own, so that threads share nothing while they read.
 
-use gnd_core::cell::Decimal;
+use gnd_core::cell::{Decimal, Exact, Mark};
 use gnd_core::{Pool, Value};
+
+/// What kind of source a cell comes from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// It has types, and null.
+    #[default]
+    Typed,
+    #[cfg(feature = "xlsx")]
+    Sheet,
+    Csv {
+        /// Such a file is as likely to have a decimal comma as a point.
+        has_semicolons: bool,
+    },
+}
+
+impl Origin {
+    /// Whether an empty cell, `NA` or `#REF!` must stand in for null.
+    pub(super) fn has_placeholders(self) -> bool {
+        self != Self::Typed
+    }
+
+    pub(super) fn is_csv(self) -> bool {
+        matches!(self, Self::Csv { .. })
+    }
+
+    pub(super) fn has_semicolons(self) -> bool {
+        self == Self::Csv { has_semicolons: true }
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Piece {
     pub(super) values: Vec<Value>,
     pub(super) pool: Pool,
+    pub(super) origin: Origin,
     /// The `decimal` setting, unless the column is typed as text.
-    pub(super) mark: Option<u8>,
+    pub(super) mark: Option<Mark>,
+    /// Whether a [doubtful](is_doubtful) number stays a text for now, and the others note their `marks`.
+    pub(super) is_careful: bool,
+    /// For each [`Mark`], whether a number had it before its decimals.
+    pub(super) marks: [bool; 2],
+    /// Whether its type is a decimal, and some cell has over 15 digits.
+    pub(super) has_long_decimals: bool,
     /// How many texts it was given.
     pub(super) texts: usize,
 }
@@ -17,10 +53,21 @@ pub(super) struct Piece {
 const SAMPLED_TEXTS: usize = 256;
 
 /// A number that is written with this decimal mark, and perhaps with the other between its thousands.
-pub(super) fn marked_number(text: &str, mark: u8) -> Option<Decimal> {
+fn marked_number(text: &str, mark: Mark) -> Option<Decimal> {
     // Four dotted groups are a network address.
-    let has_marks = text.contains(',') || mark == b',' && (1..3).contains(&text.matches('.').count());
-    has_marks.then(|| Decimal::grouped(text, mark.into(), true))?
+    let has_marks = text.contains(',') || mark == Mark::Comma && (1..3).contains(&text.matches('.').count());
+    has_marks.then(|| Decimal::grouped(text, mark.byte().into(), true))?
+}
+
+/// Whether it is a number such as `1.234` or `-12,500`, whose one mark may stand before decimals or after thousands.
+#[inline]
+pub(super) fn is_doubtful(text: &str) -> bool {
+    match text.strip_prefix('-').unwrap_or(text).as_bytes() {
+        [whole @ .., b'.' | b',', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'] => {
+            whole.len() <= 3 && matches!(whole, [b'1'..=b'9', ..]) && whole.iter().all(u8::is_ascii_digit)
+        }
+        _ => false,
+    }
 }
 
 impl Piece {
@@ -44,8 +91,14 @@ impl Piece {
     pub(super) fn integer(&mut self, integer: i128, scale: i32) -> Value {
         match Decimal::short_integer(integer, scale) {
             Some(float) => Value::float(float),
-            None => self.decimal(&Decimal::from_integer(integer, scale)),
+            None => self.declared(&Decimal::from_integer(integer, scale)),
         }
+    }
+
+    /// A cell of a column whose type is a decimal.
+    pub(super) fn declared(&mut self, decimal: &Decimal) -> Value {
+        self.has_long_decimals = self.has_long_decimals || Exact::of_few_digits(decimal).is_none();
+        self.decimal(decimal)
     }
 
     #[inline]
@@ -59,10 +112,48 @@ impl Piece {
         if text.as_bytes().first().is_some_and(u8::is_ascii_alphabetic) {
             return self.text(text);
         }
-        match self.mark.and_then(|mark| marked_number(text, mark)).or_else(|| Decimal::shortest(text)) {
-            Some(number) => self.decimal(&number),
-            None if text.is_empty() => Value::NULL,
-            None => self.text(text),
+        let marked = self.mark.and_then(|mark| marked_number(text, mark));
+        self.number_or_text(
+            text,
+            marked.or_else(|| Decimal::shortest(text)).map(|number| (number, Mark::Point)),
+        )
+    }
+
+    /// The decimal mark of a CSV cell, if a plain number with it can be read at once.
+    #[inline(always)]
+    pub(super) fn plain_mark(&self) -> Option<u8> {
+        (!self.is_careful).then(|| self.mark.unwrap_or(Mark::Point).byte())
+    }
+
+    /// A cell of a CSV file is a number if it is a plain decimal.
+    pub(super) fn csv_cell(&mut self, text: &str) -> Value {
+        if !matches!(text.as_bytes().first(), Some(b'0'..=b'9' | b'-' | b'.' | b',')) {
+            return self.text(text);
+        }
+        let read = |mark: Mark| Decimal::plain_with(text, mark.byte()).or_else(|| marked_number(text, mark));
+        let number = match self.mark {
+            Some(mark) => read(mark).map(|number| (number, mark)),
+            None if let Some(number) = Decimal::plain(text) => Some((number, Mark::Point)),
+            None if self.origin.has_semicolons() => {
+                // A plain space is as likely to be in a telephone number.
+                let spaced =
+                    || text.contains(['\u{a0}', '\u{202f}']).then(|| Decimal::grouped(text, ',', true))?;
+                read(Mark::Comma).or_else(spaced).map(|number| (number, Mark::Comma))
+            }
+            None => None,
+        };
+        self.number_or_text(text, number)
+    }
+
+    #[inline]
+    fn number_or_text(&mut self, text: &str, number: Option<(Decimal, Mark)>) -> Value {
+        match number {
+            Some((number, _)) if !self.is_careful => self.decimal(&number),
+            Some((number, mark)) if !is_doubtful(text) => {
+                self.marks[mark as usize] |= text.contains(['.', ',']);
+                self.decimal(&number)
+            }
+            _ => self.text(text),
         }
     }
 
@@ -114,6 +205,12 @@ impl Rows {
     pub(super) fn end_rows(&mut self, lines: impl Iterator<Item = u32>) {
         self.lines.extend(lines);
         self.pieces.iter_mut().for_each(|piece| piece.values.resize(self.lines.len(), Value::NULL));
+    }
+
+    /// Takes back the last row.
+    pub(super) fn pop(&mut self) {
+        self.lines.pop();
+        self.abandon_row();
     }
 
     pub(super) fn abandon_row(&mut self) {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 use gnd_core::{Column, Known, Places, Pool, Table, Value, column};
 use gnd_rules::rule_file::Streaming;
 
-use super::sink::Request;
+use super::convention::Account;
+use super::request::Request;
+use super::row_digest;
 use super::views::Refined;
-use crate::Flaw;
 use crate::shared_pool::HasTexts;
 
 /// For each slot, its texts, what the run's pool has of them, and the position and cells of some of its views.
@@ -20,7 +21,8 @@ pub(super) struct Batch {
     pub(super) suspect_lines: Vec<u32>,
     /// For each sieve.
     pub(super) counts: Vec<Vec<usize>>,
-    pub(super) warnings: Vec<Flaw>,
+    /// For each slot.
+    pub(super) accounts: Vec<Account>,
 }
 
 impl HasTexts for Batch {
@@ -30,12 +32,11 @@ impl HasTexts for Batch {
 }
 
 pub(super) fn sift(refined: Vec<Refined>, lines: Vec<u32>, request: &Request<'_>) -> Batch {
-    let (mut warnings, mut held) = (Vec::new(), Columns::new());
-    for column in refined {
-        warnings.extend(column.warnings.into_iter().map(|(row, warning)| warning.at(lines[row])));
-        held.push((column.pool, Known::default(), column.views));
-    }
-    warnings.sort_by_key(|warning| warning.line);
+    let terms = refined.iter().flat_map(|slot| &slot.terms);
+    let digests = request.digest_view.map(|view| (view, row_digest::of_rows(terms, lines.len())));
+    let split = |Refined { pool, views, account, .. }| ((pool, Known::default(), views), account);
+    let (mut held, accounts): (Columns, Vec<Account>) = refined.into_iter().map(split).unzip();
+    held.extend(digests.map(|digests| (Pool::default(), Known::default(), vec![digests])));
     let Some(streaming) = request.streaming else {
         return Batch {
             held,
@@ -43,7 +44,7 @@ pub(super) fn sift(refined: Vec<Refined>, lines: Vec<u32>, request: &Request<'_>
             suspects: Vec::new(),
             suspect_lines: Vec::new(),
             counts: Vec::new(),
-            warnings,
+            accounts,
         };
     };
     let ((table, pool), mut rows) = (joined(&held, lines.len(), request, streaming), Vec::new());
@@ -63,7 +64,7 @@ pub(super) fn sift(refined: Vec<Refined>, lines: Vec<u32>, request: &Request<'_>
     held.iter_mut()
         .for_each(|(.., views)| views.retain(|(view, _)| streaming.held.binary_search(view).is_ok()));
     held.retain(|(.., views)| !views.is_empty());
-    Batch { held, lines, suspects, suspect_lines, counts, warnings }
+    Batch { held, lines, suspects, suspect_lines, counts, accounts }
 }
 
 /// The batch as one table, whose places count its rows from zero. Only the tested views are values of the pool.

@@ -1,95 +1,14 @@
-//! What every format's reader is asked for, and where it puts its rows.
+//! Where every format's reader puts its rows.
 
-use foldhash::HashMap;
-use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
-use gnd_core::{Column, Limits, MAX_ROWS, Places, Pool, Table, Value, column};
-use gnd_rules::rule_file::{CellType, FactsSpec, Sifted, Streaming};
+use gnd_core::{Column, MAX_ROWS, Places, Pool, Table, Value, column};
+use gnd_rules::rule_file::{CellType, Sifted};
 
-use super::piece::{Piece, Rows};
+use super::Found;
+use super::convention::{Accounts, OpenCell, Spelling};
+use super::request::Request;
 use super::sift::{Batch, Columns};
-use super::views::refine;
 use crate::Flaw;
-use crate::shared_pool::SharedPool;
-
-/// A *slot* is a column that is decoded.
-pub(super) struct Request<'a> {
-    pub(super) spec: &'a FactsSpec,
-    pub(super) limits: &'a Limits,
-    pub(super) streaming: Option<&'a Streaming>,
-    /// For each slot, its column and the positions of that column's views.
-    pub(super) slots: Vec<(usize, Vec<usize>)>,
-    /// For each column that the rule file names, its slot.
-    named: HashMap<String, Option<usize>>,
-    pub(super) pool: &'a SharedPool,
-}
-
-impl<'a> Request<'a> {
-    pub(super) fn new(spec: &'a FactsSpec, limits: &'a Limits, pool: &'a SharedPool) -> Self {
-        Self { streaming: spec.streaming.as_ref(), ..Self::of_views(spec, 0..spec.views.len(), limits, pool) }
-    }
-
-    /// Every row of them is held.
-    pub(super) fn of_views(
-        spec: &'a FactsSpec,
-        wanted: impl Iterator<Item = usize>,
-        limits: &'a Limits,
-        pool: &'a SharedPool,
-    ) -> Self {
-        let mut views = vec![Vec::<usize>::new(); spec.columns.len()];
-        wanted.for_each(|view| views[spec.views[view].column].push(view));
-        let slots: Vec<_> = views.into_iter().enumerate().filter(|(_, views)| !views.is_empty()).collect();
-        let slot = |column| slots.binary_search_by_key(&column, |slot| slot.0).ok();
-        let named = spec
-            .columns
-            .iter()
-            .enumerate()
-            .map(|(at, column)| (column_key(&column.name), slot(at)))
-            .collect();
-        Self { spec, limits, streaming: None, slots, named, pool }
-    }
-
-    pub(super) fn names(&self, name: &str) -> bool {
-        self.named.contains_key(&column_key(name))
-    }
-
-    pub(super) fn slot(&self, name: &str) -> Option<usize> {
-        *self.named.get(&column_key(name))?
-    }
-
-    pub(super) fn is_text(&self, slot: usize) -> bool {
-        self.spec.columns[self.slots[slot].0].cell_type == Some(CellType::Text)
-    }
-
-    /// The slot of each column of a header, which must not repeat a name.
-    pub(super) fn slots_of(&self, names: &[String]) -> Result<Vec<Option<usize>>, Flaw> {
-        let mut seen = HashMap::default();
-        for (at, name) in names.iter().enumerate().filter(|(_, name)| !column_key(name).is_empty()) {
-            if let Some(first) = seen.insert(column_key(name), at) {
-                let message = format!(
-                    "the header repeats the name {}, in columns {} and {}",
-                    quoted(name),
-                    first + 1,
-                    at + 1
-                );
-                return Err(Flaw::new(
-                    "facts:repeated-column",
-                    message,
-                    "rename one or, if this row is not the header, set `header_row`",
-                ));
-            }
-        }
-        Ok(names.iter().map(|name| self.slot(name)).collect())
-    }
-
-    pub(super) fn rows(&self) -> Rows {
-        let piece = |slot| Piece {
-            mark: self.spec.dialect.decimal.filter(|_| !self.is_text(slot)),
-            ..Piece::default()
-        };
-        Rows { pieces: (0..self.slots.len()).map(piece).collect(), lines: Vec::new() }
-    }
-}
 
 /// A table that grows by batches.
 struct Growing {
@@ -142,26 +61,56 @@ pub(super) struct Sink<'a> {
     texts_before: usize,
     file: usize,
     rows_before_file: usize,
-    warnings: Vec<Flaw>,
+    /// For each slot.
+    accounts: Vec<Accounts>,
+}
+
+/// All the rows of a table.
+pub(super) struct Gathered {
+    pub(super) held: Table,
+    pub(super) sifted: Sifted,
+    /// For each column that the rule file names.
+    pub(super) spellings: Vec<Spelling>,
+    /// Whether any cell was read by what other cells show.
+    pub(super) has_relied: bool,
+}
+
+/// Calls `read` until every column was read the way that all its cells settle, which is at most three times.
+/// `place` words where a line of a file is.
+pub(super) fn gather<T>(
+    mut request: Request<'_>,
+    mut read: impl FnMut(&Request<'_>, &mut Sink<'_>) -> Result<T, Found>,
+    place: impl Fn(usize, u32, Flaw) -> Found,
+) -> Result<(T, Gathered), Found> {
+    loop {
+        let mut sink = Sink::new(&request);
+        let read = read(&request, &mut sink)?;
+        let revised: Vec<_> =
+            sink.accounts.iter().zip(&request.slots).map(|(own, slot)| own.revised(slot.prior)).collect();
+        if !revised.iter().any(|&(_, is_misread)| is_misread) {
+            return Ok((read, sink.finish(place)));
+        }
+        drop(sink);
+        request.slots.iter_mut().zip(revised).for_each(|(slot, (prior, _))| slot.prior = prior);
+    }
 }
 
 impl<'a> Sink<'a> {
-    pub(super) fn new(request: &'a Request<'a>) -> Self {
+    fn new(request: &'a Request<'a>) -> Self {
         let [held, suspects] = [(); 2].map(|()| Growing {
             views: vec![Vec::new(); request.spec.views.len()],
             places: Places::default(),
         });
-        let (counts, rows, file, rows_before_file, warnings) = Default::default();
         Self {
             request,
             texts_before: request.pool.write().text_count(),
             held,
             suspects,
-            counts,
-            rows,
-            file,
-            rows_before_file,
-            warnings,
+            counts: Vec::new(),
+            rows: 0,
+            file: 0,
+            rows_before_file: 0,
+            accounts: vec![Accounts::default(); request.slots.len()],
         }
     }
 
@@ -185,11 +134,6 @@ impl<'a> Sink<'a> {
         }
     }
 
-    /// For a reader that has no threads of its own.
-    pub(super) fn add_rows(&mut self, rows: Rows) -> Result<(), Flaw> {
-        self.add(refine(rows, self.request), 0)
-    }
-
     /// Adds rows whose lines were counted after `lines_before` others.
     pub(super) fn add(&mut self, batch: Batch, lines_before: u32) -> Result<(), Flaw> {
         self.rows += batch.lines.len();
@@ -211,25 +155,42 @@ impl<'a> Sink<'a> {
             totals.resize(counts.len(), 0);
             totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
         }
-        batch.warnings.into_iter().for_each(|warning| self.warn(warning.after(lines_before)));
+        for (accounts, account) in self.accounts.iter_mut().zip(batch.accounts) {
+            accounts.add(account, self.file, |row| in_file(&batch.lines[row]));
+        }
         Ok(())
     }
 
-    /// A file gets one warning of each kind.
-    pub(super) fn warn(&mut self, warning: Flaw) {
-        if self.warnings.iter().all(|earlier| earlier.code != warning.code) {
-            self.warnings.push(warning);
+    fn finish(self, place: impl Fn(usize, u32, Flaw) -> Found) -> Gathered {
+        let columns = &self.request.spec.columns;
+        let mut spellings = vec![Spelling::default(); columns.len()];
+        for (accounts, slot) in self.accounts.iter().zip(&self.request.slots) {
+            let column = &columns[slot.column];
+            let refusal = |cell: &OpenCell, is_a_number| {
+                place(cell.file, cell.line, two_readings(cell, &column.name, is_a_number))
+            };
+            spellings[slot.column] = accounts.spelling(slot.prior, refusal);
+            // The type `text` keeps each cell as it is written.
+            spellings[slot.column].has_zones &= column.cell_type != Some(CellType::Text);
+        }
+        Gathered {
+            held: self.held.finish(),
+            sifted: Sifted { rows: self.rows, suspects: self.suspects.finish(), counts: self.counts },
+            spellings,
+            has_relied: self.accounts.iter().any(Accounts::has_relied),
         }
     }
+}
 
-    pub(super) fn take_warnings(&mut self) -> impl Iterator<Item = Flaw> {
-        self.warnings.drain(..)
-    }
-
-    pub(super) fn finish(self) -> (Table, Sifted) {
-        (
-            self.held.finish(),
-            Sifted { rows: self.rows, suspects: self.suspects.finish(), counts: self.counts },
-        )
-    }
+fn two_readings(cell: &OpenCell, column: &str, is_a_number: bool) -> Flaw {
+    let (code, kind, help) = match is_a_number {
+        true => ("facts:ambiguous-number", "number", "set `decimal` to \".\" or \",\""),
+        false => ("facts:ambiguous-date", "date", "set `date_format`, such as \"%d/%m/%Y\" or \"%m/%d/%y\""),
+    };
+    let message = format!(
+        "the {kind} {} in {} has two readings, and its column settles neither",
+        quoted(&cell.text),
+        quoted(column)
+    );
+    Flaw::new(code, message, help)
 }

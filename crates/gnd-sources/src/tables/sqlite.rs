@@ -1,20 +1,28 @@
-//! One table or view of a SQLite file. Neither the file nor its folder is written to.
+//! One table or view of a SQLite file. All that a run reads of one file, it reads in one transaction.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::time::Duration;
 
 use gnd_core::Value;
 use gnd_core::cell::Decimal;
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, OpenFlags};
-use tempfile::TempDir;
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
 
 use super::Header;
 use super::format::{picked, unpicked};
-use super::sink::{Request, Sink};
-use crate::Flaw;
+use super::opened::Opened;
+use super::piece::Origin;
+use super::request::Request;
+use super::sink::Sink;
+use super::views::refine;
 use crate::store::Content;
+use crate::{Flaw, locked};
 
+/// How long a writer may keep readers out.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// The bytes of the header that are 2 for a database with a write-ahead log, and 1 otherwise.
+const JOURNAL_MODE: std::ops::Range<usize> = 18..20;
 const BATCH_ROWS: usize = 1 << 14;
 
 fn damaged(error: impl std::fmt::Display) -> Flaw {
@@ -25,52 +33,85 @@ fn damaged(error: impl std::fmt::Display) -> Flaw {
     )
 }
 
-/// SQLite notices a missing page, but fills a cut one with zeros.
-fn refuse_a_part_of_a_page(content: &Content) -> Result<(), Flaw> {
-    let mut header = [0; 18];
-    content.reader()?.read_exact(&mut header).map_err(damaged)?;
-    let page = u64::from(header[16]) << 8 | u64::from(header[17]) << 16;
-    if page > 0 && content.size().is_multiple_of(page) { Ok(()) } else { Err(damaged("it is truncated")) }
+/// A connection in a read transaction.
+pub(super) struct Database {
+    connection: Connection,
+    /// Whether SQLite's locks keep it from seeing a writer's changes.
+    pub(super) is_locked: bool,
 }
 
-/// Even a reader would make files beside a database that has a journal, so such a one is read from a copy.
-fn open(content: &Content) -> Result<(Connection, Option<TempDir>), Flaw> {
-    let beside = |path: &Path, suffix: &str| {
-        PathBuf::from_iter([[path.as_os_str(), suffix.as_ref()].join(std::ffi::OsStr::new(""))])
-    };
-    let mut journals = Vec::new();
-    refuse_a_part_of_a_page(content)?;
-    // The journals lie beside the file itself, not beside a link to it.
-    let on_disk =
-        if let Content::OnDisk(path) = content { Some(path.canonicalize().map_err(damaged)?) } else { None };
-    if let Some(path) = &on_disk {
-        journals.extend(
-            ["-wal", "-journal"]
-                .into_iter()
-                .filter(|suffix| beside(path, suffix).metadata().is_ok_and(|it| it.len() > 0)),
-        );
-        if journals.is_empty() {
-            let escaped: String =
-                path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02X}")).collect();
-            let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-            return Ok((
-                Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags).map_err(damaged)?,
-                None,
-            ));
+impl Database {
+    fn new(content: &Content) -> Result<Self, Flaw> {
+        let mut header = [0; JOURNAL_MODE.end];
+        content.reader()?.read_exact(&mut header).map_err(damaged)?;
+        let opened = match content {
+            Content::OnDisk(path) => {
+                Self::on_disk(&path.canonicalize().map_err(damaged)?, header[JOURNAL_MODE] == [2; 2])
+            }
+            Content::InMemory(bytes) => Self::in_memory(bytes),
+        };
+        let database = opened.map_err(|error| match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseBusy) => {
+                let message =
+                    format!("another program has kept the database locked for {} s", PATIENCE.as_secs());
+                Flaw::new("input:changed", message, "check it once that program has committed")
+            }
+            Some(ErrorCode::ReadOnly) => Flaw::new(
+                "facts:damaged",
+                "a write to the database was cut short, and is not rolled back yet",
+                "open it once with `sqlite3`, which does that",
+            ),
+            _ => damaged(error),
+        })?;
+        // SQLite notices a missing page, but fills a cut one with zeros.
+        let page = u64::from(header[16]) << 8 | u64::from(header[17]) << 16;
+        if page > 0 && content.size().is_multiple_of(page) {
+            Ok(database)
+        } else {
+            Err(damaged("it is truncated"))
         }
     }
-    let folder = tempfile::tempdir().map_err(damaged)?;
-    let copy = folder.path().join("copy");
-    std::fs::write(&copy, content.bytes()?).map_err(damaged)?;
-    if let Some(path) = &on_disk {
-        journals
-            .into_iter()
-            .try_for_each(|suffix| {
-                std::fs::write(beside(&copy, suffix), std::fs::read(beside(path, suffix))?)
-            })
-            .map_err(damaged)?;
+
+    fn begun(connection: Connection, is_locked: bool) -> rusqlite::Result<Self> {
+        connection.busy_timeout(PATIENCE)?;
+        connection.execute_batch("pragma query_only = on; begin")?;
+        // The transaction starts with its first read.
+        connection.query_row("select count(*) from sqlite_schema", [], |_| Ok(()))?;
+        Ok(Self { connection, is_locked })
     }
-    Ok((Connection::open(copy).map_err(damaged)?, Some(folder)))
+
+    fn on_disk(path: &Path, uses_a_log: bool) -> rusqlite::Result<Self> {
+        let mut log = path.as_os_str().to_owned();
+        log.push("-wal");
+        if !uses_a_log || Path::new(&log).exists() {
+            return Self::begun(Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)?, true);
+        }
+        // Nobody has it open. Even a reader makes a log, which only one that may write removes when it leaves.
+        let writable = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+        if !writable.is_readonly(MAIN_DB)?
+            && let Ok(database) = Self::begun(writable, true)
+        {
+            return Ok(database);
+        }
+        let escaped: String =
+            path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("%{byte:02X}")).collect();
+        let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+        Self::begun(Connection::open_with_flags(format!("file:{escaped}?immutable=1"), flags)?, false)
+    }
+
+    fn in_memory(bytes: &[u8]) -> rusqlite::Result<Self> {
+        let mut connection = Connection::open_in_memory()?;
+        // In memory, a database cannot have a log.
+        let without_log = bytes[..JOURNAL_MODE.start].chain(&[1, 1][..]).chain(&bytes[JOURNAL_MODE.end..]);
+        connection.deserialize_read_exact(MAIN_DB, without_log, bytes.len(), true)?;
+        Self::begun(connection, true)
+    }
+}
+
+fn with_database<T>(file: &Opened, read: impl FnOnce(&Connection) -> Result<T, Flaw>) -> Result<T, Flaw> {
+    let mut kept = locked(&file.database);
+    let database = kept.take().map_or_else(|| Database::new(&file.content), Ok)?;
+    read(&kept.insert(database).connection)
 }
 
 fn names(database: &Connection) -> Result<Vec<String>, Flaw> {
@@ -81,23 +122,29 @@ fn names(database: &Connection) -> Result<Vec<String>, Flaw> {
         .map_err(damaged)
 }
 
-pub(super) fn tables(content: &Content) -> Result<Vec<String>, Flaw> {
-    names(&open(content)?.0)
+pub(super) fn tables(file: &Opened) -> Result<Vec<String>, Flaw> {
+    with_database(file, names)
 }
 
 fn identifier(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>) -> Result<Header, Flaw> {
-    let opened = open(content)?;
-    let (database, tables) = (&opened.0, names(&opened.0)?);
+pub(super) fn read(file: &Opened, request: &Request<'_>, sink: &mut Sink<'_>) -> Result<Header, Flaw> {
+    with_database(file, |database| read_table(database, request, sink))
+}
+
+fn read_table(database: &Connection, request: &Request<'_>, sink: &mut Sink<'_>) -> Result<Header, Flaw> {
+    let tables = names(database)?;
     let table = match (picked("table", request.spec.dialect.table.as_ref(), &tables)?, &tables[..]) {
         (Some(table), _) | (None, [table]) => identifier(table),
         _ => return Err(unpicked("table", &tables)),
     };
     let everything = database.prepare(&format!("select * from {table}")).map_err(damaged)?;
     let names: Vec<String> = everything.column_names().map(str::to_owned).collect();
+    if !request.wants_rows {
+        return Ok(Header::dense(names));
+    }
     // SQLite stores a boolean as 0 or 1, and only the declared type says so.
     let is_boolean = |column: &rusqlite::Column<'_>| {
         column.decl_type().is_some_and(|declared| declared.to_lowercase().starts_with("bool"))
@@ -112,7 +159,8 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
         .prepare(&format!("{query} not indexed"))
         .or_else(|_| database.prepare(&query))
         .map_err(damaged)?;
-    let (mut found, mut rows, mut count) = (query.query([]).map_err(damaged)?, request.rows(), 0);
+    let (mut found, mut rows, mut count) =
+        (query.query([]).map_err(damaged)?, request.rows(Origin::Typed), 0);
     while let Some(row) = found.next().map_err(damaged)? {
         for (at, &(slot, _, is_boolean)) in read.iter().enumerate() {
             let cell = row.get_ref(at).map_err(damaged)?;
@@ -127,8 +175,8 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
         count += 1;
         rows.end_row(count);
         if rows.lines.len() == BATCH_ROWS {
-            sink.add_rows(std::mem::replace(&mut rows, request.rows()))?;
+            sink.add(refine(std::mem::replace(&mut rows, request.rows(Origin::Typed)), request), 0)?;
         }
     }
-    sink.add_rows(rows).map(|()| Header::dense(names))
+    sink.add(refine(rows, request), 0).map(|()| Header::dense(names))
 }

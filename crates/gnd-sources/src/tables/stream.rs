@@ -4,10 +4,13 @@ use std::collections::BTreeSet;
 
 use gnd_core::cell::{Decimal, Instant};
 use gnd_core::{Limits, Pool, Table, Value, column};
-use gnd_rules::rule_file::{FactsSpec, Sifted, Streaming};
+use gnd_rules::rule_file::{FactsSpec, Form, Sifted, Streaming, View};
 
-use super::piece::{Piece, Rows};
-use super::sink::{Request, Sink};
+use super::convention::Spelling;
+use super::piece::{Origin, Piece, Rows};
+use super::request::Request;
+use super::sink::{Gathered, Sink, gather};
+use super::views::refine;
 use crate::Flaw;
 use crate::shared_pool::SharedPool;
 
@@ -37,51 +40,55 @@ pub struct Streamed {
     /// As wide as those of a file, but without places. With a sieve, only its suspects.
     pub rows: Table,
     pub sifted: Sifted,
-    pub warnings: Vec<Flaw>,
+    /// For each column that the rule file names. Their errors have no place yet.
+    pub spellings: Vec<Spelling>,
+    /// Whether any cell was read by what other cells show, which is right only if these are all the rows.
+    pub has_relied: bool,
 }
 
 pub struct Feed<'f, 'a> {
-    request: &'a Request<'a>,
+    request: &'f Request<'f>,
     sink: &'f mut Sink<'a>,
     rows: Rows,
     bytes: usize,
     /// A column of times has no spelling, so any spelling of a marker serves.
-    missing_times: Vec<Instant>,
+    missing_times: &'f [Instant],
 }
 
 impl Stream<'_> {
     /// The columns of the facts that each row must have, in their order.
     pub fn columns(&self) -> BTreeSet<usize> {
-        self.views.iter().map(|&view| self.spec.views[view].column).collect()
+        let columns = |&view: &usize| match &self.spec.views[view] {
+            View { form: Form::Digest, .. } => &self.spec.digested[..],
+            View { column, .. } => std::slice::from_ref(column),
+        };
+        self.views.iter().flat_map(columns).copied().collect()
     }
 
+    /// `fill` is called again if the rows must be read another way.
     pub fn read(
         &self,
         pool: &mut Pool,
-        fill: impl FnOnce(&mut Feed<'_, '_>) -> Result<(), Flaw>,
+        mut fill: impl FnMut(&mut Feed<'_, '_>) -> Result<(), Flaw>,
     ) -> Result<Streamed, Flaw> {
-        SharedPool::lend(pool, |pool| {
+        let missing_times: Vec<Instant> =
+            self.spec.dialect.missing.iter().filter_map(|marker| Instant::read(marker, None).ok()).collect();
+        let read = |request: &Request<'_>, sink: &mut Sink<'_>| {
+            let rows = request.rows(Origin::Typed);
+            let mut feed = Feed { request, sink, rows, bytes: 0, missing_times: &missing_times };
+            fill(&mut feed).and_then(|()| feed.flush()).map_err(|flaw| (String::new(), flaw))
+        };
+        let gathered = SharedPool::lend(pool, |pool| {
             let views = BTreeSet::from_iter(self.views.iter().copied());
             let mut request = Request::of_views(self.spec, views.into_iter(), &Limits::DEFAULT, pool);
             request.streaming = self.streaming;
-            let mut sink = Sink::new(&request);
-            let missing_times = self
-                .spec
-                .dialect
-                .missing
-                .iter()
-                .filter_map(|marker| Instant::read(marker, None).ok())
-                .collect();
-            let mut feed =
-                Feed { request: &request, sink: &mut sink, rows: request.rows(), bytes: 0, missing_times };
-            fill(&mut feed).and_then(|()| feed.flush())?;
-            let warnings = sink.take_warnings().map(|warning| Flaw { line: None, ..warning }).collect();
-            let (held, sifted) = sink.finish();
-            let rows = if self.streaming.is_some() { &sifted.suspects } else { &held };
-            let cells = &rows.columns()[..self.spec.views.len()];
-            let rows = Table::new([cells, &[column(vec![Value::NULL; rows.len()])]].concat(), rows.len());
-            Ok(Streamed { rows, sifted, warnings })
-        })
+            gather(request, read, |_, _, flaw| (String::new(), flaw))
+        });
+        let ((), Gathered { held, sifted, spellings, has_relied }) = gathered.map_err(|(_, flaw)| flaw)?;
+        let rows = if self.streaming.is_some() { &sifted.suspects } else { &held };
+        let cells = &rows.columns()[..self.spec.views.len()];
+        let rows = Table::new([cells, &[column(vec![Value::NULL; rows.len()])]].concat(), rows.len());
+        Ok(Streamed { rows, sifted, spellings, has_relied })
     }
 }
 
@@ -102,7 +109,8 @@ impl Feed<'_, '_> {
 
     fn flush(&mut self) -> Result<(), Flaw> {
         self.bytes = 0;
-        self.sink.add_rows(std::mem::replace(&mut self.rows, self.request.rows()))
+        let rows = std::mem::replace(&mut self.rows, self.request.rows(Origin::Typed));
+        self.sink.add(refine(rows, self.request), 0)
     }
 }
 
@@ -110,7 +118,7 @@ impl Piece {
     fn sent(&mut self, sent: Sent, text: &str) -> Value {
         match sent {
             Sent::Truth => Value::boolean(text.starts_with('t')),
-            Sent::Decimal if let Some(number) = Decimal::loose(text) => self.decimal(&number),
+            Sent::Decimal if let Some(number) = Decimal::loose(text) => self.declared(&number),
             Sent::Decimal | Sent::Double if let Ok(float) = text.parse() => self.float(float),
             // It stands for its own shortest spelling, not that of the double that holds it.
             Sent::Single if let Ok(Ok(float)) = text.parse::<f32>().map(|it| it.to_string().parse()) => {

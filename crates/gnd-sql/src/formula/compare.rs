@@ -1,8 +1,8 @@
 //! Comparisons.
 
-use gnd_core::cell::Decimal;
+use gnd_core::cell::{Decimal, Instant};
 use gnd_engine::Comparator;
-use gnd_engine::expression::{Expression, Literal};
+use gnd_engine::expression::{Expression, Literal, Scalar};
 
 use super::{Class, Compiler};
 use crate::cell::Cell;
@@ -18,6 +18,8 @@ enum Way {
     Instants,
     Truths,
     Texts,
+    /// Beside a column of the type `text`, which is ordered as text whatever it spells.
+    Words,
     /// Two cells of text, which may both be numbers or both dates.
     AsTheyCome,
 }
@@ -33,9 +35,7 @@ fn way(pair: [Class; 2], is_equality: bool) -> Option<Way> {
         [Some((Kind::Truth, _)), Some((Kind::Truth, _))] => Way::Truths,
         [Some((Kind::Truth, _)), Some(_)] | [Some(_), Some((Kind::Truth, _))] => return None,
         [Some((one, is_verbatim)), Some((other, is_too))] if is_equality => match () {
-            () if one.is_instant() && other.is_instant() && one.is_zoned() == other.is_zoned() => {
-                Way::Instants
-            }
+            () if one.is_instant() && other.is_instant() && !is_verbatim && !is_too => Way::Instants,
             () if is_verbatim != is_too => return None,
             () => Way::Texts,
         },
@@ -63,6 +63,13 @@ fn sign(comparator: Comparator) -> &'static str {
     }
 }
 
+fn is_a_word(expression: &Expression) -> bool {
+    match expression {
+        Expression::Call(Scalar::Trim | Scalar::Lower | Scalar::Upper, inner) => is_a_word(inner),
+        _ => matches!(expression, Expression::Call(Scalar::Text, _)),
+    }
+}
+
 fn compared(left: Doubted, sign: &str, right: Doubted) -> Doubted {
     left.map(|left| format!("({left} {sign} {})", right.sql)).doubting(right.doubt)
 }
@@ -77,7 +84,11 @@ impl Compiler<'_> {
         let (is_equality, classes) =
             (matches!(sign, "=" | "<>"), [self.classes(left)?, self.classes(right)?]);
         let pairs = || classes[0].iter().flat_map(|&one| classes[1].iter().map(move |&other| [one, other]));
-        let mut ways = pairs().map(|pair| way(pair, is_equality));
+        let is_spelt =
+            |class: Class| matches!(class, Class::Cell { .. } | Class::Text | Class::Word | Class::SpeltDate);
+        let are_words =
+            !is_equality && (is_a_word(left) || is_a_word(right)) && pairs().flatten().all(is_spelt);
+        let mut ways = pairs().map(|pair| if are_words { Some(Way::Words) } else { way(pair, is_equality) });
         let Some(way) = ways.next().flatten().filter(|&first| ways.all(|other| other == Some(first))) else {
             return unsupported("it compares values of different kinds");
         };
@@ -93,22 +104,38 @@ impl Compiler<'_> {
             },
             Way::Instants => compared(self.instant(left)?.value, sign, self.instant(right)?.value),
             Way::Truths => compared(self.truth(left)?, sign, self.truth(right)?),
+            Way::Words => {
+                let side =
+                    |expression| Ok(readings.by_code_points(readings.spelling(self.text(expression)?)));
+                compared(side(left)?, sign, side(right)?)
+            }
+            Way::Texts if !is_equality => compared(self.ordered_text(left)?, sign, self.ordered_text(right)?),
             Way::Texts => {
                 // Beside a cell, equality goes by spelling. Otherwise a computed text that is a date is compared as one.
                 let is_by_spelling =
-                    is_equality && pairs().all(|pair| pair.iter().any(|it| matches!(it, Class::Cell { .. })));
+                    pairs().all(|pair| pair.iter().any(|it| matches!(it, Class::Cell { .. })));
                 let side = |expression, classes: &[Class]| {
                     let text = readings.spelling(self.text(expression)?);
                     let may_decide = !is_by_spelling && classes.contains(&Class::Text);
                     let is_date =
                         may_decide.then(|| when!("{}", readings.has_shape(&text.sql, Shape::DateLike)));
-                    let text = text.doubting(is_date.unwrap_or_default());
-                    Ok(if is_equality { text } else { readings.by_code_points(text) })
+                    Ok(text.doubting(is_date.unwrap_or_default()))
                 };
                 compared(side(left, &classes[0])?, sign, side(right, &classes[1])?)
             }
             Way::AsTheyCome => self.as_they_come([self.text(left)?.value, self.text(right)?.value], sign)?,
         })
+    }
+
+    /// Only words are ordered as text, so any other value is in doubt.
+    fn ordered_text(&self, expression: &Expression) -> Compiled<Doubted> {
+        let text = self.readings.spelling(self.text(expression)?);
+        let doubt = match expression {
+            Expression::Literal(Literal::Text(text)) if Instant::read_month(text).is_some() => Logic::Always,
+            Expression::Literal(_) => Logic::Never,
+            _ => when!("{}", self.readings.has_shape(&text.sql, Shape::QuantityLike)),
+        };
+        Ok(self.readings.by_code_points(text.doubting(doubt)))
     }
 
     fn days_or_number(&self, expression: &Expression) -> Compiled<Number> {
@@ -138,7 +165,8 @@ impl Compiler<'_> {
         let shaped = |shape| texts.each_ref().map(|text| when!("{}", readings.has_shape(&text.sql, shape)));
         let [are_numbers, are_dates] =
             [Shape::ShortestNumber, Shape::Instant].map(|shape| Logic::all(shaped(shape)));
-        let is_more_than_text = Logic::any([Shape::NumberLike, Shape::Respelt].into_iter().flat_map(shaped));
+        let is_more_than_text =
+            Logic::any([Shape::QuantityLike, Shape::Respelt].into_iter().flat_map(shaped));
         let [left, right] = texts.clone().map(|text| readings.number_of_text(text));
         let numbers = readings.compare_numbers(left, sign, right)?.sql;
         let [left, right] = texts.clone().map(|text| readings.parsed_instant(text).value);

@@ -10,7 +10,7 @@ mod values;
 
 use std::cell::Cell as Counter;
 
-use gnd_core::cell::{Decimal, Instant, plain_truth};
+use gnd_core::cell::{Decimal, plain_truth};
 use gnd_engine::expression::{Expression, Literal};
 
 pub(crate) use self::classes::Class;
@@ -70,11 +70,14 @@ impl<'a> Compiler<'a> {
             Expression::AmongTexts(inner, texts) => {
                 // An odd cell is a date or a truth value in any spelling, so it can be none but those.
                 let may_be_meant =
-                    texts.iter().any(|text| Instant::read(text, None).is_ok() || plain_truth(text).is_some());
+                    texts.has_dates || texts.spellings.iter().any(|text| plain_truth(text).is_some());
                 let text = self.text(inner)?;
                 let text = if may_be_meant { readings.spelling(text) } else { text.value };
-                let mut texts =
-                    texts.iter().map(|text| readings.literal(text)).collect::<Compiled<Vec<_>>>()?;
+                let mut texts = texts
+                    .spellings
+                    .iter()
+                    .map(|text| readings.literal(text))
+                    .collect::<Compiled<Vec<_>>>()?;
                 texts.sort();
                 text.map(|text| format!("({text} IN ({}))", texts.join(", ")))
             }

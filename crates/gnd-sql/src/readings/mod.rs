@@ -32,14 +32,20 @@ impl Readings {
             cells.map(|cell| Cell { missing: Logic::Never, doubt: Logic::Never, ..cell.clone() });
         match (one.kind, other.kind) {
             (Kind::Integer { .. }, Kind::Integer { .. }) => {}
-            (kind, same) if kind == same && kind != Kind::Text => {}
+            (kind, same)
+                if kind == same && kind != Kind::Text && one.keeps_a_zone() == other.keeps_a_zone() => {}
             (kind, alike) if kind.is_number() && alike.is_number() => {
                 // NaN is missing, and must not be in doubt.
                 let [one, other] = cells.map(|cell| self.number_of_cell(cell));
                 return Ok(self.aligned([one?.top, other?.top], 0)?.map(|term| term.value));
             }
             (kind, alike)
-                if kind.is_instant() && alike.is_instant() && kind.is_zoned() == alike.is_zoned() => {}
+                if kind.is_instant() && alike.is_instant() && one.keeps_a_zone() == other.keeps_a_zone() =>
+            {
+                let in_utc =
+                    |cell: Cell| if cell.kind.is_zoned() { self.dialect.in_utc(&cell.sql) } else { cell.sql };
+                return Ok([one, other].map(in_utc).map(Doubted::sure));
+            }
             _ => {
                 let is_verbatim = |cell: &Cell| cell.kind == Kind::Text && cell.is_verbatim;
                 if cells.iter().any(|cell| cell.kind == Kind::Truth) && cells.into_iter().any(is_verbatim) {

@@ -100,7 +100,7 @@ impl Readings {
             .then(|| format!("CAST('{spelling}' AS {})", if is_single { "real" } else { "double precision" }))
     }
 
-    /// Such a cell is text. For a decimal, this also holds of some that are only very large.
+    /// Such a cell is judged in doubles. For a decimal, this also holds of some that are only very large.
     pub(crate) fn infinite(self, cell: &Cell) -> Logic {
         let value = cell.value().sql;
         match cell.kind {
@@ -132,8 +132,9 @@ impl Readings {
     pub(crate) fn parsed_number(self, text: Doubted) -> Doubted {
         let (fits, decimal) =
             (self.has_shape(&text.sql, Shape::Number), self.dialect.decimal_type(Some(TEXT_NUMBER)));
+        let may_be_a_double = when!("length({}) > 16", text.sql).and(when!("strpos({}, '.') > 0", text.sql));
         text.map(|text| format!("CAST(CASE WHEN {fits} THEN {text} END AS {decimal})"))
-            .doubting(when!("NOT {fits}"))
+            .doubting(when!("NOT {fits}").or(may_be_a_double))
     }
 
     pub(crate) fn spelt_number(self, number: Number) -> Compiled<Doubted> {

@@ -73,7 +73,7 @@ impl Readings {
             Kind::Text => Text { value: cell.value(), may_be_odd: !cell.is_verbatim },
             Kind::Uuid | Kind::Truth => cell.value().map(|value| format!("CAST({value} AS varchar)")).into(),
             Kind::Date | Kind::Time { .. } => {
-                self.spelt_instant(self.instant_of_cell(cell)?, cell.kind.is_zoned()).into()
+                self.spelt_instant(self.instant_of_cell(cell)?, cell.keeps_a_zone()).into()
             }
             _ => self.spelt_number(self.number_of_cell(cell)?)?.into(),
         })

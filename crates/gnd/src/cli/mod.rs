@@ -9,7 +9,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use gnd_console::{INTERNAL, Outputs, Refusal, guarded, print};
 use gnd_core::words::loggable;
-use gnd_report::{Body, Format, Options, Report, explain, json};
+use gnd_report::{Body, Escape, Format, Options, Report, defused, explain, json};
 
 use self::arguments::{Action, Arguments, Invocation};
 use crate::pipeline::Job;
@@ -47,7 +47,7 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
                 &job.progress,
                 Options::default(),
                 |format, _, out| match format {
-                    Format::Json => json::write_batch(&batch, out),
+                    Format::Json => defused(out, Escape::Json, |out| json::write_batch(&batch, out)),
                     _ => batch.write_text(out),
                 },
             )?;
@@ -55,10 +55,21 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
         }
         Action::Coverage { job, reports, format } => {
             let (census, is_json) = (coverage::run(job, reports)?, *format == Format::Json);
-            print(|out| if is_json { census.write_json(out) } else { census.write_text(out) }).map(|()| 0)
+            print(|out| {
+                if is_json {
+                    defused(out, Escape::Json, |out| census.write_json(out))
+                } else {
+                    census.write_text(out)
+                }
+            })
+            .map(|()| 0)
         }
         Action::Sql { job, rule } => {
-            let write = |paragraphs: Vec<String>| print(|out| writeln!(out, "{}", paragraphs.join("\n\n")));
+            let write = |paragraphs: Vec<String>| {
+                print(|out| {
+                    defused(out, Escape::Backslash, |out| writeln!(out, "{}", paragraphs.join("\n\n")))
+                })
+            };
             without_verdicts(job, outputs, |report| rule_file::script(job, rule.as_deref(), report), write)
         }
         Action::Init { job, schema } => {

@@ -2,15 +2,17 @@
 
 use std::sync::Arc;
 
+use gnd_core::Pool;
 use gnd_core::words::counted;
-use gnd_core::{Issues, Pool};
 use gnd_engine::{Finding, blame};
-use gnd_report::{Coverage, Judgement, Report, Resolved, Verdict};
+use gnd_report::{Coverage, InBase, Judgement, Report, Resolved, Verdict};
 use gnd_rules::rule_file::Planned;
+use gnd_sources::tables::Reader;
 
 use super::earlier::{Base, Earlier, Reread};
 use super::head::Head;
 use super::loaded::Loaded;
+use super::matching::{Keys, put_standing_first};
 use super::shrinkage::Shrinkage;
 use super::snapshot::Snapshot;
 use crate::base;
@@ -21,10 +23,25 @@ pub(super) fn run(job: &Job, loaded: &Loaded, report: &mut Report) -> Option<Jud
     // A bad snapshot is refused before any table is read.
     let stored = job.snapshot().map(|path| Snapshot::read(path, &job.limits, &mut pool)).transpose();
     let stored = stored.map_err(|found| report.issues.extend(found.with_path_prefix(base::PREFIX))).ok()?;
-    let (head, mut found) = (Head::read(job, loaded, &mut pool, report)?, Issues::default());
+    let earlier_store =
+        job.baseline.as_deref().filter(|_| stored.is_none()).map(|given| base::store(given, &loaded.folder));
+    let mut reading = earlier_store
+        .iter()
+        .flatten()
+        .map(|store| (store, Reader::new(store, &job.limits).with_digest()))
+        .next();
+    let in_base = match (&stored, &mut reading) {
+        (Some((snapshot, _)), _) => snapshot.columns_of(loaded),
+        (_, Some((store, reader))) => Reread::columns(loaded, store, reader),
+        _ => vec![None; specs.len()],
+    };
+    let head = Head::read(job, loaded, &in_base, &mut pool, report)?;
+    let mut found =
+        earlier_store.as_ref().and_then(|store| store.as_ref().err().cloned()).unwrap_or_default();
     let (base, baseline) = match stored {
         Some((snapshot, baseline)) => Some((Base::Stored(snapshot), baseline)),
-        None => Reread::read(job, loaded, &head, &mut pool, &mut found)
+        None => reading
+            .and_then(|reading| Reread::read(job, loaded, &head, reading, &mut pool, &mut found))
             .map(|(base, baseline)| (Base::Reread(base), baseline)),
     }
     .unzip();
@@ -34,17 +51,25 @@ pub(super) fn run(job: &Job, loaded: &Loaded, report: &mut Report) -> Option<Jud
     }
     let before = base.as_ref().map_or(vec![None; specs.len()], |base| base.rows(loaded));
     let shrinkage = Shrinkage::new(&before, &head.state, loaded);
-    let judged = head.judge(job, loaded, &shrinkage, &mut pool);
-    let mut earlier = base.as_ref().map(|base| base.findings(job, loaded, &mut pool)).into_iter().flatten();
+    let judged =
+        head.judge(job, loaded, &shrinkage, &mut pool).map_err(|found| report.issues.extend(found)).ok()?;
+    let mut earlier =
+        base.as_ref().map(|base| base.findings(job, loaded, &head, &mut pool)).into_iter().flatten();
     let mut verdicts = Vec::new();
     for (rule, (planned, finding)) in loaded.file.rules.iter().zip(judged) {
         let resolves_keys = shrinkage.resolves_keys(rule, &finding);
-        verdicts.push(Verdict { resolves_keys, ..verdict(planned, finding, earlier.next(), &pool) });
+        verdicts.push(Verdict { resolves_keys, ..verdict(planned, finding, earlier.next(), &mut pool) });
     }
     report.issues.extend(shrinkage.unreported(loaded, &verdicts));
     if let (Resolved::Prune, Some(Base::Stored(snapshot)), Some(path)) = (job.resolved, base, job.snapshot())
     {
-        snapshot.prune(path, job, loaded, &verdicts).map_err(|issues| report.issues.extend(issues)).ok()?;
+        snapshot
+            .prune(path, job, loaded, &verdicts, &mut pool)
+            .map_err(|issues| report.issues.extend(issues))
+            .ok()?;
+    }
+    for (rule, verdict) in loaded.file.rules.iter().zip(&mut verdicts) {
+        verdict.finding.parts.iter_mut().for_each(|part| head.restore_zones(loaded, rule, part, &mut pool));
     }
     Some(Judgement {
         verdicts,
@@ -57,22 +82,21 @@ pub(super) fn run(job: &Job, loaded: &Loaded, report: &mut Report) -> Option<Jud
 }
 
 fn verdict(
-    Planned { rule, mut notes, note_on_standing }: Planned,
+    Planned { rule, notes }: Planned,
     finding: Finding,
     earlier: Option<Earlier>,
-    pool: &Pool,
+    pool: &mut Pool,
 ) -> Verdict {
-    let (in_base, edges) = earlier.map(|it| (it.finding, it.edges)).unzip();
-    let mut verdict = Verdict::new(Arc::new(rule), finding, in_base);
-    if let Some(in_base) = &mut verdict.in_base {
-        in_base.comparison.compare_figures(&verdict.finding, &in_base.finding, pool);
-    }
-    notes.extend(note_on_standing.filter(|_| verdict.comparison().is_some_and(|it| it.standing > 0)));
+    let mut verdict = Verdict::new(Arc::new(rule), finding, None);
+    let Some(Earlier { finding: in_base, edges, keying }) = earlier else {
+        return Verdict { notes, ..verdict };
+    };
+    let mut comparison = Keys::new(&verdict.finding, &in_base, keying, pool).compared(pool);
+    put_standing_first(&mut verdict.finding, &mut comparison);
+    verdict.in_base = Some(InBase { finding: in_base, comparison });
     let marked = verdict.finding.parts.first().zip(verdict.comparison().and_then(|it| it.rows.first()));
-    let culprits = marked
-        .zip(edges.flatten())
-        .map(|((loops, marks), edges)| blame(loops, marks, &edges))
-        .unwrap_or_default();
+    let culprits =
+        marked.zip(edges).map(|((loops, marks), edges)| blame(loops, marks, &edges)).unwrap_or_default();
     Verdict { notes, culprits, ..verdict }
 }
 
@@ -85,11 +109,16 @@ fn coverage(facts: usize, loaded: &Loaded, head: &Head) -> Coverage {
             counted(graph.inner_imports().len(), "import", "imports")
         )
     });
+    let total = |place| format!("{place} is a row of totals, and was left out; `footer_rows: 0` keeps it");
     Coverage {
         name: spec.name.clone(),
         is_complete: true,
         facts: gathered.read.sifted.rows,
         reference: None,
-        details: detail.into_iter().chain(loaded.whereabouts(facts, &head.local)).collect(),
+        details: detail
+            .into_iter()
+            .chain(gathered.read.totals.iter().map(total))
+            .chain(loaded.whereabouts(facts, &head.local))
+            .collect(),
     }
 }

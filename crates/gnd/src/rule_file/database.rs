@@ -41,22 +41,27 @@ impl Loaded {
             absent: absent_columns(spec, &names),
             names: Some(names),
             first_file: spec.path.clone(),
+            ..Read::default()
         };
-        self.with_every_column(spec, Gathered { read, graph: None }, issues)
+        self.with_every_column(spec, Gathered { read, graph: None, known_by: Vec::new() }, issues)
     }
 
-    /// Runs the rules on the open databases.
+    /// Runs the rules on the open databases. `specs` are the facts, with the columns that their rows are known by.
     pub(super) fn fetch(
         &self,
         job: &Job,
+        specs: &[FactsSpec],
         databases: &mut Databases,
         pool: &mut Pool,
         issues: &mut Issues,
     ) -> Option<Fetched> {
         let rules: Vec<&Declared> = self.file.rules.iter().collect();
-        let fetched = databases.fetch(&self.file.facts, &rules, pool, &|stage| job.progress.stage(stage));
+        let fetched = databases.fetch(specs, &rules, pool, &|stage| job.progress.stage(stage));
         let mut fetched = fetched.map_err(|failure| issues.error(self.issue_of(failure, databases))).ok()?;
-        issues.warn_of(fetched.warnings.drain(..).map(|warning| self.issue_of(warning, databases)));
+        for (&facts, spellings) in &mut fetched.spellings {
+            let open = spellings.iter_mut().flat_map(|it| it.open_number.iter_mut().chain(&mut it.open_date));
+            open.for_each(|(place, _)| *place = databases.shown(&specs[facts]));
+        }
         Some(fetched)
     }
 

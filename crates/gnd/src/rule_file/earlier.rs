@@ -14,11 +14,11 @@ use gnd_sources::tables::Reader;
 use super::gather::{Gathered, Gatherer};
 use super::head::Head;
 use super::loaded::{Loaded, issue};
+use super::matching::Keying;
 use super::own_base::is_shared;
 use super::renames;
 use super::snapshot::Snapshot;
 use super::state::State;
-use crate::base;
 use crate::pipeline::Job;
 
 pub(super) enum Base {
@@ -40,11 +40,16 @@ pub(super) struct Earlier {
     pub(super) finding: Finding,
     /// For a rule against loops, every edge that it judged.
     pub(super) edges: Option<Table>,
+    pub(super) keying: Keying,
 }
 
 impl Earlier {
     fn without_keys() -> Self {
-        Self { finding: Finding { status: Status::Held, subjects: 0, parts: Vec::new() }, edges: None }
+        Self {
+            finding: Finding { status: Status::Held, subjects: 0, parts: Vec::new() },
+            edges: None,
+            keying: Keying::Current,
+        }
     }
 }
 
@@ -58,9 +63,13 @@ impl Base {
     }
 
     /// One for each rule.
-    pub(super) fn findings(&self, job: &Job, loaded: &Loaded, pool: &mut Pool) -> Vec<Earlier> {
+    pub(super) fn findings(&self, job: &Job, loaded: &Loaded, head: &Head, pool: &mut Pool) -> Vec<Earlier> {
         let stored = |snapshot: &Snapshot, rule: &Declared| match rule.has_baseline {
-            true => Earlier { finding: snapshot.finding(rule), edges: None },
+            true => Earlier {
+                finding: snapshot.finding(rule, loaded, head),
+                edges: None,
+                keying: snapshot.keying(rule),
+            },
             false => Earlier::without_keys(),
         };
         match self {
@@ -83,18 +92,38 @@ fn lack(spec: &FactsSpec, gathered: Option<&Gathered>, store: &Store) -> Option<
 }
 
 impl Reread {
+    /// For each of the facts whose rows are known by all their cells, the columns that the base has.
+    /// What is wrong with it is said when it is read.
+    pub(super) fn columns(
+        loaded: &Loaded,
+        store: &Store,
+        reader: &mut Reader<'_>,
+    ) -> Vec<Option<Vec<String>>> {
+        let has_a_past =
+            |spec: &FactsSpec| spec.database.is_none() && !is_shared(&spec.path, &loaded.folder, store);
+        let names = |spec: &FactsSpec| {
+            spec.digest_view().filter(|_| has_a_past(spec)).and_then(|_| reader.names(spec).ok()?)
+        };
+        loaded.file.facts.iter().map(names).collect()
+    }
+
     pub(super) fn read(
         job: &Job,
         loaded: &Loaded,
         Head { gathered: head, scanner, .. }: &Head,
+        (store, mut reader): (&Store, Reader<'_>),
         pool: &mut Pool,
         issues: &mut Issues,
     ) -> Option<(Self, Baseline)> {
         let given = job.baseline.as_deref()?;
-        let store = base::store(given, &loaded.folder).map_err(|found| issues.extend(found)).ok()?;
-        let mut gatherer =
-            Gatherer { store: &store, reader: Reader::new(&store, &job.limits).with_digest(), scanner };
-        let moved = match &store {
+        // Rows that were added since may be the ones that settle a column.
+        for (spec, gathered) in loaded.file.facts.iter().zip(head) {
+            let orders =
+                gathered.read.spellings.iter().enumerate().filter_map(|(at, it)| Some((at, it.day_order?)));
+            reader.day_orders.extend(orders.map(|(column, order)| ((spec.name.clone(), column), order)));
+        }
+        let mut gatherer = Gatherer { store, reader, scanner };
+        let moved = match store {
             Store::Git(revision) if head.iter().any(|it| it.graph.is_some()) => Some(
                 revision
                     .renames()
@@ -106,8 +135,13 @@ impl Reread {
         let (mut state, mut absent, mut renames) = (State::default(), HashSet::new(), Vec::new());
         for (at, spec) in loaded.file.facts.iter().enumerate() {
             job.progress.stage(&format!("reading {} in the base", spec.name));
-            let gathered = match if spec.database.is_some() { Ok(None) } else { gatherer.gather(spec, pool) }
-            {
+            let has_no_past = spec.database.is_none() && is_shared(&spec.path, &loaded.folder, store);
+            let is_read = spec.database.is_none() && !has_no_past;
+            let gathered = match if is_read {
+                gatherer.gather(spec, Some(&head[at].known_by), pool)
+            } else {
+                Ok(None)
+            } {
                 Err((_, flaw)) if flaw.code == "facts:unknown-part" => None,
                 Err(found) => {
                     issues.error(issue(spec, found));
@@ -122,11 +156,10 @@ impl Reread {
                 .drain(..)
                 .filter(|(_, flaw)| !["imports:unresolved", "imports:doubtful"].contains(&flaw.code));
             issues.warn_of(warnings.map(|found| issue(spec, found)));
-            let has_no_past = gathered.is_some() && is_shared(&spec.path, &loaded.folder, &store);
             let lack = if has_no_past {
                 Some("this path leads to the same files from the base".into())
             } else {
-                lack(spec, gathered.as_ref(), &store)
+                lack(spec, gathered.as_ref(), store)
             };
             issues.extend(loaded.placed(lack.map(|what| {
                 Diagnostic::warning(
@@ -139,7 +172,6 @@ impl Reread {
                     None => "if that is not expected, check the path and --baseline",
                 })
             })));
-            let gathered = gathered.filter(|_| !has_no_past);
             let graphs = gathered.as_ref().and_then(|it| it.graph.as_ref()).zip(head[at].graph.as_ref());
             renames.push(
                 graphs
@@ -176,6 +208,11 @@ impl Reread {
             else {
                 return Earlier::without_keys();
             };
+            // What gnd cannot judge is no known violation, and need not stop a change that mends it.
+            finding.parts.retain(|part| part.layout.refusal.is_none());
+            if finding.parts.is_empty() && finding.status == Status::Broken {
+                finding.status = Status::Held;
+            }
             let names = &self.renames[rule.facts];
             finding.parts.iter_mut().for_each(|part| part.rows = renamed(&part.rows, names));
             let is_about_loops = plan.offences.iter().any(|offence| offence.layout.loop_ends.is_some());
@@ -183,7 +220,7 @@ impl Reread {
                 .then(|| subjects_of(plan, &world, pool))
                 .flatten()
                 .map(|edges| renamed(&edges, names));
-            Earlier { finding, edges }
+            Earlier { finding, edges, keying: Keying::Current }
         };
         rules.iter().zip(&plans).map(earlier).collect()
     }

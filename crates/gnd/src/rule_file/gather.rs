@@ -16,13 +16,23 @@ pub(super) struct Gathered {
     pub(super) read: Read,
     /// For source code.
     pub(super) graph: Option<Graph>,
+    /// The columns that a baseline knows its rows by, if it has no key.
+    pub(super) known_by: Vec<String>,
 }
 
 impl Gatherer<'_> {
-    /// `None` if there is no file. Warnings are left with the reader.
-    pub(super) fn gather(&mut self, spec: &FactsSpec, pool: &mut Pool) -> Result<Option<Gathered>, Found> {
+    /// `None` if there is no file. Warnings are left with the reader. `shared` has the columns of the other side.
+    pub(super) fn gather(
+        &mut self,
+        spec: &FactsSpec,
+        shared: Option<&[String]>,
+        pool: &mut Pool,
+    ) -> Result<Option<Gathered>, Found> {
         let Some(code) = &spec.code else {
-            return Ok(self.reader.read(spec, pool)?.map(|read| Gathered { read, graph: None }));
+            let names = spec.digest_view().map(|_| self.reader.names(spec)).transpose()?.flatten();
+            let spec = spec.digesting(&names.unwrap_or_default(), shared);
+            let known_by = spec.digested_names();
+            return Ok(self.reader.read(&spec, pool)?.map(|read| Gathered { read, graph: None, known_by }));
         };
         let (store, reader) = (self.store, &mut self.reader);
         let graph = self.scanner.scan(code, store).map_err(|(path, flaw)| (store.shown(&path), flaw))?;
@@ -43,9 +53,13 @@ impl Gatherer<'_> {
             rows,
             names: Some(Code::COLUMNS.map(Into::into).into()),
             first_file: store.shown(&spec.path),
-            absent: Vec::new(),
+            ..Read::default()
         };
-        Ok((graph.empty_roots.len() < code.roots.len()).then_some(Gathered { read, graph: Some(graph) }))
+        Ok((graph.empty_roots.len() < code.roots.len()).then_some(Gathered {
+            read,
+            graph: Some(graph),
+            known_by: Vec::new(),
+        }))
     }
 }
 

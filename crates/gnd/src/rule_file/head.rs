@@ -1,7 +1,7 @@
 //! Today's facts, and what the rules find in them.
 
-use gnd_core::Pool;
 use gnd_core::words::{counted, listed};
+use gnd_core::{Issues, Pool};
 use gnd_engine::Finding;
 use gnd_imports::{Graph, Scanner};
 use gnd_report::Report;
@@ -13,6 +13,7 @@ use gnd_sql::Fetched;
 use super::gather::{Gathered, Gatherer};
 use super::loaded::Loaded;
 use super::shrinkage::Shrinkage;
+use super::spellings::compared_columns;
 use super::state::State;
 use crate::pipeline::Job;
 
@@ -29,36 +30,85 @@ pub(super) struct Head {
 }
 
 impl Head {
-    pub(super) fn read(job: &Job, loaded: &Loaded, pool: &mut Pool, report: &mut Report) -> Option<Self> {
-        let (Report { issues, inputs, .. }, specs) = (report, &loaded.file.facts);
+    /// `in_base` has, for each of the facts, the columns that the base has, if its rows are known by those.
+    pub(super) fn read(
+        job: &Job,
+        loaded: &Loaded,
+        in_base: &[Option<Vec<String>>],
+        pool: &mut Pool,
+        report: &mut Report,
+    ) -> Option<Self> {
+        let Report { issues, inputs, .. } = report;
+        let specs = &loaded.file.facts;
         let store = Store::Folder(loaded.folder.clone());
         let scanner = Scanner::new(&loaded.folder, job.limits)
             .compared(job.baseline.is_some() && job.snapshot().is_none());
         let mut gatherer =
             Gatherer { store: &store, reader: Reader::new(&store, &job.limits), scanner: &scanner };
-        let mut gathered: Vec<_> = specs
-            .iter()
-            .inspect(|spec| job.progress.stage(&format!("reading {}", spec.name)))
-            .map(|spec| spec.database.is_none().then(|| loaded.read(spec, &mut gatherer, pool, issues))?)
-            .collect();
+        let mut read = |at: usize, gatherer: &mut Gatherer<'_>| {
+            job.progress.stage(&format!("reading {}", specs[at].name));
+            specs[at]
+                .database
+                .is_none()
+                .then(|| loaded.read(&specs[at], in_base[at].as_deref(), gatherer, pool, issues))?
+        };
+        let mut gathered: Vec<_> = (0..specs.len()).map(|at| read(at, &mut gatherer)).collect();
+        // A column that leaves its dates open reads them as the column that it is compared with does.
+        for [own, other] in compared_columns(loaded) {
+            let spelling =
+                |(facts, column): (usize, usize)| gathered[facts].as_ref()?.read.spellings.get(column);
+            if let Some(order) = spelling(other).and_then(|it| it.day_order)
+                && spelling(own).is_some_and(|it| it.open_date.is_some())
+            {
+                gatherer.reader.day_orders.insert((specs[own.0].name.clone(), own.1), order);
+                gathered[own.0] = read(own.0, &mut gatherer);
+            }
+        }
         let sources =
             gathered.iter().flatten().flat_map(|it| &it.graph).flat_map(|graph| graph.digests.keys());
         inputs.extend(sources.map(|path| loaded.folder.join(path)));
+        let files = gatherer.reader.into_files();
         // After the files, so that no transaction stays open while they are read.
         let mut databases = job.databases();
-        for (spec, gathered) in specs.iter().zip(&mut gathered) {
-            spec.database
-                .iter()
-                .for_each(|database| *gathered = loaded.open(spec, database, &mut databases, issues));
+        let mut digesting = specs.clone();
+        for (at, spec) in digesting.iter_mut().enumerate() {
+            let Some(database) = &spec.database else { continue };
+            gathered[at] = loaded.open(spec, database, &mut databases, issues);
+            if let Some(Gathered { read, known_by, .. }) = &mut gathered[at] {
+                *spec = spec.digesting(read.names.as_deref().unwrap_or_default(), in_base[at].as_deref());
+                *known_by = spec.digested_names();
+            }
         }
-        let (mut gathered, mut state) = (gathered.into_iter().collect::<Option<Vec<_>>>()?, State::default());
-        let Fetched { rows, answers, local, .. } = loaded.fetch(job, &mut databases, pool, issues)?;
+        let mut gathered = gathered.into_iter().collect::<Option<Vec<_>>>()?;
+        let Fetched { rows, answers, local, spellings } =
+            loaded.fetch(job, &digesting, &mut databases, pool, issues)?;
         rows.into_iter().for_each(|(facts, rows)| gathered[facts].read.sifted.rows = rows);
+        spellings.into_iter().for_each(|(facts, spellings)| gathered[facts].read.spellings = spellings);
+        let mut state = State::default();
         state.answers = answers;
         specs.iter().zip(&gathered).for_each(|(spec, gathered)| state.add(spec, Some(gathered), pool));
         let unparsed = gathered.iter().map(|it| unparsed(it.graph.as_ref()?, &store)).collect();
-        let files = gatherer.reader.files;
-        Some(Self { state, gathered, unparsed, files, scanner, local })
+        let head = Self { state, gathered, unparsed, files, scanner, local };
+        let open = head.open_cells(loaded);
+        let is_settled = open.is_empty();
+        open.into_iter().for_each(|issue| issues.error(issue));
+        is_settled.then_some(head)
+    }
+
+    /// Fails if gnd cannot tell, of some row, whether it breaks one of `rules`.
+    pub(super) fn refuse<'r>(
+        &self,
+        loaded: &Loaded,
+        rules: impl Iterator<Item = (&'r Declared, &'r Finding)>,
+        pool: &Pool,
+    ) -> Result<(), Issues> {
+        let mut issues = Issues::default();
+        for issue in rules.filter_map(|(rule, finding)| self.refusal(loaded, rule, finding, pool)) {
+            if issues.errors.iter().all(|known| known.message != issue.message) {
+                issues.error(issue);
+            }
+        }
+        if issues.error_total == 0 { Ok(()) } else { Err(issues) }
     }
 
     pub(super) fn judge(
@@ -67,7 +117,7 @@ impl Head {
         loaded: &Loaded,
         shrinkage: &Shrinkage,
         pool: &mut Pool,
-    ) -> Vec<(Planned, Finding)> {
+    ) -> Result<Vec<(Planned, Finding)>, Issues> {
         let rules = &loaded.file.rules;
         // Facts that no rule is `in` are guarded by the rules that refer to them.
         let is_guarded_by =
@@ -81,7 +131,8 @@ impl Head {
         let mut side = self.state.side(loaded, pool);
         let planned: Vec<Planned> = rules.iter().map(|rule| rule.for_head(&mut side, doubts(rule))).collect();
         let (_, findings) = self.state.judge(job, planned.iter().map(|it| &it.rule.plan).collect(), pool);
-        planned.into_iter().zip(findings).collect()
+        self.refuse(loaded, rules.iter().zip(&findings), pool)?;
+        Ok(planned.into_iter().zip(findings).collect())
     }
 }
 

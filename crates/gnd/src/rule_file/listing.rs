@@ -5,15 +5,16 @@ use std::io::{self, Write};
 
 use clap::ValueEnum;
 use gnd_core::words::{is_unprintable, quoted};
-use gnd_core::{Diagnostic, Pool, Table, Value};
+use gnd_core::{Column, Diagnostic, Pool, Table, Value};
 use gnd_imports::Scanner;
-use gnd_report::{Report, csv};
-use gnd_rules::rule_file::{Code, FactsSpec};
+use gnd_report::{Escape, Report, csv, defused};
+use gnd_rules::rule_file::{Code, FactsSpec, View};
 use gnd_sources::store::Store;
-use gnd_sources::tables::Reader;
+use gnd_sources::tables::{Reader, Spelling};
 
 use super::gather::Gatherer;
 use super::loaded::{Loaded, issue};
+use super::spellings::with_zones;
 use crate::load::Parsed;
 use crate::pipeline::Job;
 
@@ -47,12 +48,10 @@ impl Listing {
         if let Some(database) = &spec.database {
             let mut databases = job.databases();
             let names = loaded.open(spec, database, &mut databases, issues)?.read.names?;
-            let read = databases.read(&spec.showing(&names), None, &mut pool);
+            let spec = &spec.showing(&names);
+            let read = databases.read(spec, None, &mut pool);
             let read = read.map_err(|found| issues.error(issue(spec, found))).ok()??;
-            issues.warn_of(
-                read.warnings.into_iter().map(|warning| issue(spec, (databases.shown(spec), warning))),
-            );
-            return Some(Self { rows: read.rows.project(0..names.len()), names, pool });
+            return Some(Self::of(names, &read.rows, &read.spellings, spec, pool));
         }
         let mut gatherer = Gatherer {
             store: &store,
@@ -61,18 +60,39 @@ impl Listing {
         };
         let mut read = |spec: &FactsSpec| {
             issues.warnings.clear();
-            loaded.read(spec, &mut gatherer, &mut pool, issues).map(|gathered| gathered.read)
+            loaded.read(spec, None, &mut gatherer, &mut pool, issues).map(|gathered| gathered.read)
         };
         let names = match spec.code {
             Some(_) => Code::COLUMNS.map(Into::into).into(),
             // Only the files can say which columns a table has.
             None => read(&spec.showing(&[]))?.names.unwrap_or_default(),
         };
-        let rows = read(&spec.showing(&names))?.rows.project(0..names.len());
-        Some(Self { names, rows, pool })
+        let spec = &spec.showing(&names);
+        let read = read(spec)?;
+        Some(Self::of(names, &read.rows, &read.spellings, spec, pool))
+    }
+
+    fn of(
+        names: Vec<String>,
+        rows: &Table,
+        spellings: &[Spelling],
+        spec: &FactsSpec,
+        mut pool: Pool,
+    ) -> Self {
+        let shown = |(view, cells): (&View, &Column)| match spellings.get(view.column) {
+            Some(spelling) if spelling.has_zones => with_zones(cells, &mut pool),
+            _ => cells.clone(),
+        };
+        let columns = spec.views.iter().zip(rows.columns()).map(shown).collect();
+        Self { names, rows: Table::new(columns, rows.len()), pool }
     }
 
     pub(crate) fn write(&self, format: RowFormat, out: &mut dyn Write) -> io::Result<()> {
+        let escape = if format == RowFormat::Jsonl { Escape::Json } else { Escape::Backslash };
+        defused(out, escape, |out| self.write_rows(format, out))
+    }
+
+    fn write_rows(&self, format: RowFormat, out: &mut dyn Write) -> io::Result<()> {
         let mut rows = (0..self.rows.len()).map(|row| self.rows.row(row));
         if format == RowFormat::Jsonl {
             let keys: Vec<_> = self.names.iter().map(|name| json_text(name)).collect();

@@ -37,7 +37,12 @@ impl Loaded {
                 true,
             )
         };
-        let (file, issues) = RuleFile::load(&parsed.source, &parsed.tree, job.now.or_else(clock)?);
+        let (file, issues) = RuleFile::load(
+            &parsed.source,
+            &parsed.tree,
+            job.now.or_else(clock)?,
+            job.baseline.is_some() || job.takes_a_snapshot,
+        );
         report.issues.extend(issues);
         let file = file?;
         report.model.digest = Some(file.digest.clone());
@@ -63,11 +68,12 @@ impl Loaded {
     pub(super) fn read(
         &self,
         spec: &FactsSpec,
+        in_base: Option<&[String]>,
         gatherer: &mut Gatherer<'_>,
         pool: &mut Pool,
         issues: &mut Issues,
     ) -> Option<Gathered> {
-        let (gathered, store) = (gatherer.gather(spec, pool), gatherer.store);
+        let (gathered, store) = (gatherer.gather(spec, in_base, pool), gatherer.store);
         issues.warn_of(gatherer.reader.warnings.drain(..).map(|found| issue(spec, found)));
         let gathered = gathered.map_err(|found| issues.error(issue(spec, found))).ok()?;
         if let Some(code) = &spec.code {

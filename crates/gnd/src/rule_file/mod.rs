@@ -8,10 +8,12 @@ mod head;
 mod init;
 mod listing;
 mod loaded;
+mod matching;
 mod own_base;
 mod renames;
 mod shrinkage;
 mod snapshot;
+mod spellings;
 mod state;
 
 use std::path::{Path, PathBuf};

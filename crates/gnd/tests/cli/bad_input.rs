@@ -57,7 +57,7 @@ fn a_truncated_file() {
 #[test]
 fn a_file_that_is_not_utf8() {
     assert_file_refused("f.yaml", b"a: 1\nb: caf\xe9 noir\n", "input:not-utf8", "f.yaml:2:7");
-    assert_file_refused("f.yaml", b"\xff\xfea\0:\0", "input:not-utf8", "UTF-16");
+    assert_file_refused("f.yaml", b"a\0:\0", "input:not-utf8", "UTF-16");
     assert_file_refused("f.json", b"\x1f\x8b\x08\0", "input:not-utf8", "gzip");
 }
 

@@ -131,7 +131,11 @@ impl Translator<'_, '_, '_> {
         };
         let (of, sort) = match (of, fold) {
             (None, _) => (Expression::Literal(Literal::Truth(true)), Sort::Number),
-            (Some(of), Fold::Min | Fold::Max) => self.typed(of)?,
+            (Some(of), Fold::Min | Fold::Max) => {
+                let (mut of, sort) = self.typed(of)?;
+                self.read_as(&mut of, Form::Ordered);
+                (of, sort)
+            }
             (Some(of), Fold::Count) => (self.typed(of)?.0, Sort::Number),
             (Some(of), _) => (self.of_sort(of, Sort::Number)?, Sort::Number),
         };
@@ -156,10 +160,11 @@ impl Translator<'_, '_, '_> {
     }
 
     fn as_written(&mut self, tree: &Expr) -> Option<Expression> {
-        let outer = std::mem::replace(&mut self.form, Form::AsWritten);
-        let typed = self.typed(tree);
-        self.form = outer;
-        typed.map(|(expression, _)| expression)
+        let before = self.mentions.len();
+        let (mut expression, _) = self.typed(tree)?;
+        self.mentions[before..].iter_mut().for_each(|mention| mention.is_in_a_text_function = true);
+        self.read_as(&mut expression, Form::AsWritten);
+        Some(expression)
     }
 
     fn text_constant<'e>(&mut self, tree: &'e Expr) -> Option<&'e str> {

@@ -1,13 +1,13 @@
 //! Comparisons and `in`, and the constants that they may be given.
 
-use gnd_core::Diagnostic;
 use gnd_core::cell::{Instant, NoDate, plain_truth};
 use gnd_core::words::quoted;
 use gnd_engine::Comparator;
-use gnd_engine::expression::{Expression, Literal};
+use gnd_engine::expression::{Expression, Literal, Scalar, Texts};
 use sqlparser::ast::Expr;
 
 use super::translate::{Sort, Translator};
+use crate::rule_file::Form;
 
 impl Translator<'_, '_, '_> {
     pub(super) fn comparison(
@@ -16,7 +16,8 @@ impl Translator<'_, '_, '_> {
         comparator: Comparator,
         right: &Expr,
     ) -> Option<Expression> {
-        let ((left, one), (right, other)) = (self.typed(left)?, self.typed(right)?);
+        let (mut left, one) = self.typed(left)?;
+        let (mut right, other) = self.typed(right)?;
         let fits = |one, other| {
             matches!((one, other), (Sort::Open | Sort::Text, _) | (Sort::Number, Sort::Interval))
         };
@@ -28,33 +29,18 @@ impl Translator<'_, '_, '_> {
                 help,
             );
         }
-        if let (Expression::Column(_), Expression::Literal(Literal::Text(text))) = (&left, &right)
-            && text.is_empty()
-        {
-            let warning = Diagnostic::warning(
-                "rules:expression",
-                self.text.span,
-                "an empty cell is null, and never `''`",
-            );
-            self.scope
-                .context
-                .errors
-                .push(warning.help("write `is null` or `is not null`, or use `required`"));
-        }
         let is_equality = matches!(comparator, Comparator::Equal | Comparator::Unequal);
         for (side, beside) in [(&left, other), (&right, one)] {
             match side {
-                Expression::Literal(Literal::Text(text)) => {
-                    match Instant::read(text, self.scope.spec().dialect.date_format.as_ref()) {
-                        Err(why)
-                            if beside == Sort::Date
-                                || !is_equality && (why == NoDate::Ambiguous || looks_like_a_date(text)) =>
-                        {
-                            return self.no_date(text);
-                        }
-                        _ => {}
+                Expression::Literal(Literal::Text(text)) => match self.date(text) {
+                    Err(why)
+                        if beside == Sort::Date
+                            || !is_equality && (why == NoDate::Ambiguous || looks_like_a_date(text)) =>
+                    {
+                        return self.no_date(text);
                     }
-                }
+                    _ => {}
+                },
                 Expression::Literal(Literal::Interval { months, .. }) if *months != 0 => {
                     return self.refuse(
                         "",
@@ -65,16 +51,43 @@ impl Translator<'_, '_, '_> {
                 _ => {}
             }
         }
+        let forms = [self.form_beside(&right, other, is_equality), self.form_beside(&left, one, is_equality)];
+        for (side, form) in [&mut left, &mut right].into_iter().zip(forms) {
+            form.into_iter().for_each(|form| self.read_as(side, form));
+        }
         Some(match (left, right) {
             (operand, Expression::Literal(Literal::Text(text)))
             | (Expression::Literal(Literal::Text(text)), operand)
                 if is_equality && ![one, other].contains(&Sort::Date) =>
             {
-                let among = Expression::AmongTexts(Box::new(operand), self.spellings(&text).collect());
+                let mut texts = Texts::default();
+                self.add_spellings(&text, &mut texts);
+                let among = Expression::AmongTexts(Box::new(operand), texts);
                 if comparator == Comparator::Equal { among } else { Expression::Not(Box::new(among)) }
             }
             sides => Expression::Compare(Box::new(sides.into()), comparator),
         })
+    }
+
+    /// How a cell is read beside `other`, unless that is as it stands.
+    fn form_beside(&self, other: &Expression, sort: Sort, is_equality: bool) -> Option<Form> {
+        match (other, sort) {
+            (_, Sort::Number | Sort::Date | Sort::Interval) | (Expression::Arithmetic(..), _) => {
+                Some(Form::Measured)
+            }
+            (_, Sort::Truth) => Some(Form::Filled),
+            (Expression::Literal(Literal::Text(text)), _) if text.is_empty() => Some(Form::Emptied),
+            (Expression::Literal(Literal::Text(text)), _) if self.date(text) == Err(NoDate::Ambiguous) => {
+                Some(Form::AsWritten)
+            }
+            // A column of the type `text` is ordered with the spelling of the other.
+            (Expression::Call(Scalar::Text, _), _) => None,
+            _ => (!is_equality).then_some(Form::Ordered),
+        }
+    }
+
+    fn date(&self, text: &str) -> Result<Instant, NoDate> {
+        Instant::read(text, self.scope.spec().dialect.date_format.as_ref())
     }
 
     pub(super) fn no_date<T>(&mut self, text: &str) -> Option<T> {
@@ -85,25 +98,34 @@ impl Translator<'_, '_, '_> {
         )
     }
 
-    /// A text, and the spellings of the cells that mean the same.
-    fn spellings(&self, text: &str) -> impl Iterator<Item = String> + use<> {
-        let (format, mut all) = (self.scope.spec().dialect.date_format.as_ref(), vec![text.to_owned()]);
-        all.extend(plain_truth(text).map(|truth| truth.to_string()));
-        if let Ok(instant) = Instant::read(text, format) {
-            all.extend([true, false].map(|is_zoned| Instant { is_zoned, ..instant }.to_string()));
-            all.extend(format.and_then(|format| format.write(instant)));
+    /// Adds a text, and the spellings of the cells that mean the same.
+    fn add_spellings(&self, text: &str, Texts { spellings, has_dates }: &mut Texts) {
+        spellings.insert(text.to_owned());
+        spellings.extend(plain_truth(text).map(|truth| truth.to_string()));
+        if let Ok(instant) = self.date(text) {
+            *has_dates = true;
+            spellings.extend([true, false].map(|is_zoned| Instant { is_zoned, ..instant }.to_string()));
+            spellings.extend(
+                self.scope.spec().dialect.date_format.as_ref().and_then(|format| format.write(instant)),
+            );
         }
-        all.into_iter()
     }
 
     pub(super) fn among(&mut self, operand: &Expr, items: &[Expr]) -> Option<Expression> {
-        let (value, sort) = self.typed(operand)?;
-        let (mut texts, mut numbers, mut others) =
-            (foldhash::HashSet::default(), foldhash::HashSet::default(), Vec::new());
+        let (_, sort) = self.typed(operand)?;
+        // The texts, by the form that the operand has beside them.
+        let mut texts = Vec::<(Option<Form>, Texts)>::new();
+        let mut numbers = foldhash::HashSet::default();
+        let mut parts = Vec::new();
         for item in items {
             match (self.typed(item)?.0, sort) {
-                (Expression::Literal(Literal::Text(text)), Sort::Open | Sort::Text) => {
-                    texts.extend(self.spellings(&text))
+                (ref constant @ Expression::Literal(Literal::Text(ref text)), Sort::Open | Sort::Text) => {
+                    let form = self.form_beside(constant, Sort::Text, true);
+                    let at = texts.iter().position(|known| known.0 == form).unwrap_or_else(|| {
+                        texts.push((form, Texts::default()));
+                        texts.len() - 1
+                    });
+                    self.add_spellings(text, &mut texts[at].1);
                 }
                 (Expression::Literal(Literal::Number(number)), Sort::Open | Sort::Number) => {
                     _ = numbers.insert(number.to_string())
@@ -115,12 +137,18 @@ impl Translator<'_, '_, '_> {
                         "remove it, and add `or … is null` if that is meant",
                     );
                 }
-                _ => others.push(self.comparison(operand, Comparator::Equal, item)?),
+                _ => parts.push(self.comparison(operand, Comparator::Equal, item)?),
             }
         }
-        others.extend((!texts.is_empty()).then(|| Expression::AmongTexts(Box::new(value.clone()), texts)));
-        others.extend((!numbers.is_empty()).then(|| Expression::AmongNumbers(Box::new(value), numbers)));
-        Some(Expression::Any(others))
+        for (form, texts) in texts {
+            let (mut value, _) = self.typed(operand)?;
+            form.into_iter().for_each(|form| self.read_as(&mut value, form));
+            parts.push(Expression::AmongTexts(Box::new(value), texts));
+        }
+        if !numbers.is_empty() {
+            parts.push(Expression::AmongNumbers(Box::new(self.of_sort(operand, Sort::Number)?), numbers));
+        }
+        Some(Expression::Any(parts))
     }
 }
 

@@ -2,11 +2,12 @@
 
 mod calls;
 mod comparisons;
+mod mentions;
 mod parse;
 mod translate;
 
 use gnd_document::Spanned;
-use gnd_engine::expression::{Figure, Formula};
+use gnd_engine::expression::{Expression, Figure, Formula};
 
 use self::translate::Translator;
 use super::declare::{Field, Scope};
@@ -20,10 +21,40 @@ pub(super) struct Summary {
     pub(super) labels: Vec<String>,
 }
 
-/// A condition on one row, and the columns that it reads.
-pub(super) fn condition(text: &Spanned<String>, scope: &mut Scope<'_, '_>) -> Option<(Formula, Vec<Field>)> {
+/// A condition on one row.
+#[derive(Debug)]
+pub(super) struct Test {
+    pub(super) formula: Formula,
+    /// The fields that the formula reads.
+    pub(super) read: Vec<Field>,
+    pub(super) text: String,
+}
+
+pub(super) fn condition(text: &Spanned<String>, scope: &mut Scope<'_, '_>) -> Option<Test> {
+    Translator::new(text, None, scope).test()
+}
+
+/// Also gives the fields that show a row which breaks it.
+pub(super) fn check(text: &Spanned<String>, scope: &mut Scope<'_, '_>) -> Option<(Test, Vec<Field>)> {
     let mut translator = Translator::new(text, None, scope);
-    Some((translator.whole()?, translator.fields))
+    Some((translator.test()?, translator.shown()))
+}
+
+impl Translator<'_, '_, '_> {
+    fn test(&mut self) -> Option<Test> {
+        let mut expression = self.whole()?;
+        let mut read = Vec::new();
+        self.resolve(&mut expression, &mut read);
+        Some(Test { formula: self.formula(expression, &read), read, text: one_line(self.text) })
+    }
+
+    fn formula(&self, expression: Expression, read: &[Field]) -> Formula {
+        Formula {
+            expression,
+            date_format: self.scope.spec().dialect.date_format.clone(),
+            enums: self.enums(read),
+        }
+    }
 }
 
 pub(super) fn summary(text: &Spanned<String>, per: &[Field], scope: &mut Scope<'_, '_>) -> Option<Summary> {
@@ -36,8 +67,10 @@ pub(super) fn summary(text: &Spanned<String>, per: &[Field], scope: &mut Scope<'
             "use `count`, `sum`, `avg`, `min` or `max`, or make it a `check`",
         );
     }
-    let (labels, figures) = translator.figures.into_iter().unzip();
-    Some(Summary { test, figures, labels })
+    let (labels, mut figures): (_, Vec<Figure>) = std::mem::take(&mut translator.figures).into_iter().unzip();
+    let mut read = Vec::new();
+    figures.iter_mut().for_each(|figure| translator.resolve(&mut figure.of, &mut read));
+    Some(Summary { test: translator.formula(test, &read), figures, labels })
 }
 
 /// The expression as a message quotes it.

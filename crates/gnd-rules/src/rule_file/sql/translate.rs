@@ -5,9 +5,10 @@ use gnd_core::cell::Decimal;
 use gnd_core::words::quoted;
 use gnd_document::Spanned;
 use gnd_engine::Comparator;
-use gnd_engine::expression::{Expression, Figure, Formula, Literal, Operator, Scalar};
+use gnd_engine::expression::{Expression, Figure, Literal, Operator, Scalar};
 use sqlparser::ast::{BinaryOperator as Op, Expr, Ident, InTarget, UnaryOperator, Value};
 
+use super::mentions::Mention;
 use super::parse::{Unparsed, parse};
 use crate::rule_file::declare::{Field, Scope};
 use crate::rule_file::{CellType, Form};
@@ -41,9 +42,8 @@ pub(super) struct Translator<'t, 's, 'a> {
     pub(super) scope: &'t mut Scope<'s, 'a>,
     /// Outside the aggregate functions of a summary: the columns that it is `per`.
     pub(super) per: Option<&'t [Field]>,
-    /// How columns are read here.
-    pub(super) form: Form,
-    pub(super) fields: Vec<Field>,
+    /// Each mention of a column of the rows. Until the whole is known, [`Expression::Column`] is a position here.
+    pub(super) mentions: Vec<Mention>,
     pub(super) figures: Vec<(String, Figure)>,
     depth: usize,
     nodes: usize,
@@ -55,24 +55,14 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
         per: Option<&'t [Field]>,
         scope: &'t mut Scope<'s, 'a>,
     ) -> Self {
-        Self {
-            text,
-            scope,
-            per,
-            form: Form::Canonical,
-            fields: Vec::new(),
-            figures: Vec::new(),
-            depth: 0,
-            nodes: 0,
-        }
+        Self { text, scope, per, mentions: Vec::new(), figures: Vec::new(), depth: 0, nodes: 0 }
     }
 
-    pub(super) fn whole(&mut self) -> Option<Formula> {
-        let expression = match parse(self.text) {
-            Ok(tree) => self.of_sort(&tree, Sort::Truth)?,
-            Err(Unparsed(word, message, help)) => return self.refuse(&word, message, help),
-        };
-        Some(Formula { expression, date_format: self.scope.spec().dialect.date_format.clone() })
+    pub(super) fn whole(&mut self) -> Option<Expression> {
+        match parse(self.text) {
+            Ok(tree) => self.of_sort(&tree, Sort::Truth),
+            Err(Unparsed(word, message, help)) => self.refuse(&word, message, help),
+        }
     }
 
     /// Where `word` stands in the rule file, or else the whole expression.
@@ -97,8 +87,15 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
 
     pub(super) fn of_sort(&mut self, tree: &Expr, wanted: Sort) -> Option<Expression> {
         match self.typed(tree)? {
-            (expression, sort) if sort == wanted || sort == Sort::Open => Some(expression),
-            (expression, Sort::Text) if wanted == Sort::Number => Some(expression),
+            (mut expression, sort)
+                if sort == wanted || sort == Sort::Open || (sort, wanted) == (Sort::Text, Sort::Number) =>
+            {
+                self.read_as(
+                    &mut expression,
+                    if wanted == Sort::Truth { Form::Filled } else { Form::Measured },
+                );
+                Some(expression)
+            }
             (_, sort) => {
                 let help = if wanted == Sort::Truth {
                     "compare it with something, as in `qty > 0`"
@@ -217,9 +214,10 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
     }
 
     fn column(&mut self, name: &str) -> Option<Typed> {
-        let field = self.scope.field(name, self.span_of(name), self.form);
+        let span = self.span_of(name);
+        let column = self.scope.column(name, span);
         if let Some(per) = self.per {
-            let Some(at) = per.iter().position(|grouped| grouped.column == field.column) else {
+            let Some(at) = per.iter().position(|grouped| grouped.column == column) else {
                 return self.refuse(
                     name,
                     format!("{} has many values in a group", quoted(name)),
@@ -228,14 +226,14 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             };
             return Some((Expression::Column(at), Sort::Open));
         }
-        let (at, is_text) =
-            (field.at, self.scope.spec().columns[field.column].cell_type == Some(CellType::Text));
-        match self.fields.iter_mut().find(|known| known.column == field.column) {
-            Some(known) if self.form == Form::AsWritten => known.at = at,
-            Some(_) => {}
-            None => self.fields.push(field),
-        }
-        let cell = Expression::Column(at);
+        let is_text = self.scope.spec().columns[column].cell_type == Some(CellType::Text);
+        self.mentions.push(Mention {
+            name: name.into(),
+            span,
+            form: Form::Canonical,
+            is_in_a_text_function: false,
+        });
+        let cell = Expression::Column(self.mentions.len() - 1);
         Some(if is_text {
             (Expression::Call(Scalar::Text, Box::new(cell)), Sort::Text)
         } else {
@@ -330,7 +328,10 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
                 );
             }
         };
-        let ((left, one), (right, other)) = (self.typed(left)?, self.typed(right)?);
+        let (mut left, one) = self.typed(left)?;
+        let (mut right, other) = self.typed(right)?;
+        self.read_as(&mut left, Form::Measured);
+        self.read_as(&mut right, Form::Measured);
         let sort = match (operator, one, other) {
             (
                 Operator::Add | Operator::Subtract,

@@ -3,7 +3,6 @@
 use gnd_core::Value;
 use gnd_core::cell::Decimal;
 
-use super::numbers::Numbers;
 use super::records::trimmed;
 use super::usual::Bounds;
 use crate::tables::piece::Piece;
@@ -43,34 +42,26 @@ impl CellReader {
     }
 
     #[inline(always)]
-    pub(super) fn value(&self, text: &str, piece: &mut Piece, numbers: &mut Numbers, line: u32) -> Value {
+    pub(super) fn value(&self, text: &str, piece: &mut Piece) -> Value {
         match text.as_bytes() {
             [] => Value::NULL,
             // No number starts with a letter, or has the two dashes of a date.
             [b'A'..=b'z', ..] | [_, _, _, _, b'-', _, _, b'-', ..] => piece.text(text),
             _ if self.is_text => piece.string(text),
-            _ if let Some(float) = numbers.plain_point().and_then(|it| Decimal::short_plain(text, it)) => {
+            _ if let Some(float) = piece.plain_mark().and_then(|it| Decimal::short_plain(text, it)) => {
                 Value::float(float)
             }
-            _ if let Some(number) = numbers.read(text, line) => piece.decimal(&number),
-            _ => piece.text(text),
+            _ => piece.csv_cell(text),
         }
     }
 
-    /// Adds the cells of `block` that are on the lines from `line` on.
+    /// Adds some cells of `block`.
     #[inline(never)]
-    pub(super) fn add(
-        &mut self,
-        block: &str,
-        cells: impl Iterator<Item = Bounds>,
-        line: u32,
-        piece: &mut Piece,
-        numbers: &mut Numbers,
-    ) {
-        let (mut values, point) =
-            (std::mem::take(&mut piece.values), numbers.plain_point().filter(|_| !self.is_text));
+    pub(super) fn add(&mut self, block: &str, cells: impl Iterator<Item = Bounds>, piece: &mut Piece) {
+        let mut values = std::mem::take(&mut piece.values);
+        let point = piece.plain_mark().filter(|_| !self.is_text);
         let has_few_texts = piece.pool.text_count() <= FEW_TEXTS;
-        for (line, Bounds { start, end, is_quoted }) in (line..).zip(cells) {
+        for Bounds { start, end, is_quoted } in cells {
             let (length, mut key) = (end - start, None);
             let quick = match block.as_bytes()[start..].first_chunk::<16>() {
                 Some(ahead @ [b'A'..=b'z', ..]) if has_few_texts && (1..=16).contains(&length) => {
@@ -88,7 +79,7 @@ impl CellReader {
                 Some(value) => value,
                 None => {
                     let raw = &block[start..end];
-                    let value = self.value(if is_quoted { raw } else { trimmed(raw) }, piece, numbers, line);
+                    let value = self.value(if is_quoted { raw } else { trimmed(raw) }, piece);
                     if let Some(key) = key {
                         let words = self.words.get_or_insert_with(|| Box::new(Words([(0, value); WORDS])));
                         *words.entry(key) = (key, value);
@@ -119,7 +110,8 @@ mod tests {
             (cells.collect::<Vec<_>>(), random.bool())
         });
         v.p_all("it has, whatever follows each", columns, |(cells, is_text)| {
-            let (mut block, mut piece, mut numbers) = (String::new(), Piece::default(), Numbers::default());
+            let mut block = String::new();
+            let mut piece = Piece::default();
             let mut bounds = Vec::new();
             for (text, is_quoted) in cells {
                 bounds.push(Bounds {
@@ -131,10 +123,10 @@ mod tests {
             }
             let mut reader = CellReader::new(*is_text);
             for run in bounds.chunks(30) {
-                reader.add(&block, run.iter().copied(), 1, &mut piece, &mut numbers);
+                reader.add(&block, run.iter().copied(), &mut piece);
             }
             let singly = cells.iter().map(|(text, is_quoted)| {
-                reader.value(if *is_quoted { text } else { trimmed(text) }, &mut piece, &mut numbers, 1)
+                reader.value(if *is_quoted { text } else { trimmed(text) }, &mut piece)
             });
             singly.collect::<Vec<_>>() == piece.values
         });

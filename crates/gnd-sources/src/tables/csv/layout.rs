@@ -1,20 +1,40 @@
 //! Finds the separator and the header of a CSV file.
 
-use super::records::Records;
+use super::records::{Punctuation, Records, last_row_end};
 use crate::Flaw;
 use crate::tables::format::empty;
 use crate::tables::header::{self, EarlyRow};
-use crate::tables::sink::Request;
+use crate::tables::request::Request;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
 pub(super) struct Layout {
-    pub(super) separator: u8,
+    pub(super) punctuation: Punctuation,
     pub(super) header: EarlyRow,
     /// The header as it is written, without its line end.
     pub(super) header_text: String,
+    /// The last byte of that line end.
+    pub(super) header_end: u8,
+    /// The rows before the header that are not blank.
+    above: Vec<EarlyRow>,
     /// How many bytes and lines come before the first row.
-    pub(super) body: (usize, u32),
+    pub(super) body_bytes: usize,
+    pub(super) body_lines: u32,
+}
+
+impl Layout {
+    /// Where a block may end. `bytes` start with a row, and more follow them.
+    pub(super) fn last_row_end(&self, bytes: &[u8]) -> Option<usize> {
+        if self.header.cells.len() > 1 {
+            return last_row_end(bytes, &self.punctuation);
+        }
+        // Blank lines go with the row after them, since they are missing cells only if there is one.
+        let last_filled = bytes.iter().rposition(|byte| !byte.is_ascii_whitespace())?;
+        let end = last_row_end(&bytes[..=last_filled], &self.punctuation)?;
+        let filled = bytes[..end].trim_ascii_end().len();
+        let line_end = bytes[filled..end].iter().position(|&byte| byte == b'\n').filter(|_| filled > 0);
+        line_end.map(|at| filled + at + 1).or((filled > 0).then_some(end))
+    }
 }
 
 /// `start` is the start of the file, or all of it.
@@ -27,7 +47,8 @@ pub(super) fn find(start: &str, is_whole: bool, request: &Request<'_>) -> Result
         .filter(u8::is_ascii);
     let given = request.spec.dialect.separator.or(announced);
     let (mut best, mut first_flaw) = (None, None);
-    for separator in given.map_or(SEPARATORS.into(), |given| vec![given]) {
+    let candidates = given.map_or(SEPARATORS.into(), |given| vec![given]);
+    for separator in candidates.into_iter().filter(|&separator| !request.spec.dialect.uses(separator)) {
         match with_separator(start, is_whole, separator, announced.is_some(), request) {
             Ok((merit, layout)) if best.as_ref().is_none_or(|(best, _)| merit > *best) => {
                 best = Some((merit, layout))
@@ -39,7 +60,9 @@ pub(super) fn find(start: &str, is_whole: bool, request: &Request<'_>) -> Result
     // A header that holds no wanted name may be just what is left when the true one could not be read.
     match (best, first_flaw) {
         (Some(((0, 0, _), layout)), Some(flaw)) if layout.header.cells.len() == 1 => Err(flaw),
-        (Some((_, layout)), _) => Ok(layout),
+        (Some((_, layout)), _) => {
+            header::refuse_rows_above(&layout.header, &layout.above, request).map(|()| layout)
+        }
         (None, flaw) => Err(flaw.unwrap_or_else(empty)),
     }
 }
@@ -54,13 +77,16 @@ fn with_separator(
     skips_a_line: bool,
     request: &Request<'_>,
 ) -> Result<(Merit, Layout), Flaw> {
-    let (mut records, mut rows, mut extents) = (Records::new(start, separator), Vec::new(), Vec::new());
-    while !records.is_done() && header::is_early(records.lines + 1, rows.len(), request) {
+    let punctuation = Punctuation::new(separator, &request.spec.dialect);
+    let mut records = Records::new(start, &punctuation);
+    let mut rows = Vec::new();
+    let mut extents = Vec::new();
+    while records.has_a_row() && header::is_early(records.lines + 1, rows.len(), request) {
         let (from, mut row) = (records.at, EarlyRow { line: records.lines + 1, cells: Vec::new() });
-        match records.row(|_, cell| row.cells.push(cell.text().into_owned())) {
+        match records.row(|cell| row.cells.push(cell.text().into_owned())) {
             Err(flaw) if rows.is_empty() => return Err(flaw),
             Err(_) => break,
-            Ok(_) if records.is_done() && !is_whole => break,
+            Ok(_) if records.at == start.len() && !is_whole => break,
             Ok(_) if row.cells.iter().all(String::is_empty) || skips_a_line && from == 0 => continue,
             Ok(_) => {}
         }
@@ -75,10 +101,21 @@ fn with_separator(
     let at = header::find(&rows, request)?;
     let (width, (extent, lines)) = (rows[at].cells.len(), extents.swap_remove(at));
     let alike = rows[at..].iter().filter(|row| width > 1 && row.cells.len() == width).count();
-    let (header, header_text) =
-        (rows.swap_remove(at), start[extent.clone()].trim_end_matches(['\r', '\n']).into());
+    let header = rows.swap_remove(at);
+    let header_text = start[extent.clone()].trim_end_matches(['\r', '\n']).into();
+    let header_end = start.as_bytes()[extent.end - 1];
+    rows.truncate(at);
+    let merit = (header.score(request), alike, width);
     Ok((
-        (header.score(request), alike, width),
-        Layout { separator, header, header_text, body: (extent.end, lines) },
+        merit,
+        Layout {
+            punctuation,
+            header,
+            header_text,
+            header_end,
+            above: rows,
+            body_bytes: extent.end,
+            body_lines: lines,
+        },
     ))
 }

@@ -2,14 +2,76 @@
 
 use std::borrow::Cow;
 
+use gnd_rules::rule_file::{Dialect, Quote};
 use memchr::{memchr, memchr2, memrchr2};
 
 use crate::Flaw;
 use crate::tables::blocks::line_ends;
 
+/// Stands for a mark that a file does not have, since no text holds this byte.
+const NO_MARK: u8 = 0;
+
+/// The marks that give a file its rows and cells.
+pub(super) struct Punctuation {
+    pub(super) separator: u8,
+    pub(super) quote: u8,
+    escape: u8,
+    comment: Option<String>,
+}
+
+impl Punctuation {
+    pub(super) fn new(separator: u8, dialect: &Dialect) -> Self {
+        let quote = match dialect.quote {
+            None => b'"',
+            Some(Quote::Mark(mark)) => mark,
+            Some(Quote::None) => NO_MARK,
+        };
+        let escape = dialect.escape.filter(|&escape| escape != quote).unwrap_or(NO_MARK);
+        Self { separator, quote, escape, comment: dialect.comment.clone() }
+    }
+
+    /// Whether separators, quotes and line ends are all that a splitter must look for.
+    pub(super) fn is_usual(&self) -> bool {
+        self.escape == NO_MARK && self.comment.is_none()
+    }
+
+    /// Where no cell is quoted, an escape keeps a separator or a line end inside its cell.
+    fn escapes_bare_cells(&self) -> bool {
+        self.quote == NO_MARK && self.escape != NO_MARK
+    }
+
+    fn closing_quote(&self, bytes: &[u8], opening: usize) -> Option<usize> {
+        let mut at = opening + 1;
+        loop {
+            at += memchr2(self.quote, self.escape, bytes.get(at..)?)?;
+            if bytes[at] == self.quote && bytes.get(at + 1) != Some(&self.quote) {
+                return Some(at);
+            }
+            at += 2;
+        }
+    }
+
+    /// An escape before any other character stays, as in `\N`.
+    fn unescaped(&self, raw: &str) -> String {
+        let [separator, quote, escape] = [self.separator, self.quote, self.escape].map(char::from);
+        let mut text = String::with_capacity(raw.len());
+        let mut rest = raw.chars().peekable();
+        while let Some(c) = rest.next() {
+            let is_taken = |next: &char| match c {
+                _ if c == escape => [separator, quote, escape, '\n'].contains(next),
+                '\r' => *next == '\n',
+                _ => c == quote && *next == quote,
+            };
+            // A line end inside a cell changes with those of the file.
+            text.push(rest.next_if(is_taken).unwrap_or(if c == '\r' { '\n' } else { c }));
+        }
+        text
+    }
+}
+
 pub(super) struct Records<'a> {
     text: &'a str,
-    separator: u8,
+    punctuation: &'a Punctuation,
     pub(super) at: usize,
     /// How many lines lie before `at`.
     pub(super) lines: u32,
@@ -21,18 +83,18 @@ pub(super) struct Cell<'a> {
     pub(super) raw: &'a str,
     pub(super) is_quoted: bool,
     pub(super) line_ends: u32,
+    punctuation: &'a Punctuation,
 }
 
 impl<'a> Cell<'a> {
     #[inline]
     pub(super) fn text(self) -> Cow<'a, str> {
-        match self.raw.as_bytes() {
-            // A line end inside a cell changes with those of the file.
-            raw if self.is_quoted && memchr2(b'"', b'\r', raw).is_some() => {
-                self.raw.replace("\"\"", "\"").replace("\r\n", "\n").replace('\r', "\n").into()
-            }
-            _ if self.is_quoted => self.raw.into(),
-            _ => trimmed(self.raw).into(),
+        let Punctuation { quote, escape, .. } = *self.punctuation;
+        let raw = if self.is_quoted { self.raw } else { trimmed(self.raw) };
+        let may_be_escaped = self.is_quoted || self.punctuation.escapes_bare_cells();
+        match may_be_escaped && memchr::memchr3(quote, escape, b'\r', raw.as_bytes()).is_some() {
+            true => self.punctuation.unescaped(raw).into(),
+            false => raw.into(),
         }
     }
 }
@@ -46,106 +108,128 @@ pub(super) fn trimmed(raw: &str) -> &str {
 }
 
 impl<'a> Records<'a> {
-    pub(super) fn new(text: &'a str, separator: u8) -> Self {
-        Self { text, separator, at: 0, lines: 0 }
+    pub(super) fn new(text: &'a str, punctuation: &'a Punctuation) -> Self {
+        Self { text, punctuation, at: 0, lines: 0 }
     }
 
-    pub(super) fn is_done(&self) -> bool {
-        self.at >= self.text.len()
-    }
-
-    /// Hands each cell of the next row to `take` with its position, and returns how many there were.
+    /// Passes over any comments, and says whether a row comes next.
     #[inline]
-    pub(super) fn row(&mut self, mut take: impl FnMut(usize, Cell<'a>)) -> Result<usize, Flaw> {
-        let (bytes, mut cells) = (self.text.as_bytes(), 0);
-        loop {
-            let quoted = if matches!(bytes.get(self.at), Some(b'"' | b' ')) { self.quoted()? } else { None };
-            take(cells, quoted.unwrap_or_else(|| self.unquoted()));
-            cells += 1;
-            let end = bytes.get(self.at).copied();
-            self.at += 1;
-            if end != Some(self.separator) {
-                self.at = bytes
-                    .len()
-                    .min(self.at + usize::from(end == Some(b'\r') && bytes.get(self.at) == Some(&b'\n')));
-                self.lines += 1;
-                return Ok(cells);
-            }
+    pub(super) fn has_a_row(&mut self) -> bool {
+        while let Some(start) = &self.punctuation.comment
+            && self.text[self.at..].starts_with(start)
+        {
+            self.at += self.text[self.at..].find(['\r', '\n']).unwrap_or(self.text.len() - self.at);
+            self.end_line();
         }
+        self.at < self.text.len()
+    }
+
+    fn end_line(&mut self) {
+        let length = if self.text[self.at..].starts_with("\r\n") { 2 } else { 1 };
+        self.at = self.text.len().min(self.at + length);
+        self.lines += 1;
+    }
+
+    /// Hands each cell of the next row to `take`.
+    #[inline]
+    pub(super) fn row(&mut self, mut take: impl FnMut(Cell<'a>)) -> Result<(), Flaw> {
+        let bytes = self.text.as_bytes();
+        loop {
+            let may_be_quoted =
+                bytes.get(self.at).is_some_and(|&first| first == self.punctuation.quote || first == b' ');
+            let quoted = if may_be_quoted { self.quoted()? } else { None };
+            take(quoted.unwrap_or_else(|| self.unquoted()));
+            if bytes.get(self.at) != Some(&self.punctuation.separator) {
+                self.end_line();
+                return Ok(());
+            }
+            self.at += 1;
+        }
+    }
+
+    /// The cells of the next row.
+    pub(super) fn texts(&mut self) -> Result<Vec<String>, Flaw> {
+        let mut texts = Vec::new();
+        self.row(|cell| texts.push(cell.text().into_owned())).map(|()| texts)
     }
 
     #[inline]
     fn ends_a_cell(&self, byte: u8) -> bool {
-        byte == self.separator || byte == b'\n' || byte == b'\r'
+        byte == self.punctuation.separator || byte == b'\n' || byte == b'\r'
     }
 
     #[inline]
     fn unquoted(&mut self) -> Cell<'a> {
-        let (start, rest) = (self.at, &self.text.as_bytes()[self.at..]);
-        self.at += rest.iter().position(|&byte| self.ends_a_cell(byte)).unwrap_or(rest.len());
-        Cell { raw: &self.text[start..self.at], is_quoted: false, line_ends: 0 }
+        let start = self.at;
+        let rest = &self.text.as_bytes()[start..];
+        let has_escapes = self.punctuation.escapes_bare_cells();
+        let mut is_escaped = false;
+        let is_the_end = |&byte: &u8| {
+            let is_bare = !is_escaped;
+            is_escaped = has_escapes && is_bare && byte == self.punctuation.escape;
+            is_bare && self.ends_a_cell(byte)
+        };
+        self.at += rest.iter().position(is_the_end).unwrap_or(rest.len());
+        let raw = &self.text[start..self.at];
+        self.lines += if has_escapes { line_ends(raw.as_bytes()) } else { 0 };
+        Cell { raw, is_quoted: false, line_ends: 0, punctuation: self.punctuation }
     }
 
     fn after_spaces(&self, at: usize) -> usize {
         at + self.text.as_bytes()[at..]
             .iter()
-            .take_while(|&&byte| byte == b' ' && byte != self.separator)
+            .take_while(|&&byte| byte == b' ' && byte != self.punctuation.separator)
             .count()
     }
 
     fn quoted(&mut self) -> Result<Option<Cell<'a>>, Flaw> {
         let (bytes, opening) = (self.text.as_bytes(), self.after_spaces(self.at));
-        if bytes.get(opening) != Some(&b'"') {
+        if bytes.get(opening) != Some(&self.punctuation.quote) {
             return Ok(None);
         }
-        let refuse = |message: String| {
-            Err(Flaw::new(
-                "facts:quote",
-                message,
-                "close it, or if it is part of the text, quote the whole cell and double it: \"5\"\" disk\"",
-            )
-            .at(self.lines + 1))
+        let refuse = |message: &str| {
+            let line = self.text[opening..].lines().next().unwrap_or_default();
+            let help = match line.contains("\\\"") && self.punctuation.escape == NO_MARK {
+                true => "if a backslash keeps a quote inside its cell, set `escape: '\\'`",
+                false => {
+                    "close it, or double a quote inside a quoted cell; if no cell is quoted, set `quote: none`"
+                }
+            };
+            Err(Flaw::new("facts:quote", message, help).at(self.lines + 1))
         };
-        let Some(closing) = closing_quote(bytes, opening) else {
-            return refuse("a quote opens on this line and is never closed".into());
+        let Some(closing) = self.punctuation.closing_quote(bytes, opening) else {
+            return refuse("a quote opens on this line and is never closed");
         };
         let (raw, end) = (&self.text[opening + 1..closing], self.after_spaces(closing + 1));
         let line_ends = line_ends(raw.as_bytes());
         match bytes.get(end) {
             Some(&next) if !self.ends_a_cell(next) => match line_ends {
                 // Tab-separated files are often written without any quoting.
-                0 if self.separator == b'\t' && !raw.contains('\t') => Ok(None),
-                0 => refuse(
-                    "a quote inside a quoted cell is not doubled, or an unclosed one comes before it".into(),
-                ),
-                _ => refuse("a quote opens on this line and is never closed".into()),
+                0 if self.punctuation.separator == b'\t' && !raw.contains('\t') => Ok(None),
+                0 => {
+                    refuse("a quote inside a quoted cell is not doubled, or an unclosed one comes before it")
+                }
+                _ => refuse("a quote opens on this line and is never closed"),
             },
             _ => {
                 (self.at, self.lines) = (end, self.lines + line_ends);
-                Ok(Some(Cell { raw, is_quoted: true, line_ends }))
+                Ok(Some(Cell { raw, is_quoted: true, line_ends, punctuation: self.punctuation }))
             }
         }
     }
 }
 
-fn closing_quote(bytes: &[u8], opening: usize) -> Option<usize> {
-    let mut at = opening + 1;
-    loop {
-        at += memchr(b'"', &bytes[at..])?;
-        if bytes.get(at + 1) != Some(&b'"') {
-            return Some(at);
-        }
-        at += 2;
-    }
-}
-
 /// Where the last whole row of `bytes` ends. They start with a row, and more follow them.
-pub(super) fn last_row_end(bytes: &[u8], separator: u8) -> Option<usize> {
+pub(super) fn last_row_end(bytes: &[u8], punctuation: &Punctuation) -> Option<usize> {
     // A final CR may be half of a CRLF.
     let bytes = bytes.strip_suffix(b"\r").unwrap_or(bytes);
+    if !punctuation.is_usual() {
+        return last_row_end_by_splitting(bytes, punctuation);
+    }
+    let separator = punctuation.separator;
     let (mut outside, mut searched, mut end) = (0, 0, None);
     loop {
-        let quote = memchr(b'"', &bytes[searched..]).map(|at| searched + at);
+        let quote = memchr(punctuation.quote, &bytes[searched..]).map(|at| searched + at);
         let before = &bytes[outside..quote.unwrap_or(bytes.len())];
         end = memrchr2(b'\n', b'\r', &bytes[searched..quote.unwrap_or(bytes.len())])
             .map(|at| searched + at + 1)
@@ -154,10 +238,25 @@ pub(super) fn last_row_end(bytes: &[u8], separator: u8) -> Option<usize> {
         let previous = before.iter().rev().find(|&&byte| byte != b' ' || byte == separator);
         searched = quote + 1;
         if previous.map_or(outside == 0, |&byte| byte == separator || byte == b'\n' || byte == b'\r') {
-            let Some(closing) = closing_quote(bytes, quote) else { return end };
+            let Some(closing) = punctuation.closing_quote(bytes, quote) else { return end };
             (outside, searched) = (closing + 1, closing + 1);
         }
     }
+}
+
+fn last_row_end_by_splitting(bytes: &[u8], punctuation: &Punctuation) -> Option<usize> {
+    let whole_lines = &bytes[..=memrchr2(b'\n', b'\r', bytes)?];
+    let Ok(text) = str::from_utf8(whole_lines) else { return Some(whole_lines.len()) };
+    let mut records = Records::new(text, punctuation);
+    let mut end = None;
+    // The last line end may be escaped, so the row that it ends is left for the next block.
+    while records.has_a_row() {
+        end = Some(records.at).filter(|&start| start > 0);
+        if records.row(drop).is_err() {
+            break;
+        }
+    }
+    end
 }
 
 #[cfg(test)]
@@ -170,10 +269,11 @@ mod tests {
             (fastrand::Rng::with_seed(5), ["a", ",", ",", "\"", "\"\"", "\n", "\r\n", " "]);
         let texts =
             (0..20_000).map(|_| (0..12).map(|_| parts[random.usize(..parts.len())]).collect::<String>());
+        let usual = Punctuation::new(b',', &Dialect::default());
         let with_ends = texts.filter_map(|text| {
-            let (mut records, mut ends) = (Records::new(&text, b','), Vec::new());
-            while !records.is_done() {
-                records.row(|_, _| {}).ok()?;
+            let (mut records, mut ends) = (Records::new(&text, &usual), Vec::new());
+            while records.has_a_row() {
+                records.row(drop).ok()?;
                 ends.push(records.at);
             }
             Some((text.clone(), ends))
@@ -183,7 +283,7 @@ mod tests {
             with_ends,
             |(text, ends)| {
                 (0..text.len()).all(|cut| {
-                    last_row_end(&text.as_bytes()[..cut], b',')
+                    last_row_end(&text.as_bytes()[..cut], &usual)
                         == ends.iter().copied().rfind(|&end| end <= cut)
                 })
             },

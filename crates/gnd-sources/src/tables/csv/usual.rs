@@ -1,4 +1,6 @@
-//! Splits the rows that have nothing odd about them, 64 bytes at a time. The others are left to [`Records`](super::Records).
+//! Splits the rows that have nothing odd about them, 64 bytes at a time. The others are left to [`Records`](super::records::Records).
+
+use super::records::Punctuation;
 
 /// A cell without its quotes.
 #[derive(Clone, Copy, Default)]
@@ -13,14 +15,15 @@ pub(super) struct Bounds {
 pub(super) struct Marks<'a> {
     bytes: &'a [u8],
     separator: u8,
+    quote: u8,
     /// The marks that are still to come among the 64 bytes from `window`, as bits.
     window: usize,
     bits: u64,
 }
 
 impl<'a> Marks<'a> {
-    pub(super) fn new(bytes: &'a [u8], separator: u8) -> Self {
-        let mut marks = Self { bytes, separator, window: 0, bits: 0 };
+    pub(super) fn new(bytes: &'a [u8], &Punctuation { separator, quote, .. }: &Punctuation) -> Self {
+        let mut marks = Self { bytes, separator, quote, window: 0, bits: 0 };
         marks.seek(0);
         marks
     }
@@ -28,20 +31,20 @@ impl<'a> Marks<'a> {
     #[inline(always)]
     pub(super) fn seek(&mut self, window: usize) {
         (self.window, self.bits) =
-            (window, Self::among(self.bytes.get(window..).unwrap_or_default(), self.separator));
+            (window, Self::among(self.bytes.get(window..).unwrap_or_default(), self.separator, self.quote));
     }
 
     /// Written so that the compiler uses vector instructions, on every processor that has them.
     #[inline]
-    fn among(rest: &[u8], separator: u8) -> u64 {
-        let mut padded = [0; 64];
+    fn among(rest: &[u8], separator: u8, quote: u8) -> u64 {
+        let mut padded = [u8::MAX; 64];
         let bytes = rest.first_chunk().unwrap_or_else(|| {
             padded[..rest.len()].copy_from_slice(rest);
             &padded
         });
         let mut flags = [0u8; 64];
         for (flag, &byte) in flags.iter_mut().zip(bytes) {
-            *flag = u8::from((byte == separator) | (byte == b'"') | (byte == b'\n') | (byte == b'\r'));
+            *flag = u8::from((byte == separator) | (byte == quote) | (byte == b'\n') | (byte == b'\r'));
         }
         // The product gathers the lowest bit of each of eight bytes in its highest byte.
         let gathered = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
@@ -70,11 +73,11 @@ impl<'a> Marks<'a> {
             let mut end;
             (end, mark) = self.next()?;
             *cell = Bounds { start, end, is_quoted: false };
-            if mark == b'"' {
+            if mark == self.quote {
                 let separator = self.separator;
                 let (closing, found) =
                     std::iter::from_fn(|| self.next()).find(|found| found.1 != separator)?;
-                (end == start && found == b'"').then_some(())?;
+                (end == start && found == self.quote).then_some(())?;
                 *cell = Bounds { start: start + 1, end: closing, is_quoted: true };
                 (end, mark) = self.next().filter(|after| after.0 == closing + 1)?;
             }
@@ -101,14 +104,15 @@ mod tests {
         );
         let texts =
             (0..100_000).map(|_| (0..10).map(|_| parts[random.usize(..parts.len())]).collect::<String>());
+        let commas = Punctuation::new(b',', &Default::default());
         let usual = texts.filter_map(|text| {
             let mut cells = [Bounds::default(); 3];
-            let end = Marks::new(text.as_bytes(), b',').row(0, &mut cells)?;
+            let end = Marks::new(text.as_bytes(), &commas).row(0, &mut cells)?;
             Some((cells.map(|cell| (text[cell.start..cell.end].to_owned(), cell.is_quoted)), end, text))
         });
         v.min(3000).p_all("it does, and the same end", usual, |(cells, end, text)| {
-            let (mut records, mut found) = (Records::new(text, b','), Vec::new());
-            let is_sound = records.row(|_, cell| found.push((cell.raw.to_owned(), cell.is_quoted))).is_ok();
+            let (mut records, mut found) = (Records::new(text, &commas), Vec::new());
+            let is_sound = records.row(|cell| found.push((cell.raw.to_owned(), cell.is_quoted))).is_ok();
             is_sound && found == cells && (records.at, records.lines) == (*end, 1)
         });
     }

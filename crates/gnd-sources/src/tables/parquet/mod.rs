@@ -1,5 +1,6 @@
 //! Parquet, a batch of rows at a time, with the row groups decoded in parallel.
 
+mod durations;
 mod parts;
 mod runs;
 mod texts;
@@ -7,7 +8,7 @@ mod texts;
 use std::sync::LazyLock;
 
 use gnd_core::Value;
-use gnd_core::cell::{Decimal, Instant};
+use gnd_core::cell::{Decimal, Duration, Instant};
 use gnd_core::words::quoted;
 use num_bigint::{BigInt, Sign};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
@@ -21,9 +22,10 @@ use self::parts::Parts;
 use self::texts::Texts;
 use super::Header;
 use super::guard::unless_it_panics;
-use super::piece::Piece;
+use super::piece::{Origin, Piece};
+use super::request::Request;
 use super::sift::{Batch, sift};
-use super::sink::{Request, Sink};
+use super::sink::Sink;
 use super::views::{Refined, refine_slot};
 use crate::Flaw;
 use crate::in_order::in_order;
@@ -56,11 +58,18 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
     let schema = file.metadata().file_metadata().schema_descr();
     let names: Vec<String> =
         schema.root_schema().get_fields().iter().map(|field| field.name().into()).collect();
+    if !request.wants_rows {
+        return Ok(Header::dense(names));
+    }
     let (slots, mut leaves) = (request.slots_of(&names)?, vec![None; request.slots.len()]);
+    let durations = guarded(|| Ok(durations::units(file.metadata().file_metadata())))?;
     for (leaf, column) in schema.columns().iter().enumerate() {
         let root = schema.get_column_root_idx(leaf);
         let Some(slot) = slots[root] else { continue };
         if column.path().parts().len() > 1 || column.max_rep_level() > 0 {
+            if !request.is_read(slot) {
+                continue;
+            }
             let message = format!("the column {} holds lists, maps or structs", quoted(&names[root]));
             return Err(Flaw::new(
                 "facts:nested-column",
@@ -68,7 +77,9 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
                 "export the part that the rule is about as a column of its own",
             ));
         }
-        leaves[slot] = Some((leaf, Meaning::of(column), column.max_def_level() > 0));
+        let meaning =
+            durations.get(&names[root]).map_or_else(|| Meaning::of(column), |&unit| Meaning::Time { unit });
+        leaves[slot] = Some((leaf, meaning, column.max_def_level() > 0));
     }
     let sizes = file
         .metadata()
@@ -128,7 +139,7 @@ fn batch(decoders: &mut [Option<Decoder>], count: usize, request: &Request<'_>) 
         Ok(refine_slot(piece, slot, request))
     };
     let columns: Vec<Result<Refined, Flaw>> =
-        decoders.par_iter_mut().zip(request.rows().pieces).enumerate().map(decode).collect();
+        decoders.par_iter_mut().zip(request.rows(Origin::Typed).pieces).enumerate().map(decode).collect();
     Ok(sift(columns.into_iter().collect::<Result<_, _>>()?, (1..=count as u32).collect(), request))
 }
 
@@ -145,9 +156,12 @@ enum Meaning {
         unit: i128,
         is_zoned: bool,
     },
+    /// A time of day, or a duration.
     Time {
         unit: i128,
     },
+    /// Months, days and milliseconds.
+    Interval,
     Uuid,
     Half,
 }
@@ -175,6 +189,7 @@ impl Meaning {
             (_, TIMESTAMP_MICROS) => Self::Timestamp { unit: 1000, is_zoned: true },
             (_, TIME_MILLIS) => Self::Time { unit: 1_000_000 },
             (_, TIME_MICROS) => Self::Time { unit: 1000 },
+            (_, INTERVAL) => Self::Interval,
             (_, UINT_8 | UINT_16 | UINT_32 | UINT_64) => Self::Unsigned,
             _ => Self::Plain,
         }
@@ -219,11 +234,7 @@ impl Meaning {
                     .and_then(Value::of_instant)
                     .unwrap_or_else(|| spelt(instant.map(|it| it.to_string()), integer, piece))
             }
-            Self::Time { unit } => spelt(
-                Instant::since_epoch(integer * unit, false).map(|it| it.utc.time().to_string()),
-                integer,
-                piece,
-            ),
+            Self::Time { unit } => piece.text(&Duration { nanoseconds: integer * unit }.to_string()),
             Self::Decimal { scale } => piece.integer(integer, scale),
             _ => piece.integer(integer, 0),
         }
@@ -235,11 +246,11 @@ impl Meaning {
                 let integer = bytes
                     .iter()
                     .fold(-i128::from(first >> 7), |integer, &byte| integer << 8 | i128::from(byte));
-                piece.decimal(&Decimal::from_integer(integer, scale))
+                piece.integer(integer, scale)
             }
             (Self::Decimal { scale }, _) => {
                 let integer = BigInt::from_signed_bytes_be(bytes);
-                piece.decimal(&Decimal::scaled(
+                piece.declared(&Decimal::scaled(
                     integer.sign() == Sign::Minus,
                     &integer.magnitude().to_string(),
                     scale.into(),
@@ -248,6 +259,13 @@ impl Meaning {
             (Self::Uuid, _) if bytes.len() == 16 => piece
                 .pool
                 .text(&[0..4, 4..6, 6..8, 8..10, 10..16].map(|part| gnd_core::hex(&bytes[part])).join("-")),
+            (Self::Interval, _) if let (&[months, days, milliseconds], []) = bytes.as_chunks() => {
+                let [months, days, milliseconds] = [months, days, milliseconds].map(u32::from_le_bytes);
+                let nanoseconds =
+                    i128::from(days) * Instant::NANOSECONDS_A_DAY + i128::from(milliseconds) * 1_000_000;
+                let months = if months == 0 { String::new() } else { format!("{months} months ") };
+                piece.text(&format!("{months}{}", Duration { nanoseconds }))
+            }
             (Self::Half, &[low, high]) => piece.float(half(u16::from_le_bytes([low, high]))),
             _ => piece.binary(bytes),
         }

@@ -4,7 +4,7 @@ use gnd_core::Pool;
 use gnd_rules::rule_file::{Database, FactsSpec};
 use gnd_sources::tables::Found;
 
-use super::survey::{Survey, Surveyed, identifier, markers, spoken, unused};
+use super::survey::{Survey, Surveyed, identifier, markers, open_dates, spoken, unused};
 use crate::pipeline::Job;
 
 /// Rules are proposed from so many rows, and then tried on all of them.
@@ -29,7 +29,7 @@ pub(super) fn survey(job: &Job, Schema { database, name }: &Schema) -> Result<Su
             let read = databases.read(&spec.showing(&names), Some(SAMPLED_ROWS), pool)?;
             Ok::<_, Found>(
                 read.filter(|read| !read.rows.is_empty())
-                    .map(|read| (read.rows.project(0..names.len()), read.warnings, names)),
+                    .map(|read| (read.rows.project(0..names.len()), open_dates(&read.spellings), names)),
             )
         };
         let mut sampled = sample(&spec, &mut survey.pool);
@@ -40,14 +40,13 @@ pub(super) fn survey(job: &Job, Schema { database, name }: &Schema) -> Result<Su
             sampled = sample(&spec, &mut survey.pool);
         }
         match sampled {
-            Ok(Some((rows, warnings, names))) => {
-                let warnings = warnings.into_iter().map(|warning| spoken((String::new(), warning))).collect();
+            Ok(Some((rows, notes, names))) => {
                 survey.tables.push(Surveyed {
                     is_a_sample: rows.len() == SAMPLED_ROWS,
                     spec,
                     names,
                     rows,
-                    warnings,
+                    notes,
                 });
             }
             Ok(None) => survey.skipped.push(format!("{table}: it has no rows")),

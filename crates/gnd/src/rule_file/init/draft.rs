@@ -130,7 +130,7 @@ impl Draft {
             }
             false => format!("    key: {}", columns(key)),
         });
-        lines.extend(table.warnings.iter().map(|warning| format!("    # {}", printable(warning))));
+        lines.extend(table.notes.iter().map(|note| format!("    # {}", printable(note))));
         for rule in rules {
             let (suffix, kind) = match *rule {
                 Proposed::Unique => ("key".into(), format!("unique: {}", columns(key))),

@@ -36,8 +36,11 @@ pub(super) fn rules(survey: &Survey) -> Vec<Proposal> {
     let propose = |(at, key): (usize, Vec<usize>)| {
         let (table, mut rules) = (&survey.tables[at], Vec::new());
         rules.extend((!key.is_empty()).then_some(Proposed::Unique));
-        let filled: Vec<usize> =
-            (0..table.names.len()).filter(|&column| is_filled(&table.rows, column)).collect();
+        let has_an_empty_text =
+            |at: usize| table.rows.columns()[at].iter().any(|&cell| survey.pool.as_text(cell) == Some(""));
+        let filled: Vec<usize> = (0..table.names.len())
+            .filter(|&column| is_filled(&table.rows, column) && !has_an_empty_text(column))
+            .collect();
         rules.extend((!filled.is_empty()).then_some(Proposed::Required(filled)));
         for (column, values) in table.rows.columns().iter().enumerate() {
             let present = || values.iter().filter(|&&value| value != Value::NULL);

@@ -6,7 +6,7 @@ use std::path::Path;
 use gnd_core::{Limits, Pool, Table, Value};
 use gnd_rules::rule_file::FactsSpec;
 use gnd_sources::store::Store;
-use gnd_sources::tables::{Found, Reader, is_table_file};
+use gnd_sources::tables::{Found, Reader, Spelling, is_table_file};
 
 /// Folders of other people's files, which a project does not always tell git to ignore.
 pub(super) const FOREIGN: [&str; 5] = ["node_modules", "target", "venv", "site-packages", "__pycache__"];
@@ -27,7 +27,8 @@ pub(super) struct Surveyed {
     pub(super) rows: Table,
     /// Whether the table has more rows than those.
     pub(super) is_a_sample: bool,
-    pub(super) warnings: Vec<String>,
+    /// What a rule that is added later may need a setting for.
+    pub(super) notes: Vec<String>,
 }
 
 impl Survey {
@@ -77,7 +78,6 @@ impl Survey {
 
     fn add(&mut self, mut spec: FactsSpec, reader: &mut Reader<'_>) -> Result<(), String> {
         let mut read = |spec: &FactsSpec, pool: &mut Pool| {
-            reader.warnings.clear();
             reader
                 .read(spec, pool)
                 .map_err(spoken)?
@@ -85,21 +85,25 @@ impl Survey {
                 .ok_or_else(|| "it has no rows".to_owned())
         };
         let names = read(&spec, &mut self.pool)?.names.unwrap_or_default();
-        let mut rows = read(&spec.showing(&names), &mut self.pool)?.rows.project(0..names.len());
-        spec.dialect.missing = markers(&rows, &mut self.pool);
+        let mut table = read(&spec.showing(&names), &mut self.pool)?;
+        spec.dialect.missing = markers(&table.rows.project(0..names.len()), &mut self.pool);
         if !spec.dialect.missing.is_empty() {
-            rows = read(&spec.showing(&names), &mut self.pool)?.rows.project(0..names.len());
+            table = read(&spec.showing(&names), &mut self.pool)?;
         }
         spec.name = unused(&spec.name, |name| self.tables.iter().any(|table| table.spec.name == name));
         self.tables.push(Surveyed {
             spec,
+            rows: table.rows.project(0..names.len()),
             names,
-            rows,
             is_a_sample: false,
-            warnings: reader.warnings.drain(..).map(spoken).collect(),
+            notes: open_dates(&table.spellings),
         });
         Ok(())
     }
+}
+
+pub(super) fn open_dates(spellings: &[Spelling]) -> Vec<String> {
+    spellings.iter().filter_map(|spelling| spelling.open_date.clone()).map(spoken).take(1).collect()
 }
 
 pub(super) fn spoken((_, flaw): Found) -> String {

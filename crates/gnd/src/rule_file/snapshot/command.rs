@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use gnd_console::{INTERNAL, Refusal, print, save};
 use gnd_core::words::{counted, quoted};
 use gnd_core::{Diagnostic, Issues, Pool};
-use gnd_report::Report;
+use gnd_report::{Escape, Report, defused};
 use gnd_rules::rule_file::Declared;
 
 use super::refresh::Refresh;
@@ -62,7 +62,7 @@ impl Taking {
     /// Returns the lines to print.
     pub(crate) fn write(&self, Taken { snapshot, mut notes }: Taken) -> Result<Vec<String>, Refusal> {
         if self.is_stdout() {
-            return print(|out| snapshot.write(out)).map(|()| Vec::new());
+            return print(|out| defused(out, Escape::Json, |out| snapshot.write(out))).map(|()| Vec::new());
         }
         let file = self.file.display();
         save(&self.file, |out| snapshot.write(out))
@@ -119,6 +119,7 @@ pub(super) fn refusal(job: &Job, message: String, help: &str) -> Issues {
 }
 
 pub(crate) fn take(job: &Job, taking: &Taking, report: &mut Report) -> Option<Taken> {
+    let job = &Job { takes_a_snapshot: true, ..job.clone() };
     let parsed = Parsed::new(job);
     if !crate::rule_file::is_meant(job, parsed.as_ref().ok()) {
         let message = "this is a model, and snapshots are for rule files".into();
@@ -130,7 +131,10 @@ pub(crate) fn take(job: &Job, taking: &Taking, report: &mut Report) -> Option<Ta
     let rules = taking.rules(loaded).map_err(|issues| report.issues.extend(issues)).ok()?;
     let earlier =
         taking.earlier(job, loaded, &mut pool).map_err(|issues| report.issues.extend(issues)).ok()?;
-    let head = Head::read(job, loaded, &mut pool, report)?;
+    // Keys that stay must stay comparable. A whole snapshot starts afresh, with today's columns.
+    let is_whole = !taking.shrinks_only && taking.only.is_empty();
+    let in_base = if is_whole { vec![None; loaded.file.facts.len()] } else { earlier.columns_of(loaded) };
+    let head = Head::read(job, loaded, &in_base, &mut pool, report)?;
     let taken = Taken { snapshot: earlier, notes: Vec::new() };
     let refresh = Refresh { job, taking, loaded, rules, head, pool, taken };
     refresh.run().map_err(|issues| report.issues.extend(issues)).ok()

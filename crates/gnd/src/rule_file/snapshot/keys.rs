@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use foldhash::HashMap;
-use gnd_core::cell::Decimal;
+use gnd_core::cell::{Decimal, Instant};
 use gnd_core::{Phrase, Pool, Table, Value, column};
 use gnd_engine::{Figures, Finding, Layout, Measure, Offenders, RowShape, Status};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
@@ -127,7 +127,7 @@ impl Keys {
 /// Version 1 told a time without a zone from the same time in UTC, and so numbered the copies of each from one.
 fn number_copies_apart<'k>(keys: impl Iterator<Item = &'k mut Vec<Value>>) {
     let mut taken = HashMap::<Vec<Value>, BTreeSet<usize>>::default();
-    for cells in keys.filter(|cells| cells.iter().any(|cell| cell.as_instant().is_some())) {
+    for cells in keys {
         let Some((copy, row)) = cells.split_last_mut() else { continue };
         let taken = taken.entry(row.to_vec()).or_default();
         if !taken.insert(copy.as_f64().unwrap_or(0.0) as usize) {
@@ -158,7 +158,11 @@ fn value(json: &str, pool: &mut Pool) -> Option<Value> {
         "true" | "false" => Value::boolean(json == "true"),
         _ if json.starts_with('"') => {
             let text: String = serde_json::from_str(json).ok()?;
-            Value::of_spelt_instant(&text).unwrap_or_else(|| pool.text(&text))
+            // Version 1 kept the zones of times, which no cell has now.
+            match Instant::read(&text, None) {
+                Ok(instant) if instant.to_string() == text => pool.instant(instant),
+                _ => pool.text(&text),
+            }
         }
         _ => pool.decimal(&Decimal::plain(json)?),
     })

@@ -10,16 +10,20 @@ mod refresh;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use gnd_core::words::quoted;
 use gnd_engine::{Finding, Reason, Status};
 use gnd_rules::rule_file::Declared;
 use gnd_sources::Flaw;
 
 pub(crate) use self::command::{Taking, take};
+use super::gather::Gathered;
+use super::head::Head;
 use super::listing::json_text;
 use super::loaded::Loaded;
+use super::matching::Keying;
 
 const HEADER: &str = "# gnd snapshot ";
-/// Version 2 added the path of the rule file, and the figures of groups.
+/// Version 2 added the path of the rule file, the figures of groups, and the digests of rows without a key.
 const VERSION: u64 = 2;
 /// It sorts after every other line.
 const LAST_LINE: &str = "the end";
@@ -34,6 +38,8 @@ pub(super) struct Snapshot {
     rule_file: Option<String>,
     /// By the name of the facts.
     rows: BTreeMap<String, usize>,
+    /// The columns in the digests of rows, by the name of the facts.
+    columns: BTreeMap<String, Vec<String>>,
     rules: BTreeMap<String, Stored>,
 }
 
@@ -47,6 +53,12 @@ struct Stored {
     finding: Finding,
 }
 
+impl Stored {
+    fn keying(&self) -> Keying {
+        if self.version == 1 { Keying::Version1 } else { Keying::Current }
+    }
+}
+
 fn flaw(message: impl Into<String>, help: &str) -> Flaw {
     Flaw::new("baseline:snapshot", message, help)
 }
@@ -57,14 +69,43 @@ impl Snapshot {
         loaded.file.facts.iter().map(|spec| self.rows.get(&spec.name).copied()).collect()
     }
 
+    /// The columns that it knows the rows of each of the facts by, where it says so.
+    pub(super) fn columns_of(&self, loaded: &Loaded) -> Vec<Option<Vec<String>>> {
+        loaded.file.facts.iter().map(|spec| self.columns.get(&spec.name).cloned()).collect()
+    }
+
+    pub(super) fn keying(&self, rule: &Declared) -> Keying {
+        self.rules.get(&rule.name).map_or(Keying::Current, Stored::keying)
+    }
+
+    /// A column that the rule's rows were known by, and that its facts no longer have.
+    fn lost_column(&self, rule: &Declared, loaded: &Loaded, head: &Head) -> Option<&String> {
+        let Gathered { read, known_by, .. } = &head.gathered[rule.facts];
+        // In JSON, a column that no row mentions is only missing in each.
+        let is_compared =
+            rule.is_known_by_all_cells() && self.keying(rule) == Keying::Current && !read.is_sparse;
+        self.columns
+            .get(&loaded.file.facts[rule.facts].name)?
+            .iter()
+            .find(|name| is_compared && !known_by.contains(name))
+    }
+
     /// What the rule found on that day.
-    pub(super) fn finding(&self, rule: &Declared) -> Finding {
+    pub(super) fn finding(&self, rule: &Declared, loaded: &Loaded, head: &Head) -> Finding {
         let why = match self.rules.get(&rule.name) {
-            Some(stored) if stored.digest == rule.digest => return stored.finding.clone(),
-            Some(_) => "it has changed since the snapshot was taken",
-            None => "the snapshot was taken without it",
+            None => "the snapshot was taken without it".into(),
+            Some(stored) if stored.digest != rule.digest => {
+                "it has changed since the snapshot was taken".into()
+            }
+            Some(stored) => match self.lost_column(rule, loaded, head).filter(|_| !stored.keys.is_empty()) {
+                Some(column) => format!(
+                    "the snapshot knows its rows by all their cells, and the column {} is gone",
+                    quoted(column)
+                ),
+                None => return stored.finding.clone(),
+            },
         };
-        let status = Status::Unchecked { reason: Reason::NotInSnapshot, why: Some(why.into()) };
+        let status = Status::Unchecked { reason: Reason::NotInSnapshot, why: Some(why) };
         Finding { status, subjects: 0, parts: Vec::new() }
     }
 
@@ -73,6 +114,10 @@ impl Snapshot {
         let rule_file = self.rule_file.iter().filter(|_| self.version > 1);
         let mut lines: Vec<_> =
             facts.chain(rule_file.map(|path| format!("of {}", json_text(path)))).collect();
+        for (facts, names) in &self.columns {
+            let names: Vec<_> = names.iter().map(|name| json_text(name)).collect();
+            lines.push(format!("columns {} [{}]", json_text(facts), names.join(",")));
+        }
         for (name, Stored { digest, version, keys, .. }) in &self.rules {
             let name = json_text(name);
             let older = if *version < self.version { format!(" version {version}") } else { String::new() };

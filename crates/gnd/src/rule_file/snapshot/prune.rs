@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use gnd_console::save;
-use gnd_core::{Issues, sha256_hex};
+use gnd_core::{Issues, Pool, sha256_hex};
 use gnd_document::read_source;
 use gnd_engine::{Finding, Novelty, compare};
 use gnd_report::Verdict;
@@ -11,12 +11,14 @@ use gnd_report::Verdict;
 use super::{Snapshot, Stored, flaw, owner};
 use crate::pipeline::Job;
 use crate::rule_file::loaded::Loaded;
+use crate::rule_file::matching::Keys;
 
 impl Stored {
     /// Returns how many keys `today` lacks. The figures of the others stay, even if those got worse.
-    pub(super) fn drop_resolved(&mut self, today: &Finding) -> usize {
+    pub(super) fn drop_resolved(&mut self, today: &Finding, pool: &mut Pool) -> usize {
+        let keys = Keys::new(today, &self.finding, self.keying(), pool);
         // With the sides swapped, what is new is resolved.
-        let comparison = compare(&self.finding, today);
+        let comparison = compare(&keys.base, &keys.head);
         let mut marks = comparison.rows.iter().flatten().chain(&comparison.novelty);
         self.keys.retain(|_| marks.next() != Some(&Novelty::New));
         comparison.new
@@ -31,6 +33,7 @@ impl Snapshot {
         job: &Job,
         loaded: &Loaded,
         verdicts: &[Verdict],
+        pool: &mut Pool,
     ) -> Result<(), Issues> {
         let mut dropped = 0;
         for (rule, verdict) in loaded.file.rules.iter().zip(verdicts) {
@@ -38,7 +41,7 @@ impl Snapshot {
                 && verdict.comparison().is_some_and(|comparison| comparison.resolved > 0)
                 && let Some(stored) = self.rules.get_mut(&rule.name)
             {
-                dropped += stored.drop_resolved(&verdict.finding);
+                dropped += stored.drop_resolved(&verdict.finding, pool);
             }
         }
         if dropped == 0 {

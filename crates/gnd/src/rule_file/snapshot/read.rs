@@ -127,6 +127,9 @@ impl Reading {
             "facts" if let Ok(rows) = rest.parse() => {
                 *self.snapshot.rows.entry(name.clone()).or_insert(rows) == rows
             }
+            "columns" if let Ok(names) = serde_json::from_str::<Vec<String>>(rest) => {
+                *self.snapshot.columns.entry(name.clone()).or_insert(names.clone()) == names
+            }
             "of" if rest.is_empty() => *self.snapshot.rule_file.get_or_insert(name.clone()) == name,
             "rule" if let Some(rule) = self.rule(rest) => {
                 *self.rules.entry(name.clone()).or_insert(rule.clone()) == rule

@@ -1,5 +1,7 @@
 //! Turns the earlier snapshot into today's.
 
+use std::collections::BTreeMap;
+
 use gnd_core::words::{counted, quoted};
 use gnd_core::{Diagnostic, Issues, Pool};
 use gnd_engine::{Status, compare};
@@ -10,6 +12,7 @@ use super::{Stored, VERSION, keys, owner};
 use crate::pipeline::Job;
 use crate::rule_file::head::Head;
 use crate::rule_file::loaded::Loaded;
+use crate::rule_file::matching::{self, Keys, without_digests};
 use crate::rule_file::shrinkage::Shrinkage;
 
 pub(super) struct Refresh<'a> {
@@ -37,7 +40,7 @@ impl Refresh<'_> {
             return Err(refusal(self.job, message, "mend that, or `exclude` it"));
         }
         if self.taking.shrinks_only {
-            self.shrink();
+            self.shrink()?;
         } else {
             self.retake()?;
             self.taken.snapshot.version = VERSION;
@@ -62,7 +65,7 @@ impl Refresh<'_> {
         // With no earlier count, only `min_subjects: 0` says that a table may be empty.
         let is_unknown = |&at: &usize| before[at].is_none() && is_empty(at);
         let judged = match facts.iter().any(is_unknown) {
-            true => head.judge(job, loaded, &shrinkage, &mut self.pool),
+            true => head.judge(job, loaded, &shrinkage, &mut self.pool)?,
             false => Vec::new(),
         };
         let needs_rows = |at: usize| {
@@ -97,6 +100,9 @@ impl Refresh<'_> {
         let mut side = self.head.state.side(self.loaded, &mut self.pool);
         let plans: Vec<_> = self.rules.iter().map(|rule| rule.for_base(&mut side)).collect();
         let (_, findings) = self.head.state.judge(self.job, plans.iter().collect(), &mut self.pool);
+        self.head.refuse(self.loaded, self.rules.iter().copied().zip(&findings), &self.pool)?;
+        let specs = &self.loaded.file.facts;
+        let mut columns = BTreeMap::new();
         for (rule, finding) in self.rules.iter().zip(findings) {
             if let Status::Unchecked { reason, .. } = finding.status {
                 let message = format!(
@@ -106,44 +112,73 @@ impl Refresh<'_> {
                 );
                 return Err(refusal(self.job, message, "`gnd check` says why"));
             }
-            let earlier = snapshot.finding(rule);
-            let mut comparison = compare(&finding, &earlier);
-            comparison.compare_figures(&finding, &earlier, &self.pool);
+            let known_by = &self.head.gathered[rule.facts].known_by;
+            let facts = &specs[rule.facts].name;
+            let has_other_columns = snapshot.columns.get(facts).is_some_and(|earlier| earlier != known_by);
+            if has_other_columns
+                && !self.taking.only.is_empty()
+                && !self.head.gathered[rule.facts].read.is_sparse
+            {
+                let message = format!(
+                    "no snapshot was written, since {facts} has lost a column that its rows were known by"
+                );
+                return Err(refusal(self.job, message, "take the whole snapshot again, without --rule"));
+            }
+            columns.extend((!known_by.is_empty()).then(|| (facts.clone(), known_by.clone())));
+            let comparison =
+                match snapshot.rules.get(&rule.name).filter(|stored| stored.digest == rule.digest) {
+                    // Digests of other columns cannot be compared, but what a report shows of each row can.
+                    Some(stored) if has_other_columns => compare(&finding, &without_digests(&stored.finding)),
+                    _ => {
+                        let earlier = snapshot.finding(rule, self.loaded, &self.head);
+                        Keys::new(&finding, &earlier, snapshot.keying(rule), &mut self.pool)
+                            .compared(&self.pool)
+                    }
+                };
             if comparison.new > 0 {
                 notes.push(format!("{} gains {}", rule.name, counted(comparison.new, "key", "keys")));
             }
             notes
                 .extend((finding.subjects == 0).then(|| format!("note: {} had nothing to judge", rule.name)));
+            let finding = matching::stored(&finding, &mut self.pool);
             let keys = keys::spelt(&finding, &self.pool);
             let stored = Stored { digest: rule.digest.clone(), version: VERSION, keys, finding };
             snapshot.rules.insert(rule.name.clone(), stored);
         }
+        // The other rules' digests are of the columns that are already there.
+        if !self.taking.only.is_empty() {
+            columns.append(&mut snapshot.columns);
+        }
+        snapshot.columns = columns;
         Ok(())
     }
 
     /// A key is dropped only by a rule that was judged today.
-    fn shrink(&mut self) {
+    fn shrink(&mut self) -> Result<(), Issues> {
         let Taken { snapshot, notes } = &mut self.taken;
         // A loss of rows has been refused by now, or else accepted with `--force`.
         let shrinkage =
             Shrinkage::new(&vec![None; self.loaded.file.facts.len()], &self.head.state, self.loaded);
-        let judged = self.head.judge(self.job, self.loaded, &shrinkage, &mut self.pool);
+        let judged = self.head.judge(self.job, self.loaded, &shrinkage, &mut self.pool)?;
         let mut dropped = 0;
         for (rule, (_, finding)) in self.loaded.file.rules.iter().zip(&judged) {
             let name = &rule.name;
             let kept = |why| format!("note: {name} {why}, so its keys are kept");
+            let has_lost_a_column = snapshot.lost_column(rule, self.loaded, &self.head).is_some();
             match (snapshot.rules.get_mut(name), &finding.status) {
                 _ if !rule.has_baseline || !self.taking.covers(name) => {}
                 (None, _) => notes.push(format!(
                     "note: {name} is not in the snapshot; without --shrink-only it would be added"
                 )),
                 (Some(stored), _) if stored.digest != rule.digest => notes.push(kept("has changed")),
+                _ if has_lost_a_column => notes.push(kept("has lost a column that its rows were known by")),
                 (_, Status::Vacuous { .. }) => notes.push(kept("is vacuous")),
                 (_, Status::Unchecked { .. }) => notes.push(kept("is unchecked")),
-                (Some(stored), _) => dropped += stored.drop_resolved(finding),
+                (Some(stored), _) => dropped += stored.drop_resolved(finding, &mut self.pool),
             }
         }
         notes.insert(0, format!("dropped {}", counted(dropped, "resolved key", "resolved keys")));
+        Ok(())
     }
 
     fn drop_what_is_gone(&mut self) {

@@ -46,20 +46,6 @@ fn the_digest_of_a_base_follows_the_last_byte_of_a_long_file_and_not_the_head() 
 }
 
 #[test]
-fn standing_rows_without_a_key_are_noted() {
-    let says_so = |settings, base| {
-        change(settings, "check: a > 0", base, "a\n-1\n")
-            .run("check --baseline base")
-            .stdout
-            .contains("t has no `key`")
-    };
-    assert_eq!(
-        [says_so("", "a\n-1\n"), says_so("key: a", "a\n-1\n"), says_so("", "a\n1\n")],
-        [true, false, false]
-    );
-}
-
-#[test]
 fn a_missing_or_broken_base_is_an_error() {
     let project = change("", "check: a > 0", "a\n\"1\n", "a\n1\n");
     assert_refused(&project, "--baseline main", &["the base does not exist", "git:main"]);

@@ -26,7 +26,7 @@ fn with_submodule(project: Project, path: &str) -> Project {
 #[test]
 fn line_ends_and_encodings_are_those_that_the_commit_asks_for() {
     let table = b"a\r\n\"\xe9\r\nb\"\r\n";
-    let project = project("encoding: windows-1252", "check: a is null", table)
+    let project = project("encoding: windows-1252, quote: '\"'", "check: a is null", table)
         .with(".gitattributes", "*.csv text eol=crlf working-tree-encoding=windows-1252");
     let project = committed(project).with("old/t.csv", table);
     let [from_git, from_folder] =

@@ -48,7 +48,7 @@ fn init_proposes_what_holds_and_its_file_passes() {
             "orders_customerid_known: { in: orders, references: { customerId: customers.id } }",
         ]
     );
-    assert_has(&file, "file: \"data/orders-*.csv\" # 3 rows\n    missing: [NA]\n");
+    assert_has(&file, "file: \"data/orders-*.csv\" # 3 rows\n    key: [order_id]\n");
     assert_eq!([run.exit, project.run("check").exit], [0, 0]);
 
     let again = project.with("gnd.yaml", "mine");

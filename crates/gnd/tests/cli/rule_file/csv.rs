@@ -65,24 +65,13 @@ fn what_is_ambiguous_names_its_setting() {
     assert_refused(&project("", EVERY_ROW, windows_1252(CLEAN)), "", &["t.csv:2", "set `encoding`"]);
     assert_refused(&project("", EVERY_ROW, utf16(CLEAN)), "", &["utf-16le"]);
     assert_refused(&project("", "required: [name, day]", CLEAN.replace(',', ":")), "", &["`separator`"]);
-    let mixed = "id;a\n1;2,5\n2;1.234\n";
-    assert_refused(&project("", "check: a < 9", mixed), "", &["t.csv:3: `1.234`", "set `decimal`"]);
-    assert_eq!(finding("decimal: ','", "check: a < 9", mixed), json!([{ "a": 1234 }]));
-    assert_refused(&project("", "check: a < 9", "id;a\n1;25,000\n2;1,234.50\n"), "", &["t.csv:2: `25,000`"]);
-    assert_has(
-        &project("", "required: a", "a\n1\nnan\n").run("check").stderr,
-        "t.csv:3: `nan` in `a` is read as text",
-    );
-    for open in ["id;a\n1;1.234\n", "id;a\n1;1,234\n", "id\ta\n1\t2,5\n"] {
-        assert_has(&project("", "check: a < 9", open).run("check").stderr, "set `decimal`");
-    }
 }
 
 #[test]
 fn of_several_ambiguous_numbers_the_first_in_the_file_is_named() {
-    let warning = |table: &str| project("", "required: [b, a]", table).run("check").stderr;
-    assert_has(&warning("a;b\n1;2\n1.234;5.678\n"), "t.csv:3: `1.234`");
-    assert_has(&warning("a;b\n1;5.678\n1.234;2\n"), "t.csv:2: `5.678`");
+    let refused = |table: &str, part| assert_refused(&project("", "check: b + a > 0", table), "", &[part]);
+    refused("a;b\n1;2\n1.234;5\n6.789;5\n", "t.csv:3: the number `1.234`");
+    refused("a;b\n1;5.678\n1.234;2\n", "t.csv:2: the number `5.678`");
 }
 
 #[test]
@@ -97,14 +86,12 @@ fn nothing_is_shifted_or_swallowed_silently() {
     refused("a,b\n1,x\na,b\n", &["t.csv:3", "header is repeated"]);
     refused("a,b\n<<<<<<< HEAD\n1,x\n", &["t.csv:2", "merge conflict"]);
     refused("\n\n", &["empty"]);
-    let warning = |table: &str| project("", "required: a", table).run("check").stderr;
-    assert_has(
-        &warning("a,b,c\n1,\"x,p\n2,y,q\n3,z\",r\n"),
-        "t.csv:2: a quoted cell here spans lines that look like rows",
+    refused(
+        "a,b,c\n1,\"x,p\n2,y,q\n3,z\",r\n",
+        &["t.csv:2: a quoted cell here spans lines that look like rows"],
     );
-    assert_has(&warning("a,b\n1,2\nGrand Total,2\n"), "t.csv:3: this looks like a row of totals");
-    assert_has(&warning("a,b\n1,x\nSource: us\n"), "t.csv:3: this row has 1 cell");
-    assert_eq!(warning("a\tb\n1\t\"Big\" Al\n2\t\"two\nlines\"\n3\t5\" disk\n"), "");
+    refused("a,b\n1,x\nSource: us\n", &["t.csv:3: this row has 1 cell"]);
+    assert_eq!(finding("", "required: a", "a\tb\n1\t\"Big\" Al\n2\t\"two\nlines\"\n3\t5\" disk\n"), "pass");
 }
 
 #[test]

@@ -79,17 +79,7 @@ fn what_cannot_be_read_breaks_the_rule(v: &Verdict) {
         "has no number",
         &["word > 0", "not word > 0", "word <> 1", "word >= n", "word + 1 is null", "word > 0 or gap > 0"],
     );
-    all_end_in(
-        v,
-        "has no date",
-        &[
-            "word < current_date",
-            "vague < day",
-            "vague <= vague",
-            "n > date '2026-01-01'",
-            "word > '2026-01-01'",
-        ],
-    );
+    all_end_in(v, "has no date", &["word < current_date", "n > date '2026-01-01'", "word > '2026-01-01'"]);
     all_end_in(v, "divides by zero", &["n / zero > 0", "not n % zero > 0"]);
     all_end_in(v, "has no truth value", &["word"]);
 }
@@ -108,10 +98,7 @@ fn a_date_format_settles_dates_and_reads_whole_numbers() {
         super::finding("date_format: '%d/%m/%Y'", check, table),
         serde_json::json!([{ "a": "2026-02-01", "b": "2026-01-02" }])
     );
-    crate::project::assert_has(
-        &super::project("", check, table).run("check").stderr,
-        "t.csv:2: `01/02/2026` in `a` is an ambiguous date",
-    );
+    super::assert_refused(&super::project("", check, table), "", &["t.csv:2", "set `date_format`"]);
     assert_eq!(
         super::finding(
             "date_format: '%d%m%Y'",
@@ -134,9 +121,5 @@ fn the_type_text_orders_as_text_but_is_a_number_beside_one() {
     assert_eq!(
         ["check: a < b and a > 5 and trim(a) > 5", "aggregate: { check: min(a) = '007' }"].map(verdict),
         ["pass"; 2]
-    );
-    crate::project::assert_has(
-        &super::project("", "check: a <> ''", "a\nx\n").run("check").stderr,
-        "an empty cell is null",
     );
 }

@@ -21,7 +21,7 @@ fn fixture(name: &str) -> Vec<u8> {
     std::fs::read(fixtures().join(name)).unwrap()
 }
 
-fn named(name: &str, settings: &str, rule: &str, content: impl AsRef<[u8]>) -> Project {
+pub(super) fn named(name: &str, settings: &str, rule: &str, content: impl AsRef<[u8]>) -> Project {
     Project::empty().with("gnd.yaml", rules(settings, rule).replace("t.csv", name)).with(name, content)
 }
 
@@ -147,6 +147,8 @@ fn sqlite_is_read_with_its_journal_and_left_as_it_was() {
     let state = || {
         files_under(&project.path().join("d"))
             .into_iter()
+            // A reader notes its place in the memory that it shares with the writer.
+            .filter(|file| !file.ends_with("t1.db-shm"))
             .map(|file| (std::fs::read(&file).unwrap(), file))
             .collect::<Vec<_>>()
     };
@@ -167,7 +169,15 @@ fn sqlite_is_read_with_its_journal_and_left_as_it_was() {
 
 /// The saved workbook, with other rows and perhaps marked as never computed.
 fn workbook(rows: &[&[&str]], settings: &str) -> Vec<u8> {
+    merged_workbook(rows, settings, &[])
+}
+
+/// A cell in angle brackets is its own XML. The styles 1 and 2 are those of a date and of a duration.
+fn merged_workbook(rows: &[&[&str]], settings: &str, merges: &[&str]) -> Vec<u8> {
+    const STYLES: &str = r#"<styleSheet><cellXfs><xf numFmtId="0"/><xf numFmtId="22"/><xf numFmtId="46"/></cellXfs></styleSheet>"#;
+    let merges: String = merges.iter().map(|range| format!("<mergeCell ref=\"{range}\"/>")).collect();
     let cell = |text: &&str| match text.split_once('=') {
+        _ if text.starts_with('<') => text.to_string(),
         Some((stored, formula)) => format!("<c><f>{formula}</f><v>{stored}</v></c>"),
         None => format!("<c t=\"inlineStr\"><is><t>{text}</t></is></c>"),
     };
@@ -181,7 +191,9 @@ fn workbook(rows: &[&[&str]], settings: &str) -> Vec<u8> {
         let mut part = saved.by_index(at).unwrap();
         let (name, xml) = (part.name().unwrap().to_string(), std::io::read_to_string(&mut part).unwrap());
         let xml = if name.ends_with("/sheet1.xml") {
-            format!("<worksheet><sheetData>{rows}</sheetData></worksheet>")
+            format!("<worksheet><sheetData>{rows}</sheetData><mergeCells>{merges}</mergeCells></worksheet>")
+        } else if name.ends_with("/styles.xml") {
+            STYLES.into()
         } else {
             xml
         };
@@ -196,9 +208,14 @@ fn a_sheet_may_have_a_title_but_no_formula_that_was_never_computed() {
     let sheet = |rows: &[&[&str]], settings| named("t.xlsx", "", "check: b > 0", workbook(rows, settings));
     let titled: &[&[&str]] = &[&["Title"], &[], &["a", "b"], &["x", "0=1-1", "a note"]];
     assert_has_row(&sheet(titled, "").run("check").stdout, "t.xlsx:4 0\n");
-    assert_has(
-        &sheet(&[&["a", "b"], &["Total", "1"]], "").run("check").stderr,
-        "t.xlsx:2: this looks like a row of totals",
+    let summed =
+        sheet(&[&["a", "b"], &["x", "2"], &["y", "3"], &["Total", "5=B2+B3"]], "").run("check").stdout;
+    assert_has(&summed, "facts=2\n    t.xlsx:4 is a row of totals");
+    assert_refused(
+        &sheet(&[&["c", "d"], &["1", "-1"], &["a", "b"]], "")
+            .with("gnd.yaml", rules("", "required: [a, b]").replace("csv", "xlsx")),
+        "",
+        &["t.xlsx:1", "header_row: 3"],
     );
     assert_refused(&sheet(titled, "fullCalcOnLoad=\"1\""), "", &["t.xlsx:4", "no stored result"]);
     assert_refused(&sheet(&[&["a", "b"], &["x", "=1+1"]], ""), "", &["t.xlsx:2", "no stored result"]);
@@ -207,4 +224,20 @@ fn a_sheet_may_have_a_title_but_no_formula_that_was_never_computed() {
         "",
         &["t.xlsx:3", "header is repeated"],
     );
+}
+
+#[test]
+fn a_sheet_gives_each_row_its_merged_cells_and_each_time_its_unit() {
+    let rows: &[&[&str]] = &[
+        &["region", "at", "took"],
+        &["north", r#"<c s="1"><v>46052.99999999996</v></c>"#, r#"<c s="2"><v>1.125</v></c>"#],
+        &["<c/>", r#"<c s="1"><v>46052.5</v></c>"#, r#"<c t="e"><v>#DIV/0!</v></c>"#],
+        &["<c/>", r#"<c s="1"><v>0.395833333333333</v></c>"#, "<c/>"],
+        &["a note"],
+    ];
+    let project = named("t.xlsx", "footer_rows: 1", "required: at", merged_workbook(rows, "", &["A2:A3"]));
+    let listed = "region,at,took\nnorth,2026-01-31,27:00:00\nnorth,2026-01-30 12:00:00,\n,09:30:00,\n";
+    assert_eq!(project.run("facts t").stdout, listed);
+    let gap = named("t.xlsx", "", "required: a", workbook(&[&["a"], &["x"], &[], &["y"]], ""));
+    assert_has_row(&gap.run("check").stdout, "t.xlsx:3 null");
 }

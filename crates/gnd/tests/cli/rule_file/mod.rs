@@ -1,6 +1,8 @@
 //! `gnd.yaml`.
 
 mod baseline;
+mod cells;
+mod changing;
 mod checkout;
 mod commands;
 mod csv;
@@ -10,8 +12,10 @@ mod figures;
 mod formats;
 pub(crate) mod git;
 mod graphs;
+mod keyless;
 mod kinds;
 mod refresh;
+mod rows;
 mod snapshot;
 
 use serde_json::{Value as Json, json};

@@ -1,0 +1,132 @@
+//! Operators and functions on numbers, dates, durations and texts.
+
+use std::borrow::Cow;
+
+use gnd_core::Value;
+use gnd_core::cell::{Duration, Exact, Instant};
+
+use super::compare::both;
+use super::datum::{Datum, Reading};
+use super::evaluate::Evaluated;
+use super::{Fault, Operator, Scalar};
+
+impl Operator {
+    pub(super) fn apply<'a>(
+        self,
+        left: &Datum<'a>,
+        right: &Datum<'a>,
+        reading: Reading<'a>,
+    ) -> Evaluated<'a> {
+        if left.is_null() || right.is_null() {
+            return Ok(Datum::Null);
+        }
+        let is_additive = matches!(self, Self::Add | Self::Subtract);
+        let has_a_date = || reading.is_date(left) || reading.is_date(right);
+        if is_additive && reading.date_format.is_some() && has_a_date() {
+            return self.on_dates(left, right, reading);
+        }
+        let of_numbers = match reading.is_in_doubles {
+            true => both(reading.float(left), reading.float(right)).map(|sides| self.on_doubles(sides)),
+            false => both(reading.number(left), reading.number(right)).map(|sides| self.on_numbers(sides)),
+        };
+        match of_numbers {
+            Ok(result) => result.ok_or(Fault::DivisionByZero),
+            Err(fault) if !is_additive || fault == Fault::NeedsDoubles => Err(fault),
+            Err(_) if has_a_date() => self.on_dates(left, right, reading),
+            Err(_) if let Some((one, other)) = reading.duration(left).zip(reading.duration(right)) => {
+                Ok(Datum::Duration(Duration {
+                    nanoseconds: one.nanoseconds + self.sign() * other.nanoseconds,
+                }))
+            }
+            Err(_) if [left, right].iter().any(|it| matches!(it, Datum::Interval { .. })) => {
+                Err(Fault::NoDate)
+            }
+            Err(fault) => Err(fault),
+        }
+    }
+
+    fn sign(self) -> i128 {
+        if self == Self::Add { 1 } else { -1 }
+    }
+
+    /// `None` for a division by zero.
+    #[inline]
+    fn on_numbers<'a>(self, (left, right): (Exact, Exact)) -> Option<Datum<'a>> {
+        let result = match self {
+            Self::Add => left.plus(&right),
+            Self::Subtract => left.plus(&right.negated()),
+            Self::Multiply => left.times(&right),
+            Self::Divide => left.over(&right)?,
+            Self::Remainder => left.remainder(&right)?,
+        };
+        Some(Datum::Number(result))
+    }
+
+    /// `None` for a division by zero.
+    fn on_doubles<'a>(self, (left, right): (f64, f64)) -> Option<Datum<'a>> {
+        Some(Datum::of_float(match self {
+            Self::Add => left + right,
+            Self::Subtract => left - right,
+            Self::Multiply => left * right,
+            Self::Divide | Self::Remainder if right == 0.0 => return None,
+            Self::Divide => left / right,
+            Self::Remainder => left % right,
+        }))
+    }
+
+    /// A date moves by an interval, a duration or whole days, and two dates differ by a number of days.
+    fn on_dates<'a>(self, left: &Datum<'a>, right: &Datum<'a>, reading: Reading<'a>) -> Evaluated<'a> {
+        let (date, step) =
+            if self == Self::Add && reading.is_date(right) { (right, left) } else { (left, right) };
+        let date = reading.instant(date)?;
+        let (months, nanoseconds) = match *step {
+            Datum::Interval { months, nanoseconds } => (months, nanoseconds),
+            _ if self == Self::Subtract && reading.is_date(step) => {
+                return Ok(Datum::Days(Duration {
+                    nanoseconds: date.nanoseconds_since(reading.instant(step)?),
+                }));
+            }
+            _ if let Some(length) = reading.duration(step) => (0, length.nanoseconds),
+            Datum::Cell(Value::OPAQUE) => return Err(Fault::TwoNumbers),
+            _ => {
+                let days =
+                    reading.number(step).ok().and_then(|days| days.to_integer()).ok_or(Fault::NoDate)?;
+                (0, i128::from(days) * Instant::NANOSECONDS_A_DAY)
+            }
+        };
+        date.shifted(months * self.sign() as i64, nanoseconds * self.sign())
+            .map(Datum::Instant)
+            .ok_or(Fault::NoDate)
+    }
+}
+
+impl Scalar {
+    pub(super) fn apply<'a>(self, argument: Datum<'a>, reading: Reading<'a>) -> Evaluated<'a> {
+        let is_a_word = self == Self::Text || matches!(argument, Datum::Word(_));
+        let text: Cow<'a, str> = match self {
+            _ if argument.is_null() => return Ok(Datum::Null),
+            _ if matches!(argument, Datum::Cell(Value::OPAQUE)) => return Err(Fault::TwoNumbers),
+            Self::Abs if reading.is_in_doubles => return Ok(Datum::Double(reading.float(&argument)?.abs())),
+            Self::Abs => {
+                let number = reading.number(&argument)?;
+                let is_negative = number.compare(&Exact::from(0)).is_lt();
+                return Ok(Datum::Number(if is_negative { number.negated() } else { number }));
+            }
+            Self::Round { .. } if reading.is_in_doubles && reading.float(&argument)?.is_infinite() => {
+                return Ok(argument);
+            }
+            Self::Round { decimals } => {
+                return Ok(Datum::Number(reading.number(&argument)?.rounded(decimals)));
+            }
+            Self::Length => return Ok(Datum::Short(reading.text(argument).chars().count() as f64)),
+            Self::Text => reading.text(argument),
+            Self::Lower => reading.text(argument).to_lowercase().into(),
+            Self::Upper => reading.text(argument).to_uppercase().into(),
+            Self::Trim => match reading.text(argument) {
+                Cow::Borrowed(text) => text.trim_matches(' ').into(),
+                Cow::Owned(text) => text.trim_matches(' ').to_owned().into(),
+            },
+        };
+        Ok(if is_a_word { Datum::Word(text) } else { Datum::Text(text) })
+    }
+}

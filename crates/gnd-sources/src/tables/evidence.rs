@@ -1,0 +1,102 @@
+//! What the cells of one batch of a column show of how it is spelt.
+
+use gnd_core::Value;
+use gnd_core::cell::{
+    Amount, DayOrder, Decimal, Instant, Mark, NoDate, infinity, is_error_marker, is_placeholder, loose_truth,
+    starts_with_another_word,
+};
+use gnd_rules::rule_file::Dialect;
+
+use super::convention::Evidence;
+use super::piece::Piece;
+
+/// Whether its start shows that it is no date, no truth value and no placeholder.
+#[inline(always)]
+pub(super) fn is_just_text(text: &[u8]) -> bool {
+    const SPECIAL: [&[u8]; 9] = [b"true", b"false", b"yes", b"null", b"none", b"n/a", b"nan", b"nat", b"inf"];
+    starts_with_another_word(text)
+        && match text.len() {
+            ..=5 => !SPECIAL.iter().any(|word| text.eq_ignore_ascii_case(word)),
+            7 => !text.starts_with(b"Err:"),
+            _ => true,
+        }
+}
+
+/// What a text counts as, when the cells of a column decide whether `NA` is missing.
+#[derive(Clone, Copy, PartialEq)]
+enum Sort {
+    Value,
+    Word,
+    Absent,
+}
+
+fn sort_of(text: &str, dialect: &Dialect) -> Sort {
+    if is_placeholder(text) || is_error_marker(text) || dialect.missing.iter().any(|marker| marker == text) {
+        return Sort::Absent;
+    }
+    let has_digits = text.bytes().any(|byte| byte.is_ascii_digit());
+    let is_a_value = match text.as_bytes() {
+        // Beside `NA`, this is Norway.
+        b"NO" => false,
+        _ if !has_digits => loose_truth(text).is_some() || infinity(text).is_some(),
+        [b'0'..=b'9', _, _, _, b'-', _, _, b'-', ..] => true,
+        _ => {
+            !text.contains(char::is_alphabetic)
+                || Instant::read(text, dialect.date_format.as_ref()) != Err(NoDate::Unlike)
+                || Decimal::loose(text).is_some()
+        }
+    };
+    if is_a_value { Sort::Value } else { Sort::Word }
+}
+
+/// `reads_numbers` says whether the marks of numbers matter, and `is_all_text` that [`is_just_text`] holds for all.
+pub(super) fn of(piece: &Piece, dialect: &Dialect, reads_numbers: bool, is_all_text: bool) -> Evidence {
+    let mut evidence = counted(&piece.values);
+    evidence.marks = piece.marks;
+    let texts = || (0..piece.pool.text_count()).map(|at| piece.pool.text_at(at));
+    if reads_numbers && dialect.decimal.is_none() {
+        texts().for_each(|text| note_marks(text, piece, &mut evidence));
+    }
+    if is_all_text {
+        return evidence;
+    }
+    if dialect.date_format.is_none() {
+        texts().filter_map(DayOrder::shown_by).for_each(|order| evidence.day_orders[order as usize] = true);
+    }
+    if piece.origin.has_placeholders() {
+        let sorts: Vec<Sort> = texts().map(|text| sort_of(text, dialect)).collect();
+        for sort in piece.values.iter().filter_map(|value| Some(sorts[value.text_index()?])) {
+            evidence.words -= usize::from(sort != Sort::Word);
+            evidence.values += usize::from(sort == Sort::Value);
+        }
+    }
+    evidence
+}
+
+/// Takes every text for a word. It has no branch, since it sees every cell of every file.
+fn counted(cells: &[Value]) -> Evidence {
+    let mut counts = [0u32; 4];
+    for &cell in cells {
+        let kinds =
+            [cell == Value::NULL, cell.text_index().is_some(), cell.time_order().is_some(), cell.is_zoned()];
+        counts.iter_mut().zip(kinds).for_each(|(count, is_so)| *count += u32::from(is_so));
+    }
+    let [nulls, words, dates, zoned] = counts.map(|count| count as usize);
+    Evidence {
+        words,
+        values: cells.len() - nulls - words,
+        has_dates: dates > 0,
+        has_zones: zoned > 0,
+        ..Evidence::default()
+    }
+}
+
+fn note_marks(text: &str, piece: &Piece, evidence: &mut Evidence) {
+    let Some(amount) = Amount::of(text).filter(Amount::has_marks) else { return };
+    match Mark::BOTH.map(|mark| amount.read(mark).is_some()) {
+        [true, true] => {
+            evidence.has_open_numbers |= piece.origin.has_semicolons() || Decimal::plain(text).is_none()
+        }
+        [is_point, _] => evidence.marks[usize::from(!is_point)] = true,
+    }
+}

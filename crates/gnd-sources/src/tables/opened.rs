@@ -1,0 +1,65 @@
+//! The files that a reader has opened. However often it reads one, it sees one state of it, or fails.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use gnd_document::Stamp;
+
+use crate::Flaw;
+use crate::store::{Content, Store};
+
+/// One file of a table.
+pub(super) struct Opened {
+    pub(super) content: Content,
+    stamp: Option<Stamp>,
+    /// For a SQLite file, a connection that stays in one transaction.
+    #[cfg(feature = "sqlite")]
+    pub(super) database: std::sync::Mutex<Option<super::sqlite::Database>>,
+}
+
+impl Opened {
+    /// A transaction sees one state, whatever is committed meanwhile.
+    fn is_in_a_transaction(&self) -> bool {
+        #[cfg(feature = "sqlite")]
+        return crate::locked(&self.database).as_ref().is_some_and(|database| database.is_locked);
+        #[cfg(not(feature = "sqlite"))]
+        false
+    }
+
+    pub(super) fn refuse_a_change(&self) -> Result<(), Flaw> {
+        match &self.content {
+            Content::OnDisk(path) if Stamp::of(path) != self.stamp && !self.is_in_a_transaction() => {
+                Err(Flaw::new("input:changed", Stamp::CHANGED, Stamp::ADVICE))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+#[derive(Default)]
+pub(super) struct OpenFiles(HashMap<String, Arc<Opened>>);
+
+impl OpenFiles {
+    pub(super) fn open(&mut self, store: &Store, path: &str, limit: u64) -> Result<Arc<Opened>, Flaw> {
+        if let Some(opened) = self.0.get(path) {
+            return Ok(opened.clone());
+        }
+        let content = store.open(path, limit)?;
+        let stamp = if let Content::OnDisk(path) = &content { Stamp::of(path) } else { None };
+        let opened = Arc::new(Opened {
+            content,
+            stamp,
+            #[cfg(feature = "sqlite")]
+            database: Default::default(),
+        });
+        // A pipe cannot be read again. A commit can, and need not stay in memory.
+        if matches!(store, Store::Folder(_)) {
+            self.0.insert(path.into(), opened.clone());
+        }
+        Ok(opened)
+    }
+
+    pub(super) fn refuse_a_change(&self, path: &str) -> Result<(), Flaw> {
+        self.0.get(path).map_or(Ok(()), |opened| opened.refuse_a_change())
+    }
+}

@@ -1,0 +1,153 @@
+//! What every format's reader is asked for.
+
+use foldhash::HashMap;
+use gnd_core::Limits;
+use gnd_core::cell::column_key;
+use gnd_core::words::quoted;
+use gnd_rules::rule_file::{CellType, FactsSpec, Form, Streaming, View};
+
+use super::convention::Prior;
+use super::piece::{Origin, Piece, Rows};
+use crate::Flaw;
+use crate::shared_pool::SharedPool;
+
+/// A column that is decoded.
+#[derive(Clone)]
+pub(super) struct Slot {
+    pub(super) column: usize,
+    /// The positions of the column's views.
+    pub(super) views: Vec<usize>,
+    /// Whether its cells are in the digests of rows.
+    pub(super) is_digested: bool,
+    /// Whether a view or the column's type needs its numbers.
+    pub(super) reads_numbers: bool,
+    pub(super) prior: Prior,
+    /// What the folder of the file gives each of its rows.
+    pub(super) partition: Option<String>,
+}
+
+#[derive(Clone)]
+pub(super) struct Request<'a> {
+    pub(super) spec: &'a FactsSpec,
+    pub(super) limits: &'a Limits,
+    pub(super) streaming: Option<&'a Streaming>,
+    pub(super) slots: Vec<Slot>,
+    /// For each column that the rule file names, its slot.
+    named: HashMap<String, Option<usize>>,
+    pub(super) pool: &'a SharedPool,
+    /// The position of the view that holds the digests of rows, if that is wanted.
+    pub(super) digest_view: Option<usize>,
+    /// False if only the names of the columns are.
+    pub(super) wants_rows: bool,
+}
+
+impl<'a> Request<'a> {
+    pub(super) fn new(spec: &'a FactsSpec, limits: &'a Limits, pool: &'a SharedPool) -> Self {
+        Self { streaming: spec.streaming.as_ref(), ..Self::of_views(spec, 0..spec.views.len(), limits, pool) }
+    }
+
+    /// Every row of them is held.
+    pub(super) fn of_views(
+        spec: &'a FactsSpec,
+        wanted: impl Iterator<Item = usize>,
+        limits: &'a Limits,
+        pool: &'a SharedPool,
+    ) -> Self {
+        let mut views = vec![Vec::<usize>::new(); spec.columns.len()];
+        let mut digest_view = None;
+        for view in wanted {
+            match spec.views[view] {
+                View { form: Form::Digest, .. } => digest_view = Some(view),
+                View { column, .. } => views[column].push(view),
+            }
+        }
+        let is_digested =
+            |column: &usize| digest_view.is_some() && spec.digested.binary_search(column).is_ok();
+        let slot = |(column, views): (usize, Vec<usize>)| {
+            let reads_numbers =
+                matches!(spec.columns[column].cell_type, Some(CellType::Number | CellType::Integer))
+                    || views.iter().any(|&view| spec.views[view].form.reads_numbers());
+            Slot {
+                column,
+                views,
+                is_digested: is_digested(&column),
+                reads_numbers,
+                prior: Prior::default(),
+                partition: None,
+            }
+        };
+        let slots: Vec<_> = views
+            .into_iter()
+            .enumerate()
+            .filter(|(column, views)| !views.is_empty() || is_digested(column))
+            .map(slot)
+            .collect();
+        let position = |column| slots.binary_search_by_key(&column, |slot| slot.column).ok();
+        let named = spec
+            .columns
+            .iter()
+            .enumerate()
+            .map(|(at, column)| (column_key(&column.name), position(at)))
+            .collect();
+        Self { spec, limits, streaming: None, slots, named, pool, digest_view, wants_rows: true }
+    }
+
+    /// For a file whose folders give it these cells.
+    pub(super) fn within(&self, partition: &[(String, Option<String>)]) -> Self {
+        let mut request = self.clone();
+        for (name, cell) in partition {
+            self.slot(name).into_iter().for_each(|slot| request.slots[slot].partition.clone_from(cell));
+        }
+        request
+    }
+
+    pub(super) fn names(&self, name: &str) -> bool {
+        self.named.contains_key(&column_key(name))
+    }
+
+    pub(super) fn slot(&self, name: &str) -> Option<usize> {
+        *self.named.get(&column_key(name))?
+    }
+
+    pub(super) fn is_text(&self, slot: usize) -> bool {
+        self.spec.columns[self.slots[slot].column].cell_type == Some(CellType::Text)
+    }
+
+    /// Whether a rule reads it. A cell that is only in a digest cannot be at fault.
+    pub(super) fn is_read(&self, slot: usize) -> bool {
+        !self.slots[slot].views.is_empty()
+    }
+
+    /// The slot of each column of a header, which must not repeat a name that is read.
+    pub(super) fn slots_of(&self, names: &[String]) -> Result<Vec<Option<usize>>, Flaw> {
+        let slots: Vec<_> = names.iter().map(|name| self.slot(name)).collect();
+        let mut firsts = vec![None; self.slots.len()];
+        for (at, slot) in slots.iter().enumerate().filter_map(|(at, slot)| Some((at, (*slot)?))) {
+            if let Some(first) = firsts[slot].replace(at).filter(|_| self.is_read(slot)) {
+                let message = format!(
+                    "the header repeats the name {}, in columns {} and {}",
+                    quoted(&names[at]),
+                    first + 1,
+                    at + 1
+                );
+                return Err(Flaw::new(
+                    "facts:repeated-column",
+                    message,
+                    "rename one or, if this row is not the header, set `header_row`",
+                ));
+            }
+        }
+        Ok((0..).zip(slots).map(|(at, slot)| slot.filter(|&slot| firsts[slot] == Some(at))).collect())
+    }
+
+    pub(super) fn rows(&self, origin: Origin) -> Rows {
+        let decimal = self.spec.dialect.decimal;
+        let piece = |(at, slot): (usize, &Slot)| Piece {
+            origin,
+            mark: decimal.filter(|_| !self.is_text(at)),
+            is_careful: decimal.is_none() && (slot.prior.is_careful || origin.has_semicolons()),
+            ..Piece::default()
+        };
+        Rows { pieces: self.slots.iter().enumerate().map(piece).collect(), lines: Vec::new() }
+    }
+}

@@ -1,0 +1,187 @@
+//! The table on one sheet of a workbook.
+
+mod cell;
+mod workbook;
+
+use std::collections::{BTreeMap, VecDeque};
+
+use calamine::Dimensions;
+use gnd_core::words::quoted;
+use gnd_core::{Limits, Value};
+
+use self::cell::Cell;
+use self::workbook::{MAX_COLUMNS, Row, Workbook, damaged, each_row, open, texts, worksheets};
+use super::Header;
+use super::footer::{self, Totals};
+use super::format::{empty, picked, unpicked};
+use super::header::{self, EarlyRow};
+use super::piece::{Origin, Rows};
+use super::request::Request;
+use super::sink::Sink;
+use super::views::refine;
+use crate::Flaw;
+use crate::store::Content;
+
+pub(super) fn sheets(content: &Content, limits: &Limits) -> Result<Vec<String>, Flaw> {
+    Ok(worksheets(&open(&content.bytes()?, limits)?))
+}
+
+/// The header and the rows above it. `None` for an empty sheet.
+fn find_header(
+    workbook: &mut Workbook<'_>,
+    sheet: &str,
+    request: &Request<'_>,
+) -> Result<Option<(EarlyRow, Vec<EarlyRow>)>, Flaw> {
+    let mut rows = Vec::new();
+    each_row(workbook, sheet, |line, row| {
+        let is_early = header::is_early(line, rows.len(), request);
+        rows.extend(is_early.then(|| EarlyRow { line, cells: texts(&row) }));
+        Ok(is_early)
+    })?;
+    if rows.is_empty() {
+        return Ok(None);
+    }
+    rows.truncate(header::find(&rows, request)? + 1);
+    Ok(rows.pop().map(|header| (header, rows)))
+}
+
+/// Without a `sheet`: the only one that is not empty, or else the only one that has every column that the rules name.
+fn find_sheet(workbook: &mut Workbook<'_>, request: &Request<'_>) -> Result<(String, EarlyRow), Flaw> {
+    let names = worksheets(workbook);
+    let only = picked("sheet", request.spec.dialect.sheet.as_ref(), &names)?
+        .or(names.first().filter(|_| names.len() == 1));
+    let (sheet, (header, above)) = match only {
+        Some(sheet) => (sheet, find_header(workbook, sheet, request)?.ok_or_else(empty)?),
+        None => {
+            let mut filled = Vec::new();
+            for name in &names {
+                match find_header(workbook, name, request) {
+                    Err(flaw) if flaw.code != "facts:header" => return Err(flaw),
+                    found => filled.extend(found.ok().flatten().map(|found| (name, found))),
+                }
+            }
+            if filled.len() > 1 {
+                filled.retain(|(_, (header, _))| header.score(request) == request.spec.columns.len());
+            }
+            <[_; 1]>::try_from(filled).map(|[only]| only).map_err(|_| unpicked("sheet", &names))?
+        }
+    };
+    header::refuse_rows_above(&header, &above, request)?;
+    Ok((sheet.clone(), header))
+}
+
+/// The table below a header.
+struct Sheet {
+    name: String,
+    header: EarlyRow,
+    /// For each column of the header.
+    slots: Vec<Option<usize>>,
+    /// The last line of each range of merged cells, by its first line and column.
+    merges: BTreeMap<(u32, usize), u32>,
+}
+
+impl Sheet {
+    /// Hands each row to `take`. A merged cell is in every row that it spans, and a note beside the table is in none.
+    fn each_row(
+        &self,
+        workbook: &mut Workbook<'_>,
+        mut take: impl FnMut(u32, Row) -> Result<(), Flaw>,
+    ) -> Result<(), Flaw> {
+        let is_named = |column: usize| self.header.cells.get(column).is_some_and(|name| !name.is_empty());
+        let has_one_column = self.header.filled() == 1;
+        let mut spanning = BTreeMap::<usize, (u32, Cell)>::new();
+        let mut last = self.header.line;
+        each_row(workbook, &self.name, |line, mut row| {
+            row.retain(|&column, _| is_named(column));
+            if line <= self.header.line || row.is_empty() {
+                return Ok(true);
+            }
+            // With one column, a blank row between others is a missing cell.
+            let first = if has_one_column { last + 1 } else { line };
+            for (line, mut row) in (first..line).map(|blank| (blank, Row::new())).chain([(line, row)]) {
+                spanning.retain(|_, (end, _)| *end >= line);
+                row.extend(spanning.iter().map(|(&column, (_, cell))| (column, cell.clone())));
+                for (&(_, column), &end) in self.merges.range((line, 0)..=(line, MAX_COLUMNS)) {
+                    spanning.extend(row.get(&column).map(|cell| (column, (end, cell.clone()))));
+                }
+                take(line, row)?;
+            }
+            last = line;
+            Ok(true)
+        })
+    }
+
+    /// Whether the last row, which is on `line`, sums up the others.
+    fn ends_in_totals(&self, workbook: &mut Workbook<'_>, line: u32, last: &Row) -> Result<bool, Flaw> {
+        let last = texts(last);
+        if !footer::is_labelled(&last) {
+            return Ok(false);
+        }
+        let mut totals = Totals::new(&last);
+        self.each_row(workbook, |above, row| {
+            row.iter().filter(|_| above < line).for_each(|(&column, cell)| totals.add(column, &cell.text()));
+            Ok(())
+        })?;
+        totals.are_sums().map_err(|flaw| flaw.at(line))
+    }
+
+    fn add(&self, line: u32, row: &Row, request: &Request<'_>, rows: &mut Rows) -> Result<(), Flaw> {
+        let is_a_name = |(&column, cell): (&usize, &Cell)| matches!(cell, Cell::Text(text) if *text == self.header.cells[column]);
+        if row.len() > 1 && row.iter().all(is_a_name) && row.len() == self.header.filled() {
+            return Err(header::repeated().at(line));
+        }
+        for (column, slot, cell) in
+            row.iter().filter_map(|(&column, cell)| Some((column, self.slots[column]?, cell)))
+        {
+            match cell {
+                Cell::Truth(truth) => rows.set(slot, |_| Value::boolean(*truth)),
+                Cell::Number(float) => rows.set(slot, |piece| piece.float(*float)),
+                Cell::Text(text) => rows.set(slot, |piece| piece.string(text)),
+                Cell::Uncomputed if !request.is_read(slot) => {}
+                Cell::Uncomputed => {
+                    let message = format!(
+                        "the formula in the column {} has no stored result",
+                        quoted(&self.header.cells[column])
+                    );
+                    let help = "open the workbook in a spreadsheet program, and save it";
+                    return Err(Flaw::new("facts:format", message, help).at(line));
+                }
+            }
+        }
+        rows.end_row(line);
+        Ok(())
+    }
+}
+
+pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>) -> Result<Header, Flaw> {
+    let bytes = content.bytes()?;
+    let mut workbook = open(&bytes, request.limits)?;
+    let (name, header) = find_sheet(&mut workbook, request)?;
+    let slots = request.slots_of(&header.cells).map_err(|flaw| flaw.at(header.line))?;
+    if !request.wants_rows {
+        return Ok(Header::dense(header.cells));
+    }
+    let ranges = workbook.sheets.merge_cells_by_sheet_name(&name).map_err(damaged)?;
+    let merge = |range: &Dimensions| {
+        ((range.start.0.saturating_add(1), range.start.1 as usize), range.end.0.saturating_add(1))
+    };
+    let sheet = Sheet { name, header, slots, merges: ranges.iter().map(merge).collect() };
+    let footer_rows = request.spec.dialect.footer_rows;
+    let mut rows = request.rows(Origin::Sheet);
+    // The last rows wait, since they may be no facts.
+    let mut waiting = VecDeque::new();
+    sheet.each_row(&mut workbook, |line, row| {
+        waiting.push_back((line, row));
+        let sure = waiting.len().saturating_sub(footer_rows.unwrap_or(1));
+        waiting.drain(..sure).try_for_each(|(line, row)| sheet.add(line, &row, request, &mut rows))
+    })?;
+    let mut total = None;
+    if let Some((line, last)) = waiting.pop_front().filter(|_| footer_rows.is_none()) {
+        match sheet.ends_in_totals(&mut workbook, line, &last)? {
+            true => total = Some(line),
+            false => sheet.add(line, &last, request, &mut rows)?,
+        }
+    }
+    sink.add(refine(rows, request), 0)?;
+    Ok(Header { total, ..Header::dense(sheet.header.cells) })
+}

@@ -1,0 +1,156 @@
+//! What follows from the way that whole columns are spelt: the cells that stop a run, and the zones that a report shows.
+
+use gnd_core::cell::{Instant, column_key};
+use gnd_core::words::quoted;
+use gnd_core::{Column, Issue, Place, Pool, Table, Value, column};
+use gnd_engine::expression::Fault;
+use gnd_engine::{Finding, Offenders};
+use gnd_rules::rule_file::{CellType, Declared};
+use gnd_sources::Flaw;
+use gnd_sources::tables::{Found, Spelling};
+
+use super::head::Head;
+use super::loaded::{Loaded, issue};
+
+/// The positions of some facts, and of one of their columns.
+type ColumnAt = (usize, usize);
+
+/// Each column that a reference compares with another, and that other, both ways round.
+pub(super) fn compared_columns(loaded: &Loaded) -> impl Iterator<Item = [ColumnAt; 2]> {
+    let pairs = loaded.file.rules.iter().flat_map(|rule| rule.references(&loaded.file.facts));
+    pairs.flat_map(|[own, target]| [[own, target], [target, own]])
+}
+
+impl Head {
+    fn spelling(&self, (facts, column): ColumnAt) -> Option<&Spelling> {
+        self.gathered[facts].read.spellings.get(column)
+    }
+
+    /// The cells with two readings that rules need whatever their other cells: those of `types`, and the dates that
+    /// are looked for among other dates.
+    pub(super) fn open_cells(&self, loaded: &Loaded) -> Vec<Issue> {
+        let specs = &loaded.file.facts;
+        let mut open = Vec::<(usize, &Found)>::new();
+        for (facts, spec) in specs.iter().enumerate() {
+            let is_typed = |&at: &usize| spec.columns[at].cell_type.is_some_and(|it| it != CellType::Text);
+            let typed = (0..spec.columns.len()).filter(is_typed).filter_map(|at| self.spelling((facts, at)));
+            open.extend(
+                typed.flat_map(|it| it.open_number.iter().chain(&it.open_date)).map(|found| (facts, found)),
+            );
+        }
+        for [own, other] in compared_columns(loaded) {
+            // Two columns that both leave such dates open compare them as they are written.
+            if self.spelling(other).is_some_and(|it| it.has_dates && it.open_date.is_none()) {
+                open.extend(
+                    self.spelling(own).and_then(|it| it.open_date.as_ref()).map(|found| (own.0, found)),
+                );
+            }
+        }
+        let mut issues: Vec<Issue> =
+            open.into_iter().map(|(facts, found)| issue(&specs[facts], found.clone())).collect();
+        issues.dedup_by(|one, other| one.message == other.message);
+        issues
+    }
+
+    /// Why gnd cannot tell whether some row breaks the rule, if it cannot.
+    pub(super) fn refusal(
+        &self,
+        loaded: &Loaded,
+        rule: &Declared,
+        finding: &Finding,
+        pool: &Pool,
+    ) -> Option<Issue> {
+        let (part, fault) = finding.parts.iter().find_map(|part| Some((part, part.layout.refusal?)))?;
+        let spec = &loaded.file.facts[rule.facts];
+        let place_of = |row| Place::from_value(part.rows.cell(row, part.layout.place?));
+        let row =
+            (0..part.rows.len()).min_by_key(|&row| place_of(row).map(|place| (place.file, place.line)))?;
+        let cells = part.layout.phrase.fill(|column| pool.scalar(part.rows.cell(row, column)));
+        // The reader knows how the cell was written, and in an aggregate where it is.
+        let is_named =
+            |&&(_, column): &&ColumnAt| column_key(&cells).contains(&column_key(&spec.columns[column].name));
+        let spellings = rule.reads.iter().filter(is_named).filter_map(|&column| self.spelling(column));
+        let open = spellings.filter_map(|spelling| match fault {
+            Fault::TwoNumbers => spelling.open_number.clone(),
+            Fault::TwoDates => spelling.open_date.clone(),
+            _ => None,
+        });
+        let found = open.min_by_key(|(_, flaw)| flaw.line).unwrap_or_else(|| {
+            let (code, why, help) = explained(fault);
+            let flaw = Flaw::new(
+                code,
+                format!("{} cannot be judged for {cells}, since {why}", quoted(&rule.name)),
+                help,
+            );
+            match place_of(row) {
+                Some(place) => (self.files[place.file].clone(), flaw.at(place.line)),
+                None => (self.gathered[rule.facts].read.first_file.clone(), flaw),
+            }
+        });
+        Some(issue(spec, found))
+    }
+
+    /// No cell keeps its zone, so that equal times are equal keys. A report shows it again.
+    pub(super) fn restore_zones(
+        &self,
+        loaded: &Loaded,
+        rule: &Declared,
+        part: &mut Offenders,
+        pool: &mut Pool,
+    ) {
+        let columns = &loaded.file.facts[rule.facts].columns;
+        let has_zones = |&&column: &&ColumnAt| {
+            column.0 == rule.facts && self.spelling(column).is_some_and(|it| it.has_zones)
+        };
+        let zoned: Vec<String> =
+            rule.reads.iter().filter(has_zones).map(|read| column_key(&columns[read.1].name)).collect();
+        let mut cells = part.rows.columns().to_vec();
+        let figures = part.layout.shape.names().len()..;
+        let named = part.layout.shape.names().iter().cloned().zip(0..);
+        let labelled = part.layout.figures.labels.iter().zip(figures);
+        let of_figures = labelled
+            .filter_map(|(label, at)| Some((label.split_once('(')?.1.trim_matches([')', '"']).into(), at)));
+        for (_, at) in named.chain(of_figures).filter(|(name, _)| zoned.contains(&column_key(name))) {
+            cells[at] = with_zones(&cells[at], pool);
+        }
+        part.rows = Table::new(cells, part.rows.len());
+    }
+}
+
+pub(super) fn with_zones(cells: &Column, pool: &mut Pool) -> Column {
+    // A time with a fraction of a second is a text.
+    let zoned = |&cell: &Value| match pool.as_text(cell).map(|text| (text, Instant::read(text, None))) {
+        Some((text, Ok(instant))) if instant.to_string() == text => {
+            pool.text(&Instant { is_zoned: true, ..instant }.to_string())
+        }
+        _ => cell.zoned(true),
+    };
+    column(cells.iter().map(zoned).collect::<Vec<_>>())
+}
+
+/// A code, a cause and a fix.
+fn explained(fault: Fault) -> (&'static str, &'static str, &'static str) {
+    match fault {
+        Fault::TwoNumbers => {
+            ("facts:ambiguous-number", "a number has two readings", "set `decimal` to \".\" or \",\"")
+        }
+        Fault::TwoDates => {
+            ("facts:ambiguous-date", "a date has two readings", "set `date_format`, such as \"%d/%m/%Y\"")
+        }
+        Fault::Unit => (
+            "facts:unit",
+            "a bare number is needed, and a cell has a unit",
+            "compare it with the same unit, as in `<= '50%'` or `<= interval '2' hour`, or export the column without its unit",
+        ),
+        Fault::NoLabel => (
+            "facts:unit",
+            "an enum is ordered with a text that is none of its labels",
+            "correct the label, or give the column the type `text`",
+        ),
+        _ => (
+            "facts:unit",
+            "those have different units, or a spelling whose order gnd does not know",
+            "export them in one unit or, to order them as text, give the columns the type `text`",
+        ),
+    }
+}
