@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 
-use crate::secrets::masked;
+use crate::secrets::{Mask, masked};
 use crate::words::suggestion;
 use crate::{Source, Span};
 
@@ -93,31 +93,25 @@ impl Diagnostics {
     /// Places each diagnostic in `source`, in the order of the file. `path_at` supplies missing JSON paths.
     pub fn into_issues(mut self, source: &Source, path_at: impl Fn(Span) -> String) -> Issues {
         self.kept.sort_by_key(|diagnostic| diagnostic.span.map(|span| span.start));
-        let text = if self.kept.is_empty() { "".into() } else { masked(source.text()) };
-        let mut places = Places { text: &text, offset: 0, line: 1, column: 1 };
+        // Places are those of the masked text, since a column would tell the length of a password before it.
+        let mask = Mask::new(if self.kept.is_empty() { "" } else { source.text() });
+        let mut places = Places { text: mask.text(), offset: 0, line: 1, column: 1 };
         let mut issues = Issues { error_total: self.errors, ..Issues::default() };
         for diagnostic in self.kept {
-            // YAML may cut a password in two, so that a message quotes a piece that does not look like one.
-            let quoted = diagnostic
-                .span
-                .and_then(|it| source.text().get(it.start..it.end).zip(text.get(it.start..it.end)));
-            let hidden = |words: String| match quoted {
-                Some((written, starred)) if written != starred => {
-                    masked(&words.replace(written, starred)).into()
-                }
-                _ => masked(&words).into_owned(),
-            };
+            let hidden = |words: String| mask.hide_quotations(&words, diagnostic.span.unwrap_or_default());
+            // YAML may cut a password in two, and take the second piece for a key.
+            let cut = diagnostic.span.and_then(|span| mask.secret_cut_by(span));
+            let path = cut.map(&path_at).or(diagnostic.path).or_else(|| diagnostic.span.map(&path_at));
+            let help = cut.map(|_| "if this is a part of a password, put the whole address in quotes".into());
             let issue = Issue {
                 code: diagnostic.code,
                 file: masked(&source.name).into(),
                 line: None,
-                path: hidden(
-                    diagnostic.path.or_else(|| diagnostic.span.map(&path_at)).unwrap_or_else(|| "$".into()),
-                ),
+                path: masked(path.as_deref().unwrap_or("$")).into(),
                 message: hidden(diagnostic.message),
-                help: diagnostic.help.map(hidden),
-                related: diagnostic.related.map(|(span, label)| (places.excerpt(span), label)),
-                excerpt: diagnostic.span.map(|span| places.excerpt(span)),
+                help: help.or(diagnostic.help.map(hidden)),
+                related: diagnostic.related.map(|(span, label)| (places.excerpt(mask.span(span)), label)),
+                excerpt: diagnostic.span.map(|span| places.excerpt(mask.span(span))),
             };
             match diagnostic.severity {
                 Severity::Error => issues.errors.push(issue),

@@ -18,8 +18,13 @@ pub(crate) struct Described {
 pub(crate) struct Column {
     pub(crate) name: String,
     pub(crate) kind: Kind,
-    /// What stands before and after its name to make it of that kind.
-    pub(crate) around: [&'static str; 2],
+    /// What makes it of that kind, with [`Column::VALUE`] in the place of its value.
+    pub(crate) template: String,
+}
+
+impl Column {
+    /// No name or type holds this.
+    pub(crate) const VALUE: &str = "\0";
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -83,8 +83,8 @@ impl<'a> Table<'a> {
     }
 
     fn column(&self, column: usize, alias: &str) -> (String, Kind) {
-        let Column { name, kind, around: [before, after] } = self.columns[column];
-        (format!("{before}{alias}.{}{after}", identifier(name)), *kind)
+        let Column { name, kind, template } = self.columns[column];
+        (template.replace(Column::VALUE, &format!("{alias}.{}", identifier(name))), *kind)
     }
 
     pub(crate) fn cell(&self, view: usize, alias: &str) -> Compiled<Cell> {
@@ -103,7 +103,7 @@ impl<'a> Table<'a> {
 
     /// A value so that it is sent whole.
     pub(crate) fn sendable(&self, sql: String, kind: Kind) -> (String, Sent) {
-        (if kind.is_zoned() { self.readings.dialect.sent_in_utc(&sql) } else { sql }, kind.sent())
+        (self.readings.dialect.sendable(sql, kind), kind.sent())
     }
 
     /// The columns behind some views.

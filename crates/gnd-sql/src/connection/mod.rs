@@ -1,7 +1,7 @@
 //! Talks to the servers.
 
 #[cfg(feature = "clients")]
-mod interrupt;
+mod certificate;
 mod json_row;
 mod names;
 #[cfg(feature = "clients")]
@@ -11,6 +11,8 @@ mod postgres_settings;
 mod tls;
 #[cfg(feature = "clients")]
 mod trino;
+#[cfg(feature = "clients")]
+mod trino_credentials;
 mod trino_settings;
 mod url;
 
@@ -131,7 +133,6 @@ impl Target {
 
     #[cfg(feature = "clients")]
     pub(crate) fn connect(&self, timeout: Duration) -> Result<Box<dyn Connection>, Found> {
-        interrupt::listen();
         let connection = match self {
             Self::Postgres(settings) => {
                 postgres::Session::open(settings, timeout).map(|it| Box::new(it) as _)

@@ -10,7 +10,7 @@ use super::bad_address;
 use super::url::{Url, decoded, host_and_port, is_secret};
 
 /// Each setting, and the variable that gives its default.
-const KNOWN: [(&str, &str); 16] = [
+const KNOWN: [(&str, &str); 20] = [
     ("host", "PGHOST"),
     ("hostaddr", "PGHOSTADDR"),
     ("port", "PGPORT"),
@@ -27,13 +27,18 @@ const KNOWN: [(&str, &str); 16] = [
     ("sslkey", "PGSSLKEY"),
     ("channel_binding", "PGCHANNELBINDING"),
     ("target_session_attrs", "PGTARGETSESSIONATTRS"),
+    ("gssencmode", "PGGSSENCMODE"),
+    ("require_auth", "PGREQUIREAUTH"),
+    ("sslcrl", "PGSSLCRL"),
+    ("sslcrldir", "PGSSLCRLDIR"),
 ];
+/// Safeguards that gnd lacks. To pass over one would connect where libpq refuses.
+const UNSUPPORTED: [&str; 3] = ["require_auth", "sslcrl", "sslcrldir"];
 /// What other clients put in a URL, and which changes nothing that gnd reads.
-const IGNORED: [&str; 13] = [
+const IGNORED: [&str; 12] = [
     "client_encoding",
     "connection_limit",
     "fallback_application_name",
-    "gssencmode",
     "keepalives",
     "keepalives_count",
     "keepalives_idle",
@@ -98,6 +103,7 @@ impl Settings {
         let mut given: BTreeMap<String, String> =
             KNOWN.iter().filter_map(|&(name, default)| Some((name.into(), variable(default)?))).collect();
         let mut follows_a_secret = false;
+        let mut needs_tls = false;
         let pairs = pairs.ok_or_else(|| bad_address("this is no address of a PostgreSQL database", FORM))?;
         let is_given = |name: &str| pairs.iter().any(|pair| pair.0 == name && !pair.1.is_empty());
         if variable("PGSERVICE").is_some() && !(is_given("host") && is_given("dbname")) {
@@ -106,7 +112,10 @@ impl Settings {
         }
         for (name, value) in pairs {
             let (name, value) = match (&name[..], &value[..]) {
-                ("ssl", "true" | "1" | "require") => ("sslmode".into(), "require".into()),
+                ("ssl", "true" | "1" | "require") => {
+                    needs_tls = true;
+                    continue;
+                }
                 ("schema" | "currentSchema", _) => ("search_path".into(), value),
                 _ if KNOWN.iter().any(|known| known.0 == name) => (name, value),
                 _ if IGNORED.contains(&&name[..]) => continue,
@@ -127,7 +136,20 @@ impl Settings {
             follows_a_secret = is_secret(&name);
             given.extend((!value.is_empty()).then_some((name, value)));
         }
+        // `ssl=true` raises a weaker mode, and leaves a stronger one alone.
+        if needs_tls
+            && given.get("sslmode").is_none_or(|mode| ["disable", "allow", "prefer"].contains(&&**mode))
+        {
+            given.insert("sslmode".into(), "require".into());
+        }
         let settings = Self(given);
+        let kerberos = (settings.get("gssencmode") == Some("require")).then_some("gssencmode");
+        if let Some(name) = UNSUPPORTED.into_iter().find(|name| settings.get(name).is_some()).or(kerberos) {
+            return Err(bad_address(
+                format!("gnd cannot give the safeguard that `{name}` asks for"),
+                "remove it from the address, or unset its `PG` variable, and rely on `sslmode=verify-full`",
+            ));
+        }
         match settings.list("port").iter().all(|port| port.is_empty() || port.parse::<u16>().is_ok()) {
             true => Ok(settings),
             false => Err(bad_address("the port is no number up to 65535", FORM)),
@@ -163,39 +185,17 @@ impl Settings {
             .or_else(|| Some(std::env::home_dir()?.join(usual)).filter(|path| path.is_file()))
     }
 
-    pub(super) fn password(&self, user: &str) -> Option<String> {
-        let in_the_file = || {
-            let host = self
-                .list("host")
-                .first()
-                .copied()
-                .filter(|host| !host.starts_with('/'))
-                .unwrap_or("localhost");
-            let wanted = [
-                host,
-                self.list("port").first().unwrap_or(&"5432"),
-                self.get("dbname").unwrap_or(user),
-                user,
-            ];
-            let text = std::fs::read_to_string(self.file("passfile", ".pgpass")?).ok()?;
-            text.trim_start_matches('\u{feff}').lines().find_map(|line| password_in(line, wanted))
-        };
-        self.get("password").map(Into::into).or_else(in_the_file)
+    /// The first of `choices` is the default.
+    pub(super) fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<T, Flaw> {
+        let given = self.get(name).unwrap_or(choices[0].0);
+        choices.iter().find(|choice| choice.0 == given).map(|choice| choice.1).ok_or_else(|| {
+            let known: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
+            bad_address(
+                format!("`{name}` cannot be {}", quoted(given)),
+                format!("write one of {}", known.join(", ")),
+            )
+        })
     }
-}
-
-/// A line of a password file is `host:port:database:user:password`, where `*` is any.
-fn password_in(line: &str, wanted: [&str; 4]) -> Option<String> {
-    let (mut fields, mut characters) = (vec![String::new()], line.chars());
-    while let Some(c) = characters.next() {
-        match c {
-            ':' if fields.len() <= wanted.len() => fields.push(String::new()),
-            '\\' => fields.last_mut()?.extend(characters.next()),
-            _ => fields.last_mut()?.push(c),
-        }
-    }
-    let fits = fields.iter().zip(wanted).all(|(field, wanted)| field == "*" || field == wanted);
-    fields.into_iter().nth(wanted.len()).filter(|_| fits)
 }
 
 #[cfg(test)]
@@ -212,20 +212,11 @@ mod tests {
         ];
         let read = |form| {
             let settings = Settings::new(form, &|name| (name == "PGPORT").then(|| "6432".into())).unwrap();
-            (settings.shown(), settings.password("me"))
+            (settings.shown(), settings.get("password").map(String::from))
         };
         assert_eq!(
             forms.map(read),
             forms.map(|_| ("postgres://me@db:6432/shop".into(), Some("p@ss".into())))
-        );
-    }
-
-    #[test]
-    fn a_password_file_is_matched_field_by_field() {
-        let lines = ["db:5432:shop:you:a", r"*:*:shop:me:b\:c:d", "db:5432"];
-        assert_eq!(
-            lines.map(|line| password_in(line, ["db", "5432", "shop", "me"])),
-            [None, Some("b:c:d".into()), None]
         );
     }
 }

@@ -5,14 +5,14 @@ use std::sync::Arc;
 
 use gnd_sources::Flaw;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
-use rustls::client::{verify_server_cert_signed_by_trust_anchor, verify_server_name};
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
-use rustls::server::ParsedCertificate;
+use rustls::sign::{CertifiedKey, SingleCertAndKey};
 use rustls::{ClientConfig, DigitallySignedStruct, Error, RootCertStore, SignatureScheme};
 
 use super::bad_address;
+use super::certificate::ServerCertificate;
 
 #[allow(
     deprecated,
@@ -59,7 +59,10 @@ impl Verifier {
         let builder = builder.dangerous().with_custom_certificate_verifier(Arc::new(self));
         let Some((certificate, key)) = own else { return Ok(builder.with_no_client_auth()) };
         let key = PrivateKeyDer::from_pem_file(key).map_err(|error| unreadable(key, error))?;
-        builder.with_client_auth_cert(certificates(Some(certificate))?, key).map_err(failed)
+        let key = provider().key_provider.load_private_key(key).map_err(failed)?;
+        // `with_client_auth_cert` would parse the certificate, and refuse one of X.509 version 1.
+        let own = CertifiedKey::new(certificates(Some(certificate))?, key);
+        Ok(builder.with_client_cert_resolver(Arc::new(SingleCertAndKey::from(own))))
     }
 }
 
@@ -73,14 +76,18 @@ impl ServerCertVerifier for Verifier {
         now: UnixTime,
     ) -> Result<ServerCertVerified, Error> {
         let Some(trusted) = &self.trusted else { return Ok(ServerCertVerified::assertion()) };
-        let (parsed, mut roots) = (ParsedCertificate::try_from(own)?, RootCertStore::empty());
-        roots.add_parsable_certificates(trusted.iter().cloned());
+        let name = self.checks_the_name.then_some(name);
+        let certificate = ServerCertificate::new(own, name)?;
         // A server that signed its own certificate is trusted by naming that very one.
-        if !trusted.contains(own) {
+        if trusted.contains(own) {
+            certificate.verify_expiry(now)?;
+        } else {
+            let mut roots = RootCertStore::empty();
+            roots.add_parsable_certificates(trusted.iter().cloned());
             let algorithms = provider().signature_verification_algorithms.all;
-            verify_server_cert_signed_by_trust_anchor(&parsed, &roots, intermediates, now, algorithms)?;
+            certificate.verify_chain(&roots, intermediates, now, algorithms)?;
         }
-        self.checks_the_name.then(|| verify_server_name(&parsed, name)).transpose()?;
+        name.map(|name| certificate.verify_name(name)).transpose()?;
         Ok(ServerCertVerified::assertion())
     }
 
@@ -90,7 +97,8 @@ impl ServerCertVerifier for Verifier {
         own: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls12_signature(message, own, signed, &provider().signature_verification_algorithms)
+        let own = ServerCertificate::new(own, None)?.copy;
+        verify_tls12_signature(message, &own, signed, &provider().signature_verification_algorithms)
     }
 
     fn verify_tls13_signature(
@@ -99,7 +107,8 @@ impl ServerCertVerifier for Verifier {
         own: &CertificateDer<'_>,
         signed: &DigitallySignedStruct,
     ) -> Result<HandshakeSignatureValid, Error> {
-        verify_tls13_signature(message, own, signed, &provider().signature_verification_algorithms)
+        let own = ServerCertificate::new(own, None)?.copy;
+        verify_tls13_signature(message, &own, signed, &provider().signature_verification_algorithms)
     }
 
     fn supported_verify_schemes(&self) -> Vec<SignatureScheme> {

@@ -4,9 +4,8 @@ use std::net::IpAddr;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use gnd_core::words::{quoted, shortened};
+use gnd_interrupt::Cleanup;
 use gnd_sources::Flaw;
 use serde::Deserialize;
 use serde_json::value::RawValue;
@@ -14,8 +13,8 @@ use ureq::http::{Method, Request};
 use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
 
-use super::interrupt::Running;
-use super::trino_settings::{Credential, Origin, Settings};
+use super::trino_credentials::Credentials;
+use super::trino_settings::{Origin, Settings};
 use super::{Connection, Receiver, TOO_COMPLEX, bad_address, json_row, names, no_table, timed_out, tls};
 use crate::column::Described;
 use crate::dialect::{Trino, identifier, literal};
@@ -40,7 +39,9 @@ pub(super) struct Session {
 struct Client {
     agent: Agent,
     origin: Origin,
-    headers: Vec<(&'static str, String)>,
+    credentials: Credentials,
+    /// Without one, the server's own applies.
+    time_zone: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -112,9 +113,17 @@ impl Client {
         body: &str,
         wait: Duration,
     ) -> Result<(u16, Option<u64>, Vec<u8>), ureq::Error> {
-        let request = Request::builder().method(method).uri(self.origin.url(path));
-        let request =
-            self.headers.iter().fold(request, |request, (name, value)| request.header(*name, value));
+        let mut request = Request::builder()
+            .method(method)
+            .uri(self.origin.url(path))
+            .header("X-Trino-Source", "gnd")
+            .header("X-Trino-Client-Capabilities", "PARAMETRIC_DATETIME");
+        if let Some(zone) = &self.time_zone {
+            request = request.header("X-Trino-Time-Zone", zone);
+        }
+        for (name, value) in &self.credentials.headers {
+            request = request.header(*name, value.as_slice());
+        }
         let mut response = match body {
             "" => self
                 .agent
@@ -146,14 +155,7 @@ impl Client {
             let asked_pause = match self.send(method, path, body, left()?) {
                 Ok((200, _, page)) if !page.is_empty() => return Ok(page),
                 Ok((200 | 429 | 502..=504, pause, _)) if tries < BUSY_RETRIES => pause,
-                Ok((status @ (401 | 403), ..)) => {
-                    let help = "check the user, and TRINO_PASSWORD or TRINO_TOKEN; those need `https://`";
-                    return Err(Flaw::new(
-                        "database:denied",
-                        format!("the server refused the user or the credentials (HTTP {status})"),
-                        help,
-                    ));
-                }
+                Ok((status @ (401 | 403), _, body)) => return Err(self.credentials.refused(status, &body)),
                 Ok((status @ 300..=399, ..)) => {
                     return Err(broken(format!(
                         "the server redirects (HTTP {status}), and gnd talks only to the host that is named"
@@ -169,7 +171,7 @@ impl Client {
                 Err(ureq::Error::Io(_) | ureq::Error::Protocol(_)) if tries < BROKEN_RETRIES => None,
                 Err(ureq::Error::Http(_)) => {
                     return Err(bad_address(
-                        "the user or the token holds a character that HTTP cannot send",
+                        "the user, the token or the time zone holds a character that HTTP cannot send",
                         "remove it",
                     ));
                 }
@@ -187,7 +189,7 @@ impl Client {
 
 impl Session {
     pub(super) fn open(settings: &Settings, timeout: Duration) -> Result<Self, Flaw> {
-        let Settings { origin, user, credential, path, root_certificates } = settings;
+        let Settings { origin, path, root_certificates, time_zone, .. } = settings;
         let roots = origin
             .is_secure
             .then(|| tls::certificates(root_certificates.as_deref().map(Path::new)))
@@ -206,31 +208,12 @@ impl Session {
             .max_redirects(0)
             .timeout_connect(Some(CONNECT_WAIT))
             .user_agent("gnd");
-        let authorization = match (credential, user) {
-            (Some(Credential::Token(token)), _) => Some(format!("Bearer {token}")),
-            (Some(Credential::Password(password)), Some(user)) => {
-                Some(format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))))
-            }
-            (Some(Credential::Password(_)), None) => {
-                return Err(bad_address(
-                    "there is a password, but no user",
-                    "name one, as in `https://analyst@host`",
-                ));
-            }
-            (None, _) => None,
+        let client = Client {
+            agent: config.build().into(),
+            origin: origin.clone(),
+            credentials: Credentials::new(settings)?,
+            time_zone: time_zone.clone(),
         };
-        // A token says who its bearer is.
-        let user = user.clone().or(credential.is_none().then(|| "gnd".into()));
-        let fixed = [
-            ("X-Trino-Source", "gnd"),
-            ("X-Trino-Time-Zone", "UTC"),
-            ("X-Trino-Client-Capabilities", "PARAMETRIC_DATETIME"),
-        ];
-        let optional = [("X-Trino-User", user), ("Authorization", authorization)]
-            .into_iter()
-            .filter_map(|(name, value)| Some((name, value?)));
-        let headers = fixed.into_iter().map(|(name, value)| (name, value.into())).chain(optional).collect();
-        let client = Client { agent: config.build().into(), origin: origin.clone(), headers };
         Ok(Self { shown: settings.shown(), client, path: path.clone(), timeout })
     }
 }
@@ -241,12 +224,13 @@ impl Connection for Session {
     }
 
     fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), Flaw> {
-        let (clock, running) = ((Instant::now(), self.timeout), Running::new(|| {}));
+        let clock = (Instant::now(), self.timeout);
+        let cancel = Cleanup::new(|| {});
         let mut body = self.client.page(&Method::POST, "/v1/statement", sql, clock)?;
         loop {
             let page: Page<'_> = serde_json::from_slice(&body).map_err(malformed)?;
             if let Some(error) = page.error {
-                running.ended();
+                cancel.dismiss();
                 return Err(error.into_flaw());
             }
             let elsewhere = || {
@@ -264,7 +248,7 @@ impl Connection for Session {
                 .transpose()?;
             if let Some(path) = next {
                 let (client, path) = (self.client.clone(), path.to_owned());
-                running.cancel_with(move || _ = client.send(&Method::DELETE, &path, "", CANCEL_WAIT));
+                cancel.replace(move || _ = client.send(&Method::DELETE, &path, "", CANCEL_WAIT));
             }
             for row in page.data.iter().flatten() {
                 let texts = json_row(row).map_err(malformed)?;
@@ -276,7 +260,7 @@ impl Connection for Session {
                     return Err(QueryError::default().into_flaw());
                 }
                 None => {
-                    running.ended();
+                    cancel.dismiss();
                     return Ok(());
                 }
             }

@@ -17,6 +17,7 @@ pub(crate) struct Settings {
     /// The catalog and the schema, as far as they are given.
     pub(super) path: Vec<String>,
     pub(super) root_certificates: Option<String>,
+    pub(super) time_zone: Option<String>,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -57,8 +58,9 @@ impl Settings {
     pub(super) fn new(address: &str, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, Flaw> {
         let malformed = || bad_address("this is no address of a Trino server", FORM);
         let url = Url::new(address).ok_or_else(malformed)?;
-        let (mut user, mut root_certificates) =
-            (Some(decoded(url.user)).filter(|user| !user.is_empty()), None);
+        let mut user = Some(decoded(url.user)).filter(|user| !user.is_empty());
+        let mut root_certificates = None;
+        let mut time_zone = None;
         let mut credential = url.password.map(|password| Credential::Password(decoded(password)));
         for (name, value) in url.settings() {
             match &name[..] {
@@ -66,10 +68,11 @@ impl Settings {
                 "password" => credential = Some(Credential::Password(value)),
                 "access_token" | "accessToken" => credential = Some(Credential::Token(value)),
                 "sslrootcert" => root_certificates = Some(value),
+                "timezone" => time_zone = Some(value),
                 _ if credential.is_some() => {
                     return Err(bad_address(
                         "the address has an unknown setting",
-                        "it may have `user`, `password`, `access_token` and `sslrootcert`",
+                        "it may have `user`, `password`, `access_token`, `sslrootcert` and `timezone`",
                     ));
                 }
                 _ => {
@@ -104,6 +107,7 @@ impl Settings {
             credential,
             path,
             root_certificates,
+            time_zone,
         })
     }
 

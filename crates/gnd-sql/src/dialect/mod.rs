@@ -2,12 +2,13 @@
 
 mod postgres;
 mod trino;
+mod trino_types;
 
 use gnd_core::words::is_unprintable;
 
 pub(crate) use self::postgres::Postgres;
 pub(crate) use self::trino::Trino;
-use crate::column::Digits;
+use crate::column::{Digits, Kind};
 
 pub(crate) trait Dialect: Sync {
     /// How many digits a decimal may have before a product is rounded or overflows. `None` is any number.
@@ -41,8 +42,8 @@ pub(crate) trait Dialect: Sync {
     /// The clock in UTC at a time with a zone.
     fn in_utc(&self, zoned: &str) -> String;
 
-    /// A time with a zone, so that it is sent in UTC.
-    fn sent_in_utc(&self, zoned: &str) -> String;
+    /// A value, so that it is sent whole and in a spelling that no setting of the session changes.
+    fn sendable(&self, value: String, kind: Kind) -> String;
 
     /// `unit` is `month`, `day` or `second`, and `count` a `bigint`.
     fn shifted(&self, instant: &str, count: &str, unit: &str) -> String;

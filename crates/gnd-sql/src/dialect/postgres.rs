@@ -3,7 +3,10 @@
 use super::Dialect;
 use crate::column::{Column, Digits, Kind};
 
-pub(crate) struct Postgres;
+pub(crate) struct Postgres {
+    /// Whether `extra_float_digits` is so low that the text of a float may lose digits.
+    pub(crate) rounds_floats: bool,
+}
 
 impl Postgres {
     /// `modifier` is the type's `typmod`.
@@ -23,10 +26,11 @@ impl Postgres {
             "text" | "varchar" if !has_own_collation => plain(Kind::Text),
             "text" | "varchar" | "bpchar" => (Kind::Text, ["(CAST(", " AS text) COLLATE \"C\")"]),
             "money" => (Kind::Decimal { digits: None, has_nan: false }, ["CAST(", " AS numeric)"]),
+            "bytea" => (Kind::Text, ["((E'\\\\x' || encode(", ", 'hex')) COLLATE \"C\")"]),
             // This is what psql prints, which a cast does not always give. Null becomes the empty text, which is missing too.
             _ => (Kind::Text, ["(concat(", ") COLLATE \"C\")"]),
         };
-        Column { name: name.into(), kind, around }
+        Column { name: name.into(), kind, template: around.join(Column::VALUE) }
     }
 }
 
@@ -67,7 +71,12 @@ impl Dialect for Postgres {
         let limit = if is_single { "16e6" } else { "9e15" };
         let decimal =
             format!("CAST(CAST(CASE WHEN abs({float}) < {limit} THEN {float} END AS text) AS numeric)");
-        (decimal, None, format!("abs({float}) >= {limit}"))
+        let mut doubt = format!("abs({float}) >= {limit}");
+        if self.rounds_floats {
+            let own_type = if is_single { "real" } else { "double precision" };
+            doubt = format!("({doubt} OR CAST({decimal} AS {own_type}) <> {float})");
+        }
+        (decimal, None, doubt)
     }
 
     fn binary(&self, text: &str) -> String {
@@ -86,9 +95,21 @@ impl Dialect for Postgres {
         format!("({zoned} AT TIME ZONE 'UTC')")
     }
 
-    /// The transaction's own zone is UTC.
-    fn sent_in_utc(&self, zoned: &str) -> String {
-        zoned.into()
+    /// JSON spells dates as ISO 8601 does, whatever the `DateStyle`.
+    fn sendable(&self, value: String, kind: Kind) -> String {
+        match kind {
+            Kind::Time { is_zoned: true } => {
+                format!(
+                    "(to_json({}) #>> '{{}}' || CASE WHEN isfinite({value}) THEN 'Z' ELSE '' END)",
+                    self.in_utc(&value)
+                )
+            }
+            Kind::Date | Kind::Time { .. } => format!("(to_json({value}) #>> '{{}}')"),
+            Kind::Float { .. } if self.rounds_floats => format!(
+                "CASE WHEN abs({value}) < 'Infinity' THEN ltrim(to_char(CAST({value} AS double precision), '9.9999999999999999EEEE')) ELSE CAST({value} AS text) END"
+            ),
+            _ => value,
+        }
     }
 
     fn shifted(&self, instant: &str, count: &str, unit: &str) -> String {

@@ -1,6 +1,7 @@
 //! Trino.
 
 use super::Dialect;
+use super::trino_types::as_text;
 use crate::column::{Column, Digits, Kind};
 
 pub(crate) struct Trino;
@@ -11,8 +12,8 @@ impl Trino {
         let mut parts = type_name.split(['(', ',', ')']).map(str::trim);
         let base = parts.next().unwrap_or_default().trim_end_matches(" with time zone");
         let sizes: Vec<u32> = parts.filter_map(|size| size.parse().ok()).collect();
-        let plain = |kind| (kind, ["", ""]);
-        let (kind, around) = match (base, &sizes[..]) {
+        let plain = |kind| (kind, Column::VALUE.into());
+        let (kind, template) = match (base, &sizes[..]) {
             ("tinyint" | "smallint", _) => plain(Kind::Integer { digits: 5 }),
             ("integer", _) => plain(Kind::Integer { digits: 10 }),
             ("bigint", _) => plain(Kind::Integer { digits: 19 }),
@@ -28,13 +29,9 @@ impl Trino {
             }
             ("uuid", _) => plain(Kind::Uuid),
             ("varchar", _) => plain(Kind::Text),
-            ("char", _) => (Kind::Text, ["trim(TRAILING ' ' FROM CAST(", " AS varchar))"]),
-            ("varbinary", _) => (Kind::Text, ["('\\x' || lower(to_hex(", ")))"]),
-            ("json", _) => (Kind::Text, ["json_format(", ")"]),
-            ("array" | "map" | "row", _) => (Kind::Text, ["json_format(CAST(", " AS json))"]),
-            _ => (Kind::Text, ["CAST(", " AS varchar)"]),
+            _ => (Kind::Text, as_text(type_name, Column::VALUE)),
         };
-        Column { name: name.into(), kind, around }
+        Column { name: name.into(), kind, template }
     }
 }
 
@@ -90,11 +87,11 @@ impl Dialect for Trino {
     }
 
     fn in_utc(&self, zoned: &str) -> String {
-        format!("CAST({} AS timestamp(9))", self.sent_in_utc(zoned))
+        format!("CAST(at_timezone({zoned}, 'UTC') AS timestamp(9))")
     }
 
-    fn sent_in_utc(&self, zoned: &str) -> String {
-        format!("at_timezone({zoned}, 'UTC')")
+    fn sendable(&self, value: String, kind: Kind) -> String {
+        if kind.is_zoned() { format!("at_timezone({value}, 'UTC')") } else { value }
     }
 
     fn shifted(&self, instant: &str, count: &str, unit: &str) -> String {

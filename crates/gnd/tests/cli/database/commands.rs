@@ -212,14 +212,15 @@ fn trino_takes_a_password_over_tls(v: &Verdict) {
             std::env::var("GND_TEST_TRINO_TLS").unwrap(),
             format!("?sslrootcert={}/root.crt", schema.server.home),
         );
-        let check = |password: &str, root: &str| {
-            let facts =
-                format!("t: {{ trino: \"https://gnd:{password}@{host}/tpch/tiny{root}\", table: nation }}");
+        let check = |who: &str, root: &str| {
+            let facts = format!("t: {{ trino: \"https://{who}@{host}/tpch/tiny{root}\", table: nation }}");
             project(&[facts], &["r: { in: t, unique: nationkey }"]).run("check")
         };
-        assert_has(&check("wrong", &root).stderr, "refused the user or the credentials");
-        assert_has(&check("for-tests", "").stderr, "certificate");
-        check("for-tests", &root).exit == 0
+        assert_has(&check("gnd:wrong", &root).stderr, "(HTTP 401): Access Denied: Invalid credentials");
+        assert_has(&check("gnd:for-tests", "").stderr, "certificate");
+        assert_has(&check("gnd:pass€", &root).stderr, "ISO-8859-1");
+        assert_eq!(check("zoë:pässwört", &root).stderr, "");
+        check("gnd:for-tests", &root).exit == 0
     });
 }
 
@@ -264,5 +265,34 @@ fn postgres_has_types_of_its_own(v: &Verdict) {
         );
         assert_has(&project.run("facts t").stdout, "10.0.0.1,1234.5,2.5,\"{1,2}\",,\n,,,,,\n");
         project.run("check").exit == 0
+    });
+}
+
+#[verdict::test]
+fn trino_has_types_that_it_cannot_cast_to_json(v: &Verdict) {
+    Server::one(v, "trino", "rows, arrays and maps of them are read all the same", |schema| {
+        let id = "12151fd2-7586-11e9-8f9e-2a86e4085a59";
+        let event =
+            r#"row("the id" uuid, "At, (" timestamp(3) with time zone, date double, tags array(char(2)))"#;
+        let rest = "ROW(TIME '01:02:03', INTERVAL '1' DAY), MAP(ARRAY[DATE '2026-01-31'], ARRAY[ARRAY[X'0a', NULL]])";
+        schema.server.run(&format!(
+            "CREATE VIEW {}.t AS SELECT CAST(a AS {event}) AS a, b, c FROM (VALUES \
+            (ROW(UUID '{id}', TIMESTAMP '2026-01-31 12:00:00 +02:00', 1.5, ARRAY['x']), {rest}), \
+            (ROW(UUID '{id}', TIMESTAMP '2026-01-31 10:00:00 UTC', 1.5, ARRAY['x']), {rest}), \
+            (NULL, NULL, NULL)) AS t (a, b, c)",
+            schema.name
+        ));
+        let project =
+            project(&[schema.facts("t", "")], &["r: { in: t, unique: a }", "s: { in: t, required: a }"]);
+        let listed = project.run("facts t");
+        let cells = [
+            &format!(r#"{{"the id":"{id}","At, (":"2026-01-31 10:00:00.000 UTC","date":1.5,"tags":["x"]}}"#),
+            r#"{"":"01:02:03","":"1 00:00:00.000"}"#,
+            r#"{"2026-01-31":["\\x0a",null]}"#,
+        ];
+        cells
+            .iter()
+            .for_each(|cell| assert_has(&(listed.stdout.replace("\"\"", "\"") + &listed.stderr), cell));
+        findings(&project, "").iter().map(|rows| crate::support::items(rows).len()).eq([2, 1])
     });
 }

@@ -3,7 +3,6 @@
 use std::io::{Read, Write};
 use std::net::{Shutdown, TcpListener, TcpStream};
 
-use gnd_report::Format;
 use verdict::Verdict;
 
 use super::project;
@@ -12,7 +11,6 @@ use crate::project::{Project, assert_has};
 use crate::rule_file::assert_refused;
 
 const RULE: [&str; 1] = ["r: { in: t, check: a < 0 }"];
-const PASSWORD: &str = "s3cr/et@word";
 
 fn at(engine: &str, url: &str, table: &str) -> Project {
     project(&[format!("t: {{ {engine}: \"{url}\", table: {table} }}")], &RULE)
@@ -29,7 +27,7 @@ fn refusal(project: &Project, flags: &str) -> String {
 }
 
 /// A port of this test's own, on which nothing listens any more.
-fn closed_port() -> u16 {
+pub(super) fn closed_port() -> u16 {
     TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port()
 }
 
@@ -58,49 +56,21 @@ fn a_bad_address_or_setting_is_named() {
     let with_a_service =
         at("postgres", "postgres://", "t").command("check").env("PGSERVICE", "other").output().unwrap();
     assert_has(&String::from_utf8_lossy(&with_a_service.stderr), "does not read service files");
+    let unsupported = [
+        ("PGSSLCRL", "revoked.crl", "`sslcrl`"),
+        ("PGREQUIREAUTH", "scram-sha-256", "`require_auth`"),
+        ("PGGSSENCMODE", "require", "`gssencmode`"),
+    ];
+    for (variable, value, setting) in unsupported {
+        let project = at("postgres", &format!("postgres://127.0.0.1:{}", closed_port()), "t");
+        let output = project.command("check").env(variable, value).output().unwrap();
+        assert_has(&String::from_utf8_lossy(&output.stderr), setting);
+    }
     assert_refused(&at("postgres", "mysql://db/x", "t"), "", &["no address of a PostgreSQL database"]);
     assert_refused(&at("postgres", "postgres://db/x?sslmod=require", "t"), "", &["`sslmod`"]);
     assert_refused(&at("trino", "http://me:word@db/a/b", "t"), "", &["only over TLS"]);
     assert_refused(&project(&["t: { postgres: $URL }".into()], &RULE), "", &["but no table"]);
     assert_refused(&at("postgres", "$URL", "t, sheet: a"), "", &["is for files"]);
-}
-
-#[verdict::test]
-fn no_output_holds_a_password(v: &Verdict) {
-    let port = closed_port();
-    let facts = [
-        format!("{{ postgres: \"postgres://me:{PASSWORD}@127.0.0.1:{port}/x\", table: t }}"),
-        format!("{{ postgres: \"postgres://me:{PASSWORD}@127.0.0.1:port/x\", table: t }}"),
-        format!("{{ postgres: \"host=127.0.0.1 port={port} password={PASSWORD}\", tabel: t }}"),
-        format!("{{ postgres: \"postgres://me:{PASSWORD}@127.0.0.1:{port}/x, table: t }}"),
-        format!("{{ postgres: postgres://me:x,{PASSWORD}@127.0.0.1/x, table: t }}"),
-        format!("{{ postgres: \"me:{PASSWORD}@127.0.0.1/x\", tabel: t }}"),
-        format!("{{ postgres: $URL, password: \"{PASSWORD}\", table: t }}"),
-        format!("{{ trino: \"http://127.0.0.1:{port}/a/b?access_token={PASSWORD}\", table: t }}"),
-        format!("{{ trino: \"postgres://me:{PASSWORD}@127.0.0.1/x\", table: t }}"),
-        format!("\"postgres://me:{PASSWORD}@127.0.0.1/x\""),
-    ];
-    let outputs: String =
-        Format::ALL.iter().map(|format| format!(" --output {0}=report.{0}", format.1)).collect();
-    let url = format!("postgres://me:{PASSWORD}@127.0.0.1:{port}/x");
-    let commands = [
-        format!("check{outputs}"),
-        "sql".into(),
-        "facts t".into(),
-        "snapshot -o day".into(),
-        format!("init . {url}"),
-        format!("check {url}"),
-    ];
-    let runs = facts.iter().flat_map(|facts| commands.iter().map(move |command| (facts, command)));
-    v.p_all("none does", runs, |(facts, command)| {
-        let project = project(&[format!("t: {facts}")], &RULE);
-        let run = project.run(command);
-        let written = Format::ALL.iter().filter_map(|format| {
-            std::fs::read_to_string(project.path().join(format!("report.{}", format.1))).ok()
-        });
-        let mut texts = written.chain([run.stdout, run.stderr]);
-        run.exit != 0 && texts.all(|text| !text.contains("s3cr") && !text.contains("et@word"))
-    });
 }
 
 #[verdict::test]
@@ -204,22 +174,35 @@ fn a_result_that_stops_half_way_gives_no_verdict(v: &Verdict) {
 
 #[verdict::test]
 fn a_table_that_is_being_reloaded_is_seen_whole(v: &Verdict) {
-    Server::one(v, "postgres", "the check waits for it", |schema| {
-        let (server, name) = (&schema.table("t", "a integer", "(1)").server, &schema.name);
-        let waiting = format!("SELECT 1 FROM pg_locks WHERE relation = '{name}.t'::regclass AND");
-        let reload = format!(
-            "BEGIN; TRUNCATE {name}.t; INSERT INTO {name}.t VALUES (1), (2); DO $$ BEGIN FOR i IN 1..600 LOOP \
+    Server::one(
+        v,
+        "postgres",
+        "the check waits for it, also through a view or with grants on columns",
+        |schema| {
+            let server = &schema.table("t", "a integer, b integer", "(1, 1)").server;
+            let name = &schema.name;
+            server.run(&format!(
+                "CREATE USER {name} PASSWORD 'for-tests'; GRANT USAGE ON SCHEMA {name} TO {name}; \
+            GRANT SELECT (a) ON {name}.t TO {name}; \
+            CREATE VIEW {name}.v AS SELECT a FROM {name}.t; ALTER VIEW {name}.v OWNER TO {name}"
+            ));
+            let waiting = format!("SELECT 1 FROM pg_locks WHERE relation = '{name}.t'::regclass AND");
+            let reload = format!(
+                "BEGIN; TRUNCATE {name}.t; INSERT INTO {name}.t VALUES (1), (2); DO $$ BEGIN FOR i IN 1..600 LOOP \
             EXIT WHEN EXISTS ({waiting} NOT granted); PERFORM pg_sleep(0.1); END LOOP; END $$; COMMIT"
-        );
-        std::thread::scope(|threads| {
-            threads.spawn(|| server.run(&reload));
-            assert!(
-                (0..600).any(|_| !server.run(&format!("{waiting} mode = 'AccessExclusiveLock'")).is_empty())
             );
-            at("postgres", &server.url, &format!("postgres.{name}.t"))
-                .run("check")
-                .stdout
-                .contains("but 2 do not")
-        })
-    });
+            let limited = server.url.replace("//gnd:", &format!("//{name}:"));
+            let runs = [(&server.url, "t"), (&server.url, "v"), (&limited, "t")].map(|(url, table)| {
+                std::thread::scope(|threads| {
+                    threads.spawn(|| server.run(&reload));
+                    let is_locked =
+                        |_| !server.run(&format!("{waiting} mode = 'AccessExclusiveLock'")).is_empty();
+                    assert!((0..600).any(is_locked));
+                    at("postgres", url, &format!("postgres.{name}.{table}")).run("check")
+                })
+            });
+            server.run(&format!("DROP OWNED BY {name}; DROP ROLE {name}"));
+            runs.map(|run| run.stdout.contains("but 2 do not")) == [true; 3]
+        },
+    );
 }

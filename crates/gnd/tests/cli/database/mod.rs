@@ -4,8 +4,13 @@ mod agreement;
 mod commands;
 mod failures;
 mod generate;
+#[cfg(unix)]
+mod interrupts;
+mod libpq;
+mod passwords;
 mod protocol;
 mod server;
+mod sessions;
 
 use crate::project::Project;
 

@@ -120,6 +120,18 @@ fn no_other_host_is_asked() {
 }
 
 #[test]
+fn a_refusal_shows_its_explanation() {
+    let bodies = [
+        "Authentication over HTTP\nis not enabled",
+        "<html><head><title>403</title></head><body><p>Authentication over <b>HTTP</b> is not enabled</p></body></html>",
+    ];
+    for body in bodies {
+        let (url, _requests) = serve(vec![format!("403 Forbidden\r\n\r\n{body}")], None);
+        assert_refused(&at(&url), "", &["(HTTP 403): Authentication over HTTP is not enabled\n"]);
+    }
+}
+
+#[test]
 fn credentials_never_go_in_the_clear() {
     let (url, requests) = serve(after_the_counts(&[]), None);
     for variable in ["TRINO_PASSWORD", "TRINO_TOKEN"] {
@@ -142,14 +154,18 @@ fn a_token_goes_with_every_request(v: &Verdict) {
     let tls = rustls::ServerConfig::builder()
         .with_no_client_auth()
         .with_single_cert(vec![certificate.unwrap()], key.unwrap());
-    let (url, requests) =
-        serve(after_the_counts(&[first_rows(), page(json!({}))]), Some(tls.unwrap().into()));
-    at(&url)
+    let (url, requests) = serve(
+        after_the_counts(&[first_rows(), "403 No\r\n\r\nabc has expired".into()]),
+        Some(tls.unwrap().into()),
+    );
+    let output = at(&url)
         .command("check")
         .env("TRINO_TOKEN", "abc")
         .env("SSL_CERT_FILE", format!("{home}/root.crt"))
         .output()
         .unwrap();
+    // An explanation that repeats the token is left out.
+    assert_has(&String::from_utf8_lossy(&output.stderr), "(HTTP 403)\n");
     v.min(4).p_all(format!("trino: {claim}"), requests.try_iter(), |head| {
         head.contains("authorization: Bearer abc")
     });
@@ -165,7 +181,7 @@ fn ctrl_c_cancels_the_query() {
     let (project, next) = (at(&url), || requests.recv_timeout(Duration::from_secs(60)).unwrap());
     let mut check = project.command("check").spawn().unwrap();
     assert!(next().starts_with("POST") && next().starts_with("GET"));
-    std::process::Command::new("sh").args(["-c", &format!("kill -INT {}", check.id())]).status().unwrap();
+    super::interrupts::signal(&check, "INT");
     assert_has(&next(), "DELETE /v1/statement/q/1 ");
     assert_eq!(check.wait().unwrap().code(), Some(130));
 }

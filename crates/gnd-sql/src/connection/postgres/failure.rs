@@ -1,0 +1,58 @@
+//! The words for what the client library and the server report.
+
+use std::error::Error as _;
+
+use gnd_sources::Flaw;
+
+use super::socket::PASSWORD_IN_CLEAR;
+
+pub(super) fn failure(error: &tokio_postgres::Error, doing: &str) -> Flaw {
+    let Some(said) = error.as_db_error() else {
+        let cause = error.source().map_or(error.to_string(), ToString::to_string);
+        return match &cause[..] {
+            "password missing" => Flaw::new(
+                "database:denied",
+                "the server asks for a password",
+                "set PGPASSWORD, or put it in ~/.pgpass",
+            ),
+            PASSWORD_IN_CLEAR => Flaw::new(
+                "database:denied",
+                cause,
+                "turn on TLS or `scram-sha-256` on the server or, on a network that you trust, set `sslmode=disable`",
+            ),
+            _ if cause.contains("certificate") => Flaw::new(
+                "database:connection",
+                format!("{doing}: {cause}"),
+                "check the host's name, and name its authority's certificate in `sslrootcert`",
+            ),
+            _ => Flaw::new(
+                "database:connection",
+                format!("{doing}: {cause}"),
+                "check the address, and that the server is up",
+            ),
+        };
+    };
+    let (message, code) = (said.message(), said.code().code());
+    let (code, help) = match code {
+        "42501" if message.contains("row-level security") => (
+            "database:denied",
+            "a verdict on some of the rows would mislead; give the user BYPASSRLS, or check a view",
+        ),
+        "42501" => ("database:denied", "grant the user USAGE on the schema, and SELECT on the table"),
+        "57014" | "55P03" | "25P03" | "25P04" => (
+            "database:timeout",
+            "raise the server's time-out for this user, or see whether the table is locked",
+        ),
+        "3D000" => ("database:address", "check the name of the database"),
+        _ if code.starts_with("28") => ("database:denied", "check the user, the password and `sslmode`"),
+        _ if code.starts_with("08") || code.starts_with("57P") || code == "53300" => {
+            return Flaw::new(
+                "database:connection",
+                format!("{doing}: {message}"),
+                "run it again when the server is up",
+            );
+        }
+        _ => ("database:query", "`gnd sql` shows the queries"),
+    };
+    Flaw::new(code, format!("the server says: {message}"), help)
+}
