@@ -32,7 +32,8 @@ pub(super) fn failure(error: &tokio_postgres::Error, doing: &str) -> Flaw {
             ),
         };
     };
-    let (message, code) = (said.message(), said.code().code());
+    let message = said.message();
+    let code = said.code().code();
     let (code, help) = match code {
         "42501" if message.contains("row-level security") => (
             "database:denied",

@@ -12,7 +12,8 @@ pub(super) fn password(settings: &Settings, host: &Host, user: &str) -> Option<S
 
 /// A line of a password file is `host:port:database:user:password`, where `*` is any.
 fn password_in(line: &str, wanted: [&str; 4]) -> Option<String> {
-    let (mut fields, mut characters) = (vec![String::new()], line.chars());
+    let mut fields = vec![String::new()];
+    let mut characters = line.chars();
     while let Some(c) = characters.next() {
         match c {
             ':' if fields.len() <= wanted.len() => fields.push(String::new()),
