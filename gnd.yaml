@@ -5,7 +5,7 @@ facts:
 rules:
   layered:
     in: imports
-    layers: [[xtask, gnd, cargo_verdict], gnd_console, [gnd_report, gnd_imports, gnd_sql], gnd_sources, gnd_rules, [gnd_engine, gnd_document], gnd_core]
+    layers: [[xtask, gnd, cargo_verdict], gnd_console, [gnd_report, gnd_imports, gnd_sql], gnd_sources, gnd_rules, [gnd_engine, gnd_document], [gnd_core, gnd_interrupt]]
     remedy: Move what both crates need into one below them.
   no_loops_between_crates:
     in: imports

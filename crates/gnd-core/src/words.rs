@@ -80,7 +80,8 @@ pub fn shortened(text: &str, chars: usize) -> Cow<'_, str> {
 
 /// A user's name in backticks, cut if it is too long to read.
 pub fn quoted(name: &str) -> String {
-    format!("`{}`", shortened(name, 80))
+    // A cut could show how long a password is, so that is masked first.
+    format!("`{}`", shortened(&crate::secrets::masked(name), 80))
 }
 
 /// `1 edge`, `2 edges`.

@@ -20,11 +20,19 @@ pub(crate) struct Column {
     pub(crate) kind: Kind,
     /// What makes it of that kind, with [`Column::VALUE`] in the place of its value.
     pub(crate) template: String,
+    /// Those of an enum, in their order.
+    pub(crate) labels: Option<Vec<String>>,
+    /// False if the user has a grant only on other columns.
+    pub(crate) is_readable: bool,
 }
 
 impl Column {
     /// No name or type holds this.
     pub(crate) const VALUE: &str = "\0";
+
+    pub(crate) fn new(name: &str, kind: Kind, template: String) -> Self {
+        Self { name: name.into(), kind, template, labels: None, is_readable: true }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

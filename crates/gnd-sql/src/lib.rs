@@ -94,6 +94,12 @@ impl Databases {
         Ok(self.described[&key].1.columns.iter().map(|column| column.name.clone()).collect())
     }
 
+    /// The columns of some open facts that the user may read.
+    pub fn readable_columns(&self, spec: &FactsSpec) -> Vec<String> {
+        let columns = entry(&self.described, spec).into_iter().flat_map(|(_, described)| &described.columns);
+        columns.filter(|column| column.is_readable).map(|column| column.name.clone()).collect()
+    }
+
     /// Where some open facts are, without a password.
     pub fn shown(&self, spec: &FactsSpec) -> String {
         entry(&self.described, spec)

@@ -63,7 +63,11 @@ impl<'a> Table<'a> {
                 "check a view that gives them different names",
             )),
         };
-        let columns = spec.columns.iter().map(|column| find(&column.name)).collect::<Result<_, _>>()?;
+        let columns: Vec<&Column> =
+            spec.columns.iter().map(|column| find(&column.name)).collect::<Result<_, _>>()?;
+        for (named, column) in spec.columns.iter().zip(&columns) {
+            column.labels.iter().for_each(|labels| _ = named.labels.set(labels.clone()));
+        }
         let readings = Readings { dialect: described.dialect, is_unicode: described.is_unicode };
         Ok(Self { spec, readings, connection, name: &described.name, columns })
     }
@@ -83,7 +87,7 @@ impl<'a> Table<'a> {
     }
 
     fn column(&self, column: usize, alias: &str) -> (String, Kind) {
-        let Column { name, kind, template } = self.columns[column];
+        let Column { name, kind, template, .. } = self.columns[column];
         (template.replace(Column::VALUE, &format!("{alias}.{}", identifier(name))), *kind)
     }
 

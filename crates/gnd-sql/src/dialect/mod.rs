@@ -45,6 +45,9 @@ pub(crate) trait Dialect: Sync {
     /// A value, so that it is sent whole and in a spelling that no setting of the session changes.
     fn sendable(&self, value: String, kind: Kind) -> String;
 
+    /// A date as `2026-01-31`, or a timestamp as `2026-01-31 09:30:00`, whatever the settings of the session.
+    fn iso_text(&self, instant: &str) -> String;
+
     /// `unit` is `month`, `day` or `second`, and `count` a `bigint`.
     fn shifted(&self, instant: &str, count: &str, unit: &str) -> String;
 

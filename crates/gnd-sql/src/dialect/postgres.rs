@@ -27,10 +27,13 @@ impl Postgres {
             "text" | "varchar" | "bpchar" => (Kind::Text, ["(CAST(", " AS text) COLLATE \"C\")"]),
             "money" => (Kind::Decimal { digits: None, has_nan: false }, ["CAST(", " AS numeric)"]),
             "bytea" => (Kind::Text, ["((E'\\\\x' || encode(", ", 'hex')) COLLATE \"C\")"]),
-            // This is what psql prints, which a cast does not always give. Null becomes the empty text, which is missing too.
-            _ => (Kind::Text, ["(concat(", ") COLLATE \"C\")"]),
+            // This is what psql prints, which a cast does not always give. A row of nulls is not itself null.
+            _ => {
+                let parts = ["(CASE WHEN num_nonnulls(", ") = 1 THEN concat(", ") END COLLATE \"C\")"];
+                return Column::new(name, Kind::Text, parts.join(Column::VALUE));
+            }
         };
-        Column { name: name.into(), kind, template: around.join(Column::VALUE) }
+        Column::new(name, kind, around.join(Column::VALUE))
     }
 }
 
@@ -69,9 +72,13 @@ impl Dialect for Postgres {
     fn shortest_decimal(&self, float: &str, is_single: bool) -> (String, Option<Digits>, String) {
         // Past the whole numbers that it holds exactly, a float is not always printed at its shortest.
         let limit = if is_single { "16e6" } else { "9e15" };
-        let decimal =
-            format!("CAST(CAST(CASE WHEN abs({float}) < {limit} THEN {float} END AS text) AS numeric)");
+        let bounded = format!("CASE WHEN abs({float}) < {limit} THEN {float} END");
+        let decimal = format!("CAST(CAST({bounded} AS text) AS numeric)");
         let mut doubt = format!("abs({float}) >= {limit}");
+        // This cast keeps 15 digits. With more, gnd computes in doubles.
+        if !is_single {
+            doubt = format!("({doubt} OR CAST(CAST({bounded} AS numeric) AS double precision) <> {float})");
+        }
         if self.rounds_floats {
             let own_type = if is_single { "real" } else { "double precision" };
             doubt = format!("({doubt} OR CAST({decimal} AS {own_type}) <> {float})");
@@ -110,6 +117,10 @@ impl Dialect for Postgres {
             ),
             _ => value,
         }
+    }
+
+    fn iso_text(&self, instant: &str) -> String {
+        format!("replace(to_json({instant}) #>> '{{}}', 'T', ' ')")
     }
 
     fn shifted(&self, instant: &str, count: &str, unit: &str) -> String {

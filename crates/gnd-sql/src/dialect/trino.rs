@@ -29,9 +29,14 @@ impl Trino {
             }
             ("uuid", _) => plain(Kind::Uuid),
             ("varchar", _) => plain(Kind::Text),
+            // Its own text, `1-2`, could be many things.
+            ("interval year to month", _) => (
+                Kind::Text,
+                format!("regexp_replace(CAST({} AS varchar), '(\\d+)-(\\d+)', 'P$1Y$2M')", Column::VALUE),
+            ),
             _ => (Kind::Text, as_text(type_name, Column::VALUE)),
         };
-        Column { name: name.into(), kind, template }
+        Column::new(name, kind, template)
     }
 }
 
@@ -92,6 +97,10 @@ impl Dialect for Trino {
 
     fn sendable(&self, value: String, kind: Kind) -> String {
         if kind.is_zoned() { format!("at_timezone({value}, 'UTC')") } else { value }
+    }
+
+    fn iso_text(&self, instant: &str) -> String {
+        format!("CAST({instant} AS varchar)")
     }
 
     fn shifted(&self, instant: &str, count: &str, unit: &str) -> String {

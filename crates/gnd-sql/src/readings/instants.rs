@@ -83,7 +83,7 @@ impl Readings {
     }
 
     pub(super) fn spelt_instant(self, Moment { value, is_day }: Moment, is_zoned: bool) -> Doubted {
-        let text = value.map(|value| format!("CAST({value} AS varchar)"));
+        let text = value.map(|value| self.dialect.iso_text(value));
         match (is_day, is_zoned) {
             (true, _) => text,
             (_, true) => text.map(|text| format!("(replace({}, ' ', 'T') || 'Z')", Self::unpadded(text))),

@@ -74,8 +74,8 @@ impl Head {
         for (at, spec) in digesting.iter_mut().enumerate() {
             let Some(database) = &spec.database else { continue };
             gathered[at] = loaded.open(spec, database, &mut databases, issues);
-            if let Some(Gathered { read, known_by, .. }) = &mut gathered[at] {
-                *spec = spec.digesting(read.names.as_deref().unwrap_or_default(), in_base[at].as_deref());
+            if let Some(Gathered { known_by, .. }) = &mut gathered[at] {
+                *spec = spec.digesting(&databases.readable_columns(spec), in_base[at].as_deref());
                 *known_by = spec.digested_names();
             }
         }

@@ -23,7 +23,7 @@ use self::failure::failure;
 use self::transaction::Relation;
 use super::postgres_settings::Settings;
 use super::{Connection, Receiver, collected, names, no_table, not_sent, timed_out, variable};
-use crate::column::Described;
+use crate::column::{Column, Described};
 use crate::dialect::{Postgres, identifier, literal};
 
 const CANCEL_WAIT: Duration = Duration::from_secs(3);
@@ -174,15 +174,25 @@ impl Connection for Session {
         // A domain is of the type that it rests on.
         let rows = self.catalogue(&format!(
             "WITH RECURSIVE a AS (SELECT attnum, attname, atttypid, atttypmod, attcollation FROM pg_attribute \
-            WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped \
+            WHERE attrelid = {0} AND attnum > 0 AND NOT attisdropped \
             UNION ALL SELECT attnum, attname, typbasetype, typtypmod, attcollation FROM a JOIN pg_type t ON t.oid = atttypid WHERE typtype = 'd') \
-            SELECT attname, CASE WHEN typnamespace = 11 THEN typname END, atttypmod, attcollation NOT IN (0, 100) \
+            SELECT attname, CASE WHEN typnamespace = 11 THEN typname END, atttypmod, attcollation NOT IN (0, 100), \
+            (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid), \
+            has_column_privilege(CAST({0} AS oid), attnum, 'SELECT') \
             FROM a JOIN pg_type t ON t.oid = atttypid WHERE typtype <> 'd' ORDER BY attnum",
             literal(&oid)
         ))?;
-        let column = |[name, type_name, modifier, has_own_collation]: [String; 4]| {
-            Postgres::column(&name, &type_name, modifier.parse().unwrap_or(-1), has_own_collation == "t")
-        };
+        let column =
+            |[name, type_name, modifier, has_own_collation, labels, is_readable]: [String; 6]| Column {
+                labels: serde_json::from_str(&labels).ok(),
+                is_readable: is_readable == "t",
+                ..Postgres::column(
+                    &name,
+                    &type_name,
+                    modifier.parse().unwrap_or(-1),
+                    has_own_collation == "t",
+                )
+            };
         let columns = rows.into_iter().filter_map(|row| row.try_into().ok()).map(column).collect();
         let name = names::in_sql(&[schema, name]);
         if let Some(relations) = &mut self.unlocked {

@@ -11,11 +11,9 @@ use super::Session;
 use crate::connection::collected;
 
 /// With `row_security` off, a policy that would hide rows is an error. Compiling a query of many counts can take far
-/// longer than running it.
+/// longer than running it. Nothing is set that would change what a view returns.
 const BEGIN: &str =
     "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; SET LOCAL row_security = off; SET LOCAL jit = off";
-/// The text of a date is cast in this style. The order in which day and month are read stays as it is.
-const ISO_DATES: &str = "SET LOCAL DateStyle = 'ISO'; ";
 /// `pg_class` is read in the snapshot, and `pg_relation_filenode` gives the present. Lower OIDs are the system's own.
 const REWRITTEN: &str = "SELECT CAST(l.relation AS regclass) FROM pg_locks l LEFT JOIN pg_class c ON c.oid = l.relation \
     WHERE l.pid = pg_backend_pid() AND l.relation >= 16384 \
@@ -35,11 +33,7 @@ impl Session {
         let locks = lockable.iter().map(|it| format!("LOCK {} IN ACCESS SHARE MODE; ", it.name));
         let queries = others.iter().map(|it| format!("SELECT FROM {} LIMIT 0; ", it.name));
         let check = if others.is_empty() { "" } else { REWRITTEN };
-        let begin = format!(
-            "{BEGIN}; {}{ISO_DATES}{}{check}",
-            self.preamble,
-            locks.chain(queries).collect::<String>()
-        );
+        let begin = format!("{BEGIN}; {}{}{check}", self.preamble, locks.chain(queries).collect::<String>());
         let mut rewritten = String::new();
         for _ in 0..TRIES {
             let Some(row) = collected(|each| self.send(&begin, each))?.pop() else { return Ok(()) };

@@ -55,11 +55,29 @@ fn compare(schema: &Schema, seed: u64, count: usize) -> Vec<Compared> {
     // Some make no sense, as a date beside a word does.
     let issues = project(&in_files, &rules).json("validate")["issues"].to_string();
     rules.retain(|rule| !issues.contains(&format!("rules.{}.", rule.split(':').next().unwrap())));
-    let files = tables.iter().fold(project(&in_files, &rules), |it, (name, rows, _)| {
-        it.with(&format!("{name}.jsonl"), rows.json_lines())
-    });
-    let database =
-        project(&tables.each_ref().map(|(name, _, settings)| schema.facts(name, settings)), &rules);
+    let in_database = tables.each_ref().map(|(name, _, settings)| schema.facts(name, settings));
+    let with_files = |rules: &[String]| {
+        let with_table = |it: Project, (name, rows, _): &(&str, Rows, String)| {
+            it.with(&format!("{name}.jsonl"), rows.json_lines())
+        };
+        tables.iter().fold(project(&in_files, rules), with_table)
+    };
+    // Others meet cells that cannot be ordered, and must stop the run in either place.
+    let refusals = with_files(&rules).json("check --now 2026-02-01T06:00Z")["issues"].to_string();
+    let is_refused =
+        |rule: &mut String| refusals.contains(&format!("`{}` cannot", rule.split(':').next().unwrap()));
+    let refused: Vec<String> = rules.extract_if(.., is_refused).collect();
+    if !refused.is_empty() {
+        let there = project(&in_database, &refused).json("check --now 2026-02-01T06:00Z");
+        assert_eq!(
+            items(&there["issues"]).len(),
+            refused.len(),
+            "seed {seed}: {refused:#?} {:#}",
+            there["issues"]
+        );
+    }
+    let files = with_files(&rules);
+    let database = project(&in_database, &rules);
     let ((expected, _), (found, text)) = (verdicts(&files), verdicts(&database));
     assert_eq!(expected.len(), found.len());
     let compared = |(at, (expected, found)): (usize, (Json, Json))| {
@@ -118,7 +136,7 @@ const TRAPS: [(&str, &[u64]); 14] = [
     ("check: x + 0.2 = 0.3", &[3]),
     ("unique: w", &[]),
     ("check: w < 'a'", &[1, 3]),
-    ("check: w = 'a'", &[2, 3]),
+    ("check: w = 'a'", &[2, 3, 4]),
     ("check: w not in ('B')", &[2]),
     ("check: z >= date '2026-02-01'", &[2, 3]),
     ("unique: z", &[2, 3]),

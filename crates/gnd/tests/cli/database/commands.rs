@@ -24,8 +24,8 @@ const KNOWN: &str = "known: { in: orders, references: { customer_id: customers.i
 #[verdict::test]
 fn a_snapshot_stands_for_yesterday(v: &Verdict) {
     Server::each(v, "only the row that came later is new", |schema| {
-        let project = project(&shop(schema), &[KNOWN]);
-        assert_has(&project.run("check --baseline .").stderr, "gnd snapshot");
+        let project = project(&shop(schema), &[KNOWN]).with("base/empty", "");
+        assert_has(&project.run("check --baseline base").stderr, "gnd snapshot");
         assert_eq!(project.run("snapshot -o day").exit, 0);
         schema.server.run(&format!("INSERT INTO {}.orders VALUES (4, 99, 'd')", schema.name));
         compared(&project, "day") == [1, 1, 1, 0]

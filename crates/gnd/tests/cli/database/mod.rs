@@ -1,6 +1,7 @@
 //! Facts in PostgreSQL and Trino. A leg that needs a server runs once `.ci/postgres` or `.ci/trino` has started it.
 
 mod agreement;
+mod cells;
 mod commands;
 mod failures;
 mod generate;

@@ -52,7 +52,7 @@ fn a_view_spells_values_as_it_does_for_psql(v: &Verdict) {
         let values = "(0.1::float8 + 0.2::float8, 1.2345678, '1 day', 'ab', '2026-01-31')";
         schema.table("raw", "f float8, r real, i interval, b bytea, d date", values);
         schema.server.run(&format!(
-            "CREATE VIEW {0}.t AS SELECT concat_ws(' ', f, i, b) AS spelt, f, r, b, d FROM {0}.raw",
+            "CREATE VIEW {0}.t AS SELECT concat_ws(' ', f, i, b, d) AS spelt, f, r, b, d FROM {0}.raw",
             schema.name
         ));
         let options = "-cextra_float_digits=0 -cIntervalStyle=iso_8601 -cbytea_output=escape";
