@@ -47,7 +47,7 @@ impl Shape {
             Self::OneSpelling => {
                 format!("^(true|false|[0-9]{{4}}-[0-9]{{2}}-[0-9]{{2}}( {time})?)$")
             }
-            Self::QuantityLike => "(?i)[0-9]|^[+-]?inf(inity)?$".into(),
+            Self::QuantityLike => "(?i)[0-9]|^[^A-Za-z]*[^\\x01-\\x7f]|^[+-]?inf(inity)?$".into(),
             Self::Number => "^-?[0-9]{1,18}([.][0-9]{1,9})?$".into(),
             Self::ShortestNumber => {
                 "^(0|-?[1-9][0-9]{0,17}|-?(0|[1-9][0-9]{0,17})[.][0-9]{0,8}[1-9])$".into()

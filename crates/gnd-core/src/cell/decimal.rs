@@ -1,5 +1,6 @@
 //! Decimal numbers, each in exactly one form, so that equal numbers are equal values.
 
+use std::borrow::Cow;
 use std::fmt;
 
 const EXACT_INTEGERS: f64 = (1u64 << 53) as f64;
@@ -85,7 +86,12 @@ impl Decimal {
 
     /// Any unambiguous spelling: `007`, `+1e3`, `1,234.5`, `1 234`. Not `1,234`.
     pub fn loose(text: &str) -> Option<Self> {
-        Self::plain(text).or_else(|| Self::grouped(text, '.', false))
+        // Input methods for Chinese and Japanese type ASCII at twice its width.
+        let narrow =
+            |c: char| if ('！'..='～').contains(&c) { char::from((c as u32 - 0xFEE0) as u8) } else { c };
+        let text: Cow<'_, str> =
+            if text.is_ascii() { text.into() } else { text.chars().map(narrow).collect() };
+        Self::plain(&text).or_else(|| Self::grouped(&text, '.', false))
     }
 
     /// A number with `point` before its decimals, and perhaps marks between its thousands. Unless the point

@@ -18,7 +18,7 @@ pub enum Quantity<'a> {
 impl<'a> Quantity<'a> {
     /// `None` for a word.
     pub fn of(text: &'a str, format: Option<&DateFormat>) -> Option<Self> {
-        if !text.bytes().any(|byte| byte.is_ascii_digit()) {
+        if !text.contains(|c| matches!(c, '0'..='9' | '０'..='９')) {
             return infinity(text).map(|_| Self::Infinity);
         }
         if Instant::read(text, format) != Err(NoDate::Unlike) || Instant::read_month(text).is_some() {

@@ -38,9 +38,9 @@ impl Operator {
                     nanoseconds: one.nanoseconds + self.sign() * other.nanoseconds,
                 }))
             }
-            Err(_) if [left, right].iter().any(|it| matches!(it, Datum::Interval { .. })) => {
-                Err(Fault::NoDate)
-            }
+            Err(_) if [left, right].iter().any(|it| matches!(it, Datum::Interval { .. })) => reading
+                .instant(if matches!(left, Datum::Interval { .. }) { right } else { left })
+                .and(Err(Fault::NoDate)),
             Err(fault) => Err(fault),
         }
     }

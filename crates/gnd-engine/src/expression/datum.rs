@@ -202,7 +202,14 @@ impl<'a> Reading<'a> {
     }
 
     pub(super) fn instant(self, datum: &Datum<'a>) -> Result<Instant, Fault> {
-        self.date(datum).map_err(|why| if why == NoDate::Ambiguous { Fault::TwoDates } else { Fault::NoDate })
+        // From 1954 to 2119.
+        let is_a_serial_day =
+            || self.decimal(datum).is_ok_and(|it| (20_000.0..80_000.0).contains(&it.to_float()));
+        self.date(datum).map_err(|why| match why {
+            NoDate::Ambiguous => Fault::TwoDates,
+            NoDate::Unlike if is_a_serial_day() => Fault::SerialDay,
+            NoDate::Unlike => Fault::NoDate,
+        })
     }
 
     /// Whether it is a date by its own spelling, even an ambiguous one. A number is one only by the `date_format`.

@@ -138,6 +138,8 @@ pub enum Fault {
     /// A number is needed, and the cell has two readings.
     TwoNumbers,
     TwoDates,
+    /// A date is needed, and the cell is a number such as a spreadsheet stores for one.
+    SerialDay,
     /// A number is needed, and the cell has a unit.
     Unit,
     /// Two quantities have different units, or spellings that are not read.
@@ -153,8 +155,8 @@ pub enum Fault {
 
 impl Fault {
     /// Those for which gnd cannot tell whether the rule holds. They stop the run, and the others break the rule.
-    pub const REFUSED: [Self; 5] =
-        [Self::TwoNumbers, Self::TwoDates, Self::Unit, Self::Unordered, Self::NoLabel];
+    pub const REFUSED: [Self; 6] =
+        [Self::TwoNumbers, Self::TwoDates, Self::SerialDay, Self::Unit, Self::Unordered, Self::NoLabel];
 }
 
 impl Outcome {

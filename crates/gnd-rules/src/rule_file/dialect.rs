@@ -17,6 +17,7 @@ pub struct Dialect {
     pub encoding: Option<&'static Encoding>,
     pub date_format: Option<DateFormat>,
     pub header_row: Option<u32>,
+    pub has_a_units_row: Option<bool>,
     pub quote: Option<Quote>,
     pub escape: Option<u8>,
     pub comment: Option<String>,
@@ -37,6 +38,7 @@ impl Facts {
         texts.iter().any(|text| text.is_some())
             || self.sheet.is_some()
             || self.header_row.is_some()
+            || self.units_row.is_some()
             || self.short_rows.is_some()
             || self.footer_rows.is_some()
     }
@@ -101,6 +103,7 @@ impl Dialect {
                 "write how such a line starts, such as `\"#\"`",
                 errors,
             ),
+            has_a_units_row: written.units_row,
             allows_short_rows: written.short_rows.unwrap_or(false),
             footer_rows: written.footer_rows.map(|rows| rows.0 as usize),
         };

@@ -62,6 +62,8 @@ records! {
         date_format: Option<Spanned<String>>,
         /// The line or spreadsheet row that names the columns, from 1.
         header_row: Option<Within<1, 1_000_000>>,
+        /// Whether the row below the header holds units, and is no fact.
+        units_row: Option<bool>,
         /// The character round the cells of a CSV file, or `none`. Setting it allows cells whose lines look like rows.
         quote: Option<Spanned<String>>,
         /// The character before a quote inside a cell, such as `'\'`. Unset, such a quote is doubled.

@@ -45,10 +45,18 @@ pub(super) struct Reliance {
 pub(super) struct Prior {
     /// Whether a plain number such as `1.234` must wait for the convention. Otherwise it is read at once, which is faster.
     pub(super) is_careful: bool,
+    /// Whether another column has decimal commas, so that the point of `1.234` may as well mark thousands.
+    pub(super) is_beside_commas: bool,
     /// From an earlier reading of the whole column.
     pub(super) settled: Option<Convention>,
     /// From a column that it is compared with, in case its own cells show none.
     pub(super) day_order: Option<DayOrder>,
+}
+
+impl Prior {
+    pub(super) fn beside_commas(self) -> Self {
+        Self { is_careful: true, is_beside_commas: true, ..self }
+    }
 }
 
 /// The only one of `both` that is shown.
@@ -127,8 +135,15 @@ impl Accounts {
         self.used.iter().any(|(_, reliance)| *reliance != Reliance::default())
     }
 
-    /// What a further reading should know, and whether one is needed.
-    pub(super) fn revised(&self, prior: Prior) -> (Prior, bool) {
+    pub(super) fn has_decimal_commas(&self) -> bool {
+        self.evidence.marks[Mark::Comma as usize]
+    }
+
+    /// What a further reading should know, and whether one is needed. `has_commas` is about the whole table.
+    pub(super) fn revised(&self, prior: Prior, has_commas: bool) -> (Prior, bool) {
+        if self.was_hasty && has_commas {
+            return (Prior { settled: None, ..prior.beside_commas() }, true);
+        }
         let whole = self.evidence.convention(prior);
         if self.was_hasty && whole.mark != Some(Mark::Point) {
             return (Prior { is_careful: true, ..prior }, true);

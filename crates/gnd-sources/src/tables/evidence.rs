@@ -94,9 +94,7 @@ fn counted(cells: &[Value]) -> Evidence {
 fn note_marks(text: &str, piece: &Piece, evidence: &mut Evidence) {
     let Some(amount) = Amount::of(text).filter(Amount::has_marks) else { return };
     match Mark::BOTH.map(|mark| amount.read(mark).is_some()) {
-        [true, true] => {
-            evidence.has_open_numbers |= piece.origin.has_semicolons() || Decimal::plain(text).is_none()
-        }
+        [true, true] => evidence.has_open_numbers |= piece.is_beside_commas || Decimal::plain(text).is_none(),
         [is_point, _] => evidence.marks[usize::from(!is_point)] = true,
     }
 }

@@ -1,5 +1,7 @@
 //! Finds the header among the first rows of a CSV file or a sheet.
 
+use gnd_core::cell::{Amount, Mark};
+
 use super::request::Request;
 use crate::Flaw;
 
@@ -30,7 +32,7 @@ pub(super) fn is_early(line: u32, kept: usize, request: &Request<'_>) -> bool {
 }
 
 /// The position of the header in `rows`, which are not none.
-pub(super) fn find(rows: &[EarlyRow], request: &Request<'_>) -> Result<usize, Flaw> {
+fn find(rows: &[EarlyRow], request: &Request<'_>) -> Result<usize, Flaw> {
     if let Some(wanted) = request.spec.dialect.header_row {
         let absent = || {
             Flaw::new(
@@ -69,25 +71,79 @@ pub(super) fn repeated() -> Flaw {
     )
 }
 
-/// A row above the header that is as full as it is may be a fact, or the true header, and so is no title.
-pub(super) fn refuse_rows_above(
-    header: &EarlyRow,
-    above: &[EarlyRow],
-    request: &Request<'_>,
-) -> Result<(), Flaw> {
-    let full = match above {
-        _ if request.spec.dialect.header_row.is_some() => None,
-        _ if header.filled() > 1 => above.iter().find(|row| row.filled() >= header.filled()),
-        // With one column, every title is full. Three lines right above the header are too many for one.
-        [.., third, _, _] => Some(third).filter(|third| third.line + 3 == header.line),
-        _ => None,
-    };
-    let Some(row) = full else { return Ok(()) };
-    let message =
-        format!("this row is above the header on line {}, but is too full for a title", header.line);
-    let help = format!(
-        "if the rows above the header are no facts, set `header_row: {}` or `comment`; if this is the header, correct its names",
-        header.line
-    );
-    Err(Flaw::new("facts:header", message, help).at(row.line))
+/// The first rows of a table, parted at its header.
+pub(super) struct Top {
+    pub(super) above: Vec<EarlyRow>,
+    pub(super) header: EarlyRow,
+    pub(super) below: Vec<EarlyRow>,
+}
+
+impl Top {
+    /// `rows` are not none.
+    pub(super) fn new(mut rows: Vec<EarlyRow>, request: &Request<'_>) -> Result<Self, Flaw> {
+        let mut below = rows.split_off(find(&rows, request)?);
+        Ok(Self { above: rows, header: below.remove(0), below })
+    }
+
+    /// Fails if a row near the header may or may not be a fact.
+    pub(super) fn refuse_doubtful_rows(&self, request: &Request<'_>) -> Result<(), Flaw> {
+        let dialect = &request.spec.dialect;
+        if let Some(row) = self.full_row_above().filter(|_| dialect.header_row.is_none()) {
+            let line = self.header.line;
+            let message = format!("this row is above the header on line {line}, but is too full for a title");
+            let help = format!(
+                "if the rows above the header are no facts, set `header_row: {line}` or `comment`; if this is the header, correct its names"
+            );
+            return Err(Flaw::new("facts:header", message, help).at(row.line));
+        }
+        match self.row_of_units().filter(|_| dialect.has_a_units_row.is_none()) {
+            Some(row) => Err(Flaw::new(
+                "facts:header",
+                "this row holds only units or dashes, and may be a part of the header",
+                "set `units_row: true` to leave it out, or `units_row: false` to judge it",
+            )
+            .at(row.line)),
+            None => Ok(()),
+        }
+    }
+
+    /// One that is as full as the header may be a fact, or the true header, and so is no title.
+    fn full_row_above(&self) -> Option<&EarlyRow> {
+        match &self.above[..] {
+            above if self.header.filled() > 1 => {
+                above.iter().find(|row| row.filled() >= self.header.filled())
+            }
+            // With one column, every title is full. Three lines right above the header are too many for one.
+            [.., third, _, _] => Some(third).filter(|third| third.line + 3 == self.header.line),
+            _ => None,
+        }
+    }
+
+    /// The first row, if it underlines the header, or has only units and has those above numbers.
+    fn row_of_units(&self) -> Option<&EarlyRow> {
+        let (first, others) = self.below.split_first().filter(|_| self.header.filled() > 1)?;
+        let has_numbers = |at: usize| {
+            others.iter().filter_map(|row| row.cells.get(at)).any(|cell| Amount::of(cell).is_some())
+        };
+        let is_a_unit = |(at, cell): (usize, &String)| {
+            let bracketed = cell.strip_prefix(['(', '[']).and_then(|rest| rest.strip_suffix([')', ']']));
+            let is_bracketed = bracketed.is_some_and(|unit| Amount::of(unit).is_none());
+            let is_known = Amount::of(&format!("1 {cell}"))
+                .is_some_and(|amount| amount.unit == cell && amount.is_certain());
+            cell.is_empty() || (cell == "-" || is_bracketed || is_known) && has_numbers(at)
+        };
+        let is_a_rule = |cell: &String| cell.len() > 1 && cell.bytes().all(|byte| b"-=".contains(&byte));
+        (first.cells.iter().enumerate().all(is_a_unit) || first.cells.iter().all(is_a_rule)).then_some(first)
+    }
+
+    /// Whether a number in any column can be read only with a decimal comma.
+    pub(super) fn has_decimal_commas(&self) -> bool {
+        let amounts = self
+            .below
+            .iter()
+            .flat_map(|row| &row.cells)
+            .filter(|cell| cell.contains(','))
+            .filter_map(|cell| Amount::of(cell));
+        amounts.into_iter().any(|amount| amount.read(Mark::Point).is_none())
+    }
 }

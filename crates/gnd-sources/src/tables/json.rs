@@ -138,7 +138,9 @@ impl<'a> Parser<'a> {
             Ok(()) => keep(std::mem::replace(&mut self.rows, self.request.rows(Origin::Typed))),
             Err(Stop::Flaw(flaw)) => Err(flaw),
             Err(Stop::Syntax(error)) => {
-                let help = match error.index + 1 >= self.text.trim_end().len() {
+                let help = match error.index >= self.text.trim_end().len()
+                    || error.error_type.to_string().starts_with("EOF")
+                {
                     true => "the file may be truncated; copy or export it again",
                     false => {
                         "write one object on each line, or one array of objects, without comments or trailing commas"

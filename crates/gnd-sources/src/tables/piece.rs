@@ -41,6 +41,8 @@ pub(super) struct Piece {
     pub(super) mark: Option<Mark>,
     /// Whether a [doubtful](is_doubtful) number stays a text for now, and the others note their `marks`.
     pub(super) is_careful: bool,
+    /// Whether its file has, or is likely to have, decimal commas.
+    pub(super) is_beside_commas: bool,
     /// For each [`Mark`], whether a number had it before its decimals.
     pub(super) marks: [bool; 2],
     /// Whether its type is a decimal, and some cell has over 15 digits.

@@ -101,6 +101,14 @@ impl<'a> Request<'a> {
         request
     }
 
+    /// For a file whose first rows show whether it has decimal commas.
+    pub(super) fn with_decimal_commas(&self, has_some: bool) -> Self {
+        let mut request = self.clone();
+        let slots = request.slots.iter_mut().filter(|slot| has_some && slot.reads_numbers);
+        slots.for_each(|slot| slot.prior = slot.prior.beside_commas());
+        request
+    }
+
     pub(super) fn names(&self, name: &str) -> bool {
         self.named.contains_key(&column_key(name))
     }
@@ -146,6 +154,7 @@ impl<'a> Request<'a> {
             origin,
             mark: decimal.filter(|_| !self.is_text(at)),
             is_careful: decimal.is_none() && (slot.prior.is_careful || origin.has_semicolons()),
+            is_beside_commas: slot.prior.is_beside_commas || origin.has_semicolons(),
             ..Piece::default()
         };
         Rows { pieces: self.slots.iter().enumerate().map(piece).collect(), lines: Vec::new() }

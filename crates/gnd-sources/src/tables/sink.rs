@@ -85,8 +85,13 @@ pub(super) fn gather<T>(
     loop {
         let mut sink = Sink::new(&request);
         let read = read(&request, &mut sink)?;
-        let revised: Vec<_> =
-            sink.accounts.iter().zip(&request.slots).map(|(own, slot)| own.revised(slot.prior)).collect();
+        let has_commas = sink.accounts.iter().any(Accounts::has_decimal_commas);
+        let revised: Vec<_> = sink
+            .accounts
+            .iter()
+            .zip(&request.slots)
+            .map(|(own, slot)| own.revised(slot.prior, has_commas))
+            .collect();
         if !revised.iter().any(|&(_, is_misread)| is_misread) {
             return Ok((read, sink.finish(place)));
         }

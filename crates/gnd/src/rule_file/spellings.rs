@@ -137,6 +137,11 @@ fn explained(fault: Fault) -> (&'static str, &'static str, &'static str) {
         Fault::TwoDates => {
             ("facts:ambiguous-date", "a date has two readings", "set `date_format`, such as \"%d/%m/%Y\"")
         }
+        Fault::SerialDay => (
+            "facts:ambiguous-date",
+            "a date is needed, and a number may be one as a spreadsheet counts its days",
+            "give the column a date format in the spreadsheet, and save it again",
+        ),
         Fault::Unit => (
             "facts:unit",
             "a bare number is needed, and a cell has a unit",

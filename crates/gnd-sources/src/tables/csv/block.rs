@@ -220,7 +220,7 @@ impl Parser<'_> {
     /// `filled` counts the cells up to the last that is not empty.
     fn refuse_a_misfit(&self, cells: &[Cell<'_>], filled: usize, written: &str) -> Result<(), Flaw> {
         let dialect = &self.request.spec.dialect;
-        let names = &self.layout.header.cells;
+        let names = &self.layout.top.header.cells;
         let swallows = |(at, cell): (usize, &Cell<'_>)| self.looks_like_rows(cell, at, cells.len());
         if dialect.quote.is_none() && cells.iter().enumerate().any(swallows) {
             Err(Flaw::new(
@@ -278,7 +278,7 @@ impl Parser<'_> {
     pub(super) fn surplus(&self, cells: usize) -> Flaw {
         let message = format!(
             "this row has {cells} cells, but the header on line {} has {}",
-            self.layout.header.line,
+            self.layout.top.header.line,
             self.slots.len()
         );
         let separator = char::from(self.layout.punctuation.separator).escape_default();

@@ -3,20 +3,18 @@
 use super::records::{Punctuation, Records, last_row_end};
 use crate::Flaw;
 use crate::tables::format::empty;
-use crate::tables::header::{self, EarlyRow};
+use crate::tables::header::{self, EarlyRow, Top};
 use crate::tables::request::Request;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
 pub(super) struct Layout {
     pub(super) punctuation: Punctuation,
-    pub(super) header: EarlyRow,
+    pub(super) top: Top,
     /// The header as it is written, without its line end.
     pub(super) header_text: String,
     /// The last byte of that line end.
     pub(super) header_end: u8,
-    /// The rows before the header that are not blank.
-    above: Vec<EarlyRow>,
     /// How many bytes and lines come before the first row.
     pub(super) body_bytes: usize,
     pub(super) body_lines: u32,
@@ -25,7 +23,7 @@ pub(super) struct Layout {
 impl Layout {
     /// Where a block may end. `bytes` start with a row, and more follow them.
     pub(super) fn last_row_end(&self, bytes: &[u8]) -> Option<usize> {
-        if self.header.cells.len() > 1 {
+        if self.top.header.cells.len() > 1 {
             return last_row_end(bytes, &self.punctuation);
         }
         // Blank lines go with the row after them, since they are missing cells only if there is one.
@@ -59,10 +57,8 @@ pub(super) fn find(start: &str, is_whole: bool, request: &Request<'_>) -> Result
     }
     // A header that holds no wanted name may be just what is left when the true one could not be read.
     match (best, first_flaw) {
-        (Some(((0, 0, _), layout)), Some(flaw)) if layout.header.cells.len() == 1 => Err(flaw),
-        (Some((_, layout)), _) => {
-            header::refuse_rows_above(&layout.header, &layout.above, request).map(|()| layout)
-        }
+        (Some(((0, 0, _), layout)), Some(flaw)) if layout.top.header.cells.len() == 1 => Err(flaw),
+        (Some((_, layout)), _) => layout.top.refuse_doubtful_rows(request).map(|()| layout),
         (None, flaw) => Err(flaw.unwrap_or_else(empty)),
     }
 }
@@ -98,24 +94,15 @@ fn with_separator(
             Flaw::new("facts:header", "no header ends in the first 4 MB", "check that this is a CSV file");
         return Err(if is_whole { empty() } else { endless });
     }
-    let at = header::find(&rows, request)?;
-    let (width, (extent, lines)) = (rows[at].cells.len(), extents.swap_remove(at));
-    let alike = rows[at..].iter().filter(|row| width > 1 && row.cells.len() == width).count();
-    let header = rows.swap_remove(at);
-    let header_text = start[extent.clone()].trim_end_matches(['\r', '\n']).into();
-    let header_end = start.as_bytes()[extent.end - 1];
-    rows.truncate(at);
-    let merit = (header.score(request), alike, width);
-    Ok((
-        merit,
-        Layout {
-            punctuation,
-            header,
-            header_text,
-            header_end,
-            above: rows,
-            body_bytes: extent.end,
-            body_lines: lines,
-        },
-    ))
+    let top = Top::new(rows, request)?;
+    let at = top.above.len();
+    let width = top.header.cells.len();
+    let alike =
+        if width > 1 { 1 + top.below.iter().filter(|row| row.cells.len() == width).count() } else { 0 };
+    let header_text = start[extents[at].0.clone()].trim_end_matches(['\r', '\n']).into();
+    let has_units = request.spec.dialect.has_a_units_row == Some(true) && !top.below.is_empty();
+    let (last, body_lines) = extents.swap_remove(at + usize::from(has_units));
+    let header_end = start.as_bytes()[last.end - 1];
+    let merit = (top.header.score(request), alike, width);
+    Ok((merit, Layout { punctuation, top, header_text, header_end, body_bytes: last.end, body_lines }))
 }

@@ -28,10 +28,11 @@ pub(super) fn read<'a>(
     let (start, is_whole) = blocks.start()?;
     refuse_a_conflict(start, 1)?;
     let layout = layout::find(start, is_whole, request)?;
-    let slots = request.slots_of(&layout.header.cells).map_err(|flaw| flaw.at(layout.header.line))?;
+    let slots = request.slots_of(&layout.top.header.cells).map_err(|flaw| flaw.at(layout.top.header.line))?;
     if !request.wants_rows {
-        return Ok(Header::dense(layout.header.cells));
+        return Ok(Header::dense(layout.top.header.cells));
     }
+    let request = &request.with_decimal_commas(layout.top.has_decimal_commas());
     let parser = Parser { request, layout: &layout, slots };
     blocks.skip(layout.body_bytes);
     if let Some(rows @ 1..) = request.spec.dialect.footer_rows {
@@ -60,7 +61,7 @@ pub(super) fn read<'a>(
     if let Some((line, cells)) = body.padding.irregular() {
         return Err(parser.surplus(cells).at(line));
     }
-    Ok(Header { total, ..Header::dense(layout.header.cells.clone()) })
+    Ok(Header { total, ..Header::dense(layout.top.header.cells.clone()) })
 }
 
 /// Puts blocks together, in the order of the file.

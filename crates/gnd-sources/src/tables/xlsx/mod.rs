@@ -14,7 +14,7 @@ use self::workbook::{MAX_COLUMNS, Row, Workbook, damaged, each_row, open, texts,
 use super::Header;
 use super::footer::{self, Totals};
 use super::format::{empty, picked, unpicked};
-use super::header::{self, EarlyRow};
+use super::header::{self, EarlyRow, Top};
 use super::piece::{Origin, Rows};
 use super::request::Request;
 use super::sink::Sink;
@@ -26,31 +26,23 @@ pub(super) fn sheets(content: &Content, limits: &Limits) -> Result<Vec<String>, 
     Ok(worksheets(&open(&content.bytes()?, limits)?))
 }
 
-/// The header and the rows above it. `None` for an empty sheet.
-fn find_header(
-    workbook: &mut Workbook<'_>,
-    sheet: &str,
-    request: &Request<'_>,
-) -> Result<Option<(EarlyRow, Vec<EarlyRow>)>, Flaw> {
+/// `None` for an empty sheet.
+fn find_header(workbook: &mut Workbook<'_>, sheet: &str, request: &Request<'_>) -> Result<Option<Top>, Flaw> {
     let mut rows = Vec::new();
     each_row(workbook, sheet, |line, row| {
         let is_early = header::is_early(line, rows.len(), request);
         rows.extend(is_early.then(|| EarlyRow { line, cells: texts(&row) }));
         Ok(is_early)
     })?;
-    if rows.is_empty() {
-        return Ok(None);
-    }
-    rows.truncate(header::find(&rows, request)? + 1);
-    Ok(rows.pop().map(|header| (header, rows)))
+    (!rows.is_empty()).then(|| Top::new(rows, request)).transpose()
 }
 
 /// Without a `sheet`: the only one that is not empty, or else the only one that has every column that the rules name.
-fn find_sheet(workbook: &mut Workbook<'_>, request: &Request<'_>) -> Result<(String, EarlyRow), Flaw> {
+fn find_sheet(workbook: &mut Workbook<'_>, request: &Request<'_>) -> Result<(String, Top), Flaw> {
     let names = worksheets(workbook);
     let only = picked("sheet", request.spec.dialect.sheet.as_ref(), &names)?
         .or(names.first().filter(|_| names.len() == 1));
-    let (sheet, (header, above)) = match only {
+    let (sheet, top) = match only {
         Some(sheet) => (sheet, find_header(workbook, sheet, request)?.ok_or_else(empty)?),
         None => {
             let mut filled = Vec::new();
@@ -61,19 +53,21 @@ fn find_sheet(workbook: &mut Workbook<'_>, request: &Request<'_>) -> Result<(Str
                 }
             }
             if filled.len() > 1 {
-                filled.retain(|(_, (header, _))| header.score(request) == request.spec.columns.len());
+                filled.retain(|(_, top)| top.header.score(request) == request.spec.columns.len());
             }
             <[_; 1]>::try_from(filled).map(|[only]| only).map_err(|_| unpicked("sheet", &names))?
         }
     };
-    header::refuse_rows_above(&header, &above, request)?;
-    Ok((sheet.clone(), header))
+    top.refuse_doubtful_rows(request)?;
+    Ok((sheet.clone(), top))
 }
 
 /// The table below a header.
 struct Sheet {
     name: String,
     header: EarlyRow,
+    /// How many come before its rows.
+    lines_above: u32,
     /// For each column of the header.
     slots: Vec<Option<usize>>,
     /// The last line of each range of merged cells, by its first line and column.
@@ -90,10 +84,10 @@ impl Sheet {
         let is_named = |column: usize| self.header.cells.get(column).is_some_and(|name| !name.is_empty());
         let has_one_column = self.header.filled() == 1;
         let mut spanning = BTreeMap::<usize, (u32, Cell)>::new();
-        let mut last = self.header.line;
+        let mut last = self.lines_above;
         each_row(workbook, &self.name, |line, mut row| {
             row.retain(|&column, _| is_named(column));
-            if line <= self.header.line || row.is_empty() {
+            if line <= self.lines_above || row.is_empty() {
                 return Ok(true);
             }
             // With one column, a blank row between others is a missing cell.
@@ -156,7 +150,11 @@ impl Sheet {
 pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>) -> Result<Header, Flaw> {
     let bytes = content.bytes()?;
     let mut workbook = open(&bytes, request.limits)?;
-    let (name, header) = find_sheet(&mut workbook, request)?;
+    let (name, top) = find_sheet(&mut workbook, request)?;
+    let request = &request.with_decimal_commas(top.has_decimal_commas());
+    let units = top.below.first().filter(|_| request.spec.dialect.has_a_units_row == Some(true));
+    let lines_above = units.unwrap_or(&top.header).line;
+    let header = top.header;
     let slots = request.slots_of(&header.cells).map_err(|flaw| flaw.at(header.line))?;
     if !request.wants_rows {
         return Ok(Header::dense(header.cells));
@@ -165,7 +163,7 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
     let merge = |range: &Dimensions| {
         ((range.start.0.saturating_add(1), range.start.1 as usize), range.end.0.saturating_add(1))
     };
-    let sheet = Sheet { name, header, slots, merges: ranges.iter().map(merge).collect() };
+    let sheet = Sheet { name, header, lines_above, slots, merges: ranges.iter().map(merge).collect() };
     let footer_rows = request.spec.dialect.footer_rows;
     let mut rows = request.rows(Origin::Sheet);
     // The last rows wait, since they may be no facts.

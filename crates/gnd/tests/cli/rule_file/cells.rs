@@ -103,6 +103,25 @@ fn a_cell_with_two_readings_stops_only_a_rule_that_needs_one() {
 }
 
 #[test]
+fn a_decimal_comma_in_any_column_leaves_the_point_of_another_open() {
+    assert_eq!(finding("", "check: a < 9", "a\tb\n1.200\t0.5\n"), "pass");
+    assert_refused(&project("", "check: a < 9", "a\tb\n1.200\t0,5\n"), "", &["`1.200` in `a`", "`decimal`"]);
+    let strings = named("t.jsonl", "", "check: a < 9 and b < 9", r#"{"a": "1.234", "b": "0,5"}"#);
+    assert_refused(&strings, "", &["`1.234` in `a`", "`decimal`"]);
+}
+
+#[test]
+fn the_serial_number_of_a_day_is_no_violation() {
+    for rule in [
+        "check: a < current_date",
+        "check: a + interval '1' day > a",
+        "aggregate: { check: max(a) < current_date }",
+    ] {
+        assert_refused(&project("", rule, "a\n46027\n"), "", &["46027", "as a spreadsheet counts its days"]);
+    }
+}
+
+#[test]
 fn a_cell_that_gnd_cannot_judge_is_never_a_known_violation_and_may_be_mended() {
     let table = |cell| column(',', &[cell]);
     let unmended = project("key: id", "check: a < 9", table("4,250")).with("base/t.csv", table("4,250"));
@@ -155,6 +174,7 @@ fn two_quantities_are_ordered_as_such(v: &Verdict) {
         ("8,5", "10,25"),
         ("-3e2", "-25"),
         ("099", "0100"),
+        ("９．５", "１０"),
         ("1e300", "Infinity"),
         ("8:05", "13:00:00"),
         ("11:00 AM", "1:00 PM"),

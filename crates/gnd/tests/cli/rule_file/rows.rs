@@ -19,6 +19,8 @@ fn what_may_hide_a_row_is_refused_until_a_setting_settles_it(v: &Verdict) {
         ("n,s\n1,a\n-1\n", "t.csv:3", "short_rows: true"),
         ("n,s\n-1,a\n\nSource: the ledger\n\n", "t.csv:4", "footer_rows: 1"),
         ("n\n-1\n(1 row)\n", "t.csv:3", "footer_rows: 1"),
+        ("n,s\n(kg),\n-1,a\n", "t.csv:2", "units_row: true"),
+        ("n,s\n--,---\n-1,a\n", "t.csv:2", "units_row: true"),
         ("m,t\n-5,x\nn,s\n-1,a\n", "t.csv:1", "header_row: 3"),
     ];
     v.p_all("the refusal names it, and then the rule finds its row", cases, |(table, place, setting)| {
