@@ -1,6 +1,6 @@
-//! The last row of a CSV file or a sheet, which may be about the table and no fact of it.
+//! The last rows of a CSV file or a sheet, which may be about the table and no facts of it.
 
-use gnd_core::cell::{Amount, Decimal, Mark};
+use gnd_core::cell::{Amount, Decimal, Duration, Mark};
 
 use crate::Flaw;
 
@@ -24,15 +24,54 @@ const LABELS: [&str; 18] = [
     "合計",
     "总计",
 ];
+/// Words that go with those, as in `Grand total` and `Total général`.
+const QUALIFIERS: [&str; 6] = ["grand", "sub", "overall", "general", "général", "generale"];
+const OTHER_FIGURES: [&str; 9] =
+    ["average", "avg", "mean", "median", "count", "min", "minimum", "max", "maximum"];
 /// With fewer numbers above it, a sum may be chance: the ids 1, 2 and 3 make one.
 const TELLING_TERMS: usize = 3;
+/// So many notes or other figures are looked for below a row of totals.
+pub(super) const MAX_NOTES: usize = 3;
 
-/// Whether the first words of a row are such as `Total`, `Grand total:` or `Total sales`.
+/// Each is a better sign of a row of totals than those before.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Label {
+    /// `Europe total`, or a product such as `Colgate Total`.
+    Trailing,
+    /// `Total sales` or a name such as `Total Wine`; or `Total` after other words in the row.
+    Leading,
+    /// `Total` or `Grand total:`.
+    Plain,
+}
+
+fn words(cell: &str) -> impl Iterator<Item = String> {
+    cell.split(|c: char| !c.is_alphabetic()).filter(|word| !word.is_empty()).map(str::to_lowercase)
+}
+
+pub(super) fn is_a_plain_label(cell: &str) -> bool {
+    let mut words = words(cell).filter(|word| !QUALIFIERS.contains(&word.as_str()));
+    words.next().is_some_and(|word| LABELS.contains(&word.as_str())) && words.next().is_none()
+}
+
+fn label(cells: &[String]) -> Option<Label> {
+    let first = cells.iter().find(|cell| cell.contains(char::is_alphabetic))?;
+    match words(first).take(2).position(|word| LABELS.contains(&word.as_str())) {
+        _ if is_a_plain_label(first) => Some(Label::Plain),
+        Some(0) => Some(Label::Leading),
+        _ if cells.iter().any(|cell| is_a_plain_label(cell)) => Some(Label::Leading),
+        place => place.map(|_| Label::Trailing),
+    }
+}
+
 pub(super) fn is_labelled(cells: &[String]) -> bool {
-    let label = cells.iter().find(|cell| cell.contains(char::is_alphabetic)).map(|cell| cell.to_lowercase());
-    label.is_some_and(|label| {
-        label.split(|c: char| !c.is_alphabetic()).take(2).any(|word| LABELS.contains(&word))
-    })
+    label(cells).is_some()
+}
+
+/// Whether it is such as `Average,4` or `Source: the ledger,,`.
+fn is_a_note(cells: &[String]) -> bool {
+    let filled = || cells.iter().filter(|cell| !cell.is_empty());
+    let first_word = filled().flat_map(|cell| words(cell)).next();
+    filled().count() == 1 || first_word.is_some_and(|word| OTHER_FIGURES.contains(&word.as_str()))
 }
 
 /// Whether it is how a database's own client ends a table, as in `(3 rows)`.
@@ -51,17 +90,35 @@ pub(super) fn count_refused() -> Flaw {
 
 const ADVICE: &str = "set `footer_rows: 1` to leave it out, or `footer_rows: 0` to judge it";
 
-/// Compares the numbers of a labelled last row with those above it.
+/// Takes the rows of a table in their order, and compares each labelled one with those above it.
+#[derive(Default)]
 pub(super) struct Totals {
-    /// For each column in which the last row has a number, one tally for each [`Mark`] that can read it.
-    columns: Vec<Vec<Tally>>,
+    all: Sums,
+    /// Of the rows without a label, which are what a grand total below subtotals adds up.
+    unlabelled: Sums,
+    /// The latest labelled row, while only notes follow it.
+    candidate: Option<Candidate>,
 }
 
+struct Candidate {
+    line: u32,
+    finding: Finding,
+    notes: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Finding {
+    Totals,
+    Doubtful,
+    BelowSubtotals,
+}
+
+/// For each column, one tally for each [`Mark`].
+#[derive(Default)]
+struct Sums(Vec<[Tally; 2]>);
+
+#[derive(Clone, Copy, Default)]
 struct Tally {
-    mark: Mark,
-    stated: f64,
-    /// Half of its last digit, if that is a decimal.
-    rounding: f64,
     sum: f64,
     /// The sum of the sizes, which bounds the error of `sum`.
     size: f64,
@@ -81,72 +138,109 @@ enum Fit {
     Sum,
 }
 
-fn number(text: &str, mark: Mark) -> Option<Decimal> {
-    Decimal::plain_with(text, mark.byte()).or_else(|| Amount::of(text)?.read(mark))
+fn number(text: &str, mark: Mark) -> Option<f64> {
+    let decimal = Decimal::plain_with(text, mark.byte()).or_else(|| Amount::of(text)?.read(mark));
+    let seconds = || Some(Duration::read(text)?.nanoseconds as f64 / 1e9);
+    decimal.map(|decimal| decimal.to_float()).or_else(seconds)
 }
 
 impl Tally {
-    fn new(text: &str, mark: Mark) -> Option<Self> {
-        let stated = number(text, mark)?.to_float();
+    fn add(&mut self, term: f64) {
+        self.sum += term;
+        self.size += term.abs();
+        self.numbers += 1;
+        self.terms += usize::from(term != 0.0);
+    }
+
+    /// Also how many terms speak for a sum. Those of the next number in a count speak for none.
+    fn fit(&self, text: &str, mark: Mark) -> Option<(Fit, usize)> {
+        let stated = number(text, mark)?;
         let fraction = text.rsplit_once(char::from(mark.byte())).map_or("", |(_, fraction)| fraction);
         let decimals = fraction.bytes().take_while(u8::is_ascii_digit).count();
         let rounding = if decimals == 0 { 0.0 } else { 0.5 / 10f64.powi(decimals as i32) };
-        Some(Self { mark, stated, rounding, sum: 0.0, size: 0.0, numbers: 0, terms: 0 })
+        let noise = self.size * 1e-12;
+        let gap = (stated - self.sum).abs();
+        let count = self.numbers as f64;
+        let terms = if stated == count + 1.0 && self.terms < TELLING_TERMS { 0 } else { self.terms };
+        Some(if gap <= noise + rounding {
+            (Fit::Sum, terms)
+        } else if (stated - self.sum / count).abs() <= noise + rounding || stated == count {
+            (Fit::OtherFigure, 0)
+        } else if gap <= rounding * count {
+            (Fit::NearSum, terms)
+        } else {
+            (Fit::Unrelated, 0)
+        })
+    }
+}
+
+impl Sums {
+    fn add(&mut self, column: usize, mark: Mark, term: f64) {
+        self.0.resize(self.0.len().max(column + 1), Default::default());
+        self.0[column][mark as usize].add(term);
     }
 
-    fn fit(&self) -> Fit {
-        let noise = self.size * 1e-12;
-        let gap = (self.stated - self.sum).abs();
-        let count = self.numbers as f64;
-        if gap <= noise + self.rounding {
-            Fit::Sum
-        } else if (self.stated - self.sum / count).abs() <= noise + self.rounding || self.stated == count {
-            Fit::OtherFigure
-        } else if gap <= self.rounding * count {
-            Fit::NearSum
-        } else {
-            Fit::Unrelated
+    /// A weaker label needs more terms, since a row that is left out by chance is never judged.
+    fn finding(&self, cells: &[String], label: Label) -> Option<Finding> {
+        let best = |(column, text): (usize, &String)| {
+            let tallies = self.0.get(column).copied().unwrap_or_default();
+            Mark::BOTH.into_iter().filter_map(|mark| tallies[mark as usize].fit(text, mark)).max()
+        };
+        let fits: Vec<(Fit, usize)> = cells.iter().enumerate().filter_map(best).collect();
+        let are_sums = fits.iter().all(|&(fit, _)| fit >= Fit::OtherFigure)
+            && fits.iter().any(|&(fit, _)| fit == Fit::Sum);
+        let terms = fits.iter().map(|&(_, terms)| terms).max()?;
+        match (label, are_sums, terms) {
+            (Label::Plain, true, _) | (Label::Leading, true, TELLING_TERMS..) => Some(Finding::Totals),
+            (Label::Plain, _, 2..) | (_, true, 2..) | (_, _, TELLING_TERMS..) => Some(Finding::Doubtful),
+            _ => None,
         }
     }
 }
 
 impl Totals {
-    pub(super) fn new(last: &[String]) -> Self {
-        let tallies =
-            |text: &String| Mark::BOTH.into_iter().filter_map(|mark| Tally::new(text, mark)).collect();
-        Self { columns: last.iter().map(tallies).collect() }
-    }
-
-    /// Takes a cell of a row above the last.
-    pub(super) fn add(&mut self, column: usize, text: &str) {
-        for tally in self.columns.get_mut(column).into_iter().flatten() {
-            let Some(term) = number(text, tally.mark).map(|term| term.to_float()) else { continue };
-            tally.sum += term;
-            tally.size += term.abs();
-            tally.numbers += 1;
-            tally.terms += usize::from(term != 0.0);
+    pub(super) fn add(&mut self, line: u32, cells: &[String]) {
+        let label = label(cells);
+        let finding = label.and_then(|label| {
+            let is_grand = || self.unlabelled.finding(cells, label) == Some(Finding::Totals);
+            self.all.finding(cells, label).or_else(|| is_grand().then_some(Finding::BelowSubtotals))
+        });
+        self.candidate = match (finding, self.candidate.take()) {
+            (Some(finding), _) => Some(Candidate { line, finding, notes: 0 }),
+            (None, Some(above)) if above.notes < MAX_NOTES && is_a_note(cells) => {
+                Some(Candidate { notes: above.notes + 1, ..above })
+            }
+            _ => None,
+        };
+        for (column, text) in cells.iter().enumerate() {
+            for (mark, term) in Mark::BOTH.into_iter().filter_map(|mark| Some((mark, number(text, mark)?))) {
+                self.all.add(column, mark, term);
+                if label.is_none() {
+                    self.unlabelled.add(column, mark, term);
+                }
+            }
         }
     }
 
-    /// Whether the last row sums up the others. It is an error if it seems to, but not in every column.
-    pub(super) fn are_sums(&self) -> Result<bool, Flaw> {
-        let best = |tallies: &Vec<Tally>| tallies.iter().map(|tally| (tally.fit(), tally.terms)).max();
-        let fits: Vec<(Fit, usize)> = self.columns.iter().filter_map(best).collect();
-        if fits.iter().all(|&(fit, _)| fit >= Fit::OtherFigure)
-            && fits.iter().any(|&(fit, _)| fit == Fit::Sum)
-        {
-            return Ok(true);
-        }
-        match fits
-            .iter()
-            .any(|&(fit, terms)| matches!(fit, Fit::Sum | Fit::NearSum) && terms >= TELLING_TERMS)
-        {
-            true => Err(Flaw::new(
-                "facts:footer",
-                "this last row looks like one of totals, but not all its numbers are the sums of their columns",
-                ADVICE,
-            )),
-            false => Ok(false),
-        }
+    /// Whether the last row sums up the others. Unless `footer_rows` is set, a table that only seems to end in totals is refused.
+    pub(super) fn are_last(&self, footer_rows: Option<usize>) -> Result<bool, Flaw> {
+        let Some(Candidate { line, finding, notes }) = self.candidate else { return Ok(false) };
+        let (message, help) = match (finding, notes) {
+            (Finding::Totals, 0) => return Ok(true),
+            _ if footer_rows.is_some() => return Ok(false),
+            (Finding::BelowSubtotals, _) => (
+                "this row looks like a grand total, and others above it like subtotals",
+                "remove them; or set `footer_rows: 0`, and leave them out with `where`".into(),
+            ),
+            (_, 0) => ("this last row may be one of totals, or a fact like the others", ADVICE.into()),
+            _ => (
+                "this row looks like one of totals, with notes below it",
+                format!(
+                    "set `footer_rows: {}` to leave them out, or `footer_rows: 0` to judge them",
+                    notes + 1
+                ),
+            ),
+        };
+        Err(Flaw::new("facts:footer", message, help).at(line))
     }
 }

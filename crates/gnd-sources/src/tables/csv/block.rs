@@ -29,7 +29,7 @@ pub(super) struct Block {
     pub(super) bytes: usize,
     pub(super) lines: u32,
     pub(super) padding: Padding,
-    /// Its last row, if that looks like a footer. It is then not among the `rows`.
+    /// Its last row, if that may be part of a footer. It is then not among the `rows`.
     pub(super) tail: Option<Tail>,
 }
 
@@ -255,18 +255,23 @@ impl Parser<'_> {
         let [first, between @ .., last] = &lines[..] else { return false };
         let between: Vec<usize> =
             between.iter().filter(|line| !line.is_empty()).map(|line| separators(line)).collect();
-        let whole_rows = between.iter().filter(|&&count| count == cells - 1).count();
+        let whole_rows = between.iter().filter(|&&count| count >= cells - 1).count();
         separators(first) == cells - 1 - column
             && separators(last) == column
             && whole_rows * 2 >= between.len()
     }
 
-    /// Takes the last row back, if it looks like a footer.
+    /// Takes the last row back, if it or a row just above looks like a footer.
     fn tail(&self, reading: &mut Reading<'_>) -> Result<Option<Tail>, Flaw> {
         let Some((last, &line)) = reading.last.take().zip(reading.rows.lines.last()) else { return Ok(None) };
+        let above = &reading.text[..last.start];
         let text = &reading.text[last];
+        let separator = char::from(self.layout.punctuation.separator);
+        let lines_above = above.rsplit(['\r', '\n']).filter(|line| line.contains(char::is_alphanumeric));
+        let mut cells_above = lines_above.take(footer::MAX_NOTES).flat_map(|line| line.split(separator));
         let is_a_footer = match self.slots.len() {
             1 => footer::is_a_count(text),
+            _ if cells_above.any(footer::is_a_plain_label) => true,
             _ => footer::is_labelled(&Records::new(text, &self.layout.punctuation).texts()?),
         };
         Ok(is_a_footer.then(|| {

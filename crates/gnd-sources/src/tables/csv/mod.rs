@@ -35,9 +35,15 @@ pub(super) fn read<'a>(
     let request = &request.with_decimal_commas(layout.top.has_decimal_commas());
     let parser = Parser { request, layout: &layout, slots };
     blocks.skip(layout.body_bytes);
-    if let Some(rows @ 1..) = request.spec.dialect.footer_rows {
-        blocks.end_after(bytes_before_the_last(rows, open()?, &layout)?);
-    }
+    let footer_rows = request.spec.dialect.footer_rows;
+    let last_line = match footer_rows {
+        Some(rows @ 1..) => {
+            let (line, bytes) = start_of_the_last(rows, open()?, &layout)?;
+            blocks.end_after(bytes);
+            line.saturating_sub(1)
+        }
+        _ => u32::MAX,
+    };
     let mut body = Body {
         parser: &parser,
         sink,
@@ -45,16 +51,23 @@ pub(super) fn read<'a>(
         size: Some(blocks.size),
         padding: Padding::default(),
         tail: None,
+        rows_since_a_tail: usize::MAX,
     };
-    let may_have_a_footer = request.spec.dialect.footer_rows.is_none();
-    let parse = |text: &str| parser.block(text, may_have_a_footer);
+    let parse = |text: &str| parser.block(text, footer_rows != Some(0));
     blocks.parse(request.pool, |bytes| layout.last_row_end(bytes), parse, |block| body.keep(block))?;
-    let total = match &body.tail {
-        Some(tail) => {
-            is_of_totals(tail, open()?, &layout).map_err(|flaw| flaw.at(tail.line))?.then_some(tail.line)
-        }
-        None => None,
-    };
+    if let Some(tail) = body.tail.as_ref().filter(|tail| footer::is_a_count(&tail.text)) {
+        return Err(footer::count_refused().at(tail.line));
+    }
+    let mut totals = Totals::default();
+    if body.rows_since_a_tail <= footer::MAX_NOTES {
+        each_row(open()?, &layout, |line, _, cells| {
+            if line <= last_line {
+                totals.add(line, cells);
+            }
+        })?;
+    }
+    let ends_in_totals = totals.are_last(footer_rows)?;
+    let total = body.tail.as_ref().filter(|_| ends_in_totals).map(|tail| tail.line);
     if total.is_none() {
         body.keep_the_tail()?;
     }
@@ -75,12 +88,15 @@ struct Body<'b, 'p, 's> {
     padding: Padding,
     /// A row that waits, since it may be no fact if it is the last.
     tail: Option<Tail>,
+    rows_since_a_tail: usize,
 }
 
 impl Body<'_, '_, '_> {
     fn keep(&mut self, block: Result<Block, Flaw>) -> Result<(), Flaw> {
         let block = block.map_err(|flaw| flaw.after(self.lines))?;
         let rows = block.rows.lines.len();
+        self.rows_since_a_tail =
+            if block.tail.is_some() { 0 } else { self.rows_since_a_tail.saturating_add(rows) };
         if rows > 0 || block.tail.is_some() {
             self.keep_the_tail()?;
             self.tail = block.tail.map(|tail| Tail { line: tail.line.saturating_add(self.lines), ..tail });
@@ -125,28 +141,14 @@ fn each_row(
     blocks.one_by_one(layout.body_lines, |bytes| layout.last_row_end(bytes), rows_of)
 }
 
-fn bytes_before_the_last(rows: usize, blocks: Blocks<'_>, layout: &Layout) -> Result<u64, Flaw> {
+/// The line on which the last so many rows start, and how many bytes lie between the header and them.
+fn start_of_the_last(rows: usize, blocks: Blocks<'_>, layout: &Layout) -> Result<(u32, u64), Flaw> {
     let mut starts = VecDeque::new();
-    each_row(blocks, layout, |_, start, _| {
-        starts.push_back(start);
+    each_row(blocks, layout, |line, bytes, _| {
+        starts.push_back((line, bytes));
         starts.drain(..starts.len().saturating_sub(rows));
     })?;
-    Ok(starts.front().copied().unwrap_or(0))
-}
-
-fn is_of_totals(tail: &Tail, blocks: Blocks<'_>, layout: &Layout) -> Result<bool, Flaw> {
-    if footer::is_a_count(&tail.text) {
-        return Err(footer::count_refused());
-    }
-    let mut totals = Totals::new(&Records::new(&tail.text, &layout.punctuation).texts()?);
-    each_row(blocks, layout, |line, _, cells| {
-        cells
-            .iter()
-            .enumerate()
-            .filter(|_| line < tail.line)
-            .for_each(|(column, text)| totals.add(column, text));
-    })?;
-    totals.are_sums()
+    Ok(starts.front().copied().unwrap_or_default())
 }
 
 /// Old programs end a file with Ctrl-Z.

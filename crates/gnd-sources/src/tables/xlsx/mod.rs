@@ -105,18 +105,16 @@ impl Sheet {
         })
     }
 
-    /// Whether the last row, which is on `line`, sums up the others.
-    fn ends_in_totals(&self, workbook: &mut Workbook<'_>, line: u32, last: &Row) -> Result<bool, Flaw> {
-        let last = texts(last);
-        if !footer::is_labelled(&last) {
-            return Ok(false);
-        }
-        let mut totals = Totals::new(&last);
-        self.each_row(workbook, |above, row| {
-            row.iter().filter(|_| above < line).for_each(|(&column, cell)| totals.add(column, &cell.text()));
+    /// Of the rows down to `last_line`.
+    fn totals(&self, workbook: &mut Workbook<'_>, last_line: u32) -> Result<Totals, Flaw> {
+        let mut totals = Totals::default();
+        self.each_row(workbook, |line, row| {
+            if line <= last_line {
+                totals.add(line, &texts(&row));
+            }
             Ok(())
         })?;
-        totals.are_sums().map_err(|flaw| flaw.at(line))
+        Ok(totals)
     }
 
     fn add(&self, line: u32, row: &Row, request: &Request<'_>, rows: &mut Rows) -> Result<(), Flaw> {
@@ -170,15 +168,21 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
     let mut waiting = VecDeque::new();
     sheet.each_row(&mut workbook, |line, row| {
         waiting.push_back((line, row));
-        let sure = waiting.len().saturating_sub(footer_rows.unwrap_or(1));
+        let sure =
+            waiting.len().saturating_sub(footer_rows.unwrap_or(0).saturating_add(footer::MAX_NOTES + 1));
         waiting.drain(..sure).try_for_each(|(line, row)| sheet.add(line, &row, request, &mut rows))
     })?;
-    let mut total = None;
-    if let Some((line, last)) = waiting.pop_front().filter(|_| footer_rows.is_none()) {
-        match sheet.ends_in_totals(&mut workbook, line, &last)? {
-            true => total = Some(line),
-            false => sheet.add(line, &last, request, &mut rows)?,
+    waiting.truncate(waiting.len().saturating_sub(footer_rows.unwrap_or(0)));
+    let has_a_label =
+        footer_rows != Some(0) && waiting.iter().any(|(_, row)| footer::is_labelled(&texts(row)));
+    let total = match waiting.back() {
+        Some(&(line, _)) if has_a_label && sheet.totals(&mut workbook, line)?.are_last(footer_rows)? => {
+            Some(line)
         }
+        _ => None,
+    };
+    for (line, row) in waiting.iter().filter(|(line, _)| Some(*line) != total) {
+        sheet.add(*line, row, request, &mut rows)?;
     }
     sink.add(refine(rows, request), 0)?;
     Ok(Header { total, ..Header::dense(sheet.header.cells) })

@@ -34,6 +34,11 @@ fn what_may_hide_a_row_is_refused_until_a_setting_settles_it(v: &Verdict) {
 }
 
 #[test]
+fn a_swallowed_row_may_have_a_separator_too_many() {
+    assert_refused(&project("", POSITIVE, "n,s,t\n1,\"a,x\n-1,b, jr,y\n2,c\",z\n"), "", &["quote: none"]);
+}
+
+#[test]
 fn other_marks_may_quote_and_escape() {
     let listed = |settings, table| project(settings, POSITIVE, table).run("facts t --format jsonl").stdout;
     assert_eq!(listed("quote: \"'\"", "n,s\n1,'a,''b\"'\n"), "{\"n\":1,\"s\":\"a,'b\\\"\"}\n");
@@ -83,6 +88,30 @@ fn a_last_row_is_left_out_if_it_has_a_label_and_the_sums() {
         &["t.csv:5", "`footer_rows: 1`"],
     );
     assert_eq!(finding("", "required: name", "name,qty\nTotal,0\n"), "vacuous");
+}
+
+#[test]
+fn a_name_with_such_a_word_needs_more_than_a_sum_by_chance() {
+    for table in ["Acme,0\nBolt,0\nTotal Wine,0", "Acme,5\nTotal Energies,5", "a,1\nb,2\nDim Sum House,3"] {
+        assert_eq!(rows_of(&format!("name,n\n{table}\n")), table.lines().count(), "{table}");
+    }
+    assert_eq!(rows_of("name,n\na,5\nb,6\nc,9\nTotal sales,20\n"), 3);
+    assert_eq!(rows_of("land,name,n\nUS,a,1:00\nUS,b,2:30\nUS,c,2:00\nUS,Total,5:30\n"), 3);
+}
+
+#[verdict::test]
+fn totals_that_cannot_just_be_left_out_are_refused(v: &Verdict) {
+    let cases = [
+        ("Ann,20\nBo,25\nSuma Rao,45", "t.csv:4", "`footer_rows: 1`"),
+        ("a,5\nb,6\nTotal,11\nAverage,5.5\nSource: the ledger,", "t.csv:4", "`footer_rows: 3`"),
+        ("a,5\nb,6\nSubtotal,11\nc,1\nd,2\nSubtotal,3\nTotal,14", "t.csv:8", "`footer_rows: 0`"),
+    ];
+    v.p_all("they are, with the setting", cases, |(rows, place, setting)| {
+        let refused = project("", "required: name", format!("name,n\n{rows}\n")).run("check");
+        refused.exit == 3 && refused.stderr.contains(place) && refused.stderr.contains(setting)
+    });
+    let above_a_note = "name,n\na,5\nb,6\nTotal,11\nExported on Monday\n";
+    assert_eq!(finding("footer_rows: 1", "aggregate: { check: sum(n) = 11 }", above_a_note), "pass");
 }
 
 #[test]
