@@ -5,7 +5,7 @@ mod find;
 mod lookup;
 mod program;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use self::commit::{Commit, Kind};
@@ -74,6 +74,11 @@ impl Revision {
             }
             found => Ok(found),
         }
+    }
+
+    /// Where a folder is in a checkout, without links.
+    pub(super) fn real_folder(&self, path: &str) -> Result<Option<PathBuf>, Flaw> {
+        Ok(if let Lookup::Folder(folder) = self.held(path)? { Some(folder.place()) } else { None })
     }
 
     /// What one folder holds. A link that leads nowhere has no entry.

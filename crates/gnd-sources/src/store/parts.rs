@@ -62,10 +62,11 @@ impl Store {
         is_whole: impl Fn(&str) -> bool,
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<Vec<String>, Flaw> {
-        let real = |path: &str| {
-            Path::new(".").join(self.for_path(start).ok()?).join(start).join(path).canonicalize().ok()
+        let real = |path: &str| match self.for_path(start) {
+            Ok(root) => Ok(Path::new(".").join(root).join(start).join(path).canonicalize().ok()),
+            Err(revision) => revision.real_folder(&[start, path].concat()),
         };
-        let mut entered = Vec::from_iter(real(""));
+        let mut entered = Vec::from_iter(real("")?);
         let mut files = Vec::new();
         let mut pending = vec![(String::new(), depth)];
         while let Some((prefix, left)) = pending.pop() {
@@ -84,7 +85,7 @@ impl Store {
                         let is_new = |to: &PathBuf| {
                             !entered.iter().any(|known| to.starts_with(known) || known.starts_with(to))
                         };
-                        real(&path).filter(is_new).map(|target| entered.push(target)).is_some()
+                        real(&path)?.filter(is_new).map(|target| entered.push(target)).is_some()
                     }
                     _ => true,
                 };

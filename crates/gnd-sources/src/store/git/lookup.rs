@@ -34,6 +34,11 @@ impl Object {
         self.commit.checked_out(&self.id, &self.path, limit)
     }
 
+    /// Where it is in a checkout, without links.
+    pub(super) fn place(&self) -> PathBuf {
+        self.commit.top.join(&self.path)
+    }
+
     /// A submodule is the top of its own commit.
     fn entered(&self) -> Result<Option<Self>, Flaw> {
         match self.kind {

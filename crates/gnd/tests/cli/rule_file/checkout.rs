@@ -130,3 +130,16 @@ fn a_link_on_the_way_to_the_folder_leads_where_it_did() {
     std::os::unix::fs::symlink("v2", &link).unwrap();
     assert_eq!(compared(&project, "git:HEAD gnd.yaml current"), [1, 1, 0, 0]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_linked_folder_is_part_of_its_table_in_the_base_too() {
+    let project = Project::empty().with("parts/t.csv", "a\n1\n").with("shared/t.csv", "a\n-1\n");
+    std::os::unix::fs::symlink("../shared", project.path().join("parts/linked")).unwrap();
+    std::os::unix::fs::symlink(".", project.path().join("parts/again")).unwrap();
+    let project = committed(project);
+    for path in ["parts", "parts/**/*.csv"] {
+        std::fs::write(project.path().join("gnd.yaml"), in_file(path)).unwrap();
+        assert_eq!(compared(&project, "git:HEAD"), [0, 0, 1, 0], "{path}");
+    }
+}
