@@ -102,6 +102,32 @@ impl Value {
     }
 }
 
+/// How many of some cells are of each kind.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Census {
+    pub nulls: u32,
+    pub texts: u32,
+    pub instants: u32,
+    /// Those of the instants that were written with a zone.
+    pub zoned: u32,
+}
+
+impl Census {
+    /// It sees every cell of every file. Halves of words, and no branch, let any processor take four cells at once.
+    pub fn of(cells: &[Value]) -> Self {
+        let mut census = Self::default();
+        for &Value(bits) in cells {
+            let [high, low] = [(bits >> 32) as u32, bits as u32];
+            let has_tag = |tag: u64| u32::from(high >> 16 == (tag >> 48) as u32);
+            census.nulls += has_tag(CONSTANT) & u32::from(low == Value::NULL.0 as u32);
+            census.texts += has_tag(TEXT);
+            census.instants += has_tag(MOMENT);
+            census.zoned += has_tag(MOMENT) & low;
+        }
+        census
+    }
+}
+
 /// A value spelt out. The derived order is the order of rows in reports.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Scalar<'a> {

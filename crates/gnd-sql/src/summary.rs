@@ -33,6 +33,8 @@ pub(crate) struct Summary {
 struct Builder<'b, 'a> {
     table: &'b Table<'a>,
     selection: Selection,
+    /// Whether some figure adds up, and so is another number beside a double.
+    has_sums: bool,
     /// Each with its kind, and whether it keeps its spelling.
     columns: Vec<(String, Kind, bool)>,
 }
@@ -43,7 +45,8 @@ impl Summary {
             return unsupported("its plan has no SQL");
         };
         let (rows, mut operands, mut keys) = (selector.one(*input)?, Vec::new(), Vec::new());
-        let mut builder = Builder { table, selection: rows.clone(), columns: Vec::new() };
+        let has_sums = figures.iter().any(|figure| matches!(figure.fold, Fold::Sum | Fold::Average));
+        let mut builder = Builder { table, selection: rows.clone(), has_sums, columns: Vec::new() };
         for &column in per {
             let cell = selector.cell(&rows, column)?;
             keys.push(cell.sql.clone());
@@ -180,7 +183,11 @@ impl Builder<'_, '_> {
         let value = cell.value();
         Ok(match cell.kind {
             kind if kind.is_number() => {
-                let least = self.cell(value.doubting(readings.infinite(cell)).map(extreme), cell);
+                let doubt = match self.has_sums {
+                    true => readings.number_of_cell(cell)?.top.value.doubt,
+                    false => readings.infinite(cell),
+                };
+                let least = self.cell(value.doubting(doubt).map(extreme), cell);
                 Operand::Number(readings.number_of_cell(&least)?)
             }
             kind if kind.is_instant() => {

@@ -3,14 +3,15 @@
 use super::Decimal;
 
 const CURRENCY_SIGNS: &str = "$€£¥₹₩₽₺₪₫฿₴₦₱￥";
-const CURRENCY_CODES: [&str; 30] = [
+const CURRENCY_CODES: [&str; 31] = [
     "USD", "EUR", "GBP", "JPY", "CHF", "CAD", "AUD", "NZD", "CNY", "HKD", "SGD", "INR", "KRW", "SEK", "NOK",
-    "DKK", "PLN", "CZK", "HUF", "RON", "BRL", "MXN", "ZAR", "TRY", "RUB", "ILS", "AED", "kr", "zł", "Kč",
+    "DKK", "PLN", "CZK", "HUF", "RON", "BRL", "MXN", "ZAR", "TRY", "RUB", "ILS", "AED", "Rs", "kr", "zł",
+    "Kč",
 ];
-const UNITS: [&str; 43] = [
-    "k", "K", "m", "M", "bn", "mg", "g", "kg", "t", "lb", "lbs", "oz", "mm", "cm", "km", "mi", "ft", "in",
-    "ml", "l", "L", "kB", "KB", "MB", "GB", "TB", "kb", "mb", "gb", "tb", "KiB", "MiB", "GiB", "TiB", "Ki",
-    "Mi", "Gi", "W", "kW", "MW", "kWh", "MWh", "px",
+const UNITS: [&str; 47] = [
+    "k", "K", "m", "M", "bn", "mg", "g", "kg", "t", "lb", "lbs", "fl", "oz", "mm", "cm", "km", "mi", "ft",
+    "in", "ml", "l", "L", "kB", "KB", "MB", "GB", "TB", "kb", "mb", "gb", "tb", "KiB", "MiB", "GiB", "TiB",
+    "Ki", "Mi", "Gi", "W", "kW", "MW", "kWh", "MWh", "px", "thousand", "million", "billion",
 ];
 const LONGEST_UNIT: usize = 16;
 
@@ -103,6 +104,14 @@ impl<'a> Amount<'a> {
         let decimals = if plain.contains('.') { "0000" } else { "" };
         [&plain, decimals, self.unit].concat()
     }
+}
+
+pub fn is_a_currency_sign(sign: char) -> bool {
+    CURRENCY_SIGNS.contains(sign)
+}
+
+pub(super) fn is_a_unit(word: &str) -> bool {
+    UNITS.contains(&word) || CURRENCY_CODES.contains(&word)
 }
 
 fn is_currency(unit: &str) -> bool {

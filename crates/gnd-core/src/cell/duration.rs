@@ -97,7 +97,12 @@ fn clock(text: &str) -> Option<i128> {
         [minutes, seconds] if seconds.contains('.') => scaled(minutes, MINUTE)? + sixtieths(seconds, SECOND)?,
         [hours, minutes] => scaled(hours, HOUR)? + sixtieths(minutes, MINUTE)?,
         [hours, minutes, seconds] => {
-            scaled(hours, HOUR)? + sixtieths(minutes, MINUTE)? + sixtieths(seconds, SECOND)?
+            // .NET writes the days before a point.
+            let (days, hours) = hours.split_once('.').unwrap_or(("0", hours));
+            scaled(days, DAY)?
+                + scaled(hours, HOUR)?
+                + sixtieths(minutes, MINUTE)?
+                + sixtieths(seconds, SECOND)?
         }
         _ => return None,
     };

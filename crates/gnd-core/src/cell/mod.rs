@@ -9,7 +9,7 @@ mod packed;
 mod quantity;
 mod sum;
 
-pub use amount::{Amount, Mark};
+pub use amount::{Amount, Mark, is_a_currency_sign};
 pub use decimal::Decimal;
 pub use duration::Duration;
 pub use exact::Exact;
@@ -19,36 +19,15 @@ pub use sum::Sum;
 
 /// What a spreadsheet shows in place of a value, and what a database dumps for null.
 pub fn is_error_marker(text: &str) -> bool {
-    const ERRORS: [&str; 24] = [
-        "#N/A",
-        "#DIV/0!",
-        "#NUM!",
-        "#REF!",
-        "#VALUE!",
-        "#NAME?",
-        "#NULL!",
-        "#SPILL!",
-        "#CALC!",
-        "#FIELD!",
-        "#BLOCKED!",
-        "#CONNECT!",
-        "#BUSY!",
-        "#UNKNOWN!",
-        "#GETTING_DATA",
-        "#ERROR!",
-        "#NV",
-        "#WERT!",
-        "#BEZUG!",
-        "#ZAHL!",
-        "#VALEUR!",
-        "#NOM?",
-        "#N/D",
-        "#¡REF!",
-    ];
+    const ERRORS: &str = "#N/A #DIV/0! #NUM! #REF! #VALUE! #NAME? #NULL! #SPILL! #CALC! #FIELD! #BLOCKED! #CONNECT! \
+        #BUSY! #UNKNOWN! #PYTHON! #GETTING_DATA #ERROR! \
+        #NV #WERT! #BEZUG! #ZAHL! #VALEUR! #NOM? #NOMBRE! #NUL! #N/D #¡REF! #¡DIV/0! #¡VALOR! #¡NUM! #¡NULO! #¿NOMBRE? \
+        #VALOR! #NOME? #NÚM! #NULO! #VALORE! #RIF! #N/B #WAARDE! #VERW! #NAAM? #GETAL! #DEEL/0! \
+        #Н/Д #ЗНАЧ! #ССЫЛКА! #ДЕЛ/0! #ИМЯ? #ЧИСЛО!";
     // LibreOffice numbers some of its errors.
     let is_numbered =
         text.strip_prefix("Err:5").is_some_and(|rest| rest.len() == 2 && rest.parse::<u8>().is_ok());
-    text == "\\N" || text.starts_with('#') && ERRORS.contains(&text) || is_numbered
+    text == "\\N" || text.starts_with('#') && ERRORS.split(' ').any(|error| error == text) || is_numbered
 }
 
 /// What programs write where they have no value, though among words it may be one.

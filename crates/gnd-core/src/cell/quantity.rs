@@ -1,5 +1,6 @@
 //! What a text spells, which decides how it is ordered. Only a word is ordered as text.
 
+use super::amount::{is_a_currency_sign, is_a_unit};
 use super::{Amount, DateFormat, Decimal, Duration, Instant, Mark, NoDate};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -11,7 +12,7 @@ pub enum Quantity<'a> {
     Date,
     Duration(Duration),
     Amount(Amount<'a>),
-    /// It is made of figures, as a version or a range is, or holds a time. Its order is not that of its characters.
+    /// It is made of figures, as a version or a range is, or of those and words for time or money. Its order is not that of its characters.
     Unread,
 }
 
@@ -34,6 +35,7 @@ impl<'a> Quantity<'a> {
             Some(amount) if amount.unit.is_empty() && amount.read(Mark::Point).is_some() => {
                 Some(Self::Number)
             }
+            Some(amount) if is_a_calendar_name(amount.unit) => Some(Self::Unread),
             Some(amount) if !amount.unit.is_empty() => Some(Self::Amount(amount)),
             _ => is_unread(text).then_some(Self::Unread),
         }
@@ -51,11 +53,34 @@ fn is_unread(text: &str) -> bool {
     let is_number = |word: &str, lengths: &[usize]| {
         lengths.contains(&word.len()) && word.bytes().all(|byte| byte.is_ascii_digit())
     };
-    let has_a_clock = text.split([' ', 'T']).any(|word| word.contains(':') && Duration::read(word).is_some());
+    let has_a_clock =
+        text.as_bytes().windows(4).any(|it| matches!(it, [b'0'..=b'9', b':', b'0'..=b'5', b'0'..=b'9']))
+            && !text.contains("://");
+    let runs = |is_in: fn(char) -> bool| text.split(move |c| !is_in(c)).filter(|run| !run.is_empty());
+    // Alone with one number, a letter makes a code such as `Q7`.
+    let has_two_numbers = runs(|c| c.is_ascii_digit()).count() > 1;
+    let is_a_measure = |word: &str| {
+        (has_two_numbers || word.len() > 2 || text.contains(' ')) && (is_a_unit(word) || is_about_time(word))
+    };
+    let is_money = text.contains(is_a_currency_sign) && runs(char::is_alphabetic).count() <= 2;
     // Such as `31 janvier 2026`.
     let is_a_foreign_date = matches!(
         text.split(' ').collect::<Vec<_>>()[..],
         [day, .., year] if is_number(day.trim_end_matches('.'), &[1, 2]) && is_number(year, &[4])
     );
-    !text.contains(char::is_alphabetic) || has_a_clock || is_a_foreign_date
+    runs(char::is_alphabetic).all(is_a_measure) || has_a_clock || is_a_foreign_date || is_money
+}
+
+/// Whether it names a month, a weekday or a period, perhaps cut short.
+fn is_a_calendar_name(word: &str) -> bool {
+    const NAMES: &str = "january february march april may june july august september october november december \
+        monday tuesday wednesday thursday friday saturday sunday quarter week";
+    let starts_so = |name: &str| name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
+    word.len() >= 3 && NAMES.split(' ').any(starts_so)
+}
+
+fn is_about_time(word: &str) -> bool {
+    const PARTS: [&str; 15] =
+        ["st", "nd", "rd", "th", "of", "q", "w", "h", "fy", "am", "pm", "t", "年", "月", "日"];
+    PARTS.iter().any(|part| part.eq_ignore_ascii_case(word)) || is_a_calendar_name(word)
 }

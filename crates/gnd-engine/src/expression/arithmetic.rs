@@ -30,7 +30,7 @@ impl Operator {
             false => both(reading.number(left), reading.number(right)).map(|sides| self.on_numbers(sides)),
         };
         match of_numbers {
-            Ok(result) => result.ok_or(Fault::DivisionByZero),
+            Ok(result) => result,
             Err(fault) if !is_additive || fault == Fault::NeedsDoubles => Err(fault),
             Err(_) if has_a_date() => self.on_dates(left, right, reading),
             Err(_) if let Some((one, other)) = reading.duration(left).zip(reading.duration(right)) => {
@@ -49,29 +49,27 @@ impl Operator {
         if self == Self::Add { 1 } else { -1 }
     }
 
-    /// `None` for a division by zero.
     #[inline]
-    fn on_numbers<'a>(self, (left, right): (Exact, Exact)) -> Option<Datum<'a>> {
+    fn on_numbers<'a>(self, (left, right): (Exact, Exact)) -> Evaluated<'a> {
         let result = match self {
             Self::Add => left.plus(&right),
             Self::Subtract => left.plus(&right.negated()),
             Self::Multiply => left.times(&right),
-            Self::Divide => left.over(&right)?,
-            Self::Remainder => left.remainder(&right)?,
+            Self::Divide => left.over(&right).ok_or(Fault::DivisionByZero)?,
+            Self::Remainder => left.remainder(&right).ok_or(Fault::DivisionByZero)?,
         };
-        Some(Datum::Number(result))
+        Ok(Datum::Number(result))
     }
 
-    /// `None` for a division by zero.
-    fn on_doubles<'a>(self, (left, right): (f64, f64)) -> Option<Datum<'a>> {
-        Some(Datum::of_float(match self {
+    fn on_doubles<'a>(self, (left, right): (f64, f64)) -> Evaluated<'a> {
+        Datum::of_float(match self {
             Self::Add => left + right,
             Self::Subtract => left - right,
             Self::Multiply => left * right,
-            Self::Divide | Self::Remainder if right == 0.0 => return None,
+            Self::Divide | Self::Remainder if right == 0.0 => return Err(Fault::DivisionByZero),
             Self::Divide => left / right,
             Self::Remainder => left % right,
-        }))
+        })
     }
 
     /// A date moves by an interval, a duration or whole days, and two dates differ by a number of days.

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use gnd_core::Value;
-use gnd_core::cell::{Amount, Instant, NoDate, Quantity, infinity};
+use gnd_core::cell::{Amount, Exact, Instant, NoDate, Quantity, infinity};
 
 use super::Fault;
 use super::datum::{Datum, Reading, size};
@@ -125,8 +125,8 @@ impl<'a> Reading<'a> {
             [Some(Number | Infinity), Some(Number | Infinity)] => self.as_numbers(left, right),
             [Some(Duration(one)), Some(Duration(other))] => Ok(one.cmp(&other)),
             [Some(Amount(one)), Some(Amount(other))] if have_one_unit(one, other) => {
-                let [one, other] = [one, other].map(|amount| size(amount).map(|number| number.to_float()));
-                Ok(one?.total_cmp(&other?))
+                let exact = |amount| Exact::new(&size(amount)?).ok_or(Fault::NoNumber);
+                both(exact(one), exact(other)).map(|(one, other)| one.compare(&other))
             }
             // Beside a text that is a word or the start of a date, a cell is its spelling.
             [None | Some(Date), _] | [_, None | Some(Date)] if is_text.contains(&true) => {
@@ -145,6 +145,9 @@ impl<'a> Reading<'a> {
                 self.as_texts(left, right)
             }
             _ if self.spelt(left) == self.spelt(right) => Ok(Ordering::Equal),
+            _ if self.spelt(left).zip(self.spelt(right)).is_some_and(are_periods_of_one_form) => {
+                self.as_texts(left, right)
+            }
             _ => Err(Fault::Unordered),
         }
     }
@@ -192,6 +195,14 @@ impl<'a> Reading<'a> {
         };
         both(place(left), place(right)).map(|(one, other)| one.cmp(&other))
     }
+}
+
+/// Whether both are such as `2026-W09` or `2026 Q1`: a year, and then digits in the same places. Those sort as text.
+fn are_periods_of_one_form((one, other): (&str, &str)) -> bool {
+    let form = |text: &str| text.replace(|c: char| c.is_ascii_digit(), "0");
+    let own = form(one);
+    let rest = own.strip_prefix("0000").map(|rest| rest.trim_start_matches(['-', ' ']));
+    own == form(other) && rest.is_some_and(|rest| rest.starts_with(['W', 'Q', 'H', 'M', '年']))
 }
 
 /// Both, or else the lesser fault, so that the order of the sides does not matter.

@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 
 use gnd_core::cell::{
-    Amount, DateFormat, Decimal, Duration, Exact, Instant, Mark, NoDate, Quantity, infinity, loose_truth,
+    Amount, DateFormat, Decimal, Duration, Exact, Instant, Mark, NoDate, Quantity, infinity,
+    is_a_currency_sign, loose_truth,
 };
 use gnd_core::{Pool, Value};
 
@@ -20,6 +21,8 @@ pub(crate) enum Datum<'a> {
     /// A number as it was written, which can be ordered without arithmetic.
     Short(f64),
     Number(Exact),
+    /// A figure that stands beside one of doubles: exactly, and as doubles give it.
+    Either(Exact, f64),
     /// Was computed in doubles, and is no NaN.
     Double(f64),
     Text(Cow<'a, str>),
@@ -42,9 +45,10 @@ impl<'a> Datum<'a> {
         if value == Value::NULL { Self::Null } else { Self::Cell(value) }
     }
 
-    pub(super) fn of_float(float: f64) -> Self {
+    /// `inf - inf` is no number. Taken for null, it would satisfy any rule.
+    pub(super) fn of_float(float: f64) -> Result<Self, Fault> {
         // Adding zero turns -0.0 into 0.0.
-        if float.is_nan() { Self::Null } else { Self::Double(float + 0.0) }
+        if float.is_nan() { Err(Fault::NoNumber) } else { Ok(Self::Double(float + 0.0)) }
     }
 
     #[inline]
@@ -109,7 +113,7 @@ impl<'a> Reading<'a> {
             Datum::Text(text) | Datum::Word(text) => text,
             Datum::Truth(truth) => truth.to_string().into(),
             Datum::Short(float) | Datum::Double(float) => float.to_string().into(),
-            Datum::Number(_) | Datum::Days(_) => {
+            Datum::Number(_) | Datum::Either(..) | Datum::Days(_) => {
                 self.decimal(&datum).map_or("".into(), |it| it.to_string().into())
             }
             Datum::Instant(instant) => instant.to_string().into(),
@@ -131,7 +135,7 @@ impl<'a> Reading<'a> {
     pub(super) fn decimal(self, datum: &Datum<'a>) -> Result<Decimal, Fault> {
         match datum {
             Datum::Short(float) => Ok(Decimal::Short(*float)),
-            Datum::Number(number) => Ok(number.to_decimal()),
+            Datum::Number(number) | Datum::Either(number, _) => Ok(number.to_decimal()),
             Datum::Double(float) if float.is_finite() => Ok(Decimal::from_float(*float)),
             Datum::Days(length) => Ok(days(length.nanoseconds)?.to_decimal()),
             Datum::Duration(_) => Err(Fault::Unit),
@@ -155,6 +159,7 @@ impl<'a> Reading<'a> {
             Some(Quantity::Amount(amount)) if amount.is_money() => size(amount),
             Some(Quantity::Amount(amount)) if amount.is_certain() => Err(Fault::Unit),
             Some(Quantity::Duration(_)) => Err(Fault::Unit),
+            Some(Quantity::Unread) if text.contains(is_a_currency_sign) => Err(Fault::Unit),
             _ => Err(Fault::NoNumber),
         }
     }
@@ -162,7 +167,7 @@ impl<'a> Reading<'a> {
     #[inline]
     pub(super) fn number(self, datum: &Datum<'a>) -> Result<Exact, Fault> {
         let decimal = match datum {
-            Datum::Number(number) => return Ok(number.clone()),
+            Datum::Number(number) | Datum::Either(number, _) => return Ok(number.clone()),
             Datum::Days(length) => return days(length.nanoseconds),
             Datum::Double(_) if !self.is_in_doubles => return Err(Fault::NeedsDoubles),
             _ => self.decimal(datum)?,
@@ -178,7 +183,7 @@ impl<'a> Reading<'a> {
 
     pub(super) fn float(self, datum: &Datum<'a>) -> Result<f64, Fault> {
         match datum {
-            Datum::Double(float) => Ok(*float),
+            Datum::Double(float) | Datum::Either(_, float) => Ok(*float),
             Datum::Number(_) | Datum::Days(_) => Ok(self.number(datum)?.to_float()),
             _ if let Some(float) = self.spelt(datum).and_then(infinity) => Ok(float),
             _ => Ok(self.decimal(datum)?.to_float()),

@@ -3,8 +3,9 @@
 use gnd_core::cell::{Decimal, NoDate};
 use gnd_core::{Pool, Table};
 
+use super::currency::Currency;
 use super::datum::{Datum, Reading};
-use super::{Expression, Fault, Formula, Outcome};
+use super::{Expression, Fault, Formula, Outcome, Scalar};
 use crate::Comparator;
 
 pub(crate) type Evaluated<'a> = Result<Datum<'a>, Fault>;
@@ -54,6 +55,13 @@ impl Expression {
                 let (Some(left), Some(right)) = (present(&sides[0])?, present(&sides[1])?) else {
                     return Ok(None);
                 };
+                let is_computed = |side: &Self| {
+                    matches!(side, Self::Arithmetic(..) | Self::Call(Scalar::Abs | Scalar::Round { .. }, _))
+                };
+                if sides.iter().any(is_computed) {
+                    let mut currency = Currency::default();
+                    sides.iter().try_for_each(|side| currency.note_terms(side, column, reading))?;
+                }
                 Ok(Some(match comparator {
                     Comparator::Equal => reading.equal(&left, &right)?,
                     Comparator::Unequal => !reading.equal(&left, &right)?,

@@ -2,10 +2,10 @@
 
 use std::cmp::Ordering;
 
-use gnd_core::cell::{Amount, Decimal, Duration, Exact, Quantity, Sum};
+use gnd_core::cell::{Decimal, Duration, Exact, Quantity, Sum};
 use gnd_core::{Table, Value};
 
-use super::compare::have_one_unit;
+use super::currency::Currency;
 use super::datum::{Datum, Reading};
 use super::evaluate::Evaluated;
 use super::{Expression, Fault, Figure, Scalar};
@@ -40,7 +40,7 @@ impl<'a> Total<'a> {
         Self { exact: Ok(Datum::of_cell(value)), shown: value }
     }
 
-    pub(crate) fn new(figure: &'a Figure, table: &Table, rows: &[u32], reading: Reading<'a>) -> Self {
+    fn new(figure: &'a Figure, table: &Table, rows: &[u32], reading: Reading<'a>) -> Self {
         let fold = |is_in_doubles| {
             Group { figure, table, rows, reading: Reading { is_in_doubles, ..reading } }.fold()
         };
@@ -61,6 +61,36 @@ impl<'a> Total<'a> {
             _ => cell,
         };
         Self { shown: cell.map_or_else(nearest, in_one_form), exact }
+    }
+
+    /// The figures of one group. If one is a double, a comparison with it needs the others in doubles too.
+    pub(crate) fn all(figures: &'a [Figure], table: &Table, rows: &[u32], reading: Reading<'a>) -> Vec<Self> {
+        let mut totals: Vec<Self> =
+            figures.iter().map(|figure| Self::new(figure, table, rows, reading)).collect();
+        if totals.iter().any(|total| matches!(total.exact, Ok(Datum::Double(_)))) {
+            let reading = Reading { is_in_doubles: true, ..reading };
+            for (total, figure) in totals.iter_mut().zip(figures) {
+                if let Ok(Datum::Number(exact)) = &total.exact
+                    && let (Ok(Datum::Double(float)), _) = (Group { figure, table, rows, reading }).fold()
+                {
+                    total.exact = Ok(Datum::Either(exact.clone(), float));
+                }
+            }
+        }
+        totals
+    }
+}
+
+impl Figure {
+    /// Its values in a group, sorted, which stand for it where it is faulty.
+    pub(crate) fn terms(&self, table: &Table, rows: &[u32], reading: Reading<'_>) -> String {
+        let spelt = |(datum, _)| match datum {
+            Ok(datum) => reading.text(datum),
+            Err(_) => "".into(),
+        };
+        let mut terms: Vec<_> = Group { figure: self, table, rows, reading }.items().map(spelt).collect();
+        terms.sort_unstable();
+        terms.join("\0")
     }
 }
 
@@ -151,7 +181,7 @@ impl<'a> Group<'a, '_> {
         match counted {
             Ok(0) => Ok(Datum::Null),
             Ok(count) if reading.is_in_doubles => {
-                Ok(Datum::of_float(rounded_sum(doubles) / divisor(count) as f64))
+                Datum::of_float(rounded_sum(doubles) / divisor(count) as f64).map_err(|fault| (fault, None))
             }
             Ok(count) if divisor(count) == 1 => Ok(Datum::Number(exact.total())),
             Ok(count) => Ok(exact.total().over(&Exact::from(count)).map_or(Datum::Null, Datum::Number)),
@@ -233,21 +263,6 @@ enum Scale {
     AsTheyCome,
     Numbers,
     Dates,
-}
-
-/// The first amount with a currency, since only those of one can be put together.
-#[derive(Default)]
-struct Currency(Option<String>);
-
-impl Currency {
-    #[inline]
-    fn note(&mut self, text: Option<&str>) -> Result<(), Fault> {
-        let Some((text, amount)) = text.zip(text.and_then(Amount::of).filter(Amount::is_money)) else {
-            return Ok(());
-        };
-        let first = Amount::of(self.0.get_or_insert_with(|| text.into()));
-        if first.is_some_and(|first| have_one_unit(first, amount)) { Ok(()) } else { Err(Fault::Unordered) }
-    }
 }
 
 /// Sorted, so that the order of the rows does not matter, and with what each addition lost added at the end.

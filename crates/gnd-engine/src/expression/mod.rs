@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod compare;
+mod currency;
 mod datum;
 mod evaluate;
 mod fold;

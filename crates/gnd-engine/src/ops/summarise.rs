@@ -20,8 +20,8 @@ pub fn summarise(table: &Table, per: &[usize], figures: &[Figure], test: &Formul
     let width = per.len() + 3 * figures.len() + 1;
     let summary = |leader: u32| {
         let cells = per.iter().map(|&column| Total::of_cell(table.cell(leader as usize, column)));
-        let computed =
-            figures.iter().map(|figure| Total::new(figure, table, groups.of(leader), test.reading(pool)));
+        let rows = groups.of(leader);
+        let computed = Total::all(figures, table, rows, test.reading(pool));
         let totals: Vec<Total<'_>> = cells.chain(computed).collect();
         let outcome = test.outcome(&|column| totals[column].exact.clone(), pool);
         let mut cells: Vec<Value> = totals.iter().map(|total| total.shown).collect();
@@ -29,7 +29,13 @@ pub fn summarise(table: &Table, per: &[usize], figures: &[Figure], test: &Formul
         if !matches!(outcome, Outcome::True | Outcome::Unknown) {
             let moves = demand.harmful_moves(&totals, per.len(), pool);
             for at in per.len()..totals.len() {
-                let Measure { shown, digest } = measure(&totals[at], test, pool);
+                let Measure { shown, digest } = match &totals[at] {
+                    Total { exact: Err(_), shown } => {
+                        let terms = figures[at - per.len()].terms(table, rows, test.reading(pool));
+                        Measure { shown: *shown, digest: digest_of(&terms) }
+                    }
+                    total => measure(total, test, pool),
+                };
                 cells[at] = shown;
                 cells[at + figures.len()] = digest;
                 cells[at + 2 * figures.len()] = Value::count(moves[at].into());
@@ -43,18 +49,19 @@ pub fn summarise(table: &Table, per: &[usize], figures: &[Figure], test: &Formul
     Table::new((0..width).map(column).collect(), cells.len() / width)
 }
 
-/// Snapshots store the digest, so it must not change.
 fn measure<'a>(total: &Total<'a>, test: &'a Formula, pool: &'a Pool) -> Measure {
-    /// As many hexadecimal digits fit a cell's number.
-    const DIGITS: usize = 12;
     let exact = |shown| Measure { shown, digest: Value::NULL };
     let may_be_rounded = total.shown == Value::ELLIPSIS || total.shown.as_f64().is_some();
     match total.spelling(test, pool).filter(|whole| may_be_rounded && *whole != pool.spelling(total.shown)) {
         None => exact(total.shown),
         Some(whole) if let Some(instant) = Value::of_spelt_instant(&whole) => exact(instant),
-        Some(whole) => {
-            let digest = u64::from_str_radix(&sha256_hex(whole.as_bytes())[..DIGITS], 16).unwrap_or(0);
-            Measure { shown: total.shown, digest: Value::float(digest as f64) }
-        }
+        Some(whole) => Measure { shown: total.shown, digest: digest_of(&whole) },
     }
+}
+
+/// Snapshots store it, so it must not change.
+fn digest_of(text: &str) -> Value {
+    /// As many hexadecimal digits fit a cell's number.
+    const DIGITS: usize = 12;
+    Value::float(u64::from_str_radix(&sha256_hex(text.as_bytes())[..DIGITS], 16).unwrap_or(0) as f64)
 }

@@ -65,6 +65,8 @@ pub enum Form {
     Filled,
     /// Canonical, but the empty cell of a format that cannot tell it from null is the empty text.
     Emptied,
+    /// Canonical, but `NA`, `#REF!` and their kin are texts, for a rule that asks about one.
+    Marked,
     /// For `<` and its kin. Each number is read as its column settles it, and is opaque if that does not.
     Ordered,
     /// Where a number or a date is needed: ordered, and filled.

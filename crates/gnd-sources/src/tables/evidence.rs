@@ -1,10 +1,10 @@
 //! What the cells of one batch of a column show of how it is spelt.
 
-use gnd_core::Value;
 use gnd_core::cell::{
-    Amount, DayOrder, Decimal, Instant, Mark, NoDate, infinity, is_error_marker, is_placeholder, loose_truth,
-    starts_with_another_word,
+    Amount, DayOrder, Decimal, Instant, Mark, NoDate, Quantity, infinity, is_error_marker, is_placeholder,
+    loose_truth, starts_with_another_word,
 };
+use gnd_core::{Census, Value};
 use gnd_rules::rule_file::Dialect;
 
 use super::convention::Evidence;
@@ -43,10 +43,19 @@ fn sort_of(text: &str, dialect: &Dialect) -> Sort {
         _ => {
             !text.contains(char::is_alphabetic)
                 || Instant::read(text, dialect.date_format.as_ref()) != Err(NoDate::Unlike)
-                || Decimal::loose(text).is_some()
+                || is_a_quantity(text)
         }
     };
     if is_a_value { Sort::Value } else { Sort::Word }
+}
+
+/// Codes such as `12B` and `3M` are words.
+fn is_a_quantity(text: &str) -> bool {
+    match Quantity::of(text, None) {
+        Some(Quantity::Amount(amount)) => amount.is_money() || amount.is_certain() && amount.unit.len() > 1,
+        Some(Quantity::Duration(_) | Quantity::Unread) => text.contains([' ', ':']),
+        quantity => quantity.is_some(),
+    }
 }
 
 /// `reads_numbers` says whether the marks of numbers matter, and `is_all_text` that [`is_just_text`] holds for all.
@@ -73,19 +82,13 @@ pub(super) fn of(piece: &Piece, dialect: &Dialect, reads_numbers: bool, is_all_t
     evidence
 }
 
-/// Takes every text for a word. It has no branch, since it sees every cell of every file.
+/// Takes every text for a word.
 fn counted(cells: &[Value]) -> Evidence {
-    let mut counts = [0u32; 4];
-    for &cell in cells {
-        let kinds =
-            [cell == Value::NULL, cell.text_index().is_some(), cell.time_order().is_some(), cell.is_zoned()];
-        counts.iter_mut().zip(kinds).for_each(|(count, is_so)| *count += u32::from(is_so));
-    }
-    let [nulls, words, dates, zoned] = counts.map(|count| count as usize);
+    let Census { nulls, texts, instants, zoned } = Census::of(cells);
     Evidence {
-        words,
-        values: cells.len() - nulls - words,
-        has_dates: dates > 0,
+        words: texts as usize,
+        values: cells.len() - (nulls + texts) as usize,
+        has_dates: instants > 0,
         has_zones: zoned > 0,
         ..Evidence::default()
     }

@@ -3,15 +3,25 @@
 //! Snapshots store what comes of it, so it must not change. It depends on no other row, on no format, and not on the
 //! order of the columns.
 
-use gnd_core::cell::{Decimal, Instant, column_key, is_error_marker, is_placeholder, plain_truth};
+use gnd_core::cell::{Decimal, Instant, column_key, is_error_marker, plain_truth};
 use gnd_core::{Column, Pool, Value};
 use gnd_rules::rule_file::Dialect;
 
 /// What each cell adds to the digest of its row. A missing one adds nothing.
-pub(super) fn terms(cells: &[Value], pool: &Pool, column: &str, dialect: &Dialect) -> Vec<u64> {
+pub(super) fn terms(
+    cells: &[Value],
+    pool: &Pool,
+    column: &str,
+    is_text: bool,
+    dialect: &Dialect,
+) -> Vec<u64> {
     let name = hashed(&column_key(column));
     let missing: Vec<u64> = dialect.missing.iter().filter_map(|marker| of_text(marker, dialect)).collect();
-    let of_texts: Vec<_> = (0..pool.text_count()).map(|at| of_text(pool.text_at(at), dialect)).collect();
+    // In a column of the type `text`, the versions `1.1` and `1.10` are two.
+    let is_verbatim =
+        |text: &str| is_text && Decimal::plain(text).is_some() && Decimal::shortest(text).is_none();
+    let of_own = |text| if is_verbatim(text) { Some(hashed(text)) } else { of_text(text, dialect) };
+    let of_texts: Vec<_> = (0..pool.text_count()).map(|at| of_own(pool.text_at(at))).collect();
     let term = |&cell: &Value| {
         let own = match cell.text_index() {
             Some(at) => of_texts[at],
@@ -35,7 +45,8 @@ pub(super) fn of_rows<'t>(terms: impl Iterator<Item = &'t Vec<u64>>, rows: usize
 }
 
 fn of_text(text: &str, dialect: &Dialect) -> Option<u64> {
-    if text.is_empty() || is_placeholder(text) || is_error_marker(text) {
+    // `NA` stays a text, since only other rows could say that it is none.
+    if text.is_empty() || is_error_marker(text) {
         return None;
     }
     Some(match Instant::read(text, dialect.date_format.as_ref()) {

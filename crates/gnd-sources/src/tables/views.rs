@@ -41,8 +41,10 @@ pub(super) fn refine_slot(mut piece: Piece, slot: usize, request: &Request<'_>) 
         piece.values.iter_mut().filter(|value| **value == Value::NULL).for_each(|value| *value = cell);
     }
     let column = &request.spec.columns[slot.column];
-    let terms =
-        slot.is_digested.then(|| row_digest::terms(&piece.values, &piece.pool, &column.name, dialect));
+    let is_text = column.cell_type == Some(CellType::Text);
+    let terms = slot
+        .is_digested
+        .then(|| row_digest::terms(&piece.values, &piece.pool, &column.name, is_text, dialect));
     if slot.views.is_empty() {
         return Refined { pool: Pool::default(), views: Vec::new(), account: Account::default(), terms };
     }
@@ -157,6 +159,14 @@ impl Cells<'_> {
             } else {
                 self.pool.text("")
             };
+        }
+        let is_a_marker = |text| is_placeholder(text) || is_error_marker(text);
+        let is_listed = |text| self.dialect.missing.iter().any(|marker| marker == text);
+        if form == Form::Marked
+            && self.pool.as_text(value).is_some_and(|it| is_a_marker(it) && !is_listed(it))
+            && self.cell_type.is_none()
+        {
+            return value;
         }
         let is_empty = self.pool.as_text(value) == Some("");
         if self.is_missing(value) || is_empty && matches!(form, Form::Filled | Form::Measured) {

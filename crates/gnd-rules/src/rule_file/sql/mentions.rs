@@ -26,8 +26,8 @@ impl Translator<'_, '_, '_> {
             Expression::Call(Scalar::Text | Scalar::Trim | Scalar::Lower | Scalar::Upper, inner) => {
                 self.read_as(inner, form)
             }
-            // There, an empty cell stays null, so that the next part is taken.
-            Expression::Coalesce(_) if form == Form::Emptied => {}
+            // There, a missing cell stays null, so that the next part is taken.
+            Expression::Coalesce(_) if matches!(form, Form::Emptied | Form::Marked) => {}
             Expression::Coalesce(parts) => parts.iter_mut().for_each(|part| self.read_as(part, form)),
             Expression::Case(branches, otherwise) => {
                 branches.iter_mut().for_each(|[_, result]| self.read_as(result, form));

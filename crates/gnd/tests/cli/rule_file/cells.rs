@@ -179,6 +179,7 @@ fn two_quantities_are_ordered_as_such(v: &Verdict) {
         ("8:05", "13:00:00"),
         ("11:00 AM", "1:00 PM"),
         ("23:00:00", "1 day 00:30:00"),
+        ("9:00:00", "1.02:00:00"),
         ("90 min", "2h"),
         ("PT50M", "P1D"),
         ("$8.00", "$11.50"),
@@ -187,6 +188,9 @@ fn two_quantities_are_ordered_as_such(v: &Verdict) {
         ("8 kg", "11 kg"),
         ("Feb 2026", "Apr 2026"),
         ("2026-01-31", "infinity"),
+        ("2026-W09", "2026-W10"),
+        ("$9007199254740992", "$9007199254740993"),
+        ("2 million", "10 million"),
         ("A10", "A9"),
         ("10B", "9A"),
         ("3M", "Acme"),
@@ -197,13 +201,30 @@ fn two_quantities_are_ordered_as_such(v: &Verdict) {
 
 #[verdict::test]
 fn quantities_that_cannot_be_ordered_are_refused(v: &Verdict) {
-    let pairs = [("$8.00", "€9.00"), ("900 MB", "1 GB"), ("1.9.0", "1.10.0"), ("20%", "30"), ("9:30", "10")];
+    let pairs = [
+        ("$8.00", "€9.00"),
+        ("900 MB", "1 GB"),
+        ("1.9.0", "1.10.0"),
+        ("20%", "30"),
+        ("9:30", "10"),
+        ("$1.2M", "$900K"),
+        ("15JAN2026", "01FEB2026"),
+        ("5 Jan", "1 Feb"),
+        ("Q4 2025", "Q1 2026"),
+        ("2026-W9", "2026-W10"),
+        ("February 1st", "April 2nd"),
+        ("9 fl oz", "10 fl oz"),
+        ("Rs. 90", "Rs. 100"),
+    ];
     let projects = pairs.iter().flat_map(|(less, more)| pair(less, more));
     v.p_all("they are, with their place", projects, |project| {
         let run = project.run("check");
         run.exit == 3 && run.stderr.contains("`r` cannot be judged for a=")
     });
     assert_refused(&project("", "check: a <= 1", "a\n20%\n"), "", &["t.csv:2", "has a unit"]);
+    let two_currencies = "a,b\n$5,€4\n";
+    assert_refused(&project("", "check: abs(a - b) < 2", two_currencies), "", &["different units"]);
+    assert_eq!(finding("", "check: a = b * 1.25", two_currencies), "pass");
     assert_refused(&project("", "aggregate: { check: sum(a) > 0 }", "a\n$2\n€3\n"), "", &["different units"]);
     assert_eq!(
         finding("types: { a: text, b: text }", "check: a < b", "a,b\n1.10.0,1.9.0\n31 Jan 2026,9 Jan 2025\n"),
@@ -231,11 +252,13 @@ fn constants_and_aggregates_follow_the_same_order() {
 #[test]
 fn placeholders_are_missing_unless_they_may_be_words() {
     assert_eq!(of_csv("required: a", &["Ann", "#NAME?", "\\N", "Err:502", "NA", "None"]), json!([2, 3, 4]));
-    for other in ["2.5", "31 Jan 2026", "TRUE", "007"] {
+    for other in ["2.5", "31 Jan 2026", "TRUE", "007", "Jan 2026", "5:00 PM", "5 kg"] {
         assert_eq!(of_csv("required: a", &[other, "NULL", other, "N/A", "nan", "unknown"]), json!([2, 4, 5]));
     }
     assert_eq!(of_csv("required: a", &["None", "NA", ""]), json!([1, 2, 3]));
     assert_eq!(of_csv("required: a", &["NO", "NA", "NO"]), "pass");
+    assert_eq!(of_csv("required: a", &["#WOW!", "#¡DIV/0!"]), json!([2]));
+    assert_eq!(of_csv("check: \"a not in ('NA', '#REF!')\"", &["1", "NA", "#REF!", "NULL"]), json!([2, 3]));
     assert_eq!(
         offenders(&named("t.jsonl", "key: id", "required: a", in_json(&["1", "NA", "#REF!"]))),
         "pass"
@@ -286,6 +309,9 @@ fn what_a_program_computed_in_doubles_holds(v: &Verdict) {
     assert_eq!(crate::support::items(&judged("sum = a + b + 0.000001")).len(), 200);
     let thirds = "a\n0.3333333333333333\n0.3333333333333333\n0.3333333333333333\n";
     assert_eq!(finding("", "aggregate: { check: sum(a) = 1 }", thirds), "pass");
+    let stated = "a,t\n0.1,0.30000000000000004\n0.2,0\n";
+    assert_eq!(finding("", "aggregate: { check: sum(a) = max(t) and sum(a) = 0.3 }", stated), "pass");
+    assert_eq!(of_csv("check: a - a < 1", &["inf", "6"]), json!([1]));
     assert_eq!(of_csv("check: a - 1 < a", &["9007199254740993", "0.10000000000000000001"]), "pass");
     assert_eq!(of_csv("check: a * 2 > 5 and abs(a) > 5", &["inf", "-inf", "6"]), json!([2]));
 }

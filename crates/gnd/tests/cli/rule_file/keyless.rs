@@ -30,6 +30,26 @@ fn mending_one_row_hides_no_fault_in_another(v: &Verdict) {
 }
 
 #[test]
+fn texts_that_look_missing_or_like_one_number_tell_rows_apart() {
+    let swapped = |[one, other]: [&str; 2]| {
+        [format!("name,n\n{one},-1\n{other},1\nx,1\n"), format!("name,n\n{one},1\n{other},-1\nx,1\n")]
+    };
+    for (settings, names) in [("", ["NA", "None"]), ("types: { name: text }", ["1.1", "1.10"])] {
+        let [before, today] = swapped(names);
+        let project = project(settings, "check: n > 0", today).with("base/t.csv", before);
+        assert_eq!(compared(&project, "base"), [1, 1, 0, 1]);
+    }
+}
+
+#[test]
+fn a_figure_that_is_faulty_stands_only_while_its_cells_do() {
+    let since =
+        |today| against_both(&since("aggregate: { per: g, check: sum(n) < 9 }", "g,n\na,many\na,1\n", today));
+    assert_eq!(since("g,n\na,1\na,many\n"), [[0, 0, 1, 0]; 2]);
+    assert!(since("g,n\na,many\na,9999\n").iter().all(|&[exit, new, ..]| [exit, new] == [1, 1]));
+}
+
+#[test]
 fn a_report_keeps_its_form_and_puts_standing_rows_first() {
     let project = since("required: email", BEFORE, "name,email,age\nCy,,52\nBo,,40\n");
     let verdict = project.json("check --baseline base")["verdicts"][0].take();
