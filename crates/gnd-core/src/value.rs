@@ -159,7 +159,9 @@ impl fmt::Display for Scalar<'_> {
 }
 
 fn needs_quotes(text: &str) -> bool {
+    // Quotes show an accent that is stored apart from its letter.
+    let is_an_accent = |c| matches!(c, '\u{300}'..='\u{36f}');
     matches!(text, "" | "true" | "false" | "null")
         || text.parse::<f64>().is_ok()
-        || text.contains(|c: char| c.is_whitespace() || c == '"' || is_unprintable(c))
+        || text.contains(|c: char| c.is_whitespace() || c == '"' || is_unprintable(c) || is_an_accent(c))
 }

@@ -56,6 +56,8 @@ fn of_text(text: &str, dialect: &Dialect) -> Option<u64> {
             of_moment(order)
         }
         Ok(instant) => hashed(&Instant { is_zoned: false, ..instant }.to_string()),
+        // A list or an object in JSON is the same however it is indented.
+        Err(_) if text.starts_with(['[', '{']) => hashed(&text.split_ascii_whitespace().collect::<String>()),
         Err(_) => hashed(text),
     })
 }

@@ -5,6 +5,7 @@ use gnd_core::words::quoted;
 use gnd_engine::Comparator;
 use gnd_engine::expression::{Expression, Literal, Scalar, Texts};
 use sqlparser::ast::Expr;
+use unicode_normalization::UnicodeNormalization;
 
 use super::translate::{Sort, Translator};
 use crate::rule_file::Form;
@@ -105,7 +106,8 @@ impl Translator<'_, '_, '_> {
 
     /// Adds a text, and the spellings of the cells that mean the same.
     fn add_spellings(&self, text: &str, Texts { spellings, has_dates }: &mut Texts) {
-        spellings.insert(text.to_owned());
+        // Some programs save `é` as a letter and an accent, which nobody can see or type.
+        spellings.extend([text.to_owned(), text.nfc().collect(), text.nfd().collect()]);
         spellings.extend(plain_truth(text).map(|truth| truth.to_string()));
         if let Ok(instant) = self.date(text) {
             *has_dates = true;

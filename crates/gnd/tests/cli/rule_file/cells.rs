@@ -250,6 +250,17 @@ fn constants_and_aggregates_follow_the_same_order() {
 }
 
 #[test]
+fn a_text_in_a_rule_is_itself_however_its_accents_are_stored() {
+    let cells = ["Malm\u{f6}", "Malmo\u{308}", "Malmo"];
+    for town in &cells[..2] {
+        assert_eq!(of_csv(&format!("check: a = '{town}'"), &cells), json!([3]));
+        assert_eq!(of_csv(&format!("check: a not in ('{town}')"), &cells), json!([1, 2]));
+    }
+    let report = project("", "check: a is null", column(',', &cells)).run("check").stdout;
+    assert_has(&report, "\"Malmo\\u{308}\"");
+}
+
+#[test]
 fn placeholders_are_missing_unless_they_may_be_words() {
     assert_eq!(of_csv("required: a", &["Ann", "#NAME?", "\\N", "Err:502", "NA", "None"]), json!([2, 3, 4]));
     for other in ["2.5", "31 Jan 2026", "TRUE", "007", "Jan 2026", "5:00 PM", "5 kg"] {

@@ -84,6 +84,14 @@ fn nothing_is_new_because_the_table_was_saved_another_way(v: &Verdict) {
 }
 
 #[test]
+fn nothing_is_new_because_json_was_indented() {
+    let project =
+        super::formats::named("t.json", "", "check: n > 0", "[{\"n\": -1, \"to\": {\n  \"a\": [ 1 ]\n}}]");
+    let project = project.with("base/t.json", "[{\"n\":-1,\"to\":{\"a\":[1]}}]");
+    assert_eq!(compared(&project, "base"), [0, 0, 1, 0]);
+}
+
+#[test]
 fn a_column_that_is_gone_is_left_out_unless_only_digests_are_left_of_it() {
     let project = since("required: email", BEFORE, "name,email\nAnn,\nBo,\nCy,c@x\n");
     assert_eq!(against_both(&project), [[0, 0, 2, 0], [1, 2, 0, 0]]);
