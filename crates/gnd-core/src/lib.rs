@@ -27,4 +27,4 @@ pub use phrase::Phrase;
 pub use pool::{Known, Pool, TextBatch, Wave};
 pub use source::{LineCounter, Source, Span};
 pub use table::{ColumnId, Facts, MAX_ROWS, Place, Stored, Table, TableId};
-pub use value::{Census, Scalar, Value};
+pub use value::{Scalar, Value};

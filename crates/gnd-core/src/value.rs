@@ -75,6 +75,18 @@ impl Value {
         (self.0 >> 48 == MOMENT >> 48).then_some(self.0 ^ MOMENT)
     }
 
+    /// Whether some of `cells` are packed instants, and whether some of those were written with a zone.
+    pub fn any_instants(cells: &[Self]) -> [bool; 2] {
+        let mut found = [0; 2];
+        for &Self(bits) in cells {
+            // No tag is greater, so only this one carries. Unlike a comparison, a sum takes several cells at once.
+            let is_one = ((bits >> 48) + ((1 << 16) - (MOMENT >> 48))) >> 16;
+            found[0] |= is_one;
+            found[1] |= is_one & bits;
+        }
+        found.map(|bits| bits != 0)
+    }
+
     pub(crate) fn wide_number(index: u32) -> Self {
         Self(WIDE_NUMBER | u64::from(index))
     }
@@ -99,32 +111,6 @@ impl Value {
     #[inline]
     fn payload(self, tag: u64) -> Option<usize> {
         (self.0 >> 48 == tag >> 48).then_some(self.0 as u32 as usize)
-    }
-}
-
-/// How many of some cells are of each kind.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Census {
-    pub nulls: u32,
-    pub texts: u32,
-    pub instants: u32,
-    /// Those of the instants that were written with a zone.
-    pub zoned: u32,
-}
-
-impl Census {
-    /// It sees every cell of every file. Halves of words, and no branch, let any processor take four cells at once.
-    pub fn of(cells: &[Value]) -> Self {
-        let mut census = Self::default();
-        for &Value(bits) in cells {
-            let [high, low] = [(bits >> 32) as u32, bits as u32];
-            let has_tag = |tag: u64| u32::from(high >> 16 == (tag >> 48) as u32);
-            census.nulls += has_tag(CONSTANT) & u32::from(low == Value::NULL.0 as u32);
-            census.texts += has_tag(TEXT);
-            census.instants += has_tag(MOMENT);
-            census.zoned += has_tag(MOMENT) & low;
-        }
-        census
     }
 }
 

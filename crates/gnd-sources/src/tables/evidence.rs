@@ -1,10 +1,10 @@
 //! What the cells of one batch of a column show of how it is spelt.
 
+use gnd_core::Value;
 use gnd_core::cell::{
     Amount, DayOrder, Decimal, Instant, Mark, NoDate, Quantity, infinity, is_error_marker, is_placeholder,
     loose_truth, starts_with_another_word,
 };
-use gnd_core::{Census, Value};
 use gnd_rules::rule_file::Dialect;
 
 use super::convention::Evidence;
@@ -60,8 +60,7 @@ fn is_a_quantity(text: &str) -> bool {
 
 /// `reads_numbers` says whether the marks of numbers matter, and `is_all_text` that [`is_just_text`] holds for all.
 pub(super) fn of(piece: &Piece, dialect: &Dialect, reads_numbers: bool, is_all_text: bool) -> Evidence {
-    let mut evidence = counted(&piece.values);
-    evidence.marks = piece.marks;
+    let mut evidence = counted(piece);
     let texts = || (0..piece.pool.text_count()).map(|at| piece.pool.text_at(at));
     if reads_numbers && dialect.decimal.is_none() {
         texts().for_each(|text| note_marks(text, piece, &mut evidence));
@@ -82,16 +81,18 @@ pub(super) fn of(piece: &Piece, dialect: &Dialect, reads_numbers: bool, is_all_t
     evidence
 }
 
-/// Takes every text for a word.
-fn counted(cells: &[Value]) -> Evidence {
-    let Census { nulls, texts, instants, zoned } = Census::of(cells);
-    Evidence {
-        words: texts as usize,
-        values: cells.len() - (nulls + texts) as usize,
-        has_dates: instants > 0,
-        has_zones: zoned > 0,
-        ..Evidence::default()
+/// Takes every text for a word. It sees every cell of every file, so it counts only what is needed.
+fn counted(piece: &Piece) -> Evidence {
+    let cells = &piece.values;
+    let [has_dates, has_zones] = Value::any_instants(cells);
+    let mut evidence = Evidence { has_dates, has_zones, marks: piece.marks, ..Evidence::default() };
+    if piece.origin.has_placeholders() {
+        if piece.pool.text_count() > 0 {
+            evidence.words = cells.iter().filter(|cell| cell.text_index().is_some()).count();
+        }
+        evidence.values = cells.iter().filter(|&&cell| cell != Value::NULL).count() - evidence.words;
     }
+    evidence
 }
 
 fn note_marks(text: &str, piece: &Piece, evidence: &mut Evidence) {
