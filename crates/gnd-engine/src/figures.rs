@@ -34,9 +34,7 @@ pub struct Measure {
 
 /// `test` with another expression.
 fn asking(expression: Expression, test: &Formula) -> Formula {
-    let mut formula = test.clone();
-    formula.expression = expression;
-    formula
+    Formula { expression, ..test.clone() }
 }
 
 impl Figures {

@@ -8,7 +8,7 @@ use jiff::fmt::strtime;
 use jiff::{SignedDuration, Span};
 
 const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
-const MONTHS: [&str; 12] = [
+pub(super) const MONTHS: [&str; 12] = [
     "january",
     "february",
     "march",
@@ -22,7 +22,8 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+pub(super) const WEEKDAYS: [&str; 7] =
+    ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
 /// The first three letters of each of those.
 const NAME_STARTS: [u32; 19] = {
@@ -175,6 +176,11 @@ impl Instant {
         local
             .and_then(|it| if minutes == 0 { Some(it) } else { it.shifted(0, minutes * -60_000_000_000) })
             .ok_or(NoDate::Unlike)
+    }
+
+    /// The instant that is displayed as exactly `text`.
+    pub fn displayed_as(text: &str) -> Option<Self> {
+        Self::read(text, None).ok().filter(|instant| instant.to_string() == text)
     }
 
     /// The start of a month such as `2026-01`, `1/2026` or `Jan 2026`.

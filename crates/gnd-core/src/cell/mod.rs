@@ -35,6 +35,11 @@ pub fn is_placeholder(text: &str) -> bool {
     ["NULL", "Null", "null", "NA", "N/A", "n/a", "<NA>", "None", "nan", "NaN", "NaT"].contains(&text)
 }
 
+/// Whether it is an error or a placeholder, and so is missing in some columns.
+pub fn may_mean_missing(text: &str) -> bool {
+    is_placeholder(text) || is_error_marker(text)
+}
+
 /// `true` or `false`, in any letter case.
 #[inline]
 pub fn plain_truth(text: &str) -> Option<bool> {

@@ -1,6 +1,7 @@
 //! What a text spells, which decides how it is ordered. Only a word is ordered as text.
 
 use super::amount::{is_a_currency_sign, is_a_unit};
+use super::instant::{MONTHS, WEEKDAYS};
 use super::{Amount, DateFormat, Decimal, Duration, Instant, Mark, NoDate};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -73,10 +74,8 @@ fn is_unread(text: &str) -> bool {
 
 /// Whether it names a month, a weekday or a period, perhaps cut short.
 fn is_a_calendar_name(word: &str) -> bool {
-    const NAMES: &str = "january february march april may june july august september october november december \
-        monday tuesday wednesday thursday friday saturday sunday quarter week";
     let starts_so = |name: &str| name.get(..word.len()).is_some_and(|start| start.eq_ignore_ascii_case(word));
-    word.len() >= 3 && NAMES.split(' ').any(starts_so)
+    word.len() >= 3 && MONTHS.into_iter().chain(WEEKDAYS).chain(["quarter", "week"]).any(starts_so)
 }
 
 fn is_about_time(word: &str) -> bool {

@@ -120,6 +120,10 @@ impl Dialect {
         dialect
     }
 
+    pub fn lists_as_missing(&self, text: &str) -> bool {
+        self.missing.iter().any(|marker| marker == text)
+    }
+
     /// Whether a mark is its quote or its escape, and so no separator.
     pub fn uses(&self, mark: u8) -> bool {
         self.quote == Some(Quote::Mark(mark)) || self.escape == Some(mark)

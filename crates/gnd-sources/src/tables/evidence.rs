@@ -2,8 +2,8 @@
 
 use gnd_core::Value;
 use gnd_core::cell::{
-    Amount, DayOrder, Decimal, Instant, Mark, NoDate, Quantity, infinity, is_error_marker, is_placeholder,
-    loose_truth, starts_with_another_word,
+    Amount, DayOrder, Decimal, Instant, Mark, NoDate, Quantity, infinity, loose_truth, may_mean_missing,
+    starts_with_another_word,
 };
 use gnd_rules::rule_file::Dialect;
 
@@ -31,7 +31,7 @@ enum Sort {
 }
 
 fn sort_of(text: &str, dialect: &Dialect) -> Sort {
-    if is_placeholder(text) || is_error_marker(text) || dialect.missing.iter().any(|marker| marker == text) {
+    if may_mean_missing(text) || dialect.lists_as_missing(text) {
         return Sort::Absent;
     }
     let has_digits = text.bytes().any(|byte| byte.is_ascii_digit());

@@ -34,7 +34,7 @@ const TELLING_TERMS: usize = 3;
 pub(super) const MAX_NOTES: usize = 3;
 
 /// Each is a better sign of a row of totals than those before.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy)]
 enum Label {
     /// `Europe total`, or a product such as `Colgate Total`.
     Trailing,

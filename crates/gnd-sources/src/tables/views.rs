@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gnd_core::cell::{
     Amount, Decimal, Instant, Mark, NoDate, infinity, is_error_marker, is_placeholder, loose_truth,
-    plain_truth,
+    may_mean_missing, plain_truth,
 };
 use gnd_core::{Column, Pool, Value};
 use gnd_rules::rule_file::{CellType, Dialect, Form};
@@ -35,22 +35,20 @@ pub(super) fn refine(Rows { pieces, lines }: Rows, request: &Request<'_>) -> Bat
 
 pub(super) fn refine_slot(mut piece: Piece, slot: usize, request: &Request<'_>) -> Refined {
     let dialect = &request.spec.dialect;
+    let is_text = request.is_text(slot);
     let slot = &request.slots[slot];
     if let Some(text) = &slot.partition {
         let cell = piece.string(text);
         piece.values.iter_mut().filter(|value| **value == Value::NULL).for_each(|value| *value = cell);
     }
     let column = &request.spec.columns[slot.column];
-    let is_text = column.cell_type == Some(CellType::Text);
     let terms = slot
         .is_digested
         .then(|| row_digest::terms(&piece.values, &piece.pool, &column.name, is_text, dialect));
     if slot.views.is_empty() {
         return Refined { pool: Pool::default(), views: Vec::new(), account: Account::default(), terms };
     }
-    let cell_type = column.cell_type;
-    let reads_numbers =
-        slot.reads_numbers || piece.origin.has_semicolons() && cell_type != Some(CellType::Text);
+    let reads_numbers = slot.reads_numbers || piece.origin.has_semicolons() && !is_text;
     let is_all_text = piece.pool.texts().all(is_just_text);
     let evidence = evidence::of(&piece, dialect, reads_numbers, is_all_text);
     let mut convention = evidence.convention(slot.prior);
@@ -62,7 +60,7 @@ pub(super) fn refine_slot(mut piece: Piece, slot: usize, request: &Request<'_>) 
         canonical: Vec::new(),
         pool: piece.pool,
         dialect,
-        cell_type,
+        cell_type: column.cell_type,
         origin: piece.origin,
         has_long_decimals: piece.has_long_decimals,
         is_all_text,
@@ -137,7 +135,7 @@ impl Cells<'_> {
         let Some(text) = self.pool.as_text(value) else {
             return value == Value::NULL || self.missing.contains(&value);
         };
-        if self.dialect.missing.iter().any(|marker| marker == text) {
+        if self.dialect.lists_as_missing(text) {
             return true;
         }
         match self.cell_type {
@@ -154,16 +152,13 @@ impl Cells<'_> {
     #[inline]
     fn seen(&mut self, value: Value, form: Form) -> Value {
         if form == Form::Emptied && value == Value::NULL && self.origin.has_placeholders() {
-            return if self.dialect.missing.iter().any(String::is_empty) {
-                value
-            } else {
-                self.pool.text("")
-            };
+            return if self.dialect.lists_as_missing("") { value } else { self.pool.text("") };
         }
-        let is_a_marker = |text| is_placeholder(text) || is_error_marker(text);
-        let is_listed = |text| self.dialect.missing.iter().any(|marker| marker == text);
         if form == Form::Marked
-            && self.pool.as_text(value).is_some_and(|it| is_a_marker(it) && !is_listed(it))
+            && self
+                .pool
+                .as_text(value)
+                .is_some_and(|it| may_mean_missing(it) && !self.dialect.lists_as_missing(it))
             && self.cell_type.is_none()
         {
             return value;

@@ -1,7 +1,7 @@
 //! Turns offending rows into the keys by which the head and a base know them.
 
 use foldhash::{HashMap, HashSet};
-use gnd_core::cell::{DayOrder, Decimal, Duration, Instant, NoDate, is_error_marker, is_placeholder};
+use gnd_core::cell::{DayOrder, Decimal, Duration, Instant, NoDate, may_mean_missing};
 use gnd_core::{Column, Pool, Table, Value, column, sha256_hex};
 use gnd_engine::{Comparison, Finding, Layout, Novelty, Offenders, RowShape, compare, copies};
 
@@ -75,20 +75,18 @@ fn aliases(
     let is_old = keying == Keying::Version1;
     let mut alias = |cell: Value| {
         let text = pool.as_text(cell).map(str::to_owned);
-        let readings: Vec<Value> = match text.as_deref().map(|text| (text, Instant::read(text, None))) {
+        let readings: Vec<Value> = match text.as_deref() {
             // The type `text` keeps a zone, and a snapshot does not.
             None => vec![cell.zoned(false)],
-            Some((text, Ok(instant))) if instant.to_string() == text => vec![pool.instant(instant)],
-            Some(("", _)) => return is_old.then_some(Value::NULL),
+            Some(text) if let Some(instant) = Instant::displayed_as(text) => vec![pool.instant(instant)],
+            Some("") => return is_old.then_some(Value::NULL),
             // A row that was added may have settled the column, or one that was removed unsettled it.
-            Some((text, Err(NoDate::Ambiguous))) => {
+            Some(text) if Instant::read(text, None) == Err(NoDate::Ambiguous) => {
                 let read = |order| Instant::read_in_order(text, None, Some(order)).ok();
                 DayOrder::BOTH.into_iter().filter_map(read).map(|instant| pool.instant(instant)).collect()
             }
-            Some((text, _)) if is_placeholder(text) || is_error_marker(text) => vec![Value::NULL],
-            Some((text, _)) if is_old && let Some(length) = Duration::read(text) => {
-                bare_numbers(length, pool)
-            }
+            Some(text) if may_mean_missing(text) => vec![Value::NULL],
+            Some(text) if is_old && let Some(length) = Duration::read(text) => bare_numbers(length, pool),
             Some(_) => return None,
         };
         readings

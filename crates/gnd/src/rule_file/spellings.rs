@@ -119,11 +119,9 @@ impl Head {
 
 pub(super) fn with_zones(cells: &Column, pool: &mut Pool) -> Column {
     // A time with a fraction of a second is a text.
-    let zoned = |&cell: &Value| match pool.as_text(cell).map(|text| (text, Instant::read(text, None))) {
-        Some((text, Ok(instant))) if instant.to_string() == text => {
-            pool.text(&Instant { is_zoned: true, ..instant }.to_string())
-        }
-        _ => cell.zoned(true),
+    let zoned = |&cell: &Value| match pool.as_text(cell).and_then(Instant::displayed_as) {
+        Some(instant) => pool.text(&Instant { is_zoned: true, ..instant }.to_string()),
+        None => cell.zoned(true),
     };
     column(cells.iter().map(zoned).collect::<Vec<_>>())
 }

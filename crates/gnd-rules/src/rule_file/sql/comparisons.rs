@@ -1,6 +1,6 @@
 //! Comparisons and `in`, and the constants that they may be given.
 
-use gnd_core::cell::{Instant, NoDate, is_error_marker, is_placeholder, plain_truth};
+use gnd_core::cell::{Instant, NoDate, may_mean_missing, plain_truth};
 use gnd_core::words::quoted;
 use gnd_engine::Comparator;
 use gnd_engine::expression::{Expression, Literal, Scalar, Texts};
@@ -78,9 +78,7 @@ impl Translator<'_, '_, '_> {
             }
             (_, Sort::Truth) => Some(Form::Filled),
             (Expression::Literal(Literal::Text(text)), _) if text.is_empty() => Some(Form::Emptied),
-            (Expression::Literal(Literal::Text(text)), _)
-                if is_equality && (is_placeholder(text) || is_error_marker(text)) =>
-            {
+            (Expression::Literal(Literal::Text(text)), _) if is_equality && may_mean_missing(text) => {
                 Some(Form::Marked)
             }
             (Expression::Literal(Literal::Text(text)), _) if self.date(text) == Err(NoDate::Ambiguous) => {

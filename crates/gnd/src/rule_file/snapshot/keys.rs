@@ -159,9 +159,9 @@ fn value(json: &str, pool: &mut Pool) -> Option<Value> {
         _ if json.starts_with('"') => {
             let text: String = serde_json::from_str(json).ok()?;
             // Version 1 kept the zones of times, which no cell has now.
-            match Instant::read(&text, None) {
-                Ok(instant) if instant.to_string() == text => pool.instant(instant),
-                _ => pool.text(&text),
+            match Instant::displayed_as(&text) {
+                Some(instant) => pool.instant(instant),
+                None => pool.text(&text),
             }
         }
         _ => pool.decimal(&Decimal::plain(json)?),
