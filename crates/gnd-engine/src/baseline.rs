@@ -8,7 +8,7 @@ use std::sync::Arc;
 use gnd_core::{Column, Pool, Table, Value};
 
 use crate::ops::{Index, NO_ROW, concatenate, leaders};
-use crate::{Finding, Measure, Offenders, RowShape, Status};
+use crate::{Finding, Measure, Offenders, Reach, RowShape, Status};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Novelty {
@@ -28,6 +28,8 @@ pub struct Comparison {
     pub resolved: usize,
     /// For each group that is new because it got worse, by its part and row: its figures in the base.
     pub worse: BTreeMap<(usize, usize), Vec<Measure>>,
+    /// For each first edge of a chain that is new because it leads further, by its row: the groups that it has gained.
+    pub further: BTreeMap<usize, Vec<Value>>,
 }
 
 pub fn compare(head: &Finding, base: &Finding) -> Comparison {
@@ -86,6 +88,27 @@ impl Comparison {
             self.new += 1;
             self.novelty = Some(Novelty::New);
             self.worse.insert((at, row), before);
+        }
+    }
+
+    /// Marks as new each standing edge of `head` whose chains reach a group that they did not in the base.
+    pub fn compare_reach(&mut self, head: &Finding, now: &Reach, before: &Reach) {
+        let Some((part, marks)) = head.parts.first().zip(self.rows.first_mut()).filter(|_| !now.is_empty())
+        else {
+            return;
+        };
+        for (row, mark) in marks.iter_mut().enumerate().filter(|(_, mark)| **mark == Novelty::Standing) {
+            let edge = [0, 1].map(|end| part.rows.cell(row, end));
+            let Some((now, before)) = now.get(&edge).zip(before.get(&edge)) else { continue };
+            let before: foldhash::HashSet<&Value> = before.iter().collect();
+            let gained: Vec<Value> = now.iter().filter(|group| !before.contains(group)).copied().collect();
+            if !gained.is_empty() {
+                *mark = Novelty::New;
+                self.standing -= 1;
+                self.new += 1;
+                self.novelty = Some(Novelty::New);
+                self.further.insert(row, gained);
+            }
         }
     }
 }

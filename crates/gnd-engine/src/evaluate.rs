@@ -116,8 +116,9 @@ impl<'a> Evaluator<'a> {
             Op::Summarise { input, per, figures, test } => {
                 ops::summarise(self.input(*input)?, per, figures, test, self.pool)
             }
-            Op::Crossings { edges, classes, bans, is_indirect } => {
-                ops::crossings(self.input(*edges)?, self.input(*classes)?, bans, *is_indirect, self.pool)?
+            Op::Crossings { edges, members, groups, is_indirect } => {
+                ops::Crossings::new(self.input(*edges)?, self.input(*members)?, groups)?
+                    .offending(*is_indirect, self.pool)
             }
             Op::Count(input) => ops::count(self.input(*input)?),
             Op::LoopEdges(edges) => ops::loop_edges(self.input(*edges)?)?,

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use crate::derive::{Halt, World};
 use crate::evaluate::Evaluator;
 use crate::ops;
-use crate::{Condition, Finding, Gate, Layout, Offenders, Reason, RulePlan, Status, Test};
+use crate::{Condition, Crossings, Finding, Gate, Layout, Offenders, Op, Reason, RulePlan, Status, Test};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -29,6 +29,17 @@ pub fn judge_all(rules: &[&RulePlan], world: &World, pool: &Pool, settings: Sett
 /// The rows that a rule judges.
 pub fn subjects_of(rule: &RulePlan, world: &World, pool: &Pool) -> Option<Table> {
     Evaluator::new(&rule.plan, world, pool, 0).rows(rule.subjects).ok()
+}
+
+/// The graph of a rule that follows chains.
+pub fn chains_of(rule: &RulePlan, world: &World, pool: &Pool) -> Option<Crossings> {
+    let mut evaluator = Evaluator::new(&rule.plan, world, pool, 0);
+    rule.plan.ops.iter().find_map(|op| match op {
+        Op::Crossings { edges, members, groups, is_indirect: true } => {
+            Crossings::new(&evaluator.rows(*edges).ok()?, &evaluator.rows(*members).ok()?, groups).ok()
+        }
+        _ => None,
+    })
 }
 
 fn halted(status: Status, parts: Vec<Offenders>) -> Finding {

@@ -27,11 +27,11 @@ pub use condition::{Collation, Comparator, Condition, Term, Truth};
 pub use derive::{Aggregate, Atom, Clause, Definition, Fold, Program, World};
 pub use figures::{Figures, Measure};
 pub use finding::{Finding, Loops, Offenders, Status};
-pub use judge::{Settings, judge_all, subjects_of};
+pub use judge::{Settings, chains_of, judge_all, subjects_of};
 pub use moments::Moments;
 pub use ops::{
-    Ban, CHAIN_COLUMNS, Culprit, LoopGroup, blame, groups_in_dependency_order, loop_groups, loop_through,
-    summarise,
+    Blame, CHAIN_COLUMNS, Cause, Crossings, Culprit, Group, LoopGroup, Reach, blame,
+    groups_in_dependency_order, loop_groups, loop_through, summarise,
 };
 pub use origin::place;
 pub use plan::{ColumnSet, Op, Plan, Relation, SemiJoin, Variable, Window};

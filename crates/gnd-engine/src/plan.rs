@@ -5,7 +5,7 @@ use std::sync::Arc;
 use gnd_core::{ColumnId, Table, TableId, Value};
 
 use crate::expression::{Figure, Formula};
-use crate::{Ban, Condition};
+use crate::{Condition, Group};
 
 /// A bag of rows that a [`Plan`] computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,8 +58,8 @@ pub enum Op {
     },
     Crossings {
         edges: Relation,
-        classes: Relation,
-        bans: Vec<Ban>,
+        members: Relation,
+        groups: Vec<Group>,
         is_indirect: bool,
     },
 }
@@ -212,17 +212,18 @@ impl Plan {
         self.add(Op::Summarise { input, per, figures, test }, width)
     }
 
-    /// The edges that lead from one class of nodes to another that is banned for it. `classes` has a number for some
-    /// nodes; if `is_indirect`, the others may be passed through, and a chain gives its first and last edge. Each row
-    /// gains [`CHAIN_COLUMNS`](crate::CHAIN_COLUMNS) for a shortest such chain, which are null for a direct edge.
+    /// The edges that lead from one group of nodes to another that is banned for it. `members` pairs nodes with the
+    /// positions of their groups. If `is_indirect`, other nodes may be passed through, and a chain gives its first and
+    /// last edge. Each row gains [`CHAIN_COLUMNS`](crate::CHAIN_COLUMNS) for a shortest such chain,
+    /// which are null for a direct edge.
     pub fn crossings(
         &mut self,
         edges: Relation,
-        classes: Relation,
-        bans: Vec<Ban>,
+        members: Relation,
+        groups: Vec<Group>,
         is_indirect: bool,
     ) -> Relation {
-        self.add(Op::Crossings { edges, classes, bans, is_indirect }, edges.width + crate::CHAIN_COLUMNS)
+        self.add(Op::Crossings { edges, members, groups, is_indirect }, edges.width + crate::CHAIN_COLUMNS)
     }
 
     pub fn distinct(&mut self, input: Relation) -> Relation {

@@ -5,8 +5,11 @@ use std::sync::Arc;
 
 use gnd_core::cell::column_key;
 use gnd_core::{Place, Pool, Table, Value};
-use gnd_rules::rule_file::FactsSpec;
+use gnd_rules::rule_file::{FactsSpec, Vocabulary};
 use gnd_sources::Flaw;
+use rayon::prelude::*;
+
+use crate::Gaps;
 
 /// Paths are from the folder that the rule file's own paths are relative to.
 #[derive(Default)]
@@ -14,12 +17,24 @@ pub struct Graph {
     pub nodes: Vec<Node>,
     /// One for each `from`, `to` and `kind`, at its first place.
     pub edges: Vec<Edge>,
-    pub unparsed: Vec<(String, Flaw)>,
+    pub gaps: Gaps,
     pub warnings: Vec<(String, Flaw)>,
+    /// The place of each import whose name is computed at run time.
+    pub computed: Vec<(Arc<str>, u32)>,
+    /// Without its modules, which are the `nodes`.
+    pub vocabulary: Vocabulary,
+    /// What snapshots of version 1 call some of its nodes, each with its name here.
+    pub(crate) former_names: BTreeMap<String, String>,
     /// The digest of each file that was read.
     pub digests: BTreeMap<String, String>,
-    /// The positions of the paths that hold no source file.
+    /// The scanned paths that hold a source file, with globs spelt out.
+    pub roots: Vec<String>,
+    /// The positions of the written paths that hold none.
     pub empty_roots: Vec<usize>,
+    /// For a base, each scanned path that is elsewhere in the head, and that place.
+    pub(crate) moved_roots: Vec<(String, String)>,
+    /// What parts the segments of its names.
+    pub(crate) separator: &'static str,
 }
 
 pub struct Node {
@@ -38,6 +53,16 @@ pub struct Edge {
     pub line: u32,
 }
 
+impl Edge {
+    fn identity(&self) -> (&str, &str, Kind, bool) {
+        (&self.from, &self.to, self.kind, self.is_external)
+    }
+
+    fn place(&self) -> (&str, u32) {
+        (&self.file, self.line)
+    }
+}
+
 /// Where two apply, the later one is given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -49,6 +74,23 @@ pub enum Kind {
 }
 
 impl Graph {
+    /// Sorts what a scan has gathered, and drops what it met twice.
+    pub(crate) fn put_in_order(&mut self) {
+        let mut seen = foldhash::HashSet::default();
+        self.nodes.retain(|node| seen.insert(node.name.clone()));
+        self.edges
+            .par_sort_by(|one, other| (one.identity(), one.place()).cmp(&(other.identity(), other.place())));
+        self.edges.dedup_by(|later, first| later.identity() == first.identity());
+        self.edges.par_sort_by(|one, other| (&one.from, one.place()).cmp(&(&other.from, other.place())));
+        self.warnings.sort_by(|one, other| (&one.0, one.1.line).cmp(&(&other.0, other.1.line)));
+        self.gaps
+            .unread
+            .sort_by(|one, other| (&one.path, one.flaw.line).cmp(&(&other.path, other.flaw.line)));
+        self.gaps.unread.dedup_by(|later, first| later.path == first.path);
+        self.computed.sort();
+        self.computed.dedup();
+    }
+
     /// The views of `spec`, and each row's place. `file_number` gives a path its position in the run's list of files.
     pub fn table(
         &self,
@@ -76,6 +118,16 @@ impl Graph {
         };
         columns.push(Arc::new(self.edges.iter().map(place).collect()));
         Table::new(columns, self.edges.len())
+    }
+
+    /// Each name in a snapshot of version 1 that no edge has any more, and that of its node today.
+    pub fn former_names(&self) -> impl Iterator<Item = (&str, &str)> {
+        let ends: foldhash::HashSet<&str> =
+            self.edges.iter().flat_map(|edge| [&*edge.from, &edge.to]).collect();
+        let spellings = self.vocabulary.spellings.iter();
+        let spelt = spellings.flat_map(|(name, others)| others.iter().map(move |other| (other, name)));
+        let all = spelt.chain(&self.former_names).map(|(former, name)| (former.as_str(), name.as_str()));
+        all.filter(move |(former, _)| !ends.contains(former))
     }
 
     /// The distinct pairs of modules of which one imports the other.

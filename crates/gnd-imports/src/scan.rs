@@ -1,50 +1,60 @@
 //! What the scanners of all languages share: the files, parsing them in parallel, and gathering the graph.
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use foldhash::{HashMap, HashSet};
-use globset::GlobSet;
 use gnd_core::words::quoted;
 use gnd_rules::rule_file::{Code, Language};
-use gnd_sources::code;
-use gnd_sources::store::path::{below, split};
+use gnd_sources::code::{self, Tree};
+use gnd_sources::store::path::{ancestors, below, split};
 use gnd_sources::{Flaw, locked};
 use rayon::prelude::*;
 
-use crate::{Edge, Graph, Kind, Node};
-use gnd_sources::code::Tree;
+use crate::moved_roots::MovedRoots;
+use crate::{Edge, Graph, Kind, Node, Unread, roots};
 
 /// By a file's extension and digest.
 pub(crate) type Cache<T> = Mutex<HashMap<(String, String), Result<Arc<T>, Flaw>>>;
 
-pub(crate) struct Scan {
+pub(crate) struct Scan<'c> {
     pub(crate) tree: Arc<Tree>,
-    exclude: GlobSet,
-    graph: Graph,
-    /// The sources, parsed or not.
-    sources: Vec<String>,
+    pub(crate) code: &'c Code,
+    /// The scanned paths, each with the positions of the written ones that name it.
+    pub(crate) roots: BTreeMap<String, Vec<usize>>,
+    pub(crate) moved: MovedRoots,
+    /// The rule file's folder as it is on disk today, even while a base is scanned.
+    pub(crate) head_folder: &'c Path,
+    pub(crate) graph: Graph,
+    /// The scanned paths that hold a source file, parsed or not.
+    filled_roots: BTreeSet<String>,
+    /// What has been named in a warning for finding nothing.
+    missed: HashSet<String>,
 }
 
 /// A module that imports are written in.
 pub(crate) struct Importer {
     name: Arc<str>,
-    file: Arc<str>,
+    pub(crate) file: Arc<str>,
 }
 
 /// Where an import leads.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Target {
+    /// Into the scanned code, though the file there may be excluded or generated.
     Inside(String),
     Outside(String),
-    /// Outside, unless it is an alias that is not known.
-    Doubtful(String),
-    /// Into the scanned code, where there is no such thing. This is the import as it is written.
-    Missing(String),
+    /// Into the scanned code, where there is no such thing and none is expected.
+    Missing {
+        name: String,
+        written: String,
+    },
 }
 
 pub(crate) fn unparsed(line: u32, cause: impl std::fmt::Display) -> Flaw {
     let message = format!("this file does not parse, so its imports are unknown: {cause}");
-    Flaw::new("imports:unparsed", message, "mend it, or list it in `exclude`").at(line)
+    Flaw::new("imports:unparsed", message, "mend it").at(line)
 }
 
 pub(crate) fn utf8<'b>(bytes: &'b [u8], cause: &str) -> Result<&'b str, Flaw> {
@@ -55,17 +65,76 @@ pub(crate) fn refuse_too_deep(text: &str, language: Language, has_generics: bool
     code::refuse_too_deep(text, language, has_generics).map_err(|it| unparsed(it.line, it.cause))
 }
 
-impl Scan {
-    pub(crate) fn new(tree: Arc<Tree>, code: &Code) -> Self {
-        Self { tree, exclude: code.exclude.clone(), graph: Graph::default(), sources: Vec::new() }
+/// What follows the last dot of a file's name.
+pub(crate) fn extension(path: &str) -> &str {
+    split(path).1.rsplit_once('.').unwrap_or_default().1
+}
+
+impl<'c> Scan<'c> {
+    pub(crate) fn new(tree: Arc<Tree>, code: &'c Code, moved: MovedRoots, head_folder: &'c Path) -> Self {
+        let mut roots = BTreeMap::<String, Vec<usize>>::new();
+        for (at, pattern) in tree.roots.iter().enumerate() {
+            for path in roots::matching(&tree, pattern) {
+                // A Cargo manifest stands for its folder.
+                let path = if split(&path).1 == "Cargo.toml" { split(&path).0.into() } else { path };
+                let is_new = moved.0.iter().any(|(_, new)| *new == path);
+                let is_repeated =
+                    ancestors(&path).skip(1).any(|outer| roots.get(outer).is_some_and(|it| it.contains(&at)));
+                if !is_new && !is_repeated {
+                    roots.entry(path).or_default().push(at);
+                }
+            }
+        }
+        moved.0.iter().for_each(|(old, _)| _ = roots.entry(old.clone()).or_default());
+        let graph = Graph { separator: code.language.separator(), ..Graph::default() };
+        Self {
+            tree,
+            code,
+            roots,
+            moved,
+            head_folder,
+            graph,
+            filled_roots: BTreeSet::new(),
+            missed: HashSet::default(),
+        }
+    }
+
+    /// The scanned paths that are `path` or hold it, from the nearest.
+    pub(crate) fn roots_above<'p>(&self, path: &'p str) -> impl Iterator<Item = &'p str> {
+        ancestors(path).filter(|outer| self.roots.contains_key(*outer))
+    }
+
+    pub(crate) fn is_scanned(&self, path: &str) -> bool {
+        self.roots_above(path).next().is_some()
+    }
+
+    /// The sorted files at or under `root`, also behind each link to a folder that `is_followed`.
+    pub(crate) fn files_under(&self, root: &str, is_followed: impl Fn(&str) -> bool) -> Vec<String> {
+        roots::files_under(&self.tree, root, |link| !self.is_excluded(link) && is_followed(link))
+    }
+
+    /// Whether a glob named this scanned path, and no path of its own.
+    pub(crate) fn is_globbed(&self, root: &str) -> bool {
+        let today = self.moved.in_head(root);
+        self.tree.roots.iter().all(|written| written != today.as_deref().unwrap_or(root))
     }
 
     /// A glob may start from the rule file's folder, or from a scanned path.
     pub(crate) fn is_excluded(&self, path: &str) -> bool {
-        let from_roots = || self.tree.roots.iter().filter_map(|root| below(root, path));
-        !self.exclude.is_empty()
-            && (self.exclude.is_match(self.tree.relative(path))
-                || from_roots().any(|rest| self.exclude.is_match(rest)))
+        let exclude = &self.code.exclude;
+        let is_named = |path: &str| exclude.is_match(self.tree.relative(path));
+        !exclude.is_empty()
+            && (is_named(path)
+                || self.moved.in_head(path).is_some_and(|today| is_named(&today))
+                || self
+                    .roots_above(path)
+                    .filter_map(|root| below(root, path))
+                    .any(|rest| exclude.is_match(rest)))
+    }
+
+    /// Whether the project says that such a file is generated, and so may well be absent.
+    pub(crate) fn is_generated(&self, path: &str) -> bool {
+        self.is_excluded(path) || self.tree.would_ignore(path)
     }
 
     /// For each file, what `parse` makes of its extension and bytes. One that does not parse is noted.
@@ -89,18 +158,37 @@ impl Scan {
             })
         };
         let parsed: Vec<Result<Arc<T>, Flaw>> = files.par_iter().with_max_len(4).map(one).collect();
-        self.sources.extend(files.iter().map(|&path| path.to_owned()));
-        parsed
-            .into_iter()
-            .zip(files)
-            .map(|(parsed, path)| parsed.map_err(|flaw| self.fail(path, flaw)).ok())
-            .collect()
+        let note = |(parsed, path): (Result<Arc<T>, Flaw>, &&str)| {
+            self.fill_roots(path);
+            let literal = || self.tree.relative(path).replace(['[', ']', '{', '}', '*', '\\'], "?");
+            let failure = parsed.map_err(|flaw| (flaw, format!("/{}", literal())));
+            failure.map_err(|(flaw, exclusion)| self.note_unread(path, flaw, Some(exclusion))).ok()
+        };
+        parsed.into_iter().zip(files).map(note).collect()
     }
 
-    /// Notes a file without which the graph is not whole.
+    fn fill_roots(&mut self, source: &str) {
+        let empty = self.roots_above(source).filter(|root| !self.filled_roots.contains(*root));
+        let empty: Vec<String> = empty.map(Into::into).collect();
+        self.filled_roots.extend(empty);
+    }
+
+    fn note_unread(&mut self, path: &str, flaw: Flaw, exclusion: Option<String>) {
+        self.fill_roots(path);
+        self.graph.gaps.unread.push(Unread { path: self.tree.relative(path), flaw, exclusion });
+    }
+
+    /// Notes a configuration without which the graph is not whole.
     pub(crate) fn fail(&mut self, path: &str, flaw: Flaw) {
-        self.sources.push(path.into());
-        self.graph.unparsed.push((self.tree.relative(path), flaw));
+        self.note_unread(path, flaw, None);
+    }
+
+    /// Notes a source file in a dialect that no parser here reads.
+    pub(crate) fn refuse_dialect(&mut self, path: &str) {
+        let extension = extension(path);
+        let flaw = unparsed(1, format!("gnd cannot read `.{extension}` files"));
+        let flaw = Flaw { help: "port it".into(), line: None, ..flaw };
+        self.note_unread(path, flaw, Some(format!("*.{extension}")));
     }
 
     pub(crate) fn importer(&self, name: &str, path: &str) -> Importer {
@@ -109,86 +197,58 @@ impl Scan {
 
     pub(crate) fn node(&mut self, name: &str, path: &str, within_file: &str) -> Importer {
         let importer = self.importer(name, path);
-        self.graph.nodes.push(Node {
-            name: name.into(),
-            file: importer.file.clone(),
-            within_file: within_file.into(),
-        });
+        let node = Node { name: name.into(), file: importer.file.clone(), within_file: within_file.into() };
+        self.graph.nodes.push(node);
         importer
+    }
+
+    /// Lets patterns match the node `name` by `spelling` too.
+    pub(crate) fn also_spelt(&mut self, name: &str, spelling: String) {
+        if spelling != name {
+            let known = self.graph.vocabulary.spellings.entry(name.into()).or_default();
+            known.extend((!known.contains(&spelling)).then_some(spelling));
+        }
+    }
+
+    /// Notes an import whose name is known only at run time.
+    pub(crate) fn computed(&mut self, importer: &Importer, line: u32) {
+        self.graph.computed.push((importer.file.clone(), line));
+    }
+
+    /// Warns of the first import of `name`, which is not there.
+    pub(crate) fn warn_of_missing(&mut self, importer: &Importer, name: &str, written: &str, line: u32) {
+        if self.missed.insert(name.into()) {
+            let message = format!("{} points into the scanned code, and finds nothing", quoted(written));
+            let help = "correct it or, if the file is generated, list that in `exclude`";
+            let flaw = Flaw::new("imports:unresolved", message, help).at(line);
+            self.graph.warnings.push((importer.file.to_string(), flaw));
+        }
     }
 
     pub(crate) fn import(&mut self, importer: &Importer, target: Target, kind: Kind, line: u32) {
         let (to, is_external) = match target {
             Target::Inside(name) => (name, false),
             Target::Outside(name) => (name, true),
-            Target::Doubtful(name) => {
-                let message = format!(
-                    "{} is taken for a package, but may be an alias from a tsconfig that is not in the project",
-                    quoted(&name)
-                );
-                let flaw = Flaw::new(
-                    "imports:doubtful",
-                    message,
-                    "list it in package.json, or repeat the `paths` in the project's own tsconfig",
-                );
-                self.graph.warnings.push((importer.file.to_string(), flaw.at(line)));
-                (name, true)
-            }
-            Target::Missing(written) => {
-                let message = format!("{} points into the scanned code, and finds nothing", quoted(&written));
-                let flaw = Flaw::new(
-                    "imports:unresolved",
-                    message,
-                    "correct it or, if the file is generated or in `.gitignore`, list that in `exclude`",
-                )
-                .at(line);
-                return self.graph.warnings.push((importer.file.to_string(), flaw));
+            Target::Missing { name, written } => {
+                self.warn_of_missing(importer, &name, &written, line);
+                (name, false)
             }
         };
-        self.graph.edges.push(Edge {
-            from: importer.name.clone(),
-            to,
-            kind,
-            is_external,
-            file: importer.file.clone(),
-            line,
-        });
+        let Importer { name, file } = importer;
+        self.graph.edges.push(Edge { from: name.clone(), to, kind, is_external, file: file.clone(), line });
     }
 
     pub(crate) fn finish(self) -> Result<Graph, (String, Flaw)> {
-        let Self { tree, mut graph, sources, .. } = self;
-        let mut seen = HashSet::default();
-        graph.nodes.retain(|node| seen.insert(node.name.clone()));
-        graph.edges.par_sort_by(|one, other| {
-            (&one.from, &one.to, one.kind, &one.file, one.line).cmp(&(
-                &other.from,
-                &other.to,
-                other.kind,
-                &other.file,
-                other.line,
-            ))
-        });
-        graph.edges.dedup_by(|later, first| {
-            (&later.from, &later.to, later.kind) == (&first.from, &first.to, first.kind)
-        });
-        graph.edges.par_sort_by(|one, other| {
-            (&one.from, &one.file, one.line).cmp(&(&other.from, &other.file, other.line))
-        });
-        for flaws in [&mut graph.warnings, &mut graph.unparsed] {
-            flaws.sort_by(|one, other| {
-                (&one.0, one.1.line, &one.1.message).cmp(&(&other.0, other.1.line, &other.1.message))
-            });
-            flaws.dedup_by(|later, first| (&later.0, &later.1.message) == (&first.0, &first.1.message));
-        }
-        let is_empty = |root: &str| {
-            sources
-                .iter()
-                .all(|path| below(root.trim_end_matches("Cargo.toml").trim_end_matches('/'), path).is_none())
-        };
-        graph.empty_roots = (0..tree.roots.len()).filter(|&at| is_empty(&tree.roots[at])).collect();
-        let digests = tree.digests()?;
+        let Self { tree, mut graph, roots, filled_roots, moved, .. } = self;
+        graph.put_in_order();
+        let is_filled = |at: &usize| filled_roots.iter().any(|root| roots[root].contains(at));
+        graph.empty_roots = (0..tree.roots.len()).filter(|at| !is_filled(at)).collect();
+        graph.roots = filled_roots.iter().map(|root| tree.relative(root)).collect();
+        graph.moved_roots =
+            moved.0.iter().map(|(old, new)| (tree.relative(old), tree.relative(new))).collect();
+        graph.digests = tree.digests()?;
         // Thousands of listings take a while to free, and the rules need not wait for that.
         rayon::spawn(move || drop(tree));
-        Ok(Graph { digests, ..graph })
+        Ok(graph)
     }
 }

@@ -61,7 +61,7 @@ impl Report {
     pub(crate) fn level(&self, verdict: &Verdict) -> Option<Level> {
         let error_if = |blocks| Some(if blocks { Level::Error } else { Level::Warning });
         match verdict.grade() {
-            _ if verdict.must_hold() && verdict.is_undecided() => Some(Level::Error),
+            _ if verdict.is_indeterminate() => Some(Level::Error),
             Grade::Vacuous => error_if(!self.request.allow_vacuous),
             _ if verdict.is_undecided() => Some(Level::Warning),
             Grade::Pass => None,
@@ -149,18 +149,22 @@ impl Report {
         let message = || message::message(verdict, &judgement.pool);
         let in_head = match verdict.finding.status {
             Status::Vacuous { .. } => Some(self.of_rule(verdict, !self.request.allow_vacuous, &message())),
-            Status::Unchecked { .. } => Some(self.of_rule(verdict, verdict.must_hold(), &message())),
+            Status::Unchecked { .. } => Some(self.of_rule(verdict, verdict.is_indeterminate(), &message())),
             Status::Broken if verdict.finding.listed().next().is_none() => {
                 Some(self.violation(verdict, verdict.novelty(), &message()))
             }
             _ => None,
         };
-        let in_base = message::undecided_in_base(verdict).map(|message| Entry {
+        let besides = message::undecided_besides(verdict).map(|message| Entry {
             grade: Grade::Unchecked.word(),
             identity: Identity::Words("base".into()),
-            ..self.of_rule(verdict, verdict.must_hold(), &format!("{}; {message}", verdict.rule.statement))
+            ..self.of_rule(
+                verdict,
+                verdict.is_indeterminate(),
+                &format!("{}; {message}", verdict.rule.statement),
+            )
         });
-        in_head.into_iter().chain(in_base).collect()
+        in_head.into_iter().chain(besides).collect()
     }
 
     /// The [troubles](Self::troubles), and the [entries of each rule](Self::rule_entries).

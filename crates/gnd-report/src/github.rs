@@ -14,7 +14,7 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     if let Some(judgement) = report.judgement() {
         // GitHub shows only the first few of a step, so the rules take turns.
         let mut turns: Vec<_> =
-            judgement.broken().map(|verdict| (verdict, verdict.fresh_rows(judgement))).collect();
+            judgement.broken().map(|verdict| (verdict, verdict.annotated_rows(judgement))).collect();
         while !turns.is_empty() {
             let mut round = Vec::new();
             turns.retain_mut(|(verdict, rows)| {

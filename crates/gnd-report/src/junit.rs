@@ -64,8 +64,8 @@ fn case(report: &Report, verdict: &Verdict, judgement: &Judgement, options: Opti
         Some(Level::Error) => TestCaseStatus::non_success(NonSuccessKind::Error),
         _ => TestCaseStatus::skipped(),
     };
-    let in_base = message::undecided_in_base(verdict).map(|why| format!("; {why}")).unwrap_or_default();
-    let headline = format!("[{}] {}{in_base}", verdict.marks(), message::headline(verdict, &judgement.pool));
+    let besides = message::undecided_besides(verdict).map(|why| format!("; {why}")).unwrap_or_default();
+    let headline = format!("[{}] {}{besides}", verdict.marks(), message::headline(verdict, &judgement.pool));
     let (headline, mut details) = (printable(&headline), Vec::new());
     text::write_details(report, verdict, judgement, options, &mut details)?;
     status

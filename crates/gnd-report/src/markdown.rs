@@ -122,7 +122,7 @@ impl Page<'_> {
         message::notes(verdict, &judgement.pool)
             .iter()
             .for_each(|(label, note)| paragraph(&capitalised(label), note));
-        message::undecided_in_base(verdict).iter().for_each(|why| paragraph("Note", why));
+        message::undecided_besides(verdict).iter().for_each(|why| paragraph("Note", why));
 
         let shown = verdict.shown(self.limit, self.options);
         let fresh: Vec<Row<'_>> = verdict.fresh_rows(judgement).take(shown.fresh).collect();

@@ -1,6 +1,6 @@
 //! Puts verdicts and their rows into words.
 
-use gnd_core::words::counted;
+use gnd_core::words::{counted, listed};
 use gnd_core::{Phrase, Pool, Value};
 use gnd_engine::{Finding, Loops, Offenders, Reason, RowShape, Status};
 
@@ -108,10 +108,20 @@ pub(crate) fn worsening(verdict: &Verdict, at: (usize, usize), pool: &Pool) -> O
     Some(format!("in the base, {}", figures.collect::<Vec<_>>().join(", ")))
 }
 
-pub(crate) fn undecided_in_base(verdict: &Verdict) -> Option<String> {
-    verdict
-        .unchecked_in_base()
-        .map(|finding| format!("it is unchecked in the base: {}", why_unchecked(finding)))
+/// Why a rule is undecided for a reason that its verdict does not give.
+pub(crate) fn undecided_besides(verdict: &Verdict) -> Option<String> {
+    let in_base = verdict.unchecked_in_base();
+    in_base.map(|finding| format!("it is unchecked in the base: {}", why_unchecked(finding))).or(gap(verdict))
+}
+
+pub(crate) fn gap(verdict: &Verdict) -> Option<String> {
+    verdict.gap.as_ref().filter(|_| verdict.is_broken()).map(|why| format!("more may break it, since {why}"))
+}
+
+/// Why the first edge of a chain is new although the base had it too, if it is.
+pub(crate) fn further_reach(verdict: &Verdict, row: usize, pool: &Pool) -> Option<String> {
+    let groups = verdict.comparison()?.further.get(&row)?;
+    Some(format!("it now reaches {} too", listed(groups.iter().map(|&group| shown(group, pool)), "and")))
 }
 
 pub(crate) fn summary(part: &Offenders, rows: usize, pool: &Pool) -> String {

@@ -61,7 +61,7 @@ impl Report {
         if is_stale || verdicts.iter().any(|verdict| verdict.grade() == Grade::Fail && !is_standing(verdict))
         {
             Outcome::Violated
-        } else if verdicts.iter().any(|verdict| verdict.must_hold() && verdict.is_undecided()) {
+        } else if verdicts.iter().any(|verdict| verdict.is_indeterminate()) {
             Outcome::Indeterminate
         } else if is_vacuous && !self.request.allow_vacuous {
             Outcome::Inadequate
@@ -103,7 +103,7 @@ impl Report {
                 format!("{} of {}", counted(fresh.iter().sum(), one, many), rules(fresh.len()))
             }
             Outcome::Indeterminate => {
-                let undecided = judgement.all().filter(|it| it.must_hold() && it.is_undecided());
+                let undecided = judgement.all().filter(|it| it.is_indeterminate());
                 format!("{} could not be decided", rules(undecided.count()))
             }
             Outcome::Inadequate => format!("{} had nothing to judge", rules(counts.vacuous)),

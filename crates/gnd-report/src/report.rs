@@ -3,7 +3,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use gnd_core::{Issues, Pool};
-use gnd_engine::{Comparison, Culprit, Finding, Status, compare};
+use gnd_engine::{Blame, Comparison, Finding, Status, compare};
 use gnd_rules::model::{Redaction, Reference};
 use gnd_rules::{Modality, Rule};
 use schemars::JsonSchema;
@@ -126,8 +126,10 @@ pub struct Verdict {
     pub hidden_roles: Vec<String>,
     /// What the text says under it, if it is broken.
     pub notes: Vec<String>,
-    /// For a rule against loops, the added edges among its new ones.
-    pub culprits: Vec<Culprit>,
+    /// For a rule against loops or chains, the added edges that made its rows new.
+    pub blame: Blame,
+    /// Why its facts are not whole, if they are not. Then it is broken or unchecked, and more may break it.
+    pub gap: Option<String>,
     /// False if a key that the head lacks may only have gone unseen, as when the rule is vacuous.
     pub resolves_keys: bool,
 }
@@ -264,7 +266,8 @@ impl Verdict {
             in_base,
             hidden_roles: Vec::new(),
             notes: Vec::new(),
-            culprits: Vec::new(),
+            blame: Blame::default(),
+            gap: None,
             resolves_keys,
         }
     }
@@ -298,7 +301,12 @@ impl Verdict {
     }
 
     pub(crate) fn is_undecided(&self) -> bool {
-        self.grade() == Grade::Unchecked || self.unchecked_in_base().is_some()
+        self.grade() == Grade::Unchecked || self.unchecked_in_base().is_some() || self.gap.is_some()
+    }
+
+    /// Facts that could not be read whole give no exit 0, even if only advisory rules read them.
+    pub(crate) fn is_indeterminate(&self) -> bool {
+        self.must_hold() && self.is_undecided() || self.gap.is_some()
     }
 }
 

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 use gnd_core::words::listed;
 use gnd_core::{Place, Value};
-use gnd_engine::{Culprit, Novelty, Offenders, RowShape};
+use gnd_engine::{Cause, Culprit, Novelty, Offenders, RowShape};
 
 use crate::entry::novelty_word;
 use crate::message::{self, shown_parts};
@@ -20,7 +20,7 @@ pub(crate) struct Row<'a> {
     /// `None` without a baseline.
     pub(crate) novelty: Option<Novelty>,
     pub(crate) culprit: Option<&'a Culprit>,
-    /// Whether it is an old edge that added ones drew into a loop.
+    /// Whether it is an old edge that added ones drew into a loop or a chain.
     is_drawn_in: bool,
     follows_standing: bool,
 }
@@ -64,24 +64,40 @@ impl<'a> Row<'a> {
         self.novelty == Some(Novelty::New) && is_a_later_copy && (*shown_from == 1 || self.follows_standing)
     }
 
+    /// Whether it is an added edge inside a chain, and no offending row.
+    pub(crate) fn is_link(self) -> bool {
+        self.culprit.is_some_and(|culprit| matches!(culprit.cause, Cause::Link(_)))
+    }
+
     /// Often empty.
     pub(crate) fn remark(self) -> String {
         let pool = &self.judgement.pool;
-        let Some(Culprit { freed, cycle, .. }) = self.culprit else {
-            let aside = message::filled(&self.part.layout.aside, self.part, self.at, pool);
-            let worsening = message::worsening(self.verdict, (self.part_at, self.at), pool);
-            let remarks = [
-                (!aside.is_empty()).then_some(&aside[..]),
-                worsening.as_deref(),
-                self.is_drawn_in.then_some("drawn into a loop by an added edge"),
-                self.stands_for_others().then_some("the change may be in an earlier row with these values"),
-            ];
-            return remarks.into_iter().flatten().collect::<Vec<_>>().join("; ");
-        };
-        let through = (!cycle.is_empty()).then(|| format!(", in the loop {}", message::cycle(cycle, pool)));
-        let weight = freed.filter(|&freed| freed > 1);
-        let weight = weight.map(|freed| format!("; without it, {freed} new edges leave the loop"));
-        format!("added{}{}", through.unwrap_or_default(), weight.unwrap_or_default())
+        let aside = message::filled(&self.part.layout.aside, self.part, self.at, pool);
+        match self.culprit.map(|culprit| &culprit.cause) {
+            Some(Cause::Loop { freed, cycle }) => {
+                let through =
+                    (!cycle.is_empty()).then(|| format!(", in the loop {}", message::cycle(cycle, pool)));
+                let weight = freed.filter(|&freed| freed > 1);
+                let weight = weight.map(|freed| format!("; without it, {freed} new edges leave the loop"));
+                format!("added{}{}", through.unwrap_or_default(), weight.unwrap_or_default())
+            }
+            Some(Cause::Chain(nodes) | Cause::Link(nodes)) if !nodes.is_empty() => {
+                format!("added, in the chain {}", message::cycle(nodes, pool))
+            }
+            Some(Cause::Chain(_) | Cause::Link(_)) if aside.is_empty() => "added".into(),
+            Some(Cause::Chain(_) | Cause::Link(_)) => format!("added, {aside}"),
+            Some(Cause::Unknown) | None => {
+                let remarks = [
+                    (!aside.is_empty()).then_some(aside),
+                    message::worsening(self.verdict, (self.part_at, self.at), pool),
+                    message::further_reach(self.verdict, self.at, pool),
+                    self.is_drawn_in.then(|| format!("{} by an added edge", self.verdict.drawn_in())),
+                    self.stands_for_others()
+                        .then(|| "the change may be in an earlier row with these values".into()),
+                ];
+                remarks.into_iter().flatten().collect::<Vec<_>>().join("; ")
+            }
+        }
     }
 
     /// The values and the remark.
@@ -117,11 +133,20 @@ impl Verdict {
         self.novelty().map_or(grade.into(), |novelty| format!("{grade}, {}", novelty_word(Some(novelty))))
     }
 
+    fn drawn_in(&self) -> &'static str {
+        if self.blame.links.is_some() { "drawn into a chain" } else { "drawn into a loop" }
+    }
+
+    fn links(&self) -> usize {
+        self.blame.links.as_ref().map_or(0, |links| links.rows.len())
+    }
+
     /// A rule that is broken as a whole has no rows.
     pub(crate) fn tally(&self) -> Tally {
         let standing = self.row_marks().iter().flatten().filter(|&&mark| mark == Novelty::Standing).count();
         Tally {
-            fresh: shown_parts(&self.finding).map(|part| part.rows.len()).sum::<usize>() - standing,
+            fresh: shown_parts(&self.finding).map(|part| part.rows.len()).sum::<usize>() - standing
+                + self.links(),
             standing,
         }
     }
@@ -132,7 +157,7 @@ impl Verdict {
             _ if !self.is_broken() => Tally::default(),
             (Tally { fresh: 0, standing: 0 }, Some(Novelty::Standing)) => Tally { fresh: 0, standing: 1 },
             (Tally { fresh: 0, standing: 0 }, _) => Tally { fresh: 1, standing: 0 },
-            (tally, _) => tally,
+            (tally, _) => Tally { fresh: tally.fresh - self.links(), ..tally },
         }
     }
 
@@ -165,14 +190,29 @@ impl Verdict {
         shown_parts(&self.finding).enumerate().flat_map(of_part)
     }
 
-    /// The rows that are not standing. The edges that are to blame for a loop come first.
+    fn culprit_row<'a>(&'a self, judgement: &'a Judgement, culprit: &'a Culprit) -> Row<'a> {
+        let row = match (&culprit.cause, &self.blame.links) {
+            (Cause::Link(_), Some(links)) => {
+                // The links follow the parts of the finding, so they have no marks.
+                let row = self.row(judgement, (self.finding.parts.len(), links), culprit.row);
+                Row { novelty: Some(Novelty::New), ..row }
+            }
+            _ => self.row(judgement, (0, &self.finding.parts[0]), culprit.row),
+        };
+        Row { culprit: Some(culprit), ..row }
+    }
+
+    /// The rows to annotate. Of new chains those are only the added edges, since a change seldom touches their ends.
+    pub(crate) fn annotated_rows<'a>(&'a self, judgement: &'a Judgement) -> impl Iterator<Item = Row<'a>> {
+        self.fresh_rows(judgement).take_while(|row| self.blame.links.is_none() || row.culprit.is_some())
+    }
+
+    /// The rows that are not standing. The edges that are to blame for a loop or a chain come first.
     pub(crate) fn fresh_rows<'a>(&'a self, judgement: &'a Judgement) -> impl Iterator<Item = Row<'a>> {
-        let blamed: HashSet<usize> = self.culprits.iter().map(|culprit| culprit.row).collect();
-        let culprits = self.culprits.iter().map(move |culprit| Row {
-            culprit: Some(culprit),
-            ..self.row(judgement, (0, &self.finding.parts[0]), culprit.row)
-        });
-        let is_drawn_in = !blamed.is_empty();
+        let culprits = self.blame.culprits.iter().map(move |culprit| self.culprit_row(judgement, culprit));
+        let blamed: HashSet<usize> =
+            culprits.clone().filter(|row| !row.is_link()).map(|row| row.at).collect();
+        let is_drawn_in = !self.blame.culprits.is_empty();
         let others = (self.all_rows(judgement))
             .filter(move |row| row.novelty != Some(Novelty::Standing) && !blamed.contains(&row.at));
         culprits.chain(others.map(move |row| Row { is_drawn_in, ..row }))
@@ -186,21 +226,21 @@ impl Verdict {
         self.fresh_rows(judgement).chain(self.standing_rows(judgement))
     }
 
-    /// How many rows of each sort a short list has. Of new loop edges it has only the added ones, unless more are asked for.
+    /// How many rows of each sort a short list has. Of new loops and chains it has only the added edges, unless more are asked for.
     pub(crate) fn shown(&self, limit: usize, options: Options) -> Tally {
         let all = self.tally();
-        let is_blame = !self.culprits.is_empty() && !options.verbose && options.limit.is_none();
-        let fresh = if is_blame { self.culprits.len() } else { all.fresh };
+        let is_blame = !self.blame.culprits.is_empty() && !options.verbose && options.limit.is_none();
+        let fresh = if is_blame { self.blame.culprits.len() } else { all.fresh };
         Tally { fresh: fresh.min(limit), standing: if options.verbose { all.standing.min(limit) } else { 0 } }
     }
 
     /// Says which rows follow the first `shown` of each sort, if any do.
     pub(crate) fn left_out(&self, shown: Tally) -> Option<String> {
-        let (all, blamed) = (self.tally(), self.culprits.len());
+        let (all, blamed) = (self.tally(), self.blame.culprits.len());
         let more = |shown: usize| if shown == 0 { "" } else { " more" };
         let added = blamed.saturating_sub(shown.fresh);
         let fresh = match self.novelty() {
-            _ if blamed > 0 => " drawn into a loop".into(),
+            _ if blamed > 0 => format!(" {}", self.drawn_in()),
             Some(_) => format!("{} new", more(shown.fresh)),
             None => more(shown.fresh).into(),
         };

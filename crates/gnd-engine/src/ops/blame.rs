@@ -12,21 +12,43 @@ use crate::{Novelty, Offenders};
 /// How many edges may be visited in all. Each culprit that is weighed costs a pass over the loops.
 const BUDGET: usize = 20_000_000;
 
-/// A new loop edge that the base did not have at all.
+/// What to look at first among the new rows of a rule over edges.
+#[derive(Clone, Debug, Default)]
+pub struct Blame {
+    pub culprits: Vec<Culprit>,
+    /// For a rule that follows chains, the added edges that lie inside new ones, and so are no offending rows.
+    pub links: Option<Offenders>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Culprit {
+    /// Among the offending rows or, for a [`Cause::Link`], the links.
     pub row: usize,
-    /// How many new edges, with this one, would leave the loop without it. `None` past the budget.
-    pub freed: Option<usize>,
-    /// A shortest loop through it, with its first node at both ends. Empty past the budget.
-    pub cycle: Vec<Value>,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Debug)]
+pub enum Cause {
+    /// The edge was added, and lies on a loop.
+    Loop {
+        /// How many new edges, with this one, would leave the loop without it. `None` past the budget.
+        freed: Option<usize>,
+        /// A shortest loop through it, with its first node at both ends. Empty past the budget.
+        cycle: Vec<Value>,
+    },
+    /// The edge was added at an end of this chain. Without one, its row says all.
+    Chain(Vec<Value>),
+    /// The edge was added inside this chain.
+    Link(Vec<Value>),
+    /// No added edge explains why it is new, as when a file has moved.
+    Unknown,
 }
 
 /// Those that free most come first. The first two columns of `base_edges` are every edge of the base.
-pub fn blame(loops: &Offenders, marks: &[Novelty], base_edges: &Table) -> Vec<Culprit> {
+pub fn blame(loops: &Offenders, marks: &[Novelty], base_edges: &Table) -> Blame {
     let Some(graph) = loops.layout.loop_ends.and_then(|ends| Graph::new(&loops.rows.project(ends)).ok())
     else {
-        return Vec::new();
+        return Blame::default();
     };
     let in_base = Index::new(base_edges.project([0, 1])).find_all(&loops.rows.project([0, 1]));
     let new: Vec<usize> = (0..marks.len()).filter(|&row| marks[row] == Novelty::New).collect();
@@ -34,7 +56,7 @@ pub fn blame(loops: &Offenders, marks: &[Novelty], base_edges: &Table) -> Vec<Cu
     let (weighed, all) = ((BUDGET / marks.len().max(1)).max(1), graph.successors());
     let weigh = |(at, &row): (usize, &usize)| {
         if at >= weighed {
-            return Culprit { row, freed: None, cycle: Vec::new() };
+            return (row, None, Vec::new());
         }
         // An edge that leads back to its own start is as good as none.
         let without = Lists::new(graph.nodes.len(), &graph.from, |edge| {
@@ -44,10 +66,10 @@ pub fn blame(loops: &Offenders, marks: &[Novelty], base_edges: &Table) -> Vec<Cu
         let leaves = |&&edge: &&usize| {
             edge == row || group[graph.from[edge] as usize] != group[graph.to[edge] as usize]
         };
-        let cycle = graph.loop_through(&all, row);
-        Culprit { row, freed: Some(new.iter().filter(leaves).count()), cycle }
+        (row, Some(new.iter().filter(leaves).count()), graph.loop_through(&all, row))
     };
-    let mut culprits: Vec<Culprit> = added.par_iter().enumerate().map(weigh).collect();
-    culprits.sort_by_key(|culprit| std::cmp::Reverse(culprit.freed));
-    culprits
+    let mut weighed: Vec<_> = added.par_iter().enumerate().map(weigh).collect();
+    weighed.sort_by_key(|&(_, freed, _)| std::cmp::Reverse(freed));
+    let culprit = |(row, freed, cycle)| Culprit { row, cause: Cause::Loop { freed, cycle } };
+    Blame { culprits: weighed.into_iter().map(culprit).collect(), links: None }
 }

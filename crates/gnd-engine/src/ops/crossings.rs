@@ -1,137 +1,154 @@
-//! Edges and chains from one class of nodes to another. Each ban costs two walks, and no closure is built.
+//! Edges and chains from one group of nodes to another. Each group costs two walks, and no closure is built.
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use gnd_core::{Pool, Table, Value};
 
 use super::graph::Graph;
 use super::lists::Lists;
+use super::walk::{Direction, Walk};
 use super::{Index, NO_ROW, OverBudget, gather};
 
 /// How many nodes of a chain are kept. A longer one keeps its ends, with an ellipsis between.
 pub const CHAIN_COLUMNS: usize = 8;
 
-/// No node of one of the classes `from` may reach a node of one of the classes `to`. Both are sorted.
+/// Some nodes, such as a layer. A source may not lead to another group that is a target on its level or above.
 #[derive(Clone, Debug)]
-pub struct Ban {
-    pub from: Vec<u32>,
-    pub to: Vec<u32>,
+pub struct Group {
+    /// What a baseline knows it by.
+    pub name: Value,
+    /// Counted from the top.
+    pub level: usize,
+    pub is_source: bool,
+    pub is_target: bool,
 }
 
-const NO_CLASS: u32 = u32::MAX;
+/// For the first edge of each chain, the names of the groups that it leads to and may not.
+pub type Reach = HashMap<[Value; 2], Vec<Value>>;
 
-pub(crate) fn crossings(
-    edges: &Table,
-    classes: &Table,
-    bans: &[Ban],
-    is_indirect: bool,
-    pool: &Pool,
-) -> Result<Table, OverBudget> {
-    let graph = Graph::new(edges)?;
-    let listed_at = Index::new(classes.project([0]))
-        .find_all(&Table::new(vec![Arc::new(graph.nodes.clone().into())], graph.nodes.len()));
-    let class = |&row: &u32| {
-        if row == NO_ROW {
-            NO_CLASS
-        } else {
-            classes.cell(row as usize, 1).as_f64().map_or(NO_CLASS, |it| it as u32)
-        }
-    };
-    let classes: Vec<u32> = listed_at.iter().map(class).collect();
-    let is_in = |node: u32, among: &[u32]| among.binary_search(&classes[node as usize]).is_ok();
-    let sides = is_indirect
-        .then(|| [graph.successors(), Lists::new(graph.nodes.len(), &graph.to, |edge| graph.from[edge])]);
+/// A graph in which some nodes belong to groups. A chain passes only through the others.
+pub struct Crossings {
+    pub(super) edges: Table,
+    pub(super) graph: Graph,
+    groups: Vec<Group>,
+    groups_of: Lists,
+    members: Lists,
+}
 
-    // An edge, the length of its chain, and what is kept of the chain.
-    let mut found: Vec<(u32, u32, Vec<Value>)> = Vec::new();
-    for ban in bans {
-        let walk = |lists, ends| {
-            Walk::new(
-                lists,
-                (0..classes.len() as u32).filter(|&node| is_in(node, ends)),
-                &classes,
-                &graph.nodes,
-                pool,
-            )
-        };
-        let walks = sides
-            .as_ref()
-            .map(|[successors, predecessors]| [walk(successors, &ban.from), walk(predecessors, &ban.to)]);
-        for (edge, (&from, &to)) in (0..).zip(graph.from.iter().zip(&graph.to)) {
-            let chain = match (is_in(from, &ban.from), is_in(to, &ban.to), &walks) {
-                (true, true, _) => Some((0, Vec::new())),
-                (true, false, Some([_, backward])) => backward.chain(from, to, &graph.nodes),
-                (false, true, Some([forward, _])) => forward
-                    .chain(to, from, &graph.nodes)
-                    .map(|(length, nodes)| (length, nodes.into_iter().rev().collect())),
-                _ => None,
-            };
-            found.extend(chain.map(|(length, nodes)| (edge, length, nodes)));
-        }
+impl Crossings {
+    /// Each row of `members` is a node and the position of a group that it is in.
+    pub(crate) fn new(edges: &Table, members: &Table, groups: &[Group]) -> Result<Self, OverBudget> {
+        let graph = Graph::new(edges)?;
+        let all_nodes = Table::new(vec![Arc::new(graph.nodes.clone().into())], graph.nodes.len());
+        let numbers = Index::new(all_nodes).find_all(&members.project([0]));
+        let group = |row: usize| members.cell(row, 1).as_f64().unwrap_or(0.0) as u32;
+        let in_graph = numbers.into_iter().enumerate().filter(|&(_, node)| node != NO_ROW);
+        let (nodes, owners): (Vec<u32>, Vec<u32>) = in_graph.map(|(row, node)| (node, group(row))).unzip();
+        Ok(Self {
+            groups_of: Lists::new(graph.nodes.len(), &nodes, |at| owners[at]),
+            members: Lists::new(groups.len(), &owners, |at| nodes[at]),
+            edges: edges.clone(),
+            groups: groups.into(),
+            graph,
+        })
     }
-    found.sort_by_key(|&(edge, length, _)| (edge, length));
-    found.dedup_by_key(|&mut (edge, ..)| edge);
-    let mut columns = gather(edges, &found.iter().map(|it| it.0).collect::<Vec<_>>()).columns().to_vec();
-    let node = |at| {
-        Arc::new(found.iter().map(|(.., nodes)| nodes.get(at).copied().unwrap_or(Value::NULL)).collect())
-    };
-    columns.extend((0..CHAIN_COLUMNS).map(node));
-    Ok(Table::new(columns, found.len()))
-}
 
-/// Shortest ways from some nodes into those without a class.
-struct Walk {
-    /// For each node that was entered: the one before it, the one that the way started at, and how far that is.
-    steps: Vec<Option<Step>>,
-}
+    pub(super) fn is_passable(&self, node: u32) -> bool {
+        self.groups_of.of(node).is_empty()
+    }
 
-#[derive(Clone, Copy)]
-struct Step {
-    before: u32,
-    start: u32,
-    distance: u32,
-}
+    pub(super) fn is_in(&self, node: u32, group: u32) -> bool {
+        self.groups_of.of(node).contains(&group)
+    }
 
-impl Walk {
-    fn new(
-        neighbours: &Lists,
-        starts: impl Iterator<Item = u32>,
-        classes: &[u32],
-        names: &[Value],
-        pool: &Pool,
-    ) -> Self {
-        let (mut steps, mut queue, mut followed) =
-            (vec![None::<Step>; classes.len()], Vec::from_iter(starts), 0);
-        while let Some(&node) = queue.get(followed) {
-            followed += 1;
-            let (start, distance) =
-                steps[node as usize].map_or((node, 1), |step| (step.start, step.distance + 1));
-            for &next in neighbours.of(node).iter().filter(|&&next| classes[next as usize] == NO_CLASS) {
-                // Ties go by name, so that the order of the facts changes no chain.
-                let is_better = |old: Step| {
-                    old.distance == distance
-                        && pool.compare(names[node as usize], names[old.before as usize]).is_lt()
-                };
-                if steps[next as usize].is_none_or(is_better)
-                    && steps[next as usize].replace(Step { before: node, start, distance }).is_none()
-                {
-                    queue.push(next);
+    pub(super) fn name(&self, group: u32) -> Value {
+        self.groups[group as usize].name
+    }
+
+    pub(super) fn ends(&self, edge: u32) -> [Value; 2] {
+        [0, 1].map(|end| self.edges.cell(edge as usize, end))
+    }
+
+    fn is_banned(&self, from: u32, to: u32) -> bool {
+        let source = &self.groups[from as usize];
+        let target = &self.groups[to as usize];
+        from != to && source.is_source && target.is_target && target.level <= source.level
+    }
+
+    /// The groups that chains start at or, against the edges, end at.
+    pub(super) fn starts(&self, direction: &Direction<'_>) -> Vec<u32> {
+        let is_a_start = |group: &Group| if direction.is_forward { group.is_source } else { group.is_target };
+        (0..).zip(&self.groups).filter(|(_, group)| is_a_start(group)).map(|(at, _)| at).collect()
+    }
+
+    pub(super) fn edges_of(&self, group: u32, direction: &Direction<'_>) -> Vec<u32> {
+        self.members.of(group).iter().flat_map(|&node| direction.edges_at(node)).copied().collect()
+    }
+
+    /// Walks from `group`, and returns the edges by which banned chains arrive at their other end.
+    pub(super) fn arrivals(&self, group: u32, walk: &mut Walk<'_>) -> Vec<u32> {
+        let direction = walk.direction;
+        let is_banned = |&other: &u32| match direction.is_forward {
+            true => self.is_banned(group, other),
+            false => self.is_banned(other, group),
+        };
+        walk.restart(&self.edges_of(group, direction), |edge| self.is_passable(direction.end(edge)));
+        walk.onward_edges()
+            .filter(|&edge| self.groups_of.of(direction.end(edge)).iter().any(is_banned))
+            .collect()
+    }
+
+    /// The banned edges and, if `is_indirect`, the first and last edge of each banned chain.
+    pub(crate) fn offending(&self, is_indirect: bool, pool: &Pool) -> Table {
+        let Graph { nodes, from, to } = &self.graph;
+        let is_direct = |&edge: &u32| {
+            let targets = self.groups_of.of(to[edge as usize]);
+            let sources = self.groups_of.of(from[edge as usize]);
+            sources.iter().any(|&source| targets.iter().any(|&target| self.is_banned(source, target)))
+        };
+        // For each edge, the length of its shortest chain, and what is kept of that.
+        let mut found: HashMap<u32, (u32, Vec<Value>)> =
+            (0..from.len() as u32).filter(is_direct).map(|edge| (edge, (0, Vec::new()))).collect();
+        for is_forward in [true, false].into_iter().filter(|_| is_indirect) {
+            let direction = Direction::new(&self.graph, is_forward);
+            let mut walk = Walk::new(&direction, nodes, pool);
+            for group in self.starts(&direction) {
+                for edge in self.arrivals(group, &mut walk) {
+                    let length = walk.distance(direction.start(edge));
+                    if found.get(&edge).is_none_or(|&(known, _)| length < known) {
+                        found.insert(edge, (length, walk.chain_ending_in(edge)));
+                    }
                 }
             }
         }
-        Self { steps }
+        let mut found: Vec<_> = found.into_iter().map(|(edge, (_, chain))| (edge, chain)).collect();
+        found.sort_unstable_by_key(|&(edge, _)| edge);
+        self.rows(&found)
     }
 
-    /// From `end`, through its neighbour `entered`, back to where the walk started.
-    fn chain(&self, end: u32, entered: u32, names: &[Value]) -> Option<(u32, Vec<Value>)> {
-        let Step { start, distance, .. } = self.steps[entered as usize]?;
-        let way =
-            std::iter::successors(Some(entered), |&node| self.steps[node as usize].map(|step| step.before));
-        let mut nodes: Vec<Value> =
-            [end].into_iter().chain(way).take(CHAIN_COLUMNS).map(|node| names[node as usize]).collect();
-        if distance as usize + 2 > CHAIN_COLUMNS {
-            nodes.splice(CHAIN_COLUMNS - 2.., [Value::ELLIPSIS, names[start as usize]]);
+    /// Those edges, each with the columns of its chain.
+    pub(super) fn rows(&self, chains: &[(u32, Vec<Value>)]) -> Table {
+        let edges: Vec<u32> = chains.iter().map(|&(edge, _)| edge).collect();
+        let mut columns = gather(&self.edges, &edges).columns().to_vec();
+        let nodes = |at| chains.iter().map(|(_, chain)| *chain.get(at).unwrap_or(&Value::NULL)).collect();
+        columns.extend((0..CHAIN_COLUMNS).map(nodes).map(Arc::new));
+        Table::new(columns, chains.len())
+    }
+
+    pub fn reach(&self, pool: &Pool) -> Reach {
+        let backward = Direction::new(&self.graph, false);
+        let mut walk = Walk::new(&backward, &self.graph.nodes, pool);
+        let mut reach = Reach::default();
+        for group in self.starts(&backward) {
+            for edge in self.arrivals(group, &mut walk) {
+                // An edge that the facts repeat arrives once for each copy.
+                let names = reach.entry(self.ends(edge)).or_default();
+                if names.last() != Some(&self.name(group)) {
+                    names.push(self.name(group));
+                }
+            }
         }
-        Some((distance, nodes))
+        reach
     }
 }

@@ -2,6 +2,7 @@
 
 mod bits;
 mod blame;
+mod chain_blame;
 mod crossings;
 mod graph;
 mod groups;
@@ -12,10 +13,10 @@ mod rows;
 mod semi_join;
 mod strong_groups;
 mod summarise;
+mod walk;
 
-pub use blame::{Culprit, blame};
-pub(crate) use crossings::crossings;
-pub use crossings::{Ban, CHAIN_COLUMNS};
+pub use blame::{Blame, Cause, Culprit, blame};
+pub use crossings::{CHAIN_COLUMNS, Crossings, Group, Reach};
 pub use graph::{LoopGroup, groups_in_dependency_order, loop_groups, loop_through};
 pub(crate) use graph::{describe_loops, loop_edges, triangles};
 pub(crate) use groups::repeated;

@@ -1,19 +1,20 @@
 //! The file system that the resolver sees. Nothing need be installed: the only packages in its `node_modules` are links to
 //! those of the workspace.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use gnd_core::Limits;
+use gnd_sources::code::Tree;
 use gnd_sources::locked;
-use gnd_sources::store::Entry;
 use gnd_sources::store::path::{ancestors, below, child, joined, split};
-use oxc_resolver::{FileMetadata, FileSystem, ResolveError};
+use gnd_sources::store::{Entry, Store};
+use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions};
 use serde_json::Value as Json;
 
 use super::workspace::with_sources;
-use gnd_sources::code::Tree;
 
 /// Empty only because the resolver's trait needs a constructor without arguments.
 #[derive(Clone, Default)]
@@ -23,8 +24,10 @@ pub(super) struct Project {
     pub(super) tree: Arc<Tree>,
     /// The folder of each package, by its name.
     pub(super) packages: BTreeMap<String, String>,
-    /// The folders of the tsconfigs that extend one which is not there, and so may have aliases that are not known.
-    pub(super) incomplete: Mutex<BTreeSet<String>>,
+    /// Where the top is on disk today.
+    top_on_disk: PathBuf,
+    /// The tsconfigs that are installed or generated, and so in no tree, each with its place on disk.
+    untracked: Mutex<BTreeMap<String, PathBuf>>,
 }
 
 pub(super) fn absolute(path: &str) -> PathBuf {
@@ -43,59 +46,92 @@ pub(super) fn lenient_json(mut text: String) -> Result<Json, serde_json::Error> 
     serde_json::from_str(if text.trim().is_empty() { "{}" } else { &text })
 }
 
-impl Files {
+impl Project {
+    pub(super) fn new(tree: &Arc<Tree>, packages: BTreeMap<String, String>, head_folder: &Path) -> Self {
+        let top_on_disk = head_folder.join(tree.relative("")).canonicalize().unwrap_or_default();
+        Self { tree: tree.clone(), packages, top_on_disk, untracked: Mutex::default() }
+    }
+
     /// The path in the tree, with the link to a package followed.
     fn followed(&self, path: &str) -> Option<String> {
         let Some(within) = below("node_modules", path) else { return Some(path.into()) };
-        let packages = &self.0.as_ref()?.packages;
-        ancestors(within).find_map(|name| joined(packages.get(name)?, below(name, within)?))
+        ancestors(within).find_map(|name| joined(self.packages.get(name)?, below(name, within)?))
     }
 
     fn entry(&self, path: &str) -> Option<Entry> {
-        let Project { tree, packages, .. } = self.0.as_deref()?;
-        match (self.followed(path), below("node_modules", path)) {
-            (Some(followed), _) => tree.entry(&followed),
-            (None, scope) => packages
-                .keys()
-                .any(|name| below(scope.unwrap_or_default(), name).is_some())
-                .then_some(Entry::Folder),
-        }
+        let in_tree = match (self.followed(path), below("node_modules", path)) {
+            (Some(followed), _) => self.tree.entry(&followed),
+            (None, scope) => {
+                let is_in_scope = |name: &String| below(scope.unwrap_or_default(), name).is_some();
+                self.packages.keys().any(is_in_scope).then_some(Entry::Folder)
+            }
+        };
+        let is_untracked = || path.ends_with(".json") && locked(&self.untracked).contains_key(path);
+        in_tree.or_else(|| is_untracked().then_some(Entry::File))
     }
 
-    /// A tsconfig without the parents and references that are not there, such as those of installed packages.
-    fn self_contained(&self, path: &str, mut config: Json) -> String {
-        let exists = |target: &Json| {
-            let target = target.as_str().unwrap_or_default();
-            let path = joined(if target.starts_with('.') { split(path).0 } else { "node_modules" }, target)
-                .unwrap_or_default();
-            [format!("{path}.json"), child(&path, "tsconfig.json"), path]
-                .iter()
-                .any(|path| self.entry(path) == Some(Entry::File))
-        };
-        // A package of the workspace may export its configurations under other names.
-        let is_exported = |target: &Json| {
-            target.as_str().is_some_and(|name| {
-                !name.starts_with('.') && self.followed(&child("node_modules", name)).is_some()
-            })
-        };
-        if let Some(parents) = config.get_mut("extends") {
-            let (found, absent): (Vec<Json>, _) = parents
-                .as_array()
-                .cloned()
-                .unwrap_or_else(|| vec![parents.clone()])
-                .into_iter()
-                .partition(|it| exists(it) || is_exported(it));
-            self.0
-                .iter()
-                .filter(|_| !absent.is_empty())
-                .for_each(|project| _ = locked(&project.incomplete).insert(split(path).0.into()));
-            *parents = found.into();
+    /// Looks on disk for what the tsconfig at `config` extends or refers to, unless the tree has it. Returns its new name.
+    fn admit(&self, config: &str, name: &str) -> Option<String> {
+        let start = if name.starts_with('.') { split(config).0 } else { "node_modules" };
+        let is_in_the_tree = joined(start, name).and_then(|path| self.followed(&path)).is_some_and(|path| {
+            !name.starts_with('.')
+                || [format!("{path}.json"), child(&path, "tsconfig.json"), path]
+                    .iter()
+                    .any(|it| self.tree.is_file(it))
+        });
+        if is_in_the_tree {
+            return None;
         }
-        if let Some(references) = config.get_mut("references").and_then(Json::as_array_mut) {
-            let is_there = |target: &str| exists(&format!("./{target}").into());
-            references.retain(|reference| reference["path"].as_str().is_some_and(is_there));
+        let texts = |words: &[&str]| words.iter().map(|&word| word.to_owned()).collect();
+        let options = ResolveOptions {
+            extensions: texts(&[".json"]),
+            main_fields: texts(&["tsconfig"]),
+            main_files: texts(&["tsconfig"]),
+            condition_names: texts(&["node", "require", "import"]),
+            node_path: false,
+            ..ResolveOptions::default()
+        };
+        let own_place = locked(&self.untracked).get(config).cloned().unwrap_or(self.top_on_disk.join(config));
+        let found =
+            oxc_resolver::Resolver::new(options).resolve(own_place.parent()?, name).ok()?.into_path_buf();
+        let path = match found.strip_prefix(&self.top_on_disk) {
+            Ok(within) => from_top(within),
+            Err(_) => child("node_modules/.outside", &from_top(&found)),
+        };
+        locked(&self.untracked).insert(path.clone(), found);
+        Some(format!("/{path}"))
+    }
+
+    /// A tsconfig whose parents and references can all be read, as far as they are on disk.
+    fn with_untracked(&self, path: &str, mut config: Json) -> Json {
+        let admit = |name: &mut Json, prefix: &str| {
+            let found = name.as_str().and_then(|name| self.admit(path, &format!("{prefix}{name}")));
+            found.into_iter().for_each(|found| *name = found.into());
+        };
+        match config.get_mut("extends") {
+            Some(Json::Array(parents)) => parents.iter_mut().for_each(|parent| admit(parent, "")),
+            parent => parent.into_iter().for_each(|parent| admit(parent, "")),
         }
-        config.to_string()
+        let references = config.get_mut("references").and_then(Json::as_array_mut).into_iter().flatten();
+        references.filter_map(|reference| reference.get_mut("path")).for_each(|name| admit(name, "./"));
+        config
+    }
+
+    fn text(&self, path: &str) -> io::Result<(String, String)> {
+        let failure = |flaw: gnd_sources::Flaw| io::Error::other(flaw.message);
+        if let Some(followed) = self.followed(path).filter(|followed| self.tree.is_file(followed)) {
+            return Ok((self.tree.text(&followed).map_err(failure)?, followed));
+        }
+        let place = locked(&self.untracked).get(path).cloned().ok_or(ErrorKind::NotFound)?;
+        let opened = Store::Folder(PathBuf::new()).open(&place.to_string_lossy(), Limits::DEFAULT.file_bytes);
+        let bytes = opened.and_then(|content| content.into_bytes()).map_err(failure)?;
+        Ok((encoding_rs::UTF_8.decode(&bytes).0.into(), path.into()))
+    }
+}
+
+impl Files {
+    fn project(&self) -> io::Result<&Project> {
+        self.0.as_deref().ok_or(ErrorKind::NotFound.into())
     }
 }
 
@@ -109,25 +145,19 @@ impl FileSystem for Files {
     }
 
     fn read_to_string(&self, path: &Path) -> io::Result<String> {
-        let (tree, path) = self
-            .0
-            .as_ref()
-            .map(|it| &it.tree)
-            .zip(self.followed(&from_top(path)))
-            .ok_or(ErrorKind::NotFound)?;
-        if !tree.is_file(&path) {
-            return Err(ErrorKind::NotFound.into());
-        }
-        let text = tree.text(&path).map_err(|flaw| io::Error::other(flaw.message))?;
+        let project = self.project()?;
+        let (text, path) = project.text(&from_top(path))?;
         Ok(match (lenient_json(text.clone()), split(&path)) {
             (Err(_), _) => text,
-            (Ok(manifest), (folder, "package.json")) => with_sources(manifest, folder, tree).to_string(),
-            (Ok(config), _) => self.self_contained(&path, config),
+            (Ok(manifest), (folder, "package.json")) => {
+                with_sources(manifest, folder, &project.tree).to_string()
+            }
+            (Ok(config), _) => project.with_untracked(&path, config).to_string(),
         })
     }
 
     fn metadata(&self, path: &Path) -> io::Result<FileMetadata> {
-        let is_file = self.entry(&from_top(path)).ok_or(ErrorKind::NotFound)? == Entry::File;
+        let is_file = self.project()?.entry(&from_top(path)).ok_or(ErrorKind::NotFound)? == Entry::File;
         Ok(FileMetadata::new(is_file, !is_file, false))
     }
 
@@ -137,14 +167,12 @@ impl FileSystem for Files {
     }
 
     fn read_link(&self, path: &Path) -> Result<PathBuf, ResolveError> {
-        let path = from_top(path);
-        let folder = below("node_modules", &path)
-            .zip(self.0.as_ref())
-            .and_then(|(name, project)| project.packages.get(name));
+        let packages = &self.project()?.packages;
+        let folder = below("node_modules", &from_top(path)).and_then(|name| packages.get(name));
         folder.map(|folder| absolute(folder)).ok_or_else(|| io::Error::from(ErrorKind::InvalidInput).into())
     }
 
     fn canonicalize(&self, path: &Path) -> io::Result<PathBuf> {
-        Ok(self.followed(&from_top(path)).map_or(path.into(), |followed| absolute(&followed)))
+        Ok(self.project()?.followed(&from_top(path)).map_or(path.into(), |followed| absolute(&followed)))
     }
 }

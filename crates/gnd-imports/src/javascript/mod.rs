@@ -1,68 +1,272 @@
-//! JavaScript and TypeScript: files, resolved as Node and `tsc` would once the workspace is installed.
+//! JavaScript and TypeScript: files, resolved as Node, `tsc` and the project's bundler would once it is installed.
 
+mod aliases;
+mod config;
 mod files;
+mod globs;
+mod node_resolution;
 mod parse;
 mod resolve;
+mod unknown;
 mod workspace;
 
-use std::collections::BTreeSet;
-use std::sync::Arc;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::{Arc, LazyLock};
 
+use gnd_rules::rule_file::Language;
+use gnd_sources::locked;
+use gnd_sources::store::Entry;
+use gnd_sources::store::path::{ancestors, below, child, split};
 use rayon::prelude::*;
 
+use self::aliases::Replacement;
+use self::files::Project;
+use self::node_resolution::Broken;
+use self::parse::Form;
 pub(crate) use self::parse::Import;
-use self::resolve::Resolver;
-use crate::scan::{Cache, Scan, Target};
+use self::resolve::{Lead, Resolver, Site};
+use self::unknown::Unknowns;
+use crate::scan::{Cache, Importer, Scan, Target, extension};
 
-const SOURCES: [&str; 8] = [".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx", ".cts", ".mts"];
-/// Files with their code in `<script>` blocks.
-const COMPONENTS: [&str; 2] = [".vue", ".svelte"];
+const SCRIPTS: [&str; 8] = [".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx", ".cts", ".mts"];
+/// Files with scripts among other things, and an old name for a script.
+const COMPONENTS: [&str; 7] = [".vue", ".svelte", ".astro", ".mdx", ".gts", ".gjs", ".es6"];
+/// What compiles to JavaScript and imports as it does, but has no parser here.
+const DIALECTS: [&str; 12] =
+    ["coffee", "litcoffee", "cjsx", "civet", "imba", "ls", "marko", "riot", "svx", "res", "ets", "ripple"];
+
+/// A regular expression of ours. It is `None` only if it is miswritten, which any test of it shows.
+type Pattern = LazyLock<Option<regex::Regex>>;
 
 fn is_source(path: &str) -> bool {
-    SOURCES.iter().chain(&COMPONENTS).any(|extension| path.ends_with(extension))
+    SCRIPTS.iter().chain(&COMPONENTS).any(|extension| path.ends_with(extension))
 }
 
-pub(crate) fn scan(scan: &mut Scan, cache: &Cache<Vec<Import>>) {
-    let tree = scan.tree.clone();
+/// `a.server` for both `a.server.js` and `a.server.d.ts`.
+fn without_extension(path: &str) -> &str {
+    let declarations = [".d.ts", ".d.mts", ".d.cts"];
+    declarations
+        .iter()
+        .chain(&SCRIPTS)
+        .chain(&COMPONENTS)
+        .find_map(|it| path.strip_suffix(it))
+        .unwrap_or(path)
+}
+
+/// `@a/b` for `@a/b/c`, and `a` for `a/b`.
+fn package_of(specifier: &str) -> &str {
+    let end = specifier.match_indices('/').nth(usize::from(specifier.starts_with('@')));
+    end.map_or(specifier, |(at, _)| &specifier[..at])
+}
+
+/// The graph as it grows.
+struct Building<'b, 'c> {
+    scan: &'b mut Scan<'c>,
+    /// The files that are nodes.
+    known: BTreeSet<String>,
+    /// Those that are yet to be read.
+    wave: Vec<String>,
+    unknowns: Unknowns,
+    /// The start of each bare name that led into the scanned code, with one node that it led to.
+    inner_names: BTreeMap<String, String>,
+}
+
+pub(crate) fn scan(scan: &mut Scan<'_>, cache: &Cache<Vec<Import>>) {
     let listed =
-        tree.roots.iter().flat_map(|root| tree.files_under(root, |folder| !scan.is_excluded(folder)));
-    let mut known: BTreeSet<String> =
-        listed.filter(|path| is_source(path) && !scan.is_excluded(path)).collect();
-    let packages =
-        workspace::packages(&tree).map_err(|(path, flaw)| scan.fail(&path, flaw)).unwrap_or_default();
-    let (resolver, mut wave) = (Resolver::new(&tree, packages), Vec::from_iter(known.iter().cloned()));
-    // A hidden file is read once something imports it.
-    while !wave.is_empty() {
-        let files = std::mem::take(&mut wave);
+        scan.roots.keys().flat_map(|root| scan.files_under(root, |link| real_path(scan, link).is_none()));
+    let listed: BTreeSet<String> = listed.filter(|path| !scan.is_excluded(path)).collect();
+    let packages = workspace::packages(scan, &listed).map_err(|(path, flaw)| scan.fail(&path, flaw));
+    let resolver =
+        Resolver::new(scan, Project::new(&scan.tree, packages.unwrap_or_default(), scan.head_folder));
+    let is_in_a_dialect = |path: &str| DIALECTS.contains(&extension(path));
+    // Yarn generates `.pnp.cjs`, which lists every installed package.
+    let is_read = |path: &str| is_source(path) && !split(path).1.starts_with(".pnp.");
+    let known: BTreeSet<String> =
+        listed.into_iter().filter(|path| is_read(path) || is_in_a_dialect(path)).collect();
+    for path in known.iter().filter(|path| is_in_a_dialect(path)) {
+        scan.node(&scan.tree.relative(path), path, "");
+        scan.refuse_dialect(path);
+    }
+    let wave = known.iter().filter(|path| is_source(path)).cloned().collect();
+    let mut building =
+        Building { scan, known, wave, unknowns: Unknowns::default(), inner_names: BTreeMap::new() };
+    while !building.wave.is_empty() {
+        building.read_wave(&resolver, cache);
+    }
+    building.finish(&resolver);
+}
+
+/// Where a path that leads through a link really is, if that is in the scanned code.
+fn real_path(scan: &Scan<'_>, path: &str) -> Option<String> {
+    let tree = &scan.tree;
+    let link = ancestors(path).find(|outer| tree.entry(outer) == Some(Entry::LinkedFolder))?;
+    let target = tree.real_folder(link)?;
+    let within = |root: &String| {
+        let rest = target
+            .strip_prefix(tree.real_folder(root)?)
+            .ok()?
+            .to_str()?
+            .replace(std::path::MAIN_SEPARATOR, "/");
+        gnd_sources::store::path::joined(root, &child(&rest, below(link, path)?))
+    };
+    scan.roots.keys().filter(|root| below(link, root).is_none()).find_map(within)
+}
+
+fn leads(site: &Site<'_>, import: &Import) -> Result<Vec<Lead>, Broken> {
+    let mut leads = match &import.form {
+        Form::Computed => Vec::new(),
+        Form::Glob { except } => site.globbed(&import.specifier, except),
+        Form::Context { is_recursive, filter } => site.in_context(&import.specifier, *is_recursive, filter),
+        _ => site.leads(import)?,
+    };
+    match import.form {
+        Form::Possible => leads.retain(|lead| matches!(lead, Lead::File(_))),
+        Form::Types if leads == [Lead::Unknown] => leads = vec![Lead::Package { installed: None }],
+        _ => {}
+    }
+    for lead in &mut leads {
+        if let Lead::File(path) | Lead::Absent(path) = lead
+            && let Some(real) = real_path(site.scan, path)
+        {
+            *path = real;
+        }
+    }
+    Ok(leads)
+}
+
+impl Building<'_, '_> {
+    fn read_wave(&mut self, resolver: &Resolver, cache: &Cache<Vec<Import>>) {
+        let files = std::mem::take(&mut self.wave);
         let parsed =
-            scan.parse_all(&files.iter().map(String::as_str).collect::<Vec<_>>(), cache, parse::imports);
-        let resolve_all = |(path, imports): (&String, &Option<Arc<Vec<Import>>>)| {
-            imports
-                .iter()
-                .flat_map(|imports| imports.iter())
-                .map(|import| resolver.target(scan, path, import))
-                .collect::<Vec<_>>()
+            self.scan.parse_all(&Vec::from_iter(files.iter().map(String::as_str)), cache, parse::imports);
+        let parsed: Vec<Arc<Vec<Import>>> = parsed.into_iter().map(Option::unwrap_or_default).collect();
+        let scan = &*self.scan;
+        let resolve_all = |(path, imports): (&String, &Arc<Vec<Import>>)| {
+            let site = resolver.site(scan, path);
+            let each =
+                imports.iter().map(|import| (site.plain(&import.specifier).to_owned(), leads(&site, import)));
+            (each.collect::<Vec<_>>(), site.broken_tsconfigs())
         };
         let resolved: Vec<_> = files.par_iter().zip(&parsed).map(resolve_all).collect();
-        for ((path, imports), targets) in files.iter().zip(&parsed).zip(resolved) {
-            let importer = scan.node(&tree.relative(path), path, "");
-            for (import, target) in imports.iter().flat_map(|imports| imports.iter()).zip(targets) {
-                match target {
-                    Err((path, flaw)) => scan.fail(&path, flaw),
-                    Ok(None) => {}
-                    Ok(Some(Target::Inside(file))) => {
-                        let name = tree.relative(&file);
-                        match (known.insert(file.clone()), is_source(&file)) {
-                            (true, true) => wave.push(file),
-                            // A style sheet or a JSON file is a node too.
-                            (true, false) => _ = scan.node(&name, &file, ""),
-                            (false, _) => {}
-                        }
-                        scan.import(&importer, Target::Inside(name), import.kind, import.line);
+        for ((path, imports), (resolved, broken)) in files.iter().zip(&parsed).zip(resolved) {
+            broken.into_iter().for_each(|(path, flaw)| self.scan.fail(&path, flaw));
+            let importer = self.scan.node(&self.scan.tree.relative(path), path, "");
+            for (import, (specifier, leads)) in imports.iter().zip(resolved) {
+                if import.form == Form::Computed {
+                    self.scan.computed(&importer, import.line);
+                }
+                for lead in leads.map_err(|(path, flaw)| self.scan.fail(&path, flaw)).unwrap_or_default() {
+                    if lead == Lead::Unknown {
+                        self.unknowns.add(&specifier, path, import.line);
                     }
-                    Ok(Some(target)) => scan.import(&importer, target, import.kind, import.line),
+                    self.add(&importer, import, &specifier, lead, resolver);
                 }
             }
         }
+    }
+
+    fn add(
+        &mut self,
+        importer: &Importer,
+        import: &Import,
+        specifier: &str,
+        lead: Lead,
+        resolver: &Resolver,
+    ) {
+        let is_bare = !specifier.starts_with(['.', '/']);
+        let target = match &lead {
+            Lead::File(path) | Lead::Absent(path) if self.scan.is_scanned(path) => {
+                let name = self.scan.tree.relative(path);
+                if is_bare {
+                    self.inner_names.entry(package_of(specifier).into()).or_insert(name.clone());
+                }
+                self.inside(name, &lead, specifier)
+            }
+            Lead::File(path) | Lead::Absent(path) => {
+                // A package goes by its name. Any other name means another file elsewhere, so the path stands for it.
+                let path = self.scan.tree.relative(path);
+                let is_a_package = resolver.project.packages.contains_key(package_of(specifier));
+                let (name, other) =
+                    if is_a_package { (specifier.into(), path) } else { (path, specifier.into()) };
+                if is_bare {
+                    self.scan.also_spelt(&name, other);
+                }
+                Target::Outside(name)
+            }
+            Lead::Package { installed } => {
+                Target::Outside(self.package(import, specifier, installed.clone()))
+            }
+            Lead::Unknown => Target::Outside(specifier.into()),
+        };
+        self.scan.import(importer, target, import.kind, import.line);
+    }
+
+    fn inside(&mut self, name: String, lead: &Lead, specifier: &str) -> Target {
+        match lead {
+            Lead::File(path) if !self.scan.is_excluded(path) && self.known.insert(path.clone()) => {
+                match is_source(path) {
+                    true => self.wave.push(path.clone()),
+                    // A style sheet or a JSON file is a node too.
+                    false => _ = self.scan.node(&name, path, ""),
+                }
+            }
+            Lead::Absent(path) => {
+                let guesses = ["", ".ts", ".js", ".tsx", ".jsx", ".json", "/index.ts", "/index.js"];
+                let guess = |end: &&str| {
+                    format!("{}{end}", if end.is_empty() { path } else { without_extension(path) })
+                };
+                let is_expected = config::is_generated_types(specifier)
+                    || guesses.iter().map(guess).any(|path| self.scan.is_generated(&path));
+                if !is_expected {
+                    return Target::Missing { name, written: specifier.into() };
+                }
+            }
+            _ => {}
+        }
+        Target::Inside(name)
+    }
+
+    /// The name of an outside package's node.
+    fn package(&mut self, import: &Import, specifier: &str, installed: Option<String>) -> String {
+        let specifier = specifier.rsplit("/node_modules/").next().unwrap_or(specifier);
+        let name = Language::JavaScript.canonical(specifier);
+        if name != specifier || nodejs_built_in_modules::is_nodejs_builtin_module(name) && !name.contains(':')
+        {
+            self.scan.also_spelt(name, format!("node:{name}"));
+        }
+        if specifier != import.specifier {
+            self.scan.also_spelt(name, import.specifier.clone());
+        }
+        installed.into_iter().for_each(|installed| self.scan.also_spelt(name, installed));
+        name.into()
+    }
+
+    fn finish(self, resolver: &Resolver) {
+        let Self { scan, known, unknowns, mut inner_names, .. } = self;
+        scan.graph.gaps.unknown = unknowns.explained(&scan.tree, &known);
+        for declaration in known.iter().filter(|path| path.ends_with(".d.ts")) {
+            let beside = [".js", ".jsx"].map(|end| format!("{}{end}", without_extension(declaration)));
+            let code = beside.iter().find(|path| known.contains(*path));
+            scan.graph
+                .former_names
+                .extend(code.map(|code| (scan.tree.relative(declaration), scan.tree.relative(code))));
+        }
+        let folders = locked(&resolver.folders);
+        let aliases = resolver.aliases.iter().chain(folders.values().flat_map(|folder| &folder.aliases));
+        let aliases = aliases.filter_map(|alias| match &alias.replacement {
+            Replacement::Path(path) => Some((alias.key.name().filter(|name| !name.is_empty())?, path)),
+            Replacement::Package(_) => None,
+        });
+        let members = resolver.project.packages.iter().map(|(name, folder)| (name.as_str(), folder));
+        let leads_inside =
+            |path: &str| scan.is_scanned(path) || scan.roots.keys().any(|root| below(path, root).is_some());
+        let named: BTreeSet<_> = aliases.chain(members).filter(|(_, path)| leads_inside(path)).collect();
+        inner_names.extend(named.into_iter().map(|(name, path)| (name.into(), scan.tree.relative(path))));
+        let declared = folders.values().flat_map(|folder| folder.dependencies.keys().chain(&folder.supplied));
+        let declared: BTreeSet<&String> = declared.chain(&scan.code.external).collect();
+        let vocabulary = &mut scan.graph.vocabulary;
+        vocabulary.is_built_in = Some(nodejs_built_in_modules::is_nodejs_builtin_module);
+        vocabulary.declared = declared.into_iter().cloned().collect();
+        vocabulary.aliases = inner_names.into_iter().collect();
     }
 }

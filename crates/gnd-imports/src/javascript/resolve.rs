@@ -1,220 +1,458 @@
 //! Where an import leads and, if nowhere, whether it was meant for the project or for an installed package.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
-use gnd_sources::store::Entry;
-use gnd_sources::store::path::{ancestors, below, child, joined, split};
-use gnd_sources::{Flaw, locked};
-use oxc_resolver::{ResolveError, ResolveOptions, ResolverGeneric, TsconfigDiscovery};
-
-use super::files::{Files, Project, absolute, from_top};
-use super::workspace::{dependencies, json, source_of};
-use super::{COMPONENTS, Import, SOURCES};
-use crate::scan::{Scan, Target};
+use foldhash::HashMap;
+use gnd_rules::rule_file::Language;
 use gnd_sources::code::Tree;
+use gnd_sources::locked;
+use gnd_sources::store::path::{ancestors, below, child, joined, split};
+use oxc_resolver::ResolveError;
 
-/// A configuration file that cannot be read.
-pub(super) type Broken = (String, Flaw);
+use super::aliases::{Alias, Replacement, without_wildcard};
+use super::config::Folder;
+use super::files::{Project, from_top};
+use super::node_resolution::{Broken, Mode, NodeResolution, broken_configuration};
+use super::parse::{Form, Import};
+use super::workspace::source_of;
+use super::{is_source, package_of, without_extension};
+use crate::Kind;
+use crate::scan::Scan;
 
-pub(super) fn invalid(line: usize, cause: &str) -> Flaw {
-    let message = format!(
-        "this file does not parse, so imports cannot be resolved: {}",
-        cause.split(" at line ").next().unwrap_or_default()
-    );
-    Flaw::new("imports:unparsed", message, "mend it").at(line as u32)
+/// React Native loads `a.ios.js` for `./a`, on that platform.
+const PLATFORMS: [&str; 6] = ["ios", "android", "native", "web", "windows", "macos"];
+/// The folders whose files are served at `/`.
+const SERVED: [&str; 3] = ["", "public", "static"];
+
+/// Paths are from the top.
+#[derive(Clone, PartialEq)]
+pub(super) enum Lead {
+    File(String),
+    /// A path at which there is nothing.
+    Absent(String),
+    /// An outside package, with the one that is really installed under that name, if that is another.
+    Package {
+        installed: Option<String>,
+    },
+    Unknown,
 }
 
 pub(super) struct Resolver {
-    project: Arc<Project>,
-    /// For JavaScript and for TypeScript, each for `import` and for `require`.
-    resolvers: [[ResolverGeneric<Files>; 2]; 2],
-    /// The names of the packages that the manifest in a folder depends on.
-    declared: std::sync::Mutex<foldhash::HashMap<String, Arc<foldhash::HashSet<String>>>>,
+    pub(super) project: Arc<Project>,
+    node: NodeResolution,
+    /// Those of the rule file.
+    pub(super) aliases: Vec<Alias>,
+    pub(super) folders: Mutex<HashMap<String, Arc<Folder>>>,
 }
 
-fn options(is_typescript: bool, condition: &str) -> ResolveOptions {
-    let texts = |words: &[&str]| words.iter().map(|&word| word.to_owned()).collect::<Vec<_>>();
-    let (scripts, typed) = SOURCES.split_at(4);
-    let extensions = if is_typescript { [typed, &[".d.ts"], scripts] } else { [scripts, typed, &[".d.ts"]] };
-    // TypeScript names the file that it will be compiled to, and prefers the source if both are there.
-    let alias = |own: &str, sources: &[&str], declarations: &str| {
-        let files = if is_typescript { [sources, &[own]].concat() } else { [&[own], sources].concat() };
-        (own.to_owned(), texts(&[&files[..], &[declarations]].concat()))
-    };
-    ResolveOptions {
-        tsconfig: Some(TsconfigDiscovery::Auto),
-        extensions: texts(&[&extensions.concat()[..], &[".json", ".node"], &COMPONENTS].concat()),
-        extension_alias: vec![
-            alias(".js", &[".ts", ".tsx", ".jsx"], ".d.ts"),
-            alias(".jsx", &[".tsx"], ".d.ts"),
-            alias(".mjs", &[".mts"], ".d.mts"),
-            alias(".cjs", &[".cts"], ".d.cts"),
-        ],
-        condition_names: texts(&["source", "development", condition, "node", "types"]),
-        main_fields: texts(&["source", "main", "module", "types"]),
-        builtin_modules: true,
-        node_path: false,
-        ..ResolveOptions::default()
-    }
+/// One importing file, with what is configured above it.
+pub(super) struct Site<'s> {
+    pub(super) scan: &'s Scan<'s>,
+    resolver: &'s Resolver,
+    pub(super) file: &'s str,
+    /// From its own folder up.
+    folders: Vec<Arc<Folder>>,
+    /// How many of those are in its own package.
+    own_folders: usize,
 }
 
 impl Resolver {
-    pub(super) fn new(tree: &Arc<Tree>, packages: BTreeMap<String, String>) -> Self {
-        let project = Arc::new(Project { tree: tree.clone(), packages, incomplete: Default::default() });
-        let first =
-            ResolverGeneric::new_with_file_system(Files(Some(project.clone())), options(false, "import"));
-        let resolvers = [false, true].map(|is_typescript| {
-            ["import", "require"].map(|condition| first.clone_with_options(options(is_typescript, condition)))
-        });
-        Self { project, resolvers, declared: Default::default() }
+    pub(super) fn new(scan: &Scan<'_>, project: Project) -> Self {
+        let mut aliases = Vec::new();
+        for (name, paths) in &scan.code.aliases {
+            let paths = paths.iter().filter_map(|path| scan.tree.rooted(without_wildcard(path)));
+            aliases
+                .extend(paths.map(|path| Alias::of_path(name, &scan.moved.in_base(&path).unwrap_or(path))));
+        }
+        let project = Arc::new(project);
+        Self { node: NodeResolution::new(&project), project, aliases, folders: Mutex::default() }
     }
 
-    /// `Inside` holds a path from the top. `None` is for an excluded file.
-    pub(super) fn target(&self, scan: &Scan, file: &str, import: &Import) -> Result<Option<Target>, Broken> {
-        let (tree, resolver) = (
-            &scan.tree,
-            &self.resolvers[usize::from(file.trim_end_matches('x').ends_with("ts"))]
-                [usize::from(import.is_required)],
-        );
-        let find = |specifier: &str| {
-            resolver.resolve_file(absolute(file), specifier).map(|found| from_top(found.path()))
+    fn folder(&self, path: &str) -> Arc<Folder> {
+        let known = locked(&self.folders).get(path).cloned();
+        known.unwrap_or_else(|| {
+            let read = Arc::new(Folder::read(&self.project.tree, path));
+            locked(&self.folders).entry(path.into()).or_insert(read).clone()
+        })
+    }
+
+    pub(super) fn site<'s>(&'s self, scan: &'s Scan<'s>, file: &'s str) -> Site<'s> {
+        let folders: Vec<_> = ancestors(split(file).0).map(|path| self.folder(path)).collect();
+        let own_folders =
+            folders.iter().position(|folder| folder.has_a_manifest).map_or(folders.len(), |at| at + 1);
+        Site { scan, resolver: self, file, folders, own_folders }
+    }
+}
+
+fn is_relative(specifier: &str) -> bool {
+    matches!(specifier.split('/').next(), Some("." | ".."))
+}
+
+fn has_a_scheme(specifier: &str) -> bool {
+    let is_a_scheme = |word: &str| {
+        !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "+-._".contains(c))
+    };
+    specifier.starts_with("//") || specifier.split_once(':').is_some_and(|(scheme, _)| is_a_scheme(scheme))
+}
+
+/// Whether `name` is `start`, or lies below it. A `*` in `start` is any text.
+fn starts_with(name: &str, start: &str) -> bool {
+    match start.split_once('*') {
+        Some((before, after)) => {
+            name.strip_prefix(before).is_some_and(|rest| rest.contains(after.trim_matches('*')))
+        }
+        None => below(start.trim_end_matches('/'), name).is_some(),
+    }
+}
+
+impl Site<'_> {
+    pub(super) fn tree(&self) -> &Tree {
+        &self.scan.tree
+    }
+
+    /// Without loaders, as in `raw-loader!./a`, and without a query, as in `./a?raw`.
+    pub(super) fn plain<'i>(&self, specifier: &'i str) -> &'i str {
+        let is_a_file =
+            |name: &str| joined(split(self.file).0, name).is_some_and(|path| self.tree().is_file(&path));
+        if !specifier.contains(['!', '?']) || is_a_file(specifier) {
+            return specifier;
+        }
+        let last = specifier.rsplit('!').find(|part| !part.is_empty()).unwrap_or(specifier);
+        last.split('?').next().unwrap_or(last)
+    }
+
+    /// A tsconfig whose parent does not parse would lose that one's aliases.
+    pub(super) fn broken_tsconfigs(&self) -> Vec<Broken> {
+        let tsconfig = self.resolver.node.tsconfig_of(self.file);
+        tsconfig
+            .iter()
+            .flat_map(|it| it.diagnostics())
+            .filter_map(|it| broken_configuration(&it.error))
+            .collect()
+    }
+
+    pub(super) fn leads(&self, import: &Import) -> Result<Vec<Lead>, Broken> {
+        let specifier = self.plain(&import.specifier);
+        let mode = Mode {
+            is_typescript: ["ts", "tsx", "cts", "mts", "gts"].contains(&crate::scan::extension(self.file)),
+            is_required: import.form == Form::Require,
+            is_for_types: import.kind == Kind::Type,
+            is_for_browsers: false,
         };
-        // What stands before a `!` are a bundler's loaders.
-        let specifier = import
-            .specifier
-            .rsplit_once('!')
-            .filter(|_| find(&import.specifier).is_err())
-            .map_or(&*import.specifier, |(_, last)| last);
-        let package = ancestors(specifier)
-            .find_map(|name| Some((self.project.packages.get(name)?, below(name, specifier)?)));
-        let source = package.and_then(|(folder, rest)| Some(child(folder, &source_of(rest, folder, tree)?)));
-        let (meant, is_found) = match source.map_or_else(|| find(specifier), Ok) {
-            Ok(path) => (Some(path), true),
-            Err(ResolveError::Builtin { .. } | ResolveError::Ignored(_)) => (None, false),
+        let mut lead = self.lead(specifier, mode)?;
+        if matches!(import.form, Form::Amd | Form::Require)
+            && self.may_be_an_amd_name(import, &lead, specifier)
+        {
+            let found =
+                self.folders.iter().find_map(|folder| self.file_at(&joined(&folder.path, specifier)?, mode));
+            lead = found.filter(|path| path != self.file).map_or(lead, Lead::File);
+        }
+        let mut leads = self.on_each_platform(lead, specifier);
+        // A package of the workspace may export other files to a browser.
+        if matches!(leads[..], [Lead::File(_) | Lead::Absent(_)])
+            && (specifier.starts_with('#') || self.member(specifier).is_some())
+            && let Ok(other @ Lead::File(_)) = self.lead(specifier, Mode { is_for_browsers: true, ..mode })
+        {
+            leads.retain(|lead| matches!(lead, Lead::File(_)) && *lead != other);
+            leads.push(other);
+        }
+        Ok(leads)
+    }
+
+    /// A `require` inside AMD's `define` names its modules as `define` does.
+    fn may_be_an_amd_name(&self, import: &Import, lead: &Lead, specifier: &str) -> bool {
+        let is_undeclared =
+            *lead == Lead::Unknown || matches!(lead, Lead::Package { .. }) && !self.has_a_manifest();
+        let is_built_in = nodejs_built_in_modules::is_nodejs_builtin_module(specifier);
+        is_undeclared && (import.form == Form::Amd || !is_built_in && specifier.contains('/'))
+    }
+
+    pub(super) fn file_at(&self, path: &str, mode: Mode) -> Option<String> {
+        self.resolver.node.find(self.file, &format!("/{path}"), mode).ok()
+    }
+
+    fn lead(&self, specifier: &str, mode: Mode) -> Result<Lead, Broken> {
+        if specifier.contains("/node_modules/") && specifier.starts_with(['.', '/']) {
+            return Ok(Lead::Package { installed: None });
+        } else if is_relative(specifier) {
+            return match self.resolver.node.find(self.file, specifier, mode) {
+                Ok(path) => Ok(Lead::File(path)),
+                Err(error) if let Some(broken) = broken_configuration(&error) => Err(broken),
+                Err(_) => Ok(joined(split(self.file).0, specifier)
+                    .map_or(Lead::Package { installed: None }, Lead::Absent)),
+            };
+        }
+        let mut meant = None;
+        for (alias, replaced) in
+            self.own_aliases().into_iter().filter_map(|it| Some((it, it.apply(specifier)?)))
+        {
+            match replaced {
+                Replacement::Path(path) if let Some(found) = self.file_at(&path, mode) => {
+                    return Ok(Lead::File(found));
+                }
+                Replacement::Path(path) => meant = meant.or(self.is_sound(alias).then_some(path)),
+                Replacement::Package(name) => {
+                    match self.aliased_again(&name, mode).map_or_else(|| self.bare(&name, None, mode), Ok)? {
+                        Lead::Package { .. } => return Ok(Lead::Package { installed: Some(name) }),
+                        Lead::Unknown => {}
+                        lead => return Ok(lead),
+                    }
+                }
+            }
+        }
+        self.bare(specifier, meant, mode)
+    }
+
+    /// Nuxt lets one alias start from another, as in `~/utils`.
+    fn aliased_again(&self, name: &str, mode: Mode) -> Option<Lead> {
+        self.first_file(self.own_aliases(), name, mode).map(Lead::File)
+    }
+
+    fn first_file<'a>(
+        &self,
+        aliases: impl IntoIterator<Item = &'a Alias>,
+        name: &str,
+        mode: Mode,
+    ) -> Option<String> {
+        aliases.into_iter().find_map(|alias| match alias.apply(name)? {
+            Replacement::Path(path) => self.file_at(&path, mode),
+            Replacement::Package(_) => None,
+        })
+    }
+
+    /// Those of the rule file, the nearest first, and then those that the file's own package is built with.
+    pub(super) fn own_aliases(&self) -> Vec<&Alias> {
+        let mut aliases: Vec<&Alias> = self.resolver.aliases.iter().collect();
+        aliases.sort_by_key(|alias| {
+            let shared = match &alias.replacement {
+                Replacement::Path(path) => ancestors(path).find(|outer| below(outer, self.file).is_some()),
+                Replacement::Package(_) => None,
+            };
+            std::cmp::Reverse((alias.key.name().map(str::len), shared.map(str::len)))
+        });
+        aliases.extend(self.folders[..self.own_folders].iter().flat_map(|folder| &folder.aliases));
+        aliases
+    }
+
+    /// An alias of something that is not there, and is not generated, was misspelt or misread. It shows nothing.
+    fn is_sound(&self, alias: &Alias) -> bool {
+        let Replacement::Path(path) = &alias.replacement else { return false };
+        let path = without_wildcard(path.split('$').next().unwrap_or(path));
+        alias.key.name() != Some("")
+            && (self.tree().entry(path).is_some() || self.scan.is_generated(&child(path, "index.js")))
+    }
+
+    /// `meant` is where an alias has pointed it, without finding a file.
+    fn bare(&self, specifier: &str, meant: Option<String>, mode: Mode) -> Result<Lead, Broken> {
+        let outside = Lead::Package { installed: self.installed_as(specifier) };
+        if specifier.starts_with('/') && !has_a_scheme(specifier) {
+            return Ok(self.served(specifier, meant, mode));
+        }
+        let member = self.member(specifier);
+        if let Some(source) = member
+            .and_then(|(folder, rest)| source_of(rest, folder, self.tree()).map(|it| child(folder, &it)))
+        {
+            return Ok(Lead::File(source));
+        }
+        match self.resolver.node.find(self.file, specifier, mode) {
+            Ok(path) => return Ok(Lead::File(path)),
+            Err(ResolveError::Builtin { .. } | ResolveError::Ignored(_)) => return Ok(outside),
             Err(error) if let Some(broken) = broken_configuration(&error) => return Err(broken),
             // `#name` may stand for a package.
             Err(ResolveError::NotFound(other))
                 if specifier.starts_with('#') && !other.starts_with(['#', '.', '/']) =>
             {
-                (None, false)
+                return Ok(Lead::Package { installed: Some(other) });
             }
-            Err(_) if specifier.starts_with('.') => (joined(split(file).0, specifier), false),
-            Err(_) if let Some((folder, rest)) = package => {
-                match find(&format!("/{}", child(folder, &child("src", rest)))) {
-                    Ok(source) => (Some(source), true),
-                    Err(_) => (
-                        tree.roots
-                            .iter()
-                            .find(|root| below(folder, root).is_some())
-                            .cloned()
-                            .or(joined(folder, rest)),
-                        false,
-                    ),
-                }
-            }
-            Err(_) if self.is_declared(file, specifier) => (None, false),
-            Err(_) => match self.aliased(resolver, file, specifier) {
-                None if ancestors(file).any(|folder| locked(&self.project.incomplete).contains(folder))
-                    && specifier.contains(['@', '/']) =>
-                {
-                    return Ok(Some(Target::Doubtful(specifier.into())));
-                }
-                meant => (meant, false),
-            },
-        };
-        let is_excluded = |path: &str| {
-            let guesses = SOURCES
-                .iter()
-                .flat_map(|extension| [format!("{path}{extension}"), format!("{path}/index{extension}")]);
-            scan.is_excluded(path) || !is_found && guesses.into_iter().any(|guess| scan.is_excluded(&guess))
-        };
-        let is_scanned = |path: &str| {
-            let is_linked = |root: &str| {
-                ancestors(path)
-                    .take_while(|outer| *outer != root)
-                    .any(|outer| tree.entry(outer) == Some(Entry::LinkedFolder))
-            };
-            tree.roots.iter().any(|root| below(root, path).is_some() && !is_linked(root))
-        };
+            Err(_) => {}
+        }
+        if let Some((folder, rest)) = member {
+            return Ok(self.in_member(folder, rest, mode));
+        }
+        if has_a_scheme(specifier) || self.is_declared(specifier) {
+            return Ok(outside);
+        }
+        if let Some(path) = self.last_resort(specifier, mode) {
+            return Ok(Lead::File(path));
+        }
+        let meant =
+            meant.or_else(|| self.meant_by_tsconfig(specifier)).or_else(|| self.meant_by_manifest(specifier));
         Ok(match meant {
-            Some(path) if is_excluded(&path) => None,
-            Some(path) if is_scanned(&path) => {
-                Some(if is_found { Target::Inside(path) } else { Target::Missing(specifier.into()) })
+            Some(path) if path.split('/').any(|segment| segment == "node_modules") => outside,
+            Some(path) if self.scan.is_scanned(&path) || self.scan.is_generated(&format!("{path}.js")) => {
+                Lead::Absent(path)
             }
-            // A relative name means another file in each folder.
-            Some(path) if specifier.starts_with('.') => Some(Target::Outside(tree.relative(&path))),
-            _ => Some(Target::Outside(specifier.into())),
+            _ if self.is_known_elsewhere(specifier) => outside,
+            _ => Lead::Unknown,
         })
     }
 
-    /// Whether a manifest above `file` depends on the package.
-    fn is_declared(&self, file: &str, specifier: &str) -> bool {
-        let declared = |folder: &str| {
-            let read = || {
-                Arc::new(
-                    dependencies(&json(&self.project.tree, folder, "package.json").unwrap_or_default())
-                        .map(|(name, _)| name.clone())
-                        .collect(),
-                )
+    /// The folder of the workspace's package that `specifier` names, and the rest of it.
+    fn member<'a>(&'a self, specifier: &'a str) -> Option<(&'a str, &'a str)> {
+        let name = package_of(specifier);
+        Some((self.resolver.project.packages.get(name)?, below(name, specifier)?))
+    }
+
+    /// For a package whose manifest leads to nothing, as when it is not built.
+    fn in_member(&self, folder: &str, rest: &str, mode: Mode) -> Lead {
+        let found = self.file_at(&child(folder, &child("src", rest)), mode);
+        let holds_no_root = |root: &&String| below(folder, root).is_none();
+        let root = self.scan.roots.keys().find(|root| !holds_no_root(root) && !self.scan.is_scanned(folder));
+        found.map_or_else(
+            || Lead::Absent(joined(root.map_or(folder, String::as_str), rest).unwrap_or(folder.into())),
+            Lead::File,
+        )
+    }
+
+    /// Bundlers read `/src/a` from the project's folder, and a browser from what is served.
+    fn served(&self, specifier: &str, meant: Option<String>, mode: Mode) -> Lead {
+        let starts = self.folders[..self.own_folders]
+            .iter()
+            .rev()
+            .flat_map(|it| SERVED.map(|name| child(&it.path, name)));
+        let paths: Vec<String> = starts.filter_map(|start| joined(&start, specifier)).collect();
+        let is_likely =
+            |path: &&String| self.scan.is_scanned(path) && self.tree().entry(split(path).0).is_some();
+        match paths.iter().find_map(|path| self.file_at(path, mode)) {
+            Some(found) => Lead::File(found),
+            None if let Some(path) = meant.as_ref().or(paths.iter().find(is_likely)) => {
+                Lead::Absent(path.clone())
+            }
+            None if self.is_declared(specifier)
+                || !is_source(specifier) && split(specifier).1.contains('.') =>
+            {
+                Lead::Package { installed: None }
+            }
+            None => Lead::Unknown,
+        }
+    }
+
+    /// The aliases of test runners, of the packages above, and of the tsconfigs that do not include the file.
+    fn last_resort(&self, specifier: &str, mode: Mode) -> Option<String> {
+        let in_tsconfig = |path: &String| {
+            let tsconfig = self.resolver.node.tsconfig_at(path)?;
+            let all = [&tsconfig].into_iter().chain(&tsconfig.references_resolved);
+            let mut paths = all.flat_map(|it| it.resolve_path_alias_or_base_url(specifier));
+            paths.find_map(|path| self.file_at(&from_top(&path), mode))
+        };
+        self.folders.iter().find_map(|folder| {
+            let aliased = self.first_file(folder.aliases.iter().chain(&folder.last_resorts), specifier, mode);
+            aliased.or_else(|| folder.tsconfigs.iter().find_map(in_tsconfig))
+        })
+    }
+
+    /// Where the file's tsconfig points a name. One that is only looked for in a folder must start with a folder there.
+    pub(super) fn meant_by_tsconfig(&self, specifier: &str) -> Option<String> {
+        let tsconfig = self.resolver.node.tsconfig_of(self.file)?;
+        let path = from_top(tsconfig.resolve_path_alias_or_base_url(specifier).first()?);
+        let is_named = |key: &String| match key.split_once('*') {
+            Some((start, _)) => !start.is_empty() && specifier.starts_with(start),
+            None => key == specifier,
+        };
+        let is_an_alias = tsconfig.compiler_options.paths.iter().any(|paths| paths.keys().any(is_named));
+        let starts_with_a_folder = || {
+            let (first, _) = specifier.split_once('/')?;
+            self.tree().entry(&format!("{}{first}", path.strip_suffix(specifier)?))
+        };
+        (is_an_alias || starts_with_a_folder().is_some()).then_some(path)
+    }
+
+    /// Where the `imports` of the package's manifest point a `#name`.
+    pub(super) fn meant_by_manifest(&self, specifier: &str) -> Option<String> {
+        let folder = &self.folders[self.own_folders - 1].path;
+        let manifest = super::workspace::json(self.tree(), folder, "package.json")
+            .ok()
+            .filter(|_| specifier.starts_with('#'))?;
+        manifest["imports"].as_object()?.iter().find_map(|(key, target)| {
+            let filling = match key.split_once('*') {
+                Some((start, end)) => specifier.strip_prefix(start)?.strip_suffix(end)?,
+                None => (key == specifier).then_some("")?,
             };
-            locked(&self.declared).entry(folder.into()).or_insert_with(read).clone()
-        };
-        ancestors(split(file).0).map(declared).any(|names| {
-            ancestors(specifier).any(|name| names.contains(name) || names.contains(&format!("@types/{name}")))
+            let target =
+                std::iter::successors(Some(target), |it| it.as_object()?.values().next_back().or(it.get(0)))
+                    .last()?;
+            joined(folder, &target.as_str().filter(|path| path.starts_with('.'))?.replace('*', filling))
         })
     }
 
-    /// Where a name that is no declared package and found nothing was pointing, if that seems to be in the project.
-    fn aliased(&self, resolver: &ResolverGeneric<Files>, file: &str, specifier: &str) -> Option<String> {
-        let (tree, tsconfig) = (&self.project.tree, resolver.find_tsconfig(absolute(file)).ok().flatten());
-        let options = tsconfig.as_ref().map(|tsconfig| &tsconfig.compiler_options);
-        let starts_in = |base: &str| {
-            let has_entries = |first| !tree.folder(&child(base, first)).entries.is_empty();
-            specifier
-                .split_once('/')
-                .filter(|(first, _)| has_entries(first))
-                .and_then(|_| joined(base, specifier))
+    fn has_a_manifest(&self) -> bool {
+        self.folders.iter().any(|folder| folder.has_a_manifest)
+    }
+
+    /// Whether the rule file, a manifest above the file, or a framework there knows the name.
+    fn is_declared(&self, specifier: &str) -> bool {
+        let names = package_names(specifier);
+        let knows = |folder: &Arc<Folder>| {
+            names.iter().any(|name| folder.dependencies.contains_key(name))
+                || folder.supplied.iter().any(|start| starts_with(specifier, start))
         };
-        let by_paths = options.and_then(|options| options.paths.as_deref()).into_iter().flatten().find_map(
-            |(alias, targets)| {
-                let target =
-                    Some(from_top(targets.first()?)).filter(|path| !path.contains("node_modules"))?;
-                match alias.split_once('*') {
-                    Some(("", _)) => starts_in(target.trim_end_matches(['*', '/'])),
-                    Some((start, end)) => {
-                        Some(target.replace('*', specifier.strip_prefix(start)?.strip_suffix(end)?))
-                    }
-                    None => (alias == specifier).then_some(target),
-                }
-            },
-        );
-        let own_package =
-            ancestors(split(file).0).find(|folder| tree.is_file(&child(folder, "package.json")));
-        let by_base = || {
-            starts_in(
-                &options
-                    .and_then(|options| options.base_url.as_deref())
-                    .map(from_top)
-                    .or(own_package.map(Into::into))?,
-            )
+        self.scan.code.external.iter().any(|start| starts_with(specifier, start))
+            || self.folders.iter().any(knows)
+    }
+
+    /// Whether it is installed for something else, or nothing says which packages there are.
+    fn is_known_elsewhere(&self, specifier: &str) -> bool {
+        let could_be_a_package =
+            specifier.starts_with(|c: char| c.is_alphanumeric() || c == '@') && !specifier.starts_with("@/");
+        let names = package_names(specifier);
+        let members = || self.resolver.project.packages.values().map(|path| self.resolver.folder(path));
+        could_be_a_package
+            && (!self.has_a_manifest()
+                || members().any(|member| names.iter().any(|name| member.dependencies.contains_key(name)))
+                || self.folders.iter().any(|folder| names.iter().any(|name| folder.locks(self.tree(), name))))
+    }
+
+    /// `axios` for `npm:axios@1`, and for a name whose version is that.
+    fn installed_as(&self, specifier: &str) -> Option<String> {
+        let name = package_of(specifier);
+        let version = self.folders.iter().find_map(|folder| folder.dependencies.get(name));
+        let (source, rest) = version.map_or((specifier, ""), |version| (version, &specifier[name.len()..]));
+        let real = source.strip_prefix("npm:").or(source.strip_prefix("jsr:"))?;
+        let end = real.rfind('@').filter(|&at| at > 0).unwrap_or(real.len());
+        Some(Language::JavaScript.canonical(&format!("{}{rest}", &real[..end])).into())
+    }
+
+    /// Adds the files of each platform, where React Native is used or nothing else was found.
+    fn on_each_platform(&self, lead: Lead, specifier: &str) -> Vec<Lead> {
+        let uses_platforms = || {
+            self.folders
+                .iter()
+                .any(|it| ["react-native", "expo"].iter().any(|name| it.dependencies.contains_key(*name)))
         };
-        // No package has such a name.
-        let is_an_alias = ["#", "@/", "~/", "$"].iter().any(|start| specifier.starts_with(start));
-        by_paths.or_else(by_base).or_else(|| is_an_alias.then(|| file.into()))
+        let stems = match &lead {
+            _ if is_source(specifier) => Vec::new(),
+            Lead::File(path) if uses_platforms() => {
+                let stem = without_extension(path);
+                [stem].into_iter().chain(stem.strip_suffix("/index")).map(str::to_owned).collect()
+            }
+            Lead::Absent(path) => vec![path.clone(), child(path, "index")],
+            _ => Vec::new(),
+        };
+        let mut leads = Vec::new();
+        for (folder, name) in stems.iter().map(|stem| split(stem)) {
+            let start = format!("{name}.");
+            let entries = &self.tree().folder(folder).entries;
+            let named = entries
+                .range(start.clone()..)
+                .map_while(|(file, _)| Some((file, file.strip_prefix(&start)?)));
+            let own =
+                named.filter(|(file, rest)| is_source(file) && PLATFORMS.contains(&without_extension(rest)));
+            leads.extend(own.map(|(file, _)| Lead::File(child(folder, file))));
+        }
+        if leads.is_empty() || matches!(lead, Lead::File(_)) {
+            leads.insert(0, lead);
+        }
+        leads
+    }
+
+    /// The folders that `/` may stand for.
+    pub(super) fn project_folders(&self) -> impl Iterator<Item = &str> {
+        self.folders[..self.own_folders].iter().rev().map(|folder| folder.path.as_str())
     }
 }
 
-fn broken_configuration(error: &ResolveError) -> Option<Broken> {
-    let whole = |path: &std::path::Path, cause| Some((from_top(path), invalid(1, cause)));
-    match error {
-        ResolveError::Json(error) => Some((from_top(&error.path), invalid(error.line, &error.message))),
-        ResolveError::TsconfigLoadFailed { path, source } => {
-            broken_configuration(source).or_else(|| whole(path, "it cannot be loaded"))
-        }
-        ResolveError::TsconfigNotFound(path) => whole(path, "a tsconfig extends it, and it is not there"),
-        ResolveError::TsconfigSelfReference(path) => whole(path, "it refers to itself"),
-        ResolveError::TsconfigCircularExtend(cycle) => whole(cycle.paths().first()?, "it extends itself"),
-        _ => None,
-    }
+/// The package of `specifier`, and the one that holds its types.
+fn package_names(specifier: &str) -> [String; 2] {
+    let name = package_of(specifier);
+    [name.into(), format!("@types/{}", name.trim_start_matches('@').replace('/', "__"))]
 }

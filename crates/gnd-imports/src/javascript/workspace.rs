@@ -1,19 +1,22 @@
 //! The packages that scanned code can import by name.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use globset::{GlobBuilder, GlobSet};
 use gnd_core::{Limits, Source};
 use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use serde_json::Value as Json;
 
-use super::SOURCES;
 use super::files::lenient_json;
-use super::resolve::{Broken, invalid};
+use super::node_resolution::{Broken, invalid};
+use super::{SCRIPTS, without_extension};
+use crate::scan::Scan;
 use gnd_sources::code::Tree;
 
 /// The folders that packages are usually built into.
 const OUTPUTS: [&str; 4] = ["dist", "build", "lib", "out"];
+/// The folders that they are built from.
+const INPUTS: [&str; 5] = ["src", "src/lib", "source", "lib", ""];
 const DEPENDENCIES: [&str; 4] =
     ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
 
@@ -34,57 +37,81 @@ pub(super) fn dependencies(manifest: &Json) -> impl Iterator<Item = (&String, &J
 }
 
 /// The folder of each package that is a scanned path or holds one, that one of those links to, or that is a member of a
-/// workspace which does.
-pub(super) fn packages(tree: &Tree) -> Result<BTreeMap<String, String>, Broken> {
-    let outer: std::collections::BTreeSet<&str> =
-        tree.roots.iter().flat_map(|root| ancestors(root)).collect();
-    let (mut folders, mut packages) = (Vec::<String>::new(), BTreeMap::new());
+/// workspace which does. `scanned` are the scanned files, among which may be packages of a workspace that no manifest lists.
+pub(super) fn packages(
+    scan: &Scan<'_>,
+    scanned: &BTreeSet<String>,
+) -> Result<BTreeMap<String, String>, Broken> {
+    let tree = &*scan.tree;
+    let outer: BTreeSet<&str> = scan.roots.keys().flat_map(|root| ancestors(root)).collect();
+    let mut folders: BTreeSet<String> = outer.iter().map(|&folder| folder.into()).collect();
+    let outer_count = folders.len();
     for folder in outer {
-        let (manifest, lerna) = (json(tree, folder, "package.json")?, json(tree, folder, "lerna.json")?);
-        let listed = [&manifest["workspaces"], &manifest["workspaces"]["packages"], &lerna["packages"]]
-            .into_iter()
-            .filter_map(Json::as_array);
-        let mut globs: Vec<String> = listed.flatten().filter_map(Json::as_str).map(Into::into).collect();
-        globs.extend(pnpm_members(tree, &child(folder, "pnpm-workspace.yaml")).unwrap_or_default());
-        let [members, others] = [false, true]
-            .map(|is_negated| glob_set(globs.iter().filter(|glob| glob.starts_with('!') == is_negated)));
-        folders.push(folder.into());
-        if !members.is_empty() {
-            let is_member = |found: &&str| {
-                below(folder, found).is_some_and(|rest| members.is_match(rest) && !others.is_match(rest))
-            };
-            let files = tree.files_under(folder, |_| true);
-            folders.extend(
-                files
-                    .iter()
-                    .map(|path| split(path))
-                    .filter(|(_, name)| *name == "package.json")
-                    .map(|(found, _)| found)
-                    .filter(is_member)
-                    .map(Into::into),
-            );
-        } else {
-            // Without a workspace, the packages right inside a scanned path can still be linked by path.
-            let inside = tree.folder(folder);
-            let linking = inside
-                .entries
-                .keys()
-                .filter(|_| tree.roots.iter().any(|root| root == folder))
-                .map(|name| child(folder, name));
-            for found in linking {
-                packages.extend(links(&json(tree, &found, "package.json").unwrap_or_default(), &found));
-            }
+        folders.extend(members(tree, folder)?);
+    }
+    let has_members = folders.len() > outer_count;
+    let mut packages = BTreeMap::new();
+    let mut manifests = Vec::new();
+    for folder in &folders {
+        let manifest = json(tree, folder, "package.json")?;
+        packages.extend(links(&manifest, folder));
+        packages.extend(own_name(&manifest).map(|name| (name.into(), folder.clone())));
+        manifests.push(manifest);
+    }
+    // A manifest among the fixtures of a test need not be valid.
+    let unlisted = scanned
+        .iter()
+        .map(|path| split(path))
+        .filter(|(folder, name)| *name == "package.json" && !folders.contains(*folder));
+    let unlisted: Vec<(&str, Json)> =
+        unlisted.map(|(folder, name)| (folder, json(tree, folder, name).unwrap_or_default())).collect();
+    let mut versions = BTreeMap::<&str, Vec<&str>>::new();
+    for (name, version) in manifests.iter().chain(unlisted.iter().map(|(_, it)| it)).flat_map(dependencies) {
+        versions.entry(name).or_default().extend(version.as_str());
+    }
+    for (folder, manifest) in &unlisted {
+        let is_its_own = |version: &&str| {
+            version.starts_with("workspace:")
+                || *version == "*"
+                || manifest["version"] == version.trim_start_matches(['^', '~'])
+        };
+        let is_meant =
+            |name: &&str| versions.get(name).map_or(!has_members, |asked| asked.iter().any(is_its_own));
+        let own = own_name(manifest).filter(is_meant).map(|name| (name.into(), (*folder).into()));
+        for (name, folder) in links(manifest, folder).into_iter().chain(own) {
+            packages.entry(name).or_insert(folder);
         }
     }
-    for folder in folders {
-        let manifest = json(tree, &folder, "package.json")?;
-        packages.extend(links(&manifest, &folder));
-        // A package may share its name with one that it depends on.
-        let name =
-            manifest["name"].as_str().filter(|name| dependencies(&manifest).all(|(other, _)| other != name));
-        packages.extend(name.map(|name| (name.into(), folder)));
-    }
     Ok(packages)
+}
+
+/// A package may share its name with one that it depends on, and is then not meant by it.
+fn own_name(manifest: &Json) -> Option<&str> {
+    manifest["name"].as_str().filter(|name| dependencies(manifest).all(|(other, _)| other != name))
+}
+
+/// The folders of the packages that a workspace at `folder` lists.
+fn members(tree: &Tree, folder: &str) -> Result<Vec<String>, Broken> {
+    let manifest = json(tree, folder, "package.json")?;
+    let lerna = json(tree, folder, "lerna.json")?;
+    let lists = [&manifest["workspaces"], &manifest["workspaces"]["packages"], &lerna["packages"]];
+    let listed = lists.into_iter().filter_map(Json::as_array).flatten();
+    let mut globs: Vec<String> = listed.filter_map(Json::as_str).map(Into::into).collect();
+    globs.extend(pnpm_members(tree, &child(folder, "pnpm-workspace.yaml")).unwrap_or_default());
+    let [members, others] = [false, true]
+        .map(|is_negated| glob_set(globs.iter().filter(|glob| glob.starts_with('!') == is_negated)));
+    if members.is_empty() {
+        return Ok(Vec::new());
+    }
+    let is_member = |found: &str| {
+        below(folder, found).is_some_and(|rest| members.is_match(rest) && !others.is_match(rest))
+    };
+    let files = tree.files_under(folder, |_| true);
+    let manifests = files
+        .iter()
+        .map(|path| split(path))
+        .filter(|&(found, name)| name == "package.json" && is_member(found));
+    Ok(manifests.map(|(found, _)| found.into()).collect())
 }
 
 fn links(manifest: &Json, folder: &str) -> Vec<(String, String)> {
@@ -100,35 +127,58 @@ fn links(manifest: &Json, folder: &str) -> Vec<(String, String)> {
 
 /// The source that a built file comes from, as a path from its package's `folder`.
 pub(super) fn source_of(built: &str, folder: &str, tree: &Tree) -> Option<String> {
-    let rest = OUTPUTS.iter().find_map(|output| below(output, built.trim_start_matches("./")))?;
-    let stem =
-        |path: &str| child("src", &child(split(path).0, split(path).1.split('.').next().unwrap_or_default()));
-    if rest.contains('*') {
-        return tree
-            .entry(&child(folder, "src"))
-            .map(|_| stem(rest) + if rest.ends_with('*') { "" } else { ".js" });
+    let built = built.trim_start_matches("./");
+    let exists = |path: &str| tree.entry(child(folder, path).trim_end_matches('/')).is_some();
+    let (first, rest) = built.split_once('/').unwrap_or(("", built));
+    // Any folder that is not there is one that the package is built into.
+    let is_built = OUTPUTS.contains(&first) || !first.is_empty() && !first.contains('*') && !exists(first);
+    if !is_built {
+        return None;
     }
-    // The output may have a folder for each format.
-    let stems = [Some(rest), rest.split_once('/').map(|(_, rest)| rest)].into_iter().flatten().map(stem);
-    let mut candidates = stems.flat_map(|stem| {
-        ["", "/index"]
+    if rest.contains('*') {
+        // `lib` may hold the sources themselves.
+        let input = ["src", "source"]
             .into_iter()
-            .flat_map(move |index| SOURCES.map(|extension| format!("{stem}{index}{extension}")))
+            .find(|input| exists(input) && !(first == "lib" && exists(first)))?;
+        let stem = without_extension(rest);
+        return Some(child(input, stem) + if stem == rest { "" } else { ".js" });
+    }
+    // The output may have folders for its format, and a mark such as `.min` or `.esm` in its names.
+    let rests = std::iter::successors(Some(rest), |rest| Some(rest.split_once('/')?.1)).take(3);
+    let shorter =
+        |stem: &&'_ str| -> Option<usize> { stem.rfind('.').filter(|&dot| !stem[dot..].contains('/')) };
+    let stems = rests.flat_map(|rest| {
+        std::iter::successors(Some(rest), move |stem| shorter(stem).map(|dot| &stem[..dot]))
     });
-    candidates.find(|path| tree.is_file(&child(folder, path)))
+    let is_a_script = without_extension(rest) != rest || !split(rest).1.contains('.');
+    for input in
+        INPUTS.into_iter().filter(|input| *input != first && (input.starts_with('s') || !exists(first)))
+    {
+        if let Some(same) = Some(child(input, rest)).filter(|path| tree.is_file(&child(folder, path))) {
+            return Some(same);
+        }
+        for stem in stems.clone().filter(|_| is_a_script).map(|stem| child(input, stem)) {
+            let mut files =
+                ["", "/index"].iter().flat_map(|index| SCRIPTS.map(|end| format!("{stem}{index}{end}")));
+            if let Some(source) = files.find(|path| tree.is_file(&child(folder, path))) {
+                return Some(source);
+            }
+        }
+    }
+    None
 }
 
 /// The manifest, with each entry that is a built file turned to its source. Built or not, the graph is then the same.
 pub(super) fn with_sources(mut manifest: Json, folder: &str, tree: &Tree) -> Json {
-    let entries = manifest
-        .as_object_mut()
-        .into_iter()
-        .flatten()
-        .filter(|(key, _)| ["main", "module", "types", "exports", "imports"].contains(&key.as_str()));
+    let entries = manifest.as_object_mut().into_iter().flatten().filter(|(key, _)| {
+        ["main", "module", "types", "typings", "browser", "svelte", "react-native", "exports", "imports"]
+            .contains(&key.as_str())
+    });
     let mut pending: Vec<&mut Json> = entries.map(|(_, entry)| entry).collect();
     while let Some(entry) = pending.pop() {
         match entry {
-            Json::String(path) => {
+            // What `imports` maps to another package stays as it is.
+            Json::String(path) if path.starts_with('.') || !path.starts_with('@') && path.contains('.') => {
                 *path = source_of(path, folder, tree).map_or(path.clone(), |source| format!("./{source}"))
             }
             Json::Array(items) => pending.extend(items),

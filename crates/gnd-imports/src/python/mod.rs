@@ -1,37 +1,41 @@
-//! Python: dotted modules, resolved as the interpreter would with the scanned paths on its search path.
+//! Python: dotted modules, resolved as the interpreter would once the scanned projects are installed.
 
+mod layout;
+mod modules;
 mod package;
 mod parse;
+mod projects;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use gnd_sources::store::Entry;
-use gnd_sources::store::path::{ancestors, below, child, split};
+use gnd_sources::store::path::{ancestors, split};
 use rayon::prelude::*;
 
-pub(crate) use self::parse::Import;
-use crate::scan::{Cache, Scan, Target};
+use self::layout::{Layout, Root};
+use self::modules::{Modules, Site};
+use self::parse::Anchor;
+pub(crate) use self::parse::Source;
+use crate::scan::{Cache, Scan, Target, extension};
 
-/// Files that are modules, but have no imports to read.
-const COMPILED: [&str; 4] = ["so", "pyd", "pyx", "pyi"];
+const SOURCES: [&str; 3] = ["py", "pyi", "pyw"];
+const CYTHON: [&str; 3] = ["pyx", "pxd", "pxi"];
+/// Modules that are built from source in another language.
+const COMPILED: [&str; 2] = ["so", "pyd"];
 
-#[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Module {
-    /// Excluded, or compiled. Importing it is no edge and no fault.
-    Unscanned,
-    /// A folder without `__init__.py`. It is a node only if it is imported.
-    Namespace,
-    File,
-}
-
-/// Every module by its name, with its path.
-type Modules = HashMap<String, (Module, String)>;
+/// What the code imports by absolute names, and how often.
+type Imported = HashMap<String, usize>;
 
 fn is_identifier(name: &str) -> bool {
     !name.starts_with(|c: char| c.is_ascii_digit())
         && name.chars().all(|c| c.is_alphanumeric() || c == '_')
         && !name.is_empty()
+}
+
+/// Whether any Python from 3.8 on has it in its standard library.
+fn is_standard(package: &str) -> bool {
+    [8, 14].into_iter().any(|minor| ruff_python_stdlib::sys::is_known_standard_library(minor, package))
 }
 
 fn dotted<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
@@ -43,132 +47,94 @@ fn dotted<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     name
 }
 
-pub(crate) fn scan(scan: &mut Scan, cache: &Cache<Vec<Import>>, folder_name: &str) {
-    let (tree, mut modules, mut packages, mut sources) =
-        (scan.tree.clone(), Modules::default(), Vec::new(), Vec::new());
-    for root in &tree.roots {
-        let is_entered = |folder: &str| {
-            let listed = tree.folder(folder);
-            let has = |name: &str| listed.entries.get(name) == Some(&Entry::File);
-            is_identifier(split(folder).1) && !has("pyvenv.cfg") || has("__init__.py")
-        };
-        let files = tree.files_under(root, |folder| is_entered(folder) && !split(folder).1.contains('.'));
-        let is_source = |path: &&str| {
-            split(path).1.split_once('.').is_some_and(|(_, extension)| extension == "py")
-                && !scan.is_excluded(path)
-        };
-        let paths: Vec<&str> = files.iter().map(String::as_str).filter(is_source).collect();
-        let parsed = scan.parse_all(&paths, cache, parse::imports);
-        let absolute =
-            parsed.iter().flatten().flat_map(|imports| imports.iter()).filter(|import| import.level == 0);
-        let mut imported = HashMap::<String, usize>::default();
-        absolute.for_each(|import| {
-            *imported
-                .entry(dotted([import.module.as_str(), import.name.as_deref().unwrap_or_default()]))
-                .or_default() += 1
-        });
-        let package = package::name(&tree, root, folder_name, &imported);
-        // A project's own folder may hold its packages in `src`.
-        let inner = Some(child(root, "src"))
-            .filter(|_| package.is_empty() && !imported.keys().any(|name| name.starts_with("src.")));
-        for path in &files {
-            let (root, position) = (
-                inner.as_ref().filter(|inner| below(inner, path).is_some()).unwrap_or(root),
-                paths.binary_search(&path.as_str()).ok(),
-            );
-            let declared = declare(&mut modules, &package, root, path, position.is_some());
-            sources.extend(declared.zip(position).map(|(name, at)| (name, path.clone(), parsed[at].clone())));
+pub(crate) fn scan(scan: &mut Scan<'_>, cache: &Cache<Source>) {
+    let mut sources = HashMap::default();
+    let mut imported = Imported::default();
+    let paths: Vec<String> = scan.roots.keys().cloned().collect();
+    let roots: Vec<Root> =
+        paths.into_iter().map(|path| read(scan, path, cache, &mut sources, &mut imported)).collect();
+    let layout = Layout::new(&scan.tree, &roots, &imported);
+    let mut modules = Modules::default();
+    let mut named = Vec::new();
+    for root in &roots {
+        for path in &root.files {
+            let (origin, package) = layout.origin(root, path);
+            let name = modules.declare(origin, package, path);
+            if origin != root.path {
+                scan.graph
+                    .former_names
+                    .insert(dotted([&*layout::by_path(root, origin), &name]), name.clone());
+            }
+            named.extend(sources.get(path).map(|source| (name, path, source)));
         }
-        packages.push((package, root));
     }
-    let resolved = |(name, path, imports): &(String, String, Option<Arc<Vec<Import>>>)| {
-        let imports = imports.iter().flat_map(|imports| imports.iter());
-        imports
-            .map(|import| resolve(import, name, split(path).1 == "__init__.py", &modules))
-            .collect::<Vec<_>>()
+    modules.prove(&imported);
+    let resolve = |(name, path, source): &(String, &String, &Arc<Source>)| -> Vec<Vec<Target>> {
+        let site = Site { name, path };
+        source.imports.iter().map(|import| modules.targets(import, &site, &layout, scan)).collect()
     };
-    for ((name, path, imports), resolved) in
-        sources.iter().zip(sources.par_iter().map(resolved).collect::<Vec<_>>())
-    {
+    let resolved: Vec<_> = named.par_iter().map(resolve).collect();
+    for ((name, path, source), resolved) in named.iter().zip(resolved) {
         let importer = scan.node(name, path, "");
-        for (import, targets) in imports.iter().flat_map(|imports| imports.iter()).zip(resolved) {
+        source.computed.iter().for_each(|&line| scan.computed(&importer, line));
+        for (import, targets) in source.imports.iter().zip(resolved) {
             for target in targets {
-                match &target {
-                    Target::Inside(name) if let (Module::Namespace, folder) = &modules[name] => {
-                        _ = scan.node(name, folder, "")
-                    }
-                    Target::Missing(name)
-                        if packages
-                            .iter()
-                            .any(|(package, root)| would_be_excluded(scan, name, package, root)) =>
-                    {
-                        continue;
-                    }
-                    _ => {}
+                if let Target::Inside(name) = &target
+                    && let Some(folder) = modules.namespace(name).filter(|folder| !scan.is_excluded(folder))
+                {
+                    scan.node(name, folder, "");
                 }
                 scan.import(&importer, target, import.kind, import.line);
             }
         }
     }
+    learn_packages(scan, &roots);
 }
 
-/// Returns the name of the file's module, if it is one.
-fn declare(modules: &mut Modules, package: &str, root: &str, path: &str, is_scanned: bool) -> Option<String> {
-    let (folder, file) = split(below(root, path)?);
-    let (stem, extension) = if path == root { ("", "py") } else { file.split_once('.')? };
-    if extension != "py" && !COMPILED.contains(&extension.rsplit('.').next()?) {
-        return None;
+/// Parses the files of one scanned path into `sources`, and counts their absolute imports into `imported`.
+fn read(
+    scan: &mut Scan<'_>,
+    path: String,
+    cache: &Cache<Source>,
+    sources: &mut HashMap<String, Arc<Source>>,
+    imported: &mut Imported,
+) -> Root {
+    let mut files = scan.files_under(&path, |_| true);
+    files
+        .retain(|file| [&SOURCES[..], &CYTHON, &COMPILED].iter().any(|sort| sort.contains(&extension(file))));
+    let wanted = files.iter().map(String::as_str).filter(|file| !scan.is_excluded(file));
+    let (readable, others): (Vec<&str>, Vec<&str>) =
+        wanted.partition(|file| SOURCES.contains(&extension(file)));
+    for file in others.into_iter().filter(|file| CYTHON.contains(&extension(file))) {
+        scan.refuse_dialect(file);
+        sources.insert(file.into(), Arc::default());
     }
-    let mut add = |within: &str, stem: &str, module: Module, path: String| {
-        let name = Some(dotted([package].into_iter().chain(within.split('/')).chain([stem])))
-            .filter(|name| !name.is_empty())?;
-        let module = if is_scanned { module } else { Module::Unscanned };
-        if modules.get(&name).is_none_or(|known| known.0 < module) {
-            modules.insert(name.clone(), (module, path));
+    let mut own = Imported::default();
+    for (file, source) in readable.iter().zip(scan.parse_all(&readable, cache, parse::source)) {
+        let source = source.unwrap_or_default();
+        for import in source.imports.iter().filter(|import| import.anchor == Anchor::SearchPath) {
+            *own.entry(dotted([import.module.as_str(), import.name.as_deref().unwrap_or_default()]))
+                .or_default() += 1;
         }
-        Some(name)
-    };
-    ancestors(folder).for_each(|within| {
-        _ = add(within, "", Module::Namespace, child(root, within).trim_end_matches('/').into())
-    });
-    add(folder, if stem == "__init__" { "" } else { stem }, Module::File, path.into())
+        sources.insert((*file).into(), source);
+    }
+    let folder_name = scan.head_folder.file_name().unwrap_or_default().to_string_lossy();
+    let mut package = package::name(&scan.tree, &path, &folder_name, &own);
+    // The projects that a glob finds are named as they would be in a scan of the folder above, so that their tests stay apart.
+    if package.is_empty() && scan.is_globbed(&path) && projects::is_a_project(&scan.tree, &path) {
+        package = layout::segment(&scan.tree.relative(&path).replace("../", "")).replace('/', ".");
+    }
+    own.into_iter().for_each(|(name, count)| *imported.entry(name).or_default() += count);
+    Root { path, package, files }
 }
 
-fn would_be_excluded(scan: &Scan, module: &str, package: &str, root: &str) -> bool {
-    let path =
-        module.strip_prefix(package).map(|rest| child(root, &rest.trim_start_matches('.').replace('.', "/")));
-    path.is_some_and(|path| scan.is_excluded(&path) || scan.is_excluded(&(path + ".py")))
-}
-
-fn resolve(import: &Import, importer: &str, is_package: bool, modules: &Modules) -> Vec<Target> {
-    let own: Vec<&str> = if import.level == 0 { Vec::new() } else { importer.split('.').collect() };
-    let kept = if import.level == 0 {
-        Some(0)
-    } else {
-        (own.len() + usize::from(is_package)).checked_sub(import.level)
-    };
-    let Some(kept) = kept.filter(|&kept| kept > 0 || import.level == 0) else {
-        return vec![Target::Missing(".".repeat(import.level) + &import.module)];
-    };
-    let module = dotted(own[..kept].iter().copied().chain([import.module.as_str()]));
-    let whole = dotted([module.as_str(), import.name.as_deref().unwrap_or_default()]);
-    let found = |name: &str| {
-        modules.get(name).map(|(module, _)| {
-            Vec::from_iter((*module != Module::Unscanned).then(|| Target::Inside(name.into())))
-        })
-    };
-    found(&whole).or_else(|| found(&module)).unwrap_or_else(|| {
-        let mut outer = module.rmatch_indices('.').map(|(dot, _)| &module[..dot]);
-        match outer.find_map(|name| Some((name, modules.get(name)?.0))) {
-            None => vec![Target::Outside(whole)],
-            // Importing `a.b` runs `a` even if there is no `b`, and `a` may well supply it.
-            Some((name, _)) if import.name.is_none() && module[name.len() + 1..].find('.').is_none() => {
-                [Target::Missing(module.clone())]
-                    .into_iter()
-                    .chain(found(name).into_iter().flatten())
-                    .collect()
-            }
-            Some(_) => vec![Target::Missing(module.clone())],
-        }
-    })
+fn learn_packages(scan: &mut Scan<'_>, roots: &[Root]) {
+    let files = roots.iter().flat_map(|root| &root.files);
+    let folders: BTreeSet<&str> = files.flat_map(|file| ancestors(split(file).0)).collect();
+    let vocabulary = &mut scan.graph.vocabulary;
+    vocabulary.is_built_in = Some(is_standard);
+    vocabulary.declared =
+        folders.into_iter().flat_map(|folder| projects::dependencies(&scan.tree, folder)).collect();
+    vocabulary.aliases =
+        projects::IMPORTED_AS.map(|(package, module)| (package.into(), module.into())).into();
 }

@@ -2,19 +2,17 @@
 
 use gnd_sources::store::path::{ancestors, child, split};
 
-use super::{dotted, is_identifier};
+use super::projects::is_a_project;
+use super::{Imported, dotted, is_identifier};
 use gnd_sources::code::Tree;
 
 /// Empty for a folder that only holds packages, such as `src`. `imported` is what the code imports by absolute names, and how often.
 ///
 /// `__init__.py` files suggest a name, but a namespace package has none and a stray one proves nothing. So the name under
 /// which most of the imports find something wins.
-pub(super) fn name(
-    tree: &Tree,
-    root: &str,
-    folder_name: &str,
-    imported: &foldhash::HashMap<String, usize>,
-) -> String {
+pub(super) fn name(tree: &Tree, root: &str, folder_name: &str, imported: &Imported) -> String {
+    // A glob such as `shop/*` matches the package's own file too.
+    let root = if split(root).1 == "__init__.py" { split(root).0 } else { root };
     let segment = |path: &'_ str| {
         if tree.is_own_folder(path) {
             folder_name.to_owned()
@@ -30,8 +28,12 @@ pub(super) fn name(
     let is_a_package = |path: &str| tree.is_file(&child(path, "__init__.py"));
     let (outer, own) = (ancestors(root).skip(1).take_while(|path| is_a_package(path)).count(), segment(root));
     let is_marked = outer > 0 || tree.is_file(root) || is_a_package(root);
-    let holds_packages =
-        !is_marked && (!is_identifier(&own) || tree.is_own_folder(root) || own == "src" || own == "lib");
+    let holds_packages = !is_marked
+        && (!is_identifier(&own)
+            || tree.is_own_folder(root)
+            || own == "src"
+            || own == "lib"
+            || is_a_project(tree, root));
     let suggested = if holds_packages { 0 } else { 1 + outer };
 
     let inside = tree.folder(root);

@@ -1,8 +1,5 @@
-//! The packages of a Cargo workspace, from its manifests alone.
+//! A Cargo package, from its manifest alone.
 
-use std::collections::BTreeSet;
-
-use globset::GlobBuilder;
 use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use toml::{Table, Value};
 
@@ -10,21 +7,25 @@ use crate::Kind;
 use crate::scan::{Scan, unparsed};
 use gnd_sources::code::Lines;
 
-const MANIFEST: &str = "Cargo.toml";
+pub(super) const MANIFEST: &str = "Cargo.toml";
 
 pub(super) struct Package {
+    /// As code would spell it.
+    pub(super) name: String,
     pub(super) folder: String,
     pub(super) is_2015: bool,
     /// Each is a crate's name and its root file.
     pub(super) library: Option<(String, String)>,
     pub(super) binaries: Vec<(String, String)>,
     pub(super) dependencies: Vec<Dependency>,
+    /// The files and folders of its tests, examples, benches and build script.
+    auxiliary: Vec<String>,
 }
 
 pub(super) struct Dependency {
-    /// As code spells it, unless it is a library that names itself otherwise.
-    pub(super) name: String,
-    pub(super) is_renamed: bool,
+    /// Both as code would spell them.
+    pub(super) package: String,
+    pub(super) renamed_to: Option<String>,
     pub(super) folder: Option<String>,
     pub(super) kind: Kind,
     pub(super) line: u32,
@@ -34,9 +35,13 @@ impl Package {
     pub(super) fn manifest(&self) -> String {
         child(&self.folder, MANIFEST)
     }
+
+    pub(super) fn is_auxiliary(&self, path: &str) -> bool {
+        self.auxiliary.iter().any(|outer| below(outer, path).is_some())
+    }
 }
 
-fn read(scan: &mut Scan, folder: &str) -> Option<(Value, String)> {
+pub(super) fn read(scan: &mut Scan<'_>, folder: &str) -> Option<(Value, String)> {
     let path = Some(child(folder, MANIFEST)).filter(|path| scan.tree.is_file(path))?;
     let parsed = scan.tree.text(&path).and_then(|text| match text.parse::<Table>() {
         Ok(table) => Ok((Value::Table(table), text)),
@@ -52,66 +57,11 @@ fn at<'v>(value: &'v Value, keys: &[&str]) -> Option<&'v Value> {
     keys.iter().try_fold(value, |value, key| value.get(key))
 }
 
-fn texts<'v>(value: &'v Value, keys: &[&str]) -> impl Iterator<Item = &'v str> + use<'v> {
+pub(super) fn texts<'v>(value: &'v Value, keys: &[&str]) -> impl Iterator<Item = &'v str> + use<'v> {
     at(value, keys).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
 }
 
-/// The packages at or under the scanned paths: those that a workspace lists, and those that they depend on by path.
-pub(super) fn packages(scan: &mut Scan) -> Vec<Package> {
-    let tree = scan.tree.clone();
-    let roots: Vec<&str> =
-        tree.roots.iter().map(|root| if split(root).1 == MANIFEST { split(root).0 } else { root }).collect();
-    let mut pending = Vec::new();
-    for &root in &roots {
-        let manifests = || {
-            tree.files_under(root, |folder| split(folder).1 != "target")
-                .into_iter()
-                .filter(|path| split(path).1 == MANIFEST)
-                .map(|path| split(&path).0.to_owned())
-        };
-        let Some((manifest, _)) = read(scan, root) else {
-            // A plain folder, such as `crates`.
-            let found: Vec<String> = manifests().collect();
-            pending.extend(
-                found
-                    .iter()
-                    .filter(|folder| {
-                        !ancestors(folder).skip(1).any(|outer| found.iter().any(|other| other == outer))
-                    })
-                    .cloned(),
-            );
-            continue;
-        };
-        pending.push(root.to_owned());
-        let glob = |member| GlobBuilder::new(&joined(root, member)?).literal_separator(true).build().ok();
-        let members = globset::GlobSet::new(texts(&manifest, &["workspace", "members"]).filter_map(glob))
-            .unwrap_or_default();
-        let is_left_out = |folder: &str| {
-            texts(&manifest, &["workspace", "exclude"])
-                .filter_map(|path| joined(root, path))
-                .any(|path| below(&path, folder).is_some())
-        };
-        if !members.is_empty() {
-            pending.extend(manifests().filter(|folder| members.is_match(folder) && !is_left_out(folder)));
-        }
-    }
-    let (mut seen, mut packages) = (BTreeSet::new(), Vec::new());
-    while let Some(folder) = pending.pop() {
-        let is_wanted = roots.iter().any(|root| below(root, &folder).is_some())
-            && !scan.is_excluded(&child(&folder, MANIFEST));
-        if is_wanted
-            && seen.insert(folder.clone())
-            && let Some(package) = package(scan, folder)
-        {
-            pending.extend(package.dependencies.iter().filter_map(|dependency| dependency.folder.clone()));
-            packages.push(package);
-        }
-    }
-    packages.sort_by(|one, other| one.folder.cmp(&other.folder));
-    packages
-}
-
-fn package(scan: &mut Scan, folder: String) -> Option<Package> {
+pub(super) fn package(scan: &mut Scan<'_>, folder: String) -> Option<Package> {
     let (manifest, text) = read(scan, &folder)?;
     let name = at(&manifest, &["package", "name"])?.as_str()?;
     let workspace = ancestors(&folder).find_map(|outer| {
@@ -168,15 +118,18 @@ fn package(scan: &mut Scan, folder: String) -> Option<Package> {
                         Some((*base, at(workspace, &["workspace", "dependencies", key])?))
                     })
                     .unwrap_or((&folder, own));
+                let package = setting(Some(details), "package");
                 let patched = || {
                     workspace.as_ref().and_then(|(base, top)| {
-                        joined(base, at(top, &["patch", "crates-io", key, "path"])?.as_str()?)
+                        let mut sources = top.get("patch")?.as_table()?.values();
+                        let name = package.as_ref().unwrap_or(key);
+                        joined(base, sources.find_map(|source| at(source, &[name, "path"]))?.as_str()?)
                     })
                 };
                 let folder = setting(Some(details), "path").map_or_else(patched, |path| joined(base, &path));
                 dependencies.push(Dependency {
-                    name: identifier(key),
-                    is_renamed: details.get("package").is_some(),
+                    package: identifier(package.as_ref().unwrap_or(key)),
+                    renamed_to: package.as_ref().map(|_| identifier(key)),
                     folder,
                     kind,
                     line: line_of(&text, list, key),
@@ -187,7 +140,20 @@ fn package(scan: &mut Scan, folder: String) -> Option<Package> {
     let inherited = || at(&workspace.as_ref()?.1, &["workspace", "package", "edition"])?.as_str();
     let is_2015 = at(&manifest, &["package", "edition"])
         .is_none_or(|edition| edition.as_str().or_else(inherited) == Some("2015"));
-    Some(Package { is_2015, library, binaries, dependencies, folder })
+    let auxiliary = auxiliary(&manifest, &folder);
+    Some(Package { name: identifier(name), is_2015, library, binaries, dependencies, auxiliary, folder })
+}
+
+fn auxiliary(manifest: &Value, folder: &str) -> Vec<String> {
+    let targets =
+        ["test", "example", "bench"].iter().filter_map(|list| manifest.get(list)?.as_array()).flatten();
+    let files = targets.filter_map(|target| target.get("path")).chain(at(manifest, &["package", "build"]));
+    // A target with a folder of its own has its modules there.
+    let own = files.filter_map(Value::as_str).map(|path| match split(path) {
+        (outer, "main.rs" | "mod.rs") if outer.contains('/') => outer,
+        _ => path,
+    });
+    own.chain(["tests", "examples", "benches"]).filter_map(|path| joined(folder, path)).collect()
 }
 
 /// The line that names `key` under a heading for `list`.

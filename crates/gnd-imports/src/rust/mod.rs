@@ -1,210 +1,100 @@
 //! Rust: the module tree of each library and binary, under every `cfg` at once.
 
+mod lookup;
 mod manifest;
+mod modules;
+mod names;
 mod parse;
 mod resolve;
+mod workspace;
 
-use std::sync::Arc;
+use std::collections::BTreeMap;
 
 use foldhash::HashMap;
-use gnd_sources::store::path::{child, joined, split};
+use rayon::prelude::*;
 
 use self::manifest::Package;
+use self::modules::Part;
+use self::names::{Crate, Extern, Names};
+use self::parse::Mention;
 pub(crate) use self::parse::Module;
-use self::parse::{Declaration, Role};
-use self::resolve::{Crate, Names, Scope};
 use crate::Kind;
-use crate::scan::{Cache, Importer, Scan, Target, unparsed};
+use crate::scan::{Cache, Scan, Target};
 
-/// `#[path]` can make a file a module of itself, and many times over.
-const MAX_MODULES: usize = 500_000;
-
-/// One text of a module. Under different `cfg`s a module may have several.
-#[derive(Clone)]
-struct Part {
-    scope: usize,
-    file: String,
-    /// The files that it is declared in, which it cannot declare in turn.
-    declared_in: Vec<String>,
-    within_file: String,
-    /// Where its `mod a;` are looked for, and what their `#[path]` is relative to.
-    folders: [String; 2],
-    is_test: bool,
-}
-
-pub(crate) fn scan(scan: &mut Scan, cache: &Cache<Module>) {
-    let (packages, mut names) = (manifest::packages(scan), Names::default());
-    let (mut wave, mut parts) =
-        (crates(scan, &packages, &mut names), Vec::<(Part, Importer, Arc<Module>)>::new());
-    let (mut macros, mut calls) = (HashMap::<String, Arc<Module>>::default(), Vec::<(Part, String)>::new());
-    loop {
-        let parsed = scan.parse_all(
-            &wave.iter().map(|part| part.file.as_str()).collect::<Vec<_>>(),
-            cache,
-            parse::module,
-        );
-        let mut ready: Vec<_> = std::mem::take(&mut wave).into_iter().zip(parsed).collect();
-        // A macro declares its modules where it is called, and may be defined in a file that is read later.
-        ready.extend(
-            calls
-                .extract_if(.., |(_, name)| macros.contains_key(name))
-                .map(|(part, name)| (part, macros.get(&name).cloned())),
-        );
-        if ready.is_empty() {
-            break;
-        }
-        while let Some((part, module)) = ready.pop() {
-            let importer = scan.node(&names.scopes[part.scope].name, &part.file, &part.within_file);
-            names.scopes[part.scope].is_open |= module.is_none();
-            let Some(module) = module else { continue };
-            names.learn(part.scope, &module);
-            if parts.len() + wave.len() > MAX_MODULES {
-                return scan
-                    .fail(&part.file, unparsed(1, format!("there are more than {MAX_MODULES} modules")));
-            }
-            macros.extend(module.macros.iter().cloned());
-            calls.extend(module.invoked.iter().map(|name| (part.clone(), name.clone())));
-            let included = module
-                .included
-                .iter()
-                .filter_map(|path| part.reading(joined(split(&part.file).0, path)?, scan));
-            wave.extend(included.filter(|it| !scan.is_excluded(&it.file)));
-            for declaration in &module.children {
-                let scope = names.child(part.scope, &declaration.name);
-                let (found, excluded): (Vec<Part>, _) = locate(scan, &part, declaration, scope)
-                    .into_iter()
-                    .partition(|it| !scan.is_excluded(&it.file));
-                let usual = child(&part.folders[0], &format!("{}.rs", declaration.name));
-                if found.is_empty()
-                    && excluded.is_empty()
-                    && !declaration.is_conditional
-                    && !scan.is_excluded(&usual)
-                {
-                    scan.import(
-                        &importer,
-                        Target::Missing(format!("mod {}", declaration.name)),
-                        Kind::Top,
-                        declaration.line,
-                    );
+pub(crate) fn scan(scan: &mut Scan<'_>, cache: &Cache<Module>) {
+    let packages = workspace::packages(scan);
+    let mut names = Names::default();
+    let roots = crates(scan, &packages, &mut names);
+    let parts = modules::read(scan, &mut names, cache, &packages, roots);
+    let resolve = |(part, _, module): &(Part, _, std::sync::Arc<Module>)| -> Vec<Vec<(Target, Kind)>> {
+        let kind = |mention: &Mention| if part.is_test { Kind::Test } else { mention.kind };
+        module.mentions.iter().map(|mention| names.targets(part.scope, mention, kind(mention))).collect()
+    };
+    for ((part, importer, module), resolved) in
+        parts.iter().zip(parts.par_iter().map(resolve).collect::<Vec<_>>())
+    {
+        let root = names.scopes[part.scope].root;
+        for (mention, targets) in module.mentions.iter().zip(resolved) {
+            for (target, kind) in targets {
+                if let Target::Outside(name) = &target {
+                    let library = name.split("::").next().unwrap_or_default();
+                    for package in names.packages_behind(root, library) {
+                        scan.also_spelt(name, format!("{package}{}", &name[library.len()..]));
+                    }
                 }
-                names.scopes[scope].is_scanned |= !found.is_empty();
-                match &declaration.inline {
-                    Some(inline) => ready.extend(found.into_iter().map(|part| (part, Some(inline.clone())))),
-                    None => wave.extend(found),
-                }
-            }
-            parts.push((part, importer, module));
-        }
-    }
-    for (part, importer, module) in &parts {
-        for mention in &module.mentions {
-            // What is reached through a `use` is an edge only if it goes further than the `use` did.
-            let is_through_a_use =
-                mention.role == Role::Qualifies && names.is_bound(part.scope, &mention.path[0]);
-            let known = if is_through_a_use {
-                names.targets(part.scope, &mention.path[..1], false)
-            } else {
-                Vec::new()
-            };
-            for target in names
-                .targets(part.scope, &mention.path, mention.role != Role::Qualifies)
-                .into_iter()
-                .filter(|it| !known.contains(it))
-            {
-                scan.import(
-                    importer,
-                    target,
-                    if part.is_test { Kind::Test } else { mention.kind },
-                    mention.line,
-                );
+                scan.import(importer, target, kind, mention.line);
             }
         }
     }
-}
-
-impl Part {
-    /// The same, in another file, if that is there and is not one that it lies in.
-    fn reading(&self, file: String, scan: &Scan) -> Option<Self> {
-        let declared_in = [&self.declared_in[..], std::slice::from_ref(&self.file)].concat();
-        (scan.tree.is_file(&file) && !declared_in.contains(&file)).then(|| Self {
-            file,
-            declared_in,
-            ..self.clone()
-        })
-    }
+    learn_packages(scan, &packages);
 }
 
 /// Declares each crate with the edges of its manifest, and returns their root files.
-fn crates(scan: &mut Scan, packages: &[Package], names: &mut Names) -> Vec<Part> {
+fn crates(scan: &mut Scan<'_>, packages: &[Package], names: &mut Names) -> Vec<Part> {
     let mut roots = Vec::new();
-    let mut declare = |names: &mut Names, name: String, file: &str| {
-        let (scope, folder) = (names.scopes.len(), split(file).0.to_owned());
-        names.scopes.push(Scope::new(name, None, scope));
-        names.scopes[scope].is_scanned = true;
-        roots.push(Part {
-            scope,
-            file: file.into(),
-            declared_in: Vec::new(),
-            within_file: String::new(),
-            folders: [folder.clone(), folder],
-            is_test: false,
-        });
-        scope
-    };
-    let libraries: HashMap<&str, (usize, &str)> = (packages.iter())
-        .filter_map(|package| {
-            Some((package, package.library.as_ref().filter(|(_, file)| !scan.is_excluded(file))?))
-        })
-        .map(|(package, (name, file))| {
-            (package.folder.as_str(), (declare(names, name.clone(), file), name.as_str()))
-        })
-        .collect();
+    // By the folder of their package.
+    let mut libraries = HashMap::default();
     for package in packages {
-        let (library, mut externs) = (libraries.get(package.folder.as_str()), HashMap::default());
-        let binaries =
-            package.binaries.iter().filter(|(_, file)| !scan.is_excluded(file)).map(|(name, file)| {
-                // A binary often has the name of a library.
-                let is_taken = names.scopes.iter().any(|scope| scope.name == *name);
-                let owner = library.map_or(name.as_str(), |(_, library)| library);
-                declare(
-                    names,
-                    if !is_taken {
-                        name.clone()
-                    } else if owner == name {
-                        format!("{name}::main")
-                    } else {
-                        format!("{owner}::{name}")
-                    },
-                    file,
-                )
-            });
-        let binaries: Vec<usize> = binaries.collect();
+        if let Some((name, file)) = &package.library {
+            let root = names.root(name.clone());
+            libraries.insert(package.folder.as_str(), (root, name));
+            roots.extend((!scan.is_excluded(file)).then(|| Part::root(root, file, package)));
+        }
+    }
+    for package in packages {
+        let library = libraries.get(package.folder.as_str()).copied();
+        let mut binaries = Vec::new();
+        for (name, file) in package.binaries.iter().filter(|(_, file)| !scan.is_excluded(file)) {
+            // A binary often has the name of a library.
+            let name = match library.map_or(name, |(_, library)| library) {
+                _ if names.scopes.iter().all(|scope| scope.name != *name) => name.clone(),
+                owner if owner == name => format!("{name}::main"),
+                owner => format!("{owner}::{name}"),
+            };
+            let root = names.root(name);
+            roots.push(Part::root(root, file, package));
+            binaries.push(root);
+        }
+        let is_read = package.library.as_ref().is_some_and(|(_, file)| !scan.is_excluded(file));
+        let dependents = library.filter(|_| is_read).map_or(binaries.clone(), |(root, _)| vec![root]);
+        let mut externs = HashMap::default();
         for dependency in &package.dependencies {
             let inside = dependency.folder.as_deref().and_then(|folder| libraries.get(folder));
-            externs.insert(
-                inside
-                    .filter(|_| !dependency.is_renamed)
-                    .map_or(dependency.name.clone(), |(_, name)| (*name).into()),
-                inside.map(|it| it.0),
-            );
-            for &root in library
-                .map_or(&binaries[..], |(root, _)| std::slice::from_ref(root))
-                .iter()
-                .filter(|&&root| Some(root) != inside.map(|it| it.0))
-            {
-                let target = inside.map_or(Target::Outside(dependency.name.clone()), |(_, name)| {
-                    Target::Inside((*name).into())
-                });
-                scan.import(
-                    &scan.importer(&names.scopes[root].name, &package.manifest()),
-                    target,
-                    dependency.kind,
-                    dependency.line,
-                );
+            let (spelt, known_as, target) = match inside {
+                Some(&(root, name)) => (name, Extern::Scanned(root), Target::Inside(name.clone())),
+                None => {
+                    let name = &dependency.package;
+                    (name, Extern::Outside(name.clone()), Target::Outside(name.clone()))
+                }
+            };
+            externs.insert(dependency.renamed_to.as_ref().unwrap_or(spelt).clone(), known_as);
+            for &root in dependents.iter().filter(|&&root| Some(root) != inside.map(|it| it.0)) {
+                let importer = scan.importer(&names.scopes[root].name, &package.manifest());
+                scan.import(&importer, target.clone(), dependency.kind, dependency.line);
             }
         }
-        externs.extend(library.map(|&(root, name)| (name.to_owned(), Some(root))));
-        let own = binaries.into_iter().chain(library.map(|it| it.0));
+        externs.extend(library.map(|(root, name)| (name.clone(), Extern::Scanned(root))));
+        let own = binaries.into_iter().chain(library.map(|(root, _)| root));
         names
             .crates
             .extend(own.map(|root| (root, Crate { externs: externs.clone(), is_2015: package.is_2015 })));
@@ -212,31 +102,21 @@ fn crates(scan: &mut Scan, packages: &[Package], names: &mut Names) -> Vec<Part>
     roots
 }
 
-/// The parts that a `mod` in `outer` stands for.
-fn locate(scan: &Scan, outer: &Part, declaration: &Declaration, scope: usize) -> Vec<Part> {
-    let (name, [usual, beside]) = (&declaration.name, &outer.folders);
-    let part = |path: &Option<String>| {
-        let part = Part { scope, is_test: outer.is_test || declaration.is_test, ..outer.clone() };
-        let named = path.as_ref().map(|path| joined(beside, path));
-        if declaration.inline.is_some() {
-            let folder = named.unwrap_or(Some(child(usual, name)))?;
-            return Some(Part {
-                within_file: format!("{}::{name}", outer.within_file),
-                folders: [folder.clone(), folder],
-                ..part
-            });
+fn learn_packages(scan: &mut Scan<'_>, packages: &[Package]) {
+    let dependencies = || packages.iter().flat_map(|package| &package.dependencies);
+    let declared: Vec<String> = dependencies().map(|it| it.package.clone()).collect();
+    let renamed = dependencies().filter_map(|it| Some((it.renamed_to.clone()?, it.package.clone())));
+    let own = packages.iter().filter_map(|it| Some((it.name.clone(), it.library.as_ref()?.0.clone())));
+    let aliases: BTreeMap<String, String> =
+        renamed.filter(|(name, _)| !declared.contains(name)).chain(own).collect();
+    let graph = &mut scan.graph;
+    for edge in graph.edges.iter().filter(|edge| edge.is_external) {
+        let library = edge.to.split("::").next().unwrap_or_default();
+        for (name, _) in aliases.iter().filter(|(name, package)| *package == library && *name != library) {
+            graph.former_names.insert(format!("{name}{}", &edge.to[library.len()..]), edge.to.clone());
         }
-        let files = named.map_or_else(
-            || [format!("{name}.rs"), format!("{name}/mod.rs")].map(|file| child(usual, &file)).into(),
-            Vec::from_iter,
-        );
-        let part = files.into_iter().find_map(|file| part.reading(file, scan))?;
-        let beside = split(&part.file).0.to_owned();
-        Some(Part {
-            within_file: String::new(),
-            folders: [if path.is_some() { beside.clone() } else { child(usual, name) }, beside],
-            ..part
-        })
-    };
-    declaration.paths.iter().filter_map(part).collect()
+    }
+    graph.vocabulary.is_built_in = Some(|name| lookup::STANDARD.contains(&name));
+    graph.vocabulary.aliases = aliases.into_iter().filter(|(name, meant)| name != meant).collect();
+    graph.vocabulary.declared = declared;
 }

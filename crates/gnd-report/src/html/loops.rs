@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use foldhash::{HashMap, HashSet};
 use gnd_core::words::counted;
 use gnd_core::{Table, Value};
-use gnd_engine::{Novelty, Offenders, loop_groups, loop_through};
+use gnd_engine::{Cause, Novelty, Offenders, loop_groups, loop_through};
 
 use super::markup::{Text, label, label_width};
 use crate::{Judgement, Verdict, message};
@@ -45,7 +45,7 @@ impl<'a> Edges<'a> {
         let is_loops = |(_, part): &(usize, &Offenders)| part.layout.loop_ends.is_some();
         let part = verdict.finding.listed().enumerate().find(is_loops)?;
         let ends = part.1.rows.project(part.1.layout.loop_ends?);
-        let blamed: HashSet<usize> = verdict.culprits.iter().map(|culprit| culprit.row).collect();
+        let blamed: HashSet<usize> = verdict.blame.culprits.iter().map(|culprit| culprit.row).collect();
         let mark = |at| match verdict.row(judgement, part, at).novelty {
             Some(Novelty::Standing) => Mark::Standing,
             _ if blamed.is_empty() || blamed.contains(&at) => Mark::Added,
@@ -177,20 +177,19 @@ impl Ring {
 
 /// The shortest loops through the edges that are most to blame.
 pub(super) fn draw_culprits(verdict: &Verdict, judgement: &Judgement, out: &mut dyn Write) -> io::Result<()> {
-    let Some(edges) = verdict.culprits.first().and_then(|_| Edges::new(verdict, judgement)) else {
+    let Some(edges) = verdict.blame.culprits.first().and_then(|_| Edges::new(verdict, judgement)) else {
         return Ok(());
     };
     writeln!(out, r#"<div class="drawings">"#)?;
     for row in verdict.fresh_rows(judgement).take(MAX_CULPRITS) {
-        let Some(culprit) = row.culprit.filter(|culprit| !culprit.cycle.is_empty()) else { continue };
-        let freed = culprit.freed.filter(|&freed| freed > 1);
+        let Some(Cause::Loop { freed, cycle }) = row.culprit.map(|culprit| &culprit.cause) else { continue };
+        if cycle.is_empty() {
+            continue;
+        }
+        let freed = freed.filter(|&freed| freed > 1);
         let weight =
             freed.map(|freed| format!(" Without it, {freed} new edges leave the loop.")).unwrap_or_default();
-        edges.one_loop(
-            &culprit.cycle,
-            &format!("{} was added.{weight}", row.words().replace(" -> ", " → ")),
-            out,
-        )?;
+        edges.one_loop(cycle, &format!("{} was added.{weight}", row.words().replace(" -> ", " → ")), out)?;
     }
     writeln!(out, "</div>")
 }
@@ -203,7 +202,7 @@ pub(super) fn draw_groups(verdict: &Verdict, judgement: &Judgement, out: &mut dy
     };
     let mut groups = loop_groups(&edges.ends);
     groups.sort_by_cached_key(|it| std::cmp::Reverse((edges.marks[gravest(&it.edges)], it.nodes.len())));
-    let legend = match (verdict.novelty(), verdict.culprits.is_empty()) {
+    let legend = match (verdict.novelty(), verdict.blame.culprits.is_empty()) {
         (None, _) => "",
         (_, true) => r#"<span class="added">new</span><span class="standing">standing</span>"#,
         (_, false) => {

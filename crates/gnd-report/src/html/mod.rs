@@ -219,8 +219,8 @@ impl Page<'_> {
             Prose(&message::headline(verdict, pool))
         )?;
         let remedy = verdict.rule.remedy.iter().map(|remedy| ("remedy", remedy.trim_end().to_owned()));
-        let in_base = message::undecided_in_base(verdict).map(|why| ("note", why));
-        for (label, note) in remedy.chain(message::notes(verdict, pool)).chain(in_base) {
+        let besides = message::undecided_besides(verdict).map(|why| ("note", why));
+        for (label, note) in remedy.chain(message::notes(verdict, pool)).chain(besides) {
             writeln!(self.out, r#"<p class="note"><b>{label}:</b> {}</p>"#, Prose(&note))?;
         }
         layers::draw(verdict, self.judgement, self.out)?;

@@ -157,7 +157,8 @@ impl Page<'_> {
             (STRONG, &format!(" {}", self.name(verdict))),
             (PLAIN, &format!(": {}", headline(verdict, &judgement.pool))),
         ])?;
-        self.details(verdict, judgement)
+        self.details(verdict, judgement)?;
+        message::gap(verdict).iter().try_for_each(|why| self.labelled("note", why))
     }
 
     fn details(&mut self, verdict: &Verdict, judgement: &Judgement) -> io::Result<()> {

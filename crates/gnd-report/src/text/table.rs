@@ -56,7 +56,7 @@ impl<'a> Page<'_> {
     fn row(&mut self, row: Row<'_>, cells: &[String]) -> io::Result<()> {
         let (values, remark) = (cells[1..].concat(), row.remark());
         // A whole loop, or a line of code, is too long to stand beside its row.
-        let is_below = row.culprit.is_some() || self.report.request.tool == Tool::Lint;
+        let is_below = row.culprit.is_some() && !remark.is_empty() || self.report.request.tool == Tool::Lint;
         if remark.is_empty() || is_below {
             self.styled(&[(PLAIN, "    - "), (PLACE, &cells[0]), (PLAIN, values.trim_end())])?;
         } else {

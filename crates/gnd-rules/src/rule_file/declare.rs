@@ -113,22 +113,26 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     /// What a baseline knows a row without a key by. It is not among the `reads`, since no verdict depends on it.
     pub(super) fn identity(&mut self) -> Vec<Field> {
-        let spec = &mut self.context.facts[self.table];
+        let spec = self.spec();
         if !self.context.is_compared || !spec.key.is_empty() || spec.columns.is_empty() {
             return Vec::new();
         }
         // The names of modules must stay apart, so that they can follow a file that has moved.
-        let views = match spec.code {
-            Some(_) => {
-                ["from", "to", "kind"].map(|name| (spec.column(name, spec.path_span), Form::Canonical)).into()
-            }
-            None => vec![(0, Form::Digest)],
-        };
-        let field = |(column, form)| {
-            self.views.push(spec.view(column, form));
-            Field { at: self.views.len() - 1, column, name: String::new() }
-        };
-        views.into_iter().map(field).collect()
+        match spec.code {
+            Some(_) => ["from", "to", "kind"].map(|name| self.unwritten_field(name)).into(),
+            None => vec![self.unread_view(0, Form::Digest)],
+        }
+    }
+
+    /// A column that the rule does not name. It stays out of the `reads`, and so out of the rule's digest.
+    pub(super) fn unwritten_field(&mut self, name: &str) -> Field {
+        let column = self.column(name, self.spec().path_span);
+        self.unread_view(column, Form::Canonical)
+    }
+
+    fn unread_view(&mut self, column: usize, form: Form) -> Field {
+        self.views.push(self.context.facts[self.table].view(column, form));
+        Field { at: self.views.len() - 1, column, name: String::new() }
     }
 
     pub(super) fn error<T>(

@@ -126,8 +126,15 @@ impl FactsSpec {
             let error =
                 Diagnostic::error("rules:setting", whole.span, "a setting here is for another kind of facts");
             errors.push(error.help(
-                "`exclude` is for source code, which otherwise has only `key`, `edge` and `max_shrink`",
+                "`exclude` is for source code, which otherwise has only `alias`, `external`, `key`, `edge` and `max_shrink`",
             ));
+        }
+        let is_javascript = written.javascript.is_some();
+        let for_javascript =
+            [written.alias.as_ref().map(|it| it.span), written.external.as_ref().map(|it| it.span)];
+        for span in for_javascript.into_iter().flatten().filter(|_| !is_javascript) {
+            let error = Diagnostic::error("rules:setting", span, "this setting is only for `javascript`");
+            errors.push(error.help("remove it"));
         }
         let percent = |text: &Spelling| {
             text.0.strip_suffix('%')?.trim().parse().ok().filter(|it| (0.0..=100.0).contains(it))

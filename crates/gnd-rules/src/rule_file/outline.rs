@@ -83,7 +83,7 @@ impl Declared {
         let side = &mut Side {
             specs,
             facts: &Facts(specs.iter().map(empty).collect()),
-            modules: &vec![Vec::new(); specs.len()],
+            vocabularies: &vec![Default::default(); specs.len()],
             sifted: &[],
             answers: &Default::default(),
             pool: &mut Pool::default(),

@@ -8,6 +8,7 @@ use gnd_engine::{
 
 use super::declare::{Body, Declared};
 use super::facts::FactsSpec;
+use super::graph_rules::Vocabulary;
 use super::outline::Answer;
 use super::streaming::Sifted;
 use crate::{Concealment, Layers, Rule};
@@ -16,19 +17,13 @@ use crate::{Concealment, Layers, Rule};
 pub struct Side<'a> {
     pub specs: &'a [FactsSpec],
     pub facts: &'a Facts,
-    /// For each of the facts, the nodes that it has even if no row names them.
-    pub modules: &'a [Vec<Value>],
+    /// One for each of the facts.
+    pub vocabularies: &'a [Vocabulary],
     /// For each of the facts, what its sieves left. A sieve's rule sees the suspects as a table after all the facts.
     pub sifted: &'a [Sifted],
     /// By the name of the rule, for those that read a database.
     pub answers: &'a foldhash::HashMap<String, Answer>,
     pub pool: &'a mut Pool,
-}
-
-/// Why the facts of a rule cannot be trusted, in words.
-pub struct Doubts<'a> {
-    pub unparsed: Option<&'a str>,
-    pub shrinkage: Option<&'a str>,
 }
 
 /// A rule for the head, and what the text should say under it.
@@ -153,7 +148,7 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     /// In the order in which they decide the verdict.
-    fn gates(&mut self, claim: &Claim, Doubts { unparsed, shrinkage }: Doubts<'_>) -> Vec<Gate> {
+    fn gates(&mut self, claim: &Claim, shrinkage: Option<&str>) -> Vec<Gate> {
         let (rule, spec) = (self.rule, &self.side.specs[self.rule.facts]);
         let stored = self.only_counted(self.side.sifted[rule.facts].rows);
         let empty = [
@@ -174,8 +169,6 @@ impl<'p, 'a> Planner<'p, 'a> {
                 .then(|| unchecked(Reason::PatternUnmatched, self.unmatched.join("; "))),
         );
         gates.extend(shrinkage.map(|why| unchecked(Reason::FactsShrank, why.into())));
-        // The files that did not parse may hold all the subjects, so this comes first.
-        gates.splice(..0, unparsed.map(|why| unchecked(Reason::SourceUnparsed, why.into())));
         gates
     }
 
@@ -198,10 +191,11 @@ impl Declared {
         Planner::new(self, side, table)
     }
 
-    pub fn for_head(&self, side: &mut Side<'_>, doubts: Doubts<'_>) -> Planned {
+    /// `shrinkage` says how its facts lost too many rows, if they did.
+    pub fn for_head(&self, side: &mut Side<'_>, shrinkage: Option<&str>) -> Planned {
         let mut planner = self.planner(side);
         let claim = planner.counted_claim();
-        let (gates, notes) = (planner.gates(&claim, doubts), std::mem::take(&mut planner.notes));
+        let (gates, notes) = (planner.gates(&claim, shrinkage), std::mem::take(&mut planner.notes));
         let rule = Rule {
             id: Some(self.name.clone()),
             position: format!("rules.{}", self.name),

@@ -44,7 +44,7 @@ impl Streaming {
         let mut side = Side {
             specs,
             facts: &Facts::default(),
-            modules: &[],
+            vocabularies: &[],
             sifted: &[],
             answers: &Default::default(),
             pool: &mut Pool::default(),

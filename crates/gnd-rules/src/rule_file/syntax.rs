@@ -30,14 +30,18 @@ records! {
         postgres: Option<Spanned<Word>>,
         /// The URL of a Trino catalog and schema, or `$NAME` for the environment variable that holds it.
         trino: Option<Spanned<Word>>,
-        /// The import graph of Python packages, or of folders that hold them.
+        /// The import graph of Python packages, or of folders that hold them. Each path may be a glob.
         python: Option<Names>,
-        /// The import graph of the JavaScript and TypeScript in some folders.
+        /// The import graph of the JavaScript and TypeScript in some folders. Each path may be a glob.
         javascript: Option<Names>,
-        /// The import graph of Cargo workspaces or packages.
+        /// The import graph of Cargo workspaces or packages. Each path may be a glob.
         rust: Option<Names>,
         /// Globs of the source files and folders to leave out.
         exclude: Option<Spanned<Names>>,
+        /// For `javascript`: each name that imports start with, and the folder or file that it stands for, or a list of those.
+        alias: Option<Spanned<Pairs<Names>>>,
+        /// For `javascript`: the packages that no manifest or lockfile names, such as those that a plug-in supplies.
+        external: Option<Spanned<Names>>,
         /// The sheet of a workbook that has several.
         sheet: Option<Word>,
         /// The table or view of a database, or of a SQLite file that has several.
@@ -93,8 +97,8 @@ records! {
         aggregate: Option<Spanned<Aggregate>>,
         /// No edge lies on a loop.
         acyclic: Option<Spanned<Either<bool, Acyclic>>>,
-        /// Patterns from the top layer down. The siblings of an inner list may not use each other.
-        layers: Option<Spanned<NonEmpty<Names>>>,
+        /// Patterns from the top layer down. The siblings of an inner list, and the matches of a wildcard there, may not use each other.
+        layers: Option<Spanned<NonEmpty<Level>>>,
         /// No edge leads from one set of nodes to another.
         forbid: Option<Spanned<Forbid>>,
         /// For `layers` and `forbid`: also follow chains through other nodes.
@@ -201,6 +205,23 @@ impl<T: Shape> Shape for OneOrMore<T> {
 
     fn schema(definitions: &mut Definitions) -> Json {
         json!({ "anyOf": [T::schema(definitions), NonEmpty::<T>::schema(definitions)] })
+    }
+}
+
+/// One level of `layers`: a pattern, or a list of siblings.
+#[derive(Debug)]
+pub(super) struct Level {
+    pub(super) names: Names,
+    pub(super) is_a_list: bool,
+}
+
+impl Shape for Level {
+    fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
+        Some(Self { names: Names::decode(node, errors)?, is_a_list: node.items().is_some() })
+    }
+
+    fn schema(definitions: &mut Definitions) -> Json {
+        Names::schema(definitions)
     }
 }
 

@@ -6,7 +6,7 @@ mod tree;
 
 pub use self::moves::moves;
 pub use self::nesting::refuse_too_deep;
-pub use self::tree::Tree;
+pub use self::tree::{Listing, Tree};
 use crate::Flaw;
 
 /// Parsers recurse, and so do the trees that they build when those are dropped. Only the part that is used takes memory.

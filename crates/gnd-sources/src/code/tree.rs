@@ -1,11 +1,14 @@
-//! The files of a project as git would see them: without those that `.gitignore` names, and so the same in a folder
-//! as in a commit. Paths here are from the *top*: the repository's, or else the highest folder that the scan names.
+//! The files of a project as git would see them: without the untracked ones that `.gitignore` names, and so the same
+//! in a folder as in a commit.
+//!
+//! Paths here are from the *top*: the repository's, or else the highest folder that the scan names.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, OnceLock};
 
-use crate::store::path::{below, child, joined, relative, split};
-use crate::store::{Entry, Store};
+use crate::store::path::{ancestors, below, child, joined, relative, split};
+use crate::store::{Entry, Store, Tracked};
 use crate::{Flaw, locked};
 use foldhash::HashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
@@ -18,6 +21,8 @@ pub struct Tree {
     own_folder: String,
     /// What was asked for by name. It is seen even if it is ignored.
     pub roots: Vec<String>,
+    /// Git is asked only once something is ignored.
+    tracked: OnceLock<Tracked>,
     file_bytes: u64,
     is_digested: bool,
     folders: Mutex<HashMap<String, Arc<Folder>>>,
@@ -31,6 +36,16 @@ pub struct Folder {
     pub entries: BTreeMap<String, Entry>,
     /// Each `.gitignore` that applies, innermost last, with the length of its folder's path.
     ignores: Vec<Arc<(usize, Gitignore)>>,
+    /// Whether it is ignored as a whole, and so holds only tracked files.
+    is_ignored: bool,
+}
+
+/// What lies at or under a path, each in order.
+#[derive(Default)]
+pub struct Listing {
+    pub files: Vec<String>,
+    /// The links to folders, which were not followed.
+    pub links: Vec<String>,
 }
 
 impl Tree {
@@ -45,6 +60,7 @@ impl Tree {
             own_folder: prefix.join("/"),
             prefix,
             roots,
+            tracked: OnceLock::new(),
             file_bytes,
             is_digested,
             folders,
@@ -59,6 +75,24 @@ impl Tree {
             Some(rest) if !rest.ends_with('/') => rest.into(),
             _ => relative(&self.prefix, path),
         }
+    }
+
+    /// The path from the top for one from the store's folder.
+    pub fn rooted(&self, relative: &str) -> Option<String> {
+        joined(&self.own_folder, relative)
+    }
+
+    /// Where a folder really is, without links.
+    pub fn real_folder(&self, path: &str) -> Option<PathBuf> {
+        self.store.real_folder(&self.relative(path)).ok()?
+    }
+
+    /// Whether a `.gitignore` names such a file, or a folder above it. It need not exist.
+    pub fn would_ignore(&self, path: &str) -> bool {
+        ancestors(path).filter(|outer| !outer.is_empty() && self.entry(outer).is_none()).any(|outer| {
+            let folder = self.folder(split(outer).0);
+            folder.is_ignored || is_ignored(&folder.ignores, outer, outer != path)
+        })
     }
 
     pub fn is_own_folder(&self, path: &str) -> bool {
@@ -85,16 +119,25 @@ impl Tree {
             Some(parent) if matches!(parent.entries.get(name), None | Some(Entry::File)) => {
                 return Arc::default();
             }
-            // What was asked for by name is not hidden by the rules that ignore all of it.
-            Some(parent) if !is_ignored(&parent.ignores, path, true) => {
-                self.list(path, parent.ignores.clone())
+            Some(parent) if !parent.is_ignored && !is_ignored(&parent.ignores, path, true) => {
+                self.list(path, parent.ignores.clone(), false)
             }
-            _ => self.list(path, Vec::new()),
+            // What was asked for by name is not hidden by the rules that ignore all of it.
+            Some(_) => self.list(path, Vec::new(), !self.is_asked_for(path)),
+            None => self.list(path, Vec::new(), false),
         };
         locked(&self.folders).entry(path.into()).or_insert(Arc::new(folder)).clone()
     }
 
-    fn list(&self, path: &str, mut ignores: Vec<Arc<(usize, Gitignore)>>) -> Folder {
+    fn is_asked_for(&self, path: &str) -> bool {
+        self.roots.iter().any(|root| below(path, root).is_some())
+    }
+
+    fn is_tracked(&self, path: &str) -> bool {
+        self.tracked.get_or_init(|| self.store.tracked(&self.relative(""))).holds(path)
+    }
+
+    fn list(&self, path: &str, mut ignores: Vec<Arc<(usize, Gitignore)>>, is_all_ignored: bool) -> Folder {
         let relative = self.relative(path);
         let listed = self.store.entries(&relative).unwrap_or_else(|flaw| {
             self.fail(&relative, flaw);
@@ -112,12 +155,13 @@ impl Tree {
             );
         }
         let is_seen = |(name, entry): &(String, Entry)| {
-            let is_hidden = name == "node_modules"
-                || name == ".git"
-                || !ignores.is_empty() && is_ignored(&ignores, &child(path, name), *entry != Entry::File);
-            !is_hidden || self.roots.iter().any(|root| below(&child(path, name), root).is_some())
+            let path = || child(path, name);
+            let is_named =
+                is_all_ignored || !ignores.is_empty() && is_ignored(&ignores, &path(), *entry != Entry::File);
+            let is_hidden = name == "node_modules" || name == ".git" || is_named && !self.is_tracked(&path());
+            !is_hidden || self.is_asked_for(&path())
         };
-        Folder { entries: listed.into_iter().filter(is_seen).collect(), ignores }
+        Folder { entries: listed.into_iter().filter(is_seen).collect(), ignores, is_ignored: is_all_ignored }
     }
 
     fn bytes(&self, relative: &str) -> Result<Vec<u8>, Flaw> {
@@ -146,16 +190,29 @@ impl Tree {
     }
 
     pub fn text(&self, path: &str) -> Result<String, Flaw> {
-        self.read(path)
-            .map(|(bytes, _)| String::from_utf8_lossy(&bytes).trim_start_matches('\u{feff}').into())
+        self.read(path).map(|(bytes, _)| encoding_rs::UTF_8.decode(&bytes).0.into())
     }
 
-    /// The sorted files at or under `root`, without hidden ones. Links to folders are not followed, so no loop is.
+    pub fn undigested_text(&self, path: &str) -> Result<String, Flaw> {
+        self.bytes(&self.relative(path)).map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into())
+    }
+
+    /// What is at or under `root`, in the folders that are `is_entered`.
+    pub fn under(&self, root: &str, is_entered: impl Fn(&str) -> bool + Sync) -> Listing {
+        let files = Vec::from_iter(self.is_file(root).then(|| root.to_owned()));
+        let listing = Mutex::new(Listing { files, links: Vec::new() });
+        rayon::scope(|scope| self.walk(root, &is_entered, &listing, scope));
+        let mut listing = std::mem::take(&mut *locked(&listing));
+        listing.files.par_sort_unstable();
+        listing.links.sort_unstable();
+        listing
+    }
+
+    /// The files [`under`](Self::under) `root`, without hidden ones.
     pub fn files_under(&self, root: &str, is_entered: impl Fn(&str) -> bool + Sync) -> Vec<String> {
-        let files = Mutex::new(Vec::from_iter(self.is_file(root).then(|| root.to_owned())));
-        rayon::scope(|scope| self.walk(root, &is_entered, &files, scope));
-        let mut files = std::mem::take(&mut *locked(&files));
-        files.par_sort_unstable();
+        let is_shown = |path: &str| path == root || !split(path).1.starts_with('.');
+        let mut files = self.under(root, |folder| is_shown(folder) && is_entered(folder)).files;
+        files.retain(|path| is_shown(path));
         files
     }
 
@@ -164,16 +221,17 @@ impl Tree {
         &'s self,
         folder: &str,
         is_entered: &'s (impl Fn(&str) -> bool + Sync),
-        files: &'s Mutex<Vec<String>>,
+        listing: &'s Mutex<Listing>,
         scope: &rayon::Scope<'s>,
     ) {
-        for (name, entry) in self.folder(folder).entries.iter().filter(|(name, _)| !name.starts_with('.')) {
-            match (child(folder, name), entry) {
-                (path, Entry::File) => locked(files).push(path),
-                (path, Entry::Folder) => scope.spawn(move |scope| {
-                    is_entered(&path).then(|| self.walk(&path, is_entered, files, scope));
+        for (name, entry) in &self.folder(folder).entries {
+            let path = child(folder, name);
+            match entry {
+                Entry::File => locked(listing).files.push(path),
+                Entry::LinkedFolder => locked(listing).links.push(path),
+                Entry::Folder => scope.spawn(move |scope| {
+                    is_entered(&path).then(|| self.walk(&path, is_entered, listing, scope));
                 }),
-                _ => {}
             }
         }
     }

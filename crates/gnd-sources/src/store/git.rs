@@ -4,6 +4,7 @@ mod commit;
 mod find;
 mod lookup;
 mod program;
+mod tracked;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use self::commit::{Commit, Kind};
 use self::lookup::{Lookup, look_up};
 use self::program::{ask, git, unreadable};
+pub(crate) use self::tracked::Tracked;
 use super::Entry;
 use super::path::{child, relative};
 use crate::Flaw;

@@ -14,6 +14,7 @@ use std::sync::Arc;
 use gnd_core::words::nearest;
 
 pub use self::git::Revision;
+pub(crate) use self::git::Tracked;
 pub(crate) use self::parts::partition_of;
 use crate::Flaw;
 
@@ -98,6 +99,14 @@ impl Store {
             .collect();
         names.reverse();
         names
+    }
+
+    /// The files that git tracks. `top` is the path to the top of the repository.
+    pub(crate) fn tracked(&self, top: &str) -> Tracked {
+        match self {
+            Self::Folder(folder) => Tracked::in_checkout(&folder.join(top)),
+            Self::Git(_) => Tracked::All,
+        }
     }
 
     /// What to try for a path that names no file.

@@ -54,6 +54,14 @@ impl Store {
         Ok(files)
     }
 
+    /// Where a folder is on disk, or would be in a checkout, without links.
+    pub(crate) fn real_folder(&self, path: &str) -> Result<Option<PathBuf>, Flaw> {
+        match self.for_path(path) {
+            Ok(root) => Ok(Path::new(".").join(root).join(path).canonicalize().ok()),
+            Err(revision) => revision.real_folder(path),
+        }
+    }
+
     /// Paths from `start`, which is empty or ends in `/`. It looks `depth` folders down, and into all that `is_whole`.
     pub(super) fn files_under(
         &self,
@@ -62,10 +70,7 @@ impl Store {
         is_whole: impl Fn(&str) -> bool,
         is_wanted: impl Fn(&str) -> bool,
     ) -> Result<Vec<String>, Flaw> {
-        let real = |path: &str| match self.for_path(start) {
-            Ok(root) => Ok(Path::new(".").join(root).join(start).join(path).canonicalize().ok()),
-            Err(revision) => revision.real_folder(&[start, path].concat()),
-        };
+        let real = |path: &str| self.real_folder(&[start, path].concat());
         let mut entered = Vec::from_iter(real("")?);
         let mut files = Vec::new();
         let mut pending = vec![(String::new(), depth)];

@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use gnd_core::Pool;
 use gnd_core::words::counted;
-use gnd_engine::{Finding, blame};
+use gnd_engine::blame;
 use gnd_report::{Coverage, InBase, Judgement, Report, Resolved, Verdict};
-use gnd_rules::rule_file::Planned;
 use gnd_sources::tables::Reader;
 
 use super::earlier::{Base, Earlier, Reread};
-use super::head::Head;
+use super::head::{Head, Judged};
 use super::loaded::Loaded;
 use super::matching::{Keys, put_standing_first};
 use super::shrinkage::Shrinkage;
@@ -39,7 +38,10 @@ pub(super) fn run(job: &Job, loaded: &Loaded, report: &mut Report) -> Option<Jud
     let mut found =
         earlier_store.as_ref().and_then(|store| store.as_ref().err().cloned()).unwrap_or_default();
     let (base, baseline) = match stored {
-        Some((snapshot, baseline)) => Some((Base::Stored(snapshot), baseline)),
+        Some((mut snapshot, baseline)) => {
+            snapshot.migrate(loaded, &head, &mut pool);
+            Some((Base::Stored(snapshot), baseline))
+        }
         None => reading
             .and_then(|reading| Reread::read(job, loaded, &head, reading, &mut pool, &mut found))
             .map(|(base, baseline)| (Base::Reread(base), baseline)),
@@ -56,9 +58,9 @@ pub(super) fn run(job: &Job, loaded: &Loaded, report: &mut Report) -> Option<Jud
     let mut earlier =
         base.as_ref().map(|base| base.findings(job, loaded, &head, &mut pool)).into_iter().flatten();
     let mut verdicts = Vec::new();
-    for (rule, (planned, finding)) in loaded.file.rules.iter().zip(judged) {
-        let resolves_keys = shrinkage.resolves_keys(rule, &finding);
-        verdicts.push(Verdict { resolves_keys, ..verdict(planned, finding, earlier.next(), &mut pool) });
+    for (rule, judged) in loaded.file.rules.iter().zip(judged) {
+        let resolves_keys = judged.gap.is_none() && shrinkage.resolves_keys(rule, &judged.finding);
+        verdicts.push(Verdict { resolves_keys, ..verdict(judged, earlier.next(), &mut pool) });
     }
     report.issues.extend(shrinkage.unreported(loaded, &verdicts));
     if let (Resolved::Prune, Some(Base::Stored(snapshot)), Some(path)) = (job.resolved, base, job.snapshot())
@@ -81,23 +83,25 @@ pub(super) fn run(job: &Job, loaded: &Loaded, report: &mut Report) -> Option<Jud
     })
 }
 
-fn verdict(
-    Planned { rule, notes }: Planned,
-    finding: Finding,
-    earlier: Option<Earlier>,
-    pool: &mut Pool,
-) -> Verdict {
-    let mut verdict = Verdict::new(Arc::new(rule), finding, None);
-    let Some(Earlier { finding: in_base, edges, keying }) = earlier else {
-        return Verdict { notes, ..verdict };
-    };
+fn verdict(judged: Judged, earlier: Option<Earlier>, pool: &mut Pool) -> Verdict {
+    let Judged { planned, finding, gap, chains } = judged;
+    let mut verdict =
+        Verdict { notes: planned.notes, gap, ..Verdict::new(Arc::new(planned.rule), finding, None) };
+    let Some(Earlier { finding: in_base, edges, reach, keying }) = earlier else { return verdict };
     let mut comparison = Keys::new(&verdict.finding, &in_base, keying, pool).compared(pool);
     put_standing_first(&mut verdict.finding, &mut comparison);
-    verdict.in_base = Some(InBase { finding: in_base, comparison });
-    let marked = verdict.finding.parts.first().zip(verdict.comparison().and_then(|it| it.rows.first()));
-    let culprits =
-        marked.zip(edges).map(|((loops, marks), edges)| blame(loops, marks, &edges)).unwrap_or_default();
-    Verdict { notes, culprits, ..verdict }
+    if let Some(chains) = &chains {
+        comparison.compare_reach(&verdict.finding, &chains.reach(pool), &reach);
+    }
+    if let Some(((part, marks), edges)) =
+        verdict.finding.parts.first().zip(comparison.rows.first()).zip(edges)
+    {
+        verdict.blame = match &chains {
+            Some(chains) => chains.blame(part, marks, &edges, &reach, pool),
+            None => blame(part, marks, &edges),
+        };
+    }
+    Verdict { in_base: Some(InBase { finding: in_base, comparison }), ..verdict }
 }
 
 fn coverage(facts: usize, loaded: &Loaded, head: &Head) -> Coverage {
@@ -109,6 +113,13 @@ fn coverage(facts: usize, loaded: &Loaded, head: &Head) -> Coverage {
             counted(graph.inner_imports().len(), "import", "imports")
         )
     });
+    let computed = gathered.graph.as_ref().and_then(|graph| {
+        let (file, line) = graph.computed.first()?;
+        let imports = counted(graph.computed.len(), "import has", "imports have");
+        Some(format!(
+            "{imports} a name that is computed at run time, and no edge; the first is at {file}:{line}"
+        ))
+    });
     let total = |place| format!("{place} is a row of totals, and was left out; `footer_rows: 0` keeps it");
     Coverage {
         name: spec.name.clone(),
@@ -117,6 +128,7 @@ fn coverage(facts: usize, loaded: &Loaded, head: &Head) -> Coverage {
         reference: None,
         details: detail
             .into_iter()
+            .chain(computed)
             .chain(gathered.read.totals.iter().map(total))
             .chain(loaded.whereabouts(facts, &head.local))
             .collect(),

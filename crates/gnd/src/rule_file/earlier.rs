@@ -5,7 +5,8 @@ use std::collections::HashSet;
 use foldhash::HashMap;
 use gnd_core::words::{listed, quoted};
 use gnd_core::{Diagnostic, Issues, Pool, Table, Value};
-use gnd_engine::{Finding, RulePlan, Status, renamed, subjects_of};
+use gnd_engine::{Finding, Reach, RulePlan, Status, chains_of, renamed, subjects_of};
+use gnd_imports::Renaming;
 use gnd_report::Baseline;
 use gnd_rules::rule_file::{Declared, FactsSpec};
 use gnd_sources::store::Store;
@@ -16,7 +17,6 @@ use super::head::Head;
 use super::loaded::{Loaded, issue};
 use super::matching::Keying;
 use super::own_base::is_shared;
-use super::renames;
 use super::snapshot::Snapshot;
 use super::state::State;
 use crate::pipeline::Job;
@@ -35,11 +35,12 @@ pub(super) struct Reread {
     renames: Vec<HashMap<Value, Value>>,
 }
 
-/// What one rule found in the base, in the names of the head.
+/// What one rule found in the base. The base is judged under its own names, and its keys then follow the files that moved.
 pub(super) struct Earlier {
     pub(super) finding: Finding,
-    /// For a rule against loops, every edge that it judged.
+    /// For a rule against loops or chains, every edge that it judged.
     pub(super) edges: Option<Table>,
+    pub(super) reach: Reach,
     pub(super) keying: Keying,
 }
 
@@ -48,6 +49,7 @@ impl Earlier {
         Self {
             finding: Finding { status: Status::Held, subjects: 0, parts: Vec::new() },
             edges: None,
+            reach: Reach::default(),
             keying: Keying::Current,
         }
     }
@@ -68,6 +70,7 @@ impl Base {
             true => Earlier {
                 finding: snapshot.finding(rule, loaded, head),
                 edges: None,
+                reach: snapshot.reach(rule),
                 keying: snapshot.keying(rule),
             },
             false => Earlier::without_keys(),
@@ -138,7 +141,7 @@ impl Reread {
             let has_no_past = spec.database.is_none() && is_shared(&spec.path, &loaded.folder, store);
             let is_read = spec.database.is_none() && !has_no_past;
             let gathered = match if is_read {
-                gatherer.gather(spec, Some(&head[at].known_by), pool)
+                gatherer.gather(spec, Some(&head[at].known_by), head[at].graph.as_ref(), pool)
             } else {
                 Ok(None)
             } {
@@ -154,7 +157,7 @@ impl Reread {
                 .reader
                 .warnings
                 .drain(..)
-                .filter(|(_, flaw)| !["imports:unresolved", "imports:doubtful"].contains(&flaw.code));
+                .filter(|(_, flaw)| !["imports:unresolved", "imports:unknown"].contains(&flaw.code));
             issues.warn_of(warnings.map(|found| issue(spec, found)));
             let lack = if has_no_past {
                 Some("this path leads to the same files from the base".into())
@@ -173,12 +176,12 @@ impl Reread {
                 })
             })));
             let graphs = gathered.as_ref().and_then(|it| it.graph.as_ref()).zip(head[at].graph.as_ref());
-            renames.push(
-                graphs
-                    .zip(moved.as_ref())
-                    .map(|((base, head), moved)| renames::followed(base, head, moved, pool))
-                    .unwrap_or_default(),
-            );
+            let mut names = HashMap::default();
+            if let Some(((base, head), moved)) = graphs.zip(moved.as_ref()) {
+                let renaming = Renaming::of_files(base, head, moved);
+                names.extend(renaming.pairs(base).map(|(old, new)| (pool.text(old), pool.text(&new))));
+            }
+            renames.push(names);
             let lacking =
                 gathered.as_ref().map_or((0..spec.columns.len()).collect(), |it| it.read.absent.clone());
             absent.extend(lacking.into_iter().map(|column| (at, column)));
@@ -216,11 +219,20 @@ impl Reread {
             let names = &self.renames[rule.facts];
             finding.parts.iter_mut().for_each(|part| part.rows = renamed(&part.rows, names));
             let is_about_loops = plan.offences.iter().any(|offence| offence.layout.loop_ends.is_some());
-            let edges = is_about_loops
-                .then(|| subjects_of(plan, &world, pool))
-                .flatten()
-                .map(|edges| renamed(&edges, names));
-            Earlier { finding, edges, keying: Keying::Current }
+            let chains = chains_of(plan, &world, pool);
+            let edges =
+                (is_about_loops || chains.is_some()).then(|| subjects_of(plan, &world, pool)).flatten();
+            let name = |value: Value| *names.get(&value).unwrap_or(&value);
+            // A group that is named by a pattern keeps that name, and a sibling that a wildcard matches may have moved.
+            let groups =
+                |groups: Vec<Value>| groups.into_iter().flat_map(|group| [group, name(group)]).collect();
+            let reach = chains.map(|chains| chains.reach(pool)).unwrap_or_default();
+            Earlier {
+                finding,
+                edges: edges.map(|edges| renamed(&edges, names)),
+                reach: reach.into_iter().map(|(edge, reached)| (edge.map(name), groups(reached))).collect(),
+                keying: Keying::Current,
+            }
         };
         rules.iter().zip(&plans).map(earlier).collect()
     }

@@ -1,8 +1,8 @@
 //! Reads any facts of a rule file from one store: tables through their readers, and source code through its scanner.
 
-use gnd_core::{Pool, Value};
+use gnd_core::Pool;
 use gnd_imports::{Graph, Scanner};
-use gnd_rules::rule_file::{Code, FactsSpec, Sifted};
+use gnd_rules::rule_file::{Code, FactsSpec, Sifted, Vocabulary};
 use gnd_sources::store::Store;
 use gnd_sources::tables::{Found, Read, Reader};
 
@@ -21,11 +21,13 @@ pub(super) struct Gathered {
 }
 
 impl Gatherer<'_> {
-    /// `None` if there is no file. Warnings are left with the reader. `shared` has the columns of the other side.
+    /// `None` if there is no file. Warnings are left with the reader. `shared` has the columns of the other side,
+    /// and for a base, `head` is today's graph.
     pub(super) fn gather(
         &mut self,
         spec: &FactsSpec,
         shared: Option<&[String]>,
+        head: Option<&Graph>,
         pool: &mut Pool,
     ) -> Result<Option<Gathered>, Found> {
         let Some(code) = &spec.code else {
@@ -35,15 +37,12 @@ impl Gatherer<'_> {
             return Ok(self.reader.read(&spec, pool)?.map(|read| Gathered { read, graph: None, known_by }));
         };
         let (store, reader) = (self.store, &mut self.reader);
-        let graph = self.scanner.scan(code, store).map_err(|(path, flaw)| (store.shown(&path), flaw))?;
+        let mut graph =
+            self.scanner.scan(code, store, head).map_err(|(path, flaw)| (store.shown(&path), flaw))?;
         reader.add_digests(&graph.digests);
-        reader.warnings.extend(
-            graph
-                .unparsed
-                .iter()
-                .chain(&graph.warnings)
-                .map(|(path, flaw)| (store.shown(path), flaw.clone())),
-        );
+        let messages = graph.gaps.messages().into_iter().chain(graph.warnings.iter().cloned());
+        reader.warnings.extend(messages.map(|(path, flaw)| (store.shown(&path), flaw)));
+        head.into_iter().for_each(|head| graph.adopt_paths_of(head));
         let rows = graph.table(spec, pool, |path| {
             reader.files.push(store.shown(path));
             reader.files.len() - 1
@@ -55,16 +54,14 @@ impl Gatherer<'_> {
             first_file: store.shown(&spec.path),
             ..Read::default()
         };
-        Ok((graph.empty_roots.len() < code.roots.len()).then_some(Gathered {
-            read,
-            graph: Some(graph),
-            known_by: Vec::new(),
-        }))
+        Ok((!graph.roots.is_empty()).then_some(Gathered { read, graph: Some(graph), known_by: Vec::new() }))
     }
 }
 
 impl Gathered {
-    pub(super) fn modules(&self, pool: &mut Pool) -> Vec<Value> {
-        self.graph.iter().flat_map(|graph| &graph.nodes).map(|node| pool.text(&node.name)).collect()
+    pub(super) fn vocabulary(&self, pool: &mut Pool) -> Vocabulary {
+        let Some(graph) = &self.graph else { return Vocabulary::default() };
+        let modules = graph.nodes.iter().map(|node| pool.text(&node.name)).collect();
+        Vocabulary { modules, ..graph.vocabulary.clone() }
     }
 }

@@ -1,11 +1,11 @@
 //! Today's facts, and what the rules find in them.
 
-use gnd_core::words::{counted, listed};
+use gnd_core::words::{counted, listed, quoted};
 use gnd_core::{Issues, Pool};
-use gnd_engine::Finding;
-use gnd_imports::{Graph, Scanner};
+use gnd_engine::{Crossings, Finding, Reason, Status, chains_of};
+use gnd_imports::{Gaps, Graph, Scanner};
 use gnd_report::Report;
-use gnd_rules::rule_file::{Declared, Doubts, Planned};
+use gnd_rules::rule_file::{Declared, Planned};
 use gnd_sources::store::Store;
 use gnd_sources::tables::Reader;
 use gnd_sql::Fetched;
@@ -20,13 +20,23 @@ use crate::pipeline::Job;
 pub(super) struct Head {
     pub(super) state: State,
     pub(super) gathered: Vec<Gathered>,
-    /// For each of the facts, which of their source files do not parse, in words.
-    pub(super) unparsed: Vec<Option<String>>,
+    /// For each of the facts, why they are not whole, if they are not.
+    pub(super) gaps: Vec<Option<(Reason, String)>>,
     /// What the places of its rows point into.
     pub(super) files: Vec<String>,
     pub(super) scanner: Scanner,
     /// Why a rule on a database was evaluated locally, by its name.
     pub(super) local: foldhash::HashMap<String, String>,
+}
+
+/// What one rule found today.
+pub(super) struct Judged {
+    pub(super) planned: Planned,
+    pub(super) finding: Finding,
+    /// Why its facts are not whole, if they are not.
+    pub(super) gap: Option<String>,
+    /// For a broken rule that follows chains, if there is a baseline.
+    pub(super) chains: Option<Crossings>,
 }
 
 impl Head {
@@ -87,8 +97,8 @@ impl Head {
         let mut state = State::default();
         state.answers = answers;
         specs.iter().zip(&gathered).for_each(|(spec, gathered)| state.add(spec, Some(gathered), pool));
-        let unparsed = gathered.iter().map(|it| unparsed(it.graph.as_ref()?, &store)).collect();
-        let head = Self { state, gathered, unparsed, files, scanner, local };
+        let gaps = gathered.iter().map(|it| gap(it.graph.as_ref()?, &store)).collect();
+        let head = Self { state, gathered, gaps, files, scanner, local };
         let open = head.open_cells(loaded);
         let is_settled = open.is_empty();
         open.into_iter().for_each(|issue| issues.error(issue));
@@ -117,31 +127,42 @@ impl Head {
         loaded: &Loaded,
         shrinkage: &Shrinkage,
         pool: &mut Pool,
-    ) -> Result<Vec<(Planned, Finding)>, Issues> {
+    ) -> Result<Vec<Judged>, Issues> {
         let rules = &loaded.file.rules;
         // Facts that no rule is `in` are guarded by the rules that refer to them.
         let is_guarded_by =
             |rule: &Declared, at: usize| rule.facts == at || rules.iter().all(|other| other.facts != at);
-        let doubts = |rule: &Declared| {
-            let shrinkage =
-                rule.read_facts().find_map(|at| shrinkage.excess(at).filter(|_| is_guarded_by(rule, at)));
-            Doubts { unparsed: rule.read_facts().find_map(|at| self.unparsed[at].as_deref()), shrinkage }
+        let excess = |rule: &Declared| {
+            rule.read_facts().find_map(|at| shrinkage.excess(at).filter(|_| is_guarded_by(rule, at)))
         };
         job.progress.stage(&format!("judging {}", counted(rules.len(), "rule", "rules")));
         let mut side = self.state.side(loaded, pool);
-        let planned: Vec<Planned> = rules.iter().map(|rule| rule.for_head(&mut side, doubts(rule))).collect();
-        let (_, findings) = self.state.judge(job, planned.iter().map(|it| &it.rule.plan).collect(), pool);
+        let planned: Vec<Planned> = rules.iter().map(|rule| rule.for_head(&mut side, excess(rule))).collect();
+        let (world, findings) = self.state.judge(job, planned.iter().map(|it| &it.rule.plan).collect(), pool);
         self.refuse(loaded, rules.iter().zip(&findings), pool)?;
-        Ok(planned.into_iter().zip(findings).collect())
+        let judged = |((rule, planned), mut finding): ((&Declared, Planned), Finding)| {
+            let gap = rule.read_facts().find_map(|at| self.gaps[at].clone());
+            // What was not read may hold any subject, node or violation. Only a violation that was found is certain.
+            if let Some((reason, why)) = gap.clone().filter(|_| finding.status != Status::Broken) {
+                let status = Status::Unchecked { reason, why: Some(why) };
+                finding = Finding { status, subjects: 0, parts: Vec::new() };
+            }
+            let is_compared = job.baseline.is_some() && finding.status == Status::Broken;
+            let chains = is_compared.then(|| chains_of(&planned.rule.plan, &world, pool)).flatten();
+            Judged { planned, finding, gap: gap.map(|(_, why)| why), chains }
+        };
+        Ok(rules.iter().zip(planned).zip(findings).map(judged).collect())
     }
 }
 
-fn unparsed(graph: &Graph, store: &Store) -> Option<String> {
-    let verb = if graph.unparsed.len() == 1 { "does" } else { "do" };
-    (!graph.unparsed.is_empty()).then(|| {
-        format!(
-            "{} {verb} not parse",
-            listed(graph.unparsed.iter().map(|(path, _)| store.shown(path)), "and")
-        )
-    })
+fn gap(graph: &Graph, store: &Store) -> Option<(Reason, String)> {
+    let Gaps { unread, unknown } = &graph.gaps;
+    if !unread.is_empty() {
+        let verb = if unread.len() == 1 { "does" } else { "do" };
+        let files = listed(unread.iter().map(|it| store.shown(&it.path)), "and");
+        return Some((Reason::SourceUnparsed, format!("{files} {verb} not parse")));
+    }
+    let prefixes = listed(unknown.iter().map(|it| quoted(&it.prefix)), "and");
+    (!unknown.is_empty())
+        .then(|| (Reason::ImportUnresolved, format!("the imports of {prefixes} cannot be followed")))
 }

@@ -73,7 +73,7 @@ impl Loaded {
         pool: &mut Pool,
         issues: &mut Issues,
     ) -> Option<Gathered> {
-        let (gathered, store) = (gatherer.gather(spec, in_base, pool), gatherer.store);
+        let (gathered, store) = (gatherer.gather(spec, in_base, None, pool), gatherer.store);
         issues.warn_of(gatherer.reader.warnings.drain(..).map(|found| issue(spec, found)));
         let gathered = gathered.map_err(|found| issues.error(issue(spec, found))).ok()?;
         if let Some(code) = &spec.code {

@@ -10,7 +10,6 @@ mod listing;
 mod loaded;
 mod matching;
 mod own_base;
-mod renames;
 mod shrinkage;
 mod snapshot;
 mod spellings;

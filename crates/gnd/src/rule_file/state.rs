@@ -1,8 +1,8 @@
 //! One side of a comparison, read and ready to be judged.
 
-use gnd_core::{Facts, Pool, Stored, Table, Value};
+use gnd_core::{Facts, Pool, Stored, Table};
 use gnd_engine::{Finding, Program, RulePlan, Settings, World, judge_all};
-use gnd_rules::rule_file::{Answer, FactsSpec, Side, Sifted};
+use gnd_rules::rule_file::{Answer, FactsSpec, Side, Sifted, Vocabulary};
 
 use super::gather::Gathered;
 use super::loaded::Loaded;
@@ -13,7 +13,7 @@ use crate::pipeline::Job;
 pub(super) struct State {
     facts: Facts,
     pub(super) sifted: Vec<Sifted>,
-    modules: Vec<Vec<Value>>,
+    vocabularies: Vec<Vocabulary>,
     pub(super) answers: foldhash::HashMap<String, Answer>,
 }
 
@@ -26,14 +26,14 @@ impl State {
             gathered.map_or(Sifted { suspects: none, ..Sifted::default() }, |it| it.read.sifted.clone()),
         );
         self.facts.0.push(Stored { rows, complete: true, ..Stored::default() });
-        self.modules.push(gathered.map(|it| it.modules(pool)).unwrap_or_default());
+        self.vocabularies.push(gathered.map(|it| it.vocabulary(pool)).unwrap_or_default());
     }
 
     pub(super) fn side<'a>(&'a self, loaded: &'a Loaded, pool: &'a mut Pool) -> Side<'a> {
         Side {
             specs: &loaded.file.facts,
             facts: &self.facts,
-            modules: &self.modules,
+            vocabularies: &self.vocabularies,
             sifted: &self.sifted,
             answers: &self.answers,
             pool,

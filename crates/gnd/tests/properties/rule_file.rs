@@ -160,6 +160,13 @@ fn graph_rules(edges: &[Edge]) -> Vec<(&'static str, Vec<String>)> {
                 &|from, to| matches!((package(from), package(to)), (Some(from), Some(to)) if from != to && reaches(&merged, to, from, &|_| true)),
             ),
         ),
+        (
+            "layers: [['a.*']], indirect: true",
+            chains(
+                &|from, to| package(from).zip(package(to)).is_some_and(|(from, to)| from != to),
+                &|node| package(node).is_none(),
+            ),
+        ),
         ("layers: [a.web, [a.db, a.core], a.db.y]", those(&goes_up)),
         (
             "layers: [a.web, [a.db, a.core], a.db.y], indirect: true",

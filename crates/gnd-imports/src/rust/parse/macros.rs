@@ -3,66 +3,57 @@
 use std::sync::Arc;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use syn::punctuated::Punctuated;
 use syn::visit::Visit;
+use syn::{Expr, Lit};
 
 use super::attributes::path_setting;
+use super::tokens::Branches;
 use super::{Declaration, Finder, Module, Role, line, name};
+use crate::Kind;
 
 impl Finder {
-    /// The paths among the arguments of a macro or an attribute.
-    pub(super) fn tokens(&mut self, stream: TokenStream) {
-        let (mut path, mut start, mut colons, mut is_a_variable) = (Vec::new(), 0, 0, false);
-        for token in stream.into_iter().map(Some).chain([None]) {
-            match &token {
-                Some(TokenTree::Punct(mark)) if mark.as_char() == ':' => colons += 1,
-                Some(TokenTree::Ident(next)) if colons == 2 && !path.is_empty() => {
-                    path.push(name(next));
-                    colons = 0;
-                }
-                _ => {
-                    if path.len() > 1 {
-                        self.mention(path.clone(), Role::Qualifies, start);
-                    }
-                    path.clear();
-                    match &token {
-                        Some(TokenTree::Ident(first)) => {
-                            path.push(if is_a_variable && first != "crate" {
-                                "$".into()
-                            } else {
-                                name(first)
-                            });
-                            start = line(first);
-                        }
-                        Some(TokenTree::Group(group)) => self.tokens(group.stream()),
-                        _ => {}
-                    }
-                    (colons, is_a_variable) =
-                        (0, matches!(&token, Some(TokenTree::Punct(mark)) if "$#".contains(mark.as_char())));
-                }
-            }
+    pub(super) fn macro_name(&mut self, path: &syn::Path) {
+        match path.get_ident() {
+            Some(alone) => self.mention_bare(alone, Role::CallsMacro),
+            None => self.visit_path(path),
         }
     }
 
+    /// Notes the file of an `include!` or its kin. Returns whether the call is one whose file is known.
+    pub(super) fn inclusion(&mut self, call: &syn::Macro) -> bool {
+        let list = match call.path.segments.last().map(|last| name(&last.ident)).as_deref() {
+            Some("include") => &mut self.module.included,
+            Some("include_str" | "include_bytes") => &mut self.module.quoted,
+            _ => return false,
+        };
+        call.parse_body::<Expr>().ok().and_then(|path| constant(&path)).map(|path| list.push(path)).is_some()
+    }
+
     /// Macros such as `cfg_if!` only wrap items. Returns whether any were found.
-    fn wrapped_items(&mut self, stream: TokenStream) -> bool {
-        let (was_in_a_macro, blocks) =
-            (std::mem::replace(&mut self.is_in_a_macro, true), stream.clone().into_iter());
-        let blocks = blocks.filter_map(|token| {
-            if let TokenTree::Group(group) = token
-                && group.delimiter() == Delimiter::Brace
-            {
-                Some(group.stream())
-            } else {
-                None
+    fn wrapped_items(&mut self, stream: TokenStream, has_arms: bool) -> bool {
+        let files = match syn::parse2::<syn::File>(stream.clone()) {
+            Ok(file) => vec![(file, false)],
+            Err(_) => {
+                let tokens = Vec::from_iter(stream);
+                let mut branches = Branches::new(has_arms);
+                let block = |at: usize| match &tokens[at] {
+                    TokenTree::Group(group) if group.delimiter() == Delimiter::Brace => Some(
+                        syn::parse2(group.stream()).map(|file| (file, branches.is_for_tests(&tokens[..at]))),
+                    ),
+                    _ => None,
+                };
+                (0..tokens.len()).filter_map(block).collect::<Result<_, _>>().unwrap_or_default()
             }
-        });
-        let files = syn::parse2::<syn::File>(stream)
-            .map(|file| vec![file])
-            .or_else(|_| blocks.map(syn::parse2).collect())
-            .unwrap_or_default();
-        files.iter().for_each(|file| self.visit_file(file));
+        };
+        let was_in_a_macro = std::mem::replace(&mut self.is_in_a_macro, true);
+        for (file, is_for_tests) in &files {
+            self.under(&[], if *is_for_tests { Kind::Test } else { Kind::Top }, |finder| {
+                finder.visit_file(file)
+            });
+        }
         self.is_in_a_macro = was_in_a_macro;
-        files.iter().any(|file| !file.items.is_empty())
+        files.iter().any(|(file, _)| !file.items.is_empty())
     }
 
     pub(super) fn macro_item(&mut self, it: &syn::ItemMacro) {
@@ -72,23 +63,44 @@ impl Finder {
                 it.attrs.iter().any(|attribute| attribute.path().is_ident("macro_export")),
                 declarations(it.mac.tokens.clone()),
             );
+            self.module.macro_names.push(defined.clone());
             self.module.exported.extend(is_exported.then(|| defined.clone()));
             self.module.macros.extend(
                 (!children.is_empty()).then(|| (defined, Arc::new(Module { children, ..Module::default() }))),
             );
-        } else if called == "include"
-            && let Ok(path) = it.mac.parse_body::<syn::LitStr>()
-        {
-            self.module.included.push(path.value());
-        } else if self.wrapped_items(it.mac.tokens.clone()) {
+        } else if self.inclusion(&it.mac) {
+            return;
+        } else if self.wrapped_items(it.mac.tokens.clone(), called == "cfg_select") {
             self.module.generates_items = true;
             self.module.invoked.push(called);
-            return self.visit_path(&it.mac.path);
+            self.macro_name(&it.mac.path);
+            // What stands between its blocks may name modules too.
+            let is_no_block = |token: &TokenTree| !matches!(token, TokenTree::Group(it) if it.delimiter() != Delimiter::Parenthesis);
+            let is_all_items = syn::parse2::<syn::File>(it.mac.tokens.clone()).is_ok();
+            return self.tokens(
+                it.mac.tokens.clone().into_iter().filter(|it| !is_all_items && is_no_block(it)).collect(),
+            );
         } else {
             self.module.is_open = true;
         }
         self.module.invoked.push(called);
         self.visit_macro(&it.mac);
+    }
+}
+
+/// A path that is known without building. The folder of the manifest is the empty text, so what follows it starts with `/`.
+fn constant(expression: &Expr) -> Option<String> {
+    match expression {
+        Expr::Lit(syn::ExprLit { lit: Lit::Str(text), .. }) => Some(text.value()),
+        Expr::Macro(syn::ExprMacro { mac, .. }) => {
+            let parts = mac.parse_body_with(Punctuated::<Expr, syn::Token![,]>::parse_terminated).ok()?;
+            let text = parts.iter().map(constant).collect::<Option<String>>()?;
+            match mac.path.is_ident("env") {
+                true => (text == "CARGO_MANIFEST_DIR").then(String::new),
+                false => mac.path.is_ident("concat").then_some(text),
+            }
+        }
+        _ => None,
     }
 }
 
@@ -105,6 +117,7 @@ fn declarations(stream: TokenStream) -> Vec<Declaration> {
                     name: name(module),
                     line: line(module),
                     is_test: false,
+                    shares_macros: true,
                     is_conditional: true,
                     paths,
                     inline: None,

@@ -1,7 +1,9 @@
 //! What one Rust file declares and names, whatever module it turns out to be.
 
 mod attributes;
+mod locals;
 mod macros;
+mod tokens;
 
 use std::sync::Arc;
 
@@ -12,10 +14,10 @@ use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Expr, ForeignItem, ImplItem, Item, Meta, Stmt, TraitItem, UseTree};
 
-use self::attributes::{arguments, needs_test, path_setting};
+use self::attributes::{arguments, has, needs_test, path_setting};
+use self::locals::Locals;
 use crate::Kind;
-use crate::scan::refuse_too_deep;
-use crate::scan::{unparsed, utf8};
+use crate::scan::{refuse_too_deep, unparsed, utf8};
 
 const MAX_SEGMENTS: usize = 256;
 const STANDARD_DERIVES: [&str; 9] =
@@ -31,8 +33,15 @@ pub(crate) struct Module {
     /// Whether a macro may declare anything more, and whether one may declare more items.
     pub(super) is_open: bool,
     pub(super) generates_items: bool,
-    /// The files of its `include!`s.
+    /// The files of its `include!`s, and those that it includes as text or bytes.
     pub(super) included: Vec<String>,
+    pub(super) quoted: Vec<String>,
+    /// Each `macro_rules!`.
+    pub(super) macro_names: Vec<String>,
+    /// Whether it starts with `#![macro_use]`.
+    pub(super) shares_macros: bool,
+    /// Each `extern crate` under `#[macro_use]`.
+    pub(super) macro_crates: Vec<String>,
     /// Each `macro_rules!` that declares modules, with those.
     pub(super) macros: Vec<(String, Arc<Module>)>,
     /// The macros that it calls in place of an item.
@@ -44,6 +53,7 @@ pub(super) struct Declaration {
     pub(super) name: String,
     pub(super) line: u32,
     pub(super) is_test: bool,
+    pub(super) shares_macros: bool,
     /// Whether it is only there under some condition.
     pub(super) is_conditional: bool,
     /// Each `#[path]`. `None` is the usual place, which stays possible if they are all conditional.
@@ -60,24 +70,33 @@ pub(super) struct Mention {
     pub(super) line: u32,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Role {
     /// A `use`, and the name that it gives.
     Binds(String),
     Glob,
     Qualifies,
+    /// A macro by its name alone.
+    CallsMacro,
 }
 
 pub(super) fn module(_: &str, bytes: &[u8]) -> Result<Module, Flaw> {
     let text = utf8(bytes, "it is not UTF-8")?;
     refuse_too_deep(text, Language::Rust, true)?;
-    let parsed = syn::parse_file(text)
-        .map_err(|error| unparsed(error.span().start().line as u32, error))
-        .map(|file| {
-            let mut finder = Finder::default();
+    let mut finder = Finder::default();
+    let parsed = match syn::parse_file(text) {
+        Ok(file) => {
+            finder.module.shares_macros = has(&file.attrs, "macro_use");
             finder.under(&file.attrs, Kind::Top, |finder| finder.visit_file(&file));
-            finder.module
-        });
+            Ok(finder.module)
+        }
+        // `include!` may stand for an expression.
+        Err(_) if let Ok(expression) = syn::parse_str::<Expr>(text) => {
+            finder.visit_expr(&expression);
+            Ok(finder.module)
+        }
+        Err(error) => Err(unparsed(error.span().start().line as u32, error)),
+    };
     // The text of every file would otherwise be kept for its spans.
     proc_macro2::extra::invalidate_current_thread_spans();
     parsed
@@ -89,8 +108,11 @@ struct Finder {
     kind: Kind,
     is_in_a_macro: bool,
     is_in_a_public_use: bool,
+    /// Whether the next tokens are the arms of a `cfg_select!`.
+    is_at_a_selection: bool,
     /// The names that have been mentioned alone.
-    bare: foldhash::HashSet<(String, Kind)>,
+    bare: foldhash::HashSet<(String, Role, Kind)>,
+    locals: Locals,
 }
 
 fn name(ident: &Ident) -> String {
@@ -121,6 +143,22 @@ impl Finder {
             kind: self.kind,
             line,
         });
+    }
+
+    /// A name alone may come through a glob or, for a macro, from an earlier module.
+    fn mention_bare(&mut self, ident: &Ident, role: Role) {
+        let name = name(ident);
+        let is_local = role == Role::Qualifies && self.locals.holds(&name);
+        if !is_local && self.bare.insert((name.clone(), role.clone(), self.kind)) {
+            self.mention(vec![name], role, line(ident));
+        }
+    }
+
+    /// The variables that `visit` meets end with it.
+    fn scoped(&mut self, visit: impl FnOnce(&mut Self)) {
+        let outer = self.locals.count();
+        visit(self);
+        self.locals.keep(outer);
     }
 
     fn use_tree(&mut self, tree: &UseTree, path: &[String]) {
@@ -175,6 +213,7 @@ impl Finder {
             name: name(&it.ident),
             line: line(&it.ident),
             is_test: self.kind == Kind::Test,
+            shares_macros: has(&it.attrs, "macro_use"),
             is_conditional,
             paths,
             inline,
@@ -189,6 +228,7 @@ impl Finder {
                 self.use_tree(&it.tree, &Vec::from_iter(it.leading_colon.as_ref().map(|_| String::new())));
             }
             Item::ExternCrate(it) => {
+                self.module.macro_crates.extend(has(&it.attrs, "macro_use").then(|| name(&it.ident)));
                 let path = if it.ident == "self" {
                     vec!["crate".into()]
                 } else {
@@ -226,7 +266,9 @@ impl<'ast> Visit<'ast> for Finder {
             _ => (&[], None),
         };
         self.module.items.extend(declared.map(name));
+        let outer = std::mem::take(&mut self.locals);
         self.under(attributes, Kind::Top, |finder| finder.item(item));
+        self.locals = outer;
     }
 
     fn visit_foreign_item(&mut self, item: &'ast ForeignItem) {
@@ -240,12 +282,12 @@ impl<'ast> Visit<'ast> for Finder {
             | ImplItem::Const(syn::ImplItemConst { attrs, .. }) => &attrs[..],
             _ => &[],
         };
-        self.under(attributes, Kind::Top, |finder| visit::visit_impl_item(finder, item));
+        self.under(attributes, Kind::Top, |finder| finder.scoped(|it| visit::visit_impl_item(it, item)));
     }
 
     fn visit_trait_item(&mut self, item: &'ast TraitItem) {
         let attributes = if let TraitItem::Fn(function) = item { &function.attrs[..] } else { &[] };
-        self.under(attributes, Kind::Top, |finder| visit::visit_trait_item(finder, item));
+        self.under(attributes, Kind::Top, |finder| finder.scoped(|it| visit::visit_trait_item(it, item)));
     }
 
     fn visit_field(&mut self, field: &'ast syn::Field) {
@@ -257,7 +299,7 @@ impl<'ast> Visit<'ast> for Finder {
     }
 
     fn visit_arm(&mut self, arm: &'ast syn::Arm) {
-        self.under(&arm.attrs, Kind::Top, |finder| visit::visit_arm(finder, arm));
+        self.under(&arm.attrs, Kind::Top, |finder| finder.scoped(|it| visit::visit_arm(it, arm)));
     }
 
     fn visit_field_value(&mut self, field: &'ast syn::FieldValue) {
@@ -279,21 +321,70 @@ impl<'ast> Visit<'ast> for Finder {
         self.under(attributes, Kind::Lazy, |finder| visit::visit_stmt(finder, statement));
     }
 
+    fn visit_block(&mut self, block: &'ast syn::Block) {
+        self.scoped(|finder| visit::visit_block(finder, block));
+    }
+
+    /// What a pattern binds is not yet seen by the value that it is matched with.
+    fn visit_local(&mut self, local: &'ast syn::Local) {
+        local.init.iter().for_each(|value| self.visit_local_init(value));
+        self.visit_pat(&local.pat);
+    }
+
+    fn visit_expr(&mut self, expression: &'ast Expr) {
+        match expression {
+            Expr::Let(binding) => {
+                self.visit_expr(&binding.expr);
+                self.visit_pat(&binding.pat);
+            }
+            Expr::ForLoop(each) => self.scoped(|finder| {
+                finder.visit_expr(&each.expr);
+                finder.visit_pat(&each.pat);
+                finder.visit_block(&each.body);
+            }),
+            Expr::If(choice) => {
+                self.scoped(|finder| {
+                    finder.visit_expr(&choice.cond);
+                    finder.visit_block(&choice.then_branch);
+                });
+                choice.else_branch.iter().for_each(|(_, otherwise)| self.visit_expr(otherwise));
+            }
+            Expr::Closure(_) | Expr::While(_) => self.scoped(|finder| visit::visit_expr(finder, expression)),
+            _ => visit::visit_expr(self, expression),
+        }
+    }
+
+    fn visit_pat_ident(&mut self, pattern: &'ast syn::PatIdent) {
+        match name(&pattern.ident) {
+            constant if constant.starts_with(char::is_uppercase) => {
+                self.mention_bare(&pattern.ident, Role::Qualifies)
+            }
+            variable => self.locals.add(variable),
+        }
+        visit::visit_pat_ident(self, pattern);
+    }
+
+    /// The name of a built-in attribute is no item's.
+    fn visit_meta(&mut self, meta: &'ast Meta) {
+        match meta {
+            Meta::Path(path) if path.get_ident().is_some() => {}
+            Meta::NameValue(pair) => self.visit_expr(&pair.value),
+            _ => visit::visit_meta(self, meta),
+        }
+    }
+
     fn visit_path(&mut self, path: &'ast syn::Path) {
-        // A name alone may come through a glob. One in lower case is more likely a variable.
-        let bare = path
-            .segments
-            .first()
-            .map(|only| name(&only.ident))
-            .filter(|name| name.starts_with(char::is_uppercase));
-        if path.segments.len() > 1 || bare.is_some_and(|name| self.bare.insert((name, self.kind))) {
-            let segments = path
-                .leading_colon
-                .as_ref()
-                .map(|_| String::new())
-                .into_iter()
-                .chain(path.segments.iter().map(|segment| name(&segment.ident)));
-            self.mention(segments.collect(), Role::Qualifies, line(&path.segments[0].ident));
+        match (path.segments.first(), path.segments.len()) {
+            (Some(only), 1) if path.leading_colon.is_none() => {
+                self.mention_bare(&only.ident, Role::Qualifies)
+            }
+            (Some(first), _) => {
+                let global = path.leading_colon.as_ref().map(|_| String::new());
+                let segments =
+                    global.into_iter().chain(path.segments.iter().map(|segment| name(&segment.ident)));
+                self.mention(segments.collect(), Role::Qualifies, line(&first.ident));
+            }
+            (None, _) => {}
         }
         visit::visit_path(self, path);
     }
@@ -302,16 +393,28 @@ impl<'ast> Visit<'ast> for Finder {
     fn visit_visibility(&mut self, _: &'ast syn::Visibility) {}
 
     fn visit_macro(&mut self, call: &'ast syn::Macro) {
-        self.visit_path(&call.path);
-        self.tokens(call.tokens.clone());
+        self.macro_name(&call.path);
+        if !self.inclusion(call) {
+            self.is_at_a_selection = call.path.segments.last().is_some_and(|last| last.ident == "cfg_select");
+            self.scoped(|finder| finder.tokens(call.tokens.clone()));
+        }
     }
 
     fn visit_meta_list(&mut self, list: &'ast syn::MetaList) {
-        self.visit_path(&list.path);
+        if list.path.get_ident().is_none() {
+            self.visit_path(&list.path);
+        }
         if list.path.is_ident("derive") || list.path.is_ident("cfg_attr") {
             let is_standard = |meta: &Meta| STANDARD_DERIVES.iter().any(|name| meta.path().is_ident(name));
             self.module.generates_items |= !arguments(list).iter().all(is_standard);
-            self.tokens(list.tokens.clone());
+            // A condition names features, and no items.
+            let conditions = usize::from(list.path.is_ident("cfg_attr"));
+            for meta in arguments(list).iter().skip(conditions) {
+                match meta {
+                    Meta::Path(path) if conditions == 0 => self.visit_path(path),
+                    meta => self.visit_meta(meta),
+                }
+            }
         }
     }
 }

@@ -10,6 +10,7 @@ use sqlparser::ast::{
 };
 
 use super::translate::{Sort, Translator, Typed, common};
+use crate::rule_file::Language;
 use crate::rule_file::facts::Form;
 
 pub(super) const FUNCTION_NAMES: [&str; 13] = [
@@ -168,10 +169,22 @@ impl Translator<'_, '_, '_> {
     }
 
     fn text_constant<'e>(&mut self, tree: &'e Expr) -> Option<&'e str> {
-        match tree {
-            Expr::Value(constant) if let Value::SingleQuotedString(text) = &constant.value => Some(text),
-            _ => self.refuse("", "a pattern must be a constant", "write it in 'single quotes'"),
+        let text = match tree {
+            Expr::Value(constant) if let Value::SingleQuotedString(text) = &constant.value => text,
+            _ => return self.refuse("", "a pattern must be a constant", "write it in 'single quotes'"),
+        };
+        let is_javascript =
+            self.scope.spec().code.as_ref().is_some_and(|it| it.language == Language::JavaScript);
+        if is_javascript && text.trim_start_matches('^').starts_with("node:") {
+            let help =
+                "leave `node:` out or, for all built-in modules, write `forbid: { from: …, to: \"node:*\" }`";
+            return self.refuse(
+                text,
+                "`node:fs` is called `fs` in an import graph, so this would miss it",
+                help,
+            );
         }
+        Some(text)
     }
 
     fn matches(&mut self, of: &Expr, pattern: &str) -> Option<Expression> {

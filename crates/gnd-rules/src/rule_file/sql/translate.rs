@@ -245,7 +245,11 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
         let (literal, sort) = match constant {
             Value::Null => (Literal::Null, Sort::Open),
             Value::Boolean(truth) => (Literal::Truth(*truth), Sort::Truth),
-            Value::SingleQuotedString(text) => (Literal::Text(text.clone()), Sort::Text),
+            Value::SingleQuotedString(text) => {
+                let code = self.scope.spec().code.as_ref();
+                let text = code.map_or(text.as_str(), |code| code.language.canonical(text));
+                (Literal::Text(text.into()), Sort::Text)
+            }
             Value::Number(digits, false) if let Some(number) = Decimal::loose(digits) => {
                 (Literal::Number(number), Sort::Number)
             }

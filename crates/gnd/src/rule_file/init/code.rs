@@ -3,117 +3,132 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use gnd_core::{Limits, Span};
-use gnd_imports::{Graph, Kind, Scanner};
+use gnd_core::Limits;
+use gnd_imports::{Graph, Kind, Scanner, Unknown};
 use gnd_rules::rule_file::{Code, Language};
 use gnd_sources::store::Store;
 
-/// Packages of these names are about the product, not part of it.
-const AUXILIARY: [&str; 8] = ["tests", "test", "docs", "doc", "examples", "scripts", "benchmarks", "tools"];
+use super::roots::{AUXILIARY, Roots};
+
 const MAX_LAYERS: usize = 12;
 /// The share of the imports between layers, in percent, that may go the wrong way.
 const TOLERANCE: usize = 5;
 
 pub(super) struct Scanned {
     pub(super) language: Language,
+    /// As they are written, and with their globs spelt out.
     pub(super) roots: Vec<String>,
-    /// The files that do not parse.
+    pub(super) folders: Vec<String>,
+    /// Leaves out the files that do not parse.
     pub(super) exclude: Vec<String>,
+    /// The imports that no configuration explains.
+    pub(super) unknown: Vec<Unknown>,
     pub(super) modules: usize,
     pub(super) has_tests: bool,
-    /// The pattern of its parts, if it has several.
-    pub(super) between: Option<String>,
-    /// From the top down. Empty if there are none.
-    pub(super) layers: Vec<String>,
+    /// The patterns of its parts, and those of the packages of a workspace.
+    pub(super) between: BTreeSet<String>,
+    /// Each from the top down: those that it nearly keeps and, if that is only nearly, those that it keeps.
+    pub(super) layers: Vec<Vec<String>>,
 }
 
 pub(super) fn survey(folder: &Path, limits: &Limits) -> Vec<Scanned> {
-    let (store, scanner) = (Store::Folder(folder.into()), Scanner::new(folder, *limits));
+    let store = Store::Folder(folder.into());
+    let scanner = Scanner::new(folder, *limits);
     let scanned = |language| {
-        let mut roots = roots(folder, language);
-        let scan = |roots: &[String]| {
-            let roots = roots.iter().map(|root| (root.clone(), Span::default())).collect();
-            scanner.scan(&Code { language, roots, exclude: Default::default() }, &store).ok()
+        let Roots { paths: mut roots, globs } = Roots::find(folder, language);
+        let mut graph = scanner.scan(&Code::at(language, &roots), &store, None).ok()?;
+        graph.empty_roots.iter().rev().for_each(|&at| _ = roots.remove(at));
+        let unknown = std::mem::take(&mut graph.gaps.unknown);
+        let aliased = unknown.iter().filter(|it| !it.folders.is_empty());
+        let aliases: Vec<_> = aliased.map(|it| (it.prefix.clone(), it.folders.clone())).collect();
+        if !aliases.is_empty() {
+            graph = scanner.scan(&Code { aliases, ..Code::at(language, &roots) }, &store, None).ok()?;
+        }
+        graph.edges.iter().find(|edge| edge.kind != Kind::Test)?;
+        let exclude: BTreeSet<String> =
+            graph.gaps.unread.iter().filter_map(|it| it.exclusion.clone()).collect();
+        let has_several = |glob: &String| {
+            let parts =
+                graph.nodes.iter().filter_map(|node| node.name.strip_prefix(glob.trim_end_matches('*')));
+            parts.filter_map(|rest| Some(rest.split_once('/')?.0)).collect::<BTreeSet<_>>().len() > 1
         };
-        scan(&roots)?.empty_roots.into_iter().rev().for_each(|at| _ = roots.remove(at));
-        let graph = scan(&roots).filter(|graph| graph.edges.iter().any(|edge| edge.kind != Kind::Test))?;
-        let exclude: Vec<String> = graph.unparsed.iter().map(|(path, _)| path.clone()).collect();
-        let (between, weights) = parts(&graph, language.separator());
-        let has_tests = graph.edges.iter().any(|edge| edge.kind == Kind::Test);
+        let (mut between, mut layers) = structure(&graph, language.separator());
+        // Only in JavaScript is the glob of some packages a pattern of their nodes.
+        between
+            .extend(globs.into_iter().filter(|glob| language == Language::JavaScript && has_several(glob)));
+        layers.dedup();
         Some(Scanned {
             language,
             roots,
+            exclude: exclude.into_iter().collect(),
+            unknown,
             modules: graph.nodes.len(),
-            exclude,
-            has_tests,
+            has_tests: graph.edges.iter().any(|edge| edge.kind == Kind::Test),
             between,
-            layers: layers(&weights),
+            layers,
+            folders: graph.roots,
         })
     };
     [Language::Python, Language::JavaScript, Language::Rust].into_iter().filter_map(scanned).collect()
 }
 
-fn roots(folder: &Path, language: Language) -> Vec<String> {
-    let marker = ["__init__.py", "package.json", "Cargo.toml"][language as usize];
-    let mut walk = ignore::WalkBuilder::new(folder);
-    let is_own = |entry: &ignore::DirEntry| {
-        !AUXILIARY.iter().chain(&super::survey::FOREIGN).any(|name| entry.file_name() == *name)
-    };
-    walk.require_git(false).parents(false).git_global(false).max_depth(Some(4)).filter_entry(is_own);
-    let marked = walk.build().flatten().filter(|entry| entry.file_name() == marker);
-    let found: BTreeSet<String> =
-        marked.filter_map(|entry| super::survey::portable(entry.path().parent()?, folder)).collect();
-    let holds = |outer: &str, inner: &str| {
-        outer != inner && (outer.is_empty() || inner.starts_with(&format!("{outer}/")))
-    };
-    // A JavaScript workspace is scanned by its members, so that its own scripts stay out.
-    let is_kept = |own: &&String| match language {
-        Language::JavaScript => {
-            !found.iter().any(|inner| holds(own, inner)) || folder.join(own).join("src").is_dir()
-        }
-        _ => !found.iter().any(|outer| holds(outer, own)),
-    };
-    let source = |own: &String| {
-        let inside = ["src", "lib"]
-            .into_iter()
-            .find(|name| language == Language::JavaScript && folder.join(own).join(name).is_dir());
-        match [own.as_str(), inside.unwrap_or_default()].join("/").trim_matches('/') {
-            "" => ".".to_owned(),
-            path => path.to_owned(),
-        }
-    };
-    found.iter().filter(is_kept).map(source).collect()
-}
-
 type Weights = BTreeMap<(String, String), usize>;
 
-/// Splits the modules where their names first differ. Returns the pattern of those parts, and the imports between them.
-fn parts(graph: &Graph, separator: &str) -> (Option<String>, Weights) {
-    let names: Vec<Vec<&str>> = graph.nodes.iter().map(|node| node.name.split(separator).collect()).collect();
-    let branches =
-        |depth: usize| names.iter().filter_map(|name| name.get(..=depth)).collect::<BTreeSet<_>>().len();
-    let depth = (0..).find(|&depth| branches(depth) != 1).unwrap_or(0);
+/// The patterns of the graph's parts, and their layers. A part that holds much of the code is split in turn.
+fn structure(graph: &Graph, separator: &str) -> (BTreeSet<String>, Vec<Vec<String>>) {
+    let mut names: Vec<Vec<&str>> =
+        graph.nodes.iter().map(|node| node.name.split(separator).collect()).collect();
+    let mut patterns = BTreeSet::new();
+    let mut orders = Vec::new();
+    for _ in 0..2 {
+        let branches =
+            |depth: usize| names.iter().filter_map(|name| name.get(..=depth)).collect::<BTreeSet<_>>().len();
+        let depth = (0..).find(|&depth| branches(depth) != 1).unwrap_or(0);
+        let mut sizes = BTreeMap::<Vec<&str>, usize>::new();
+        let own = names.iter().filter(|name| name.get(depth).is_some_and(|part| is_the_products(part)));
+        own.for_each(|name| *sizes.entry(name[..=depth].into()).or_default() += 1);
+        let weights =
+            weights(graph, separator, &sizes.keys().map(|part| part.join(separator)).collect(), depth);
+        let Some((largest, &size)) = sizes.iter().max_by_key(|(_, size)| **size) else { break };
+        patterns.extend((!weights.is_empty()).then(|| [&largest[..depth], &["*"]].concat().join(separator)));
+        orders.extend(
+            [true, false]
+                .map(|is_tolerant| layers(&weights, is_tolerant))
+                .into_iter()
+                .filter(|it| !it.is_empty()),
+        );
+        // The modules of one crate commonly use each other.
+        if separator == "::" || 2 * size <= sizes.values().sum::<usize>() {
+            break;
+        }
+        names.retain(|name| name.starts_with(largest));
+    }
+    (patterns, orders)
+}
+
+fn is_the_products(part: &str) -> bool {
+    !AUXILIARY.contains(&part) && !part.starts_with(['.', '-'])
+}
+
+/// How many imports lead from each of `parts` to each other. Their last segment is at `depth`.
+fn weights(graph: &Graph, separator: &str, parts: &BTreeSet<String>, depth: usize) -> Weights {
     let part = |name: &str| {
-        name.split(separator).collect::<Vec<_>>().get(..=depth).map(|segments| segments.join(separator))
+        let end = name.match_indices(separator).nth(depth).map_or(name.len(), |(at, _)| at);
+        parts.get(&name[..end]).cloned()
     };
-    let (mut weights, mut seen) = (Weights::new(), BTreeSet::new());
-    let edges = graph
-        .edges
-        .iter()
-        .filter(|edge| !edge.is_external && edge.kind != Kind::Test && seen.insert((&edge.from, &edge.to)));
-    for pair in edges.filter_map(|edge| part(&edge.from).zip(part(&edge.to))).filter(|(from, to)| from != to)
+    let edges = graph.edges.iter().filter(|edge| !edge.is_external && edge.kind != Kind::Test);
+    let ends: BTreeSet<(&str, &str)> = edges.map(|edge| (&*edge.from, &*edge.to)).collect();
+    let mut weights = Weights::new();
+    for pair in
+        ends.into_iter().filter_map(|(from, to)| part(from).zip(part(to))).filter(|(from, to)| from != to)
     {
         *weights.entry(pair).or_default() += 1;
     }
-    let pattern = names
-        .iter()
-        .find(|name| name.len() > depth)
-        .map(|name| [&name[..depth], &["*"]].concat().join(separator));
-    (pattern.filter(|_| !weights.is_empty()), weights)
+    weights
 }
 
-/// Orders the busiest parts so that few imports go up, and drops those that fit no order.
-fn layers(weights: &Weights) -> Vec<String> {
+/// Orders the busiest parts so that no imports go up, or few if it `is_tolerant`, and drops those that fit no order.
+fn layers(weights: &Weights, is_tolerant: bool) -> Vec<String> {
     let mut traffic = BTreeMap::<&String, usize>::new();
     weights.iter().for_each(|((from, to), count)| {
         [from, to].into_iter().for_each(|part| *traffic.entry(part).or_default() += count)
@@ -147,7 +162,8 @@ fn layers(weights: &Weights) -> Vec<String> {
             order = better;
         }
         let (wrong, right) = (upward(&order), upward(&order.iter().rev().copied().collect::<Vec<_>>()));
-        if right > 0 && (wrong * 100 <= (wrong + right) * TOLERANCE || wrong == 1 && right > 2) {
+        let is_nearly_kept = wrong * 100 <= (wrong + right) * TOLERANCE || wrong == 1 && right > 2;
+        if right > 0 && (wrong == 0 || is_tolerant && is_nearly_kept) {
             return order.into_iter().cloned().collect();
         }
         let without = |at: usize| [&order[..at], &order[at + 1..]].concat();

@@ -2,6 +2,7 @@
 
 use gnd_core::words::{counted, printable};
 use gnd_engine::Status;
+use gnd_imports::Unknown;
 use gnd_report::Verdict;
 use gnd_rules::rule_file::Language;
 
@@ -77,31 +78,47 @@ impl Draft {
             code.language.key(),
             counted(code.modules, "module", "modules")
         ));
-        let exclude: Vec<String> = code
-            .exclude
-            .iter()
-            .map(|path| format!("/{}", path.replace(['[', ']', '{', '}', '*', '\\'], "?")))
-            .collect();
-        self.facts.extend(
-            (!exclude.is_empty())
-                .then(|| format!("    exclude: {} # these do not parse", list(exclude.iter()))),
-        );
+        if !code.exclude.is_empty() {
+            self.facts.push(format!("    exclude: {} # these do not parse", list(code.exclude.iter())));
+        }
+        self.unknown_imports(&code.unknown);
         let filter = if code.has_tests { ", where: kind <> 'test'" } else { "" };
         // The modules of one crate commonly use each other.
         if code.language != Language::Rust {
             self.rule(name, "no_loops", "acyclic: true");
         }
-        if let Some(between) = &code.between {
-            self.rule(
-                name,
-                "no_loops_between_parts",
-                &format!("acyclic: {{ between: {} }}{filter}", scalar(between)),
-            );
-        } else if code.language == Language::Rust {
+        for between in &code.between {
+            let keys = format!("acyclic: {{ between: {} }}{filter}", scalar(between));
+            self.rule(name, "no_loops_between_parts", &keys);
+        }
+        if code.between.is_empty() && code.language == Language::Rust {
             self.rule(name, "no_loops", &format!("acyclic: true{filter}"));
         }
-        if !code.layers.is_empty() {
-            self.rule(name, "layers", &format!("layers: {}{filter}", list(code.layers.iter())));
+        for layers in &code.layers {
+            self.rule(name, "layers", &format!("layers: {}{filter}", list(layers.iter())));
+        }
+    }
+
+    /// A name that no package could have, and that finds no folder, is left for the user to explain.
+    fn unknown_imports(&mut self, unknown: &[Unknown]) {
+        let (aliased, rest): (Vec<&Unknown>, Vec<_>) = unknown.iter().partition(|it| !it.folders.is_empty());
+        if !aliased.is_empty() {
+            self.facts.push(
+                "    alias: # no configuration spells these out, but their imports find files there".into(),
+            );
+        }
+        for Unknown { prefix, folders, .. } in aliased {
+            let paths = if let [only] = &folders[..] { scalar(only) } else { list(folders.iter()) };
+            self.facts.push(format!("      {}: {paths}", scalar(prefix)));
+        }
+        let could_be_a_package =
+            |name: &&String| name.trim_start_matches('@').starts_with(char::is_alphanumeric);
+        let mut packages = rest.iter().flat_map(|it| &it.packages).filter(could_be_a_package).peekable();
+        if packages.peek().is_some() {
+            self.facts.push(format!(
+                "    external: {} # no manifest names these, and no file fits them",
+                list(packages)
+            ));
         }
     }
 
@@ -150,16 +167,14 @@ impl Draft {
         }
     }
 
-    /// Makes the rules on code advisory that are broken, and returns how many they are. Other rules that do not hold are dropped.
+    /// Makes the rules on code advisory that are broken, and returns how many they are. Other rules that do not hold are dropped,
+    /// unless imports that cannot be followed are all that is in their way.
     pub(super) fn soften(&mut self, verdicts: &[Verdict], is_on_code: bool) -> usize {
-        let mut findings = verdicts.iter().map(|verdict| &verdict.finding);
+        let mut verdicts = verdicts.iter();
         self.rules.retain_mut(|rule| {
-            let finding = findings.next().filter(|finding| {
-                finding.status == Status::Held || is_on_code && finding.status == Status::Broken
-            });
-            finding
-                .inspect(|finding| rule.offenders = finding.parts.iter().map(|part| part.rows.len()).sum())
-                .is_some()
+            let Some(Verdict { finding, gap, .. }) = verdicts.next() else { return false };
+            rule.offenders = finding.parts.iter().map(|part| part.rows.len()).sum();
+            finding.status == Status::Held || is_on_code && finding.status == Status::Broken || gap.is_some()
         });
         self.rules.iter().filter(|rule| rule.offenders > 0).count()
     }

@@ -4,6 +4,7 @@ mod code;
 mod database;
 mod draft;
 mod propose;
+mod roots;
 mod survey;
 
 use std::path::Path;
@@ -45,7 +46,7 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
             .map_err(|(place, flaw)| Issues::from(flaw.into_issue(&place, "$")))?,
         None => survey::Survey::new(
             folder,
-            &code.iter().flat_map(|it| &it.roots).collect::<Vec<_>>(),
+            &code.iter().flat_map(|it| &it.folders).collect::<Vec<_>>(),
             &job.limits,
         ),
     };
@@ -58,8 +59,22 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
     }
     let address = schema.map_or("", |schema| &schema.database.address);
     let is_tried = !code.is_empty() || survey.tables.iter().any(|table| table.is_a_sample);
-    let broken =
-        if is_tried { draft.soften(&judged(job, &draft.text(address))?, !code.is_empty()) } else { 0 };
+    let mut broken = 0;
+    if is_tried {
+        let verdicts = judged(job, &draft.text(address))?;
+        broken = draft.soften(&verdicts, !code.is_empty());
+        let gap = verdicts.iter().find_map(|verdict| verdict.gap.as_ref());
+        lines.extend(gap.map(|why| {
+            format!("no rule on the imports can pass yet, since {why}; `gnd check` gives the line to add")
+        }));
+    }
+    if draft.rules.is_empty() {
+        lines.push(format!(
+            "no rule could judge anything in {}: no import leads from one module to another",
+            folder.display()
+        ));
+        return Err(Refusal::ill_formed_for(lines));
+    }
     let has_secret = masked(address) != address;
     let stored = if has_secret { without_password(address) } else { address.into() };
     lines.extend(has_secret.then(|| {

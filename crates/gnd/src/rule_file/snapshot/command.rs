@@ -129,12 +129,13 @@ pub(crate) fn take(job: &Job, taking: &Taking, report: &mut Report) -> Option<Ta
     let loaded = &Loaded::new(job, parsed, report)?;
     let mut pool = Pool::default();
     let rules = taking.rules(loaded).map_err(|issues| report.issues.extend(issues)).ok()?;
-    let earlier =
+    let mut earlier =
         taking.earlier(job, loaded, &mut pool).map_err(|issues| report.issues.extend(issues)).ok()?;
     // Keys that stay must stay comparable. A whole snapshot starts afresh, with today's columns.
     let is_whole = !taking.shrinks_only && taking.only.is_empty();
     let in_base = if is_whole { vec![None; loaded.file.facts.len()] } else { earlier.columns_of(loaded) };
     let head = Head::read(job, loaded, &in_base, &mut pool, report)?;
+    earlier.migrate(loaded, &head, &mut pool);
     let taken = Taken { snapshot: earlier, notes: Vec::new() };
     let refresh = Refresh { job, taking, loaded, rules, head, pool, taken };
     refresh.run().map_err(|issues| report.issues.extend(issues)).ok()

@@ -1,5 +1,5 @@
 //! How a key is spelt: a JSON object, with the number of its copy if it has one; a list; or `null` for a rule that
-//! is broken as a whole. The figures of a group follow its key.
+//! is broken as a whole. The figures of a group follow its key, and so does what the first edge of a chain reaches.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,16 +8,17 @@ use std::fmt;
 use foldhash::HashMap;
 use gnd_core::cell::{Decimal, Instant};
 use gnd_core::{Phrase, Pool, Table, Value, column};
-use gnd_engine::{Figures, Finding, Layout, Measure, Offenders, RowShape, Status};
+use gnd_engine::{Figures, Finding, Layout, Measure, Offenders, Reach, RowShape, Status};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::rule_file::listing::{json_cell, json_text};
 
 const FIGURES: &str = "figures";
+const REACHES: &str = "reaches";
 
 /// In the order of the finding's rows.
-pub(super) fn spelt(finding: &Finding, pool: &Pool) -> Vec<String> {
+pub(super) fn spelt(finding: &Finding, reach: &Reach, pool: &Pool) -> Vec<String> {
     let mut keys = Vec::new();
     for part in finding.parts.iter().filter(|_| finding.status == Status::Broken) {
         let shape = &part.layout.shape;
@@ -30,7 +31,10 @@ pub(super) fn spelt(finding: &Finding, pool: &Pool) -> Vec<String> {
                 _ => object(&names, &mut cells) + &cells.map(|copy| format!(" {copy}")).collect::<String>(),
             }
         };
-        keys.extend((0..part.rows.len()).map(|row| key(row) + &figures(part, row, pool)));
+        keys.extend(
+            (0..part.rows.len())
+                .map(|row| key(row) + &figures(part, row, pool) + &reached(part, row, reach, pool)),
+        );
     }
     keys
 }
@@ -38,6 +42,13 @@ pub(super) fn spelt(finding: &Finding, pool: &Pool) -> Vec<String> {
 fn object<'a>(names: &[Cow<'_, str>], cells: impl Iterator<Item = Cow<'a, str>>) -> String {
     let entries: Vec<String> = names.iter().zip(cells).map(|(name, cell)| format!("{name}:{cell}")).collect();
     format!("{{{}}}", entries.join(","))
+}
+
+fn reached(part: &Offenders, row: usize, reach: &Reach, pool: &Pool) -> String {
+    let edge = (!reach.is_empty()).then(|| [0, 1].map(|end| part.rows.cell(row, end)));
+    let Some(groups) = edge.and_then(|edge| reach.get(&edge)) else { return String::new() };
+    let names: BTreeSet<_> = groups.iter().map(|&group| json_cell(group, pool)).collect();
+    format!(" {REACHES} [{}]", Vec::from_iter(names).join(","))
 }
 
 /// One that no cell can hold is a list of the nearest cell and a digest.
@@ -68,6 +79,7 @@ pub(super) struct Keys {
     forms: BTreeMap<Form, BTreeMap<String, Vec<Value>>>,
     /// The figures of each group.
     groups: HashMap<Vec<Value>, Vec<Value>>,
+    pub(super) reach: Reach,
 }
 
 impl Keys {
@@ -76,6 +88,7 @@ impl Keys {
         let mut stream = serde_json::Deserializer::from_str(spelt).into_iter::<&RawValue>();
         let key = stream.next()?.ok()?.get();
         let rest = spelt[stream.byte_offset()..].trim_start();
+        let (rest, reached) = rest.strip_prefix(REACHES).map_or((rest, None), |reached| ("", Some(reached)));
         let (copy, figures) = rest.split_once(FIGURES).unwrap_or((rest, "{}"));
         let copy = copy.trim_end();
         let (names, cells): (Vec<String>, Vec<&RawValue>) = match key.chars().next()? {
@@ -87,6 +100,11 @@ impl Keys {
         let mut cells = cells.filter(|cells| key == "null" || !cells.is_empty())?;
         if !copy.is_empty() {
             cells.push(Value::count(copy.parse::<u32>().ok()? as usize));
+        }
+        if let Some(reached) = reached {
+            let groups: Vec<String> = serde_json::from_str(reached).ok()?;
+            let known = self.reach.entry(cells.as_slice().try_into().ok()?).or_default();
+            known.extend(groups.iter().map(|group| pool.text(group)));
         }
         let (labels, figures) = read_figures(figures, pool)?;
         if !labels.is_empty() && *self.groups.entry(cells.clone()).or_insert(figures.clone()) != figures {

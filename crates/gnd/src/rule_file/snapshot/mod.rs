@@ -10,8 +10,9 @@ mod refresh;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use gnd_core::Pool;
 use gnd_core::words::quoted;
-use gnd_engine::{Finding, Reason, Status};
+use gnd_engine::{Finding, Reach, Reason, Status, renamed};
 use gnd_rules::rule_file::Declared;
 use gnd_sources::Flaw;
 
@@ -23,7 +24,7 @@ use super::loaded::Loaded;
 use super::matching::Keying;
 
 const HEADER: &str = "# gnd snapshot ";
-/// Version 2 added the path of the rule file, the figures of groups, and the digests of rows without a key.
+/// Version 2 added the path of the rule file, the figures of groups, the reach of chains, and the digests of rows without a key.
 const VERSION: u64 = 2;
 /// It sorts after every other line.
 const LAST_LINE: &str = "the end";
@@ -51,6 +52,7 @@ struct Stored {
     keys: Vec<String>,
     /// A row for each key, in their order, until some are dropped.
     finding: Finding,
+    reach: Reach,
 }
 
 impl Stored {
@@ -76,6 +78,23 @@ impl Snapshot {
 
     pub(super) fn keying(&self, rule: &Declared) -> Keying {
         self.rules.get(&rule.name).map_or(Keying::Current, Stored::keying)
+    }
+
+    pub(super) fn reach(&self, rule: &Declared) -> Reach {
+        self.rules.get(&rule.name).map(|stored| stored.reach.clone()).unwrap_or_default()
+    }
+
+    /// Gives the keys of version 1 the names that their modules have today.
+    pub(super) fn migrate(&mut self, loaded: &Loaded, head: &Head, pool: &mut Pool) {
+        for rule in &loaded.file.rules {
+            let stored = self.rules.get_mut(&rule.name).filter(|stored| stored.version == 1);
+            let Some((stored, graph)) = stored.zip(head.gathered[rule.facts].graph.as_ref()) else {
+                continue;
+            };
+            let names =
+                graph.former_names().map(|(former, name)| (pool.text(former), pool.text(name))).collect();
+            stored.finding.parts.iter_mut().for_each(|part| part.rows = renamed(&part.rows, &names));
+        }
     }
 
     /// A column that the rule's rows were known by, and that its facts no longer have.

@@ -157,8 +157,10 @@ impl Reading {
 
     fn finish(mut self) -> Snapshot {
         let stored = |(name, (digest, version)): (String, (String, u64))| {
-            let (finding, keys) = self.keys.remove(&name).unwrap_or_default().into_finding();
-            (name, Stored { digest, version, keys, finding })
+            let mut read = self.keys.remove(&name).unwrap_or_default();
+            let reach = std::mem::take(&mut read.reach);
+            let (finding, keys) = read.into_finding();
+            (name, Stored { digest, version, keys, finding, reach })
         };
         Snapshot { rules: self.rules.into_iter().map(stored).collect(), ..self.snapshot }
     }

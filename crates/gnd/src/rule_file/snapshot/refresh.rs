@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 
 use gnd_core::words::{counted, quoted};
 use gnd_core::{Diagnostic, Issues, Pool};
-use gnd_engine::{Status, compare};
+use gnd_engine::{Status, chains_of, compare};
 use gnd_rules::rule_file::Declared;
 
 use super::command::{Taken, Taking, refusal};
 use super::{Stored, VERSION, keys, owner};
 use crate::pipeline::Job;
-use crate::rule_file::head::Head;
+use crate::rule_file::head::{Head, Judged};
 use crate::rule_file::loaded::Loaded;
 use crate::rule_file::matching::{self, Keys, without_digests};
 use crate::rule_file::shrinkage::Shrinkage;
@@ -35,9 +35,9 @@ impl Refresh<'_> {
         if !self.taking.is_forced {
             self.refuse_losses(&facts)?;
         }
-        if let Some(why) = facts.iter().find_map(|&at| self.head.unparsed[at].as_ref()) {
+        if let Some((_, why)) = facts.iter().find_map(|&at| self.head.gaps[at].as_ref()) {
             let message = format!("no snapshot was written, since {why}");
-            return Err(refusal(self.job, message, "mend that, or `exclude` it"));
+            return Err(refusal(self.job, message, "mend that, or add the line that the warning gives"));
         }
         if self.taking.shrinks_only {
             self.shrink()?;
@@ -70,7 +70,7 @@ impl Refresh<'_> {
         };
         let needs_rows = |at: usize| {
             let mut rules = loaded.file.rules.iter().zip(&judged);
-            rules.any(|(rule, (_, finding))| {
+            rules.any(|(rule, Judged { finding, .. })| {
                 rule.read_facts().any(|it| it == at)
                     && !matches!(finding.status, Status::HeldWithoutSubjects { .. })
             })
@@ -99,11 +99,11 @@ impl Refresh<'_> {
         let Taken { snapshot, notes } = &mut self.taken;
         let mut side = self.head.state.side(self.loaded, &mut self.pool);
         let plans: Vec<_> = self.rules.iter().map(|rule| rule.for_base(&mut side)).collect();
-        let (_, findings) = self.head.state.judge(self.job, plans.iter().collect(), &mut self.pool);
+        let (world, findings) = self.head.state.judge(self.job, plans.iter().collect(), &mut self.pool);
         self.head.refuse(self.loaded, self.rules.iter().copied().zip(&findings), &self.pool)?;
         let specs = &self.loaded.file.facts;
         let mut columns = BTreeMap::new();
-        for (rule, finding) in self.rules.iter().zip(findings) {
+        for ((rule, plan), finding) in self.rules.iter().zip(&plans).zip(findings) {
             if let Status::Unchecked { reason, .. } = finding.status {
                 let message = format!(
                     "no snapshot was written, since {} could not be decided ({})",
@@ -125,7 +125,7 @@ impl Refresh<'_> {
                 return Err(refusal(self.job, message, "take the whole snapshot again, without --rule"));
             }
             columns.extend((!known_by.is_empty()).then(|| (facts.clone(), known_by.clone())));
-            let comparison =
+            let mut comparison =
                 match snapshot.rules.get(&rule.name).filter(|stored| stored.digest == rule.digest) {
                     // Digests of other columns cannot be compared, but what a report shows of each row can.
                     Some(stored) if has_other_columns => compare(&finding, &without_digests(&stored.finding)),
@@ -135,14 +135,17 @@ impl Refresh<'_> {
                             .compared(&self.pool)
                     }
                 };
+            let chains = chains_of(plan, &world, &self.pool);
+            let reach = chains.map(|chains| chains.reach(&self.pool)).unwrap_or_default();
+            comparison.compare_reach(&finding, &reach, &snapshot.reach(rule));
             if comparison.new > 0 {
                 notes.push(format!("{} gains {}", rule.name, counted(comparison.new, "key", "keys")));
             }
             notes
                 .extend((finding.subjects == 0).then(|| format!("note: {} had nothing to judge", rule.name)));
             let finding = matching::stored(&finding, &mut self.pool);
-            let keys = keys::spelt(&finding, &self.pool);
-            let stored = Stored { digest: rule.digest.clone(), version: VERSION, keys, finding };
+            let keys = keys::spelt(&finding, &reach, &self.pool);
+            let stored = Stored { digest: rule.digest.clone(), version: VERSION, keys, finding, reach };
             snapshot.rules.insert(rule.name.clone(), stored);
         }
         // The other rules' digests are of the columns that are already there.
@@ -161,7 +164,7 @@ impl Refresh<'_> {
             Shrinkage::new(&vec![None; self.loaded.file.facts.len()], &self.head.state, self.loaded);
         let judged = self.head.judge(self.job, self.loaded, &shrinkage, &mut self.pool)?;
         let mut dropped = 0;
-        for (rule, (_, finding)) in self.loaded.file.rules.iter().zip(&judged) {
+        for (rule, Judged { finding, .. }) in self.loaded.file.rules.iter().zip(&judged) {
             let name = &rule.name;
             let kept = |why| format!("note: {name} {why}, so its keys are kept");
             let has_lost_a_column = snapshot.lost_column(rule, self.loaded, &self.head).is_some();

@@ -1,5 +1,7 @@
 //! Blame, and renames.
 
+use verdict::Verdict;
+
 use super::project;
 use crate::project::{Project, assert_has};
 use crate::rule_file::compared;
@@ -107,8 +109,9 @@ fn a_commit_and_a_folder_give_one_graph_and_one_digest() {
 
 #[test]
 fn a_base_that_does_not_parse_only_gives_fewer_keys() {
-    let project = committed(project("python: a.py", "acyclic: true", &[("a.py", "import (")]))
-        .with("a.py", "import os");
+    let project = committed(project("python: .", "acyclic: true", &[("a.py", "import (")]))
+        .with("a.py", "import b")
+        .with("b.py", "");
     assert_eq!(compared(&project, "git:HEAD"), [0; 4]);
     assert_has(&project.run("check --baseline git:HEAD").stderr, "git:HEAD:a.py:1: this file does not parse");
 }
@@ -137,4 +140,103 @@ fn files_that_git_cannot_pair_move_with_their_folders() {
         .with("p/top.py", "import p.z.sub, p.y");
     assert_eq!(compared(&project, "git:HEAD"), [0, 0, 4, 0]);
     assert_eq!(compared(&committed(project), "git:HEAD~1"), [0, 0, 4, 0]);
+}
+
+#[verdict::test]
+fn moving_or_renaming_the_scanned_folder_makes_nothing_new(v: &Verdict) {
+    let python = [
+        ("old/__init__.py", ""),
+        ("old/db.py", "from . import web\nfrom .web.gen import x"),
+        ("old/web/__init__.py", "from .. import db"),
+    ];
+    let javascript = [
+        ("package.json", "{}"),
+        ("old/db.js", "import '@/web/a'; import './web/gen'"),
+        ("old/web/a.js", "import '../db'"),
+    ];
+    let rust = [
+        ("old/Cargo.toml", "[package]\nname = \"k\"\nedition = \"2021\""),
+        (
+            "old/src/lib.rs",
+            "mod db { use crate::web::{self, gen::X}; } mod web { use crate::db; mod gen {} }",
+        ),
+    ];
+    let cases: [(&str, &str, &[_], &str); 5] = [
+        ("python: PATH", "NAME.web, NAME.db", &python, "src/old"),
+        ("python: PATH", "NAME.web, NAME.db", &python, "new"),
+        ("javascript: PATH, alias: { '@': PATH }", "PATH/web, PATH/db.js", &javascript, "new"),
+        ("javascript: PATH, alias: { '@': PATH }", "PATH/web, PATH/db.js", &javascript, "apps/old"),
+        ("rust: PATH", "k::web, k::db", &rust, "crates/new"),
+    ];
+    v.p_all("the same violations stand, and a further one is new", cases, |&(source, layers, files, to)| {
+        let rules = |path: &str| {
+            let file = format!("version: 1\nfacts:\n  imports: {{ {source} }}\nrules:\n  r: {{ in: imports, acyclic: true }}\n  l: {{ in: imports, layers: [{layers}] }}\n");
+            file.replace("PATH", path).replace("NAME", path.rsplit('/').next().unwrap())
+        };
+        let project = committed(project("", "", files).with("gnd.yaml", rules("old")));
+        let project = files.iter().fold(project, |it, (name, text)| it.with(&format!("copy/{name}"), text));
+        moved(&project, "old", to);
+        let project = project.with("gnd.yaml", rules(to));
+        let unchanged = ["git:HEAD", "copy"].map(|base| compared(&project, base));
+        let project = project
+            .with(&format!("{to}/db/more.py"), "from .. import web")
+            .with(&format!("{to}/db.js"), "import '@/web/a'; import './web/gen'; import './web/b'")
+            .with(&format!("{to}/src/db/more.rs"), "use crate::web;");
+        unchanged == [[0, 0, 4, 0]; 2] && compared(&project, "git:HEAD") == [1, 1, 4, 0]
+    });
+}
+
+#[test]
+fn a_package_that_moves_into_another_layer_breaks_it() {
+    let files = [
+        ("package.json", r#"{ "workspaces": ["apps/*", "libs/*"] }"#),
+        ("apps/web/i.js", "import 'a'"),
+        ("libs/a/package.json", r#"{ "name": "a" }"#),
+        ("libs/a/index.js", "import 'b'"),
+        ("libs/b/package.json", r#"{ "name": "b" }"#),
+        ("libs/b/index.js", ""),
+    ];
+    let project = committed(project("javascript: ['apps/*', 'libs/*']", "layers: [apps, libs]", &files));
+    moved(&project, "libs/b", "apps/b");
+    assert_eq!(compared(&project, "git:HEAD"), [1, 1, 0, 0]);
+}
+
+#[test]
+fn a_snapshot_of_version_1_follows_the_nodes_that_have_other_names_now() {
+    let stands = |source: &str, rule: &str, files: &[(&str, &str)], [now, before]: [&str; 2]| {
+        let project = project(source, rule, files);
+        let today = project.run("snapshot -o -").stdout;
+        assert_has(&today, now);
+        let lines = today.lines().filter(|line| !line.starts_with("of "));
+        let old =
+            lines.collect::<Vec<_>>().join("\n").replace("snapshot 2", "snapshot 1").replace(now, before);
+        compared(&project.with("old.snapshot", old), "old.snapshot")
+    };
+    let rust = [
+        (
+            "Cargo.toml",
+            "[package]\nname = \"k\"\n[dependencies]\nweb = { package = \"ureq\", version = \"3\" }",
+        ),
+        ("src/lib.rs", "use web::get;"),
+    ];
+    let declared = [("s/a.ts", "import './b'"), ("s/b.js", ""), ("s/b.d.ts", "")];
+    let member = [
+        ("m/pyproject.toml", ""),
+        ("m/src/p/__init__.py", "from . import a"),
+        ("m/src/p/a.py", "from . import x"),
+    ];
+    assert_eq!(
+        [
+            stands(
+                "javascript: s",
+                "forbid: { from: s, to: 'node:fs' }",
+                &[("s/a.js", "import 'node:fs'")],
+                ["\"fs\"", "\"node:fs\""]
+            ),
+            stands("javascript: s", "forbid: { from: s/a.ts, to: s }", &declared, ["b.js", "b.d.ts"]),
+            stands("rust: .", "forbid: { from: k, to: ['**', '!k'] }", &rust, ["\"ureq", "\"web"]),
+            stands("python: .", "acyclic: true", &member, ["\"p", "\"m.src.p"]),
+        ],
+        [[0, 0, 1, 0], [0, 0, 1, 0], [0, 0, 2, 0], [0, 0, 2, 0]]
+    );
 }

@@ -1,4 +1,4 @@
-use super::{edges, project};
+use super::{edges, edges_from, project};
 use crate::rule_file::findings;
 
 #[test]
@@ -31,7 +31,7 @@ let x: import("@scope/types").T;
             "s/b.tsx type",
             "s/c/index.js",
             "s/d.json type",
-            "!node:fs",
+            "!fs",
             "!pkg/sub lazy",
             "s/a.ts lazy",
             "!@scope/types type"
@@ -67,9 +67,12 @@ fn aliases_resolve_without_anything_installed() {
             " > src/lib/log.ts",
             " > !#dep",
             " > !tools/x.js",
+            " > src/lib/gone",
+            " > src/gone",
+            " > !@/unknown",
+            "unknown: :8: `@`",
             "unresolved: :6: `@app/gone`",
             "unresolved: :7: `./gone`",
-            "unresolved: :8: `@/unknown`",
         ]
     );
 }
@@ -77,7 +80,7 @@ fn aliases_resolve_without_anything_installed() {
 #[test]
 fn the_members_of_a_workspace_are_found_by_name_even_unbuilt() {
     let members = [
-        ("p/app/package.json", r#"{ "name": "app" }"#),
+        ("p/app/package.json", r#"{ "name": "app", "dependencies": { "react": "19" } }"#),
         (
             "p/app/i.js",
             "import '@w/db';\nrequire('@w/db');\nimport 'ui';\nimport 'ui/dist/button';\nimport '@w/db/private';\nimport 'react';",
@@ -108,6 +111,7 @@ fn the_members_of_a_workspace_are_found_by_name_even_unbuilt() {
                 " > p/db/c.cjs",
                 " > p/ui/src/index.ts",
                 " > p/ui/src/button.ts",
+                " > p/db/private",
                 " > !react",
                 "unresolved: :5: `@w/db/private`"
             ]
@@ -163,7 +167,7 @@ fn a_declared_package_is_external_and_what_may_be_an_unknown_alias_is_named() {
         [
             "s/firebase/own.ts > !firebase/app",
             "s/firebase/own.ts > !@components/b",
-            "doubtful: s/firebase/own.ts:2: `@components/b`"
+            "unknown: s/firebase/own.ts:2: `@components`"
         ]
     );
 }
@@ -179,5 +183,59 @@ fn components_and_hidden_files_are_read() {
     crate::project::assert_has_row(
         &project.run("check").stdout,
         "s/.h/x.js:1 s/.h/x.js s/a.vue\n - s/a.vue:3 s/a.vue s/.h/x.js\n",
+    );
+}
+
+#[test]
+fn loaders_workers_globs_and_jsdoc_import_too() {
+    let text = r#"/** @import { A } from "./a" */
+/** @type {Map<string, { b: import('./b').B }>} @example await import("sample") */
+define("own", ["require", "./c", "text!./c.html", "lib/d"], function () { require(["./e"], () => {}) });
+new Worker(new URL("./f.js", import.meta.url), { type: "module" });
+navigator.serviceWorker.register(new URL("g.js", import.meta.url));
+import.meta.glob(["./many/**/*.js", "!**/skip.js"], { eager: true });
+require.context("./few", false, /\.json$/);
+const load = createRequire(import.meta.url); load(x ? "./h" : "./" + "i");
+new URL("./many", import.meta.url); import(`./${x}`);
+"#;
+    let names = "a.js b.js c.js c.html lib/d.js e.js f.js g.js h.js i.js many/1.js many/x/2.js many/skip.js many/3.ts few/1.json few/2.js few/x/3.json";
+    let paths: Vec<String> = names.split(' ').map(|name| format!("s/{name}")).collect();
+    let files: Vec<_> = paths.iter().map(|path| (path.as_str(), "")).chain([("s/main.js", text)]).collect();
+    let expected = "a.js type,b.js type,c.html,c.js,e.js lazy,lib/d.js,f.js lazy,g.js lazy,many/1.js,many/x/2.js,few/1.json,h.js,i.js";
+    assert_eq!(edges_from("s/main.js", "javascript: s", &files).join(",").replace("s/", ""), expected);
+}
+
+#[test]
+fn each_platforms_file_is_imported() {
+    let files = |manifest| {
+        let sources = ["s/a.ts", "s/a.ios.ts", "s/a.test.ts", "s/b/index.native.js", "s/b/index.web.js"]
+            .map(|it| (it, ""));
+        [&sources[..], &[("package.json", manifest), ("s/main.ts", "import './a'; import './b'")]].concat()
+    };
+    let found = |manifest| edges_from("s/main.ts", "javascript: s", &files(manifest));
+    assert_eq!(found("{}"), ["s/a.ts", "s/b/index.native.js", "s/b/index.web.js"]);
+    assert_eq!(
+        found(r#"{ "dependencies": { "expo": "1" } }"#),
+        ["s/a.ios.ts", "s/a.ts", "s/b/index.native.js", "s/b/index.web.js"]
+    );
+}
+
+#[test]
+fn a_value_leads_to_the_code_and_a_type_to_its_declaration() {
+    let exports = r#"{ "name": "m", "exports": { ".": { "types": "./i.d.ts", "browser": "./b.js", "default": "./i.js" }, "./x": "./esm/x.server.min.js" } }"#;
+    let files = [
+        ("package.json", r#"{ "workspaces": ["m"] }"#),
+        (
+            "a.ts",
+            "import './c';\nimport type { T } from './c.js';\nimport 'm';\nimport './only';\nimport 'm/x'",
+        ),
+        ("m/package.json", exports),
+    ];
+    let sources =
+        ["c.js", "c.d.ts", "only.d.ts", "m/i.js", "m/b.js", "m/i.d.ts", "m/src/x.ts", "m/src/x.server.ts"]
+            .map(|it| (it, ""));
+    assert_eq!(
+        edges_from("a.ts", "javascript: .", &[&files[..], &sources].concat()),
+        ["c.js", "c.d.ts type", "m/b.js", "m/i.js", "only.d.ts", "m/src/x.server.ts"]
     );
 }

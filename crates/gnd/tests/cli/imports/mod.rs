@@ -1,9 +1,17 @@
 //! Import graphs from source.
 
+mod aliases;
 mod bad_input;
+mod bans;
 mod baseline;
+mod chains;
+mod components;
+mod files;
+mod gaps;
+mod init;
 mod javascript;
 mod python;
+mod python_projects;
 mod rust;
 
 use serde_json::Value as Json;
@@ -44,4 +52,10 @@ fn edges_of(project: &Project) -> Vec<String> {
 
 fn edges(source: &str, files: &[(&str, &str)]) -> Vec<String> {
     edges_of(&project(source, "acyclic: true", files))
+}
+
+/// The edges that start at `from`, without that start.
+fn edges_from(from: &str, source: &str, files: &[(&str, &str)]) -> Vec<String> {
+    let start = format!("{from} > ");
+    edges(source, files).iter().filter_map(|edge| Some(edge.strip_prefix(&start)?.into())).collect()
 }

@@ -1,4 +1,4 @@
-use super::{edges, edges_of, project};
+use super::{edges, edges_from, edges_of, project};
 use crate::project::{assert_has, assert_has_row};
 use crate::rule_file::findings;
 
@@ -25,6 +25,7 @@ fn a_name_is_a_module_if_there_is_one() {
         "a.c.0001_first > a.b",
         "a.c.d > a.b",
         "a.c.d > a.c",
+        "a.not-a-package.e > a",
     ];
     assert_eq!(edges("python: src/a", &files), expected);
     assert_eq!(edges("python: ./src/", &files), expected);
@@ -61,7 +62,7 @@ fn each_import_has_a_kind_and_a_place() {
 }
 
 #[test]
-fn what_finds_nothing_is_named_and_is_never_external() {
+fn what_finds_nothing_ends_at_its_name_and_is_never_external() {
     let init = "from a.gone import x\nfrom ... import far\nfrom a import legacy, _fast\nfrom a._version import v\nfrom a.built import y\n";
     let files = [
         ("a/__init__.py", init),
@@ -73,9 +74,14 @@ fn what_finds_nothing_is_named_and_is_never_external() {
     assert_eq!(
         edges("python: a, exclude: [legacy, _version.py]", &files),
         [
+            "a > a.gone",
+            "a > ...",
+            "a > a._fast",
+            "a > a.legacy",
+            "a > a._version",
+            "a > a.built",
             "unresolved: a/__init__.py:1: `a.gone`",
             "unresolved: a/__init__.py:2: `...`",
-            "unresolved: a/__init__.py:5: `a.built`"
         ]
     );
 }
@@ -121,7 +127,7 @@ fn init_proposes_the_layers_that_the_code_nearly_keeps() {
         assert_eq!(["init", "check"].map(|command| project.run(command).exit), [0, 0]);
         std::fs::read_to_string(project.path().join("gnd.yaml")).unwrap()
     };
-    assert_has(&proposed(&files), "python: src/shop # 6 modules\n    exclude: [\"/src/shop/old.py\"]");
+    assert_has(&proposed(&files), "python: src # 6 modules\n    exclude: [\"/src/shop/old.py\"]");
     assert_has(&proposed(&files), "layers: [shop.web, shop.orders, shop.db] }");
     files.push(("src/shop/db.py", "import shop.orders"));
     assert_has(&proposed(&files), "layers: [shop.web, shop.orders, shop.db], advisory: true }");
@@ -157,4 +163,47 @@ fn the_codes_own_imports_choose_its_dotted_name() {
         edges("python: [x/src, y/src]", &[("x/src/m.py", "import one"), ("y/src/m.py", "import two")]),
         ["m > !one", "m > !two"]
     );
+}
+
+#[test]
+fn a_call_with_a_constant_name_is_a_lazy_import() {
+    let text = "\
+import importlib as il
+from importlib import import_module as load
+il.import_module('p.a')
+x = [load(name='p.' + 'b')]
+load('.c', __package__)
+load('..d', 'p.sub')
+__import__('p', fromlist=['e'])
+load(name)
+load('.a', other)
+";
+    let modules = ["p/__init__.py", "p/a.py", "p/b.py", "p/c.py", "p/d.py", "p/e.py"].map(|it| (it, ""));
+    let files = [&modules[..], &[("p/m.py", text)]].concat();
+    assert_eq!(
+        edges_from("p.m", "python: p", &files)[2..],
+        ["p.a lazy", "p.b lazy", "p.c lazy", "p.d lazy", "p.e lazy"]
+    );
+    let run = project("python: p", "acyclic: true", &files).run("check");
+    assert_eq!(run.exit, 0);
+    assert_has(
+        &run.stdout,
+        "2 imports have a name that is computed at run time, and no edge; the first is at p/m.py:8",
+    );
+}
+
+#[test]
+fn type_checking_is_known_under_any_name_and_a_stub_holds_only_types() {
+    let text = "from typing import TYPE_CHECKING as TC\nALSO = TC\nif TC: import a\nif ALSO: import b\nif OTHER: import c";
+    assert_eq!(
+        edges_from("m", "python: .", &[("m.py", text), ("m.pyi", "import d")])[1..],
+        ["!a type", "!b type", "!c", "!d type"]
+    );
+}
+
+#[test]
+fn a_generated_module_is_banned_under_its_own_name() {
+    let files =
+        [("p/__init__.py", ""), ("p/db.py", "from p import api_pb2, value"), (".gitignore", "*_pb2.py")];
+    assert_eq!(edges("python: p", &files), ["p.db > p", "p.db > p.api_pb2"]);
 }

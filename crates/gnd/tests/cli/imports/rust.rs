@@ -1,4 +1,4 @@
-use super::edges;
+use super::{edges, edges_from};
 
 const PACKAGE: (&str, &str) = ("Cargo.toml", "[package]\nname = \"my-app\"\nedition = \"2021\"\n");
 
@@ -22,6 +22,8 @@ fn the_module_tree_follows_files_paths_and_inline_modules() {
             "my_app::a > my_app::p::q",
             "my_app::a::b > my_app::inline::deep",
             "my_app::inline::deep > my_app::u",
+            "my_app::p::q > my_app::nothing",
+            "my_app::stray > my_app::a",
             "unresolved: src/lib.rs:6: `mod gone`",
             "unresolved: src/other/q.rs:1: `crate::nothing::X`",
         ]
@@ -112,7 +114,10 @@ fn modules_in_macros_and_included_files_are_read() {
         ("src/more.rs", "mod b { use crate::a; }"),
         ("src/a.rs", "use crate::b;"),
     ];
-    assert_eq!(edges("rust: .", &files), ["my_app::a > my_app::b", "my_app::b > my_app::a"]);
+    assert_eq!(
+        edges("rust: .", &files),
+        ["my_app > my_app::m", "my_app::a > my_app::b", "my_app::b > my_app::a"]
+    );
 }
 
 #[test]
@@ -132,6 +137,97 @@ mod typo { use hi::H; }";
     let from = |start: &str| found.iter().filter_map(|edge| edge.strip_prefix(start)).collect::<Vec<_>>();
     assert_eq!(
         [from("lo > "), from("user > "), from("unresolved: ")],
-        [vec!["my_app", "hi"], vec!["b", "hi test", "unix", "win"], vec!["src/lib.rs:7: `hi::H`"]]
+        [vec!["my_app", "hi"], vec!["b", "both", "hi test", "unix", "win"], vec!["src/lib.rs:7: `hi::H`"]]
+    );
+}
+
+#[test]
+fn a_file_that_no_mod_reaches_is_named_by_its_path() {
+    let manifest = "[package]\nname = \"k\"\nedition = \"2021\"\nbuild = \"src/build.rs\"";
+    let uses = "use std::fs;";
+    let files = [
+        ("Cargo.toml", manifest),
+        (
+            "src/lib.rs",
+            "auto::dir!(); use crate::a::b::*; const T: &str = include_str!(\"sample.rs\"); const U: [u8; 1] = include!(\"table.rs\");",
+        ),
+        ("src/a/mod.rs", "#[cfg(test)] mod t;"),
+        ("src/a/b.rs", "pub use std::fs;"),
+        ("src/a/t.rs", uses),
+        ("src/sample.rs", "not Rust"),
+        ("src/table.rs", "[std::u8::MAX]"),
+        ("src/build.rs", uses),
+        ("tests/t.rs", uses),
+        ("examples/e.rs", uses),
+    ];
+    assert_eq!(
+        edges("rust: .", &files),
+        ["k > k::a::b", "k > !std::u8::MAX", "k::a::b > !std::fs", "k::a::t > !std::fs test"]
+    );
+}
+
+#[test]
+fn a_name_alone_leads_through_a_glob_unless_a_variable_hides_it() {
+    let lib = "\
+#[macro_use] mod m { macro_rules! shout { () => {} } }
+mod a { pub fn called() {} } mod b { pub fn passed() {} } mod c { pub fn hidden() {} } mod d { pub fn quoted() {} }
+mod prelude { pub use crate::{a::*, b::passed, c::*, d::*}; pub use std::fs::*; }
+mod user { use crate::prelude::*;
+    fn f(hidden: u8) {
+        let called = called();
+        x.map(passed); hidden + 1;
+        println!(\"{} {}\", quoted(), hidden);
+        shout!();
+} }";
+    assert_eq!(
+        edges_from("my_app::user", "rust: .", &[PACKAGE, ("src/lib.rs", lib)])
+            .join(",")
+            .replace("my_app::", ""),
+        "prelude,!std::fs,a lazy,b lazy,d lazy,m lazy"
+    );
+}
+
+#[test]
+fn a_condition_inside_a_macro_or_on_a_re_export_makes_a_test() {
+    let lib = "\
+cfg_if! { if #[cfg(test)] { use std::a; } else { use std::b; } }
+cfg_if! { if #[cfg(not(test))] { use std::c; } else if #[cfg(unix)] { use std::d; } }
+fn f() { cfg_if! { if #[cfg(all(test, unix))] { use std::{e, f::g}; } } }
+mod clock { #[cfg(test)] pub use std::fake::Now; #[cfg(not(test))] pub use std::time::Now; } use clock::Now;";
+    assert_eq!(
+        edges_from("my_app", "rust: .", &[PACKAGE, ("src/lib.rs", lib)]).join(",").replace("!std::", ""),
+        "a test,b,c,d test,e test,f::g test,my_app::clock,fake::Now test,time::Now"
+    );
+}
+
+#[test]
+fn members_are_found_as_cargo_finds_them_and_dependencies_go_by_their_packages() {
+    let manifest =
+        |name: &str| format!("[package]\nname = \"{name}\"\n[dependencies]\nweb = {{ package = \"u-req\" }}");
+    let [spelt, globbed, left] = ["spelt", "globbed", "left"].map(manifest);
+    let files = [
+        ("w/Cargo.toml", "[workspace]\nmembers = [\"x/spelt\", \"c/*\"]\nexclude = [\"x\", \"c/left\"]"),
+        ("w/x/spelt/Cargo.toml", &spelt),
+        ("w/x/spelt/src/lib.rs", "use web::get;"),
+        ("w/c/globbed/Cargo.toml", &globbed),
+        ("w/c/globbed/src/lib.rs", ""),
+        ("w/c/left/Cargo.toml", &left),
+        ("w/c/left/src/lib.rs", ""),
+    ];
+    for source in ["rust: w", "rust: ."] {
+        assert_eq!(edges(source, &files), ["globbed > !u_req", "spelt > !u_req", "spelt > !u_req::get"]);
+    }
+}
+
+#[test]
+fn what_is_excluded_or_generated_ends_at_its_name() {
+    let files = [
+        PACKAGE,
+        ("src/lib.rs", "mod old; mod a { use crate::old::X; fn f() { crate::built::run() } }"),
+        ("src/old.rs", "use crate::a;"),
+    ];
+    assert_eq!(
+        edges("rust: ., exclude: old.rs", &files),
+        ["my_app::a > my_app::built lazy", "my_app::a > my_app::old"]
     );
 }

@@ -34,8 +34,21 @@ fn loops_between_packages_are_described_by_package() {
 
 #[test]
 fn overlapping_sets_get_a_suggestion() {
-    let run = project("", "forbid: { from: a, to: a::db }", "from,to\na::db::x,a::db::y\n").run("check");
+    let run =
+        project("", "forbid: { from: a, to: a::db }", "from,to\na::db::x,a::db::y\na::web,\n").run("check");
     assert_has(&run.stdout, "add \"!a::db\" to `from`");
+}
+
+#[test]
+fn no_advice_and_no_pattern_leaves_a_rule_that_cannot_fail() {
+    let edges = "from,to\nf/a/x,f/a/y\nf/a/x,f/b/z\nf/b/z,shared\n";
+    let advice = project("", "forbid: { from: f/*, to: f/* }", edges).run("check").stdout;
+    assert_has(&advice, "write `layers: [[\"f/*\"]]`");
+    assert_eq!(finding("", "forbid: { from: [f/*, '!f/*'], to: f/* }", edges), "pattern-unmatched");
+    assert_eq!(finding("", "layers: [[f/*]]", edges), json!([["f/a/x", "f/b/z"]]));
+    assert_eq!(finding("", "layers: [[f/*], shared]", edges), json!([["f/a/x", "f/b/z"]]));
+    assert_eq!(finding("", "layers: [f/*, shared]", edges), "pass");
+    assert_eq!(finding("", "layers: [[f/a*]]", edges), "pattern-unmatched");
 }
 
 #[test]

@@ -86,6 +86,22 @@ impl Pattern {
         Some(position)
     }
 
+    /// Whether its first segment matches that of `name`.
+    pub(super) fn starts_like(&self, name: &Name<'_>) -> bool {
+        fits(&self.segments[0], name.segment(0))
+    }
+
+    /// Each of its segments that does not match the one of `name` at that position: the position, and both.
+    pub(super) fn differences<'a>(
+        &'a self,
+        name: &'a Name<'_>,
+    ) -> impl Iterator<Item = (usize, &'a str, &'a str)> {
+        let pairs = self.segments.iter().take(name.segments.len()).enumerate();
+        pairs
+            .map(|(at, own)| (at, own.as_str(), name.segment(at)))
+            .filter(|(_, own, other)| !fits(own, other))
+    }
+
     /// The name that `name` is merged into. A `**` at the end merges nothing.
     pub(super) fn merged<'a>(&self, name: &Name<'a>) -> Option<&'a str> {
         let is_open = self.segments.last().is_some_and(|last| last == "**");

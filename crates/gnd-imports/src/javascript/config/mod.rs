@@ -1,0 +1,142 @@
+//! What the manifests and configurations of one folder say about the imports below it.
+
+mod frameworks;
+mod lockfiles;
+mod script;
+mod values;
+
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
+use foldhash::HashSet;
+use gnd_sources::code::Tree;
+use gnd_sources::store::path::{child, joined};
+
+pub(super) use self::frameworks::is_generated_types;
+use self::script::Settings;
+use super::aliases::{Alias, Key, Replacement};
+use super::workspace::{dependencies, json};
+use super::{SCRIPTS, without_extension};
+
+/// The tools whose configuration is `<tool>.config.js`, or named much like that.
+const BUILDERS: [&str; 17] = [
+    "vite",
+    "webpack",
+    "rspack",
+    "rsbuild",
+    "rollup",
+    "rolldown",
+    "nuxt",
+    "astro",
+    "svelte",
+    "next",
+    "vue",
+    "craco",
+    "babel",
+    "metro",
+    "quasar",
+    "electron",
+    "docusaurus",
+];
+/// Their aliases often lead to stand-ins, so they count only where no other finds a file.
+const TEST_RUNNERS: [&str; 4] = ["vitest", "jest", "karma", "cypress"];
+/// Where a project may keep them, besides its own folder.
+const SUBFOLDERS: [&str; 3] = ["config", "build", "webpack"];
+const ELSEWHERE: [&str; 2] = [".storybook/main", ".vitepress/config"];
+
+#[derive(Default)]
+pub(super) struct Folder {
+    pub(super) path: String,
+    pub(super) has_a_manifest: bool,
+    /// Each with its version.
+    pub(super) dependencies: BTreeMap<String, String>,
+    pub(super) aliases: Vec<Alias>,
+    pub(super) last_resorts: Vec<Alias>,
+    /// The starts of the names that a framework supplies.
+    pub(super) supplied: Vec<String>,
+    /// The paths of its `tsconfig.json` and their kin.
+    pub(super) tsconfigs: Vec<String>,
+    locked: OnceLock<HashSet<String>>,
+}
+
+/// The tool that a file configures.
+fn tool_of(name: &str) -> Option<&'static str> {
+    if name == ".babelrc" {
+        return Some("babel");
+    }
+    let (first, rest) = name.split_once('.').filter(|_| SCRIPTS.iter().any(|it| name.ends_with(it)))?;
+    let is_a_configuration = rest.contains("conf") || first == "webpack" && rest.contains('.');
+    BUILDERS.into_iter().chain(TEST_RUNNERS).find(|tool| *tool == first && is_a_configuration)
+}
+
+impl Folder {
+    pub(super) fn read(tree: &Tree, path: &str) -> Self {
+        let entries = &tree.folder(path).entries;
+        let manifest = json(tree, path, "package.json").unwrap_or_default();
+        let version = |(name, version): (&String, &serde_json::Value)| {
+            (name.clone(), version.as_str().unwrap_or_default().into())
+        };
+        let is_a_tsconfig = |name: &&String| {
+            (name.starts_with("tsconfig") || name.starts_with("jsconfig")) && name.ends_with(".json")
+        };
+        let mut folder = Self {
+            path: path.into(),
+            has_a_manifest: entries.contains_key("package.json"),
+            dependencies: dependencies(&manifest).map(version).collect(),
+            tsconfigs: entries.keys().filter(is_a_tsconfig).map(|name| child(path, name)).collect(),
+            ..Self::default()
+        };
+        let read = |(tool, file): (&'static str, String)| (tool, Settings::read(tree, &file, path));
+        let settings: Vec<(&str, Settings)> = folder.configurations(tree).into_iter().map(read).collect();
+        for (tool, Settings { aliases, .. }) in &settings {
+            let list = if BUILDERS.contains(tool) { &mut folder.aliases } else { &mut folder.last_resorts };
+            list.extend(aliases.iter().cloned());
+        }
+        folder.learn_frameworks(tree, &settings, manifest["name"].as_str());
+        folder.learn_import_map(tree);
+        // Of `@` and `@/ui`, the longer one is meant.
+        folder.aliases.sort_by_key(|alias| std::cmp::Reverse(alias.key.name().map_or(usize::MAX, str::len)));
+        folder
+    }
+
+    /// Each file after the name of its tool.
+    fn configurations(&self, tree: &Tree) -> Vec<(&'static str, String)> {
+        let subfolders =
+            SUBFOLDERS.iter().filter(|_| self.has_a_manifest).map(|name| child(&self.path, name));
+        let mut files = Vec::new();
+        for folder in [self.path.clone()].into_iter().chain(subfolders) {
+            let names = &tree.folder(&folder).entries;
+            files.extend(names.keys().filter_map(|name| Some((tool_of(name)?, child(&folder, name)))));
+        }
+        for (folder, stem) in ELSEWHERE.iter().filter_map(|path| path.split_once('/')) {
+            let folder = child(&self.path, folder);
+            let names = &tree.folder(&folder).entries;
+            files.extend(
+                names
+                    .keys()
+                    .filter(|name| without_extension(name) == stem)
+                    .map(|name| ("", child(&folder, name))),
+            );
+        }
+        files
+    }
+
+    /// Deno keeps its aliases, and its packages, in an import map.
+    fn learn_import_map(&mut self, tree: &Tree) {
+        for name in ["deno.json", "deno.jsonc"] {
+            let map = json(tree, &self.path, name).unwrap_or_default();
+            for (name, target) in map["imports"].as_object().into_iter().flatten() {
+                let replacement = target.as_str().and_then(|target| match target.starts_with('.') {
+                    true => joined(&self.path, target).map(Replacement::Path),
+                    false => Some(Replacement::Package(target.into())),
+                });
+                self.aliases
+                    .extend(replacement.map(|replacement| Alias { key: Key::new(name), replacement }));
+            }
+        }
+    }
+
+    pub(super) fn locks(&self, tree: &Tree, package: &str) -> bool {
+        self.locked.get_or_init(|| lockfiles::packages(tree, &self.path)).contains(package)
+    }
+}

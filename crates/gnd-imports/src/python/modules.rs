@@ -1,0 +1,210 @@
+//! Every module of the scanned code, and where an import leads among them.
+
+use foldhash::{HashMap, HashSet};
+use gnd_sources::store::path::{ancestors, below, child, split};
+
+use super::layout::{Layout, segment};
+use super::parse::{Anchor, Import};
+use super::{Imported, dotted, is_standard};
+use crate::scan::{Scan, Target};
+
+/// Where two share a name, the later one is imported.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Sort {
+    /// A folder that holds only folders, as `google` does. Installed packages may well add to it.
+    Portion,
+    /// A folder of modules without `__init__.py`.
+    Namespace,
+    /// A file, which may be excluded or compiled.
+    File,
+}
+
+struct Module {
+    sort: Sort,
+    /// For a package, that of its folder.
+    path: String,
+    is_a_package: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Modules {
+    by_name: HashMap<String, Module>,
+    /// The top-level names through which some absolute import finds a file.
+    proven: HashSet<String>,
+}
+
+/// The module that an import is written in.
+pub(super) struct Site<'s> {
+    pub(super) name: &'s str,
+    pub(super) path: &'s str,
+}
+
+fn first_segment(name: &str) -> &str {
+    name.split('.').next().unwrap_or_default()
+}
+
+/// `name`, and then each package that it lies in.
+fn lineage(name: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(name), |name| Some(name.rsplit_once('.')?.0))
+}
+
+fn stem(path: &str) -> &str {
+    let file = split(path).1;
+    match file.rsplit_once('.') {
+        // A compiled module names its platform too, as in `fast.cpython-311.so`.
+        Some((_, "so" | "pyd")) => first_segment(file),
+        Some((stem, _)) => stem,
+        None => file,
+    }
+}
+
+impl Modules {
+    /// Returns the name of the file's module. `package` is the dotted name of the folder `origin`.
+    pub(super) fn declare(&mut self, origin: &str, package: &str, path: &str) -> String {
+        let (folder, _) = split(below(origin, path).unwrap_or_default());
+        let name_of = |within: &str| dotted([package, &segment(within).replace('/', ".")]);
+        for within in ancestors(folder).filter(|_| path != origin) {
+            let sort = if within == folder { Sort::Namespace } else { Sort::Portion };
+            let path = child(origin, within).trim_end_matches('/').into();
+            self.add(&name_of(within), Module { sort, path, is_a_package: true });
+        }
+        let is_a_package = stem(path) == "__init__";
+        let own = if is_a_package || path == origin { String::new() } else { segment(stem(path)) };
+        let name = Some(dotted([name_of(folder).as_str(), &own])).filter(|name| !name.is_empty());
+        let name = name.unwrap_or("__init__".into());
+        let path = if is_a_package { split(path).0 } else { path };
+        self.add(&name, Module { sort: Sort::File, path: path.into(), is_a_package });
+        name
+    }
+
+    fn add(&mut self, name: &str, module: Module) {
+        if !name.is_empty() && self.by_name.get(name).is_none_or(|known| known.sort < module.sort) {
+            self.by_name.insert(name.into(), module);
+        }
+    }
+
+    pub(super) fn prove(&mut self, imported: &Imported) {
+        let finds_a_file = |name: &&String| lineage(name).any(|outer| self.sort(outer) == Some(Sort::File));
+        self.proven = imported.keys().filter(finds_a_file).map(|name| first_segment(name).into()).collect();
+    }
+
+    fn sort(&self, name: &str) -> Option<Sort> {
+        self.by_name.get(name).map(|module| module.sort)
+    }
+
+    /// The folder of a package without `__init__.py`, which is a node only if it is imported.
+    pub(super) fn namespace(&self, name: &str) -> Option<&str> {
+        self.by_name.get(name).filter(|module| module.sort < Sort::File).map(|module| module.path.as_str())
+    }
+
+    pub(super) fn targets(
+        &self,
+        import: &Import,
+        site: &Site<'_>,
+        layout: &Layout,
+        scan: &Scan<'_>,
+    ) -> Vec<Target> {
+        let name = import.name.as_deref();
+        let dots = match import.anchor {
+            Anchor::SearchPath => return self.absolute(import, site, layout, scan),
+            Anchor::Package(dots) if stem(site.path) != "__init__" => dots,
+            Anchor::Package(dots) | Anchor::Module(dots) => dots - 1,
+        };
+        match lineage(site.name).chain([""]).nth(dots).map(|start| dotted([start, &import.module])) {
+            Some(module) if !module.is_empty() || name.is_some() => self.within(&module, name, scan),
+            _ => {
+                let (Anchor::Package(dots) | Anchor::Module(dots)) = import.anchor else { return Vec::new() };
+                let written = ".".repeat(dots) + &import.module;
+                vec![Target::Missing { name: written.clone(), written }]
+            }
+        }
+    }
+
+    fn absolute(&self, import: &Import, site: &Site<'_>, layout: &Layout, scan: &Scan<'_>) -> Vec<Target> {
+        let name = import.name.as_deref();
+        let first = first_segment(&import.module);
+        let whole = dotted([import.module.as_str(), name.unwrap_or_default()]);
+        if let Some(short) = layout.shortened(&import.module) {
+            return self.within(short, name, scan);
+        } else if let Some(short) = layout.shortened(&whole) {
+            return self.within(short, None, scan);
+        }
+        let is_known = self.proven.contains(first);
+        let prefixes = layout.prefixes(first, site.path, is_known);
+        if prefixes != [""] {
+            let within = |prefix: &&str| self.within(&dotted([*prefix, &import.module]), name, scan);
+            return prefixes.iter().flat_map(within).collect();
+        }
+        // A folder without `__init__.py` hides no installed package, and one of only folders may be shared with some.
+        let is_own = (is_known || self.sort(first).is_none())
+            && match lineage(&whole).find_map(|outer| Some((outer, self.sort(outer)?))) {
+                Some((outer, sort)) => sort > Sort::Portion || outer == whole,
+                None => false,
+            };
+        if is_own {
+            return self.within(&import.module, name, scan);
+        }
+        let mut targets = self.beside_a_script(import, site, scan);
+        targets.push(Target::Outside(whole));
+        targets
+    }
+
+    /// A script's own folder is on its search path. Nothing says whether a file is run as one, so this adds to the outside edge.
+    fn beside_a_script(&self, import: &Import, site: &Site<'_>, scan: &Scan<'_>) -> Vec<Target> {
+        let first = first_segment(&import.module);
+        let Some((folder, _)) = site.name.rsplit_once('.').filter(|_| stem(site.path) != "__init__") else {
+            return Vec::new();
+        };
+        let neighbour = dotted([folder, first]);
+        let module = dotted([folder, &import.module]);
+        let is_there = self.sort(folder) == Some(Sort::Namespace)
+            && neighbour != site.name
+            && !is_standard(first)
+            && self.sort(&module) == Some(Sort::File);
+        if is_there { self.within(&module, import.name.as_deref(), scan) } else { Vec::new() }
+    }
+
+    /// Where `from module import name` leads, when that is known to be the project's own.
+    fn within(&self, module: &str, name: Option<&str>, scan: &Scan<'_>) -> Vec<Target> {
+        let whole = dotted([module, name.unwrap_or_default()]);
+        if self.by_name.contains_key(&whole) {
+            return vec![Target::Inside(whole)];
+        }
+        match self.sort(module) {
+            Some(Sort::File)
+                if self.is_generated(&whole, scan) && !self.is_generated(&dotted([module, "any"]), scan) =>
+            {
+                vec![Target::Inside(module.into()), Target::Inside(whole)]
+            }
+            Some(Sort::File) => vec![Target::Inside(module.into())],
+            // Without `__init__.py`, a package has nothing but modules to give.
+            Some(_) => vec![self.absent(whole, scan)],
+            None if module.is_empty() => vec![self.absent(whole, scan)],
+            // A relative import may lead to a part of the package that is not scanned.
+            None if lineage(module).all(|outer| self.sort(outer).is_none()) => vec![Target::Outside(whole)],
+            None => {
+                // Importing `a.b` runs `a` even if there is no `b`, and `a` may well supply it.
+                let parent =
+                    lineage(module).nth(1).filter(|it| name.is_none() && self.sort(it) == Some(Sort::File));
+                let parent = parent.map(|parent| Target::Inside(parent.into()));
+                [self.absent(module.into(), scan)].into_iter().chain(parent).collect()
+            }
+        }
+    }
+
+    fn absent(&self, name: String, scan: &Scan<'_>) -> Target {
+        let as_a_package = dotted([name.as_str(), "__init__"]);
+        match self.is_generated(&name, scan) || self.is_generated(&as_a_package, scan) {
+            true => Target::Inside(name),
+            false => Target::Missing { written: name.clone(), name },
+        }
+    }
+
+    fn is_generated(&self, name: &str, scan: &Scan<'_>) -> bool {
+        let nearest = lineage(name).find_map(|outer| Some((outer, self.by_name.get(outer)?)));
+        nearest.is_some_and(|(outer, module)| {
+            module.is_a_package
+                && scan.is_generated(&format!("{}{}.py", module.path, name[outer.len()..].replace('.', "/")))
+        })
+    }
+}

@@ -1,0 +1,90 @@
+//! What the manifest of a Python project says: where its packages are, and what it depends on.
+
+use gnd_sources::code::Tree;
+use gnd_sources::store::path::{child, joined, split};
+use toml::Value;
+
+const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
+
+/// The settings that name a folder of packages, from `tool` down.
+const SEARCH_FOLDERS: [&[&str]; 9] = [
+    &["setuptools", "package-dir", ""],
+    &["setuptools", "packages", "find", "where"],
+    &["poetry", "packages", "from"],
+    &["hatch", "build", "sources"],
+    &["hatch", "build", "targets", "wheel", "sources"],
+    &["uv", "build-backend", "module-root"],
+    &["pdm", "build", "package-dir"],
+    &["maturin", "python-source"],
+    &["scikit-build", "wheel", "packages-dir"],
+];
+/// The settings that name packages by their paths.
+const PACKAGE_FOLDERS: [&[&str]; 3] = [
+    &["hatch", "build", "packages"],
+    &["hatch", "build", "targets", "wheel", "packages"],
+    &["scikit-build", "wheel", "packages"],
+];
+
+/// Distributions that are imported under quite another name, which a ban must use.
+pub(super) const IMPORTED_AS: [(&str, &str); 10] = [
+    ("beautifulsoup4", "bs4"),
+    ("djangorestframework", "rest_framework"),
+    ("gitpython", "git"),
+    ("grpcio", "grpc"),
+    ("pillow", "PIL"),
+    ("protobuf", "google.protobuf"),
+    ("pyjwt", "jwt"),
+    ("pyserial", "serial"),
+    ("pyyaml", "yaml"),
+    ("pyzmq", "zmq"),
+];
+
+pub(super) fn is_a_project(tree: &Tree, folder: &str) -> bool {
+    let listed = tree.folder(folder);
+    MANIFESTS.iter().any(|name| listed.entries.contains_key(*name))
+}
+
+fn manifest(tree: &Tree, project: &str) -> Option<Value> {
+    let path = Some(child(project, MANIFESTS[0])).filter(|path| tree.is_file(path))?;
+    tree.text(&path).ok()?.parse().ok().map(Value::Table)
+}
+
+/// What lies at `keys`, through any lists on the way.
+fn values<'v>(value: &'v Value, keys: &[&str]) -> Vec<&'v Value> {
+    match (value, keys) {
+        (Value::Array(items), _) => items.iter().flat_map(|item| values(item, keys)).collect(),
+        (_, []) => vec![value],
+        (_, [key, rest @ ..]) => value.get(key).map(|inner| values(inner, rest)).unwrap_or_default(),
+    }
+}
+
+/// The folders of a project, other than its own, whose packages it installs.
+pub(super) fn search_folders(tree: &Tree, project: &str) -> Vec<String> {
+    let manifest = manifest(tree, project);
+    let tool = manifest.as_ref().and_then(|manifest| manifest.get("tool"));
+    let texts = |keys: &&[&str]| {
+        tool.map(|tool| values(tool, keys)).unwrap_or_default().into_iter().filter_map(Value::as_str)
+    };
+    let parents =
+        PACKAGE_FOLDERS.iter().flat_map(texts).map(|package| split(package.trim_end_matches('/')).0);
+    let named = SEARCH_FOLDERS.iter().flat_map(texts).chain(parents).chain(["src"]);
+    named.filter_map(|folder| joined(project, folder)).filter(|folder| folder != project).collect()
+}
+
+/// The distributions that it depends on, spelt as modules.
+pub(super) fn dependencies(tree: &Tree, project: &str) -> Vec<String> {
+    let manifest = manifest(tree, project).unwrap_or(Value::Boolean(false));
+    let tables = |keys: &[&str]| values(&manifest, keys).into_iter().filter_map(Value::as_table).flatten();
+    let groups = tables(&["project", "optional-dependencies"]).chain(tables(&["dependency-groups"]));
+    let listed = groups
+        .flat_map(|(_, group)| values(group, &[]))
+        .chain(values(&manifest, &["project", "dependencies"]));
+    let file = Some(child(project, "requirements.txt")).filter(|path| tree.is_file(path));
+    let file = file.and_then(|path| tree.text(&path).ok()).unwrap_or_default();
+    let poetry = tables(&["tool", "poetry", "dependencies"]).map(|(name, _)| name.as_str());
+    let name = |requirement: &str| {
+        let name = requirement.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).next()?;
+        name.starts_with(char::is_alphabetic).then(|| name.to_lowercase().replace('-', "_"))
+    };
+    listed.filter_map(Value::as_str).chain(poetry).chain(file.lines()).filter_map(name).collect()
+}

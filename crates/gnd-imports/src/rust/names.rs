@@ -1,0 +1,120 @@
+//! The modules of every crate, and the names that each defines and brings in.
+
+use foldhash::{HashMap, HashSet};
+
+use super::parse::{Module, Role};
+use crate::Kind;
+
+#[derive(Default)]
+pub(super) struct Names {
+    pub(super) scopes: Vec<Scope>,
+    /// By the scope of its root.
+    pub(super) crates: HashMap<usize, Crate>,
+    /// Every name that some module defines or brings in. No other word needs looking up.
+    pub(super) words: HashSet<String>,
+    /// The modules that define each `macro_rules!`.
+    pub(super) macros: HashMap<String, Vec<usize>>,
+}
+
+pub(super) struct Crate {
+    /// Each crate that it can name.
+    pub(super) externs: HashMap<String, Extern>,
+    pub(super) is_2015: bool,
+}
+
+#[derive(Clone)]
+pub(super) enum Extern {
+    /// The scope of its root.
+    Scanned(usize),
+    /// The name of its package.
+    Outside(String),
+}
+
+#[derive(Default)]
+pub(super) struct Scope {
+    pub(super) name: String,
+    pub(super) parent: Option<usize>,
+    pub(super) root: usize,
+    pub(super) is_scanned: bool,
+    /// Whether some text of it is compiled without `cfg(test)`.
+    pub(super) is_built: bool,
+    /// Whether it may hold names that are not known.
+    pub(super) is_open: bool,
+    /// Whether `#[macro_use]` lets its macros out.
+    pub(super) shares_macros: bool,
+    /// The crates whose macros it takes with `#[macro_use]`.
+    pub(super) macro_crates: Vec<String>,
+    pub(super) children: HashMap<String, usize>,
+    /// Each item, with the module that defines it.
+    pub(super) items: HashMap<String, usize>,
+    pub(super) generates_items: bool,
+    pub(super) bindings: HashMap<String, Vec<Use>>,
+    pub(super) globs: Vec<Use>,
+}
+
+#[derive(PartialEq)]
+pub(super) struct Use {
+    pub(super) path: Vec<String>,
+    pub(super) is_public: bool,
+    pub(super) is_for_tests: bool,
+}
+
+impl Names {
+    /// Adds the root of a crate, and returns its scope.
+    pub(super) fn root(&mut self, name: String) -> usize {
+        let root = self.scopes.len();
+        self.scopes.push(Scope { name, root, ..Scope::default() });
+        root
+    }
+
+    pub(super) fn child(&mut self, parent: usize, name: &str) -> usize {
+        let next = self.scopes.len();
+        let child = *self.scopes[parent].children.entry(name.into()).or_insert(next);
+        if child == next {
+            let Scope { name: outer, root, .. } = &self.scopes[parent];
+            let scope = Scope {
+                name: format!("{outer}::{name}"),
+                parent: Some(parent),
+                root: *root,
+                ..Scope::default()
+            };
+            self.scopes.push(scope);
+        }
+        child
+    }
+
+    /// `at`, and then each module that it lies in.
+    pub(super) fn lineage(&self, at: usize) -> impl Iterator<Item = usize> {
+        std::iter::successors(Some(at), |&inner| self.scopes[inner].parent)
+    }
+
+    pub(super) fn holds(&self, outer: usize, inner: usize) -> bool {
+        self.lineage(inner).any(|it| it == outer)
+    }
+
+    pub(super) fn learn(&mut self, at: usize, module: &Module, is_test: bool) {
+        let root = self.scopes[at].root;
+        self.scopes[root].items.extend(module.exported.iter().map(|name| (name.clone(), at)));
+        module.macro_names.iter().for_each(|name| self.macros.entry(name.clone()).or_default().push(at));
+        self.words.extend(module.items.iter().cloned());
+        let scope = &mut self.scopes[at];
+        scope.is_open |= module.is_open;
+        scope.shares_macros |= module.shares_macros;
+        scope.macro_crates.extend(module.macro_crates.iter().cloned());
+        scope.items.extend(module.items.iter().map(|name| (name.clone(), at)));
+        scope.generates_items |= module.generates_items;
+        for mention in &module.mentions {
+            let uses = match &mention.role {
+                Role::Binds(name) => {
+                    self.words.insert(name.clone());
+                    scope.bindings.entry(name.clone()).or_default()
+                }
+                Role::Glob => &mut scope.globs,
+                Role::Qualifies | Role::CallsMacro => continue,
+            };
+            let is_for_tests = is_test || mention.kind == Kind::Test;
+            let own = Use { path: mention.path.clone(), is_public: mention.is_public, is_for_tests };
+            uses.extend((!uses.contains(&own)).then_some(own));
+        }
+    }
+}
