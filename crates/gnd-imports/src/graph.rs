@@ -33,6 +33,8 @@ pub struct Graph {
     pub empty_roots: Vec<usize>,
     /// For a base, each scanned path that is elsewhere in the head, and that place.
     pub(crate) moved_roots: Vec<(String, String)>,
+    /// For a base, each file that has taken its path in the head.
+    pub(crate) adopted: foldhash::HashMap<String, String>,
     /// What parts the segments of its names.
     pub(crate) separator: &'static str,
 }

@@ -1,14 +1,21 @@
 //! Finds where the scanned paths of the head were in the base.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use gnd_sources::code::Tree;
-use gnd_sources::store::path::{ancestors, below, child};
+use gnd_sources::store::path::{ancestors, below, child, split};
 
 use crate::Graph;
 use crate::roots::is_the_projects_own;
+use crate::scan::extension;
+
+/// Packages often have files of the same names. So many of them are kept for each path, in case others take the likeliest.
+const MAX_ORIGINS: usize = 8;
+/// A file that more folders have, as each has its manifest, counts only for those of the same name.
+const MAX_HOLDERS: usize = 256;
 
 /// Pairs of a path in the base and the same in the head.
 #[derive(Default)]
@@ -24,22 +31,37 @@ impl MovedRoots {
     /// A scanned path has moved if the base has none of its files there, but most of them in a folder that they have left.
     pub(crate) fn find(base: &Tree, head: &Graph, head_folder: &Path) -> Self {
         let sources: Vec<String> = head.digests.keys().filter_map(|path| base.rooted(path)).collect();
-        let mut gone = None;
+        let roots = head.roots.iter().filter_map(|root| base.rooted(root));
+        let mut held: BTreeMap<String, Vec<&str>> = roots.map(|root| (root, Vec::new())).collect();
+        for (path, outer) in sources.iter().flat_map(|path| ancestors(path).map(move |outer| (path, outer))) {
+            held.get_mut(outer).into_iter().for_each(|names| names.extend(below(outer, path)));
+        }
+        held.retain(|root, names| {
+            !names.iter().any(|name| base.is_file(child(root, name).trim_end_matches('/')))
+        });
+        if held.is_empty() {
+            return Self::default();
+        }
+        let extensions: HashSet<&str> = held
+            .iter()
+            .flat_map(|(root, names)| {
+                names.iter().map(|name| extension(if name.is_empty() { root } else { name }))
+            })
+            .collect();
+        let mut files = base.under("", |folder| is_the_projects_own(base, folder)).files;
+        files.retain(|path| {
+            extensions.contains(extension(path)) && !head_folder.join(base.relative(path)).exists()
+        });
+        let gone = Gone::new(&files);
+        let mut likely: Vec<_> = held.iter().flat_map(|(root, names)| gone.origins(root, names)).collect();
+        likely.sort_by(|one, other| other.cmp(one));
+        let mut paired = HashSet::default();
         let mut moves = Vec::new();
-        for root in head.roots.iter().filter_map(|root| base.rooted(root)) {
-            let inside = || sources.iter().filter_map(|path| Some((path, below(&root, path)?)));
-            if inside().any(|(path, _)| base.is_file(path)) {
-                continue;
+        for Origin { old, new, .. } in likely {
+            if !paired.contains(old) && !paired.contains(new) {
+                paired.extend([old, new]);
+                moves.push((old.into(), new.into()));
             }
-            let gone: &Vec<String> = gone.get_or_insert_with(|| {
-                let mut files = base.under("", |folder| is_the_projects_own(base, folder)).files;
-                files.retain(|path| !head_folder.join(base.relative(path)).exists());
-                files
-            });
-            let origin = origin(&root, &inside().map(|(_, rest)| rest).collect(), gone);
-            moves.extend(
-                origin.filter(|old| moves.iter().all(|(taken, _)| taken != old)).map(|old| (old, root)),
-            );
         }
         Self(moves)
     }
@@ -53,23 +75,61 @@ impl MovedRoots {
     }
 }
 
-/// The path under which `gone` holds most of `names`, which are the files of `root`.
-fn origin(root: &str, names: &HashSet<&str>, gone: &[String]) -> Option<String> {
-    if names.contains("") {
-        let name = root.rsplit('/').next();
-        return gone.iter().find(|path| path.rsplit('/').next() == name).cloned();
-    }
-    let extensions: HashSet<_> = names.iter().map(|name| Path::new(name).extension()).collect();
-    // For each folder, how many of its files the root has too, and how many it held.
-    let mut folders = BTreeMap::<&str, (usize, usize)>::new();
-    for path in gone.iter().filter(|path| extensions.contains(&Path::new(path).extension())) {
-        for folder in ancestors(path).skip(1) {
-            let (shared, held) = folders.entry(folder).or_default();
-            *shared += usize::from(below(folder, path).is_some_and(|rest| names.contains(rest)));
-            *held += 1;
+/// A place where a scanned path may have been. The likelier one is the greater.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Origin<'p> {
+    shared_files: usize,
+    /// How many of their last segments the two paths share.
+    likeness: usize,
+    files: Reverse<usize>,
+    old: &'p str,
+    new: &'p str,
+}
+
+/// The source files that only the base has.
+#[derive(Default)]
+struct Gone<'p> {
+    /// By a path from some folder, the folders that have it. Under the empty path are the files themselves.
+    holders: HashMap<&'p str, Vec<&'p str>>,
+    /// The same, by that path and the folder's own name.
+    namesakes: HashMap<[&'p str; 2], Vec<&'p str>>,
+    counts: HashMap<&'p str, usize>,
+}
+
+impl<'p> Gone<'p> {
+    fn new(files: &'p [String]) -> Self {
+        let mut gone = Self::default();
+        for (path, outer) in files.iter().flat_map(|path| ancestors(path).map(move |outer| (path, outer))) {
+            let rest = below(outer, path).unwrap_or_default();
+            gone.holders.entry(rest).or_default().push(outer);
+            gone.namesakes.entry([rest, split(outer).1]).or_default().push(outer);
+            *gone.counts.entry(outer).or_default() += 1;
         }
+        gone
     }
-    let likely = folders.into_iter().filter(|&(_, (shared, held))| 2 * shared > held.min(names.len()));
-    let best = likely.max_by_key(|&(_, (shared, held))| (shared, std::cmp::Reverse(held)));
-    best.map(|(folder, _)| folder.into())
+
+    /// The likeliest of the paths that held most of `names`, which are the files of `root`.
+    fn origins(&self, root: &'p str, names: &[&'p str]) -> Vec<Origin<'p>> {
+        let mut shared = HashMap::<&str, usize>::default();
+        let holders = |name: &&'p str| {
+            let few = self.holders.get(name).filter(|all| all.len() <= MAX_HOLDERS);
+            few.or_else(|| self.namesakes.get(&[name, split(root).1]))
+        };
+        for &holder in names.iter().filter_map(holders).flatten() {
+            *shared.entry(holder).or_default() += 1;
+        }
+        let origin = |(old, shared_files): (&'p str, usize)| {
+            let likeness =
+                old.rsplit('/').zip(root.rsplit('/')).take_while(|(one, other)| one == other).count();
+            let files = self.counts[old];
+            let is_likely = 2 * shared_files > files.min(names.len()) && (names != [""] || likeness > 0);
+            is_likely.then_some(Origin { shared_files, likeness, files: Reverse(files), old, new: root })
+        };
+        let mut origins: Vec<Origin<'p>> = shared.into_iter().filter_map(origin).collect();
+        if origins.len() > MAX_ORIGINS {
+            origins.select_nth_unstable_by(MAX_ORIGINS, |one, other| other.cmp(one));
+            origins.truncate(MAX_ORIGINS);
+        }
+        origins
+    }
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
+use gnd_rules::rule_file::Pattern;
 use gnd_sources::code::moves;
-use gnd_sources::store::path::{ancestors, below};
 
 use crate::Graph;
 use crate::moved_roots::moved;
@@ -26,7 +26,8 @@ fn lineage<'n>(name: &'n str, separator: &str) -> impl Iterator<Item = &'n str> 
 impl Renaming {
     /// Follows the files that have moved, with the help of what git saw.
     pub fn of_files(base: &Graph, head: &Graph, seen_by_git: &[(String, String)]) -> Self {
-        let as_in_base = |(old, new): &(String, String)| (base.after_root_moves(old), new.clone());
+        let as_in_base =
+            |(old, new): &(String, String)| (base.adopted.get(old).unwrap_or(old).clone(), new.clone());
         let seen_by_git: Vec<_> = seen_by_git.iter().map(as_in_base).collect();
         let files = moves(&base.digests, &head.digests, &seen_by_git);
         Self::new(base, head, files.into_iter().map(|(old, new)| (old.into(), new.into())).collect())
@@ -79,24 +80,46 @@ impl Graph {
         moved(path, pairs).unwrap_or(path.into())
     }
 
-    /// Gives a base the names that it would have under today's scanned paths, since today's patterns spell those.
-    ///
-    /// A path that has moved towards or away from another that stayed may have changed its layer. That can break a rule, so
-    /// such a base keeps its own names.
-    pub fn adopt_paths_of(&mut self, head: &Graph) {
-        let stayed = || head.roots.iter().filter(|root| self.moved_roots.iter().all(|(_, new)| new != *root));
-        let shared = |one: &str, other: &str| {
-            ancestors(one).find(|outer| below(outer, other).is_some()).map(str::to_owned)
+    /// Gives a base today's names for the scanned paths that have moved, and for the modules that `patterns` find only under
+    /// today's. A move into or out of a pattern that the base can match may break a rule, so what makes it keeps its old name.
+    pub fn adopt_names_of(&mut self, head: &Graph, patterns: &[Pattern]) {
+        let separator = self.separator;
+        let is_in = |graph: &Graph, pattern: &Pattern| {
+            graph.nodes.iter().any(|node| pattern.matches(&node.name, separator))
         };
-        let keeps_its_place =
-            |(old, new): &(String, String)| stayed().all(|root| shared(old, root) == shared(new, root));
-        if self.moved_roots.is_empty() || !self.moved_roots.iter().all(keeps_its_place) {
-            return self.moved_roots.clear();
+        let (standing, mut fresh): (Vec<&Pattern>, Vec<&Pattern>) =
+            patterns.iter().partition(|pattern| pattern.is_optional || is_in(self, pattern));
+        fresh.retain(|pattern| is_in(head, pattern));
+        if self.moved_roots.is_empty() && fresh.is_empty() {
+            return;
         }
         let paths = self.digests.keys().map(String::as_str).chain(self.nodes.iter().map(|node| &*node.file));
-        let files: HashMap<String, String> =
+        let mut files: HashMap<String, String> =
             paths.map(|old| (old.into(), self.after_root_moves(old))).collect();
-        let renaming = Renaming::new(self, head, files.clone());
+        files.retain(|old, new| old != new);
+        let with_their_roots: HashSet<String> = files.keys().cloned().collect();
+        for (old, new) in moves(&self.digests, &head.digests, &[]) {
+            files.entry(old.into()).or_insert(new.into());
+        }
+        let tried = Renaming::new(self, head, files.clone());
+        for node in &self.nodes {
+            let Some(new) = tried.name(&node.name) else { continue };
+            let differs = |pattern: &&Pattern| {
+                pattern.matches(&node.name, separator) != pattern.matches(&new, separator)
+            };
+            let is_whole =
+                lineage(&node.name, separator).skip(1).any(|outer| tried.parents.contains_key(outer));
+            let is_called_for =
+                with_their_roots.contains(&*node.file) || is_whole || fresh.iter().any(differs);
+            if standing.iter().any(differs) || !is_called_for {
+                files.remove(&*node.file);
+            }
+        }
+        self.rename(&Renaming::new(self, head, files.clone()), &files);
+        self.adopted = files;
+    }
+
+    fn rename(&mut self, renaming: &Renaming, files: &HashMap<String, String>) {
         let name = |old: &str| renaming.name(old).unwrap_or(old.into());
         let file = |old: &str| files.get(old).map_or(old, String::as_str).to_owned();
         for node in &mut self.nodes {

@@ -8,10 +8,9 @@ use gnd_sources::store::Entry;
 use gnd_sources::store::path::{ancestors, child, split};
 
 /// What tools install, cache or generate, and a project does not always tell git to ignore.
-const OF_TOOLS: [&str; 28] = [
+const OF_TOOLS: [&str; 27] = [
     ".angular",
     ".astro",
-    ".cache",
     ".contentlayer",
     ".direnv",
     ".docusaurus",
@@ -53,7 +52,10 @@ pub(crate) fn matching(tree: &Tree, pattern: &str) -> Vec<String> {
             match segment {
                 _ if entries.contains_key(segment) => vec![child(folder, segment)],
                 "**" => folders_from(tree, folder),
-                _ => entries.keys().filter(is_matched).map(|name| child(folder, name)).collect(),
+                _ => {
+                    let matched = entries.keys().filter(is_matched).map(|name| child(folder, name));
+                    matched.filter(|path| is_the_projects_own(tree, path)).collect()
+                }
             }
         };
         paths = paths.iter().flat_map(within).collect::<BTreeSet<_>>().into_iter().collect();
@@ -69,7 +71,8 @@ fn folders_from(tree: &Tree, start: &str) -> Vec<String> {
         let inside = tree.folder(&folder);
         let shown =
             inside.entries.iter().filter(|(name, it)| **it == Entry::Folder && !name.starts_with('.'));
-        folders.extend(shown.map(|(name, _)| child(&folder, name)));
+        folders
+            .extend(shown.map(|(name, _)| child(&folder, name)).filter(|it| is_the_projects_own(tree, it)));
         listed += 1;
     }
     folders

@@ -137,6 +137,14 @@ impl<'c> Scan<'c> {
         self.is_excluded(path) || self.tree.would_ignore(path)
     }
 
+    /// Whether it has no extension, and a first line that gives it to one of `interpreters`.
+    pub(crate) fn is_run_by(&self, path: &str, interpreters: &[&str]) -> bool {
+        let line = if split(path).1.contains('.') { String::new() } else { self.tree.first_line(path) };
+        let mut programs =
+            line.split([' ', '/']).map(|word| word.trim_end_matches(|c: char| !c.is_alphabetic()));
+        line.starts_with("#!") && programs.any(|program| interpreters.contains(&program))
+    }
+
     /// For each file, what `parse` makes of its extension and bytes. One that does not parse is noted.
     pub(crate) fn parse_all<T: Send + Sync>(
         &mut self,
@@ -241,8 +249,8 @@ impl<'c> Scan<'c> {
     pub(crate) fn finish(self) -> Result<Graph, (String, Flaw)> {
         let Self { tree, mut graph, roots, filled_roots, moved, .. } = self;
         graph.put_in_order();
-        let is_filled = |at: &usize| filled_roots.iter().any(|root| roots[root].contains(at));
-        graph.empty_roots = (0..tree.roots.len()).filter(|at| !is_filled(at)).collect();
+        let filled: BTreeSet<&usize> = filled_roots.iter().flat_map(|root| &roots[root]).collect();
+        graph.empty_roots = (0..tree.roots.len()).filter(|at| !filled.contains(at)).collect();
         graph.roots = filled_roots.iter().map(|root| tree.relative(root)).collect();
         graph.moved_roots =
             moved.0.iter().map(|(old, new)| (tree.relative(old), tree.relative(new))).collect();

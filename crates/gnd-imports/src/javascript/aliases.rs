@@ -43,6 +43,10 @@ pub(super) fn without_wildcard(written: &str) -> &str {
 }
 
 impl Replacement {
+    pub(super) fn into_path(self) -> Option<String> {
+        if let Self::Path(path) = self { Some(path) } else { None }
+    }
+
     fn text(&self) -> &str {
         let (Self::Path(text) | Self::Package(text)) = self;
         text

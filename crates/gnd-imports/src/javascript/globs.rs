@@ -1,10 +1,12 @@
 //! The files that `import.meta.glob` and `require.context` load.
 
+use std::sync::Arc;
+
 use globset::{GlobBuilder, GlobMatcher};
+use gnd_sources::locked;
 use gnd_sources::store::path::{below, child, joined, split};
 use regex::Regex;
 
-use super::aliases::Replacement;
 use super::resolve::{Lead, Site};
 
 /// The part of a glob before its first wildcard, and the rest.
@@ -42,10 +44,8 @@ impl Site<'_> {
         }
         // A name below the folder is asked for, since `@/*` does not apply to `@` alone.
         let probe = format!("{start}/_");
-        let aliased = self.own_aliases().into_iter().filter_map(|alias| match alias.apply(&probe)? {
-            Replacement::Path(path) => Some(path),
-            Replacement::Package(_) => None,
-        });
+        let aliases = self.own_aliases().into_iter().chain(&self.package().last_resorts);
+        let aliased = aliases.filter_map(|alias| alias.apply(&probe)?.into_path());
         let rooted =
             self.project_folders().filter(|_| probe.starts_with('/')).filter_map(|it| joined(it, &probe));
         let paths =
@@ -54,10 +54,17 @@ impl Site<'_> {
         folders.iter().find(|folder| self.tree().entry(folder).is_some()).or(folders.first()).cloned()
     }
 
-    fn files_in(&self, folder: &str, is_deep: bool, is_loaded: impl Fn(&str) -> bool) -> Vec<Lead> {
-        let files = self.tree().files_under(folder, |_| is_deep);
-        let is_loaded = |path: &String| path != self.file && below(folder, path).is_some_and(&is_loaded);
-        files.into_iter().filter(is_loaded).map(Lead::File).collect()
+    /// `key` is a folder, and a text that tells `is_loaded` from other filters.
+    fn files_in(&self, key: [String; 2], is_deep: bool, is_loaded: impl Fn(&str) -> bool) -> Vec<String> {
+        let known = locked(&self.resolver.globbed).get(&key).cloned();
+        let files = known.unwrap_or_else(|| {
+            let listed = self.tree().files_under(&key[0], |_| is_deep).into_iter();
+            let loaded: Arc<[String]> =
+                listed.filter(|path| below(&key[0], path).is_some_and(&is_loaded)).collect();
+            locked(&self.resolver.globbed).insert(key, loaded.clone());
+            loaded
+        });
+        files.iter().filter(|path| *path != self.file).cloned().collect()
     }
 
     pub(super) fn globbed(&self, pattern: &str, except: &[String]) -> Vec<Lead> {
@@ -74,12 +81,21 @@ impl Site<'_> {
         let is_taken_out = |path: &str| {
             except.iter().any(|(folder, glob)| below(folder, path).is_some_and(|rest| glob.is_match(rest)))
         };
-        self.files_in(&folder, is_deep, |rest| glob.is_match(rest) && !is_taken_out(&child(&folder, rest)))
+        let written = child(&folder, literal_start(pattern).1);
+        let files = self.files_in([folder, written.clone()], is_deep, |rest| glob.is_match(rest));
+        if files.is_empty() && self.scan.is_generated(&written) {
+            return vec![Lead::Absent(written)];
+        }
+        files.into_iter().filter(|path| !is_taken_out(path)).map(Lead::File).collect()
     }
 
     /// A filter that only JavaScript can read matches every file.
     pub(super) fn in_context(&self, folder: &str, is_recursive: bool, filter: &str) -> Vec<Lead> {
         let Some(folder) = self.folder_named(folder) else { return vec![Lead::Unknown] };
+        if self.tree().entry(&folder).is_none() {
+            return vec![Lead::Absent(folder)];
+        }
+        let key = [folder, format!("{is_recursive} {filter}")];
         let filter = Regex::new(filter).ok();
         let is_loaded = |rest: &str| {
             let names = [rest, super::without_extension(rest)];
@@ -87,6 +103,6 @@ impl Site<'_> {
                 .as_ref()
                 .is_none_or(|filter| names.iter().any(|name| filter.is_match(&format!("./{name}"))))
         };
-        self.files_in(&folder, is_recursive, is_loaded)
+        self.files_in(key, is_recursive, is_loaded).into_iter().map(Lead::File).collect()
     }
 }

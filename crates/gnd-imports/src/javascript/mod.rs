@@ -1,6 +1,7 @@
 //! JavaScript and TypeScript: files, resolved as Node, `tsc` and the project's bundler would once it is installed.
 
 mod aliases;
+mod builds;
 mod config;
 mod files;
 mod globs;
@@ -29,6 +30,10 @@ use self::unknown::Unknowns;
 use crate::scan::{Cache, Importer, Scan, Target, extension};
 
 const SCRIPTS: [&str; 8] = [".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx", ".cts", ".mts"];
+const DECLARATIONS: [&str; 3] = [".d.ts", ".d.mts", ".d.cts"];
+/// The packages that make components of `.md` files.
+const COMPILE_MARKDOWN: [&str; 5] =
+    ["@docusaurus/core", "mdsvex", "unplugin-vue-markdown", "vitepress", "vuepress"];
 /// Files with scripts among other things, and an old name for a script.
 const COMPONENTS: [&str; 7] = [".vue", ".svelte", ".astro", ".mdx", ".gts", ".gjs", ".es6"];
 /// What compiles to JavaScript and imports as it does, but has no parser here.
@@ -42,10 +47,29 @@ fn is_source(path: &str) -> bool {
     SCRIPTS.iter().chain(&COMPONENTS).any(|extension| path.ends_with(extension))
 }
 
+fn is_a_declaration(path: &str) -> bool {
+    DECLARATIONS.iter().any(|extension| path.ends_with(extension))
+}
+
+/// Whether a page, or a file without an extension, holds a script.
+fn holds_a_script(scan: &Scan<'_>, resolver: &Resolver, path: &str) -> bool {
+    let says = |words: &[&str]| {
+        scan.tree.undigested_text(path).is_ok_and(|text| words.iter().all(|word| text.contains(word)))
+    };
+    let compiles_markdown = |folder: &str| {
+        let dependencies = &resolver.folder(folder).dependencies;
+        COMPILE_MARKDOWN.iter().any(|name| dependencies.contains_key(*name))
+    };
+    match extension(path) {
+        "html" => says(&["<script", "module", "import"]),
+        "md" => ancestors(split(path).0).any(compiles_markdown) && says(&["import"]),
+        _ => scan.is_run_by(path, &["node", "bun", "deno", "tsx", "zx"]),
+    }
+}
+
 /// `a.server` for both `a.server.js` and `a.server.d.ts`.
 fn without_extension(path: &str) -> &str {
-    let declarations = [".d.ts", ".d.mts", ".d.cts"];
-    declarations
+    DECLARATIONS
         .iter()
         .chain(&SCRIPTS)
         .chain(&COMPONENTS)
@@ -80,14 +104,16 @@ pub(crate) fn scan(scan: &mut Scan<'_>, cache: &Cache<Vec<Import>>) {
         Resolver::new(scan, Project::new(&scan.tree, packages.unwrap_or_default(), scan.head_folder));
     let is_in_a_dialect = |path: &str| DIALECTS.contains(&extension(path));
     // Yarn generates `.pnp.cjs`, which lists every installed package.
-    let is_read = |path: &str| is_source(path) && !split(path).1.starts_with(".pnp.");
+    let is_read = |path: &str| {
+        is_source(path) && !split(path).1.starts_with(".pnp.") || holds_a_script(scan, &resolver, path)
+    };
     let known: BTreeSet<String> =
-        listed.into_iter().filter(|path| is_read(path) || is_in_a_dialect(path)).collect();
+        listed.into_par_iter().filter(|path| is_read(path) || is_in_a_dialect(path)).collect();
     for path in known.iter().filter(|path| is_in_a_dialect(path)) {
         scan.node(&scan.tree.relative(path), path, "");
         scan.refuse_dialect(path);
     }
-    let wave = known.iter().filter(|path| is_source(path)).cloned().collect();
+    let wave = known.iter().filter(|path| !is_in_a_dialect(path)).cloned().collect();
     let mut building =
         Building { scan, known, wave, unknowns: Unknowns::default(), inner_names: BTreeMap::new() };
     while !building.wave.is_empty() {
@@ -120,7 +146,11 @@ fn leads(site: &Site<'_>, import: &Import) -> Result<Vec<Lead>, Broken> {
         _ => site.leads(import)?,
     };
     match import.form {
-        Form::Possible => leads.retain(|lead| matches!(lead, Lead::File(_))),
+        Form::Possible => leads.retain(|lead| match lead {
+            Lead::File(_) => true,
+            Lead::Absent(path) => site.tree().entry(split(path).0).is_some() && site.scan.is_generated(path),
+            _ => false,
+        }),
         Form::Types if leads == [Lead::Unknown] => leads = vec![Lead::Package { installed: None }],
         _ => {}
     }
@@ -217,6 +247,12 @@ impl Building<'_, '_> {
                 };
                 let is_expected = config::is_generated_types(specifier)
                     || guesses.iter().map(guess).any(|path| self.scan.is_generated(&path));
+                // Patterns may name the file that it will be.
+                for end in [".ts", ".js"].iter().filter(|_| !split(path).1.contains('.')) {
+                    if self.scan.is_generated(&format!("{path}{end}")) {
+                        self.scan.also_spelt(&name, format!("{name}{end}"));
+                    }
+                }
                 if !is_expected {
                     return Target::Missing { name, written: specifier.into() };
                 }

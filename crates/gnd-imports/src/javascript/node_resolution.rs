@@ -23,7 +23,6 @@ pub(super) struct Mode {
     pub(super) is_typescript: bool,
     pub(super) is_required: bool,
     pub(super) is_for_types: bool,
-    pub(super) is_for_browsers: bool,
 }
 
 pub(super) struct NodeResolution {
@@ -33,14 +32,13 @@ pub(super) struct NodeResolution {
 
 impl Mode {
     fn position(self) -> usize {
-        let flags = [self.is_typescript, self.is_required, self.is_for_types, self.is_for_browsers];
+        let flags = [self.is_typescript, self.is_required, self.is_for_types];
         flags.into_iter().enumerate().map(|(bit, is_set)| usize::from(is_set) << bit).sum()
     }
 
     fn at(position: usize) -> Self {
-        let [is_typescript, is_required, is_for_types, is_for_browsers] =
-            [0, 1, 2, 3].map(|bit| position >> bit & 1 == 1);
-        Self { is_typescript, is_required, is_for_types, is_for_browsers }
+        let [is_typescript, is_required, is_for_types] = [0, 1, 2].map(|bit| position >> bit & 1 == 1);
+        Self { is_typescript, is_required, is_for_types }
     }
 
     fn options(self) -> ResolveOptions {
@@ -52,12 +50,7 @@ impl Mode {
             false => texts(&[plain, typed, for_types(declarations)]),
         };
         let (plain, typed) = SCRIPTS.split_at(4);
-        let platform: &[&str] = match self.is_for_browsers {
-            true => &["svelte", "browser", "react-native", "worker", "production"],
-            false => &["development", "node"],
-        };
         let form = if self.is_required { "require" } else { "import" };
-        let fields: &[&str] = if self.is_for_browsers { &["svelte", "react-native", "browser"] } else { &[] };
         ResolveOptions {
             tsconfig: Some(TsconfigDiscovery::Auto),
             extensions: [ordered(plain, typed, &[".d.ts"]), texts(&[&[".json", ".node"], &COMPONENTS])]
@@ -69,8 +62,8 @@ impl Mode {
                 (".mjs".into(), ordered(&[".mjs"], &[".mts"], &[".d.mts"])),
                 (".cjs".into(), ordered(&[".cjs"], &[".cts"], &[".d.cts"])),
             ],
-            condition_names: texts(&[&["source", form], platform, for_types(&["types"])]),
-            main_fields: texts(&[&["source"], fields, &["main", "module"], for_types(&["types", "typings"])]),
+            condition_names: texts(&[&["source", form, "development", "node"], for_types(&["types"])]),
+            main_fields: texts(&[&["source", "main", "module"], for_types(&["types", "typings"])]),
             builtin_modules: true,
             node_path: false,
             ..ResolveOptions::default()
@@ -83,7 +76,7 @@ impl NodeResolution {
         let first =
             ResolverGeneric::new_with_file_system(Files(Some(project.clone())), Mode::at(0).options());
         Self {
-            resolvers: (0..16)
+            resolvers: (0..8)
                 .map(|position| first.clone_with_options(Mode::at(position).options()))
                 .collect(),
         }

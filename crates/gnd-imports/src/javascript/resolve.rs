@@ -1,6 +1,6 @@
 //! Where an import leads and, if nowhere, whether it was meant for the project or for an installed package.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
 use gnd_rules::rule_file::Language;
@@ -10,17 +10,16 @@ use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use oxc_resolver::ResolveError;
 
 use super::aliases::{Alias, Replacement, without_wildcard};
+use super::builds::targets;
 use super::config::Folder;
 use super::files::{Project, from_top};
 use super::node_resolution::{Broken, Mode, NodeResolution, broken_configuration};
 use super::parse::{Form, Import};
 use super::workspace::source_of;
-use super::{is_source, package_of, without_extension};
+use super::{is_a_declaration, is_source, package_of};
 use crate::Kind;
 use crate::scan::Scan;
 
-/// React Native loads `a.ios.js` for `./a`, on that platform.
-const PLATFORMS: [&str; 6] = ["ios", "android", "native", "web", "windows", "macos"];
 /// The folders whose files are served at `/`.
 const SERVED: [&str; 3] = ["", "public", "static"];
 
@@ -39,19 +38,23 @@ pub(super) enum Lead {
 
 pub(super) struct Resolver {
     pub(super) project: Arc<Project>,
-    node: NodeResolution,
+    pub(super) node: NodeResolution,
     /// Those of the rule file.
     pub(super) aliases: Vec<Alias>,
     pub(super) folders: Mutex<HashMap<String, Arc<Folder>>>,
+    /// Whether any package of the workspace uses React Native, and so may load the others for a platform.
+    pub(super) has_platforms: OnceLock<bool>,
+    /// The files that a glob finds, by its folder and its text. Many files may hold one glob.
+    pub(super) globbed: Mutex<HashMap<[String; 2], Arc<[String]>>>,
 }
 
 /// One importing file, with what is configured above it.
 pub(super) struct Site<'s> {
     pub(super) scan: &'s Scan<'s>,
-    resolver: &'s Resolver,
+    pub(super) resolver: &'s Resolver,
     pub(super) file: &'s str,
     /// From its own folder up.
-    folders: Vec<Arc<Folder>>,
+    pub(super) folders: Vec<Arc<Folder>>,
     /// How many of those are in its own package.
     own_folders: usize,
 }
@@ -65,10 +68,17 @@ impl Resolver {
                 .extend(paths.map(|path| Alias::of_path(name, &scan.moved.in_base(&path).unwrap_or(path))));
         }
         let project = Arc::new(project);
-        Self { node: NodeResolution::new(&project), project, aliases, folders: Mutex::default() }
+        Self {
+            node: NodeResolution::new(&project),
+            project,
+            aliases,
+            folders: Mutex::default(),
+            has_platforms: OnceLock::new(),
+            globbed: Mutex::default(),
+        }
     }
 
-    fn folder(&self, path: &str) -> Arc<Folder> {
+    pub(super) fn folder(&self, path: &str) -> Arc<Folder> {
         let known = locked(&self.folders).get(path).cloned();
         known.unwrap_or_else(|| {
             let read = Arc::new(Folder::read(&self.project.tree, path));
@@ -84,7 +94,7 @@ impl Resolver {
     }
 }
 
-fn is_relative(specifier: &str) -> bool {
+pub(super) fn is_relative(specifier: &str) -> bool {
     matches!(specifier.split('/').next(), Some("." | ".."))
 }
 
@@ -137,7 +147,6 @@ impl Site<'_> {
             is_typescript: ["ts", "tsx", "cts", "mts", "gts"].contains(&crate::scan::extension(self.file)),
             is_required: import.form == Form::Require,
             is_for_types: import.kind == Kind::Type,
-            is_for_browsers: false,
         };
         let mut lead = self.lead(specifier, mode)?;
         if matches!(import.form, Form::Amd | Form::Require)
@@ -147,16 +156,7 @@ impl Site<'_> {
                 self.folders.iter().find_map(|folder| self.file_at(&joined(&folder.path, specifier)?, mode));
             lead = found.filter(|path| path != self.file).map_or(lead, Lead::File);
         }
-        let mut leads = self.on_each_platform(lead, specifier);
-        // A package of the workspace may export other files to a browser.
-        if matches!(leads[..], [Lead::File(_) | Lead::Absent(_)])
-            && (specifier.starts_with('#') || self.member(specifier).is_some())
-            && let Ok(other @ Lead::File(_)) = self.lead(specifier, Mode { is_for_browsers: true, ..mode })
-        {
-            leads.retain(|lead| matches!(lead, Lead::File(_)) && *lead != other);
-            leads.push(other);
-        }
-        Ok(leads)
+        Ok(self.in_every_build(lead, specifier, mode))
     }
 
     /// A `require` inside AMD's `define` names its modules as `define` does.
@@ -214,10 +214,7 @@ impl Site<'_> {
         name: &str,
         mode: Mode,
     ) -> Option<String> {
-        aliases.into_iter().find_map(|alias| match alias.apply(name)? {
-            Replacement::Path(path) => self.file_at(&path, mode),
-            Replacement::Package(_) => None,
-        })
+        aliases.into_iter().find_map(|alias| self.file_at(&alias.apply(name)?.into_path()?, mode))
     }
 
     /// Those of the rule file, the nearest first, and then those that the file's own package is built with.
@@ -255,6 +252,10 @@ impl Site<'_> {
             return Ok(Lead::File(source));
         }
         match self.resolver.node.find(self.file, specifier, mode) {
+            // A declaration that stands in for an installed package only gives that its types.
+            Ok(path) if is_a_declaration(&path) && member.is_none() && self.is_declared(specifier) => {
+                return Ok(if mode.is_for_types { Lead::File(path) } else { outside });
+            }
             Ok(path) => return Ok(Lead::File(path)),
             Err(ResolveError::Builtin { .. } | ResolveError::Ignored(_)) => return Ok(outside),
             Err(error) if let Some(broken) = broken_configuration(&error) => return Err(broken),
@@ -288,7 +289,7 @@ impl Site<'_> {
     }
 
     /// The folder of the workspace's package that `specifier` names, and the rest of it.
-    fn member<'a>(&'a self, specifier: &'a str) -> Option<(&'a str, &'a str)> {
+    pub(super) fn member<'a>(&'a self, specifier: &'a str) -> Option<(&'a str, &'a str)> {
         let name = package_of(specifier);
         Some((self.resolver.project.packages.get(name)?, below(name, specifier)?))
     }
@@ -359,20 +360,14 @@ impl Site<'_> {
 
     /// Where the `imports` of the package's manifest point a `#name`.
     pub(super) fn meant_by_manifest(&self, specifier: &str) -> Option<String> {
-        let folder = &self.folders[self.own_folders - 1].path;
-        let manifest = super::workspace::json(self.tree(), folder, "package.json")
-            .ok()
-            .filter(|_| specifier.starts_with('#'))?;
-        manifest["imports"].as_object()?.iter().find_map(|(key, target)| {
-            let filling = match key.split_once('*') {
-                Some((start, end)) => specifier.strip_prefix(start)?.strip_suffix(end)?,
-                None => (key == specifier).then_some("")?,
-            };
-            let target =
-                std::iter::successors(Some(target), |it| it.as_object()?.values().next_back().or(it.get(0)))
-                    .last()?;
-            joined(folder, &target.as_str().filter(|path| path.starts_with('.'))?.replace('*', filling))
-        })
+        let package = self.package();
+        let targets = targets(&package.manifest["imports"], specifier, &[]);
+        joined(&package.path, targets.iter().rfind(|path| path.starts_with('.'))?)
+    }
+
+    /// The folder of the file's own manifest, or else the top.
+    pub(super) fn package(&self) -> &Folder {
+        &self.folders[self.own_folders - 1]
     }
 
     fn has_a_manifest(&self) -> bool {
@@ -410,39 +405,6 @@ impl Site<'_> {
         let real = source.strip_prefix("npm:").or(source.strip_prefix("jsr:"))?;
         let end = real.rfind('@').filter(|&at| at > 0).unwrap_or(real.len());
         Some(Language::JavaScript.canonical(&format!("{}{rest}", &real[..end])).into())
-    }
-
-    /// Adds the files of each platform, where React Native is used or nothing else was found.
-    fn on_each_platform(&self, lead: Lead, specifier: &str) -> Vec<Lead> {
-        let uses_platforms = || {
-            self.folders
-                .iter()
-                .any(|it| ["react-native", "expo"].iter().any(|name| it.dependencies.contains_key(*name)))
-        };
-        let stems = match &lead {
-            _ if is_source(specifier) => Vec::new(),
-            Lead::File(path) if uses_platforms() => {
-                let stem = without_extension(path);
-                [stem].into_iter().chain(stem.strip_suffix("/index")).map(str::to_owned).collect()
-            }
-            Lead::Absent(path) => vec![path.clone(), child(path, "index")],
-            _ => Vec::new(),
-        };
-        let mut leads = Vec::new();
-        for (folder, name) in stems.iter().map(|stem| split(stem)) {
-            let start = format!("{name}.");
-            let entries = &self.tree().folder(folder).entries;
-            let named = entries
-                .range(start.clone()..)
-                .map_while(|(file, _)| Some((file, file.strip_prefix(&start)?)));
-            let own =
-                named.filter(|(file, rest)| is_source(file) && PLATFORMS.contains(&without_extension(rest)));
-            leads.extend(own.map(|(file, _)| Lead::File(child(folder, file))));
-        }
-        if leads.is_empty() || matches!(lead, Lead::File(_)) {
-            leads.insert(0, lead);
-        }
-        leads
     }
 
     /// The folders that `/` may stand for.

@@ -9,12 +9,15 @@ use gnd_sources::store::path::{ancestors, below, split};
 use super::{package_of, without_extension};
 use crate::Unknown;
 
-/// How many names of one prefix are looked for.
+/// How many prefixes are looked for, and how many names of each.
 const SAMPLE: usize = 200;
 
-/// By prefix, each import as its file, its line and its name.
+/// Each as its file, its line and its name.
+type Imports = BTreeSet<(String, u32, String)>;
+
+/// By prefix.
 #[derive(Default)]
-pub(super) struct Unknowns(BTreeMap<String, BTreeSet<(String, u32, String)>>);
+pub(super) struct Unknowns(BTreeMap<String, Imports>);
 
 /// By its last segment, each path under which a file can be imported.
 type Names<'f> = HashMap<&'f str, Vec<&'f str>>;
@@ -35,11 +38,12 @@ impl Unknowns {
                 names.entry(split(path).1).or_default().push(path);
             }
         }
-        let unknown = |(prefix, imports): (String, BTreeSet<(String, u32, String)>)| {
+        let unknown = |(at, (prefix, imports)): (usize, (String, Imports))| {
             let (file, line, _) = imports.first()?;
             let packages: BTreeSet<&str> = imports.iter().map(|(.., name)| package_of(name)).collect();
+            let found = if at < SAMPLE { folders(&prefix, &imports, &names) } else { BTreeSet::new() };
             Some(Unknown {
-                folders: folders(&prefix, &imports, &names).into_iter().map(|it| shown(tree, it)).collect(),
+                folders: found.into_iter().map(|it| shown(tree, it)).collect(),
                 packages: if prefix.len() > 1 {
                     packages.into_iter().map(Into::into).collect()
                 } else {
@@ -51,7 +55,7 @@ impl Unknowns {
                 prefix,
             })
         };
-        self.0.into_iter().filter_map(unknown).collect()
+        self.0.into_iter().enumerate().filter_map(unknown).collect()
     }
 }
 
@@ -60,11 +64,7 @@ fn shown(tree: &Tree, folder: &str) -> String {
 }
 
 /// The folders in which most of `imports` find a file.
-fn folders<'f>(
-    prefix: &str,
-    imports: &BTreeSet<(String, u32, String)>,
-    names: &Names<'f>,
-) -> BTreeSet<&'f str> {
+fn folders<'f>(prefix: &str, imports: &Imports, names: &Names<'f>) -> BTreeSet<&'f str> {
     let word = prefix.trim_start_matches(|c: char| !c.is_alphanumeric());
     let candidates = |name: &str| -> Vec<&'f str> {
         let rest = below(prefix, name).unwrap_or_default();

@@ -14,9 +14,10 @@ use crate::scan::Scan;
 use gnd_sources::code::Tree;
 
 /// The folders that packages are usually built into.
-const OUTPUTS: [&str; 4] = ["dist", "build", "lib", "out"];
+pub(super) const OUTPUTS: [&str; 4] = ["dist", "build", "lib", "out"];
 /// The folders that they are built from.
 const INPUTS: [&str; 5] = ["src", "src/lib", "source", "lib", ""];
+const MANIFESTS: [&str; 3] = ["package.json", "deno.json", "deno.jsonc"];
 const DEPENDENCIES: [&str; 4] =
     ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
 
@@ -29,6 +30,12 @@ pub(super) fn json(tree: &Tree, folder: &str, name: &str) -> Result<Json, Broken
     } else {
         Ok(Json::Null)
     }
+}
+
+/// The `package.json` in `folder`, or else what Deno has in its place.
+pub(super) fn manifest(tree: &Tree, folder: &str) -> Result<Json, Broken> {
+    let name = MANIFESTS.into_iter().find(|name| tree.is_file(&child(folder, name)));
+    name.map_or(Ok(Json::Null), |name| json(tree, folder, name))
 }
 
 /// Each package that a manifest depends on, with its version.
@@ -53,7 +60,7 @@ pub(super) fn packages(
     let mut packages = BTreeMap::new();
     let mut manifests = Vec::new();
     for folder in &folders {
-        let manifest = json(tree, folder, "package.json")?;
+        let manifest = manifest(tree, folder)?;
         packages.extend(links(&manifest, folder));
         packages.extend(own_name(&manifest).map(|name| (name.into(), folder.clone())));
         manifests.push(manifest);
@@ -82,6 +89,14 @@ pub(super) fn packages(
             packages.entry(name).or_insert(folder);
         }
     }
+    // pnpm and Yarn can give a package of the workspace another name.
+    for (name, versions) in versions {
+        let real = versions
+            .iter()
+            .filter_map(|version| Some(version.strip_prefix("workspace:")?.rsplit_once('@')?.0));
+        let folder = real.filter_map(|real| packages.get(real)).next().cloned();
+        packages.extend(folder.map(|folder| (name.into(), folder)));
+    }
     Ok(packages)
 }
 
@@ -94,8 +109,10 @@ fn own_name(manifest: &Json) -> Option<&str> {
 fn members(tree: &Tree, folder: &str) -> Result<Vec<String>, Broken> {
     let manifest = json(tree, folder, "package.json")?;
     let lerna = json(tree, folder, "lerna.json")?;
+    let deno = [json(tree, folder, "deno.json")?, json(tree, folder, "deno.jsonc")?];
     let lists = [&manifest["workspaces"], &manifest["workspaces"]["packages"], &lerna["packages"]];
-    let listed = lists.into_iter().filter_map(Json::as_array).flatten();
+    let of_deno = deno.iter().flat_map(|it| [&it["workspace"], &it["workspace"]["members"]]);
+    let listed = lists.into_iter().chain(of_deno).filter_map(Json::as_array).flatten();
     let mut globs: Vec<String> = listed.filter_map(Json::as_str).map(Into::into).collect();
     globs.extend(pnpm_members(tree, &child(folder, "pnpm-workspace.yaml")).unwrap_or_default());
     let [members, others] = [false, true]
@@ -110,16 +127,16 @@ fn members(tree: &Tree, folder: &str) -> Result<Vec<String>, Broken> {
     let manifests = files
         .iter()
         .map(|path| split(path))
-        .filter(|&(found, name)| name == "package.json" && is_member(found));
+        .filter(|&(found, name)| MANIFESTS.contains(&name) && is_member(found));
     Ok(manifests.map(|(found, _)| found.into()).collect())
 }
 
 fn links(manifest: &Json, folder: &str) -> Vec<(String, String)> {
     let link = |(name, version): (&String, &Json)| {
-        let (_, path) = version
-            .as_str()?
-            .split_once(':')
-            .filter(|(scheme, path)| ["file", "link"].contains(scheme) && !path.ends_with("gz"))?;
+        let (scheme, path) = version.as_str()?.split_once(':')?;
+        let is_a_path =
+            ["file", "link", "portal"].contains(&scheme) || scheme == "workspace" && path.starts_with('.');
+        let path = Some(path).filter(|path| is_a_path && !path.ends_with("gz"))?;
         Some((name.clone(), joined(folder, path)?))
     };
     dependencies(manifest).filter_map(link).collect()

@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use gnd_sources::code::Tree;
 use gnd_sources::store::path::{ancestors, below, child, split};
 
-use super::{Imported, dotted, is_identifier, is_standard, projects};
+use super::{dotted, imported_from, is_identifier, is_standard, projects};
 
 /// Each project of a workspace may have its own of these, which nothing else imports.
 const AUXILIARY: [&str; 9] =
@@ -18,6 +18,8 @@ pub(super) struct Root {
     /// Its own dotted name, which is empty if it only holds packages.
     pub(super) package: String,
     pub(super) files: Vec<String>,
+    /// The name that it would have, if it goes by its path to stay apart from another scanned one.
+    pub(super) installed_as: Option<String>,
 }
 
 /// A package or module that lies directly in a folder of the search path.
@@ -29,6 +31,8 @@ struct Unit {
     /// The dotted name that its folder has by its path.
     folder_name: String,
     is_namespace: bool,
+    /// Whether its `__init__.py` declares it a namespace, and so lets it join a plain package too.
+    is_shared: bool,
     /// Whether other projects are meant to import it.
     is_public: bool,
 }
@@ -62,24 +66,32 @@ pub(super) fn by_path(root: &Root, folder: &str) -> String {
 }
 
 impl Layout {
-    pub(super) fn new(tree: &Tree, roots: &[Root], imported: &Imported) -> Self {
-        let imported: BTreeSet<&str> = imported.keys().map(String::as_str).collect();
+    /// `shared` are the packages whose `__init__.py` only declares a namespace.
+    pub(super) fn new(
+        tree: &Tree,
+        roots: &[Root],
+        imported: &BTreeSet<&str>,
+        shared: &HashSet<&str>,
+    ) -> Self {
         let mut by_name = BTreeMap::<String, Vec<Unit>>::new();
-        for unit in roots.iter().flat_map(|root| units(tree, root, &imported)) {
+        for unit in roots.iter().flat_map(|root| units(tree, root, imported, shared)) {
             by_name.entry(unit.name.clone()).or_default().push(unit);
         }
         let mut layout = Self::default();
         for (name, units) in by_name {
-            let is_taken = roots.iter().any(|root| match root.package.as_str() {
-                "" => [format!("{name}/__init__.py"), format!("{name}.py")]
-                    .iter()
-                    .any(|it| tree.is_file(&child(&root.path, it))),
-                package => package == name && tree.is_file(&child(&root.path, "__init__.py")),
+            let is_taken = roots.iter().filter(|root| root.installed_as.is_none()).any(|root| {
+                match root.package.as_str() {
+                    "" => [format!("{name}/__init__.py"), format!("{name}.py")]
+                        .iter()
+                        .any(|it| tree.is_file(&child(&root.path, it))),
+                    package => package == name && tree.is_file(&child(&root.path, "__init__.py")),
+                }
             });
             let public = || units.iter().filter(|unit| unit.is_public);
             // The portions of a namespace package make up one package.
-            let is_unambiguous =
-                !is_taken && (public().count() == 1 || public().all(|unit| unit.is_namespace));
+            let is_one_package = public().filter(|unit| !unit.is_shared).count() <= 1
+                || public().all(|unit| unit.is_namespace || unit.is_shared);
+            let is_unambiguous = !is_taken && is_one_package;
             for Unit { path, project, folder_name, is_public, .. } in units {
                 if is_public && is_unambiguous {
                     layout.shortened.insert(path);
@@ -124,17 +136,43 @@ impl Layout {
     }
 }
 
-/// The imported names that are `package` or lie in it, each without that start.
-fn imported_from<'i>(imported: &'i BTreeSet<&str>, package: &'i str) -> impl Iterator<Item = &'i str> {
-    let rests = imported.range(package..).map_while(move |name| name.strip_prefix(package));
-    rests.filter_map(|rest| rest.strip_prefix('.').or(rest.is_empty().then_some("")))
+/// Gives their paths as names to the scanned paths that would bring plain packages of one name.
+pub(super) fn keep_apart(tree: &Tree, roots: &mut [Root], shared: &HashSet<&str>) {
+    let mut bringers = BTreeMap::<String, BTreeSet<usize>>::new();
+    for (at, root) in roots.iter().enumerate() {
+        for folder in root.files.iter().filter_map(|file| file.strip_suffix("/__init__.py")) {
+            let name = by_path(root, folder);
+            if is_identifier(&name) && !AUXILIARY.contains(&name.as_str()) && !shared.contains(folder) {
+                bringers.entry(name).or_default().insert(at);
+            }
+        }
+    }
+    for all in bringers.into_values() {
+        let is_inside_another = |at: &usize| {
+            all.iter().any(|other| other != at && below(&roots[*other].path, &roots[*at].path).is_some())
+        };
+        if all.len() == 1 || all.iter().take(2).any(is_inside_another) {
+            continue;
+        }
+        for root in all.into_iter() {
+            let root = &mut roots[root];
+            let long = name_of_path(tree, &root.path);
+            root.installed_as.get_or_insert(std::mem::replace(&mut root.package, long));
+        }
+    }
 }
 
-fn units(tree: &Tree, root: &Root, imported: &BTreeSet<&str>) -> Vec<Unit> {
+/// The dotted name of a folder, from the rule file's.
+pub(super) fn name_of_path(tree: &Tree, folder: &str) -> String {
+    segment(&tree.relative(folder).replace("../", "")).replace('/', ".")
+}
+
+fn units(tree: &Tree, root: &Root, imported: &BTreeSet<&str>, shared: &HashSet<&str>) -> Vec<Unit> {
     let is_a_package = |folder: &str| tree.is_file(&child(folder, "__init__.py"));
     let within = |path| ancestors(path).take_while(|outer| below(&root.path, outer).is_some());
     let sources: BTreeSet<&str> = root.files.iter().flat_map(|file| within(file.as_str())).collect();
-    let holds_packages = |folder: &str| folder == root.path && root.package.is_empty();
+    let own_name = root.installed_as.as_ref().unwrap_or(&root.package);
+    let holds_packages = |folder: &str| folder == root.path && own_name.is_empty();
     // A stray `__init__.py` makes no package of `src`, or of a project's own folder.
     let is_loose = |folder: &str| {
         !is_a_package(folder)
@@ -144,6 +182,19 @@ fn units(tree: &Tree, root: &Root, imported: &BTreeSet<&str>) -> Vec<Unit> {
     };
     let mut installed = HashMap::default();
     let mut units = Vec::new();
+    match &root.installed_as {
+        Some(name) if name.is_empty() => _ = installed.insert(root.path.clone(), root.path.as_str()),
+        Some(name) => units.push(Unit {
+            path: root.path.clone(),
+            name: name.clone(),
+            project: split(&root.path).0.into(),
+            folder_name: root.package.rsplit_once('.').unwrap_or_default().0.into(),
+            is_namespace: false,
+            is_shared: false,
+            is_public: true,
+        }),
+        None => {}
+    }
     for folder in sources.iter().copied().filter(|&path| !tree.is_file(path) && within(path).all(is_loose)) {
         let is_a_project = projects::is_a_project(tree, folder) || holds_packages(folder);
         if is_a_project {
@@ -171,10 +222,23 @@ fn units(tree: &Tree, root: &Root, imported: &BTreeSet<&str>) -> Vec<Unit> {
             let is_imported = !is_standard(name) && imported_from(imported, name).any(finds_something);
             let is_imported_by_path =
                 imported_from(imported, &dotted([folder_name.as_str(), name])).next().is_some();
+            // A namespace such as `acme` in `acme/web` is the project's own if the project has no other, or the code names it.
+            let is_a_portion = || {
+                let has_no_other = || {
+                    let is_no_package =
+                        |it: &String| AUXILIARY.contains(&it.as_str()) || !is_a_package(&child(folder, it));
+                    tree.folder(folder).entries.keys().all(|it| it != "src" && is_no_package(it))
+                };
+                let is_plain = |inner: &str| is_a_package(inner) && !projects::is_a_project(tree, inner);
+                !AUXILIARY.contains(&name)
+                    && inside.keys().any(|inner| is_plain(&child(&path, inner)))
+                    && (imported_from(imported, name).next().is_some() || has_no_other())
+            };
             let is_a_unit = match installed_by.is_some() || is_a_project {
                 true => {
                     is_imported
-                        || !is_imported_by_path && (installed_by.is_some() || is_searched && is_regular)
+                        || !is_imported_by_path
+                            && (installed_by.is_some() || is_searched && (is_regular || is_a_portion()))
                 }
                 // Outside a project only the imports show that a folder is on the search path.
                 false => is_regular && is_imported && !is_imported_by_path,
@@ -186,6 +250,7 @@ fn units(tree: &Tree, root: &Root, imported: &BTreeSet<&str>) -> Vec<Unit> {
                     name: name.into(),
                     folder_name: folder_name.clone(),
                     is_namespace,
+                    is_shared: shared.contains(path.as_str()),
                     path,
                 });
             }

@@ -5,11 +5,12 @@ mod modules;
 mod package;
 mod parse;
 mod projects;
+mod search_path;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use gnd_sources::store::path::{ancestors, split};
 use rayon::prelude::*;
 
@@ -17,6 +18,7 @@ use self::layout::{Layout, Root};
 use self::modules::{Modules, Site};
 use self::parse::Anchor;
 pub(crate) use self::parse::Source;
+use self::search_path::SearchPath;
 use crate::scan::{Cache, Scan, Target, extension};
 
 const SOURCES: [&str; 3] = ["py", "pyi", "pyw"];
@@ -26,6 +28,8 @@ const COMPILED: [&str; 2] = ["so", "pyd"];
 
 /// What the code imports by absolute names, and how often.
 type Imported = HashMap<String, usize>;
+/// By their paths.
+type Sources = HashMap<String, Arc<Source>>;
 
 fn is_identifier(name: &str) -> bool {
     !name.starts_with(|c: char| c.is_ascii_digit())
@@ -47,19 +51,36 @@ fn dotted<'a>(parts: impl IntoIterator<Item = &'a str>) -> String {
     name
 }
 
+/// The imported names that are `package` or lie in it, each without that start.
+fn imported_from<'i>(imported: &'i BTreeSet<&str>, package: &'i str) -> impl Iterator<Item = &'i str> {
+    let rests = imported.range(package..).map_while(move |name| name.strip_prefix(package));
+    rests.filter_map(|rest| rest.strip_prefix('.').or(rest.is_empty().then_some("")))
+}
+
 pub(crate) fn scan(scan: &mut Scan<'_>, cache: &Cache<Source>) {
-    let mut sources = HashMap::default();
-    let mut imported = Imported::default();
+    let mut sources = Sources::default();
     let paths: Vec<String> = scan.roots.keys().cloned().collect();
-    let roots: Vec<Root> =
-        paths.into_iter().map(|path| read(scan, path, cache, &mut sources, &mut imported)).collect();
-    let layout = Layout::new(&scan.tree, &roots, &imported);
+    let (mut roots, of_each): (Vec<Root>, Vec<Imported>) =
+        paths.into_iter().map(|path| read(scan, path, cache, &mut sources)).unzip();
+    let imported: BTreeSet<&str> = of_each.iter().flat_map(Imported::keys).map(String::as_str).collect();
+    let declaring = sources.iter().filter(|(_, source)| source.declares_a_namespace);
+    let shared: HashSet<&str> = declaring.filter_map(|(path, _)| path.strip_suffix("/__init__.py")).collect();
+    for (root, own) in roots.iter_mut().zip(&of_each) {
+        root.package = package_of(scan, &root.path, own, &imported);
+    }
+    layout::keep_apart(&scan.tree, &mut roots, &shared);
+    let layout = Layout::new(&scan.tree, &roots, &imported, &shared);
     let mut modules = Modules::default();
     let mut named = Vec::new();
     for root in &roots {
         for path in &root.files {
             let (origin, package) = layout.origin(root, path);
-            let name = modules.declare(origin, package, path);
+            let name = modules.declare(
+                origin,
+                package,
+                path,
+                sources.get(path).is_some_and(|it| it.declares_a_namespace),
+            );
             if origin != root.path {
                 scan.graph
                     .former_names
@@ -69,6 +90,10 @@ pub(crate) fn scan(scan: &mut Scan<'_>, cache: &Cache<Source>) {
         }
     }
     modules.prove(&imported);
+    let folders: BTreeSet<&str> =
+        roots.iter().flat_map(|root| &root.files).flat_map(|file| ancestors(split(file).0)).collect();
+    learn_packages(scan, &folders);
+    modules.search_in(search_path(scan, &modules, &folders, &sources, &imported));
     let resolve = |(name, path, source): &(String, &String, &Arc<Source>)| -> Vec<Vec<Target>> {
         let site = Site { name, path };
         source.imports.iter().map(|import| modules.targets(import, &site, &layout, scan)).collect()
@@ -88,23 +113,18 @@ pub(crate) fn scan(scan: &mut Scan<'_>, cache: &Cache<Source>) {
             }
         }
     }
-    learn_packages(scan, &roots);
 }
 
-/// Parses the files of one scanned path into `sources`, and counts their absolute imports into `imported`.
-fn read(
-    scan: &mut Scan<'_>,
-    path: String,
-    cache: &Cache<Source>,
-    sources: &mut HashMap<String, Arc<Source>>,
-    imported: &mut Imported,
-) -> Root {
+/// Parses the files of one scanned path into `sources`, and counts their absolute imports. The path is yet to be named.
+fn read(scan: &mut Scan<'_>, path: String, cache: &Cache<Source>, sources: &mut Sources) -> (Root, Imported) {
     let mut files = scan.files_under(&path, |_| true);
-    files
-        .retain(|file| [&SOURCES[..], &CYTHON, &COMPILED].iter().any(|sort| sort.contains(&extension(file))));
+    files.retain(|file| {
+        [&SOURCES[..], &CYTHON, &COMPILED].iter().any(|sort| sort.contains(&extension(file)))
+            || scan.is_run_by(file, &["python", "uv"])
+    });
     let wanted = files.iter().map(String::as_str).filter(|file| !scan.is_excluded(file));
     let (readable, others): (Vec<&str>, Vec<&str>) =
-        wanted.partition(|file| SOURCES.contains(&extension(file)));
+        wanted.partition(|file| SOURCES.contains(&extension(file)) || extension(file).is_empty());
     for file in others.into_iter().filter(|file| CYTHON.contains(&extension(file))) {
         scan.refuse_dialect(file);
         sources.insert(file.into(), Arc::default());
@@ -118,23 +138,49 @@ fn read(
         }
         sources.insert((*file).into(), source);
     }
-    let folder_name = scan.head_folder.file_name().unwrap_or_default().to_string_lossy();
-    let mut package = package::name(&scan.tree, &path, &folder_name, &own);
-    // The projects that a glob finds are named as they would be in a scan of the folder above, so that their tests stay apart.
-    if package.is_empty() && scan.is_globbed(&path) && projects::is_a_project(&scan.tree, &path) {
-        package = layout::segment(&scan.tree.relative(&path).replace("../", "")).replace('/', ".");
-    }
-    own.into_iter().for_each(|(name, count)| *imported.entry(name).or_default() += count);
-    Root { path, package, files }
+    (Root { path, package: String::new(), files, installed_as: None }, own)
 }
 
-fn learn_packages(scan: &mut Scan<'_>, roots: &[Root]) {
-    let files = roots.iter().flat_map(|root| &root.files);
-    let folders: BTreeSet<&str> = files.flat_map(|file| ancestors(split(file).0)).collect();
+fn package_of(scan: &Scan<'_>, root: &str, own: &Imported, everywhere: &BTreeSet<&str>) -> String {
+    let folder_name = scan.head_folder.file_name().unwrap_or_default().to_string_lossy();
+    let package = package::name(&scan.tree, root, &folder_name, own, everywhere);
+    // The projects that a glob finds are named as they would be in a scan of the folder above, so that their tests stay apart.
+    let is_a_member = package.is_empty() && scan.is_globbed(root) && projects::is_a_project(&scan.tree, root);
+    if is_a_member { layout::name_of_path(&scan.tree, root) } else { package }
+}
+
+fn search_path(
+    scan: &Scan<'_>,
+    modules: &Modules,
+    folders: &BTreeSet<&str>,
+    sources: &Sources,
+    imported: &BTreeSet<&str>,
+) -> SearchPath {
+    let firsts: HashSet<&str> = imported.iter().filter_map(|name| name.split('.').next()).collect();
+    let declared = &scan.graph.vocabulary.declared;
+    let unexplained = modules.namesakes(|name| {
+        firsts.contains(name) && !is_standard(name) && declared.iter().all(|it| it != name)
+    });
+    let imports_its_name = |path: &&str| {
+        let files = [format!("{path}.py"), format!("{path}/__init__.py")];
+        let mut imports =
+            files.iter().filter_map(|file| sources.get(file)).flat_map(|source| &source.imports);
+        imports
+            .any(|it| it.anchor == Anchor::SearchPath && it.module.split('.').next() == Some(split(path).1))
+    };
+    let wrappers = unexplained.iter().copied().filter(imports_its_name).collect();
+    let mut search_path = SearchPath::new(&scan.tree, &unexplained, &wrappers, imported);
+    for (name, folder) in folders.iter().flat_map(|folder| projects::renamed_packages(&scan.tree, folder)) {
+        search_path.add(&name, &folder, "");
+    }
+    search_path
+}
+
+fn learn_packages(scan: &mut Scan<'_>, folders: &BTreeSet<&str>) {
     let vocabulary = &mut scan.graph.vocabulary;
     vocabulary.is_built_in = Some(is_standard);
     vocabulary.declared =
-        folders.into_iter().flat_map(|folder| projects::dependencies(&scan.tree, folder)).collect();
+        folders.iter().flat_map(|folder| projects::dependencies(&scan.tree, folder)).collect();
     vocabulary.aliases =
         projects::IMPORTED_AS.map(|(package, module)| (package.into(), module.into())).into();
 }

@@ -1,11 +1,14 @@
 //! Every module of the scanned code, and where an import leads among them.
 
+use std::collections::BTreeSet;
+
 use foldhash::{HashMap, HashSet};
 use gnd_sources::store::path::{ancestors, below, child, split};
 
 use super::layout::{Layout, segment};
 use super::parse::{Anchor, Import};
-use super::{Imported, dotted, is_standard};
+use super::search_path::SearchPath;
+use super::{dotted, is_standard};
 use crate::scan::{Scan, Target};
 
 /// Where two share a name, the later one is imported.
@@ -31,6 +34,9 @@ pub(super) struct Modules {
     by_name: HashMap<String, Module>,
     /// The top-level names through which some absolute import finds a file.
     proven: HashSet<String>,
+    /// The name of each module by its path, without `.py`.
+    by_path: HashMap<String, String>,
+    search_path: SearchPath,
 }
 
 /// The module that an import is written in.
@@ -60,11 +66,18 @@ fn stem(path: &str) -> &str {
 
 impl Modules {
     /// Returns the name of the file's module. `package` is the dotted name of the folder `origin`.
-    pub(super) fn declare(&mut self, origin: &str, package: &str, path: &str) -> String {
+    pub(super) fn declare(
+        &mut self,
+        origin: &str,
+        package: &str,
+        path: &str,
+        declares_a_namespace: bool,
+    ) -> String {
         let (folder, _) = split(below(origin, path).unwrap_or_default());
         let name_of = |within: &str| dotted([package, &segment(within).replace('/', ".")]);
         for within in ancestors(folder).filter(|_| path != origin) {
-            let sort = if within == folder { Sort::Namespace } else { Sort::Portion };
+            let sort =
+                if within == folder && !declares_a_namespace { Sort::Namespace } else { Sort::Portion };
             let path = child(origin, within).trim_end_matches('/').into();
             self.add(&name_of(within), Module { sort, path, is_a_package: true });
         }
@@ -73,7 +86,8 @@ impl Modules {
         let name = Some(dotted([name_of(folder).as_str(), &own])).filter(|name| !name.is_empty());
         let name = name.unwrap_or("__init__".into());
         let path = if is_a_package { split(path).0 } else { path };
-        self.add(&name, Module { sort: Sort::File, path: path.into(), is_a_package });
+        let sort = if declares_a_namespace && is_a_package { Sort::Portion } else { Sort::File };
+        self.add(&name, Module { sort, path: path.into(), is_a_package });
         name
     }
 
@@ -83,9 +97,22 @@ impl Modules {
         }
     }
 
-    pub(super) fn prove(&mut self, imported: &Imported) {
-        let finds_a_file = |name: &&String| lineage(name).any(|outer| self.sort(outer) == Some(Sort::File));
-        self.proven = imported.keys().filter(finds_a_file).map(|name| first_segment(name).into()).collect();
+    pub(super) fn prove(&mut self, imported: &BTreeSet<&str>) {
+        let finds_a_file = |name: &&&str| lineage(name).any(|outer| self.sort(outer) == Some(Sort::File));
+        self.proven = imported.iter().filter(finds_a_file).map(|name| first_segment(name).into()).collect();
+    }
+
+    /// The paths, without `.py`, of the modules that lie below the top and have a name for which `is_unexplained` holds.
+    pub(super) fn namesakes(&self, is_unexplained: impl Fn(&str) -> bool) -> BTreeSet<&str> {
+        let paths = self.by_name.values().map(|module| module.path.trim_end_matches(".py"));
+        paths.filter(|path| !self.proven.contains(split(path).1) && is_unexplained(split(path).1)).collect()
+    }
+
+    pub(super) fn search_in(&mut self, search_path: SearchPath) {
+        self.search_path = search_path;
+        let path =
+            |(name, module): (&String, &Module)| (module.path.trim_end_matches(".py").into(), name.clone());
+        self.by_path = self.by_name.iter().map(path).collect();
     }
 
     fn sort(&self, name: &str) -> Option<Sort> {
@@ -145,6 +172,22 @@ impl Modules {
             return self.within(&import.module, name, scan);
         }
         let mut targets = self.beside_a_script(import, site, scan);
+        for path in self.search_path.paths(&import.module, site.path) {
+            // A package whose modules go by names of their own, such as `src`, gives them by their paths.
+            let inner = name.and_then(|name| self.by_path.get(&child(&path, name)));
+            let nearest =
+                ancestors(&path).find_map(|outer| Some((self.by_path.get(outer)?, below(outer, &path)?)));
+            match (inner, nearest) {
+                (Some(inner), _) => targets.push(Target::Inside(inner.clone())),
+                (None, Some((outer, rest))) => targets.extend(self.within(
+                    &dotted([outer.as_str(), &rest.replace('/', ".")]),
+                    name,
+                    scan,
+                )),
+                (None, None) => {}
+            }
+        }
+        targets.retain(|target| *target != Target::Inside(site.name.into()));
         targets.push(Target::Outside(whole));
         targets
     }

@@ -1,16 +1,25 @@
 //! The dotted name of a scanned path. If it were wrong, the code's imports of itself would all look external.
 
+use std::collections::BTreeSet;
+
 use gnd_sources::store::path::{ancestors, child, split};
 
 use super::projects::is_a_project;
-use super::{Imported, dotted, is_identifier};
+use super::{Imported, dotted, imported_from, is_identifier, is_standard};
 use gnd_sources::code::Tree;
 
 /// Empty for a folder that only holds packages, such as `src`. `imported` is what the code imports by absolute names, and how often.
 ///
 /// `__init__.py` files suggest a name, but a namespace package has none and a stray one proves nothing. So the name under
-/// which most of the imports find something wins.
-pub(super) fn name(tree: &Tree, root: &str, folder_name: &str, imported: &Imported) -> String {
+/// which most of the imports find something wins. Failing that, `everywhere`, which are the imports of all scanned paths, may
+/// show that a folder above it is a package.
+pub(super) fn name(
+    tree: &Tree,
+    root: &str,
+    folder_name: &str,
+    imported: &Imported,
+    everywhere: &BTreeSet<&str>,
+) -> String {
     // A glob such as `shop/*` matches the package's own file too.
     let root = if split(root).1 == "__init__.py" { split(root).0 } else { root };
     let segment = |path: &'_ str| {
@@ -26,7 +35,11 @@ pub(super) fn name(tree: &Tree, root: &str, folder_name: &str, imported: &Import
     let last =
         |count: usize| dotted(segments[segments.len().saturating_sub(count)..].iter().map(String::as_str));
     let is_a_package = |path: &str| tree.is_file(&child(path, "__init__.py"));
-    let (outer, own) = (ancestors(root).skip(1).take_while(|path| is_a_package(path)).count(), segment(root));
+    let own = segment(root);
+    let above = || ancestors(root).skip(1);
+    // A file that a glob finds may lie in a folder without `__init__.py`.
+    let loose = above().position(is_a_package).filter(|&count| count == 1 && tree.is_file(root)).unwrap_or(0);
+    let outer = loose + above().skip(loose).take_while(|path| is_a_package(path)).count();
     let is_marked = outer > 0 || tree.is_file(root) || is_a_package(root);
     let holds_packages = !is_marked
         && (!is_identifier(&own)
@@ -51,6 +64,14 @@ pub(super) fn name(tree: &Tree, root: &str, folder_name: &str, imported: &Import
         is_a_folder
             || !is_ambiguous && !first.is_empty() && inside.entries.contains_key(&format!("{first}.py"))
     };
+    let is_a_package_above = |count: usize| {
+        let Some(top) = ancestors(root).nth(count - 1).filter(|top| !is_a_project(tree, top)) else {
+            return false;
+        };
+        let name = segment(top);
+        let mut inner = imported_from(everywhere, &name).filter_map(|rest| rest.split('.').next());
+        !is_standard(&name) && inner.any(|next| tree.folder(top).entries.contains_key(next))
+    };
     let merit = |&count: &usize| {
         let package = last(count);
         (
@@ -59,6 +80,7 @@ pub(super) fn name(tree: &Tree, root: &str, folder_name: &str, imported: &Import
                 .filter(|(name, _)| finds_something(&package, name))
                 .map(|(_, times)| times)
                 .sum::<usize>(),
+            count > suggested.max(1) && is_a_package_above(count),
             count == suggested,
         )
     };

@@ -18,6 +18,8 @@ pub(crate) struct Source {
     pub(super) imports: Vec<Import>,
     /// The lines of the imports whose name or package is computed.
     pub(super) computed: Vec<u32>,
+    /// Whether it does nothing but let other projects add to its package.
+    pub(super) declares_a_namespace: bool,
 }
 
 /// `import module`, or `from module import name`.
@@ -56,7 +58,15 @@ pub(super) fn source(extension: &str, bytes: &[u8]) -> Result<Source, Flaw> {
         source: Source::default(),
     };
     finder.visit_body(&parsed.syntax().body);
+    // A function may call a name that is only bound below it.
+    if finder.import_module.len() > 1 {
+        finder.source = Source::default();
+        finder.visit_body(&parsed.syntax().body);
+    }
     let mut source = finder.source;
+    source.declares_a_namespace =
+        source.imports.iter().all(|it| ["pkgutil", "pkg_resources"].contains(&&*it.module))
+            && ["extend_path(", "declare_namespace("].iter().any(|call| text.contains(call));
     // Most imports stand at the top, so the lines of the rest are seldom counted.
     let last = source.places().map(|offset| *offset).max().unwrap_or(0);
     let lines = Lines::new(&text.as_bytes()[..last as usize]);

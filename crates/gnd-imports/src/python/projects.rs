@@ -71,6 +71,15 @@ pub(super) fn search_folders(tree: &Tree, project: &str) -> Vec<String> {
     named.filter_map(|folder| joined(project, folder)).filter(|folder| folder != project).collect()
 }
 
+/// Each package that setuptools installs from a folder of another name, with that folder.
+pub(super) fn renamed_packages(tree: &Tree, project: &str) -> Vec<(String, String)> {
+    let manifest = manifest(tree, project).unwrap_or(Value::Boolean(false));
+    let tables =
+        values(&manifest, &["tool", "setuptools", "package-dir"]).into_iter().filter_map(Value::as_table);
+    let named = tables.flatten().filter(|(name, _)| !name.is_empty());
+    named.filter_map(|(name, folder)| Some((name.clone(), joined(project, folder.as_str()?)?))).collect()
+}
+
 /// The distributions that it depends on, spelt as modules.
 pub(super) fn dependencies(tree: &Tree, project: &str) -> Vec<String> {
     let manifest = manifest(tree, project).unwrap_or(Value::Boolean(false));

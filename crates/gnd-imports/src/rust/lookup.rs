@@ -3,7 +3,8 @@
 
 use foldhash::HashMap;
 
-use super::names::{Extern, Names, Use};
+use super::names::{Crate, Extern, Names, Use};
+use super::parse::as_written;
 
 pub(super) const STANDARD: [&str; 5] = ["std", "core", "alloc", "proc_macro", "test"];
 /// What starts a path without being a crate or a module.
@@ -141,10 +142,11 @@ impl<'n> Lookup<'n> {
             _ => {}
         }
         let is_2015 = self.names.crates.get(&root).is_some_and(|it| it.is_2015);
-        let is_from_the_root = is_global || is_2015 && usage != Usage::InCode;
+        let is_of_a_block = first != as_written(first);
+        let is_from_the_root = is_global || is_2015 && usage != Usage::InCode && !is_of_a_block;
         let is_a_root_module = is_2015 && scopes[root].children.contains_key(first);
         let is_imported = goes_on || usage != Usage::InCode;
-        let other_crate = self.other_crate(root, first).filter(|_| is_imported);
+        let other_crate = self.other_crate(root, as_written(first)).filter(|_| is_imported);
         if is_from_the_root
             && !is_a_root_module
             && let Some(other) = other_crate
@@ -165,6 +167,8 @@ impl<'n> Lookup<'n> {
         match other_crate {
             _ if !local.is_empty() => local,
             Some(other) => vec![other],
+            // A function of a block hides no module.
+            None if goes_on && is_of_a_block => self.start(at, as_written(first), usage, is_global, goes_on),
             None if goes_on => self.undeclared(at, first, usage),
             None => Vec::new(),
         }
@@ -195,15 +199,15 @@ impl<'n> Lookup<'n> {
         {
             return Vec::new();
         }
-        if self.names.packages_behind(scope.root, name).next().is_some() {
-            return vec![Found::Outside(name.into())];
-        }
+        let is_a_library = self.names.packages_behind(scope.root, name).next().is_some();
         let from_globs = self.foreign_globs(at).into_iter().filter_map(|found| match found {
             Found::Outside(outer) => Some(Found::Outside(format!("{outer}::{name}"))),
             _ => None,
         });
         let mut found: Vec<Found> = from_globs.collect();
-        if found.is_empty() && usage != Usage::InCode && !scope.is_open {
+        if is_a_library {
+            found.push(Found::Outside(name.into()));
+        } else if found.is_empty() && usage != Usage::InCode && !scope.is_open {
             let is_misplaced = root.children.contains_key(name);
             found.push(if is_misplaced {
                 Found::Missing(scope.root, name.into())
@@ -273,7 +277,11 @@ impl<'n> Lookup<'n> {
             is_bound |= self.is_for_tests || !used.is_for_tests;
             found.extend(self.followed(at, used, Usage::Use));
         }
-        if found.is_empty() && (self.names.words.contains(name) || !is_a_type(name)) {
+        // A module hides only other modules, and not a function of its name.
+        let is_hidden =
+            found.iter().any(|it| !matches!(it, Found::Module(_))) && !scope.conditional.contains(name);
+        if !is_hidden && (self.names.words.contains(name) || !is_a_type(name)) {
+            let own = found.len();
             for glob in scope.globs.iter().filter(is_visible) {
                 for source in self.followed(at, glob, Usage::Glob) {
                     let Found::Module(other) = source else { continue };
@@ -282,6 +290,9 @@ impl<'n> Lookup<'n> {
                         foreign => found.extend(foreign.children.get(name).map(|&it| Found::Module(it))),
                     }
                 }
+            }
+            if own > 0 && !scope.conditional.contains(name) {
+                found.extract_if(own.., |it| !matches!(it, Found::Within(_))).for_each(drop);
             }
         }
         let found = if found.is_empty() && is_bound { vec![Found::Within(at)] } else { distinct(found) };
@@ -322,18 +333,22 @@ impl<'n> Lookup<'n> {
 }
 
 impl Names {
-    /// The outside packages whose library may be called `name`, as that of `md-5` is `md5` and that of `xml-rs` is `xml`.
+    /// The outside packages whose library may be called `name`, as that of `md-5` is `md5` and that of `rustls-webpki` is `webpki`.
     pub(super) fn packages_behind<'a>(
         &'a self,
         root: usize,
         name: &'a str,
     ) -> impl Iterator<Item = &'a String> {
-        let externs = self.crates.get(&root).into_iter().flat_map(|it| it.externs.values());
+        let is_known = |it: &&Crate| it.externs.contains_key(name) || STANDARD.contains(&name);
+        let externs =
+            self.crates.get(&root).filter(|it| !is_known(it)).into_iter().flat_map(|it| it.externs.values());
         let packages =
             externs.filter_map(|it| if let Extern::Outside(package) = it { Some(package) } else { None });
         packages.filter(move |package| {
-            let bare = package.trim_start_matches("rust_").trim_end_matches("_rs").trim_end_matches("_rust");
-            *package != name && (bare == name || package.chars().filter(|&c| c != '_').eq(name.chars()))
+            let is_its_end = package.strip_suffix(name).is_some_and(|start| start.ends_with('_'));
+            let is_its_start = matches!(package.strip_prefix(name), Some("_rs" | "_rust" | "_lib"));
+            *package != name
+                && (is_its_end || is_its_start || package.chars().filter(|&c| c != '_').eq(name.chars()))
         })
     }
 }

@@ -54,9 +54,14 @@ fn crates(scan: &mut Scan<'_>, packages: &[Package], names: &mut Names) -> Vec<P
     let mut roots = Vec::new();
     // By the folder of their package.
     let mut libraries = HashMap::default();
+    let mut namesakes = HashMap::<&str, usize>::default();
+    packages.iter().flat_map(|it| &it.library).for_each(|(name, _)| *namesakes.entry(name).or_default() += 1);
     for package in packages {
         if let Some((name, file)) = &package.library {
-            let root = names.root(name.clone());
+            // Libraries of one name, in different workspaces, stay apart under their folders.
+            let folder = scan.tree.relative(&package.folder).replace("../", "").replace('/', "::");
+            let is_apart = namesakes[name.as_str()] > 1 && !folder.is_empty();
+            let root = names.root(if is_apart { format!("{folder}::{name}") } else { name.clone() });
             libraries.insert(package.folder.as_str(), (root, name));
             roots.extend((!scan.is_excluded(file)).then(|| Part::root(root, file, package)));
         }
@@ -81,7 +86,9 @@ fn crates(scan: &mut Scan<'_>, packages: &[Package], names: &mut Names) -> Vec<P
         for dependency in &package.dependencies {
             let inside = dependency.folder.as_deref().and_then(|folder| libraries.get(folder));
             let (spelt, known_as, target) = match inside {
-                Some(&(root, name)) => (name, Extern::Scanned(root), Target::Inside(name.clone())),
+                Some(&(root, name)) => {
+                    (name, Extern::Scanned(root), Target::Inside(names.scopes[root].name.clone()))
+                }
                 None => {
                     let name = &dependency.package;
                     (name, Extern::Outside(name.clone()), Target::Outside(name.clone()))

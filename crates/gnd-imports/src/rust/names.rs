@@ -12,6 +12,8 @@ pub(super) struct Names {
     pub(super) crates: HashMap<usize, Crate>,
     /// Every name that some module defines or brings in. No other word needs looking up.
     pub(super) words: HashSet<String>,
+    /// The traits that have each method.
+    pub(super) methods: HashMap<String, Vec<String>>,
     /// The modules that define each `macro_rules!`.
     pub(super) macros: HashMap<String, Vec<usize>>,
 }
@@ -48,6 +50,8 @@ pub(super) struct Scope {
     /// Each item, with the module that defines it.
     pub(super) items: HashMap<String, usize>,
     pub(super) generates_items: bool,
+    /// The names that it has only under some `cfg`.
+    pub(super) conditional: HashSet<String>,
     pub(super) bindings: HashMap<String, Vec<Use>>,
     pub(super) globs: Vec<Use>,
 }
@@ -97,7 +101,12 @@ impl Names {
         self.scopes[root].items.extend(module.exported.iter().map(|name| (name.clone(), at)));
         module.macro_names.iter().for_each(|name| self.macros.entry(name.clone()).or_default().push(at));
         self.words.extend(module.items.iter().cloned());
+        for (method, owner) in &module.methods {
+            let owners = self.methods.entry(method.clone()).or_default();
+            owners.extend((!owners.contains(owner)).then(|| owner.clone()));
+        }
         let scope = &mut self.scopes[at];
+        scope.conditional.extend(module.conditional.iter().cloned());
         scope.is_open |= module.is_open;
         scope.shares_macros |= module.shares_macros;
         scope.macro_crates.extend(module.macro_crates.iter().cloned());
@@ -110,7 +119,7 @@ impl Names {
                     scope.bindings.entry(name.clone()).or_default()
                 }
                 Role::Glob => &mut scope.globs,
-                Role::Qualifies | Role::CallsMacro => continue,
+                Role::Qualifies | Role::CallsMacro | Role::CallsMethod => continue,
             };
             let is_for_tests = is_test || mention.kind == Kind::Test;
             let own = Use { path: mention.path.clone(), is_public: mention.is_public, is_for_tests };

@@ -2,7 +2,7 @@
 
 use super::lookup::{Found, Lookup, Usage, is_a_type};
 use super::names::Names;
-use super::parse::{Mention, Role};
+use super::parse::{Mention, Role, as_written};
 use crate::Kind;
 use crate::scan::Target;
 
@@ -15,33 +15,52 @@ const STANDARD_MACROS: &str = "assert assert_eq assert_ne cfg cfg_select column 
 impl Names {
     /// What only a `use` under `cfg(test)` leads to has the kind `test`, whatever the `kind` of the path itself.
     pub(super) fn targets(&self, at: usize, mention: &Mention, kind: Kind) -> Vec<(Target, Kind)> {
+        let Mention { path, role, .. } = mention;
+        if *role != Role::CallsMethod {
+            return self.targets_of(at, path, role, kind);
+        }
+        // Types are not known, so each trait with such a method counts that a glob brings in.
+        let traits =
+            self.methods.get(&path[0]).filter(|_| !self.scopes[at].globs.is_empty()).into_iter().flatten();
+        traits.flat_map(|name| self.targets_of(at, std::slice::from_ref(name), role, kind)).collect()
+    }
+
+    fn targets_of(&self, at: usize, path: &[String], role: &Role, kind: Kind) -> Vec<(Target, Kind)> {
         let mut lookup = Lookup::new(self, kind == Kind::Test);
-        let built = self.found_by(&mut lookup, at, mention);
+        let built = self.found_by(&mut lookup, at, path, role);
         let mut tested = Vec::new();
         if lookup.has_met_tests && kind != Kind::Test {
-            tested = self.found_by(&mut Lookup::new(self, true), at, mention);
+            tested = self.found_by(&mut Lookup::new(self, true), at, path, role);
             tested.retain(|target| !built.contains(target));
         }
         built.into_iter().map(|it| (it, kind)).chain(tested.into_iter().map(|it| (it, Kind::Test))).collect()
     }
 
-    fn found_by<'n>(&'n self, lookup: &mut Lookup<'n>, at: usize, mention: &'n Mention) -> Vec<Target> {
+    fn found_by<'n>(
+        &'n self,
+        lookup: &mut Lookup<'n>,
+        at: usize,
+        path: &'n [String],
+        role: &Role,
+    ) -> Vec<Target> {
         let scope = &self.scopes[at];
-        let Mention { path, role, .. } = mention;
         let usage = match role {
             Role::Binds(_) => Usage::Use,
             Role::Glob => Usage::Glob,
-            Role::Qualifies | Role::CallsMacro => Usage::InCode,
+            Role::Qualifies | Role::CallsMacro | Role::CallsMethod => Usage::InCode,
         };
-        let is_through_a_use = usage == Usage::InCode && scope.bindings.contains_key(&path[0]);
         let is_bare = usage == Usage::InCode && path.len() == 1;
+        let may_be_of_a_glob =
+            usage == Usage::InCode && !scope.globs.is_empty() && scope.conditional.contains(&path[0]);
+        let is_through_a_use =
+            usage == Usage::InCode && scope.bindings.contains_key(&path[0]) && !may_be_of_a_glob;
         if is_bare && is_through_a_use {
             return Vec::new();
         }
         let may_mean_something = !is_bare || self.words.contains(&path[0]);
         let mut found = if may_mean_something { lookup.path(at, path, usage) } else { Vec::new() };
         if *role == Role::CallsMacro && found.is_empty() {
-            found = self.textual_macro(at, &path[0]);
+            found = self.textual_macro(at, as_written(&path[0]));
         }
         if usage == Usage::Glob {
             // Any name that is used here may have come from those.

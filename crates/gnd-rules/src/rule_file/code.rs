@@ -7,6 +7,7 @@ use gnd_core::{Diagnostic, Diagnostics, Span};
 use gnd_document::Spanned;
 
 use super::facts::FactsSpec;
+use super::graph_rules::Pattern;
 use super::syntax::{Facts, Names};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +27,8 @@ pub struct Code {
     pub aliases: Vec<(String, Vec<String>)>,
     /// The packages that are known without a manifest. A `*` in one is any text.
     pub external: Vec<String>,
+    /// Those of the rules on it. They tell a move that renames a layer from one that enters it.
+    pub patterns: Vec<Pattern>,
 }
 
 impl Language {
@@ -53,7 +56,14 @@ impl Code {
     /// The code at `roots`, without settings.
     pub fn at(language: Language, roots: &[String]) -> Self {
         let roots = roots.iter().map(|root| (root.clone(), Span::default())).collect();
-        Self { language, roots, exclude: GlobSet::empty(), aliases: Vec::new(), external: Vec::new() }
+        Self {
+            language,
+            roots,
+            exclude: GlobSet::empty(),
+            aliases: Vec::new(),
+            external: Vec::new(),
+            patterns: Vec::new(),
+        }
     }
 
     /// One for each language that is named.
@@ -89,6 +99,7 @@ impl Code {
                 exclude: exclude.clone(),
                 aliases: aliases.clone(),
                 external: external.clone(),
+                patterns: Vec::new(),
             })
         };
         let all: Vec<Self> = named.into_iter().filter_map(code).collect();

@@ -25,7 +25,7 @@ pub use self::database::{Database, Engine};
 pub use self::declare::Declared;
 pub use self::dialect::{Dialect, Quote};
 pub use self::facts::{Column, FactsSpec, Form, View};
-pub use self::graph_rules::Vocabulary;
+pub use self::graph_rules::{Pattern, Vocabulary};
 pub use self::outline::{Answer, Outline, Reach};
 pub use self::planner::{Planned, Side};
 pub use self::streaming::{Sifted, Streaming};

@@ -4,6 +4,7 @@
 //! Paths here are from the *top*: the repository's, or else the highest folder that the scan names.
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, OnceLock};
 
@@ -195,6 +196,15 @@ impl Tree {
 
     pub fn undigested_text(&self, path: &str) -> Result<String, Flaw> {
         self.bytes(&self.relative(path)).map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into())
+    }
+
+    /// At most its start, and empty if the file cannot be read.
+    pub fn first_line(&self, path: &str) -> String {
+        let mut start = Vec::new();
+        if let Ok(content) = self.store.open(&self.relative(path), self.file_bytes) {
+            _ = content.reader().map(|reader| reader.take(256).read_to_end(&mut start));
+        }
+        String::from_utf8_lossy(&start).lines().next().unwrap_or_default().into()
     }
 
     /// What is at or under `root`, in the folders that are `is_entered`.

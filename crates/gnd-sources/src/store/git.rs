@@ -14,7 +14,7 @@ use self::lookup::{Lookup, look_up};
 use self::program::{ask, git, unreadable};
 pub(crate) use self::tracked::Tracked;
 use super::Entry;
-use super::path::{child, relative};
+use super::path::{child, joined, relative};
 use crate::Flaw;
 
 /// A commit, seen from one folder of its repository.
@@ -25,6 +25,8 @@ pub struct Revision {
     way: Vec<String>,
     /// The folder's path in the commit, where a link on the way may lead elsewhere than today.
     start: String,
+    /// Whether the commit has that folder. If it has not, a `..` still leads out of it.
+    has_start: bool,
 }
 
 /// The names that lead from `top` down to `folder`.
@@ -56,7 +58,8 @@ impl Revision {
             Some(path) if matches!(look_up(&commit, &path)?, Lookup::Folder(_)) => path,
             _ => way.join("/"),
         };
-        Ok(Self { name: format!("git:{name}"), commit, way, start })
+        let has_start = !matches!(look_up(&commit, &start)?, Lookup::Absent);
+        Ok(Self { name: format!("git:{name}"), commit, way, start, has_start })
     }
 
     pub(super) fn name(&self) -> &str {
@@ -67,9 +70,14 @@ impl Revision {
         self.way.clone()
     }
 
+    fn look_up(&self, path: &str) -> Result<Lookup, Flaw> {
+        let whole = if self.has_start { Some(child(&self.start, path)) } else { joined(&self.start, path) };
+        whole.map_or(Ok(Lookup::Absent), |whole| look_up(&self.commit, &whole))
+    }
+
     /// A link to what the commit does not hold is an error, since nothing says what it led to then.
     fn held(&self, path: &str) -> Result<Lookup, Flaw> {
-        match look_up(&self.commit, &child(&self.start, path))? {
+        match self.look_up(path)? {
             Lookup::Dangling(target) => Err(broken_link(&target, "which the commit does not hold")),
             Lookup::Outside(place) => {
                 Err(broken_link(&place.display().to_string(), "outside the repository"))
@@ -87,7 +95,7 @@ impl Revision {
     pub(super) fn names(&self, path: &str) -> Result<Vec<(String, Option<Entry>)>, Flaw> {
         let Lookup::Folder(folder) = self.held(path)? else { return Ok(Vec::new()) };
         let linked = |name: &str| {
-            Ok(match look_up(&self.commit, &child(&self.start, &child(path, name)))? {
+            Ok(match self.look_up(&child(path, name))? {
                 Lookup::File(_) => Some(Entry::File),
                 Lookup::Folder(_) => Some(Entry::LinkedFolder),
                 // It is an error only once it is read.

@@ -42,7 +42,7 @@ impl Gatherer<'_> {
         reader.add_digests(&graph.digests);
         let messages = graph.gaps.messages().into_iter().chain(graph.warnings.iter().cloned());
         reader.warnings.extend(messages.map(|(path, flaw)| (store.shown(&path), flaw)));
-        head.into_iter().for_each(|head| graph.adopt_paths_of(head));
+        head.into_iter().for_each(|head| graph.adopt_names_of(head, &code.patterns));
         let rows = graph.table(spec, pool, |path| {
             reader.files.push(store.shown(path));
             reader.files.len() - 1

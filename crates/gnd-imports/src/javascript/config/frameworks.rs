@@ -59,7 +59,14 @@ impl Folder {
             let source = setting(".srcDir").unwrap_or(if has_app { within("app") } else { path.clone() });
             aliases.extend(["~", "@"].map(|name| Alias::of_path(name, &source)));
             // A layer, and Nuxt 3 with a folder named `app`, start from the top of the project.
-            aliases.extend(["~", "@", "~~", "@@"].map(|name| Alias::of_path(name, &path)));
+            self.last_resorts.extend(["~", "@"].map(|name| Alias::of_path(name, &path)));
+            aliases.extend(["~~", "@@"].map(|name| Alias::of_path(name, &path)));
+            for layer in tree.folder(&within("layers")).entries.keys() {
+                let source = format!("layers/{layer}/app");
+                aliases.extend(
+                    exists(&source).then(|| Alias::of_path(&format!("#layers/{layer}"), &within(&source))),
+                );
+            }
             aliases.extend(
                 ["shared", "server", "layers"].map(|name| Alias::of_path(&format!("#{name}"), &within(name))),
             );

@@ -15,7 +15,7 @@ use gnd_sources::store::path::{child, joined};
 pub(super) use self::frameworks::is_generated_types;
 use self::script::Settings;
 use super::aliases::{Alias, Key, Replacement};
-use super::workspace::{dependencies, json};
+use super::workspace::{dependencies, json, manifest, with_sources};
 use super::{SCRIPTS, without_extension};
 
 /// The tools whose configuration is `<tool>.config.js`, or named much like that.
@@ -40,7 +40,9 @@ const BUILDERS: [&str; 17] = [
 ];
 /// Their aliases often lead to stand-ins, so they count only where no other finds a file.
 const TEST_RUNNERS: [&str; 4] = ["vitest", "jest", "karma", "cypress"];
-/// Where a project may keep them, besides its own folder.
+/// The settings that a `package.json` may hold for Parcel, module-alias, Babel and Jest.
+const IN_A_MANIFEST: [&str; 4] = ["alias", "_moduleAliases", "babel", "jest"];
+/// Where a project may keep configurations, besides its own folder.
 const SUBFOLDERS: [&str; 3] = ["config", "build", "webpack"];
 const ELSEWHERE: [&str; 2] = [".storybook/main", ".vitepress/config"];
 
@@ -48,6 +50,8 @@ const ELSEWHERE: [&str; 2] = [".storybook/main", ".vitepress/config"];
 pub(super) struct Folder {
     pub(super) path: String,
     pub(super) has_a_manifest: bool,
+    /// With each entry that is a built file turned to its source.
+    pub(super) manifest: serde_json::Value,
     /// Each with its version.
     pub(super) dependencies: BTreeMap<String, String>,
     pub(super) aliases: Vec<Alias>,
@@ -61,10 +65,11 @@ pub(super) struct Folder {
 
 /// The tool that a file configures.
 fn tool_of(name: &str) -> Option<&'static str> {
-    if name == ".babelrc" {
+    if name.starts_with(".babelrc") {
         return Some("babel");
     }
-    let (first, rest) = name.split_once('.').filter(|_| SCRIPTS.iter().any(|it| name.ends_with(it)))?;
+    let is_readable = name.ends_with(".json") || SCRIPTS.iter().any(|it| name.ends_with(it));
+    let (first, rest) = name.split_once('.').filter(|_| is_readable)?;
     let is_a_configuration = rest.contains("conf") || first == "webpack" && rest.contains('.');
     BUILDERS.into_iter().chain(TEST_RUNNERS).find(|tool| *tool == first && is_a_configuration)
 }
@@ -72,7 +77,7 @@ fn tool_of(name: &str) -> Option<&'static str> {
 impl Folder {
     pub(super) fn read(tree: &Tree, path: &str) -> Self {
         let entries = &tree.folder(path).entries;
-        let manifest = json(tree, path, "package.json").unwrap_or_default();
+        let manifest = manifest(tree, path).unwrap_or_default();
         let version = |(name, version): (&String, &serde_json::Value)| {
             (name.clone(), version.as_str().unwrap_or_default().into())
         };
@@ -87,15 +92,21 @@ impl Folder {
             ..Self::default()
         };
         let read = |(tool, file): (&'static str, String)| (tool, Settings::read(tree, &file, path));
-        let settings: Vec<(&str, Settings)> = folder.configurations(tree).into_iter().map(read).collect();
-        for (tool, Settings { aliases, .. }) in &settings {
+        let mut files = folder.configurations(tree);
+        let has_settings =
+            folder.has_a_manifest && IN_A_MANIFEST.iter().any(|key| manifest.get(key).is_some());
+        files.extend(has_settings.then(|| ("babel", child(path, "package.json"))));
+        let settings: Vec<(&str, Settings)> = files.into_iter().map(read).collect();
+        for (tool, Settings { aliases, for_tests, .. }) in &settings {
             let list = if BUILDERS.contains(tool) { &mut folder.aliases } else { &mut folder.last_resorts };
             list.extend(aliases.iter().cloned());
+            folder.last_resorts.extend(for_tests.iter().cloned());
         }
         folder.learn_frameworks(tree, &settings, manifest["name"].as_str());
         folder.learn_import_map(tree);
         // Of `@` and `@/ui`, the longer one is meant.
         folder.aliases.sort_by_key(|alias| std::cmp::Reverse(alias.key.name().map_or(usize::MAX, str::len)));
+        folder.manifest = with_sources(manifest, path, tree);
         folder
     }
 

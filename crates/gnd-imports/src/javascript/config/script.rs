@@ -6,7 +6,7 @@ use gnd_sources::store::path::{child, joined};
 use oxc_allocator::Allocator;
 use oxc_ast::ast::*;
 use oxc_ast_visit::{Visit, walk};
-use oxc_span::SourceType;
+use oxc_span::{GetSpan, SourceType, Span};
 use oxc_syntax::scope::ScopeFlags;
 use regex::Regex;
 
@@ -15,13 +15,17 @@ use crate::javascript::aliases::{Alias, Key, Replacement};
 use crate::javascript::parse::program;
 use crate::scan::refuse_too_deep;
 
-const ALIASES: [&str; 4] = ["alias", "resolveAlias", "moduleNameMapper", "extraNodeModules"];
+const ALIASES: [&str; 5] =
+    ["alias", "resolveAlias", "moduleNameMapper", "extraNodeModules", "_moduleAliases"];
+/// What stands under these keys is only for tests.
+const FOR_TESTS: [&str; 2] = ["test", "jest"];
 /// The settings that name a folder which other names start from.
 const FOLDERS: [&str; 4] = ["root", "srcDir", "lib", "modules"];
 
 #[derive(Default)]
 pub(super) struct Settings {
     pub(super) aliases: Vec<Alias>,
+    pub(super) for_tests: Vec<Alias>,
     /// Each of [`FOLDERS`] that is set, after the key that it stands under, as in `files.lib`.
     folders: Vec<(String, String)>,
 }
@@ -34,15 +38,15 @@ impl Settings {
     /// What a script does not spell out is left out, and the imports that need it are then reported as unknown.
     pub(super) fn read(tree: &Tree, file: &str, project: &str) -> Self {
         let text = tree.text(file).unwrap_or_default();
-        let text = if file.ends_with("rc") { format!("({text})") } else { text };
+        let text = if file.ends_with("rc") || file.ends_with(".json") { format!("({text})") } else { text };
         let source_type = SourceType::from_path(file).unwrap_or(SourceType::unambiguous());
         let allocator = Allocator::default();
         let is_shallow = refuse_too_deep(&text, Language::JavaScript, true).is_ok();
         let Some(Ok(program)) = is_shallow.then(|| program(&allocator, &text, source_type)) else {
             return Self::default();
         };
-        let mut finder =
-            Finder { evaluator: Evaluator::new(file, project), keys: Vec::new(), found: Vec::new() };
+        let evaluator = Evaluator::new(file, project);
+        let mut finder = Finder { evaluator, keys: Vec::new(), scope: program.span, found: Vec::new() };
         finder.visit_program(&program);
         let mut reading = Reading { tree, root: project.into(), settings: Self::default() };
         for found in &finder.found {
@@ -53,6 +57,11 @@ impl Settings {
         for found in &finder.found {
             match *found {
                 Found::Aliases(table) => reading.table(&finder.evaluator.value(table)),
+                Found::ForTests(table) => {
+                    let others = reading.settings.aliases.len();
+                    reading.table(&finder.evaluator.value(table));
+                    reading.settings.for_tests.extend(reading.settings.aliases.drain(others..));
+                }
                 Found::Alias(Name::Written(name), target) => {
                     reading.alias(&Value::Text(name.into()), &finder.evaluator.value(target))
                 }
@@ -114,9 +123,10 @@ impl Reading<'_> {
             _ => None,
         };
         for target in targets.items().iter().filter_map(Value::text) {
+            // Babel writes a group as `\1`.
             let alias = key
                 .clone()
-                .zip(self.replacement(target))
+                .zip(self.replacement(&target.replace('\\', "$")))
                 .map(|(key, replacement)| Alias { key, replacement });
             self.settings.aliases.extend(alias);
         }
@@ -149,6 +159,7 @@ enum Name<'a> {
 
 enum Found<'a> {
     Aliases(&'a Expression<'a>),
+    ForTests(&'a Expression<'a>),
     Alias(Name<'a>, &'a Expression<'a>),
     Folder(String, &'a Expression<'a>),
 }
@@ -157,6 +168,8 @@ struct Finder<'a> {
     evaluator: Evaluator<'a>,
     /// Those of the objects that the visit is in.
     keys: Vec<String>,
+    /// The block that the visit is in.
+    scope: Span,
     found: Vec<Found<'a>>,
 }
 
@@ -197,7 +210,7 @@ impl<'a> Visit<'a> for Finder<'a> {
                 Expression::FunctionExpression(function) => {
                     self.helper(name, &function.params, function.body.as_deref().and_then(returned))
                 }
-                value => _ = self.evaluator.constants.insert(name, value),
+                value => self.evaluator.constants.entry(name).or_default().push((self.scope, value)),
             }
         }
         walk::walk_variable_declarator(self, it);
@@ -211,11 +224,23 @@ impl<'a> Visit<'a> for Finder<'a> {
         walk::walk_function(self, it, flags);
     }
 
+    fn visit_statements(&mut self, it: &oxc_allocator::Vec<'a, Statement<'a>>) {
+        let Some((first, last)) = it.first().zip(it.last()) else { return };
+        let outer = std::mem::replace(&mut self.scope, first.span().merge(last.span()));
+        walk::walk_statements(self, it);
+        self.scope = outer;
+    }
+
     fn visit_object_property(&mut self, it: &ObjectProperty<'a>) {
         let it = self.alloc(it);
         let key = it.key.static_name().unwrap_or_default();
         if ALIASES.contains(&&*key) {
-            self.found.push(Found::Aliases(&it.value));
+            let is_for_tests = self.keys.iter().any(|outer| FOR_TESTS.contains(&outer.as_str()));
+            self.found.push(if is_for_tests {
+                Found::ForTests(&it.value)
+            } else {
+                Found::Aliases(&it.value)
+            });
         } else if FOLDERS.contains(&&*key) {
             self.found.push(Found::Folder(
                 format!("{}.{key}", self.keys.last().map_or("", String::as_str)),

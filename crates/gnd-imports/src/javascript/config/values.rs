@@ -5,6 +5,7 @@ use std::cell::Cell;
 use foldhash::HashMap;
 use gnd_sources::store::path::{joined, split};
 use oxc_ast::ast::*;
+use oxc_span::Span;
 
 /// Starts a path from the top, to tell it from `/src`, which a bundler reads from the project's own folder.
 pub(super) const TOP: &str = "/\0";
@@ -48,7 +49,8 @@ pub(super) struct Evaluator<'a> {
     /// The configuration's own path, and the folder that its tool is run in.
     file: &'a str,
     project: &'a str,
-    pub(super) constants: HashMap<&'a str, &'a Expression<'a>>,
+    /// Each value of a name, after the block in which the name has it.
+    pub(super) constants: HashMap<&'a str, Vec<(Span, &'a Expression<'a>)>>,
     pub(super) helpers: HashMap<&'a str, Helper<'a>>,
     steps: Cell<usize>,
     depth: Cell<usize>,
@@ -117,7 +119,7 @@ impl<'a> Evaluator<'a> {
             Expression::BinaryExpression(sum) if sum.operator == BinaryOperator::Addition => {
                 Value::Text(text(&sum.left)? + &text(&sum.right)?)
             }
-            Expression::Identifier(name) => self.named(&name.name, arguments)?,
+            Expression::Identifier(name) => self.named(name, arguments)?,
             Expression::StaticMemberExpression(member) => {
                 match (&member.object, member.property.name.as_str()) {
                     (Expression::ImportMeta(_), "url" | "filename") => path(self.file),
@@ -150,12 +152,20 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn named(&self, name: &str, arguments: &Arguments<'a>) -> Option<Value> {
+    fn named(&self, identifier: &IdentifierReference<'a>, arguments: &Arguments<'a>) -> Option<Value> {
+        let name = identifier.name.as_str();
+        let values = self.constants.get(name).into_iter().flatten();
+        let visible = values.filter(|(block, _)| block.contains_inclusive(identifier.span));
         match name {
             _ if let Some((_, value)) = arguments.iter().find(|(own, _)| *own == name) => Some(value.clone()),
             "__dirname" => Some(path(split(self.file).0)),
             "__filename" => Some(path(self.file)),
-            _ => Some(self.within(self.constants.get(name)?, arguments)),
+            _ if let Some((_, value)) = visible.min_by_key(|(block, _)| block.size()) => {
+                Some(self.within(value, arguments))
+            }
+            // As after `const { dirname } = import.meta`.
+            "dirname" => Some(path(split(self.file).0)),
+            _ => None,
         }
     }
 

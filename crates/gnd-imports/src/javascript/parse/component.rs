@@ -1,7 +1,8 @@
-//! The scripts of a Vue, Svelte or Astro component, and the markup between them.
+//! The scripts of a page or a Vue, Svelte or Astro component, and the markup between them.
 
 use gnd_sources::Flaw;
 
+use super::tags::{Markup, Tag, Tags};
 use super::{File, Form};
 use crate::Kind;
 use crate::scan::unparsed;
@@ -11,102 +12,97 @@ pub(super) enum Framework {
     Vue,
     Svelte,
     Astro,
+    /// Only its modules are read. A plain script cannot import.
+    Html,
+}
+
+/// A block that cannot be read. Unless that `is_certain`, it is taken for text.
+struct Failure {
+    flaw: Flaw,
+    is_certain: bool,
 }
 
 const FENCE: &str = "---";
-
-/// An opening tag, from its `<` to its `>`.
-struct Tag<'t>(&'t str);
-
-impl<'t> Tag<'t> {
-    fn at(rest: &'t str) -> Option<Self> {
-        // An attribute may hold a `>`.
-        let mut closer = None;
-        let ends = |c: char| {
-            match (closer, c) {
-                (None, '"' | '\'') => closer = Some(c),
-                (None, '{') => closer = Some('}'),
-                (None, '>') => return true,
-                (Some(expected), _) if c == expected => closer = None,
-                _ => {}
-            }
-            false
-        };
-        rest.find(ends).map(|end| Self(&rest[..=end]))
-    }
-
-    fn attribute(&self, name: &str) -> Option<&'t str> {
-        let value = |(at, _): (usize, &str)| {
-            let after = self.0[at + name.len()..].trim_start().strip_prefix('=')?.trim_start();
-            let value = match after.strip_prefix(['"', '\'']) {
-                Some(quoted) => quoted.split(&after[..1]).next(),
-                None => after.split([' ', '\t', '\r', '\n', '>']).next(),
-            };
-            value.filter(|_| self.0[..at].ends_with(char::is_whitespace))
-        };
-        self.0.match_indices(name).find_map(value)
-    }
-}
-
-/// Which of the tags that matter `rest` starts with.
-fn tag_name(rest: &str) -> Option<&'static str> {
-    let is_named = |name: &&str| {
-        rest[1..]
-            .strip_prefix(*name)
-            .is_some_and(|after| after.starts_with(['>', '/', ' ', '\t', '\r', '\n']))
-    };
-    ["script", "style", "template"].into_iter().find(is_named)
-}
+/// Each block that turns out to be text has been read to the end of the file at worst.
+const MAX_FALSE_STARTS: usize = 100;
 
 impl File<'_> {
     pub(super) fn component(&mut self, framework: Framework) -> Result<(), Flaw> {
-        let text = self.text;
-        let is_vue = framework == Framework::Vue;
-        let mut markup_start = if framework == Framework::Astro { self.frontmatter()? } else { 0 };
-        let mut at = markup_start;
-        while let Some(start) = text[at..].find('<').map(|found| at + found) {
-            let rest = &text[start..];
-            at = start + 1;
-            if rest.starts_with("<!--") {
-                // One that is never closed may stand in a string, and must not hide what follows.
-                let Some(length) = rest.find("-->") else { continue };
-                at = start + length;
-            } else {
-                let Some(name) = tag_name(rest) else { continue };
-                let Some(tag) = Tag::at(rest) else {
-                    return Err(unparsed(self.lines.at(start), format!("this `<{name}` is never closed")));
-                };
-                self.source_attribute(&tag, name, framework, start);
-                let body = start + tag.0.len();
-                if name == "template" || tag.0.ends_with("/>") {
-                    continue;
-                }
-                // Only the component's own blocks must be whole. Others may be text, or stand in a string.
-                let is_own = text[..start].trim_ascii_end().is_empty() || text[..start].ends_with('\n');
-                let Some(length) = text[body..].find(&format!("</{name}")) else {
-                    if is_own {
-                        return Err(unparsed(
-                            self.lines.at(start),
-                            format!("this `<{name}>` is never closed"),
-                        ));
-                    }
-                    continue;
-                };
-                if name == "script"
-                    && let Err(flaw) = self.script_block(&tag, body..body + length, framework)
-                {
-                    if is_own || has_import_lines(&text[body..body + length]) {
+        let start = if framework == Framework::Astro { self.frontmatter()? } else { 0 };
+        self.blocks(self.text, start, framework)
+    }
+
+    /// Reads `text` from `markup_start`. It has the offsets of the file.
+    pub(super) fn blocks(
+        &mut self,
+        text: &str,
+        mut markup_start: usize,
+        framework: Framework,
+    ) -> Result<(), Flaw> {
+        let has_expressions = framework != Framework::Html;
+        let mut tags = Tags::new(text, markup_start, has_expressions);
+        let mut between = Vec::new();
+        let mut false_starts = 0;
+        while let Some(found) = tags.next() {
+            let skipped = match found {
+                Markup::Comment(comment) => comment,
+                Markup::Block(start, name) => match self.block(text, start, name, framework, &mut tags) {
+                    Ok(Some(end)) => start..end,
+                    Ok(None) => continue,
+                    Err(Failure { flaw, is_certain }) if is_certain || false_starts == MAX_FALSE_STARTS => {
                         return Err(flaw);
                     }
-                    continue;
-                }
-                at = body + length;
-            }
-            self.markup(text, markup_start..start, is_vue);
-            markup_start = at;
+                    Err(_) => {
+                        false_starts += 1;
+                        continue;
+                    }
+                },
+            };
+            between.push(markup_start..skipped.start);
+            markup_start = skipped.end;
+            tags.at = skipped.end;
         }
-        self.markup(text, markup_start..text.len(), is_vue);
+        between.push(markup_start..text.len());
+        for range in between.into_iter().filter(|_| has_expressions) {
+            self.markup(text, range, framework == Framework::Vue);
+        }
         Ok(())
+    }
+
+    /// Reads the block at `start`, and returns where its body ends. One that holds markup, or nothing, has none.
+    fn block(
+        &mut self,
+        text: &str,
+        start: usize,
+        name: &str,
+        framework: Framework,
+        tags: &mut Tags<'_>,
+    ) -> Result<Option<usize>, Failure> {
+        // Only the component's own blocks must be whole. Others may be text, or stand in a string.
+        let is_own = text[..start].trim_ascii_end().is_empty() || text[..start].ends_with('\n');
+        let unclosed = |is_certain| Failure {
+            flaw: unparsed(self.lines.at(start), format!("this `<{name}>` is never closed")),
+            is_certain,
+        };
+        let tag = Tag::at(&text[start..]).ok_or_else(|| unclosed(true))?;
+        let body = start + tag.0.len();
+        let has_a_body = name != "template" && !tag.0.ends_with("/>");
+        let length =
+            has_a_body.then(|| text[body..].find(&format!("</{name}")).ok_or_else(|| unclosed(is_own)));
+        let length = length.transpose()?;
+        let hides_a_script = length.is_some_and(|length| tags.script_line_after(start) < body + length);
+        let hiding = hides_a_script.then(|| unclosed(false));
+        self.source_attribute(&tag, name, framework, start);
+        let Some(end) = length.map(|length| body + length) else {
+            tags.at = body;
+            return Ok(None);
+        };
+        let read = if name == "script" { self.script_block(&tag, body..end, framework) } else { Ok(false) };
+        match (read, hiding) {
+            (Ok(false), Some(failure)) => Err(failure),
+            (Ok(_), _) => Ok(Some(end)),
+            (Err(flaw), _) => Err(Failure { flaw, is_certain: is_own || has_import_lines(&text[body..end]) }),
+        }
     }
 
     /// Returns where the markup starts.
@@ -141,21 +137,26 @@ impl File<'_> {
         // Elsewhere than in Vue's own blocks it may be an address that the browser loads.
         let is_bundled = match framework {
             Framework::Vue => true,
-            Framework::Astro => name == "script" && source.starts_with('.') && !tag.0.contains("is:inline"),
+            Framework::Astro => {
+                name == "script" && source.starts_with(['.', '@', '~', '#']) && !tag.0.contains("is:inline")
+            }
             Framework::Svelte => false,
+            Framework::Html => return,
         };
         let is_bundled = is_bundled && !source.starts_with('/') && !source.contains("://");
         self.add(source, if is_bundled { Form::Import } else { Form::Possible }, Kind::Top, start);
     }
 
+    /// Returns whether it is a script at all, and no data.
     fn script_block(
         &mut self,
         tag: &Tag<'_>,
         body: std::ops::Range<usize>,
         framework: Framework,
-    ) -> Result<(), Flaw> {
+    ) -> Result<bool, Flaw> {
         let language = tag.attribute("lang").or(tag.attribute("type")).unwrap_or("js");
         let extension = match language.rsplit('/').next().unwrap_or_default() {
+            other if framework == Framework::Html && other != "module" => return Ok(false),
             "js" | "module" if framework == Framework::Astro => "mts",
             "ts" | "typescript" => "ts",
             "tsx" => "tsx",
@@ -163,7 +164,7 @@ impl File<'_> {
             _ if tag.attribute("lang").is_none() && !language.contains("coffee")
                 || language.contains("json") =>
             {
-                return Ok(());
+                return Ok(false);
             }
             other => {
                 return Err(unparsed(
@@ -176,6 +177,7 @@ impl File<'_> {
         // A plain script beside a typed one is compiled as TypeScript too.
         self.script(code, body.start, extension)
             .or_else(|flaw| self.script(code, body.start, "ts").map_err(|_| flaw))
+            .map(|()| true)
     }
 }
 

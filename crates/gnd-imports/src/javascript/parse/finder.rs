@@ -13,7 +13,9 @@ const AMD_SUPPLIES: [&str; 3] = ["require", "exports", "module"];
 
 /// `start` is where the script stands in its file.
 pub(super) fn find(program: &Program<'_>, start: usize, file: &mut File<'_>) {
-    Finder { file, start, kind: Kind::Top, requires: vec!["require".into()] }.visit_program(program);
+    let requires = vec!["require".into(), "__non_webpack_require__".into()];
+    let makers = vec!["createRequire".into()];
+    Finder { file, start, kind: Kind::Top, requires, makers, has_own_define: false }.visit_program(program);
 }
 
 struct Finder<'f, 't> {
@@ -22,6 +24,10 @@ struct Finder<'f, 't> {
     kind: Kind,
     /// `require`, and the names that `createRequire` has given it.
     requires: Vec<String>,
+    /// `createRequire`, and the names that it is imported under.
+    makers: Vec<String>,
+    /// Whether `define` is imported, and so is not AMD's.
+    has_own_define: bool,
 }
 
 /// A statement is for types alone if it says so, or if each of its names does.
@@ -85,9 +91,36 @@ fn callee_name<'e>(callee: &'e Expression<'_>) -> Option<[&'e str; 2]> {
     }
 }
 
-fn makes_a_require(expression: &Expression<'_>) -> bool {
-    let Expression::CallExpression(call) = expression.get_inner_expression() else { return false };
-    matches!(callee_name(&call.callee), Some([_, "createRequire"]))
+/// Whether it is `__dirname` or `import.meta.dirname`.
+fn is_own_folder(expression: &Expression<'_>) -> bool {
+    matches!(callee_name(expression), Some(["", "__dirname"] | ["import.meta", "dirname"]))
+}
+
+/// The name of a file whose path is made from the script's own place.
+fn located(expression: &Expression<'_>) -> Option<String> {
+    match expression {
+        Expression::CallExpression(call) => {
+            let first = argument(&call.arguments, 0)?;
+            match callee_name(&call.callee)? {
+                ["require" | "import.meta", "resolve"] => constant(first),
+                [_, "join" | "resolve"] if is_own_folder(first) => {
+                    let parts = (1..call.arguments.len()).map(|at| constant(argument(&call.arguments, at)?));
+                    Some(format!("./{}", parts.collect::<Option<Vec<_>>>()?.join("/")))
+                }
+                _ => None,
+            }
+        }
+        Expression::BinaryExpression(sum) if is_own_folder(&sum.left) => {
+            Some(format!(".{}", constant(&sum.right)?))
+        }
+        Expression::TemplateLiteral(template) => match (&template.expressions[..], &template.quasis[..]) {
+            ([folder], [_, rest]) if is_own_folder(folder) => {
+                Some(format!(".{}", rest.value.cooked.as_deref()?))
+            }
+            _ => None,
+        },
+        _ => None,
+    }
 }
 
 /// The first argument of `new URL(…, import.meta.url)`.
@@ -100,6 +133,17 @@ fn own_url<'e, 'a>(new: &'e NewExpression<'a>) -> Option<&'e Expression<'a>> {
 impl Finder<'_, '_> {
     fn add(&mut self, specifier: &str, form: Form, kind: Kind, span: Span) {
         self.file.add(specifier, form, kind.max(self.kind), self.start + span.start as usize);
+    }
+
+    fn makes_a_require(&self, expression: &Expression<'_>) -> bool {
+        let Expression::CallExpression(call) = expression.get_inner_expression() else { return false };
+        callee_name(&call.callee).is_some_and(|[_, name]| self.makers.iter().any(|it| it == name))
+    }
+
+    /// Bundlers take the name in a `new URL` for a file beside the script or, failing that, for an alias or a package.
+    fn address(&mut self, name: &str, span: Span) {
+        self.add(&as_relative(name), Form::Possible, Kind::Lazy, span);
+        self.add(name, Form::Possible, Kind::Lazy, span);
     }
 
     /// Adds each name that `expression` may give.
@@ -160,41 +204,49 @@ impl Finder<'_, '_> {
     fn worker(&mut self, address: Option<&Expression<'_>>, span: Span) {
         match address {
             Some(Expression::NewExpression(new)) if let Some(name) = own_url(new) => match constant(name) {
-                Some(name) if name.starts_with(|c: char| c.is_alphanumeric()) => {
-                    // Bundlers take this for a file beside it or, failing that, for a package.
-                    self.add(&as_relative(&name), Form::Possible, Kind::Lazy, span);
-                    self.add(&name, Form::Possible, Kind::Lazy, span);
-                }
+                Some(name) if name.starts_with(char::is_alphanumeric) => self.address(&name, span),
                 _ => self.named_by(Some(name), &Form::Import, Kind::Lazy, span),
             },
             Some(address) if let Some(name) = constant(address) => {
                 self.add(&as_relative(&name), Form::Possible, Kind::Lazy, span)
             }
-            _ => {}
+            Some(address) if let Some(name) = located(address) => {
+                self.add(&name, Form::Import, Kind::Lazy, span)
+            }
+            Some(_) => self.add("", Form::Computed, Kind::Lazy, span),
+            None => {}
         }
     }
 
     fn call(&mut self, call: &CallExpression<'_>) {
         let nth = |at| argument(&call.arguments, at);
         let is_a_list = |at| matches!(nth(at), Some(Expression::ArrayExpression(_)));
-        let name =
-            if makes_a_require(&call.callee) { Some(["", "require"]) } else { callee_name(&call.callee) };
+        let name = if self.makes_a_require(&call.callee) {
+            Some(["", "require"])
+        } else {
+            callee_name(&call.callee)
+        };
         match name.unwrap_or_default() {
             ["", "require" | "requirejs"] | ["require", "ensure"] if is_a_list(0) => {
                 nth(0).into_iter().for_each(|list| self.amd(list, Kind::Lazy, call.span))
             }
             ["", "define"]
-                if let Some(list) =
-                    (0..2).find(|&at| is_a_list(at) && nth(at + 1).is_some()).and_then(nth) =>
+                if !self.has_own_define
+                    && let Some(list) =
+                        (0..2).find(|&at| is_a_list(at) && nth(at + 1).is_some()).and_then(nth) =>
             {
                 self.amd(list, Kind::Top, call.span)
             }
-            ["" | "module", name]
+            ["" | "module" | "window" | "globalThis", name]
                 if call.arguments.len() == 1 && self.requires.iter().any(|it| it == name) =>
             {
                 self.named_by(nth(0), &Form::Require, Kind::Top, call.span)
             }
-            ["jest", "requireActual"] => self.named_by(nth(0), &Form::Require, Kind::Top, call.span),
+            // The name starts from the program's first file, which is known only at run time.
+            ["main", "require"] => self.add("", Form::Computed, Kind::Top, call.span),
+            ["jest", "requireActual"] | ["process", "getBuiltinModule"] => {
+                self.named_by(nth(0), &Form::Require, Kind::Top, call.span)
+            }
             ["vi", "importActual"] | ["System", "import"] => {
                 self.named_by(nth(0), &Form::Import, Kind::Lazy, call.span)
             }
@@ -204,9 +256,10 @@ impl Finder<'_, '_> {
             ["import.meta", "webpackContext"] => {
                 self.context(call, property(nth(1), "recursive"), property(nth(1), "regExp"))
             }
-            ["serviceWorker", "register"] | [_, "addModule" | "importScripts"] => {
-                (0..call.arguments.len()).for_each(|at| self.worker(nth(at), call.span))
+            ["serviceWorker", "register"] | ["audioWorklet" | "paintWorklet", "addModule"] => {
+                self.worker(nth(0), call.span)
             }
+            [_, "importScripts"] => (0..call.arguments.len()).for_each(|at| self.worker(nth(at), call.span)),
             _ => {}
         }
     }
@@ -225,6 +278,13 @@ impl<'a> Visit<'a> for Finder<'_, '_> {
             _ => false,
         };
         let names = it.specifiers.as_ref().map_or(&[][..], |names| names);
+        for name in names {
+            self.has_own_define |= name.local().name == "define";
+            if matches!(name, ImportDeclarationSpecifier::ImportSpecifier(it) if it.imported.name() == "createRequire")
+            {
+                self.makers.push(name.local().name.to_string());
+            }
+        }
         self.add(&it.source.value, Form::Import, kind_of(it.import_kind, names.iter().map(is_type)), it.span);
     }
 
@@ -265,16 +325,23 @@ impl<'a> Visit<'a> for Finder<'_, '_> {
         } else if let Some(name) = own_url(it).and_then(constant).filter(|name| super::super::is_source(name))
         {
             // The address of a script may be kept in a variable before it is loaded.
-            self.add(&as_relative(&name), Form::Possible, Kind::Lazy, it.span);
+            self.address(&name, it.span);
         }
         walk::walk_new_expression(self, it);
     }
 
     fn visit_variable_declarator(&mut self, it: &VariableDeclarator<'a>) {
-        if it.init.as_ref().is_some_and(makes_a_require) {
+        if it.init.as_ref().is_some_and(|value| self.makes_a_require(value)) {
             self.requires.extend(it.id.get_identifier_name().map(|name| name.to_string()));
         }
         walk::walk_variable_declarator(self, it);
+    }
+
+    fn visit_assignment_expression(&mut self, it: &AssignmentExpression<'a>) {
+        if self.makes_a_require(&it.right) {
+            self.requires.extend(it.left.get_identifier_name().map(Into::into));
+        }
+        walk::walk_assignment_expression(self, it);
     }
 
     fn visit_function(&mut self, it: &Function<'a>, flags: ScopeFlags) {

@@ -9,7 +9,7 @@ const CALLS: [&str; 5] = ["import", "require", "import.meta.glob", "require.cont
 const MAX_CALL_BYTES: usize = 4096;
 
 /// The length of the string or comment that `rest` starts with. An apostrophe of prose is none, as no other follows on its line.
-fn quoted(rest: &[u8]) -> Option<usize> {
+pub(super) fn quoted(rest: &[u8]) -> Option<usize> {
     let &quote = rest.first().filter(|byte| b"\"'`".contains(byte))?;
     let mut at = 1;
     while at < MAX_CALL_BYTES || quote == b'`' {
@@ -62,6 +62,7 @@ impl File<'_> {
                 b'"' if has_bound_attributes && before == b'=' && braces == 0 => is_in_an_attribute = true,
                 b'{' if !is_in_an_attribute => braces += 1,
                 b'}' if !is_in_an_attribute => braces = braces.saturating_sub(1),
+                b'\\' if is_code => length = 2,
                 _ if !is_code || is_in_a_word => {}
                 _ if let Some(call) = call(&bytes[at..]) => {
                     // What does not parse was prose.

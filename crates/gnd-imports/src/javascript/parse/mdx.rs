@@ -2,6 +2,7 @@
 
 use gnd_sources::Flaw;
 
+use super::component::Framework;
 use super::{File, Form};
 use crate::Kind;
 
@@ -27,17 +28,30 @@ fn blank_out(prose: &mut String, text: &str) {
 }
 
 impl File<'_> {
-    pub(super) fn mdx(&mut self) -> Result<(), Flaw> {
+    /// Unless it `is_strict`, a paragraph that does not parse is prose, and a `<script>` is read as in a component.
+    pub(super) fn mdx(&mut self, is_strict: bool) -> Result<(), Flaw> {
         let text = self.text;
         // The file with only its prose left, which may hold expressions.
         let mut prose = String::with_capacity(text.len());
         blank_out(&mut prose, &text[..self.yaml_frontmatter()]);
         let mut open_fence: Option<&str> = None;
         let mut is_in_a_paragraph = false;
+        // The end of a paragraph that is no script as a whole, and that of a comment.
+        let mut prose_until = 0;
+        let mut comment_until = 0;
+        let mut is_unwrapped = false;
         while let Some(line) = text[prose.len()..].split_inclusive('\n').next() {
             let start = prose.len();
             let continues = std::mem::take(&mut is_in_a_paragraph);
             match (open_fence, fence(line)) {
+                _ if start < comment_until => {}
+                (None, _) if line.starts_with("{/*") && !line.contains("*/") => {
+                    comment_until = text[start..].find("*/").map_or(text.len(), |length| start + length)
+                }
+                // Docusaurus reads what stands in such a block as if the block were not there.
+                (None, Some(_)) if line.contains("mdx-code-block") || std::mem::take(&mut is_unwrapped) => {
+                    is_unwrapped = line.contains("mdx-code-block")
+                }
                 (Some(opening), Some(run)) if run.starts_with(opening) && line.trim_end().ends_with(run) => {
                     open_fence = None
                 }
@@ -45,7 +59,8 @@ impl File<'_> {
                 (None, Some(run)) => open_fence = Some(run),
                 (None, None)
                     if starts_a_script(line)
-                        && let Some(end) = self.paragraphs_of_script(start, continues)? =>
+                        && let Some(end) =
+                            self.paragraphs_of_script(start, continues || !is_strict, &mut prose_until)? =>
                 {
                     blank_out(&mut prose, &text[start..end]);
                     continue;
@@ -64,19 +79,31 @@ impl File<'_> {
             }
             blank_out(&mut prose, line);
         }
+        if !is_strict {
+            return self.blocks(&prose, 0, Framework::Vue);
+        }
         self.markup(&prose, 0..prose.len(), false);
         Ok(())
     }
 
-    /// Returns where the script ends. A line that `continues` a paragraph is prose unless it parses.
-    fn paragraphs_of_script(&mut self, start: usize, continues: bool) -> Result<Option<usize>, Flaw> {
+    /// Returns where the script ends. One that `may_be_prose` is that unless it parses, up to its paragraph's end or as one line.
+    fn paragraphs_of_script(
+        &mut self,
+        start: usize,
+        may_be_prose: bool,
+        prose_until: &mut usize,
+    ) -> Result<Option<usize>, Flaw> {
         let rest = &self.text[start..];
-        let is_before_a_blank_line =
-            |&at: &usize| rest[at..].lines().next().is_some_and(|line| line.trim().is_empty());
+        let ends_a_paragraph = |&at: &usize| {
+            let next = rest[at..].lines().next();
+            start < *prose_until || next.is_some_and(|line| line.trim().is_empty() || fence(line).is_some())
+        };
         let ends =
-            rest.match_indices('\n').map(|(at, _)| at + 1).filter(is_before_a_blank_line).chain([rest.len()]);
+            rest.match_indices('\n').map(|(at, _)| at + 1).filter(ends_a_paragraph).chain([rest.len()]);
+        let mut last = 0;
         let mut failure = None;
-        for end in ends.take(if continues { 1 } else { MAX_PARAGRAPHS }) {
+        for end in ends.take(if may_be_prose { 1 } else { MAX_PARAGRAPHS }) {
+            last = end;
             match self
                 .script(&rest[..end], start, "mjs")
                 .or_else(|flaw| self.script(&rest[..end], start, "tsx").map_err(|_| flaw))
@@ -85,7 +112,8 @@ impl File<'_> {
                 Err(flaw) => failure = failure.or(Some(flaw)),
             }
         }
-        failure.filter(|_| !continues).map_or(Ok(None), Err)
+        *prose_until = (*prose_until).max(start + last);
+        failure.filter(|_| !may_be_prose).map_or(Ok(None), Err)
     }
 
     /// Returns where it ends. Astro wraps a page in the component that its `layout` names.

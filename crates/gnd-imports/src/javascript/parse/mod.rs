@@ -6,6 +6,7 @@ mod finder;
 mod glimmer;
 mod markup;
 mod mdx;
+mod tags;
 
 use gnd_rules::rule_file::Language;
 use gnd_sources::Flaw;
@@ -65,7 +66,11 @@ pub(super) fn imports(extension: &str, bytes: &[u8]) -> Result<Vec<Import>, Flaw
         "vue" => file.component(Framework::Vue)?,
         "svelte" => file.component(Framework::Svelte)?,
         "astro" => file.component(Framework::Astro)?,
-        "mdx" => file.mdx()?,
+        "html" => file.component(Framework::Html)?,
+        "mdx" => file.mdx(true)?,
+        "md" => file.mdx(false)?,
+        // A script without an extension may be in either language.
+        "" => file.script(&text, 0, "js").or_else(|flaw| file.script(&text, 0, "ts").map_err(|_| flaw))?,
         "gjs" => file.script(&glimmer::without_templates(&text), 0, "js")?,
         "gts" => file.script(&glimmer::without_templates(&text), 0, "ts")?,
         _ => file.script(&text, 0, extension)?,

@@ -1,6 +1,7 @@
 //! What one Rust file declares and names, whatever module it turns out to be.
 
 mod attributes;
+mod blocks;
 mod locals;
 mod macros;
 mod tokens;
@@ -15,6 +16,8 @@ use syn::visit::{self, Visit};
 use syn::{Attribute, Expr, ForeignItem, ImplItem, Item, Meta, Stmt, TraitItem, UseTree};
 
 use self::attributes::{arguments, has, needs_test, path_setting};
+use self::blocks::BlockNames;
+pub(super) use self::blocks::as_written;
 use self::locals::Locals;
 use crate::Kind;
 use crate::scan::{refuse_too_deep, unparsed, utf8};
@@ -26,6 +29,10 @@ const STANDARD_DERIVES: [&str; 9] =
 #[derive(Default)]
 pub(crate) struct Module {
     pub(super) items: Vec<String>,
+    /// The items and `use`s that are there only under some `cfg`, and so hide no name of a glob.
+    pub(super) conditional: Vec<String>,
+    /// Each method of a trait, with the trait.
+    pub(super) methods: Vec<(String, String)>,
     /// Macros that the root of the crate has too.
     pub(super) exported: Vec<String>,
     pub(super) mentions: Vec<Mention>,
@@ -78,6 +85,8 @@ pub(super) enum Role {
     Qualifies,
     /// A macro by its name alone.
     CallsMacro,
+    /// It may be one of a trait that a glob brings in.
+    CallsMethod,
 }
 
 pub(super) fn module(_: &str, bytes: &[u8]) -> Result<Module, Flaw> {
@@ -113,6 +122,7 @@ struct Finder {
     /// The names that have been mentioned alone.
     bare: foldhash::HashSet<(String, Role, Kind)>,
     locals: Locals,
+    in_blocks: BlockNames,
 }
 
 fn name(ident: &Ident) -> String {
@@ -121,6 +131,27 @@ fn name(ident: &Ident) -> String {
 
 fn line(ident: &Ident) -> u32 {
     ident.span().start().line as u32
+}
+
+/// An item's attributes, and the name that it defines.
+fn outline(item: &Item) -> (&[Attribute], Option<&Ident>) {
+    match item {
+        Item::Const(it) => (&it.attrs, Some(&it.ident)),
+        Item::Enum(it) => (&it.attrs, Some(&it.ident)),
+        Item::Fn(it) => (&it.attrs, Some(&it.sig.ident)),
+        Item::Macro(it) => (&it.attrs, it.ident.as_ref()),
+        Item::Static(it) => (&it.attrs, Some(&it.ident)),
+        Item::Struct(it) => (&it.attrs, Some(&it.ident)),
+        Item::Trait(it) => (&it.attrs, Some(&it.ident)),
+        Item::Type(it) => (&it.attrs, Some(&it.ident)),
+        Item::Union(it) => (&it.attrs, Some(&it.ident)),
+        Item::ExternCrate(it) => (&it.attrs, None),
+        Item::ForeignMod(it) => (&it.attrs, None),
+        Item::Impl(it) => (&it.attrs, None),
+        Item::Mod(it) => (&it.attrs, None),
+        Item::Use(it) => (&it.attrs, None),
+        _ => (&[], None),
+    }
 }
 
 impl Finder {
@@ -135,7 +166,8 @@ impl Finder {
         self.kind = outer;
     }
 
-    fn mention(&mut self, path: Vec<String>, role: Role, line: u32) {
+    fn mention(&mut self, mut path: Vec<String>, mut role: Role, line: u32) {
+        self.in_blocks.apply(&mut path, &mut role);
         self.module.mentions.push(Mention {
             path,
             role,
@@ -149,7 +181,7 @@ impl Finder {
     fn mention_bare(&mut self, ident: &Ident, role: Role) {
         let name = name(ident);
         let is_local = role == Role::Qualifies && self.locals.holds(&name);
-        if !is_local && self.bare.insert((name.clone(), role.clone(), self.kind)) {
+        if !is_local && self.bare.insert((self.in_blocks.unique(&name), role.clone(), self.kind)) {
             self.mention(vec![name], role, line(ident));
         }
     }
@@ -248,24 +280,20 @@ impl Finder {
 
 impl<'ast> Visit<'ast> for Finder {
     fn visit_item(&mut self, item: &'ast Item) {
-        let (attributes, declared): (&[Attribute], _) = match item {
-            Item::Const(it) => (&it.attrs, Some(&it.ident)),
-            Item::Enum(it) => (&it.attrs, Some(&it.ident)),
-            Item::Fn(it) => (&it.attrs, Some(&it.sig.ident)),
-            Item::Macro(it) => (&it.attrs, it.ident.as_ref()),
-            Item::Static(it) => (&it.attrs, Some(&it.ident)),
-            Item::Struct(it) => (&it.attrs, Some(&it.ident)),
-            Item::Trait(it) => (&it.attrs, Some(&it.ident)),
-            Item::Type(it) => (&it.attrs, Some(&it.ident)),
-            Item::Union(it) => (&it.attrs, Some(&it.ident)),
-            Item::ExternCrate(it) => (&it.attrs, None),
-            Item::ForeignMod(it) => (&it.attrs, None),
-            Item::Impl(it) => (&it.attrs, None),
-            Item::Mod(it) => (&it.attrs, None),
-            Item::Use(it) => (&it.attrs, None),
-            _ => (&[], None),
-        };
-        self.module.items.extend(declared.map(name));
+        let (attributes, declared) = outline(item);
+        // A `macro_rules!` is seen by its place in the text, whatever block it is in.
+        let is_a_macro = matches!(item, Item::Macro(_));
+        self.module
+            .items
+            .extend(declared.map(name).map(|it| if is_a_macro { it } else { self.in_blocks.unique(&it) }));
+        if has(attributes, "cfg") {
+            self.module.conditional.extend(blocks::names_of(item));
+        }
+        if let Item::Trait(it) = item {
+            let methods =
+                it.items.iter().filter_map(|item| if let TraitItem::Fn(it) = item { Some(it) } else { None });
+            self.module.methods.extend(methods.map(|method| (name(&method.sig.ident), name(&it.ident))));
+        }
         let outer = std::mem::take(&mut self.locals);
         self.under(attributes, Kind::Top, |finder| finder.item(item));
         self.locals = outer;
@@ -322,7 +350,20 @@ impl<'ast> Visit<'ast> for Finder {
     }
 
     fn visit_block(&mut self, block: &'ast syn::Block) {
+        let entered = self.in_blocks.enter(block);
         self.scoped(|finder| visit::visit_block(finder, block));
+        self.in_blocks.leave(entered);
+    }
+
+    fn visit_generics(&mut self, generics: &'ast syn::Generics) {
+        generics.type_params().for_each(|it| self.locals.add(name(&it.ident)));
+        generics.const_params().for_each(|it| self.locals.add(name(&it.ident)));
+        visit::visit_generics(self, generics);
+    }
+
+    fn visit_expr_method_call(&mut self, call: &'ast syn::ExprMethodCall) {
+        self.mention_bare(&call.method, Role::CallsMethod);
+        visit::visit_expr_method_call(self, call);
     }
 
     /// What a pattern binds is not yet seen by the value that it is matched with.

@@ -1,6 +1,6 @@
 //! The paths among the arguments of a macro, which have no syntax that is known.
 
-use proc_macro2::{Delimiter, Ident, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Ident, Literal, TokenStream, TokenTree};
 use syn::Meta;
 
 use super::attributes::{needs_test, rules_out_test};
@@ -78,8 +78,22 @@ impl Finder {
                     let kind = if is_for_tests { Kind::Test } else { Kind::Top };
                     self.under(&[], kind, |finder| finder.tokens(group.stream()));
                 }
-                _ => {}
+                TokenTree::Literal(literal) => self.captured_by(literal),
+                TokenTree::Punct(_) => {}
             }
+        }
+    }
+
+    /// The constants that a format string names, as in `"{LIMIT}"`.
+    fn captured_by(&mut self, literal: &Literal) {
+        let text = literal.to_string().replace("{{", "");
+        let names = text.split('{').skip(1).filter_map(|rest| Some(rest.split_once(['}', ':'])?.0));
+        let is_a_constant = |name: &&str| {
+            name.starts_with(|c: char| c.is_ascii_uppercase())
+                && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
+        };
+        for name in names.filter(is_a_constant) {
+            self.mention_bare(&Ident::new(name, literal.span()), Role::Qualifies);
         }
     }
 
@@ -115,8 +129,12 @@ impl Finder {
                 return after;
             }
             _ if path.len() > 1 => self.mention(path, Role::Qualifies, line(first)),
-            _ if is_a_variable
-                || is_mark(before.last(), ".'") && !is_mark(before.iter().nth_back(1), ".") => {}
+            _ if is_a_variable => {}
+            _ if is_mark(before.last(), ".'") && !is_mark(before.iter().nth_back(1), ".") => {
+                if matches!(rest.first(), Some(TokenTree::Group(_))) {
+                    self.mention_bare(first, Role::CallsMethod)
+                }
+            }
             Some(_) => self.mention_bare(first, Role::Qualifies),
             None => self.word(first, before, rest),
         }

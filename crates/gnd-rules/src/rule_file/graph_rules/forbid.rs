@@ -86,7 +86,7 @@ impl Forbid {
             .map(|it| it.unmatched(nodes.iter().map(Node::name)))
             .collect();
         if faults.is_empty() {
-            faults.extend(self.without_sources(nodes));
+            faults.extend(self.without_sources(nodes).or_else(|| self.without_targets()));
         }
         let facts = planner.rule.facts;
         for pattern in unmatched(self.to.patterns(), nodes) {
@@ -120,6 +120,13 @@ impl Forbid {
             "`from` holds only what lies outside the scanned code, such as {}, and no import starts there: name a scanned module",
             quoted(&outside.text)
         ))
+    }
+
+    /// A `to` that holds no node today may still ban what is imported tomorrow. One that is wholly taken out cannot.
+    fn without_targets(&self) -> Option<String> {
+        let is_taken_out = |pattern: &Pattern| self.to.excluded.iter().any(|it| it.covers(pattern));
+        let is_empty = self.to.included.iter().all(is_taken_out);
+        is_empty.then(|| "the `!` patterns of `to` take out all that it could hold: narrow them".into())
     }
 
     pub(super) fn grouping(&self, planner: &mut Planner<'_, '_>, nodes: &[Node]) -> Grouping {

@@ -15,7 +15,7 @@ use self::forbid::Forbid;
 use self::layers::Layers;
 use self::nodes::Node;
 pub use self::nodes::Vocabulary;
-use self::pattern::Pattern;
+pub use self::pattern::Pattern;
 use super::declare::{Field, Scope};
 use super::facts::Form;
 use super::planner::{Claim, Planner};
@@ -67,6 +67,9 @@ pub(super) fn declare(written: &syntax::Rule, scope: &mut Scope<'_, '_>) -> Opti
             let message = format!("{} is no pattern of this rule", quoted(&name.0));
             scope.error::<()>("rules:pattern", name.span, message, "spell it as the rule does");
         }
+    }
+    if let Some(code) = &mut scope.context.facts[scope.table].code {
+        code.patterns.extend(kind.patterns().into_iter().cloned());
     }
     let default = |name: &str| Spanned { value: Word(name.into()), span: written.facts.span };
     let ends = scope.spec().edge.clone().unwrap_or(["from", "to"].map(default));

@@ -5,11 +5,11 @@ use std::ops::Range;
 use gnd_core::words::{nearest, quoted};
 
 #[derive(Clone, Debug)]
-pub(super) struct Pattern {
+pub struct Pattern {
     pub(super) text: String,
     segments: Vec<String>,
     /// Whether it may match no node.
-    pub(super) is_optional: bool,
+    pub is_optional: bool,
 }
 
 /// A node's name, and where its segments are.
@@ -62,6 +62,15 @@ impl Pattern {
         );
         let segments = (0..name.segments.len()).map(|at| name.segment(at).to_owned()).collect();
         Self { text: text.into(), segments, is_optional: false }
+    }
+
+    pub fn matches(&self, name: &str, separator: &str) -> bool {
+        self.matched(&Name::new(name, Some(separator))).is_some()
+    }
+
+    /// Whether it spells the start of `other`, and so matches all that that does.
+    pub(super) fn covers(&self, other: &Self) -> bool {
+        other.segments.starts_with(&self.segments)
     }
 
     pub(super) fn has_wildcard(&self) -> bool {

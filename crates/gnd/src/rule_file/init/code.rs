@@ -34,8 +34,8 @@ pub(super) struct Scanned {
 pub(super) fn survey(folder: &Path, limits: &Limits) -> Vec<Scanned> {
     let store = Store::Folder(folder.into());
     let scanner = Scanner::new(folder, *limits);
-    let scanned = |language| {
-        let Roots { paths: mut roots, globs } = Roots::find(folder, language);
+    let scanned = |language, is_alone| {
+        let Roots { paths: mut roots, globs } = Roots::find(folder, language, is_alone);
         let mut graph = scanner.scan(&Code::at(language, &roots), &store, None).ok()?;
         graph.empty_roots.iter().rev().for_each(|&at| _ = roots.remove(at));
         let unknown = std::mem::take(&mut graph.gaps.unknown);
@@ -69,7 +69,11 @@ pub(super) fn survey(folder: &Path, limits: &Limits) -> Vec<Scanned> {
             folders: graph.roots,
         })
     };
-    [Language::Python, Language::JavaScript, Language::Rust].into_iter().filter_map(scanned).collect()
+    let all = |is_alone| {
+        let languages = [Language::Python, Language::JavaScript, Language::Rust].into_iter();
+        languages.filter_map(|language| scanned(language, is_alone)).collect::<Vec<_>>()
+    };
+    Some(all(false)).filter(|found| !found.is_empty()).unwrap_or_else(|| all(true))
 }
 
 type Weights = BTreeMap<(String, String), usize>;

@@ -10,7 +10,7 @@ mod survey;
 use std::path::Path;
 
 use gnd_core::secrets::masked;
-use gnd_core::words::counted;
+use gnd_core::words::{counted, listed, quoted};
 use gnd_core::{Issues, Source};
 use gnd_report::{Body, Verdict};
 use gnd_sql::without_password;
@@ -53,6 +53,10 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
     let mut draft = Draft::new(&survey, &propose::rules(&survey), &code);
     let (mut lines, rules): (Vec<String>, _) =
         (survey.skipped.iter().map(|why| format!("skipped {why}")).collect(), draft.rules.len());
+    let unread: Vec<String> = code.iter().flat_map(|it| &it.exclude).map(|glob| quoted(glob)).collect();
+    lines.extend((!unread.is_empty()).then(|| {
+        format!("skipped {}: gnd cannot read that code, so no rule sees its imports", listed(&unread, "and"))
+    }));
     if rules == 0 {
         lines.push(match schema { Some(_) => "the user may read no table with rows there; check the address, the grants, and --schema with its letter case".into(), None => format!("{} holds no imports and no table with rows to propose a rule for; gnd reads Python, JavaScript, TypeScript, Rust, CSV, TSV, JSON, JSON Lines, Parquet, xlsx and SQLite", folder.display()) });
         return Err(Refusal::ill_formed_for(lines));

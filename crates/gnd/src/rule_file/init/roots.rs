@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use gnd_rules::rule_file::Language;
-use gnd_sources::store::path::{ancestors, child, split};
+use gnd_sources::store::path::{ancestors, below, child, split};
 
 use super::survey::{FOREIGN, portable};
 
@@ -13,6 +13,25 @@ pub(super) const AUXILIARY: [&str; 8] =
     ["tests", "test", "docs", "doc", "examples", "scripts", "benchmarks", "tools"];
 /// Frameworks keep code in these, beside `src`.
 const BESIDE_SRC: [&str; 6] = ["app", "components", "lib", "pages", "server", "shared"];
+/// What is in these is about the product too, unless a manifest makes a package of it.
+const AROUND: [&str; 13] = [
+    "__mocks__",
+    "__tests__",
+    "build",
+    "config",
+    "cypress",
+    "dist",
+    "e2e",
+    "example",
+    "mock",
+    "public",
+    "static",
+    "tools",
+    "vendor",
+];
+const SCRIPTS: [&str; 9] = ["js", "jsx", "mjs", "cjs", "ts", "tsx", "vue", "svelte", "astro"];
+/// What an application's first file is called.
+const ENTRIES: [&str; 5] = ["App", "app", "index", "main", "server"];
 /// Enough for `packages/group/name/src/name/__init__.py`.
 const DEPTH: usize = 6;
 
@@ -22,14 +41,44 @@ pub(super) struct Roots {
     pub(super) globs: Vec<String>,
 }
 
-/// The folders that hold a file of one of these names.
-fn marked(folder: &Path, markers: &[&str]) -> BTreeSet<String> {
-    let is_own =
-        |entry: &ignore::DirEntry| !AUXILIARY.iter().chain(&FOREIGN).any(|name| entry.file_name() == *name);
+/// The files that are the product's, as far down as [`DEPTH`].
+fn files(folder: &Path) -> Vec<String> {
+    // A workspace may well have members among its tools.
+    let is_skipped = |name: &&&str| **name != "tools";
+    let is_own = move |entry: &ignore::DirEntry| {
+        !AUXILIARY.iter().filter(is_skipped).chain(&FOREIGN).any(|name| entry.file_name() == *name)
+    };
     let mut walk = ignore::WalkBuilder::new(folder);
     walk.require_git(false).parents(false).git_global(false).max_depth(Some(DEPTH)).filter_entry(is_own);
-    let files = walk.build().flatten().filter(|entry| markers.iter().any(|name| entry.file_name() == *name));
-    files.filter_map(|entry| portable(entry.path().parent()?, folder)).collect()
+    walk.build().flatten().filter_map(|entry| portable(entry.path(), folder)).collect()
+}
+
+/// The folders that hold a file of one of these names.
+fn marked(files: &[String], markers: &[&str]) -> BTreeSet<String> {
+    let named = files.iter().map(|path| split(path)).filter(|(_, name)| markers.contains(name));
+    named.map(|(folder, _)| folder.into()).collect()
+}
+
+/// The folder to scan for a file that `paths` leave out, if it looks like a part of the product.
+fn left_out<'f>(file: &'f str, paths: &BTreeSet<String>, language: Language) -> Option<&'f str> {
+    let (folder, name) = split(file);
+    let (stem, extension) = name.rsplit_once('.')?;
+    let is_covered =
+        |outer: &str| paths.contains(outer) || outer != folder && paths.contains(&child(outer, "*"));
+    let holds_a_path =
+        |outer: &&str| outer.is_empty() || paths.iter().any(|path| below(outer, path).is_some());
+    let is_the_products =
+        !ancestors(folder).any(|outer| is_covered(outer) || AROUND.contains(&split(outer).1));
+    let outermost = ancestors(folder).take_while(|outer| !holds_a_path(outer)).last();
+    match language {
+        _ if !is_the_products => None,
+        // What lies directly in a project's own folder is mostly configuration.
+        Language::JavaScript if SCRIPTS.contains(&extension) => {
+            outermost.or(ENTRIES.contains(&stem).then_some(folder))
+        }
+        Language::Python if extension == "py" => outermost.or(paths.is_empty().then_some(folder)),
+        _ => None,
+    }
 }
 
 /// Those that lie in no other, apart from the project's own folder.
@@ -40,15 +89,17 @@ fn outermost(folders: &BTreeSet<String>) -> Vec<&str> {
 }
 
 impl Roots {
-    pub(super) fn find(folder: &Path, language: Language) -> Self {
+    /// A language that `is_alone` needs no manifest.
+    pub(super) fn find(folder: &Path, language: Language, is_alone: bool) -> Self {
         let markers: &[&str] = match language {
-            Language::Python => &["pyproject.toml", "setup.py"],
-            Language::JavaScript => &["package.json", "deno.json"],
+            Language::Python => &["pyproject.toml", "setup.py", "requirements.txt"],
+            Language::JavaScript => &["package.json", "deno.json", "project.json"],
             Language::Rust => &["Cargo.toml"],
         };
+        let files = files(folder);
         let packages =
-            if language == Language::Python { marked(folder, &["__init__.py"]) } else { BTreeSet::new() };
-        let mut projects = marked(folder, markers);
+            if language == Language::Python { marked(&files, &["__init__.py"]) } else { BTreeSet::new() };
+        let mut projects = marked(&files, markers);
         // A template inside a package is no project of the workspace.
         projects.retain(|project| ancestors(project).skip(1).all(|outer| !packages.contains(outer)));
         let (at_the_top, nested): (Vec<&str>, Vec<&str>) =
@@ -81,7 +132,12 @@ impl Roots {
                     .collect()
             }
         };
-        let all: BTreeSet<String> = own.into_iter().chain(globs.iter().cloned()).collect();
+        let mut all: BTreeSet<String> = own.into_iter().chain(globs.iter().cloned()).collect();
+        // Without a manifest, the scripts of a project in another language are its assets.
+        let is_used = !all.is_empty() || !projects.is_empty() || is_alone;
+        let others: Vec<&str> =
+            files.iter().filter(|_| is_used).filter_map(|file| left_out(file, &all, language)).collect();
+        all.extend(others.into_iter().map(Into::into));
         let paths = match all.contains("") {
             true => vec![".".into()],
             false => outermost(&all).into_iter().map(Into::into).collect(),

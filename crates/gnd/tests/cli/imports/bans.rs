@@ -91,3 +91,11 @@ fn outside_edges_are_no_evidence_against_loops_and_no_source() {
         ["pattern-unmatched"]
     );
 }
+
+#[test]
+fn a_to_that_is_wholly_taken_out_is_unchecked() {
+    let files = [("p/__init__.py", ""), ("p/a.py", "import p.b"), ("p/b.py", "")];
+    let run = project("python: p", "forbid: { from: p.a, to: [p.b, '!p'] }", &files).run("check");
+    assert_eq!(run.exit, 4);
+    assert_has(&run.stdout, "the `!` patterns of `to` take out all");
+}

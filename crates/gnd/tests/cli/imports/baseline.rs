@@ -240,3 +240,54 @@ fn a_snapshot_of_version_1_follows_the_nodes_that_have_other_names_now() {
         [[0, 0, 1, 0], [0, 0, 1, 0], [0, 0, 2, 0], [0, 0, 2, 0]]
     );
 }
+
+#[test]
+fn a_globs_match_that_is_renamed_into_a_layer_breaks_it() {
+    let files = [
+        ("p/__init__.py", ""),
+        ("p/web/a.py", ""),
+        ("p/db/a.py", ""),
+        ("p/misc/h.py", "from p.web import a"),
+    ];
+    let project = committed(project("python: 'p/*'", "layers: [p.web, 'p.db*']", &files));
+    moved(&project, "p/misc", "p/db_misc");
+    assert_eq!(compared(&project, "git:HEAD"), [1, 1, 0, 0]);
+}
+
+#[test]
+fn packages_with_files_of_the_same_names_move_together() {
+    let names = ["a", "b", "c"];
+    let add = |project: Project, name: &&str| {
+        project
+            .with(&format!("old/{name}/Cargo.toml"), format!("[package]\nname = '{name}'"))
+            .with(&format!("old/{name}/src/lib.rs"), "use std::fs;")
+    };
+    let rule = "forbid: { from: '**', to: 'std::fs' }";
+    let before = committed(names.iter().fold(project("rust: 'old/*'", rule, &[]), add));
+    moved(&before, "old", "new");
+    let rules = std::fs::read_to_string(before.path().join("gnd.yaml")).unwrap();
+    assert_eq!(compared(&before.with("gnd.yaml", rules.replace("old", "new")), "git:HEAD"), [0, 0, 3, 0]);
+}
+
+#[test]
+fn a_package_that_is_renamed_with_its_patterns_makes_nothing_new() {
+    let files = [("src/old/__init__.py", ""), ("src/old/web.py", ""), ("src/old/db.py", "from . import web")];
+    let project = committed(project("python: src", "layers: [old.web, old.db]", &files));
+    moved(&project, "src/old", "src/new");
+    let rules = std::fs::read_to_string(project.path().join("gnd.yaml")).unwrap();
+    assert_eq!(compared(&project.with("gnd.yaml", rules.replace("old", "new")), "git:HEAD"), [0, 0, 1, 0]);
+}
+
+#[test]
+fn the_folder_of_the_rule_file_may_be_renamed_too() {
+    let rules = "version: 1\nfacts: { i: { python: p } }\nrules: { r: { in: i, layers: [p.web, p.db] } }";
+    let files = [
+        ("old/gnd.yaml", rules),
+        ("old/p/__init__.py", ""),
+        ("old/p/web.py", ""),
+        ("old/p/db.py", "import p.web"),
+    ];
+    let project = committed(project("", "", &files));
+    moved(&project, "old", "new");
+    assert_has(&project.run("check new/gnd.yaml --baseline git:HEAD").stdout, "new=0 standing=1");
+}

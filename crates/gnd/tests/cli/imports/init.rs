@@ -67,3 +67,32 @@ fn it_writes_the_aliases_that_it_can_show_and_leaves_the_rest_unchecked() {
     assert_has(&project.run("init").stdout, "no rule on the imports can pass yet");
     assert_eq!(project.run("check").exit, 4);
 }
+
+#[verdict::test]
+fn no_part_of_the_product_is_left_out(v: &Verdict) {
+    let member = [("m/a/package.json", "{}"), ("m/a/i.js", "import './j'"), ("m/a/j.js", "")];
+    let cases: [(&str, &[(&str, &str)]); 6] = [
+        ("routes/a.js", &[("package.json", "{}"), ("client/package.json", "{}"), ("client/src/a.js", "")]),
+        ("server.js", &[&member[..], &[("package.json", "{}")]].concat()),
+        (
+            "apps/web/src/a.js",
+            &[&member[..], &[("package.json", "{}"), ("apps/web/project.json", "{}")]].concat(),
+        ),
+        ("tools/t/a.js", &[&member[..], &[("package.json", "{}"), ("tools/t/package.json", "{}")]].concat()),
+        ("electron/a.js", &[("package.json", "{}"), ("src/a.js", "")]),
+        ("js/a.js", &[]),
+    ];
+    v.p_all("a loop in it fails the check", cases, |(file, others)| {
+        let neighbour = file.replace(".js", "2.js");
+        let name = |path: &str| format!("import './{}'", path.rsplit('/').next().unwrap());
+        let project = with(Project::empty(), others).with(file, name(&neighbour)).with(&neighbour, "");
+        project.run("init").exit == 0 && project.with(&neighbour, name(file)).run("check").exit == 1
+    });
+}
+
+#[test]
+fn it_says_which_code_it_cannot_read() {
+    let files =
+        [("package.json", "{}"), ("src/a.js", "import './b'"), ("src/b.js", ""), ("src/c.coffee", "")];
+    assert_has(&with(Project::empty(), &files).run("init").stdout, "skipped `*.coffee`: gnd cannot read");
+}

@@ -4,6 +4,7 @@ mod aliases;
 mod bad_input;
 mod bans;
 mod baseline;
+mod builds;
 mod chains;
 mod components;
 mod files;

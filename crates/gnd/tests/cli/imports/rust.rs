@@ -231,3 +231,58 @@ fn what_is_excluded_or_generated_ends_at_its_name() {
         ["my_app::a > my_app::built lazy", "my_app::a > my_app::old"]
     );
 }
+
+#[verdict::test]
+fn a_name_is_hidden_only_where_another_is_in_scope(v: &verdict::Verdict) {
+    let is_caught = |code: &str, banned: &str| {
+        let code = format!("use crate::prelude::*; {code}");
+        let files = [
+            (
+                "Cargo.toml",
+                "[package]\nname = 'k'\nedition = '2021'\n[dependencies]\ntime = '1'\nrustls-webpki = '1'",
+            ),
+            (
+                "src/lib.rs",
+                "mod core; mod db; mod mock { pub fn open() {} } mod prelude { pub use crate::db::*; }",
+            ),
+            ("src/db.rs", "pub const LIMIT: u8 = 1; pub fn open() {} pub trait Save { fn save(&self); }"),
+            ("src/core.rs", &code),
+        ];
+        super::project("rust: .", &format!("forbid: {{ from: k::core, to: {banned} }}"), &files)
+            .run("check")
+            .exit
+            == 1
+    };
+    let reaching = [
+        ("fn f() { use std::time; time::a(); } fn g() { time::now(); }", "time"),
+        ("fn f() { webpki::verify(); }", "rustls_webpki"),
+        ("#[cfg(test)] use crate::mock::open; fn g() { open() }", "k::db"),
+        ("#[cfg(windows)] fn open() {} fn g() { open() }", "k::db"),
+        ("fn f() { use crate::mock::open; open() } fn g() { open() }", "k::db"),
+        ("fn f() { open(); fn open() {} } fn g() { open() }", "k::db"),
+        ("mod open {} fn g() { open() }", "k::db"),
+        ("fn g() { println!(\"{LIMIT:>3}\") }", "k::db"),
+        ("fn g() { 1.save() }", "k::db"),
+        ("fn g() { assert!(one.save()) }", "k::db"),
+    ];
+    v.p_all("the ban fails", reaching, |(code, banned)| is_caught(code, banned));
+    let hidden = [
+        ("fn f() { use std::time; time::a(); }", "time"),
+        ("fn f() { use crate::mock::open; open() }", "k::db"),
+        ("fn f() { open(); fn open() {} }", "k::db"),
+        ("fn f<Save>(it: Save) { println!(\"{{LIMIT}}\") }", "k::db"),
+    ];
+    v.p_none("the ban holds", hidden, |(code, banned)| is_caught(code, banned));
+}
+
+#[test]
+fn libraries_of_one_name_stay_apart() {
+    let manifest = "[package]\nname = 'k'\nedition = '2021'";
+    let files = [
+        ("one/Cargo.toml", manifest),
+        ("one/src/lib.rs", "mod a { use crate::b; } mod b {}"),
+        ("two/Cargo.toml", manifest),
+        ("two/src/lib.rs", "mod a {} mod b { use crate::a; }"),
+    ];
+    assert_eq!(edges("rust: .", &files), ["one::k::a > one::k::b", "two::k::b > two::k::a"]);
+}
