@@ -8,6 +8,7 @@ use std::panic::{self, AssertUnwindSafe, Location};
 use std::sync::Once;
 
 use crate::Verdict;
+use crate::early_exit::EarlyExit;
 use crate::lines::Dialect;
 use crate::state::Failure;
 
@@ -22,7 +23,7 @@ impl Verdict {
     /// It prints nothing of its own when `body` returns, and is no claim by itself.
     ///
     /// ```
-    /// let failures = verdict::control(|v| {
+    /// let failures = verdict::control_refusal(|v| {
     ///     v.case("an empty file", || panic!("no header"));
     ///     v.case("one row", || v.p("the row is read", true));
     ///     assert_eq!(v.passed_labels(), ["the row is read"]);
@@ -46,8 +47,34 @@ impl Verdict {
             let label = format!("{label}: the case ran to completion");
             let line = Dialect::Boolean.failed(&label, Some(&format!("raised {}", message(&*payload))));
             let whereabouts = format!("  at {}\n{site}", Location::caller());
-            self.0.fail(Failure { label, stdout: format!("{line}\n"), lines: vec![line], whereabouts });
+            self.0.fail(Failure {
+                label,
+                stdout: format!("{line}\n"),
+                lines: vec![line],
+                whereabouts,
+                is_a_refusal: true,
+            });
         }
+    }
+
+    /// Claims that the assertions in `body` hold, for a test that keeps its `assert!`s or its snapshots.
+    ///
+    /// If one panics, the claim fails and the panic goes on, with its own message. It fails too if `body` gives
+    /// `None` or an error.
+    ///
+    /// ```
+    /// use verdict::Skip;
+    ///
+    /// verdict::scope(|v| match std::env::var("PATH") {
+    ///     Ok(path) => v.asserts("the path is one line", || assert!(!path.contains('\n'))),
+    ///     Err(_) => v.skipped(Skip::environment("a machine without PATH"), "the path is one line"),
+    /// });
+    /// ```
+    #[track_caller]
+    pub fn asserts<R>(&self, label: impl Display, body: impl FnOnce() -> R) -> R {
+        let outcome = panic::catch_unwind(AssertUnwindSafe(body));
+        self.p(label, outcome.as_ref().is_ok_and(|returned| EarlyExit::of(returned).is_none()));
+        outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))
     }
 }
 

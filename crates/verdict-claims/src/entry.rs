@@ -2,7 +2,8 @@
 
 use std::panic::{AssertUnwindSafe, Location, catch_unwind};
 
-use crate::identity::{Identity, MAIN};
+use crate::early_exit::EarlyExit;
+use crate::identity::{self, Identity, MAIN};
 use crate::lines::{stopped_early, teardown_line};
 use crate::running::Running;
 use crate::state::{Mode, Scope};
@@ -22,11 +23,17 @@ use crate::{Verdict, exit, record};
 ///
 /// When `body` has ended, if a claim failed or if there was neither a claim nor a skip. Catching that panic does not
 /// help: the process still exits with a failure, and names the test.
+///
+/// Also if `body` gives `None`, since `?` may have left claims out. An `Err` fails the process in the same way, but is
+/// returned first, so that the test can show it. The errors of proptest are left to proptest.
 #[track_caller]
 pub fn scope<R, F: FnOnce(&Verdict) -> R>(body: F) -> R {
     let running = Running::start(Identity::of_closure::<F>());
     let returned = body(running.verdict());
-    running.finish(None);
+    match EarlyExit::of(&returned) {
+        None => running.finish(None),
+        Some(exit) => running.finish_early(exit),
+    }
     returned
 }
 
@@ -34,21 +41,30 @@ pub fn scope<R, F: FnOnce(&Verdict) -> R>(body: F) -> R {
 ///
 /// It returns if all is well. It exits with 1 after a failure or if there was no claim and no skip, and with 2 after
 /// a panic. To test runners it lists itself as one test, `main`. No argument filters it out unless `--exact`,
-/// `--skip` or `--ignored` is given, so a program may take arguments of its own.
+/// `--skip` or `--ignored` is given, so a program may take arguments of its own. Inside a `#[test]` it is a [`scope`].
 ///
 /// ```
 /// verdict::main(|v| v.p_all("squares are not negative", -3..3, |n| n * n >= 0));
 /// ```
 #[track_caller]
-pub fn main(body: impl FnOnce(&Verdict)) {
+pub fn main<F: FnOnce(&Verdict)>(body: F) {
     let arguments = record::arguments();
     let has = |wanted: &str| arguments.iter().any(|argument| argument == wanted);
     let is_skipped = arguments.windows(2).any(|pair| pair == ["--skip", MAIN]);
-    if is_skipped || has("--ignored") || has("--exact") && !is_selected_exactly(&arguments) {
-        return;
-    }
+    let is_filtered_out =
+        is_skipped || has("--ignored") || has("--exact") && !is_selected_exactly(&arguments);
+    // A harness runs no test while it lists them, so this flag is always the program's.
     if has("--list") {
-        return println!("{MAIN}: test");
+        return if is_filtered_out {
+        } else {
+            println!("{MAIN}: test")
+        };
+    }
+    // On any other thread the filters may be a harness's, which has already chosen this test.
+    if is_on_the_first_thread() && is_filtered_out {
+        return;
+    } else if !is_on_the_first_thread() && identity::thread_of_a_test().is_some() {
+        return scope(body);
     }
     let verdict = Verdict(Scope::open(Identity::new(None, MAIN), Mode::Main, Location::caller()));
     let scope = &verdict.0;
@@ -67,6 +83,11 @@ pub fn main(body: impl FnOnce(&Verdict)) {
     }
 }
 
+/// A test may be named `main` too, and so give its thread that name.
+fn is_on_the_first_thread() -> bool {
+    format!("{:?}", std::thread::current().id()) == "ThreadId(1)"
+}
+
 /// Whether the names beside `--exact` let [`MAIN`] run. Without a name, everything does.
 fn is_selected_exactly(arguments: &[String]) -> bool {
     const TAKE_A_VALUE: [&str; 6] = ["--format", "--color", "--test-threads", "--logfile", "--skip", "-Z"];
@@ -77,25 +98,4 @@ fn is_selected_exactly(arguments: &[String]) -> bool {
         .filter(|&(at, argument)| !argument.starts_with('-') && !is_value(at))
         .peekable();
     names.peek().is_none() || names.any(|(_, name)| name == MAIN)
-}
-
-/// Runs claims that are meant to fail, and returns the line of each failure.
-///
-/// Use it to show that a check can fail. Nothing is printed or recorded, and the failures are not held against the
-/// process.
-///
-/// ```
-/// let failures = verdict::control(|v| v.p_all("all are positive", [0; 0], |&n| n > 0));
-/// assert_eq!(failures, ["all are positive (empty): false"]);
-/// ```
-///
-/// # Panics
-///
-/// If nothing failed.
-#[track_caller]
-pub fn control<F: FnOnce(&Verdict)>(body: F) -> Vec<String> {
-    let verdict = Verdict(Scope::open(Identity::of_closure::<F>(), Mode::Control, Location::caller()));
-    body(&verdict);
-    assert!(verdict.0.end(true) > 0, "a control must fail, and no claim in this one did");
-    std::mem::take(&mut verdict.0.state().failures)
 }

@@ -7,6 +7,41 @@ pub trait Float: Sealed {}
 
 impl<T: Sealed> Float for T {}
 
+/// What [`Verdict::p_close`](crate::Verdict::p_close) can compare: one [`Float`], or a collection of them. The compiler
+/// picks `Choice`.
+pub trait Floats<Choice> {
+    #[doc(hidden)]
+    fn has_cells(&self) -> bool;
+
+    #[doc(hidden)]
+    fn cells(self) -> Vec<f64>;
+}
+
+#[doc(hidden)]
+pub enum Scalar {}
+#[doc(hidden)]
+pub struct Collection<Choice>(Choice);
+
+impl<F: Float> Floats<Scalar> for F {
+    fn has_cells(&self) -> bool {
+        false
+    }
+
+    fn cells(self) -> Vec<f64> {
+        vec![self.widened()]
+    }
+}
+
+impl<C, I: IntoIterator<Item: Float> + crate::NoResultOrOption<C>> Floats<Collection<C>> for I {
+    fn has_cells(&self) -> bool {
+        true
+    }
+
+    fn cells(self) -> Vec<f64> {
+        self.into_iter().map(|cell| cell.widened()).collect()
+    }
+}
+
 pub(crate) use sealed::Sealed;
 
 mod sealed {

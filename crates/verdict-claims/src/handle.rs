@@ -1,7 +1,7 @@
 //! The handle: claims about one boolean, options, and the state of the run.
 
 use std::borrow::Borrow;
-use std::fmt::Display;
+use std::fmt::{Debug, Display};
 use std::panic::Location;
 use std::sync::Arc;
 
@@ -31,6 +31,29 @@ impl Verdict {
     #[track_caller]
     pub fn p(&self, label: impl Display, holds: bool) {
         self.options().p(label, holds);
+    }
+
+    /// Claims that `got` equals `want`. If not, stderr gets a diff of the two, and stdout only `label: false`.
+    ///
+    /// Pass references to keep the values.
+    ///
+    /// ```
+    /// let words = vec!["a", "b"];
+    /// verdict::scope(|v| v.p_eq("it splits at spaces", &Vec::from_iter("a b".split(' ')), &words));
+    /// ```
+    #[track_caller]
+    pub fn p_eq<A: PartialEq<B> + Debug, B: Debug>(&self, label: impl Display, got: A, want: B) {
+        self.options().p_eq(label, got, want);
+    }
+
+    /// Claims that two values differ. If not, stderr shows them.
+    ///
+    /// ```
+    /// verdict::scope(|v| v.p_ne("case matters", "a".to_uppercase(), "a"));
+    /// ```
+    #[track_caller]
+    pub fn p_ne<A: PartialEq<B> + Debug, B: Debug>(&self, label: impl Display, one: A, other: B) {
+        self.options().p_ne(label, one, other);
     }
 
     /// As [`p`](Self::p), but prints nothing on stdout, for a test that lays the result out itself.
@@ -67,7 +90,10 @@ impl Verdict {
     /// ```
     #[track_caller]
     pub fn fail(&self, message: impl Display) {
-        self.0.fail(Failure::message(&message.to_string(), Location::caller()));
+        self.0.fail(Failure {
+            is_a_refusal: false,
+            ..Failure::message(&message.to_string(), Location::caller())
+        });
     }
 
     /// Says that this run cannot evaluate a claim.
@@ -100,7 +126,7 @@ impl Verdict {
     /// A floor of 0 fails the claim: say [`may_be_empty`](Self::may_be_empty).
     ///
     /// ```
-    /// let failures = verdict::control(|v| v.min(4).p_all("each shard is full", [true], |&is_full| is_full));
+    /// let failures = verdict::control_refusal(|v| v.min(4).p_all("each shard is full", [true], |&is_full| is_full));
     /// assert_eq!(failures, ["each shard is full (only 1 of 4): false"]);
     /// ```
     pub fn min(&self, floor: usize) -> Options<'_> {
@@ -108,6 +134,7 @@ impl Verdict {
     }
 
     /// Lets the next claim hold for an empty collection. This is the only way to, so it can be searched for.
+    /// [`p_exists`](Self::p_exists) still fails there, since nothing exists in it.
     ///
     /// ```
     /// verdict::scope(|v| v.may_be_empty().p_none("no warning is fatal", [""; 0], |text| text.contains("fatal")));
@@ -189,7 +216,7 @@ impl Verdict {
     ///
     /// ```no_run
     /// verdict::main(|v| {
-    ///     v.p_all("an empty list is refused", [0; 0], |_| true);
+    ///     v.p_all("an empty list is refused", [0; 0], |&n| n > 0);
     ///     v.exit_negative_control();
     /// });
     /// ```

@@ -30,16 +30,19 @@ impl Identity {
     /// The test harness names a test's thread after it. Elsewhere, the function that holds the closure `F` serves.
     pub(crate) fn of_closure<F>() -> Self {
         let function = without_crate(std::any::type_name::<F>().trim_end_matches("::{{closure}}"));
-        let is_a_test = |name: &&str| {
-            *name != "main" && name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | ':'))
-        };
-        match std::thread::current().name().filter(is_a_test) {
+        match thread_of_a_test().filter(|name| name != MAIN) {
             Some(test) if test != function => {
-                Self { inside: format!(" in `{function}`"), ..Self::new(None, test) }
+                Self { inside: format!(" in `{function}`"), ..Self::new(None, &test) }
             }
             _ => Self::new(None, function),
         }
     }
+}
+
+/// The name of this thread, if a test could have that.
+pub(crate) fn thread_of_a_test() -> Option<String> {
+    let is_a_path = |name: &&str| name.chars().all(|c| c.is_alphanumeric() || matches!(c, '_' | ':'));
+    std::thread::current().name().filter(is_a_path).map(Into::into)
 }
 
 pub(crate) fn without_crate(path: &str) -> &str {

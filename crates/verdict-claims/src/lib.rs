@@ -20,6 +20,9 @@
 #![warn(missing_docs)]
 
 mod case;
+mod control;
+mod diff;
+mod early_exit;
 mod entry;
 mod exit;
 mod float;
@@ -29,22 +32,44 @@ mod judgement;
 mod lines;
 mod macros;
 mod options;
+mod population;
 mod quantified;
 mod record;
 mod running;
+mod showing;
+mod shown;
 mod skip;
 mod state;
 
-pub use entry::{control, main, scope};
-pub use float::Float;
+pub use control::{control, control_refusal};
+pub use entry::{main, scope};
+pub use float::{Float, Floats};
 pub use handle::Verdict;
 pub use lines::teardown_line;
 pub use options::Options;
+pub use population::NoResultOrOption;
 pub use skip::Skip;
+/// Makes the claims in any function show their offenders, if those are `Debug`. `#[verdict::test]` does so by itself.
+///
+/// ```
+/// #[derive(Debug)]
+/// struct Row(u8);
+///
+/// #[verdict::show_values]
+/// fn check(v: &verdict::Verdict, rows: &[Row]) {
+///     v.p_all("each is positive", rows, |row| row.0 > 0);
+/// }
+/// verdict::scope(|v| check(v, &[Row(1)]));
+/// ```
+#[cfg(feature = "macros")]
+pub use verdict_macros::show_values;
 /// Makes a function that takes a [`&Verdict`](Verdict) into a test.
 ///
 /// The test may return a `Result`. Other attributes, such as `#[ignore]` and `#[cfg]`, are kept. An `async` test also
-/// needs its runtime's attribute, such as `#[tokio::test]`, before or after this one.
+/// needs its runtime's attribute, such as `#[tokio::test]`, before or after this one. Further arguments are left to an
+/// attribute below it, such as `#[rstest]`.
+///
+/// A test that only skips through its handle keeps its `assert!`s. Where it does not skip, they evaluate the skip's label.
 ///
 /// ```
 /// use verdict::Verdict;
@@ -74,8 +99,9 @@ pub mod claims {
 #[doc = include_str!("../../../docs/verdict.md")]
 struct Guide;
 
-/// What the attribute expands to. Not a stable interface.
+/// What the attributes expand to. Not a stable interface.
 #[doc(hidden)]
 pub mod __private {
     pub use crate::running::{Returned, Running, finish_test, start_test};
+    pub use crate::shown::{ByDebug, ByType, Probe};
 }

@@ -53,12 +53,24 @@ macro_rules! __with_label {
     }};
     (three $verdict:expr, $claim:ident, [$($label:tt)+] $got:expr, $want:expr, $agree:expr $(,)?) => {{
         let label = ::std::format!($($label)+);
-        $verdict.$claim(label, $got, $want, $agree)
+        $verdict.__showing().$claim(label, $got, $want, $agree, $crate::__shower!(), $crate::__shower!())
     }};
     ($own:ident $verdict:expr, $claim:ident, [$($label:tt)+] $name:ident = $value:expr, $($rest:tt)+) => {
         $crate::__with_label!($own $verdict, $claim, [$($label)+, $name = $value] $($rest)+)
     };
     ($own:ident $verdict:expr, $claim:ident, [$($label:tt)+] $value:expr, $($rest:tt)+) => {
         $crate::__with_label!($own $verdict, $claim, [$($label)+, $value] $($rest)+)
+    };
+}
+
+/// A closure that shows its argument. It stands at the claim, where the compiler knows whether that is `Debug`.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __shower {
+    () => {
+        |value| {
+            use $crate::__private::{ByDebug as _, ByType as _, Probe};
+            (&Probe(value)).__show()
+        }
     };
 }

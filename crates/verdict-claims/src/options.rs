@@ -1,31 +1,32 @@
 //! A claim's options, and how each kind of claim is judged and reported under them.
 
 use std::borrow::Borrow;
-use std::fmt::{self, Display};
-use std::panic::{AssertUnwindSafe, Location, catch_unwind};
+use std::fmt::{self, Debug, Display};
+use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
 
-use crate::judgement::{self, Floor, Judgement, Refutation};
+use crate::judgement::{self, Floor, Judgement, Objection};
 use crate::lines::Dialect;
+use crate::shown::if_common;
 use crate::state::Failure;
-use crate::{Float, Skip, Verdict};
+use crate::{Float, Floats, NoResultOrOption, Skip, Verdict};
 
 /// Options for one claim, from [`Verdict::min`], [`Verdict::may_be_empty`] or [`Verdict::detail`]. They chain.
 ///
 /// ```
 /// let got = [7];
-/// let failures = verdict::control(|v| {
+/// let failures = verdict::control_refusal(|v| {
 ///     v.min(2).detail(|| format!("got {got:?}")).pass_fail_all2("it matches", got, [7], |a, b| a == b)
 /// });
 /// assert_eq!(failures, ["it matches: FAIL (only 1 of 2; got [7])"]);
 /// ```
 #[must_use = "options check nothing until a claim is made with them"]
 pub struct Options<'a, D = fn() -> String> {
-    verdict: &'a Verdict,
+    pub(crate) verdict: &'a Verdict,
     floor: Floor,
     detail: Option<D>,
 }
 
-impl<D> fmt::Debug for Options<'_, D> {
+impl<D> Debug for Options<'_, D> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         out.debug_struct("Options").field("floor", &self.floor).finish_non_exhaustive()
     }
@@ -40,13 +41,20 @@ impl<'a> Options<'a> {
 impl<'a, D: FnOnce() -> String> Options<'a, D> {
     #[track_caller]
     #[inline]
-    fn report(self, dialect: Dialect, label: impl Display, judge: impl FnOnce(Floor) -> Judgement) {
+    pub(crate) fn report(
+        self,
+        dialect: Dialect,
+        label: impl Display,
+        judge: impl FnOnce(Floor) -> Judgement,
+    ) {
+        // The label comes first, so that no panic in it can come between a refutation and its record.
+        let label = label.to_string();
         let judgement = judge(self.floor);
-        self.report_judged(dialect, label.to_string(), judgement, Location::caller());
+        self.report_judged(dialect, label, judgement, Location::caller());
     }
 
     fn report_judged(self, dialect: Dialect, label: String, judgement: Judgement, place: &Location<'_>) {
-        let Err(Refutation { reason, first_offender }) = judgement else {
+        let Err(Objection { is_a_refusal, reason, first_offender, values, panic }) = judgement else {
             let line = dialect.held(&label);
             return self.verdict.0.pass(label, line);
         };
@@ -63,8 +71,12 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
             label,
             lines: vec![line],
             stdout,
-            whereabouts: format!("  at {place}{offender}\n"),
+            whereabouts: format!("  at {place}{offender}\n{values}"),
+            is_a_refusal,
         });
+        if let Some(panic) = panic {
+            resume_unwind(panic);
+        }
     }
 
     /// Adds [`Verdict::min`].
@@ -88,6 +100,18 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
         self.report(Dialect::Boolean, label, |floor| judgement::boolean(floor, holds));
     }
 
+    /// [`Verdict::p_eq`] with these options.
+    #[track_caller]
+    pub fn p_eq<A: PartialEq<B> + Debug, B: Debug>(self, label: impl Display, got: A, want: B) {
+        self.report(Dialect::Boolean, label, |floor| judgement::equal(floor, got == want, &got, &want));
+    }
+
+    /// [`Verdict::p_ne`] with these options.
+    #[track_caller]
+    pub fn p_ne<A: PartialEq<B> + Debug, B: Debug>(self, label: impl Display, one: A, other: B) {
+        self.report(Dialect::Boolean, label, |floor| judgement::unequal(floor, one != other, &one, &other));
+    }
+
     /// [`Verdict::claim`] with these options.
     #[track_caller]
     pub fn claim(self, label: impl Display, holds: bool) {
@@ -108,42 +132,43 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
 
     /// [`Verdict::p_all`] with these options.
     #[track_caller]
-    pub fn p_all<T>(self, label: impl Display, xs: impl IntoIterator<Item = T>, f: impl FnMut(&T) -> bool) {
-        self.report(Dialect::Boolean, label, |floor| judgement::all(floor, xs, f));
+    pub fn p_all<T, C>(
+        self,
+        label: impl Display,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
+        f: impl FnMut(&T) -> bool,
+    ) {
+        self.__showing().p_all(label, xs, f, if_common);
     }
 
     /// [`Verdict::p_alli`] with these options.
     #[track_caller]
-    pub fn p_alli<T>(
+    pub fn p_alli<T, C>(
         self,
         label: impl Display,
-        xs: impl IntoIterator<Item = T>,
-        mut f: impl FnMut(usize, &T) -> bool,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
+        f: impl FnMut(usize, &T) -> bool,
     ) {
-        let mut next = 0;
-        self.p_all(label, xs, |x| {
-            next += 1;
-            f(next - 1, x)
-        });
+        self.__showing().p_alli(label, xs, f, if_common);
     }
 
     /// [`Verdict::p_none`] with these options.
     #[track_caller]
-    pub fn p_none<T>(
+    pub fn p_none<T, C>(
         self,
         label: impl Display,
-        xs: impl IntoIterator<Item = T>,
-        mut f: impl FnMut(&T) -> bool,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
+        f: impl FnMut(&T) -> bool,
     ) {
-        self.p_all(label, xs, |x| !f(x));
+        self.__showing().p_none(label, xs, f, if_common);
     }
 
     /// [`Verdict::p_exists`] with these options.
     #[track_caller]
-    pub fn p_exists<T>(
+    pub fn p_exists<T, C>(
         self,
         label: impl Display,
-        xs: impl IntoIterator<Item = T>,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
         f: impl FnMut(&T) -> bool,
     ) {
         self.report(Dialect::Boolean, label, |floor| judgement::exists(floor, xs, f));
@@ -151,52 +176,60 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
 
     /// [`Verdict::p_empty`] with these options.
     #[track_caller]
-    pub fn p_empty(self, label: impl Display, over: impl IntoIterator, xs: impl IntoIterator) {
-        self.report(Dialect::Boolean, label, |floor| judgement::empty(floor, over, xs));
+    pub fn p_empty<O, C>(
+        self,
+        label: impl Display,
+        over: impl IntoIterator + NoResultOrOption<O>,
+        xs: impl IntoIterator + NoResultOrOption<C>,
+    ) {
+        self.__showing().p_empty(label, over, xs, if_common);
     }
 
     /// [`Verdict::p_all2`] with these options.
     #[track_caller]
-    pub fn p_all2<A, B>(
+    pub fn p_all2<A, B, G, W>(
         self,
         label: impl Display,
-        got: impl IntoIterator<Item = A>,
-        want: impl IntoIterator<Item = B>,
+        got: impl IntoIterator<Item = A> + NoResultOrOption<G>,
+        want: impl IntoIterator<Item = B> + NoResultOrOption<W>,
         agree: impl FnMut(&A, &B) -> bool,
     ) {
-        self.report(Dialect::Boolean, label, |floor| judgement::all2(floor, got, want, agree));
+        self.__showing().p_all2(label, got, want, agree, if_common, if_common);
     }
 
     /// [`Verdict::pass_fail_all2`] with these options.
     #[track_caller]
-    pub fn pass_fail_all2<A, B>(
+    pub fn pass_fail_all2<A, B, G, W>(
         self,
         label: impl Display,
-        got: impl IntoIterator<Item = A>,
-        want: impl IntoIterator<Item = B>,
+        got: impl IntoIterator<Item = A> + NoResultOrOption<G>,
+        want: impl IntoIterator<Item = B> + NoResultOrOption<W>,
         agree: impl FnMut(&A, &B) -> bool,
     ) {
-        self.report(Dialect::PassFail, label, |floor| judgement::all2(floor, got, want, agree));
+        self.__showing().pass_fail_all2(label, got, want, agree, if_common, if_common);
     }
 
     /// [`Verdict::p_close`] with these options.
     #[track_caller]
-    pub fn p_close(
+    pub fn p_close<G, W>(
         self,
         label: impl Display,
-        got: impl IntoIterator<Item: Float>,
-        want: impl IntoIterator<Item: Float>,
+        got: impl Floats<G>,
+        want: impl Floats<W>,
         tolerance: impl Float,
     ) {
-        self.report(Dialect::Boolean, label, |floor| judgement::close(floor, got, want, tolerance));
+        let has_cells = got.has_cells();
+        self.report(Dialect::Boolean, label, |floor| {
+            judgement::close(floor, got.cells(), want.cells(), tolerance.widened(), has_cells)
+        });
     }
 
     /// [`Verdict::p_pairwise_distinct`] with these options.
     #[track_caller]
-    pub fn p_pairwise_distinct<T, S: Display>(
+    pub fn p_pairwise_distinct<T, S: Display, C>(
         self,
         label: impl Display,
-        xs: impl IntoIterator<Item = T>,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
         equal: impl FnMut(&T, &T) -> bool,
         to_string: impl FnMut(&T) -> S,
     ) {
@@ -207,38 +240,38 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
 
     /// [`Verdict::gated_all`] with these options.
     #[track_caller]
-    pub fn gated_all<T>(
+    pub fn gated_all<T, C>(
         self,
         open: bool,
         skip: impl Borrow<Skip>,
         label: impl Display,
-        xs: impl IntoIterator<Item = T>,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
         f: impl FnMut(&T) -> bool,
     ) {
-        if open { self.p_all(label, xs, f) } else { self.verdict.skipped(skip, label) }
+        self.__showing().gated_all(open, skip, label, xs, f, if_common);
     }
 
     /// [`Verdict::gated_alli`] with these options.
     #[track_caller]
-    pub fn gated_alli<T>(
+    pub fn gated_alli<T, C>(
         self,
         open: bool,
         skip: impl Borrow<Skip>,
         label: impl Display,
-        xs: impl IntoIterator<Item = T>,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
         f: impl FnMut(usize, &T) -> bool,
     ) {
-        if open { self.p_alli(label, xs, f) } else { self.verdict.skipped(skip, label) }
+        self.__showing().gated_alli(open, skip, label, xs, f, if_common);
     }
 
     /// [`Verdict::gated_exists`] with these options.
     #[track_caller]
-    pub fn gated_exists<T>(
+    pub fn gated_exists<T, C>(
         self,
         open: bool,
         skip: impl Borrow<Skip>,
         label: impl Display,
-        xs: impl IntoIterator<Item = T>,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
         f: impl FnMut(&T) -> bool,
     ) {
         if open { self.p_exists(label, xs, f) } else { self.verdict.skipped(skip, label) }

@@ -3,7 +3,7 @@
 use std::borrow::Borrow;
 use std::fmt::Display;
 
-use crate::{Float, Skip, Verdict};
+use crate::{Float, Floats, NoResultOrOption, Skip, Verdict};
 
 impl Verdict {
     /// Claims that `xs` has an element, and that `f` holds for every one.
@@ -13,11 +13,16 @@ impl Verdict {
     /// ```
     /// verdict::scope(|v| v.p_all("all are even", [2, 4], |n| n % 2 == 0));
     ///
-    /// let failures = verdict::control(|v| v.p_all("all are even", [0; 0], |n| n % 2 == 0));
+    /// let failures = verdict::control_refusal(|v| v.p_all("all are even", [0; 0], |n| n % 2 == 0));
     /// assert_eq!(failures, ["all are even (empty): false"]);
     /// ```
     #[track_caller]
-    pub fn p_all<T>(&self, label: impl Display, xs: impl IntoIterator<Item = T>, f: impl FnMut(&T) -> bool) {
+    pub fn p_all<T, C>(
+        &self,
+        label: impl Display,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
+        f: impl FnMut(&T) -> bool,
+    ) {
         self.options().p_all(label, xs, f);
     }
 
@@ -27,10 +32,10 @@ impl Verdict {
     /// verdict::scope(|v| v.p_alli("ids count from zero", [0, 1, 2], |index, &id| id == index));
     /// ```
     #[track_caller]
-    pub fn p_alli<T>(
+    pub fn p_alli<T, C>(
         &self,
         label: impl Display,
-        xs: impl IntoIterator<Item = T>,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
         f: impl FnMut(usize, &T) -> bool,
     ) {
         self.options().p_alli(label, xs, f);
@@ -42,7 +47,12 @@ impl Verdict {
     /// verdict::scope(|v| v.p_none("no name is blank", ["a", "b"], |name| name.is_empty()));
     /// ```
     #[track_caller]
-    pub fn p_none<T>(&self, label: impl Display, xs: impl IntoIterator<Item = T>, f: impl FnMut(&T) -> bool) {
+    pub fn p_none<T, C>(
+        &self,
+        label: impl Display,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
+        f: impl FnMut(&T) -> bool,
+    ) {
         self.options().p_none(label, xs, f);
     }
 
@@ -55,10 +65,10 @@ impl Verdict {
     /// assert_eq!(failures, ["two are odd (only 1 of 2 match): false"]);
     /// ```
     #[track_caller]
-    pub fn p_exists<T>(
+    pub fn p_exists<T, C>(
         &self,
         label: impl Display,
-        xs: impl IntoIterator<Item = T>,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
         f: impl FnMut(&T) -> bool,
     ) {
         self.options().p_exists(label, xs, f);
@@ -72,7 +82,12 @@ impl Verdict {
     /// verdict::scope(|v| v.p_empty("no row is negative", &rows, &negative));
     /// ```
     #[track_caller]
-    pub fn p_empty(&self, label: impl Display, over: impl IntoIterator, xs: impl IntoIterator) {
+    pub fn p_empty<O, C>(
+        &self,
+        label: impl Display,
+        over: impl IntoIterator + NoResultOrOption<O>,
+        xs: impl IntoIterator + NoResultOrOption<C>,
+    ) {
         self.options().p_empty(label, over, xs);
     }
 
@@ -81,15 +96,15 @@ impl Verdict {
     /// The lengths are compared first, and `agree` sees nothing unless they pass.
     ///
     /// ```
-    /// let failures = verdict::control(|v| v.p_all2("it round-trips", [1], [1, 2], |a, b| a == b));
+    /// let failures = verdict::control_refusal(|v| v.p_all2("it round-trips", [1], [1, 2], |a, b| a == b));
     /// assert_eq!(failures, ["it round-trips (length 1 vs 2): false"]);
     /// ```
     #[track_caller]
-    pub fn p_all2<A, B>(
+    pub fn p_all2<A, B, G, W>(
         &self,
         label: impl Display,
-        got: impl IntoIterator<Item = A>,
-        want: impl IntoIterator<Item = B>,
+        got: impl IntoIterator<Item = A> + NoResultOrOption<G>,
+        want: impl IntoIterator<Item = B> + NoResultOrOption<W>,
         agree: impl FnMut(&A, &B) -> bool,
     ) {
         self.options().p_all2(label, got, want, agree);
@@ -98,34 +113,37 @@ impl Verdict {
     /// [`p_all2`](Self::p_all2), printed as [`pass_fail`](Self::pass_fail) is.
     ///
     /// ```
-    /// let failures = verdict::control(|v| v.pass_fail_all2("it round-trips", [0; 0], [0; 0], |a, b| a == b));
+    /// let failures = verdict::control_refusal(|v| v.pass_fail_all2("it round-trips", [0; 0], [0; 0], |a, b| a == b));
     /// assert_eq!(failures, ["it round-trips: FAIL (empty)"]);
     /// ```
     #[track_caller]
-    pub fn pass_fail_all2<A, B>(
+    pub fn pass_fail_all2<A, B, G, W>(
         &self,
         label: impl Display,
-        got: impl IntoIterator<Item = A>,
-        want: impl IntoIterator<Item = B>,
+        got: impl IntoIterator<Item = A> + NoResultOrOption<G>,
+        want: impl IntoIterator<Item = B> + NoResultOrOption<W>,
         agree: impl FnMut(&A, &B) -> bool,
     ) {
         self.options().pass_fail_all2(label, got, want, agree);
     }
 
-    /// [`p_all2`](Self::p_all2) for floats: each cell is within the absolute `tolerance` of the wanted one.
+    /// [`p_all2`](Self::p_all2) for floats: each cell is within the absolute `tolerance` of the wanted one. It takes two
+    /// numbers alone too.
     ///
     /// A failure names the worst cell. NaN is close to nothing, not even to NaN.
     ///
     /// ```
     /// let failures = verdict::control(|v| v.p_close("it fits", [1.1, 2.5], [1.0, 2.0], 0.01));
     /// assert_eq!(failures, ["it fits (worst cell 1: got 2.5, want 2.0): false"]);
+    ///
+    /// verdict::scope(|v| v.p_close("the sum is close", 0.1 + 0.2, 0.3, 1e-12));
     /// ```
     #[track_caller]
-    pub fn p_close(
+    pub fn p_close<G, W>(
         &self,
         label: impl Display,
-        got: impl IntoIterator<Item: Float>,
-        want: impl IntoIterator<Item: Float>,
+        got: impl Floats<G>,
+        want: impl Floats<W>,
         tolerance: impl Float,
     ) {
         self.options().p_close(label, got, want, tolerance);
@@ -142,10 +160,10 @@ impl Verdict {
     /// assert_eq!(failures, ["keys differ (collision: a = A): false"]);
     /// ```
     #[track_caller]
-    pub fn p_pairwise_distinct<T, S: Display>(
+    pub fn p_pairwise_distinct<T, S: Display, C>(
         &self,
         label: impl Display,
-        xs: impl IntoIterator<Item = T>,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
         equal: impl FnMut(&T, &T) -> bool,
         to_string: impl FnMut(&T) -> S,
     ) {
@@ -161,12 +179,12 @@ impl Verdict {
     /// verdict::scope(|v| v.gated_all(has_gpu, skip, "the GPU agrees", from_the_gpu, |&size| size > 0));
     /// ```
     #[track_caller]
-    pub fn gated_all<T>(
+    pub fn gated_all<T, C>(
         &self,
         open: bool,
         skip: impl Borrow<Skip>,
         label: impl Display,
-        xs: impl IntoIterator<Item = T>,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
         f: impl FnMut(&T) -> bool,
     ) {
         self.options().gated_all(open, skip, label, xs, f);
@@ -181,12 +199,12 @@ impl Verdict {
     /// verdict::scope(|v| v.gated_alli(has_gpu, skip, "the GPU agrees", from_the_gpu, |index, &id| id == index));
     /// ```
     #[track_caller]
-    pub fn gated_alli<T>(
+    pub fn gated_alli<T, C>(
         &self,
         open: bool,
         skip: impl Borrow<Skip>,
         label: impl Display,
-        xs: impl IntoIterator<Item = T>,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
         f: impl FnMut(usize, &T) -> bool,
     ) {
         self.options().gated_alli(open, skip, label, xs, f);
@@ -201,12 +219,12 @@ impl Verdict {
     /// verdict::scope(|v| v.gated_exists(has_gpu, skip, "the GPU agrees", from_the_gpu, |&size| size > 8));
     /// ```
     #[track_caller]
-    pub fn gated_exists<T>(
+    pub fn gated_exists<T, C>(
         &self,
         open: bool,
         skip: impl Borrow<Skip>,
         label: impl Display,
-        xs: impl IntoIterator<Item = T>,
+        xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
         f: impl FnMut(&T) -> bool,
     ) {
         self.options().gated_exists(open, skip, label, xs, f);

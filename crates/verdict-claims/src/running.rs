@@ -1,13 +1,15 @@
 //! A test's scope, from its start to the moment it passes or fails.
 
-use std::fmt::Debug;
+use std::collections::BTreeSet;
+use std::fmt::{Debug, Display};
 use std::panic::Location;
 use std::process::ExitCode;
 
 use crate::Verdict;
-use crate::identity::{Identity, without_crate};
+use crate::early_exit::EarlyExit;
+use crate::identity::{Identity, thread_of_a_test, without_crate};
 use crate::lines::{stopped_early, teardown_line};
-use crate::state::{Mode, Scope};
+use crate::state::{Failure, Mode, Scope};
 
 /// Ends its scope when it is dropped, so that a panic cannot leave one open.
 #[derive(Debug)]
@@ -35,6 +37,33 @@ impl Running {
         let failures = scope.end(error.is_none());
         assert!(failures == 0, "{}", teardown_line(failures));
     }
+
+    /// Ends a scope whose value says that `?` may have left it.
+    #[track_caller]
+    pub(crate) fn finish_early(self, exit: EarlyExit) {
+        let scope = &self.0.0;
+        let had_failed = self.0.any_failed();
+        let (value, is_shown_by_the_test) = match exit {
+            EarlyExit::OfProperty => (None, true),
+            EarlyExit::Error => (Some("an error"), true),
+            EarlyExit::None => (Some("`None`"), false),
+        };
+        if let Some(value) = value {
+            let message =
+                format!("the scope was left with {value}, so the claims after that were not evaluated");
+            scope.fail(Failure::message(&message, scope.place));
+        }
+        let failures = scope.end(value.is_none());
+        assert!(is_shown_by_the_test && !had_failed, "{}", teardown_line(failures));
+    }
+
+    /// For a test that makes no claim but keeps its assertions: they have evaluated what it would have skipped.
+    pub fn credit(&self, labels: &[&dyn Display]) {
+        let is_blank = self.0.0.state().is_blank();
+        let labels: BTreeSet<String> = labels.iter().filter(|_| is_blank).map(ToString::to_string).collect();
+        // verdict: allow(constant-claim) an assertion that had failed would have ended the test
+        labels.iter().for_each(|label| self.0.p(label, true));
+    }
 }
 
 impl Drop for Running {
@@ -59,7 +88,11 @@ impl Drop for Running {
 /// Opens the scope of the test `function`.
 #[track_caller]
 pub fn start_test(package: &str, module: &str, function: &str) -> Running {
-    Running::start(Identity::new(Some(package), without_crate(&format!("{module}::{function}"))))
+    let path = format!("{module}::{function}");
+    let function = without_crate(&path);
+    // rstest and its kin make a test of each case, in a module that has the function's name.
+    let case = thread_of_a_test().filter(|name| name.starts_with(&format!("{function}::")));
+    Running::start(Identity::new(Some(package), case.as_deref().unwrap_or(function)))
 }
 
 /// Ends the scope, and fails the test if it must.

@@ -26,7 +26,9 @@ pub(crate) struct Scope {
     pub(crate) identity: Identity,
     mode: Mode,
     /// Where the scope was opened.
-    place: &'static Location<'static>,
+    pub(crate) place: &'static Location<'static>,
+    /// The process that opened it. The child of a fork has a copy, which it never ends.
+    pub(crate) process: u32,
     state: Mutex<State>,
 }
 
@@ -36,6 +38,8 @@ pub(crate) struct State {
     pub(crate) passed: Vec<String>,
     /// The line of each failure.
     pub(crate) failures: Vec<String>,
+    /// How many of those are of claims that could not be tried.
+    pub(crate) refusals: usize,
     pub(crate) skips: usize,
     /// The labels of the cases that are running.
     pub(crate) cases: Vec<String>,
@@ -52,6 +56,7 @@ pub(crate) struct Failure {
     pub(crate) stdout: String,
     /// What follows on stderr.
     pub(crate) whereabouts: String,
+    pub(crate) is_a_refusal: bool,
 }
 
 impl Failure {
@@ -60,7 +65,13 @@ impl Failure {
         let lines: Vec<String> =
             if message.is_empty() { vec![String::new()] } else { message.lines().map(one_line).collect() };
         let stdout = lines.iter().map(|line| format!("FAIL: {line}\n")).collect();
-        Self { label: message.into(), lines, stdout, whereabouts: format!("  at {place}\n") }
+        Self {
+            label: message.into(),
+            lines,
+            stdout,
+            whereabouts: format!("  at {place}\n"),
+            is_a_refusal: true,
+        }
     }
 }
 
@@ -78,12 +89,10 @@ impl State {
 
 impl Scope {
     pub(crate) fn open(identity: Identity, mode: Mode, place: &'static Location<'static>) -> Arc<Self> {
-        let scope = Arc::new(Self { identity, mode, place, state: Mutex::default() });
-        if mode == Mode::Control {
-            return scope;
-        }
+        let scope =
+            Arc::new(Self { identity, mode, place, process: std::process::id(), state: Mutex::default() });
         exit::watch(&scope);
-        if let Some(folder) = record::folder() {
+        if let Some(folder) = record::folder().filter(|_| mode != Mode::Control) {
             // A binary's own arguments may make it another test, and nextest's say which test a process is.
             let arguments = record::arguments();
             let is_telling = mode == Mode::Main || std::env::var_os("NEXTEST").is_some();
@@ -149,6 +158,7 @@ impl Scope {
         let streams = [failure.stdout.as_str(), &(announced + &failure.whereabouts)];
         self.event("FAIL", &[&self.identity.executable, &failure.label], streams, |state| {
             state.failures.push(failure.lines.join("\n"));
+            state.refusals += usize::from(failure.is_a_refusal);
             // Even a control's handle is not expected to fail once it has outlived its scope.
             if state.failures_at_end.is_some() {
                 exit::watch(self);
@@ -163,7 +173,7 @@ impl Scope {
         }
         let state = &mut self.state();
         state.failures_at_end = Some(state.failures.len());
-        if state.failures.is_empty() {
+        if state.failures.is_empty() || self.mode == Mode::Control {
             exit::release(self);
         }
         state.failures.len()

@@ -5,7 +5,7 @@
 use std::cell::{Cell, RefCell};
 
 use verdict::claims::*;
-use verdict::{control, scope};
+use verdict::{control, control_refusal, scope};
 
 const NOTHING: [i32; 0] = [];
 
@@ -16,7 +16,7 @@ fn positive(number: &i32) -> bool {
 #[test]
 fn every_quantifier_refuses_an_empty_population() {
     let skip = Skip::backend("cpu");
-    let failures = control(|v| {
+    let failures = control_refusal(|v| {
         v.p_all("L", NOTHING, positive);
         v.p_alli("L", NOTHING, |_, _| true);
         v.p_none("L", NOTHING, positive);
@@ -71,7 +71,7 @@ fn every_element_is_visited_in_order_after_a_refutation() {
 fn below_the_floor_no_predicate_runs() {
     let calls = Cell::new(0);
     let count = || calls.replace(calls.get() + 1) < 9;
-    let failures = control(|v| {
+    let failures = control_refusal(|v| {
         v.min(4).p_all("L", [1], |_| count());
         v.min(4).p_none("L", [1], |_| count());
         v.min(4).p_empty("L", [1], NOTHING);
@@ -84,7 +84,7 @@ fn below_the_floor_no_predicate_runs() {
 
 #[test]
 fn a_length_mismatch_comes_before_emptiness_and_the_floor() {
-    let failures = control(|v| {
+    let failures = control_refusal(|v| {
         v.p_all2("L", NOTHING, [1, 2], |_, _| true);
         v.min(9).p_all2("L", [1], NOTHING, |_, _| true);
         v.may_be_empty().p_all2("L", 0..12, 0..16, |_, _| true);
@@ -131,10 +131,11 @@ fn only_may_be_empty_allows_an_empty_population() {
         v.may_be_empty().p_all("all", NOTHING, positive);
         v.may_be_empty().p_exists("exists", NOTHING, positive);
         v.may_be_empty().p_exists("L", [-1], positive);
-        assert_eq!(v.passed_labels(), ["all", "exists"]);
+        assert_eq!(v.passed_labels(), ["all"]);
     });
-    let misuse = "L (min() and may_be_empty() need a claim about a collection): false";
-    assert_eq!(failures, ["L (min(0) is refused: say may_be_empty()): false", misuse, "L: false"]);
+    let misuse = "L (min() needs a claim about a collection): false";
+    let refused = "L (min(0) is refused: say may_be_empty()): false";
+    assert_eq!(failures, [refused, misuse, "exists (empty): false", "L: false"]);
 }
 
 #[test]
@@ -153,6 +154,22 @@ fn close_names_the_worst_cell_and_never_accepts_nan() {
         "length 1 vs 2",
     ];
     assert_eq!(failures, reasons.map(|reason| format!("L ({reason}): false")));
+}
+
+#[test]
+fn equality_closeness_and_assertions_take_single_values() {
+    let failures = control(|v| {
+        v.p_eq("equal", vec![1], [1]);
+        v.p_ne("unequal", "a", "b");
+        v.p_close("close", 0.1 + 0.2, 0.3, 1e-9);
+        v.asserts("asserted", || assert!(positive(&1)));
+        assert_eq!(v.passed_labels(), ["equal", "unequal", "close", "asserted"]);
+        v.p_eq("L", 1, 2);
+        v.p_ne("L", 1, 1);
+        v.p_close("L", 1.0f32, 2.0f32, 0.5);
+        assert_eq!(v.asserts("L", || Err::<(), _>("crashed")), Err("crashed"));
+    });
+    assert_eq!(failures, ["L: false", "L: false", "L (got 1.0, want 2.0): false", "L: false"]);
 }
 
 #[test]
@@ -219,7 +236,7 @@ fn the_state_follows_the_claims() {
 
 #[test]
 fn a_floor_is_never_dropped_and_nothing_has_no_transcript() {
-    control(|v| {
+    control_refusal(|v| {
         assert!(std::panic::catch_unwind(|| v.transcript()).is_err());
         v.min(4).may_be_empty().p_all("L", [1], positive);
     });

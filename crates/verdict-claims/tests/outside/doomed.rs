@@ -81,8 +81,100 @@ fn returning_an_error(v: &Verdict) -> Result<(), &'static str> {
     Err("doomed")
 }
 
+fn load() -> Vec<i32> {
+    Vec::new()
+}
+
+#[test]
+fn as_a_program_inside_a_test() {
+    verdict::main(|v| v.p("doomed", 1 == 2));
+}
+
+#[test]
+#[ignore = "it is run with `--ignored`"]
+fn as_a_program_inside_an_ignored_test() {
+    verdict::main(|v| v.p("doomed", 1 == 2));
+}
+
+#[verdict::test]
+fn exiting_inside_a_case(v: &Verdict) {
+    v.p("fine", true);
+    v.case("help", || std::process::exit(0));
+}
+
+#[test]
+fn with_a_control_of_nothing() {
+    verdict::control(|v| v.p_all("doomed", load(), |&price| price > 0));
+}
+
+#[test]
+fn with_a_control_that_only_panics() {
+    verdict::control(|v| v.case("doomed", || assert_eq!(load()[0], 1)));
+}
+
+#[verdict::test]
+fn finding_something_in_nothing(v: &Verdict) {
+    v.may_be_empty().p_exists("doomed", load(), |&price| price == 7);
+}
+
+#[test]
+fn leaving_with_none() {
+    verdict::scope(|v| {
+        v.p("fine", true);
+        v.p("doomed", *load().first()? == 1);
+        Some(())
+    });
+}
+
+#[test]
+fn leaving_with_an_error() {
+    _ = verdict::scope(|v| {
+        v.p("fine", true);
+        v.p("doomed", "x".parse::<u8>()? == 1);
+        Ok::<_, std::num::ParseIntError>(())
+    });
+}
+
+#[verdict::test]
+#[should_panic]
+fn refuted_before_the_expected_panic(v: &Verdict) {
+    v.p("fine", true);
+    v.p_all("doomed", [-1, 0], |&divisor| 1 / divisor > 0);
+}
+
+#[verdict::test]
+fn keeping_an_assertion_that_fails(v: &Verdict) {
+    if load().len() > 9 {
+        return v.skipped(Skip::backend("cpu"), "doomed");
+    }
+    assert_eq!(load(), [1], "doomed");
+}
+
+#[verdict::test]
+fn showing_its_values(v: &Verdict) {
+    #[derive(Debug, PartialEq)]
+    struct Row {
+        id: u8,
+        name: &'static str,
+    }
+    let rows = [Row { id: 1, name: "one" }, Row { id: 2, name: "two" }];
+    v.p_eq("equal", &rows[0], &Row { id: 1, name: "uno" });
+    v.p_all("all", &rows, |row| row.id == 1);
+    v.p_none("none", &rows, |row| row.id == 1);
+    v.p_empty("empty", &rows, ["stray"]);
+    v.p_all2("paired", [7, 8], [7, 9], |a, b| a == b);
+}
+
 mod spared {
     use super::*;
+
+    #[verdict::test]
+    fn keeping_its_snapshot(v: &Verdict) {
+        if std::env::var_os("NO_GPU").is_some() {
+            return v.skipped(Skip::backend("cpu"), "the snapshot holds");
+        }
+        insta::assert_snapshot!(load().len(), @"0");
+    }
 
     #[verdict::test]
     fn skipping(v: &Verdict) {

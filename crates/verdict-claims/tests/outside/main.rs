@@ -4,11 +4,11 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Output};
 
 use verdict::claims::*;
 
-const DOOMED: [&str; 13] = [
+const DOOMED: [&str; 23] = [
     "in_a_thread_whose_result_is_dropped",
     "with_a_whole_scope_in_such_a_thread",
     "after_its_scope_has_ended",
@@ -22,6 +22,25 @@ const DOOMED: [&str; 13] = [
     "without_a_claim_and_panicking",
     "ending_as_a_negative_control",
     "returning_an_error",
+    "as_a_program_inside_a_test",
+    "as_a_program_inside_an_ignored_test --ignored",
+    "exiting_inside_a_case",
+    "with_a_control_of_nothing",
+    "with_a_control_that_only_panics",
+    "finding_something_in_nothing",
+    "leaving_with_none",
+    "leaving_with_an_error",
+    "refuted_before_the_expected_panic",
+    "keeping_an_assertion_that_fails",
+];
+
+/// Each takes a `Result` or an `Option` for a population.
+const FORGETFUL: [&str; 5] = [
+    "v.p_all2(\"L\", try_load(), try_load(), |a, b| a == b)",
+    "v.p_empty(\"L\", [1], Err::<Vec<i32>, _>(\"crashed\"))",
+    "v.p_empty(\"L\", &try_load(), [0; 0])",
+    "v.p_all(\"L\", try_load().ok(), |all| all.len() < 9)",
+    "v.min(1).p_exists(\"L\", try_load(), |all| all.len() < 9)",
 ];
 
 /// A crate outside the workspace, whose one dependency on it is by path.
@@ -34,6 +53,9 @@ impl Outsider {
         let manifest = format!(
             "[package]\nname = \"outsider\"\nedition = \"2021\"\n[workspace]\n[profile.dev]\ndebug = false\n\
              [dependencies]\nverdict-claims = {{ path = {library:?} }}\ninsta = {{ version = \"1\", default-features = false }}\n\
+             googletest = {{ version = \"0.14\", default-features = false }}\n\
+             proptest = {{ version = \"1\", default-features = false, features = [\"std\"] }}\n\
+             rstest = {{ version = \"0.26\", default-features = false }}\n\
              [[test]]\nname = \"program\"\nharness = false\n"
         );
         let copied = |from: &str| fs::read_to_string(library.join(from)).unwrap();
@@ -43,6 +65,7 @@ impl Outsider {
             ("Cargo.lock", copied("../../Cargo.lock")),
             ("src/lib.rs", String::new()),
             ("tests/doomed.rs", copied("tests/outside/doomed.rs")),
+            ("tests/composing.rs", copied("tests/outside/composing.rs")),
             ("tests/program.rs", copied("examples/golden.rs")),
             (
                 "tests/golden.rs",
@@ -59,6 +82,14 @@ impl Outsider {
 
     /// Whether cargo succeeded, and all that it printed.
     fn cargo(&self, arguments: &str, environment: &[(&str, &str)]) -> (bool, String) {
+        let output = self.output(arguments, environment);
+        (
+            output.status.success(),
+            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
+        )
+    }
+
+    fn output(&self, arguments: &str, environment: &[(&str, &str)]) -> Output {
         let mut cargo = Command::new(env!("CARGO"));
         cargo.current_dir(&self.0).args(arguments.split(' ')).env("CARGO_TARGET_DIR", self.0.join("target"));
         let inherited = std::env::vars_os().map(|(name, _)| name.to_string_lossy().into_owned());
@@ -67,12 +98,7 @@ impl Outsider {
         {
             cargo.env_remove(name);
         }
-        let output =
-            cargo.env("CARGO_NET_OFFLINE", "true").envs(environment.iter().copied()).output().unwrap();
-        (
-            output.status.success(),
-            String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned(),
-        )
+        cargo.env("CARGO_NET_OFFLINE", "true").envs(environment.iter().copied()).output().unwrap()
     }
 }
 
@@ -86,15 +112,20 @@ fn another_crate(v: &Verdict) {
     v.case("nextest", || {
         nothing_stays_green(v, &outsider, "nextest run", outsider.cargo("nextest --version", &[]).0)
     });
+    v.case("values", || offenders_are_shown(v, &outsider));
+    v.case("kept assertions", || a_kept_assertion_evaluates_its_skip(v, &outsider));
     v.case("records", || records_name_their_tests(v, &outsider));
     v.case("goldens", || no_failure_is_blessed(v, &outsider));
+    v.case("coverage", || a_failing_run_keeps_its_profile(v, &outsider));
+    v.case("populations", || a_forgotten_question_mark_does_not_compile(v, &outsider));
 }
 
 fn evidence(test: &str) -> String {
-    if test == "returning_an_error" {
-        "Error: \"doomed\"".into()
-    } else {
-        format!("verdict: test `{test}` failed")
+    match test.split(' ').next().unwrap() {
+        "returning_an_error" => "Error: \"doomed\"".into(),
+        "keeping_an_assertion_that_fails" => "failed: doomed".into(),
+        name if name.starts_with("with_a_control") => "a control must see a claim refuted".into(),
+        name => format!("verdict: test `{name}` failed"),
     }
 }
 
@@ -110,7 +141,7 @@ fn nothing_stays_green(v: &Verdict, outsider: &Outsider, runner: &str, is_instal
             !passed && log.contains(&evidence(test))
         },
     );
-    let sound = ["--test doomed spared", "--test program"];
+    let sound = ["--test doomed spared", "--test composing spared", "--test program"];
     v.gated_all(
         is_installed,
         &absent,
@@ -118,6 +149,91 @@ fn nothing_stays_green(v: &Verdict, outsider: &Outsider, runner: &str, is_instal
         sound,
         |tests| outsider.cargo(&format!("{runner} {tests}"), &[]).0,
     );
+    let composed = [
+        ("in_one_case", "test `doomed::in_one_case::case_2` failed"),
+        ("by_a_matcher", "Expected: is equal to 8"),
+        ("from_some_input_on", "failed: it is small (37): false"),
+    ];
+    let label = format!("under `cargo {runner}`, a failure beside another library is shown");
+    v.gated_all(is_installed, &absent, label, composed, |(test, evidence)| {
+        let (passed, log) = outsider.cargo(&format!("{runner} --test composing --no-fail-fast {test}"), &[]);
+        !passed && log.contains(evidence)
+    });
+    let shown = if runner == "test" { "" } else { " --success-output final" };
+    let (_, log) = outsider.cargo(&format!("{runner} --test doomed{shown} spared::skipping"), &[]);
+    v.gated(
+        is_installed,
+        &absent,
+        format!("under `cargo {runner}`, a skip is shown"),
+        log.contains("SKIPPED on cpu"),
+    );
+}
+
+fn offenders_are_shown(v: &Verdict, outsider: &Outsider) {
+    let output = outsider.output("test --test doomed -- --nocapture --exact showing_its_values", &[]);
+    let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    let values = [
+        "+     name: \"one\",",
+        "-     name: \"uno\",",
+        "Row { id: 2, name: \"two\" }",
+        "Row { id: 1,",
+        "\"stray\"",
+        "want: 9",
+    ];
+    v.detail(|| &stderr).p_all("stderr has each", values, |value| stderr.contains(value));
+    v.p(
+        "stdout has only the claims",
+        stdout.contains("equal: false\nall: false\nnone: false\nempty: false\npaired: false\n"),
+    );
+}
+
+fn a_kept_assertion_evaluates_its_skip(v: &Verdict, outsider: &Outsider) {
+    let recorded = |machine: &str| {
+        let folder = tempfile::tempdir().unwrap();
+        let environment = [("VERDICT_RECORDS", folder.path().to_str().unwrap()), (machine, "1")];
+        assert!(outsider.cargo("test --test doomed spared::keeping_its_snapshot", &environment).0);
+        let record =
+            fs::read_to_string(folder.path().read_dir().unwrap().next().unwrap().unwrap().path()).unwrap();
+        record.lines().nth(1).unwrap().replace("OCANNL_TOOL_VERDICT_", "")
+    };
+    let claim = "outsider/doomed/spared::keeping_its_snapshot\tthe snapshot holds";
+    v.p_eq("where the gate is open", recorded("GPU"), format!("EVALUATED\t{claim}"));
+    v.p_eq("where it is closed", recorded("NO_GPU"), format!("SKIP\tbackend\t{claim}"));
+}
+
+fn a_failing_run_keeps_its_profile(v: &Verdict, outsider: &Outsider) {
+    let folder = tempfile::tempdir().unwrap();
+    let profile = folder.path().join("run.profraw");
+    let (is_built, log) = outsider.cargo("rustc --test doomed -- -C instrument-coverage", &[]);
+    let label = "a failure that only the exit hook sees leaves a profile";
+    if !is_built && log.contains("profiler_builtins") || !cfg!(all(target_os = "linux", target_env = "gnu")) {
+        return v.skipped(Skip::environment("a machine without glibc or a profiler"), label);
+    }
+    let binaries =
+        outsider.0.join("target/debug/deps").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let is_doomed =
+        |path: &PathBuf| path.extension().is_none() && path.to_string_lossy().contains("/doomed-");
+    let newest = binaries.filter(is_doomed).max_by_key(|path| path.metadata().unwrap().modified().unwrap());
+    let mut run = Command::new(newest.unwrap());
+    run.args(["--exact", "expecting_a_panic"])
+        .env("LLVM_PROFILE_FILE", &profile)
+        .env_remove("VERDICT_RECORDS");
+    let status = run.output().unwrap().status;
+    v.p(label, status.code() == Some(1) && profile.metadata().is_ok_and(|it| it.len() > 0));
+}
+
+fn a_forgotten_question_mark_does_not_compile(v: &Verdict, outsider: &Outsider) {
+    let tests = FORGETFUL
+        .iter()
+        .enumerate()
+        .map(|(at, claim)| format!("#[verdict::test] fn t{at}(v: &verdict::Verdict) {{ {claim} }}\n"));
+    let source = tests.collect::<String>() + "fn try_load() -> Result<Vec<i32>, String> { Ok(Vec::new()) }";
+    fs::write(outsider.0.join("tests/forgetful.rs"), source).unwrap();
+    let (_, log) = outsider.cargo("test --test forgetful --message-format short", &[]);
+    v.detail(|| &log).p_all("each is refused", 1..=FORGETFUL.len(), |line| {
+        log.lines()
+            .any(|it| it.starts_with(&format!("tests/forgetful.rs:{line}:")) && it.contains("error[E0283]"))
+    });
 }
 
 fn records_name_their_tests(v: &Verdict, outsider: &Outsider) {
@@ -138,6 +254,7 @@ fn records_name_their_tests(v: &Verdict, outsider: &Outsider) {
     let expected = [
         "EVALUATED\toutsider/doomed/spared::in_two_scopes\tfirst",
         "EVALUATED\toutsider/doomed/spared::in_two_scopes\tsecond",
+        "EVALUATED\toutsider/doomed/spared::keeping_its_snapshot\tthe snapshot holds",
         "SKIP\tbackend\toutsider/doomed/spared::skipping\tthe kernel is fused",
     ];
     v.detail(|| format!("{claims:?}")).p_all2(
