@@ -5,6 +5,9 @@ use gnd_core::words::suggestion;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Kind {
     SilentSkip,
+    EmptyTest,
+    DroppedMatch,
+    UnguardedLoop,
     UncheckedZip,
     UnguardedClaim,
     UnguardedAssert,
@@ -14,6 +17,7 @@ pub(super) enum Kind {
     MixedDialect,
     PrintedVerdict,
     LabelLineBreak,
+    PanickingDoctest,
     BlessedFailure,
     BadExemption,
     StaleExemption,
@@ -38,27 +42,64 @@ pub(super) struct Entry {
     examples: [&'static str; 2],
 }
 
-pub(super) const ALL: [Entry; 13] = [
+pub(super) const ALL: [Entry; 17] = [
     Entry {
         kind: Kind::SilentSkip,
         name: "silent-skip",
         level: Level::Error,
-        statement: "no test may skip by returning early",
+        statement: "no test may skip its checks in silence",
         remedy: "Record the skip with `v.skipped`, mark the test `#[ignore = \"…\"]`, or fail where it cannot run.",
-        why: "A test that returns early is shown as passed, and the runner hides what it printed. So nobody can tell\n\
-              a machine that checked it from one that did not, or whether any machine ever does.",
+        why: "A test that returns early, or whose checks stand under an `if` without an `else`, is shown as passed. So\n\
+              nobody can tell a machine that checked it from one that did not, or whether any machine ever does.",
         examples: [
             "#[test]\nfn fused() {\n    if !has_gpu() {\n        return;\n    }\n    assert!(is_fused());\n}",
             "#[verdict::test]\nfn fused(v: &Verdict) {\n    if !has_gpu() {\n        return v.skipped(Skip::backend(\"cpu\"), \"it is fused\");\n    }\n    v.p(\"it is fused\", is_fused());\n}",
         ],
     },
     Entry {
+        kind: Kind::EmptyTest,
+        name: "empty-test",
+        level: Level::Error,
+        statement: "no test may be empty",
+        remedy: "Write the test, delete it, or mark it `#[ignore = \"…\"]`.",
+        why: "Its name promises a check, and it is counted among those that passed.",
+        examples: [
+            "#[test]\nfn fused() {\n    // To do.\n}",
+            "#[test]\n#[ignore = \"there is no kernel yet\"]\nfn fused() {}",
+        ],
+    },
+    Entry {
+        kind: Kind::DroppedMatch,
+        name: "dropped-match",
+        level: Level::Error,
+        statement: "the answer of `matches!` must be used",
+        remedy: "Put it inside `assert!`.",
+        why: "It reads like an assertion, but only gives a boolean. The compiler does not warn when that is dropped.",
+        examples: [
+            "#[test]\nfn summed() {\n    matches!(sum(), 1..);\n}",
+            "#[test]\nfn summed() {\n    assert!(matches!(sum(), 1..));\n}",
+        ],
+    },
+    Entry {
+        kind: Kind::UnguardedLoop,
+        name: "unguarded-loop",
+        level: Level::Warning,
+        statement: "a loop that holds all of a test's checks must have an element",
+        remedy: "Assert first that there is one, or use `v.p_all`.",
+        why: "If the folder of cases has moved, or the code under test finds nothing, the loop never runs and the test passes.",
+        examples: [
+            "#[test]\nfn priced() {\n    for price in load() {\n        assert!(price > 0);\n    }\n}",
+            "#[test]\nfn priced() {\n    let prices = load();\n    assert!(!prices.is_empty());\n    for price in prices {\n        assert!(price > 0);\n    }\n}",
+        ],
+    },
+    Entry {
         kind: Kind::UncheckedZip,
         name: "unchecked-zip",
-        level: Level::Warning,
+        level: Level::Off,
         statement: "what is compared through `zip` must have its length checked",
         remedy: "Compare the lengths first, or use `zip_eq` or `v.p_all2`.",
-        why: "`zip` stops at the end of the shorter side. A result that is cut short, or empty, agrees with any reference.",
+        why: "`zip` stops at the end of the shorter side. A result that is cut short, or empty, agrees with any reference.\n\
+              But types often fix the lengths, and the lint sees none, so this is off until `--deny` or `--warn` names it.",
         examples: [
             "#[test]\nfn scaled() {\n    let (got, want) = (scale(), reference());\n    for (a, b) in got.iter().zip(&want) {\n        assert_eq!(a, b);\n    }\n}",
             "#[test]\nfn scaled() {\n    let (got, want) = (scale(), reference());\n    assert_eq!(got.len(), want.len());\n    for (a, b) in got.iter().zip(&want) {\n        assert_eq!(a, b);\n    }\n}",
@@ -94,7 +135,7 @@ pub(super) const ALL: [Entry; 13] = [
         kind: Kind::ConstantClaim,
         name: "constant-claim",
         level: Level::Error,
-        statement: "no claim may be a constant `true`",
+        statement: "no claim or assertion may be a constant `true`",
         remedy: "Claim the fact itself or, if it cannot be evaluated here, say so with `v.skipped`.",
         why: "It cannot fail, and it is recorded as evaluated. A sweep then takes it for proof that some machine\n\
               checked the claim.",
@@ -108,11 +149,11 @@ pub(super) const ALL: [Entry; 13] = [
         name: "folded-gate",
         level: Level::Error,
         statement: "no gate may be folded into the value of a claim",
-        remedy: "Use `v.gated`, which records a skip where the gate is closed.",
+        remedy: "Use `v.gated` or `v.skipped`, which record a skip where the gate is closed.",
         why: "`!open || ok` is true wherever the gate is closed, and is recorded there as evaluated.",
         examples: [
             "#[verdict::test]\nfn fused(v: &Verdict) {\n    v.p(\"it is fused\", !has_gpu() || is_fused());\n}",
-            "#[verdict::test]\nfn fused(v: &Verdict) {\n    v.gated(has_gpu(), Skip::backend(\"cpu\"), \"it is fused\", is_fused());\n}",
+            "#[verdict::test]\nfn fused(v: &Verdict) {\n    if has_gpu() {\n        v.p(\"it is fused\", is_fused());\n    } else {\n        v.skipped(Skip::backend(\"cpu\"), \"it is fused\");\n    }\n}",
         ],
     },
     Entry {
@@ -164,6 +205,18 @@ pub(super) const ALL: [Entry; 13] = [
         examples: [
             "#[verdict::test]\nfn summed(v: &Verdict) {\n    v.p(\"the sums\\nagree\", sum() == reference());\n}",
             "#[verdict::test]\nfn summed(v: &Verdict) {\n    v.p(\"the sums agree\", sum() == reference());\n}",
+        ],
+    },
+    Entry {
+        kind: Kind::PanickingDoctest,
+        name: "panicking-doctest",
+        level: Level::Error,
+        statement: "no doc test with claims may be `should_panic`",
+        remedy: "Run the claim that is meant to fail under `verdict::control`.",
+        why: "Such a doc test passes whenever its process fails, so any false claim in it makes it pass.",
+        examples: [
+            "/// ```should_panic\n/// verdict::scope(|v| v.p(\"one is two\", 1 == 2));\n/// ```\npub fn one() {}\n\n#[test]\nfn summed() {\n    assert!(sum() > 0);\n}",
+            "/// ```\n/// verdict::control(|v| v.p(\"one is two\", 1 == 2));\n/// ```\npub fn one() {}\n\n#[test]\nfn summed() {\n    assert!(sum() > 0);\n}",
         ],
     },
     Entry {

@@ -1,6 +1,7 @@
 //! `cargo verdict lint`: finds tests that cannot fail. The findings are judged and reported as gnd's are.
 
 mod catalogue;
+mod doctests;
 mod exemption;
 mod function;
 mod golden;

@@ -12,6 +12,7 @@ use gnd_sources::{Flaw, locked};
 use rayon::prelude::*;
 
 use super::catalogue::Kind;
+use super::doctests;
 use super::exemption::Covers;
 use super::golden::{self, Labels};
 use super::macro_rule::Call;
@@ -63,7 +64,14 @@ impl Reader<'_> {
             let manifests = paths.iter().filter(|path| split(path).1 == "Cargo.toml");
             let packages: HashSet<String> =
                 manifests.map(|path| split(&tree.relative(path)).0.into()).collect();
-            paths.retain(|path| (path.ends_with(".rs") || golden::is_golden(path)) && is_wanted(path));
+            // A page may be included as a crate's documentation.
+            let has_doctests = |path: &str| {
+                path.ends_with(".md")
+                    && tree.undigested_text(path).is_ok_and(|text| doctests::may_hold_one(&text))
+            };
+            paths.retain(|path| {
+                is_wanted(path) && (path.ends_with(".rs") || golden::is_golden(path) || has_doctests(path))
+            });
             let file = |path: &String| (tree.relative(path), self.file(&tree, path));
             (paths.par_iter().with_max_len(1).map(file).collect::<Vec<_>>(), packages)
         });
@@ -77,6 +85,7 @@ impl Reader<'_> {
         }
         let mut sites: Vec<Vec<Site>> = files.iter().map(|(_, facts)| facts.sites.clone()).collect();
         add_skips_by_macro(&files, &packages, &mut sites);
+        add_loops(&files, &mut sites);
         add_blessed_failures(&files, &mut sites);
         exempt(&files, &mut sites, |kind| {
             (kind != Kind::UnguardedAssert || self.checks_asserts) && unread.is_empty()
@@ -86,7 +95,7 @@ impl Reader<'_> {
         };
         Ok(Project {
             tests: files.iter().map(|(_, facts)| facts.tests).sum(),
-            goldens: files.iter().filter(|(path, _)| !path.ends_with(".rs")).count(),
+            goldens: files.iter().filter(|(path, _)| golden::is_golden(path)).count(),
             sites: files.iter().zip(sites).flat_map(placed).collect(),
             unread,
             digests: tree.digests()?,
@@ -95,7 +104,10 @@ impl Reader<'_> {
 
     fn file(&self, tree: &Tree, path: &str) -> Result<Arc<FileFacts>, Flaw> {
         let (bytes, digest) = tree.read(path)?;
-        if !path.ends_with(".rs") {
+        if path.ends_with(".md") {
+            let sites = doctests::expecting_a_panic(&golden::decoded(&bytes));
+            return Ok(Arc::new(FileFacts { sites, ..FileFacts::default() }));
+        } else if !path.ends_with(".rs") {
             let goldens = vec![golden::read(String::new(), &golden::decoded(&bytes), 1)];
             return Ok(Arc::new(FileFacts { goldens, ..FileFacts::default() }));
         }
@@ -148,6 +160,14 @@ fn add_skips_by_macro(files: &Files, packages: &HashSet<String>, sites: &mut [Ve
     for (file, (_, facts)) in files.iter().enumerate() {
         let skips = facts.macro_calls.iter().filter(|(call, _)| returns(call, file, &returning));
         sites[file].extend(skips.map(|(_, site)| site.clone()));
+    }
+}
+
+fn add_loops(files: &Files, sites: &mut [Vec<Site>]) {
+    let fixtures: HashSet<&String> = files.iter().flat_map(|(_, facts)| &facts.fixtures).collect();
+    for ((_, facts), sites) in files.iter().zip(sites) {
+        let open = facts.loops.iter().filter(|(source, _)| !fixtures.contains(source));
+        sites.extend(open.map(|(_, site)| site.clone()));
     }
 }
 

@@ -57,6 +57,10 @@ pub(super) struct FileFacts {
     pub(super) macros: Vec<MacroDefinition>,
     /// Each call of a macro that is a skip if the macro returns.
     pub(super) macro_calls: Vec<(Call, Site)>,
+    /// Each loop that may be empty, after the function that fills it. That is no finding if it is one of the `fixtures`,
+    /// which are the helpers of tests that spell their items out.
+    pub(super) loops: Vec<(String, Site)>,
+    pub(super) fixtures: Vec<String>,
     /// The literal labels and formats of its claims.
     pub(super) labels: Vec<String>,
     pub(super) goldens: Vec<Golden>,

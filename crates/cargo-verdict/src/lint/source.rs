@@ -5,13 +5,14 @@ use gnd_sources::code::{Unparsed, refuse_too_deep, utf8};
 use memchr::memmem;
 use proc_macro2::TokenStream;
 use proc_macro2::extra::DelimSpan;
+use syn::spanned::Spanned;
 use syn::visit::{self, Visit};
 use syn::{Attribute, Block, FnArg, Meta, Signature};
 
-use super::exemption;
 use super::function::{self, Dialects, Function, last_name};
 use super::macro_body::{self, Written};
 use super::site::{FileFacts, MacroDefinition};
+use super::{doctests, exemption};
 
 #[derive(Clone, Copy)]
 pub(super) struct Settings {
@@ -58,6 +59,7 @@ fn parsed(text: &str, settings: Settings) -> Result<FileFacts, Unparsed> {
     }
     let Finder { mut facts, dialects, .. } = finder;
     facts.sites.extend(dialects.mixed());
+    facts.sites.extend(doctests::expecting_a_panic(text));
     facts.exits_as_negative_control = uses_verdict && has(text, ".exit_negative_control(");
     facts.exemptions = exemption::read(text, &mut facts.sites);
     Ok(facts)
@@ -83,6 +85,18 @@ fn names(attribute: &Attribute) -> Vec<String> {
 fn marks_a_test(name: &str) -> bool {
     ["test", "rstest", "test_case", "test_matrix", "quickcheck", "proptest"].contains(&name)
         || name.ends_with("_test")
+}
+
+/// Whether it neither marks the test as ignored nor adds anything to it.
+fn is_plain(attribute: &Attribute) -> bool {
+    ["test", "cfg", "doc", "allow"].contains(&&*last_name(attribute.path()))
+}
+
+/// Whether a function's text makes items of its own, and does not look for them in files.
+fn spells_out_items(text: &str) -> bool {
+    let has_a_list = text.match_indices('[').any(|(at, _)| !text[at + 1..].trim_start().starts_with(']'));
+    let makes_items = has_a_list || ["..", "push(", "once(", "include_"].iter().any(|word| has(text, word));
+    makes_items && !["read_dir", "glob(", "WalkDir"].iter().any(|word| has(text, word))
 }
 
 fn needs_test(attribute: &Attribute) -> bool {
@@ -131,6 +145,9 @@ impl Finder<'_> {
             |name: &str| name.contains("proptest") || name.contains("quickcheck") || name == "property_test";
         let is_test = is_main || by == "quickcheck" || marks.iter().any(|mark| marks_a_test(mark));
         self.facts.tests += usize::from(is_test);
+        if !is_test && self.settings.is_test_code && spells_out_items(text) {
+            self.facts.fixtures.push(name.clone());
+        }
         self.within(Some(name), attributes, |finder| {
             finder.settings.is_test_code |= is_test;
             if finder.settings.is_test_code || finder.facts.uses_verdict {
@@ -141,8 +158,10 @@ impl Finder<'_> {
                     text,
                     is_test,
                     is_test_code: finder.settings.is_test_code,
-                    is_property: is_property(by) || marks.iter().any(|mark| is_property(mark)),
+                    is_property: is_property(by) || has(text, "prop_assert") || marks.iter().any(|mark| is_property(mark)),
                     must_panic: marks.iter().any(|mark| mark == "should_panic"),
+                    returns_a_value: matches!(function::tail(body), Some(syn::Expr::Call(call)) if has(finder.source(call.func.span()), "Ok")),
+                    is_plain: by.is_empty() && attributes.iter().all(is_plain),
                     imports_scope: finder.imports_scope,
                     checks_asserts: finder.settings.checks_asserts,
                 };

@@ -13,6 +13,10 @@ use gnd_sources::locked;
 /// A server that a test left running may hold the pipe open for ever.
 const GRACE: Duration = Duration::from_secs(2);
 const KEPT_OF_A_LINE: usize = 4096;
+const SHORT_STOPS: [&str; 15] = [
+    "ABRT", "ALRM", "BUS", "FPE", "HUP", "ILL", "INT", "KILL", "PIPE", "QUIT", "SEGV", "TERM", "TIMEOUT",
+    "TMT", "TRAP",
+];
 
 pub(super) struct Ended {
     pub(super) status: ExitStatus,
@@ -99,10 +103,16 @@ fn stop(line: &str) -> Option<String> {
         return Some(rest.into());
     }
     let (state, rest) = line.split_once(" [")?;
-    let (state, test) = (state.rsplit(' ').next()?, rest.split_once("s] ")?.1);
-    let is_a_signal = state.starts_with("SIG") && state.bytes().all(|byte| byte.is_ascii_uppercase());
+    let test = rest.split_once("s] ")?.1;
+    // After `TRY 2`, nextest shortens `SIGABRT` to `ABRT`, and a signal that it has no name for is `SIG 34`.
+    let state =
+        state.strip_prefix("TRY ").and_then(|rest| rest.split_once(' ')).map_or(state, |(_, it)| it.trim());
+    let name = state.strip_prefix("SIG");
+    let is_a_signal = name.is_some_and(|it| {
+        it.bytes().all(|byte| byte == b' ' || byte.is_ascii_uppercase() || byte.is_ascii_digit())
+    });
     let test = test.strip_prefix('(').and_then(|counted| counted.split_once(") ")).map_or(test, |it| it.1);
-    (is_a_signal || ["ABORT", "TIMEOUT", "TMT"].contains(&state))
+    (is_a_signal || state.starts_with("ABORT") || SHORT_STOPS.contains(&state))
         .then(|| format!("{test} was killed ({state})"))
 }
 
@@ -131,6 +141,9 @@ mod tests {
             "shop::a dies was killed (SIGABRT)"
         );
         assert_eq!(stop("TRY 2 TMT [  60.0s] shop hangs").unwrap(), "shop hangs was killed (TMT)");
+        assert_eq!(stop("TRY 2 ABRT [  0.1s] (1/1) shop dies").unwrap(), "shop dies was killed (ABRT)");
+        assert_eq!(stop("TRY 3 SIG 34 [  0.1s] shop dies").unwrap(), "shop dies was killed (SIG 34)");
+        assert_eq!(stop("TRY 2 FAIL [   0.101s] shop::a fails"), None);
         assert_eq!(stop("FAIL [   0.101s] (2/5) shop::a fails"), None);
         assert_eq!(stop("process didn't exit successfully: `deps/a-1` (exit status: 1)"), None);
     }

@@ -23,7 +23,9 @@ fn each_finding_is_explained_by_a_fixture_that_triggers_it_and_one_that_does_not
         let text = Project::empty().run(&format!("explain {name}")).printed;
         let (found, honest) = text.split_once("\nFound:\n").unwrap().1.split_once("\nInstead:\n").unwrap();
         let [found, honest] = [found, honest].map(|code| {
-            Project::empty().with("a.rs", code).run("lint --deny unguarded-assert --format json")
+            Project::empty()
+                .with("a.rs", code)
+                .run("lint --deny unguarded-assert,unchecked-zip --format json")
         });
         found.kinds().contains(name) && honest.kinds().is_empty() && honest.exit == 0
     });

@@ -10,7 +10,7 @@ fn sorts(v: &Verdict, kind: &str, file: &str, found: &[&str], spared: &[&str]) {
     let cases = || found.iter().chain(spared).enumerate();
     let project =
         cases().fold(Project::empty(), |it, (at, case)| it.with(&name(at), file.replace("BODY", case)));
-    let run = project.run("lint --deny unguarded-assert --format json");
+    let run = project.run("lint --deny unguarded-assert,unchecked-zip --format json");
     assert_eq!(run.json["warnings"], serde_json::json!([]));
     let verdict =
         run.json["verdicts"].as_array().unwrap().iter().find(|it| it["constraint_type"] == kind).unwrap();
@@ -46,6 +46,12 @@ fn silent_skips(v: &Verdict) {
         "timed!({ if !gpu() { return; } assert!(f()); });",
         "cfg_if! { if #[cfg(windows)] { return; } else { g(); } } assert!(f());",
         "use verdict::scope; scope(|v| { if !gpu() { return; } v.p(\"b\", b()); });",
+        "if gpu() { assert!(f()); }",
+        "let x = load().unwrap(); unsafe { if let Some(y) = x.get() { assert_eq!(y, 1); } }",
+        "if gpu() { check_kernel(); } else { eprintln!(\"no GPU\"); }",
+        "match open() { Ok(db) => assert!(db.ok()), Err(_) => {} }",
+        "assert!(f()); if is_x86_feature_detected!(\"avx2\") { assert!(g()); }",
+        "verdict::scope(|v| { v.p(\"a\", a()); if open { v.p(\"b\", b()); } });",
     ];
     let spared = [
         "let f = |x| { if x { return; } g(); }; f(true);",
@@ -65,6 +71,12 @@ fn silent_skips(v: &Verdict) {
         "macro_rules! m { ($x:expr, or skip) => { if $x { return; } }; ($x:expr) => { f($x) }; } m!(1); f();",
         "if fork() == 0 { std::process::exit(0); } assert!(f());",
         "if !gpu() { std::process::exit(1); } assert!(f());",
+        "if gpu() { assert!(f()); } else { assert!(g()); }",
+        "if gpu() { assert!(f()); } else { v.skipped(skip, \"a\") }",
+        "if f() != 1 { assert!(false, \"wrong\"); }",
+        "match open() { Ok(db) => assert!(db.ok()), Err(Busy) => {} Err(_) => panic!() }",
+        "assert!(f()); if cfg!(unix) { assert!(g()); }",
+        "let x = f(); assert!(x.ok()); if x.is_large() { assert!(g(x)); }",
         "use std::thread::scope; scope(|s| { if done() { return; } g(s); }); assert!(f());",
     ];
     sorts(v, "silent-skip", TEST, &found, &spared);
@@ -111,8 +123,57 @@ fn zips(v: &Verdict) {
         "for (a, b) in xs.iter().zip(0..) { assert_eq!(a, b); }",
         "assert!(xs.iter().zip(xs.iter().skip(1)).all(|(a, b)| a < b));",
         "for (a, b) in xs.iter().zip(&ys) { insert(a, b); }",
+        "assert_eq!(xs.iter().count(), ys.len()); for (i, b) in (0..ys.len()).zip(xs.iter()) { assert_eq!(f(i), b); }",
+        "let mut n = 0; for (a, b) in xs.iter().zip(&ys) { assert_eq!(a, b); n += 1; } assert_eq!(n, 3);",
+        "let xs: [u8; 4] = load(); let mut ys = [0; 4]; for (a, b) in xs.iter().zip(&ys) { assert_eq!(a, b); }",
     ];
     sorts(v, "unchecked-zip", CLAIMS, &found, &spared);
+}
+
+#[verdict::test]
+fn checks_that_never_run_or_cannot_fail(v: &Verdict) {
+    let found = [
+        "for x in load() { assert!(good(x)); }",
+        "let rows = parse(TEXT).unwrap(); for i in 0..rows.len() { assert_eq!(rows[i], 1); }",
+        "for file in fs::read_dir(CASES).unwrap() { for line in read(file) { assert!(good(line)); } }",
+    ];
+    let spared = [
+        "let xs = load(); assert!(!xs.is_empty()); for x in xs { assert!(good(x)); }",
+        "let mut n = 0; for x in load() { assert!(good(x)); n += 1; } assert_eq!(n, 3);",
+        "for x in [1, 2] { assert!(good(x)); }",
+        "let text = f(); for end in 0..=text.len() { assert!(good(end)); }",
+        "fn cases() -> Vec<u8> { vec![1, 2] } for x in cases() { assert!(good(x)); }",
+        "for kind in Kind::all() { assert!(good(kind)); }",
+        "for x in load() { warm(x); }",
+    ];
+    sorts(v, "unguarded-loop", TEST, &found, &spared);
+    let spared =
+        ["assert!(matches!(f(), Ok(_)));", "let ok = matches!(f(), Ok(_));", "f(|x| { matches!(x, 1) });"];
+    sorts(v, "dropped-match", TEST, &["matches!(f(), Ok(_));", "if a() { std::matches!(f(), 1); }"], &spared);
+    let spared = ["match f() { Ok(_) => assert!(true), Err(_) => assert!(false) }", "assert!(SIZE > 0);"];
+    sorts(v, "constant-claim", TEST, &["f(); assert!(true);", "assert!(f() || true, \"why\");"], &spared);
+    let spared = [
+        "#[test] #[ignore] fn t() {}",
+        "#[test] fn t() { fn sends<T: Send>() {} }",
+        "#[rstest] fn t(db: Db) {}",
+    ];
+    sorts(
+        v,
+        "empty-test",
+        "BODY",
+        &["#[test] fn t() {}", "#[tokio::test] async fn t() { /* Later. */ }"],
+        &spared,
+    );
+}
+
+#[test]
+fn a_doc_test_that_expects_a_panic_round_claims_is_found_in_a_page_too() {
+    let kinds = |page: &str| {
+        let project = Project::empty().with("a.rs", "#[test] fn t() { f() }").with("README.md", page);
+        project.run("lint --format json").kinds().join(" ")
+    };
+    assert_eq!(kinds("```rust,should_panic\r\nverdict::scope(|v| f(v));\r\n```"), "panicking-doctest");
+    assert_eq!(kinds("```should_panic\nf();\n```\n```\nverdict::scope(|v| f(v));\n```"), "");
 }
 
 #[verdict::test]
@@ -132,6 +193,7 @@ fn quantifiers(v: &Verdict) {
         "assert!(!xs.is_empty()); CHECK(xs.iter().filter(red).all(good));",
         "assert!(xs.len() > 0); CHECK(xs.windows(2).all(good));",
         "CHECK((0..0).all(good));",
+        "let mut bad = Vec::new(); look(&xs, &mut bad); CHECK(bad.is_empty());",
     ];
     let spared = [
         "CHECK(xs.iter().any(good));",
@@ -143,6 +205,7 @@ fn quantifiers(v: &Verdict) {
         "v.p_all(\"b\", &xs, good); let bad = xs.iter().filter(bad).count(); CHECK(bad == 0);",
         "let zs = vec![1, 2]; CHECK(zs.iter().all(good));",
         "CHECK(NAMES.iter().all(good) && (0..4).all(good));",
+        "let stack = Stack::new(); CHECK(stack.is_empty());",
         "CHECK(code() == 0 && stderr().is_empty());",
         "assert!(xs.len() > 1); CHECK(xs.windows(2).all(good));",
         "assert!(xs.iter().any(red)); CHECK(xs.iter().filter(red).all(good));",
@@ -162,11 +225,18 @@ fn quantifiers(v: &Verdict) {
 
 #[verdict::test]
 fn constants_and_gates(v: &Verdict) {
-    let found =
-        ["v.p(\"a\", true);", "let ok = !false; v.pass_fail(\"a\", ok);", "claimf!(v, \"a\", f() || true);"];
+    let found = [
+        "v.p(\"a\", true);",
+        "let ok = !false; v.pass_fail(\"a\", ok);",
+        "claimf!(v, \"a\", f() || true);",
+        "v.p_all(\"a\", xs, |_| true);",
+        "v.p_none(\"a\", xs, |_| false);",
+    ];
     let spared = [
         "v.p(\"a\", false);",
         "v.p(\"a\", true && f());",
+        "v.p_exists(\"a\", xs, |_| true);",
+        "verdict::control_refusal(|v| v.p_all(\"a\", xs, |_| true));",
         "let mut ok = true; ok &= f(); v.p(\"a\", ok);",
         "let ok = true; for ok in xs { v.p(\"a\", ok); }",
         "v.gated(true, skip, \"a\", f());",
@@ -288,9 +358,9 @@ fn exemptions(v: &Verdict) {
         ("#[test]\nfn t() {\nALLOW\nf();\nSKIP\nf() }", "silent-skip stale-exemption"),
         ("// verdict: allow-file(silent-skip) no GPU\nfn a() {}\n#[test]\nfn t() {\nSKIP\nf() }", ""),
         ("// verdict: allow(silent-skip) --\n#[test]\nfn t() {\nSKIP\nf() }", "silent-skip bad-exemption"),
-        ("// verdict: allow(silent-skips) why\n#[test]\nfn t() {}", "bad-exemption"),
-        ("// verdict: negative-control(gone.snap) why\n#[test]\nfn t() {}", "stale-exemption"),
-        ("// verdict: allow(unguarded-assert) it is off\n#[test]\nfn t() {}", ""),
+        ("// verdict: allow(silent-skips) why\n#[test]\nfn t() { f() }", "bad-exemption"),
+        ("// verdict: negative-control(gone.snap) why\n#[test]\nfn t() { f() }", "stale-exemption"),
+        ("// verdict: allow(unguarded-assert) it is off\n#[test]\nfn t() { f() }", ""),
         ("// verdict: guilty\n/// ALLOW\n#[test]\nfn t() { f(\"\nALLOW\n\") }", ""),
     ];
     let wrong: Vec<_> = cases.iter().filter(|(code, expected)| kinds(code) != *expected).collect();

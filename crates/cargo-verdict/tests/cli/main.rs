@@ -10,4 +10,5 @@ mod lint;
 mod pages;
 mod project;
 mod records;
+mod remedies;
 mod run;

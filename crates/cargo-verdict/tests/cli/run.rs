@@ -49,6 +49,9 @@ fn a_run_says_how_it_ended(v: &Verdict) {
         run("aborts_in_a_scope").says(4, "a/a/aborts_in_a_scope: its record has no end");
         sweep().says(3, "no evidence: stopped early");
         run("aborts_alone").says(4, "was killed");
+        if runner.contains("nextest") {
+            run("--retries 1 aborts_alone").says(4, "aborts_alone was killed (ABRT)");
+        }
         // Under nextest each test is a process, and this one has passed.
         run("leaves").says(if runner.contains("nextest") { 2 } else { 4 }, "verdict: ");
         run("skips").says(2, "each was skipped");

@@ -5,6 +5,7 @@ use quote::ToTokens;
 use syn::visit::Visit;
 use syn::{Expr, Pat};
 
+use super::guards::sized;
 use super::{bare, last_name, literal};
 
 /// Methods whose result is drawn from their receiver, and is empty if that is.
@@ -61,6 +62,9 @@ const ADAPTERS: [&str; 48] = [
 const FILTERS: [&str; 6] = ["filter", "filter_map", "flat_map", "flatten", "skip_while", "take_while"];
 /// With the filters, what can leave nothing of a collection that has an element.
 const CUTS: [&str; 3] = ["chunks_exact", "skip", "windows"];
+/// What a test gathers its offenders in.
+const GATHERERS: [&str; 8] =
+    ["BTreeMap", "BTreeSet", "Default", "HashMap", "HashSet", "String", "Vec", "VecDeque"];
 /// How many names are followed from one expression.
 const STEPS: usize = 32;
 
@@ -84,6 +88,8 @@ struct Binding<'a> {
     until: usize,
     value: Option<Term<'a>>,
     is_mutable: bool,
+    /// Whether its type is written, and is an array's.
+    is_an_array: bool,
 }
 
 #[derive(Default)]
@@ -101,6 +107,10 @@ pub(super) struct Lineage {
     pub(super) keys: Vec<String>,
     /// Whether that ends at a literal or a constant.
     pub(super) is_fixed: bool,
+    /// Whether it ends at a value that has just been constructed, and that the test does not gather anything in.
+    pub(super) is_fresh: bool,
+    /// The function or method that it ends at, if the test shows nothing of its size.
+    pub(super) found_by: Option<String>,
     pub(super) is_endless: bool,
     pub(super) is_filtered: bool,
     /// How many keys come before the first filter or cut.
@@ -126,7 +136,7 @@ impl<'a> Bindings<'a> {
     pub(super) fn bind_name(&mut self, name: String, value: Option<Term<'a>>, is_mutable: bool) {
         let bindings = self.by_name.entry(name.clone()).or_default();
         self.open.push((name, bindings.len()));
-        bindings.push(Binding { time: self.time, until: usize::MAX, value, is_mutable });
+        bindings.push(Binding { time: self.time, until: usize::MAX, value, is_mutable, is_an_array: false });
         self.time += 1;
     }
 
@@ -139,7 +149,7 @@ impl<'a> Bindings<'a> {
         }
         match (pattern, value) {
             (Pat::Ident(it), _) => self.bind_name(it.ident.to_string(), value, it.mutability.is_some()),
-            (Pat::Type(it), _) => self.bind(&it.pat, value),
+            (Pat::Type(it), _) => self.bind_typed(it, value),
             (Pat::Tuple(parts), Some(whole @ Term { expression: Expr::Tuple(values), .. }))
                 if parts.elems.len() == values.elems.len() =>
             {
@@ -154,6 +164,17 @@ impl<'a> Bindings<'a> {
                 names.visit_pat(pattern);
                 names.0.into_iter().for_each(|name| self.bind_name(name, None, false));
             }
+        }
+    }
+
+    pub(super) fn bind_typed(&mut self, typed: &syn::PatType, value: Option<Term<'a>>) {
+        self.bind(&typed.pat, value);
+        let owned = if let syn::Type::Reference(it) = &*typed.ty { &it.elem } else { &typed.ty };
+        if let Pat::Ident(name) = &*typed.pat
+            && let Some(binding) =
+                self.by_name.get_mut(&name.ident.to_string()).and_then(|all| all.last_mut())
+        {
+            binding.is_an_array = matches!(**owned, syn::Type::Array(_));
         }
     }
 
@@ -196,9 +217,12 @@ impl<'a> Bindings<'a> {
 
     pub(super) fn lineage(&self, mut term: Term<'a>) -> Lineage {
         let mut lineage = Lineage::default();
+        let mut is_mutable = false;
+        let mut is_fallible = false;
         for _ in 0..STEPS {
             term = match term.expression {
                 Expr::MethodCall(call) if ADAPTERS.contains(&&*call.method.to_string()) => {
+                    is_fallible |= call.method == "unwrap" || call.method == "expect";
                     lineage.is_filtered |= FILTERS.contains(&&*call.method.to_string());
                     if lineage.is_filtered || CUTS.contains(&&*call.method.to_string()) {
                         lineage.narrowed_at.get_or_insert(lineage.keys.len());
@@ -206,10 +230,19 @@ impl<'a> Bindings<'a> {
                     term.part(&call.receiver)
                 }
                 Expr::Index(it) if matches!(*it.index, Expr::Range(_)) => term.part(&it.expr),
-                Expr::Try(it) => term.part(&it.expr),
+                // A range is as long as the collection that it counts.
+                Expr::Range(syn::ExprRange {
+                    end: Some(end), limits: syn::RangeLimits::HalfOpen(_), ..
+                }) if let Some(counted) = sized(term.part(end), self) => counted,
+                Expr::Try(it) => {
+                    is_fallible = true;
+                    term.part(&it.expr)
+                }
                 Expr::Await(it) => term.part(&it.base),
                 Expr::Call(it) if it.args.len() == 1 && is_conversion(&it.func) => term.part(&it.args[0]),
                 _ => {
+                    is_mutable |= self.binding(term).is_some_and(|binding| binding.is_mutable);
+                    lineage.is_fixed |= self.binding(term).is_some_and(|binding| binding.is_an_array);
                     let value = self.binding(term).and_then(|binding| binding.value);
                     // Two lists that start empty are not one list, and two calls need not give one result.
                     let is_new =
@@ -220,10 +253,14 @@ impl<'a> Bindings<'a> {
                 }
             };
         }
-        lineage.is_fixed = self.is_fixed(term);
+        lineage.is_fixed |= self.is_fixed(term);
+        let made = constructed(term.expression);
+        lineage.is_fresh =
+            made.as_ref().is_some_and(|name| !is_mutable || !GATHERERS.contains(&name.as_str()));
+        lineage.found_by = finder(term.expression, is_fallible).filter(|_| made.is_none());
         lineage.is_endless = match term.expression {
             Expr::Range(it) => it.end.is_none(),
-            Expr::MethodCall(it) => it.method == "cycle",
+            Expr::MethodCall(it) => it.method == "cycle" || it.method == "sample_iter",
             Expr::Call(it) => {
                 matches!(&*it.func, Expr::Path(it) if last_name(&it.path).starts_with("repeat"))
             }
@@ -253,6 +290,35 @@ impl<'a> Bindings<'a> {
             Expr::Lit(syn::ExprLit { lit: syn::Lit::Str(text), .. }) => !text.value().is_empty(),
             other => is_constant(other),
         }
+    }
+}
+
+/// The type, if the expression makes an empty value of one.
+fn constructed(expression: &Expr) -> Option<String> {
+    let Expr::Call(call) = expression else { return None };
+    let Expr::Path(function) = &*call.func else { return None };
+    let mut names = function.path.segments.iter().rev().map(|segment| segment.ident.to_string());
+    let is_empty = match names.next()?.as_str() {
+        "new" | "default" | "empty" => call.args.is_empty(),
+        name => name == "with_capacity",
+    };
+    names.next().filter(|_| is_empty)
+}
+
+/// The name of a call that may well find nothing. A plain getter most often shows what the test has just put in, and
+/// `Kind::all()` a fixed list.
+fn finder(expression: &Expr, is_fallible: bool) -> Option<String> {
+    match expression {
+        Expr::Call(call) if let Expr::Path(function) = &*call.func => {
+            let name = last_name(&function.path);
+            let is_a_list = call.args.is_empty() && function.path.segments.len() > 1;
+            let only_passes_on = ["repeat", "timeout", "join_all", "try_join", "block_on"]
+                .iter()
+                .any(|it| name.starts_with(it));
+            (!is_a_list && !only_passes_on).then_some(name)
+        }
+        Expr::MethodCall(call) => is_fallible.then(|| call.method.to_string()),
+        _ => None,
     }
 }
 

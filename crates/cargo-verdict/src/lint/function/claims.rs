@@ -8,28 +8,32 @@ use super::bindings::{Bindings, Lineage, Term};
 use super::guards::sized;
 use super::values::{self, Form, Quantifier};
 use super::walk::{Need, Walker};
-use super::{bare, briefly, last_name, source_of, string};
+use super::{bare, briefly, last_name, remedies, source_of, string};
 
-/// Each method, and what its arguments are: a gate, a skip, a label, a value, a population or another.
-const METHODS: [(&str, &str); 19] = [
+/// Each method, and what its arguments are: a gate, a skip, a label, a value, a population, a predicate that must
+/// be true or false, sides that must be equal or not, or another.
+const METHODS: [(&str, &str); 22] = [
+    ("asserts", "l-"),
     ("case", "l-"),
     ("claim", "lv"),
     ("fail", "-"),
     ("gated", "gslv"),
-    ("gated_all", "gslx-"),
-    ("gated_alli", "gslx-"),
+    ("gated_all", "gslxt"),
+    ("gated_alli", "gslxt"),
     ("gated_exists", "gslx-"),
     ("p", "lv"),
-    ("p_all", "lx-"),
-    ("p_all2", "lxx-"),
-    ("p_alli", "lx-"),
+    ("p_all", "lxt"),
+    ("p_all2", "lxxt"),
+    ("p_alli", "lxt"),
     ("p_close", "lxx-"),
     ("p_empty", "lx-"),
+    ("p_eq", "lee"),
     ("p_exists", "lx-"),
-    ("p_none", "lx-"),
+    ("p_ne", "lnn"),
+    ("p_none", "lxf"),
     ("p_pairwise_distinct", "lx--"),
     ("pass_fail", "lv"),
-    ("pass_fail_all2", "lxx-"),
+    ("pass_fail_all2", "lxxt"),
     ("skipped", "sl"),
 ];
 
@@ -65,8 +69,8 @@ impl<'a> Claim<'a> {
         let name = last_name(&call.path);
         let (method, arguments) = match (&*name, arguments) {
             ("pf" | "claimf", [_, label, .., value]) => ("p", vec![(b'l', label), (b'v', value)]),
-            ("pf_all2", [_, label, .., got, want, _]) => {
-                ("p_all2", vec![(b'l', label), (b'x', got), (b'x', want)])
+            ("pf_all2", [_, label, .., got, want, agree]) => {
+                ("p_all2", vec![(b'l', label), (b'x', got), (b'x', want), (b't', agree)])
             }
             _ => return None,
         };
@@ -95,7 +99,7 @@ impl<'a> Walker<'a, '_> {
             claim.all(b'x').map(|it| self.bindings.lineage(self.bindings.now(it))).collect();
         // A label that says so is the other honest way to skip.
         let says_skipped = text.is_some_and(|text| text.to_lowercase().contains("skipped"));
-        let constant = format!("claim the fact itself, or write `v.skipped(skip, {label})`");
+        let constant = format!("claim the fact itself, or write `v.skipped(…, {label})`");
         if let Some(value) = claim.one(b'v').map(|value| self.bindings.now(value)) {
             self.checked(value);
             let key =
@@ -107,22 +111,59 @@ impl<'a> Walker<'a, '_> {
                 self.refuted.insert(key());
             } else if let Some((gate, is_open)) = values::folded_gate(value, &self.bindings) {
                 let gate = if is_open { briefly(gate) } else { format!("!({})", briefly(gate)) };
-                self.found(Kind::FoldedGate, claim, format!("write `v.gated({gate}, skip, {label}, …)`"));
+                self.found(
+                    Kind::FoldedGate,
+                    claim,
+                    format!("write `if {gate} {{ v.p({label}, …) }} else {{ v.skipped(…, {label}) }}`"),
+                );
             } else {
                 let quantifiers = self.quantifiers(value);
                 populations.extend(quantifiers.iter().map(|it| self.bindings.lineage(it.population)));
                 for quantifier in quantifiers.into_iter().filter(|_| !claim.may_be_empty) {
-                    let instead = honest(&quantifier, &label, claim.one(b'g'));
+                    let instead = remedies::for_a_claim(&quantifier, &label, claim.one(b'g'));
                     let site = self.function.site(Kind::UnguardedClaim, claim.at, &claim.code, instead);
                     self.doubts.push((site, self.element_for(&quantifier)));
                 }
             }
         }
+        self.predicate(claim);
+        self.sides(claim);
         self.gates(claim, &populations);
         for population in claim.all(b'x').map(|it| self.bindings.now(it)).collect::<Vec<_>>() {
             self.compared_through_zip(population);
             (!claim.may_be_empty && claim.one(b'g').is_none())
                 .then(|| self.guards.fill(self.bindings.lineage(population)));
+        }
+    }
+
+    /// A control may want any predicate, since it is about the population.
+    fn predicate(&mut self, claim: &Claim<'a>) {
+        for (role, holds) in [(b't', true), (b'f', false)] {
+            let predicate = claim.one(role).map(|it| self.bindings.resolved(self.bindings.now(it)));
+            if let Some(term @ Term { expression: Expr::Closure(closure), .. }) = predicate
+                && !matches!(bare(&closure.body), Expr::Path(_))
+                && values::is_constant(term.part(&closure.body), holds, &self.bindings)
+                && !self.is_in_a_control
+            {
+                let label = claim.one(b'l').map(briefly).unwrap_or_default();
+                let instead = format!(
+                    "claim the fact itself or, if any element will do, write `v.p_exists({label}, …)`"
+                );
+                self.found(Kind::ConstantClaim, claim, instead);
+            }
+        }
+    }
+
+    /// Those of `p_eq` and `p_ne`, which may be sizes.
+    fn sides(&mut self, claim: &Claim<'a>) {
+        for role in *b"en" {
+            let terms: Vec<Term<'a>> = claim.all(role).map(|it| self.bindings.now(it)).collect();
+            terms.iter().for_each(|&term| self.mention(term));
+            match terms[..] {
+                [one, other] if role == b'e' => self.guards.equality([one, other], &self.bindings),
+                [one, other] => self.guards.difference([one, other], &self.bindings),
+                _ => {}
+            }
         }
     }
 
@@ -146,7 +187,11 @@ impl<'a> Walker<'a, '_> {
         }
         let is_skip = claim.one(b's').is_some();
         if is_skip || claim.method.starts_with("pass_fail") {
-            let instead = format!("write `v.gated(open, skip, {}, …)`", briefly(label.expression));
+            let instead = format!(
+                "write `v.{}({}, …)`",
+                claim.method.replace("pass_fail", "p"),
+                briefly(label.expression)
+            );
             let site =
                 (!is_skip).then(|| self.function.site(Kind::MixedDialect, claim.at, &claim.code, instead));
             self.dialects.add(self.bindings.key(label), self.function, site);
@@ -207,7 +252,8 @@ impl<'a> Walker<'a, '_> {
         // `code == 0 && stderr.is_empty()` is about one outcome, not about a population.
         let has_other_parts = found.len() < values::conjuncts(value, true, &self.bindings).len();
         found.retain(|it| {
-            it.form != Form::Empty || !has_other_parts || self.bindings.lineage(it.population).is_filtered
+            let lineage = self.bindings.lineage(it.population);
+            it.form != Form::Empty || lineage.is_filtered || !has_other_parts && !lineage.is_fresh
         });
         found.sort_by_key(|it| it.form == Form::Empty);
         found
@@ -234,6 +280,7 @@ impl<'a> Walker<'a, '_> {
         let quantifiers = match terms[..] {
             [value, ..] if name.ends_with("assert") || name == "ensure" => {
                 self.checked(value);
+                self.asserted(call, value);
                 self.quantifiers(value)
             }
             [one, other, ..] if name.ends_with("_eq") => {
@@ -252,8 +299,8 @@ impl<'a> Walker<'a, '_> {
             let instead = match quantifier.form {
                 Form::Empty => "assert first that what it was picked from is not empty".into(),
                 _ => format!(
-                    "write `assert!(!{}.is_empty())` first",
-                    briefly(Bindings::root(quantifier.population.expression))
+                    "write `assert_ne!({}, 0)` first",
+                    remedies::size_of(quantifier.population.expression)
                 ),
             };
             let site =
@@ -267,21 +314,5 @@ impl<'a> Walker<'a, '_> {
         // What is to be empty was narrowed to the offenders on purpose.
         let narrowed_at = lineage.narrowed_at.filter(|_| quantifier.form != Form::Empty);
         Need::Element(Lineage { narrowed_at, ..lineage })
-    }
-}
-
-fn honest(quantifier: &Quantifier<'_>, label: &str, gate: Option<&Expr>) -> String {
-    let (population, predicate) =
-        (briefly(quantifier.population.expression), quantifier.predicate.map_or("…".into(), briefly));
-    match (quantifier.form, gate.map(briefly)) {
-        (Form::All, Some(gate)) => {
-            format!("write `v.gated_all({gate}, skip, {label}, {population}, {predicate})`")
-        }
-        (_, Some(gate)) => format!("write `v.gated_all({gate}, skip, {label}, all, |x| …)`"),
-        (Form::All, None) => format!("write `v.p_all({label}, {population}, {predicate})`"),
-        (Form::None, None) => format!("write `v.p_none({label}, {population}, {predicate})`"),
-        (Form::Empty, None) => format!(
-            "write `v.p_empty({label}, over, {population})`, or `v.may_be_empty()` if there is no population"
-        ),
     }
 }

@@ -2,9 +2,13 @@
 
 mod bindings;
 mod claims;
+mod deeds;
 mod dialects;
+mod gates;
 mod guards;
+mod idle;
 mod prints;
+mod remedies;
 mod skips;
 mod values;
 mod walk;
@@ -36,6 +40,9 @@ pub(super) struct Function<'a> {
     /// Whether it is run many times, on generated inputs.
     pub(super) is_property: bool,
     pub(super) must_panic: bool,
+    pub(super) returns_a_value: bool,
+    /// Whether it has no attribute but a plain `#[test]`, or a runtime's, and so nothing but its body.
+    pub(super) is_plain: bool,
     /// Whether a bare `scope` is that of `verdict`.
     pub(super) imports_scope: bool,
     pub(super) checks_asserts: bool,
@@ -44,11 +51,17 @@ pub(super) struct Function<'a> {
 pub(super) fn check(function: &Function<'_>, facts: &mut FileFacts, dialects: &mut Dialects) {
     if function.is_test && !function.must_panic {
         skips::check(function, facts);
+        gates::check(function, facts);
+    }
+    if function.is_test && function.is_plain && function.inputs.is_empty() && function.body.stmts.is_empty() {
+        let at = function.body.brace_token.span.open();
+        let instead = "write `#[ignore = \"…\"]` until it checks something".into();
+        facts.sites.push(function.site(Kind::EmptyTest, at, "{}", instead));
     }
     // Following values means parsing the arguments of macros, which costs as much again as the file did.
     let mentions = |words: &[&str]| words.iter().any(|word| has(function.text, word));
     if facts.uses_verdict
-        || mentions(&["zip", "print", "@\"", "@r", "expect!"])
+        || mentions(&["zip", "print", "@\"", "@r", "expect!", "matches!", "true", "for"])
         || function.checks_asserts && mentions(&["all", "any", "is_", "count"])
     {
         walk::check(function, facts, dialects);
@@ -111,6 +124,6 @@ fn is_panic(name: &str) -> bool {
     ["panic", "unreachable", "unimplemented", "todo", "bail"].contains(&name)
 }
 
-fn tail(block: &Block) -> Option<&Expr> {
+pub(super) fn tail(block: &Block) -> Option<&Expr> {
     if let Some(syn::Stmt::Expr(last, None)) = block.stmts.last() { Some(last) } else { None }
 }

@@ -44,7 +44,10 @@ impl<'a> Walker<'a, '_> {
                 Some(value)
             }
         };
-        let instead = format!("write `pf!(v, {:?}, …)`", gnd_core::words::shortened(label.trim(), 60));
+        let instead = match self.facts.uses_verdict {
+            true => format!("write `pf!(v, {:?}, …)`", gnd_core::words::shortened(label.trim(), 60)),
+            false => "write `assert!(…)`".into(),
+        };
         let site = self.function.site(Kind::PrintedVerdict, call.bang_token.span, &source_of(call), instead);
         self.doubts
             .push((site, Need::Claim(value.map(|value| self.bindings.key(self.bindings.resolved(value))))));

@@ -1,6 +1,6 @@
 //! Finds the returns by which a test skips its checks and still passes.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Span, TokenStream};
 use syn::visit::{self, Visit};
 use syn::{Block, Expr, Stmt};
 use typed_arena::Arena;
@@ -10,7 +10,7 @@ use super::super::macro_body;
 use super::super::macro_rule::{Call, Matcher};
 use super::super::site::{FileFacts, MacroRule};
 use super::super::source::has;
-use super::claims::is_claim_method;
+use super::deeds::Deeds;
 use super::guards::is_zero;
 use super::{Function, MACRO_DEPTH, bare, is_assertion, is_panic, last_name, source_of};
 
@@ -83,11 +83,8 @@ pub(super) fn check(function: &Function<'_>, facts: &mut FileFacts) {
         |exit: &Exit<'_>| function.is_property && exit.way.subject().is_some_and(reads_a_variable);
     let parsed = Arena::new();
     for exit in exits(function.body, Some(function), &parsed).into_iter().filter(|exit| !is_a_discard(exit)) {
-        let instead = match facts.uses_verdict {
-            true => "write `return v.skipped(Skip::environment(\"…\"), \"…\")`",
-            false => "write `#[ignore = \"…\"]`, or `return v.skipped(…)` in a `#[verdict::test]`",
-        };
-        let site = |code: &str| function.site(Kind::SilentSkip, exit.at, code, instead.into());
+        let instead = remedy(function, facts.uses_verdict);
+        let site = |code: &str| function.site(Kind::SilentSkip, exit.at, code, instead.clone());
         match exit.by {
             Means::Return => facts.sites.push(site(&exit.way.words("return"))),
             // That is how the child of a fork ends.
@@ -97,6 +94,16 @@ pub(super) fn check(function: &Function<'_>, facts: &mut FileFacts) {
                 facts.macro_calls.push((Call::new(call), site(&format!("{}!(…)", last_name(&call.path)))))
             }
         }
+    }
+}
+
+fn remedy(function: &Function<'_>, uses_verdict: bool) -> String {
+    let skip = "v.skipped(Skip::environment(\"…\"), \"…\")";
+    let skip =
+        if function.returns_a_value { format!("{skip}; return Ok(())") } else { format!("return {skip}") };
+    match uses_verdict {
+        true => format!("write `{skip}`"),
+        false => format!("write `#[ignore = \"…\"]` in its place, or `{skip}` in a `#[verdict::test]`"),
     }
 }
 
@@ -140,11 +147,16 @@ impl<'a> Way<'a> {
 }
 
 /// A condition on a generated input drops one case of many. One on the machine calls a function, or `cfg!`.
-fn reads_a_variable(condition: &Expr) -> bool {
+pub(super) fn reads_a_variable(condition: &Expr) -> bool {
     struct Search(bool);
     impl Visit<'_> for Search {
         fn visit_expr_call(&mut self, it: &syn::ExprCall) {
             it.args.iter().for_each(|argument| self.visit_expr(argument));
+        }
+        fn visit_macro(&mut self, it: &syn::Macro) {
+            if last_name(&it.path) != "cfg" {
+                macro_body::arguments(it).iter().for_each(|argument| self.visit_expr(argument));
+            }
         }
         fn visit_expr_path(&mut self, it: &syn::ExprPath) {
             self.0 |=
@@ -170,6 +182,19 @@ fn is_success(value: &Expr) -> bool {
     }
 }
 
+/// Whether the block fails the test as soon as it is entered.
+pub(super) fn fails(block: &Block) -> bool {
+    let is_a_failure = |statement: &Stmt| match statement {
+        Stmt::Expr(Expr::MethodCall(call), _) => call.method == "fail",
+        Stmt::Expr(Expr::Return(it), _) => match it.expr.as_deref() {
+            Some(Expr::MethodCall(call)) => call.method == "fail",
+            value => value.and_then(called).is_some_and(|(name, _)| name == "Err"),
+        },
+        _ => rest_of(statement) == Rest::Failure,
+    };
+    block.stmts.iter().any(is_a_failure)
+}
+
 fn rest_of(statement: &Stmt) -> Rest {
     let of_macro = |call: &syn::Macro| match &*last_name(&call.path) {
         name if is_panic(name) => Rest::Failure,
@@ -187,66 +212,6 @@ fn rest_of(statement: &Stmt) -> Rest {
         Stmt::Expr(value, None) if is_success(value) => Rest::Nothing,
         Stmt::Expr(value, None) if called(value).is_some_and(|(name, _)| name == "Err") => Rest::Failure,
         _ => Rest::Work,
-    }
-}
-
-/// What some code does that bears on whether a return after it is silent.
-#[derive(Default)]
-struct Deeds {
-    /// It asserts, makes a claim, or calls something whose name says that it does.
-    checks: bool,
-    can_panic: bool,
-    records_a_skip: bool,
-    speaks_of_skipping: bool,
-}
-
-impl Deeds {
-    fn of(visit: impl FnOnce(&mut Self)) -> Self {
-        let mut deeds = Self::default();
-        visit(&mut deeds);
-        deeds
-    }
-
-    fn name(&mut self, name: &str) {
-        const CHECKING: [&str; 10] =
-            ["assert", "check", "verify", "validate", "expect", "ensure", "test", "run", "exec", "child"];
-        self.records_a_skip |= name.contains("skipped") || name.contains("record_skip");
-        self.can_panic |= name.starts_with("unwrap") && !name.starts_with("unwrap_or") || name == "expect";
-        self.checks |=
-            name != "expect" && name.split('_').any(|word| CHECKING.contains(&word)) || is_claim_method(name);
-    }
-
-    fn tokens(&mut self, stream: TokenStream) {
-        for token in stream {
-            if let TokenTree::Literal(text) = token {
-                let text = text.to_string().to_lowercase();
-                self.speaks_of_skipping |= has(&text, "skip") || has(&text, "ignor");
-            }
-        }
-    }
-}
-
-impl Visit<'_> for Deeds {
-    fn visit_macro(&mut self, it: &syn::Macro) {
-        let name = last_name(&it.path);
-        self.can_panic |= is_panic(&name);
-        self.checks |= is_assertion(&name) || ["pf", "claimf", "pf_all2"].contains(&&*name);
-        self.name(&name);
-        if !is_assertion(&name) && !is_panic(&name) {
-            self.tokens(it.tokens.clone());
-        }
-    }
-
-    fn visit_expr_method_call(&mut self, it: &syn::ExprMethodCall) {
-        self.name(&it.method.to_string());
-        visit::visit_expr_method_call(self, it);
-    }
-
-    fn visit_expr_call(&mut self, it: &syn::ExprCall) {
-        if let Expr::Path(function) = &*it.func {
-            self.name(&last_name(&function.path));
-        }
-        visit::visit_expr_call(self, it);
     }
 }
 

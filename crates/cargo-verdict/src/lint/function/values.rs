@@ -145,11 +145,18 @@ pub(super) struct Quantifier<'a> {
     pub(super) form: Form,
     pub(super) population: Term<'a>,
     pub(super) predicate: Option<&'a Expr>,
+    /// Whether the predicate is given a reference to each item, as that of `find` is.
+    pub(super) borrows: bool,
 }
 
 pub(super) fn quantifier<'a>(term: Term<'a>, holds: bool, bindings: &Bindings<'a>) -> Option<Quantifier<'a>> {
     let of = |form, call: &'a syn::ExprMethodCall, term: Term<'a>| {
-        Some(Quantifier { form, population: term.part(&call.receiver), predicate: call.args.first() })
+        Some(Quantifier {
+            form,
+            population: term.part(&call.receiver),
+            predicate: call.args.first(),
+            borrows: call.method == "find",
+        })
     };
     match term.expression {
         Expr::MethodCall(call) => match (&*call.method.to_string(), holds, call.args.len()) {
@@ -175,7 +182,12 @@ pub(super) fn quantifier<'a>(term: Term<'a>, holds: bool, bindings: &Bindings<'a
 /// For a size that equals zero.
 pub(super) fn none_of<'a>([one, other]: [Term<'a>; 2], bindings: &Bindings<'a>) -> Option<Quantifier<'a>> {
     let size = [(one, other), (other, one)].into_iter().find(|(_, it)| is_zero(it.expression))?.0;
-    Some(Quantifier { form: Form::Empty, population: sized(size, bindings)?, predicate: None })
+    Some(Quantifier {
+        form: Form::Empty,
+        population: sized(size, bindings)?,
+        predicate: None,
+        borrows: false,
+    })
 }
 
 pub(super) fn is_boolean<'a>(term: Term<'a>, bindings: &Bindings<'a>) -> bool {

@@ -10,7 +10,9 @@ use super::super::macro_body;
 use super::super::site::{FileFacts, Site};
 use super::bindings::{Bindings, Lineage, Term};
 use super::claims::Claim;
+use super::deeds::Deeds;
 use super::guards::Guards;
+use super::skips::fails;
 use super::{Dialects, Function, MACRO_DEPTH, bare, is_assertion, is_panic, last_name, values};
 
 /// What would excuse a site.
@@ -19,6 +21,8 @@ pub(super) enum Need {
     /// That the label with this key is claimed as `false` too, as the other arm of a `match` does.
     Refutation(String),
     Lengths([Lineage; 2]),
+    /// That a loop has an element, or that the test checks more than the loop's own number of things.
+    Turn(Lineage, usize),
     /// That the value with this key is claimed or asserted too.
     Claim(Option<String>),
 }
@@ -34,6 +38,11 @@ pub(super) struct Walker<'a, 'f> {
     pub(super) conditions: Vec<Term<'a>>,
     pub(super) claims: usize,
     assertions: usize,
+    /// How many loops this place is in.
+    pub(super) loops: usize,
+    pub(super) is_in_a_control: bool,
+    /// Whether this place is in a branch, and another fails or checks something.
+    pub(super) is_beside_a_failure: bool,
     /// Whether it unwraps, uses `?`, or calls what may assert.
     can_fail: bool,
     pub(super) refuted: HashSet<String>,
@@ -58,6 +67,9 @@ pub(super) fn check(function: &Function<'_>, facts: &mut FileFacts, dialects: &m
         claims,
         assertions,
         can_fail,
+        loops: 0,
+        is_in_a_control: false,
+        is_beside_a_failure: false,
         refuted: HashSet::default(),
         prints: super::has(function.text, "print"),
         checked_values,
@@ -66,26 +78,11 @@ pub(super) fn check(function: &Function<'_>, facts: &mut FileFacts, dialects: &m
     };
     for input in &function.inputs {
         if let FnArg::Typed(input) = input {
-            walker.bindings.bind(&input.pat, None);
+            walker.bindings.bind_typed(input, None);
         }
     }
     walker.visit_block(function.body);
     walker.finish();
-}
-
-fn fails(block: &syn::Block) -> bool {
-    block.stmts.iter().any(|statement| match statement {
-        Stmt::Macro(syn::StmtMacro { mac, .. }) | Stmt::Expr(Expr::Macro(syn::ExprMacro { mac, .. }), _) => {
-            is_panic(&last_name(&mac.path))
-        }
-        Stmt::Expr(Expr::MethodCall(call), _) => call.method == "fail",
-        Stmt::Expr(Expr::Return(it), _) => match it.expr.as_deref() {
-            Some(Expr::MethodCall(call)) => call.method == "fail",
-            Some(Expr::Call(call)) => matches!(&*call.func, Expr::Path(it) if it.path.is_ident("Err")),
-            _ => false,
-        },
-        _ => false,
-    })
 }
 
 impl<'a> Walker<'a, '_> {
@@ -112,6 +109,15 @@ impl<'a> Walker<'a, '_> {
         self.bindings.close(depth);
     }
 
+    /// `survey` goes over the whole `if` or `match` that `visit` does.
+    fn among_branches(&mut self, survey: impl FnOnce(&mut Deeds), visit: impl FnOnce(&mut Self)) {
+        let outer = self.is_beside_a_failure;
+        self.is_beside_a_failure =
+            outer || super::has(self.function.text, "(true") && Deeds::of(survey).can_panic;
+        visit(self);
+        self.is_beside_a_failure = outer;
+    }
+
     /// Whether anything was claimed or asserted.
     fn checks(&mut self, visit: impl FnOnce(&mut Self)) -> bool {
         let before = self.claims + self.assertions;
@@ -133,22 +139,40 @@ impl<'a> Walker<'a, '_> {
             self.function.is_test && !self.function.must_panic && self.assertions == 0 && !self.can_fail;
         let is_met = |need: &Need| match need {
             Need::Element(population) => self.guards.has_element(population),
+            Need::Turn(items, checks) => {
+                self.claims + self.assertions > *checks || self.guards.has_element(items)
+            }
             Need::Refutation(label) => self.refuted.contains(label),
             Need::Lengths(sides) => sides.iter().all(|side| side.is_fixed || self.guards.is_measured(side)),
             Need::Claim(Some(value)) if self.checked_values.contains(value) => true,
             Need::Claim(_) => !(has_handle && self.facts.uses_verdict || only_prints),
         };
         let mut seen = HashSet::default();
-        let sites = self.doubts.into_iter().filter(|(_, need)| !is_met(need)).map(|(site, _)| site);
-        let sites: Vec<Site> =
-            sites.filter(|site| seen.insert((site.kind, site.line, site.code.clone()))).collect();
-        self.facts.sites.extend(sites);
+        let mut doubts = self.doubts;
+        doubts.retain(|(site, need)| !is_met(need) && seen.insert((site.kind, site.line, site.code.clone())));
+        for (site, need) in doubts {
+            match need {
+                Need::Turn(Lineage { found_by: Some(source), .. }, _) => {
+                    self.facts.loops.push((source, site))
+                }
+                _ => self.facts.sites.push(site),
+            }
+        }
     }
 }
 
 impl<'a> Visit<'a> for Walker<'a, '_> {
     fn visit_block(&mut self, it: &'a syn::Block) {
         self.scoped(|walker| visit::visit_block(walker, it));
+    }
+
+    fn visit_stmt(&mut self, it: &'a Stmt) {
+        self.statement(it);
+        visit::visit_stmt(self, it);
+    }
+
+    fn visit_expr_match(&mut self, it: &'a syn::ExprMatch) {
+        self.among_branches(|deeds| deeds.visit_expr_match(it), |walker| visit::visit_expr_match(walker, it));
     }
 
     fn visit_local(&mut self, it: &'a syn::Local) {
@@ -191,12 +215,15 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
             self.mention(condition);
         }
         let depth = self.conditions.len();
-        self.scoped(|walker| {
-            walker.visit_expr(&it.cond);
-            walker.conditions.extend((failing == [false; 2]).then_some(condition));
-            walker.visit_block(&it.then_branch);
-        });
-        other.into_iter().for_each(|other| self.visit_expr(other));
+        let branches = |walker: &mut Self| {
+            walker.scoped(|walker| {
+                walker.visit_expr(&it.cond);
+                walker.conditions.extend((failing == [false; 2]).then_some(condition));
+                walker.visit_block(&it.then_branch);
+            });
+            other.into_iter().for_each(|other| walker.visit_expr(other));
+        };
+        self.among_branches(|deeds| deeds.visit_expr_if(it), branches);
         self.conditions.truncate(depth);
     }
 
@@ -207,8 +234,16 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
             walker.bindings.bind(&it.pat, None);
             walker.visit_block(&it.body);
         };
-        if self.checks(|walker| walker.scoped(body)) {
-            self.compared_through_zip(items);
+        let before = self.claims + self.assertions;
+        self.loops += 1;
+        self.scoped(body);
+        self.loops -= 1;
+        let checks = self.claims + self.assertions - before;
+        if checks > 0 {
+            if !Self::is_counted(&it.body) {
+                self.compared_through_zip(items);
+            }
+            self.looped(it.for_token.span, &it.expr, checks);
         }
     }
 
@@ -225,12 +260,15 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
     }
 
     fn visit_expr_call(&mut self, it: &'a syn::ExprCall) {
+        let was_in_a_control = self.is_in_a_control;
         if let Expr::Path(function) = bare(&it.func) {
             let name = last_name(&function.path);
+            self.is_in_a_control |= name.starts_with("control");
             self.assertions += usize::from(is_assertion(&name));
             self.can_fail |= ["check", "verify", "test", "run"].iter().any(|word| name.contains(word));
         }
         visit::visit_expr_call(self, it);
+        self.is_in_a_control = was_in_a_control;
     }
 
     fn visit_expr_method_call(&mut self, it: &'a syn::ExprMethodCall) {

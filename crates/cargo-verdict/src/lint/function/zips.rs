@@ -3,15 +3,21 @@
 use syn::Expr;
 
 use super::super::catalogue::Kind;
-use super::bindings::{Bindings, Term};
+use super::bindings::Term;
 use super::walk::{Need, Walker};
-use super::{briefly, last_name, source_of};
+use super::{last_name, remedies, source_of};
 
 /// What may stand between a `zip` and the use of its pairs.
 const PASSING: [&str; 9] =
     ["by_ref", "cloned", "collect", "copied", "enumerate", "filter", "into_iter", "iter", "map"];
 
 impl<'a> Walker<'a, '_> {
+    /// Whether a loop counts its turns, which the test may then check.
+    pub(super) fn is_counted(body: &syn::Block) -> bool {
+        let counts = |statement: &syn::Stmt| matches!(statement, syn::Stmt::Expr(Expr::Binary(it), _) if matches!(it.op, syn::BinOp::AddAssign(_)));
+        body.stmts.iter().any(counts)
+    }
+
     /// Something is asserted of each of `items`.
     pub(super) fn compared_through_zip(&mut self, mut items: Term<'a>) {
         let sides = loop {
@@ -47,8 +53,8 @@ impl<'a> Walker<'a, '_> {
         } else {
             syn::spanned::Spanned::span(items.expression)
         };
-        let [left, right] = sides.map(|side| briefly(Bindings::root(side)));
-        let instead = format!("write `assert_eq!({left}.len(), {right}.len())` first");
+        let [left, right] = sides.map(remedies::size_of);
+        let instead = format!("write `assert_eq!({left}, {right})` first");
         let site = self.function.site(Kind::UncheckedZip, at, &source_of(items.expression), instead);
         self.doubts.push((site, Need::Lengths([one, other])));
     }

@@ -1,0 +1,74 @@
+//! What to write in place of a finding. A test compiles and runs each form, so it must hold for any types.
+
+use syn::Expr;
+
+use super::values::{Form, Quantifier};
+use super::{bare, briefly};
+
+/// Methods that give an iterator whose items are `Copy`, whatever the collection holds.
+const COPYING: [&str; 9] =
+    ["bytes", "chars", "chunks", "copied", "iter", "keys", "lines", "values", "windows"];
+
+/// The population and the predicate of a claim. Its predicate borrows each item, where that of `all` takes it.
+fn arguments(quantifier: &Quantifier<'_>, is_negated: bool) -> String {
+    let population = quantifier.population.expression;
+    let not = if is_negated { "!" } else { "" };
+    let is_copied = match population {
+        Expr::MethodCall(it) => COPYING.iter().any(|name| it.method == name),
+        other => matches!(other, Expr::Range(_)),
+    };
+    let code = briefly(population);
+    match quantifier.predicate {
+        Some(predicate) if quantifier.borrows && !is_negated => format!("{code}, {}", briefly(predicate)),
+        Some(Expr::Closure(it))
+            if is_copied && !is_negated && !matches!(it.inputs.first(), Some(syn::Pat::Type(_))) =>
+        {
+            format!("{code}, |&{}| {}", briefly(&it.inputs), briefly(&it.body))
+        }
+        Some(Expr::Path(function)) if is_copied && !quantifier.borrows => {
+            format!("{code}, |&x| {not}{}(x)", briefly(function))
+        }
+        Some(predicate) if !quantifier.borrows => {
+            format!("{}.map({}), |&holds| {not}holds", receiver(population), briefly(predicate))
+        }
+        _ => format!("{code}, |x| …"),
+    }
+}
+
+/// As it must stand before a method.
+fn receiver(expression: &Expr) -> String {
+    if matches!(expression, Expr::Range(_)) {
+        format!("({})", briefly(expression))
+    } else {
+        briefly(expression)
+    }
+}
+
+pub(super) fn for_a_claim(quantifier: &Quantifier<'_>, label: &str, gate: Option<&Expr>) -> String {
+    match (quantifier.form, gate.map(briefly)) {
+        (Form::All, None) => format!("write `v.p_all({label}, {})`", arguments(quantifier, false)),
+        (Form::None, None) => format!("write `v.p_none({label}, {})`", arguments(quantifier, false)),
+        (Form::Empty, None) => format!(
+            "write `v.p_empty({label}, …, …)` with what it was picked from or, if that is nothing, `v.may_be_empty().p({label}, …)`"
+        ),
+        (Form::Empty, Some(gate)) => {
+            format!("write `v.may_be_empty().gated({gate}, …)` if it was picked from nothing")
+        }
+        (form, Some(gate)) => {
+            format!("write `v.gated_all({gate}, …, {label}, {})`", arguments(quantifier, form == Form::None))
+        }
+    }
+}
+
+/// The number of items in what a loop or a `zip` is given.
+pub(super) fn size_of(items: &Expr) -> String {
+    match bare(items) {
+        Expr::MethodCall(it) if ["iter", "iter_mut", "into_iter"].iter().any(|name| it.method == name) => {
+            format!("{}.len()", receiver(bare(&it.receiver)))
+        }
+        other @ (Expr::MethodCall(_) | Expr::Call(_) | Expr::Try(_)) => {
+            format!("{}.into_iter().count()", briefly(other))
+        }
+        other => format!("{}.len()", receiver(other)),
+    }
+}
