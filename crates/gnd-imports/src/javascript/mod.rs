@@ -44,7 +44,7 @@ const DIALECTS: [&str; 12] =
 type Pattern = LazyLock<Option<regex::Regex>>;
 
 fn is_source(path: &str) -> bool {
-    SCRIPTS.iter().chain(&COMPONENTS).any(|extension| path.ends_with(extension))
+    SCRIPTS.iter().chain(&COMPONENTS).any(|known| known[1..].eq_ignore_ascii_case(extension(path)))
 }
 
 fn is_a_declaration(path: &str) -> bool {
@@ -60,7 +60,7 @@ fn holds_a_script(scan: &Scan<'_>, resolver: &Resolver, path: &str) -> bool {
         let dependencies = &resolver.folder(folder).dependencies;
         COMPILE_MARKDOWN.iter().any(|name| dependencies.contains_key(*name))
     };
-    match extension(path) {
+    match &*extension(path).to_lowercase() {
         "html" => says(&["<script", "module", "import"]),
         "md" => ancestors(split(path).0).any(compiles_markdown) && says(&["import"]),
         _ => scan.is_run_by(path, &["node", "bun", "deno", "tsx", "zx"]),

@@ -177,6 +177,10 @@ fn search_path(
 }
 
 fn learn_packages(scan: &mut Scan<'_>, folders: &BTreeSet<&str>) {
+    let broken = folders.iter().filter_map(|folder| projects::broken_manifest(&scan.tree, folder));
+    for (path, flaw) in broken.filter(|(path, _)| !scan.is_excluded(path)).collect::<Vec<_>>() {
+        scan.fail(&path, flaw);
+    }
     let vocabulary = &mut scan.graph.vocabulary;
     vocabulary.is_built_in = Some(is_standard);
     vocabulary.declared =

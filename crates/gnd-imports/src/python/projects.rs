@@ -1,8 +1,11 @@
 //! What the manifest of a Python project says: where its packages are, and what it depends on.
 
-use gnd_sources::code::Tree;
+use gnd_sources::Flaw;
+use gnd_sources::code::{Lines, Tree};
 use gnd_sources::store::path::{child, joined, split};
 use toml::Value;
+
+use crate::scan::unparsed;
 
 const MANIFESTS: [&str; 3] = ["pyproject.toml", "setup.py", "setup.cfg"];
 
@@ -47,6 +50,15 @@ pub(super) fn is_a_project(tree: &Tree, folder: &str) -> bool {
 fn manifest(tree: &Tree, project: &str) -> Option<Value> {
     let path = Some(child(project, MANIFESTS[0])).filter(|path| tree.is_file(path))?;
     tree.text(&path).ok()?.parse().ok().map(Value::Table)
+}
+
+/// The path and the flaw of a manifest that does not parse, and so may hide where the packages are. A template need not parse.
+pub(super) fn broken_manifest(tree: &Tree, project: &str) -> Option<(String, Flaw)> {
+    let path = Some(child(project, MANIFESTS[0])).filter(|path| tree.is_file(path))?;
+    let text = tree.text(&path).ok().filter(|text| !text.contains("{{") && !text.contains("{%"))?;
+    let error = text.parse::<toml::Table>().err()?;
+    let line = Lines::new(text.as_bytes()).at(error.span().map_or(0, |span| span.start));
+    Some((path, unparsed(line, error.message())))
 }
 
 /// What lies at `keys`, through any lists on the way.

@@ -61,6 +61,8 @@ struct File<'t> {
 pub(super) fn imports(extension: &str, bytes: &[u8]) -> Result<Vec<Import>, Flaw> {
     // Node reads any bytes as UTF-8, and so an accent in an old comment does no harm.
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
+    let extension = &extension.to_lowercase();
     let mut file = File { text: &text, lines: Lines::new(text.as_bytes()), imports: Vec::new() };
     match extension.rsplit('.').next().unwrap_or_default() {
         "vue" => file.component(Framework::Vue)?,

@@ -59,7 +59,7 @@ fn no_alias_hides_the_real_file(v: &Verdict) {
 #[verdict::test]
 fn a_script_is_followed_however_it_is_loaded(v: &Verdict) {
     let generated = (".gitignore", "gen.ts\n*.gen.ts");
-    let cases: [Files<'_>; 17] = [
+    let cases: [Files<'_>; 19] = [
         &[("src/ui/a.js", "new Worker(path.join(__dirname, '..', 'db/pool.ts'))")],
         &[("src/ui/a.js", "new Worker(`${import.meta.dirname}/../db/pool.ts`)")],
         &[("src/ui/a.js", "new Worker(__dirname + '/../db/pool.ts')")],
@@ -96,6 +96,8 @@ fn a_script_is_followed_however_it_is_loaded(v: &Verdict) {
         ],
         &[("src/ui/a.mdx", "```mdx-code-block\nimport '../db/pool'\n```\n")],
         &[("src/ui/run", "#!/usr/bin/env node\nrequire('../db/pool')")],
+        &[("src/ui/A.JS", "import '../db/pool'")],
+        &[("src/ui/a.mdx", "# Title\r\rimport '../db/pool'\r")],
         &[("src/ui/.cache/a.js", "import '../../db/pool'")],
         &[("src/ui/a.js", "import '../../dist/db/pool.js'")],
     ];

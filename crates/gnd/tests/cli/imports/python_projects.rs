@@ -205,3 +205,9 @@ fn packages_of_one_name_in_several_scanned_paths_stay_apart() {
         assert_eq!(edges(&format!("python: {paths}"), &files), expected);
     }
 }
+
+#[test]
+fn a_manifest_that_does_not_parse_may_hide_where_the_packages_are() {
+    let files = [("pyproject.toml", "[tool"), ("p/__init__.py", "import p.a"), ("p/a.py", "")];
+    assert_eq!(super::project("python: p", "acyclic: true", &files).run("check").exit, 4);
+}
