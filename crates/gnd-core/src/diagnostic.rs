@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use crate::secrets::{Mask, masked};
 use crate::words::suggestion;
-use crate::{Source, Span};
+use crate::{ErrorCode, Source, Span};
 
 /// A file with a million bad rows is reported by its first ones and a total.
 const KEPT_ERRORS: usize = 200;
@@ -22,7 +22,7 @@ pub enum Severity {
 pub struct Diagnostic {
     pub severity: Severity,
     /// Stable, and the `rule_id` of a report's issue.
-    pub code: &'static str,
+    pub code: ErrorCode,
     pub span: Option<Span>,
     /// A JSON path such as `$.facts.uses[3]`.
     pub path: Option<String>,
@@ -33,12 +33,12 @@ pub struct Diagnostic {
 }
 
 impl Diagnostic {
-    pub fn error(code: &'static str, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
+    pub fn error(code: ErrorCode, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
         let (span, message) = (span.into(), message.into());
         Self { severity: Severity::Error, code, span, path: None, message, help: None, related: None }
     }
 
-    pub fn warning(code: &'static str, span: Span, message: impl Into<String>) -> Self {
+    pub fn warning(code: ErrorCode, span: Span, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, span, message) }
     }
 
@@ -124,7 +124,7 @@ impl Diagnostics {
 
 #[derive(Clone, Debug)]
 pub struct Issue {
-    pub code: &'static str,
+    pub code: ErrorCode,
     pub file: String,
     /// For an issue without an excerpt.
     pub line: Option<u32>,

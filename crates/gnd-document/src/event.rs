@@ -1,7 +1,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use gnd_core::{Diagnostic, Limits, Number, Scalar, Source, Span};
+use gnd_core::{Diagnostic, ErrorCode, Limits, Number, Scalar, Source, Span};
 
 use crate::Tree;
 use crate::json::JsonEvents;
@@ -173,5 +173,7 @@ pub(crate) fn mishap(text: &str) -> Option<&'static str> {
 
 pub(crate) fn too_deep(span: Span, limit: usize) -> Fault {
     let message = format!("lists and maps are nested more than {limit} deep");
-    Diagnostic::error("input:too-deep", span, message).help("raise the nesting limit with --max-depth").into()
+    Diagnostic::error(ErrorCode::InputTooDeep, span, message)
+        .help("raise the nesting limit with --max-depth")
+        .into()
 }

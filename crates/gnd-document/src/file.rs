@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
 use encoding_rs::Encoding;
-use gnd_core::{Diagnostic, Issues, Limits, Source};
+use gnd_core::{Diagnostic, ErrorCode, Issues, Limits, Source};
 
 use crate::{Fault, Stamp};
 
@@ -20,7 +20,9 @@ pub fn read_source(path: &Path, limits: &Limits) -> Result<Source, Issues> {
     let stamp = Stamp::of(path);
     let bytes = read_bytes(path, limits);
     if Stamp::of(path) != stamp {
-        return Err(refuse(Diagnostic::error("input:changed", None, Stamp::CHANGED).help(Stamp::ADVICE)));
+        return Err(refuse(
+            Diagnostic::error(ErrorCode::InputChanged, None, Stamp::CHANGED).help(Stamp::ADVICE),
+        ));
     }
     let bytes = bytes.map_err(|fault| refuse(*fault))?;
     source_of(&name, bytes)
@@ -36,7 +38,10 @@ pub fn source_of(name: &str, bytes: Vec<u8>) -> Result<Source, Issues> {
                 utf_16.decode_without_bom_handling_and_without_replacement(&bytes).ok_or_else(|| {
                     let message =
                         "the file starts as UTF-16, but is not valid as that, so it may be truncated";
-                    refuse(Diagnostic::error("input:not-utf8", None, message).help("save the file as UTF-8"))
+                    refuse(
+                        Diagnostic::error(ErrorCode::InputNotUtf8, None, message)
+                            .help("save the file as UTF-8"),
+                    )
                 })?;
             Ok(source(text.into_owned()).decoded_from(bytes))
         }
@@ -55,25 +60,25 @@ pub fn source_of(name: &str, bytes: Vec<u8>) -> Result<Source, Issues> {
                 }
                 None => "the file is not UTF-8: it ends inside a character, so it may be truncated".into(),
             };
-            let diagnostic = Diagnostic::error("input:not-utf8", Some((at..at + 3).into()), message);
+            let diagnostic = Diagnostic::error(ErrorCode::InputNotUtf8, Some((at..at + 3).into()), message);
             Err(Issues::fatal(&readable, diagnostic.help("save the file as UTF-8")))
         }
     }
 }
 
 pub(crate) fn empty() -> Diagnostic {
-    Diagnostic::error("input:empty", None, "the file is empty")
+    Diagnostic::error(ErrorCode::InputEmpty, None, "the file is empty")
         .help("check that the step which writes it ran")
 }
 
 fn read_bytes(path: &Path, limits: &Limits) -> Result<Vec<u8>, Fault> {
     if path.is_dir() {
-        let error = Diagnostic::error("input:directory", None, "this is a directory, not a file");
+        let error = Diagnostic::error(ErrorCode::InputDirectory, None, "this is a directory, not a file");
         return Err(error.help("name a YAML or JSON file").into());
     }
     let too_large = || {
         let message = format!("the file is larger than the limit of {} bytes", limits.file_bytes);
-        Diagnostic::error("input:too-large", None, message)
+        Diagnostic::error(ErrorCode::InputTooLarge, None, message)
             .help("raise the limit with --max-file-bytes")
             .into()
     };
@@ -90,7 +95,7 @@ fn read_bytes(path: &Path, limits: &Limits) -> Result<Vec<u8>, Fault> {
     file.by_ref().take(SNIFFED_BYTES).read_to_end(&mut bytes).map_err(failed)?;
     if let Some((what, fix)) = foreign_format(&bytes) {
         let message = format!("the file is not UTF-8 text: it {what}");
-        return Err(Diagnostic::error("input:not-utf8", None, message).help(fix).into());
+        return Err(Diagnostic::error(ErrorCode::InputNotUtf8, None, message).help(fix).into());
     }
     #[cfg(unix)]
     if size > PART_BYTES as u64 {
@@ -134,7 +139,8 @@ fn foreign_format(start: &[u8]) -> Option<(&'static str, &'static str)> {
 
 fn unreadable(path: &Path, error: &io::Error) -> Fault {
     if error.kind() != ErrorKind::NotFound {
-        return Diagnostic::error("input:unreadable", None, format!("cannot read the file: {error}")).into();
+        return Diagnostic::error(ErrorCode::InputUnreadable, None, format!("cannot read the file: {error}"))
+            .into();
     }
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let entries = folder.read_dir().into_iter().flatten().flatten().take(10_000);
@@ -144,7 +150,7 @@ fn unreadable(path: &Path, error: &io::Error) -> Fault {
         Some(near) if near != name => format!("did you mean `{}`?", path.with_file_name(near).display()),
         _ => "check the path; it is relative to the current directory".into(),
     };
-    Diagnostic::error("input:missing", None, "no such file: it does not exist").help(help).into()
+    Diagnostic::error(ErrorCode::InputMissing, None, "no such file: it does not exist").help(help).into()
 }
 
 #[cfg(all(test, unix))]

@@ -1,4 +1,4 @@
-use gnd_core::{Diagnostic, Limits, Number, Span};
+use gnd_core::{Diagnostic, ErrorCode, Limits, Number, Span};
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, NumberAny, NumberInt, Peek};
 
 use crate::event::{Event, Events, Fault, Literal, mishap, too_deep};
@@ -150,7 +150,8 @@ fn syntax_error(text: &str, origin: usize, error: &JiterError) -> Fault {
     ) {
         let end = text.trim_end().len();
         let message = format!("the JSON ends too early ({cause}), so the file may be truncated");
-        let error = Diagnostic::error("input:truncated", Some((end.saturating_sub(1)..end).into()), message);
+        let error =
+            Diagnostic::error(ErrorCode::InputTruncated, Some((end.saturating_sub(1)..end).into()), message);
         return error.help("write the file again, or close what is left open").into();
     }
     let help = match cause {
@@ -163,7 +164,7 @@ fn syntax_error(text: &str, origin: usize, error: &JiterError) -> Fault {
         _ => "correct the JSON here; if the file is YAML, name it .yaml",
     };
     let span = Span::from(at..text.ceil_char_boundary(at + 1));
-    Diagnostic::error("input:syntax", span, format!("invalid JSON: {cause}"))
+    Diagnostic::error(ErrorCode::InputSyntax, span, format!("invalid JSON: {cause}"))
         .help(mishap(text).unwrap_or(help))
         .into()
 }

@@ -1,7 +1,7 @@
 //! Maps with a fixed set of keys.
 
 use gnd_core::words::{nearest, quoted};
-use gnd_core::{Diagnostic, Diagnostics};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode};
 use serde_json::{Value as Json, json};
 
 use crate::event::Event;
@@ -35,7 +35,7 @@ impl<'a> Fields<'a> {
                 misspelt.extend(meant.map(|meant| (meant, value)));
                 errors.push_error_with(|| {
                     let error = Diagnostic::error(
-                        "shape:unknown-key",
+                        ErrorCode::ShapeUnknownKey,
                         key.span,
                         format!("unknown key {}", quoted(key)),
                     );
@@ -58,7 +58,7 @@ impl<'a> Fields<'a> {
         }
         T::when_absent().or_else(|| {
             let error = Diagnostic::error(
-                "shape:missing-key",
+                ErrorCode::ShapeMissingKey,
                 self.map.span(),
                 format!("the key `{key}` is missing"),
             );

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use gnd_core::words::quoted;
-use gnd_core::{Diagnostic, Diagnostics, Number, Span};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Number, Span};
 use serde_json::{Value as Json, json};
 
 use crate::event::{Event, Literal};
@@ -68,7 +68,8 @@ pub fn mismatch(expected: &str, found: &Event<'_>) -> Diagnostic {
         }
         _ => format!("write {expected} here"),
     };
-    Diagnostic::error("shape:type", None, format!("expected {expected}, found {}", found.kind())).help(help)
+    Diagnostic::error(ErrorCode::ShapeType, None, format!("expected {expected}, found {}", found.kind()))
+        .help(help)
 }
 
 impl Node<'_> {
@@ -153,8 +154,9 @@ impl<T: Shape, const MIN: usize> Shape for NonEmpty<T, MIN> {
         let written = node.items()?.count();
         if written < MIN {
             let message = format!("this list has {written} of the {MIN} or more items that it needs");
-            errors
-                .push(Diagnostic::error("shape:length", node.span(), message).help("add the missing items"));
+            errors.push(
+                Diagnostic::error(ErrorCode::ShapeLength, node.span(), message).help("add the missing items"),
+            );
         }
         (items.len() == written && written >= MIN).then_some(Self(items))
     }
@@ -175,7 +177,8 @@ impl<T: Shape> Shape for Pairs<T> {
             entries.map(|(key, value)| Some((key.clone(), T::decode(value, errors)?))).collect();
         if pairs.is_empty() {
             errors.push(
-                Diagnostic::error("shape:length", node.span(), "this map is empty").help("add an entry"),
+                Diagnostic::error(ErrorCode::ShapeLength, node.span(), "this map is empty")
+                    .help("add an entry"),
             );
             return None;
         }
@@ -255,8 +258,11 @@ pub fn decode_keyword(node: Node<'_>, what: &str, words: &[&str], errors: &mut D
     let word = node.or_report(node.text(), "text", errors)?;
     let position = words.iter().position(|known| *known == word);
     if position.is_none() {
-        let error =
-            Diagnostic::error("shape:keyword", node.span(), format!("unknown {what} {}", quoted(word)));
+        let error = Diagnostic::error(
+            ErrorCode::ShapeKeyword,
+            node.span(),
+            format!("unknown {what} {}", quoted(word)),
+        );
         let is_block_scalar = word.trim().is_empty() || word.ends_with('\n');
         errors.push(if is_block_scalar {
             error.help("in YAML, a bare `>` or `|` starts a block of text; put the word in quotes")
@@ -310,7 +316,7 @@ impl<const MAX: usize> Shape for Filled<MAX> {
             }
             _ => return Some(Self(text)),
         };
-        errors.push(Diagnostic::error("shape:length", node.span(), message).help(help));
+        errors.push(Diagnostic::error(ErrorCode::ShapeLength, node.span(), message).help(help));
         None
     }
 
@@ -336,7 +342,8 @@ impl<const MIN: u64, const MAX: u64> Shape for Within<MIN, MAX> {
             return Some(Self(whole));
         }
         let range = if MAX == u64::MAX { format!("{MIN} or more") } else { format!("from {MIN} to {MAX}") };
-        let error = Diagnostic::error("shape:range", node.span(), format!("{number} is out of range"));
+        let error =
+            Diagnostic::error(ErrorCode::ShapeRange, node.span(), format!("{number} is out of range"));
         errors.push(error.help(if MIN == MAX {
             format!("write {MIN}")
         } else {

@@ -3,7 +3,7 @@
 
 use foldhash::{HashMap, HashSet};
 use gnd_core::words::quoted;
-use gnd_core::{Diagnostic, Limits, Source, Span};
+use gnd_core::{Diagnostic, ErrorCode, Limits, Source, Span};
 
 use crate::event::{Event, Events, Fault, Literal, is_json};
 use crate::json::JsonEvents;
@@ -34,7 +34,7 @@ pub(crate) enum Content {
 }
 
 pub fn duplicate_key(key: &str, span: Span, first: Span) -> Diagnostic {
-    Diagnostic::error("input:duplicate-key", span, format!("duplicate key {}", quoted(key)))
+    Diagnostic::error(ErrorCode::InputDuplicateKey, span, format!("duplicate key {}", quoted(key)))
         .related(first, "first given here")
         .help("remove one of the two, or join their values")
 }
@@ -228,14 +228,17 @@ impl Builder {
 
     fn resolve(&mut self, anchor: usize, span: Span) -> Result<usize, Fault> {
         let Some(&node) = self.anchors.get(&anchor) else {
-            let error =
-                Diagnostic::error("input:syntax", span, "this alias is inside the node that it names");
+            let error = Diagnostic::error(
+                ErrorCode::InputSyntax,
+                span,
+                "this alias is inside the node that it names",
+            );
             return Err(error.help("an alias may only repeat a node that has ended").into());
         };
         self.alias_nodes = self.alias_nodes.saturating_add(self.nodes[node].size);
         if self.alias_nodes > self.alias_limit {
             let message = format!("YAML aliases expand to more than {} nodes", self.alias_limit);
-            let error = Diagnostic::error("input:alias-expansion", span, message);
+            let error = Diagnostic::error(ErrorCode::InputAliasExpansion, span, message);
             return Err(error.help("write the values out, or raise the limit with --max-alias-nodes").into());
         }
         Ok(node)
@@ -260,7 +263,8 @@ impl Builder {
         });
         for source in sources.map(|&source| &self.nodes[source]) {
             let Content::Map(inherited) = &source.content else {
-                let error = Diagnostic::error("input:syntax", source.span, "`<<` can merge only maps");
+                let error =
+                    Diagnostic::error(ErrorCode::InputSyntax, source.span, "`<<` can merge only maps");
                 return Err(error.help("give it a map, an alias of one, or a list of those").into());
             };
             entries.extend(inherited.iter().filter(|(key, _)| seen.insert(key.value.clone())).cloned());

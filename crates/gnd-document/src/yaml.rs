@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use gnd_core::{Diagnostic, Limits, Span};
+use gnd_core::{Diagnostic, ErrorCode, Limits, Span};
 use granit_parser::{ErrorKind, Event as Yaml, Options, Parser, ScanError, StrInput, Tag};
 
 use crate::event::{Event, Events, Fault, Literal, mishap, too_deep};
@@ -84,7 +84,7 @@ impl<'a> YamlEvents<'a> {
 
     fn unknown_tag(&self, tag: &Tag) -> Fault {
         let message = format!("the YAML tag `{}` cannot be read here", tag.original());
-        Diagnostic::error("input:syntax", self.span, message)
+        Diagnostic::error(ErrorCode::InputSyntax, self.span, message)
             .help("quote text that starts with `!`; if a tag was meant, make the value fit it or remove it")
             .into()
     }
@@ -105,7 +105,7 @@ impl<'a> YamlEvents<'a> {
         } else {
             "check the indentation here, and quote text that holds `: ` or starts with punctuation"
         };
-        Diagnostic::error("input:syntax", span, format!("invalid YAML: {cause}")).help(help).into()
+        Diagnostic::error(ErrorCode::InputSyntax, span, format!("invalid YAML: {cause}")).help(help).into()
     }
 }
 
@@ -130,7 +130,7 @@ impl Events for YamlEvents<'_> {
                 Ok(Event::Key(&self.key))
             }
             _ if is_key => {
-                let error = Diagnostic::error("input:syntax", self.span, "a key must be plain text");
+                let error = Diagnostic::error(ErrorCode::InputSyntax, self.span, "a key must be plain text");
                 Err(error.help("quote text that starts with `{`, `[` or `*`").into())
             }
             Yaml::Scalar { value, tag: Some(tag), .. } => {
@@ -158,8 +158,11 @@ impl Events for YamlEvents<'_> {
         while let Some(event) = self.next_content()? {
             // A closing `---` starts an empty document, which holds nothing to miss.
             if !event.scalar().is_some_and(|(_, style)| style.is_omitted()) {
-                let error =
-                    Diagnostic::error("input:syntax", self.span, "the file holds a second YAML document");
+                let error = Diagnostic::error(
+                    ErrorCode::InputSyntax,
+                    self.span,
+                    "the file holds a second YAML document",
+                );
                 return Err(error.help("remove the `---` and join the two, or split the file").into());
             }
         }

@@ -26,7 +26,7 @@ pub struct Comparison {
     pub new: usize,
     pub standing: usize,
     pub resolved: usize,
-    /// For each group that is new because it got worse, by its part and row: its figures in the base.
+    /// For each group that is new because it got worse, by its part and row: its aggregates in the base.
     pub worse: BTreeMap<(usize, usize), Vec<Measure>>,
     /// For each first edge of a chain that is new because it leads further, by its row: the groups that it has gained.
     pub further: BTreeMap<usize, Vec<Value>>,
@@ -71,8 +71,8 @@ pub fn compare(head: &Finding, base: &Finding) -> Comparison {
 }
 
 impl Comparison {
-    /// Marks as new each standing group whose figures got worse. Its key in the base is not resolved by that.
-    pub fn compare_figures(&mut self, head: &Finding, base: &Finding, pool: &Pool) {
+    /// Marks as new each standing group whose aggregates got worse. Its key in the base is not resolved by that.
+    pub fn compare_aggregates(&mut self, head: &Finding, base: &Finding, pool: &Pool) {
         let mut before = foldhash::HashMap::default();
         for (_, part, row, group) in groups(base) {
             before.insert(group, Vec::from_iter(part.measures(row)));
@@ -113,10 +113,10 @@ impl Comparison {
     }
 }
 
-/// Each row that has figures: the position of its part, that part, its own position, and its key.
+/// Each row that has aggregates: the position of its part, that part, its own position, and its key.
 fn groups(finding: &Finding) -> impl Iterator<Item = (usize, &Offenders, usize, Vec<Value>)> {
     let parts = finding.parts.iter().enumerate();
-    let parts = parts.filter(|(_, part)| !part.layout.figures.labels.is_empty());
+    let parts = parts.filter(|(_, part)| !part.layout.aggregates.labels.is_empty());
     parts.flat_map(|(at, part)| {
         let width = part.layout.shape.width();
         (0..part.rows.len()).map(move |row| (at, part, row, part.rows.row(row).take(width).collect()))

@@ -113,8 +113,8 @@ impl<'a> Evaluator<'a> {
             Op::Test(input, formula) => ops::test(self.input(*input)?, formula, self.pool),
             Op::Window(input, columns, window) => ops::window(self.input(*input)?, columns, *window),
             Op::Repeated(input, columns) => ops::repeated(self.input(*input)?, columns),
-            Op::Summarise { input, per, figures, test } => {
-                ops::summarise(self.input(*input)?, per, figures, test, self.pool)
+            Op::Summarise { input, per, aggregates, test } => {
+                ops::summarise(self.input(*input)?, per, aggregates, test, self.pool)
             }
             Op::Crossings { edges, members, groups, is_indirect } => {
                 ops::Crossings::new(self.input(*edges)?, self.input(*members)?, groups)?

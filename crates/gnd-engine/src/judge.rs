@@ -6,7 +6,9 @@ use rayon::prelude::*;
 use crate::derive::{Halt, World};
 use crate::evaluate::Evaluator;
 use crate::ops;
-use crate::{Condition, Crossings, Finding, Gate, Layout, Offenders, Op, Reason, RulePlan, Status, Test};
+use crate::{
+    Condition, Crossings, Finding, Layout, Offenders, Op, Precondition, Reason, RulePlan, Status, Test,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -54,7 +56,7 @@ struct Judge<'a> {
 
 impl Judge<'_> {
     fn rule(&mut self, rule: &RulePlan, strict: bool) -> Result<Finding, Halt> {
-        if let Some(finding) = self.first_gate(&rule.gates, rule)? {
+        if let Some(finding) = self.first_unmet(&rule.preconditions, rule)? {
             return Ok(finding);
         }
         let mut parts = Vec::new();
@@ -65,7 +67,7 @@ impl Judge<'_> {
             );
         }
         if parts.is_empty()
-            && let Some(finding) = self.first_gate(&rule.gates_on_pass, rule)?
+            && let Some(finding) = self.first_unmet(&rule.preconditions_of_a_pass, rule)?
         {
             return Ok(finding);
         }
@@ -79,14 +81,25 @@ impl Judge<'_> {
         Ok(Finding { status, subjects, parts })
     }
 
-    fn first_gate(&mut self, gates: &[Gate], rule: &RulePlan) -> Result<Option<Finding>, Halt> {
-        gates.iter().find_map(|gate| self.gate(gate, rule).transpose()).transpose()
+    fn first_unmet(
+        &mut self,
+        preconditions: &[Precondition],
+        rule: &RulePlan,
+    ) -> Result<Option<Finding>, Halt> {
+        preconditions
+            .iter()
+            .find_map(|precondition| self.precondition(precondition, rule).transpose())
+            .transpose()
     }
 
-    fn gate(&mut self, gate: &Gate, rule: &RulePlan) -> Result<Option<Finding>, Halt> {
-        let (when, status) = match gate {
-            Gate::Excused { when, why } => (when, Status::HeldWithoutSubjects { why: why.clone() }),
-            Gate::Floor(floor) => {
+    fn precondition(
+        &mut self,
+        precondition: &Precondition,
+        rule: &RulePlan,
+    ) -> Result<Option<Finding>, Halt> {
+        let (when, status) = match precondition {
+            Precondition::Excused { when, why } => (when, Status::HeldWithoutSubjects { why: why.clone() }),
+            Precondition::Floor(floor) => {
                 let subjects = self.evaluator.count(rule.subjects)?;
                 let status = Status::Unchecked { reason: Reason::TooFewSubjects, why: None };
                 return Ok(((subjects as u64) < *floor).then(|| Finding {
@@ -95,17 +108,17 @@ impl Judge<'_> {
                     parts: Vec::new(),
                 }));
             }
-            Gate::Vacuous { when, why } => (when, Status::Vacuous { why: why.clone() }),
-            Gate::Unchecked { when, reason, why } => {
+            Precondition::Vacuous { when, why } => (when, Status::Vacuous { why: why.clone() }),
+            Precondition::Unchecked { when, reason, why } => {
                 (when, Status::Unchecked { reason: *reason, why: Some(why.clone()) })
             }
-            Gate::Opaque { among, when, reason } => {
+            Precondition::Opaque { among, when, reason } => {
                 let why =
                     among.iter().find_map(|(table, column)| self.facts[*table].opaque_columns.get(column));
                 let Some(why) = why.cloned() else { return Ok(None) };
                 (when, Status::Unchecked { reason: *reason, why: Some(why) })
             }
-            Gate::Undecided { rows, conditions, reason } => {
+            Precondition::Undecided { rows, conditions, reason } => {
                 let candidates = self.evaluator.rows(rows.rows)?;
                 let undecided = ops::filter(&candidates, &Condition::any_undecided(conditions), self.pool);
                 return Ok(self.offenders(&undecided, &rows.layout)?.and_then(|part| {

@@ -3,13 +3,13 @@
 //!
 //! The engine knows no rule language, does no I/O and words nothing.
 
+mod aggregates;
 mod arithmetic;
 mod baseline;
 mod condition;
 mod derive;
 mod evaluate;
 pub mod expression;
-mod figures;
 mod finding;
 mod judge;
 mod moments;
@@ -21,11 +21,11 @@ mod rule;
 mod sieve;
 mod spellings;
 
+pub use aggregates::{Aggregates, Measure};
 pub use arithmetic::Function;
 pub use baseline::{Comparison, Novelty, compare, copies, renamed};
 pub use condition::{Collation, Comparator, Condition, Term, Truth};
-pub use derive::{Aggregate, Atom, Clause, Definition, Fold, Program, World};
-pub use figures::{Figures, Measure};
+pub use derive::{Atom, Clause, Definition, Fold, Program, Reduction, World};
 pub use finding::{Finding, Loops, Offenders, Status};
 pub use judge::{Settings, chains_of, judge_all, subjects_of};
 pub use moments::Moments;
@@ -36,6 +36,6 @@ pub use ops::{
 pub use origin::place;
 pub use plan::{ColumnSet, Op, Plan, Relation, SemiJoin, Variable, Window};
 pub use reason::Reason;
-pub use rule::{Gate, Layout, Offence, RowShape, RulePlan, Test};
+pub use rule::{Layout, Offence, Precondition, RowShape, RulePlan, Test};
 pub use sieve::Sieve;
 pub use spellings::Spellings;

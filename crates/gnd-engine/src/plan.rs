@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gnd_core::{ColumnId, Table, TableId, Value};
 
-use crate::expression::{Figure, Formula};
+use crate::expression::{AggregateCall, Formula};
 use crate::{Condition, Group};
 
 /// A bag of rows that a [`Plan`] computes.
@@ -53,7 +53,7 @@ pub enum Op {
     Summarise {
         input: Relation,
         per: Vec<usize>,
-        figures: Vec<Figure>,
+        aggregates: Vec<AggregateCall>,
         test: Formula,
     },
     Crossings {
@@ -198,18 +198,18 @@ impl Plan {
         self.add(Op::Repeated(input, columns), input.width)
     }
 
-    /// For each group of rows that agree in `per`: those columns, the figures, and last the outcome of `test` on both.
-    /// The test sees the figures exactly, and the result holds them as nearly as a cell can. Between the figures and the
-    /// outcome, a group that fails has what a baseline needs: the digest of each figure, and then its harmful moves.
+    /// For each group of rows that agree in `per`: those columns, the aggregates, and last the outcome of `test` on both.
+    /// The test sees the aggregates exactly, and the result holds them as nearly as a cell can. Between the aggregates and the
+    /// outcome, a group that fails has what a baseline needs: the digest of each aggregate, and then its harmful moves.
     pub fn summarise(
         &mut self,
         input: Relation,
         per: Vec<usize>,
-        figures: Vec<Figure>,
+        aggregates: Vec<AggregateCall>,
         test: Formula,
     ) -> Relation {
-        let width = per.len() + 3 * figures.len() + 1;
-        self.add(Op::Summarise { input, per, figures, test }, width)
+        let width = per.len() + 3 * aggregates.len() + 1;
+        self.add(Op::Summarise { input, per, aggregates, test }, width)
     }
 
     /// The edges that lead from one group of nodes to another that is banned for it. `members` pairs nodes with the

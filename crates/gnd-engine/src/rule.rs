@@ -5,17 +5,17 @@
 use gnd_core::Phrase;
 
 use crate::expression::Fault;
-use crate::{ColumnSet, Condition, Figures, Plan, Reason, Relation};
+use crate::{Aggregates, ColumnSet, Condition, Plan, Reason, Relation};
 
 #[derive(Clone, Debug)]
 pub struct RulePlan {
     pub plan: Plan,
     /// Tried in order before the rule is judged. The first that applies gives the verdict.
-    pub gates: Vec<Gate>,
+    pub preconditions: Vec<Precondition>,
     /// The rule is broken if any of these has a row.
     pub offences: Vec<Offence>,
     /// Tried in order when nothing broke the rule, and so can overturn only a pass.
-    pub gates_on_pass: Vec<Gate>,
+    pub preconditions_of_a_pass: Vec<Precondition>,
     pub subjects: Relation,
     /// Why there may be no subjects, should the rule pass without any.
     pub without_subjects: String,
@@ -28,7 +28,7 @@ pub enum Test {
 }
 
 #[derive(Clone, Debug)]
-pub enum Gate {
+pub enum Precondition {
     /// Applies when all its tests hold.
     Vacuous { when: Vec<Test>, why: String },
     /// Applies when all its tests hold.
@@ -70,7 +70,7 @@ pub struct Layout {
     /// The columns of an edge that lies inside a loop.
     pub loop_ends: Option<[usize; 2]>,
     /// Empty unless each row is a group of a summary.
-    pub figures: Figures,
+    pub aggregates: Aggregates,
 }
 
 impl Layout {
@@ -86,7 +86,7 @@ impl Layout {
             place: None,
             identity: 0..0,
             loop_ends,
-            figures: Figures::default(),
+            aggregates: Aggregates::default(),
         }
     }
 }

@@ -10,7 +10,7 @@ use crate::derive::{Halt, World};
 use crate::evaluate::Evaluator;
 use crate::ops::{self, Index, NO_ROW};
 use crate::plan::{Join, Op};
-use crate::{Finding, Gate, Offenders, Plan, Relation, RulePlan, Status};
+use crate::{Finding, Offenders, Plan, Precondition, Relation, RulePlan, Status};
 
 /// Some stored tables as they were written.
 #[derive(Debug)]
@@ -40,8 +40,10 @@ impl Spellings {
             paired: BTreeMap::new(),
         };
         for part in &mut finding.parts {
-            let undecided = rule.gates.iter().filter_map(|gate| match gate {
-                Gate::Undecided { rows, .. } if rows.rows.width() == part.rows.width() => Some(rows.rows),
+            let undecided = rule.preconditions.iter().filter_map(|precondition| match precondition {
+                Precondition::Undecided { rows, .. } if rows.rows.width() == part.rows.width() => {
+                    Some(rows.rows)
+                }
                 _ => None,
             });
             let sources = match finding.status {

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeMap;
 
+use gnd_core::ErrorCode;
 use gnd_core::words::{counted, listed, quoted};
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 
 /// How many entries a suggested list has at most.
 const LISTED: usize = 50;
@@ -18,7 +19,7 @@ pub struct Gaps {
 /// A source file, or a configuration, without which the graph is not whole.
 pub struct Unread {
     pub path: String,
-    pub flaw: Flaw,
+    pub error: SourceError,
     /// The entry of `exclude` that leaves it out. A configuration has none.
     pub exclusion: Option<String>,
 }
@@ -55,7 +56,7 @@ impl Unknown {
         format!("{}: {paths}", serde_json::Value::from(self.prefix.as_str()))
     }
 
-    fn message(&self) -> Flaw {
+    fn message(&self) -> SourceError {
         let message = format!(
             "{} is no known package and leads to no file, so {} cannot be followed",
             quoted(&self.prefix),
@@ -66,33 +67,34 @@ impl Unknown {
             self.alias(),
             list(&self.packages)
         );
-        Flaw::new("imports:unknown", message, help).at(self.line)
+        SourceError::new(ErrorCode::ImportsUnknown, message, help).at(self.line)
     }
 }
 
 impl Gaps {
     /// Each stands at the first file of its kind.
-    pub fn messages(&self) -> Vec<(String, Flaw)> {
+    pub fn messages(&self) -> Vec<(String, SourceError)> {
         let mut kinds = BTreeMap::<_, Vec<&Unread>>::new();
         for unread in &self.unread {
             let dialect = unread.exclusion.as_ref().filter(|glob| glob.starts_with('*'));
-            kinds.entry((unread.exclusion.is_some(), unread.flaw.code, dialect)).or_default().push(unread);
+            kinds.entry((unread.exclusion.is_some(), unread.error.code, dialect)).or_default().push(unread);
         }
         let unread = kinds.values().map(|files| (files[0].path.clone(), unread_message(files)));
         unread.chain(self.unknown.iter().map(|unknown| (unknown.file.clone(), unknown.message()))).collect()
     }
 }
 
-fn unread_message(files: &[&Unread]) -> Flaw {
-    let mut flaw = files[0].flaw.clone();
+fn unread_message(files: &[&Unread]) -> SourceError {
+    let mut error = files[0].error.clone();
     if files.len() > 1 {
-        let place = |it: &&Unread| it.flaw.line.map_or(it.path.clone(), |line| format!("{}:{line}", it.path));
-        flaw.message += &format!("; the same goes for {}", listed(files[1..].iter().map(place), "and"));
+        let place =
+            |it: &&Unread| it.error.line.map_or(it.path.clone(), |line| format!("{}:{line}", it.path));
+        error.message += &format!("; the same goes for {}", listed(files[1..].iter().map(place), "and"));
     }
     let mut globs: Vec<&String> = files.iter().flat_map(|unread| &unread.exclusion).collect();
     globs.dedup();
     if !globs.is_empty() {
-        flaw.help += &format!(", or add `exclude: {}` to the facts", list(globs));
+        error.help += &format!(", or add `exclude: {}` to the facts", list(globs));
     }
-    flaw
+    error
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gnd_core::cell::column_key;
 use gnd_core::{Place, Pool, Table, Value};
 use gnd_rules::rule_file::{FactsSpec, Vocabulary};
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use rayon::prelude::*;
 
 use crate::Gaps;
@@ -18,7 +18,7 @@ pub struct Graph {
     /// One for each `from`, `to` and `kind`, at its first place.
     pub edges: Vec<Edge>,
     pub gaps: Gaps,
-    pub warnings: Vec<(String, Flaw)>,
+    pub warnings: Vec<(String, SourceError)>,
     /// The place of each import whose name is computed at run time.
     pub computed: Vec<(Arc<str>, u32)>,
     /// Without its modules, which are the `nodes`.
@@ -87,7 +87,7 @@ impl Graph {
         self.warnings.sort_by(|one, other| (&one.0, one.1.line).cmp(&(&other.0, other.1.line)));
         self.gaps
             .unread
-            .sort_by(|one, other| (&one.path, one.flaw.line).cmp(&(&other.path, other.flaw.line)));
+            .sort_by(|one, other| (&one.path, one.error.line).cmp(&(&other.path, other.error.line)));
         self.gaps.unread.dedup_by(|later, first| later.path == first.path);
         self.computed.sort();
         self.computed.dedup();

@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 use gnd_core::Limits;
 use gnd_rules::rule_file::{Code, Language};
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use gnd_sources::code::{Tree, on_deep_stacks};
 use gnd_sources::store::Store;
 
@@ -56,8 +56,13 @@ impl Scanner {
     }
 
     /// For a base, `head` is today's graph, whose scanned paths may have been elsewhere then.
-    /// An error is a path from the store's folder, and its flaw.
-    pub fn scan(&self, code: &Code, store: &Store, head: Option<&Graph>) -> Result<Graph, (String, Flaw)> {
+    /// An error is a path from the store's folder, and its error.
+    pub fn scan(
+        &self,
+        code: &Code,
+        store: &Store,
+        head: Option<&Graph>,
+    ) -> Result<Graph, (String, SourceError)> {
         let scanned = on_deep_stacks(|| {
             let written: Vec<&str> = code.roots.iter().map(|(root, _)| root.as_str()).collect();
             let tree = Arc::new(Tree::new(store, &written, self.limits.file_bytes, self.is_compared));
@@ -70,6 +75,6 @@ impl Scanner {
             }
             scan.finish()
         });
-        scanned.map_err(|flaw| (String::new(), flaw))?
+        scanned.map_err(|error| (String::new(), error))?
     }
 }

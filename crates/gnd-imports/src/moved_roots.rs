@@ -6,11 +6,10 @@ use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
 use gnd_sources::code::Tree;
-use gnd_sources::store::path::{ancestors, below, child, split};
+use gnd_sources::store::path::{ancestors, below, child, extension, split};
 
 use crate::Graph;
 use crate::roots::is_the_projects_own;
-use crate::scan::extension;
 
 /// Packages often have files of the same names. So many of them are kept for each path, in case others take the likeliest.
 const MAX_ORIGINS: usize = 8;

@@ -5,18 +5,19 @@ use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use foldhash::{HashMap, HashSet};
+use gnd_core::ErrorCode;
 use gnd_core::words::quoted;
 use gnd_rules::rule_file::{Code, Language};
 use gnd_sources::code::{self, Tree};
-use gnd_sources::store::path::{ancestors, below, split};
-use gnd_sources::{Flaw, locked};
+use gnd_sources::store::path::{ancestors, below, extension, split};
+use gnd_sources::{SourceError, locked};
 use rayon::prelude::*;
 
 use crate::moved_roots::MovedRoots;
 use crate::{Edge, Graph, Kind, Node, Unread, roots};
 
 /// By a file's extension and digest.
-pub(crate) type Cache<T> = Mutex<HashMap<(String, String), Result<Arc<T>, Flaw>>>;
+pub(crate) type Cache<T> = Mutex<HashMap<(String, String), Result<Arc<T>, SourceError>>>;
 
 pub(crate) struct Scan<'c> {
     pub(crate) tree: Arc<Tree>,
@@ -52,22 +53,17 @@ pub(crate) enum Target {
     },
 }
 
-pub(crate) fn unparsed(line: u32, cause: impl std::fmt::Display) -> Flaw {
+pub(crate) fn unparsed(line: u32, cause: impl std::fmt::Display) -> SourceError {
     let message = format!("this file does not parse, so its imports are unknown: {cause}");
-    Flaw::new("imports:unparsed", message, "mend it").at(line)
+    SourceError::new(ErrorCode::ImportsUnparsed, message, "mend it").at(line)
 }
 
-pub(crate) fn utf8<'b>(bytes: &'b [u8], cause: &str) -> Result<&'b str, Flaw> {
+pub(crate) fn utf8<'b>(bytes: &'b [u8], cause: &str) -> Result<&'b str, SourceError> {
     code::utf8(bytes, cause).map_err(|it| unparsed(it.line, it.cause))
 }
 
-pub(crate) fn refuse_too_deep(text: &str, language: Language, has_generics: bool) -> Result<(), Flaw> {
+pub(crate) fn refuse_too_deep(text: &str, language: Language, has_generics: bool) -> Result<(), SourceError> {
     code::refuse_too_deep(text, language, has_generics).map_err(|it| unparsed(it.line, it.cause))
-}
-
-/// What follows the last dot of a file's name.
-pub(crate) fn extension(path: &str) -> &str {
-    split(path).1.rsplit_once('.').unwrap_or_default().1
 }
 
 impl<'c> Scan<'c> {
@@ -150,7 +146,7 @@ impl<'c> Scan<'c> {
         &mut self,
         files: &[&str],
         cache: &Cache<T>,
-        parse: impl Fn(&str, &[u8]) -> Result<T, Flaw> + Sync,
+        parse: impl Fn(&str, &[u8]) -> Result<T, SourceError> + Sync,
     ) -> Vec<Option<Arc<T>>> {
         let one = |path: &&str| {
             let (bytes, digest) = self.tree.read(path)?;
@@ -165,12 +161,12 @@ impl<'c> Scan<'c> {
                 parsed
             })
         };
-        let parsed: Vec<Result<Arc<T>, Flaw>> = files.par_iter().with_max_len(4).map(one).collect();
-        let note = |(parsed, path): (Result<Arc<T>, Flaw>, &&str)| {
+        let parsed: Vec<Result<Arc<T>, SourceError>> = files.par_iter().with_max_len(4).map(one).collect();
+        let note = |(parsed, path): (Result<Arc<T>, SourceError>, &&str)| {
             self.fill_roots(path);
             let literal = || self.tree.relative(path).replace(['[', ']', '{', '}', '*', '\\'], "?");
-            let failure = parsed.map_err(|flaw| (flaw, format!("/{}", literal())));
-            failure.map_err(|(flaw, exclusion)| self.note_unread(path, flaw, Some(exclusion))).ok()
+            let failure = parsed.map_err(|error| (error, format!("/{}", literal())));
+            failure.map_err(|(error, exclusion)| self.note_unread(path, error, Some(exclusion))).ok()
         };
         parsed.into_iter().zip(files).map(note).collect()
     }
@@ -181,22 +177,22 @@ impl<'c> Scan<'c> {
         self.filled_roots.extend(empty);
     }
 
-    fn note_unread(&mut self, path: &str, flaw: Flaw, exclusion: Option<String>) {
+    fn note_unread(&mut self, path: &str, error: SourceError, exclusion: Option<String>) {
         self.fill_roots(path);
-        self.graph.gaps.unread.push(Unread { path: self.tree.relative(path), flaw, exclusion });
+        self.graph.gaps.unread.push(Unread { path: self.tree.relative(path), error, exclusion });
     }
 
     /// Notes a configuration without which the graph is not whole.
-    pub(crate) fn fail(&mut self, path: &str, flaw: Flaw) {
-        self.note_unread(path, flaw, None);
+    pub(crate) fn fail(&mut self, path: &str, error: SourceError) {
+        self.note_unread(path, error, None);
     }
 
     /// Notes a source file in a dialect that no parser here reads.
     pub(crate) fn refuse_dialect(&mut self, path: &str) {
         let extension = extension(path);
-        let flaw = unparsed(1, format!("gnd cannot read `.{extension}` files"));
-        let flaw = Flaw { help: "port it".into(), line: None, ..flaw };
-        self.note_unread(path, flaw, Some(format!("*.{extension}")));
+        let error = unparsed(1, format!("gnd cannot read `.{extension}` files"));
+        let error = SourceError { help: "port it".into(), line: None, ..error };
+        self.note_unread(path, error, Some(format!("*.{extension}")));
     }
 
     pub(crate) fn importer(&self, name: &str, path: &str) -> Importer {
@@ -228,8 +224,8 @@ impl<'c> Scan<'c> {
         if self.missed.insert(name.into()) {
             let message = format!("{} points into the scanned code, and finds nothing", quoted(written));
             let help = "correct it or, if the file is generated, list that in `exclude`";
-            let flaw = Flaw::new("imports:unresolved", message, help).at(line);
-            self.graph.warnings.push((importer.file.to_string(), flaw));
+            let error = SourceError::new(ErrorCode::ImportsUnresolved, message, help).at(line);
+            self.graph.warnings.push((importer.file.to_string(), error));
         }
     }
 
@@ -246,7 +242,7 @@ impl<'c> Scan<'c> {
         self.graph.edges.push(Edge { from: name.clone(), to, kind, is_external, file: file.clone(), line });
     }
 
-    pub(crate) fn finish(self) -> Result<Graph, (String, Flaw)> {
+    pub(crate) fn finish(self) -> Result<Graph, (String, SourceError)> {
         let Self { tree, mut graph, roots, filled_roots, moved, .. } = self;
         graph.put_in_order();
         let filled: BTreeSet<&usize> = filled_roots.iter().flat_map(|root| &roots[root]).collect();

@@ -94,10 +94,14 @@ impl Report {
     fn of_issue<'a>(&'a self, issue: &'a Issue, level: Level) -> Entry<'a> {
         // A commit, or a file that is not there, is no place to point at.
         if !self.rooted_paths.contains_key(&issue.file) {
-            return self.entry(issue.code, level, &issues::one_line(issue));
+            return self.entry(issue.code.name(), level, &issues::one_line(issue));
         }
         let line = issue.excerpt.as_ref().map(|excerpt| excerpt.line as u32).or(issue.line).unwrap_or(1);
-        Entry { file: &issue.file, line, ..self.entry(issue.code, level, &issues::cause_and_fix(issue)) }
+        Entry {
+            file: &issue.file,
+            line,
+            ..self.entry(issue.code.name(), level, &issues::cause_and_fix(issue))
+        }
     }
 
     /// What is wrong with the inputs, or with the run as a whole.

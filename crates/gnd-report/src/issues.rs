@@ -26,7 +26,7 @@ fn place(issue: &Issue) -> String {
 pub(crate) fn illustrated(issue: &Issue, level: Level<'_>, is_coloured: bool) -> String {
     // The renderer would count the column in the excerpt, which may be only a part of its line.
     let title = format!("{}: {}", place(issue), issue.message);
-    let mut group = Group::with_title(level.primary_title(loggable(&title)).id(issue.code));
+    let mut group = Group::with_title(level.primary_title(loggable(&title)).id(issue.code.name()));
     group =
         group.elements(issue.excerpt.as_ref().map(|excerpt| underlined(excerpt, AnnotationKind::Primary)));
     group = group.elements(issue.help.as_ref().map(|help| Level::HELP.message(loggable(help))));

@@ -103,9 +103,10 @@ pub(crate) fn stale_snapshot(keys: usize) -> String {
 /// Why a group that the base had too is new, if it is. `at` is the position of its part and its row.
 pub(crate) fn worsening(verdict: &Verdict, at: (usize, usize), pool: &Pool) -> Option<String> {
     let before = verdict.comparison()?.worse.get(&at)?;
-    let labels = &verdict.finding.parts[at.0].layout.figures.labels;
-    let figures = labels.iter().zip(before).map(|(label, it)| format!("{label}={}", shown(it.shown, pool)));
-    Some(format!("in the base, {}", figures.collect::<Vec<_>>().join(", ")))
+    let labels = &verdict.finding.parts[at.0].layout.aggregates.labels;
+    let aggregates =
+        labels.iter().zip(before).map(|(label, it)| format!("{label}={}", shown(it.shown, pool)));
+    Some(format!("in the base, {}", aggregates.collect::<Vec<_>>().join(", ")))
 }
 
 /// Why a rule is undecided for a reason that its verdict does not give.

@@ -3,7 +3,7 @@
 pub mod code;
 mod columns;
 mod digest;
-mod flaw;
+mod error;
 mod in_order;
 pub mod population;
 mod shared_pool;
@@ -12,7 +12,7 @@ pub mod tables;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-pub use flaw::Flaw;
+pub use error::SourceError;
 
 /// A panic on another thread is reported by itself, and need not cause a second.
 pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

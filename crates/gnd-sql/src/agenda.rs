@@ -44,8 +44,8 @@ impl<'a> Agenda<'a> {
     }
 
     /// After the counts: whether the engine may misjudge a row. `None` if it would not count those.
-    pub(crate) fn is_in_doubt(&self, work: &Work) -> Option<bool> {
-        let counts = work.doubts.iter().map(|(facts, doubt)| self.censuses[*facts].of(doubt));
+    pub(crate) fn needs_a_recheck(&self, work: &Work) -> Option<bool> {
+        let counts = work.rechecks.iter().map(|(facts, recheck)| self.censuses[*facts].of(recheck));
         Some(counts.sum::<Option<usize>>()? > 0)
     }
 

@@ -4,7 +4,7 @@ use gnd_core::cell::{Decimal, Instant};
 use gnd_rules::rule_file::{CellType, Form};
 
 use crate::column::Kind;
-use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
+use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
 use crate::readings::{Readings, TEXT_NUMBER};
 use crate::shapes::Shape;
 
@@ -15,14 +15,14 @@ pub(crate) struct Cell {
     pub(crate) kind: Kind,
     /// Of a value that is not null. This is never null for one.
     pub(crate) missing: Logic,
-    pub(crate) doubt: Logic,
+    pub(crate) recheck: Logic,
     /// Whether a text keeps its spelling, even if it is a date or a truth value, and a time its zone.
     pub(crate) is_verbatim: bool,
 }
 
 impl Cell {
     pub(crate) fn new(sql: String, kind: Kind) -> Self {
-        Self { sql, kind, missing: Logic::Never, doubt: Logic::Never, is_verbatim: false }
+        Self { sql, kind, missing: Logic::Never, recheck: Logic::Never, is_verbatim: false }
     }
 
     /// Whether its text ends in `Z`.
@@ -43,12 +43,12 @@ impl Cell {
     }
 
     /// Null where it is missing.
-    pub(crate) fn value(&self) -> Doubted {
+    pub(crate) fn value(&self) -> Inexact {
         let sql = match &self.missing {
             Logic::Never => self.sql.clone(),
             _ => format!("CASE WHEN {} THEN {} END", self.present(), self.sql),
         };
-        Doubted { sql, doubt: self.doubt.clone() }
+        Inexact { sql, recheck: self.recheck.clone() }
     }
 }
 
@@ -68,9 +68,9 @@ impl Readings {
         let written = Cell { missing, is_verbatim: form == Form::AsWritten, ..Cell::new(sql, kind) };
         let Some(cell_type) = cell_type else { return Ok(written) };
         let typed = self.typed(&written, cell_type)?;
-        // Every cell that may not be of its type is in doubt.
+        // Every cell that may not be of its type needs a recheck.
         Ok(match form {
-            Form::AsWritten => Cell { doubt: typed.doubt, ..written },
+            Form::AsWritten => Cell { recheck: typed.recheck, ..written },
             Form::Mistyped => Cell { missing: Logic::Always, ..typed },
             _ => typed,
         })
@@ -109,10 +109,10 @@ impl Readings {
             Kind::Integer { .. } | Kind::Decimal { .. } => {
                 let cell = self.number_of_cell(&Cell::new(sql.into(), kind))?;
                 let equal = |number: Decimal| {
-                    let Doubted { sql: equal, doubt } =
+                    let Inexact { sql: equal, recheck } =
                         self.compare_numbers(cell.clone(), "=", self.number_literal(&number)?)?;
                     // A value too large to compare is not this one, and null stays null.
-                    let is_narrowed = !doubt.is_never() && self.dialect.max_digits().is_some();
+                    let is_narrowed = !recheck.is_never() && self.dialect.max_digits().is_some();
                     Ok(if is_narrowed {
                         when!("coalesce({equal}, {sql} <> {sql})")
                     } else {
@@ -134,7 +134,7 @@ impl Readings {
     }
 
     fn typed(self, cell: &Cell, cell_type: CellType) -> Compiled<Cell> {
-        let doubting = |doubt| Cell { doubt, is_verbatim: false, ..cell.clone() };
+        let rechecked_if = |recheck| Cell { recheck, is_verbatim: false, ..cell.clone() };
         let value = cell.value().sql;
         Ok(match (cell_type, cell.kind) {
             (CellType::Text, Kind::Truth) => {
@@ -142,40 +142,40 @@ impl Readings {
             }
             (CellType::Text, _) => Cell { is_verbatim: true, ..cell.clone() },
             (CellType::Number | CellType::Integer, Kind::Integer { .. })
-            | (CellType::Boolean, Kind::Truth) => doubting(Logic::Never),
+            | (CellType::Boolean, Kind::Truth) => rechecked_if(Logic::Never),
             (
                 CellType::Number | CellType::Integer,
                 Kind::Decimal { .. } | Kind::Float { .. } | Kind::Text,
             ) => {
                 let number = match cell.kind {
                     Kind::Text => {
-                        let Doubted { sql, doubt } = self.parsed_number(cell.value());
+                        let Inexact { sql, recheck } = self.parsed_number(cell.value());
                         Cell {
-                            doubt,
+                            recheck,
                             ..Cell::new(sql, Kind::Decimal { digits: Some(TEXT_NUMBER), has_nan: false })
                         }
                     }
-                    _ => doubting(self.infinite(cell)),
+                    _ => rechecked_if(self.infinite(cell)),
                 };
                 let value = number.value().sql;
                 let fraction = (cell_type == CellType::Integer).then(|| when!("{value} <> floor({value})"));
-                Cell { doubt: number.doubt.clone().or(fraction.unwrap_or_default()), ..number }
+                Cell { recheck: number.recheck.clone().or(fraction.unwrap_or_default()), ..number }
             }
             (CellType::Boolean, Kind::Text | Kind::Integer { .. }) => {
-                let Doubted { sql, doubt } = self.parsed_truth(self.text_of_cell(cell)?.value);
-                Cell { doubt, ..Cell::new(sql, Kind::Truth) }
+                let Inexact { sql, recheck } = self.parsed_truth(self.text_of_cell(cell)?.value);
+                Cell { recheck, ..Cell::new(sql, Kind::Truth) }
             }
             (CellType::Date | CellType::DateTime, Kind::Date) | (CellType::DateTime, Kind::Time { .. }) => {
-                doubting(self.instant_of_cell(cell)?.value.doubt)
+                rechecked_if(self.instant_of_cell(cell)?.value.recheck)
             }
             (CellType::Date, Kind::Time { .. }) => {
-                let Doubted { sql, doubt } = self.instant_of_cell(cell)?.value;
-                let doubt = doubt.or(when!("{sql} <> date_trunc('day', {sql})"));
-                Cell { doubt, ..Cell::new(format!("CAST({sql} AS date)"), Kind::Date) }
+                let Inexact { sql, recheck } = self.instant_of_cell(cell)?.value;
+                let recheck = recheck.or(when!("{sql} <> date_trunc('day', {sql})"));
+                Cell { recheck, ..Cell::new(format!("CAST({sql} AS date)"), Kind::Date) }
             }
-            (CellType::Date, Kind::Text) => doubting(when!("NOT {}", self.has_shape(&value, Shape::Day))),
+            (CellType::Date, Kind::Text) => rechecked_if(when!("NOT {}", self.has_shape(&value, Shape::Day))),
             (CellType::DateTime, Kind::Text) => {
-                doubting(when!("NOT {}", self.has_shape(&value, Shape::Instant)))
+                rechecked_if(when!("NOT {}", self.has_shape(&value, Shape::Instant)))
             }
             _ => {
                 return unsupported(format!(

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 
 use crate::connection::{Connection, TOO_COMPLEX, not_sent};
 use crate::dialect::{Room, fits};
@@ -67,17 +67,17 @@ impl Census {
         table: &Table<'_>,
         among: &Logic,
         connection: &mut dyn Connection,
-    ) -> Result<(), Flaw> {
+    ) -> Result<(), SourceError> {
         let mut passes = VecDeque::from(Self::passes(&self.asked, table));
         while let Some(asked) = passes.pop_front() {
             let sampled = std::mem::take(&mut self.sampled);
             let mut cells = match connection.texts(&Self::query(asked, &sampled, table, among)) {
-                Err(flaw) if flaw.code == TOO_COMPLEX && !sampled.is_empty() => {
+                Err(error) if error.code == TOO_COMPLEX && !sampled.is_empty() => {
                     passes.push_back(asked);
                     continue;
                 }
-                Err(flaw)
-                    if flaw.code == TOO_COMPLEX
+                Err(error)
+                    if error.code == TOO_COMPLEX
                         && (asked != [Logic::Always.count()] || *among != Logic::Always) =>
                 {
                     passes.extend(

@@ -2,7 +2,7 @@
 //!
 //! They come as samples beside the counts if the engine can do that, and otherwise in one query for many rules.
 
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use gnd_sources::tables::Sent;
 use serde_json::value::RawValue;
 
@@ -83,14 +83,14 @@ pub(crate) fn together(
     mut rest: &[(Wanted<'_>, usize)],
     allowance: &mut Allowance,
     connection: &mut dyn Connection,
-) -> Result<Vec<Option<Texts>>, Flaw> {
+) -> Result<Vec<Option<Texts>>, SourceError> {
     let mut fetched = Vec::new();
     while let Some(sharing) = rest.split_off(..sharing(table, rest).max(1)) {
         match (sharing.len() > 1 && !allowance.is_spent())
             .then(|| fetch(table, sharing, allowance, connection))
         {
             Some(Ok(rows)) => fetched.extend(rows),
-            Some(Err(flaw)) if flaw.code != TOO_COMPLEX => return Err(flaw),
+            Some(Err(error)) if error.code != TOO_COMPLEX => return Err(error),
             _ => fetched.resize(fetched.len() + sharing.len(), None),
         }
     }
@@ -125,7 +125,7 @@ fn fetch(
     all: &[(Wanted<'_>, usize)],
     allowance: &mut Allowance,
     connection: &mut dyn Connection,
-) -> Result<Vec<Option<Texts>>, Flaw> {
+) -> Result<Vec<Option<Texts>>, SourceError> {
     let lists: Vec<Vec<String>> = all.iter().map(|(wanted, _)| own_list(table, wanted)).collect();
     let any = Logic::any(all.iter().map(|(wanted, _)| wanted.offends.clone()));
     let sql = format!("SELECT {} FROM {}{}", lists.concat().join(", "), table.called(OWN), any.clause());

@@ -1,7 +1,7 @@
 //! Runs rules inside PostgreSQL and Trino. Internal to `gnd`: nothing here is a stable interface.
 //!
 //! The engine counts the rows that surely keep a rule, and sends the others. The rule's own plan then runs on those,
-//! so the report is made as that of a file is. A row is *in doubt* where the engine might not read it as gnd does.
+//! so the report is made as that of a file is. A row needs a *recheck* where the engine might not read it as gnd does.
 
 #![cfg_attr(
     not(feature = "clients"),
@@ -30,9 +30,9 @@ mod work;
 use std::time::Duration;
 
 use foldhash::HashMap;
-use gnd_core::Pool;
+use gnd_core::{ErrorCode, Pool};
 use gnd_rules::rule_file::{Database, Declared, FactsSpec};
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use gnd_sources::tables::{Found, Stream, Streamed};
 
 use self::agenda::Agenda;
@@ -62,17 +62,17 @@ impl Databases {
     fn ask<T>(
         &mut self,
         database: &Database,
-        ask: impl FnOnce(&mut dyn Connection) -> Result<T, Flaw>,
+        ask: impl FnOnce(&mut dyn Connection) -> Result<T, SourceError>,
     ) -> Result<(usize, T), Found> {
-        let target = Target::of(database).map_err(|flaw| (database.engine.name().to_owned(), flaw))?;
+        let target = Target::of(database).map_err(|error| (database.engine.name().to_owned(), error))?;
         let known = self.targets.entry(target).or_insert_with_key(|target| {
             self.connections.push(target.connect(self.timeout)?);
             Ok(self.connections.len() - 1)
         });
         let at = known.clone()?;
-        ask(&mut *self.connections[at]).map(|answer| (at, answer)).map_err(|flaw| {
-            let found = (self.connections[at].shown().to_owned(), flaw);
-            if found.1.code != "database:no-table" {
+        ask(&mut *self.connections[at]).map(|answer| (at, answer)).map_err(|error| {
+            let found = (self.connections[at].shown().to_owned(), error);
+            if found.1.code != ErrorCode::DatabaseNoTable {
                 *known = Err(found.clone());
             }
             found
@@ -114,7 +114,7 @@ impl Databases {
         pool: &mut Pool,
     ) -> Result<Option<Streamed>, Found> {
         let shown = self.shown(spec);
-        let Some(table) = table(&self.described, spec).map_err(|flaw| (shown.clone(), flaw))? else {
+        let Some(table) = table(&self.described, spec).map_err(|error| (shown.clone(), error))? else {
             return Ok(None);
         };
         let views = Vec::from_iter(0..spec.views.len());
@@ -128,7 +128,7 @@ impl Databases {
         let stream = Stream { spec, views: &views, streaming: None };
         let streamed =
             stream.read(pool, |feed| connection.query(&query.sql, &mut |cells| feed.row(&query.sent, cells)));
-        streamed.map(Some).map_err(|flaw| (shown, flaw))
+        streamed.map(Some).map_err(|error| (shown, error))
     }
 
     /// Every database among the facts is open, and has the columns that are named.
@@ -157,7 +157,7 @@ fn entry<'a>(described: &'a Catalogue, spec: &FactsSpec) -> Option<&'a (usize, D
     described.get(&(spec.database.clone()?, spec.path.clone()))
 }
 
-fn table<'a>(described: &'a Catalogue, spec: &'a FactsSpec) -> Result<Option<Table<'a>>, Flaw> {
+fn table<'a>(described: &'a Catalogue, spec: &'a FactsSpec) -> Result<Option<Table<'a>>, SourceError> {
     entry(described, spec).map(|(connection, described)| Table::new(spec, described, *connection)).transpose()
 }
 
@@ -167,6 +167,6 @@ fn agenda<'a>(
     rules: &[&'a Declared],
 ) -> Result<Agenda<'a>, Failure> {
     let tables =
-        specs.iter().enumerate().map(|(facts, spec)| table(described, spec).map_err(|flaw| (facts, flaw)));
+        specs.iter().enumerate().map(|(facts, spec)| table(described, spec).map_err(|error| (facts, error)));
     Ok(Agenda::new(specs, tables.collect::<Result<_, _>>()?, rules))
 }

@@ -126,23 +126,23 @@ pub(crate) fn unsupported<T>(why: impl Into<String>) -> Compiled<T> {
     Err(Unsupported(why.into()))
 }
 
-/// An expression that is exact for every row that is not in `doubt`, and raises an error for none.
+/// An expression that is exact for every row that is not in `recheck`, and raises an error for none.
 #[derive(Clone, Debug)]
-pub(crate) struct Doubted {
+pub(crate) struct Inexact {
     pub(crate) sql: String,
-    pub(crate) doubt: Logic,
+    pub(crate) recheck: Logic,
 }
 
-impl Doubted {
+impl Inexact {
     pub(crate) fn sure(sql: impl Into<String>) -> Self {
-        Self { sql: sql.into(), doubt: Logic::Never }
+        Self { sql: sql.into(), recheck: Logic::Never }
     }
 
     pub(crate) fn map(self, wrap: impl FnOnce(&str) -> String) -> Self {
         Self { sql: wrap(&self.sql), ..self }
     }
 
-    pub(crate) fn doubting(self, more: Logic) -> Self {
-        Self { doubt: self.doubt.or(more), ..self }
+    pub(crate) fn rechecked_if(self, more: Logic) -> Self {
+        Self { recheck: self.recheck.or(more), ..self }
     }
 }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use gnd_core::{Pool, Table as Rows};
 use gnd_rules::rule_file::{Answer, FactsSpec, Outline, Reach, Streaming};
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use gnd_sources::tables::{Feed, Spelling, Stream, Streamed};
 
 use crate::agenda::{Agenda, ELSEWHERE, Task, single_row};
@@ -16,10 +16,10 @@ use crate::table::{Last, Query, Table};
 use crate::work::{Fetch, Work};
 
 const TWO_READINGS: &str = "some cells have two readings, which only their whole column can settle";
-const IN_DOUBT: &str = "some cells are spelt in a way that the engine may read otherwise";
+const MAY_MISREAD: &str = "some cells are spelt in a way that the engine may read otherwise";
 
-/// A flaw, after the position of the facts that have it.
-pub type Failure = (usize, Flaw);
+/// An error, after the position of the facts that have it.
+pub type Failure = (usize, SourceError);
 
 /// Why a database gave no answer to a rule.
 enum Halt {
@@ -61,7 +61,7 @@ impl Runner<'_> {
             stage(&format!("counting {}", table.spec.name));
             census
                 .take(table, &Logic::Always, self.connections[table.connection])
-                .map_err(|flaw| (facts, flaw))?;
+                .map_err(|error| (facts, error))?;
             self.fetched.spellings.insert(facts, table.spellings());
             self.fetched.rows.insert(facts, census.of(&Logic::Always).unwrap_or(0));
         }
@@ -69,7 +69,7 @@ impl Runner<'_> {
         for (facts, table) in agenda.tables.iter().enumerate() {
             let Some(table) = table else { continue };
             stage(&format!("fetching from {}", table.spec.name));
-            early.extend(self.few((facts, table), &agenda, &mut allowance).map_err(|flaw| (facts, flaw))?);
+            early.extend(self.few((facts, table), &agenda, &mut allowance).map_err(|error| (facts, error))?);
         }
         for (at, task) in agenda.tasks.iter().enumerate() {
             stage(&format!("running {}", task.rule.name));
@@ -104,11 +104,11 @@ impl Runner<'_> {
         (facts, table): (usize, &Table<'_>),
         agenda: &Agenda<'_>,
         allowance: &mut Allowance,
-    ) -> Result<Vec<(usize, Texts)>, Flaw> {
+    ) -> Result<Vec<(usize, Texts)>, SourceError> {
         let (census, mut fetched, mut tasks, mut counted) =
             (&agenda.censuses[facts], Vec::new(), Vec::new(), Vec::new());
-        let sure =
-            single_row(&agenda.tasks, facts).filter(|(_, work, _)| agenda.is_in_doubt(work) == Some(false));
+        let sure = single_row(&agenda.tasks, facts)
+            .filter(|(_, work, _)| agenda.needs_a_recheck(work) == Some(false));
         for (at, _, wanted) in sure {
             if let Some(rows) = census.sample(at, wanted.offends)
                 && rows.iter().all(|row| allowance.take(row))
@@ -124,18 +124,18 @@ impl Runner<'_> {
         Ok(fetched)
     }
 
-    /// Also says whether a row was in [doubt](Last::Doubt).
+    /// Also says whether a row needs a [recheck](Last::Recheck).
     fn read(
         &mut self,
         own: (usize, &Table<'_>),
         stream: Stream<'_>,
         query: &Query,
     ) -> Result<(Streamed, bool), Failure> {
-        let mut is_in_doubt = false;
+        let mut needs_a_recheck = false;
         let streamed = self.fed(own, stream, |connection, feed| {
             connection.query(&query.sql, &mut |cells| {
                 let last = cells.get(query.sent.len()).copied().flatten();
-                is_in_doubt |= query.last == Last::Doubt && is_true(last);
+                needs_a_recheck |= query.last == Last::Recheck && is_true(last);
                 let copies = match query.last {
                     Last::Copies => {
                         last.and_then(|count| count.parse().ok()).ok_or_else(|| not_sent("counts"))?
@@ -145,18 +145,19 @@ impl Runner<'_> {
                 (0..copies).try_for_each(|_| feed.row(&query.sent, cells))
             })
         })?;
-        Ok((streamed, is_in_doubt))
+        Ok((streamed, needs_a_recheck))
     }
 
     fn fed(
         &mut self,
         (facts, table): (usize, &Table<'_>),
         stream: Stream<'_>,
-        mut fill: impl FnMut(&mut dyn Connection, &mut Feed<'_, '_>) -> Result<(), Flaw>,
+        mut fill: impl FnMut(&mut dyn Connection, &mut Feed<'_, '_>) -> Result<(), SourceError>,
     ) -> Result<Streamed, Failure> {
         let connection = &mut *self.connections[table.connection];
-        let streamed = stream.read(self.pool, |feed| fill(connection, feed)).map_err(|flaw| (facts, flaw))?;
-        // The figures of a summary are cells of no column of the table.
+        let streamed =
+            stream.read(self.pool, |feed| fill(connection, feed)).map_err(|error| (facts, error))?;
+        // The aggregates of a summary are cells of no column of the table.
         if std::ptr::eq(stream.spec, table.spec) {
             self.has_relied |= streamed.has_relied;
             let known = self.fetched.spellings.entry(facts).or_default();
@@ -182,7 +183,7 @@ impl Runner<'_> {
             let subjects = work.subjects.iter().map(|rows| count(census, rows));
             Ok::<_, Halt>([count(census, &work.rows)?, subjects.sum::<Result<_, _>>()?])
         };
-        let is_in_doubt = agenda.is_in_doubt(work).ok_or(Halt::Local(TOO_LARGE))?;
+        let needs_a_recheck = agenda.needs_a_recheck(work).ok_or(Halt::Local(TOO_LARGE))?;
         let none = |spec: &FactsSpec| Rows::empty(spec.views.len() + 1);
         let target = outline
             .target
@@ -194,7 +195,7 @@ impl Runner<'_> {
             Answer { rows: Some(none(spec)), target, counts: Some(counts(census)?), ..Answer::default() };
         let stream = |views| Stream { spec, views, streaming: sieve(outline) };
         match &work.fetch {
-            Fetch::Suspects { offends, .. } if !is_in_doubt && count(census, offends)? == 0 => {}
+            Fetch::Suspects { offends, .. } if !needs_a_recheck && count(census, offends)? == 0 => {}
             Fetch::Suspects { query, .. } if let Some(rows) = early => {
                 let offenders = self.fed(own, stream(&outline.views), |_, feed| {
                     rows.iter().try_for_each(|row| {
@@ -203,28 +204,28 @@ impl Runner<'_> {
                 });
                 answer.rows = Some(offenders?.rows);
             }
-            Fetch::Suspects { offends, .. } if !is_in_doubt => {
+            Fetch::Suspects { offends, .. } if !needs_a_recheck => {
                 let query = table.select(false, &outline.views, None, &offends.clause());
                 answer.rows = Some(self.read(own, stream(&outline.views), &query)?.0.rows);
             }
             Fetch::Suspects { offends, query } => {
                 let (suspects, _) = self.read(own, stream(&outline.views), query)?;
                 let (mut sure, among) =
-                    (Census::default(), offends.clone().or(work.doubts[0].1.clone()).fails());
+                    (Census::default(), offends.clone().or(work.rechecks[0].1.clone()).fails());
                 [&work.rows].into_iter().chain(&work.subjects).for_each(|rows| sure.ask(rows));
                 sure.take(table, &among, self.connections[table.connection])
-                    .map_err(|flaw| (rule.facts, flaw))?;
+                    .map_err(|error| (rule.facts, error))?;
                 let (there, here) = (counts(&sure)?, suspects.sifted.counts_of(0));
                 (answer.counts, answer.rows) =
                     (Some([there[0] + here[0], there[1] + here[1]]), Some(suspects.rows));
             }
-            _ if is_in_doubt => return Err(Halt::Local(IN_DOUBT)),
+            _ if needs_a_recheck => return Err(Halt::Local(MAY_MISREAD)),
             Fetch::Offenders { query, unfiltered } => {
                 let are_all_subjects =
                     answer.counts.map(|[_, subjects]| subjects) == census.of(&Logic::Always);
                 let query = unfiltered.as_ref().filter(|_| are_all_subjects).unwrap_or(query);
                 match self.read(own, stream(&outline.views), query)? {
-                    (_, true) => return Err(Halt::Local(IN_DOUBT)),
+                    (_, true) => return Err(Halt::Local(MAY_MISREAD)),
                     (offenders, _) => answer.rows = Some(offenders.rows),
                 }
             }

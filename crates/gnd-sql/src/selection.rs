@@ -7,7 +7,7 @@ use gnd_engine::{Comparator, Op, Plan, Relation, SemiJoin, Window};
 use crate::cell::Cell;
 use crate::column::Kind;
 use crate::formula::{Compiler, Operand, deciding_columns};
-use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
+use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
 use crate::table::{OWN, TARGET, Table};
 
 const UNKNOWN: &str = "its plan has no SQL";
@@ -52,11 +52,11 @@ pub(crate) struct Selection {
     tests: Vec<Test>,
     conditions: Vec<Logic>,
     /// The rows for which the rest may be wrong.
-    pub(crate) doubt: Logic,
+    pub(crate) recheck: Logic,
     /// The same among the rows of the table that it refers to, there called by its own alias.
-    pub(crate) target_doubt: Option<(usize, Logic)>,
-    /// The rows that may have been chosen wrongly. Unlike a doubt, this hides no row that should have been.
-    pub(crate) misgiving: Logic,
+    pub(crate) target_recheck: Option<(usize, Logic)>,
+    /// The rows that may have been chosen wrongly. Unlike a recheck, this hides no row that should have been.
+    pub(crate) recheck_if_chosen: Logic,
     /// Only rows whose group has a certain size.
     pub(crate) group: Option<Group>,
 }
@@ -72,10 +72,10 @@ impl Selection {
         Logic::all(self.tests.iter().map(Test::passed).chain(self.conditions.iter().cloned()))
     }
 
-    /// Only a row that passed the tests so far can be put in doubt by what follows.
-    pub(crate) fn add_doubt(&mut self, doubt: Logic) {
+    /// Only a row that passed the tests so far can need a recheck for what follows.
+    pub(crate) fn add_recheck(&mut self, recheck: Logic) {
         let passed = Logic::all(self.tests.iter().map(Test::passed));
-        self.doubt = std::mem::take(&mut self.doubt).or(passed.and(doubt));
+        self.recheck = std::mem::take(&mut self.recheck).or(passed.and(recheck));
     }
 }
 
@@ -178,7 +178,7 @@ impl<'a> Selector<'_, 'a> {
     fn test(&self, selection: &mut Selection, expression: &Expression) -> Compiled<()> {
         let readings = self.table(selection)?.readings;
         let operand = |column| self.cell(selection, column).map(Operand::Cell);
-        let Doubted { sql, doubt } = Compiler::new(readings, &operand).truth(expression)?;
+        let Inexact { sql, recheck } = Compiler::new(readings, &operand).truth(expression)?;
         let (sql, decided) = match deciding_columns(expression) {
             Some(columns) => {
                 let bare = |column| {
@@ -192,7 +192,7 @@ impl<'a> Selector<'_, 'a> {
             }
             None => (sql, None),
         };
-        selection.add_doubt(doubt);
+        selection.add_recheck(recheck);
         selection.slots.push(Slot::Outcome(selection.tests.len()));
         selection.tests.push(Test { sql, decided, kept: [true; 3] });
         Ok(())
@@ -214,7 +214,7 @@ impl<'a> Selector<'_, 'a> {
             (slot @ Slot::View(_), Comparator::Equal | Comparator::Unequal, _) if value == Value::NULL => {
                 let cell = self.cell_in(selection, &slot, alias)?;
                 selection.conditions.push(if is_equal { cell.absent() } else { cell.present() });
-                selection.add_doubt(cell.doubt);
+                selection.add_recheck(cell.recheck);
             }
             (Slot::Window(keys, Window::Size), Comparator::Less, Some(least)) => {
                 self.group(selection, &keys, when!("count(*) < {least}"))?
@@ -233,7 +233,7 @@ impl<'a> Selector<'_, 'a> {
         let mut keys = Vec::new();
         for slot in slots {
             let key = self.table(selection)?.readings.key(&self.cell_in(selection, slot, OWN)?);
-            selection.add_doubt(key.doubt);
+            selection.add_recheck(key.recheck);
             keys.push(key.sql);
         }
         selection.group = Some(Group { keys, having });
@@ -244,19 +244,22 @@ impl<'a> Selector<'_, 'a> {
         let ([known], target) = (&self.called(join.right, TARGET)?[..], self.one(join.right)?) else {
             return unsupported(UNKNOWN);
         };
-        let (readings, mut equal, mut target_doubt) =
-            (self.table(selection)?.readings, Vec::new(), target.doubt.clone());
+        let (readings, mut equal, mut target_recheck) =
+            (self.table(selection)?.readings, Vec::new(), target.recheck.clone());
         for &(column, target_column) in &join.on {
             let cell = self.cell(selection, column)?;
             let [own, other] =
                 readings.identities([&cell, &self.cell_in(known, &known.slots[target_column], TARGET)?])?;
             equal.push(when!("{} = {}", other.sql, own.sql));
             let [_, counted] = readings.identities([&cell, &self.cell(&target, target_column)?])?;
-            target_doubt = target_doubt.or(counted.doubt);
+            target_recheck = target_recheck.or(counted.recheck);
             // An odd text equals no text of a table that has none, so only the rows that come back need the look.
             match cell.kind {
-                Kind::Text => selection.misgiving = std::mem::take(&mut selection.misgiving).or(own.doubt),
-                _ => selection.add_doubt(own.doubt),
+                Kind::Text => {
+                    selection.recheck_if_chosen =
+                        std::mem::take(&mut selection.recheck_if_chosen).or(own.recheck)
+                }
+                _ => selection.add_recheck(own.recheck),
             }
         }
         let matching = Logic::all(equal).and(known.chosen());
@@ -265,7 +268,7 @@ impl<'a> Selector<'_, 'a> {
             self.table(known)?.called(TARGET),
             matching.clause()
         ));
-        selection.target_doubt = Some((target.facts, target_doubt));
+        selection.target_recheck = Some((target.facts, target_recheck));
         Ok(())
     }
 }

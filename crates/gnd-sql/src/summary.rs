@@ -1,7 +1,7 @@
-//! The figures of groups. The engine computes and tests them, and sends those of the groups that may fail.
+//! The aggregates of groups. The engine computes and tests them, and sends those of the groups that may fail.
 
 use gnd_core::{Pool, Table as Rows, Value};
-use gnd_engine::expression::{Expression, Figure, Formula, Operator, Scalar};
+use gnd_engine::expression::{AggregateCall, Expression, Formula, Operator, Scalar};
 use gnd_engine::{Fold, Op, Relation, summarise};
 use gnd_rules::rule_file::{CellType, FactsSpec, Form};
 use gnd_sources::tables::Sent;
@@ -9,7 +9,7 @@ use gnd_sources::tables::Sent;
 use crate::cell::Cell;
 use crate::column::Kind;
 use crate::formula::{Class, Compiler, Operand};
-use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
+use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
 use crate::readings::{Moment, Number, Readings, Term};
 use crate::selection::{Selection, Selector};
 use crate::shapes::Shape;
@@ -17,23 +17,23 @@ use crate::table::{Last, OWN, Query, Table};
 
 const COUNT_DIGITS: u32 = 15;
 
-/// Its rows are the keys and the parts of the figures; whether the group may fail; and a number of rows. All groups that
+/// Its rows are the keys and the parts of the aggregates; whether the group may fail; and a number of rows. All groups that
 /// do not fail come as one row, whose number is that of their subjects.
 pub(crate) struct Summary {
     pub(crate) query: Query,
     /// Facts with a column for each of the query's.
     pub(crate) spec: FactsSpec,
-    pub(crate) doubt: Logic,
+    pub(crate) recheck: Logic,
     keys: usize,
-    /// The rule's figures, over the one row that each group comes as.
-    figures: Vec<Figure>,
+    /// The rule's aggregates, over the one row that each group comes as.
+    aggregates: Vec<AggregateCall>,
     test: Formula,
 }
 
 struct Builder<'b, 'a> {
     table: &'b Table<'a>,
     selection: Selection,
-    /// Whether some figure adds up, and so is another number beside a double.
+    /// Whether some aggregate adds up, and so is another number beside a double.
     has_sums: bool,
     /// Each with its kind, and whether it keeps its spelling.
     columns: Vec<(String, Kind, bool)>,
@@ -41,11 +41,11 @@ struct Builder<'b, 'a> {
 
 impl Summary {
     pub(crate) fn new(selector: &Selector<'_, '_>, table: &Table<'_>, relation: Relation) -> Compiled<Self> {
-        let Op::Summarise { input, per, figures, test } = selector.plan.op(relation) else {
+        let Op::Summarise { input, per, aggregates, test } = selector.plan.op(relation) else {
             return unsupported("its plan has no SQL");
         };
         let (rows, mut operands, mut keys) = (selector.one(*input)?, Vec::new(), Vec::new());
-        let has_sums = figures.iter().any(|figure| matches!(figure.fold, Fold::Sum | Fold::Average));
+        let has_sums = aggregates.iter().any(|aggregate| matches!(aggregate.fold, Fold::Sum | Fold::Average));
         let mut builder = Builder { table, selection: rows.clone(), has_sums, columns: Vec::new() };
         for &column in per {
             let cell = selector.cell(&rows, column)?;
@@ -54,10 +54,10 @@ impl Summary {
         }
         let cell = |column| selector.cell(&rows, column).map(Operand::Cell);
         let (compiler, mut again) = (Compiler::new(table.readings, &cell), Vec::new());
-        for figure in figures {
-            let (operand, figure) = builder.figure(figure, &compiler)?;
+        for aggregate in aggregates {
+            let (operand, aggregate) = builder.aggregate(aggregate, &compiler)?;
             operands.push(operand);
-            again.push(figure);
+            again.push(aggregate);
         }
         let operand = |column: usize| Ok(operands[column].clone());
         let outcome = Compiler::new(table.readings, &operand).truth(&test.expression)?;
@@ -65,9 +65,9 @@ impl Summary {
         Ok(Self {
             query,
             spec,
-            doubt: builder.selection.doubt,
+            recheck: builder.selection.recheck,
             keys: per.len(),
-            figures: again,
+            aggregates: again,
             test: test.clone(),
         })
     }
@@ -82,7 +82,7 @@ impl Summary {
             gnd_core::column(suspects.iter().map(|&row| column[row]).collect::<Vec<_>>())
         };
         let groups = Rows::new(rows.columns().iter().map(picked).collect(), suspects.len());
-        let summary = summarise(&groups, &Vec::from_iter(0..self.keys), &self.figures, &self.test, pool);
+        let summary = summarise(&groups, &Vec::from_iter(0..self.keys), &self.aggregates, &self.test, pool);
         let decided =
             (0..summary.len()).filter(|&group| summary.cell(group, summary.width() - 1) != Value::NULL);
         let subjects = decided.map(|group| suspects[group]).chain(others).map(size).sum();
@@ -92,13 +92,13 @@ impl Summary {
 
 impl Builder<'_, '_> {
     /// Returns its name among the groups.
-    fn column(&mut self, value: Doubted, kind: Kind, is_verbatim: bool) -> String {
-        self.selection.add_doubt(value.doubt);
+    fn column(&mut self, value: Inexact, kind: Kind, is_verbatim: bool) -> String {
+        self.selection.add_recheck(value.recheck);
         self.columns.push((value.sql, kind, is_verbatim));
         format!("c{}", self.columns.len() - 1)
     }
 
-    fn cell(&mut self, value: Doubted, like: &Cell) -> Cell {
+    fn cell(&mut self, value: Inexact, like: &Cell) -> Cell {
         Cell {
             is_verbatim: like.is_verbatim,
             ..Cell::new(self.column(value, like.kind, like.is_verbatim), like.kind)
@@ -107,21 +107,21 @@ impl Builder<'_, '_> {
 
     fn term(&mut self, term: Term) -> Term {
         let name = self.column(term.value, Kind::Decimal { digits: term.digits, has_nan: false }, false);
-        Term { value: Doubted::sure(name), ..term }
+        Term { value: Inexact::sure(name), ..term }
     }
 
-    fn count(&mut self, of: Doubted, quantifier: &str) -> Term {
+    fn count(&mut self, of: Inexact, quantifier: &str) -> Term {
         self.term(Term::integer(of.map(|of| format!("count({quantifier}{of})")), COUNT_DIGITS))
     }
 
-    /// What the test reads, and what gives the figure again from the columns that are sent.
-    fn figure(
+    /// What the test reads, and what gives the aggregate again from the columns that are sent.
+    fn aggregate(
         &mut self,
-        Figure { fold, is_distinct, of }: &Figure,
+        AggregateCall { fold, is_distinct, of }: &AggregateCall,
         compiler: &Compiler<'_>,
-    ) -> Compiled<(Operand, Figure)> {
+    ) -> Compiled<(Operand, AggregateCall)> {
         let (readings, at) = (self.table.readings, self.columns.len());
-        let again = |fold, of| Figure { fold, is_distinct: false, of };
+        let again = |fold, of| AggregateCall { fold, is_distinct: false, of };
         let quantifier = if *is_distinct { "DISTINCT " } else { "" };
         let cell = compiler.cell(if let Expression::Call(Scalar::Text, inner) = of { inner } else { of })?;
         let number: Number = match (fold, &cell) {
@@ -129,7 +129,7 @@ impl Builder<'_, '_> {
                 .count(compiler.is_null(of)?.map(|is_null| format!("CASE WHEN NOT {is_null} THEN 1 END")), "")
                 .into(),
             (Fold::Count, Some(cell)) => {
-                self.count(cell.value().doubting(readings.key(cell).doubt), quantifier).into()
+                self.count(cell.value().rechecked_if(readings.key(cell).recheck), quantifier).into()
             }
             (Fold::Count, None) => self.count(readings.spelling(compiler.text(of)?), quantifier).into(),
             (Fold::Sum | Fold::Average, _)
@@ -183,34 +183,34 @@ impl Builder<'_, '_> {
         let value = cell.value();
         Ok(match cell.kind {
             kind if kind.is_number() => {
-                let doubt = match self.has_sums {
-                    true => readings.number_of_cell(cell)?.top.value.doubt,
+                let recheck = match self.has_sums {
+                    true => readings.number_of_cell(cell)?.top.value.recheck,
                     false => readings.infinite(cell),
                 };
-                let least = self.cell(value.doubting(doubt).map(extreme), cell);
+                let least = self.cell(value.rechecked_if(recheck).map(extreme), cell);
                 Operand::Number(readings.number_of_cell(&least)?)
             }
             kind if kind.is_instant() => {
-                let least =
-                    self.cell(value.doubting(readings.instant_of_cell(cell)?.value.doubt).map(extreme), cell);
+                let least = self.cell(
+                    value.rechecked_if(readings.instant_of_cell(cell)?.value.recheck).map(extreme),
+                    cell,
+                );
                 let Moment { value, is_day } = readings.instant_of_cell(&least)?;
-                Operand::Instant(Moment { value: Doubted::sure(value.sql), is_day })
+                Operand::Instant(Moment { value: Inexact::sure(value.sql), is_day })
             }
             Kind::Text => {
                 let is_more = [Shape::QuantityLike, Shape::Respelt]
                     .map(|shape| when!("{}", readings.has_shape(&value.sql, shape)));
-                Operand::Cell(
-                    self.cell(
-                        readings.by_code_points(value.doubting(Logic::any(is_more))).map(extreme),
-                        cell,
-                    ),
-                )
+                Operand::Cell(self.cell(
+                    readings.by_code_points(value.rechecked_if(Logic::any(is_more))).map(extreme),
+                    cell,
+                ))
             }
             _ => return unsupported("it takes the least or the greatest of truth values or UUIDs"),
         })
     }
 
-    fn finish(&self, keys: &[String], outcome: Doubted) -> (Query, FactsSpec) {
+    fn finish(&self, keys: &[String], outcome: Inexact) -> (Query, FactsSpec) {
         let named = self.columns.iter().enumerate().map(|(at, column)| format!("{} AS c{at}, ", column.0));
         let grouping = if keys.is_empty() {
             " HAVING count(*) > 0".into()
@@ -220,7 +220,7 @@ impl Builder<'_, '_> {
         let (from, filter) = (self.table.called(OWN), self.selection.chosen().clause());
         let groups =
             format!("SELECT {}count(*) AS size FROM {from}{filter}{grouping}", named.collect::<String>());
-        let may_fail = outcome.doubt.or(when!("NOT {}", outcome.sql));
+        let may_fail = outcome.recheck.or(when!("NOT {}", outcome.sql));
         let tested = format!(
             "SELECT *, coalesce({may_fail}, false) AS suspect, {} IS NOT NULL AS decided FROM ({groups}) AS g",
             outcome.sql

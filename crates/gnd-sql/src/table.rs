@@ -1,9 +1,10 @@
 //! Some facts of a rule file, matched with the table that holds them.
 
+use gnd_core::ErrorCode;
 use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
 use gnd_rules::rule_file::{FactsSpec, Form};
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use gnd_sources::tables::{Sent, Spelling, Stream};
 
 use crate::cell::Cell;
@@ -38,8 +39,8 @@ pub(crate) struct Query {
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Last {
     Nothing,
-    /// Whether the row is in doubt.
-    Doubt,
+    /// Whether the row needs a recheck.
+    Recheck,
     /// How many rows it stands for.
     Copies,
 }
@@ -49,7 +50,7 @@ impl<'a> Table<'a> {
         spec: &'a FactsSpec,
         described: &'a Described,
         connection: usize,
-    ) -> Result<Self, Flaw> {
+    ) -> Result<Self, SourceError> {
         let mut by_key = foldhash::HashMap::<String, Vec<&Column>>::default();
         described
             .columns
@@ -57,8 +58,8 @@ impl<'a> Table<'a> {
             .for_each(|column| by_key.entry(column_key(&column.name)).or_default().push(column));
         let find = |name: &str| match by_key.get(&column_key(name)).map(Vec::as_slice) {
             Some(&[only]) => Ok(only),
-            _ => Err(Flaw::new(
-                "facts:repeated-column",
+            _ => Err(SourceError::new(
+                ErrorCode::FactsRepeatedColumn,
                 format!("several columns are called {}, in one letter case or another", quoted(name)),
                 "check a view that gives them different names",
             )),

@@ -15,12 +15,12 @@ pub(crate) struct Work {
     /// Their counts add up to its subjects.
     pub(crate) subjects: Vec<Logic>,
     /// The rows that the engine may misjudge, each after the position of their facts. The rule's own come first.
-    pub(crate) doubts: Vec<(usize, Logic)>,
+    pub(crate) rechecks: Vec<(usize, Logic)>,
     pub(crate) fetch: Fetch,
 }
 
 pub(crate) enum Fetch {
-    /// The rows that offend or are in doubt, which gnd then judges one by one.
+    /// The rows that offend or need a recheck, which gnd then judges one by one.
     Suspects {
         offends: Logic,
         query: Query,
@@ -59,13 +59,13 @@ impl Work {
             }
             _ => Vec::new(),
         };
-        let mut doubt =
-            Logic::any([&rows].into_iter().chain(&subjects).chain(&offences).map(|it| it.doubt.clone()));
+        let mut recheck =
+            Logic::any([&rows].into_iter().chain(&subjects).chain(&offences).map(|it| it.recheck.clone()));
         let offends = Logic::any(offences.iter().map(Selection::chosen));
         let fetch = match outline.reach {
             Reach::Row(_) => {
                 let query =
-                    table.select(false, &outline.views, None, &offends.clone().or(doubt.clone()).clause());
+                    table.select(false, &outline.views, None, &offends.clone().or(recheck.clone()).clause());
                 Fetch::Suspects { offends, query }
             }
             Reach::Table => {
@@ -75,7 +75,7 @@ impl Work {
             }
             Reach::Summary(relation) => {
                 let summary = Summary::new(&selector, table, relation)?;
-                doubt = doubt.or(summary.doubt.clone());
+                recheck = recheck.or(summary.recheck.clone());
                 Fetch::Summary(Box::new(summary))
             }
             Reach::Edges { ends, needs_nodes } => {
@@ -83,14 +83,14 @@ impl Work {
                 Fetch::Edges { ends, edges, nodes: needs_nodes.then(|| table.select(true, &ends, None, "")) }
             }
         };
-        let doubts = [(rows.facts, doubt)]
+        let rechecks = [(rows.facts, recheck)]
             .into_iter()
-            .chain(offences.iter().filter_map(|it| it.target_doubt.clone()))
+            .chain(offences.iter().filter_map(|it| it.target_recheck.clone()))
             .collect();
         let work = Self {
             rows: rows.chosen(),
             subjects: subjects.iter().map(Selection::chosen).collect(),
-            doubts,
+            rechecks,
             fetch,
         };
         let queries = work.queries().into_iter().map(|query| query.sql.clone());
@@ -114,23 +114,23 @@ impl Work {
     pub(crate) fn counted(&self) -> impl Iterator<Item = (usize, &Logic)> {
         let offends = if let Fetch::Suspects { offends, .. } = &self.fetch { Some(offends) } else { None };
         let own =
-            [&self.rows].into_iter().chain(&self.subjects).chain(offends).map(|it| (self.doubts[0].0, it));
-        own.chain(self.doubts.iter().map(|(facts, doubt)| (*facts, doubt)))
+            [&self.rows].into_iter().chain(&self.subjects).chain(offends).map(|it| (self.rechecks[0].0, it));
+        own.chain(self.rechecks.iter().map(|(facts, recheck)| (*facts, recheck)))
     }
 }
 
 /// If the rule is about groups, its offences all group alike.
 fn offenders(table: &Table<'_>, views: &[usize], offences: &[Selection], rows: &Logic) -> Query {
-    let misgiving = Logic::any(offences.iter().map(|it| it.misgiving.clone()));
-    let doubt = (!misgiving.is_never()).then(|| (Last::Doubt, misgiving.to_string()));
+    let recheck_if_chosen = Logic::any(offences.iter().map(|it| it.recheck_if_chosen.clone()));
+    let recheck = (!recheck_if_chosen.is_never()).then(|| (Last::Recheck, recheck_if_chosen.to_string()));
     let groups: Vec<&Group> = offences.iter().filter_map(|offence| offence.group.as_ref()).collect();
     let Some(Group { keys, .. }) = groups.first() else {
-        return table.select(false, views, doubt, &rows.clause());
+        return table.select(false, views, recheck, &rows.clause());
     };
     let having = Logic::any(groups.iter().map(|group| group.having.clone()));
     let grouping = format!("{} GROUP BY {} HAVING {}", rows.clause(), keys.join(", "), having.bare());
     // Rows that show nothing but their keys are all alike within a group, so the table need not be read again.
-    if doubt.is_none() && table.behind(views).iter().all(|(column, _)| keys.contains(column)) {
+    if recheck.is_none() && table.behind(views).iter().all(|(column, _)| keys.contains(column)) {
         return table.select(false, views, Some((Last::Copies, "count(*)".into())), &grouping);
     }
     let named: Vec<String> = keys.iter().enumerate().map(|(at, key)| format!("{key} AS k{at}")).collect();
@@ -141,5 +141,5 @@ fn offenders(table: &Table<'_>, views: &[usize], offences: &[Selection], rows: &
         Logic::all(keys.iter().enumerate().map(|(at, key)| when!("g.k{at} = {key}"))).bare(),
         rows.clause(),
     );
-    table.select(false, views, doubt, &join)
+    table.select(false, views, recheck, &join)
 }

@@ -2,21 +2,21 @@
 
 use std::path::Path;
 
-use gnd_core::{Issues, Limits, Source};
+use gnd_core::{ErrorCode, Issues, Limits, Source};
 use gnd_document::{read_source, source_of};
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use gnd_sources::store::{Revision, Store};
 
 /// Starts the JSON path of each issue of the base.
 pub(crate) const PREFIX: &str = "baseline:";
 
-fn refusal(given: &Path, flaw: Flaw) -> Issues {
-    flaw.into_issue(&given.display().to_string(), "$").into()
+fn refusal(given: &Path, error: SourceError) -> Issues {
+    error.into_issue(&given.display().to_string(), "$").into()
 }
 
 /// The earlier state of `folder`.
 pub(crate) fn store(given: &Path, folder: &Path) -> Result<Store, Issues> {
-    Store::earlier(given, folder).map_err(|flaw| refusal(given, flaw))
+    Store::earlier(given, folder).map_err(|error| refusal(given, error))
 }
 
 /// The earlier state of the population at `head`.
@@ -30,13 +30,13 @@ pub(crate) fn population(given: &Path, head: &Path, limits: &Limits) -> Result<S
     );
     let read = || {
         if !store.list(&name)?.iter().any(|found| *found == name) {
-            return Err(Flaw::new(
-                "baseline:missing",
+            return Err(SourceError::new(
+                ErrorCode::BaselineMissing,
                 format!("the commit has no {}", head.display()),
                 "check a new population without --baseline",
             ));
         }
         store.open(&name, limits.file_bytes)?.into_bytes()
     };
-    source_of(&store.shown(&name), read().map_err(|flaw| refusal(given, flaw))?)
+    source_of(&store.shown(&name), read().map_err(|error| refusal(given, error))?)
 }

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use gnd_core::words::counted;
-use gnd_core::{Diagnostic, Facts, Issues, Pool, Source, Table, column, sha256_hex};
+use gnd_core::{Diagnostic, ErrorCode, Facts, Issues, Pool, Source, Table, column, sha256_hex};
 use gnd_document::{Tree, read_source};
 use gnd_report::{Body, ModelTraits, Report};
 use gnd_rules::model::{Model, Reference};
@@ -121,7 +121,7 @@ fn read_reference(job: &Job, model: &Model, owner: usize, pool: &mut Pool) -> (O
         whole.push(part);
         if whole.is_symlink() {
             let error = Diagnostic::error(
-                "reference:symlink",
+                ErrorCode::ReferenceSymlink,
                 None,
                 "a reference population cannot lie behind a symbolic link",
             );
@@ -132,7 +132,7 @@ fn read_reference(job: &Job, model: &Model, owner: usize, pool: &mut Pool) -> (O
         digest if digest == *sha256 => population::read(source, model, Some(owner), pool, &job.limits),
         digest => {
             let error = Diagnostic::error(
-                "reference:digest-mismatch",
+                ErrorCode::ReferenceDigestMismatch,
                 None,
                 "this is not the file that the model pins",
             );

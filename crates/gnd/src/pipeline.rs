@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use gnd_console::{Progress, guarded};
 use gnd_core::cell::Instant;
-use gnd_core::{Diagnostic, Facts, Issues, Limits, Pool, Source, sha256_hex};
+use gnd_core::{Diagnostic, ErrorCode, Facts, Issues, Limits, Pool, Source, sha256_hex};
 use gnd_document::read_source;
 use gnd_engine::{Settings, Spellings, Status, World, judge_all, place};
 use gnd_report::{Baseline, Body, Coverage, Judgement, Report, Request, Resolved, Tool, Verdict};
@@ -17,10 +17,10 @@ use gnd_sql::Databases;
 use crate::load::{Loaded, Parsed};
 use crate::{base, redact, rule_file};
 
-const NO_POPULATION: &str = "check:no-population";
-pub(crate) const OWN_BASE: &str = "check:own-base";
+const NO_POPULATION: ErrorCode = ErrorCode::CheckNoPopulation;
+pub(crate) const OWN_BASE: ErrorCode = ErrorCode::CheckOwnBase;
 /// The command line turns these issues into usage errors.
-pub(crate) const USAGE_ERRORS: [&str; 2] = [NO_POPULATION, OWN_BASE];
+pub(crate) const USAGE_ERRORS: [ErrorCode; 2] = [NO_POPULATION, OWN_BASE];
 
 pub(crate) const QUERY_SECONDS: u64 = 3600;
 
@@ -156,7 +156,7 @@ pub(crate) fn run(job: &Job) -> Report {
         }
         if let Some(flag) = job.resolved.flag() {
             let error = Diagnostic::error(
-                "check:baseline-unsupported",
+                ErrorCode::CheckBaselineUnsupported,
                 None,
                 format!("{flag} is for the snapshot of a rule file"),
             );
@@ -183,7 +183,7 @@ fn refusal(job: &Job, model: &Model) -> Option<Diagnostic> {
     ];
     if let Some((_, feature)) = features.into_iter().find(|&(is_used, _)| is_used) {
         let error = Diagnostic::error(
-            "check:rule-ids-unsupported",
+            ErrorCode::CheckRuleIdsUnsupported,
             None,
             format!("report version 15 cannot describe a model with {feature}"),
         );
@@ -191,7 +191,7 @@ fn refusal(job: &Job, model: &Model) -> Option<Diagnostic> {
     }
     (job.baseline.is_some() && !model.derivations.is_empty()).then(|| {
         Diagnostic::error(
-            "check:baseline-unsupported",
+            ErrorCode::CheckBaselineUnsupported,
             None,
             "a model with structured derivations cannot be checked against a baseline",
         )

@@ -5,10 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use foldhash::{HashMap, HashSet};
 use globset::GlobSet;
+use gnd_core::ErrorCode;
 use gnd_sources::code::{Tree, Unparsed, on_deep_stacks};
 use gnd_sources::store::Store;
 use gnd_sources::store::path::{ancestors, below, joined, split};
-use gnd_sources::{Flaw, locked};
+use gnd_sources::{SourceError, locked};
 use rayon::prelude::*;
 
 use super::catalogue::Kind;
@@ -35,7 +36,7 @@ pub(super) struct Project {
     pub(super) tests: usize,
     pub(super) goldens: usize,
     pub(super) sites: Vec<(String, Site)>,
-    pub(super) unread: Vec<(String, Flaw)>,
+    pub(super) unread: Vec<(String, SourceError)>,
     /// Of every file that was read. Without a base they are empty.
     pub(super) digests: BTreeMap<String, String>,
 }
@@ -49,8 +50,8 @@ fn is_test_code(path: &str) -> bool {
 }
 
 impl Reader<'_> {
-    /// An error is a path and its flaw.
-    pub(super) fn read(&self, store: &Store) -> Result<Project, (String, Flaw)> {
+    /// An error is a path and its error.
+    pub(super) fn read(&self, store: &Store) -> Result<Project, (String, SourceError)> {
         let tree = Tree::new(store, &[self.root], self.file_bytes, self.is_compared);
         let is_wanted = |path: &str| self.exclude.is_empty() || !self.exclude.is_match(tree.relative(path));
         // What cargo builds or vendors is not the project's own.
@@ -76,11 +77,11 @@ impl Reader<'_> {
             (paths.par_iter().with_max_len(1).map(file).collect::<Vec<_>>(), packages)
         });
         let ((read, packages), mut files, mut unread) =
-            (read.map_err(|flaw| (String::new(), flaw))?, Files::new(), Vec::new());
+            (read.map_err(|error| (String::new(), error))?, Files::new(), Vec::new());
         for (path, facts) in read {
             match facts {
                 Ok(facts) => files.push((path, facts)),
-                Err(flaw) => unread.push((path, flaw)),
+                Err(error) => unread.push((path, error)),
             }
         }
         let mut sites: Vec<Vec<Site>> = files.iter().map(|(_, facts)| facts.sites.clone()).collect();
@@ -102,7 +103,7 @@ impl Reader<'_> {
         })
     }
 
-    fn file(&self, tree: &Tree, path: &str) -> Result<Arc<FileFacts>, Flaw> {
+    fn file(&self, tree: &Tree, path: &str) -> Result<Arc<FileFacts>, SourceError> {
         let (bytes, digest) = tree.read(path)?;
         if path.ends_with(".md") {
             let sites = doctests::expecting_a_panic(&golden::decoded(&bytes));
@@ -118,7 +119,8 @@ impl Reader<'_> {
         let settings = Settings { checks_asserts: self.checks_asserts, is_test_code: is_test_code(path) };
         let facts = Arc::new(source::read(&bytes, settings).map_err(|Unparsed { line, cause }| {
             let message = format!("this file does not parse, so its tests are unknown: {cause}");
-            Flaw::new("lint:unparsed", message, "mend it, or leave it out with --exclude").at(line)
+            SourceError::new(ErrorCode::LintUnparsed, message, "mend it, or leave it out with --exclude")
+                .at(line)
         })?);
         locked(&self.parsed).extend(self.is_compared.then(|| (key, facts.clone())));
         Ok(facts)

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use globset::GlobSet;
 use gnd_core::words::{counted, listed};
-use gnd_core::{Facts, Limits, Phrase, Place, Pool, Span, Table, Value, column, sha256_hex};
+use gnd_core::{ErrorCode, Facts, Limits, Phrase, Place, Pool, Span, Table, Value, column, sha256_hex};
 use gnd_engine::{
-    Gate, Layout, Offence, Plan, Program, Reason, RowShape, RulePlan, Settings, Test, Window, World,
+    Layout, Offence, Plan, Precondition, Program, Reason, RowShape, RulePlan, Settings, Test, Window, World,
     judge_all,
 };
 use gnd_report::{Baseline, Body, Coverage, Judgement, ModelTraits, Report, Request, Tool, Verdict};
 use gnd_rules::{Concealment, Modality, Rule};
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use gnd_sources::code::moves;
 use gnd_sources::store::Store;
 
@@ -59,7 +59,7 @@ pub(super) fn new(lint: &Lint, exclude: &GlobSet) -> Report {
             let judgement = judge(lint, &reader, folder, report);
             judgement
                 .map(|it| Body::Judged(it.into()))
-                .map_err(|(file, flaw)| report.issues.error(flaw.into_issue(&file, "$")))
+                .map_err(|(file, error)| report.issues.error(error.into_issue(&file, "$")))
                 .ok()
         },
     )
@@ -74,15 +74,16 @@ fn judge(
     reader: &Reader<'_>,
     folder: &Path,
     report: &mut Report,
-) -> Result<Judgement, (String, Flaw)> {
+) -> Result<Judgement, (String, SourceError)> {
     if !lint.path.is_dir() && !lint.path.is_file() {
-        let flaw = Flaw::new("input:missing", "there is no such folder or file", "check the path");
-        return Err((lint.path.display().to_string(), flaw));
+        let error =
+            SourceError::new(ErrorCode::InputMissing, "there is no such folder or file", "check the path");
+        return Err((lint.path.display().to_string(), error));
     }
     let mut read = |store: &Store| {
-        let project = reader.read(store).map_err(|(path, flaw)| (store.shown(&path), flaw))?;
+        let project = reader.read(store).map_err(|(path, error)| (store.shown(&path), error))?;
         report.issues.warn_of(
-            project.unread.iter().map(|(path, flaw)| flaw.clone().into_issue(&store.shown(path), "$")),
+            project.unread.iter().map(|(path, error)| error.clone().into_issue(&store.shown(path), "$")),
         );
         let paths = project.digests.keys().chain(project.unread.iter().map(|(path, _)| path));
         report.inputs.extend(paths.map(|path| store.shown(path).into()));
@@ -91,7 +92,7 @@ fn judge(
     let store = Store::Folder(folder.into());
     let (head, mut base) = (read(&store)?, None);
     if let Some(given) = &lint.baseline {
-        let of_the_base = |flaw| (given.display().to_string(), flaw);
+        let of_the_base = |error| (given.display().to_string(), error);
         let earlier = Store::earlier(given, folder).map_err(of_the_base)?;
         let mut project = read(&earlier)?;
         let seen = if let Store::Git(revision) = &earlier {
@@ -218,15 +219,16 @@ impl Tables<'_> {
             let more = (project.unread.len() > 1)
                 .then(|| format!(" and {}", counted(project.unread.len() - 1, "other file", "other files")));
             let why = format!("{files}{} could not be parsed", more.unwrap_or_default());
-            Gate::Unchecked { when: Vec::new(), reason: Reason::SourceUnparsed, why }
+            Precondition::Unchecked { when: Vec::new(), reason: Reason::SourceUnparsed, why }
         });
-        let none = Gate::Vacuous { when: vec![Test::NoRows(subjects)], why: "no test was found".into() };
+        let none =
+            Precondition::Vacuous { when: vec![Test::NoRows(subjects)], why: "no test was found".into() };
         RulePlan {
             plan,
-            gates: Vec::new(),
+            preconditions: Vec::new(),
             offences: vec![Offence { rows, layout }],
             // A base only supplies keys.
-            gates_on_pass: unread.into_iter().chain([none]).filter(|_| is_head).collect(),
+            preconditions_of_a_pass: unread.into_iter().chain([none]).filter(|_| is_head).collect(),
             subjects,
             without_subjects: String::new(),
         }

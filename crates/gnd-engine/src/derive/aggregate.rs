@@ -18,7 +18,7 @@ pub enum Fold {
 }
 
 #[derive(Clone, Debug)]
-pub struct Aggregate {
+pub struct Reduction {
     pub fold: Fold,
     pub of: Term,
     /// With the value of `of`, these tell one contribution from another.
@@ -27,7 +27,7 @@ pub struct Aggregate {
     pub result: Variable,
 }
 
-impl Aggregate {
+impl Reduction {
     /// One binding for each group that has a row.
     pub(super) fn apply(&self, bindings: &Bindings, pool: &mut Pool) -> Result<Bindings, Reason> {
         let mut columns = bindings.project(self.group.iter().chain(&self.over).copied()).columns().to_vec();

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 use gnd_core::{Column, Facts, Limits, MAX_ROWS, Pool, Table, TableId, Value};
 
 use super::growing::Growing;
-use super::{Aggregate, Halt, World};
+use super::{Halt, Reduction, World};
 use crate::evaluate::Evaluator;
 use crate::ops::{self, OverBudget};
 use crate::plan::Join;
@@ -31,7 +31,7 @@ pub struct Clause {
     pub needed: Vec<Variable>,
     pub body: Vec<Atom>,
     pub negated: Vec<Atom>,
-    pub aggregate: Option<Aggregate>,
+    pub aggregate: Option<Reduction>,
     /// Applied in order, so that an earlier one can guard a later one.
     pub filters: Vec<Condition>,
     pub head: Vec<Term>,

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use gnd_core::{Facts, Limits, Pool, Stored, Table, TableId};
 
-pub use self::aggregate::{Aggregate, Fold};
+pub use self::aggregate::{Fold, Reduction};
 use self::clause::Incremental;
 pub use self::clause::{Atom, Clause};
 use self::growing::Growing;

@@ -21,7 +21,7 @@ pub(crate) enum Datum<'a> {
     /// A number as it was written, which can be ordered without arithmetic.
     Short(f64),
     Number(Exact),
-    /// A figure that stands beside one of doubles: exactly, and as doubles give it.
+    /// An aggregate that stands beside one of doubles: exactly, and as doubles give it.
     Either(Exact, f64),
     /// Was computed in doubles, and is no NaN.
     Double(f64),

@@ -1,4 +1,4 @@
-//! One figure of one group of rows.
+//! One aggregate of one group of rows.
 
 use std::cmp::Ordering;
 
@@ -8,10 +8,10 @@ use gnd_core::{Table, Value};
 use super::currency::Currency;
 use super::datum::{Datum, Reading};
 use super::evaluate::Evaluated;
-use super::{Expression, Fault, Figure, Scalar};
+use super::{AggregateCall, Expression, Fault, Scalar};
 use crate::Fold;
 
-/// A figure, and the nearest thing to it that a cell can hold. For a faulty one, that is the cell to blame.
+/// An aggregate, and the nearest thing to it that a cell can hold. For a faulty one, that is the cell to blame.
 pub(crate) struct Total<'a> {
     pub(crate) exact: Evaluated<'a>,
     pub(crate) shown: Value,
@@ -26,10 +26,10 @@ enum Identity {
 /// A value, and the cell that it is, if it is one.
 type Item<'a> = (Evaluated<'a>, Option<Value>);
 
-/// The values of a figure in one group.
+/// The values of an aggregate in one group.
 #[derive(Clone, Copy)]
 struct Group<'a, 'g> {
-    figure: &'a Figure,
+    aggregate: &'a AggregateCall,
     table: &'g Table,
     rows: &'g [u32],
     reading: Reading<'a>,
@@ -40,9 +40,9 @@ impl<'a> Total<'a> {
         Self { exact: Ok(Datum::of_cell(value)), shown: value }
     }
 
-    fn new(figure: &'a Figure, table: &Table, rows: &[u32], reading: Reading<'a>) -> Self {
+    fn new(aggregate: &'a AggregateCall, table: &Table, rows: &[u32], reading: Reading<'a>) -> Self {
         let fold = |is_in_doubles| {
-            Group { figure, table, rows, reading: Reading { is_in_doubles, ..reading } }.fold()
+            Group { aggregate, table, rows, reading: Reading { is_in_doubles, ..reading } }.fold()
         };
         let (exact, cell) = match fold(false) {
             (Err(Fault::NeedsDoubles), _) => fold(true),
@@ -63,15 +63,20 @@ impl<'a> Total<'a> {
         Self { shown: cell.map_or_else(nearest, in_one_form), exact }
     }
 
-    /// The figures of one group. If one is a double, a comparison with it needs the others in doubles too.
-    pub(crate) fn all(figures: &'a [Figure], table: &Table, rows: &[u32], reading: Reading<'a>) -> Vec<Self> {
+    /// The aggregates of one group. If one is a double, a comparison with it needs the others in doubles too.
+    pub(crate) fn all(
+        aggregates: &'a [AggregateCall],
+        table: &Table,
+        rows: &[u32],
+        reading: Reading<'a>,
+    ) -> Vec<Self> {
         let mut totals: Vec<Self> =
-            figures.iter().map(|figure| Self::new(figure, table, rows, reading)).collect();
+            aggregates.iter().map(|aggregate| Self::new(aggregate, table, rows, reading)).collect();
         if totals.iter().any(|total| matches!(total.exact, Ok(Datum::Double(_)))) {
             let reading = Reading { is_in_doubles: true, ..reading };
-            for (total, figure) in totals.iter_mut().zip(figures) {
+            for (total, aggregate) in totals.iter_mut().zip(aggregates) {
                 if let Ok(Datum::Number(exact)) = &total.exact
-                    && let (Ok(Datum::Double(float)), _) = (Group { figure, table, rows, reading }).fold()
+                    && let (Ok(Datum::Double(float)), _) = (Group { aggregate, table, rows, reading }).fold()
                 {
                     total.exact = Ok(Datum::Either(exact.clone(), float));
                 }
@@ -81,14 +86,14 @@ impl<'a> Total<'a> {
     }
 }
 
-impl Figure {
+impl AggregateCall {
     /// Its values in a group, sorted, which stand for it where it is faulty.
     pub(crate) fn terms(&self, table: &Table, rows: &[u32], reading: Reading<'_>) -> String {
         let spelt = |(datum, _)| match datum {
             Ok(datum) => reading.text(datum),
             Err(_) => "".into(),
         };
-        let mut terms: Vec<_> = Group { figure: self, table, rows, reading }.items().map(spelt).collect();
+        let mut terms: Vec<_> = Group { aggregate: self, table, rows, reading }.items().map(spelt).collect();
         terms.sort_unstable();
         terms.join("\0")
     }
@@ -106,20 +111,20 @@ fn nearest_cell<'a>(datum: &Datum<'a>, reading: Reading<'a>) -> Value {
 impl<'a> Group<'a, '_> {
     /// Those that are not null.
     fn items(self) -> impl Iterator<Item = Item<'a>> {
-        let Self { figure, table, rows, reading } = self;
-        let column = match &figure.of {
+        let Self { aggregate, table, rows, reading } = self;
+        let column = match &aggregate.of {
             Expression::Column(column) => Some(*column),
             Expression::Call(Scalar::Text, inner) if let Expression::Column(column) = **inner => Some(column),
             _ => None,
         };
         let item = move |&row: &u32| {
             let cell = |column| table.cell(row as usize, column);
-            (figure.of.value(&|column| Ok(reading.cell(column, cell(column))), reading), column.map(cell))
+            (aggregate.of.value(&|column| Ok(reading.cell(column, cell(column))), reading), column.map(cell))
         };
         let mut seen = foldhash::HashSet::default();
         rows.iter().map(item).filter(move |item| match item {
             (Ok(Datum::Null), _) => false,
-            (Ok(datum), cell) if figure.is_distinct => seen.insert(cell.map_or_else(
+            (Ok(datum), cell) if aggregate.is_distinct => seen.insert(cell.map_or_else(
                 || Identity::Spelling(reading.text(datum.clone()).into_owned()),
                 Identity::Cell,
             )),
@@ -157,7 +162,7 @@ impl<'a> Group<'a, '_> {
     }
 
     fn fold(self) -> Item<'a> {
-        let folded = match self.figure.fold {
+        let folded = match self.aggregate.fold {
             Fold::Count => self.each(|_, _| Ok(())).map(|count| (Datum::Short(count as f64), None)),
             Fold::Sum | Fold::Average => self.sum().map(|sum| (sum, None)),
             Fold::Min | Fold::Max => self.extreme(),
@@ -167,7 +172,7 @@ impl<'a> Group<'a, '_> {
 
     fn sum(self) -> Result<Datum<'a>, (Fault, Option<Value>)> {
         let reading = self.reading;
-        let divisor = |count: i64| if self.figure.fold == Fold::Average { count } else { count.min(1) };
+        let divisor = |count: i64| if self.aggregate.fold == Fold::Average { count } else { count.min(1) };
         let mut currency = Currency::default();
         let mut exact = Sum::default();
         let mut doubles = Vec::new();
@@ -241,7 +246,7 @@ impl<'a> Group<'a, '_> {
                     }
                 }
             };
-            let order = match self.figure.fold {
+            let order = match self.aggregate.fold {
                 _ if best.0.is_null() => Ordering::Less,
                 Fold::Min => reading.order(&datum, &best.0)?,
                 _ => reading.order(&best.0, &datum)?,

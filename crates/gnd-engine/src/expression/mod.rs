@@ -116,7 +116,7 @@ pub enum Scalar {
 
 /// An aggregate over the values of `of` that are not null.
 #[derive(Clone, Debug)]
-pub struct Figure {
+pub struct AggregateCall {
     pub fold: Fold,
     pub is_distinct: bool,
     pub of: Expression,

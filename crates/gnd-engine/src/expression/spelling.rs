@@ -1,4 +1,4 @@
-//! A figure in full, which may be more than a cell can hold.
+//! An aggregate in full, which may be more than a cell can hold.
 
 use std::borrow::Cow;
 

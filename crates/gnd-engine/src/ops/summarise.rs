@@ -1,4 +1,4 @@
-//! Tests each group of rows by its figures.
+//! Tests each group of rows by its aggregates.
 
 use std::sync::Arc;
 
@@ -9,19 +9,25 @@ use super::groups::leader_of;
 use super::leaders;
 use super::lists::Lists;
 use crate::Measure;
-use crate::expression::{Figure, Formula, Outcome, Total};
-use crate::figures::Demand;
+use crate::aggregates::Demand;
+use crate::expression::{AggregateCall, Formula, Outcome, Total};
 
 /// See [`Plan::summarise`](crate::Plan::summarise).
-pub fn summarise(table: &Table, per: &[usize], figures: &[Figure], test: &Formula, pool: &Pool) -> Table {
+pub fn summarise(
+    table: &Table,
+    per: &[usize],
+    aggregates: &[AggregateCall],
+    test: &Formula,
+    pool: &Pool,
+) -> Table {
     let leader_of = leader_of(&table.project(per.iter().copied()));
     let groups = Lists::new(table.len(), &leader_of, |row| row as u32);
     let demand = Demand::new(test, per.len());
-    let width = per.len() + 3 * figures.len() + 1;
+    let width = per.len() + 3 * aggregates.len() + 1;
     let summary = |leader: u32| {
         let cells = per.iter().map(|&column| Total::of_cell(table.cell(leader as usize, column)));
         let rows = groups.of(leader);
-        let computed = Total::all(figures, table, rows, test.reading(pool));
+        let computed = Total::all(aggregates, table, rows, test.reading(pool));
         let totals: Vec<Total<'_>> = cells.chain(computed).collect();
         let outcome = test.outcome(&|column| totals[column].exact.clone(), pool);
         let mut cells: Vec<Value> = totals.iter().map(|total| total.shown).collect();
@@ -31,14 +37,14 @@ pub fn summarise(table: &Table, per: &[usize], figures: &[Figure], test: &Formul
             for at in per.len()..totals.len() {
                 let Measure { shown, digest } = match &totals[at] {
                     Total { exact: Err(_), shown } => {
-                        let terms = figures[at - per.len()].terms(table, rows, test.reading(pool));
+                        let terms = aggregates[at - per.len()].terms(table, rows, test.reading(pool));
                         Measure { shown: *shown, digest: digest_of(&terms) }
                     }
                     total => measure(total, test, pool),
                 };
                 cells[at] = shown;
-                cells[at + figures.len()] = digest;
-                cells[at + 2 * figures.len()] = Value::count(moves[at].into());
+                cells[at + aggregates.len()] = digest;
+                cells[at + 2 * aggregates.len()] = Value::count(moves[at].into());
             }
         }
         cells.into_iter().chain([outcome.to_value()])

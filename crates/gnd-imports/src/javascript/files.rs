@@ -118,7 +118,7 @@ impl Project {
     }
 
     fn text(&self, path: &str) -> io::Result<(String, String)> {
-        let failure = |flaw: gnd_sources::Flaw| io::Error::other(flaw.message);
+        let failure = |error: gnd_sources::SourceError| io::Error::other(error.message);
         if let Some(followed) = self.followed(path).filter(|followed| self.tree.is_file(followed)) {
             return Ok((self.tree.text(&followed).map_err(failure)?, followed));
         }

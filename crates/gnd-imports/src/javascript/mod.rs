@@ -17,7 +17,7 @@ use std::sync::{Arc, LazyLock};
 use gnd_rules::rule_file::Language;
 use gnd_sources::locked;
 use gnd_sources::store::Entry;
-use gnd_sources::store::path::{ancestors, below, child, split};
+use gnd_sources::store::path::{ancestors, below, child, extension, split};
 use rayon::prelude::*;
 
 use self::aliases::Replacement;
@@ -27,7 +27,7 @@ use self::parse::Form;
 pub(crate) use self::parse::Import;
 use self::resolve::{Lead, Resolver, Site};
 use self::unknown::Unknowns;
-use crate::scan::{Cache, Importer, Scan, Target, extension};
+use crate::scan::{Cache, Importer, Scan, Target};
 
 const SCRIPTS: [&str; 8] = [".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx", ".cts", ".mts"];
 const DECLARATIONS: [&str; 3] = [".d.ts", ".d.mts", ".d.cts"];
@@ -99,7 +99,7 @@ pub(crate) fn scan(scan: &mut Scan<'_>, cache: &Cache<Vec<Import>>) {
     let listed =
         scan.roots.keys().flat_map(|root| scan.files_under(root, |link| real_path(scan, link).is_none()));
     let listed: BTreeSet<String> = listed.filter(|path| !scan.is_excluded(path)).collect();
-    let packages = workspace::packages(scan, &listed).map_err(|(path, flaw)| scan.fail(&path, flaw));
+    let packages = workspace::packages(scan, &listed).map_err(|(path, error)| scan.fail(&path, error));
     let resolver =
         Resolver::new(scan, Project::new(&scan.tree, packages.unwrap_or_default(), scan.head_folder));
     let is_in_a_dialect = |path: &str| DIALECTS.contains(&extension(path));
@@ -179,13 +179,13 @@ impl Building<'_, '_> {
         };
         let resolved: Vec<_> = files.par_iter().zip(&parsed).map(resolve_all).collect();
         for ((path, imports), (resolved, broken)) in files.iter().zip(&parsed).zip(resolved) {
-            broken.into_iter().for_each(|(path, flaw)| self.scan.fail(&path, flaw));
+            broken.into_iter().for_each(|(path, error)| self.scan.fail(&path, error));
             let importer = self.scan.node(&self.scan.tree.relative(path), path, "");
             for (import, (specifier, leads)) in imports.iter().zip(resolved) {
                 if import.form == Form::Computed {
                     self.scan.computed(&importer, import.line);
                 }
-                for lead in leads.map_err(|(path, flaw)| self.scan.fail(&path, flaw)).unwrap_or_default() {
+                for lead in leads.map_err(|(path, error)| self.scan.fail(&path, error)).unwrap_or_default() {
                     if lead == Lead::Unknown {
                         self.unknowns.add(&specifier, path, import.line);
                     }

@@ -2,19 +2,20 @@
 
 use std::sync::Arc;
 
-use gnd_sources::Flaw;
+use gnd_core::ErrorCode;
+use gnd_sources::SourceError;
 use oxc_resolver::{ResolveError, ResolveOptions, ResolverGeneric, TsConfig, TsconfigDiscovery};
 
 use super::files::{Files, Project, absolute, from_top};
 use super::{COMPONENTS, SCRIPTS};
 
 /// A configuration file that cannot be read.
-pub(super) type Broken = (String, Flaw);
+pub(super) type Broken = (String, SourceError);
 
-pub(super) fn invalid(line: usize, cause: &str) -> Flaw {
+pub(super) fn invalid(line: usize, cause: &str) -> SourceError {
     let cause = cause.split(" at line ").next().unwrap_or_default();
     let message = format!("this file does not parse, so imports cannot be resolved: {cause}");
-    Flaw::new("imports:unparsed", message, "mend it").at(line as u32)
+    SourceError::new(ErrorCode::ImportsUnparsed, message, "mend it").at(line as u32)
 }
 
 /// What decides which of several files is found.

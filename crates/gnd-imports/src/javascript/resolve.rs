@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use gnd_rules::rule_file::Language;
 use gnd_sources::code::Tree;
 use gnd_sources::locked;
-use gnd_sources::store::path::{ancestors, below, child, joined, split};
+use gnd_sources::store::path::{ancestors, below, child, extension, joined, split};
 use oxc_resolver::ResolveError;
 
 use super::aliases::{Alias, Replacement, without_wildcard};
@@ -144,7 +144,7 @@ impl Site<'_> {
     pub(super) fn leads(&self, import: &Import) -> Result<Vec<Lead>, Broken> {
         let specifier = self.plain(&import.specifier);
         let mode = Mode {
-            is_typescript: ["ts", "tsx", "cts", "mts", "gts"].contains(&crate::scan::extension(self.file)),
+            is_typescript: ["ts", "tsx", "cts", "mts", "gts"].contains(&extension(self.file)),
             is_required: import.form == Form::Require,
             is_for_types: import.kind == Kind::Type,
         };

@@ -26,7 +26,7 @@ pub(super) fn json(tree: &Tree, folder: &str, name: &str) -> Result<Json, Broken
     let path = child(folder, name);
     let parse = |text| lenient_json(text).map_err(|error| invalid(error.line(), &error.to_string()));
     if tree.is_file(&path) {
-        tree.text(&path).and_then(parse).map_err(|flaw| (path, flaw))
+        tree.text(&path).and_then(parse).map_err(|cause| (path, cause))
     } else {
         Ok(Json::Null)
     }

@@ -11,7 +11,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
-use gnd_sources::store::path::{ancestors, split};
+use gnd_sources::store::path::{ancestors, extension, split};
 use rayon::prelude::*;
 
 use self::layout::{Layout, Root};
@@ -19,7 +19,7 @@ use self::modules::{Modules, Site};
 use self::parse::Anchor;
 pub(crate) use self::parse::Source;
 use self::search_path::SearchPath;
-use crate::scan::{Cache, Scan, Target, extension};
+use crate::scan::{Cache, Scan, Target};
 
 const SOURCES: [&str; 3] = ["py", "pyi", "pyw"];
 const CYTHON: [&str; 3] = ["pyx", "pxd", "pxi"];
@@ -178,8 +178,8 @@ fn search_path(
 
 fn learn_packages(scan: &mut Scan<'_>, folders: &BTreeSet<&str>) {
     let broken = folders.iter().filter_map(|folder| projects::broken_manifest(&scan.tree, folder));
-    for (path, flaw) in broken.filter(|(path, _)| !scan.is_excluded(path)).collect::<Vec<_>>() {
-        scan.fail(&path, flaw);
+    for (path, error) in broken.filter(|(path, _)| !scan.is_excluded(path)).collect::<Vec<_>>() {
+        scan.fail(&path, error);
     }
     let vocabulary = &mut scan.graph.vocabulary;
     vocabulary.is_built_in = Some(is_standard);

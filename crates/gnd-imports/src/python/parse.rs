@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use encoding_rs::Encoding;
 use gnd_rules::rule_file::Language;
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use memchr::memmem;
 use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
 use ruff_python_ast::{Expr, ExprCall, Operator, Stmt, StmtIf, StmtImportFrom, UnaryOp};
@@ -42,7 +42,7 @@ pub(super) enum Anchor {
     Module(usize),
 }
 
-pub(super) fn source(extension: &str, bytes: &[u8]) -> Result<Source, Flaw> {
+pub(super) fn source(extension: &str, bytes: &[u8]) -> Result<Source, SourceError> {
     let text = decoded(bytes)?;
     refuse_too_deep(&text, Language::Python, false)?;
     let parsed = ruff_python_parser::parse_module(&text).map_err(|error| {
@@ -81,7 +81,7 @@ impl Source {
 }
 
 /// In the encoding that a comment on one of the first two lines declares, or else in UTF-8.
-fn decoded(bytes: &[u8]) -> Result<Cow<'_, str>, Flaw> {
+fn decoded(bytes: &[u8]) -> Result<Cow<'_, str>, SourceError> {
     let declared = |line: &[u8]| {
         let line = String::from_utf8_lossy(line.trim_ascii_start().strip_prefix(b"#")?).to_lowercase();
         let label = line.split("coding").skip(1).find_map(|rest| rest.strip_prefix([':', '=']))?.trim_start();

@@ -1,6 +1,6 @@
 //! What the manifest of a Python project says: where its packages are, and what it depends on.
 
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use gnd_sources::code::{Lines, Tree};
 use gnd_sources::store::path::{child, joined, split};
 use toml::Value;
@@ -52,8 +52,8 @@ fn manifest(tree: &Tree, project: &str) -> Option<Value> {
     tree.text(&path).ok()?.parse().ok().map(Value::Table)
 }
 
-/// The path and the flaw of a manifest that does not parse, and so may hide where the packages are. A template need not parse.
-pub(super) fn broken_manifest(tree: &Tree, project: &str) -> Option<(String, Flaw)> {
+/// The path and the error of a manifest that does not parse, and so may hide where the packages are. A template need not parse.
+pub(super) fn broken_manifest(tree: &Tree, project: &str) -> Option<(String, SourceError)> {
     let path = Some(child(project, MANIFESTS[0])).filter(|path| tree.is_file(path))?;
     let text = tree.text(&path).ok().filter(|text| !text.contains("{{") && !text.contains("{%"))?;
     let error = text.parse::<toml::Table>().err()?;

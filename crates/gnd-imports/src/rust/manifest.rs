@@ -50,7 +50,7 @@ pub(super) fn read(scan: &mut Scan<'_>, folder: &str) -> Option<(Value, String)>
             error.message(),
         )),
     });
-    parsed.map_err(|flaw| scan.fail(&path, flaw)).ok()
+    parsed.map_err(|cause| scan.fail(&path, cause)).ok()
 }
 
 fn at<'v>(value: &'v Value, keys: &[&str]) -> Option<&'v Value> {

@@ -1,64 +1,66 @@
 //! What each kind of rule and each code means. `gnd explain`, verdicts and the manual all take their words from here.
-//!
-//! In the text files a line is `names | meaning | example`.
 
+use gnd_core::ErrorCode;
 use gnd_core::words::{nearest, quoted};
 
 pub struct Glossary {
     title: &'static str,
     introduction: &'static str,
-    text: &'static str,
+    pub entries: fn() -> Vec<Topic>,
 }
 
 pub const RULE_KINDS: Glossary = Glossary {
     title: "Kinds of rule",
     introduction: "The kinds from `unique` on belong to a [rule file](rule-file.md). For those before, each example is a [constraint](constraints.md) for the model in `examples/shop`, less the keys that every constraint has.",
-    text: include_str!("rule_kinds.txt"),
+    entries: || parsed(include_str!("rule_kinds.txt")),
 };
 pub const REASON_CODES: Glossary = Glossary {
     title: "Reason codes",
     introduction: "The `reason_code` of a verdict says why its rule is unchecked.",
-    text: include_str!("reason_codes.txt"),
+    entries: || parsed(include_str!("reason_codes.txt")),
 };
 pub const ERROR_CODES: Glossary = Glossary {
     title: "Error codes",
     introduction: "The `rule_id` of an issue or a warning says what is wrong with a file.",
-    text: include_str!("error_codes.txt"),
+    entries: || {
+        ErrorCode::EXPLAINED
+            .iter()
+            .map(|&(names, meaning, example)| Topic { names: names.into(), meaning, example })
+            .collect()
+    },
 };
 const ALL: [&Glossary; 3] = [&RULE_KINDS, &REASON_CODES, &ERROR_CODES];
 
-pub struct Entry {
-    names: &'static str,
+pub struct Topic {
+    pub names: Vec<&'static str>,
     meaning: &'static str,
     pub example: &'static str,
 }
 
-impl Entry {
-    pub fn names(&self) -> impl Iterator<Item = &'static str> + use<> {
-        self.names.split(' ')
-    }
+/// Each line is `names | meaning | example`.
+fn parsed(text: &'static str) -> Vec<Topic> {
+    let term = |line: &'static str| {
+        let (names, rest) = line.split_once(" | ")?;
+        rest.split_once(" | ").map(|(meaning, example)| Topic {
+            names: names.split(' ').collect(),
+            meaning,
+            example,
+        })
+    };
+    text.lines().filter_map(term).collect()
 }
 
 impl Glossary {
-    pub fn entries(&self) -> impl Iterator<Item = Entry> + use<> {
-        self.text.lines().filter_map(|line| {
-            let (names, rest) = line.split_once(" | ")?;
-            rest.split_once(" | ").map(|(meaning, example)| Entry { names, meaning, example })
-        })
-    }
-
     /// A page of the manual.
     pub fn page(&self) -> String {
-        let rows = self.entries().map(|entry| {
-            let names: Vec<String> = entry.names().map(|name| format!("`{name}`")).collect();
+        let rows = (self.entries)().into_iter().map(|entry| {
+            let names: Vec<String> = entry.names.iter().map(|name| format!("`{name}`")).collect();
             format!("| {} | {} | {} |\n", names.join(", "), entry.meaning, entry.example)
         });
         let Self { title, introduction, .. } = self;
-        let head = format!(
-            "<!-- Made by `cargo xtask generate` from crates/gnd-report/src/explain. -->\n\n# {title}\n\n{introduction}"
-        );
         format!(
-            "{head} `gnd explain NAME` prints one entry.\n\n| Name | Means | Example |\n|---|---|---|\n{}",
+            "<!-- Made by `cargo xtask generate`. -->\n\n# {title}\n\n{introduction} `gnd explain NAME` prints one entry.\n\n\
+             | Name | Means | Example |\n|---|---|---|\n{}",
             rows.collect::<String>()
         )
     }
@@ -66,13 +68,13 @@ impl Glossary {
 
 /// Of a reason code or an error code.
 pub(crate) fn meaning(code: &str) -> Option<&'static str> {
-    let mut entries = REASON_CODES.entries().chain(ERROR_CODES.entries());
-    entries.find(|entry| entry.names().any(|name| name == code)).map(|entry| entry.meaning)
+    let mut entries = [REASON_CODES, ERROR_CODES].into_iter().flat_map(|glossary| (glossary.entries)());
+    entries.find(|entry| entry.names.contains(&code)).map(|entry| entry.meaning)
 }
 
 /// The entry for `topic` or, without one, the list of topics. A code may be given without its prefix.
 pub fn explain(topic: Option<&str>) -> Result<String, String> {
-    let names = |glossary: &Glossary| glossary.entries().flat_map(|entry| entry.names());
+    let names = |glossary: &Glossary| (glossary.entries)().into_iter().flat_map(|entry| entry.names);
     let Some(topic) = topic else {
         let list = |glossary: &Glossary| {
             format!(
@@ -85,8 +87,13 @@ pub fn explain(topic: Option<&str>) -> Result<String, String> {
     };
     let is_meant =
         |name: &&str| *name == topic || name.split_once(':').is_some_and(|(_, bare)| bare == topic);
-    let explained = ALL.iter().flat_map(|glossary| glossary.entries()).filter_map(|entry| {
-        Some(format!("{}: {}.\n\nExample: {}\n", entry.names().find(is_meant)?, entry.meaning, entry.example))
+    let explained = ALL.iter().flat_map(|glossary| (glossary.entries)()).filter_map(|entry| {
+        Some(format!(
+            "{}: {}.\n\nExample: {}\n",
+            entry.names.into_iter().find(is_meant)?,
+            entry.meaning,
+            entry.example
+        ))
     });
     let explained: Vec<String> = explained.collect();
     if !explained.is_empty() {

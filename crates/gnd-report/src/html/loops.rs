@@ -71,10 +71,10 @@ impl<'a> Edges<'a> {
             let ends = [at, (at + 1) % nodes.len()];
             (self.merged.get(&ends.map(|end| nodes[end])).copied().unwrap_or(Mark::Standing), ends)
         };
-        self.figure(&nodes, (0..nodes.len()).map(edge).collect(), caption, out)
+        self.aggregate(&nodes, (0..nodes.len()).map(edge).collect(), caption, out)
     }
 
-    fn figure(
+    fn aggregate(
         &self,
         nodes: &[Value],
         mut edges: Vec<(Mark, [usize; 2])>,
@@ -231,7 +231,7 @@ pub(super) fn draw_groups(verdict: &Verdict, judgement: &Judgement, out: &mut dy
         let position: HashMap<Value, usize> = group.nodes.iter().copied().zip(0..).collect();
         let marked: BTreeMap<_, _> =
             distinct.iter().map(|ends| (ends.map(|end| position[&end]), edges.merged[ends])).collect();
-        edges.figure(
+        edges.aggregate(
             &group.nodes,
             marked.into_iter().map(|(ends, mark)| (mark, ends)).collect(),
             &format!("{size}."),

@@ -153,13 +153,13 @@ impl Page<'_> {
 
     fn overview(&mut self, verdicts: &[(usize, &Verdict)]) -> io::Result<()> {
         let has_base = self.judgement.baseline.is_some();
-        let figures =
+        let aggregates =
             if has_base { &["New", "Standing", "Subjects"][..] } else { &["Violations", "Subjects"] };
-        let figures: String =
-            figures.iter().map(|name| format!(r#"<th class="number">{name}</th>"#)).collect();
+        let aggregates: String =
+            aggregates.iter().map(|name| format!(r#"<th class="number">{name}</th>"#)).collect();
         writeln!(
             self.out,
-            r#"<div class="card scrolls"><table class="overview" aria-label="Rules"><thead><tr><th>Verdict</th><th>Rule</th><th>Demands</th>{figures}</tr></thead><tbody>"#
+            r#"<div class="card scrolls"><table class="overview" aria-label="Rules"><thead><tr><th>Verdict</th><th>Rule</th><th>Demands</th>{aggregates}</tr></thead><tbody>"#
         )?;
         for &(at, verdict) in verdicts {
             let (name, Tally { fresh, standing }) = (Text(verdict.rule.name()), verdict.violations());
@@ -170,12 +170,12 @@ impl Page<'_> {
             };
             let (badge, statement) = (self.badge(verdict), Prose(&verdict.rule.statement));
             write!(self.out, r#"<tr><td>{badge}</td><th scope="row">{name}</th><td>{statement}</td>"#)?;
-            let figures = [
+            let aggregates = [
                 Some((fresh, " new")),
                 has_base.then_some((standing, "")),
                 Some((verdict.finding.subjects, "")),
             ];
-            for (count, class) in figures.into_iter().flatten() {
+            for (count, class) in aggregates.into_iter().flatten() {
                 write!(
                     self.out,
                     r#"<td class="number{}">{}</td>"#,

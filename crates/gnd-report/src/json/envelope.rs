@@ -140,7 +140,7 @@ pub(super) fn issues(found: &Issues) -> Vec<Issue<'_>> {
 
 impl<'a> Issue<'a> {
     fn new(issue: &'a gnd_core::Issue, severity: Severity) -> Self {
-        Self { path: &issue.path, message: one_line(issue), rule_id: issue.code, severity }
+        Self { path: &issue.path, message: one_line(issue), rule_id: issue.code.name(), severity }
     }
 }
 

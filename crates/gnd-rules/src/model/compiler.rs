@@ -1,10 +1,11 @@
 //! The plan of one constraint while it is being built, and the steps that families share.
 
 use gnd_core::words::listed;
-use gnd_core::{Diagnostic, Diagnostics, Phrase, Pool, Span, Value};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Phrase, Pool, Span, Value};
 use gnd_document::Literal;
 use gnd_engine::{
-    ColumnSet, Condition, Gate, Layout, Moments, Offence, Plan, Reason, Relation, RowShape, RulePlan, Test,
+    ColumnSet, Condition, Layout, Moments, Offence, Plan, Precondition, Reason, Relation, RowShape, RulePlan,
+    Test,
 };
 
 use super::identifier::Name;
@@ -66,8 +67,8 @@ pub(super) struct Compiler<'a> {
     pub(super) named_roles: Vec<RoleId>,
     pub(super) column_roles: Option<Vec<Vec<RoleId>>>,
     pub(super) plan: Plan,
-    pub(super) gates: Vec<Gate>,
-    pub(super) gates_on_pass: Vec<Gate>,
+    pub(super) preconditions: Vec<Precondition>,
+    pub(super) preconditions_of_a_pass: Vec<Precondition>,
     offences: Vec<Offence>,
 }
 
@@ -80,7 +81,7 @@ impl<'a> Compiler<'a> {
         declarations: &'a mut Declarations,
         errors: &'a mut Diagnostics,
     ) -> Self {
-        let (plan, gates, gates_on_pass, offences) = Default::default();
+        let (plan, preconditions, preconditions_of_a_pass, offences) = Default::default();
         Self {
             vocabulary,
             host,
@@ -91,8 +92,8 @@ impl<'a> Compiler<'a> {
             named_roles: Vec::new(),
             column_roles: None,
             plan,
-            gates,
-            gates_on_pass,
+            preconditions,
+            preconditions_of_a_pass,
             offences,
         }
     }
@@ -116,14 +117,17 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn finish(self, claim: Claim) -> (String, RulePlan) {
-        let Self { plan, gates, gates_on_pass, offences, .. } = self;
+        let Self { plan, preconditions, preconditions_of_a_pass, offences, .. } = self;
         let Claim { statement, subjects, without_subjects } = claim;
-        (statement, RulePlan { plan, gates, offences, gates_on_pass, subjects, without_subjects })
+        (
+            statement,
+            RulePlan { plan, preconditions, offences, preconditions_of_a_pass, subjects, without_subjects },
+        )
     }
 
     pub(super) fn error(
         &mut self,
-        code: &'static str,
+        code: ErrorCode,
         span: Span,
         message: impl Into<String>,
         help: impl Into<String>,
@@ -142,11 +146,11 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn object_type(&mut self, name: &Name) -> Option<ObjectTypeId> {
-        self.vocabulary.object_type(name, "semantic:string-ref", self.errors)
+        self.vocabulary.object_type(name, ErrorCode::SemanticStringRef, self.errors)
     }
 
     pub(super) fn host_role(&mut self, name: &Name) -> Option<RoleId> {
-        self.vocabulary.role(self.host?, name, "semantic:string-ref", self.errors)
+        self.vocabulary.role(self.host?, name, ErrorCode::SemanticStringRef, self.errors)
     }
 
     /// The value of a literal that meets values of `primitive`.
@@ -196,7 +200,7 @@ impl<'a> Compiler<'a> {
     /// reason to give for an opaque instance.
     pub(super) fn universe(&mut self, of: ObjectTypeId, opaque_member: Reason) -> Relation {
         let (among, instances) = (self.instance_columns(of), self.instances(of));
-        self.gates.push(Gate::Opaque { among, when: Vec::new(), reason: opaque_member });
+        self.preconditions.push(Precondition::Opaque { among, when: Vec::new(), reason: opaque_member });
         self.vacuous_pass_without(
             &[instances],
             format!("the population has no {}", self.vocabulary[of].name),
@@ -217,14 +221,16 @@ impl<'a> Compiler<'a> {
     pub(super) fn vacuous_if_all_empty(&mut self, fact_types: &[FactTypeId]) {
         let when = fact_types.iter().map(|&fact_type| Test::NoRows(self.facts(fact_type))).collect();
         let verb = if fact_types.len() == 1 { "has" } else { "have" };
-        self.gates
-            .push(Gate::Vacuous { when, why: format!("{} {verb} no facts", self.named(fact_types, "and")) });
+        self.preconditions.push(Precondition::Vacuous {
+            when,
+            why: format!("{} {verb} no facts", self.named(fact_types, "and")),
+        });
     }
 
     pub(super) fn vacuous_if_uncovered(&mut self, fact_types: &[FactTypeId]) {
         for &fact_type in fact_types {
             let when = vec![Test::Rows(self.plan.incomplete(fact_type.table()))];
-            self.gates.push(Gate::Vacuous { when, why: self.uncovered(fact_type) });
+            self.preconditions.push(Precondition::Vacuous { when, why: self.uncovered(fact_type) });
         }
     }
 
@@ -236,7 +242,7 @@ impl<'a> Compiler<'a> {
     /// Turns a pass into `vacuous` if none of `universes` has a row.
     pub(super) fn vacuous_pass_without(&mut self, universes: &[Relation], why: impl Into<String>) {
         let when = universes.iter().copied().map(Test::NoRows).collect();
-        self.gates_on_pass.push(Gate::Vacuous { when, why: why.into() });
+        self.preconditions_of_a_pass.push(Precondition::Vacuous { when, why: why.into() });
     }
 
     /// Turns a pass into `vacuous` if the fact type has no facts and is not in `covers`, and each of `when` has a row.
@@ -246,13 +252,13 @@ impl<'a> Compiler<'a> {
         let when = unknown.into_iter().chain(when.iter().copied().map(Test::Rows)).collect();
         let id = &self.vocabulary[fact_type].id;
         let why = format!("`{id}` has no facts, and is not in the population's `covers`");
-        self.gates_on_pass.push(Gate::Vacuous { when, why });
+        self.preconditions_of_a_pass.push(Precondition::Vacuous { when, why });
     }
 
     /// Leaves the rule unchecked if each of `when` has a row. With none, it always does.
     pub(super) fn unchecked_if(&mut self, when: &[Relation], reason: Reason, why: impl Into<String>) {
         let when = when.iter().copied().map(Test::Rows).collect();
-        self.gates.push(Gate::Unchecked { when, reason, why: why.into() });
+        self.preconditions.push(Precondition::Unchecked { when, reason, why: why.into() });
     }
 
     pub(super) fn unchecked_if_opaque(&mut self, roles: impl IntoIterator<Item = RoleId>) {
@@ -260,7 +266,11 @@ impl<'a> Compiler<'a> {
     }
 
     pub(super) fn unchecked_if_opaque_among(&mut self, among: ColumnSet) {
-        self.gates.push(Gate::Opaque { among, when: Vec::new(), reason: Reason::OpaqueValue });
+        self.preconditions.push(Precondition::Opaque {
+            among,
+            when: Vec::new(),
+            reason: Reason::OpaqueValue,
+        });
     }
 
     pub(super) fn unchecked_if_any_role_opaque(&mut self, fact_types: &[FactTypeId]) {
@@ -278,7 +288,11 @@ impl<'a> Compiler<'a> {
     ) {
         let roles = self.vocabulary.roles(fact_type);
         let among = self.shared_columns(Columns::Roles(fact_type), || roles.map(RoleId::column).collect());
-        self.gates.push(Gate::Opaque { among, when: when.iter().copied().map(Test::Rows).collect(), reason });
+        self.preconditions.push(Precondition::Opaque {
+            among,
+            when: when.iter().copied().map(Test::Rows).collect(),
+            reason,
+        });
     }
 
     /// Leaves the rule unchecked if the fact type is not in `covers` and `subjects` has a row.
@@ -312,7 +326,11 @@ impl<'a> Compiler<'a> {
         reason: Option<Reason>,
     ) {
         let layout = Layout::new(RowShape::Unlisted, phrase, UNDECIDED);
-        self.gates.push(Gate::Undecided { rows: Offence { rows, layout }.into(), conditions, reason });
+        self.preconditions.push(Precondition::Undecided {
+            rows: Offence { rows, layout }.into(),
+            conditions,
+            reason,
+        });
     }
 
     pub(super) fn named(&self, fact_types: &[FactTypeId], conjunction: &str) -> String {

@@ -2,7 +2,7 @@
 
 use std::fmt::Debug;
 
-use gnd_core::{Diagnostic, Diagnostics, Span};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Span};
 use gnd_document::{
     Definitions, Fields, Filled, Node, Record, Shape, Spanned, decode_keyword, keywords, record_schema,
     records,
@@ -83,17 +83,18 @@ impl Constraint {
         let claim = self.family.as_ref().and_then(|family| family.compile(&mut compiler));
         let (common, origin) = self.shared.as_ref()?;
         origin.check(self.span, compiler.errors);
-        origin.check_modality(&common.modality, "semantic:modality-policy", compiler.errors);
+        origin.check_modality(&common.modality, ErrorCode::SemanticModalityPolicy, compiler.errors);
         if self.kind == "textual" && common.modality.value == Modality::Alethic {
             let message = "a `textual` rule is never judged, so while it is `alethic` no check can pass";
-            let warning = Diagnostic::warning("semantic:textual-alethic", common.modality.span, message);
+            let warning =
+                Diagnostic::warning(ErrorCode::SemanticTextualAlethic, common.modality.span, message);
             compiler.errors.push(warning.help("make it `deontic`, or write it as a rule of another type"));
         }
         let mut seen = [false; Fix::WORDS.len()];
         for fix in common.allowed_fixes.iter().flatten() {
             if std::mem::replace(&mut seen[fix.value as usize], true) {
                 compiler.error(
-                    "shape:duplicate",
+                    ErrorCode::ShapeDuplicate,
                     fix.span,
                     format!("`{}` is given twice", fix.word()),
                     "remove one",
@@ -130,7 +131,8 @@ impl Constraint {
         let _ = node.or_report(node.entries(), "a map", errors)?;
         let names: Vec<&str> = kinds.iter().map(|kind| kind.name).collect();
         let Some(written) = node.get("type") else {
-            let error = Diagnostic::error("shape:missing-key", node.span(), "the key `type` is missing");
+            let error =
+                Diagnostic::error(ErrorCode::ShapeMissingKey, node.span(), "the key `type` is missing");
             errors.push(error.suggest("", names));
             return None;
         };
@@ -141,7 +143,7 @@ impl Constraint {
             && kinds.iter().find(named).is_none_or(|own| given_keys(own) < given_keys(other))
         {
             let message = format!("this `{}` constraint cannot stand here", other.name);
-            errors.push(Diagnostic::error("shape:misplaced", written.span(), message).help(move_it));
+            errors.push(Diagnostic::error(ErrorCode::ShapeMisplaced, written.span(), message).help(move_it));
             return None;
         }
         let kind = &kinds[decode_keyword(written, "constraint type", &names, errors)?];

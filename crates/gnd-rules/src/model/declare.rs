@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 use gnd_core::words::{counted, quoted};
-use gnd_core::{Diagnostic, Diagnostics, Span};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Span};
 use gnd_document::{Node, Spanned};
 
 use super::compiler::Declarations;
@@ -54,7 +54,7 @@ fn is_derived(derivation: Option<Derivation>) -> bool {
 }
 
 fn missing_key(key: &str, span: Span, because: &str) -> Diagnostic {
-    Diagnostic::error("shape:missing-key", span, format!("the key `{key}` is missing"))
+    Diagnostic::error(ErrorCode::ShapeMissingKey, span, format!("the key `{key}` is missing"))
         .help(format!("add it: {because}"))
 }
 
@@ -88,7 +88,7 @@ fn check_object_type(written: &Spanned<ObjectTypeSyntax>, errors: &mut Diagnosti
     if let Some(rule) = &written.derivation_rule
         && matches!(rule.value, DerivationRule::Structured(_))
     {
-        let code = "semantic:derivation-structured-on-object-type";
+        let code = ErrorCode::SemanticDerivationStructuredOnObjectType;
         let error = Diagnostic::error(code, rule.span, "an object type cannot have a structured derivation");
         errors.push(error.help("describe the rule as text, or derive a fact type with one role instead"));
     }
@@ -111,7 +111,7 @@ fn check_reference(reference: &Spanned<Reference>, errors: &mut Diagnostics) {
             errors.push(missing_key(key, reference.span, &format!("the mode `{mode}` needs it")));
         } else if is_given && !is_needed {
             let error = Diagnostic::error(
-                "shape:unknown-key",
+                ErrorCode::ShapeUnknownKey,
                 reference.span,
                 format!("the mode `{mode}` takes no `{key}`"),
             );
@@ -123,7 +123,7 @@ fn check_reference(reference: &Spanned<Reference>, errors: &mut Diagnostics) {
 fn link_subtypes(document: &Document, vocabulary: &mut Vocabulary, errors: &mut Diagnostics) {
     for (subtype, written) in document.object_types.iter().enumerate() {
         for name in written.subtype_of.iter().flat_map(|names| names.iter()) {
-            if let Some(supertype) = vocabulary.object_type(name, "semantic:subtype-ref", errors) {
+            if let Some(supertype) = vocabulary.object_type(name, ErrorCode::SemanticSubtypeRef, errors) {
                 vocabulary.object_types[subtype].supertypes.push(supertype);
                 vocabulary.object_types[supertype.0].subtypes.push(ObjectTypeId(subtype));
             }
@@ -155,7 +155,7 @@ impl<T: Copy + PartialEq> Inherited<T> {
 
 /// Gives each type its identifying value type and its primitive, where the model settles them.
 fn resolve_references(document: &Document, vocabulary: &mut Vocabulary, errors: &mut Diagnostics) {
-    const CODE: &str = "semantic:reference-value-type";
+    const CODE: ErrorCode = ErrorCode::SemanticReferenceValueType;
     let types = &document.object_types;
     let mut resolved = vec![(Inherited::Nothing, Inherited::Nothing); types.len()];
     let mut inherits = vec![false; types.len()];
@@ -210,8 +210,9 @@ fn add_fact_type(written: &FactTypeSyntax, vocabulary: &mut Vocabulary, errors: 
     let id = FactTypeId(vocabulary.fact_types.len());
     let mut roles = Vec::new();
     for (position, role) in written.roles.iter().enumerate() {
-        let player =
-            vocabulary.object_type(&role.object_type, "semantic:role-ref", errors).unwrap_or_else(|| {
+        let player = vocabulary
+            .object_type(&role.object_type, ErrorCode::SemanticRoleRef, errors)
+            .unwrap_or_else(|| {
                 let name = role.object_type.to_string();
                 vocabulary.object_types.push(ObjectType {
                     id: name.clone(),
@@ -271,7 +272,7 @@ fn reading_fits(
     };
     let expected: Vec<String> =
         roles.iter().map(|role| format!("{{{}}}", vocabulary[role.player].name)).collect();
-    let error = Diagnostic::error("semantic:reading-placeholders", span, message);
+    let error = Diagnostic::error(ErrorCode::SemanticReadingPlaceholders, span, message);
     errors.push(error.help(format!("name the roles' types in order: {}", quoted(&expected.join(" … ")))));
     false
 }
@@ -285,7 +286,7 @@ fn check_fact_type(
     let names = written.roles.iter().map(|role| &role.role_name.0);
     check_distinct(
         names,
-        "semantic:role-names-distinct",
+        ErrorCode::SemanticRoleNamesDistinct,
         "rename one: a fact names each of its roles",
         errors,
     );
@@ -297,7 +298,7 @@ fn check_fact_type(
             counted(roles, "role", "roles")
         );
         errors.push(
-            Diagnostic::error("semantic:fact-type-arity", arity.span, message)
+            Diagnostic::error(ErrorCode::SemanticFactTypeArity, arity.span, message)
                 .help("correct it, or leave it out"),
         );
     }
@@ -305,11 +306,11 @@ fn check_fact_type(
         errors.push(missing_key("derivation_rule", written.span, "the fact type is derived"));
     }
     if let Some(name) = &written.objectified_as {
-        vocabulary.object_type(name, "semantic:string-ref", errors);
+        vocabulary.object_type(name, ErrorCode::SemanticStringRef, errors);
     }
-    check_distinct(written.depends_on.iter().flatten(), "shape:duplicate", "remove one", errors);
+    check_distinct(written.depends_on.iter().flatten(), ErrorCode::ShapeDuplicate, "remove one", errors);
     for name in written.depends_on.iter().flatten() {
-        vocabulary.fact_type(name, "semantic:depends-on-ref", errors);
+        vocabulary.fact_type(name, ErrorCode::SemanticDependsOnRef, errors);
     }
 }
 
@@ -335,7 +336,9 @@ pub(super) fn check_external_references(
             let message =
                 format!("nothing identifies `{}`, whose reference mode is `external`", written.id.as_str());
             let help = "add a `uniqueness` constraint with `scope: external` over fact types in which it plays a role";
-            errors.push(Diagnostic::error("semantic:external-ref-uc", reference.span, message).help(help));
+            errors.push(
+                Diagnostic::error(ErrorCode::SemanticExternalRefUc, reference.span, message).help(help),
+            );
         }
     }
 }

@@ -2,7 +2,7 @@ use std::ops::Deref;
 
 use foldhash::HashMap;
 use gnd_core::words::quoted;
-use gnd_core::{Diagnostic, Diagnostics};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode};
 use gnd_document::{Definitions, Node, Shape, Spanned};
 use serde_json::{Value as Json, json};
 
@@ -27,7 +27,7 @@ impl Shape for Identifier {
         let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
         if !(name.starts_with(|c: char| c.is_ascii_lowercase()) && name.chars().all(is_allowed)) {
             let error = Diagnostic::error(
-                "shape:identifier",
+                ErrorCode::ShapeIdentifier,
                 name.span,
                 format!("{} is not a valid id", quoted(&name)),
             );
@@ -44,7 +44,7 @@ impl Shape for Identifier {
 /// Reports each name that was already given, and says whether there was none.
 pub(super) fn check_distinct<'a>(
     names: impl IntoIterator<Item = &'a Name>,
-    code: &'static str,
+    code: ErrorCode,
     help: &str,
     errors: &mut Diagnostics,
 ) -> bool {
@@ -64,5 +64,5 @@ pub(super) fn check_unique<'a>(ids: impl IntoIterator<Item = &'a Identifier>, er
     let help = "rename one: object types, fact types, constraints and operations share one set of ids";
     let mut ids: Vec<&Name> = ids.into_iter().map(|id| &id.0).collect();
     ids.sort_by_key(|id| id.span);
-    check_distinct(ids, "semantic:id-unique", help, errors);
+    check_distinct(ids, ErrorCode::SemanticIdUnique, help, errors);
 }

@@ -2,7 +2,7 @@
 
 use foldhash::{HashMap, HashSet};
 use gnd_core::words::quoted;
-use gnd_core::{Diagnostic, Diagnostics, Span};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Span};
 use gnd_document::{Filled, FreeMap, Literal, NonEmpty, Pairs, Spanned, records};
 
 use super::compiler::Declarations;
@@ -101,8 +101,9 @@ pub(super) fn check(
 ) {
     origin!(operation).check(operation.span, errors);
     let names = operation.parameters.iter().map(|parameter| &parameter.name.0);
-    check_distinct(names, "semantic:op-param-names-distinct", "rename one", errors);
-    let typed = |it: &'_ Parameter| vocabulary.object_type(&it.object_type, "semantic:op-param-ref", errors);
+    check_distinct(names, ErrorCode::SemanticOpParamNamesDistinct, "rename one", errors);
+    let typed =
+        |it: &'_ Parameter| vocabulary.object_type(&it.object_type, ErrorCode::SemanticOpParamRef, errors);
     let types: Vec<_> = operation.parameters.iter().map(typed).collect();
     let parameters =
         operation.parameters.iter().map(|parameter| parameter.name.as_str()).zip(types).collect();
@@ -112,13 +113,13 @@ pub(super) fn check(
     let (preconditions, rules) =
         (operation.preconditions.iter().flatten(), operation.dynamic_rules.iter().flatten());
     let ids = preconditions.clone().map(|it| &it.id.0).chain(rules.clone().map(|it| &it.id.0));
-    check_distinct(ids, "semantic:op-obligation-ids-distinct", "rename one", checker.errors);
+    check_distinct(ids, ErrorCode::SemanticOpObligationIdsDistinct, "rename one", checker.errors);
     let obligations = preconditions.clone().map(|it| (origin!(it), &it.modality, it.span));
     for (origin, modality, span) in
         obligations.chain(rules.clone().map(|it| (origin!(it), &it.modality, it.span)))
     {
         origin.check(span, checker.errors);
-        origin.check_modality(modality, "semantic:op-modality-policy", checker.errors);
+        origin.check_modality(modality, ErrorCode::SemanticOpModalityPolicy, checker.errors);
     }
     let required: Vec<&AtomSyntax> =
         preconditions.flat_map(|precondition| precondition.require.iter()).collect();
@@ -132,7 +133,7 @@ pub(super) fn check(
         let Some(changed) = checker.effect(effect, &mut existing) else { continue };
         if vocabulary[changed].is_computed {
             checker.error(
-                "semantic:derivation-effect-on-derived",
+                ErrorCode::SemanticDerivationEffectOnDerived,
                 effect.span,
                 "an effect cannot change a derived fact type".into(),
                 "change what it is derived from",
@@ -150,7 +151,7 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn error(&mut self, code: &'static str, span: Span, message: String, help: &str) {
+    fn error(&mut self, code: ErrorCode, span: Span, message: String, help: &str) {
         self.errors.push(Diagnostic::error(code, span, message).help(help));
     }
 
@@ -174,7 +175,7 @@ impl Checker<'_> {
                 let message =
                     format!("the placeholder {} names no single parameter of its own", quoted(&placeholder));
                 self.error(
-                    "semantic:op-reading-placeholders",
+                    ErrorCode::SemanticOpReadingPlaceholders,
                     operation.reading.span,
                     message,
                     "write it as `{Type:parameter}`",
@@ -183,7 +184,7 @@ impl Checker<'_> {
         }
     }
 
-    fn parameter(&mut self, name: &str, span: Span, code: &'static str) -> Option<ObjectTypeId> {
+    fn parameter(&mut self, name: &str, span: Span, code: ErrorCode) -> Option<ObjectTypeId> {
         let found = self.parameters.get(name).copied();
         if found.is_none() {
             let mut known: Vec<&str> = self.parameters.keys().copied().collect();
@@ -198,19 +199,19 @@ impl Checker<'_> {
 
     fn atom(&mut self, fact_type: &Name, bind: &Bind) -> Option<FactTypeId> {
         let vocabulary = self.vocabulary;
-        let fact_type = vocabulary.fact_type(fact_type, "semantic:op-atom-ref", self.errors);
+        let fact_type = vocabulary.fact_type(fact_type, ErrorCode::SemanticOpAtomRef, self.errors);
         for (role, term) in &bind.0 {
             let role =
-                fact_type.and_then(|of| vocabulary.role(of, role, "semantic:op-atom-ref", self.errors));
+                fact_type.and_then(|of| vocabulary.role(of, role, ErrorCode::SemanticOpAtomRef, self.errors));
             let given = variable_name(term)
-                .and_then(|name| self.parameter(&name[1..], term.span, "semantic:op-term-ref"));
+                .and_then(|name| self.parameter(&name[1..], term.span, ErrorCode::SemanticOpTermRef));
             if let Some((role, given)) = role.zip(given)
                 && !vocabulary.compatible(vocabulary[role].player, given)
             {
                 let message =
                     format!("a {} cannot be the {}", vocabulary[given].name, vocabulary.spoken_role(role));
                 self.error(
-                    "semantic:op-term-type-compat",
+                    ErrorCode::SemanticOpTermTypeCompat,
                     term.span,
                     message,
                     "bind a parameter of the role's type",
@@ -233,7 +234,7 @@ impl Checker<'_> {
                 let fact_type = self.atom(&atom.fact_type, &atom.bind)?;
                 if atom.bind.0.len() < self.vocabulary[fact_type].roles.len() {
                     self.error(
-                        "semantic:op-effect-ground",
+                        ErrorCode::SemanticOpEffectGround,
                         atom.bind.span,
                         "this leaves a role unbound".into(),
                         "an `assert` binds every role",
@@ -242,7 +243,7 @@ impl Checker<'_> {
                 return Some(fact_type);
             }
             _ => self.error(
-                "shape:one-of",
+                ErrorCode::ShapeOneOf,
                 effect.span,
                 "an effect needs exactly one key".into(),
                 "give `create`, `assert` or `retract`",
@@ -256,8 +257,9 @@ impl Checker<'_> {
         Creation { object_type, param }: &'e Creation,
         existing: &mut HashSet<&'e str>,
     ) {
-        const CODE: &str = "semantic:op-create-param";
-        let created = self.vocabulary.object_type(object_type, "semantic:op-create-ref-mode", self.errors);
+        const CODE: ErrorCode = ErrorCode::SemanticOpCreateParam;
+        let created =
+            self.vocabulary.object_type(object_type, ErrorCode::SemanticOpCreateRefMode, self.errors);
         if self
             .parameter(param, param.span, CODE)
             .zip(created)
@@ -278,7 +280,7 @@ impl Checker<'_> {
         if created.is_some_and(|created| self.vocabulary[created].identified_by.is_none()) {
             let message = format!("no value identifies a new {}", quoted(object_type));
             self.error(
-                "semantic:op-create-ref-mode",
+                ErrorCode::SemanticOpCreateRefMode,
                 object_type.span,
                 message,
                 "create an entity whose reference has a `value_type`",
@@ -294,13 +296,13 @@ impl Checker<'_> {
     ) -> Option<()> {
         let Subject { fact_type: name, value_role, bind } = &rule.subject;
         let fact_type = self.atom(name, bind)?;
-        let value = self.vocabulary.role(fact_type, value_role, "semantic:op-atom-ref", self.errors)?;
+        let value = self.vocabulary.role(fact_type, value_role, ErrorCode::SemanticOpAtomRef, self.errors)?;
         let settles_the_value = |key: &Vec<_>| {
             key.iter().all(|role: &super::RoleId| role.fact_type == fact_type && *role != value)
         };
         if !declarations.internal_keys.iter().any(settles_the_value) {
             let warning = Diagnostic::warning(
-                "semantic:op-dynamic-functional",
+                ErrorCode::SemanticOpDynamicFunctional,
                 name.span,
                 "this subject may have several values",
             );
@@ -308,7 +310,7 @@ impl Checker<'_> {
         }
         if !touched.contains(&fact_type) && !self.vocabulary[fact_type].is_computed {
             let warning = Diagnostic::warning(
-                "semantic:op-dynamic-untouched",
+                ErrorCode::SemanticOpDynamicUntouched,
                 name.span,
                 "no effect changes this subject, so the rule never applies",
             );

@@ -1,6 +1,6 @@
 //! Where a rule came from, and what each origin has to show.
 
-use gnd_core::{Diagnostic, Diagnostics, Span};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Span};
 use gnd_document::{FreeMap, Spanned, keywords, records};
 
 use crate::Modality;
@@ -36,7 +36,11 @@ impl Origin {
         use SourceKind::*;
         let source = self.source.word();
         let missing = |key: &str, span: Span| {
-            Diagnostic::error("shape:missing-key", span, format!("`source: {source}` needs the key `{key}`"))
+            Diagnostic::error(
+                ErrorCode::ShapeMissingKey,
+                span,
+                format!("`source: {source}` needs the key `{key}`"),
+            )
         };
         if self.rationale.is_none() && matches!(self.source, Sample | CommonSense | LlmInferred) {
             errors.push(missing("rationale", span).help("add a sentence that says why this holds"));
@@ -57,7 +61,7 @@ impl Origin {
             }
             _ => return,
         };
-        errors.push(Diagnostic::error("semantic:status-source", self.status.span, message).help(help));
+        errors.push(Diagnostic::error(ErrorCode::SemanticStatusSource, self.status.span, message).help(help));
     }
 
     fn check_evidence(&self, provenance: &Spanned<FreeMap>, errors: &mut Diagnostics) {
@@ -78,15 +82,15 @@ impl Origin {
         for &(key, is_required) in keys {
             let given = provenance.0.iter().find(|(name, _)| name == key).map(|(_, text)| text.as_deref());
             let code = match given {
-                None if is_required => "shape:missing-key",
-                Some(None | Some("")) => "shape:type",
+                None if is_required => ErrorCode::ShapeMissingKey,
+                Some(None | Some("")) => ErrorCode::ShapeType,
                 Some(Some(text))
                     if text.trim().is_empty() && is_required && self.source == SourceKind::Imported =>
                 {
                     if key == "reviewed_in" {
-                        "semantic:imported-confirmed-reviewed"
+                        ErrorCode::SemanticImportedConfirmedReviewed
                     } else {
-                        "semantic:imported-provenance"
+                        ErrorCode::SemanticImportedProvenance
                     }
                 }
                 _ => continue,
@@ -102,7 +106,7 @@ impl Origin {
     pub(super) fn check_modality(
         &self,
         modality: &Spanned<Modality>,
-        code: &'static str,
+        code: ErrorCode,
         errors: &mut Diagnostics,
     ) {
         let is_guess = matches!(self.source, SourceKind::LlmInferred | SourceKind::CommonSense);

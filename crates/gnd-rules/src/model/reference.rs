@@ -1,7 +1,7 @@
 //! Reference populations: fixed facts, in files beside the model, that own some fact types.
 
 use gnd_core::words::quoted;
-use gnd_core::{Diagnostic, Diagnostics};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode};
 use gnd_document::{Filled, NonEmpty, Spanned, records};
 
 use super::identifier::{Name, check_distinct};
@@ -32,7 +32,7 @@ pub(super) fn declare(
     vocabulary: &mut Vocabulary,
     errors: &mut Diagnostics,
 ) -> Vec<Reference> {
-    const CODE: &str = "reference:declaration";
+    const CODE: ErrorCode = ErrorCode::ReferenceDeclaration;
     let ids: Vec<Name> = written.iter().map(|it| Name { value: it.id.0.clone(), span: it.id.span }).collect();
     check_distinct(&ids, CODE, "rename one", errors);
     check_distinct(

@@ -3,7 +3,7 @@
 
 use foldhash::{HashMap, HashSet};
 use gnd_core::words::listed;
-use gnd_core::{Phrase, Span};
+use gnd_core::{ErrorCode, Phrase, Span};
 use gnd_document::{Spanned, records};
 use gnd_engine::{Reason, Relation, Variable};
 
@@ -22,10 +22,10 @@ records! {
 impl RoleRef {
     pub(super) fn resolve(&self, compiler: &mut Compiler<'_>) -> Option<RoleId> {
         let fact_type =
-            compiler.vocabulary.fact_type(&self.fact_type, "semantic:cross-ref", compiler.errors)?;
+            compiler.vocabulary.fact_type(&self.fact_type, ErrorCode::SemanticCrossRef, compiler.errors)?;
         compiler
             .vocabulary
-            .role(fact_type, &self.role, "semantic:cross-ref", compiler.errors)
+            .role(fact_type, &self.role, ErrorCode::SemanticCrossRef, compiler.errors)
             .inspect(|&role| compiler.named_roles.push(role))
     }
 }
@@ -83,7 +83,7 @@ impl Sequence {
             (&compiler.vocabulary[fact_type].id, &compiler.vocabulary[ObjectTypeId(player)].name);
         let message = format!("`{id}` has two {name} roles that this join could run through");
         let help = "write the rule as `guarded`, where variables say which roles are joined";
-        compiler.error("semantic:join-anchor-ambiguous", self.span, message, help);
+        compiler.error(ErrorCode::SemanticJoinAnchorAmbiguous, self.span, message, help);
         false
     }
 
@@ -132,13 +132,17 @@ impl Sequence {
     }
 }
 
-/// Adds the gates that come before a rule over `sequences` can be judged.
-pub(super) fn add_gates(compiler: &mut Compiler<'_>, sequences: &[&Sequence]) {
-    add_gates_with(compiler, sequences, Reason::OpaqueValue);
+/// Adds the preconditions that come before a rule over `sequences` can be judged.
+pub(super) fn add_preconditions(compiler: &mut Compiler<'_>, sequences: &[&Sequence]) {
+    add_preconditions_with(compiler, sequences, Reason::OpaqueValue);
 }
 
 /// `opaque_anchor` is the reason to give when a join runs through an opaque value.
-pub(super) fn add_gates_with(compiler: &mut Compiler<'_>, sequences: &[&Sequence], opaque_anchor: Reason) {
+pub(super) fn add_preconditions_with(
+    compiler: &mut Compiler<'_>,
+    sequences: &[&Sequence],
+    opaque_anchor: Reason,
+) {
     let roles: Vec<RoleId> = sequences.iter().flat_map(|sequence| sequence.roles.clone()).collect();
     compiler.vacuous_if_all_empty(&fact_types_of(&roles));
     compiler.unchecked_if_opaque(roles);
@@ -177,7 +181,7 @@ pub(super) fn check_comparable(compiler: &mut Compiler<'_>, sequences: &[&Sequen
     let (vocabulary, first) = (compiler.vocabulary, sequences.first()?);
     if let Some(other) = sequences.iter().find(|other| other.roles.len() != first.roles.len()) {
         let message = format!("the sequences have {} and {} roles", first.roles.len(), other.roles.len());
-        compiler.error("semantic:role-seq-arity", other.span, message, "list as many roles in each");
+        compiler.error(ErrorCode::SemanticRoleSeqArity, other.span, message, "list as many roles in each");
         return None;
     }
     for position in 0..first.roles.len() {
@@ -194,7 +198,7 @@ pub(super) fn check_comparable(compiler: &mut Compiler<'_>, sequences: &[&Sequen
                     position + 1
                 );
                 let help = "compare roles of one object type, or of types with a common supertype";
-                compiler.error("semantic:role-seq-type-compat", sequence.span, message, help);
+                compiler.error(ErrorCode::SemanticRoleSeqTypeCompat, sequence.span, message, help);
                 return None;
             }
             players.push(player);

@@ -1,6 +1,6 @@
 //! A model as it is written, down to its constraints.
 
-use gnd_core::{Diagnostic, Diagnostics, Number, Span};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Number, Span};
 use gnd_document::{Definitions, Filled, FreeMap, Node, NonEmpty, Shape, Spanned, Within, keywords, records};
 use serde_json::{Value as Json, json};
 
@@ -143,7 +143,7 @@ impl Document {
             .or(term);
         if first.is_some() && self.version.value.0 < 3 {
             let error = Diagnostic::error(
-                "semantic:temporal-site",
+                ErrorCode::SemanticTemporalSite,
                 first,
                 "durations and date terms need model version 3",
             );
@@ -159,8 +159,11 @@ impl Document {
         ];
         for (key, since, span) in sections {
             if span.is_some() && self.version.value.0 < since {
-                let error =
-                    Diagnostic::error("shape:version", span, format!("`{key}` needs model version {since}"));
+                let error = Diagnostic::error(
+                    ErrorCode::ShapeVersion,
+                    span,
+                    format!("`{key}` needs model version {since}"),
+                );
                 errors.push(
                     error.related(self.version.span, "the version is set here").help("raise `version`"),
                 );
@@ -172,14 +175,15 @@ impl Document {
 /// Arguments in the wrong order would otherwise be answered with a list of unknown keys.
 pub(super) fn refuse_a_population(root: Node<'_>, errors: &mut Diagnostics) -> Option<()> {
     if root.get("rules").is_some() && root.get("fact_types").is_none() {
-        let error = Diagnostic::error("shape:not-a-model", None, "this file is a rule file, not a model");
+        let error =
+            Diagnostic::error(ErrorCode::ShapeNotAModel, None, "this file is a rule file, not a model");
         errors.push(error.help("--populations and `gnd coverage` are for models; run `gnd check` on it"));
         return None;
     }
     if root.get("population").is_none() || root.get("fact_types").is_some() {
         return Some(());
     }
-    let error = Diagnostic::error("shape:not-a-model", None, "this file is a population, not a model");
+    let error = Diagnostic::error(ErrorCode::ShapeNotAModel, None, "this file is a population, not a model");
     errors.push(error.help("name the model first: `gnd check MODEL POPULATION`"));
     None
 }
@@ -220,7 +224,7 @@ impl Shape for RejectedProposal {
             Some(status) if !names.is_empty() => Rejected::decode(status, errors).map(|_| Self),
             _ => {
                 let error = Diagnostic::error(
-                    "shape:missing-key",
+                    ErrorCode::ShapeMissingKey,
                     node.span(),
                     "this rejected proposal is incomplete",
                 );

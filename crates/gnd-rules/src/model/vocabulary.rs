@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use foldhash::{HashMap, HashSet};
 use gnd_core::words::quoted;
-use gnd_core::{ColumnId, Diagnostic, Diagnostics, Phrase, TableId};
+use gnd_core::{ColumnId, Diagnostic, Diagnostics, ErrorCode, Phrase, TableId};
 
 use super::identifier::Name;
 use super::primitive::Primitive;
@@ -168,7 +168,7 @@ impl Vocabulary {
     pub(super) fn object_type(
         &self,
         name: &Name,
-        code: &'static str,
+        code: ErrorCode,
         errors: &mut Diagnostics,
     ) -> Option<ObjectTypeId> {
         let found = self.find_object_type(name);
@@ -183,7 +183,7 @@ impl Vocabulary {
     pub(super) fn fact_type(
         &self,
         name: &Name,
-        code: &'static str,
+        code: ErrorCode,
         errors: &mut Diagnostics,
     ) -> Option<FactTypeId> {
         let found = self.find_fact_type(name);
@@ -199,7 +199,7 @@ impl Vocabulary {
         &self,
         of: FactTypeId,
         name: &Name,
-        code: &'static str,
+        code: ErrorCode,
         errors: &mut Diagnostics,
     ) -> Option<RoleId> {
         let found = self[of].role_position(name).map(|position| of.role(position));
@@ -276,6 +276,6 @@ impl Vocabulary {
     }
 }
 
-fn unknown(code: &'static str, what: &str, name: &Name) -> Diagnostic {
+fn unknown(code: ErrorCode, what: &str, name: &Name) -> Diagnostic {
     Diagnostic::error(code, name.span, format!("unknown {what} {}", quoted(name)))
 }

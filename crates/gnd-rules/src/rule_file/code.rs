@@ -3,7 +3,7 @@
 use globset::{Glob, GlobBuilder, GlobSet};
 use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
-use gnd_core::{Diagnostic, Diagnostics, Span};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Span};
 use gnd_document::Spanned;
 
 use super::facts::FactsSpec;
@@ -73,7 +73,7 @@ impl Code {
             match Self::excluding(&glob.0) {
                 Some(pair) => globs.extend(pair),
                 None => errors.push(
-                    Diagnostic::error("facts:glob", glob.span, "this is no valid glob")
+                    Diagnostic::error(ErrorCode::FactsGlob, glob.span, "this is no valid glob")
                         .help("use `*`, `?`, `**`, `[ab]` and `{a,b}`"),
                 ),
             }
@@ -107,8 +107,11 @@ impl Code {
         let targets = written_aliases().flat_map(|(_, paths)| &paths.0).map(|path| (&path.0, path.span));
         for (path, span) in roots.chain(targets) {
             if std::path::Path::new(path).is_absolute() {
-                let error =
-                    Diagnostic::error("rules:setting", span, "source code cannot be at an absolute path");
+                let error = Diagnostic::error(
+                    ErrorCode::RulesSetting,
+                    span,
+                    "source code cannot be at an absolute path",
+                );
                 errors.push(error.help("write the path from the rule file's folder"));
             }
         }
@@ -133,7 +136,7 @@ impl Code {
             spec.code.is_some() && !Self::COLUMNS.contains(&column_key(&column.name).as_str())
         }) {
             let mut error = Diagnostic::error(
-                "rules:unknown-column",
+                ErrorCode::RulesUnknownColumn,
                 column.span,
                 format!("an import graph has no column {}", quoted(&column.name)),
             );

@@ -1,6 +1,6 @@
 //! Facts that are a table of a database server.
 
-use gnd_core::{Diagnostic, Diagnostics, Span};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Span};
 
 use super::syntax::Facts;
 
@@ -41,7 +41,7 @@ impl Database {
         let table = &written.table;
         if written.has_file_settings() {
             let error = Diagnostic::error(
-                "rules:setting",
+                ErrorCode::RulesSetting,
                 span,
                 "a setting here is for files, and this is a database",
             );
@@ -50,7 +50,8 @@ impl Database {
             );
         }
         if table.is_none() {
-            let error = Diagnostic::error("rules:setting", span, "these facts name a database, but no table");
+            let error =
+                Diagnostic::error(ErrorCode::RulesSetting, span, "these facts name a database, but no table");
             errors.push(error.help("add one, as in `table: sales.orders`"));
         }
         table.as_ref().map(|name| name.0.clone()).unwrap_or_default()

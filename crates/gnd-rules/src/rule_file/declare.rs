@@ -2,7 +2,7 @@
 
 use gnd_core::cell::Instant;
 use gnd_core::words::{listed, quoted};
-use gnd_core::{Diagnostic, Diagnostics, Span};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Span};
 use gnd_document::Spanned;
 
 use super::facts::{FactsSpec, Form, refuse_repeats};
@@ -137,7 +137,7 @@ impl<'s, 'a> Scope<'s, 'a> {
 
     pub(super) fn error<T>(
         &mut self,
-        code: &'static str,
+        code: ErrorCode,
         span: Span,
         message: impl Into<String>,
         help: impl Into<String>,
@@ -173,7 +173,7 @@ impl Context<'_> {
         let found = self.facts.iter().position(|facts| facts.name == name);
         if found.is_none() {
             let error = Diagnostic::error(
-                "rules:unknown-facts",
+                ErrorCode::RulesUnknownFacts,
                 span,
                 format!("there are no facts named {}", quoted(name)),
             );
@@ -189,9 +189,9 @@ pub(super) fn rule(
     context: &mut Context<'_>,
 ) -> Option<Declared> {
     if name.trim().is_empty() {
-        context
-            .errors
-            .push(Diagnostic::error("rules:name", name.span, "this rule has no name").help("give it one"));
+        context.errors.push(
+            Diagnostic::error(ErrorCode::RulesName, name.span, "this rule has no name").help("give it one"),
+        );
     }
     let (table, kind) =
         (context.table(&written.facts.0, written.facts.span), kind(name, written, context.errors));
@@ -220,14 +220,21 @@ fn kind(name: &Spanned<String>, written: &syntax::Rule, errors: &mut Diagnostics
     let kinds = spans!(unique, required, references, check, count, aggregate, acyclic, layers, forbid);
     let given: Vec<_> = kinds.iter().filter_map(|&(kind, span)| Some((kind, span?))).collect();
     let error = match given[..] {
-        [] => Diagnostic::error("rules:kind", name.span, format!("the rule {} has no kind", quoted(name)))
-            .help(format!("add one of {}", kinds.map(|(kind, _)| quoted(kind)).join(", "))),
+        [] => Diagnostic::error(
+            ErrorCode::RulesKind,
+            name.span,
+            format!("the rule {} has no kind", quoted(name)),
+        )
+        .help(format!("add one of {}", kinds.map(|(kind, _)| quoted(kind)).join(", "))),
         [(kind, _)] => {
             let homes: [&[&str]; 2] = [&["layers", "forbid"], &["layers", "forbid", "acyclic"]];
             for ((key, span), homes) in spans!(indirect, allow_unmatched).into_iter().zip(homes) {
                 if span.is_some() && !homes.contains(&kind) {
-                    let error =
-                        Diagnostic::error("rules:kind", span, format!("`{key}` means nothing for `{kind}`"));
+                    let error = Diagnostic::error(
+                        ErrorCode::RulesKind,
+                        span,
+                        format!("`{key}` means nothing for `{kind}`"),
+                    );
                     errors.push(error.help(format!(
                         "remove it; it belongs to {}",
                         listed(homes.iter().map(|it| quoted(it)), "and")
@@ -236,10 +243,12 @@ fn kind(name: &Spanned<String>, written: &syntax::Rule, errors: &mut Diagnostics
             }
             return Some(kind);
         }
-        [(first, _), (second, span), ..] => {
-            Diagnostic::error("rules:kind", span, format!("this rule is both `{first}` and `{second}`"))
-                .help("split it into one rule for each kind")
-        }
+        [(first, _), (second, span), ..] => Diagnostic::error(
+            ErrorCode::RulesKind,
+            span,
+            format!("this rule is both `{first}` and `{second}`"),
+        )
+        .help("split it into one rule for each kind"),
     };
     errors.push(error);
     None

@@ -2,7 +2,7 @@
 
 use encoding_rs::Encoding;
 use gnd_core::cell::{DateFormat, Mark};
-use gnd_core::{Diagnostic, Diagnostics};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode};
 
 use super::facts::setting;
 use super::syntax::Facts;
@@ -111,7 +111,7 @@ impl Dialect {
             written.separator.as_ref().filter(|_| dialect.separator.is_some_and(|it| dialect.uses(it)))
         {
             let error = Diagnostic::error(
-                "rules:setting",
+                ErrorCode::RulesSetting,
                 given.span,
                 "this mark is also the `quote` or the `escape`",
             );

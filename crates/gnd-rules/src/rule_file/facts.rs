@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
-use gnd_core::{Diagnostic, Diagnostics, Span};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Span};
 use gnd_document::Spanned;
 use gnd_engine::expression::Labels;
 
@@ -108,7 +108,7 @@ impl FactsSpec {
             (None, [code], []) => Self { code: Some(code.clone()), ..at(&code.roots[0].0, code.roots[0].1) },
             _ => {
                 let error = Diagnostic::error(
-                    "shape:one-of",
+                    ErrorCode::ShapeOneOf,
                     whole.span,
                     "facts have exactly one of `file`, `postgres`, `trino`, `python`, `javascript` and `rust`",
                 );
@@ -123,8 +123,11 @@ impl FactsSpec {
             || written.decimal.is_some()
             || written.date_format.is_some();
         if if spec.code.is_some() { has_table_settings } else { written.exclude.is_some() } {
-            let error =
-                Diagnostic::error("rules:setting", whole.span, "a setting here is for another kind of facts");
+            let error = Diagnostic::error(
+                ErrorCode::RulesSetting,
+                whole.span,
+                "a setting here is for another kind of facts",
+            );
             errors.push(error.help(
                 "`exclude` is for source code, which otherwise has only `alias`, `external`, `key`, `edge` and `max_shrink`",
             ));
@@ -133,7 +136,8 @@ impl FactsSpec {
         let for_javascript =
             [written.alias.as_ref().map(|it| it.span), written.external.as_ref().map(|it| it.span)];
         for span in for_javascript.into_iter().flatten().filter(|_| !is_javascript) {
-            let error = Diagnostic::error("rules:setting", span, "this setting is only for `javascript`");
+            let error =
+                Diagnostic::error(ErrorCode::RulesSetting, span, "this setting is only for `javascript`");
             errors.push(error.help("remove it"));
         }
         let percent = |text: &Spelling| {
@@ -232,7 +236,7 @@ pub(super) fn setting<W, T>(
     let read = read(written);
     if read.is_none() {
         errors.push(
-            Diagnostic::error("rules:setting", written.span, "this setting cannot have this value")
+            Diagnostic::error(ErrorCode::RulesSetting, written.span, "this setting cannot have this value")
                 .help(help),
         );
     }
@@ -243,7 +247,8 @@ pub(super) fn refuse_repeats<'a>(names: impl Iterator<Item = (&'a str, Span)>, e
     let mut seen = HashMap::default();
     for (name, span) in names {
         if let Some(first) = seen.insert(column_key(name), span) {
-            let error = Diagnostic::error("rules:repeated", span, format!("{} is given twice", quoted(name)));
+            let error =
+                Diagnostic::error(ErrorCode::RulesRepeated, span, format!("{} is given twice", quoted(name)));
             errors.push(
                 error
                     .related(first, "first given here")

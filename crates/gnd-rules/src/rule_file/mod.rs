@@ -17,7 +17,7 @@ mod table_rules;
 
 use gnd_core::cell::Instant;
 use gnd_core::words::quoted;
-use gnd_core::{Diagnostic, Diagnostics, Issues, Source, sha256_hex};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Issues, Source, sha256_hex};
 use gnd_document::{Definitions, Node, Shape, Tree, canonical_form, record_schema};
 
 pub use self::code::{Code, Language};
@@ -82,14 +82,16 @@ impl RuleFile {
         for rule in (0..facts.len()).filter_map(|table| declare::types_rule(table, &mut facts, is_compared)) {
             if let Some((name, _)) = document.rules.entries.iter().find(|(name, _)| name.value == rule.name) {
                 let message = format!("{} is the name of the rule that `types` adds", quoted(name));
-                errors.push(Diagnostic::error("rules:name", name.span, message).help("rename this rule"));
+                errors.push(
+                    Diagnostic::error(ErrorCode::RulesName, name.span, message).help("rename this rule"),
+                );
             }
             rules.push(rule);
         }
         facts.iter().for_each(|spec| Code::check_columns(spec, errors));
         if rules.is_empty() && errors.error_count() == 0 {
             let error = Diagnostic::error(
-                "rules:none",
+                ErrorCode::RulesNone,
                 document.rules.span,
                 "there are no rules, so nothing would be checked",
             );

@@ -27,7 +27,7 @@ pub enum Reach {
     Row(Streaming),
     /// Other rows too.
     Table,
-    /// The figures of its group, which this relation holds.
+    /// The aggregates of its group, which this relation holds.
     Summary(Relation),
     /// Every edge between these two views and, for patterns, every node whatever the `where`.
     Edges { ends: [usize; 2], needs_nodes: bool },

@@ -1,9 +1,10 @@
-//! Turns a valid rule into a plan for one side of a comparison, with the gates that every kind shares.
+//! Turns a valid rule into a plan for one side of a comparison, with the preconditions that every kind shares.
 
 use gnd_core::{Facts, Phrase, Pool, Table, TableId, Value};
 use gnd_engine::expression::Outcome;
 use gnd_engine::{
-    Comparator, Condition, Gate, Layout, Offence, Plan, Reason, Relation, RowShape, RulePlan, Sieve, Test,
+    Comparator, Condition, Layout, Offence, Plan, Precondition, Reason, Relation, RowShape, RulePlan, Sieve,
+    Test,
 };
 
 use super::declare::{Body, Declared};
@@ -47,7 +48,7 @@ pub(super) struct Planner<'p, 'a> {
     /// Offending rows before their copies are numbered, each with the column of their places.
     pub(super) unnumbered: Vec<(Relation, usize)>,
     pub(super) offences: Vec<Offence>,
-    /// The figures of its groups, if it has any.
+    /// The aggregates of its groups, if it has any.
     pub(super) summary: Option<Relation>,
 }
 
@@ -148,7 +149,7 @@ impl<'p, 'a> Planner<'p, 'a> {
     }
 
     /// In the order in which they decide the verdict.
-    fn gates(&mut self, claim: &Claim, shrinkage: Option<&str>) -> Vec<Gate> {
+    fn preconditions(&mut self, claim: &Claim, shrinkage: Option<&str>) -> Vec<Precondition> {
         let (rule, spec) = (self.rule, &self.side.specs[self.rule.facts]);
         let stored = self.only_counted(self.side.sifted[rule.facts].rows);
         let empty = [
@@ -156,29 +157,29 @@ impl<'p, 'a> Planner<'p, 'a> {
             rule.filter.as_ref().map(|_| (self.rows, "no row passes its `where`".into())),
             Some((claim.subjects, claim.without_subjects.clone())),
         ];
-        let mut gates: Vec<Gate> = (empty.into_iter().flatten())
+        let mut preconditions: Vec<Precondition> = (empty.into_iter().flatten())
             .map(|(rows, why)| match vec![Test::NoRows(rows)] {
-                when if rule.floor == 0 => Gate::Excused { when, why },
-                when => Gate::Vacuous { when, why },
+                when if rule.floor == 0 => Precondition::Excused { when, why },
+                when => Precondition::Vacuous { when, why },
             })
             .collect();
-        gates.extend((rule.floor > 1).then_some(Gate::Floor(rule.floor)));
-        let unchecked = |reason, why| Gate::Unchecked { when: Vec::new(), reason, why };
-        gates.extend(
+        preconditions.extend((rule.floor > 1).then_some(Precondition::Floor(rule.floor)));
+        let unchecked = |reason, why| Precondition::Unchecked { when: Vec::new(), reason, why };
+        preconditions.extend(
             (!self.unmatched.is_empty())
                 .then(|| unchecked(Reason::PatternUnmatched, self.unmatched.join("; "))),
         );
-        gates.extend(shrinkage.map(|why| unchecked(Reason::FactsShrank, why.into())));
-        gates
+        preconditions.extend(shrinkage.map(|why| unchecked(Reason::FactsShrank, why.into())));
+        preconditions
     }
 
-    fn finish(self, claim: &Claim, gates: Vec<Gate>) -> RulePlan {
+    fn finish(self, claim: &Claim, preconditions: Vec<Precondition>) -> RulePlan {
         let (Self { plan, offences, .. }, without_subjects) = (self, claim.without_subjects.clone());
         RulePlan {
             plan,
-            gates,
+            preconditions,
             offences,
-            gates_on_pass: Vec::new(),
+            preconditions_of_a_pass: Vec::new(),
             subjects: claim.subjects,
             without_subjects,
         }
@@ -195,7 +196,8 @@ impl Declared {
     pub fn for_head(&self, side: &mut Side<'_>, shrinkage: Option<&str>) -> Planned {
         let mut planner = self.planner(side);
         let claim = planner.counted_claim();
-        let (gates, notes) = (planner.gates(&claim, shrinkage), std::mem::take(&mut planner.notes));
+        let (preconditions, notes) =
+            (planner.preconditions(&claim, shrinkage), std::mem::take(&mut planner.notes));
         let rule = Rule {
             id: Some(self.name.clone()),
             position: format!("rules.{}", self.name),
@@ -207,14 +209,14 @@ impl Declared {
             source: "user-supplied",
             status: "confirmed",
             remedy: self.remedy.clone(),
-            plan: planner.finish(&claim, gates),
+            plan: planner.finish(&claim, preconditions),
             statement: claim.statement,
             concealment: Concealment::Whole(Vec::new()),
         };
         Planned { rule, notes }
     }
 
-    /// A base only supplies keys, so it has no gates.
+    /// A base only supplies keys, so it has no preconditions.
     pub fn for_base(&self, side: &mut Side<'_>) -> RulePlan {
         let mut planner = self.planner(side);
         let claim = planner.counted_claim();

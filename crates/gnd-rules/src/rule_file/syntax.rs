@@ -1,6 +1,6 @@
 //! A rule file as it is written.
 
-use gnd_core::{Diagnostic, Diagnostics};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode};
 use gnd_document::{
     Definitions, Event, Filled, Literal, Node, NonEmpty, Pairs, Shape, Spanned, Within, keywords, records,
 };
@@ -93,7 +93,7 @@ records! {
         check: Option<Spanned<String>>,
         /// How many rows each group may have.
         count: Option<Spanned<Count>>,
-        /// A SQL condition on the figures of each group.
+        /// A SQL condition on the aggregates of each group.
         aggregate: Option<Spanned<Aggregate>>,
         /// No edge lies on a loop.
         acyclic: Option<Spanned<Either<bool, Acyclic>>>,
@@ -150,7 +150,8 @@ impl Shape for Word {
         match node.literal() {
             Some(Literal::Integer(number)) => Some(Self(number.to_string())),
             Some(Literal::Boolean(_)) => {
-                let error = Diagnostic::error("shape:type", node.span(), "expected a name, found a boolean");
+                let error =
+                    Diagnostic::error(ErrorCode::ShapeType, node.span(), "expected a name, found a boolean");
                 errors.push(
                     error.help("name the column, as in `unique: id`; if that is its name, put it in quotes"),
                 );
@@ -178,8 +179,11 @@ impl Shape for Spelling {
                 String::decode(node, errors).map(Self)
             }
             _ => {
-                let error =
-                    Diagnostic::error("shape:type", node.span(), "YAML does not read this word as text");
+                let error = Diagnostic::error(
+                    ErrorCode::ShapeType,
+                    node.span(),
+                    "YAML does not read this word as text",
+                );
                 errors.push(error.help("put it in quotes, as in `missing: [\"NULL\"]`"));
                 None
             }

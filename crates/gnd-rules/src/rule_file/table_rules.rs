@@ -1,9 +1,9 @@
 //! The kinds of rule that judge rows.
 
 use gnd_core::words::{listed, quoted};
-use gnd_core::{Diagnostic, Phrase, TableId, Value};
+use gnd_core::{Diagnostic, ErrorCode, Phrase, TableId, Value};
 use gnd_document::{Pairs, Spanned};
-use gnd_engine::{Comparator, Condition, Figures, Layout, Relation, RowShape, Window};
+use gnd_engine::{Aggregates, Comparator, Condition, Layout, Relation, RowShape, Window};
 
 use super::breaches::assignments;
 use super::declare::{Field, Scope};
@@ -95,7 +95,7 @@ fn references(pairs: &Pairs<Spanned<String>>, scope: &mut Scope<'_, '_>) -> Opti
             |&(dot, _): &(usize, &str)| scope.context.facts.iter().any(|facts| facts.name == to[..dot]);
         let Some((dot, _)) = to.rmatch_indices('.').find(is_declared).or(to.match_indices('.').next()) else {
             return scope.error(
-                "rules:reference",
+                ErrorCode::RulesReference,
                 to.span,
                 format!("{} names no column of any facts", quoted(to)),
                 "write it as `facts.column`",
@@ -104,7 +104,7 @@ fn references(pairs: &Pairs<Spanned<String>>, scope: &mut Scope<'_, '_>) -> Opti
         let table = scope.context.table(&to[..dot], to.span)?;
         if *target.get_or_insert(table) != table {
             return scope.error(
-                "rules:reference",
+                ErrorCode::RulesReference,
                 to.span,
                 "one reference cannot point into two tables",
                 "write one rule for each",
@@ -124,18 +124,18 @@ fn bounds(count: &Spanned<syntax::Count>, scope: &mut Scope<'_, '_>) -> Option<K
     match (min, max) {
         (None, None) => {
             return scope.error(
-                "rules:bounds",
+                ErrorCode::RulesBounds,
                 count.span,
                 "this count has no bound",
                 "add `min`, `max` or both",
             );
         }
         (Some(min), Some(max)) if min > max => {
-            return scope.error("rules:bounds", count.span, "`min` is above `max`", "swap them");
+            return scope.error(ErrorCode::RulesBounds, count.span, "`min` is above `max`", "swap them");
         }
         (Some(..=1), None) => {
             let warning = Diagnostic::warning(
-                "rules:bounds",
+                ErrorCode::RulesBounds,
                 count.span,
                 "this cannot fail, since a group has at least one row",
             );
@@ -370,23 +370,27 @@ impl TableRule {
         let (per, names) = (positions(&self.fields), names(&self.fields));
         let groups = match &planner.answer.summary {
             Some(groups) => planner.plan.constant(groups.clone()),
-            None => planner.plan.summarise(rows, per.clone(), summary.figures.clone(), summary.test.clone()),
+            None => {
+                planner.plan.summarise(rows, per.clone(), summary.aggregates.clone(), summary.test.clone())
+            }
         };
         planner.summary = Some(groups);
         let labels = [&names[..], &summary.labels].concat();
         let unproven = planner.unproven_groups(groups, &labels);
         let phrase = assignments(&labels);
-        let figures = Figures::new(per.len(), summary.labels.clone(), &summary.figures, &summary.test);
+        let aggregates =
+            Aggregates::new(per.len(), summary.labels.clone(), &summary.aggregates, &summary.test);
         for (breached, words, aside) in planner.breaches(unproven) {
             if per.is_empty() {
                 let phrase = Phrase::default().words(format!("it {}: ", words[0])).then(phrase.clone());
-                planner.offence(breached, RowShape::Unlisted, phrase, words, false).figures = figures.clone();
+                planner.offence(breached, RowShape::Unlisted, phrase, words, false).aggregates =
+                    aggregates.clone();
             } else {
                 let layout =
                     planner.offence(breached, RowShape::Object(names.clone()), phrase.clone(), words, false);
                 layout.headings = labels.iter().cloned().zip(0..).collect();
                 layout.aside = aside;
-                layout.figures = figures.clone();
+                layout.aggregates = aggregates.clone();
             }
         }
         let decided = planner.plan.present(groups, [groups.width() - 1]);

@@ -4,24 +4,30 @@ mod moves;
 mod nesting;
 mod tree;
 
+use gnd_core::ErrorCode;
+
 pub use self::moves::moves;
 pub use self::nesting::refuse_too_deep;
 pub use self::tree::{Listing, Tree};
-use crate::Flaw;
+use crate::SourceError;
 
 /// Parsers recurse, and so do the trees that they build when those are dropped. Only the part that is used takes memory.
 const STACK_BYTES: usize = 1 << 30;
 const MAX_THREADS: usize = 16;
 
 /// Runs `work` on threads that can parse whatever [`refuse_too_deep`] lets through.
-pub fn on_deep_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, Flaw> {
+pub fn on_deep_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, SourceError> {
     let threads = rayon::ThreadPoolBuilder::new()
         .num_threads(rayon::current_num_threads().min(MAX_THREADS))
         .stack_size(STACK_BYTES)
         .build();
     threads.map(|threads| threads.install(work)).map_err(|error| {
         let help = "lower --threads, or raise the limit on virtual memory";
-        Flaw::new("input:unreadable", format!("cannot start the threads that parse: {error}"), help)
+        SourceError::new(
+            ErrorCode::InputUnreadable,
+            format!("cannot start the threads that parse: {error}"),
+            help,
+        )
     })
 }
 

@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::store::path::{ancestors, below, child, joined, relative, split};
 use crate::store::{Entry, Store, Tracked};
-use crate::{Flaw, locked};
+use crate::{SourceError, locked};
 use foldhash::HashMap;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
@@ -29,7 +29,7 @@ pub struct Tree {
     folders: Mutex<HashMap<String, Arc<Folder>>>,
     digests: Mutex<BTreeMap<String, String>>,
     /// The first by name of the folders that could not be listed, and the files that git could not give.
-    failure: Mutex<Option<(String, Flaw)>>,
+    failure: Mutex<Option<(String, SourceError)>>,
 }
 
 #[derive(Default)]
@@ -140,8 +140,8 @@ impl Tree {
 
     fn list(&self, path: &str, mut ignores: Vec<Arc<(usize, Gitignore)>>, is_all_ignored: bool) -> Folder {
         let relative = self.relative(path);
-        let listed = self.store.entries(&relative).unwrap_or_else(|flaw| {
-            self.fail(&relative, flaw);
+        let listed = self.store.entries(&relative).unwrap_or_else(|error| {
+            self.fail(&relative, error);
             Vec::new()
         });
         if listed.iter().any(|(name, entry)| name == ".gitignore" && *entry == Entry::File) {
@@ -165,24 +165,25 @@ impl Tree {
         Folder { entries: listed.into_iter().filter(is_seen).collect(), ignores, is_ignored: is_all_ignored }
     }
 
-    fn bytes(&self, relative: &str) -> Result<Vec<u8>, Flaw> {
+    fn bytes(&self, relative: &str) -> Result<Vec<u8>, SourceError> {
         let opened = self.store.open(relative, self.file_bytes);
         // A scan goes on without a file that it cannot read, but a base must not lack what git could not give.
-        if let Some(flaw) = opened.as_ref().err().filter(|flaw| flaw.code.starts_with("baseline:")) {
-            self.fail(relative, flaw.clone());
+        if let Some(error) = opened.as_ref().err().filter(|error| error.code.name().starts_with("baseline:"))
+        {
+            self.fail(relative, error.clone());
         }
         opened?.into_bytes()
     }
 
-    fn fail(&self, relative: &str, flaw: Flaw) {
+    fn fail(&self, relative: &str, error: SourceError) {
         let mut failure = locked(&self.failure);
         if failure.as_ref().is_none_or(|(known, _)| relative < known.as_str()) {
-            *failure = Some((relative.into(), flaw));
+            *failure = Some((relative.into(), error));
         }
     }
 
     /// The bytes of a file, and their digest, which is empty if none is wanted.
-    pub fn read(&self, path: &str) -> Result<(Vec<u8>, String), Flaw> {
+    pub fn read(&self, path: &str) -> Result<(Vec<u8>, String), SourceError> {
         let relative = self.relative(path);
         let bytes = self.bytes(&relative)?;
         let digest = if self.is_digested { crate::digest::of_bytes(&bytes) } else { String::new() };
@@ -190,11 +191,11 @@ impl Tree {
         Ok((bytes, digest))
     }
 
-    pub fn text(&self, path: &str) -> Result<String, Flaw> {
+    pub fn text(&self, path: &str) -> Result<String, SourceError> {
         self.read(path).map(|(bytes, _)| encoding_rs::UTF_8.decode(&bytes).0.into())
     }
 
-    pub fn undigested_text(&self, path: &str) -> Result<String, Flaw> {
+    pub fn undigested_text(&self, path: &str) -> Result<String, SourceError> {
         self.bytes(&self.relative(path)).map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into())
     }
 
@@ -246,7 +247,7 @@ impl Tree {
         }
     }
 
-    pub fn digests(&self) -> Result<BTreeMap<String, String>, (String, Flaw)> {
+    pub fn digests(&self) -> Result<BTreeMap<String, String>, (String, SourceError)> {
         locked(&self.failure).take().map_or_else(|| Ok(std::mem::take(&mut *locked(&self.digests))), Err)
     }
 }

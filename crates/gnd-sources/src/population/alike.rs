@@ -96,7 +96,7 @@ impl<'a> Alike<'a> {
 
 #[cfg(test)]
 mod tests {
-    use gnd_core::{Facts, Issues, Limits, Source};
+    use gnd_core::{ErrorCode, Facts, Issues, Limits, Source};
     use gnd_document::Tree;
     use gnd_rules::model::Model;
 
@@ -198,12 +198,12 @@ fact_types:
     #[verdict::test]
     fn a_fault_among_them_is_reported_on_its_own_line(v: &verdict::Verdict) {
         let faults = [
-            (r#"{"b": 1.5, "a": "x"}"#, "population:type-mismatch"),
-            (r#"{"b": 01, "a": "x"}"#, "input:syntax"),
-            (r#"{"b": 1, "a": "\x"}"#, "input:syntax"),
-            (r#"{"b": 1, "b": 2}"#, "input:duplicate-key"),
-            (r#"{"b": 1}"#, "population:missing-role"),
-            (r#"{"b": 1, "a": "x", "c": 1}"#, "population:extra-role"),
+            (r#"{"b": 1.5, "a": "x"}"#, ErrorCode::PopulationTypeMismatch),
+            (r#"{"b": 01, "a": "x"}"#, ErrorCode::InputSyntax),
+            (r#"{"b": 1, "a": "\x"}"#, ErrorCode::InputSyntax),
+            (r#"{"b": 1, "b": 2}"#, ErrorCode::InputDuplicateKey),
+            (r#"{"b": 1}"#, ErrorCode::PopulationMissingRole),
+            (r#"{"b": 1, "a": "x", "c": 1}"#, ErrorCode::PopulationExtraRole),
         ];
         let cases = faults.into_iter().flat_map(|fault| [TURN, TURN + 12_345].map(|at| (fault, at)));
         v.p_all("each is", cases, |&((fault, code), at)| {

@@ -1,7 +1,7 @@
 //! The `population` map: where the facts came from, and which fact types they are complete for.
 
 use gnd_core::words::quoted;
-use gnd_core::{Diagnostic, Diagnostics, Facts, Span};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Facts, Span};
 use gnd_document::{Filled, Spanned, Within, keywords, records};
 use gnd_rules::model::Model;
 
@@ -39,7 +39,7 @@ impl Header {
     pub(super) fn apply(&self, span: Span, model: &Model, facts: &mut Facts, errors: &mut Diagnostics) {
         if let Some(producer) = self.producer.as_ref().filter(|_| self.source != Producer::ToolOutput) {
             let error = Diagnostic::error(
-                "shape:unknown-key",
+                ErrorCode::ShapeUnknownKey,
                 producer.span,
                 "only `source: tool-output` has a `producer`",
             );
@@ -49,12 +49,12 @@ impl Header {
             (Some(id), Some(claimed)) if *id != claimed.0 => {
                 let message =
                     format!("this population is for the model {}, not {}", quoted(&claimed.0), quoted(id));
-                let error = Diagnostic::error("population:model-id-mismatch", claimed.span, message);
+                let error = Diagnostic::error(ErrorCode::PopulationModelIdMismatch, claimed.span, message);
                 errors.push(error.help("check it against its own model, or write it again for this one"));
             }
             (Some(id), None) => {
                 let warning = Diagnostic::warning(
-                    "population:model-id-absent",
+                    ErrorCode::PopulationModelIdAbsent,
                     span,
                     "nothing shows that this population is for this model",
                 );
@@ -66,7 +66,7 @@ impl Header {
             match model.vocabulary.find_fact_type(name) {
                 Some(fact_type) if std::mem::replace(&mut facts.0[fact_type.table().0].complete, true) => {
                     let error = Diagnostic::error(
-                        "population:duplicate-covers",
+                        ErrorCode::PopulationDuplicateCovers,
                         name.span,
                         format!("{} is given twice", quoted(name)),
                     );
@@ -74,14 +74,14 @@ impl Header {
                 }
                 Some(_) => {}
                 None => errors.push_error_with(|| {
-                    unknown_fact_type("population:unknown-covers", name, name.span, model)
+                    unknown_fact_type(ErrorCode::PopulationUnknownCovers, name, name.span, model)
                 }),
             }
         }
     }
 }
 
-pub(super) fn unknown_fact_type(code: &'static str, name: &str, span: Span, model: &Model) -> Diagnostic {
+pub(super) fn unknown_fact_type(code: ErrorCode, name: &str, span: Span, model: &Model) -> Diagnostic {
     let known = model.vocabulary.fact_types.iter().map(|fact_type| fact_type.id.as_str());
     Diagnostic::error(code, span, format!("the model has no fact type {}", quoted(name))).suggest(name, known)
 }

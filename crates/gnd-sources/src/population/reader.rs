@@ -2,7 +2,9 @@
 
 use foldhash::HashMap;
 use gnd_core::words::{nearest, quoted};
-use gnd_core::{Diagnostic, Diagnostics, Facts, Issues, Limits, Pool, Source, Span, Stored, Table};
+use gnd_core::{
+    Diagnostic, Diagnostics, ErrorCode, Facts, Issues, Limits, Pool, Source, Span, Stored, Table,
+};
 use gnd_document::{Consumer, Event, Events, Fault, Shape, Tree, duplicate_key, mismatch};
 use gnd_rules::model::{FactTypeId, Model};
 
@@ -58,7 +60,8 @@ impl<'a> Reader<'a> {
         let Rows { mut errors, first_opaque, .. } = self.rows;
         if let Some((span, path)) = first_opaque.filter(|_| !self.allows_opaque) {
             let error =
-                Diagnostic::error("shape:version", span, "an opaque value needs format version 2").path(path);
+                Diagnostic::error(ErrorCode::ShapeVersion, span, "an opaque value needs format version 2")
+                    .path(path);
             errors.push(error.help("add `format_version: 2` at the top of the file"));
         }
         for &(fact_type, span) in &self.claims {
@@ -66,7 +69,8 @@ impl<'a> Reader<'a> {
             if !stored.complete && !stored.rows.is_empty() {
                 let message =
                     format!("`{id}` is derived, so these facts are a claim, but it is not in `covers`");
-                let error = Diagnostic::error("population:uncovered-structured-derived-facts", span, message);
+                let error =
+                    Diagnostic::error(ErrorCode::PopulationUncoveredStructuredDerivedFacts, span, message);
                 errors.push(
                     error.path(format!("$.facts.{id}")).help("add it to `covers`, or remove the facts"),
                 );
@@ -119,7 +123,7 @@ impl<'a> Reader<'a> {
                         None => "remove the key, or add it to this reference's `fact_types`".into(),
                     };
                     let error = Diagnostic::error(
-                        "reference:ownership",
+                        ErrorCode::ReferenceOwnership,
                         span,
                         format!("this file does not own `{id}`"),
                     );
@@ -140,12 +144,12 @@ impl<'a> Reader<'a> {
             } else {
                 self.errors().push_error_with(|| {
                     if section == "facts" {
-                        return unknown_fact_type("population:unknown-fact-type", &id, span, model)
+                        return unknown_fact_type(ErrorCode::PopulationUnknownFactType, &id, span, model)
                             .path(path);
                     }
                     let message = format!("the model has no object type {}", quoted(&id));
                     let known = vocabulary.object_types.iter().map(|object_type| object_type.id.as_str());
-                    Diagnostic::error("population:unknown-object-type", span, message)
+                    Diagnostic::error(ErrorCode::PopulationUnknownObjectType, span, message)
                         .path(path)
                         .suggest(&id, known)
                 });
@@ -174,7 +178,7 @@ impl Consumer for Reader<'_> {
         while let Some((key, span)) = keys.next(events)? {
             if key == "fact_types" || key == "object_types" {
                 let error = Diagnostic::error(
-                    "shape:not-a-population",
+                    ErrorCode::ShapeNotAPopulation,
                     span,
                     "this file is a model, not a population",
                 );
@@ -185,16 +189,20 @@ impl Consumer for Reader<'_> {
             match meant.filter(|&section| section == key) {
                 Some(section) => self.section(section, events)?,
                 None => {
-                    let error =
-                        Diagnostic::error("shape:unknown-key", span, format!("unknown key {}", quoted(&key)));
+                    let error = Diagnostic::error(
+                        ErrorCode::ShapeUnknownKey,
+                        span,
+                        format!("unknown key {}", quoted(&key)),
+                    );
                     self.errors().push(error.path(format!("$.{key}")).suggest(&key, SECTIONS));
                     events.skip_value()?;
                 }
             }
         }
         for key in missing {
-            let error = Diagnostic::error("shape:missing-key", start, format!("the key `{key}` is missing"))
-                .path("$");
+            let error =
+                Diagnostic::error(ErrorCode::ShapeMissingKey, start, format!("the key `{key}` is missing"))
+                    .path("$");
             let example = if key == "facts" {
                 "`facts: {}`, even if there are none"
             } else {

@@ -3,7 +3,9 @@
 use std::sync::Arc;
 
 use gnd_core::words::{listed, quoted};
-use gnd_core::{Diagnostic, Diagnostics, LineCounter, Lines, MAX_ROWS, Pool, Source, Span, Stored, Value};
+use gnd_core::{
+    Diagnostic, Diagnostics, ErrorCode, LineCounter, Lines, MAX_ROWS, Pool, Source, Span, Stored, Value,
+};
 use gnd_document::{Event, Events, Fault, Literal, mismatch};
 use gnd_rules::model::{FactType, FactTypeId, Model, ObjectType, ObjectTypeId, Role, Vocabulary};
 
@@ -240,7 +242,7 @@ impl<'a> Rows<'a> {
                 let key = key.to_owned();
                 self.errors.push_error_with(|| {
                     let message = format!("`{}` has no role {}", fact_type.id, quoted(&key));
-                    let error = Diagnostic::error("population:extra-role", events.span(), message);
+                    let error = Diagnostic::error(ErrorCode::PopulationExtraRole, events.span(), message);
                     error
                         .path(format!("{path}[{row}].{key}"))
                         .suggest(&key, fact_type.roles.iter().map(|role| &*role.name))
@@ -251,7 +253,7 @@ impl<'a> Rows<'a> {
             let path = || format!("{path}[{row}].{}", fact_type.roles[column].name);
             if std::mem::replace(&mut given[column], row) == row {
                 let error = Diagnostic::error(
-                    "input:duplicate-key",
+                    ErrorCode::InputDuplicateKey,
                     events.span(),
                     format!("duplicate key `{}`", fact_type.roles[column].name),
                 );
@@ -279,7 +281,7 @@ impl<'a> Rows<'a> {
                     end: if end.end > end.start { end.end } else { start.end.max(start.start + 1) },
                     ..start
                 };
-                let error = Diagnostic::error("population:missing-role", span, message)
+                let error = Diagnostic::error(ErrorCode::PopulationMissingRole, span, message)
                     .path(format!("{path}[{row}]"));
                 error.help("give every role a value, or leave the whole fact out")
             });
@@ -318,7 +320,7 @@ fn add_row(columns: &mut Columns, events: &impl Events) -> Result<usize, Fault> 
     let row = columns.rows();
     if row >= MAX_ROWS {
         let error = Diagnostic::error(
-            "input:too-large",
+            ErrorCode::InputTooLarge,
             events.span(),
             format!("this list has more than {MAX_ROWS} items"),
         );
@@ -377,12 +379,14 @@ fn misfit(literal: &Literal<'_>, player: &ObjectType) -> Diagnostic {
                 primitive.word(),
                 literal.kind()
             );
-            Diagnostic::error("population:type-mismatch", None, message)
+            Diagnostic::error(ErrorCode::PopulationTypeMismatch, None, message)
                 .help(format!("write {}", primitive.spelling()))
         }
-        None => {
-            Diagnostic::error("population:anchored-empty-string", None, "an anchored value cannot be blank")
-                .help("write the text that the source document has")
-        }
+        None => Diagnostic::error(
+            ErrorCode::PopulationAnchoredEmptyString,
+            None,
+            "an anchored value cannot be blank",
+        )
+        .help("write the text that the source document has"),
     }
 }

@@ -9,13 +9,15 @@ mod tracked;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use gnd_core::ErrorCode;
+
 use self::commit::{Commit, Kind};
 use self::lookup::{Lookup, look_up};
 use self::program::{ask, git, unreadable};
 pub(crate) use self::tracked::Tracked;
 use super::Entry;
 use super::path::{child, joined, relative};
-use crate::Flaw;
+use crate::SourceError;
 
 /// A commit, seen from one folder of its repository.
 pub struct Revision {
@@ -34,9 +36,9 @@ fn way_down(top: &Path, folder: &Path) -> Option<Vec<String>> {
     Some(folder.strip_prefix(top).ok()?.iter().map(|name| name.to_string_lossy().into()).collect())
 }
 
-fn broken_link(target: &str, why: &str) -> Flaw {
-    Flaw::new(
-        "baseline:link",
+fn broken_link(target: &str, why: &str) -> SourceError {
+    SourceError::new(
+        ErrorCode::BaselineLink,
         format!("in the commit, a link leads this to {target}, {why}"),
         "commit what it leads to, or give --baseline a folder or a snapshot",
     )
@@ -48,7 +50,7 @@ impl Revision {
     }
 
     /// `name` is `REV`, or `REV...` for its merge base with `HEAD`.
-    pub fn find(folder: &Path, name: &str) -> Result<Self, Flaw> {
+    pub fn find(folder: &Path, name: &str) -> Result<Self, SourceError> {
         let top = find::top(folder)?;
         let way = way_down(&top, &find::real(folder)?).unwrap_or_default();
         let as_typed = way_down(&top, &find::real(Path::new(""))?.join(folder)).map(|way| way.join("/"));
@@ -70,13 +72,13 @@ impl Revision {
         self.way.clone()
     }
 
-    fn look_up(&self, path: &str) -> Result<Lookup, Flaw> {
+    fn look_up(&self, path: &str) -> Result<Lookup, SourceError> {
         let whole = if self.has_start { Some(child(&self.start, path)) } else { joined(&self.start, path) };
         whole.map_or(Ok(Lookup::Absent), |whole| look_up(&self.commit, &whole))
     }
 
     /// A link to what the commit does not hold is an error, since nothing says what it led to then.
-    fn held(&self, path: &str) -> Result<Lookup, Flaw> {
+    fn held(&self, path: &str) -> Result<Lookup, SourceError> {
         match self.look_up(path)? {
             Lookup::Dangling(target) => Err(broken_link(&target, "which the commit does not hold")),
             Lookup::Outside(place) => {
@@ -87,12 +89,12 @@ impl Revision {
     }
 
     /// Where a folder is in a checkout, without links.
-    pub(super) fn real_folder(&self, path: &str) -> Result<Option<PathBuf>, Flaw> {
+    pub(super) fn real_folder(&self, path: &str) -> Result<Option<PathBuf>, SourceError> {
         Ok(if let Lookup::Folder(folder) = self.held(path)? { Some(folder.place()) } else { None })
     }
 
     /// What one folder holds. A link that leads nowhere has no entry.
-    pub(super) fn names(&self, path: &str) -> Result<Vec<(String, Option<Entry>)>, Flaw> {
+    pub(super) fn names(&self, path: &str) -> Result<Vec<(String, Option<Entry>)>, SourceError> {
         let Lookup::Folder(folder) = self.held(path)? else { return Ok(Vec::new()) };
         let linked = |name: &str| {
             Ok(match self.look_up(&child(path, name))? {
@@ -115,12 +117,12 @@ impl Revision {
         folder.listing()?.iter().map(entry).collect()
     }
 
-    pub(super) fn entries(&self, path: &str) -> Result<Vec<(String, Entry)>, Flaw> {
+    pub(super) fn entries(&self, path: &str) -> Result<Vec<(String, Entry)>, SourceError> {
         Ok(self.names(path)?.into_iter().filter_map(|(name, entry)| Some((name, entry?))).collect())
     }
 
     /// The old and new path of each file that git sees renamed in the working tree. Both are from the folder.
-    pub fn renames(&self) -> Result<Vec<(String, String)>, Flaw> {
+    pub fn renames(&self) -> Result<Vec<(String, String)>, SourceError> {
         let Commit { id, top, .. } = &*self.commit;
         let arguments =
             ["diff-index", "-z", "--name-status", "--find-renames", "-l10000", "--diff-filter=R", id, "--"];
@@ -133,18 +135,22 @@ impl Revision {
             .collect())
     }
 
-    pub(super) fn has_file(&self, path: &str) -> Result<bool, Flaw> {
+    pub(super) fn has_file(&self, path: &str) -> Result<bool, SourceError> {
         Ok(matches!(self.held(path)?, Lookup::File(_)))
     }
 
-    pub(super) fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>, Flaw> {
+    pub(super) fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>, SourceError> {
         let Lookup::File(file) = self.held(path)? else {
-            return Err(Flaw::new("input:missing", "the commit has no such file", "check the path"));
+            return Err(SourceError::new(
+                ErrorCode::InputMissing,
+                "the commit has no such file",
+                "check the path",
+            ));
         };
         let bytes = file.bytes(limit)?;
         if bytes.starts_with(b"version https://git-lfs") {
-            return Err(Flaw::new(
-                "baseline:git",
+            return Err(SourceError::new(
+                ErrorCode::BaselineGit,
                 "git gave only a Git LFS pointer to this file",
                 "run `git lfs install`, without GIT_LFS_SKIP_SMUDGE, so that git can fetch the file",
             ));

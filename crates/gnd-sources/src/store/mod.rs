@@ -11,12 +11,13 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use gnd_core::ErrorCode;
 use gnd_core::words::nearest;
 
 pub use self::git::Revision;
 pub(crate) use self::git::Tracked;
 pub(crate) use self::parts::partition_of;
-use crate::Flaw;
+use crate::SourceError;
 
 #[derive(Clone)]
 pub enum Store {
@@ -40,7 +41,7 @@ pub enum Content {
 
 impl Store {
     /// The earlier state of `folder` that `--baseline` names.
-    pub fn earlier(given: &Path, folder: &Path) -> Result<Self, Flaw> {
+    pub fn earlier(given: &Path, folder: &Path) -> Result<Self, SourceError> {
         match Revision::named_by(given) {
             Some(revision) => Revision::find(folder, revision).map(|found| Self::Git(found.into())),
             None if given.is_dir() => Ok(Self::Folder(given.into())),
@@ -52,7 +53,7 @@ impl Store {
                 let help = format!(
                     "check the path of the folder or snapshot or, for a commit, write `git:{instead}`"
                 );
-                Err(Flaw::new("baseline:missing", message, help))
+                Err(SourceError::new(ErrorCode::BaselineMissing, message, help))
             }
         }
     }
@@ -75,12 +76,12 @@ impl Store {
     }
 
     /// What one folder holds, without the links that lead nowhere.
-    pub fn entries(&self, path: &str) -> Result<Vec<(String, Entry)>, Flaw> {
+    pub fn entries(&self, path: &str) -> Result<Vec<(String, Entry)>, SourceError> {
         let folder = match self.for_path(path) {
             Ok(folder) => Path::new(".").join(folder).join(path),
             Err(revision) => return revision.entries(path),
         };
-        listing::entries(&folder).map_err(|error| Flaw::unreadable(&error))
+        listing::entries(&folder).map_err(|error| SourceError::unreadable(&error))
     }
 
     /// The names that lead from the top of the repository down to the store's folder. Outside one, the last `at_least`.
@@ -123,25 +124,27 @@ impl Store {
         }
     }
 
-    pub fn open(&self, path: &str, limit: u64) -> Result<Content, Flaw> {
+    pub fn open(&self, path: &str, limit: u64) -> Result<Content, SourceError> {
         let whole = match self.for_path(path) {
             Ok(folder) => folder.join(path),
             Err(revision) => return revision.read(path, limit).map(Content::InMemory),
         };
-        match whole.metadata().map_err(|error| Flaw::unreadable(&error))? {
-            metadata if metadata.len() > limit => Err(Flaw::too_large("is larger than", limit)),
+        match whole.metadata().map_err(|error| SourceError::unreadable(&error))? {
+            metadata if metadata.len() > limit => Err(SourceError::too_large("is larger than", limit)),
             metadata if is_a_pipe(&metadata) => {
                 let mut bytes = Vec::new();
                 let read = File::open(whole)
                     .and_then(|pipe| pipe.take(limit.saturating_add(1)).read_to_end(&mut bytes));
-                match read.map_err(|error| Flaw::unreadable(&error))? as u64 {
-                    size if size > limit => Err(Flaw::too_large("is larger than", limit)),
+                match read.map_err(|error| SourceError::unreadable(&error))? as u64 {
+                    size if size > limit => Err(SourceError::too_large("is larger than", limit)),
                     _ => Ok(Content::InMemory(bytes)),
                 }
             }
-            metadata if !metadata.is_file() => {
-                Err(Flaw::new("input:unreadable", "this is no ordinary file", "save its content to one"))
-            }
+            metadata if !metadata.is_file() => Err(SourceError::new(
+                ErrorCode::InputUnreadable,
+                "this is no ordinary file",
+                "save its content to one",
+            )),
             _ => Ok(Content::OnDisk(whole)),
         }
     }
@@ -158,21 +161,23 @@ fn is_a_pipe(_: &std::fs::Metadata) -> bool {
 }
 
 impl Content {
-    pub(crate) fn reader(&self) -> Result<Box<dyn Read + Send + '_>, Flaw> {
+    pub(crate) fn reader(&self) -> Result<Box<dyn Read + Send + '_>, SourceError> {
         Ok(match self {
-            Self::OnDisk(path) => Box::new(File::open(path).map_err(|error| Flaw::unreadable(&error))?),
+            Self::OnDisk(path) => {
+                Box::new(File::open(path).map_err(|error| SourceError::unreadable(&error))?)
+            }
             Self::InMemory(bytes) => Box::new(&bytes[..]),
         })
     }
 
-    pub fn into_bytes(self) -> Result<Vec<u8>, Flaw> {
+    pub fn into_bytes(self) -> Result<Vec<u8>, SourceError> {
         if let Self::InMemory(bytes) = self { Ok(bytes) } else { self.bytes().map(Cow::into_owned) }
     }
 
-    pub fn bytes(&self) -> Result<Cow<'_, [u8]>, Flaw> {
+    pub fn bytes(&self) -> Result<Cow<'_, [u8]>, SourceError> {
         match self {
             Self::OnDisk(path) => {
-                std::fs::read(path).map(Cow::Owned).map_err(|error| Flaw::unreadable(&error))
+                std::fs::read(path).map(Cow::Owned).map_err(|error| SourceError::unreadable(&error))
             }
             Self::InMemory(bytes) => Ok(bytes.into()),
         }
@@ -185,7 +190,7 @@ impl Content {
         }
     }
 
-    pub(crate) fn digest(&self) -> Result<String, Flaw> {
-        crate::digest::of_reader(self.reader()?).map_err(|error| Flaw::unreadable(&error))
+    pub(crate) fn digest(&self) -> Result<String, SourceError> {
+        crate::digest::of_reader(self.reader()?).map_err(|error| SourceError::unreadable(&error))
     }
 }

@@ -5,13 +5,14 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
+use gnd_core::ErrorCode;
 
 use super::{Entry, Store, path};
-use crate::Flaw;
+use crate::SourceError;
 
 impl Store {
     /// The sorted files that a path or glob names. A folder stands for all the files below it.
-    pub fn list(&self, pattern: &str) -> Result<Vec<String>, Flaw> {
+    pub fn list(&self, pattern: &str) -> Result<Vec<String>, SourceError> {
         let is_a_file = self.for_path(pattern).map_or_else(
             |revision| revision.has_file(pattern),
             |folder| Ok(folder.join(pattern).metadata().is_ok_and(|found| !found.is_dir())),
@@ -32,14 +33,14 @@ impl Store {
     }
 
     /// The paths from `start` of the files that match `glob`, or lie in a folder that does.
-    fn matching(&self, start: &str, glob: &str) -> Result<Vec<String>, Flaw> {
+    fn matching(&self, start: &str, glob: &str) -> Result<Vec<String>, SourceError> {
         let matcher = |glob| {
             let built = GlobBuilder::new(glob).literal_separator(true).case_insensitive(true).build();
             built.map(|glob| glob.compile_matcher())
         };
         let whole = matcher(glob).map_err(|error| {
-            Flaw::new(
-                "facts:glob",
+            SourceError::new(
+                ErrorCode::FactsGlob,
                 format!("this is no valid glob: {}", error.kind()),
                 "use `*`, `?`, `**`, `[ab]` and `{a,b}`",
             )
@@ -55,7 +56,7 @@ impl Store {
     }
 
     /// Where a folder is on disk, or would be in a checkout, without links.
-    pub(crate) fn real_folder(&self, path: &str) -> Result<Option<PathBuf>, Flaw> {
+    pub(crate) fn real_folder(&self, path: &str) -> Result<Option<PathBuf>, SourceError> {
         match self.for_path(path) {
             Ok(root) => Ok(Path::new(".").join(root).join(path).canonicalize().ok()),
             Err(revision) => revision.real_folder(path),
@@ -69,7 +70,7 @@ impl Store {
         depth: usize,
         is_whole: impl Fn(&str) -> bool,
         is_wanted: impl Fn(&str) -> bool,
-    ) -> Result<Vec<String>, Flaw> {
+    ) -> Result<Vec<String>, SourceError> {
         let real = |path: &str| self.real_folder(&[start, path].concat());
         let mut entered = Vec::from_iter(real("")?);
         let mut files = Vec::new();
@@ -101,7 +102,7 @@ impl Store {
     }
 
     /// All that a folder holds, in order. A link that leads nowhere counts as a file, so that reading it fails.
-    fn children(&self, folder: &str) -> Result<Vec<(String, Entry)>, Flaw> {
+    fn children(&self, folder: &str) -> Result<Vec<(String, Entry)>, SourceError> {
         let folder = match self.for_path(folder) {
             Ok(root) => Path::new(".").join(root).join(folder),
             Err(revision) => {
@@ -122,16 +123,16 @@ impl Store {
             Ok((path.file_name().unwrap_or_default().to_string_lossy().into_owned(), entry))
         };
         let mut children: Vec<_> =
-            folder.read_dir().and_then(|all| all.map(child).collect()).map_err(|error| Flaw {
+            folder.read_dir().and_then(|all| all.map(child).collect()).map_err(|error| SourceError {
                 message: format!("cannot list {}: {error}", folder.display()),
-                ..Flaw::unreadable(&error)
+                ..SourceError::unreadable(&error)
             })?;
         children.sort_by(|one, other| one.0.cmp(&other.0));
         Ok(children)
     }
 
     /// The files of a table with a log of transactions include those that were deleted from it.
-    pub(crate) fn refuse_a_logged_table(&self, files: &[String]) -> Result<(), Flaw> {
+    pub(crate) fn refuse_a_logged_table(&self, files: &[String]) -> Result<(), SourceError> {
         let folders: BTreeSet<&str> =
             files.iter().flat_map(|file| path::ancestors(path::split(file).0)).collect();
         for folder in folders {
@@ -149,8 +150,8 @@ impl Store {
             });
             if let Some(format) = format {
                 let shown = self.shown(if folder.is_empty() { "." } else { folder });
-                return Err(Flaw::new(
-                    "facts:format",
+                return Err(SourceError::new(
+                    ErrorCode::FactsFormat,
                     format!(
                         "{shown} is {format} table, whose files also hold rows that were deleted or replaced"
                     ),

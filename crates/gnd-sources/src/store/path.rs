@@ -39,3 +39,8 @@ pub fn relative(way: &[String], path: &str) -> String {
     let shared = way.iter().zip(&parts).take_while(|(own, part)| own == *part).count();
     [&vec![".."; way.len() - shared][..], &parts[shared..]].concat().join("/")
 }
+
+/// What follows the last dot of a file's name.
+pub fn extension(path: &str) -> &str {
+    split(path).1.rsplit_once('.').unwrap_or_default().1
+}

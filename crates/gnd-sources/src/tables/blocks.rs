@@ -4,9 +4,10 @@ use std::io::{self, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
+use gnd_core::ErrorCode;
 
 use super::request::Request;
-use crate::Flaw;
+use crate::SourceError;
 use crate::in_order::in_order;
 use crate::shared_pool::{HasTexts, SharedPool};
 use crate::store::Content;
@@ -32,7 +33,11 @@ pub(super) struct Blocks<'a> {
 }
 
 impl<'a> Blocks<'a> {
-    pub(super) fn new(content: &'a Content, is_gzipped: bool, request: &Request<'_>) -> Result<Self, Flaw> {
+    pub(super) fn new(
+        content: &'a Content,
+        is_gzipped: bool,
+        request: &Request<'_>,
+    ) -> Result<Self, SourceError> {
         let (limit, mut reader) = (request.limits.file_bytes, content.reader()?);
         if is_gzipped {
             refuse_a_bomb(content, limit)?;
@@ -56,21 +61,22 @@ impl<'a> Blocks<'a> {
         })
     }
 
-    fn fill(&mut self, wanted: usize) -> Result<(), Flaw> {
+    fn fill(&mut self, wanted: usize) -> Result<(), SourceError> {
         let lacking = wanted.saturating_sub(self.pending.len());
         if lacking == 0 || self.is_exhausted {
             return Ok(());
         }
         self.pending.reserve(lacking.min(START_BYTES));
         let read = self.reader.by_ref().take(lacking as u64).read_to_end(&mut self.pending);
-        let read = read
-            .map_err(|error| if self.is_gzipped { damaged_gzip(&error) } else { Flaw::unreadable(&error) })?;
+        let read = read.map_err(|error| {
+            if self.is_gzipped { damaged_gzip(&error) } else { SourceError::unreadable(&error) }
+        })?;
         (self.taken, self.is_exhausted) = (self.taken + read as u64, read < lacking);
-        if self.taken > self.limit { Err(Flaw::too_large("expands past", self.limit)) } else { Ok(()) }
+        if self.taken > self.limit { Err(SourceError::too_large("expands past", self.limit)) } else { Ok(()) }
     }
 
     /// The start of the file, and whether that is all of it.
-    pub(super) fn start(&mut self) -> Result<(&str, bool), Flaw> {
+    pub(super) fn start(&mut self) -> Result<(&str, bool), SourceError> {
         self.fill(START_BYTES)?;
         let whole_characters = match str::from_utf8(&self.pending) {
             Err(error) if error.error_len().is_none() && !self.is_exhausted => error.valid_up_to(),
@@ -90,13 +96,13 @@ impl<'a> Blocks<'a> {
         self.reader = Box::new(reader.take(bytes - self.pending.len() as u64));
     }
 
-    pub(super) fn rest(mut self) -> Result<Vec<u8>, Flaw> {
+    pub(super) fn rest(mut self) -> Result<Vec<u8>, SourceError> {
         self.fill(usize::MAX).map(|()| self.pending)
     }
 
     /// A block ends where `last_end` says that the last whole record does. If there is none within the limit, the
     /// block is cut short, and its parser says what is wrong.
-    fn next(&mut self, last_end: &impl Fn(&[u8]) -> Option<usize>) -> Result<Option<Block>, Flaw> {
+    fn next(&mut self, last_end: &impl Fn(&[u8]) -> Option<usize>) -> Result<Option<Block>, SourceError> {
         let mut wanted = self.block_bytes;
         loop {
             self.fill(wanted)?;
@@ -122,11 +128,11 @@ impl<'a> Blocks<'a> {
         mut self,
         mut lines: u32,
         last_end: impl Fn(&[u8]) -> Option<usize>,
-        mut take: impl FnMut(&str, u32) -> Result<u32, Flaw>,
-    ) -> Result<(), Flaw> {
+        mut take: impl FnMut(&str, u32) -> Result<u32, SourceError>,
+    ) -> Result<(), SourceError> {
         while let Some(block) = self.next(&last_end)? {
-            let text = block.text().map_err(|flaw| flaw.after(lines))?;
-            let ends = take(text, lines).map_err(|flaw| flaw.after(lines))?;
+            let text = block.text().map_err(|error| error.after(lines))?;
+            let ends = take(text, lines).map_err(|error| error.after(lines))?;
             lines = lines.saturating_add(ends);
         }
         Ok(())
@@ -137,9 +143,9 @@ impl<'a> Blocks<'a> {
         mut self,
         pool: &SharedPool,
         last_end: impl Fn(&[u8]) -> Option<usize> + Sync,
-        parse: impl Fn(&str) -> Result<T, Flaw> + Sync,
-        mut keep: impl FnMut(Result<T, Flaw>) -> Result<(), Flaw> + Send,
-    ) -> Result<(), Flaw> {
+        parse: impl Fn(&str) -> Result<T, SourceError> + Sync,
+        mut keep: impl FnMut(Result<T, SourceError>) -> Result<(), SourceError> + Send,
+    ) -> Result<(), SourceError> {
         let parse = |block: Block| parse(block.text()?);
         // Nothing is read past a block that could not be.
         let mut has_failed = false;
@@ -158,10 +164,15 @@ struct Block {
 }
 
 impl Block {
-    fn text(&self) -> Result<&str, Flaw> {
+    fn text(&self) -> Result<&str, SourceError> {
         if self.is_cut_short {
             let message = format!("a row is longer than {} MB", MAX_RECORD_BYTES >> 20);
-            return Err(Flaw::new("input:too-large", message, "look for an unclosed quote here").at(1));
+            return Err(SourceError::new(
+                ErrorCode::InputTooLarge,
+                message,
+                "look for an unclosed quote here",
+            )
+            .at(1));
         }
         as_text(&self.bytes)
     }
@@ -171,9 +182,9 @@ pub(super) fn line_ends(bytes: &[u8]) -> u32 {
     crate::line_end_offsets(bytes).count() as u32
 }
 
-pub(super) fn as_text(bytes: &[u8]) -> Result<&str, Flaw> {
+pub(super) fn as_text(bytes: &[u8]) -> Result<&str, SourceError> {
     let refuse = |at: usize, message: String, help| {
-        Err(Flaw::new("facts:encoding", message, help).at(line_ends(&bytes[..at]) + 1))
+        Err(SourceError::new(ErrorCode::FactsEncoding, message, help).at(line_ends(&bytes[..at]) + 1))
     };
     if let Some(at) = memchr::memchr(0, bytes) {
         return refuse(
@@ -193,9 +204,9 @@ pub(super) fn as_text(bytes: &[u8]) -> Result<&str, Flaw> {
     })
 }
 
-fn damaged_gzip(error: &io::Error) -> Flaw {
-    Flaw::new(
-        "facts:damaged",
+fn damaged_gzip(error: &io::Error) -> SourceError {
+    SourceError::new(
+        ErrorCode::FactsDamaged,
         format!("the gzip file is truncated or damaged: {error}"),
         "copy or export it again",
     )
@@ -203,7 +214,7 @@ fn damaged_gzip(error: &io::Error) -> Flaw {
 
 /// If its start inflates so well that the whole may pass the limit, measures it before any row takes memory.
 /// One that keeps up a ratio which no real table has, and is on course to pass the limit, is not measured to its end.
-fn refuse_a_bomb(content: &Content, limit: u64) -> Result<(), Flaw> {
+fn refuse_a_bomb(content: &Content, limit: u64) -> Result<(), SourceError> {
     const SAMPLED_BYTES: u64 = 1 << 18;
     const UNREAL_RATIO: u64 = 400;
     let inflated = |compressed: u64| {
@@ -214,11 +225,11 @@ fn refuse_a_bomb(content: &Content, limit: u64) -> Result<(), Flaw> {
         {
             size += read as u64;
         }
-        Ok::<_, Flaw>(size)
+        Ok::<_, SourceError>(size)
     };
     let ratio = inflated(SAMPLED_BYTES)? / content.size().clamp(1, SAMPLED_BYTES);
     let projected = ratio.saturating_mul(content.size());
     let is_past =
         projected > limit && ratio > UNREAL_RATIO || projected > limit / 2 && inflated(u64::MAX)? > limit;
-    if is_past { Err(Flaw::too_large("expands past", limit)) } else { Ok(()) }
+    if is_past { Err(SourceError::too_large("expands past", limit)) } else { Ok(()) }
 }

@@ -1,8 +1,9 @@
 //! The last rows of a CSV file or a sheet, which may be about the table and no facts of it.
 
+use gnd_core::ErrorCode;
 use gnd_core::cell::{Amount, Decimal, Duration, Mark};
 
-use crate::Flaw;
+use crate::SourceError;
 
 const LABELS: [&str; 18] = [
     "total",
@@ -84,8 +85,12 @@ pub(super) fn is_a_count(line: &str) -> bool {
     })
 }
 
-pub(super) fn count_refused() -> Flaw {
-    Flaw::new("facts:footer", "this last line counts the rows, and may be none of them", ADVICE)
+pub(super) fn count_refused() -> SourceError {
+    SourceError::new(
+        ErrorCode::FactsFooter,
+        "this last line counts the rows, and may be none of them",
+        ADVICE,
+    )
 }
 
 const ADVICE: &str = "set `footer_rows: 1` to leave it out, or `footer_rows: 0` to judge it";
@@ -109,7 +114,7 @@ struct Candidate {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Finding {
     Totals,
-    Doubtful,
+    Ambiguous,
     BelowSubtotals,
 }
 
@@ -192,7 +197,7 @@ impl Sums {
         let terms = fits.iter().map(|&(_, terms)| terms).max()?;
         match (label, are_sums, terms) {
             (Label::Plain, true, _) | (Label::Leading, true, TELLING_TERMS..) => Some(Finding::Totals),
-            (Label::Plain, _, 2..) | (_, true, 2..) | (_, _, TELLING_TERMS..) => Some(Finding::Doubtful),
+            (Label::Plain, _, 2..) | (_, true, 2..) | (_, _, TELLING_TERMS..) => Some(Finding::Ambiguous),
             _ => None,
         }
     }
@@ -223,7 +228,7 @@ impl Totals {
     }
 
     /// Whether the last row sums up the others. Unless `footer_rows` is set, a table that only seems to end in totals is refused.
-    pub(super) fn are_last(&self, footer_rows: Option<usize>) -> Result<bool, Flaw> {
+    pub(super) fn are_last(&self, footer_rows: Option<usize>) -> Result<bool, SourceError> {
         let Some(Candidate { line, finding, notes }) = self.candidate else { return Ok(false) };
         let (message, help) = match (finding, notes) {
             (Finding::Totals, 0) => return Ok(true),
@@ -241,6 +246,6 @@ impl Totals {
                 ),
             ),
         };
-        Err(Flaw::new("facts:footer", message, help).at(line))
+        Err(SourceError::new(ErrorCode::FactsFooter, message, help).at(line))
     }
 }

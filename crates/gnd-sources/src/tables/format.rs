@@ -2,14 +2,14 @@
 
 use std::io::Read;
 
-use gnd_core::Limits;
+use gnd_core::{ErrorCode, Limits};
 
 use super::blocks::Blocks;
 use super::opened::Opened;
 use super::request::Request;
 use super::sink::Sink;
 use super::{Header, csv, json};
-use crate::Flaw;
+use crate::SourceError;
 use crate::store::Content;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -50,10 +50,12 @@ pub(super) fn is_sqlite(path: &str, content: &Content) -> bool {
 }
 
 /// The format, and whether the file is gzipped.
-fn sniff(path: &str, content: &Content) -> Result<(Format, bool), Flaw> {
+fn sniff(path: &str, content: &Content) -> Result<(Format, bool), SourceError> {
     let mut start = Vec::new();
-    content.reader()?.take(64).read_to_end(&mut start).map_err(|error| Flaw::unreadable(&error))?;
-    let foreign = |what: &str, help: &str| Err(Flaw::new("facts:format", format!("this is {what}"), help));
+    content.reader()?.take(64).read_to_end(&mut start).map_err(|error| SourceError::unreadable(&error))?;
+    let foreign = |what: &str, help: &str| {
+        Err(SourceError::new(ErrorCode::FactsFormat, format!("this is {what}"), help))
+    };
     let (named, is_gzipped) = (Format::of_name(path), start.starts_with(&[0x1F, 0x8B]));
     let format = match (&start[..], named) {
         ([b'P', b'A', b'R', b'1', ..], None | Some(Format::Parquet))
@@ -61,8 +63,8 @@ fn sniff(path: &str, content: &Content) -> Result<(Format, bool), Flaw> {
         ([b'P', b'K', 3, 4, ..], _) => Format::Xlsx,
         _ if start.starts_with(b"SQLite format 3\0") => Format::Sqlite,
         _ if start.starts_with(b"version https://git-lfs") => {
-            return Err(Flaw::new(
-                "input:lfs-pointer",
+            return Err(SourceError::new(
+                ErrorCode::InputLfsPointer,
                 "this is a Git LFS pointer, not the file itself",
                 "run `git lfs pull`; on GitHub, check out with `lfs: true`",
             ));
@@ -95,9 +97,9 @@ fn sniff(path: &str, content: &Content) -> Result<(Format, bool), Flaw> {
     Ok((format, is_gzipped))
 }
 
-pub(super) fn empty() -> Flaw {
-    Flaw::new(
-        "input:empty",
+pub(super) fn empty() -> SourceError {
+    SourceError::new(
+        ErrorCode::InputEmpty,
         "the file is empty: it has not even a header",
         "check that the step which writes it ran",
     )
@@ -108,7 +110,7 @@ pub(super) fn read(
     file: &Opened,
     request: &Request<'_>,
     sink: &mut Sink<'_>,
-) -> Result<Header, Flaw> {
+) -> Result<Header, SourceError> {
     let content = &file.content;
     #[cfg(feature = "sqlite")]
     if crate::locked(&file.database).is_some() {
@@ -129,7 +131,11 @@ pub(super) fn read(
         #[allow(unreachable_patterns, reason = "it is reached in a build without some feature")]
         _ => {
             let help = format!("build it with the feature `{}`", format.spoken().to_lowercase());
-            Err(Flaw::new("facts:format", format!("this gnd was built without {}", format.spoken()), help))
+            Err(SourceError::new(
+                ErrorCode::FactsFormat,
+                format!("this gnd was built without {}", format.spoken()),
+                help,
+            ))
         }
     }
 }
@@ -139,7 +145,7 @@ pub(super) fn parts(
     path: &str,
     file: &Opened,
     limits: &Limits,
-) -> Result<Option<(&'static str, Vec<String>)>, Flaw> {
+) -> Result<Option<(&'static str, Vec<String>)>, SourceError> {
     let content = &file.content;
     Ok(match sniff(path, content)?.0 {
         #[cfg(feature = "xlsx")]
@@ -158,13 +164,13 @@ pub(super) fn picked<'a>(
     setting: &str,
     wanted: Option<&String>,
     names: &'a [String],
-) -> Result<Option<&'a String>, Flaw> {
+) -> Result<Option<&'a String>, SourceError> {
     use gnd_core::cell::column_key;
     let Some(wanted) = wanted else { return Ok(None) };
     let found = names.iter().find(|name| column_key(name) == column_key(wanted));
     found.map(Some).ok_or_else(|| {
-        Flaw::new(
-            "facts:unknown-part",
+        SourceError::new(
+            ErrorCode::FactsUnknownPart,
             format!("the file has no {setting} {}", gnd_core::words::quoted(wanted)),
             gnd_core::words::suggestion(wanted, names.iter().map(String::as_str)),
         )
@@ -172,14 +178,14 @@ pub(super) fn picked<'a>(
 }
 
 #[cfg(any(feature = "sqlite", feature = "xlsx"))]
-pub(super) fn unpicked(setting: &str, names: &[String]) -> Flaw {
+pub(super) fn unpicked(setting: &str, names: &[String]) -> SourceError {
     use gnd_core::words::{listed, quoted};
     if names.is_empty() {
         return empty();
     }
     let help = format!("set `{setting}` to {}", listed(names.iter().map(|name| quoted(name)), "or"));
-    Flaw::new(
-        "facts:ambiguous-part",
+    SourceError::new(
+        ErrorCode::FactsAmbiguousPart,
         format!("the file has {} {setting}s, and nothing says which is meant", names.len()),
         help,
     )

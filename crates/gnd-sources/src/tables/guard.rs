@@ -5,9 +5,11 @@ use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Once;
 
-use crate::Flaw;
+use gnd_core::ErrorCode;
 
-pub(super) fn unless_it_panics<T>(decode: impl FnOnce() -> T) -> Result<T, Flaw> {
+use crate::SourceError;
+
+pub(super) fn unless_it_panics<T>(decode: impl FnOnce() -> T) -> Result<T, SourceError> {
     thread_local!(static IS_DECODING: Cell<bool> = const { Cell::new(false) });
     static HOOK: Once = Once::new();
     HOOK.call_once(|| {
@@ -22,8 +24,8 @@ pub(super) fn unless_it_panics<T>(decode: impl FnOnce() -> T) -> Result<T, Flaw>
     let decoded = catch_unwind(AssertUnwindSafe(decode));
     IS_DECODING.set(was_decoding);
     decoded.map_err(|_| {
-        Flaw::new(
-            "facts:damaged",
+        SourceError::new(
+            ErrorCode::FactsDamaged,
             "the file is damaged: its parts contradict each other",
             "copy or export it again",
         )

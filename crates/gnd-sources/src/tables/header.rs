@@ -1,9 +1,10 @@
 //! Finds the header among the first rows of a CSV file or a sheet.
 
+use gnd_core::ErrorCode;
 use gnd_core::cell::{Amount, Mark};
 
 use super::request::Request;
-use crate::Flaw;
+use crate::SourceError;
 
 /// How many rows that are not blank are looked at.
 pub(super) const EARLY_ROWS: usize = 50;
@@ -32,11 +33,11 @@ pub(super) fn is_early(line: u32, kept: usize, request: &Request<'_>) -> bool {
 }
 
 /// The position of the header in `rows`, which are not none.
-fn find(rows: &[EarlyRow], request: &Request<'_>) -> Result<usize, Flaw> {
+fn find(rows: &[EarlyRow], request: &Request<'_>) -> Result<usize, SourceError> {
     if let Some(wanted) = request.spec.dialect.header_row {
         let absent = || {
-            Flaw::new(
-                "facts:header",
+            SourceError::new(
+                ErrorCode::FactsHeader,
                 "`header_row` names this row, which is blank or past the end",
                 "count from 1, blank rows too",
             )
@@ -63,9 +64,9 @@ fn find(rows: &[EarlyRow], request: &Request<'_>) -> Result<usize, Flaw> {
     Ok(best.map_or(by_shape, |(_, at)| at))
 }
 
-pub(super) fn repeated() -> Flaw {
-    Flaw::new(
-        "facts:header",
+pub(super) fn repeated() -> SourceError {
+    SourceError::new(
+        ErrorCode::FactsHeader,
         "the header is repeated here",
         "remove it; to check several files as one table, use a glob",
     )
@@ -80,13 +81,13 @@ pub(super) struct Top {
 
 impl Top {
     /// `rows` are not none.
-    pub(super) fn new(mut rows: Vec<EarlyRow>, request: &Request<'_>) -> Result<Self, Flaw> {
+    pub(super) fn new(mut rows: Vec<EarlyRow>, request: &Request<'_>) -> Result<Self, SourceError> {
         let mut below = rows.split_off(find(&rows, request)?);
         Ok(Self { above: rows, header: below.remove(0), below })
     }
 
     /// Fails if a row near the header may or may not be a fact.
-    pub(super) fn refuse_doubtful_rows(&self, request: &Request<'_>) -> Result<(), Flaw> {
+    pub(super) fn refuse_ambiguous_rows(&self, request: &Request<'_>) -> Result<(), SourceError> {
         let dialect = &request.spec.dialect;
         if let Some(row) = self.full_row_above().filter(|_| dialect.header_row.is_none()) {
             let line = self.header.line;
@@ -94,11 +95,11 @@ impl Top {
             let help = format!(
                 "if the rows above the header are no facts, set `header_row: {line}` or `comment`; if this is the header, correct its names"
             );
-            return Err(Flaw::new("facts:header", message, help).at(row.line));
+            return Err(SourceError::new(ErrorCode::FactsHeader, message, help).at(row.line));
         }
         match self.row_of_units().filter(|_| dialect.has_a_units_row.is_none()) {
-            Some(row) => Err(Flaw::new(
-                "facts:header",
+            Some(row) => Err(SourceError::new(
+                ErrorCode::FactsHeader,
                 "this row holds only units or dashes, and may be a part of the header",
                 "set `units_row: true` to leave it out, or `units_row: false` to judge it",
             )

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use gnd_core::cell::{Decimal, column_key};
 use gnd_core::words::quoted;
-use gnd_core::{Known, Pool, Value};
+use gnd_core::{ErrorCode, Known, Pool, Value};
 use jiter::{Jiter, JiterError, Peek};
 
 use super::Header;
@@ -13,7 +13,7 @@ use super::request::Request;
 use super::sift::Batch;
 use super::sink::Sink;
 use super::views::refine;
-use crate::Flaw;
+use crate::SourceError;
 use crate::shared_pool::HasTexts;
 
 const ROWS_ARE_OBJECTS: &str =
@@ -24,7 +24,7 @@ pub(super) fn read(
     mut blocks: Blocks<'_>,
     request: &Request<'_>,
     sink: &mut Sink<'_>,
-) -> Result<Header, Flaw> {
+) -> Result<Header, SourceError> {
     let first_line = blocks.start()?.0.trim_start().lines().next().unwrap_or_default().trim_end();
     let (is_lines, mut names) = (first_line.starts_with('{') && first_line.ends_with('}'), Vec::new());
     if is_lines && blocks.start()?.0.trim().contains('\n') {
@@ -42,7 +42,7 @@ pub(super) fn read(
             |bytes| memchr::memrchr(b'\n', bytes).map(|at| at + 1),
             parse,
             |block| {
-                let block = block.map_err(|flaw| flaw.after(lines))?;
+                let block = block.map_err(|error| error.after(lines))?;
                 block.batches.into_iter().try_for_each(|rows| sink.add(rows, lines))?;
                 names.extend(block.names);
                 lines = lines.saturating_add(block.lines);
@@ -53,8 +53,8 @@ pub(super) fn read(
         let bytes = blocks.rest()?;
         let text = as_text(&bytes)?;
         if is_one_document(text).unwrap_or(false) {
-            return Err(Flaw::new(
-                "facts:format",
+            return Err(SourceError::new(
+                ErrorCode::FactsFormat,
                 "the file is one object that holds lists or objects, not rows",
                 ROWS_ARE_OBJECTS,
             ));
@@ -107,7 +107,7 @@ struct Parser<'a> {
 
 enum Stop {
     Syntax(JiterError),
-    Flaw(Flaw),
+    SourceError(SourceError),
 }
 
 impl From<JiterError> for Stop {
@@ -116,7 +116,7 @@ impl From<JiterError> for Stop {
     }
 }
 
-type Keep<'k> = &'k mut dyn FnMut(Rows) -> Result<(), Flaw>;
+type Keep<'k> = &'k mut dyn FnMut(Rows) -> Result<(), SourceError>;
 
 impl<'a> Parser<'a> {
     fn new(text: &'a str, request: &'a Request<'a>) -> Self {
@@ -133,10 +133,10 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads objects that follow each other, or that stand in one array.
-    fn objects(&mut self, keep: Keep<'_>) -> Result<(), Flaw> {
+    fn objects(&mut self, keep: Keep<'_>) -> Result<(), SourceError> {
         match self.all(keep) {
             Ok(()) => keep(std::mem::replace(&mut self.rows, self.request.rows(Origin::Typed))),
-            Err(Stop::Flaw(flaw)) => Err(flaw),
+            Err(Stop::SourceError(cause)) => Err(cause),
             Err(Stop::Syntax(error)) => {
                 let help = match error.index >= self.text.trim_end().len()
                     || error.error_type.to_string().starts_with("EOF")
@@ -146,8 +146,12 @@ impl<'a> Parser<'a> {
                         "write one object on each line, or one array of objects, without comments or trailing commas"
                     }
                 };
-                Err(Flaw::new("input:syntax", format!("this is not valid JSON: {}", error.error_type), help)
-                    .at(self.line_at(error.index)))
+                Err(SourceError::new(
+                    ErrorCode::InputSyntax,
+                    format!("this is not valid JSON: {}", error.error_type),
+                    help,
+                )
+                .at(self.line_at(error.index)))
             }
         }
     }
@@ -173,8 +177,9 @@ impl<'a> Parser<'a> {
         if peek != Peek::Object {
             self.json.known_skip(peek)?;
 
-            return Err(Stop::Flaw(
-                Flaw::new("facts:format", "this row is no JSON object", ROWS_ARE_OBJECTS).at(line),
+            return Err(Stop::SourceError(
+                SourceError::new(ErrorCode::FactsFormat, "this row is no JSON object", ROWS_ARE_OBJECTS)
+                    .at(line),
             ));
         }
         let mut key = self.json.known_object()?;
@@ -190,9 +195,9 @@ impl<'a> Parser<'a> {
                 }
                 Some(slot) if self.rows.is_set(slot) => {
                     let message = format!("this row repeats the key {}", quoted(name));
-                    return Err(Stop::Flaw(
-                        Flaw::new(
-                            "facts:repeated-column",
+                    return Err(Stop::SourceError(
+                        SourceError::new(
+                            ErrorCode::FactsRepeatedColumn,
                             message,
                             "remove one; letter case does not tell keys apart",
                         )
@@ -208,7 +213,8 @@ impl<'a> Parser<'a> {
         }
         self.rows.end_row(line);
         if self.rows.lines.len() == BATCH_ROWS {
-            keep(std::mem::replace(&mut self.rows, self.request.rows(Origin::Typed))).map_err(Stop::Flaw)?;
+            keep(std::mem::replace(&mut self.rows, self.request.rows(Origin::Typed)))
+                .map_err(Stop::SourceError)?;
         }
         Ok(())
     }

@@ -29,7 +29,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use gnd_core::cell::{DayOrder, column_key};
 use gnd_core::words::{listed, quoted};
-use gnd_core::{Limits, Pool, Table};
+use gnd_core::{ErrorCode, Limits, Pool, Table};
 use gnd_document::Stamp;
 use gnd_rules::rule_file::{FactsSpec, Sifted};
 
@@ -39,12 +39,12 @@ use self::opened::OpenFiles;
 use self::request::Request;
 use self::sink::{Sink, gather};
 pub use self::stream::{Feed, Sent, Stream, Streamed};
-use crate::Flaw;
+use crate::SourceError;
 use crate::shared_pool::SharedPool;
 use crate::store::{Store, partition_of};
 
-/// A flaw, and the file that has it as a person would look for it.
-pub type Found = (String, Flaw);
+/// An error, and the file that has it as a person would look for it.
+pub type Found = (String, SourceError);
 
 /// Reads tables from one store, and remembers which files they came from.
 pub struct Reader<'a> {
@@ -122,7 +122,7 @@ impl<'a> Reader<'a> {
     }
 
     /// The sheets of a workbook or the tables of a database, with the setting that picks one.
-    pub fn parts(&mut self, path: &str) -> Result<Option<(&'static str, Vec<String>)>, Flaw> {
+    pub fn parts(&mut self, path: &str) -> Result<Option<(&'static str, Vec<String>)>, SourceError> {
         format::parts(path, &*self.opened.open(self.store, path, self.limits.file_bytes)?, self.limits)
     }
 
@@ -146,7 +146,7 @@ impl<'a> Reader<'a> {
     fn read_files(&mut self, mut request: Request<'_>) -> Result<Option<Read>, Found> {
         let spec = request.spec;
         let store = self.store;
-        let of_all = |flaw| (store.shown(&spec.path), flaw);
+        let of_all = |error| (store.shown(&spec.path), error);
         let paths = store.list(&spec.path).map_err(of_all)?;
         if paths.is_empty() {
             return Ok(None);
@@ -158,16 +158,17 @@ impl<'a> Reader<'a> {
         }
         let first_file = self.files.len();
         self.files.extend(paths.iter().map(|path| store.shown(path)));
-        let place = |file: usize, line, flaw: Flaw| (store.shown(&paths[file - first_file]), flaw.at(line));
+        let place =
+            |file: usize, line, error: SourceError| (store.shown(&paths[file - first_file]), error.at(line));
         let gathered = gather(request, |request, sink| self.pass(&paths, first_file, request, sink), place);
         // A file that changed may seem damaged, so this is the first thing to say.
         for path in &paths {
-            self.opened.refuse_a_change(path).map_err(|flaw| (store.shown(path), flaw))?;
+            self.opened.refuse_a_change(path).map_err(|error| (store.shown(path), error))?;
         }
         let (read, gathered) = gathered?;
         if store.list(&spec.path).map_err(of_all)? != paths {
-            return Err(of_all(Flaw::new(
-                "input:changed",
+            return Err(of_all(SourceError::new(
+                ErrorCode::InputChanged,
                 "files came or went while these were being read",
                 Stamp::ADVICE,
             )));
@@ -191,7 +192,7 @@ impl<'a> Reader<'a> {
             let partition = partition_of(path);
             sink.start_file(file);
             let mut header =
-                self.file(path, &request.within(&partition), sink).map_err(|flaw| (shown.clone(), flaw))?;
+                self.file(path, &request.within(&partition), sink).map_err(|error| (shown.clone(), error))?;
             totals.extend(header.total.map(|line| format!("{shown}:{line}")));
             if header.names.is_empty() && sink.file_is_empty() {
                 continue;
@@ -201,7 +202,7 @@ impl<'a> Reader<'a> {
                 partition.into_iter().map(|(name, _)| name).filter(|name| !own.contains(&column_key(name))),
             );
             match &mut agreed {
-                Some((first, known)) => known.merge(header, first, spec).map_err(|flaw| (shown, flaw))?,
+                Some((first, known)) => known.merge(header, first, spec).map_err(|error| (shown, error))?,
                 None => agreed = Some((shown, header)),
             }
         }
@@ -212,7 +213,12 @@ impl<'a> Reader<'a> {
         Ok(Read { names, first_file, absent, totals, is_sparse, ..Read::default() })
     }
 
-    fn file(&mut self, path: &str, request: &Request<'_>, sink: &mut Sink<'_>) -> Result<Header, Flaw> {
+    fn file(
+        &mut self,
+        path: &str,
+        request: &Request<'_>,
+        sink: &mut Sink<'_>,
+    ) -> Result<Header, SourceError> {
         let opened = self.opened.open(self.store, path, self.limits.file_bytes)?;
         let is_digested = self.digests.as_ref().is_some_and(|digests| !digests.contains_key(path));
         let digest = || is_digested.then(|| opened.content.digest()).transpose();
@@ -248,7 +254,7 @@ impl Header {
     }
 
     /// Files of one glob have the same columns, in any order. Sparse ones need agree only in those that the rules name.
-    fn merge(&mut self, other: Self, first_file: &str, spec: &FactsSpec) -> Result<(), Flaw> {
+    fn merge(&mut self, other: Self, first_file: &str, spec: &FactsSpec) -> Result<(), SourceError> {
         let (known, found, is_sparse) =
             (keys_of(&self.names), keys_of(&other.names), self.is_sparse || other.is_sparse);
         let read = spec.views.iter().map(|view| column_key(&spec.columns[view.column].name));
@@ -264,8 +270,8 @@ impl Header {
                 "its columns disagree with those of {first_file}: it {}",
                 listed(differences.iter().flatten(), "and")
             );
-            return Err(Flaw::new(
-                "facts:columns-disagree",
+            return Err(SourceError::new(
+                ErrorCode::FactsColumnsDisagree,
                 message,
                 "give the files the same columns, or narrow the glob",
             ));

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use gnd_core::ErrorCode;
 use gnd_document::Stamp;
 
-use crate::Flaw;
+use crate::SourceError;
 use crate::store::{Content, Store};
 
 /// One file of a table.
@@ -26,10 +27,10 @@ impl Opened {
         false
     }
 
-    pub(super) fn refuse_a_change(&self) -> Result<(), Flaw> {
+    pub(super) fn refuse_a_change(&self) -> Result<(), SourceError> {
         match &self.content {
             Content::OnDisk(path) if Stamp::of(path) != self.stamp && !self.is_in_a_transaction() => {
-                Err(Flaw::new("input:changed", Stamp::CHANGED, Stamp::ADVICE))
+                Err(SourceError::new(ErrorCode::InputChanged, Stamp::CHANGED, Stamp::ADVICE))
             }
             _ => Ok(()),
         }
@@ -40,7 +41,7 @@ impl Opened {
 pub(super) struct OpenFiles(HashMap<String, Arc<Opened>>);
 
 impl OpenFiles {
-    pub(super) fn open(&mut self, store: &Store, path: &str, limit: u64) -> Result<Arc<Opened>, Flaw> {
+    pub(super) fn open(&mut self, store: &Store, path: &str, limit: u64) -> Result<Arc<Opened>, SourceError> {
         if let Some(opened) = self.0.get(path) {
             return Ok(opened.clone());
         }
@@ -59,7 +60,7 @@ impl OpenFiles {
         Ok(opened)
     }
 
-    pub(super) fn refuse_a_change(&self, path: &str) -> Result<(), Flaw> {
+    pub(super) fn refuse_a_change(&self, path: &str) -> Result<(), SourceError> {
         self.0.get(path).map_or(Ok(()), |opened| opened.refuse_a_change())
     }
 }

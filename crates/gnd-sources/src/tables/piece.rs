@@ -39,7 +39,7 @@ pub(super) struct Piece {
     pub(super) origin: Origin,
     /// The `decimal` setting, unless the column is typed as text.
     pub(super) mark: Option<Mark>,
-    /// Whether a [doubtful](is_doubtful) number stays a text for now, and the others note their `marks`.
+    /// Whether a [doubtful](is_ambiguous) number stays a text for now, and the others note their `marks`.
     pub(super) is_careful: bool,
     /// Whether its file has, or is likely to have, decimal commas.
     pub(super) is_beside_commas: bool,
@@ -63,7 +63,7 @@ fn marked_number(text: &str, mark: Mark) -> Option<Decimal> {
 
 /// Whether it is a number such as `1.234` or `-12,500`, whose one mark may stand before decimals or after thousands.
 #[inline]
-pub(super) fn is_doubtful(text: &str) -> bool {
+pub(super) fn is_ambiguous(text: &str) -> bool {
     match text.strip_prefix('-').unwrap_or(text).as_bytes() {
         [whole @ .., b'.' | b',', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'] => {
             whole.len() <= 3 && matches!(whole, [b'1'..=b'9', ..]) && whole.iter().all(u8::is_ascii_digit)
@@ -151,7 +151,7 @@ impl Piece {
     fn number_or_text(&mut self, text: &str, number: Option<(Decimal, Mark)>) -> Value {
         match number {
             Some((number, _)) if !self.is_careful => self.decimal(&number),
-            Some((number, mark)) if !is_doubtful(text) => {
+            Some((number, mark)) if !is_ambiguous(text) => {
                 self.marks[mark as usize] |= text.contains(['.', ',']);
                 self.decimal(&number)
             }

@@ -1,14 +1,14 @@
 //! What every format's reader is asked for.
 
 use foldhash::HashMap;
-use gnd_core::Limits;
 use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
+use gnd_core::{ErrorCode, Limits};
 use gnd_rules::rule_file::{CellType, FactsSpec, Form, Streaming, View};
 
 use super::convention::Prior;
 use super::piece::{Origin, Piece, Rows};
-use crate::Flaw;
+use crate::SourceError;
 use crate::shared_pool::SharedPool;
 
 /// A column that is decoded.
@@ -127,7 +127,7 @@ impl<'a> Request<'a> {
     }
 
     /// The slot of each column of a header, which must not repeat a name that is read.
-    pub(super) fn slots_of(&self, names: &[String]) -> Result<Vec<Option<usize>>, Flaw> {
+    pub(super) fn slots_of(&self, names: &[String]) -> Result<Vec<Option<usize>>, SourceError> {
         let slots: Vec<_> = names.iter().map(|name| self.slot(name)).collect();
         let mut firsts = vec![None; self.slots.len()];
         for (at, slot) in slots.iter().enumerate().filter_map(|(at, slot)| Some((at, (*slot)?))) {
@@ -138,8 +138,8 @@ impl<'a> Request<'a> {
                     first + 1,
                     at + 1
                 );
-                return Err(Flaw::new(
-                    "facts:repeated-column",
+                return Err(SourceError::new(
+                    ErrorCode::FactsRepeatedColumn,
                     message,
                     "rename one or, if this row is not the header, set `header_row`",
                 ));

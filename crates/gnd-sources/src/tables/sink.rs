@@ -1,14 +1,14 @@
 //! Where every format's reader puts its rows.
 
 use gnd_core::words::quoted;
-use gnd_core::{Column, MAX_ROWS, Places, Pool, Table, Value, column};
+use gnd_core::{Column, ErrorCode, MAX_ROWS, Places, Pool, Table, Value, column};
 use gnd_rules::rule_file::{CellType, Sifted};
 
 use super::Found;
 use super::convention::{Accounts, OpenCell, Spelling};
 use super::request::Request;
 use super::sift::{Batch, Columns};
-use crate::Flaw;
+use crate::SourceError;
 
 /// A table that grows by batches.
 struct Growing {
@@ -80,7 +80,7 @@ pub(super) struct Gathered {
 pub(super) fn gather<T>(
     mut request: Request<'_>,
     mut read: impl FnMut(&Request<'_>, &mut Sink<'_>) -> Result<T, Found>,
-    place: impl Fn(usize, u32, Flaw) -> Found,
+    place: impl Fn(usize, u32, SourceError) -> Found,
 ) -> Result<(T, Gathered), Found> {
     loop {
         let mut sink = Sink::new(&request);
@@ -140,11 +140,11 @@ impl<'a> Sink<'a> {
     }
 
     /// Adds rows whose lines were counted after `lines_before` others.
-    pub(super) fn add(&mut self, batch: Batch, lines_before: u32) -> Result<(), Flaw> {
+    pub(super) fn add(&mut self, batch: Batch, lines_before: u32) -> Result<(), SourceError> {
         self.rows += batch.lines.len();
         if self.rows > MAX_ROWS / 2 {
             let message = format!("these facts have more than {} rows", MAX_ROWS / 2);
-            return Err(Flaw::new("input:too-large", message, "check them in parts"));
+            return Err(SourceError::new(ErrorCode::InputTooLarge, message, "check them in parts"));
         }
         let in_file = |line: &u32| line.saturating_add(lines_before);
         // Once for the batch, since each time it waits for the threads that are looking for texts.
@@ -166,7 +166,7 @@ impl<'a> Sink<'a> {
         Ok(())
     }
 
-    fn finish(self, place: impl Fn(usize, u32, Flaw) -> Found) -> Gathered {
+    fn finish(self, place: impl Fn(usize, u32, SourceError) -> Found) -> Gathered {
         let columns = &self.request.spec.columns;
         let mut spellings = vec![Spelling::default(); columns.len()];
         for (accounts, slot) in self.accounts.iter().zip(&self.request.slots) {
@@ -187,15 +187,17 @@ impl<'a> Sink<'a> {
     }
 }
 
-fn two_readings(cell: &OpenCell, column: &str, is_a_number: bool) -> Flaw {
+fn two_readings(cell: &OpenCell, column: &str, is_a_number: bool) -> SourceError {
     let (code, kind, help) = match is_a_number {
-        true => ("facts:ambiguous-number", "number", "set `decimal` to \".\" or \",\""),
-        false => ("facts:ambiguous-date", "date", "set `date_format`, such as \"%d/%m/%Y\" or \"%m/%d/%y\""),
+        true => (ErrorCode::FactsAmbiguousNumber, "number", "set `decimal` to \".\" or \",\""),
+        false => {
+            (ErrorCode::FactsAmbiguousDate, "date", "set `date_format`, such as \"%d/%m/%Y\" or \"%m/%d/%y\"")
+        }
     };
     let message = format!(
         "the {kind} {} in {} has two readings, and its column settles neither",
         quoted(&cell.text),
         quoted(column)
     );
-    Flaw::new(code, message, help)
+    SourceError::new(code, message, help)
 }

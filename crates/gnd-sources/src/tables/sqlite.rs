@@ -4,10 +4,10 @@ use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
-use gnd_core::Value;
 use gnd_core::cell::Decimal;
+use gnd_core::{ErrorCode, Value};
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
+use rusqlite::{Connection, MAIN_DB, OpenFlags};
 
 use super::Header;
 use super::format::{picked, unpicked};
@@ -17,7 +17,7 @@ use super::request::Request;
 use super::sink::Sink;
 use super::views::refine;
 use crate::store::Content;
-use crate::{Flaw, locked};
+use crate::{SourceError, locked};
 
 /// How long a writer may keep readers out.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -25,9 +25,9 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const JOURNAL_MODE: std::ops::Range<usize> = 18..20;
 const BATCH_ROWS: usize = 1 << 14;
 
-fn damaged(error: impl std::fmt::Display) -> Flaw {
-    Flaw::new(
-        "facts:damaged",
+fn damaged(error: impl std::fmt::Display) -> SourceError {
+    SourceError::new(
+        ErrorCode::FactsDamaged,
         format!("the SQLite file cannot be read: {error}"),
         "copy it again, while nothing writes to it",
     )
@@ -41,7 +41,7 @@ pub(super) struct Database {
 }
 
 impl Database {
-    fn new(content: &Content) -> Result<Self, Flaw> {
+    fn new(content: &Content) -> Result<Self, SourceError> {
         let mut header = [0; JOURNAL_MODE.end];
         content.reader()?.read_exact(&mut header).map_err(damaged)?;
         let opened = match content {
@@ -51,13 +51,13 @@ impl Database {
             Content::InMemory(bytes) => Self::in_memory(bytes),
         };
         let database = opened.map_err(|error| match error.sqlite_error_code() {
-            Some(ErrorCode::DatabaseBusy) => {
+            Some(rusqlite::ErrorCode::DatabaseBusy) => {
                 let message =
                     format!("another program has kept the database locked for {} s", PATIENCE.as_secs());
-                Flaw::new("input:changed", message, "check it once that program has committed")
+                SourceError::new(ErrorCode::InputChanged, message, "check it once that program has committed")
             }
-            Some(ErrorCode::ReadOnly) => Flaw::new(
-                "facts:damaged",
+            Some(rusqlite::ErrorCode::ReadOnly) => SourceError::new(
+                ErrorCode::FactsDamaged,
                 "a write to the database was cut short, and is not rolled back yet",
                 "open it once with `sqlite3`, which does that",
             ),
@@ -108,13 +108,16 @@ impl Database {
     }
 }
 
-fn with_database<T>(file: &Opened, read: impl FnOnce(&Connection) -> Result<T, Flaw>) -> Result<T, Flaw> {
+fn with_database<T>(
+    file: &Opened,
+    read: impl FnOnce(&Connection) -> Result<T, SourceError>,
+) -> Result<T, SourceError> {
     let mut kept = locked(&file.database);
     let database = kept.take().map_or_else(|| Database::new(&file.content), Ok)?;
     read(&kept.insert(database).connection)
 }
 
-fn names(database: &Connection) -> Result<Vec<String>, Flaw> {
+fn names(database: &Connection) -> Result<Vec<String>, SourceError> {
     let query = "select name from sqlite_schema where type in ('table', 'view') and substr(name, 1, 7) <> 'sqlite_' order by name";
     database
         .prepare(query)
@@ -122,7 +125,7 @@ fn names(database: &Connection) -> Result<Vec<String>, Flaw> {
         .map_err(damaged)
 }
 
-pub(super) fn tables(file: &Opened) -> Result<Vec<String>, Flaw> {
+pub(super) fn tables(file: &Opened) -> Result<Vec<String>, SourceError> {
     with_database(file, names)
 }
 
@@ -130,11 +133,15 @@ fn identifier(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-pub(super) fn read(file: &Opened, request: &Request<'_>, sink: &mut Sink<'_>) -> Result<Header, Flaw> {
+pub(super) fn read(file: &Opened, request: &Request<'_>, sink: &mut Sink<'_>) -> Result<Header, SourceError> {
     with_database(file, |database| read_table(database, request, sink))
 }
 
-fn read_table(database: &Connection, request: &Request<'_>, sink: &mut Sink<'_>) -> Result<Header, Flaw> {
+fn read_table(
+    database: &Connection,
+    request: &Request<'_>,
+    sink: &mut Sink<'_>,
+) -> Result<Header, SourceError> {
     let tables = names(database)?;
     let table = match (picked("table", request.spec.dialect.table.as_ref(), &tables)?, &tables[..]) {
         (Some(table), _) | (None, [table]) => identifier(table),

@@ -11,7 +11,7 @@ use super::piece::{Origin, Piece, Rows};
 use super::request::Request;
 use super::sink::{Gathered, Sink, gather};
 use super::views::refine;
-use crate::Flaw;
+use crate::SourceError;
 use crate::shared_pool::SharedPool;
 
 const BATCH_ROWS: usize = 1 << 14;
@@ -69,22 +69,22 @@ impl Stream<'_> {
     pub fn read(
         &self,
         pool: &mut Pool,
-        mut fill: impl FnMut(&mut Feed<'_, '_>) -> Result<(), Flaw>,
-    ) -> Result<Streamed, Flaw> {
+        mut fill: impl FnMut(&mut Feed<'_, '_>) -> Result<(), SourceError>,
+    ) -> Result<Streamed, SourceError> {
         let missing_times: Vec<Instant> =
             self.spec.dialect.missing.iter().filter_map(|marker| Instant::read(marker, None).ok()).collect();
         let read = |request: &Request<'_>, sink: &mut Sink<'_>| {
             let rows = request.rows(Origin::Typed);
             let mut feed = Feed { request, sink, rows, bytes: 0, missing_times: &missing_times };
-            fill(&mut feed).and_then(|()| feed.flush()).map_err(|flaw| (String::new(), flaw))
+            fill(&mut feed).and_then(|()| feed.flush()).map_err(|error| (String::new(), error))
         };
         let gathered = SharedPool::lend(pool, |pool| {
             let views = BTreeSet::from_iter(self.views.iter().copied());
             let mut request = Request::of_views(self.spec, views.into_iter(), &Limits::DEFAULT, pool);
             request.streaming = self.streaming;
-            gather(request, read, |_, _, flaw| (String::new(), flaw))
+            gather(request, read, |_, _, error| (String::new(), error))
         });
-        let ((), Gathered { held, sifted, spellings, has_relied }) = gathered.map_err(|(_, flaw)| flaw)?;
+        let ((), Gathered { held, sifted, spellings, has_relied }) = gathered.map_err(|(_, error)| error)?;
         let rows = if self.streaming.is_some() { &sifted.suspects } else { &held };
         let cells = &rows.columns()[..self.spec.views.len()];
         let rows = Table::new([cells, &[column(vec![Value::NULL; rows.len()])]].concat(), rows.len());
@@ -93,7 +93,7 @@ impl Stream<'_> {
 }
 
 impl Feed<'_, '_> {
-    pub fn row(&mut self, sent: &[Sent], cells: &[Option<&str>]) -> Result<(), Flaw> {
+    pub fn row(&mut self, sent: &[Sent], cells: &[Option<&str>]) -> Result<(), SourceError> {
         for (slot, (&sent, text)) in sent.iter().zip(cells).enumerate() {
             let is_missing = |text: &&str| {
                 sent == Sent::Instant
@@ -107,7 +107,7 @@ impl Feed<'_, '_> {
         if self.rows.lines.len() == BATCH_ROWS || self.bytes > BATCH_BYTES { self.flush() } else { Ok(()) }
     }
 
-    fn flush(&mut self) -> Result<(), Flaw> {
+    fn flush(&mut self) -> Result<(), SourceError> {
         self.bytes = 0;
         let rows = std::mem::replace(&mut self.rows, self.request.rows(Origin::Typed));
         self.sink.add(refine(rows, self.request), 0)

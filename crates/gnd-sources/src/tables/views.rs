@@ -12,7 +12,7 @@ use gnd_rules::rule_file::{CellType, Dialect, Form};
 
 use super::convention::Account;
 use super::evidence::{self, is_just_text};
-use super::piece::{Origin, Piece, Rows, is_doubtful};
+use super::piece::{Origin, Piece, Rows, is_ambiguous};
 use super::request::Request;
 use super::row_digest;
 use super::sift::{Batch, sift};
@@ -183,7 +183,7 @@ impl Cells<'_> {
     /// A number such as `1.234`, which has waited for the convention, as a key holds it.
     fn written(&mut self, value: Value) -> Value {
         let Some(text) =
-            self.pool.as_text(value).filter(|text| is_doubtful(text) && self.dialect.decimal.is_none())
+            self.pool.as_text(value).filter(|text| is_ambiguous(text) && self.dialect.decimal.is_none())
         else {
             return value;
         };

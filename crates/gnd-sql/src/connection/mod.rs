@@ -18,9 +18,10 @@ mod url;
 
 use std::time::Duration;
 
+use gnd_core::ErrorCode;
 use gnd_core::words::{quoted, suggestion};
 use gnd_rules::rule_file::{Database, Engine};
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use gnd_sources::tables::Found;
 
 pub(crate) use self::json_row::json_row;
@@ -28,26 +29,26 @@ pub use self::url::without_password;
 use crate::column::Described;
 
 /// The code of a query that the engine refuses for its size. A smaller one may follow it on the same connection.
-pub(crate) const TOO_COMPLEX: &str = "database:too-complex";
+pub(crate) const TOO_COMPLEX: ErrorCode = ErrorCode::DatabaseTooComplex;
 
 /// Is given each row, with each cell as text.
-pub(crate) type Receiver<'r> = &'r mut dyn FnMut(&[Option<&str>]) -> Result<(), Flaw>;
+pub(crate) type Receiver<'r> = &'r mut dyn FnMut(&[Option<&str>]) -> Result<(), SourceError>;
 
 pub(crate) trait Connection {
     /// Its address, without a password.
     fn shown(&self) -> &str;
 
     /// Succeeds only if the whole result came.
-    fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), Flaw>;
+    fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), SourceError>;
 
     /// `table` is as the rule file names it.
-    fn describe(&mut self, table: &str) -> Result<Described, Flaw>;
+    fn describe(&mut self, table: &str) -> Result<Described, SourceError>;
 
     /// The tables and views that the user may read, as a rule file names them.
-    fn tables(&mut self, schema: Option<&str>) -> Result<Vec<String>, Flaw>;
+    fn tables(&mut self, schema: Option<&str>) -> Result<Vec<String>, SourceError>;
 
     /// For a small result. Null is empty.
-    fn texts(&mut self, sql: &str) -> Result<Vec<Vec<String>>, Flaw> {
+    fn texts(&mut self, sql: &str) -> Result<Vec<Vec<String>>, SourceError> {
         collected(|each| self.query(sql, each))
     }
 }
@@ -56,7 +57,9 @@ pub(crate) fn is_true(cell: Option<&str>) -> bool {
     matches!(cell, Some("t" | "true"))
 }
 
-fn collected(query: impl FnOnce(Receiver<'_>) -> Result<(), Flaw>) -> Result<Vec<Vec<String>>, Flaw> {
+fn collected(
+    query: impl FnOnce(Receiver<'_>) -> Result<(), SourceError>,
+) -> Result<Vec<Vec<String>>, SourceError> {
     let mut rows = Vec::new();
     query(&mut |cells| {
         rows.push(cells.iter().map(|cell| cell.unwrap_or_default().to_owned()).collect());
@@ -72,36 +75,40 @@ pub(crate) enum Target {
     Trino(trino_settings::Settings),
 }
 
-fn bad_address(message: impl Into<String>, help: impl Into<String>) -> Flaw {
-    Flaw::new("database:address", message, help)
+fn bad_address(message: impl Into<String>, help: impl Into<String>) -> SourceError {
+    SourceError::new(ErrorCode::DatabaseAddress, message, help)
 }
 
 /// `what` was asked for, and something else came.
-pub(crate) fn not_sent(what: &str) -> Flaw {
+pub(crate) fn not_sent(what: &str) -> SourceError {
     let message = format!("the server did not send the {what} that it was asked for");
-    Flaw::new("database:query", message, "check that the address leads to the database itself")
+    SourceError::new(ErrorCode::DatabaseQuery, message, "check that the address leads to the database itself")
 }
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.trim().is_empty())
 }
 
-fn timed_out(timeout: Duration) -> Flaw {
+fn timed_out(timeout: Duration) -> SourceError {
     let message = format!("a query took longer than {} s, and was cancelled", timeout.as_secs());
-    Flaw::new("database:timeout", message, "raise --query-timeout, or see whether the table is locked")
+    SourceError::new(
+        ErrorCode::DatabaseTimeout,
+        message,
+        "raise --query-timeout, or see whether the table is locked",
+    )
 }
 
 /// `known` are the tables that it might have meant.
-fn no_table(table: &str, known: &[String]) -> Flaw {
+fn no_table(table: &str, known: &[String]) -> SourceError {
     let help = match known {
         [] => "check the name, its schema, and the user's grants".into(),
         _ => suggestion(table, known.iter().map(String::as_str)),
     };
-    Flaw::new("database:no-table", format!("there is no table or view {}", quoted(table)), help)
+    SourceError::new(ErrorCode::DatabaseNoTable, format!("there is no table or view {}", quoted(table)), help)
 }
 
 impl Target {
-    pub(crate) fn of(Database { engine, address }: &Database) -> Result<Self, Flaw> {
+    pub(crate) fn of(Database { engine, address }: &Database) -> Result<Self, SourceError> {
         let address = match address.strip_prefix('$').map(|name| name.trim_matches(['{', '}'])) {
             Some(name) => variable(name).ok_or_else(|| {
                 bad_address(
@@ -139,7 +146,7 @@ impl Target {
             }
             Self::Trino(settings) => trino::Session::open(settings, timeout).map(|it| Box::new(it) as _),
         };
-        connection.map_err(|flaw| (self.shown(), flaw))
+        connection.map_err(|error| (self.shown(), error))
     }
 
     #[cfg(not(feature = "clients"))]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use gnd_core::words::quoted;
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 
 use super::bad_address;
 use super::url::{Url, decoded, host_and_port, is_secret};
@@ -93,7 +93,7 @@ fn of_url(url: &Url<'_>) -> Vec<(String, String)> {
 }
 
 impl Settings {
-    pub(super) fn new(address: &str, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, Flaw> {
+    pub(super) fn new(address: &str, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, SourceError> {
         let pairs = match Url::new(address) {
             Some(url) => url.scheme.trim_start_matches("jdbc:").starts_with("postgres").then(|| of_url(&url)),
             // With semicolons it is another client's form, in which a password would become a part of the host.
@@ -186,7 +186,7 @@ impl Settings {
     }
 
     /// The first of `choices` is the default.
-    pub(super) fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<T, Flaw> {
+    pub(super) fn choice<T: Copy>(&self, name: &str, choices: &[(&str, T)]) -> Result<T, SourceError> {
         let given = self.get(name).unwrap_or(choices[0].0);
         choices.iter().find(|choice| choice.0 == given).map(|choice| choice.1).ok_or_else(|| {
             let known: Vec<&str> = choices.iter().map(|choice| choice.0).collect();

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;
@@ -22,7 +22,7 @@ pub(super) fn provider() -> Arc<CryptoProvider> {
     rustls::crypto::ring::default_provider().into()
 }
 
-fn unreadable(path: &Path, error: impl std::fmt::Display) -> Flaw {
+fn unreadable(path: &Path, error: impl std::fmt::Display) -> SourceError {
     bad_address(
         format!("cannot read {}: {error}", path.display()),
         "name a file of PEM, without a passphrase",
@@ -30,7 +30,7 @@ fn unreadable(path: &Path, error: impl std::fmt::Display) -> Flaw {
 }
 
 /// Those of a file, or else those that the system trusts.
-pub(super) fn certificates(file: Option<&Path>) -> Result<Vec<CertificateDer<'static>>, Flaw> {
+pub(super) fn certificates(file: Option<&Path>) -> Result<Vec<CertificateDer<'static>>, SourceError> {
     let Some(path) = file.filter(|path| *path != Path::new("system")) else {
         return Ok(rustls_native_certs::load_native_certs().certs);
     };
@@ -50,7 +50,7 @@ pub(super) struct Verifier {
 
 impl Verifier {
     /// `own` is the client's certificate and key.
-    pub(super) fn into_config(self, own: Option<(&Path, &Path)>) -> Result<ClientConfig, Flaw> {
+    pub(super) fn into_config(self, own: Option<(&Path, &Path)>) -> Result<ClientConfig, SourceError> {
         let failed =
             |error: Error| bad_address(format!("cannot set up TLS: {error}"), "check `sslcert` and `sslkey`");
         let builder = ClientConfig::builder_with_provider(provider())

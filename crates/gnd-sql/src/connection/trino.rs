@@ -4,9 +4,10 @@ use std::net::IpAddr;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
+use gnd_core::ErrorCode;
 use gnd_core::words::{quoted, shortened};
 use gnd_interrupt::Cleanup;
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use ureq::http::{Method, Request};
@@ -69,34 +70,34 @@ struct QueryError {
 }
 
 impl QueryError {
-    fn into_flaw(self) -> Flaw {
+    fn into_error(self) -> SourceError {
         let (code, help) = match &self.error_name[..] {
             "TABLE_NOT_FOUND" | "SCHEMA_NOT_FOUND" | "CATALOG_NOT_FOUND" => {
-                ("database:no-table", "check the catalog, the schema and the table")
+                (ErrorCode::DatabaseNoTable, "check the catalog, the schema and the table")
             }
             "COMPILER_ERROR"
             | "QUERY_EXCEEDED_COMPILER_LIMIT"
             | "QUERY_TEXT_TOO_LARGE"
             | "OPTIMIZER_TIMEOUT" => (TOO_COMPLEX, "check a simpler view, or fewer columns"),
-            "PERMISSION_DENIED" => ("database:denied", "grant the user SELECT on the table"),
+            "PERMISSION_DENIED" => (ErrorCode::DatabaseDenied, "grant the user SELECT on the table"),
             "EXCEEDED_TIME_LIMIT" | "EXCEEDED_CPU_LIMIT" => {
-                ("database:timeout", "raise the server's limit for this user")
+                (ErrorCode::DatabaseTimeout, "raise the server's limit for this user")
             }
             "SERVER_SHUTTING_DOWN" | "SERVER_STARTING_UP" | "NO_NODES_AVAILABLE" => {
-                ("database:connection", "run it again when the server is up")
+                (ErrorCode::DatabaseConnection, "run it again when the server is up")
             }
-            _ => ("database:query", "`gnd sql` shows the queries"),
+            _ => (ErrorCode::DatabaseQuery, "`gnd sql` shows the queries"),
         };
         let message = shortened(self.message.as_deref().unwrap_or("the query failed"), 500);
-        Flaw::new(code, format!("the server says: {message} ({})", self.error_name), help)
+        SourceError::new(code, format!("the server says: {message} ({})", self.error_name), help)
     }
 }
 
-fn broken(message: String) -> Flaw {
-    Flaw::new("database:connection", message, "check the address, and that the server is up")
+fn broken(message: String) -> SourceError {
+    SourceError::new(ErrorCode::DatabaseConnection, message, "check the address, and that the server is up")
 }
 
-fn malformed(error: serde_json::Error) -> Flaw {
+fn malformed(error: serde_json::Error) -> SourceError {
     broken(format!(
         "the answer is not one of Trino's, or is cut short (at its line {}, column {})",
         error.line(),
@@ -147,7 +148,7 @@ impl Client {
         path: &str,
         body: &str,
         (started, timeout): (Instant, Duration),
-    ) -> Result<Vec<u8>, Flaw> {
+    ) -> Result<Vec<u8>, SourceError> {
         let left = || timeout.checked_sub(started.elapsed()).ok_or_else(|| timed_out(timeout));
         let doing = if method == Method::POST { "cannot connect" } else { "the connection was lost" };
         let mut tries = 0;
@@ -166,7 +167,11 @@ impl Client {
                 Err(error) if error.to_string().contains("certificate") => {
                     let help =
                         "check the host's name, and name its authority's certificate in `?sslrootcert=FILE`";
-                    return Err(Flaw::new("database:connection", format!("{doing}: {error}"), help));
+                    return Err(SourceError::new(
+                        ErrorCode::DatabaseConnection,
+                        format!("{doing}: {error}"),
+                        help,
+                    ));
                 }
                 Err(ureq::Error::Io(_) | ureq::Error::Protocol(_)) if tries < BROKEN_RETRIES => None,
                 Err(ureq::Error::Http(_)) => {
@@ -188,7 +193,7 @@ impl Client {
 }
 
 impl Session {
-    pub(super) fn open(settings: &Settings, timeout: Duration) -> Result<Self, Flaw> {
+    pub(super) fn open(settings: &Settings, timeout: Duration) -> Result<Self, SourceError> {
         let Settings { origin, path, root_certificates, time_zone, .. } = settings;
         let roots = origin
             .is_secure
@@ -223,7 +228,7 @@ impl Connection for Session {
         &self.shown
     }
 
-    fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), Flaw> {
+    fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), SourceError> {
         let clock = (Instant::now(), self.timeout);
         let cancel = Cleanup::new(|| {});
         let mut body = self.client.page(&Method::POST, "/v1/statement", sql, clock)?;
@@ -231,12 +236,12 @@ impl Connection for Session {
             let page: Page<'_> = serde_json::from_slice(&body).map_err(malformed)?;
             if let Some(error) = page.error {
                 cancel.dismiss();
-                return Err(error.into_flaw());
+                return Err(error.into_error());
             }
             let elsewhere = || {
                 let help = "name the coordinator itself or, behind a proxy, set `http-server.process-forwarded=true` there";
-                Flaw::new(
-                    "database:connection",
+                SourceError::new(
+                    ErrorCode::DatabaseConnection,
                     "the server sends the rest of the result from another address, where gnd does not follow",
                     help,
                 )
@@ -257,7 +262,7 @@ impl Connection for Session {
             match next {
                 Some(path) => body = self.client.page(&Method::GET, path, "", clock)?,
                 None if page.stats.and_then(|stats| stats.state).is_some_and(|state| state == "FAILED") => {
-                    return Err(QueryError::default().into_flaw());
+                    return Err(QueryError::default().into_error());
                 }
                 None => {
                     cancel.dismiss();
@@ -267,21 +272,21 @@ impl Connection for Session {
         }
     }
 
-    fn describe(&mut self, table: &str) -> Result<Described, Flaw> {
+    fn describe(&mut self, table: &str) -> Result<Described, SourceError> {
         let own: Vec<String> = names::parts(table).into_iter().map(|part| part.0).collect();
         let Some(outer) = 3usize.checked_sub(own.len()).and_then(|parts| self.path.get(..parts)) else {
             let help = "name the catalog and the schema in the address, or write `catalog.schema.table`";
-            return Err(Flaw::new(
-                "database:no-table",
+            return Err(SourceError::new(
+                ErrorCode::DatabaseNoTable,
                 format!("it is not clear in which schema {} is", quoted(table)),
                 help,
             ));
         };
         let name = names::in_sql(&[outer, &own].concat());
         let rows = match self.texts(&format!("SHOW COLUMNS FROM {name}")) {
-            Err(flaw) if flaw.code == "database:no-table" => {
+            Err(error) if error.code == ErrorCode::DatabaseNoTable => {
                 let known = self.tables(own.iter().nth_back(1).map(String::as_str)).unwrap_or_default();
-                return Err(if known.is_empty() { flaw } else { no_table(table, &known) });
+                return Err(if known.is_empty() { error } else { no_table(table, &known) });
             }
             rows => rows?,
         };
@@ -289,7 +294,7 @@ impl Connection for Session {
         Ok(Described { dialect: &Trino, name, columns, is_unicode: true })
     }
 
-    fn tables(&mut self, schema: Option<&str>) -> Result<Vec<String>, Flaw> {
+    fn tables(&mut self, schema: Option<&str>) -> Result<Vec<String>, SourceError> {
         let (own, help) =
             (self.path.get(1).map(String::as_str), "write it as `https://user@host/catalog/schema`");
         let (catalog, wanted) = self

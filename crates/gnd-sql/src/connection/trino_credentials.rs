@@ -2,8 +2,9 @@
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use gnd_core::ErrorCode;
 use gnd_core::words::shortened;
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 
 use super::bad_address;
 use super::trino_settings::{Credential, Settings};
@@ -16,7 +17,7 @@ pub(super) struct Credentials {
 }
 
 /// Trino decodes its headers, and basic authentication, as ISO-8859-1.
-fn latin1(text: &str, what: &str) -> Result<Vec<u8>, Flaw> {
+fn latin1(text: &str, what: &str) -> Result<Vec<u8>, SourceError> {
     text.chars().map(u8::try_from).collect::<Result<_, _>>().map_err(|_| {
         bad_address(
             format!("Trino reads {what} as ISO-8859-1, and this one cannot be written in that"),
@@ -26,7 +27,7 @@ fn latin1(text: &str, what: &str) -> Result<Vec<u8>, Flaw> {
 }
 
 impl Credentials {
-    pub(super) fn new(Settings { user, credential, .. }: &Settings) -> Result<Self, Flaw> {
+    pub(super) fn new(Settings { user, credential, .. }: &Settings) -> Result<Self, SourceError> {
         let mut headers = Vec::new();
         let mut secrets = Vec::new();
         // A token says who its bearer is.
@@ -55,13 +56,13 @@ impl Credentials {
     }
 
     /// `body` is the server's explanation. A proxy's may repeat the request, and is then left out.
-    pub(super) fn refused(&self, status: u16, body: &[u8]) -> Flaw {
+    pub(super) fn refused(&self, status: u16, body: &[u8]) -> SourceError {
         let body = String::from_utf8_lossy(body);
         let is_telling = self.secrets.iter().any(|secret| !secret.is_empty() && body.contains(secret));
         let explanation = if is_telling { String::new() } else { plain_text(&body) };
         let colon = if explanation.is_empty() { "" } else { ": " };
-        Flaw::new(
-            "database:denied",
+        SourceError::new(
+            ErrorCode::DatabaseDenied,
             format!(
                 "the server refused the user or the credentials (HTTP {status}){colon}{}",
                 shortened(&explanation, 500)

@@ -1,7 +1,7 @@
 //! Where a Trino coordinator is, and who asks it.
 
 use gnd_core::words::quoted;
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 
 use super::bad_address;
 use super::url::{Url, decoded, host_and_port};
@@ -55,7 +55,7 @@ impl Origin {
 }
 
 impl Settings {
-    pub(super) fn new(address: &str, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, Flaw> {
+    pub(super) fn new(address: &str, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, SourceError> {
         let malformed = || bad_address("this is no address of a Trino server", FORM);
         let url = Url::new(address).ok_or_else(malformed)?;
         let mut user = Some(decoded(url.user)).filter(|user| !user.is_empty());

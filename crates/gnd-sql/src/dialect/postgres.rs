@@ -74,16 +74,17 @@ impl Dialect for Postgres {
         let limit = if is_single { "16e6" } else { "9e15" };
         let bounded = format!("CASE WHEN abs({float}) < {limit} THEN {float} END");
         let decimal = format!("CAST(CAST({bounded} AS text) AS numeric)");
-        let mut doubt = format!("abs({float}) >= {limit}");
+        let mut recheck = format!("abs({float}) >= {limit}");
         // This cast keeps 15 digits. With more, gnd computes in doubles.
         if !is_single {
-            doubt = format!("({doubt} OR CAST(CAST({bounded} AS numeric) AS double precision) <> {float})");
+            recheck =
+                format!("({recheck} OR CAST(CAST({bounded} AS numeric) AS double precision) <> {float})");
         }
         if self.rounds_floats {
             let own_type = if is_single { "real" } else { "double precision" };
-            doubt = format!("({doubt} OR CAST({decimal} AS {own_type}) <> {float})");
+            recheck = format!("({recheck} OR CAST({decimal} AS {own_type}) <> {float})");
         }
-        (decimal, None, doubt)
+        (decimal, None, recheck)
     }
 
     fn binary(&self, text: &str) -> String {

@@ -75,8 +75,8 @@ impl Dialect for Trino {
             (Digits { whole: 9, scale: 6 }, "double")
         };
         let decimal = format!("TRY_CAST({float} AS {})", self.decimal_type(Some(digits)));
-        let doubt = format!("CAST(CAST({decimal} AS varchar) AS {own_type}) IS DISTINCT FROM {float}");
-        (decimal, Some(digits), doubt)
+        let recheck = format!("CAST(CAST({decimal} AS varchar) AS {own_type}) IS DISTINCT FROM {float}");
+        (decimal, Some(digits), recheck)
     }
 
     fn binary(&self, text: &str) -> String {

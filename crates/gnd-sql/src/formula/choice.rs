@@ -3,11 +3,11 @@
 use gnd_engine::expression::Expression;
 
 use super::Compiler;
-use crate::logic::{Compiled, Doubted, Logic, when};
+use crate::logic::{Compiled, Inexact, Logic, when};
 
 pub(super) struct Choice<'e> {
     /// One for each result but the last.
-    conditions: Vec<Doubted>,
+    conditions: Vec<Inexact>,
     results: Vec<&'e Expression>,
     is_coalesce: bool,
 }
@@ -39,7 +39,7 @@ impl Choice<'_> {
     }
 
     /// `values` are null where the results are.
-    pub(super) fn of(&self, values: Vec<Doubted>) -> Doubted {
+    pub(super) fn of(&self, values: Vec<Inexact>) -> Inexact {
         let listed = values.iter().map(|value| &value.sql[..]).collect::<Vec<_>>().join(", ");
         let chosen = self.by_conditions(values);
         if self.is_coalesce && !self.conditions.is_empty() {
@@ -49,23 +49,23 @@ impl Choice<'_> {
         }
     }
 
-    pub(super) fn by_conditions(&self, mut values: Vec<Doubted>) -> Doubted {
-        let last = values.pop().unwrap_or(Doubted::sure("NULL"));
+    pub(super) fn by_conditions(&self, mut values: Vec<Inexact>) -> Inexact {
+        let last = values.pop().unwrap_or(Inexact::sure("NULL"));
         if values.is_empty() {
             return last;
         }
-        let (mut sql, mut doubt) = (String::new(), String::new());
+        let (mut sql, mut recheck) = (String::new(), String::new());
         for (condition, value) in self.conditions.iter().zip(&values) {
             sql += &format!("WHEN {} THEN {} ", condition.sql, value.sql);
-            if !condition.doubt.is_never() {
-                doubt += &format!("WHEN {} THEN true ", condition.doubt);
+            if !condition.recheck.is_never() {
+                recheck += &format!("WHEN {} THEN true ", condition.recheck);
             }
-            doubt += &format!("WHEN {} THEN {} ", condition.sql, value.doubt);
+            recheck += &format!("WHEN {} THEN {} ", condition.sql, value.recheck);
         }
-        let is_sure = self.conditions.iter().chain(&values).chain([&last]).all(|it| it.doubt.is_never());
-        Doubted {
+        let is_sure = self.conditions.iter().chain(&values).chain([&last]).all(|it| it.recheck.is_never());
+        Inexact {
             sql: format!("CASE {sql}ELSE {} END", last.sql),
-            doubt: if is_sure { Logic::Never } else { when!("CASE {doubt}ELSE {} END", last.doubt) },
+            recheck: if is_sure { Logic::Never } else { when!("CASE {recheck}ELSE {} END", last.recheck) },
         }
     }
 }

@@ -5,7 +5,7 @@ use gnd_engine::expression::{Expression, Literal, Operator, Scalar};
 
 use super::{Compiler, Operand, TOO_LARGE};
 use crate::column::Kind;
-use crate::logic::{Compiled, Doubted, unsupported};
+use crate::logic::{Compiled, Inexact, unsupported};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Class {
@@ -38,7 +38,7 @@ impl Class {
     }
 }
 
-/// What a `+` or a `-` does. Rows for which it does something else are in doubt.
+/// What a `+` or a `-` does. Rows for which it does something else need a recheck.
 pub(super) enum Sum<'e> {
     OfNumbers,
     /// The days between two dates.
@@ -50,7 +50,7 @@ pub(super) enum Sum<'e> {
 impl Compiler<'_> {
     /// Empty for null.
     pub(crate) fn classes(&self, expression: &Expression) -> Compiled<Vec<Class>> {
-        self.within_bounds(&Doubted::sure(""))?;
+        self.within_bounds(&Inexact::sure(""))?;
         Ok(vec![match expression {
             Expression::Column(at) => match (self.operand)(*at)? {
                 Operand::Cell(cell) => Class::Cell { kind: cell.kind, is_verbatim: cell.is_verbatim },

@@ -7,7 +7,7 @@ use gnd_engine::expression::{Expression, Literal, Scalar};
 use super::{Class, Compiler};
 use crate::cell::Cell;
 use crate::column::Kind;
-use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
+use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
 use crate::readings::{Number, Readings};
 use crate::shapes::Shape;
 
@@ -70,8 +70,8 @@ fn is_a_word(expression: &Expression) -> bool {
     }
 }
 
-fn compared(left: Doubted, sign: &str, right: Doubted) -> Doubted {
-    left.map(|left| format!("({left} {sign} {})", right.sql)).doubting(right.doubt)
+fn compared(left: Inexact, sign: &str, right: Inexact) -> Inexact {
+    left.map(|left| format!("({left} {sign} {})", right.sql)).rechecked_if(right.recheck)
 }
 
 impl Compiler<'_> {
@@ -79,7 +79,7 @@ impl Compiler<'_> {
         &self,
         [left, right]: &[Expression; 2],
         comparator: Comparator,
-    ) -> Compiled<Doubted> {
+    ) -> Compiled<Inexact> {
         let (readings, sign) = (self.readings, sign(comparator));
         let (is_equality, classes) =
             (matches!(sign, "=" | "<>"), [self.classes(left)?, self.classes(right)?]);
@@ -119,7 +119,7 @@ impl Compiler<'_> {
                     let may_decide = !is_by_spelling && classes.contains(&Class::Text);
                     let is_date =
                         may_decide.then(|| when!("{}", readings.has_shape(&text.sql, Shape::DateLike)));
-                    Ok(text.doubting(is_date.unwrap_or_default()))
+                    Ok(text.rechecked_if(is_date.unwrap_or_default()))
                 };
                 compared(side(left, &classes[0])?, sign, side(right, &classes[1])?)
             }
@@ -127,15 +127,15 @@ impl Compiler<'_> {
         })
     }
 
-    /// Only words are ordered as text, so any other value is in doubt.
-    fn ordered_text(&self, expression: &Expression) -> Compiled<Doubted> {
+    /// Only words are ordered as text, so any other value needs a recheck.
+    fn ordered_text(&self, expression: &Expression) -> Compiled<Inexact> {
         let text = self.readings.spelling(self.text(expression)?);
-        let doubt = match expression {
+        let recheck = match expression {
             Expression::Literal(Literal::Text(text)) if Instant::read_month(text).is_some() => Logic::Always,
             Expression::Literal(_) => Logic::Never,
             _ => when!("{}", self.readings.has_shape(&text.sql, Shape::QuantityLike)),
         };
-        Ok(self.readings.by_code_points(text.doubting(doubt)))
+        Ok(self.readings.by_code_points(text.rechecked_if(recheck)))
     }
 
     fn days_or_number(&self, expression: &Expression) -> Compiled<Number> {
@@ -146,21 +146,21 @@ impl Compiler<'_> {
     }
 
     /// A float, and another of its width, which are compared as they are.
-    fn floats(&self, one: &Expression, other: &Expression) -> Compiled<Option<[Doubted; 2]>> {
+    fn floats(&self, one: &Expression, other: &Expression) -> Compiled<Option<[Inexact; 2]>> {
         let Some(cell @ Cell { kind: Kind::Float { is_single }, .. }) = self.cell(one)? else {
             return Ok(None);
         };
-        let finite = |cell: &Cell| cell.value().doubting(self.readings.infinite(cell));
+        let finite = |cell: &Cell| cell.value().rechecked_if(self.readings.infinite(cell));
         let other = match other {
             Expression::Literal(Literal::Number(number)) => {
-                self.readings.float_literal(number, is_single).map(Doubted::sure)
+                self.readings.float_literal(number, is_single).map(Inexact::sure)
             }
             _ => self.cell(other)?.filter(|other| other.kind == cell.kind).as_ref().map(finite),
         };
         Ok(other.map(|other| [finite(&cell), other]))
     }
 
-    fn as_they_come(&self, texts: [Doubted; 2], sign: &str) -> Compiled<Doubted> {
+    fn as_they_come(&self, texts: [Inexact; 2], sign: &str) -> Compiled<Inexact> {
         let readings = self.readings;
         let shaped = |shape| texts.each_ref().map(|text| when!("{}", readings.has_shape(&text.sql, shape)));
         let [are_numbers, are_dates] =
@@ -173,23 +173,23 @@ impl Compiler<'_> {
         let dates = compared(left, sign, right).sql;
         let are_there = Logic::all(texts.iter().map(|text| when!("{} IS NOT NULL", text.sql)));
         let [left, right] = texts.map(|text| readings.by_code_points(text));
-        let doubt = Logic::all([are_there, are_numbers.fails(), are_dates.fails(), is_more_than_text]);
+        let recheck = Logic::all([are_there, are_numbers.fails(), are_dates.fails(), is_more_than_text]);
         let whole = |texts: &str| {
             format!("CASE WHEN {are_numbers} THEN {numbers} WHEN {are_dates} THEN {dates} ELSE {texts} END")
         };
-        Ok(compared(left, sign, right).map(whole).doubting(doubt))
+        Ok(compared(left, sign, right).map(whole).rechecked_if(recheck))
     }
 
-    pub(super) fn among_numbers(&self, of: &Expression, numbers: &[Decimal]) -> Compiled<Doubted> {
+    pub(super) fn among_numbers(&self, of: &Expression, numbers: &[Decimal]) -> Compiled<Inexact> {
         let readings = self.readings;
         let literals = numbers.iter().map(|number| readings.number_literal(number));
         let terms =
             [self.number(of)].into_iter().chain(literals).map(|number| number?.plain("looks in a list for"));
         let mut terms =
             readings.all_aligned(terms.collect::<Compiled<_>>()?, 0)?.into_iter().map(|term| term.value);
-        let (value, listed) = (terms.next().unwrap_or(Doubted::sure("NULL")), terms.collect::<Vec<_>>());
-        let doubt = Logic::any(listed.iter().map(|it| it.doubt.clone()));
+        let (value, listed) = (terms.next().unwrap_or(Inexact::sure("NULL")), terms.collect::<Vec<_>>());
+        let recheck = Logic::any(listed.iter().map(|it| it.recheck.clone()));
         let listed = listed.into_iter().map(|it| it.sql).collect::<Vec<_>>().join(", ");
-        Ok(value.map(|value| format!("({value} IN ({listed}))")).doubting(doubt))
+        Ok(value.map(|value| format!("({value} IN ({listed}))")).rechecked_if(recheck))
     }
 }

@@ -1,6 +1,6 @@
 //! A rule's expressions in SQL. It follows the evaluator's own rules, which take a value's type from what it meets.
 //!
-//! A row on which the evaluator would find a fault is always in doubt, so SQL never has to name one.
+//! A row on which the evaluator would find a fault is always that need a recheck, so SQL never has to name one.
 
 mod choice;
 mod classes;
@@ -17,7 +17,7 @@ pub(crate) use self::classes::Class;
 pub(crate) use self::strict::deciding_columns;
 use crate::cell::Cell;
 use crate::column::Kind;
-use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
+use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
 use crate::readings::{Moment, Number, Readings};
 
 /// Guards repeat their operands, so nesting multiplies both of these.
@@ -44,10 +44,10 @@ impl<'a> Compiler<'a> {
         Self { readings, operand, steps: Counter::new(0) }
     }
 
-    fn within_bounds(&self, value: &Doubted) -> Compiled<()> {
+    fn within_bounds(&self, value: &Inexact) -> Compiled<()> {
         self.steps.set(self.steps.get() + 1);
         let is_too_large =
-            self.steps.get() > MAX_STEPS || value.sql.len() + value.doubt.bare().len() > MAX_BYTES;
+            self.steps.get() > MAX_STEPS || value.sql.len() + value.recheck.bare().len() > MAX_BYTES;
         if is_too_large { unsupported(TOO_LARGE) } else { Ok(()) }
     }
 
@@ -57,11 +57,11 @@ impl<'a> Compiler<'a> {
         Ok(if let Operand::Cell(cell) = (self.operand)(*at)? { Some(cell) } else { None })
     }
 
-    pub(crate) fn truth(&self, expression: &Expression) -> Compiled<Doubted> {
+    pub(crate) fn truth(&self, expression: &Expression) -> Compiled<Inexact> {
         let readings = self.readings;
         let truth = match expression {
-            Expression::Literal(Literal::Null) => Doubted::sure("CAST(NULL AS boolean)"),
-            Expression::Literal(Literal::Truth(truth)) => Doubted::sure(truth.to_string()),
+            Expression::Literal(Literal::Null) => Inexact::sure("CAST(NULL AS boolean)"),
+            Expression::Literal(Literal::Truth(truth)) => Inexact::sure(truth.to_string()),
             Expression::Compare(sides, comparator) => self.compare(sides, *comparator)?,
             Expression::All(parts) => self.joined(parts, false)?,
             Expression::Any(parts) => self.joined(parts, true)?,
@@ -99,33 +99,33 @@ impl<'a> Compiler<'a> {
         self.within_bounds(&truth).map(|()| truth)
     }
 
-    /// A part that is sure to settle the whole takes the others out of doubt.
-    fn joined(&self, parts: &[Expression], settling: bool) -> Compiled<Doubted> {
+    /// A part that is sure to settle the whole takes the others out of recheck.
+    fn joined(&self, parts: &[Expression], settling: bool) -> Compiled<Inexact> {
         let parts = parts.iter().map(|part| self.truth(part)).collect::<Compiled<Vec<_>>>()?;
-        let doubt = Logic::any(parts.iter().map(|part| part.doubt.clone()));
-        let settles = |part: &Doubted| {
-            when!("{}{}", if settling { "" } else { "NOT " }, part.sql).and(part.doubt.fails())
+        let recheck = Logic::any(parts.iter().map(|part| part.recheck.clone()));
+        let settles = |part: &Inexact| {
+            when!("{}{}", if settling { "" } else { "NOT " }, part.sql).and(part.recheck.fails())
         };
-        let settled = Logic::any(parts.iter().filter(|part| part.doubt != doubt).map(settles));
+        let settled = Logic::any(parts.iter().filter(|part| part.recheck != recheck).map(settles));
         let sql = parts.iter().map(|part| &part.sql[..]).collect::<Vec<_>>().join(if settling {
             " OR "
         } else {
             " AND "
         });
-        Ok(Doubted { sql: format!("({sql})"), doubt: doubt.and(settled.fails()) })
+        Ok(Inexact { sql: format!("({sql})"), recheck: recheck.and(settled.fails()) })
     }
 
-    pub(crate) fn is_null(&self, expression: &Expression) -> Compiled<Doubted> {
+    pub(crate) fn is_null(&self, expression: &Expression) -> Compiled<Inexact> {
         if let Some(cell) = self.cell(expression)? {
-            return Ok(Doubted { sql: format!("({})", cell.absent().bare()), doubt: cell.doubt });
+            return Ok(Inexact { sql: format!("({})", cell.absent().bare()), recheck: cell.recheck });
         }
         if let Some(choice) = self.choice(expression)? {
             let is_null = choice.by_conditions(choice.read(|it| self.is_null(it))?);
             return self.within_bounds(&is_null).map(|()| is_null);
         }
         let value = match self.classes(expression)?[..] {
-            [] => return Ok(Doubted::sure("true")),
-            _ if matches!(expression, Expression::Literal(_)) => return Ok(Doubted::sure("false")),
+            [] => return Ok(Inexact::sure("true")),
+            _ if matches!(expression, Expression::Literal(_)) => return Ok(Inexact::sure("false")),
             [Class::Number] => self.number(expression)?.presence(),
             [Class::Instant] => self.instant(expression)?.value,
             [Class::Truth] => self.truth(expression)?,

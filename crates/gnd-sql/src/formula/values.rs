@@ -6,7 +6,7 @@ use gnd_engine::expression::{Expression, Literal, Operator, Scalar};
 use super::choice::Choice;
 use super::classes::Sum;
 use super::{Class, Compiler, Operand};
-use crate::logic::{Compiled, Doubted, unsupported};
+use crate::logic::{Compiled, Inexact, unsupported};
 use crate::readings::{Moment, Number, Readings, Term, Text};
 
 /// The date that it is for every row, if it is that simple.
@@ -39,7 +39,7 @@ impl Compiler<'_> {
                 Operand::Instant(_) => return unsupported("it reads a date as a number"),
             },
             Expression::Literal(Literal::Null) => {
-                Term::integer(Doubted::sure("CAST(NULL AS integer)"), 1).into()
+                Term::integer(Inexact::sure("CAST(NULL AS integer)"), 1).into()
             }
             Expression::Literal(Literal::Number(number)) => readings.number_literal(number)?,
             Expression::Literal(Literal::Text(text)) if let Some(number) = Decimal::loose(text) => {
@@ -82,7 +82,7 @@ impl Compiler<'_> {
 
     fn chosen_number(&self, choice: &Choice<'_>) -> Compiled<Number> {
         let numbers = choice.read(|it| self.number(it))?;
-        let chosen = |terms: Vec<Term>, choose: &dyn Fn(Vec<Doubted>) -> Doubted| {
+        let chosen = |terms: Vec<Term>, choose: &dyn Fn(Vec<Inexact>) -> Inexact| {
             let terms = self.readings.all_aligned(terms, 0)?;
             let (digits, is_integer) = (Readings::widest(&terms), terms.iter().all(|term| term.is_integer));
             let value = choose(terms.into_iter().map(|term| term.value).collect());
@@ -111,7 +111,7 @@ impl Compiler<'_> {
                 Operand::Number(_) => return unsupported("it reads a number as a date"),
             },
             Expression::Literal(Literal::Null) => {
-                Moment { value: Doubted::sure("CAST(NULL AS date)"), is_day: true }
+                Moment { value: Inexact::sure("CAST(NULL AS date)"), is_day: true }
             }
             Expression::Arithmetic(sides, operator)
                 if let Sum::Step(date, step) = self.sum(sides, *operator)? =>
@@ -150,9 +150,9 @@ impl Compiler<'_> {
         };
         let text: Text = match expression {
             _ if let Some(cell) = self.cell(expression)? => readings.text_of_cell(&cell)?,
-            Expression::Literal(Literal::Null) => Doubted::sure("CAST(NULL AS varchar)").into(),
+            Expression::Literal(Literal::Null) => Inexact::sure("CAST(NULL AS varchar)").into(),
             Expression::Literal(Literal::Text(text)) => {
-                Doubted::sure(format!("CAST({} AS varchar)", readings.literal(text)?)).into()
+                Inexact::sure(format!("CAST({} AS varchar)", readings.literal(text)?)).into()
             }
             Expression::Call(Scalar::Text, of) => readings.spelling(self.text(of)?).into(),
             Expression::Call(Scalar::Lower, of) => cased("lower", of)?,

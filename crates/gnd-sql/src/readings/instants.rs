@@ -5,7 +5,7 @@ use gnd_core::cell::Instant;
 use super::{Number, Readings, Term};
 use crate::cell::Cell;
 use crate::column::{Digits, Kind};
-use crate::logic::{Compiled, Doubted, unsupported, when};
+use crate::logic::{Compiled, Inexact, unsupported, when};
 use crate::shapes::Shape;
 
 /// A step of up to a thousand years leaves any date within what every engine holds.
@@ -14,7 +14,7 @@ const SECONDS_A_DAY: u32 = 86_400;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Moment {
-    pub(crate) value: Doubted,
+    pub(crate) value: Inexact,
     /// Whether its type is `date`.
     pub(crate) is_day: bool,
 }
@@ -33,16 +33,16 @@ impl Moment {
 
     fn bounded(self) -> Self {
         let outside = when!("NOT ({})", self.in_range());
-        Self { value: self.value.doubting(outside), ..self }
+        Self { value: self.value.rechecked_if(outside), ..self }
     }
 
-    /// Null where computing with it could raise an error. It is in doubt there already.
+    /// Null where computing with it could raise an error. It needs a recheck there already.
     fn guarded(&self) -> String {
         format!("CASE WHEN {} THEN {} END", self.in_range(), self.value.sql)
     }
 
-    pub(crate) fn timestamp(self) -> Doubted {
-        if self.is_day { Doubted { sql: self.as_time(), ..self.value } } else { self.value }
+    pub(crate) fn timestamp(self) -> Inexact {
+        if self.is_day { Inexact { sql: self.as_time(), ..self.value } } else { self.value }
     }
 
     fn as_time(&self) -> String {
@@ -57,7 +57,7 @@ impl Readings {
         }
         let (is_day, spelt) = (instant.day().utc == instant.utc, Instant { is_zoned: false, ..instant });
         Ok(Moment {
-            value: Doubted::sure(format!("{} '{spelt}'", if is_day { "DATE" } else { "TIMESTAMP" })),
+            value: Inexact::sure(format!("{} '{spelt}'", if is_day { "DATE" } else { "TIMESTAMP" })),
             is_day,
         })
     }
@@ -72,17 +72,17 @@ impl Readings {
         Ok(Moment { value, is_day: cell.kind == Kind::Date }.bounded())
     }
 
-    pub(crate) fn parsed_instant(self, text: Doubted) -> Moment {
+    pub(crate) fn parsed_instant(self, text: Inexact) -> Moment {
         let fits = self.has_shape(&text.sql, Shape::Instant);
         let value = text.map(|text| {
             format!(
                 "CAST(CASE WHEN {fits} THEN replace(replace({text}, 'T', ' '), 'Z', '') END AS timestamp(6))"
             )
         });
-        Moment { value: value.doubting(when!("NOT {fits}")), is_day: false }
+        Moment { value: value.rechecked_if(when!("NOT {fits}")), is_day: false }
     }
 
-    pub(super) fn spelt_instant(self, Moment { value, is_day }: Moment, is_zoned: bool) -> Doubted {
+    pub(super) fn spelt_instant(self, Moment { value, is_day }: Moment, is_zoned: bool) -> Inexact {
         let text = value.map(|value| self.dialect.iso_text(value));
         match (is_day, is_zoned) {
             (true, _) => text,
@@ -117,21 +117,23 @@ impl Readings {
         let fits = format!("{0} BETWEEN -{MAX_DAYS} AND {MAX_DAYS} AND {0} = floor({0})", days.sql);
         let count = format!("({sign}CAST(CASE WHEN {fits} THEN {} END AS bigint))", days.sql);
         let sql = self.dialect.shifted(&moment.as_time(), &count, "day");
-        let doubt = moment.value.doubt.or(days.doubt).or(when!("NOT ({fits})"));
-        Ok(Moment { value: Doubted { sql, doubt }, is_day: false }.bounded())
+        let recheck = moment.value.recheck.or(days.recheck).or(when!("NOT ({fits})"));
+        Ok(Moment { value: Inexact { sql, recheck }, is_day: false }.bounded())
     }
 
     /// In days.
     pub(crate) fn since(self, later: Moment, earlier: Moment) -> Compiled<Number> {
         if later.is_day && earlier.is_day {
             let sql = self.dialect.days_between(&earlier.guarded(), &later.guarded());
-            return Ok(
-                Term::integer(Doubted { sql, doubt: later.value.doubt.or(earlier.value.doubt) }, 7).into()
-            );
+            return Ok(Term::integer(
+                Inexact { sql, recheck: later.value.recheck.or(earlier.value.recheck) },
+                7,
+            )
+            .into());
         }
         let [later, earlier] = [later, earlier].map(|moment| {
             let sql = self.dialect.seconds(&moment.as_time());
-            Term::decimal(Doubted { sql, ..moment.value }, Some(Digits { whole: 12, scale: 9 })).into()
+            Term::decimal(Inexact { sql, ..moment.value }, Some(Digits { whole: 12, scale: 9 })).into()
         });
         Ok(Self::in_days(self.plus(later, '-', earlier)?.top))
     }

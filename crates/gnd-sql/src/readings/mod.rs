@@ -1,4 +1,4 @@
-//! How one kind of value is read as another, so that the engine agrees with gnd or the row is in doubt.
+//! How one kind of value is read as another, so that the engine agrees with gnd or the row needs a recheck.
 
 mod instants;
 mod numbers;
@@ -10,7 +10,7 @@ pub(crate) use self::texts::Text;
 use crate::cell::Cell;
 use crate::column::Kind;
 use crate::dialect::Dialect;
-use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
+use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
 
 #[derive(Clone, Copy)]
 pub(crate) struct Readings {
@@ -20,22 +20,22 @@ pub(crate) struct Readings {
 
 impl Readings {
     /// What to group a column by, so that the groups are those of equal cells.
-    pub(crate) fn key(self, cell: &Cell) -> Doubted {
+    pub(crate) fn key(self, cell: &Cell) -> Inexact {
         let odd =
             if cell.kind == Kind::Text && !cell.is_verbatim { self.odd(&cell.sql) } else { Logic::Never };
-        Doubted { sql: cell.sql.clone(), doubt: cell.doubt.clone().or(odd) }
+        Inexact { sql: cell.sql.clone(), recheck: cell.recheck.clone().or(odd) }
     }
 
-    /// For two cells that are there, two expressions that are equal when they are. Their own doubts are left out.
-    pub(crate) fn identities(self, cells: [&Cell; 2]) -> Compiled<[Doubted; 2]> {
+    /// For two cells that are there, two expressions that are equal when they are. Their own rechecks are left out.
+    pub(crate) fn identities(self, cells: [&Cell; 2]) -> Compiled<[Inexact; 2]> {
         let [one, other] =
-            cells.map(|cell| Cell { missing: Logic::Never, doubt: Logic::Never, ..cell.clone() });
+            cells.map(|cell| Cell { missing: Logic::Never, recheck: Logic::Never, ..cell.clone() });
         match (one.kind, other.kind) {
             (Kind::Integer { .. }, Kind::Integer { .. }) => {}
             (kind, same)
                 if kind == same && kind != Kind::Text && one.keeps_a_zone() == other.keeps_a_zone() => {}
             (kind, alike) if kind.is_number() && alike.is_number() => {
-                // NaN is missing, and must not be in doubt.
+                // NaN is missing, and must not be that need a recheck.
                 let [one, other] = cells.map(|cell| self.number_of_cell(cell));
                 return Ok(self.aligned([one?.top, other?.top], 0)?.map(|term| term.value));
             }
@@ -44,7 +44,7 @@ impl Readings {
             {
                 let in_utc =
                     |cell: Cell| if cell.kind.is_zoned() { self.dialect.in_utc(&cell.sql) } else { cell.sql };
-                return Ok([one, other].map(in_utc).map(Doubted::sure));
+                return Ok([one, other].map(in_utc).map(Inexact::sure));
             }
             _ => {
                 let is_verbatim = |cell: &Cell| cell.kind == Kind::Text && cell.is_verbatim;
@@ -53,18 +53,18 @@ impl Readings {
                 }
                 let spelt = |cell: &Cell, own: &Cell, beside: &Cell| {
                     let text = self.text_of_cell(if cell.kind == Kind::Text { cell } else { own })?.value;
-                    let doubt = match (cell.kind, beside.kind) {
+                    let recheck = match (cell.kind, beside.kind) {
                         (Kind::Text, Kind::Text) if cell.is_verbatim != beside.is_verbatim => {
                             self.odd(&text.sql).or(when!("{} IN ('true', 'false')", text.sql))
                         }
                         (Kind::Text, _) if !cell.is_verbatim => self.odd(&text.sql),
                         _ => Logic::Never,
                     };
-                    Ok(text.doubting(doubt))
+                    Ok(text.rechecked_if(recheck))
                 };
                 return Ok([spelt(&one, cells[0], &other)?, spelt(&other, cells[1], &one)?]);
             }
         }
-        Ok([one.sql, other.sql].map(Doubted::sure))
+        Ok([one.sql, other.sql].map(Inexact::sure))
     }
 }

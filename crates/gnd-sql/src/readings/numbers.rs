@@ -5,19 +5,19 @@ use gnd_core::cell::Decimal;
 use super::Readings;
 use crate::cell::Cell;
 use crate::column::{Digits, Kind};
-use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
+use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
 use crate::shapes::Shape;
 
 /// Those of [`Shape::Number`].
 pub(crate) const TEXT_NUMBER: Digits = Digits { whole: 18, scale: 9 };
 const BIGINT_DIGITS: u32 = 18;
-/// With fewer digits before the point, too many rows would be in doubt.
+/// With fewer digits before the point, too many rows would be that need a recheck.
 const MIN_WHOLE_DIGITS: u32 = 4;
 const TOO_MANY_DIGITS: &str = "its arithmetic needs more digits than the engine has";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Term {
-    pub(crate) value: Doubted,
+    pub(crate) value: Inexact,
     /// `None` only in an engine without a limit.
     pub(crate) digits: Option<Digits>,
     /// Whether its type is one of the machine's integers.
@@ -32,16 +32,16 @@ pub(crate) struct Number {
 }
 
 impl Term {
-    pub(crate) fn integer(value: Doubted, digits: u32) -> Self {
+    pub(crate) fn integer(value: Inexact, digits: u32) -> Self {
         Self { value, digits: Some(Digits { whole: digits, scale: 0 }), is_integer: true }
     }
 
-    pub(crate) fn decimal(value: Doubted, digits: Option<Digits>) -> Self {
+    pub(crate) fn decimal(value: Inexact, digits: Option<Digits>) -> Self {
         Self { value, digits, is_integer: false }
     }
 
     pub(crate) fn constant(integer: u32) -> Self {
-        Self::integer(Doubted::sure(integer.to_string()), integer.to_string().len() as u32)
+        Self::integer(Inexact::sure(integer.to_string()), integer.to_string().len() as u32)
     }
 
     fn map(self, wrap: impl FnOnce(&str) -> String) -> Self {
@@ -57,9 +57,9 @@ impl From<Term> for Number {
 
 impl Number {
     /// It is null if this is.
-    pub(crate) fn presence(&self) -> Doubted {
-        let under = self.under.as_ref().map(|under| under.value.doubt.clone());
-        self.top.value.clone().doubting(under.unwrap_or_default())
+    pub(crate) fn presence(&self) -> Inexact {
+        let under = self.under.as_ref().map(|under| under.value.recheck.clone());
+        self.top.value.clone().rechecked_if(under.unwrap_or_default())
     }
 
     pub(crate) fn plain(self, doing: &str) -> Compiled<Term> {
@@ -78,12 +78,12 @@ impl Readings {
                 return unsupported(TOO_MANY_DIGITS);
             }
             () if digits.scale > 0 || digits.whole > BIGINT_DIGITS => {
-                Term::decimal(Doubted::sure(self.dialect.decimal_literal(&spelling)), Some(digits))
+                Term::decimal(Inexact::sure(self.dialect.decimal_literal(&spelling)), Some(digits))
             }
             () if spelling.starts_with('-') => {
-                Term::integer(Doubted::sure(format!("({spelling})")), digits.whole)
+                Term::integer(Inexact::sure(format!("({spelling})")), digits.whole)
             }
-            () => Term::integer(Doubted::sure(spelling), digits.whole),
+            () => Term::integer(Inexact::sure(spelling), digits.whole),
         }
         .into())
     }
@@ -114,10 +114,10 @@ impl Readings {
         let value = cell.value();
         Ok(match cell.kind {
             Kind::Integer { digits } => Term::integer(value, digits),
-            Kind::Decimal { digits, .. } => Term::decimal(value.doubting(self.infinite(cell)), digits),
+            Kind::Decimal { digits, .. } => Term::decimal(value.rechecked_if(self.infinite(cell)), digits),
             Kind::Float { is_single } => {
-                let (sql, digits, doubt) = self.dialect.shortest_decimal(&value.sql, is_single);
-                Term::decimal(Doubted { sql, doubt: value.doubt.or(Logic::Sql(doubt)) }, digits)
+                let (sql, digits, recheck) = self.dialect.shortest_decimal(&value.sql, is_single);
+                Term::decimal(Inexact { sql, recheck: value.recheck.or(Logic::Sql(recheck)) }, digits)
             }
             Kind::Text => return Ok(self.number_of_text(value)),
             _ => return unsupported("it reads a number from a column that holds none"),
@@ -125,19 +125,19 @@ impl Readings {
         .into())
     }
 
-    pub(crate) fn number_of_text(self, text: Doubted) -> Number {
+    pub(crate) fn number_of_text(self, text: Inexact) -> Number {
         Term::decimal(self.parsed_number(text), Some(TEXT_NUMBER)).into()
     }
 
-    pub(crate) fn parsed_number(self, text: Doubted) -> Doubted {
+    pub(crate) fn parsed_number(self, text: Inexact) -> Inexact {
         let (fits, decimal) =
             (self.has_shape(&text.sql, Shape::Number), self.dialect.decimal_type(Some(TEXT_NUMBER)));
         let may_be_a_double = when!("length({}) > 16", text.sql).and(when!("strpos({}, '.') > 0", text.sql));
         text.map(|text| format!("CAST(CASE WHEN {fits} THEN {text} END AS {decimal})"))
-            .doubting(when!("NOT {fits}").or(may_be_a_double))
+            .rechecked_if(when!("NOT {fits}").or(may_be_a_double))
     }
 
-    pub(crate) fn spelt_number(self, number: Number) -> Compiled<Doubted> {
+    pub(crate) fn spelt_number(self, number: Number) -> Compiled<Inexact> {
         let term = number.plain("spells")?;
         let text = term.value.map(|value| format!("CAST({value} AS varchar)"));
         Ok(if term.is_integer { text } else { text.map(Self::unpadded) })
@@ -151,7 +151,7 @@ impl Readings {
         }
     }
 
-    /// With at most so many digits before the point. Larger values are in doubt.
+    /// With at most so many digits before the point. Larger values need a recheck.
     fn narrowed(self, term: Term, whole: u32) -> Compiled<Term> {
         let Some(Digits { scale, .. }) = term.digits.filter(|digits| digits.whole > whole) else {
             return Ok(term);
@@ -164,7 +164,7 @@ impl Readings {
         let (fits, decimal) =
             (format!("{} BETWEEN {least} AND {most}", term.value.sql), self.dialect.decimal_type(digits));
         let value = term.value.map(|value| format!("CAST(CASE WHEN {fits} THEN {value} END AS {decimal})"));
-        Ok(Term::decimal(value.doubting(when!("NOT ({fits})")), digits))
+        Ok(Term::decimal(value.rechecked_if(when!("NOT ({fits})")), digits))
     }
 
     /// The digits that hold them all, if those are known.
@@ -207,7 +207,11 @@ impl Readings {
         if !is_integer && self.dialect.max_digits().is_some() {
             sql = format!("CAST({sql} AS {})", self.dialect.decimal_type(digits));
         }
-        Term { value: Doubted { sql, doubt: one.value.doubt.or(other.value.doubt) }, digits, is_integer }
+        Term {
+            value: Inexact { sql, recheck: one.value.recheck.or(other.value.recheck) },
+            digits,
+            is_integer,
+        }
     }
 
     fn sum(self, pair: [Term; 2], sign: char) -> Compiled<Term> {
@@ -252,9 +256,9 @@ impl Readings {
         Ok(Number { top, under })
     }
 
-    pub(crate) fn compare_numbers(self, one: Number, comparator: &str, other: Number) -> Compiled<Doubted> {
+    pub(crate) fn compare_numbers(self, one: Number, comparator: &str, other: Number) -> Compiled<Inexact> {
         let [one, other] = self.aligned(self.crossed(&one, &other)?, 0)?.map(|term| term.value);
-        Ok(one.map(|one| format!("({one} {comparator} {})", other.sql)).doubting(other.doubt))
+        Ok(one.map(|one| format!("({one} {comparator} {})", other.sql)).rechecked_if(other.recheck))
     }
 
     pub(crate) fn plus(self, one: Number, sign: char, other: Number) -> Compiled<Number> {
@@ -269,7 +273,7 @@ impl Readings {
         let [top, under] = self.crossed(&one, &other)?;
         let divisor = &under.value.sql;
         let sign = format!("CASE WHEN {divisor} > 0 THEN 1 WHEN {divisor} < 0 THEN -1 END");
-        let sign = Term::integer(Doubted { sql: sign, doubt: when!("{divisor} = 0") }, 1);
+        let sign = Term::integer(Inexact { sql: sign, recheck: when!("{divisor} = 0") }, 1);
         Ok(Number { top: self.product([top, sign])?, under: Some(self.size(under)) })
     }
 
@@ -277,7 +281,7 @@ impl Readings {
         let pair = self.aligned(self.crossed(&one, &other)?, 0)?;
         let (digits, by_zero) = (Self::widest(&pair), when!("{} = 0", pair[1].value.sql));
         let top = self.operated(pair, digits, |one, other| format!("mod({one}, nullif({other}, 0))"));
-        self.over_both(Term { value: top.value.doubting(by_zero), ..top }, one, other)
+        self.over_both(Term { value: top.value.rechecked_if(by_zero), ..top }, one, other)
     }
 
     /// The least integer of a type has no opposite in it.
@@ -306,7 +310,7 @@ impl Readings {
             return unsupported("it rounds a quotient");
         };
         Ok(Term::decimal(
-            top.map(|top| format!("(sign({top}) * {units} * 1e{})", -decimals)).doubting(under.doubt),
+            top.map(|top| format!("(sign({top}) * {units} * 1e{})", -decimals)).rechecked_if(under.recheck),
             None,
         )
         .into())

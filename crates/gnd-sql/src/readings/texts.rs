@@ -4,19 +4,19 @@ use super::Readings;
 use crate::cell::Cell;
 use crate::column::Kind;
 use crate::dialect::literal;
-use crate::logic::{Compiled, Doubted, Logic, unsupported, when};
+use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
 use crate::pattern::{LIKE_ESCAPE, Pattern};
 use crate::shapes::Shape;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Text {
-    pub(crate) value: Doubted,
+    pub(crate) value: Inexact,
     /// Whether it may be a cell's text before that got its one spelling.
     pub(crate) may_be_odd: bool,
 }
 
-impl From<Doubted> for Text {
-    fn from(value: Doubted) -> Self {
+impl From<Inexact> for Text {
+    fn from(value: Inexact) -> Self {
         Self { value, may_be_odd: false }
     }
 }
@@ -53,18 +53,18 @@ impl Readings {
         when!("CASE WHEN {} THEN NOT ({stays}) END", self.has_shape(text, Shape::Respelt))
     }
 
-    pub(crate) fn spelling(self, Text { value, may_be_odd }: Text) -> Doubted {
+    pub(crate) fn spelling(self, Text { value, may_be_odd }: Text) -> Inexact {
         let odd = if may_be_odd { self.odd(&value.sql) } else { Logic::Never };
-        value.doubting(odd)
+        value.rechecked_if(odd)
     }
 
-    pub(crate) fn only_ascii(self, text: Doubted) -> Doubted {
+    pub(crate) fn only_ascii(self, text: Inexact) -> Inexact {
         let beyond = when!("{}", self.has_shape(&text.sql, Shape::BeyondAscii));
-        text.doubting(beyond)
+        text.rechecked_if(beyond)
     }
 
     /// A text whose length, order and patterns go by code points.
-    pub(crate) fn by_code_points(self, text: Doubted) -> Doubted {
+    pub(crate) fn by_code_points(self, text: Inexact) -> Inexact {
         if self.is_unicode { text } else { self.only_ascii(text) }.map(|text| self.dialect.binary(text))
     }
 
@@ -86,14 +86,14 @@ impl Readings {
         )
     }
 
-    pub(crate) fn parsed_truth(self, text: Doubted) -> Doubted {
+    pub(crate) fn parsed_truth(self, text: Inexact) -> Inexact {
         let (lower, truths) =
             (format!("lower({})", self.dialect.binary(&text.sql)), "'true', 't', 'yes', 'y', '1'");
-        let doubt = when!("{lower} NOT IN ({truths}, 'false', 'f', 'no', 'n', '0')");
-        Doubted { sql: format!("({lower} IN ({truths}))"), doubt: text.doubt.or(doubt) }
+        let recheck = when!("{lower} NOT IN ({truths}, 'false', 'f', 'no', 'n', '0')");
+        Inexact { sql: format!("({lower} IN ({truths}))"), recheck: text.recheck.or(recheck) }
     }
 
-    pub(crate) fn matches(self, text: Doubted, regex: &str) -> Compiled<Doubted> {
+    pub(crate) fn matches(self, text: Inexact, regex: &str) -> Compiled<Inexact> {
         Ok(match Pattern::new(regex, self.dialect.end_of_text())? {
             Pattern::Like(like) => {
                 let like = self.literal(&like)?;

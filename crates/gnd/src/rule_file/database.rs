@@ -1,7 +1,7 @@
 //! The facts of a rule file that are in databases, and `gnd sql`.
 
 use gnd_core::words::{counted, quoted};
-use gnd_core::{Diagnostic, Issues, Pool, Table};
+use gnd_core::{Diagnostic, ErrorCode, Issues, Pool, Table};
 use gnd_report::Report;
 use gnd_rules::rule_file::{Database, Declared, FactsSpec, Sifted};
 use gnd_sources::tables::{Read, absent_columns};
@@ -24,8 +24,11 @@ impl Loaded {
         let names = match databases.open(database, &spec.path) {
             Ok(names) => names,
             // A connection that failed is reported for the first of its tables.
-            Err((place, flaw))
-                if issues.errors.iter().any(|known| known.file == place && known.message == flaw.message) =>
+            Err((place, error))
+                if issues
+                    .errors
+                    .iter()
+                    .any(|known| known.file == place && known.message == error.message) =>
             {
                 return None;
             }
@@ -65,9 +68,9 @@ impl Loaded {
         Some(fetched)
     }
 
-    fn issue_of(&self, (facts, flaw): Failure, databases: &Databases) -> gnd_core::Issue {
+    fn issue_of(&self, (facts, error): Failure, databases: &Databases) -> gnd_core::Issue {
         let spec = &self.file.facts[facts];
-        issue(spec, (databases.shown(spec), flaw))
+        issue(spec, (databases.shown(spec), error))
     }
 
     /// Where the rules of some facts ran, in words. `local` says why one ran here.
@@ -93,14 +96,17 @@ pub(crate) fn script(job: &Job, name: Option<&str>, report: &mut Report) -> Opti
     let rules: Vec<&Declared> = all.iter().filter(|rule| name.is_none_or(|name| rule.name == name)).collect();
     let refusal = match name {
         Some(name) if rules.is_empty() => {
-            let error =
-                Diagnostic::error("rules:name", None, format!("there is no rule named {}", quoted(name)));
+            let error = Diagnostic::error(
+                ErrorCode::RulesName,
+                None,
+                format!("there is no rule named {}", quoted(name)),
+            );
             Some(error.suggest(name, all.iter().map(|rule| rule.name.as_str())))
         }
         _ if !rules.iter().any(|rule| rule.reads_a_database(specs)) => {
             let subject = name.map_or("no rule reads a".into(), |name| format!("{} reads no", quoted(name)));
             let error = Diagnostic::error(
-                "database:address",
+                ErrorCode::DatabaseAddress,
                 None,
                 format!("{subject} database, so there are no queries"),
             );

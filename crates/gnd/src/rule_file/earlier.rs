@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use foldhash::HashMap;
 use gnd_core::words::{listed, quoted};
-use gnd_core::{Diagnostic, Issues, Pool, Table, Value};
+use gnd_core::{Diagnostic, ErrorCode, Issues, Pool, Table, Value};
 use gnd_engine::{Finding, Reach, RulePlan, Status, chains_of, renamed, subjects_of};
 use gnd_imports::Renaming;
 use gnd_report::Baseline;
@@ -130,7 +130,7 @@ impl Reread {
             Store::Git(revision) if head.iter().any(|it| it.graph.is_some()) => Some(
                 revision
                     .renames()
-                    .map_err(|flaw| issues.error(flaw.into_issue(&given.display().to_string(), "$")))
+                    .map_err(|error| issues.error(error.into_issue(&given.display().to_string(), "$")))
                     .ok()?,
             ),
             _ => None,
@@ -145,7 +145,7 @@ impl Reread {
             } else {
                 Ok(None)
             } {
-                Err((_, flaw)) if flaw.code == "facts:unknown-part" => None,
+                Err((_, error)) if error.code == ErrorCode::FactsUnknownPart => None,
                 Err(found) => {
                     issues.error(issue(spec, found));
                     continue;
@@ -153,11 +153,9 @@ impl Reread {
                 Ok(gathered) => gathered,
             };
             // The base's own broken imports are nobody's to mend.
-            let warnings = gatherer
-                .reader
-                .warnings
-                .drain(..)
-                .filter(|(_, flaw)| !["imports:unresolved", "imports:unknown"].contains(&flaw.code));
+            let warnings = gatherer.reader.warnings.drain(..).filter(|(_, error)| {
+                ![ErrorCode::ImportsUnresolved, ErrorCode::ImportsUnknown].contains(&error.code)
+            });
             issues.warn_of(warnings.map(|found| issue(spec, found)));
             let lack = if has_no_past {
                 Some("this path leads to the same files from the base".into())
@@ -166,7 +164,7 @@ impl Reread {
             };
             issues.extend(loaded.placed(lack.map(|what| {
                 Diagnostic::warning(
-                    "baseline:lacks",
+                    ErrorCode::BaselineLacks,
                     spec.path_span,
                     format!("{what}, so the violations there are all new"),
                 )

@@ -38,10 +38,10 @@ impl Gatherer<'_> {
         };
         let (store, reader) = (self.store, &mut self.reader);
         let mut graph =
-            self.scanner.scan(code, store, head).map_err(|(path, flaw)| (store.shown(&path), flaw))?;
+            self.scanner.scan(code, store, head).map_err(|(path, error)| (store.shown(&path), error))?;
         reader.add_digests(&graph.digests);
         let messages = graph.gaps.messages().into_iter().chain(graph.warnings.iter().cloned());
-        reader.warnings.extend(messages.map(|(path, flaw)| (store.shown(&path), flaw)));
+        reader.warnings.extend(messages.map(|(path, error)| (store.shown(&path), error)));
         head.into_iter().for_each(|head| graph.adopt_names_of(head, &code.patterns));
         let rows = graph.table(spec, pool, |path| {
             reader.files.push(store.shown(path));

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 
 use clap::ValueEnum;
 use gnd_core::words::{is_unprintable, quoted};
-use gnd_core::{Column, Diagnostic, Pool, Table, Value};
+use gnd_core::{Column, Diagnostic, ErrorCode, Pool, Table, Value};
 use gnd_imports::Scanner;
 use gnd_report::{Escape, Report, csv, defused};
 use gnd_rules::rule_file::{Code, FactsSpec, View};
@@ -35,7 +35,7 @@ impl Listing {
         let (loaded, issues) = (Loaded::new(job, Parsed::new(job), report)?, &mut report.issues);
         let Some(spec) = loaded.file.facts.iter().find(|spec| spec.name == name) else {
             let error = Diagnostic::error(
-                "rules:unknown-facts",
+                ErrorCode::RulesUnknownFacts,
                 None,
                 format!("there are no facts named {}", quoted(name)),
             );

@@ -5,11 +5,11 @@ use std::time::SystemTime;
 
 use gnd_core::cell::Instant;
 use gnd_core::words::{nearest, quoted};
-use gnd_core::{Diagnostic, Diagnostics, Issue, Issues, Pool};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Issue, Issues, Pool};
 use gnd_document::Node;
 use gnd_report::Report;
 use gnd_rules::rule_file::{Code, FactsSpec, Language, RuleFile};
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use gnd_sources::store::Store;
 use gnd_sources::tables::Found;
 
@@ -24,8 +24,8 @@ pub(super) struct Loaded {
     pub(super) folder: PathBuf,
 }
 
-pub(super) fn issue(spec: &FactsSpec, (file, flaw): Found) -> Issue {
-    flaw.into_issue(&file, &format!("$.facts.{}", spec.name))
+pub(super) fn issue(spec: &FactsSpec, (file, error): Found) -> Issue {
+    error.into_issue(&file, &format!("$.facts.{}", spec.name))
 }
 
 impl Loaded {
@@ -47,12 +47,12 @@ impl Loaded {
         let file = file?;
         report.model.digest = Some(file.digest.clone());
         if let Some(given) = job.population.as_ref().filter(|given| !given.is_dir()) {
-            let flaw = Flaw::new(
-                "input:missing",
+            let error = SourceError::new(
+                ErrorCode::InputMissing,
                 "this is no folder",
                 "after a rule file, name the folder that its paths are relative to",
             );
-            report.issues.error(flaw.into_issue(&given.display().to_string(), "$"));
+            report.issues.error(error.into_issue(&given.display().to_string(), "$"));
             return None;
         }
         Some(Self { file, parsed, folder: folder(job).into() })
@@ -86,7 +86,7 @@ impl Loaded {
         }
         let Some(gathered) = gathered else {
             let error = Diagnostic::error(
-                "facts:no-file",
+                ErrorCode::FactsNoFile,
                 spec.path_span,
                 format!("{} matches no file", store.shown(&spec.path)),
             );
@@ -112,7 +112,7 @@ impl Loaded {
         let names = || read.names.iter().flatten().map(String::as_str);
         let unknown = read.absent.iter().map(|&at| &spec.columns[at]).map(|column| {
             let message = format!("{} has no column {}", read.first_file, quoted(&column.name));
-            let mut error = Diagnostic::error("rules:unknown-column", column.span, message)
+            let mut error = Diagnostic::error(ErrorCode::RulesUnknownColumn, column.span, message)
                 .suggest(&column.name, names());
             let written = &self.parsed.source.text()[..column.span.start];
             let advice = match () {
@@ -157,7 +157,7 @@ pub(super) fn named_files(job: &Job, parsed: &Parsed) -> Vec<PathBuf> {
 fn no_source(code: &Code, root: usize, store: &Store) -> Diagnostic {
     let (path, span) = &code.roots[root];
     let error = Diagnostic::error(
-        "imports:no-source",
+        ErrorCode::ImportsNoSource,
         *span,
         format!("{} holds no {} source file", store.shown(path), code.language.key()),
     );
@@ -176,7 +176,7 @@ fn with_init_advice(mut issues: Issues, job: &Job) -> Issues {
     for issue in issues
         .errors
         .iter_mut()
-        .filter(|issue| issue.code == "input:missing" && job.model.ends_with(super::NAME))
+        .filter(|issue| issue.code == ErrorCode::InputMissing && job.model.ends_with(super::NAME))
     {
         issue.help = Some("`gnd init` writes one from the code and tables in a folder".into());
     }

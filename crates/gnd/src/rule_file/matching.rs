@@ -36,7 +36,7 @@ impl Keys {
 
     pub(super) fn compared(&self, pool: &Pool) -> Comparison {
         let mut comparison = compare(&self.head, &self.base);
-        comparison.compare_figures(&self.head, &self.base, pool);
+        comparison.compare_aggregates(&self.head, &self.base, pool);
         comparison
     }
 }

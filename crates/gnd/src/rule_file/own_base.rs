@@ -4,7 +4,7 @@ use std::path::{Component, Path, PathBuf};
 
 use gnd_console::resolved;
 use gnd_core::Issue;
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use gnd_sources::store::{Revision, Store};
 
 use crate::pipeline::{Job, OWN_BASE};
@@ -16,12 +16,12 @@ fn real(path: &Path) -> PathBuf {
 pub(super) fn refusal(job: &Job, head: &Path) -> Option<Issue> {
     let base = job.baseline.as_deref().filter(|base| Revision::named_by(base).is_none() && base.is_dir())?;
     (real(base) == real(head)).then(|| {
-        let flaw = Flaw::new(
+        let error = SourceError::new(
             OWN_BASE,
             "--baseline names the folder that is being checked, so nothing could be new",
             "name a folder that holds the earlier files, a snapshot, or a commit, as in `git:HEAD`",
         );
-        flaw.into_issue(&base.display().to_string(), "$")
+        error.into_issue(&base.display().to_string(), "$")
     })
 }
 

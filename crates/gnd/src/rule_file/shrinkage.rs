@@ -1,6 +1,6 @@
 //! Facts that lost rows since the base.
 
-use gnd_core::{Diagnostic, Issues};
+use gnd_core::{Diagnostic, ErrorCode, Issues};
 use gnd_engine::{Finding, Reason, Status};
 use gnd_report::Verdict;
 use gnd_rules::rule_file::{Declared, FactsSpec};
@@ -60,7 +60,7 @@ impl Shrinkage {
         let warning = |(at, spec): (usize, &FactsSpec)| {
             let excess = self.excess(at).filter(|excess| !is_reported(excess))?;
             Some(
-                Diagnostic::warning("facts:shrank", spec.path_span, excess)
+                Diagnostic::warning(ErrorCode::FactsShrank, spec.path_span, excess)
                     .help("check that the export is whole"),
             )
         };

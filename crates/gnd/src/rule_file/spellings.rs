@@ -2,11 +2,11 @@
 
 use gnd_core::cell::{Instant, column_key};
 use gnd_core::words::quoted;
-use gnd_core::{Column, Issue, Place, Pool, Table, Value, column};
+use gnd_core::{Column, ErrorCode, Issue, Place, Pool, Table, Value, column};
 use gnd_engine::expression::Fault;
 use gnd_engine::{Finding, Offenders};
 use gnd_rules::rule_file::{CellType, Declared};
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use gnd_sources::tables::{Found, Spelling};
 
 use super::head::Head;
@@ -75,16 +75,16 @@ impl Head {
             Fault::TwoDates => spelling.open_date.clone(),
             _ => None,
         });
-        let found = open.min_by_key(|(_, flaw)| flaw.line).unwrap_or_else(|| {
+        let found = open.min_by_key(|(_, error)| error.line).unwrap_or_else(|| {
             let (code, why, help) = explained(fault);
-            let flaw = Flaw::new(
+            let error = SourceError::new(
                 code,
                 format!("{} cannot be judged for {cells}, since {why}", quoted(&rule.name)),
                 help,
             );
             match place_of(row) {
-                Some(place) => (self.files[place.file].clone(), flaw.at(place.line)),
-                None => (self.gathered[rule.facts].read.first_file.clone(), flaw),
+                Some(place) => (self.files[place.file].clone(), error.at(place.line)),
+                None => (self.gathered[rule.facts].read.first_file.clone(), error),
             }
         });
         Some(issue(spec, found))
@@ -105,12 +105,12 @@ impl Head {
         let zoned: Vec<String> =
             rule.reads.iter().filter(has_zones).map(|read| column_key(&columns[read.1].name)).collect();
         let mut cells = part.rows.columns().to_vec();
-        let figures = part.layout.shape.names().len()..;
+        let aggregates = part.layout.shape.names().len()..;
         let named = part.layout.shape.names().iter().cloned().zip(0..);
-        let labelled = part.layout.figures.labels.iter().zip(figures);
-        let of_figures = labelled
+        let labelled = part.layout.aggregates.labels.iter().zip(aggregates);
+        let of_aggregates = labelled
             .filter_map(|(label, at)| Some((label.split_once('(')?.1.trim_matches([')', '"']).into(), at)));
-        for (_, at) in named.chain(of_figures).filter(|(name, _)| zoned.contains(&column_key(name))) {
+        for (_, at) in named.chain(of_aggregates).filter(|(name, _)| zoned.contains(&column_key(name))) {
             cells[at] = with_zones(&cells[at], pool);
         }
         part.rows = Table::new(cells, part.rows.len());
@@ -127,31 +127,33 @@ pub(super) fn with_zones(cells: &Column, pool: &mut Pool) -> Column {
 }
 
 /// A code, a cause and a fix.
-fn explained(fault: Fault) -> (&'static str, &'static str, &'static str) {
+fn explained(fault: Fault) -> (ErrorCode, &'static str, &'static str) {
     match fault {
         Fault::TwoNumbers => {
-            ("facts:ambiguous-number", "a number has two readings", "set `decimal` to \".\" or \",\"")
+            (ErrorCode::FactsAmbiguousNumber, "a number has two readings", "set `decimal` to \".\" or \",\"")
         }
-        Fault::TwoDates => {
-            ("facts:ambiguous-date", "a date has two readings", "set `date_format`, such as \"%d/%m/%Y\"")
-        }
+        Fault::TwoDates => (
+            ErrorCode::FactsAmbiguousDate,
+            "a date has two readings",
+            "set `date_format`, such as \"%d/%m/%Y\"",
+        ),
         Fault::SerialDay => (
-            "facts:ambiguous-date",
+            ErrorCode::FactsAmbiguousDate,
             "a date is needed, and a number may be one as a spreadsheet counts its days",
             "give the column a date format in the spreadsheet, and save it again",
         ),
         Fault::Unit => (
-            "facts:unit",
+            ErrorCode::FactsUnit,
             "a bare number is needed, and a cell has a unit",
             "compare it with the same unit, as in `<= '50%'` or `<= interval '2' hour`, or export the column without its unit",
         ),
         Fault::NoLabel => (
-            "facts:unit",
+            ErrorCode::FactsUnit,
             "an enum is ordered with a text that is none of its labels",
             "correct the label, or give the column the type `text`",
         ),
         _ => (
-            "facts:unit",
+            ErrorCode::FactsUnit,
             "those have different units, or a spelling whose order gnd does not know",
             "export them in one unit or, to order them as text, give the columns the type `text`",
         ),

@@ -61,7 +61,7 @@ fn the_example_of_each_kind_of_constraint_loads(v: &Verdict) {
     });
     let shop = std::fs::read_to_string(checkout().join("examples/shop/model.orm.yaml")).unwrap();
     let shop = shop.replace("object_types:\n", &format!("object_types:\n{}", subtypes.concat()));
-    let examples = RULE_KINDS.entries().filter_map(|entry| entry.example.split_once("`type: "));
+    let examples = (RULE_KINDS.entries)().into_iter().filter_map(|entry| entry.example.split_once("`type: "));
     v.min(16).p_all("each is valid where it says that it stands", examples, |(place, keys)| {
         let rule = format!("- {{ type: {}, <<: *agreed }}\n", keys.trim_end_matches('`'));
         let next = "\n  - id: in_layer";

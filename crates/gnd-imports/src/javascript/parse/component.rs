@@ -1,6 +1,6 @@
 //! The scripts of a page or a Vue, Svelte or Astro component, and the markup between them.
 
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 
 use super::tags::{Markup, Tag, Tags};
 use super::{File, Form};
@@ -18,7 +18,7 @@ pub(super) enum Framework {
 
 /// A block that cannot be read. Unless that `is_certain`, it is taken for text.
 struct Failure {
-    flaw: Flaw,
+    error: SourceError,
     is_certain: bool,
 }
 
@@ -27,7 +27,7 @@ const FENCE: &str = "---";
 const MAX_FALSE_STARTS: usize = 100;
 
 impl File<'_> {
-    pub(super) fn component(&mut self, framework: Framework) -> Result<(), Flaw> {
+    pub(super) fn component(&mut self, framework: Framework) -> Result<(), SourceError> {
         let start = if framework == Framework::Astro { self.frontmatter()? } else { 0 };
         self.blocks(self.text, start, framework)
     }
@@ -38,7 +38,7 @@ impl File<'_> {
         text: &str,
         mut markup_start: usize,
         framework: Framework,
-    ) -> Result<(), Flaw> {
+    ) -> Result<(), SourceError> {
         let has_expressions = framework != Framework::Html;
         let mut tags = Tags::new(text, markup_start, has_expressions);
         let mut between = Vec::new();
@@ -49,8 +49,8 @@ impl File<'_> {
                 Markup::Block(start, name) => match self.block(text, start, name, framework, &mut tags) {
                     Ok(Some(end)) => start..end,
                     Ok(None) => continue,
-                    Err(Failure { flaw, is_certain }) if is_certain || false_starts == MAX_FALSE_STARTS => {
-                        return Err(flaw);
+                    Err(Failure { error, is_certain }) if is_certain || false_starts == MAX_FALSE_STARTS => {
+                        return Err(error);
                     }
                     Err(_) => {
                         false_starts += 1;
@@ -81,7 +81,7 @@ impl File<'_> {
         // Only the component's own blocks must be whole. Others may be text, or stand in a string.
         let is_own = text[..start].trim_ascii_end().is_empty() || text[..start].ends_with('\n');
         let unclosed = |is_certain| Failure {
-            flaw: unparsed(self.lines.at(start), format!("this `<{name}>` is never closed")),
+            error: unparsed(self.lines.at(start), format!("this `<{name}>` is never closed")),
             is_certain,
         };
         let tag = Tag::at(&text[start..]).ok_or_else(|| unclosed(true))?;
@@ -101,12 +101,14 @@ impl File<'_> {
         match (read, hiding) {
             (Ok(false), Some(failure)) => Err(failure),
             (Ok(_), _) => Ok(Some(end)),
-            (Err(flaw), _) => Err(Failure { flaw, is_certain: is_own || has_import_lines(&text[body..end]) }),
+            (Err(error), _) => {
+                Err(Failure { error, is_certain: is_own || has_import_lines(&text[body..end]) })
+            }
         }
     }
 
     /// Returns where the markup starts.
-    fn frontmatter(&mut self) -> Result<usize, Flaw> {
+    fn frontmatter(&mut self) -> Result<usize, SourceError> {
         let text = self.text;
         let mut before = text.trim_start();
         while let Some((_, after)) = before.strip_prefix("<!--").and_then(|rest| rest.split_once("-->")) {
@@ -123,10 +125,10 @@ impl File<'_> {
         {
             match self
                 .script(&rest[..length], start, "mts")
-                .or_else(|flaw| self.script(&rest[..length], start, "tsx").map_err(|_| flaw))
+                .or_else(|error| self.script(&rest[..length], start, "tsx").map_err(|_| error))
             {
                 Ok(()) => return Ok(start + length + FENCE.len()),
-                Err(flaw) => failure = failure.or(Some(flaw)),
+                Err(error) => failure = failure.or(Some(error)),
             }
         }
         Err(failure.unwrap_or_else(|| unparsed(self.lines.at(start), "this `---` is never closed")))
@@ -153,7 +155,7 @@ impl File<'_> {
         tag: &Tag<'_>,
         body: std::ops::Range<usize>,
         framework: Framework,
-    ) -> Result<bool, Flaw> {
+    ) -> Result<bool, SourceError> {
         let language = tag.attribute("lang").or(tag.attribute("type")).unwrap_or("js");
         let extension = match language.rsplit('/').next().unwrap_or_default() {
             other if framework == Framework::Html && other != "module" => return Ok(false),
@@ -176,7 +178,7 @@ impl File<'_> {
         let code = &self.text[body.clone()];
         // A plain script beside a typed one is compiled as TypeScript too.
         self.script(code, body.start, extension)
-            .or_else(|flaw| self.script(code, body.start, "ts").map_err(|_| flaw))
+            .or_else(|error| self.script(code, body.start, "ts").map_err(|_| error))
             .map(|()| true)
     }
 }

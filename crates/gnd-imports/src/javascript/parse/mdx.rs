@@ -1,6 +1,6 @@
 //! MDX: Markdown in which a paragraph that starts with `import` or `export` is a script.
 
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 
 use super::component::Framework;
 use super::{File, Form};
@@ -29,7 +29,7 @@ fn blank_out(prose: &mut String, text: &str) {
 
 impl File<'_> {
     /// Unless it `is_strict`, a paragraph that does not parse is prose, and a `<script>` is read as in a component.
-    pub(super) fn mdx(&mut self, is_strict: bool) -> Result<(), Flaw> {
+    pub(super) fn mdx(&mut self, is_strict: bool) -> Result<(), SourceError> {
         let text = self.text;
         // The file with only its prose left, which may hold expressions.
         let mut prose = String::with_capacity(text.len());
@@ -92,7 +92,7 @@ impl File<'_> {
         start: usize,
         may_be_prose: bool,
         prose_until: &mut usize,
-    ) -> Result<Option<usize>, Flaw> {
+    ) -> Result<Option<usize>, SourceError> {
         let rest = &self.text[start..];
         let ends_a_paragraph = |&at: &usize| {
             let next = rest[at..].lines().next();
@@ -106,10 +106,10 @@ impl File<'_> {
             last = end;
             match self
                 .script(&rest[..end], start, "mjs")
-                .or_else(|flaw| self.script(&rest[..end], start, "tsx").map_err(|_| flaw))
+                .or_else(|error| self.script(&rest[..end], start, "tsx").map_err(|_| error))
             {
                 Ok(()) => return Ok(Some(start + end)),
-                Err(flaw) => failure = failure.or(Some(flaw)),
+                Err(error) => failure = failure.or(Some(error)),
             }
         }
         *prose_until = (*prose_until).max(start + last);

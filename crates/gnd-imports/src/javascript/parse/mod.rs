@@ -9,7 +9,7 @@ mod mdx;
 mod tags;
 
 use gnd_rules::rule_file::Language;
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use gnd_sources::code::Lines;
 use oxc_allocator::Allocator;
 use oxc_ast::ast::Program;
@@ -58,7 +58,7 @@ struct File<'t> {
     imports: Vec<Import>,
 }
 
-pub(super) fn imports(extension: &str, bytes: &[u8]) -> Result<Vec<Import>, Flaw> {
+pub(super) fn imports(extension: &str, bytes: &[u8]) -> Result<Vec<Import>, SourceError> {
     // Node reads any bytes as UTF-8, and so an accent in an old comment does no harm.
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
@@ -72,7 +72,7 @@ pub(super) fn imports(extension: &str, bytes: &[u8]) -> Result<Vec<Import>, Flaw
         "mdx" => file.mdx(true)?,
         "md" => file.mdx(false)?,
         // A script without an extension may be in either language.
-        "" => file.script(&text, 0, "js").or_else(|flaw| file.script(&text, 0, "ts").map_err(|_| flaw))?,
+        "" => file.script(&text, 0, "js").or_else(|error| file.script(&text, 0, "ts").map_err(|_| error))?,
         "gjs" => file.script(&glimmer::without_templates(&text), 0, "js")?,
         "gts" => file.script(&glimmer::without_templates(&text), 0, "ts")?,
         _ => file.script(&text, 0, extension)?,
@@ -108,11 +108,12 @@ impl File<'_> {
     }
 
     /// Reads `code`, which stands at `start` in the file, in the language of `extension`.
-    fn script(&mut self, code: &str, start: usize, extension: &str) -> Result<(), Flaw> {
+    fn script(&mut self, code: &str, start: usize, extension: &str) -> Result<(), SourceError> {
         let source_type =
             SourceType::from_path(format!("file.{extension}")).unwrap_or(SourceType::unambiguous());
-        refuse_too_deep(code, Language::JavaScript, source_type.is_typescript())
-            .map_err(|flaw| Flaw { line: flaw.line.map(|line| line + self.lines.at(start) - 1), ..flaw })?;
+        refuse_too_deep(code, Language::JavaScript, source_type.is_typescript()).map_err(|error| {
+            SourceError { line: error.line.map(|line| line + self.lines.at(start) - 1), ..error }
+        })?;
         let allocator = Allocator::default();
         let program = program(&allocator, code, source_type)
             .map_err(|(offset, cause)| unparsed(self.lines.at(start + offset), cause))?;

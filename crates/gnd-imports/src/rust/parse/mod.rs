@@ -9,7 +9,7 @@ mod tokens;
 use std::sync::Arc;
 
 use gnd_rules::rule_file::Language;
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use proc_macro2::Ident;
 use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
@@ -89,7 +89,7 @@ pub(super) enum Role {
     CallsMethod,
 }
 
-pub(super) fn module(_: &str, bytes: &[u8]) -> Result<Module, Flaw> {
+pub(super) fn module(_: &str, bytes: &[u8]) -> Result<Module, SourceError> {
     let text = utf8(bytes, "it is not UTF-8")?;
     refuse_too_deep(text, Language::Rust, true)?;
     let mut finder = Finder::default();

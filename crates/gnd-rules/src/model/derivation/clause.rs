@@ -1,7 +1,8 @@
 //! Validates one clause of a derivation, and compiles it.
 
+use gnd_core::ErrorCode;
 use gnd_core::words::{listed, quoted};
-use gnd_engine::{Aggregate, Clause, Fold, Function, Term, Variable};
+use gnd_engine::{Clause, Fold, Function, Reduction, Term, Variable};
 
 use super::strata::{Dependency, Polarity};
 use super::syntax::{AggregateSyntax, FoldName, Head, Written};
@@ -12,9 +13,9 @@ use crate::model::primitive::Primitive;
 use crate::model::vocabulary::{FactTypeId, RoleId};
 
 const CODES: AtomCodes = AtomCodes {
-    reference: "semantic:derivation-term-ref",
-    role_claim: "semantic:derivation-role-claim",
-    unbound: "semantic:derivation-negate-unbound",
+    reference: ErrorCode::SemanticDerivationTermRef,
+    role_claim: ErrorCode::SemanticDerivationRoleClaim,
+    unbound: ErrorCode::SemanticDerivationNegateUnbound,
 };
 
 /// Adds the fact types that the clause reads to `reads`.
@@ -29,18 +30,18 @@ pub(super) fn compile(
     let negated = compiler.all(written.negate, |compiler, atom| atom.ground(compiler, &scope));
     let (body, negated, body_variables) = (body?, negated?, scope.len());
     negated.iter().for_each(|atom| scope.add_sites(atom));
-    scope.check_players(&mut compiler, "semantic:derivation-term-type");
+    scope.check_players(&mut compiler, ErrorCode::SemanticDerivationTermType);
 
     let aggregate =
         written.aggregate.map(|aggregate| resolve_aggregate(aggregate, &mut compiler, &mut scope));
     let mut aggregate = aggregate.map_or(Some(None), |resolved| resolved.map(Some))?;
-    let setting = if aggregate.is_some() { Setting::Aggregate } else { Setting::Derivation };
+    let setting = if aggregate.is_some() { Setting::Reduction } else { Setting::Derivation };
     let filters =
         compiler.all(&written.filters, |compiler, filter| filter.resolve(compiler, &scope, setting));
     let head = resolve_head(written.head, of, &mut compiler, &scope, aggregate.as_ref());
     let (filters, head) = (filters?, head?);
 
-    let positive = if aggregate.is_some() { Polarity::Aggregate } else { Polarity::Positive };
+    let positive = if aggregate.is_some() { Polarity::Reduction } else { Polarity::Positive };
     for (atoms, written, polarity) in
         [(&body, written.body, positive), (&negated, written.negate, Polarity::Negative)]
     {
@@ -60,7 +61,7 @@ pub(super) fn compile(
                 let message = format!("{} has no one value in a group", quoted(&scope.names[stray]));
                 let help =
                     "after an aggregate, `where` can read only its result and the variables of the head";
-                compiler.error("semantic:aggregate-where-scope", written.right.span, message, help);
+                compiler.error(ErrorCode::SemanticAggregateWhereScope, written.right.span, message, help);
             }
         }
         fed.extend(aggregate.over.iter().copied().chain(aggregate.of.columns()));
@@ -82,7 +83,7 @@ pub(super) fn compile(
                 "link it to the others by a variable, or use one of its variables in the head",
             );
             compiler.error(
-                "semantic:derivation-body-component-unused",
+                ErrorCode::SemanticDerivationBodyComponentUnused,
                 span,
                 "nothing of this atom reaches the head",
                 help,
@@ -117,16 +118,21 @@ fn resolve_aggregate(
     written: &AggregateSyntax,
     compiler: &mut Compiler<'_>,
     scope: &mut Scope,
-) -> Option<Aggregate> {
-    let of = written.of.resolve(compiler, scope, ["semantic:aggregate-of-unbound"; 2]);
+) -> Option<Reduction> {
+    let of = written.of.resolve(compiler, scope, [ErrorCode::SemanticAggregateOfUnbound; 2]);
     let over = compiler.all(written.over.iter(), |compiler, name| {
-        scope.bound(compiler, name, name.span, "semantic:aggregate-over-unbound")
+        scope.bound(compiler, name, name.span, ErrorCode::SemanticAggregateOverUnbound)
     });
-    check_distinct(written.over.iter(), "semantic:aggregate-over-duplicate", "remove one", compiler.errors);
+    check_distinct(
+        written.over.iter(),
+        ErrorCode::SemanticAggregateOverDuplicate,
+        "remove one",
+        compiler.errors,
+    );
     let name = &written.result;
     if !name.starts_with('$') || scope.names.contains(name) {
         compiler.error(
-            "semantic:aggregate-as-not-fresh",
+            ErrorCode::SemanticAggregateAsNotFresh,
             name.span,
             format!("{} is no new variable", quoted(name)),
             "choose another `$name`",
@@ -140,7 +146,7 @@ fn resolve_aggregate(
         FoldName::Max => (Fold::Max, Primitive::Integer),
         FoldName::Avg => (Fold::Average, Primitive::Number),
     };
-    let (of, over, code) = (of?, over?, "semantic:aggregate-input-type");
+    let (of, over, code) = (of?, over?, ErrorCode::SemanticAggregateInputType);
     if fold != Fold::Count && of.known_primitive() != Some(Primitive::Integer) {
         compiler.error(
             code,
@@ -149,7 +155,7 @@ fn resolve_aggregate(
             "scale the value and `floor` it",
         );
     }
-    Some(Aggregate {
+    Some(Reduction {
         fold,
         of: of.term,
         over,
@@ -164,13 +170,13 @@ fn resolve_head(
     of: FactTypeId,
     compiler: &mut Compiler<'_>,
     scope: &Scope,
-    aggregate: Option<&Aggregate>,
+    aggregate: Option<&Reduction>,
 ) -> Option<Vec<Term>> {
     let vocabulary = compiler.vocabulary;
     let unbound = if aggregate.is_some() {
-        ["semantic:aggregate-head-scope"; 2]
+        [ErrorCode::SemanticAggregateHeadScope; 2]
     } else {
-        ["semantic:derivation-head-unbound", "semantic:term-unbound"]
+        [ErrorCode::SemanticDerivationHeadUnbound, ErrorCode::SemanticTermUnbound]
     };
     let mut terms = compiler.all(&head.0, |compiler, (role, term)| {
         let (role, term) = (
@@ -186,7 +192,12 @@ fn resolve_head(
         let missing =
             vocabulary[of].roles.iter().filter(|role| head.0.iter().all(|(name, _)| name.value != role.name));
         let message = format!("the head gives no {}", listed(missing.map(|role| quoted(&role.name)), "or"));
-        compiler.error("semantic:derivation-head-role-claim", head.span, message, "give every role a term");
+        compiler.error(
+            ErrorCode::SemanticDerivationHeadRoleClaim,
+            head.span,
+            message,
+            "give every role a term",
+        );
         return None;
     }
     Some(terms.into_iter().map(|(_, term)| term).collect())
@@ -197,7 +208,7 @@ fn check_head_term(
     scope: &Scope,
     role: RoleId,
     term: &Typed,
-    aggregate: Option<&Aggregate>,
+    aggregate: Option<&Reduction>,
 ) {
     let (vocabulary, player) = (compiler.vocabulary, compiler.vocabulary.player(role));
     term.refuse_temporal(compiler);
@@ -206,12 +217,12 @@ fn check_head_term(
         aggregate.is_some_and(|it| it.fold == Fold::Average && term.term.columns().contains(&it.result));
     let needs_round = match (&term.term, term.known_primitive()) {
         _ if is_rounded => None,
-        _ if reads_an_average => Some("semantic:aggregate-head-needs-round"),
+        _ if reads_an_average => Some(ErrorCode::SemanticAggregateHeadNeedsRound),
         (Term::Call(Function::Div | Function::Sqrt | Function::Haversine, _), _) => {
-            Some("semantic:derivation-float-head-unquantized")
+            Some(ErrorCode::SemanticDerivationFloatHeadUnquantized)
         }
         (Term::Call(..), primitive) if primitive != Some(Primitive::Integer) => {
-            Some("semantic:derivation-head-needs-round")
+            Some(ErrorCode::SemanticDerivationHeadNeedsRound)
         }
         _ => None,
     };
@@ -228,13 +239,13 @@ fn check_head_term(
             scope.roles[*variable]
                 .iter()
                 .all(|&own| vocabulary.compatible(vocabulary[own].player, vocabulary[role].player)),
-            "semantic:derivation-term-type",
+            ErrorCode::SemanticDerivationTermType,
         ),
         (Sort::Literal(literal), _, Some(primitive)) => {
-            (primitive.accepts(literal), "semantic:derivation-head-term-type")
+            (primitive.accepts(literal), ErrorCode::SemanticDerivationHeadTermType)
         }
         (_, Term::Call(..), Some(primitive)) => {
-            (primitive.is_numeric(), "semantic:derivation-head-term-type")
+            (primitive.is_numeric(), ErrorCode::SemanticDerivationHeadTermType)
         }
         _ => return,
     };

@@ -8,8 +8,8 @@ mod syntax;
 
 use std::sync::Arc;
 
-use gnd_core::{Diagnostic, Diagnostics, Pool, Span};
-use gnd_engine::{Definition, Gate, Program, Reason, RowShape, Test};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Pool, Span};
+use gnd_engine::{Definition, Precondition, Program, Reason, RowShape, Test};
 
 pub(super) use self::flow::spread_redaction;
 use self::strata::Dependency;
@@ -69,7 +69,7 @@ pub(super) fn compile(
 }
 
 fn mixed_keys(span: Span) -> Diagnostic {
-    Diagnostic::error("semantic:derivation-rule-shape", span, "this rule's keys do not go together")
+    Diagnostic::error(ErrorCode::SemanticDerivationRuleShape, span, "this rule's keys do not go together")
         .help("give `body` and `head`; or `clauses`, with one `head` here or one in each clause")
 }
 
@@ -81,14 +81,14 @@ fn check_placement(written: &FactTypeSyntax, span: Span, errors: &mut Diagnostic
     } else {
         return;
     };
-    errors.push(Diagnostic::error("semantic:derivation-rule-shape", span, message).help(help));
+    errors.push(Diagnostic::error(ErrorCode::SemanticDerivationRuleShape, span, message).help(help));
 }
 
 fn check_inputs(reads: &[Dependency], document: &Document, errors: &mut Diagnostics) {
     for read in reads {
         if let Some(DerivationRule::Prose) = document.fact_types[read.on.0].derivation_rule.as_deref() {
             let error = Diagnostic::error(
-                "semantic:derivation-opaque-dependency",
+                ErrorCode::SemanticDerivationOpaqueDependency,
                 read.span,
                 "this fact type is derived by a rule in prose",
             );
@@ -119,7 +119,7 @@ fn claim(
     compiler.declarations.derived_from.insert(id, sources);
     let why = format!("`{}` is not in the population's `covers`, so nothing is claimed of it", fact_type.id);
     let when = vec![Test::Rows(compiler.plan.incomplete(id.table()))];
-    compiler.gates.push(Gate::Unchecked { when, reason: Reason::DerivationNotCovered, why });
+    compiler.preconditions.push(Precondition::Unchecked { when, reason: Reason::DerivationNotCovered, why });
     if !fact_type.is_computed {
         compiler.unchecked_if(&[], Reason::DerivationRuleOpaque, "its rule is prose");
     }

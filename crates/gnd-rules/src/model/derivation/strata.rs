@@ -1,6 +1,6 @@
 //! The order in which derived fact types are computed, and the loops among them that have no meaning.
 
-use gnd_core::{Diagnostic, Diagnostics, Span};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Span};
 use gnd_engine::{Definition, Term, groups_in_dependency_order};
 
 use crate::model::vocabulary::{FactTypeId, Vocabulary};
@@ -9,7 +9,7 @@ use crate::model::vocabulary::{FactTypeId, Vocabulary};
 pub(super) enum Polarity {
     Positive,
     Negative,
-    Aggregate,
+    Reduction,
 }
 
 pub(super) struct Dependency {
@@ -38,10 +38,10 @@ pub(super) fn order(
             let (code, how) = match read.polarity {
                 Polarity::Positive if !invents(&definitions[member]) => continue,
                 Polarity::Positive => {
-                    ("semantic:derivation-recursive-value-invention", "computes new values from")
+                    (ErrorCode::SemanticDerivationRecursiveValueInvention, "computes new values from")
                 }
-                Polarity::Negative => ("semantic:derivation-unstratified", "negates"),
-                Polarity::Aggregate => ("semantic:derivation-unstratified", "aggregates"),
+                Polarity::Negative => (ErrorCode::SemanticDerivationUnstratified, "negates"),
+                Polarity::Reduction => (ErrorCode::SemanticDerivationUnstratified, "aggregates"),
             };
             let (reader, read_id) = (&vocabulary.fact_types[member].id, &vocabulary[read.on].id);
             let error = Diagnostic::error(

@@ -1,5 +1,6 @@
 //! `cardinality`: how many distinct instances a type has, or how many play a role.
 
+use gnd_core::ErrorCode;
 use gnd_document::{Spanned, keywords, records};
 use gnd_engine::{Reason, RowShape};
 
@@ -48,7 +49,7 @@ impl Family for Cardinality {
                 };
                 let message = format!("`scope: {}` needs `{needed}`, and takes no `{other}`", scope.word());
                 compiler.error(
-                    "shape:missing-key",
+                    ErrorCode::ShapeMissingKey,
                     self.scope.span,
                     message,
                     "give the one key that goes with the scope",

@@ -1,6 +1,6 @@
 //! `value-comparison`: two roles of a fact or of a join, or a role and a literal, stand in an order.
 
-use gnd_core::{Diagnostics, Number, Phrase};
+use gnd_core::{Diagnostics, ErrorCode, Number, Phrase};
 use gnd_document::{Definitions, Filled, Literal, Node, Shape, Spanned, record_schema, records};
 use gnd_engine::{Collation, Condition, Reason, Relation, RowShape, Term};
 use serde_json::{Value as Json, json};
@@ -76,7 +76,8 @@ impl Family for FactComparison {
             (other, Side::Role(role)) => (role, other, false),
             _ => {
                 let message = format!("neither side is a role of `{}`", vocabulary[host].id);
-                let error = gnd_core::Diagnostic::error("semantic:string-ref", self.role_a.span, message);
+                let error =
+                    gnd_core::Diagnostic::error(ErrorCode::SemanticStringRef, self.role_a.span, message);
                 let written = if let Operand::Bare(name) = &self.role_a.value { name } else { "" };
                 compiler
                     .errors
@@ -144,7 +145,7 @@ fn resolve<'w>(compiler: &mut Compiler<'_>, operand: &'w Spanned<Operand>) -> Op
         Operand::Tagged(TaggedOperand { role: None, literal: Some(literal) }) => Some(Side::Literal(literal)),
         Operand::Tagged(_) => {
             compiler.error(
-                "shape:one-of",
+                ErrorCode::ShapeOneOf,
                 operand.span,
                 "an operand needs exactly one of `role` and `literal`",
                 "give one of the two",
@@ -156,7 +157,7 @@ fn resolve<'w>(compiler: &mut Compiler<'_>, operand: &'w Spanned<Operand>) -> Op
 
 fn compare_roles(compiler: &mut Compiler<'_>, pair: &Sequence, operator: Operator) -> Claim {
     let (vocabulary, [a, b]) = (compiler.vocabulary, [pair.roles[0], pair.roles[1]]);
-    sequence::add_gates_with(compiler, &[pair], Reason::ValuesNotComparable);
+    sequence::add_preconditions_with(compiler, &[pair], Reason::ValuesNotComparable);
     let pairs = pair.distinct_rows(compiler);
     require(
         compiler,

@@ -1,4 +1,4 @@
-use gnd_core::Value;
+use gnd_core::{ErrorCode, Value};
 use gnd_document::{Spanned, Within, records};
 use gnd_engine::{Comparator, Condition};
 
@@ -22,14 +22,19 @@ impl CountBound {
     pub(super) fn new(compiler: &mut Compiler<'_>, bound: &Spanned<Bound>) -> Option<Self> {
         match (bound.min.map(|min| min.0), bound.max.map(|max| max.0)) {
             (None, None) => compiler.error(
-                "shape:missing-key",
+                ErrorCode::ShapeMissingKey,
                 bound.span,
                 "this bound is empty",
                 "give `min`, `max` or both",
             ),
             (Some(min), Some(max)) if min > max => {
                 let message = format!("no count is at least {min} and at most {max}");
-                compiler.error("semantic:count-bound-order", bound.span, message, "swap `min` and `max`");
+                compiler.error(
+                    ErrorCode::SemanticCountBoundOrder,
+                    bound.span,
+                    message,
+                    "swap `min` and `max`",
+                );
             }
             (min, max) => return Some(Self { min, max }),
         }

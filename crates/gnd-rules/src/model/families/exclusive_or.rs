@@ -2,7 +2,7 @@
 
 use gnd_core::words::listed;
 use gnd_document::{NonEmpty, Spanned, records};
-use gnd_engine::{Gate, Reason, RowShape};
+use gnd_engine::{Precondition, Reason, RowShape};
 
 use super::mandatory::{common_player, require_a_role};
 use super::uniqueness::repeated;
@@ -26,7 +26,7 @@ impl Family for ExclusiveOr {
         let player =
             (roles.len() == alternatives.len()).then(|| common_player(compiler, &roles, self.role_seqs.span));
         sequence::check_comparable(compiler, &alternatives)?;
-        sequence::add_gates_with(compiler, &alternatives, Reason::XorDisjunctiveUndefined);
+        sequence::add_preconditions_with(compiler, &alternatives, Reason::XorDisjunctiveUndefined);
 
         let width = roles.len() / alternatives.len();
         let each: Vec<_> =
@@ -41,7 +41,7 @@ impl Family for ExclusiveOr {
             let why =
                 "nothing overlaps, but tuples of several roles have no set of instances that each must be in"
                     .into();
-            compiler.gates_on_pass.push(Gate::Unchecked {
+            compiler.preconditions_of_a_pass.push(Precondition::Unchecked {
                 when: Vec::new(),
                 reason: Reason::XorDisjunctiveUndefined,
                 why,

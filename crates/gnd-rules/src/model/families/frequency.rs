@@ -46,7 +46,7 @@ impl Family for ExternalFrequency {
 }
 
 fn compile(compiler: &mut Compiler<'_>, counted: &Sequence, bound: &CountBound) -> Claim {
-    sequence::add_gates(compiler, &[counted]);
+    sequence::add_preconditions(compiler, &[counted]);
     let rows = counted.rows(compiler);
     let groups = compiler.plan.count(rows);
     let beyond = compiler.plan.filter(groups, bound.broken_by(rows.width()));

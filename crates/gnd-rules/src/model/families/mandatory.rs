@@ -1,7 +1,7 @@
 //! `mandatory` and `mandatory-disjunctive`: every instance of a type plays a role, or one of several.
 
-use gnd_core::Span;
 use gnd_core::words::listed;
+use gnd_core::{ErrorCode, Span};
 use gnd_document::{NonEmpty, Spanned, records};
 use gnd_engine::{Relation, RowShape};
 
@@ -90,7 +90,7 @@ pub(super) fn common_player(
     let message =
         format!("these roles are played by both {} and {}", vocabulary[first].name, vocabulary[other].name);
     compiler.error(
-        "semantic:disjunctive-subject-type",
+        ErrorCode::SemanticDisjunctiveSubjectType,
         span,
         message,
         "list roles of exactly one object type",

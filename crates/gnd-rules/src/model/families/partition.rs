@@ -1,9 +1,10 @@
 //! `subtype-partition`: subtypes share no instance, leave none of their supertype out, or both.
 
 use foldhash::HashSet;
+use gnd_core::ErrorCode;
 use gnd_core::words::listed;
 use gnd_document::{NonEmpty, records};
-use gnd_engine::{Gate, Reason, RowShape, Test};
+use gnd_engine::{Precondition, Reason, RowShape, Test};
 
 use super::uniqueness::repeated;
 use crate::model::compiler::{Claim, Compiler, cell};
@@ -36,7 +37,7 @@ impl Family for Partition {
             (false, false) => {
                 let help = "add `exclusive: true`, `exhaustive: true` or both";
                 compiler.error(
-                    "semantic:partition-asserts-nothing",
+                    ErrorCode::SemanticPartitionAssertsNothing,
                     compiler.span,
                     "this partition demands nothing",
                     help,
@@ -63,7 +64,11 @@ impl Family for Partition {
                 let why = format!(
                     "{subtype_name} is derived by a rule in prose, and the population shows no member of it"
                 );
-                compiler.gates.push(Gate::Unchecked { when: vec![Test::NoRows(instances)], reason, why });
+                compiler.preconditions.push(Precondition::Unchecked {
+                    when: vec![Test::NoRows(instances)],
+                    reason,
+                    why,
+                });
             }
             members.push(compiler.plan.distinct(instances));
         }

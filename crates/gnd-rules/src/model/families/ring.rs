@@ -1,6 +1,6 @@
 //! `ring`: the shape of a relation between things of one type, such as having no loops.
 
-use gnd_core::Phrase;
+use gnd_core::{ErrorCode, Phrase};
 use gnd_document::{Spanned, keywords, records};
 use gnd_engine::{Condition, Relation, RowShape};
 
@@ -40,7 +40,7 @@ impl Family for Ring {
             let message = format!("{} does not relate things of one type", vocabulary.spoken(host));
             let help =
                 "a ring needs exactly two roles, of one object type or of types with a common supertype";
-            compiler.error("semantic:ring-binary", self.variant.span, message, help);
+            compiler.error(ErrorCode::SemanticRingBinary, self.variant.span, message, help);
             return None;
         }
         compiler.vacuous_if_all_empty(&[host]);

@@ -90,7 +90,7 @@ fn sides(compiler: &mut Compiler<'_>, written: [&Roles; 2]) -> Option<[Side; 2]>
     let [a, b] = written.map(|roles| Sequence::from_list(compiler, roles));
     let (a, b) = (a?, b?);
     sequence::check_comparable(compiler, &[&a, &b])?;
-    sequence::add_gates(compiler, &[&a, &b]);
+    sequence::add_preconditions(compiler, &[&a, &b]);
     Some([a, b].map(|sequence| Side {
         rows: sequence.distinct_rows(compiler),
         spoken: sequence.spoken(compiler.vocabulary),

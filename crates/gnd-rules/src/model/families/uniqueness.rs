@@ -32,7 +32,7 @@ impl Family for InternalUniqueness {
         let roles = compiler.all(self.roles.iter(), Compiler::host_role)?;
         compiler.declarations.internal_keys.push(roles.clone());
         let key = Sequence::new(vocabulary, compiler.span, roles);
-        sequence::add_gates(compiler, &[&key]);
+        sequence::add_preconditions(compiler, &[&key]);
 
         let (facts, keys) = (compiler.facts(host), key.rows(compiler));
         let repeated = repeated(compiler, keys);
@@ -52,7 +52,7 @@ impl Family for ExternalUniqueness {
         let named = self.role_refs.iter().filter_map(|role| vocabulary.find_fact_type(&role.fact_type));
         compiler.declarations.external_keys.push(named.collect());
         let key = Sequence::from_list(compiler, &self.role_refs)?;
-        sequence::add_gates(compiler, &[&key]);
+        sequence::add_preconditions(compiler, &[&key]);
 
         let keys = key.rows(compiler);
         let repeated = repeated(compiler, keys);

@@ -1,6 +1,6 @@
 //! `textual` and `anchored`: constraints that load, and that facts alone cannot decide.
 
-use gnd_core::Diagnostics;
+use gnd_core::{Diagnostics, ErrorCode};
 use gnd_document::{Definitions, Event, Filled, Node, NonEmpty, Shape, Spanned, keywords, records};
 use gnd_engine::Reason;
 use serde_json::{Value as Json, json};
@@ -50,7 +50,7 @@ impl Family for Textual {
 
 impl Family for Anchored {
     fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
-        const CODE: &str = "semantic:anchored-invalid";
+        const CODE: ErrorCode = ErrorCode::SemanticAnchoredInvalid;
         let (vocabulary, host) = (compiler.vocabulary, compiler.host?);
         let role = match &self.role {
             Some(name) => Some(vocabulary.role(host, name, CODE, compiler.errors)?),
@@ -58,7 +58,7 @@ impl Family for Anchored {
         };
         if let (Some(recognisers), None) = (&self.recognise, role) {
             compiler.error(
-                "shape:missing-key",
+                ErrorCode::ShapeMissingKey,
                 recognisers.span,
                 "`recognise` needs a `role`",
                 "name the role it is for",
@@ -69,7 +69,7 @@ impl Family for Anchored {
             let (word, player) = (recogniser.word(), vocabulary.player(*role));
             if std::mem::replace(&mut seen[recogniser.value as usize], true) {
                 compiler.error(
-                    "shape:duplicate",
+                    ErrorCode::ShapeDuplicate,
                     recogniser.span,
                     format!("`{word}` is given twice"),
                     "remove one",

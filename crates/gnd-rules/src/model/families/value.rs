@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use gnd_core::ErrorCode;
 use gnd_core::calendar::{parse_date, parse_moment};
 use gnd_core::words::listed;
 use gnd_document::{Literal, NonEmpty, Spanned, records};
@@ -47,7 +48,7 @@ impl Family for ValueRule {
             (None, None, Some(ranges)) => &ranges[..],
             _ => {
                 let message = "a `value` constraint needs exactly one of `allowed`, `range` and `ranges`";
-                compiler.error("shape:one-of", compiler.span, message, "give one of the three");
+                compiler.error(ErrorCode::ShapeOneOf, compiler.span, message, "give one of the three");
                 return None;
             }
         };
@@ -152,7 +153,12 @@ impl Range {
 fn check_range(compiler: &mut Compiler<'_>, range: &Spanned<Range>, object_type: &ObjectType) -> Option<()> {
     let errors_before = compiler.errors.error_count();
     if range.ends().next().is_none() {
-        compiler.error("shape:missing-key", range.span, "this range has no end", "give `min`, `max` or both");
+        compiler.error(
+            ErrorCode::ShapeMissingKey,
+            range.span,
+            "this range has no end",
+            "give `min`, `max` or both",
+        );
     }
     for (end, ..) in range.ends() {
         let (message, help) = match (&end.value, object_type.primitive) {
@@ -175,12 +181,12 @@ fn check_range(compiler: &mut Compiler<'_>, range: &Spanned<Range>, object_type:
             }
             (_, None) => continue,
         };
-        compiler.error("semantic:value-range-type", end.span, message, help);
+        compiler.error(ErrorCode::SemanticValueRangeType, end.span, message, help);
     }
     if let (Some(min), Some(max), Some(primitive)) = (&range.min, &range.max, object_type.primitive)
         && compiler.errors.error_count() == errors_before
     {
-        let (code, (low, high)) = ("semantic:value-range-order", (min.scalar(), max.scalar()));
+        let (code, (low, high)) = (ErrorCode::SemanticValueRangeOrder, (min.scalar(), max.scalar()));
         match order(min, max, primitive) {
             Some(Ordering::Greater) => {
                 compiler.error(code, range.span, format!("{low} is above {high}"), "swap `min` and `max`")

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use foldhash::HashMap;
 use gnd_core::words::{listed, quoted};
-use gnd_core::{Diagnostic, Phrase, Span, TableId, Value};
+use gnd_core::{Diagnostic, ErrorCode, Phrase, Span, TableId, Value};
 use gnd_document::{Literal, Pairs, Spanned, records};
 use gnd_engine::{Comparator, Condition, Relation, Variable};
 
@@ -32,7 +32,7 @@ pub(super) fn check_spelling(
     literal: &Literal<'_>,
     span: Span,
     primitive: Primitive,
-    code: &'static str,
+    code: ErrorCode,
 ) -> Option<()> {
     let primitive = if primitive.is_numeric() { Primitive::Number } else { primitive };
     if !primitive.accepts(literal) {
@@ -45,9 +45,9 @@ pub(super) fn check_spelling(
 /// The codes of an atom's errors, which depend on where it stands.
 #[derive(Clone, Copy)]
 pub(in crate::model) struct AtomCodes {
-    pub(in crate::model) reference: &'static str,
-    pub(in crate::model) role_claim: &'static str,
-    pub(in crate::model) unbound: &'static str,
+    pub(in crate::model) reference: ErrorCode,
+    pub(in crate::model) role_claim: ErrorCode,
+    pub(in crate::model) unbound: ErrorCode,
 }
 
 /// Variables, numbered in the order in which they are first written.
@@ -83,7 +83,7 @@ impl Scope {
     }
 
     /// Reports each variable that joins roles which no one thing could play.
-    pub(in crate::model) fn check_players(&self, compiler: &mut Compiler<'_>, code: &'static str) {
+    pub(in crate::model) fn check_players(&self, compiler: &mut Compiler<'_>, code: ErrorCode) {
         let vocabulary = compiler.vocabulary;
         for (name, roles) in self.names.iter().zip(&self.roles) {
             let players = BTreeSet::from_iter(roles.iter().map(|&role| vocabulary[role].player));
@@ -119,7 +119,7 @@ impl Scope {
         compiler: &mut Compiler<'_>,
         name: &str,
         span: Span,
-        code: &'static str,
+        code: ErrorCode,
     ) -> Option<Variable> {
         let found = self.numbers.get(name).copied();
         if found.is_none() {
@@ -176,7 +176,13 @@ impl AtomSyntax {
             if let Some(primitive) =
                 position.and_then(|position| vocabulary.player(fact_type.role(position)).primitive)
             {
-                check_spelling(compiler, term, term.span, primitive, "semantic:guarded-comparison-type");
+                check_spelling(
+                    compiler,
+                    term,
+                    term.span,
+                    primitive,
+                    ErrorCode::SemanticGuardedComparisonType,
+                );
             }
         }
     }

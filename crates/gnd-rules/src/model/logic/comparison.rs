@@ -2,7 +2,7 @@
 
 use gnd_core::calendar::day_number;
 use gnd_core::words::listed;
-use gnd_core::{Diagnostics, Phrase, Scalar, Span};
+use gnd_core::{Diagnostics, ErrorCode, Phrase, Scalar, Span};
 use gnd_document::{Definitions, Literal, Node, NonEmpty, Shape, Spanned, decode_keyword, keywords, records};
 use gnd_engine::{Collation, Comparator, Condition, Reason, Variable};
 use serde_json::{Value as Json, json};
@@ -101,7 +101,7 @@ pub(in crate::model) enum Setting {
     Exists,
     Derivation,
     /// A derivation's filter, after its aggregate.
-    Aggregate,
+    Reduction,
 }
 
 impl Setting {
@@ -130,17 +130,19 @@ impl ComparisonSyntax {
     ) -> Option<Comparison> {
         let (unbound, mismatch) = match setting {
             Setting::Exists => (
-                ["semantic:guarded-exists-where-bound", "semantic:guarded-exists-range"],
-                "semantic:guarded-exists-where-type",
+                [ErrorCode::SemanticGuardedExistsWhereBound, ErrorCode::SemanticGuardedExistsRange],
+                ErrorCode::SemanticGuardedExistsWhereType,
             ),
             Setting::Derivation => (
-                ["semantic:derivation-term-unbound", "semantic:term-unbound"],
-                "semantic:term-comparison-type",
+                [ErrorCode::SemanticDerivationTermUnbound, ErrorCode::SemanticTermUnbound],
+                ErrorCode::SemanticTermComparisonType,
             ),
-            Setting::Aggregate => (["semantic:aggregate-where-scope"; 2], "semantic:term-comparison-type"),
+            Setting::Reduction => {
+                ([ErrorCode::SemanticAggregateWhereScope; 2], ErrorCode::SemanticTermComparisonType)
+            }
             _ => (
-                ["semantic:guarded-consequent-ground", "semantic:term-unbound"],
-                "semantic:guarded-comparison-type",
+                [ErrorCode::SemanticGuardedConsequentGround, ErrorCode::SemanticTermUnbound],
+                ErrorCode::SemanticGuardedComparisonType,
             ),
         };
         let left = self.left.resolve(compiler, scope, unbound);
@@ -153,7 +155,12 @@ impl ComparisonSyntax {
             (TermOperator::NotIn, Right::List(list)) => membership(compiler, left?, list, false, mismatch)?,
             _ => {
                 let help = "use `in` or `not in` with a list, and any other operator with one term";
-                compiler.error("shape:type", self.right.span, "this does not suit the operator", help);
+                compiler.error(
+                    ErrorCode::ShapeType,
+                    self.right.span,
+                    "this does not suit the operator",
+                    help,
+                );
                 return None;
             }
         };
@@ -172,7 +179,7 @@ fn compare(
     [left, right]: [Typed; 2],
     operator: Operator,
     setting: Setting,
-    mismatch: &'static str,
+    mismatch: ErrorCode,
 ) -> Option<Comparison> {
     let sides = [&left, &right];
     let span = Span { start: left.span.start.min(right.span.start), end: left.span.end.max(right.span.end) };
@@ -226,7 +233,7 @@ fn membership(
     left: Typed,
     list: &[Spanned<Literal<'static>>],
     is_in: bool,
-    mismatch: &'static str,
+    mismatch: ErrorCode,
 ) -> Option<Comparison> {
     let first = plain_primitive(list.first()?);
     let primitive = left.known_primitive().unwrap_or(first);
@@ -260,7 +267,7 @@ fn check_agreement(
     compiler: &mut Compiler<'_>,
     [left, right]: [Primitive; 2],
     span: Span,
-    code: &'static str,
+    code: ErrorCode,
 ) -> Option<()> {
     if !left.agrees_with(right) {
         let message = format!("a {} cannot be compared with a {}", left.word(), right.word());
@@ -270,12 +277,7 @@ fn check_agreement(
 }
 
 /// Without functions, a type that the model leaves open is let through, and text may spell a date.
-fn check_loosely(
-    compiler: &mut Compiler<'_>,
-    sides: [&Typed; 2],
-    span: Span,
-    code: &'static str,
-) -> Option<()> {
+fn check_loosely(compiler: &mut Compiler<'_>, sides: [&Typed; 2], span: Span, code: ErrorCode) -> Option<()> {
     let mut primitives = Vec::new();
     for side in sides {
         if let Sort::Variable(sites) = &side.sort {

@@ -2,7 +2,7 @@
 
 use gnd_core::calendar::day_number;
 use gnd_core::words::counted;
-use gnd_core::{Diagnostic, Diagnostics, Phrase, Span};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Phrase, Span};
 use gnd_document::{Definitions, Fields, Literal, Node, Shape, Within, decode_keyword, records};
 use gnd_engine::{Function, Term};
 use serde_json::{Value as Json, json};
@@ -64,7 +64,12 @@ impl CalendarLiteral {
             }
             _ => {
                 let help = "write `{ date: 2026-01-31 }` with a real day, or `{ duration_days: 7 }`";
-                compiler.error("semantic:term-date-literal", span, "this is no date and no duration", help);
+                compiler.error(
+                    ErrorCode::SemanticTermDateLiteral,
+                    span,
+                    "this is no date and no duration",
+                    help,
+                );
                 return None;
             }
         };
@@ -84,9 +89,12 @@ impl Shape for TermSyntax {
         while let Some((term, depth)) = pending.pop() {
             nodes += 1;
             let (code, message) = if depth > MAX_DEPTH {
-                ("semantic:term-depth-budget", format!("this term is nested more than {MAX_DEPTH} deep"))
+                (
+                    ErrorCode::SemanticTermDepthBudget,
+                    format!("this term is nested more than {MAX_DEPTH} deep"),
+                )
             } else if nodes > MAX_NODES {
-                ("semantic:term-node-budget", format!("this term has more than {MAX_NODES} parts"))
+                (ErrorCode::SemanticTermNodeBudget, format!("this term has more than {MAX_NODES} parts"))
             } else {
                 pending.extend(
                     term.get("args").and_then(Node::items).into_iter().flatten().map(|it| (it, depth + 1)),
@@ -127,8 +135,11 @@ impl TermSyntax {
         }
         Fields::new(node, &["fn", "args"], errors)?;
         let (Some(name), Some(arguments)) = (name, node.get("args")) else {
-            let error =
-                Diagnostic::error("semantic:term-shape", span, "a function needs both `fn` and `args`");
+            let error = Diagnostic::error(
+                ErrorCode::SemanticTermShape,
+                span,
+                "a function needs both `fn` and `args`",
+            );
             errors.push(error.help("write it as `{ fn: add, args: [$a, 1] }`"));
             return None;
         };
@@ -140,7 +151,7 @@ impl TermSyntax {
             let message =
                 format!("`{name}` takes {}, not {}", counted(arity, "argument", "arguments"), terms.len());
             errors.push(
-                Diagnostic::error("semantic:term-function-arity", arguments.span(), message)
+                Diagnostic::error(ErrorCode::SemanticTermFunctionArity, arguments.span(), message)
                     .help("correct the list"),
             );
             return None;
@@ -161,7 +172,7 @@ impl TermSyntax {
         &self,
         compiler: &mut Compiler<'_>,
         scope: &Scope,
-        unbound: [&'static str; 2],
+        unbound: [ErrorCode; 2],
     ) -> Option<Typed> {
         let (name, function, arguments) = match &self.form {
             Form::Call(name, function, arguments) => (*name, *function, arguments),
@@ -195,7 +206,7 @@ impl TermSyntax {
         }
         let primitives = compiler.all(arguments.iter().enumerate(), |compiler, (position, argument)| {
             let needs_integer = function == Function::Mod || (function, position) == (Function::Round, 1);
-            let primitive = argument.settled(compiler, "semantic:term-argument-type")?;
+            let primitive = argument.settled(compiler, ErrorCode::SemanticTermArgumentType)?;
             let (fits, needed) = match (is_calendar, position) {
                 (true, 0) => (primitive == Primitive::Date, "a Date, such as `{ date: 2026-01-31 }`"),
                 (true, _) => (primitive == Primitive::Duration, "a Duration, such as `{ duration_days: 7 }`"),
@@ -207,7 +218,7 @@ impl TermSyntax {
             }
             let message = format!("`{name}` cannot take a {} here", primitive.word());
             compiler.error(
-                "semantic:term-argument-type",
+                ErrorCode::SemanticTermArgumentType,
                 argument.span,
                 message,
                 format!("give it {needed}"),
@@ -276,7 +287,7 @@ impl Typed {
     pub(in crate::model) fn refuse_temporal(&self, compiler: &mut Compiler<'_>) {
         if matches!(self.sort, Sort::Computed(Primitive::Date | Primitive::Duration)) {
             let help = "use it in a guarded rule's `comparison`, or in that rule's own `where`";
-            compiler.error("semantic:temporal-site", self.span, "a date term cannot stand here", help);
+            compiler.error(ErrorCode::SemanticTemporalSite, self.span, "a date term cannot stand here", help);
         }
     }
 
@@ -291,7 +302,7 @@ impl Typed {
     pub(in crate::model) fn settled(
         &self,
         compiler: &mut Compiler<'_>,
-        conflict: &'static str,
+        conflict: ErrorCode,
     ) -> Option<Primitive> {
         let sites = match &self.sort {
             Sort::Literal(literal) => return Some(plain_primitive(literal)),
@@ -304,7 +315,7 @@ impl Typed {
         let Some(first) = known.next() else {
             let help = "bind it to a role whose object type has a primitive";
             compiler.error(
-                "semantic:term-unbound",
+                ErrorCode::SemanticTermUnbound,
                 self.span,
                 "the model gives this variable no primitive",
                 help,

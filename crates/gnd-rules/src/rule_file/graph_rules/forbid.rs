@@ -1,5 +1,6 @@
 //! `forbid`: no edge leads from one set of nodes to another.
 
+use gnd_core::ErrorCode;
 use gnd_core::words::{listed, quoted};
 use gnd_document::Spanned;
 use gnd_engine::Group;
@@ -36,7 +37,7 @@ impl NodeSet {
         if included.is_empty() {
             let help = "put `\"**\"` in front to start from every node";
             return scope.error(
-                "rules:pattern",
+                ErrorCode::RulesPattern,
                 names.span,
                 "this only takes nodes out, so it holds none",
                 help,

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use foldhash::HashMap;
 use gnd_core::words::quoted;
-use gnd_core::{Span, Value};
+use gnd_core::{ErrorCode, Span, Value};
 use gnd_engine::{CHAIN_COLUMNS, Group, Relation};
 
 use super::nodes::Node;
@@ -41,7 +41,7 @@ impl Layers {
             for name in &names.0 {
                 if !seen.insert(&name.0) {
                     let message = format!("the layer {} is given twice", quoted(&name.0));
-                    return scope.error("rules:repeated", name.span, message, "remove one");
+                    return scope.error(ErrorCode::RulesRepeated, name.span, message, "remove one");
                 }
                 let pattern = patterns.read(&name.0);
                 layers.push(Layer { level, is_split: *is_a_list && pattern.has_wildcard(), pattern });
@@ -51,7 +51,7 @@ impl Layers {
         if !has_several || layers.len() > MAX_LAYERS {
             let message = format!("a rule has from 2 to {MAX_LAYERS} layers");
             let help = "list them from the top down or, to keep the matches of a wildcard apart, write `[[\"a/*\"]]`";
-            return scope.error("rules:pattern", span, message, help);
+            return scope.error(ErrorCode::RulesPattern, span, message, help);
         }
         Some(Self(layers))
     }

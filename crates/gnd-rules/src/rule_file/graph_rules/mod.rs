@@ -7,7 +7,7 @@ mod pattern;
 mod unused_ban;
 
 use gnd_core::words::quoted;
-use gnd_core::{Phrase, Table, Value, column};
+use gnd_core::{ErrorCode, Phrase, Table, Value, column};
 use gnd_document::Spanned;
 use gnd_engine::{CHAIN_COLUMNS, Comparator, Condition, Group, Relation, RowShape, Window};
 
@@ -65,7 +65,7 @@ pub(super) fn declare(written: &syntax::Rule, scope: &mut Scope<'_, '_>) -> Opti
     for name in optional {
         if kind.patterns().iter().all(|pattern| pattern.text != name.0.trim_start_matches('!')) {
             let message = format!("{} is no pattern of this rule", quoted(&name.0));
-            scope.error::<()>("rules:pattern", name.span, message, "spell it as the rule does");
+            scope.error::<()>(ErrorCode::RulesPattern, name.span, message, "spell it as the rule does");
         }
     }
     if let Some(code) = &mut scope.context.facts[scope.table].code {
@@ -93,7 +93,12 @@ fn declare_acyclic(
         Either::Short(true) => return Some(Kind::Acyclic { between: None }),
         Either::Short(false) => {
             let help = "write `true`, or remove the rule";
-            return scope.error("rules:pattern", written.span, "`acyclic: false` checks nothing", help);
+            return scope.error(
+                ErrorCode::RulesPattern,
+                written.span,
+                "`acyclic: false` checks nothing",
+                help,
+            );
         }
         Either::Long(long) => &long.between,
     };
@@ -102,7 +107,7 @@ fn declare_acyclic(
         let separator = patterns.separator.unwrap_or(".");
         let message = "this merges every node into one, so no loop could be found";
         let help = format!("write `\"{}{separator}*\"` to look for loops between its parts", pattern.text);
-        return scope.error("rules:pattern", between.span, message, help);
+        return scope.error(ErrorCode::RulesPattern, between.span, message, help);
     }
     Some(Kind::Acyclic { between: Some(pattern) })
 }

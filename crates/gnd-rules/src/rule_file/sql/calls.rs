@@ -3,7 +3,7 @@
 use gnd_core::cell::Instant;
 use gnd_core::words::quoted;
 use gnd_engine::Fold;
-use gnd_engine::expression::{Expression, Figure, Literal, Scalar};
+use gnd_engine::expression::{AggregateCall, Expression, Literal, Scalar};
 use regex::Regex;
 use sqlparser::ast::{
     DuplicateTreatment, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Value,
@@ -54,7 +54,7 @@ impl Translator<'_, '_, '_> {
         if let Some(&(_, fold)) = FOLDS.iter().find(|(known, _)| *known == name) {
             return match arguments[..] {
                 [of] if of.is_some() || fold == Fold::Count && !is_distinct => {
-                    self.figure(function, fold, is_distinct, of)
+                    self.aggregate(function, fold, is_distinct, of)
                 }
                 _ => self.misused(&name),
             };
@@ -115,7 +115,7 @@ impl Translator<'_, '_, '_> {
         self.refuse(name, format!("{} is not given what it takes", quoted(name)), format!("write {usage}"))
     }
 
-    fn figure(
+    fn aggregate(
         &mut self,
         written: &Function,
         fold: Fold,
@@ -142,9 +142,9 @@ impl Translator<'_, '_, '_> {
         };
         self.per = Some(per);
         let label = written.to_string();
-        let at = self.figures.iter().position(|(known, _)| *known == label).unwrap_or_else(|| {
-            self.figures.push((label, Figure { fold, is_distinct, of }));
-            self.figures.len() - 1
+        let at = self.aggregates.iter().position(|(known, _)| *known == label).unwrap_or_else(|| {
+            self.aggregates.push((label, AggregateCall { fold, is_distinct, of }));
+            self.aggregates.len() - 1
         });
         Some((Expression::Column(per.len() + at), sort))
     }

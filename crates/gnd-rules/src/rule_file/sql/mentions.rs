@@ -18,7 +18,7 @@ impl Translator<'_, '_, '_> {
     /// Gives `form` to the cells that `expression` may hand on.
     pub(super) fn read_as(&mut self, expression: &mut Expression, form: Form) {
         match expression {
-            // Outside the figures of a summary, columns are those of the group.
+            // Outside the aggregates of a summary, columns are those of the group.
             _ if self.per.is_some() => {}
             Expression::Column(at) => self.mentions[*at].form = form,
             // The type `text` keeps a cell as it is written, unless a number or a date is needed.

@@ -7,17 +7,17 @@ mod parse;
 mod translate;
 
 use gnd_document::Spanned;
-use gnd_engine::expression::{Expression, Figure, Formula};
+use gnd_engine::expression::{AggregateCall, Expression, Formula};
 
 use self::translate::Translator;
 use super::declare::{Field, Scope};
 
-/// A condition on the figures of a group. Its columns are those that the group is `per`, and then the figures.
+/// A condition on the aggregates of a group. Its columns are those that the group is `per`, and then the aggregates.
 #[derive(Debug)]
 pub(super) struct Summary {
     pub(super) test: Formula,
-    pub(super) figures: Vec<Figure>,
-    /// Each figure as it is written.
+    pub(super) aggregates: Vec<AggregateCall>,
+    /// Each aggregate as it is written.
     pub(super) labels: Vec<String>,
 }
 
@@ -60,17 +60,18 @@ impl Translator<'_, '_, '_> {
 pub(super) fn summary(text: &Spanned<String>, per: &[Field], scope: &mut Scope<'_, '_>) -> Option<Summary> {
     let mut translator = Translator::new(text, Some(per), scope);
     let test = translator.whole()?;
-    if translator.figures.is_empty() {
+    if translator.aggregates.is_empty() {
         return translator.refuse(
             "",
             "this has no aggregate function",
             "use `count`, `sum`, `avg`, `min` or `max`, or make it a `check`",
         );
     }
-    let (labels, mut figures): (_, Vec<Figure>) = std::mem::take(&mut translator.figures).into_iter().unzip();
+    let (labels, mut aggregates): (_, Vec<AggregateCall>) =
+        std::mem::take(&mut translator.aggregates).into_iter().unzip();
     let mut read = Vec::new();
-    figures.iter_mut().for_each(|figure| translator.resolve(&mut figure.of, &mut read));
-    Some(Summary { test: translator.formula(test, &read), figures, labels })
+    aggregates.iter_mut().for_each(|aggregate| translator.resolve(&mut aggregate.of, &mut read));
+    Some(Summary { test: translator.formula(test, &read), aggregates, labels })
 }
 
 /// The expression as a message quotes it.

@@ -1,11 +1,11 @@
 //! From the parser's tree to the engine's, refusing what no row could make sense of.
 
-use gnd_core::Span;
 use gnd_core::cell::Decimal;
 use gnd_core::words::quoted;
+use gnd_core::{ErrorCode, Span};
 use gnd_document::Spanned;
 use gnd_engine::Comparator;
-use gnd_engine::expression::{Expression, Figure, Literal, Operator, Scalar};
+use gnd_engine::expression::{AggregateCall, Expression, Literal, Operator, Scalar};
 use sqlparser::ast::{BinaryOperator as Op, Expr, Ident, InTarget, UnaryOperator, Value};
 
 use super::mentions::Mention;
@@ -44,7 +44,7 @@ pub(super) struct Translator<'t, 's, 'a> {
     pub(super) per: Option<&'t [Field]>,
     /// Each mention of a column of the rows. Until the whole is known, [`Expression::Column`] is a position here.
     pub(super) mentions: Vec<Mention>,
-    pub(super) figures: Vec<(String, Figure)>,
+    pub(super) aggregates: Vec<(String, AggregateCall)>,
     depth: usize,
     nodes: usize,
 }
@@ -55,7 +55,7 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
         per: Option<&'t [Field]>,
         scope: &'t mut Scope<'s, 'a>,
     ) -> Self {
-        Self { text, scope, per, mentions: Vec::new(), figures: Vec::new(), depth: 0, nodes: 0 }
+        Self { text, scope, per, mentions: Vec::new(), aggregates: Vec::new(), depth: 0, nodes: 0 }
     }
 
     pub(super) fn whole(&mut self) -> Option<Expression> {
@@ -82,7 +82,7 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
         message: impl Into<String>,
         help: impl Into<String>,
     ) -> Option<T> {
-        self.scope.error("rules:expression", self.span_of(word), message, help)
+        self.scope.error(ErrorCode::RulesExpression, self.span_of(word), message, help)
     }
 
     pub(super) fn of_sort(&mut self, tree: &Expr, wanted: Sort) -> Option<Expression> {

@@ -6,9 +6,10 @@ use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
+use gnd_core::ErrorCode;
 
 use super::program::{Batch, ask, git};
-use crate::{Flaw, locked};
+use crate::{SourceError, locked};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -54,8 +55,8 @@ impl Commit {
         &self,
         server: &Mutex<Option<Batch>>,
         options: &[&str],
-        request: impl FnOnce(&mut Batch) -> Result<Vec<u8>, Flaw>,
-    ) -> Result<Vec<u8>, Flaw> {
+        request: impl FnOnce(&mut Batch) -> Result<Vec<u8>, SourceError>,
+    ) -> Result<Vec<u8>, SourceError> {
         let mut server = locked(server);
         let mut batch = server.take().map_or_else(|| Batch::start(self.git(), options), Ok)?;
         let bytes = request(&mut batch)?;
@@ -63,17 +64,17 @@ impl Commit {
         Ok(bytes)
     }
 
-    pub(super) fn stored(&self, id: &str) -> Result<Vec<u8>, Flaw> {
+    pub(super) fn stored(&self, id: &str) -> Result<Vec<u8>, SourceError> {
         self.served(&self.stored, &[], |batch| batch.stored(id))
     }
 
     /// With the line ends, encoding and filters that `path` has.
-    pub(super) fn checked_out(&self, id: &str, path: &str, limit: u64) -> Result<Vec<u8>, Flaw> {
+    pub(super) fn checked_out(&self, id: &str, path: &str, limit: u64) -> Result<Vec<u8>, SourceError> {
         self.served(&self.filtered, &["--filters"], |batch| batch.filtered(id, path, limit))
     }
 
     /// `id` is that of a tree, or of the commit for its top.
-    pub(super) fn listing(&self, id: &str) -> Result<Arc<Listing>, Flaw> {
+    pub(super) fn listing(&self, id: &str) -> Result<Arc<Listing>, SourceError> {
         if let Some(known) = locked(&self.listings).get(id) {
             return Ok(known.clone());
         }
@@ -99,7 +100,7 @@ impl Commit {
     }
 
     /// `None` for one that this clone leaves empty, as it would in a checkout of any commit.
-    pub(super) fn submodule(&self, path: &str, id: &str) -> Result<Option<Arc<Self>>, Flaw> {
+    pub(super) fn submodule(&self, path: &str, id: &str) -> Result<Option<Arc<Self>>, SourceError> {
         if let Some(known) = locked(&self.submodules).get(path) {
             return Ok(known.clone());
         }
@@ -109,7 +110,7 @@ impl Commit {
         Ok(locked(&self.submodules).entry(path.into()).or_insert(commit).clone())
     }
 
-    fn find_submodule(&self, path: &str, id: &str) -> Result<Self, Flaw> {
+    fn find_submodule(&self, path: &str, id: &str) -> Result<Self, SourceError> {
         let top = self.top.join(path);
         let checked_out = top.join(".git").exists().then_some(None);
         for git_folder in checked_out.into_iter().chain(self.kept_submodule(path)?.map(Some)) {
@@ -118,15 +119,15 @@ impl Commit {
                 return Ok(commit);
             }
         }
-        Err(Flaw::new(
-            "baseline:submodule",
+        Err(SourceError::new(
+            ErrorCode::BaselineSubmodule,
             format!("the base has the submodule {path} at the commit {id}, which this clone lacks"),
             format!("run `git fetch origin {id}` in that submodule, or give --baseline a folder"),
         ))
     }
 
     /// Git keeps a submodule's repository under its name, even after the submodule is moved or removed.
-    fn kept_submodule(&self, path: &str) -> Result<Option<PathBuf>, Flaw> {
+    fn kept_submodule(&self, path: &str) -> Result<Option<PathBuf>, SourceError> {
         let blob = format!("{}:.gitmodules", self.id);
         let settings = ask(self.git(), &["config", "-z", "--list", "--blob", &blob])?.unwrap_or_default();
         let suffix = format!(".path\n{path}");

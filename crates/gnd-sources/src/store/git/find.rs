@@ -2,27 +2,28 @@
 
 use std::path::{Path, PathBuf};
 
+use gnd_core::ErrorCode;
 use gnd_core::words::quoted;
 
 use super::program::{ask, git};
-use crate::Flaw;
+use crate::SourceError;
 
 const FETCH_HISTORY: &str = "run `git fetch --unshallow`, or in CI fetch all history: `fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab";
 
-pub(super) fn real(path: &Path) -> Result<PathBuf, Flaw> {
-    Path::new(".").join(path).canonicalize().map_err(|error| Flaw::unreadable(&error))
+pub(super) fn real(path: &Path) -> Result<PathBuf, SourceError> {
+    Path::new(".").join(path).canonicalize().map_err(|error| SourceError::unreadable(&error))
 }
 
 /// A name that is typed in a superproject means one of its commits, even for a folder in a submodule.
-pub(super) fn top(folder: &Path) -> Result<PathBuf, Flaw> {
+pub(super) fn top(folder: &Path) -> Result<PathBuf, SourceError> {
     let up = ask(git(folder), &["rev-parse", "--show-cdup"])?.map_err(|complaint| {
         let help = if complaint.contains("dubious ownership") {
             "add it to git's `safe.directory`"
         } else {
             "run it in a clone, or give --baseline a folder that holds the earlier files"
         };
-        Flaw::new(
-            "baseline:no-repository",
+        SourceError::new(
+            ErrorCode::BaselineNoRepository,
             format!("the files are not in a git repository that can be read: {complaint}"),
             help,
         )
@@ -40,13 +41,15 @@ pub(super) fn top(folder: &Path) -> Result<PathBuf, Flaw> {
 }
 
 /// `name` is `REV`, or `REV...` for its merge base with `HEAD`.
-pub(super) fn commit(top: &Path, name: &str) -> Result<String, Flaw> {
+pub(super) fn commit(top: &Path, name: &str) -> Result<String, SourceError> {
     // In a shallow clone, whatever is not found is most likely just not fetched.
     let absent = |message: String, help| match ask(git(top), &["rev-parse", "--is-shallow-repository"]) {
-        Ok(Ok(answer)) if answer == "true" => {
-            Flaw::new("baseline:shallow", format!("{message} in this shallow clone"), FETCH_HISTORY)
-        }
-        _ => Flaw::new("baseline:unknown-revision", message, help),
+        Ok(Ok(answer)) if answer == "true" => SourceError::new(
+            ErrorCode::BaselineShallow,
+            format!("{message} in this shallow clone"),
+            FETCH_HISTORY,
+        ),
+        _ => SourceError::new(ErrorCode::BaselineUnknownRevision, message, help),
     };
     let resolve = |revision: &str| {
         let help = match revision.contains("..") {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::commit::{Commit, Kind, Listing};
-use crate::Flaw;
+use crate::SourceError;
 use crate::store::path::child;
 
 /// Linux gives up after as many.
@@ -30,7 +30,7 @@ pub(super) enum Lookup {
 }
 
 impl Object {
-    pub(super) fn bytes(&self, limit: u64) -> Result<Vec<u8>, Flaw> {
+    pub(super) fn bytes(&self, limit: u64) -> Result<Vec<u8>, SourceError> {
         self.commit.checked_out(&self.id, &self.path, limit)
     }
 
@@ -40,7 +40,7 @@ impl Object {
     }
 
     /// A submodule is the top of its own commit.
-    fn entered(&self) -> Result<Option<Self>, Flaw> {
+    fn entered(&self) -> Result<Option<Self>, SourceError> {
         match self.kind {
             Kind::Submodule => Ok(self.commit.submodule(&self.path, &self.id)?.map(Self::top)),
             kind => Ok((kind == Kind::Folder).then(|| self.clone())),
@@ -51,11 +51,11 @@ impl Object {
         Self { id: commit.id.clone(), commit, path: String::new(), kind: Kind::Folder }
     }
 
-    pub(super) fn listing(&self) -> Result<Arc<Listing>, Flaw> {
+    pub(super) fn listing(&self) -> Result<Arc<Listing>, SourceError> {
         self.entered()?.map_or(Ok(Arc::default()), |folder| folder.commit.listing(&folder.id))
     }
 
-    fn child(&self, name: &str) -> Result<Option<Self>, Flaw> {
+    fn child(&self, name: &str) -> Result<Option<Self>, SourceError> {
         let Some(Self { commit, path, id, .. }) = self.entered()? else { return Ok(None) };
         let found = commit.listing(&id)?.get(name).cloned();
         Ok(found.map(|(kind, id)| Self { commit, path: child(&path, name), id, kind }))
@@ -63,7 +63,7 @@ impl Object {
 }
 
 /// `path` is from the top of `commit`.
-pub(super) fn look_up(commit: &Arc<Commit>, path: &str) -> Result<Lookup, Flaw> {
+pub(super) fn look_up(commit: &Arc<Commit>, path: &str) -> Result<Lookup, SourceError> {
     // Each name that is yet to be followed, last first, with the target of the link that it is part of.
     let mut pending: Vec<(String, Option<String>)> =
         path.rsplit('/').map(|name| (name.into(), None)).collect();

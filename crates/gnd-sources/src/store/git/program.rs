@@ -5,7 +5,9 @@ use std::path::Path;
 use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::thread::JoinHandle;
 
-use crate::Flaw;
+use gnd_core::ErrorCode;
+
+use crate::SourceError;
 
 pub(super) fn git(folder: &Path) -> Command {
     let mut git = Command::new("git");
@@ -15,17 +17,17 @@ pub(super) fn git(folder: &Path) -> Command {
     git
 }
 
-fn not_run(error: io::Error) -> Flaw {
-    Flaw::new(
-        "baseline:git",
+fn not_run(error: io::Error) -> SourceError {
+    SourceError::new(
+        ErrorCode::BaselineGit,
         format!("cannot run `git`: {error}"),
         "install git, or give --baseline a folder",
     )
 }
 
-pub(super) fn unreadable(cause: impl std::fmt::Display) -> Flaw {
-    Flaw::new(
-        "baseline:git",
+pub(super) fn unreadable(cause: impl std::fmt::Display) -> SourceError {
+    SourceError::new(
+        ErrorCode::BaselineGit,
         format!("git cannot read this from the commit: {cause}"),
         "make sure that `git checkout` could write it, with the remote and any filter at hand, or give --baseline a folder",
     )
@@ -39,7 +41,7 @@ fn complaint(stderr: &[u8]) -> String {
 }
 
 /// What the command printed, or else its complaint.
-pub(super) fn ask(mut git: Command, arguments: &[&str]) -> Result<Result<String, String>, Flaw> {
+pub(super) fn ask(mut git: Command, arguments: &[&str]) -> Result<Result<String, String>, SourceError> {
     let output = git.args(arguments).stdin(Stdio::null()).output().map_err(not_run)?;
     let printed = String::from_utf8_lossy(&output.stdout);
     Ok(match output.status.success() {
@@ -58,7 +60,7 @@ pub(super) struct Batch {
 }
 
 impl Batch {
-    pub(super) fn start(mut git: Command, options: &[&str]) -> Result<Self, Flaw> {
+    pub(super) fn start(mut git: Command, options: &[&str]) -> Result<Self, SourceError> {
         git.args(["cat-file", "--batch"]).args(options);
         git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = git.spawn().map_err(not_run)?;
@@ -73,7 +75,7 @@ impl Batch {
     }
 
     /// An object as it is stored.
-    pub(super) fn stored(&mut self, id: &str) -> Result<Vec<u8>, Flaw> {
+    pub(super) fn stored(&mut self, id: &str) -> Result<Vec<u8>, SourceError> {
         let mut bytes = vec![0; self.request(&format!("{id}\n"))? as usize + 1];
         self.answers.read_exact(&mut bytes).map_err(|_| self.ended())?;
         bytes.pop();
@@ -81,13 +83,13 @@ impl Batch {
     }
 
     /// A blob as a checkout would write it at `path`. This needs the option `--filters`.
-    pub(super) fn filtered(&mut self, id: &str, path: &str, limit: u64) -> Result<Vec<u8>, Flaw> {
+    pub(super) fn filtered(&mut self, id: &str, path: &str, limit: u64) -> Result<Vec<u8>, SourceError> {
         // Git announces the size before the filters. So the end is marked by its answer to a name that no object has.
         let no_object = format!("end..{id}");
         let end = format!("\n{no_object} missing\n");
         let path = path.replace(['\n', '\r'], "?");
         let size = self.request(&format!("{id} {path}\n{no_object}\n"))?;
-        let too_large = || Flaw::too_large("is larger than", limit);
+        let too_large = || SourceError::too_large("is larger than", limit);
         if size > limit {
             return Err(too_large());
         }
@@ -108,7 +110,7 @@ impl Batch {
     }
 
     /// Returns the size of the first object that is asked for.
-    fn request(&mut self, lines: &str) -> Result<u64, Flaw> {
+    fn request(&mut self, lines: &str) -> Result<u64, SourceError> {
         let mut header = String::new();
         let sent = self.requests.write_all(lines.as_bytes());
         if sent.and_then(|()| self.answers.read_line(&mut header)).unwrap_or(0) == 0 {
@@ -118,7 +120,7 @@ impl Batch {
         size.ok_or_else(|| unreadable("this clone lacks the object, and could not fetch it"))
     }
 
-    fn ended(&mut self) -> Flaw {
+    fn ended(&mut self) -> SourceError {
         _ = self.child.kill();
         let stderr = self.stderr.take().and_then(|reader| reader.join().ok());
         unreadable(complaint(&stderr.unwrap_or_default()))

@@ -3,14 +3,14 @@
 use std::ops::Range;
 
 use gnd_core::words::counted;
-use gnd_core::{Known, Pool};
+use gnd_core::{ErrorCode, Known, Pool};
 
 use super::cells::CellReader;
 use super::layout::Layout;
 use super::records::{Cell, Records};
 use super::usual::{Bounds, Marks};
 use super::{END_OF_FILE, refuse_a_conflict};
-use crate::Flaw;
+use crate::SourceError;
 use crate::shared_pool::HasTexts;
 use crate::tables::piece::{Origin, Rows};
 use crate::tables::request::Request;
@@ -101,7 +101,7 @@ impl Reading<'_> {
 }
 
 impl Parser<'_> {
-    pub(super) fn block(&self, text: &str, may_have_a_footer: bool) -> Result<Block, Flaw> {
+    pub(super) fn block(&self, text: &str, may_have_a_footer: bool) -> Result<Block, SourceError> {
         let punctuation = &self.layout.punctuation;
         let width = self.slots.len();
         let mut reading = Reading {
@@ -186,7 +186,7 @@ impl Parser<'_> {
         !is_odd && cells.iter().any(is_filled)
     }
 
-    fn other_row(&self, reading: &mut Reading<'_>) -> Result<(), Flaw> {
+    fn other_row(&self, reading: &mut Reading<'_>) -> Result<(), SourceError> {
         let width = self.slots.len();
         let start = reading.records.at;
         let line = reading.records.lines + 1;
@@ -203,7 +203,7 @@ impl Parser<'_> {
             return Ok(());
         }
         refuse_a_conflict(written, line)?;
-        self.refuse_a_misfit(&cells, filled, written).map_err(|flaw| flaw.at(line))?;
+        self.refuse_a_misfit(&cells, filled, written).map_err(|error| error.at(line))?;
         if cells.len() > width {
             reading.padding.first.get_or_insert((line, cells.len()));
         }
@@ -218,13 +218,13 @@ impl Parser<'_> {
     }
 
     /// `filled` counts the cells up to the last that is not empty.
-    fn refuse_a_misfit(&self, cells: &[Cell<'_>], filled: usize, written: &str) -> Result<(), Flaw> {
+    fn refuse_a_misfit(&self, cells: &[Cell<'_>], filled: usize, written: &str) -> Result<(), SourceError> {
         let dialect = &self.request.spec.dialect;
         let names = &self.layout.top.header.cells;
         let swallows = |(at, cell): (usize, &Cell<'_>)| self.looks_like_rows(cell, at, cells.len());
         if dialect.quote.is_none() && cells.iter().enumerate().any(swallows) {
-            Err(Flaw::new(
-                "facts:quote",
+            Err(SourceError::new(
+                ErrorCode::FactsQuote,
                 "a quoted cell here spans lines that look like rows of the table",
                 "if two stray quotes have swallowed those rows, set `quote: none`; if it is one cell, set `quote: '\"'`",
             ))
@@ -238,7 +238,7 @@ impl Parser<'_> {
                 counted(cells.len(), "cell", "cells"),
                 names.len()
             );
-            Err(Flaw::new("facts:short-row", message, short_row_advice(written)))
+            Err(SourceError::new(ErrorCode::FactsShortRow, message, short_row_advice(written)))
         } else {
             Ok(())
         }
@@ -262,7 +262,7 @@ impl Parser<'_> {
     }
 
     /// Takes the last row back, if it or a row just above looks like a footer.
-    fn tail(&self, reading: &mut Reading<'_>) -> Result<Option<Tail>, Flaw> {
+    fn tail(&self, reading: &mut Reading<'_>) -> Result<Option<Tail>, SourceError> {
         let Some((last, &line)) = reading.last.take().zip(reading.rows.lines.last()) else { return Ok(None) };
         let above = &reading.text[..last.start];
         let text = &reading.text[last];
@@ -280,7 +280,7 @@ impl Parser<'_> {
         }))
     }
 
-    pub(super) fn surplus(&self, cells: usize) -> Flaw {
+    pub(super) fn surplus(&self, cells: usize) -> SourceError {
         let message = format!(
             "this row has {cells} cells, but the header on line {} has {}",
             self.layout.top.header.line,
@@ -290,7 +290,7 @@ impl Parser<'_> {
         let help = format!(
             "quote the cell that holds a `{separator}`; or set `separator`, `quote`, `comment` or `header_row`, if the file needs one"
         );
-        Flaw::new("facts:surplus-cells", message, help)
+        SourceError::new(ErrorCode::FactsSurplusCells, message, help)
     }
 }
 

@@ -1,7 +1,9 @@
 //! Finds the separator and the header of a CSV file.
 
+use gnd_core::ErrorCode;
+
 use super::records::{Punctuation, Records, last_row_end};
-use crate::Flaw;
+use crate::SourceError;
 use crate::tables::format::empty;
 use crate::tables::header::{self, EarlyRow, Top};
 use crate::tables::request::Request;
@@ -36,7 +38,7 @@ impl Layout {
 }
 
 /// `start` is the start of the file, or all of it.
-pub(super) fn find(start: &str, is_whole: bool, request: &Request<'_>) -> Result<Layout, Flaw> {
+pub(super) fn find(start: &str, is_whole: bool, request: &Request<'_>) -> Result<Layout, SourceError> {
     // Excel's own way of naming the separator.
     let announced = start
         .trim_start_matches('"')
@@ -44,7 +46,7 @@ pub(super) fn find(start: &str, is_whole: bool, request: &Request<'_>) -> Result
         .and_then(|rest| rest.bytes().next())
         .filter(u8::is_ascii);
     let given = request.spec.dialect.separator.or(announced);
-    let (mut best, mut first_flaw) = (None, None);
+    let (mut best, mut first_error) = (None, None);
     let candidates = given.map_or(SEPARATORS.into(), |given| vec![given]);
     for separator in candidates.into_iter().filter(|&separator| !request.spec.dialect.uses(separator)) {
         match with_separator(start, is_whole, separator, announced.is_some(), request) {
@@ -52,14 +54,14 @@ pub(super) fn find(start: &str, is_whole: bool, request: &Request<'_>) -> Result
                 best = Some((merit, layout))
             }
             Ok(_) => {}
-            Err(flaw) => _ = first_flaw.get_or_insert(flaw),
+            Err(error) => _ = first_error.get_or_insert(error),
         }
     }
     // A header that holds no wanted name may be just what is left when the true one could not be read.
-    match (best, first_flaw) {
-        (Some(((0, 0, _), layout)), Some(flaw)) if layout.top.header.cells.len() == 1 => Err(flaw),
-        (Some((_, layout)), _) => layout.top.refuse_doubtful_rows(request).map(|()| layout),
-        (None, flaw) => Err(flaw.unwrap_or_else(empty)),
+    match (best, first_error) {
+        (Some(((0, 0, _), layout)), Some(error)) if layout.top.header.cells.len() == 1 => Err(error),
+        (Some((_, layout)), _) => layout.top.refuse_ambiguous_rows(request).map(|()| layout),
+        (None, error) => Err(error.unwrap_or_else(empty)),
     }
 }
 
@@ -72,7 +74,7 @@ fn with_separator(
     separator: u8,
     skips_a_line: bool,
     request: &Request<'_>,
-) -> Result<(Merit, Layout), Flaw> {
+) -> Result<(Merit, Layout), SourceError> {
     let punctuation = Punctuation::new(separator, &request.spec.dialect);
     let mut records = Records::new(start, &punctuation);
     let mut rows = Vec::new();
@@ -80,7 +82,7 @@ fn with_separator(
     while records.has_a_row() && header::is_early(records.lines + 1, rows.len(), request) {
         let (from, mut row) = (records.at, EarlyRow { line: records.lines + 1, cells: Vec::new() });
         match records.row(|cell| row.cells.push(cell.text().into_owned())) {
-            Err(flaw) if rows.is_empty() => return Err(flaw),
+            Err(error) if rows.is_empty() => return Err(error),
             Err(_) => break,
             Ok(_) if records.at == start.len() && !is_whole => break,
             Ok(_) if row.cells.iter().all(String::is_empty) || skips_a_line && from == 0 => continue,
@@ -90,8 +92,11 @@ fn with_separator(
         extents.push((from..records.at, records.lines));
     }
     if rows.is_empty() {
-        let endless =
-            Flaw::new("facts:header", "no header ends in the first 4 MB", "check that this is a CSV file");
+        let endless = SourceError::new(
+            ErrorCode::FactsHeader,
+            "no header ends in the first 4 MB",
+            "check that this is a CSV file",
+        );
         return Err(if is_whole { empty() } else { endless });
     }
     let top = Top::new(rows, request)?;

@@ -8,6 +8,8 @@ mod usual;
 
 use std::collections::VecDeque;
 
+use gnd_core::ErrorCode;
+
 use self::block::{Block, Padding, Parser, Tail};
 use self::layout::Layout;
 use self::records::Records;
@@ -16,19 +18,20 @@ use super::blocks::Blocks;
 use super::footer::{self, Totals};
 use super::request::Request;
 use super::sink::Sink;
-use crate::Flaw;
+use crate::SourceError;
 
 /// `open` gives the file from its start, which is done again only for a footer.
 pub(super) fn read<'a>(
-    open: impl Fn() -> Result<Blocks<'a>, Flaw>,
+    open: impl Fn() -> Result<Blocks<'a>, SourceError>,
     request: &Request<'_>,
     sink: &mut Sink<'_>,
-) -> Result<Header, Flaw> {
+) -> Result<Header, SourceError> {
     let mut blocks = open()?;
     let (start, is_whole) = blocks.start()?;
     refuse_a_conflict(start, 1)?;
     let layout = layout::find(start, is_whole, request)?;
-    let slots = request.slots_of(&layout.top.header.cells).map_err(|flaw| flaw.at(layout.top.header.line))?;
+    let slots =
+        request.slots_of(&layout.top.header.cells).map_err(|error| error.at(layout.top.header.line))?;
     if !request.wants_rows {
         return Ok(Header::dense(layout.top.header.cells));
     }
@@ -92,8 +95,8 @@ struct Body<'b, 'p, 's> {
 }
 
 impl Body<'_, '_, '_> {
-    fn keep(&mut self, block: Result<Block, Flaw>) -> Result<(), Flaw> {
-        let block = block.map_err(|flaw| flaw.after(self.lines))?;
+    fn keep(&mut self, block: Result<Block, SourceError>) -> Result<(), SourceError> {
+        let block = block.map_err(|error| error.after(self.lines))?;
         let rows = block.rows.lines.len();
         self.rows_since_a_tail =
             if block.tail.is_some() { 0 } else { self.rows_since_a_tail.saturating_add(rows) };
@@ -110,7 +113,7 @@ impl Body<'_, '_, '_> {
         Ok(())
     }
 
-    fn keep_the_tail(&mut self) -> Result<(), Flaw> {
+    fn keep_the_tail(&mut self) -> Result<(), SourceError> {
         let Some(tail) = self.tail.take() else { return Ok(()) };
         self.sink.add(self.parser.block(&tail.text, false)?.rows, tail.line - 1)
     }
@@ -121,7 +124,7 @@ fn each_row(
     mut blocks: Blocks<'_>,
     layout: &Layout,
     mut take: impl FnMut(u32, u64, &[String]),
-) -> Result<(), Flaw> {
+) -> Result<(), SourceError> {
     blocks.start()?;
     blocks.skip(layout.body_bytes);
     let mut bytes = 0;
@@ -142,7 +145,7 @@ fn each_row(
 }
 
 /// The line on which the last so many rows start, and how many bytes lie between the header and them.
-fn start_of_the_last(rows: usize, blocks: Blocks<'_>, layout: &Layout) -> Result<(u32, u64), Flaw> {
+fn start_of_the_last(rows: usize, blocks: Blocks<'_>, layout: &Layout) -> Result<(u32, u64), SourceError> {
     let mut starts = VecDeque::new();
     each_row(blocks, layout, |line, bytes, _| {
         starts.push_back((line, bytes));
@@ -155,9 +158,12 @@ fn start_of_the_last(rows: usize, blocks: Blocks<'_>, layout: &Layout) -> Result
 const END_OF_FILE: &str = "\u{1a}";
 
 #[inline]
-fn refuse_a_conflict(text: &str, line: u32) -> Result<(), Flaw> {
+fn refuse_a_conflict(text: &str, line: u32) -> Result<(), SourceError> {
     match text.starts_with("<<<<<<< ") {
-        true => Err(Flaw::new("facts:damaged", "a merge conflict starts here", "resolve it").at(line)),
+        true => {
+            Err(SourceError::new(ErrorCode::FactsDamaged, "a merge conflict starts here", "resolve it")
+                .at(line))
+        }
         false => Ok(()),
     }
 }

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
+use gnd_core::ErrorCode;
 use gnd_rules::rule_file::{Dialect, Quote};
 use memchr::{memchr, memchr2, memrchr2};
 
-use crate::Flaw;
+use crate::SourceError;
 use crate::tables::blocks::line_ends;
 
 /// Stands for a mark that a file does not have, since no text holds this byte.
@@ -132,7 +133,7 @@ impl<'a> Records<'a> {
 
     /// Hands each cell of the next row to `take`.
     #[inline]
-    pub(super) fn row(&mut self, mut take: impl FnMut(Cell<'a>)) -> Result<(), Flaw> {
+    pub(super) fn row(&mut self, mut take: impl FnMut(Cell<'a>)) -> Result<(), SourceError> {
         let bytes = self.text.as_bytes();
         loop {
             let may_be_quoted =
@@ -148,7 +149,7 @@ impl<'a> Records<'a> {
     }
 
     /// The cells of the next row.
-    pub(super) fn texts(&mut self) -> Result<Vec<String>, Flaw> {
+    pub(super) fn texts(&mut self) -> Result<Vec<String>, SourceError> {
         let mut texts = Vec::new();
         self.row(|cell| texts.push(cell.text().into_owned())).map(|()| texts)
     }
@@ -182,7 +183,7 @@ impl<'a> Records<'a> {
             .count()
     }
 
-    fn quoted(&mut self) -> Result<Option<Cell<'a>>, Flaw> {
+    fn quoted(&mut self) -> Result<Option<Cell<'a>>, SourceError> {
         let (bytes, opening) = (self.text.as_bytes(), self.after_spaces(self.at));
         if bytes.get(opening) != Some(&self.punctuation.quote) {
             return Ok(None);
@@ -195,7 +196,7 @@ impl<'a> Records<'a> {
                     "close it, or double a quote inside a quoted cell; if no cell is quoted, set `quote: none`"
                 }
             };
-            Err(Flaw::new("facts:quote", message, help).at(self.lines + 1))
+            Err(SourceError::new(ErrorCode::FactsQuote, message, help).at(self.lines + 1))
         };
         let Some(closing) = self.punctuation.closing_quote(bytes, opening) else {
             return refuse("a quote opens on this line and is never closed");

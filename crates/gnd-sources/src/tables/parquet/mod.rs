@@ -7,9 +7,9 @@ mod texts;
 
 use std::sync::LazyLock;
 
-use gnd_core::Value;
 use gnd_core::cell::{Decimal, Duration, Instant};
 use gnd_core::words::quoted;
+use gnd_core::{ErrorCode, Value};
 use num_bigint::{BigInt, Sign};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
@@ -27,7 +27,7 @@ use super::request::Request;
 use super::sift::{Batch, sift};
 use super::sink::Sink;
 use super::views::{Refined, refine_slot};
-use crate::Flaw;
+use crate::SourceError;
 use crate::in_order::in_order;
 use crate::store::Content;
 
@@ -37,9 +37,9 @@ const MAX_SCALE: u32 = 1000;
 /// From 1970 to 2059.
 static USUAL_DAYS: LazyLock<Vec<Value>> = LazyLock::new(|| (0..1 << 15).map_while(Value::of_day).collect());
 
-fn damaged(error: impl std::fmt::Display) -> Flaw {
-    Flaw::new(
-        "facts:damaged",
+fn damaged(error: impl std::fmt::Display) -> SourceError {
+    SourceError::new(
+        ErrorCode::FactsDamaged,
         format!("the Parquet file is truncated or damaged: {error}"),
         "copy or export it again",
     )
@@ -49,11 +49,15 @@ fn too_few_rows() -> parquet::errors::ParquetError {
     parquet::errors::ParquetError::EOF("a column has fewer rows than the file says".into())
 }
 
-fn guarded<T>(decode: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T, Flaw> {
+fn guarded<T>(decode: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T, SourceError> {
     unless_it_panics(decode)?.map_err(damaged)
 }
 
-pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>) -> Result<Header, Flaw> {
+pub(super) fn read(
+    content: &Content,
+    request: &Request<'_>,
+    sink: &mut Sink<'_>,
+) -> Result<Header, SourceError> {
     let file = guarded(|| SerializedFileReader::new(Parts::new(content)))?;
     let schema = file.metadata().file_metadata().schema_descr();
     let names: Vec<String> =
@@ -71,8 +75,8 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
                 continue;
             }
             let message = format!("the column {} holds lists, maps or structs", quoted(&names[root]));
-            return Err(Flaw::new(
-                "facts:nested-column",
+            return Err(SourceError::new(
+                ErrorCode::FactsNestedColumn,
                 message,
                 "export the part that the rule is about as a column of its own",
             ));
@@ -87,9 +91,9 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
         .iter()
         .flat_map(|group| leaves.iter().flatten().filter_map(|(leaf, ..)| group.columns().get(*leaf)));
     if sizes.map(|chunk| chunk.uncompressed_size() as u128).sum::<u128>() > request.limits.file_bytes.into() {
-        return Err(Flaw::too_large("expands past", request.limits.file_bytes));
+        return Err(SourceError::too_large("expands past", request.limits.file_bytes));
     }
-    let batches = |group: usize, give: &mut dyn FnMut(Result<Batch, Flaw>) -> bool| {
+    let batches = |group: usize, give: &mut dyn FnMut(Result<Batch, SourceError>) -> bool| {
         let group = guarded(|| file.get_row_group(group))?;
         let open = |&(leaf, meaning, is_nullable)| {
             guarded(|| match meaning == Meaning::Plain && Texts::can_read(group.metadata().column(leaf)) {
@@ -114,7 +118,7 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
         Ok(())
     };
     let (mut done, total) = (0u32, file.metadata().file_metadata().num_rows());
-    let keep = |batch: Result<Batch, Flaw>| {
+    let keep = |batch: Result<Batch, SourceError>| {
         let (batch, before) = (batch?, done);
         done = done.saturating_add(batch.lines.len() as u32);
         sink.add(batch, before).map(|()| _ = (before == 0).then(|| sink.expect(total as usize)))
@@ -122,14 +126,18 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
     in_order(
         0..file.num_row_groups(),
         request.pool,
-        |group, give| _ = batches(group, give).map_err(|flaw| give(Err(flaw))),
+        |group, give| _ = batches(group, give).map_err(|error| give(Err(error))),
         keep,
     )?;
     Ok(Header::dense(names))
 }
 
 /// The columns are decoded in parallel too, for a file with fewer row groups than there are threads.
-fn batch(decoders: &mut [Option<Decoder>], count: usize, request: &Request<'_>) -> Result<Batch, Flaw> {
+fn batch(
+    decoders: &mut [Option<Decoder>],
+    count: usize,
+    request: &Request<'_>,
+) -> Result<Batch, SourceError> {
     let decode = |(slot, (decoder, piece)): (usize, (&mut Option<Decoder>, Piece))| {
         let piece = match decoder {
             Some(Decoder::Texts(texts)) => guarded(|| texts.fill(piece, count))?,
@@ -138,7 +146,7 @@ fn batch(decoders: &mut [Option<Decoder>], count: usize, request: &Request<'_>) 
         };
         Ok(refine_slot(piece, slot, request))
     };
-    let columns: Vec<Result<Refined, Flaw>> =
+    let columns: Vec<Result<Refined, SourceError>> =
         decoders.par_iter_mut().zip(request.rows(Origin::Typed).pieces).enumerate().map(decode).collect();
     Ok(sift(columns.into_iter().collect::<Result<_, _>>()?, (1..=count as u32).collect(), request))
 }

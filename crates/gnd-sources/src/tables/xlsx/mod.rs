@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, VecDeque};
 
 use calamine::Dimensions;
 use gnd_core::words::quoted;
-use gnd_core::{Limits, Value};
+use gnd_core::{ErrorCode, Limits, Value};
 
 use self::cell::Cell;
 use self::workbook::{MAX_COLUMNS, Row, Workbook, damaged, each_row, open, texts, worksheets};
@@ -19,15 +19,19 @@ use super::piece::{Origin, Rows};
 use super::request::Request;
 use super::sink::Sink;
 use super::views::refine;
-use crate::Flaw;
+use crate::SourceError;
 use crate::store::Content;
 
-pub(super) fn sheets(content: &Content, limits: &Limits) -> Result<Vec<String>, Flaw> {
+pub(super) fn sheets(content: &Content, limits: &Limits) -> Result<Vec<String>, SourceError> {
     Ok(worksheets(&open(&content.bytes()?, limits)?))
 }
 
 /// `None` for an empty sheet.
-fn find_header(workbook: &mut Workbook<'_>, sheet: &str, request: &Request<'_>) -> Result<Option<Top>, Flaw> {
+fn find_header(
+    workbook: &mut Workbook<'_>,
+    sheet: &str,
+    request: &Request<'_>,
+) -> Result<Option<Top>, SourceError> {
     let mut rows = Vec::new();
     each_row(workbook, sheet, |line, row| {
         let is_early = header::is_early(line, rows.len(), request);
@@ -38,7 +42,7 @@ fn find_header(workbook: &mut Workbook<'_>, sheet: &str, request: &Request<'_>) 
 }
 
 /// Without a `sheet`: the only one that is not empty, or else the only one that has every column that the rules name.
-fn find_sheet(workbook: &mut Workbook<'_>, request: &Request<'_>) -> Result<(String, Top), Flaw> {
+fn find_sheet(workbook: &mut Workbook<'_>, request: &Request<'_>) -> Result<(String, Top), SourceError> {
     let names = worksheets(workbook);
     let only = picked("sheet", request.spec.dialect.sheet.as_ref(), &names)?
         .or(names.first().filter(|_| names.len() == 1));
@@ -48,7 +52,7 @@ fn find_sheet(workbook: &mut Workbook<'_>, request: &Request<'_>) -> Result<(Str
             let mut filled = Vec::new();
             for name in &names {
                 match find_header(workbook, name, request) {
-                    Err(flaw) if flaw.code != "facts:header" => return Err(flaw),
+                    Err(error) if error.code != ErrorCode::FactsHeader => return Err(error),
                     found => filled.extend(found.ok().flatten().map(|found| (name, found))),
                 }
             }
@@ -58,7 +62,7 @@ fn find_sheet(workbook: &mut Workbook<'_>, request: &Request<'_>) -> Result<(Str
             <[_; 1]>::try_from(filled).map(|[only]| only).map_err(|_| unpicked("sheet", &names))?
         }
     };
-    top.refuse_doubtful_rows(request)?;
+    top.refuse_ambiguous_rows(request)?;
     Ok((sheet.clone(), top))
 }
 
@@ -79,8 +83,8 @@ impl Sheet {
     fn each_row(
         &self,
         workbook: &mut Workbook<'_>,
-        mut take: impl FnMut(u32, Row) -> Result<(), Flaw>,
-    ) -> Result<(), Flaw> {
+        mut take: impl FnMut(u32, Row) -> Result<(), SourceError>,
+    ) -> Result<(), SourceError> {
         let is_named = |column: usize| self.header.cells.get(column).is_some_and(|name| !name.is_empty());
         let has_one_column = self.header.filled() == 1;
         let mut spanning = BTreeMap::<usize, (u32, Cell)>::new();
@@ -106,7 +110,7 @@ impl Sheet {
     }
 
     /// Of the rows down to `last_line`.
-    fn totals(&self, workbook: &mut Workbook<'_>, last_line: u32) -> Result<Totals, Flaw> {
+    fn totals(&self, workbook: &mut Workbook<'_>, last_line: u32) -> Result<Totals, SourceError> {
         let mut totals = Totals::default();
         self.each_row(workbook, |line, row| {
             if line <= last_line {
@@ -117,7 +121,7 @@ impl Sheet {
         Ok(totals)
     }
 
-    fn add(&self, line: u32, row: &Row, request: &Request<'_>, rows: &mut Rows) -> Result<(), Flaw> {
+    fn add(&self, line: u32, row: &Row, request: &Request<'_>, rows: &mut Rows) -> Result<(), SourceError> {
         let is_a_name = |(&column, cell): (&usize, &Cell)| matches!(cell, Cell::Text(text) if *text == self.header.cells[column]);
         if row.len() > 1 && row.iter().all(is_a_name) && row.len() == self.header.filled() {
             return Err(header::repeated().at(line));
@@ -136,7 +140,7 @@ impl Sheet {
                         quoted(&self.header.cells[column])
                     );
                     let help = "open the workbook in a spreadsheet program, and save it";
-                    return Err(Flaw::new("facts:format", message, help).at(line));
+                    return Err(SourceError::new(ErrorCode::FactsFormat, message, help).at(line));
                 }
             }
         }
@@ -145,7 +149,11 @@ impl Sheet {
     }
 }
 
-pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>) -> Result<Header, Flaw> {
+pub(super) fn read(
+    content: &Content,
+    request: &Request<'_>,
+    sink: &mut Sink<'_>,
+) -> Result<Header, SourceError> {
     let bytes = content.bytes()?;
     let mut workbook = open(&bytes, request.limits)?;
     let (name, top) = find_sheet(&mut workbook, request)?;
@@ -153,7 +161,7 @@ pub(super) fn read(content: &Content, request: &Request<'_>, sink: &mut Sink<'_>
     let units = top.below.first().filter(|_| request.spec.dialect.has_a_units_row == Some(true));
     let lines_above = units.unwrap_or(&top.header).line;
     let header = top.header;
-    let slots = request.slots_of(&header.cells).map_err(|flaw| flaw.at(header.line))?;
+    let slots = request.slots_of(&header.cells).map_err(|error| error.at(header.line))?;
     if !request.wants_rows {
         return Ok(Header::dense(header.cells));
     }

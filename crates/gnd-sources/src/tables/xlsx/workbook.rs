@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::io::{self, Cursor, Read};
 
 use calamine::{DataRef, Reader, Xlsx};
-use gnd_core::Limits;
+use gnd_core::{ErrorCode, Limits};
 
 use super::cell::Cell;
-use crate::Flaw;
+use crate::SourceError;
 
 pub(super) const MAX_COLUMNS: usize = 1 << 14;
 /// Excel has a sixteenth of this, and LibreOffice at most so many.
@@ -19,12 +19,16 @@ pub(super) struct Workbook<'a> {
     is_uncomputed: bool,
 }
 
-pub(super) fn damaged(error: impl std::fmt::Display) -> Flaw {
+pub(super) fn damaged(error: impl std::fmt::Display) -> SourceError {
     let help = "save it again as .xlsx; if it is a zip archive of other files, unpack it";
-    Flaw::new("facts:damaged", format!("the workbook is truncated or damaged, or is none: {error}"), help)
+    SourceError::new(
+        ErrorCode::FactsDamaged,
+        format!("the workbook is truncated or damaged, or is none: {error}"),
+        help,
+    )
 }
 
-pub(super) fn open<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Workbook<'a>, Flaw> {
+pub(super) fn open<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Workbook<'a>, SourceError> {
     let (mut archive, limit) =
         (zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?, limits.file_bytes);
     let sizes = (0..archive.len())
@@ -32,7 +36,7 @@ pub(super) fn open<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Workbook<'a>,
         .collect::<Result<Vec<_>, _>>()
         .map_err(damaged)?;
     if sizes.iter().fold(0u64, |sum, &size| sum.saturating_add(size)) > limit {
-        return Err(Flaw::too_large("expands past", limit));
+        return Err(SourceError::too_large("expands past", limit));
     }
     // The stated sizes may be false.
     for (at, size) in sizes.into_iter().enumerate() {
@@ -66,8 +70,8 @@ pub(super) fn texts(row: &Row) -> Vec<String> {
 pub(super) fn each_row(
     workbook: &mut Workbook<'_>,
     sheet: &str,
-    mut take: impl FnMut(u32, Row) -> Result<bool, Flaw>,
-) -> Result<(), Flaw> {
+    mut take: impl FnMut(u32, Row) -> Result<bool, SourceError>,
+) -> Result<(), SourceError> {
     let mut reader = workbook.sheets.worksheet_cells_reader(sheet).map_err(damaged)?;
     let mut line = 0;
     let mut row = Row::new();

@@ -5,7 +5,8 @@ use std::cell::Cell;
 use std::error::Error as _;
 use std::time::Duration;
 
-use gnd_sources::Flaw;
+use gnd_core::ErrorCode;
+use gnd_sources::SourceError;
 use tokio::time::timeout;
 use tokio_postgres::config::{ChannelBinding, SslMode};
 use tokio_postgres::error::SqlState;
@@ -76,14 +77,14 @@ impl Route {
 }
 
 struct Refused {
-    flaw: Flaw,
+    error: SourceError,
     /// Whether the other choice of TLS may succeed.
     may_switch_tls: bool,
 }
 
-impl From<Flaw> for Refused {
-    fn from(flaw: Flaw) -> Self {
-        Self { flaw, may_switch_tls: false }
+impl From<SourceError> for Refused {
+    fn from(error: SourceError) -> Self {
+        Self { error, may_switch_tls: false }
     }
 }
 
@@ -95,24 +96,24 @@ struct Connector<'a> {
     wait: Duration,
 }
 
-fn unreachable(error: &std::io::Error) -> Flaw {
+fn unreachable(error: &std::io::Error) -> SourceError {
     let help = "check the address, and that the server is up";
-    Flaw::new("database:connection", format!("cannot connect: {error}"), help)
+    SourceError::new(ErrorCode::DatabaseConnection, format!("cannot connect: {error}"), help)
 }
 
-pub(super) async fn connect(settings: &Settings, query_timeout: Duration) -> Result<Connected, Flaw> {
+pub(super) async fn connect(settings: &Settings, query_timeout: Duration) -> Result<Connected, SourceError> {
     let connector = Connector::new(settings, query_timeout)?;
     let hosts = Host::all(settings)?;
     let mut last = unreachable(&std::io::ErrorKind::AddrNotAvailable.into());
     for &wanted in settings.choice("target_session_attrs", &TARGETS)? {
         for host in &hosts {
             let peers = connector.in_time(async { host.peers().await.map_err(|it| unreachable(&it)) }).await;
-            for peer in peers.map_err(|flaw| last = flaw).unwrap_or_default() {
+            for peer in peers.map_err(|cause| last = cause).unwrap_or_default() {
                 match connector.in_time(connector.try_peer(host, peer, wanted)).await {
                     Ok(connected) => return Ok(connected),
                     // A password that one server has refused is not offered to the others.
-                    Err(flaw) if flaw.code == "database:denied" => return Err(flaw),
-                    Err(flaw) => last = flaw,
+                    Err(cause) if cause.code == ErrorCode::DatabaseDenied => return Err(cause),
+                    Err(cause) => last = cause,
                 }
             }
         }
@@ -121,7 +122,7 @@ pub(super) async fn connect(settings: &Settings, query_timeout: Duration) -> Res
 }
 
 impl<'a> Connector<'a> {
-    fn new(settings: &'a Settings, query_timeout: Duration) -> Result<Self, Flaw> {
+    fn new(settings: &'a Settings, query_timeout: Duration) -> Result<Self, SourceError> {
         let user = settings
             .get("user")
             .map(Into::into)
@@ -141,37 +142,47 @@ impl<'a> Connector<'a> {
         Ok(Self { settings, config, encryption: Encryption::new(settings)?, wait: wait.min(query_timeout) })
     }
 
-    async fn in_time<T>(&self, step: impl Future<Output = Result<T, Flaw>>) -> Result<T, Flaw> {
+    async fn in_time<T>(&self, step: impl Future<Output = Result<T, SourceError>>) -> Result<T, SourceError> {
         timeout(self.wait, step).await.map_err(|_| {
-            Flaw::new(
-                "database:timeout",
+            SourceError::new(
+                ErrorCode::DatabaseTimeout,
                 format!("the server did not answer in {} s", self.wait.as_secs()),
                 "check the address, or raise `connect_timeout`",
             )
         })?
     }
 
-    async fn try_peer(&self, host: &Host, peer: Peer, wanted: Option<Wanted>) -> Result<Connected, Flaw> {
+    async fn try_peer(
+        &self,
+        host: &Host,
+        peer: Peer,
+        wanted: Option<Wanted>,
+    ) -> Result<Connected, SourceError> {
         let Encryption { first, second, .. } = self.encryption;
         // A socket never has TLS.
         let first = if peer.is_tcp() { first } else { SslMode::Disable };
         let client = match (self.log_in(host, &peer, first).await, second.filter(|_| peer.is_tcp())) {
-            (Err(Refused { flaw, may_switch_tls: true }), Some(second)) => {
+            (Err(Refused { error: cause, may_switch_tls: true }), Some(second)) => {
                 self.log_in(host, &peer, second).await.map_err(|again| {
                     let way = if second == SslMode::Disable { "without" } else { "with" };
-                    let message = format!("{}; and {way} TLS, {}", flaw.message, again.flaw.message);
-                    let telling = if again.flaw.code == "database:denied" { again.flaw } else { flaw };
-                    Flaw { message, ..telling }
+                    let message = format!("{}; and {way} TLS, {}", cause.message, again.error.message);
+                    let telling =
+                        if again.error.code == ErrorCode::DatabaseDenied { again.error } else { cause };
+                    SourceError { message, ..telling }
                 })?
             }
-            (tried, _) => tried.map_err(|refused| refused.flaw)?,
+            (tried, _) => tried.map_err(|refused| refused.error)?,
         };
         if let Some(Wanted { condition, otherwise }) = wanted {
             let answer = client.simple_query(&format!("SELECT WHERE {condition}")).await;
             let answer = answer.map_err(|error| failure(&error, "cannot connect"))?;
             if !answer.iter().any(|message| matches!(message, SimpleQueryMessage::Row(_))) {
                 let message = format!("cannot connect: the server is {otherwise}");
-                return Err(Flaw::new("database:connection", message, "check `target_session_attrs`"));
+                return Err(SourceError::new(
+                    ErrorCode::DatabaseConnection,
+                    message,
+                    "check `target_session_attrs`",
+                ));
             }
         }
         Ok(Connected {
@@ -196,7 +207,7 @@ impl<'a> Connector<'a> {
             config.ssl_mode(mode).connect_raw(socket, handshake).await.map_err(|error| {
                 let was_declined = mode == SslMode::Prefer && !began.get();
                 Refused {
-                    flaw: failure(&error, "cannot connect"),
+                    error: failure(&error, "cannot connect"),
                     may_switch_tls: !was_declined && depends_on_tls(&error),
                 }
             })?;

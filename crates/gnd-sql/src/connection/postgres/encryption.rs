@@ -3,7 +3,7 @@
 use std::cell::Cell;
 use std::path::Path;
 
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use tokio_postgres::config::SslMode;
 use tokio_postgres::tls::{MakeTlsConnect, TlsConnect};
 use tokio_postgres_rustls::MakeRustlsConnect;
@@ -24,7 +24,7 @@ pub(super) struct Encryption {
 }
 
 impl Encryption {
-    pub(super) fn new(settings: &Settings) -> Result<Self, Flaw> {
+    pub(super) fn new(settings: &Settings) -> Result<Self, SourceError> {
         let modes =
             ["prefer", "allow", "disable", "require", "verify-ca", "verify-full"].map(|mode| (mode, mode));
         let roots = settings.file("sslrootcert", ".postgresql/root.crt");

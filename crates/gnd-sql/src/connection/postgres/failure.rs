@@ -2,31 +2,32 @@
 
 use std::error::Error as _;
 
-use gnd_sources::Flaw;
+use gnd_core::ErrorCode;
+use gnd_sources::SourceError;
 
 use super::socket::PASSWORD_IN_CLEAR;
 
-pub(super) fn failure(error: &tokio_postgres::Error, doing: &str) -> Flaw {
+pub(super) fn failure(error: &tokio_postgres::Error, doing: &str) -> SourceError {
     let Some(said) = error.as_db_error() else {
         let cause = error.source().map_or(error.to_string(), ToString::to_string);
         return match &cause[..] {
-            "password missing" => Flaw::new(
-                "database:denied",
+            "password missing" => SourceError::new(
+                ErrorCode::DatabaseDenied,
                 "the server asks for a password",
                 "set PGPASSWORD, or put it in ~/.pgpass",
             ),
-            PASSWORD_IN_CLEAR => Flaw::new(
-                "database:denied",
+            PASSWORD_IN_CLEAR => SourceError::new(
+                ErrorCode::DatabaseDenied,
                 cause,
                 "turn on TLS or `scram-sha-256` on the server or, on a network that you trust, set `sslmode=disable`",
             ),
-            _ if cause.contains("certificate") => Flaw::new(
-                "database:connection",
+            _ if cause.contains("certificate") => SourceError::new(
+                ErrorCode::DatabaseConnection,
                 format!("{doing}: {cause}"),
                 "check the host's name, and name its authority's certificate in `sslrootcert`",
             ),
-            _ => Flaw::new(
-                "database:connection",
+            _ => SourceError::new(
+                ErrorCode::DatabaseConnection,
                 format!("{doing}: {cause}"),
                 "check the address, and that the server is up",
             ),
@@ -36,24 +37,26 @@ pub(super) fn failure(error: &tokio_postgres::Error, doing: &str) -> Flaw {
     let code = said.code().code();
     let (code, help) = match code {
         "42501" if message.contains("row-level security") => (
-            "database:denied",
+            ErrorCode::DatabaseDenied,
             "a verdict on some of the rows would mislead; give the user BYPASSRLS, or check a view",
         ),
-        "42501" => ("database:denied", "grant the user USAGE on the schema, and SELECT on the table"),
+        "42501" => (ErrorCode::DatabaseDenied, "grant the user USAGE on the schema, and SELECT on the table"),
         "57014" | "55P03" | "25P03" | "25P04" => (
-            "database:timeout",
+            ErrorCode::DatabaseTimeout,
             "raise the server's time-out for this user, or see whether the table is locked",
         ),
-        "3D000" => ("database:address", "check the name of the database"),
-        _ if code.starts_with("28") => ("database:denied", "check the user, the password and `sslmode`"),
+        "3D000" => (ErrorCode::DatabaseAddress, "check the name of the database"),
+        _ if code.starts_with("28") => {
+            (ErrorCode::DatabaseDenied, "check the user, the password and `sslmode`")
+        }
         _ if code.starts_with("08") || code.starts_with("57P") || code == "53300" => {
-            return Flaw::new(
-                "database:connection",
+            return SourceError::new(
+                ErrorCode::DatabaseConnection,
                 format!("{doing}: {message}"),
                 "run it again when the server is up",
             );
         }
-        _ => ("database:query", "`gnd sql` shows the queries"),
+        _ => (ErrorCode::DatabaseQuery, "`gnd sql` shows the queries"),
     };
-    Flaw::new(code, format!("the server says: {message}"), help)
+    SourceError::new(code, format!("the server says: {message}"), help)
 }

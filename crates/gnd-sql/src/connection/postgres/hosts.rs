@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 
 use super::socket::Peer;
 use crate::connection::bad_address;
@@ -24,7 +24,7 @@ fn socket_in(folder: &str, port: u16) -> PathBuf {
 }
 
 impl Host {
-    pub(super) fn all(settings: &Settings) -> Result<Vec<Self>, Flaw> {
+    pub(super) fn all(settings: &Settings) -> Result<Vec<Self>, SourceError> {
         let [names, addresses, ports] = ["host", "hostaddr", "port"].map(|name| settings.list(name));
         let count = names.len().max(addresses.len()).max(1);
         let fits = |list: &[&str]| [0, count].contains(&list.len());

@@ -12,8 +12,9 @@ use std::pin::pin;
 use std::time::Duration;
 
 use futures_util::StreamExt;
+use gnd_core::ErrorCode;
 use gnd_interrupt::Cleanup;
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 use tokio::runtime::Runtime;
 use tokio::time::timeout;
 use tokio_postgres::{Client, SimpleQueryMessage};
@@ -62,9 +63,13 @@ fn preamble(settings: &Settings) -> String {
 }
 
 impl Session {
-    pub(super) fn open(settings: &Settings, timeout: Duration) -> Result<Self, Flaw> {
+    pub(super) fn open(settings: &Settings, timeout: Duration) -> Result<Self, SourceError> {
         let runtime = runtime().map_err(|error| {
-            Flaw::new("database:connection", format!("cannot connect: {error}"), "allow more open files")
+            SourceError::new(
+                ErrorCode::DatabaseConnection,
+                format!("cannot connect: {error}"),
+                "allow more open files",
+            )
         })?;
         let Connected { client, route } = runtime.block_on(connect(settings, timeout))?;
         let mut session = Self {
@@ -92,11 +97,11 @@ impl Session {
     }
 
     /// Does not begin the transaction.
-    fn catalogue(&self, sql: &str) -> Result<Vec<Vec<String>>, Flaw> {
+    fn catalogue(&self, sql: &str) -> Result<Vec<Vec<String>>, SourceError> {
         collected(|each| self.send(&format!("{}{sql}", self.preamble), each))
     }
 
-    fn send(&self, sql: &str, each: Receiver<'_>) -> Result<(), Flaw> {
+    fn send(&self, sql: &str, each: Receiver<'_>) -> Result<(), SourceError> {
         let request = self.route.clone().cancel(self.client.cancel_token());
         let cancel = Cleanup::new(move || {
             _ = runtime().map(|it| it.block_on(async { timeout(CANCEL_WAIT, request).await }))
@@ -116,7 +121,7 @@ impl Session {
             }
             Ok(())
         };
-        let read: Result<(), Flaw> = self
+        let read: Result<(), SourceError> = self
             .runtime
             .block_on(async { timeout(self.timeout, read).await })
             .map_err(|_| timed_out(self.timeout))?;
@@ -124,7 +129,7 @@ impl Session {
     }
 
     /// Its OID, its schema, its name and whether the user may lock it. As in SQL, a name without quotes is also tried in lower case.
-    fn find(&self, table: &str) -> Result<Option<[String; 4]>, Flaw> {
+    fn find(&self, table: &str) -> Result<Option<[String; 4]>, SourceError> {
         let mut parts = names::parts(table);
         if parts.len() == 3 && self.catalogue("SELECT current_database()")? == [[parts[0].0.clone()]] {
             parts.remove(0);
@@ -154,14 +159,14 @@ impl Connection for Session {
         &self.shown
     }
 
-    fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), Flaw> {
+    fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), SourceError> {
         if let Some(relations) = self.unlocked.take() {
             self.begin(&relations)?;
         }
         self.send(sql, each)
     }
 
-    fn describe(&mut self, table: &str) -> Result<Described, Flaw> {
+    fn describe(&mut self, table: &str) -> Result<Described, SourceError> {
         let Some([oid, schema, name, may_lock]) = self.find(table)? else {
             let known = self.tables(None)?;
             let bare =
@@ -201,7 +206,7 @@ impl Connection for Session {
         Ok(Described { dialect: self.dialect, name, columns, is_unicode: self.is_unicode })
     }
 
-    fn tables(&mut self, schema: Option<&str>) -> Result<Vec<String>, Flaw> {
+    fn tables(&mut self, schema: Option<&str>) -> Result<Vec<String>, SourceError> {
         let within = schema.map_or("n.nspname !~ '^(pg_|information_schema$)'".into(), |schema| {
             format!("n.nspname = {}", literal(schema))
         });

@@ -5,7 +5,8 @@
 //! on each table under it. The others are locked by a query, which takes the snapshot first. If one was rewritten in
 //! between, the transaction begins again.
 
-use gnd_sources::Flaw;
+use gnd_core::ErrorCode;
+use gnd_sources::SourceError;
 
 use super::Session;
 use crate::connection::collected;
@@ -28,7 +29,7 @@ pub(super) struct Relation {
 }
 
 impl Session {
-    pub(super) fn begin(&self, relations: &[Relation]) -> Result<(), Flaw> {
+    pub(super) fn begin(&self, relations: &[Relation]) -> Result<(), SourceError> {
         let (lockable, others): (Vec<_>, Vec<_>) = relations.iter().partition(|it| it.is_lockable);
         let locks = lockable.iter().map(|it| format!("LOCK {} IN ACCESS SHARE MODE; ", it.name));
         let queries = others.iter().map(|it| format!("SELECT FROM {} LIMIT 0; ", it.name));
@@ -40,8 +41,8 @@ impl Session {
             rewritten = row.concat();
             self.catalogue("ROLLBACK")?;
         }
-        Err(Flaw::new(
-            "database:timeout",
+        Err(SourceError::new(
+            ErrorCode::DatabaseTimeout,
             format!("{rewritten} was reloaded each of the {TRIES} times that gnd began to read it"),
             "run it again when the load has ended",
         ))

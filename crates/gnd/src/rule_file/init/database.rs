@@ -1,6 +1,6 @@
 //! Looks at the first rows of each table of a database.
 
-use gnd_core::Pool;
+use gnd_core::{ErrorCode, Pool};
 use gnd_rules::rule_file::{Database, FactsSpec};
 use gnd_sources::tables::Found;
 
@@ -50,7 +50,7 @@ pub(super) fn survey(job: &Job, Schema { database, name }: &Schema) -> Result<Su
                 });
             }
             Ok(None) => survey.skipped.push(format!("{table}: it has no rows")),
-            Err(found) if found.1.code == "database:connection" => return Err(found),
+            Err(found) if found.1.code == ErrorCode::DatabaseConnection => return Err(found),
             Err(found) => {
                 survey.skipped.push(format!("{table}: {}", spoken(found)));
                 // A failed query ends its transaction.

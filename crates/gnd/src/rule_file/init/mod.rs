@@ -43,7 +43,7 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
     let code = if schema.is_some() { Vec::new() } else { code::survey(folder, &job.limits) };
     let survey = match schema {
         Some(schema) => database::survey(job, schema)
-            .map_err(|(place, flaw)| Issues::from(flaw.into_issue(&place, "$")))?,
+            .map_err(|(place, cause)| Issues::from(cause.into_issue(&place, "$")))?,
         None => survey::Survey::new(
             folder,
             &code.iter().flat_map(|it| &it.folders).collect::<Vec<_>>(),

@@ -106,12 +106,12 @@ pub(super) fn open_dates(spellings: &[Spelling]) -> Vec<String> {
     spellings.iter().filter_map(|spelling| spelling.open_date.clone()).map(spoken).take(1).collect()
 }
 
-pub(super) fn spoken((_, flaw): Found) -> String {
+pub(super) fn spoken((_, error): Found) -> String {
     format!(
         "{}{}; {}",
-        flaw.line.map(|line| format!("line {line}: ")).unwrap_or_default(),
-        flaw.message,
-        flaw.help
+        error.line.map(|line| format!("line {line}: ")).unwrap_or_default(),
+        error.message,
+        error.help
     )
 }
 

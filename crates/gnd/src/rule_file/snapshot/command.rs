@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use gnd_console::{INTERNAL, Refusal, print, save};
 use gnd_core::words::{counted, quoted};
-use gnd_core::{Diagnostic, Issues, Pool};
+use gnd_core::{Diagnostic, ErrorCode, Issues, Pool};
 use gnd_report::{Escape, Report, defused};
 use gnd_rules::rule_file::Declared;
 
 use super::refresh::Refresh;
-use super::{HEADER, Snapshot, flaw, owner};
+use super::{HEADER, Snapshot, error, owner};
 use crate::load::Parsed;
 use crate::pipeline::Job;
 use crate::rule_file::head::Head;
@@ -99,12 +99,12 @@ impl Taking {
             Some(rule) if rule.has_baseline => None,
             Some(_) => {
                 let message = format!("{} has no baseline, so no snapshot holds it", quoted(name));
-                Some(Diagnostic::error("rules:name", None, message).help("give it `baseline: true`"))
+                Some(Diagnostic::error(ErrorCode::RulesName, None, message).help("give it `baseline: true`"))
             }
             None => {
                 let message = format!("there is no rule named {}", quoted(name));
                 let names = all.iter().map(|rule| rule.name.as_str());
-                Some(Diagnostic::error("rules:name", None, message).suggest(name, names))
+                Some(Diagnostic::error(ErrorCode::RulesName, None, message).suggest(name, names))
             }
         };
         match loaded.placed(self.only.iter().filter_map(refusal)) {
@@ -115,7 +115,7 @@ impl Taking {
 }
 
 pub(super) fn refusal(job: &Job, message: String, help: &str) -> Issues {
-    flaw(message, help).into_issue(&job.model.display().to_string(), "$").into()
+    error(message, help).into_issue(&job.model.display().to_string(), "$").into()
 }
 
 pub(crate) fn take(job: &Job, taking: &Taking, report: &mut Report) -> Option<Taken> {

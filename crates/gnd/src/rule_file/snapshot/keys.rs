@@ -1,5 +1,5 @@
 //! How a key is spelt: a JSON object, with the number of its copy if it has one; a list; or `null` for a rule that
-//! is broken as a whole. The figures of a group follow its key, and so does what the first edge of a chain reaches.
+//! is broken as a whole. The aggregates of a group follow its key, and so does what the first edge of a chain reaches.
 
 use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
@@ -8,13 +8,13 @@ use std::fmt;
 use foldhash::HashMap;
 use gnd_core::cell::{Decimal, Instant};
 use gnd_core::{Phrase, Pool, Table, Value, column};
-use gnd_engine::{Figures, Finding, Layout, Measure, Offenders, Reach, RowShape, Status};
+use gnd_engine::{Aggregates, Finding, Layout, Measure, Offenders, Reach, RowShape, Status};
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::rule_file::listing::{json_cell, json_text};
 
-const FIGURES: &str = "figures";
+const AGGREGATES: &str = "figures";
 const REACHES: &str = "reaches";
 
 /// In the order of the finding's rows.
@@ -33,7 +33,7 @@ pub(super) fn spelt(finding: &Finding, reach: &Reach, pool: &Pool) -> Vec<String
         };
         keys.extend(
             (0..part.rows.len())
-                .map(|row| key(row) + &figures(part, row, pool) + &reached(part, row, reach, pool)),
+                .map(|row| key(row) + &aggregates(part, row, pool) + &reached(part, row, reach, pool)),
         );
     }
     keys
@@ -52,15 +52,15 @@ fn reached(part: &Offenders, row: usize, reach: &Reach, pool: &Pool) -> String {
 }
 
 /// One that no cell can hold is a list of the nearest cell and a digest.
-fn figures(part: &Offenders, row: usize, pool: &Pool) -> String {
-    let labels: Vec<_> = part.layout.figures.labels.iter().map(|label| json_text(label)).collect();
-    let figure = |Measure { shown, digest }| {
+fn aggregates(part: &Offenders, row: usize, pool: &Pool) -> String {
+    let labels: Vec<_> = part.layout.aggregates.labels.iter().map(|label| json_text(label)).collect();
+    let aggregate = |Measure { shown, digest }| {
         let shown = json_cell(if shown == Value::ELLIPSIS { Value::NULL } else { shown }, pool);
         if digest == Value::NULL { shown } else { format!("[{shown},{}]", json_cell(digest, pool)).into() }
     };
     match labels.len() {
         0 => String::new(),
-        _ => format!(" {FIGURES} {}", object(&labels, part.measures(row).map(figure))),
+        _ => format!(" {AGGREGATES} {}", object(&labels, part.measures(row).map(aggregate))),
     }
 }
 
@@ -73,23 +73,23 @@ struct Form {
     labels: Vec<String>,
 }
 
-/// The keys of one rule, as they are read: for each line its cells, and then those of its figures.
+/// The keys of one rule, as they are read: for each line its cells, and then those of its aggregates.
 #[derive(Default)]
 pub(super) struct Keys {
     forms: BTreeMap<Form, BTreeMap<String, Vec<Value>>>,
-    /// The figures of each group.
+    /// The aggregates of each group.
     groups: HashMap<Vec<Value>, Vec<Value>>,
     pub(super) reach: Reach,
 }
 
 impl Keys {
-    /// `None` if it is no key, and false if its group is known with other figures.
+    /// `None` if it is no key, and false if its group is known with other aggregates.
     pub(super) fn add(&mut self, spelt: &str, pool: &mut Pool) -> Option<bool> {
         let mut stream = serde_json::Deserializer::from_str(spelt).into_iter::<&RawValue>();
         let key = stream.next()?.ok()?.get();
         let rest = spelt[stream.byte_offset()..].trim_start();
         let (rest, reached) = rest.strip_prefix(REACHES).map_or((rest, None), |reached| ("", Some(reached)));
-        let (copy, figures) = rest.split_once(FIGURES).unwrap_or((rest, "{}"));
+        let (copy, aggregates) = rest.split_once(AGGREGATES).unwrap_or((rest, "{}"));
         let copy = copy.trim_end();
         let (names, cells): (Vec<String>, Vec<&RawValue>) = match key.chars().next()? {
             '{' => serde_json::from_str::<Entries<'_>>(key).ok()?.0.into_iter().unzip(),
@@ -106,13 +106,14 @@ impl Keys {
             let known = self.reach.entry(cells.as_slice().try_into().ok()?).or_default();
             known.extend(groups.iter().map(|group| pool.text(group)));
         }
-        let (labels, figures) = read_figures(figures, pool)?;
-        if !labels.is_empty() && *self.groups.entry(cells.clone()).or_insert(figures.clone()) != figures {
+        let (labels, aggregates) = read_aggregates(aggregates, pool)?;
+        if !labels.is_empty() && *self.groups.entry(cells.clone()).or_insert(aggregates.clone()) != aggregates
+        {
             return Some(false);
         }
         let form =
             Form { width: cells.len(), names: if copy.is_empty() { Vec::new() } else { names }, labels };
-        cells.extend(figures);
+        cells.extend(aggregates);
         self.forms.entry(form).or_default().insert(spelt.into(), cells);
         Some(true)
     }
@@ -132,8 +133,8 @@ impl Keys {
                 _ if names.is_empty() => RowShape::List(width),
                 _ => RowShape::Numbered { names, shown_from: 1 },
             };
-            let figures = Figures::stored(width, labels);
-            let layout = Layout { figures, ..Layout::new(shape, Phrase::default(), [""; 2]) };
+            let aggregates = Aggregates::stored(width, labels);
+            let layout = Layout { aggregates, ..Layout::new(shape, Phrase::default(), [""; 2]) };
             parts.push(Offenders { offence: 0, rows, layout, loops: None });
             spelt.extend(keys.into_keys());
         }
@@ -157,13 +158,13 @@ fn number_copies_apart<'k>(keys: impl Iterator<Item = &'k mut Vec<Value>>) {
 }
 
 /// Their labels; and their cells, and then their digests.
-fn read_figures(json: &str, pool: &mut Pool) -> Option<(Vec<String>, Vec<Value>)> {
-    let (labels, figures): (Vec<String>, Vec<&RawValue>) =
+fn read_aggregates(json: &str, pool: &mut Pool) -> Option<(Vec<String>, Vec<Value>)> {
+    let (labels, aggregates): (Vec<String>, Vec<&RawValue>) =
         serde_json::from_str::<Entries<'_>>(json).ok()?.0.into_iter().unzip();
     let mut cells = vec![Value::NULL; 2 * labels.len()];
-    for (at, figure) in figures.into_iter().enumerate() {
-        let pair = serde_json::from_str::<[&RawValue; 2]>(figure.get());
-        let [shown, digest] = pair.map_or([figure.get(), "null"], |pair| pair.map(RawValue::get));
+    for (at, aggregate) in aggregates.into_iter().enumerate() {
+        let pair = serde_json::from_str::<[&RawValue; 2]>(aggregate.get());
+        let [shown, digest] = pair.map_or([aggregate.get(), "null"], |pair| pair.map(RawValue::get));
         cells[at] = value(shown, pool)?;
         cells[at + labels.len()] = value(digest, pool)?;
     }

@@ -10,11 +10,11 @@ mod refresh;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
-use gnd_core::Pool;
 use gnd_core::words::quoted;
+use gnd_core::{ErrorCode, Pool};
 use gnd_engine::{Finding, Reach, Reason, Status, renamed};
 use gnd_rules::rule_file::Declared;
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 
 pub(crate) use self::command::{Taking, take};
 use super::gather::Gathered;
@@ -24,7 +24,7 @@ use super::loaded::Loaded;
 use super::matching::Keying;
 
 const HEADER: &str = "# gnd snapshot ";
-/// Version 2 added the path of the rule file, the figures of groups, the reach of chains, and the digests of rows without a key.
+/// Version 2 added the path of the rule file, the aggregates of groups, the reach of chains, and the digests of rows without a key.
 const VERSION: u64 = 2;
 /// It sorts after every other line.
 const LAST_LINE: &str = "the end";
@@ -61,8 +61,8 @@ impl Stored {
     }
 }
 
-fn flaw(message: impl Into<String>, help: &str) -> Flaw {
-    Flaw::new("baseline:snapshot", message, help)
+fn error(message: impl Into<String>, help: &str) -> SourceError {
+    SourceError::new(ErrorCode::BaselineSnapshot, message, help)
 }
 
 impl Snapshot {

@@ -7,7 +7,7 @@ use gnd_core::Issues;
 use gnd_rules::rule_file::{Declared, RuleFile};
 use gnd_sources::store::path::relative;
 
-use super::{Snapshot, flaw};
+use super::{Snapshot, error};
 
 fn names(path: &Path) -> Vec<String> {
     let path = resolved(path);
@@ -48,5 +48,5 @@ pub(super) fn refuse_another(
             format!("this is the snapshot of another rule file: it holds no rule of {}", rule_file.display())
         }
     };
-    Err(flaw(message, help).into_issue(&path.display().to_string(), "$").into())
+    Err(error(message, help).into_issue(&path.display().to_string(), "$").into())
 }

@@ -8,13 +8,13 @@ use gnd_document::read_source;
 use gnd_engine::{Finding, Novelty, compare};
 use gnd_report::Verdict;
 
-use super::{Snapshot, Stored, flaw, owner};
+use super::{Snapshot, Stored, error, owner};
 use crate::pipeline::Job;
 use crate::rule_file::loaded::Loaded;
 use crate::rule_file::matching::Keys;
 
 impl Stored {
-    /// Returns how many keys `today` lacks. The figures of the others stay, even if those got worse.
+    /// Returns how many keys `today` lacks. The aggregates of the others stay, even if those got worse.
     pub(super) fn drop_resolved(&mut self, today: &Finding, pool: &mut Pool) -> usize {
         let keys = Keys::new(today, &self.finding, self.keying(), pool);
         // With the sides swapped, what is new is resolved.
@@ -50,7 +50,7 @@ impl Snapshot {
         let help = "give this rule file a snapshot of its own, or check with --allow-resolved";
         owner::refuse_another(&self, path, &job.model, &loaded.file, help)?;
         let refusal =
-            |message: String, help| flaw(message, help).into_issue(&path.display().to_string(), "$");
+            |message: String, help| error(message, help).into_issue(&path.display().to_string(), "$");
         if sha256_hex(read_source(path, &job.limits)?.bytes()) != self.sha256 {
             let message = "the snapshot changed during the check, so it was not pruned".into();
             return Err(refusal(message, "run the check again").into());

@@ -4,13 +4,13 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use gnd_core::words::quoted;
-use gnd_core::{Issues, Limits, Pool, sha256_hex};
+use gnd_core::{ErrorCode, Issues, Limits, Pool, sha256_hex};
 use gnd_document::read_source;
 use gnd_report::Baseline;
-use gnd_sources::Flaw;
+use gnd_sources::SourceError;
 
 use super::keys::Keys;
-use super::{HEADER, LAST_LINE, Snapshot, Stored, VERSION, flaw};
+use super::{HEADER, LAST_LINE, Snapshot, Stored, VERSION, error};
 
 const RESTORE: &str = "restore the file, or write it again with `gnd snapshot`";
 
@@ -27,7 +27,8 @@ impl Snapshot {
         pool: &mut Pool,
     ) -> Result<(Self, Baseline), Issues> {
         let source = read_source(path, limits)?;
-        let snapshot = Self::parse(source.text(), pool).map_err(|flaw| flaw.into_issue(&source.name, "$"))?;
+        let snapshot =
+            Self::parse(source.text(), pool).map_err(|error| error.into_issue(&source.name, "$"))?;
         let sha256 = sha256_hex(source.bytes());
         let baseline = Baseline { sha256: sha256.clone(), population: source.name, is_snapshot: true };
         Ok((Self { sha256, ..snapshot }, baseline))
@@ -36,38 +37,38 @@ impl Snapshot {
     /// What can be read of a file that is about to be replaced. Damage must not switch off what guards it.
     pub(super) fn salvage(path: &Path, limits: &Limits, pool: &mut Pool) -> Result<Self, Issues> {
         let source = match read_source(path, limits) {
-            Err(issues) if issues.errors.iter().all(|issue| issue.code == "input:empty") => {
+            Err(issues) if issues.errors.iter().all(|issue| issue.code == ErrorCode::InputEmpty) => {
                 return Ok(Self::default());
             }
             read => read?,
         };
         let version = lines(source.text()).find_map(|(_, line)| version_of(line)).unwrap_or(VERSION);
-        refuse_newer(version).map_err(|flaw| flaw.into_issue(&source.name, "$"))?;
+        refuse_newer(version).map_err(|error| error.into_issue(&source.name, "$"))?;
         let mut reading = Reading::new(version);
         lines(source.text()).for_each(|(_, line)| _ = reading.line(line, pool));
         Ok(reading.finish())
     }
 
-    fn parse(text: &str, pool: &mut Pool) -> Result<Self, Flaw> {
+    fn parse(text: &str, pool: &mut Pool) -> Result<Self, SourceError> {
         let is_a_mark =
             |line: &str| ["<<<<<<<", "=======", ">>>>>>>"].iter().any(|mark| line.starts_with(mark));
         if let Some((at, _)) = lines(text).find(|(_, line)| is_a_mark(line)) {
             let help = "keep the keys that both sides have, or write it again with `gnd snapshot`";
-            return Err(flaw("the snapshot holds the marks of a merge conflict", help).at(at));
+            return Err(error("the snapshot holds the marks of a merge conflict", help).at(at));
         }
         let version = check_version(lines(text).next().map_or("", |(_, line)| line))?;
         let Some((end, LAST_LINE)) = lines(text).last() else {
-            return Err(flaw(
+            return Err(error(
                 format!("the snapshot is truncated: its last line is not `{LAST_LINE}`"),
                 RESTORE,
             ));
         };
         let mut reading = Reading::new(version);
         for (at, line) in lines(text).take_while(|&(at, _)| at < end).skip(1) {
-            reading.line(line, pool).map_err(|why| flaw(why, RESTORE).at(at))?;
+            reading.line(line, pool).map_err(|why| error(why, RESTORE).at(at))?;
         }
         match reading.keys.keys().find(|&name| !reading.rules.contains_key(name)) {
-            Some(name) => Err(flaw(
+            Some(name) => Err(error(
                 format!("the snapshot has keys of {}, but no line for that rule", quoted(name)),
                 RESTORE,
             )),
@@ -80,22 +81,22 @@ fn version_of(line: &str) -> Option<u64> {
     line.strip_prefix(HEADER)?.parse().ok().filter(|&version| version > 0)
 }
 
-fn refuse_newer(version: u64) -> Result<u64, Flaw> {
+fn refuse_newer(version: u64) -> Result<u64, SourceError> {
     if version <= VERSION {
         return Ok(version);
     }
     let message = format!("the snapshot has version {version}, and this gnd reads only up to {VERSION}");
-    Err(flaw(message, "upgrade gnd").at(1))
+    Err(error(message, "upgrade gnd").at(1))
 }
 
-fn check_version(first_line: &str) -> Result<u64, Flaw> {
+fn check_version(first_line: &str) -> Result<u64, SourceError> {
     match version_of(first_line) {
         Some(version) => refuse_newer(version),
-        _ if HEADER.starts_with(first_line) => Err(flaw("the snapshot is empty or truncated", RESTORE)),
+        _ if HEADER.starts_with(first_line) => Err(error("the snapshot is empty or truncated", RESTORE)),
         _ if first_line.starts_with("version https://git-lfs") => {
-            Err(flaw("the file is a Git LFS pointer, and not the snapshot", "run `git lfs pull`"))
+            Err(error("the file is a Git LFS pointer, and not the snapshot", "run `git lfs pull`"))
         }
-        _ => Err(flaw(
+        _ => Err(error(
             format!("this file is no snapshot: it does not start with `{HEADER}{VERSION}`"),
             "name a file that `gnd snapshot` wrote, a folder that holds the earlier files, or a commit, as in `git:HEAD`",
         )),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use gnd_core::words::{counted, quoted};
-use gnd_core::{Diagnostic, Issues, Pool};
+use gnd_core::{Diagnostic, ErrorCode, Issues, Pool};
 use gnd_engine::{Status, chains_of, compare};
 use gnd_rules::rule_file::Declared;
 
@@ -83,7 +83,7 @@ impl Refresh<'_> {
                     false => shrinkage.excess(at)?.into(),
                 };
                 let error = Diagnostic::error(
-                    "facts:shrank",
+                    ErrorCode::FactsShrank,
                     spec.path_span,
                     format!("no snapshot was written, since {why}"),
                 );

@@ -1,8 +1,8 @@
 //! What a guarded rule demands of each binding.
 
-use gnd_core::{Phrase, Span, Value};
+use gnd_core::{ErrorCode, Phrase, Span, Value};
 use gnd_document::{NonEmpty, Spanned, records};
-use gnd_engine::{Comparator, Condition, Gate, Layout, Offence, Reason, Relation, RowShape};
+use gnd_engine::{Comparator, Condition, Layout, Offence, Precondition, Reason, Relation, RowShape};
 
 use super::Bindings;
 use super::exists::{Exists, ExistsSyntax};
@@ -91,14 +91,14 @@ impl Demand {
             }
             _ => {
                 let help = "give one of `atom`, `absence`, `comparison`, `exists` and, outermost, `any_of`";
-                compiler.error("shape:one-of", span, "a consequent needs exactly one key", help);
+                compiler.error(ErrorCode::ShapeOneOf, span, "a consequent needs exactly one key", help);
                 None
             }
         }
     }
 
     /// The bindings among `rows` for which the demand is not known to be true. Unless the demand `is_alone`, no
-    /// gate has ruled opaque values out.
+    /// precondition has ruled opaque values out.
     fn unmet(&self, compiler: &mut Compiler<'_>, rows: Relation, is_alone: bool) -> Relation {
         let (atom, must_hold) = match &self.test {
             Test::Fact { atom, must_hold } => (atom, *must_hold),
@@ -121,7 +121,12 @@ impl Demand {
     }
 
     /// Leaves the rule unchecked if the demand is undecided for one of `bindings`.
-    fn add_gates(&self, compiler: &mut Compiler<'_>, bindings: &Bindings<'_>, reason: Option<Reason>) {
+    fn add_preconditions(
+        &self,
+        compiler: &mut Compiler<'_>,
+        bindings: &Bindings<'_>,
+        reason: Option<Reason>,
+    ) {
         let atoms = match &self.test {
             Test::Fact { atom, .. } => std::slice::from_ref(atom),
             Test::Comparison(_) => &[],
@@ -154,29 +159,33 @@ impl Demand {
         let tests = joined(comparisons.iter().map(|comparison| comparison.phrase.clone()), " and ");
         let layout = Layout::new(shape, bindings.phrase.clone().words(": ").then(tests), UNDECIDED);
         let conditions = comparisons.iter().map(|comparison| comparison.condition.clone()).collect();
-        compiler.gates.push(Gate::Undecided { rows: Offence { rows, layout }.into(), conditions, reason });
+        compiler.preconditions.push(Precondition::Undecided {
+            rows: Offence { rows, layout }.into(),
+            conditions,
+            reason,
+        });
     }
 }
 
 impl Consequent {
-    /// The bindings that break the rule. Gates are added for those that leave it undecided.
+    /// The bindings that break the rule. Preconditions are added for those that leave it undecided.
     pub(super) fn broken(&self, compiler: &mut Compiler<'_>, bindings: &Bindings<'_>) -> Relation {
-        self.doubt_absences(compiler, bindings.rows);
+        self.distrust_absences(compiler, bindings.rows);
         if let [only] = &self.0[..] {
-            only.add_gates(compiler, bindings, None);
+            only.add_preconditions(compiler, bindings, None);
             return only.unmet(compiler, bindings.rows, true);
         }
         let rows =
             self.0.iter().fold(bindings.rows, |rows, alternative| alternative.unmet(compiler, rows, false));
         let remaining = Bindings { rows, scope: bindings.scope, phrase: bindings.phrase.clone() };
         for alternative in &self.0 {
-            alternative.add_gates(compiler, &remaining, Some(Reason::DisjunctionUndecidable));
+            alternative.add_preconditions(compiler, &remaining, Some(Reason::DisjunctionUndecidable));
         }
         rows
     }
 
     /// A pass is vacuous if some binding owes it to the absence of a fact whose type the population says nothing of.
-    fn doubt_absences(&self, compiler: &mut Compiler<'_>, bindings: Relation) {
+    fn distrust_absences(&self, compiler: &mut Compiler<'_>, bindings: Relation) {
         let absent = |demand: &Demand| match &demand.test {
             Test::Fact { atom, must_hold: false } => Some(atom.fact_type),
             _ => None,
@@ -184,22 +193,22 @@ impl Consequent {
         if self.0.iter().all(|demand| absent(demand).is_none()) {
             return;
         }
-        let mut doubtful = bindings;
+        let mut ambiguous = bindings;
         for demand in &self.0 {
-            let unmet = demand.unmet(compiler, doubtful, self.0.len() == 1);
+            let unmet = demand.unmet(compiler, ambiguous, self.0.len() == 1);
             let Some(fact_type) = absent(demand) else {
-                doubtful = unmet;
+                ambiguous = unmet;
                 continue;
             };
             let facts = compiler.facts(fact_type);
             let any_fact = compiler.plan.project(facts, []);
             let uncovered = compiler.plan.incomplete(fact_type.table());
             let unknown = compiler.plan.outside(uncovered, [], any_fact);
-            let unproven = compiler.plan.only_if(doubtful, unknown);
-            doubtful = compiler.plan.union(bindings.width(), [unmet, unproven]);
+            let unproven = compiler.plan.only_if(ambiguous, unknown);
+            ambiguous = compiler.plan.union(bindings.width(), [unmet, unproven]);
         }
         for fact_type in self.0.iter().filter_map(absent) {
-            compiler.vacuous_pass_if_unknown(fact_type, &[doubtful]);
+            compiler.vacuous_pass_if_unknown(fact_type, &[ambiguous]);
         }
     }
 

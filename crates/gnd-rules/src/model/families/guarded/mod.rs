@@ -3,9 +3,9 @@
 mod consequent;
 mod exists;
 
-use gnd_core::Phrase;
+use gnd_core::{ErrorCode, Phrase};
 use gnd_document::{NonEmpty, Spanned, records};
-use gnd_engine::{Condition, Gate, Reason, Relation, RowShape, Test};
+use gnd_engine::{Condition, Precondition, Reason, Relation, RowShape, Test};
 
 use self::consequent::ConsequentSyntax;
 use crate::model::compiler::{Claim, Compiler, joined, words};
@@ -29,9 +29,9 @@ records! {
 }
 
 const CODES: AtomCodes = AtomCodes {
-    reference: "semantic:guarded-term-ref",
-    role_claim: "semantic:guarded-role-claim",
-    unbound: "semantic:guarded-consequent-ground",
+    reference: ErrorCode::SemanticGuardedTermRef,
+    role_claim: ErrorCode::SemanticGuardedRoleClaim,
+    unbound: ErrorCode::SemanticGuardedConsequentGround,
 };
 
 /// The bindings of an antecedent. Column `n` of `rows` is variable `n` of `scope`.
@@ -95,7 +95,7 @@ fn join(compiler: &mut Compiler<'_>, antecedent: &[Atom], scope: &Scope, is_temp
         let calendar = roles.filter(|&role| {
             matches!(vocabulary.player(role).primitive, Some(Primitive::Date | Primitive::Duration))
         });
-        compiler.gates.push(Gate::Opaque {
+        compiler.preconditions.push(Precondition::Opaque {
             among: calendar.map(RoleId::column).collect(),
             when: Vec::new(),
             reason: Reason::OpaqueDateOperand,
@@ -143,7 +143,9 @@ fn filter(
         kept = compiler.plan.outside(kept, variables, facts);
     }
     let when = vec![Test::Rows(all.rows), Test::NoRows(kept)];
-    compiler.gates.push(Gate::Vacuous { when, why: "its `negate` and `where` remove every binding".into() });
+    compiler
+        .preconditions
+        .push(Precondition::Vacuous { when, why: "its `negate` and `where` remove every binding".into() });
     for atom in negated {
         compiler.unchecked_if_uncovered(atom.fact_type, kept, Reason::NegateCoverageMissing);
         compiler.unchecked_if_opaque_and(atom.fact_type, &[kept], Reason::OpaqueValue);

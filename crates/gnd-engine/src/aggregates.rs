@@ -1,21 +1,21 @@
 //! Whether a group that broke a rule in the base breaks it further in the head.
 //!
-//! A figure may move towards a bound that it misses. Any other change of a figure that decides the failure is for the worse.
+//! An aggregate may move towards a bound that it misses. Any other change of an aggregate that decides the failure is for the worse.
 
 use std::cell::Cell;
 
 use gnd_core::{Pool, Value};
 
-use crate::expression::{Expression, Figure, Formula, Literal, Outcome, Scalar, Total};
+use crate::expression::{AggregateCall, Expression, Formula, Literal, Outcome, Scalar, Total};
 use crate::{Comparator, Offenders};
 
 /// The moves that would make a failure worse, as bits.
 const RISE: u8 = 1;
 const FALL: u8 = 2;
 
-/// Where the rows of a [summary](crate::Plan::summarise) hold their figures.
+/// Where the rows of a [summary](crate::Plan::summarise) hold their aggregates.
 #[derive(Clone, Debug, Default)]
-pub struct Figures {
+pub struct Aggregates {
     start: usize,
     /// Each as it is written.
     pub labels: Vec<String>,
@@ -23,12 +23,12 @@ pub struct Figures {
     orders: Vec<Formula>,
 }
 
-/// One figure of one group.
+/// One aggregate of one group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Measure {
     /// As nearly as a cell can hold it.
     pub shown: Value,
-    /// A digest of the whole figure if `shown` is less than that, and else null.
+    /// A digest of the whole aggregate if `shown` is less than that, and else null.
     pub digest: Value,
 }
 
@@ -37,38 +37,38 @@ fn asking(expression: Expression, test: &Formula) -> Formula {
     Formula { expression, ..test.clone() }
 }
 
-impl Figures {
-    pub fn new(start: usize, labels: Vec<String>, figures: &[Figure], test: &Formula) -> Self {
+impl Aggregates {
+    pub fn new(start: usize, labels: Vec<String>, aggregates: &[AggregateCall], test: &Formula) -> Self {
         let blank = asking(Expression::Literal(Literal::Null), test);
-        let order = |figure: &Figure| {
-            let sides = [0, 1].map(Expression::Column).map(|cell| match figure.of {
+        let order = |aggregate: &AggregateCall| {
+            let sides = [0, 1].map(Expression::Column).map(|cell| match aggregate.of {
                 Expression::Call(Scalar::Text, _) => Expression::Call(Scalar::Text, cell.into()),
                 _ => cell,
             });
             asking(Expression::Compare(sides.into(), Comparator::Less), &blank)
         };
-        Self { start, labels, orders: figures.iter().map(order).collect() }
+        Self { start, labels, orders: aggregates.iter().map(order).collect() }
     }
 
-    /// For the rows of a base, which need hold only the figures and then their digests.
+    /// For the rows of a base, which need hold only the aggregates and then their digests.
     pub fn stored(start: usize, labels: Vec<String>) -> Self {
         Self { start, labels, orders: Vec::new() }
     }
 }
 
 impl Offenders {
-    /// None, unless its rows are groups with figures.
+    /// None, unless its rows are groups with aggregates.
     pub fn measures(&self, row: usize) -> impl ExactSizeIterator<Item = Measure> {
-        let Figures { start, labels, .. } = &self.layout.figures;
+        let Aggregates { start, labels, .. } = &self.layout.aggregates;
         (*start..start + labels.len()).map(move |column| Measure {
             shown: self.rows.cell(row, column),
             digest: self.rows.cell(row, column + labels.len()),
         })
     }
 
-    /// A base that has no figures says nothing of them.
+    /// A base that has no aggregates says nothing of them.
     pub(crate) fn is_worse(&self, row: usize, before: &[Measure], pool: &Pool) -> bool {
-        let Figures { start, orders, .. } = &self.layout.figures;
+        let Aggregates { start, orders, .. } = &self.layout.aggregates;
         let is_worse = |(at, (now, before)): (usize, (Measure, &Measure))| {
             let harmful = self.rows.cell(row, start + 2 * orders.len() + at).as_f64().unwrap_or(0.0) as u8;
             harmful & possible_moves(*before, now, &orders[at], pool) != 0
@@ -101,9 +101,9 @@ pub(crate) struct Demand {
 
 enum Form {
     Parts(Vec<Demand>),
-    /// A figure is ordered against `bound`, which is one unless it reads a figure too.
+    /// An aggregate is ordered against `bound`, which is one unless it reads an aggregate too.
     Bounded {
-        figure: usize,
+        aggregate: usize,
         harmful: u8,
         bound: Formula,
     },
@@ -111,15 +111,15 @@ enum Form {
 }
 
 impl Demand {
-    /// The columns of `test` are figures from `start` on.
+    /// The columns of `test` are aggregates from `start` on.
     pub(crate) fn new(test: &Formula, start: usize) -> Self {
         Self::of(&test.expression, true, &asking(Expression::Literal(Literal::Null), test), start)
     }
 
     fn of(expression: &Expression, is_wanted: bool, blank: &Formula, start: usize) -> Self {
         let bounded = |side: &Expression, bound: &Expression, must_be_low: bool| match *side {
-            Expression::Column(figure) if figure >= start => Some(Form::Bounded {
-                figure,
+            Expression::Column(aggregate) if aggregate >= start => Some(Form::Bounded {
+                aggregate,
                 harmful: if must_be_low == is_wanted { RISE } else { FALL },
                 bound: asking(Expression::IsNull(bound.clone().into()), blank),
             }),
@@ -148,7 +148,7 @@ impl Demand {
     pub(crate) fn harmful_moves(&self, totals: &[Total<'_>], start: usize, pool: &Pool) -> Vec<u8> {
         let mut moves = vec![0; totals.len()];
         let mut pending = vec![self];
-        // The figures that decide a formula are those that it reads.
+        // The aggregates that decide a formula are those that it reads.
         let evaluate = |formula: &Formula| {
             let read = Cell::new(Vec::new());
             let column = |column: usize| {
@@ -165,10 +165,10 @@ impl Demand {
             match &demand.form {
                 _ if outcome == demand.wanted => {}
                 Form::Parts(parts) => pending.extend(parts),
-                Form::Bounded { figure, harmful, bound } if is_decided && evaluate(bound).1.is_empty() => {
-                    moves[*figure] |= harmful;
+                Form::Bounded { aggregate, harmful, bound } if is_decided && evaluate(bound).1.is_empty() => {
+                    moves[*aggregate] |= harmful;
                 }
-                _ => read.into_iter().for_each(|figure| moves[figure] = RISE | FALL),
+                _ => read.into_iter().for_each(|aggregate| moves[aggregate] = RISE | FALL),
             }
         }
         moves

@@ -1,18 +1,18 @@
 //! What is wrong with a file of facts, or worth a warning.
 
-use gnd_core::Issue;
 use gnd_core::secrets::masked;
+use gnd_core::{ErrorCode, Issue};
 
 #[derive(Clone, Debug)]
-pub struct Flaw {
-    pub code: &'static str,
+pub struct SourceError {
+    pub code: ErrorCode,
     pub line: Option<u32>,
     pub message: String,
     pub help: String,
 }
 
-impl Flaw {
-    pub fn new(code: &'static str, message: impl Into<String>, help: impl Into<String>) -> Self {
+impl SourceError {
+    pub fn new(code: ErrorCode, message: impl Into<String>, help: impl Into<String>) -> Self {
         Self { code, line: None, message: message.into(), help: help.into() }
     }
 
@@ -26,12 +26,16 @@ impl Flaw {
     }
 
     pub(crate) fn unreadable(error: &std::io::Error) -> Self {
-        Self::new("input:unreadable", format!("cannot read the file: {error}"), "check its permissions")
+        Self::new(
+            ErrorCode::InputUnreadable,
+            format!("cannot read the file: {error}"),
+            "check its permissions",
+        )
     }
 
     pub(crate) fn too_large(verb: &str, limit: u64) -> Self {
         Self::new(
-            "input:too-large",
+            ErrorCode::InputTooLarge,
             format!("the file {verb} the limit of {limit} bytes"),
             "raise the limit with --max-file-bytes",
         )
