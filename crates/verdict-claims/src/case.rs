@@ -8,8 +8,9 @@ use std::panic::{self, AssertUnwindSafe, Location};
 use std::sync::Once;
 
 use crate::Verdict;
-use crate::early_exit::EarlyExit;
+use crate::judgement::{Objection, refused};
 use crate::lines::Dialect;
+use crate::running::Returned;
 use crate::state::Failure;
 
 thread_local! {
@@ -59,8 +60,8 @@ impl Verdict {
 
     /// Claims that the assertions in `body` hold, for a test that keeps its `assert!`s or its snapshots.
     ///
-    /// If one panics, the claim fails and the panic goes on, with its own message. It fails too if `body` gives
-    /// `None` or an error.
+    /// If one panics, the claim fails and the panic goes on, with its own message. It fails too if `body` gives an
+    /// error. `body` returns what a test may, so a `bool` or a future, which nothing would look at, does not compile.
     ///
     /// ```
     /// use verdict::Skip;
@@ -71,9 +72,17 @@ impl Verdict {
     /// });
     /// ```
     #[track_caller]
-    pub fn asserts<R>(&self, label: impl Display, body: impl FnOnce() -> R) -> R {
+    pub fn asserts<R: Returned>(&self, label: impl Display, body: impl FnOnce() -> R) -> R {
         let outcome = panic::catch_unwind(AssertUnwindSafe(body));
-        self.p(label, outcome.as_ref().is_ok_and(|returned| EarlyExit::of(returned).is_none()));
+        // Only a failed assertion refutes the claim. After any other panic, or an error, it was never tried.
+        let judgement = match &outcome {
+            Ok(returned) => {
+                returned.error().map_or(Ok(()), |error| Err(refused(format!("left with {error}"))))
+            }
+            Err(panic) if message(&**panic).contains("assertion") => Err(Objection::default()),
+            Err(panic) => Err(refused(format!("raised {}", message(&**panic)))),
+        };
+        self.options().report(Dialect::Boolean, label, |_| judgement);
         outcome.unwrap_or_else(|panic| panic::resume_unwind(panic))
     }
 }

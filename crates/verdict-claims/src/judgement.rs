@@ -23,7 +23,7 @@ pub(crate) struct Objection {
     pub(crate) panic: Option<Box<dyn Any + Send>>,
 }
 
-fn refused(reason: impl Into<String>) -> Objection {
+pub(crate) fn refused(reason: impl Into<String>) -> Objection {
     Objection { is_a_refusal: true, reason: Some(reason.into()), ..Objection::default() }
 }
 

@@ -40,6 +40,7 @@ mod showing;
 mod shown;
 mod skip;
 mod state;
+mod tally;
 
 pub use control::{control, control_refusal};
 pub use entry::{main, scope};
@@ -69,7 +70,7 @@ pub use verdict_macros::show_values;
 /// needs its runtime's attribute, such as `#[tokio::test]`, before or after this one. Further arguments are left to an
 /// attribute below it, such as `#[rstest]`.
 ///
-/// A test that only skips through its handle keeps its `assert!`s. Where it does not skip, they evaluate the skip's label.
+/// A test may keep its `assert!`s. Where it does not skip, those that run after the gate evaluate the skip's label.
 ///
 /// ```
 /// use verdict::Verdict;
@@ -104,4 +105,5 @@ struct Guide;
 pub mod __private {
     pub use crate::running::{Returned, Running, finish_test, start_test};
     pub use crate::shown::{ByDebug, ByType, Probe};
+    pub use crate::tally::Tally;
 }

@@ -22,6 +22,10 @@ impl<T> NoResultOrOption<AnyCollection> for T {}
 impl<T> NoResultOrOption<AddQuestionMarkOrUnwrap> for Option<T> {}
 impl<T> NoResultOrOption<AddQuestionMarkOrUnwrap> for &Option<T> {}
 impl<T> NoResultOrOption<AddQuestionMarkOrUnwrap> for &mut Option<T> {}
+impl<T> NoResultOrOption<AddQuestionMarkOrUnwrap> for std::option::Iter<'_, T> {}
+impl<T> NoResultOrOption<AddQuestionMarkOrUnwrap> for std::result::Iter<'_, T> {}
+impl<T> NoResultOrOption<AddQuestionMarkOrUnwrap> for std::result::IterMut<'_, T> {}
+impl<T> NoResultOrOption<AddQuestionMarkOrUnwrap> for std::result::IntoIter<T> {}
 impl<T, E> NoResultOrOption<AddQuestionMarkOrUnwrap> for Result<T, E> {}
 impl<T, E> NoResultOrOption<AddQuestionMarkOrUnwrap> for &Result<T, E> {}
 impl<T, E> NoResultOrOption<AddQuestionMarkOrUnwrap> for &mut Result<T, E> {}

@@ -1,7 +1,6 @@
 //! A test's scope, from its start to the moment it passes or fails.
 
-use std::collections::BTreeSet;
-use std::fmt::{Debug, Display};
+use std::fmt::Debug;
 use std::panic::Location;
 use std::process::ExitCode;
 
@@ -57,12 +56,21 @@ impl Running {
         assert!(is_shown_by_the_test && !had_failed, "{}", teardown_line(failures));
     }
 
-    /// For a test that makes no claim but keeps its assertions: they have evaluated what it would have skipped.
-    pub fn credit(&self, labels: &[&dyn Display]) {
-        let is_blank = self.0.0.state().is_blank();
-        let labels: BTreeSet<String> = labels.iter().filter(|_| is_blank).map(ToString::to_string).collect();
-        // verdict: allow(constant-claim) an assertion that had failed would have ended the test
-        labels.iter().for_each(|label| self.0.p(label, true));
+    /// For a test that keeps its assertions: they have evaluated each of these `labels` that it did not skip. Beside
+    /// claims, an `unwrap` or a helper is more likely set-up, so only a test that `has_assertions` is credited then.
+    pub fn credit(&self, labels: Vec<&str>, has_assertions: bool) {
+        if !has_assertions && !self.0.passed_labels().is_empty() || self.0.any_failed() {
+            return;
+        }
+        for label in labels {
+            let state = self.0.0.state();
+            let is_recorded = state.passed.iter().chain(&state.skipped).any(|recorded| recorded == label);
+            drop(state);
+            if !is_recorded {
+                // verdict: allow(constant-claim) an assertion that had failed would have ended the test
+                self.0.p(label, true);
+            }
+        }
     }
 }
 

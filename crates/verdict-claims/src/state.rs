@@ -40,7 +40,7 @@ pub(crate) struct State {
     pub(crate) failures: Vec<String>,
     /// How many of those are of claims that could not be tried.
     pub(crate) refusals: usize,
-    pub(crate) skips: usize,
+    pub(crate) skipped: Vec<String>,
     /// The labels of the cases that are running.
     pub(crate) cases: Vec<String>,
     /// How many failures there were when the scope ended, once it has.
@@ -77,7 +77,7 @@ impl Failure {
 
 impl State {
     pub(crate) fn is_blank(&self) -> bool {
-        self.passed.is_empty() && self.failures.is_empty() && self.skips == 0
+        self.passed.is_empty() && self.failures.is_empty() && self.skipped.is_empty()
     }
 
     fn record(&mut self, kind: &str, fields: &[&str]) -> io::Result<()> {
@@ -142,7 +142,7 @@ impl Scope {
     pub(crate) fn skip(self: &Arc<Self>, skip: &Skip, label: &str) {
         let fields = [skip.scope, &self.identity.executable, label];
         self.event("SKIP", &fields, [&(one_line(&format!("{label}: true")) + "\n"), ""], |state| {
-            state.skips += 1
+            state.skipped.push(label.into())
         });
         if self.mode != Mode::Control {
             // Past the harness's capture, which shows nothing of a test that passes.

@@ -169,7 +169,15 @@ fn equality_closeness_and_assertions_take_single_values() {
         v.p_close("L", 1.0f32, 2.0f32, 0.5);
         assert_eq!(v.asserts("L", || Err::<(), _>("crashed")), Err("crashed"));
     });
-    assert_eq!(failures, ["L: false", "L: false", "L (got 1.0, want 2.0): false", "L: false"]);
+    assert_eq!(
+        failures,
+        [
+            "L: false",
+            "L: false",
+            "L (got 1.0, want 2.0): false",
+            "L (left with the error \"crashed\"): false"
+        ]
+    );
 }
 
 #[test]

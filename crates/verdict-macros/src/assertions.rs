@@ -1,10 +1,14 @@
-//! A test that uses its handle only to skip, and keeps its own assertions. Where it does not skip, it has evaluated the
-//! labels of its skips.
+//! A test that skips through its handle, and keeps its own assertions. Where it does not skip, a check that runs after
+//! the gate has evaluated the skip's label.
 
-use proc_macro2::{Ident, TokenStream, TokenTree};
+use proc_macro2::{Ident, TokenStream};
 use quote::{ToTokens, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, Item, Macro, Stmt, parse_quote};
+use syn::{Arm, Block, Expr, ExprClosure, ExprLit, Item, Lit, LitStr, Macro, Stmt, parse_quote};
+
+/// A function or method whose name has one of these words is taken to fail the test when it should.
+const CHECKING: [&str; 9] =
+    ["assert", "check", "ensure", "expect", "run", "test", "unwrap", "validate", "verify"];
 
 /// The code that goes before the test's body, and after it.
 #[derive(Default)]
@@ -13,103 +17,119 @@ pub(crate) struct Crediting {
     pub(crate) after: TokenStream,
 }
 
-/// Makes each assertion in `body` note that it ran. Any other test is left as it is.
+/// Makes each gate and each check in `body` note that it ran. A test without a skip is left as it is.
 pub(crate) fn credit_skips(handle: &Ident, body: &mut Block) -> Crediting {
-    let mut finder = Finder { handle, labels: Vec::new(), has_assertions: false };
-    let mut noting = body.clone();
-    finder.visit_block_mut(&mut noting);
-    let Finder { labels, has_assertions, .. } = finder;
-    // Without any `assert!`, the test may check through a helper or `unwrap`. But it must do more than skip.
-    let does_more = has_assertions || body.stmts.iter().any(|statement| !only_skips(statement));
-    if labels.is_empty() || labels.len() != uses(handle, body.to_token_stream()) || !does_more {
+    let mut finder = Finder { handle, labels: Vec::new(), has_assertions: false, is_checking: false };
+    let mut noting = Vec::new();
+    let mut has_gates = false;
+    for mut statement in body.stmts.clone() {
+        noting.extend(finder.note_for(&mut statement));
+        has_gates |= !finder.labels.is_empty();
+        noting.extend(finder.labels.drain(..).map(|label| -> Stmt { parse_quote!(__TALLY.gate(#label);) }));
+        noting.push(statement);
+    }
+    if !has_gates {
         return Crediting::default();
     }
-    *body = noting;
+    body.stmts = noting;
+    let has_assertions = finder.has_assertions;
     let before = quote! {
-        static __ASSERTED: ::core::sync::atomic::AtomicBool = ::core::sync::atomic::AtomicBool::new(!#has_assertions);
+        static __TALLY: ::verdict::__private::Tally = ::verdict::__private::Tally::new();
+        __TALLY.start();
     };
     let after = quote! {
-        if __ASSERTED.load(::core::sync::atomic::Ordering::Relaxed) && ::verdict::__private::Returned::error(&__returned).is_none() {
-            __running.credit(&[#(&#labels),*]);
+        if ::verdict::__private::Returned::error(&__returned).is_none() {
+            __running.credit(__TALLY.evaluated(), #has_assertions);
         }
     };
     Crediting { before, after }
 }
 
-/// How often the handle's name stands in some code, other than as a field.
-fn uses(handle: &Ident, code: TokenStream) -> usize {
-    let tokens = Vec::from_iter(code);
-    let count = |at: usize| match &tokens[at] {
-        TokenTree::Group(group) => uses(handle, group.stream()),
-        TokenTree::Ident(name) if name == handle => {
-            usize::from(!matches!(tokens[..at].last(), Some(TokenTree::Punct(mark)) if mark.as_char() == '.'))
-        }
-        _ => 0,
-    };
-    (0..tokens.len()).map(count).sum()
-}
-
-fn only_skips(statement: &Stmt) -> bool {
-    match statement {
-        Stmt::Expr(Expr::If(gate), _) => {
-            gate.else_branch.is_none() && gate.then_branch.stmts.iter().all(only_skips)
-        }
-        Stmt::Expr(Expr::MethodCall(call), _) => call.method == "skipped",
-        Stmt::Expr(Expr::Return(_), _) | Stmt::Item(_) => true,
-        _ => false,
-    }
+fn last_name(path: &syn::Path) -> String {
+    path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default()
 }
 
 fn is_an_assertion(call: &Macro) -> bool {
-    let name = call.path.segments.last().map(|last| last.ident.to_string()).unwrap_or_default();
+    let name = last_name(&call.path);
     name.contains("assert") && !name.starts_with("const_")
         || name.starts_with("expect_")
         || name.starts_with("verify_")
 }
 
+fn names_a_check(name: &str) -> bool {
+    !name.starts_with("unwrap_or") && name.split('_').any(|word| CHECKING.contains(&word))
+}
+
 struct Finder<'h> {
     handle: &'h Ident,
-    labels: Vec<Expr>,
+    /// Only a literal label can be repeated outside the skip.
+    labels: Vec<LitStr>,
     has_assertions: bool,
+    /// Whether the statement, arm or closure that is being visited holds a check, outside those within it.
+    is_checking: bool,
 }
 
 impl Finder<'_> {
-    fn note(&mut self) -> Stmt {
-        self.has_assertions = true;
-        parse_quote!(__ASSERTED.store(true, ::core::sync::atomic::Ordering::Relaxed);)
+    fn holds_a_check(&mut self, visit: impl FnOnce(&mut Self)) -> bool {
+        let outer = std::mem::take(&mut self.is_checking);
+        visit(self);
+        std::mem::replace(&mut self.is_checking, outer)
+    }
+
+    /// What goes before the statement. One with an attribute may be compiled out.
+    fn note_for(&mut self, statement: &mut Stmt) -> Option<Stmt> {
+        let has_attribute =
+            statement.to_token_stream().into_iter().next().is_some_and(|it| it.to_string() == "#");
+        let is_checking = self.holds_a_check(|finder| finder.visit_stmt_mut(statement));
+        (is_checking && !has_attribute).then(|| parse_quote!(__TALLY.check();))
+    }
+
+    fn note_in(&mut self, body: &mut Expr) {
+        if self.holds_a_check(|finder| finder.visit_expr_mut(body)) {
+            *body = parse_quote!(match __TALLY.check() { () => #body });
+        }
     }
 }
 
 impl VisitMut for Finder<'_> {
     fn visit_block_mut(&mut self, block: &mut Block) {
-        visit_mut::visit_block_mut(self, block);
-        for statement in std::mem::take(&mut block.stmts) {
-            if matches!(&statement, Stmt::Macro(call) if is_an_assertion(&call.mac) && call.attrs.is_empty())
-            {
-                block.stmts.push(self.note());
-            }
+        for mut statement in std::mem::take(&mut block.stmts) {
+            block.stmts.extend(self.note_for(&mut statement));
             block.stmts.push(statement);
         }
+    }
+
+    fn visit_arm_mut(&mut self, arm: &mut Arm) {
+        self.note_in(&mut arm.body);
+    }
+
+    fn visit_expr_closure_mut(&mut self, closure: &mut ExprClosure) {
+        self.note_in(&mut closure.body);
+    }
+
+    fn visit_macro_mut(&mut self, call: &mut Macro) {
+        self.has_assertions |= is_an_assertion(call);
+        self.is_checking |= is_an_assertion(call) || names_a_check(&last_name(&call.path));
     }
 
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         visit_mut::visit_expr_mut(self, expression);
         match expression {
-            Expr::Macro(call) if is_an_assertion(&call.mac) => {
-                let note = self.note();
-                *expression = parse_quote!({ #note #call });
+            Expr::Try(_) => self.is_checking = true,
+            Expr::Call(call) => {
+                self.is_checking |=
+                    matches!(&*call.func, Expr::Path(it) if names_a_check(&last_name(&it.path)))
             }
             Expr::MethodCall(call) if call.method == "skipped" && call.args.len() == 2 => {
-                // Only a literal can be repeated after the body.
                 let is_on_the_handle =
                     matches!(&*call.receiver, Expr::Path(it) if it.path.is_ident(self.handle));
-                self.labels.extend(
-                    call.args
-                        .last()
-                        .filter(|label| is_on_the_handle && matches!(label, Expr::Lit(_)))
-                        .cloned(),
-                );
+                if let (true, Expr::Lit(ExprLit { lit: Lit::Str(label), .. })) =
+                    (is_on_the_handle, &call.args[1])
+                {
+                    self.labels.push(label.clone());
+                }
             }
+            Expr::MethodCall(call) => self.is_checking |= names_a_check(&call.method.to_string()),
             _ => {}
         }
     }

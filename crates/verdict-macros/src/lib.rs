@@ -8,7 +8,7 @@ use quote::{ToTokens, format_ident, quote, quote_spanned};
 use syn::{Attribute, Error, FnArg, ItemFn, Pat, PatType, parse_quote};
 
 use self::assertions::{Crediting, credit_skips};
-use self::showing::show_offenders;
+use self::showing::{is_the_handle, show_offenders};
 
 /// The attributes that make tests of a function, by the last part of their name.
 const RUNNERS: [&str; 7] = ["test", "rstest", "gtest", "proptest", "test_case", "test_matrix", "quickcheck"];
@@ -25,7 +25,11 @@ pub fn show_values(
 ) -> proc_macro::TokenStream {
     syn::parse_macro_input!(arguments as syn::parse::Nothing);
     let mut function = syn::parse_macro_input!(item as ItemFn);
-    show_offenders(&mut function.block);
+    let handles = function.sig.inputs.iter().filter_map(|input| match input {
+        FnArg::Typed(input) if is_the_handle(input) => Some(&*input.pat),
+        _ => None,
+    });
+    show_offenders(handles, &mut function.block);
     function.into_token_stream().into()
 }
 
@@ -51,8 +55,8 @@ fn expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStream>
         .iter_mut()
         .filter_map(|input| if let FnArg::Typed(input) = input { Some(input) } else { None })
         .collect();
-    let is_the_handle = |input: &&mut PatType| input.ty.to_token_stream().to_string().contains("Verdict");
-    let handle = if inputs.len() == 1 { Some(0) } else { inputs.iter().position(is_the_handle) };
+    let handle =
+        if inputs.len() == 1 { Some(0) } else { inputs.iter().position(|input| is_the_handle(input)) };
     let Some(handle) = handle.filter(|_| inputs.len() == 1 || has_runner) else {
         let message = "write `(v: &Verdict)`; any further argument needs an attribute below this one, such as `#[rstest]`";
         return Err(Error::new_spanned(&outer.ident, message));
@@ -61,7 +65,7 @@ fn expand(arguments: TokenStream, item: TokenStream) -> syn::Result<TokenStream>
         Pat::Ident(name) => credit_skips(&name.ident, &mut block),
         _ => Crediting::default(),
     };
-    show_offenders(&mut block);
+    show_offenders([&*inputs[handle].pat], &mut block);
 
     // The other arguments, with their attributes, are the outer function's, which passes them on.
     outer.inputs.clear();

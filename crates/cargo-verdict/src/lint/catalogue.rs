@@ -241,8 +241,8 @@ pub(super) const ALL: [Entry; 17] = [
         remedy: "Write `// verdict: allow(FINDING) REASON`.",
         why: "Without its reason, nobody can tell whether an exemption still holds. It exempts nothing until it has one.",
         examples: [
-            "// verdict: allow(unchecked-zip)\n#[test]\nfn prefix() {\n    got().zip(want()).for_each(|(a, b)| assert_eq!(a, b));\n}",
-            "// verdict: allow(unchecked-zip) only the common prefix is promised\n#[test]\nfn prefix() {\n    got().zip(want()).for_each(|(a, b)| assert_eq!(a, b));\n}",
+            "// verdict: allow(unchecked-zip)\n#[test]\nfn prefix() {\n    got().zip(want()).for_each(|(a, b)| assert_eq!(a, b));\n    assert!(got().count() > 1);\n}",
+            "// verdict: allow(unchecked-zip) only the common prefix is promised\n#[test]\nfn prefix() {\n    got().zip(want()).for_each(|(a, b)| assert_eq!(a, b));\n    assert!(got().count() > 1);\n}",
         ],
     },
     Entry {

@@ -47,6 +47,10 @@ fn silent_skips(v: &Verdict) {
         "cfg_if! { if #[cfg(windows)] { return; } else { g(); } } assert!(f());",
         "use verdict::scope; scope(|v| { if !gpu() { return; } v.p(\"b\", b()); });",
         "if gpu() { assert!(f()); }",
+        "for size in [1, 2] { if has_avx() { assert!(f(size)); } }",
+        "let wide = has_avx(); assert!(f()); if wide { assert!(g()); }",
+        "if gpu() { assert!(f()); Ok(()) } else { Ok(()) }",
+        "let done = verdict::scope(|v| { v.case(\"c\", || if open { v.p(\"b\", b()); }) })?;",
         "let x = load().unwrap(); unsafe { if let Some(y) = x.get() { assert_eq!(y, 1); } }",
         "if gpu() { check_kernel(); } else { eprintln!(\"no GPU\"); }",
         "match open() { Ok(db) => assert!(db.ok()), Err(_) => {} }",
@@ -73,6 +77,8 @@ fn silent_skips(v: &Verdict) {
         "if !gpu() { std::process::exit(1); } assert!(f());",
         "if gpu() { assert!(f()); } else { assert!(g()); }",
         "if gpu() { assert!(f()); } else { v.skipped(skip, \"a\") }",
+        "for x in [1, 2] { if x > 1 { assert!(f(x)); } }",
+        "if got != want { dump(&got); assert_eq!(got, want); }",
         "if f() != 1 { assert!(false, \"wrong\"); }",
         "match open() { Ok(db) => assert!(db.ok()), Err(Busy) => {} Err(_) => panic!() }",
         "assert!(f()); if cfg!(unix) { assert!(g()); }",
@@ -134,6 +140,8 @@ fn zips(v: &Verdict) {
 fn checks_that_never_run_or_cannot_fail(v: &Verdict) {
     let found = [
         "for x in load() { assert!(good(x)); }",
+        "load().iter().for_each(|x| assert!(good(x)));",
+        "verdict::scope(|v| v.asserts(\"a\", || for x in load() { assert!(good(x)); }));",
         "let rows = parse(TEXT).unwrap(); for i in 0..rows.len() { assert_eq!(rows[i], 1); }",
         "for file in fs::read_dir(CASES).unwrap() { for line in read(file) { assert!(good(line)); } }",
     ];
@@ -149,9 +157,21 @@ fn checks_that_never_run_or_cannot_fail(v: &Verdict) {
     sorts(v, "unguarded-loop", TEST, &found, &spared);
     let spared =
         ["assert!(matches!(f(), Ok(_)));", "let ok = matches!(f(), Ok(_));", "f(|x| { matches!(x, 1) });"];
-    sorts(v, "dropped-match", TEST, &["matches!(f(), Ok(_));", "if a() { std::matches!(f(), 1); }"], &spared);
+    sorts(
+        v,
+        "dropped-match",
+        TEST,
+        &["matches!(f(), Ok(_));", "let _ = matches!(f(), 1);", "if a() { std::matches!(f(), 1); }"],
+        &spared,
+    );
     let spared = ["match f() { Ok(_) => assert!(true), Err(_) => assert!(false) }", "assert!(SIZE > 0);"];
-    sorts(v, "constant-claim", TEST, &["f(); assert!(true);", "assert!(f() || true, \"why\");"], &spared);
+    sorts(
+        v,
+        "constant-claim",
+        TEST,
+        &["f(); assert!(true);", "f(); assert_eq!(true, true);", "assert!(f() || true, \"why\");"],
+        &spared,
+    );
     let spared = [
         "#[test] #[ignore] fn t() {}",
         "#[test] fn t() { fn sends<T: Send>() {} }",
@@ -161,7 +181,11 @@ fn checks_that_never_run_or_cannot_fail(v: &Verdict) {
         v,
         "empty-test",
         "BODY",
-        &["#[test] fn t() {}", "#[tokio::test] async fn t() { /* Later. */ }"],
+        &[
+            "#[test] fn t() {}",
+            "#[test] fn t() -> Result<(), E> { Ok(()) }",
+            "#[tokio::test] async fn t() { /* Later. */ }",
+        ],
         &spared,
     );
 }
@@ -227,6 +251,7 @@ fn quantifiers(v: &Verdict) {
 fn constants_and_gates(v: &Verdict) {
     let found = [
         "v.p(\"a\", true);",
+        "v.p_eq(\"a\", 1, 1);",
         "let ok = !false; v.pass_fail(\"a\", ok);",
         "claimf!(v, \"a\", f() || true);",
         "v.p_all(\"a\", xs, |_| true);",
@@ -234,6 +259,7 @@ fn constants_and_gates(v: &Verdict) {
     ];
     let spared = [
         "v.p(\"a\", false);",
+        "v.min(3).p_all(\"a\", xs, |_| true);",
         "v.p(\"a\", true && f());",
         "v.p_exists(\"a\", xs, |_| true);",
         "verdict::control_refusal(|v| v.p_all(\"a\", xs, |_| true));",

@@ -34,7 +34,7 @@ const SKIP: &str = "Skip::backend(\"cpu\")";
 /// taken; and what fills each of its `…`.
 type Case = (&'static str, &'static str, &'static str, usize, &'static [&'static str]);
 
-const CASES: [Case; 29] = [
+const CASES: [Case; 33] = [
     (CLAIMS, "if !has_gpu() { {}; } v.p(\"a\", is_fused());", "return", 0, &["no GPU", "a"]),
     (CLAIMS, "if has_gpu() { {}; } assert_eq!(sum(), 3);", "return", 0, &["a GPU", "a"]),
     (FALLIBLE, "if !has_gpu() { {}; } assert!(is_fused());", "return Ok(())", 0, &["no GPU", "a"]),
@@ -51,11 +51,27 @@ const CASES: [Case; 29] = [
     ),
     ("BODY", "#[test] {} fn t() {}", "", 0, &["to do"]),
     (PLAIN, "{};", "matches!(sum(), 3)", 0, &["sum(), 3"]),
-    (PLAIN, "{}; for x in &xs { assert!(*x > 0); }", "", 0, &[]),
-    (PLAIN, "{}; for x in got() { assert!(x > 0); }", "", 0, &[]),
-    (PLAIN, "{}; for i in 0..xs.len() { assert!(xs[i] > 0); }", "", 0, &[]),
-    (PLAIN, "let ys = load(); {}; xs.iter().zip(&ys).for_each(|(a, b)| assert_eq!(a, b));", "", 0, &[]),
-    (PLAIN, "{}; got().zip(want()).for_each(|(a, b)| assert_eq!(a, b));", "", 0, &[]),
+    (PLAIN, "{} for x in &xs { INSIDE assert!(*x > 0); } AFTER", "", 0, &[]),
+    (PLAIN, "let items = got(); {} for x in items { INSIDE assert!(x > 0); } AFTER", "", 0, &[]),
+    (PLAIN, "{} load().into_iter().for_each(|x| { INSIDE assert!(x > 0); }); AFTER", "", 0, &[]),
+    (
+        PLAIN,
+        "let mut ys = load(); {}; for (a, b) in ys.drain(..).zip(xs.into_iter().rev()) { assert_ne!(a, b); } assert_eq!(sum(), 3);",
+        "",
+        0,
+        &[],
+    ),
+    (CLAIMS, "{}; v.p(\"a\", sum() == 3 && xs.into_iter().all(|x| x > 0));", "", 0, &[]),
+    (CLAIMS, "{}; v.claim(\"a\", xs.iter().all(is_positive));", "", 0, &[]),
+    (CLAIMS, "{};", "v.p_eq(\"a\", xs.iter().all(is_positive), true)", 0, &[]),
+    (
+        PLAIN,
+        "let ys = load(); {}; xs.iter().zip(&ys).for_each(|(a, b)| assert_eq!(a, b)); assert_eq!(sum(), 3);",
+        "",
+        0,
+        &[],
+    ),
+    (PLAIN, "{}; got().zip(want()).for_each(|(a, b)| assert_eq!(a, b)); assert_eq!(sum(), 3);", "", 0, &[]),
     (PLAIN, "{}; assert!(xs.iter().filter(|x| **x > 1).all(is_positive));", "", 0, &[]),
     (CLAIMS, "{};", "v.p(\"a\", xs.iter().all(|x| *x > 0))", 0, &[]),
     (CLAIMS, "{};", "v.p(\"a\", xs.iter().all(is_positive))", 0, &[]),
@@ -101,15 +117,25 @@ const LINT: &str = "lint --deny unguarded-assert,unguarded-loop,unchecked-zip";
 /// The case with its printed remedy applied.
 fn mended(&(frame, code, found, spelling, fillings): &Case) -> String {
     let with = |part: &str| frame.replace("BODY", &code.replacen("{}", part, 1));
-    let source = format!("{HELPERS}{}", with(found).replace("RETURN", "return;"));
+    let source = format!(
+        "{HELPERS}{}",
+        with(found).replace("RETURN", "return;").replace("INSIDE", "").replace("AFTER", "")
+    );
     let source =
         if !frame.contains("Verdict") { source.replace("use verdict::claims::*;", "") } else { source };
     let printed = Project::empty().with("a.rs", source).run(LINT).printed;
     let mut lines = printed.lines().skip_while(|line| !line.starts_with("    - a.rs:"));
-    let remedy = lines.nth(1).and_then(|line| line.split('`').nth(2 * spelling + 1));
-    let remedy = remedy.unwrap_or_else(|| panic!("no remedy for {code} {found}:\n{printed}"));
+    let spellings: Vec<&str> = lines.nth(1).unwrap_or_default().split('`').skip(1).step_by(2).collect();
+    // The remedy for a loop has three parts.
+    let [inside, after] = [1, 2].map(|part| spellings.get(part).copied().unwrap_or_default());
+    let remedy = spellings
+        .get(spelling)
+        .copied()
+        .unwrap_or_else(|| panic!("no remedy for {code} {found}:\n{printed}"));
     with(&fillings.iter().fold(remedy.to_owned(), |text, filling| text.replacen('…', filling, 1)))
         .replace("RETURN", "")
+        .replace("INSIDE", inside)
+        .replace("AFTER", after)
 }
 
 fn honest_examples() -> Vec<String> {

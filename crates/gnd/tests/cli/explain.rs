@@ -3,7 +3,7 @@
 use gnd_report::explain::{RULE_KINDS, explain};
 use verdict::Verdict;
 
-use crate::project::{Project, assert_has, checkout, files_under};
+use crate::project::{Project, assert_has, checkout};
 
 #[test]
 fn a_topic_is_explained_with_an_example_and_a_slip_gets_the_nearest() {
@@ -15,43 +15,15 @@ fn a_topic_is_explained_with_an_example_and_a_slip_gets_the_nearest() {
     assert_has(&run("opaque-valeu").stderr, "did you mean `opaque-value`?");
 }
 
+/// Error codes and the kinds of a rule file cannot be declared without their entries.
 #[verdict::test]
-fn every_code_and_kind_in_the_source_is_explained(v: &Verdict) {
-    let crates =
-        ["cargo-verdict", "gnd", "gnd-document", "gnd-engine", "gnd-imports", "gnd-rules", "gnd-sources"];
-    let files = crates.iter().flat_map(|name| files_under(&checkout().join("crates").join(name).join("src")));
-    let mut topics = Vec::new();
-    for file in files {
-        let text = std::fs::read_to_string(&file).unwrap();
-        let prefixes = [
-            "input:",
-            "shape:",
-            "semantic:",
-            "population:",
-            "reference:",
-            "check:",
-            "rules:",
-            "facts:",
-            "baseline:",
-            "imports:",
-            "lint:",
-            "database:",
-        ];
-        let is_a_name = |word: &&str| {
-            !word.ends_with(':')
-                && word.bytes().all(|byte| byte.is_ascii_lowercase() || b":-".contains(&byte))
-        };
-        let is_a_list = file.ends_with("reason.rs") || file.ends_with("families/mod.rs");
-        let literals =
-            text.split('"').filter(|word| !word.is_empty() && !word.ends_with("ternal")).filter(is_a_name);
-        topics.extend(
-            literals
-                .filter(|word| is_a_list || prefixes.iter().any(|it| word.starts_with(it)))
-                .map(str::to_owned),
-        );
-    }
-    let unexplained: Vec<&String> = topics.iter().filter(|topic| explain(Some(topic)).is_err()).collect();
-    v.min(150).detail(|| format!("{unexplained:?}")).p_empty("none lacks an entry", &topics, &unexplained);
+fn every_reason_and_family_of_constraints_is_explained(v: &Verdict) {
+    let lists = ["gnd-engine/src/reason.rs", "gnd-rules/src/model/families/mod.rs"];
+    let text =
+        lists.map(|file| std::fs::read_to_string(checkout().join("crates").join(file)).unwrap()).concat();
+    let topics =
+        text.split('"').skip(1).step_by(2).filter(|word| !word.contains(' ') && !word.ends_with("ternal"));
+    v.min(45).p_all("each has an entry", topics, |topic| explain(Some(topic)).is_ok());
 }
 
 #[verdict::test]

@@ -151,6 +151,28 @@ fn keeping_an_assertion_that_fails(v: &Verdict) {
 }
 
 #[verdict::test]
+fn asserting_only_before_its_gate(v: &Verdict) {
+    assert!(load().is_empty());
+    if load().len() > 9 {
+        return v.skipped(Skip::backend("cpu"), "doomed");
+    }
+    load().iter().for_each(|price| assert!(*price > 0));
+}
+
+#[verdict::test]
+fn only_printing_after_its_gate(v: &Verdict) {
+    if load().len() > 9 {
+        return v.skipped(Skip::backend("cpu"), "doomed");
+    }
+    println!("{:?}", load());
+}
+
+#[test]
+fn with_a_control_whose_assertions_never_run() {
+    verdict::control(|v| _ = v.asserts("doomed", || "x".parse::<u8>().map(|number| assert_eq!(number, 1))));
+}
+
+#[verdict::test]
 fn showing_its_values(v: &Verdict) {
     #[derive(Debug, PartialEq)]
     struct Row {
@@ -174,6 +196,29 @@ mod spared {
             return v.skipped(Skip::backend("cpu"), "the snapshot holds");
         }
         insta::assert_snapshot!(load().len(), @"0");
+    }
+
+    #[verdict::test]
+    fn evaluating_one_of_two_gates(v: &Verdict) {
+        match std::env::var("NO_SUCH_MACHINE") {
+            Ok(name) => assert!(!name.is_empty()),
+            Err(_) => v.skipped(Skip::backend("cpu"), "it has a name"),
+        }
+        if load().len() > 9 {
+            return v.skipped(Skip::backend("cpu"), "it is empty");
+        }
+        std::thread::spawn(|| load().iter().chain(&[0]).for_each(|v| assert_eq!(*v, 0))).join().unwrap();
+    }
+
+    #[verdict::test]
+    fn beside_a_type_with_such_a_method(v: &Verdict) {
+        struct Own;
+        impl Own {
+            fn p_all(&self, one: u8, two: u8, three: u8) -> u8 {
+                one + two + three
+            }
+        }
+        v.p_eq("it is left alone", Own.p_all(1, 2, 3), 6);
     }
 
     #[verdict::test]

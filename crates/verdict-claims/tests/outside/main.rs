@@ -8,7 +8,7 @@ use std::process::{Command, Output};
 
 use verdict::claims::*;
 
-const DOOMED: [&str; 23] = [
+const DOOMED: [&str; 26] = [
     "in_a_thread_whose_result_is_dropped",
     "with_a_whole_scope_in_such_a_thread",
     "after_its_scope_has_ended",
@@ -32,10 +32,14 @@ const DOOMED: [&str; 23] = [
     "leaving_with_an_error",
     "refuted_before_the_expected_panic",
     "keeping_an_assertion_that_fails",
+    "asserting_only_before_its_gate",
+    "only_printing_after_its_gate",
+    "with_a_control_whose_assertions_never_run",
 ];
 
 /// Each takes a `Result` or an `Option` for a population.
-const FORGETFUL: [&str; 5] = [
+const FORGETFUL: [&str; 6] = [
+    "v.p_all(\"L\", try_load().iter(), |all| all.len() < 9)",
     "v.p_all2(\"L\", try_load(), try_load(), |a, b| a == b)",
     "v.p_empty(\"L\", [1], Err::<Vec<i32>, _>(\"crashed\"))",
     "v.p_empty(\"L\", &try_load(), [0; 0])",
@@ -248,13 +252,18 @@ fn records_name_their_tests(v: &Verdict, outsider: &Outsider) {
     run();
     let records =
         folder.path().read_dir().unwrap().map(|entry| fs::read_to_string(entry.unwrap().path()).unwrap());
+    let is_a_claim = |line: &&str| line.starts_with("EVALUATED") || line.starts_with("SKIP");
+    let claims_of = |record: &str| Vec::from_iter(record.lines().filter(is_a_claim).map(String::from));
     let mut claims: Vec<String> =
-        records.map(|record| record.lines().nth(1).unwrap().replace("OCANNL_TOOL_VERDICT_", "")).collect();
+        records.flat_map(|record| claims_of(&record.replace("OCANNL_TOOL_VERDICT_", ""))).collect();
     claims.sort();
     let expected = [
+        "EVALUATED\toutsider/doomed/spared::beside_a_type_with_such_a_method\tit is left alone",
+        "EVALUATED\toutsider/doomed/spared::evaluating_one_of_two_gates\tit is empty",
         "EVALUATED\toutsider/doomed/spared::in_two_scopes\tfirst",
         "EVALUATED\toutsider/doomed/spared::in_two_scopes\tsecond",
         "EVALUATED\toutsider/doomed/spared::keeping_its_snapshot\tthe snapshot holds",
+        "SKIP\tbackend\toutsider/doomed/spared::evaluating_one_of_two_gates\tit has a name",
         "SKIP\tbackend\toutsider/doomed/spared::skipping\tthe kernel is fused",
     ];
     v.detail(|| format!("{claims:?}")).p_all2(

@@ -1,14 +1,14 @@
 //! The checks on a claim of `verdict`, and on an `assert!`.
 
 use proc_macro2::Span;
-use syn::Expr;
+use syn::{Expr, Lit};
 
 use super::super::catalogue::Kind;
 use super::bindings::{Bindings, Lineage, Term};
 use super::guards::sized;
 use super::values::{self, Form, Quantifier};
 use super::walk::{Need, Walker};
-use super::{bare, briefly, last_name, remedies, source_of, string};
+use super::{bare, briefly, last_name, literal, remedies, source_of, string};
 
 /// Each method, and what its arguments are: a gate, a skip, a label, a value, a population, a predicate that must
 /// be true or false, sides that must be equal or not, or another.
@@ -45,6 +45,8 @@ pub(super) struct Claim<'a> {
     method: &'static str,
     arguments: Vec<(u8, &'a Expr)>,
     may_be_empty: bool,
+    /// Whether `min` makes it a claim about the size too.
+    has_floor: bool,
     at: Span,
     code: String,
 }
@@ -56,10 +58,12 @@ impl<'a> Claim<'a> {
         let options = std::iter::successors(Some(call), |call| {
             if let Expr::MethodCall(earlier) = bare(&call.receiver) { Some(earlier) } else { None }
         });
+        let has = |name: &str| options.clone().take(4).any(|option| option.method == name);
         Some(Self {
             method,
             arguments: roles.bytes().zip(&call.args).collect(),
-            may_be_empty: options.take(4).any(|option| option.method == "may_be_empty"),
+            may_be_empty: has("may_be_empty"),
+            has_floor: has("min"),
             at: call.method.span(),
             code: format!("{method}({})", source_of(&call.args)),
         })
@@ -74,11 +78,24 @@ impl<'a> Claim<'a> {
             }
             _ => return None,
         };
-        Some(Self { method, arguments, may_be_empty: false, at: call.bang_token.span, code: source_of(call) })
+        Some(Self {
+            method,
+            arguments,
+            may_be_empty: false,
+            has_floor: false,
+            at: call.bang_token.span,
+            code: source_of(call),
+        })
     }
 
     fn all(&self, role: u8) -> impl Iterator<Item = &'a Expr> {
         self.arguments.iter().filter(move |argument| argument.0 == role).map(|argument| argument.1)
+    }
+
+    /// What must be true. That of `p_eq(…, value, true)` too.
+    fn value(&self) -> Option<&'a Expr> {
+        let is_true = |side: &Expr| matches!(literal(side), Some(Lit::Bool(truth)) if truth.value);
+        self.one(b'v').or(self.one(b'e').filter(|_| self.all(b'e').skip(1).any(is_true)))
     }
 
     fn one(&self, role: u8) -> Option<&'a Expr> {
@@ -93,6 +110,7 @@ impl<'a> Walker<'a, '_> {
 
     pub(super) fn claim(&mut self, claim: &Claim<'a>) {
         self.claims += 1;
+        self.checks_in_doubt += usize::from(self.loops == 0 && ["asserts", "case"].contains(&claim.method));
         let text = claim.one(b'l').and_then(|label| self.label(claim, label));
         let label = claim.one(b'l').map(briefly).unwrap_or_default();
         let mut populations: Vec<Lineage> =
@@ -100,7 +118,7 @@ impl<'a> Walker<'a, '_> {
         // A label that says so is the other honest way to skip.
         let says_skipped = text.is_some_and(|text| text.to_lowercase().contains("skipped"));
         let constant = format!("claim the fact itself, or write `v.skipped(…, {label})`");
-        if let Some(value) = claim.one(b'v').map(|value| self.bindings.now(value)) {
+        if let Some(value) = claim.value().map(|value| self.bindings.now(value)) {
             self.checked(value);
             let key =
                 || claim.one(b'l').map(|it| self.bindings.key(self.bindings.now(it))).unwrap_or_default();
@@ -120,7 +138,13 @@ impl<'a> Walker<'a, '_> {
                 let quantifiers = self.quantifiers(value);
                 populations.extend(quantifiers.iter().map(|it| self.bindings.lineage(it.population)));
                 for quantifier in quantifiers.into_iter().filter(|_| !claim.may_be_empty) {
-                    let instead = remedies::for_a_claim(&quantifier, &label, claim.one(b'g'));
+                    let is_whole = values::leaves(value, &self.bindings).len() == 1;
+                    let instead = match claim.method {
+                        "p" | "p_eq" | "gated" if is_whole => {
+                            remedies::for_a_claim(&quantifier, &label, claim.one(b'g'))
+                        }
+                        _ => remedies::for_a_part(&quantifier),
+                    };
                     let site = self.function.site(Kind::UnguardedClaim, claim.at, &claim.code, instead);
                     self.doubts.push((site, self.element_for(&quantifier)));
                 }
@@ -144,6 +168,7 @@ impl<'a> Walker<'a, '_> {
                 && !matches!(bare(&closure.body), Expr::Path(_))
                 && values::is_constant(term.part(&closure.body), holds, &self.bindings)
                 && !self.is_in_a_control
+                && !claim.has_floor
             {
                 let label = claim.one(b'l').map(briefly).unwrap_or_default();
                 let instead = format!(
@@ -160,6 +185,13 @@ impl<'a> Walker<'a, '_> {
             let terms: Vec<Term<'a>> = claim.all(role).map(|it| self.bindings.now(it)).collect();
             terms.iter().for_each(|&term| self.mention(term));
             match terms[..] {
+                [one, other]
+                    if role == b'e'
+                        && claim.value().is_none()
+                        && values::are_one_literal([one, other], &self.bindings) =>
+                {
+                    self.found(Kind::ConstantClaim, claim, "claim the fact itself, or delete the line".into())
+                }
                 [one, other] if role == b'e' => self.guards.equality([one, other], &self.bindings),
                 [one, other] => self.guards.difference([one, other], &self.bindings),
                 _ => {}
@@ -284,6 +316,9 @@ impl<'a> Walker<'a, '_> {
                 self.quantifiers(value)
             }
             [one, other, ..] if name.ends_with("_eq") => {
+                if values::are_one_literal([one, other], &self.bindings) {
+                    self.constant(call);
+                }
                 self.guards.equality([one, other], &self.bindings);
                 values::none_of([one, other], &self.bindings).into_iter().collect()
             }

@@ -53,7 +53,7 @@ pub(super) fn check(function: &Function<'_>, facts: &mut FileFacts, dialects: &m
         skips::check(function, facts);
         gates::check(function, facts);
     }
-    if function.is_test && function.is_plain && function.inputs.is_empty() && function.body.stmts.is_empty() {
+    if function.is_test && function.is_plain && function.inputs.is_empty() && is_empty(function.body) {
         let at = function.body.brace_token.span.open();
         let instead = "write `#[ignore = \"…\"]` until it checks something".into();
         facts.sites.push(function.site(Kind::EmptyTest, at, "{}", instead));
@@ -61,11 +61,31 @@ pub(super) fn check(function: &Function<'_>, facts: &mut FileFacts, dialects: &m
     // Following values means parsing the arguments of macros, which costs as much again as the file did.
     let mentions = |words: &[&str]| words.iter().any(|word| has(function.text, word));
     if facts.uses_verdict
-        || mentions(&["zip", "print", "@\"", "@r", "expect!", "matches!", "true", "for"])
+        || mentions(&[
+            "zip",
+            "print",
+            "@\"",
+            "@r",
+            "expect!",
+            "matches!",
+            "true",
+            "for",
+            "_eq!(1, 1",
+            "_eq!(0, 0",
+        ])
         || function.checks_asserts && mentions(&["all", "any", "is_", "count"])
     {
         walk::check(function, facts, dialects);
     }
+}
+
+fn is_empty(body: &Block) -> bool {
+    body.stmts.is_empty() || body.stmts.len() == 1 && tail(body).is_some_and(is_ok)
+}
+
+/// Whether it is `Ok(())`.
+fn is_ok(value: &Expr) -> bool {
+    matches!(value, Expr::Call(_)) && source_of(value) == "Ok(())"
 }
 
 impl Function<'_> {

@@ -60,15 +60,32 @@ pub(super) fn for_a_claim(quantifier: &Quantifier<'_>, label: &str, gate: Option
     }
 }
 
-/// The number of items in what a loop or a `zip` is given.
+/// Methods that give as many items as they take.
+const SIZE_KEEPING: [&str; 9] =
+    ["cloned", "copied", "drain", "enumerate", "into_iter", "iter", "iter_mut", "map", "rev"];
+
+/// The number of items in what a loop or a `zip` is given, without using it up if that can be helped.
 pub(super) fn size_of(items: &Expr) -> String {
-    match bare(items) {
-        Expr::MethodCall(it) if ["iter", "iter_mut", "into_iter"].iter().any(|name| it.method == name) => {
-            format!("{}.len()", receiver(bare(&it.receiver)))
+    let mut source = bare(items);
+    let mut is_a_collection = false;
+    while let Expr::MethodCall(it) = source
+        && SIZE_KEEPING.iter().any(|name| it.method == name)
+    {
+        is_a_collection = it.method.to_string().contains("iter") || it.method == "drain";
+        source = bare(&it.receiver);
+    }
+    match source {
+        Expr::MethodCall(_) | Expr::Call(_) | Expr::Try(_) if !is_a_collection => {
+            format!("{}.into_iter().count()", briefly(source))
         }
-        other @ (Expr::MethodCall(_) | Expr::Call(_) | Expr::Try(_)) => {
-            format!("{}.into_iter().count()", briefly(other))
-        }
-        other => format!("{}.len()", receiver(other)),
+        _ => format!("{}.len()", receiver(source)),
+    }
+}
+
+/// For a quantifier that is only a part of its claim's value, or whose claim has no form for collections.
+pub(super) fn for_a_part(quantifier: &Quantifier<'_>) -> String {
+    match quantifier.form {
+        Form::Empty => "claim first that what it was picked from is not empty".into(),
+        _ => format!("write `assert_ne!({}, 0)` first", size_of(quantifier.population.expression)),
     }
 }

@@ -58,14 +58,17 @@ pub(super) fn leaves<'a>(whole: Term<'a>, bindings: &Bindings<'a>) -> Vec<(Term<
     parts(whole, true, bindings, |_| true)
 }
 
+/// A float differs from itself if it is NaN, and a cast may change a number, so only plain literals count.
+pub(super) fn are_one_literal<'a>(sides: [Term<'a>; 2], bindings: &Bindings<'a>) -> bool {
+    sides.iter().all(|side| matches!(side.expression, Expr::Lit(_)))
+        && bindings.key(sides[0]) == bindings.key(sides[1])
+}
+
 /// Whether it always has the value `holds`.
 pub(super) fn is_constant<'a>(whole: Term<'a>, holds: bool, bindings: &Bindings<'a>) -> bool {
     let is_fixed = |&(term, holds): &(Term<'a>, bool)| match term.expression {
         Expr::Binary(it) if matches!(it.op, BinOp::Eq(_)) && holds => {
-            let sides = [&it.left, &it.right].map(|side| term.part(side));
-            // A float differs from itself if it is NaN, so only literals count.
-            sides.iter().all(|side| literal(side.expression).is_some())
-                && bindings.key(sides[0]) == bindings.key(sides[1])
+            are_one_literal([&it.left, &it.right].map(|side| term.part(side)), bindings)
         }
         other => matches!(literal(other), Some(Lit::Bool(truth)) if truth.value == holds),
     };

@@ -21,8 +21,8 @@ pub(super) enum Need {
     /// That the label with this key is claimed as `false` too, as the other arm of a `match` does.
     Refutation(String),
     Lengths([Lineage; 2]),
-    /// That a loop has an element, or that the test checks more than the loop's own number of things.
-    Turn(Lineage, usize),
+    /// That a loop has an element, or that the test checks something outside the loops that may be empty.
+    Turn(Lineage),
     /// That the value with this key is claimed or asserted too.
     Claim(Option<String>),
 }
@@ -38,6 +38,8 @@ pub(super) struct Walker<'a, 'f> {
     pub(super) conditions: Vec<Term<'a>>,
     pub(super) claims: usize,
     assertions: usize,
+    /// How many of the claims and assertions stand in loops that may be empty, or only wrap others.
+    pub(super) checks_in_doubt: usize,
     /// How many loops this place is in.
     pub(super) loops: usize,
     pub(super) is_in_a_control: bool,
@@ -67,6 +69,7 @@ pub(super) fn check(function: &Function<'_>, facts: &mut FileFacts, dialects: &m
         claims,
         assertions,
         can_fail,
+        checks_in_doubt: 0,
         loops: 0,
         is_in_a_control: false,
         is_beside_a_failure: false,
@@ -118,11 +121,11 @@ impl<'a> Walker<'a, '_> {
         self.is_beside_a_failure = outer;
     }
 
-    /// Whether anything was claimed or asserted.
-    fn checks(&mut self, visit: impl FnOnce(&mut Self)) -> bool {
+    /// How many things were claimed or asserted.
+    fn checks(&mut self, visit: impl FnOnce(&mut Self)) -> usize {
         let before = self.claims + self.assertions;
         visit(self);
-        self.claims + self.assertions > before
+        self.claims + self.assertions - before
     }
 
     fn finish(mut self) {
@@ -137,11 +140,13 @@ impl<'a> Walker<'a, '_> {
         // Elsewhere a printed boolean is most often a note for whoever debugs the test.
         let only_prints =
             self.function.is_test && !self.function.must_panic && self.assertions == 0 && !self.can_fail;
+        let has_a_turn = self
+            .doubts
+            .iter()
+            .any(|(_, need)| matches!(need, Need::Turn(items) if self.guards.has_element(items)));
         let is_met = |need: &Need| match need {
             Need::Element(population) => self.guards.has_element(population),
-            Need::Turn(items, checks) => {
-                self.claims + self.assertions > *checks || self.guards.has_element(items)
-            }
+            Need::Turn(_) => self.claims + self.assertions > self.checks_in_doubt || has_a_turn,
             Need::Refutation(label) => self.refuted.contains(label),
             Need::Lengths(sides) => sides.iter().all(|side| side.is_fixed || self.guards.is_measured(side)),
             Need::Claim(Some(value)) if self.checked_values.contains(value) => true,
@@ -152,9 +157,7 @@ impl<'a> Walker<'a, '_> {
         doubts.retain(|(site, need)| !is_met(need) && seen.insert((site.kind, site.line, site.code.clone())));
         for (site, need) in doubts {
             match need {
-                Need::Turn(Lineage { found_by: Some(source), .. }, _) => {
-                    self.facts.loops.push((source, site))
-                }
+                Need::Turn(Lineage { found_by: Some(source), .. }) => self.facts.loops.push((source, site)),
                 _ => self.facts.sites.push(site),
             }
         }
@@ -234,11 +237,9 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
             walker.bindings.bind(&it.pat, None);
             walker.visit_block(&it.body);
         };
-        let before = self.claims + self.assertions;
         self.loops += 1;
-        self.scoped(body);
+        let checks = self.checks(|walker| walker.scoped(body));
         self.loops -= 1;
-        let checks = self.claims + self.assertions - before;
         if checks > 0 {
             if !Self::is_counted(&it.body) {
                 self.compared_through_zip(items);
@@ -273,13 +274,19 @@ impl<'a> Visit<'a> for Walker<'a, '_> {
 
     fn visit_expr_method_call(&mut self, it: &'a syn::ExprMethodCall) {
         self.visit_expr(&it.receiver);
-        let has_checked =
-            self.checks(|walker| it.args.iter().for_each(|argument| walker.visit_expr(argument)));
+        let is_a_loop = it.method == "for_each" || it.method == "try_for_each";
+        self.loops += usize::from(is_a_loop);
+        let checks = self.checks(|walker| it.args.iter().for_each(|argument| walker.visit_expr(argument)));
+        self.loops -= usize::from(is_a_loop);
         match &*it.method.to_string() {
-            "for_each" | "try_for_each" if has_checked => {
-                self.compared_through_zip(self.bindings.now(&it.receiver))
+            _ if is_a_loop && checks > 0 => {
+                self.compared_through_zip(self.bindings.now(&it.receiver));
+                self.looped(it.method.span(), &it.receiver, checks);
             }
-            name if name.starts_with("unwrap") || name.starts_with("expect") || is_assertion(name) => {
+            name if name.starts_with("unwrap")
+                || name.starts_with("expect")
+                || is_assertion(name) && name != "asserts" =>
+            {
                 self.can_fail = true
             }
             _ if self.facts.uses_verdict => Claim::of_method(it).iter().for_each(|claim| self.claim(claim)),
