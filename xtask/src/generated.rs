@@ -15,10 +15,11 @@ fn sorted(mut schema: serde_json::Value) -> String {
 
 /// Each file's path in the checkout, and what it should hold.
 fn files() -> Vec<(&'static str, String)> {
+    let origins = gnd_facts::Origins { engines: gnd_sql::engines(), languages: gnd_imports::languages() };
     vec![
-        ("schemas/rule-file.schema.json", sorted(gnd_rules::rule_file::RuleFile::json_schema())),
+        ("schemas/rule-file.schema.json", sorted(gnd_rules::rule_file::RuleFile::json_schema(&origins))),
         ("schemas/model.schema.json", sorted(gnd_rules::model::Model::json_schema())),
-        ("schemas/population.schema.json", sorted(gnd_sources::population::json_schema())),
+        ("schemas/population.schema.json", sorted(gnd_rules::population::json_schema())),
         ("schemas/report.schema.json", sorted(gnd_report::json::schema())),
         ("schemas/batch-report.schema.json", sorted(gnd_report::json::batch_schema())),
         ("docs/rule-kinds.md", RULE_KINDS.page()),

@@ -78,6 +78,29 @@ impl Diagnostics {
         }
     }
 
+    /// Reports an error with its fix. It gives `None`, so that a validator can return it.
+    pub fn error<T>(
+        &mut self,
+        code: ErrorCode,
+        span: impl Into<Option<Span>>,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) -> Option<T> {
+        self.push(Diagnostic::error(code, span, message).help(help));
+        None
+    }
+
+    /// The same, for a validator that goes on.
+    pub fn report(
+        &mut self,
+        code: ErrorCode,
+        span: impl Into<Option<Span>>,
+        message: impl Into<String>,
+        help: impl Into<String>,
+    ) {
+        self.error::<()>(code, span, message, help);
+    }
+
     /// Counts an error, and words it only if it will be shown.
     pub fn push_error_with(&mut self, error: impl FnOnce() -> Diagnostic) {
         self.errors += 1;
@@ -170,6 +193,16 @@ impl Issues {
         self.errors.extend(other.errors);
         self.error_total += other.error_total;
         self.warnings.extend(other.warnings);
+    }
+
+    /// The value, or else its issues are added to these.
+    pub fn take<T>(&mut self, result: Result<T, impl Into<Self>>) -> Option<T> {
+        result.map_err(|issues| self.extend(issues.into())).ok()
+    }
+
+    /// These issues, if one is an error.
+    pub fn into_result(self) -> Result<(), Self> {
+        if self.error_total == 0 { Ok(()) } else { Err(self) }
     }
 
     /// Past a limit, warnings are only counted.

@@ -22,3 +22,9 @@ impl Limits {
         derived_facts: 50_000_000,
     };
 }
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self::DEFAULT
+    }
+}

@@ -55,11 +55,35 @@ impl Table {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct TableId(pub usize);
+/// Declares a position that can index only the lists that are meant for it.
+#[macro_export]
+macro_rules! typed_id {
+    ($(#[$meta:meta])* $name:ident) => {
+        $(#[$meta])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(pub usize);
+
+        impl From<usize> for $name {
+            fn from(position: usize) -> Self {
+                Self(position)
+            }
+        }
+
+        impl From<$name> for usize {
+            fn from(id: $name) -> Self {
+                id.0
+            }
+        }
+    };
+}
+
+typed_id! {
+    /// One of the facts of a rule file, or a fact type of a model.
+    TableId
+}
 
 /// A table, and the position of one of its columns.
-pub type ColumnId = (TableId, usize);
+pub type StoredColumn = (TableId, usize);
 
 /// A table as a source gave it.
 #[derive(Clone, Debug, Default)]

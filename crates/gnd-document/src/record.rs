@@ -49,12 +49,15 @@ impl<'a> Fields<'a> {
         Some(Self { map, misspelt })
     }
 
+    pub fn node(&self, key: &str) -> Option<Node<'a>> {
+        self.map
+            .get(key)
+            .or_else(|| self.misspelt.iter().find(|(meant, _)| *meant == key).map(|(_, node)| *node))
+    }
+
     pub fn get<T: Shape>(&self, key: &str, errors: &mut Diagnostics) -> Option<T> {
-        if let Some(node) = self.map.get(key) {
+        if let Some(node) = self.node(key) {
             return T::decode(node, errors);
-        }
-        if let Some((_, node)) = self.misspelt.iter().find(|(meant, _)| *meant == key) {
-            return T::decode(*node, errors);
         }
         T::when_absent().or_else(|| {
             let error = Diagnostic::error(
@@ -75,7 +78,7 @@ impl<'a> Fields<'a> {
         })
     }
 
-    #[doc(hidden)]
+    /// Adds one key to an object schema.
     pub fn describe<T: Shape>(key: &str, doc: &str, schema: &mut Json, definitions: &mut Definitions) {
         schema["properties"][key] = T::schema(definitions);
         if !doc.is_empty() {

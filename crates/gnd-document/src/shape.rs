@@ -205,6 +205,17 @@ impl Shape for FreeMap {
     }
 }
 
+/// Any value. Its owner decodes it later, by what only it knows.
+impl Shape for () {
+    fn decode(_: Node<'_>, _: &mut Diagnostics) -> Option<Self> {
+        Some(())
+    }
+
+    fn schema(_: &mut Definitions) -> Json {
+        json!({})
+    }
+}
+
 impl Shape for String {
     fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
         node.or_report(node.text(), "text", errors).map(str::to_owned)

@@ -1,17 +1,40 @@
 //! Computes the relations of a plan on demand.
 
-use gnd_core::{Pool, Table, TableId};
+use gnd_core::{Pool, Table, TableId, Value};
 
+use crate::condition::Condition;
 use crate::derive::{Halt, World};
 use crate::ops::{self, OverBudget};
-use crate::plan::{Op, Plan, Relation};
+use crate::plan::{Op, Plan, Relation, Window};
 
-pub(crate) struct Evaluator<'a> {
+/// What a source has worked out of a plan. The evaluator computes the rest.
+#[derive(Clone, Debug, Default)]
+pub struct Answer {
+    rows: Vec<(Relation, Table)>,
+    counts: Vec<(Relation, usize)>,
+}
+
+impl Answer {
+    /// The operators above `relation` see these rows, and those below it are not run for them.
+    pub fn with_rows(mut self, relation: Relation, rows: Table) -> Self {
+        self.rows.push((relation, rows));
+        self
+    }
+
+    /// How many rows `relation` has, whichever of them the evaluator sees.
+    pub fn with_count(mut self, relation: Relation, count: usize) -> Self {
+        self.counts.push((relation, count));
+        self
+    }
+}
+
+pub struct Evaluator<'a> {
     plan: &'a Plan,
     world: &'a World,
     pool: &'a Pool,
     join_rows: u64,
     computed: Vec<Option<Table>>,
+    counts: &'a [(Relation, usize)],
 }
 
 /// Why an operator has no result yet.
@@ -27,12 +50,17 @@ impl From<OverBudget> for Pending {
 }
 
 impl<'a> Evaluator<'a> {
-    pub(crate) fn new(plan: &'a Plan, world: &'a World, pool: &'a Pool, join_rows: u64) -> Self {
-        Self { plan, world, pool, join_rows, computed: vec![None; plan.ops.len()] }
+    pub fn new(plan: &'a Plan, world: &'a World, pool: &'a Pool, join_rows: u64) -> Self {
+        Self { plan, world, pool, join_rows, computed: vec![None; plan.ops.len()], counts: &[] }
+    }
+
+    pub fn given(mut self, answer: &'a Answer) -> Self {
+        answer.rows.iter().for_each(|(relation, rows)| self.computed[relation.node] = Some(rows.clone()));
+        Self { counts: &answer.counts, ..self }
     }
 
     /// A plan is as deep as its author likes, so this keeps its own stack.
-    pub(crate) fn rows(&mut self, wanted: Relation) -> Result<Table, Halt> {
+    pub fn rows(&mut self, wanted: Relation) -> Result<Table, Halt> {
         let mut stack = Vec::new();
         loop {
             if let Some(table) = &self.computed[wanted.node] {
@@ -51,8 +79,11 @@ impl<'a> Evaluator<'a> {
     }
 
     /// How many rows it has. They are not gathered for that alone.
-    pub(crate) fn count(&mut self, wanted: Relation) -> Result<usize, Halt> {
+    pub fn count(&mut self, wanted: Relation) -> Result<usize, Halt> {
         match &self.plan.ops[wanted.node] {
+            _ if let Some((_, count)) = self.counts.iter().find(|(counted, _)| *counted == wanted) => {
+                Ok(*count)
+            }
             Op::Present(input, columns) if self.computed[wanted.node].is_none() => {
                 Ok(ops::count_present(&self.rows(*input)?, columns))
             }
@@ -81,6 +112,7 @@ impl<'a> Evaluator<'a> {
         Ok(match &self.plan.ops[relation.node] {
             Op::Scan(table, _) => self.stored(*table)?.clone(),
             Op::Constant(rows) => rows.clone(),
+            Op::Parameter => Table::empty(relation.width()),
             Op::Values { among, except } => {
                 let kept = among.iter().filter(|column| except.binary_search(column).is_err());
                 let columns: Vec<Table> = kept
@@ -113,11 +145,16 @@ impl<'a> Evaluator<'a> {
             Op::Test(input, formula) => ops::test(self.input(*input)?, formula, self.pool),
             Op::Window(input, columns, window) => ops::window(self.input(*input)?, columns, *window),
             Op::Repeated(input, columns) => ops::repeated(self.input(*input)?, columns),
+            &Op::Having(input, ref columns, comparator, size) => {
+                let sized = ops::window(self.input(input)?, columns, Window::Size);
+                let is_kept = Condition::column(input.width(), comparator, Value::count(size));
+                ops::filter(&sized, &is_kept, self.pool).project(0..input.width())
+            }
             Op::Summarise { input, per, aggregates, test } => {
                 ops::summarise(self.input(*input)?, per, aggregates, test, self.pool)
             }
             Op::Crossings { edges, members, groups, is_indirect } => {
-                ops::Crossings::new(self.input(*edges)?, self.input(*members)?, groups)?
+                ops::Crossings::new(self.input(*edges)?, self.input(*members)?, self.input(*groups)?)?
                     .offending(*is_indirect, self.pool)
             }
             Op::Count(input) => ops::count(self.input(*input)?),

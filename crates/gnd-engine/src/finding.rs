@@ -50,6 +50,11 @@ pub struct Loops {
 }
 
 impl Finding {
+    /// One without subjects or rows.
+    pub fn bare(status: Status) -> Self {
+        Self { status, subjects: 0, parts: Vec::new() }
+    }
+
     pub fn is_judged(&self) -> bool {
         !matches!(self.status, Status::Vacuous { .. } | Status::Unchecked { .. })
     }

@@ -4,10 +4,11 @@ use gnd_core::{Facts, Pool, Table};
 use rayon::prelude::*;
 
 use crate::derive::{Halt, World};
-use crate::evaluate::Evaluator;
+use crate::evaluate::{Answer, Evaluator};
 use crate::ops;
 use crate::{
-    Condition, Crossings, Finding, Layout, Offenders, Op, Precondition, Reason, RulePlan, Status, Test,
+    Condition, Crossings, Finding, Layout, Offenders, Op, Precondition, Reason, Relation, RulePlan, Status,
+    Test,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -17,31 +18,47 @@ pub struct Settings {
     pub join_rows: u64,
 }
 
+/// A rule, for one side of a comparison.
+pub struct BoundRule<'a> {
+    pub rule: &'a RulePlan,
+    /// The rule's own, and any that only these facts give it.
+    pub preconditions: Vec<Precondition>,
+    pub answer: Answer,
+}
+
+impl<'a> BoundRule<'a> {
+    pub fn new(rule: &'a RulePlan) -> Self {
+        Self { rule, preconditions: rule.preconditions.clone(), answer: Answer::default() }
+    }
+
+    fn evaluator<'e>(&'e self, world: &'e World, pool: &'e Pool, join_rows: u64) -> Evaluator<'e> {
+        Evaluator::new(&self.rule.plan, world, pool, join_rows).given(&self.answer)
+    }
+
+    /// `None` if the relation needs a join, or a derivation that failed.
+    pub fn rows(&self, relation: Relation, world: &World, pool: &Pool) -> Option<Table> {
+        self.evaluator(world, pool, 0).rows(relation).ok()
+    }
+
+    /// The graph of a rule that follows chains.
+    pub fn chains(&self, world: &World, pool: &Pool) -> Option<Crossings> {
+        let mut evaluator = self.evaluator(world, pool, 0);
+        self.rule.plan.ops.iter().find_map(|op| {
+            let &Op::Crossings { edges, members, groups, is_indirect: true } = op else { return None };
+            let [edges, members, groups] = [edges, members, groups].map(|input| evaluator.rows(input).ok());
+            Crossings::new(&edges?, &members?, &groups?).ok()
+        })
+    }
+}
+
 /// Judges the rules in parallel. The findings are in the order of the rules.
-pub fn judge_all(rules: &[&RulePlan], world: &World, pool: &Pool, settings: Settings) -> Vec<Finding> {
-    let judge = |rule: &&RulePlan| {
-        let evaluator = Evaluator::new(&rule.plan, world, pool, settings.join_rows);
-        Judge { evaluator, facts: &world.facts, pool }
-            .rule(rule, settings.strict)
-            .unwrap_or_else(|halt| halted(halt.into(), Vec::new()))
+pub fn judge_all(rules: &[BoundRule<'_>], world: &World, pool: &Pool, settings: Settings) -> Vec<Finding> {
+    let judge = |bound: &BoundRule<'_>| {
+        let evaluator = bound.evaluator(world, pool, settings.join_rows);
+        let finding = Judge { evaluator, facts: &world.facts, pool }.rule(bound, settings.strict);
+        finding.unwrap_or_else(|halt| halted(halt.into(), Vec::new()))
     };
     rules.par_iter().with_max_len(1).map(judge).collect()
-}
-
-/// The rows that a rule judges.
-pub fn subjects_of(rule: &RulePlan, world: &World, pool: &Pool) -> Option<Table> {
-    Evaluator::new(&rule.plan, world, pool, 0).rows(rule.subjects).ok()
-}
-
-/// The graph of a rule that follows chains.
-pub fn chains_of(rule: &RulePlan, world: &World, pool: &Pool) -> Option<Crossings> {
-    let mut evaluator = Evaluator::new(&rule.plan, world, pool, 0);
-    rule.plan.ops.iter().find_map(|op| match op {
-        Op::Crossings { edges, members, groups, is_indirect: true } => {
-            Crossings::new(&evaluator.rows(*edges).ok()?, &evaluator.rows(*members).ok()?, groups).ok()
-        }
-        _ => None,
-    })
 }
 
 fn halted(status: Status, parts: Vec<Offenders>) -> Finding {
@@ -55,8 +72,9 @@ struct Judge<'a> {
 }
 
 impl Judge<'_> {
-    fn rule(&mut self, rule: &RulePlan, strict: bool) -> Result<Finding, Halt> {
-        if let Some(finding) = self.first_unmet(&rule.preconditions, rule)? {
+    fn rule(&mut self, bound: &BoundRule<'_>, strict: bool) -> Result<Finding, Halt> {
+        let rule = bound.rule;
+        if let Some(finding) = self.first_unmet(&bound.preconditions, rule)? {
             return Ok(finding);
         }
         let mut parts = Vec::new();

@@ -18,16 +18,16 @@ mod origin;
 mod plan;
 mod reason;
 mod rule;
-mod sieve;
 mod spellings;
 
 pub use aggregates::{Aggregates, Measure};
 pub use arithmetic::Function;
 pub use baseline::{Comparison, Novelty, compare, copies, renamed};
 pub use condition::{Collation, Comparator, Condition, Term, Truth};
-pub use derive::{Atom, Clause, Definition, Fold, Program, Reduction, World};
+pub use derive::{Atom, Clause, Definition, Fold, Halt, Program, Reduction, World};
+pub use evaluate::{Answer, Evaluator};
 pub use finding::{Finding, Loops, Offenders, Status};
-pub use judge::{Settings, chains_of, judge_all, subjects_of};
+pub use judge::{BoundRule, Settings, judge_all};
 pub use moments::Moments;
 pub use ops::{
     Blame, CHAIN_COLUMNS, Cause, Crossings, Culprit, Group, LoopGroup, Reach, blame,
@@ -37,5 +37,4 @@ pub use origin::place;
 pub use plan::{ColumnSet, Op, Plan, Relation, SemiJoin, Variable, Window};
 pub use reason::Reason;
 pub use rule::{Layout, Offence, Precondition, RowShape, RulePlan, Test};
-pub use sieve::Sieve;
 pub use spellings::Spellings;

@@ -4,14 +4,14 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use gnd_core::calendar::{Moment, parse_moment};
-use gnd_core::{ColumnId, Facts, Pool, Table, TableId, Value};
+use gnd_core::{Facts, Pool, StoredColumn, Table, TableId, Value};
 
 use crate::{Program, Spellings};
 
 /// Where a model has moments.
 #[derive(Clone, Debug, Default)]
 pub struct Moments {
-    pub columns: Vec<ColumnId>,
+    pub columns: Vec<StoredColumn>,
     /// Plans hold these, so they stand for their instants in any facts.
     literals: HashMap<(bool, i128), Value>,
 }

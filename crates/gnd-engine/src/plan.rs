@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use gnd_core::{ColumnId, Table, TableId, Value};
+use gnd_core::{StoredColumn, Table, TableId, Value};
 
 use crate::expression::{AggregateCall, Formula};
-use crate::{Condition, Group};
+use crate::{Comparator, Condition};
 
 /// A bag of rows that a [`Plan`] computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,16 +24,18 @@ impl Relation {
 pub type Variable = usize;
 
 /// Columns of stored tables. Shared, since many rules may read the same long list.
-pub type ColumnSet = Arc<[ColumnId]>;
+pub type ColumnSet = Arc<[StoredColumn]>;
 
 #[derive(Clone, Debug)]
 pub enum Op {
     /// A table, and its width.
     Scan(TableId, usize),
     Constant(Table),
+    /// Rows of this width that an [`Answer`](crate::Answer) gives. Without one there are none.
+    Parameter,
     Values {
         among: ColumnSet,
-        except: Vec<ColumnId>,
+        except: Vec<StoredColumn>,
     },
     Incomplete(TableId),
     Project(Relation, Vec<usize>),
@@ -50,6 +52,7 @@ pub enum Op {
     Test(Relation, Formula),
     Window(Relation, Vec<usize>, Window),
     Repeated(Relation, Vec<usize>),
+    Having(Relation, Vec<usize>, Comparator, usize),
     Summarise {
         input: Relation,
         per: Vec<usize>,
@@ -59,7 +62,7 @@ pub enum Op {
     Crossings {
         edges: Relation,
         members: Relation,
-        groups: Vec<Group>,
+        groups: Relation,
         is_indirect: bool,
     },
 }
@@ -82,10 +85,12 @@ impl Op {
             | Self::Test(input, _)
             | Self::Window(input, ..)
             | Self::Repeated(input, _)
+            | Self::Having(input, ..)
             | Self::Crossings { edges: input, .. } => vec![*input],
             Self::Scan(..)
             | Self::Values { .. }
             | Self::Constant(_)
+            | Self::Parameter
             | Self::Incomplete(_)
             | Self::Summarise { .. } => Vec::new(),
         }
@@ -146,8 +151,13 @@ impl Plan {
         self.add(Op::Constant(rows), width)
     }
 
+    /// Rows that are known only once the facts are, such as the nodes that a pattern matches.
+    pub fn parameter(&mut self, width: usize) -> Relation {
+        self.add(Op::Parameter, width)
+    }
+
     /// Every value of the columns `among` but not in `except`, as one column.
-    pub fn values(&mut self, among: ColumnSet, mut except: Vec<ColumnId>) -> Relation {
+    pub fn values(&mut self, among: ColumnSet, mut except: Vec<StoredColumn>) -> Relation {
         except.sort_unstable();
         self.add(Op::Values { among, except }, 1)
     }
@@ -198,6 +208,17 @@ impl Plan {
         self.add(Op::Repeated(input, columns), input.width)
     }
 
+    /// The whole groups of rows that agree in `columns`, whose size compares so with `size`.
+    pub fn having(
+        &mut self,
+        input: Relation,
+        columns: Vec<usize>,
+        comparator: Comparator,
+        size: usize,
+    ) -> Relation {
+        self.add(Op::Having(input, columns, comparator, size), input.width)
+    }
+
     /// For each group of rows that agree in `per`: those columns, the aggregates, and last the outcome of `test` on both.
     /// The test sees the aggregates exactly, and the result holds them as nearly as a cell can. Between the aggregates and the
     /// outcome, a group that fails has what a baseline needs: the digest of each aggregate, and then its harmful moves.
@@ -213,14 +234,14 @@ impl Plan {
     }
 
     /// The edges that lead from one group of nodes to another that is banned for it. `members` pairs nodes with the
-    /// positions of their groups. If `is_indirect`, other nodes may be passed through, and a chain gives its first and
+    /// positions of their [groups](crate::Group::table). If `is_indirect`, other nodes may be passed through, and a chain gives its first and
     /// last edge. Each row gains [`CHAIN_COLUMNS`](crate::CHAIN_COLUMNS) for a shortest such chain,
     /// which are null for a direct edge.
     pub fn crossings(
         &mut self,
         edges: Relation,
         members: Relation,
-        groups: Vec<Group>,
+        groups: Relation,
         is_indirect: bool,
     ) -> Relation {
         self.add(Op::Crossings { edges, members, groups, is_indirect }, edges.width + crate::CHAIN_COLUMNS)

@@ -44,6 +44,13 @@ pub enum Precondition {
     Undecided { rows: Box<Offence>, conditions: Vec<Condition>, reason: Option<Reason> },
 }
 
+impl Precondition {
+    /// One that always applies.
+    pub fn unchecked(reason: Reason, why: String) -> Self {
+        Self::Unchecked { when: Vec::new(), reason, why }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Offence {
     pub rows: Relation,

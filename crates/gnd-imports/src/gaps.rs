@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use gnd_core::ErrorCode;
 use gnd_core::words::{counted, listed, quoted};
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
 
 /// How many entries a suggested list has at most.
 const LISTED: usize = 50;

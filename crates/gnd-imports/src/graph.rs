@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use gnd_core::cell::column_key;
 use gnd_core::{Place, Pool, Table, Value};
-use gnd_rules::rule_file::{FactsSpec, Vocabulary};
-use gnd_sources::SourceError;
+use gnd_facts::{FactsSpec, SourceError, Vocabulary};
 use rayon::prelude::*;
 
 use crate::Gaps;
@@ -100,7 +99,7 @@ impl Graph {
         pool: &mut Pool,
         mut file_number: impl FnMut(&str) -> usize,
     ) -> Table {
-        let column = |view: &gnd_rules::rule_file::View| {
+        let column = |view: &gnd_facts::View| {
             let name = column_key(&spec.columns[view.column].name);
             let cell = |edge: &Edge| match name.as_str() {
                 "from" => pool.text(&edge.from),
@@ -112,8 +111,8 @@ impl Graph {
             };
             Arc::new(self.edges.iter().map(cell).collect())
         };
-        let (mut columns, mut numbers): (Vec<_>, _) =
-            (spec.views.iter().map(column).collect(), foldhash::HashMap::default());
+        let mut columns: Vec<_> = spec.views.iter().map(column).collect();
+        let mut numbers = foldhash::HashMap::default();
         let place = |edge: &Edge| {
             let file = *numbers.entry(edge.file.clone()).or_insert_with(|| file_number(&edge.file));
             Place { file, line: edge.line }.to_value()

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use gnd_rules::rule_file::Pattern;
+use gnd_facts::Pattern;
 use gnd_sources::code::moves;
 
 use crate::Graph;
 use crate::moved_roots::moved;
 
 #[derive(Default)]
-pub struct Renaming {
+pub(crate) struct Renaming {
     /// The names of nodes, and the paths of files.
     exact: HashMap<String, String>,
     /// The folders and packages that have gone as a whole.
@@ -25,7 +25,7 @@ fn lineage<'n>(name: &'n str, separator: &str) -> impl Iterator<Item = &'n str> 
 
 impl Renaming {
     /// Follows the files that have moved, with the help of what git saw.
-    pub fn of_files(base: &Graph, head: &Graph, seen_by_git: &[(String, String)]) -> Self {
+    pub(crate) fn of_files(base: &Graph, head: &Graph, seen_by_git: &[(String, String)]) -> Self {
         let as_in_base =
             |(old, new): &(String, String)| (base.adopted.get(old).unwrap_or(old).clone(), new.clone());
         let seen_by_git: Vec<_> = seen_by_git.iter().map(as_in_base).collect();
@@ -60,14 +60,14 @@ impl Renaming {
     }
 
     /// `None` if it is the same. What is imported but not there moves with its parent.
-    pub fn name(&self, old: &str) -> Option<String> {
+    pub(crate) fn name(&self, old: &str) -> Option<String> {
         let with_parent =
             |parent: &str| Some(format!("{}{}", self.parents.get(parent)?, &old[parent.len()..]));
         self.exact.get(old).cloned().or_else(|| lineage(old, self.separator).find_map(with_parent))
     }
 
     /// Every name and path that changes, among them the ends of `base`'s edges.
-    pub fn pairs<'r>(&'r self, base: &'r Graph) -> impl Iterator<Item = (&'r str, String)> {
+    pub(crate) fn pairs<'r>(&'r self, base: &'r Graph) -> impl Iterator<Item = (&'r str, String)> {
         let inner = base.edges.iter().filter(|edge| !edge.is_external).map(|edge| &edge.to);
         let names = self.exact.keys().chain(self.parents.keys()).chain(inner);
         names.filter_map(|old| Some((old.as_str(), self.name(old)?)))
@@ -82,7 +82,7 @@ impl Graph {
 
     /// Gives a base today's names for the scanned paths that have moved, and for the modules that `patterns` find only under
     /// today's. A move into or out of a pattern that the base can match may break a rule, so what makes it keeps its old name.
-    pub fn adopt_names_of(&mut self, head: &Graph, patterns: &[Pattern]) {
+    pub(crate) fn adopt_names_of(&mut self, head: &Graph, patterns: &[Pattern]) {
         let separator = self.separator;
         let is_in = |graph: &Graph, pattern: &Pattern| {
             graph.nodes.iter().any(|node| pattern.matches(&node.name, separator))

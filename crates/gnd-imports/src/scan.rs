@@ -1,23 +1,23 @@
 //! What the scanners of all languages share: the files, parsing them in parallel, and gathering the graph.
 
+use std::any::Any;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use foldhash::{HashMap, HashSet};
-use gnd_core::ErrorCode;
 use gnd_core::words::quoted;
-use gnd_rules::rule_file::{Code, Language};
-use gnd_sources::code::{self, Tree};
+use gnd_core::{ErrorCode, locked};
+use gnd_facts::{Code, SourceError};
+use gnd_sources::code::{self, Lexer, Tree};
 use gnd_sources::store::path::{ancestors, below, extension, split};
-use gnd_sources::{SourceError, locked};
 use rayon::prelude::*;
 
 use crate::moved_roots::MovedRoots;
 use crate::{Edge, Graph, Kind, Node, Unread, roots};
 
-/// By a file's extension and digest.
-pub(crate) type Cache<T> = Mutex<HashMap<(String, String), Result<Arc<T>, SourceError>>>;
+/// What was parsed, by the language and a file's extension and digest.
+pub(crate) type Cache = Mutex<HashMap<(&'static str, String, String), Arc<dyn Any + Send + Sync>>>;
 
 pub(crate) struct Scan<'c> {
     pub(crate) tree: Arc<Tree>,
@@ -28,6 +28,7 @@ pub(crate) struct Scan<'c> {
     /// The rule file's folder as it is on disk today, even while a base is scanned.
     pub(crate) head_folder: &'c Path,
     pub(crate) graph: Graph,
+    cache: &'c Cache,
     /// The scanned paths that hold a source file, parsed or not.
     filled_roots: BTreeSet<String>,
     /// What has been named in a warning for finding nothing.
@@ -62,12 +63,18 @@ pub(crate) fn utf8<'b>(bytes: &'b [u8], cause: &str) -> Result<&'b str, SourceEr
     code::utf8(bytes, cause).map_err(|it| unparsed(it.line, it.cause))
 }
 
-pub(crate) fn refuse_too_deep(text: &str, language: Language, has_generics: bool) -> Result<(), SourceError> {
-    code::refuse_too_deep(text, language, has_generics).map_err(|it| unparsed(it.line, it.cause))
+pub(crate) fn refuse_too_deep(text: &str, lexer: Lexer, has_generics: bool) -> Result<(), SourceError> {
+    code::refuse_too_deep(text, lexer, has_generics).map_err(|it| unparsed(it.line, it.cause))
 }
 
 impl<'c> Scan<'c> {
-    pub(crate) fn new(tree: Arc<Tree>, code: &'c Code, moved: MovedRoots, head_folder: &'c Path) -> Self {
+    pub(crate) fn new(
+        tree: Arc<Tree>,
+        code: &'c Code,
+        moved: MovedRoots,
+        head_folder: &'c Path,
+        cache: &'c Cache,
+    ) -> Self {
         let mut roots = BTreeMap::<String, Vec<usize>>::new();
         for (at, pattern) in tree.roots.iter().enumerate() {
             for path in roots::matching(&tree, pattern) {
@@ -82,7 +89,7 @@ impl<'c> Scan<'c> {
             }
         }
         moved.0.iter().for_each(|(old, _)| _ = roots.entry(old.clone()).or_default());
-        let graph = Graph { separator: code.language.separator(), ..Graph::default() };
+        let graph = Graph { separator: code.language.separator, ..Graph::default() };
         Self {
             tree,
             code,
@@ -90,6 +97,7 @@ impl<'c> Scan<'c> {
             moved,
             head_folder,
             graph,
+            cache,
             filled_roots: BTreeSet::new(),
             missed: HashSet::default(),
         }
@@ -142,22 +150,22 @@ impl<'c> Scan<'c> {
     }
 
     /// For each file, what `parse` makes of its extension and bytes. One that does not parse is noted.
-    pub(crate) fn parse_all<T: Send + Sync>(
+    pub(crate) fn parse_all<T: Send + Sync + 'static>(
         &mut self,
         files: &[&str],
-        cache: &Cache<T>,
         parse: impl Fn(&str, &[u8]) -> Result<T, SourceError> + Sync,
     ) -> Vec<Option<Arc<T>>> {
         let one = |path: &&str| {
             let (bytes, digest) = self.tree.read(path)?;
-            let key = (split(path).1.split_once('.').unwrap_or_default().1.to_owned(), digest);
-            if key.1.is_empty() {
-                return parse(&key.0, &bytes).map(Arc::new);
+            let extension = split(path).1.split_once('.').unwrap_or_default().1;
+            if digest.is_empty() {
+                return parse(extension, &bytes).map(Arc::new);
             }
-            let known = locked(cache).get(&key).cloned();
+            let key = (self.code.language.key, extension.to_owned(), digest);
+            let known = locked(self.cache).get(&key).and_then(|parsed| parsed.downcast_ref().cloned());
             known.unwrap_or_else(|| {
-                let parsed = parse(&key.0, &bytes).map(Arc::new);
-                locked(cache).insert(key, parsed.clone());
+                let parsed = parse(extension, &bytes).map(Arc::new);
+                locked(self.cache).insert(key, Arc::new(parsed.clone()));
                 parsed
             })
         };

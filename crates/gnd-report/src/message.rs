@@ -153,7 +153,7 @@ pub(crate) fn cycle(nodes: &[Value], pool: &Pool) -> String {
 
 pub(crate) fn why_unchecked(finding: &Finding) -> String {
     let Status::Unchecked { reason, why } = &finding.status else { return String::new() };
-    let why = why.as_deref().or_else(|| explain::meaning(reason.code())).unwrap_or_default();
+    let why = why.as_deref().map(Into::into).or_else(|| explain::meaning(reason.code())).unwrap_or_default();
     match finding.parts.first() {
         Some(part) => format!("{why}, in {} ({})", counted(part.rows.len(), "case", "cases"), reason.code()),
         None if *reason == Reason::TooFewSubjects => {

@@ -5,12 +5,12 @@ use std::sync::Arc;
 use gnd_core::{Issues, Pool};
 use gnd_engine::{Blame, Comparison, Finding, Status, compare};
 use gnd_rules::model::{Redaction, Reference};
-use gnd_rules::{Modality, Rule};
+use gnd_rules::{LayerDrawing, Modality, Rule};
 use schemars::JsonSchema;
 use serde::Serialize;
 
 /// Everything that one run found.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Report {
     pub request: Request,
     pub model: ModelTraits,
@@ -94,9 +94,10 @@ pub struct Request {
     pub flags: Vec<String>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub enum Body {
     /// The issues say why nothing was judged.
+    #[default]
     Refused,
     /// What the file declares, in words.
     Valid(String),
@@ -105,7 +106,7 @@ pub enum Body {
     Fault(String),
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Judgement {
     pub verdicts: Vec<Verdict>,
     pub derivations: Vec<Verdict>,
@@ -126,6 +127,7 @@ pub struct Verdict {
     pub hidden_roles: Vec<String>,
     /// What the text says under it, if it is broken.
     pub notes: Vec<String>,
+    pub layers: Option<LayerDrawing>,
     /// For a rule against loops or chains, the added edges that made its rows new.
     pub blame: Blame,
     /// Why its facts are not whole, if they are not. Then it is broken or unchecked, and more may break it.
@@ -156,6 +158,19 @@ pub struct Baseline {
     pub population: String,
     pub sha256: String,
     pub is_snapshot: bool,
+}
+
+impl Coverage {
+    pub fn new(name: &str, facts: usize) -> Self {
+        Self { name: name.into(), is_complete: true, facts, reference: None, details: Vec::new() }
+    }
+}
+
+impl Baseline {
+    /// One that was read again from a file, a folder or a commit.
+    pub fn of_facts(given: &std::path::Path, sha256: String) -> Self {
+        Self { population: given.display().to_string(), sha256, is_snapshot: false }
+    }
 }
 
 /// The five verdicts.
@@ -228,6 +243,11 @@ impl Request {
 }
 
 impl Report {
+    /// Nothing has been found yet.
+    pub fn new(request: Request) -> Self {
+        Self { request, ..Self::default() }
+    }
+
     pub(crate) fn tool(&self) -> &'static str {
         self.request.tool.name()
     }
@@ -266,6 +286,7 @@ impl Verdict {
             in_base,
             hidden_roles: Vec::new(),
             notes: Vec::new(),
+            layers: None,
             blame: Blame::default(),
             gap: None,
             resolves_keys,

@@ -116,10 +116,11 @@ impl<'a> Run<'a> {
         if !self.named.insert(name) {
             return;
         }
+        let meaning = explain::meaning(name);
         let (description, help) = match verdict.map(|verdict| &verdict.rule) {
             Some(rule) => (&rule.statement[..], rule.remedy.as_deref().unwrap_or(&rule.statement)),
             None => {
-                explain::meaning(name).map_or(("the run as a whole", "see the log of the run"), |it| (it, it))
+                meaning.as_deref().map_or(("the run as a whole", "see the log of the run"), |it| (it, it))
             }
         };
         let text =

@@ -25,12 +25,11 @@ pub struct Rule {
     pub plan: RulePlan,
     /// In a rule file, the name of the facts that it is `in`.
     pub facts: Option<String>,
-    pub layers: Option<Layers>,
 }
 
 /// What a drawing of a `layers` rule needs.
 #[derive(Debug)]
-pub struct Layers {
+pub struct LayerDrawing {
     /// Each layer's level and name, from the top.
     pub names: Vec<(usize, String)>,
     /// The position of the layer of each node that is in one.

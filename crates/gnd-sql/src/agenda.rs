@@ -1,6 +1,7 @@
 //! All that is asked of the databases for some rules.
 
-use gnd_rules::rule_file::{Declared, FactsSpec, Outline};
+use gnd_core::TableId;
+use gnd_facts::{PerFacts, Pushdown, Scan};
 
 use crate::census::Census;
 use crate::few::Wanted;
@@ -12,33 +13,31 @@ pub(crate) const ELSEWHERE: &str = "its own facts are elsewhere";
 
 /// A rule that reads a database.
 pub(crate) struct Task<'a> {
-    pub(crate) rule: &'a Declared,
-    pub(crate) outline: Outline,
+    pub(crate) plan: &'a Pushdown,
     /// `None` if its own facts are no database.
     pub(crate) work: Option<Compiled<Work>>,
 }
 
 pub(crate) struct Agenda<'a> {
-    pub(crate) tables: Vec<Option<Table<'a>>>,
+    pub(crate) tables: PerFacts<Option<Table<'a>>>,
     pub(crate) tasks: Vec<Task<'a>>,
-    /// For each of the facts.
-    pub(crate) censuses: Vec<Census>,
+    pub(crate) censuses: PerFacts<Census>,
 }
 
 impl<'a> Agenda<'a> {
-    pub(crate) fn new(specs: &[FactsSpec], tables: Vec<Option<Table<'a>>>, rules: &[&'a Declared]) -> Self {
-        let (mut censuses, mut tasks) = (vec![Census::default(); specs.len()], Vec::new());
+    pub(crate) fn new(tables: PerFacts<Option<Table<'a>>>, offered: &[&'a Pushdown]) -> Self {
+        let mut censuses = PerFacts::from(vec![Census::default(); tables.len()]);
         censuses.iter_mut().for_each(|census| census.ask(&Logic::Always));
-        for &rule in rules.iter().filter(|rule| rule.reads_a_database(specs)) {
-            let outline = rule.outline(specs);
-            let work = tables[rule.facts].as_ref().map(|table| Work::new(&outline, table, &tables));
+        let mut tasks = Vec::new();
+        for &plan in offered.iter().filter(|plan| plan.scans().any(|scan| tables[scan.facts].is_some())) {
+            let work = tables[plan.own.facts].as_ref().map(|table| Work::new(plan, table, &tables));
             work.iter().flatten().flat_map(Work::counted).for_each(|(facts, rows)| censuses[facts].ask(rows));
-            tasks.push(Task { rule, outline, work });
+            tasks.push(Task { plan, work });
         }
-        for (facts, (table, census)) in tables.iter().zip(&mut censuses).enumerate() {
+        for table in tables.iter().flatten() {
             let (tasks, wanted): (Vec<_>, Vec<_>) =
-                single_row(&tasks, facts).map(|(at, _, wanted)| (at, wanted)).unzip();
-            table.iter().for_each(|table| census.ask_for_samples(table, &tasks, &wanted));
+                single_row(&tasks, table.spec.id).map(|(at, _, wanted)| (at, wanted)).unzip();
+            censuses[table.spec.id].ask_for_samples(table, &tasks, &wanted);
         }
         Self { tables, tasks, censuses }
     }
@@ -50,23 +49,25 @@ impl<'a> Agenda<'a> {
     }
 
     /// What a rule that is evaluated locally reads of its own table, and of the one that it refers to.
-    pub(crate) fn local_queries(&self, Task { rule, outline, .. }: &Task<'_>) -> [Option<Query>; 2] {
-        let own = self.tables[rule.facts].as_ref().map(|table| table.select(false, &outline.views, None, ""));
-        let target = |(facts, views): &(usize, Vec<usize>)| {
-            Some(self.tables[*facts].as_ref()?.select(true, views, None, ""))
-        };
-        [own, outline.target.as_ref().and_then(target)]
+    pub(crate) fn local_queries<'t>(
+        &self,
+        plan: &'t Pushdown,
+    ) -> impl Iterator<Item = (&'t Scan, &Table<'a>, Query)> {
+        plan.scans().filter_map(move |scan| {
+            let table = self.tables[scan.facts].as_ref()?;
+            Some((scan, table, table.select(scan.relation != plan.own.relation, &scan.views, None, "")))
+        })
     }
 }
 
 /// The tasks on some facts that judge one row at a time in SQL and may find an offender, each after its position.
 pub(crate) fn single_row<'t>(
     tasks: &'t [Task<'_>],
-    facts: usize,
+    facts: TableId,
 ) -> impl Iterator<Item = (usize, &'t Work, Wanted<'t>)> {
-    tasks.iter().enumerate().filter(move |(_, task)| task.rule.facts == facts).filter_map(|(at, task)| {
+    tasks.iter().enumerate().filter(move |(_, task)| task.plan.own.facts == facts).filter_map(|(at, task)| {
         let work = task.work.as_ref()?.as_ref().ok()?;
         let Fetch::Suspects { offends, .. } = &work.fetch else { return None };
-        (!offends.is_never()).then_some((at, work, Wanted { views: &task.outline.views, offends }))
+        (!offends.is_never()).then_some((at, work, Wanted { views: &task.plan.own.views, offends }))
     })
 }

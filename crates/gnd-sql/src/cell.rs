@@ -1,7 +1,7 @@
 //! A view of a column as SQL sees it: which of its values are missing, and which are of their declared type.
 
 use gnd_core::cell::{Decimal, Instant};
-use gnd_rules::rule_file::{CellType, Form};
+use gnd_facts::{CellType, Form};
 
 use crate::column::Kind;
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use foldhash::HashMap;
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
 
 use crate::connection::{Connection, TOO_COMPLEX, not_sent};
 use crate::dialect::{Room, fits};

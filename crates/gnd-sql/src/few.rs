@@ -2,7 +2,7 @@
 //!
 //! They come as samples beside the counts if the engine can do that, and otherwise in one query for many rules.
 
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
 use gnd_sources::tables::Sent;
 use serde_json::value::RawValue;
 

@@ -22,7 +22,7 @@ impl Agenda<'_> {
         });
         let rules = self.tasks.iter().map(|task| {
             let (purpose, queries) = self.of_rule(task);
-            paragraph(format!("{}: {purpose}", task.rule.name), queries)
+            paragraph(format!("{}: {purpose}", task.plan.rule), queries)
         });
         censuses.chain(rules).collect()
     }
@@ -45,7 +45,7 @@ impl Agenda<'_> {
         };
         (
             format!("evaluated locally, since {why}"),
-            self.local_queries(task).into_iter().flatten().map(|query| query.sql).collect(),
+            self.local_queries(task.plan).map(|(.., query)| query.sql).collect(),
         )
     }
 }

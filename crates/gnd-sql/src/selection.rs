@@ -1,12 +1,13 @@
 //! Compiles a plan's relations. Each becomes some choices among the rows of the rule's table.
 
-use gnd_core::Value;
+use gnd_core::{TableId, Value};
 use gnd_engine::expression::Expression;
-use gnd_engine::{Comparator, Op, Plan, Relation, SemiJoin, Window};
+use gnd_engine::{Comparator, Op, Plan, Relation, SemiJoin};
+use gnd_facts::PerFacts;
 
 use crate::cell::Cell;
 use crate::column::Kind;
-use crate::formula::{Compiler, Operand, deciding_columns};
+use crate::formula::{Compiler, Operand, deciding_columns, sign};
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
 use crate::table::{OWN, TARGET, Table};
 
@@ -17,7 +18,6 @@ enum Slot {
     View(usize),
     /// What the test at this position gave.
     Outcome(usize),
-    Window(Vec<Slot>, Window),
 }
 
 /// A formula, and whether rows are kept for which it is true, false and null.
@@ -46,15 +46,14 @@ impl Test {
 
 #[derive(Clone, Default)]
 pub(crate) struct Selection {
-    /// The position of the facts.
-    pub(crate) facts: usize,
+    pub(crate) facts: TableId,
     slots: Vec<Slot>,
     tests: Vec<Test>,
     conditions: Vec<Logic>,
     /// The rows for which the rest may be wrong.
     pub(crate) recheck: Logic,
     /// The same among the rows of the table that it refers to, there called by its own alias.
-    pub(crate) target_recheck: Option<(usize, Logic)>,
+    pub(crate) target_recheck: Option<(TableId, Logic)>,
     /// The rows that may have been chosen wrongly. Unlike a recheck, this hides no row that should have been.
     pub(crate) recheck_if_chosen: Logic,
     /// Only rows whose group has a certain size.
@@ -82,7 +81,7 @@ impl Selection {
 pub(crate) struct Selector<'s, 'a> {
     pub(crate) plan: &'s Plan,
     /// For each of the facts, their table if they have one.
-    pub(crate) tables: &'s [Option<Table<'a>>],
+    pub(crate) tables: &'s PerFacts<Option<Table<'a>>>,
 }
 
 impl<'a> Selector<'_, 'a> {
@@ -117,7 +116,7 @@ impl<'a> Selector<'_, 'a> {
         let input = match op {
             &Op::Scan(table, width) => {
                 return Ok(vec![Selection {
-                    facts: table.0,
+                    facts: table,
                     slots: (0..width).map(Slot::View).collect(),
                     ..Selection::default()
                 }]);
@@ -134,7 +133,7 @@ impl<'a> Selector<'_, 'a> {
             | Op::Test(input, _)
             | Op::Present(input, _)
             | Op::Filter(input, _)
-            | Op::Window(input, ..)
+            | Op::Having(input, ..)
             | Op::Repeated(input, _) => *input,
             _ => return unsupported(UNKNOWN),
         };
@@ -149,9 +148,11 @@ impl<'a> Selector<'_, 'a> {
         };
         match op {
             Op::Project(_, columns) => selection.slots = picked(selection, columns),
-            Op::Window(_, columns, window) => {
-                selection.slots.push(Slot::Window(picked(selection, columns), *window))
-            }
+            &Op::Having(_, ref columns, comparator, size) => self.group(
+                selection,
+                &picked(selection, columns),
+                when!("count(*) {} {size}", sign(comparator)),
+            )?,
             Op::Test(_, formula) => self.test(selection, &formula.expression)?,
             Op::Present(_, columns) => {
                 columns.iter().try_for_each(|&column| {
@@ -205,25 +206,17 @@ impl<'a> Selector<'_, 'a> {
         alias: &str,
     ) -> Compiled<()> {
         let is_equal = comparator == Comparator::Equal;
-        match (selection.slots[column].clone(), comparator, value.as_f64()) {
-            (Slot::Outcome(test), Comparator::Equal | Comparator::Unequal, _) => {
+        match (selection.slots[column].clone(), comparator) {
+            (Slot::Outcome(test), Comparator::Equal | Comparator::Unequal) => {
                 let outcomes =
                     selection.tests[test].kept.iter_mut().zip([Value::TRUE, Value::FALSE, Value::NULL]);
                 outcomes.for_each(|(is_kept, outcome)| *is_kept &= (outcome == value) == is_equal);
             }
-            (slot @ Slot::View(_), Comparator::Equal | Comparator::Unequal, _) if value == Value::NULL => {
+            (slot @ Slot::View(_), Comparator::Equal | Comparator::Unequal) if value == Value::NULL => {
                 let cell = self.cell_in(selection, &slot, alias)?;
                 selection.conditions.push(if is_equal { cell.absent() } else { cell.present() });
                 selection.add_recheck(cell.recheck);
             }
-            (Slot::Window(keys, Window::Size), Comparator::Less, Some(least)) => {
-                self.group(selection, &keys, when!("count(*) < {least}"))?
-            }
-            // Whole groups come back, and the plan picks from them.
-            (Slot::Window(keys, Window::Rank), Comparator::Greater, Some(most)) => {
-                self.group(selection, &keys, when!("count(*) > {most}"))?
-            }
-            (Slot::Window(_, Window::Rank), Comparator::Equal, _) => {}
             _ => return unsupported(UNKNOWN),
         }
         Ok(())

@@ -3,7 +3,7 @@
 use gnd_core::{Pool, Table as Rows, Value};
 use gnd_engine::expression::{AggregateCall, Expression, Formula, Operator, Scalar};
 use gnd_engine::{Fold, Op, Relation, summarise};
-use gnd_rules::rule_file::{CellType, FactsSpec, Form};
+use gnd_facts::{CellType, FactsSpec, Form};
 use gnd_sources::tables::Sent;
 
 use crate::cell::Cell;
@@ -20,6 +20,7 @@ const COUNT_DIGITS: u32 = 15;
 /// Its rows are the keys and the parts of the aggregates; whether the group may fail; and a number of rows. All groups that
 /// do not fail come as one row, whose number is that of their subjects.
 pub(crate) struct Summary {
+    pub(crate) relation: Relation,
     pub(crate) query: Query,
     /// Facts with a column for each of the query's.
     pub(crate) spec: FactsSpec,
@@ -63,6 +64,7 @@ impl Summary {
         let outcome = Compiler::new(table.readings, &operand).truth(&test.expression)?;
         let (query, spec) = builder.finish(&keys, outcome);
         Ok(Self {
+            relation,
             query,
             spec,
             recheck: builder.selection.recheck,

@@ -3,9 +3,8 @@
 use gnd_core::ErrorCode;
 use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
-use gnd_rules::rule_file::{FactsSpec, Form};
-use gnd_sources::SourceError;
-use gnd_sources::tables::{Sent, Spelling, Stream};
+use gnd_facts::{ColumnId, ColumnSpelling, FactsSpec, Form, PerColumn, SourceError};
+use gnd_sources::tables::{Sent, Stream};
 
 use crate::cell::Cell;
 use crate::column::{Column, Described, Kind};
@@ -23,8 +22,7 @@ pub(crate) struct Table<'a> {
     /// Which connection it is on.
     pub(crate) connection: usize,
     name: &'a str,
-    /// For each column that the rule file names.
-    columns: Vec<&'a Column>,
+    columns: PerColumn<&'a Column>,
 }
 
 /// A query, and what each of its columns spells.
@@ -64,7 +62,7 @@ impl<'a> Table<'a> {
                 "check a view that gives them different names",
             )),
         };
-        let columns: Vec<&Column> =
+        let columns: PerColumn<&Column> =
             spec.columns.iter().map(|column| find(&column.name)).collect::<Result<_, _>>()?;
         for (named, column) in spec.columns.iter().zip(&columns) {
             column.labels.iter().for_each(|labels| _ = named.labels.set(labels.clone()));
@@ -74,11 +72,11 @@ impl<'a> Table<'a> {
     }
 
     /// What the types of its columns show, before any row is read.
-    pub(crate) fn spellings(&self) -> Vec<Spelling> {
-        let spelling = |column: &&Column| Spelling {
+    pub(crate) fn spellings(&self) -> PerColumn<ColumnSpelling> {
+        let spelling = |column: &&Column| ColumnSpelling {
             has_dates: column.kind.is_instant(),
             has_zones: column.kind.is_zoned(),
-            ..Spelling::default()
+            ..ColumnSpelling::default()
         };
         self.columns.iter().map(spelling).collect()
     }
@@ -87,7 +85,7 @@ impl<'a> Table<'a> {
         format!("{} AS {alias}", self.name)
     }
 
-    fn column(&self, column: usize, alias: &str) -> (String, Kind) {
+    fn column(&self, column: ColumnId, alias: &str) -> (String, Kind) {
         let Column { name, kind, template, .. } = self.columns[column];
         (template.replace(Column::VALUE, &format!("{alias}.{}", identifier(name))), *kind)
     }
@@ -113,7 +111,7 @@ impl<'a> Table<'a> {
 
     /// The columns behind some views.
     pub(crate) fn behind(&self, views: &[usize]) -> Vec<(String, Kind)> {
-        let columns = Stream { spec: self.spec, views, streaming: None }.columns();
+        let columns = Stream { spec: self.spec, views, plan: None }.columns();
         columns.into_iter().map(|at| self.column(at, OWN)).collect()
     }
 

@@ -1,6 +1,7 @@
 //! What a database is asked for one rule.
 
-use gnd_rules::rule_file::{Outline, Reach};
+use gnd_core::TableId;
+use gnd_facts::{Needs, PerFacts, Pushdown};
 
 use crate::dialect::fits;
 use crate::formula::TOO_LARGE;
@@ -14,8 +15,8 @@ pub(crate) struct Work {
     pub(crate) rows: Logic,
     /// Their counts add up to its subjects.
     pub(crate) subjects: Vec<Logic>,
-    /// The rows that the engine may misjudge, each after the position of their facts. The rule's own come first.
-    pub(crate) rechecks: Vec<(usize, Logic)>,
+    /// The rows that the engine may misjudge. The rule's own come first.
+    pub(crate) rechecks: Vec<(TableId, Logic)>,
     pub(crate) fetch: Fetch,
 }
 
@@ -40,47 +41,52 @@ pub(crate) enum Fetch {
 }
 
 impl Work {
-    pub(crate) fn new(outline: &Outline, table: &Table<'_>, tables: &[Option<Table<'_>>]) -> Compiled<Self> {
+    pub(crate) fn new(
+        plan: &Pushdown,
+        table: &Table<'_>,
+        tables: &PerFacts<Option<Table<'_>>>,
+    ) -> Compiled<Self> {
         let is_beside =
-            |facts: usize| tables[facts].as_ref().is_some_and(|it| it.connection == table.connection);
-        if outline.target.as_ref().is_some_and(|target| !is_beside(target.0)) {
+            |facts: TableId| tables[facts].as_ref().is_some_and(|it| it.connection == table.connection);
+        if plan.target.as_ref().is_some_and(|target| !is_beside(target.facts)) {
             return unsupported("it refers to facts that are elsewhere");
         }
-        let selector = Selector { plan: &outline.plan, tables };
-        let rows = selector.one(outline.rows)?;
-        let subjects = if let Reach::Summary(_) = outline.reach {
-            Vec::new()
-        } else {
-            selector.all(outline.subjects)?
-        };
-        let offences = match outline.reach {
-            Reach::Row(_) | Reach::Table => {
-                outline.offences.iter().map(|&it| selector.all(it)).collect::<Compiled<Vec<_>>>()?.concat()
+        let selector = Selector { plan: &plan.plan, tables };
+        let rows = selector.one(plan.rows)?;
+        let subjects =
+            if let Needs::Summary(_) = plan.needs { Vec::new() } else { selector.all(plan.subjects)? };
+        let offences = match plan.needs {
+            Needs::Row | Needs::Table => {
+                plan.offenders.iter().map(|&(it, _)| selector.all(it)).collect::<Compiled<Vec<_>>>()?.concat()
             }
             _ => Vec::new(),
         };
         let mut recheck =
             Logic::any([&rows].into_iter().chain(&subjects).chain(&offences).map(|it| it.recheck.clone()));
         let offends = Logic::any(offences.iter().map(Selection::chosen));
-        let fetch = match outline.reach {
-            Reach::Row(_) => {
+        let fetch = match plan.needs {
+            Needs::Row => {
                 let query =
-                    table.select(false, &outline.views, None, &offends.clone().or(recheck.clone()).clause());
+                    table.select(false, &plan.own.views, None, &offends.clone().or(recheck.clone()).clause());
                 Fetch::Suspects { offends, query }
             }
-            Reach::Table => {
-                let among = |rows: &Logic| offenders(table, &outline.views, &offences, rows);
+            Needs::Table => {
+                let among = |rows: &Logic| offenders(table, &plan.own.views, &offences, rows);
                 let unfiltered = (subjects.len() == 1).then(|| among(&offends.given(&subjects[0].chosen())));
                 Fetch::Offenders { query: among(&offends), unfiltered }
             }
-            Reach::Summary(relation) => {
+            Needs::Summary(relation) => {
                 let summary = Summary::new(&selector, table, relation)?;
                 recheck = recheck.or(summary.recheck.clone());
                 Fetch::Summary(Box::new(summary))
             }
-            Reach::Edges { ends, needs_nodes } => {
+            Needs::Edges { ends, nodes } => {
                 let edges = table.select(true, &ends, None, &rows.chosen().clause());
-                Fetch::Edges { ends, edges, nodes: needs_nodes.then(|| table.select(true, &ends, None, "")) }
+                Fetch::Edges {
+                    ends,
+                    edges,
+                    nodes: nodes.filter(|_| plan.has_filter).map(|_| table.select(true, &ends, None, "")),
+                }
             }
         };
         let rechecks = [(rows.facts, recheck)]
@@ -110,8 +116,8 @@ impl Work {
         }
     }
 
-    /// All that must be counted before anything is fetched, each after the position of its facts.
-    pub(crate) fn counted(&self) -> impl Iterator<Item = (usize, &Logic)> {
+    /// All that must be counted before anything is fetched.
+    pub(crate) fn counted(&self) -> impl Iterator<Item = (TableId, &Logic)> {
         let offends = if let Fetch::Suspects { offends, .. } = &self.fetch { Some(offends) } else { None };
         let own =
             [&self.rows].into_iter().chain(&self.subjects).chain(offends).map(|it| (self.rechecks[0].0, it));

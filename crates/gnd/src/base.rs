@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gnd_core::{ErrorCode, Issues, Limits, Source};
 use gnd_document::{read_source, source_of};
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
 use gnd_sources::store::{Revision, Store};
 
 /// Starts the JSON path of each issue of the base.

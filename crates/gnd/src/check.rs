@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use gnd_report::{Format, Options, Resolved, json, text};
 
-use crate::pipeline::{self, Job};
+use crate::job::Job;
+use crate::pipeline;
 
 /// A check of the facts that a rule file names, or of one population against a model.
 #[derive(Clone, Debug)]

@@ -15,14 +15,14 @@
 #![warn(missing_docs)]
 
 mod base;
-mod batch;
 mod check;
 #[doc(hidden)]
 pub mod cli;
-mod coverage;
-mod load;
+mod job;
+mod matching;
+mod model;
 mod pipeline;
-mod redact;
 mod rule_file;
+mod suite;
 
 pub use check::{Check, Report};

@@ -5,11 +5,11 @@ use std::sync::{Arc, Mutex};
 
 use foldhash::{HashMap, HashSet};
 use globset::GlobSet;
-use gnd_core::ErrorCode;
+use gnd_core::{ErrorCode, locked};
+use gnd_facts::SourceError;
 use gnd_sources::code::{Tree, Unparsed, on_deep_stacks};
 use gnd_sources::store::Store;
 use gnd_sources::store::path::{ancestors, below, joined, split};
-use gnd_sources::{SourceError, locked};
 use rayon::prelude::*;
 
 use super::catalogue::Kind;

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use globset::GlobSet;
 use gnd_core::words::{counted, listed};
-use gnd_core::{ErrorCode, Facts, Limits, Phrase, Place, Pool, Span, Table, Value, column, sha256_hex};
+use gnd_core::{ErrorCode, Phrase, Place, Pool, Span, Table, Value, column, sha256_hex};
 use gnd_engine::{
-    Layout, Offence, Plan, Precondition, Program, Reason, RowShape, RulePlan, Settings, Test, Window, World,
-    judge_all,
+    BoundRule, Layout, Offence, Plan, Precondition, Reason, RowShape, RulePlan, Settings, Test, Window,
+    World, judge_all,
 };
+use gnd_facts::SourceError;
 use gnd_report::{Baseline, Body, Coverage, Judgement, ModelTraits, Report, Request, Tool, Verdict};
 use gnd_rules::{Concealment, Modality, Rule};
-use gnd_sources::SourceError;
 use gnd_sources::code::moves;
 use gnd_sources::store::Store;
 
@@ -107,14 +107,7 @@ fn judge(
             .for_each(|(path, _)| moved.get(&path[..]).into_iter().for_each(|&new| *path = new.into()));
         let digests: String =
             project.digests.iter().map(|(path, digest)| format!("{digest} {path}\0")).collect();
-        base = Some((
-            project,
-            Baseline {
-                population: given.display().to_string(),
-                sha256: sha256_hex(digests.as_bytes()),
-                is_snapshot: false,
-            },
-        ));
+        base = Some((project, Baseline::of_facts(given, sha256_hex(digests.as_bytes()))));
     }
 
     let (mut tables, (base, baseline)) =
@@ -127,23 +120,17 @@ fn judge(
         .flat_map(|base| entries(lint).map(move |entry| (base, entry.kind)))
         .map(|(base, kind)| tables.plan(base, kind, false))
         .collect();
-    let Tables { mut pool, files, .. } = tables;
-    let world = World::derive(Facts::default(), &Program::default(), &mut pool, &Limits::DEFAULT);
-    let judged =
-        |plans: Vec<&RulePlan>| judge_all(&plans, &world, &pool, Settings { strict: false, join_rows: 0 });
-    let (findings, mut earlier) =
-        (judged(rules.iter().map(|rule| &rule.plan).collect()), judged(earlier.iter().collect()).into_iter());
+    let Tables { pool, files, .. } = tables;
+    let judged = |plans: Vec<BoundRule<'_>>| {
+        judge_all(&plans, &World::default(), &pool, Settings { strict: false, join_rows: 0 })
+    };
+    let findings = judged(rules.iter().map(|rule| BoundRule::new(&rule.plan)).collect());
+    let mut earlier = judged(earlier.iter().map(BoundRule::new).collect()).into_iter();
     let mut files = Vec::from_iter(files);
     files.sort_by_key(|file| file.1);
     let coverage =
         [("files", head.digests.len() - head.goldens), ("tests", head.tests), ("goldens", head.goldens)];
-    let coverage = coverage.map(|(name, facts)| Coverage {
-        name: name.into(),
-        is_complete: true,
-        facts,
-        reference: None,
-        details: Vec::new(),
-    });
+    let coverage = coverage.map(|(name, facts)| Coverage::new(name, facts));
     Ok(Judgement {
         verdicts: rules
             .into_iter()
@@ -172,7 +159,6 @@ fn rule(entry: &Entry, level: Level, plan: RulePlan) -> Rule {
         concealment: Concealment::Whole(Vec::new()),
         plan,
         facts: None,
-        layers: None,
     }
 }
 

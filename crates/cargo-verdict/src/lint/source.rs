@@ -1,6 +1,6 @@
 //! Parses one Rust file, and hands each of its functions to the checks.
 
-use gnd_rules::rule_file::Language;
+use gnd_sources::code::Lexer;
 use gnd_sources::code::{Unparsed, refuse_too_deep, utf8};
 use memchr::memmem;
 use proc_macro2::TokenStream;
@@ -35,7 +35,7 @@ pub(super) fn read(bytes: &[u8], settings: Settings) -> Result<FileFacts, Unpars
     if text.contains('\r') && !text.contains('\n') && text.trim().contains('\r') {
         return Err(Unparsed { line: 1, cause: "its lines end in a bare carriage return".into() });
     }
-    refuse_too_deep(text, Language::Rust, true)?;
+    refuse_too_deep(text, Lexer::Rust, true)?;
     let facts = parsed(text, settings);
     // The text of every file would otherwise be kept for its spans.
     proc_macro2::extra::invalidate_current_thread_spans();

@@ -7,8 +7,8 @@ use std::sync::mpsc::{Sender, channel};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
+use gnd_core::locked;
 use gnd_core::words::counted;
-use gnd_sources::locked;
 
 /// A server that a test left running may hold the pipe open for ever.
 const GRACE: Duration = Duration::from_secs(2);

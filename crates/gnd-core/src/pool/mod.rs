@@ -1,6 +1,8 @@
 mod arena;
 mod batch;
+mod in_order;
 mod lookahead;
+mod shared;
 mod wave;
 
 use std::borrow::Cow;
@@ -11,7 +13,9 @@ use foldhash::quality::RandomState;
 
 use self::arena::Arena;
 pub use self::batch::{Known, TextBatch};
-pub use self::wave::Wave;
+pub use self::in_order::{in_order, locked};
+pub use self::shared::{HasTexts, SharedPool};
+use self::wave::Wave;
 use crate::cell::{Decimal, Instant};
 use crate::slots::Slots;
 use crate::{Number, Scalar, Value};

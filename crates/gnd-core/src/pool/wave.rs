@@ -33,7 +33,7 @@ struct Pile {
 
 /// Texts that are looked for together in the pool that the wave was [made for](Self::new).
 #[derive(Debug)]
-pub struct Wave {
+pub(crate) struct Wave {
     hasher: RandomState,
     piles: [Pile; PILES],
     /// The pile of each text, in the order in which they came.
@@ -46,17 +46,17 @@ pub struct Wave {
 }
 
 impl Wave {
-    pub fn new(pool: &Pool) -> Self {
+    pub(crate) fn new(pool: &Pool) -> Self {
         let (piles, (dealt, batches, found)) = (std::array::from_fn(|_| Pile::default()), Default::default());
         Self { hasher: pool.hasher.clone(), piles, dealt, batches, searched: 0, found }
     }
 
     /// How many bytes it holds.
-    pub fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.piles.iter().map(|pile| pile.texts.len()).sum()
     }
 
-    pub fn add(&mut self, batch: &Pool) {
+    pub(crate) fn add(&mut self, batch: &Pool) {
         self.batches.push(batch.text_count());
         self.dealt.extend(batch.texts().map(|text| {
             let hash = hash(&self.hasher, text);
@@ -73,7 +73,7 @@ impl Wave {
     }
 
     /// Looks for the texts of the next pile, and returns whether any is left. The pool may grow in between.
-    pub fn search_more(&mut self, pool: &Pool) -> bool {
+    pub(crate) fn search_more(&mut self, pool: &Pool) -> bool {
         let Some(Pile { texts, count }) = self.piles.get(self.searched) else { return false };
         let (mut rest, mut ahead) = (&texts[..], Lookahead::new(*count));
         for step in ahead.steps() {
@@ -94,12 +94,12 @@ impl Wave {
     }
 
     /// Once it has been searched, the share of its texts that the pool has.
-    pub fn share_found(&self) -> f64 {
+    pub(crate) fn share_found(&self) -> f64 {
         self.found.iter().filter(|&&index| index != NOT_FOUND).count() as f64 / self.found.len() as f64
     }
 
     /// Tells the batches that were added, in that order, what was found, and empties the wave.
-    pub fn hand_out<'k>(&mut self, batches: impl Iterator<Item = &'k mut Known>) {
+    pub(crate) fn hand_out<'k>(&mut self, batches: impl Iterator<Item = &'k mut Known>) {
         let (mut next, mut dealt, mut total) = ([0; PILES], &self.dealt[..], 0);
         for (next, pile) in next.iter_mut().zip(&mut self.piles) {
             (*next, total) = (total, total + std::mem::take(&mut pile.count));

@@ -35,8 +35,8 @@ pub struct Definition {
 
 /// Why there is no answer.
 #[derive(Clone, Debug)]
-pub(crate) struct Halt {
-    pub(crate) reason: Reason,
+pub struct Halt {
+    pub reason: Reason,
     pub(crate) why: Option<String>,
 }
 
@@ -59,11 +59,17 @@ impl From<Halt> for Status {
 }
 
 /// The stored facts and what follows from them.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct World {
     pub facts: Facts,
     /// Tables that could not be derived. Whatever reads one is unchecked.
     pub(crate) unavailable: BTreeMap<TableId, Halt>,
+}
+
+impl From<Facts> for World {
+    fn from(facts: Facts) -> Self {
+        Self { facts, unavailable: BTreeMap::new() }
+    }
 }
 
 impl World {
@@ -74,7 +80,7 @@ impl World {
                 .iter()
                 .map(|&width| Stored { rows: Table::empty(width), ..Stored::default() }),
         );
-        let mut world = Self { facts, unavailable: BTreeMap::new() };
+        let mut world = Self::from(facts);
         for stratum in &program.strata {
             if let Err(halt) = world.derive_stratum(stratum, pool, limits) {
                 let claims = stratum

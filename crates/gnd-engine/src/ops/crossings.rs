@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use gnd_core::{Pool, Table, Value};
+use gnd_core::{Pool, Table, Value, column};
 
 use super::graph::Graph;
 use super::lists::Lists;
@@ -24,6 +24,23 @@ pub struct Group {
     pub is_target: bool,
 }
 
+impl Group {
+    pub const WIDTH: usize = 4;
+
+    /// The groups as a relation.
+    pub fn table(groups: &[Self]) -> Table {
+        let cells = |cell: fn(&Self) -> Value| column(Vec::from_iter(groups.iter().map(cell)));
+        let roles = [cells(|it| Value::boolean(it.is_source)), cells(|it| Value::boolean(it.is_target))];
+        Table::new([[cells(|it| it.name), cells(|it| Value::count(it.level))], roles].concat(), groups.len())
+    }
+
+    fn of_row(groups: &Table, row: usize) -> Self {
+        let [name, level, is_source, is_target] = [0, 1, 2, 3].map(|at| groups.cell(row, at));
+        let level = level.as_f64().unwrap_or(0.0) as usize;
+        Self { name, level, is_source: is_source == Value::TRUE, is_target: is_target == Value::TRUE }
+    }
+}
+
 /// For the first edge of each chain, the names of the groups that it leads to and may not.
 pub type Reach = HashMap<[Value; 2], Vec<Value>>;
 
@@ -38,7 +55,7 @@ pub struct Crossings {
 
 impl Crossings {
     /// Each row of `members` is a node and the position of a group that it is in.
-    pub(crate) fn new(edges: &Table, members: &Table, groups: &[Group]) -> Result<Self, OverBudget> {
+    pub(crate) fn new(edges: &Table, members: &Table, groups: &Table) -> Result<Self, OverBudget> {
         let graph = Graph::new(edges)?;
         let all_nodes = Table::new(vec![Arc::new(graph.nodes.clone().into())], graph.nodes.len());
         let numbers = Index::new(all_nodes).find_all(&members.project([0]));
@@ -49,7 +66,7 @@ impl Crossings {
             groups_of: Lists::new(graph.nodes.len(), &nodes, |at| owners[at]),
             members: Lists::new(groups.len(), &owners, |at| nodes[at]),
             edges: edges.clone(),
-            groups: groups.into(),
+            groups: (0..groups.len()).map(|row| Group::of_row(groups, row)).collect(),
             graph,
         })
     }

@@ -6,9 +6,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use gnd_core::Limits;
+use gnd_core::{Limits, locked};
 use gnd_sources::code::Tree;
-use gnd_sources::locked;
 use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use gnd_sources::store::{Entry, Store};
 use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions};
@@ -118,7 +117,7 @@ impl Project {
     }
 
     fn text(&self, path: &str) -> io::Result<(String, String)> {
-        let failure = |error: gnd_sources::SourceError| io::Error::other(error.message);
+        let failure = |error: gnd_facts::SourceError| io::Error::other(error.message);
         if let Some(followed) = self.followed(path).filter(|followed| self.tree.is_file(followed)) {
             return Ok((self.tree.text(&followed).map_err(failure)?, followed));
         }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use globset::{GlobBuilder, GlobMatcher};
-use gnd_sources::locked;
+use gnd_core::locked;
 use gnd_sources::store::path::{below, child, joined, split};
 use regex::Regex;
 

@@ -14,8 +14,7 @@ mod workspace;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, LazyLock};
 
-use gnd_rules::rule_file::Language;
-use gnd_sources::locked;
+use gnd_core::locked;
 use gnd_sources::store::Entry;
 use gnd_sources::store::path::{ancestors, below, child, extension, split};
 use rayon::prelude::*;
@@ -27,7 +26,8 @@ use self::parse::Form;
 pub(crate) use self::parse::Import;
 use self::resolve::{Lead, Resolver, Site};
 use self::unknown::Unknowns;
-use crate::scan::{Cache, Importer, Scan, Target};
+use crate::languages::without_node_scheme;
+use crate::scan::{Importer, Scan, Target};
 
 const SCRIPTS: [&str; 8] = [".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx", ".cts", ".mts"];
 const DECLARATIONS: [&str; 3] = [".d.ts", ".d.mts", ".d.cts"];
@@ -95,7 +95,7 @@ struct Building<'b, 'c> {
     inner_names: BTreeMap<String, String>,
 }
 
-pub(crate) fn scan(scan: &mut Scan<'_>, cache: &Cache<Vec<Import>>) {
+pub(crate) fn scan(scan: &mut Scan<'_>) {
     let listed =
         scan.roots.keys().flat_map(|root| scan.files_under(root, |link| real_path(scan, link).is_none()));
     let listed: BTreeSet<String> = listed.filter(|path| !scan.is_excluded(path)).collect();
@@ -117,7 +117,7 @@ pub(crate) fn scan(scan: &mut Scan<'_>, cache: &Cache<Vec<Import>>) {
     let mut building =
         Building { scan, known, wave, unknowns: Unknowns::default(), inner_names: BTreeMap::new() };
     while !building.wave.is_empty() {
-        building.read_wave(&resolver, cache);
+        building.read_wave(&resolver);
     }
     building.finish(&resolver);
 }
@@ -165,10 +165,9 @@ fn leads(site: &Site<'_>, import: &Import) -> Result<Vec<Lead>, Broken> {
 }
 
 impl Building<'_, '_> {
-    fn read_wave(&mut self, resolver: &Resolver, cache: &Cache<Vec<Import>>) {
+    fn read_wave(&mut self, resolver: &Resolver) {
         let files = std::mem::take(&mut self.wave);
-        let parsed =
-            self.scan.parse_all(&Vec::from_iter(files.iter().map(String::as_str)), cache, parse::imports);
+        let parsed = self.scan.parse_all(&Vec::from_iter(files.iter().map(String::as_str)), parse::imports);
         let parsed: Vec<Arc<Vec<Import>>> = parsed.into_iter().map(Option::unwrap_or_default).collect();
         let scan = &*self.scan;
         let resolve_all = |(path, imports): (&String, &Arc<Vec<Import>>)| {
@@ -265,7 +264,7 @@ impl Building<'_, '_> {
     /// The name of an outside package's node.
     fn package(&mut self, import: &Import, specifier: &str, installed: Option<String>) -> String {
         let specifier = specifier.rsplit("/node_modules/").next().unwrap_or(specifier);
-        let name = Language::JavaScript.canonical(specifier);
+        let name = without_node_scheme(specifier);
         if name != specifier || nodejs_built_in_modules::is_nodejs_builtin_module(name) && !name.contains(':')
         {
             self.scan.also_spelt(name, format!("node:{name}"));

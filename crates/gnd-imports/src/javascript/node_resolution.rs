@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use gnd_core::ErrorCode;
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
 use oxc_resolver::{ResolveError, ResolveOptions, ResolverGeneric, TsConfig, TsconfigDiscovery};
 
 use super::files::{Files, Project, absolute, from_top};

@@ -3,9 +3,8 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
-use gnd_rules::rule_file::Language;
+use gnd_core::locked;
 use gnd_sources::code::Tree;
-use gnd_sources::locked;
 use gnd_sources::store::path::{ancestors, below, child, extension, joined, split};
 use oxc_resolver::ResolveError;
 
@@ -18,6 +17,7 @@ use super::parse::{Form, Import};
 use super::workspace::source_of;
 use super::{is_a_declaration, is_source, package_of};
 use crate::Kind;
+use crate::languages::without_node_scheme;
 use crate::scan::Scan;
 
 /// The folders whose files are served at `/`.
@@ -404,7 +404,7 @@ impl Site<'_> {
         let (source, rest) = version.map_or((specifier, ""), |version| (version, &specifier[name.len()..]));
         let real = source.strip_prefix("npm:").or(source.strip_prefix("jsr:"))?;
         let end = real.rfind('@').filter(|&at| at > 0).unwrap_or(real.len());
-        Some(Language::JavaScript.canonical(&format!("{}{rest}", &real[..end])).into())
+        Some(without_node_scheme(&format!("{}{rest}", &real[..end])).into())
     }
 
     /// The folders that `/` may stand for.

@@ -19,7 +19,7 @@ use self::modules::{Modules, Site};
 use self::parse::Anchor;
 pub(crate) use self::parse::Source;
 use self::search_path::SearchPath;
-use crate::scan::{Cache, Scan, Target};
+use crate::scan::{Scan, Target};
 
 const SOURCES: [&str; 3] = ["py", "pyi", "pyw"];
 const CYTHON: [&str; 3] = ["pyx", "pxd", "pxi"];
@@ -57,11 +57,11 @@ fn imported_from<'i>(imported: &'i BTreeSet<&str>, package: &'i str) -> impl Ite
     rests.filter_map(|rest| rest.strip_prefix('.').or(rest.is_empty().then_some("")))
 }
 
-pub(crate) fn scan(scan: &mut Scan<'_>, cache: &Cache<Source>) {
+pub(crate) fn scan(scan: &mut Scan<'_>) {
     let mut sources = Sources::default();
     let paths: Vec<String> = scan.roots.keys().cloned().collect();
     let (mut roots, of_each): (Vec<Root>, Vec<Imported>) =
-        paths.into_iter().map(|path| read(scan, path, cache, &mut sources)).unzip();
+        paths.into_iter().map(|path| read(scan, path, &mut sources)).unzip();
     let imported: BTreeSet<&str> = of_each.iter().flat_map(Imported::keys).map(String::as_str).collect();
     let declaring = sources.iter().filter(|(_, source)| source.declares_a_namespace);
     let shared: HashSet<&str> = declaring.filter_map(|(path, _)| path.strip_suffix("/__init__.py")).collect();
@@ -116,7 +116,7 @@ pub(crate) fn scan(scan: &mut Scan<'_>, cache: &Cache<Source>) {
 }
 
 /// Parses the files of one scanned path into `sources`, and counts their absolute imports. The path is yet to be named.
-fn read(scan: &mut Scan<'_>, path: String, cache: &Cache<Source>, sources: &mut Sources) -> (Root, Imported) {
+fn read(scan: &mut Scan<'_>, path: String, sources: &mut Sources) -> (Root, Imported) {
     let mut files = scan.files_under(&path, |_| true);
     files.retain(|file| {
         [&SOURCES[..], &CYTHON, &COMPILED].iter().any(|sort| sort.contains(&extension(file)))
@@ -130,7 +130,7 @@ fn read(scan: &mut Scan<'_>, path: String, cache: &Cache<Source>, sources: &mut 
         sources.insert(file.into(), Arc::default());
     }
     let mut own = Imported::default();
-    for (file, source) in readable.iter().zip(scan.parse_all(&readable, cache, parse::source)) {
+    for (file, source) in readable.iter().zip(scan.parse_all(&readable, parse::source)) {
         let source = source.unwrap_or_default();
         for import in source.imports.iter().filter(|import| import.anchor == Anchor::SearchPath) {
             *own.entry(dotted([import.module.as_str(), import.name.as_deref().unwrap_or_default()]))

@@ -3,15 +3,14 @@
 use std::borrow::Cow;
 
 use encoding_rs::Encoding;
-use gnd_rules::rule_file::Language;
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
 use memchr::memmem;
 use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
 use ruff_python_ast::{Expr, ExprCall, Operator, Stmt, StmtIf, StmtImportFrom, UnaryOp};
 
 use crate::Kind;
 use crate::scan::{refuse_too_deep, unparsed, utf8};
-use gnd_sources::code::Lines;
+use gnd_sources::code::{Lexer, Lines};
 
 #[derive(Default)]
 pub(crate) struct Source {
@@ -44,7 +43,7 @@ pub(super) enum Anchor {
 
 pub(super) fn source(extension: &str, bytes: &[u8]) -> Result<Source, SourceError> {
     let text = decoded(bytes)?;
-    refuse_too_deep(&text, Language::Python, false)?;
+    refuse_too_deep(&text, Lexer::Python, false)?;
     let parsed = ruff_python_parser::parse_module(&text).map_err(|error| {
         unparsed(Lines::new(text.as_bytes()).at(error.location.start().into()), error.error)
     })?;

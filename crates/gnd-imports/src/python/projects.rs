@@ -1,6 +1,6 @@
 //! What the manifest of a Python project says: where its packages are, and what it depends on.
 
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
 use gnd_sources::code::{Lines, Tree};
 use gnd_sources::store::path::{child, joined, split};
 use toml::Value;

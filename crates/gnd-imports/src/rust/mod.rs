@@ -19,13 +19,13 @@ use self::names::{Crate, Extern, Names};
 use self::parse::Mention;
 pub(crate) use self::parse::Module;
 use crate::Kind;
-use crate::scan::{Cache, Scan, Target};
+use crate::scan::{Scan, Target};
 
-pub(crate) fn scan(scan: &mut Scan<'_>, cache: &Cache<Module>) {
+pub(crate) fn scan(scan: &mut Scan<'_>) {
     let packages = workspace::packages(scan);
     let mut names = Names::default();
     let roots = crates(scan, &packages, &mut names);
-    let parts = modules::read(scan, &mut names, cache, &packages, roots);
+    let parts = modules::read(scan, &mut names, &packages, roots);
     let resolve = |(part, _, module): &(Part, _, std::sync::Arc<Module>)| -> Vec<Vec<(Target, Kind)>> {
         let kind = |mention: &Mention| if part.is_test { Kind::Test } else { mention.kind };
         module.mentions.iter().map(|mention| names.targets(part.scope, mention, kind(mention))).collect()

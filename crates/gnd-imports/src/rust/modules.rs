@@ -9,7 +9,7 @@ use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use super::manifest::Package;
 use super::names::Names;
 use super::parse::{self, Declaration, Module};
-use crate::scan::{Cache, Importer, Scan, unparsed};
+use crate::scan::{Importer, Scan, unparsed};
 
 /// `#[path]` can make a file a module of itself, and many times over.
 const MAX_MODULES: usize = 500_000;
@@ -89,7 +89,6 @@ impl Part {
 pub(super) struct Reading<'r, 'c> {
     scan: &'r mut Scan<'c>,
     names: &'r mut Names,
-    cache: &'r Cache<Module>,
     parts: Vec<(Part, Importer, Arc<Module>)>,
     /// The files that are modules, or that one includes as text.
     reached: HashSet<String>,
@@ -102,7 +101,6 @@ pub(super) struct Reading<'r, 'c> {
 pub(super) fn read(
     scan: &mut Scan<'_>,
     names: &mut Names,
-    cache: &Cache<Module>,
     packages: &[Package],
     roots: Vec<Part>,
 ) -> Vec<(Part, Importer, Arc<Module>)> {
@@ -115,7 +113,7 @@ pub(super) fn read(
         }
     }
     let (parts, reached, macros, calls) = Default::default();
-    let mut reading = Reading { scan, names, cache, parts, reached, macros, calls };
+    let mut reading = Reading { scan, names, parts, reached, macros, calls };
     reading.follow(roots.clone());
     for files in strays.into_values() {
         let unreached: Vec<_> =
@@ -180,7 +178,7 @@ impl Reading<'_, '_> {
     fn follow(&mut self, mut wave: Vec<Part>) {
         loop {
             let files: Vec<&str> = wave.iter().map(|part| part.file.as_str()).collect();
-            let parsed = self.scan.parse_all(&files, self.cache, parse::module);
+            let parsed = self.scan.parse_all(&files, parse::module);
             let mut ready: Vec<_> = std::mem::take(&mut wave).into_iter().zip(parsed).collect();
             // A macro declares its modules where it is called, and may be defined in a file that is read later.
             let known = self.calls.extract_if(.., |(_, name)| self.macros.contains_key(name));

@@ -1,7 +1,10 @@
 //! What each kind of rule and each code means. `gnd explain`, verdicts and the manual all take their words from here.
 
+use std::borrow::Cow;
+
 use gnd_core::ErrorCode;
 use gnd_core::words::{nearest, quoted};
+use gnd_rules::rule_file::explained_kinds;
 
 pub struct Glossary {
     title: &'static str,
@@ -12,7 +15,14 @@ pub struct Glossary {
 pub const RULE_KINDS: Glossary = Glossary {
     title: "Kinds of rule",
     introduction: "The kinds from `unique` on belong to a [rule file](rule-file.md). For those before, each example is a [constraint](constraints.md) for the model in `examples/shop`, less the keys that every constraint has.",
-    entries: || parsed(include_str!("rule_kinds.txt")),
+    entries: || {
+        let kinds = explained_kinds().map(|(name, meaning, example)| Topic {
+            names: vec![name],
+            meaning: meaning.into(),
+            example,
+        });
+        parsed(include_str!("constraints.txt")).into_iter().chain(kinds).collect()
+    },
 };
 pub const REASON_CODES: Glossary = Glossary {
     title: "Reason codes",
@@ -25,7 +35,7 @@ pub const ERROR_CODES: Glossary = Glossary {
     entries: || {
         ErrorCode::EXPLAINED
             .iter()
-            .map(|&(names, meaning, example)| Topic { names: names.into(), meaning, example })
+            .map(|&(names, meaning, example)| Topic { names: names.into(), meaning: meaning.into(), example })
             .collect()
     },
 };
@@ -33,7 +43,7 @@ const ALL: [&Glossary; 3] = [&RULE_KINDS, &REASON_CODES, &ERROR_CODES];
 
 pub struct Topic {
     pub names: Vec<&'static str>,
-    meaning: &'static str,
+    meaning: Cow<'static, str>,
     pub example: &'static str,
 }
 
@@ -43,7 +53,7 @@ fn parsed(text: &'static str) -> Vec<Topic> {
         let (names, rest) = line.split_once(" | ")?;
         rest.split_once(" | ").map(|(meaning, example)| Topic {
             names: names.split(' ').collect(),
-            meaning,
+            meaning: meaning.into(),
             example,
         })
     };
@@ -67,7 +77,7 @@ impl Glossary {
 }
 
 /// Of a reason code or an error code.
-pub(crate) fn meaning(code: &str) -> Option<&'static str> {
+pub(crate) fn meaning(code: &str) -> Option<Cow<'static, str>> {
     let mut entries = [REASON_CODES, ERROR_CODES].into_iter().flat_map(|glossary| (glossary.entries)());
     entries.find(|entry| entry.names.contains(&code)).map(|entry| entry.meaning)
 }

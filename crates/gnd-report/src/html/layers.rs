@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use gnd_core::Value;
 use gnd_core::words::counted;
 use gnd_engine::Novelty;
-use gnd_rules::Layers;
+use gnd_rules::LayerDrawing;
 
 use super::markup::{Text, grouped, label, label_width};
 use crate::rows::Row;
@@ -18,14 +18,14 @@ const SIBLING_GAP: f64 = 6.0;
 const LEVEL_GAP: f64 = 26.0;
 
 /// The layers that a row leads from and to. A chain leads from its first node to its last.
-fn ends(row: Row<'_>, layers: &Layers) -> Option<[usize; 2]> {
+fn ends(row: Row<'_>, layers: &LayerDrawing) -> Option<[usize; 2]> {
     let mut chain = layers.chain.clone().map(|column| row.value(column)).filter(|&node| node != Value::NULL);
     let (from, to) = chain.next().zip(chain.next_back()).unwrap_or((row.value(0), row.value(1)));
     Some([*layers.of_node.get(&from)?, *layers.of_node.get(&to)?])
 }
 
 pub(super) fn draw(verdict: &Verdict, judgement: &Judgement, out: &mut dyn Write) -> io::Result<()> {
-    let Some(layers) = verdict.rule.layers.as_ref().filter(|_| verdict.is_broken()) else { return Ok(()) };
+    let Some(layers) = verdict.layers.as_ref().filter(|_| verdict.is_broken()) else { return Ok(()) };
     let mut counts = BTreeMap::<_, usize>::new();
     for row in verdict.rows(judgement).filter(|row| !row.is_link()) {
         let is_standing = row.novelty == Some(Novelty::Standing);

@@ -116,7 +116,6 @@ impl Constraint {
             concealment,
             plan,
             facts: None,
-            layers: None,
         })
     }
 

@@ -5,7 +5,7 @@ use std::ops::Index;
 
 use foldhash::{HashMap, HashSet};
 use gnd_core::words::quoted;
-use gnd_core::{ColumnId, Diagnostic, Diagnostics, ErrorCode, Phrase, TableId};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Phrase, StoredColumn, TableId};
 
 use super::identifier::Name;
 use super::primitive::Primitive;
@@ -109,7 +109,7 @@ impl FactTypeId {
 }
 
 impl RoleId {
-    pub(super) fn column(self) -> ColumnId {
+    pub(super) fn column(self) -> StoredColumn {
         (self.fact_type.table(), self.position)
     }
 }
@@ -156,7 +156,7 @@ impl Vocabulary {
     }
 
     /// The roles and the lists of instances that hold values of `primitive`.
-    pub(super) fn columns_of(&self, primitive: Primitive) -> Vec<ColumnId> {
+    pub(super) fn columns_of(&self, primitive: Primitive) -> Vec<StoredColumn> {
         let types = self.object_types.iter().enumerate().filter(|(_, it)| it.primitive == Some(primitive));
         let columns = |(at, it): (usize, &ObjectType)| {
             let roles = it.plays.iter().map(|role| role.column());

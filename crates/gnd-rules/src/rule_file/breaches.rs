@@ -4,8 +4,8 @@ use gnd_core::Phrase;
 use gnd_engine::expression::{Fault, Outcome};
 use gnd_engine::{Comparator, Relation, RowShape};
 
-use super::declare::Field;
 use super::planner::Planner;
+use super::scope::{Field, names};
 
 /// Each outcome that breaks a rule, and what follows a count of one row, and of several.
 const BREACHES: [(Outcome, [&str; 2]); 6] = [
@@ -40,16 +40,16 @@ pub(super) fn assignments(names: &[String]) -> Phrase {
     names.iter().enumerate().fold(Phrase::default(), assign)
 }
 
-impl Planner<'_, '_> {
+impl Planner<'_> {
     /// The rows whose outcome, which is their last column, is not true. Those that stop the run are listed.
     pub(super) fn unproven_rows(&mut self, tested: Relation, shown: &[Field]) -> Relation {
         let unproven = self.compared(tested, Comparator::Unequal, Outcome::True.to_value());
-        let names: Vec<String> = shown.iter().map(|field| field.name.clone()).collect();
+        let names = names(shown);
         let columns: Vec<usize> = shown.iter().map(|field| field.at).chain([self.place()]).collect();
         for fault in Fault::REFUSED {
             let rows = self.with_outcome(unproven, Outcome::Faulty(fault));
             let rows = self.plan.project(rows, columns.iter().copied());
-            self.unnumbered.push((rows, shown.len()));
+            self.offenders.push((rows, shown.len()));
             self.offence(rows, RowShape::Object(names.clone()), assignments(&names), [""; 2], true).refusal =
                 Some(fault);
         }

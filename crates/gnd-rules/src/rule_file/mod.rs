@@ -1,44 +1,59 @@
-//! `gnd.yaml`: short rules over tables and graphs.
+//! `gnd.yaml`: short rules over tables and graphs. Each rule is validated and planned here, before any fact is read.
 
 mod breaches;
-mod code;
-mod database;
-mod declare;
-mod dialect;
 mod digest;
 mod facts;
-mod graph_rules;
-mod outline;
+mod graph;
+mod kinds;
+mod planned;
 mod planner;
+mod row_key;
+mod scope;
 mod sql;
-mod streaming;
 mod syntax;
-mod table_rules;
+mod written;
 
 use gnd_core::cell::Instant;
 use gnd_core::words::quoted;
-use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Issues, Source, sha256_hex};
-use gnd_document::{Definitions, Node, Shape, Tree, canonical_form, record_schema};
+use gnd_core::{Diagnostics, ErrorCode, Issues, Source, TableId, sha256_hex};
+use gnd_document::{
+    Definitions, Fields, Node, Pairs, Record, Spanned, Tree, Within, canonical_form, record_schema, records,
+};
+use gnd_facts::{FactsSpec, Origins, PerFacts, Pushdown};
 
-pub use self::code::{Code, Language};
-pub use self::database::{Database, Engine};
-pub use self::declare::Declared;
-pub use self::dialect::{Dialect, Quote};
-pub use self::facts::{Column, FactsSpec, Form, View};
-pub use self::graph_rules::{Pattern, Vocabulary};
-pub use self::outline::{Answer, Outline, Reach};
-pub use self::planner::{Planned, Side};
-pub use self::streaming::{Sifted, Streaming};
-pub use self::syntax::CellType;
-use self::syntax::Document;
+use self::facts::WrittenFacts;
+pub use self::graph::Matches;
+pub use self::kinds::explained_kinds;
+use self::planned::Declared;
+pub use self::planned::PlannedRule;
+use self::scope::Context;
+use self::written::WrittenRules;
+
+records! {
+    struct Document {
+        version: Within<1, 1>,
+        /// Where each table is, by the name that rules know it by.
+        facts: Pairs<()>,
+        /// Each rule, by its name.
+        rules: Spanned<WrittenRules>,
+    }
+}
 
 /// A rule file without errors.
-#[derive(Debug)]
 pub struct RuleFile {
     pub digest: String,
-    pub facts: Vec<FactsSpec>,
+    pub facts: PerFacts<FactsSpec>,
     /// As written, and then one for each `types`.
-    pub rules: Vec<Declared>,
+    pub rules: Vec<PlannedRule>,
+}
+
+/// What a rule file means beyond its text.
+pub struct Circumstances {
+    pub origins: Origins,
+    /// What `current_timestamp` means.
+    pub now: Instant,
+    /// Whether offending rows will be compared with those of another day, and so each needs an identity.
+    pub is_compared: bool,
 }
 
 impl RuleFile {
@@ -49,65 +64,61 @@ impl RuleFile {
         (is_model || has("rules")).then_some(!is_model)
     }
 
-    /// `now` is what `current_timestamp` means. If it `is_compared` with a baseline, each row gets an identity.
-    pub fn load(source: &Source, tree: &Tree, now: Instant, is_compared: bool) -> (Option<Self>, Issues) {
+    pub fn load(source: &Source, tree: &Tree, given: &Circumstances) -> (Option<Self>, Issues) {
         let mut errors = Diagnostics::default();
-        let rules = Self::validate(source.text(), tree.root(), now, is_compared, &mut errors)
-            .filter(|_| errors.error_count() == 0);
-        (rules, errors.into_issues(source, |span| tree.path_at(span)))
+        let file = Self::validate(source.text(), tree.root(), given, &mut errors);
+        (file, errors.into_issues(source, |span| tree.path_at(span)))
     }
 
-    pub fn json_schema() -> serde_json::Value {
-        Definitions::document("gnd rule file", record_schema::<Document>)
+    pub fn json_schema(origins: &Origins) -> serde_json::Value {
+        Definitions::document("gnd rule file", |definitions| {
+            let mut schema = record_schema::<Document>(definitions);
+            schema["properties"]["facts"]["additionalProperties"] = facts::schema(origins, definitions);
+            schema
+        })
     }
 
-    fn validate(
-        text: &str,
-        root: Node<'_>,
-        now: Instant,
-        is_compared: bool,
-        errors: &mut Diagnostics,
-    ) -> Option<Self> {
-        let document = Document::decode(root, errors)?;
-        let mut facts: Vec<FactsSpec> =
-            document.facts.0.iter().map(|(name, written)| FactsSpec::new(name, written, errors)).collect();
-        let mut rules = Vec::new();
-        for (name, written) in &document.rules.entries {
-            rules.extend(declare::rule(
-                name,
-                written,
-                &mut declare::Context { text, now, is_compared, facts: &mut facts, errors },
-            ));
-        }
-        for rule in (0..facts.len()).filter_map(|table| declare::types_rule(table, &mut facts, is_compared)) {
-            if let Some((name, _)) = document.rules.entries.iter().find(|(name, _)| name.value == rule.name) {
-                let message = format!("{} is the name of the rule that `types` adds", quoted(name));
-                errors.push(
-                    Diagnostic::error(ErrorCode::RulesName, name.span, message).help("rename this rule"),
-                );
+    /// The plans, as the sources are offered them.
+    pub fn pushdowns(&self) -> Vec<&Pushdown> {
+        self.rules.iter().map(|rule| &rule.pushdown).collect()
+    }
+
+    fn validate(text: &str, root: Node<'_>, given: &Circumstances, errors: &mut Diagnostics) -> Option<Self> {
+        let fields = Fields::new(root, Document::KEYS, errors)?;
+        let document = Document::from_fields(&fields, errors);
+        let entries = fields.node("facts")?.entries()?;
+        let written: Vec<_> =
+            entries.map(|(name, node)| WrittenFacts::decode(name, node, &given.origins, errors)).collect();
+        let written: Vec<WrittenFacts> = written.into_iter().collect::<Option<_>>()?;
+        let Spanned { value: WrittenRules(written_rules), span } = document?.rules;
+        let specs =
+            written.iter().enumerate().map(|(at, facts)| facts.validate(TableId(at), &given.origins, errors));
+        let mut facts: PerFacts<FactsSpec> = specs.collect();
+        let context = &mut Context { text, given, facts: &mut facts, errors };
+        let mut rules =
+            Vec::from_iter(written_rules.iter().filter_map(|rule| Declared::written(rule, context)));
+        for id in context.facts.keys() {
+            let Some(rule) = Declared::of_types(id, context) else { continue };
+            if let Some(taken) = written_rules.iter().find(|written| *written.name == rule.name) {
+                let message = format!("{} is the name of the rule that `types` adds", quoted(&rule.name));
+                context.errors.report(ErrorCode::RulesName, taken.name.span, message, "rename this rule");
             }
             rules.push(rule);
         }
-        facts.iter().for_each(|spec| Code::check_columns(spec, errors));
-        if rules.is_empty() && errors.error_count() == 0 {
-            let error = Diagnostic::error(
+        facts.iter().for_each(|spec| facts::check_columns(spec, errors));
+        if errors.error_count() > 0 {
+            return None;
+        } else if rules.is_empty() {
+            let help = "add one, such as `one_id: { in: orders, unique: id }`";
+            return errors.error(
                 ErrorCode::RulesNone,
-                document.rules.span,
+                span,
                 "there are no rules, so nothing would be checked",
+                help,
             );
-            errors.push(error.help("add one, such as `one_id: { in: orders, unique: id }`"));
         }
-        let written: foldhash::HashMap<&str, Node<'_>> = root
-            .get("rules")
-            .and_then(Node::entries)
-            .into_iter()
-            .flatten()
-            .map(|(name, rule)| (name.as_str(), rule))
-            .collect();
-        for rule in &mut rules {
-            rule.digest = digest::of(rule, written.get(rule.name.as_str()).copied(), &facts);
-        }
-        streaming::plan(&mut facts, &mut rules);
+        // Only now are the views known, and with them the width of each table.
+        let rules = rules.into_iter().map(|rule| rule.plan(&facts)).collect();
         Some(Self {
             digest: format!("sha256:{}", sha256_hex(canonical_form(root, &[]).as_bytes())),
             facts,

@@ -1,102 +1,100 @@
-//! Turns a valid rule into a plan for one side of a comparison, with the preconditions that every kind shares.
+//! The part of a plan that every kind shares: the scan, the `where`, the offences and the preconditions.
 
-use gnd_core::{Facts, Phrase, Pool, Table, TableId, Value};
+use gnd_core::{Phrase, TableId, Value};
 use gnd_engine::expression::Outcome;
 use gnd_engine::{
-    Comparator, Condition, Layout, Offence, Plan, Precondition, Reason, Relation, RowShape, RulePlan, Sieve,
-    Test,
+    Comparator, Condition, Layout, Offence, Plan, Precondition, Relation, RowShape, RulePlan, Test,
 };
+use gnd_facts::{FactsSpec, Needs, PerFacts, Pushdown, Scan};
 
-use super::declare::{Body, Declared};
-use super::facts::FactsSpec;
-use super::graph_rules::Vocabulary;
-use super::outline::Answer;
-use super::streaming::Sifted;
-use crate::{Concealment, Layers, Rule};
+use super::sql::RowCondition;
+use crate::rule_file::scope::{Field, positions, spoken};
 
-/// The facts that a rule is planned for. Patterns are matched against their nodes.
-pub struct Side<'a> {
-    pub specs: &'a [FactsSpec],
-    pub facts: &'a Facts,
-    /// One for each of the facts.
-    pub vocabularies: &'a [Vocabulary],
-    /// For each of the facts, what its sieves left. A sieve's rule sees the suspects as a table after all the facts.
-    pub sifted: &'a [Sifted],
-    /// By the name of the rule, for those that read a database.
-    pub answers: &'a foldhash::HashMap<String, Answer>,
-    pub pool: &'a mut Pool,
-}
-
-/// A rule for the head, and what the text should say under it.
-pub struct Planned {
-    pub rule: Rule,
-    pub notes: Vec<String>,
-}
-
-pub(super) struct Planner<'p, 'a> {
+pub(super) struct Planner<'p> {
     pub(super) plan: Plan,
-    pub(super) side: &'p mut Side<'a>,
-    pub(super) rule: &'p Declared,
-    pub(super) answer: Answer,
-    /// The rule's fields of the rows that pass its `where`, and then each row's place.
+    pub(super) specs: &'p PerFacts<FactsSpec>,
+    pub(super) own: Scan,
+    target: Option<Scan>,
+    /// The rule's fields of every row, and then each row's place.
+    pub(super) all_rows: Relation,
+    /// Those that pass its `where`.
     pub(super) rows: Relation,
     /// Those rows in words.
     pub(super) spoken: String,
-    pub(super) unmatched: Vec<String>,
-    pub(super) notes: Vec<String>,
-    pub(super) layers: Option<Layers>,
-    /// Offending rows before their copies are numbered, each with the column of their places.
-    pub(super) unnumbered: Vec<(Relation, usize)>,
-    pub(super) offences: Vec<Offence>,
-    /// The aggregates of its groups, if it has any.
-    pub(super) summary: Option<Relation>,
+    /// As a source is [offered](Pushdown) them.
+    pub(super) offenders: Vec<(Relation, usize)>,
+    tested: Vec<usize>,
+    offences: Vec<Offence>,
+    pub(super) parameters: Vec<Relation>,
 }
 
+/// What a kind of rule makes of its rows.
 pub(super) struct Claim {
     pub(super) statement: String,
     pub(super) subjects: Relation,
     /// Why there may be no subjects although there are rows.
     pub(super) without_subjects: String,
+    pub(super) needs: Needs,
 }
 
-impl<'p, 'a> Planner<'p, 'a> {
-    pub(super) fn new(rule: &'p Declared, side: &'p mut Side<'a>, table: TableId) -> Self {
-        let (mut plan, spec) = (Plan::default(), &side.specs[rule.facts]);
-        let answer = side.answers.get(&rule.name).cloned().unwrap_or_default();
-        let stored = match &answer.rows {
-            Some(rows) => plan.constant(rows.clone()),
-            None => plan.scan(table, spec.views.len() + 1),
-        };
-        let rows = plan.project(stored, rule.views.iter().copied().chain([spec.views.len()]));
-        let (unmatched, notes, layers, unnumbered, offences, summary) = Default::default();
+impl<'p> Planner<'p> {
+    pub(super) fn new(
+        specs: &'p PerFacts<FactsSpec>,
+        facts: TableId,
+        views: &[usize],
+        filter: Option<&RowCondition>,
+    ) -> Self {
+        let spec = &specs[facts];
+        let mut plan = Plan::default();
+        let own = Scan { facts, relation: plan.scan(facts, spec.width()), views: views.into() };
+        let rows = plan.project(own.relation, views.iter().copied().chain([spec.views.len()]));
         let mut planner = Self {
             plan,
-            rule,
+            specs,
+            own,
+            target: None,
+            all_rows: rows,
             rows,
             spoken: spec.name.clone(),
-            side,
-            unmatched,
-            notes,
-            layers,
-            unnumbered,
-            offences,
-            summary,
-            answer,
+            offenders: Vec::new(),
+            tested: Vec::new(),
+            offences: Vec::new(),
+            parameters: Vec::new(),
         };
-        planner.spoken.extend(rule.filter.iter().map(|filter| format!(" where `{}`", filter.text)));
-        if let Some(filter) = rule.filter.as_ref().filter(|_| !planner.answer.is_past_where) {
+        if let Some(filter) = filter {
             // A row on which the condition is faulty is kept.
-            let tested = planner.plan.test(rows, filter.formula.clone());
+            let tested = planner.test(filter);
             let known = planner.plan.present(tested, [rows.width()]);
             let kept = planner.compared(known, Comparator::Unequal, Outcome::False.to_value());
             planner.unproven_rows(kept, &filter.read);
             planner.rows = planner.plan.project(kept, 0..rows.width());
+            planner.spoken += &format!(" where `{}`", filter.text);
         }
         planner
     }
 
+    /// The column of its rows that holds their places.
     pub(super) fn place(&self) -> usize {
-        self.rule.views.len()
+        self.own.views.len()
+    }
+
+    /// Some views of the facts that the rule refers to.
+    pub(super) fn target(&mut self, facts: TableId, views: &[usize]) -> Relation {
+        let relation = self.plan.scan(facts, self.specs[facts].width());
+        self.target = Some(Scan { facts, relation, views: views.into() });
+        self.plan.project(relation, views.iter().copied())
+    }
+
+    /// A relation that the kind gives [once the nodes are known](super::kinds::Body::matches).
+    pub(super) fn parameter(&mut self, width: usize) -> Relation {
+        self.parameters.push(self.plan.parameter(width));
+        self.parameters[self.parameters.len() - 1]
+    }
+
+    /// Its rows, each followed by the outcome of `condition`.
+    pub(super) fn test(&mut self, condition: &RowCondition) -> Relation {
+        self.tested.extend(condition.read.iter().map(|field| self.own.views[field.at]));
+        self.plan.test(self.rows, condition.formula.clone())
     }
 
     /// The rows whose last column compares so with `value`.
@@ -113,7 +111,8 @@ impl<'p, 'a> Planner<'p, 'a> {
         summary: [&'static str; 2],
         has_place: bool,
     ) -> &mut Layout {
-        let (place, at) = (has_place.then_some(shape.width()), self.offences.len());
+        let place = has_place.then_some(shape.width());
+        let at = self.offences.len();
         let headings = shape.names().iter().cloned().zip(0..).collect();
         self.offences.push(Offence {
             rows,
@@ -122,104 +121,55 @@ impl<'p, 'a> Planner<'p, 'a> {
         &mut self.offences[at].layout
     }
 
-    pub(super) fn claim(&mut self) -> Claim {
-        match &self.rule.body {
-            Body::Table(rule) => rule.plan(self),
-            Body::Graph(rule) => rule.plan(self),
+    /// A claim about the rows that have all of `fields`, which needs the whole table.
+    pub(super) fn of_rows_with(&mut self, fields: &[Field], statement: String) -> Claim {
+        let subjects = self.plan.present(self.rows, positions(fields));
+        Claim {
+            statement,
+            subjects,
+            without_subjects: format!("no row has {}", spoken(fields)),
+            needs: Needs::Table,
         }
     }
 
-    pub(super) fn into_sieve(mut self) -> Sieve {
-        let subjects = self.claim().subjects;
-        Sieve { plan: self.plan, counted: vec![self.rows, subjects], offences: self.unnumbered }
-    }
-
-    /// After a sieve or a database the rule runs on the suspects alone, so its counts must come from there.
-    fn counted_claim(&mut self) -> Claim {
-        let claim = self.claim();
-        let sifted = self.rule.sieve.map(|sieve| self.side.sifted[self.rule.facts].counts_of(sieve));
-        let Some(counts) = sifted.or(self.answer.counts) else { return claim };
-        let [rows, subjects] = counts.map(|count| self.only_counted(count));
-        self.rows = rows;
-        Claim { subjects, ..claim }
-    }
-
-    fn only_counted(&mut self, rows: usize) -> Relation {
-        self.plan.constant(Table::new(Vec::new(), rows))
-    }
-
-    /// In the order in which they decide the verdict.
-    fn preconditions(&mut self, claim: &Claim, shrinkage: Option<&str>) -> Vec<Precondition> {
-        let (rule, spec) = (self.rule, &self.side.specs[self.rule.facts]);
-        let stored = self.only_counted(self.side.sifted[rule.facts].rows);
+    /// `floor` is the rule's `min_subjects`.
+    pub(super) fn finish(self, rule: &str, claim: &Claim, floor: u64) -> (RulePlan, Pushdown) {
+        let Self { plan, specs, own, target, all_rows, rows, offenders, tested, offences, .. } = self;
+        let &Claim { subjects, needs, ref without_subjects, .. } = claim;
+        let has_filter = rows != all_rows;
+        // These are in the order in which they decide the verdict.
         let empty = [
-            Some((stored, format!("{} has no rows", spec.name))),
-            rule.filter.as_ref().map(|_| (self.rows, "no row passes its `where`".into())),
-            Some((claim.subjects, claim.without_subjects.clone())),
+            Some((own.relation, format!("{} has no rows", specs[own.facts].name))),
+            has_filter.then(|| (rows, "no row passes its `where`".into())),
+            Some((subjects, without_subjects.clone())),
         ];
-        let mut preconditions: Vec<Precondition> = (empty.into_iter().flatten())
-            .map(|(rows, why)| match vec![Test::NoRows(rows)] {
-                when if rule.floor == 0 => Precondition::Excused { when, why },
-                when => Precondition::Vacuous { when, why },
-            })
-            .collect();
-        preconditions.extend((rule.floor > 1).then_some(Precondition::Floor(rule.floor)));
-        let unchecked = |reason, why| Precondition::Unchecked { when: Vec::new(), reason, why };
-        preconditions.extend(
-            (!self.unmatched.is_empty())
-                .then(|| unchecked(Reason::PatternUnmatched, self.unmatched.join("; "))),
-        );
-        preconditions.extend(shrinkage.map(|why| unchecked(Reason::FactsShrank, why.into())));
-        preconditions
-    }
-
-    fn finish(self, claim: &Claim, preconditions: Vec<Precondition>) -> RulePlan {
-        let (Self { plan, offences, .. }, without_subjects) = (self, claim.without_subjects.clone());
-        RulePlan {
-            plan,
-            preconditions,
+        let if_empty = |(rows, why)| match vec![Test::NoRows(rows)] {
+            when if floor == 0 => Precondition::Excused { when, why },
+            when => Precondition::Vacuous { when, why },
+        };
+        let has_a_floor = (floor > 1).then_some(Precondition::Floor(floor));
+        let rule_plan = RulePlan {
+            plan: plan.clone(),
+            preconditions: empty.into_iter().flatten().map(if_empty).chain(has_a_floor).collect(),
             offences,
             preconditions_of_a_pass: Vec::new(),
-            subjects: claim.subjects,
-            without_subjects,
-        }
-    }
-}
-
-impl Declared {
-    fn planner<'p, 'a>(&'p self, side: &'p mut Side<'a>) -> Planner<'p, 'a> {
-        let table = TableId(self.facts + self.sieve.map_or(0, |_| side.specs.len()));
-        Planner::new(self, side, table)
-    }
-
-    /// `shrinkage` says how its facts lost too many rows, if they did.
-    pub fn for_head(&self, side: &mut Side<'_>, shrinkage: Option<&str>) -> Planned {
-        let mut planner = self.planner(side);
-        let claim = planner.counted_claim();
-        let (preconditions, notes) =
-            (planner.preconditions(&claim, shrinkage), std::mem::take(&mut planner.notes));
-        let rule = Rule {
-            id: Some(self.name.clone()),
-            position: format!("rules.{}", self.name),
-            span: self.span,
-            facts: Some(planner.side.specs[self.facts].name.clone()),
-            layers: planner.layers.take(),
-            kind: self.kind,
-            modality: self.modality,
-            source: "user-supplied",
-            status: "confirmed",
-            remedy: self.remedy.clone(),
-            plan: planner.finish(&claim, preconditions),
-            statement: claim.statement,
-            concealment: Concealment::Whole(Vec::new()),
+            subjects,
+            without_subjects: without_subjects.clone(),
         };
-        Planned { rule, notes }
-    }
-
-    /// A base only supplies keys, so it has no preconditions.
-    pub fn for_base(&self, side: &mut Side<'_>) -> RulePlan {
-        let mut planner = self.planner(side);
-        let claim = planner.counted_claim();
-        planner.finish(&claim, Vec::new())
+        (
+            rule_plan,
+            Pushdown {
+                rule: rule.into(),
+                plan,
+                own,
+                target,
+                rows,
+                has_filter,
+                subjects,
+                offenders,
+                tested,
+                needs,
+            },
+        )
     }
 }

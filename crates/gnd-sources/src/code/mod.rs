@@ -5,11 +5,11 @@ mod nesting;
 mod tree;
 
 use gnd_core::ErrorCode;
+use gnd_facts::SourceError;
 
 pub use self::moves::moves;
-pub use self::nesting::refuse_too_deep;
+pub use self::nesting::{Lexer, refuse_too_deep};
 pub use self::tree::{Listing, Tree};
-use crate::SourceError;
 
 /// Parsers recurse, and so do the trees that they build when those are dropped. Only the part that is used takes memory.
 const STACK_BYTES: usize = 1 << 30;

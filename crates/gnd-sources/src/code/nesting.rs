@@ -3,8 +3,6 @@
 //! A tree is no deeper than the open brackets, plus the tokens since the last separator at each of their levels.
 //! That takes only a rough lexer, which knows comments and strings. Where it errs, the large stack is the margin.
 
-use gnd_rules::rule_file::Language;
-
 use super::{Lines, Unparsed};
 
 const MAX_BRACKETS: usize = 2_000;
@@ -15,6 +13,14 @@ const TOKEN: usize = 10;
 const MAX_AMBIGUOUS: usize = 12;
 /// Words that carry on what came before them.
 const CONTINUATIONS: [&[u8]; 4] = [b"else", b"as", b"in", b"instanceof"];
+
+/// Whose comments and strings a source has.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Lexer {
+    Python,
+    JavaScript,
+    Rust,
+}
 
 /// An open bracket.
 #[derive(Clone, Copy, Default)]
@@ -30,27 +36,27 @@ struct Level {
 }
 
 /// `has_generics` is for a language in which `<` may open a list.
-pub fn refuse_too_deep(text: &str, language: Language, has_generics: bool) -> Result<(), Unparsed> {
+pub fn refuse_too_deep(text: &str, lexer: Lexer, has_generics: bool) -> Result<(), Unparsed> {
     // With the language a constant, each arm is compiled without the tests for the others.
-    match language {
-        Language::Python if is_too_small_to_matter(text.as_bytes()) => Ok(()),
-        Language::Python => measure(text.as_bytes(), Language::Python, false),
-        _ => measure(text.as_bytes(), language, has_generics),
+    match lexer {
+        Lexer::Python if is_too_small_to_matter(text.as_bytes()) => Ok(()),
+        Lexer::Python => measure(text.as_bytes(), Lexer::Python, false),
+        _ => measure(text.as_bytes(), lexer, has_generics),
     }
 }
 
 #[inline(always)]
-fn measure(bytes: &[u8], language: Language, has_generics: bool) -> Result<(), Unparsed> {
-    let is_javascript = language == Language::JavaScript;
+fn measure(bytes: &[u8], lexer: Lexer, has_generics: bool) -> Result<(), Unparsed> {
+    let is_javascript = lexer == Lexer::JavaScript;
     let (mut outer, mut level, mut weight, mut at) = (Vec::new(), Level::default(), 0, 0);
     let (mut previous, mut may_separate) = (&b";"[..], false);
     while let Some(&byte) = bytes.get(at) {
         let (start, rest) = (at, &bytes[at..]);
         let is_value = is_word(previous[0]) && previous != b"return" || b")]\"'`".contains(&previous[0]);
-        if let Some(length) = blank(rest, language) {
+        if let Some(length) = blank(rest, lexer) {
             may_separate |= byte == b'\n' && is_javascript && is_value;
             if matches!(byte, b'\n' | b'\r')
-                && language == Language::Python
+                && lexer == Lexer::Python
                 && outer.is_empty()
                 && previous != b"\\"
             {
@@ -59,7 +65,7 @@ fn measure(bytes: &[u8], language: Language, has_generics: bool) -> Result<(), U
             at += length;
             continue;
         }
-        at += token(rest, language, !is_value && previous != b"<" && previous != b"}");
+        at += token(rest, lexer, !is_value && previous != b"<" && previous != b"}");
         let before = std::mem::replace(&mut previous, &bytes[start..at]);
         let starts_afresh =
             (is_word(byte) || byte == b'#' || before == b";") && !CONTINUATIONS.contains(&previous);
@@ -98,10 +104,10 @@ fn measure(bytes: &[u8], language: Language, has_generics: bool) -> Result<(), U
             b"<" if has_generics && before != b"<" && !matches!(rest.get(1), Some(b'<' | b'=')) => {
                 level.lists += 1
             }
-            b"lambda" if language == Language::Python => level.lists += 1,
+            b"lambda" if lexer == Lexer::Python => level.lists += 1,
             b">" => level.lists = level.lists.saturating_sub(1),
-            b"," if language == Language::Python && level.lists > 0 => {}
-            b":" if language == Language::Python => level.lists = level.lists.saturating_sub(1),
+            b"," if lexer == Lexer::Python && level.lists > 0 => {}
+            b":" if lexer == Lexer::Python => level.lists = level.lists.saturating_sub(1),
             b"," => weight = level.floor + level.lists * MAX_TOKENS * TOKEN / MAX_BRACKETS,
             b";" => may_separate = true,
             _ => {}
@@ -137,14 +143,14 @@ fn is_too_small_to_matter(bytes: &[u8]) -> bool {
 
 /// The length of the space or comment that `rest` starts with.
 #[inline(always)]
-fn blank(rest: &[u8], language: Language) -> Option<usize> {
-    match (rest, language) {
+fn blank(rest: &[u8], lexer: Lexer) -> Option<usize> {
+    match (rest, lexer) {
         ([b'\n' | b'\r' | b'\t', ..], _) => Some(1),
         ([b' ', ..], _) => Some(rest.iter().take_while(|&&byte| byte == b' ').count()),
-        ([b'#', ..], Language::Python) | ([b'/', b'/', ..], Language::JavaScript | Language::Rust) => {
+        ([b'#', ..], Lexer::Python) | ([b'/', b'/', ..], Lexer::JavaScript | Lexer::Rust) => {
             Some(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()))
         }
-        ([b'/', b'*', ..], Language::JavaScript | Language::Rust) => {
+        ([b'/', b'*', ..], Lexer::JavaScript | Lexer::Rust) => {
             Some(memchr::memmem::find(&rest[2..], b"*/").map_or(rest.len(), |end| end + 4))
         }
         _ => None,
@@ -152,17 +158,15 @@ fn blank(rest: &[u8], language: Language) -> Option<usize> {
 }
 
 #[inline(always)]
-fn token(rest: &[u8], language: Language, expects_a_value: bool) -> usize {
-    match (rest, language) {
-        ([b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..], Language::Python) => {
-            quoted(rest, &rest[..3], true)
+fn token(rest: &[u8], lexer: Lexer, expects_a_value: bool) -> usize {
+    match (rest, lexer) {
+        ([b'"', b'"', b'"', ..] | [b'\'', b'\'', b'\'', ..], Lexer::Python) => quoted(rest, &rest[..3], true),
+        ([b'\'', b'\\', ..] | [b'\'', _, b'\'', ..], Lexer::Rust) => quoted(rest, b"'", false),
+        ([b'r', b'#' | b'"', ..], Lexer::Rust) if let Some(length) = raw_string(rest) => length,
+        ([b'"', ..], _) | ([b'\'', ..], Lexer::Python | Lexer::JavaScript) => {
+            quoted(rest, &rest[..1], lexer == Lexer::Rust)
         }
-        ([b'\'', b'\\', ..] | [b'\'', _, b'\'', ..], Language::Rust) => quoted(rest, b"'", false),
-        ([b'r', b'#' | b'"', ..], Language::Rust) if let Some(length) = raw_string(rest) => length,
-        ([b'"', ..], _) | ([b'\'', ..], Language::Python | Language::JavaScript) => {
-            quoted(rest, &rest[..1], language == Language::Rust)
-        }
-        ([b'/', ..], Language::JavaScript) if expects_a_value => regular_expression(rest),
+        ([b'/', ..], Lexer::JavaScript) if expects_a_value => regular_expression(rest),
         _ => rest.iter().take_while(|&&byte| is_word(byte)).count().max(1),
     }
 }

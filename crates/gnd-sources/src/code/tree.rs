@@ -10,8 +10,9 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use crate::store::path::{ancestors, below, child, joined, relative, split};
 use crate::store::{Entry, Store, Tracked};
-use crate::{SourceError, locked};
 use foldhash::HashMap;
+use gnd_core::locked;
+use gnd_facts::SourceError;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 

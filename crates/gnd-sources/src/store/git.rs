@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gnd_core::ErrorCode;
+use gnd_facts::SourceError;
 
 use self::commit::{Commit, Kind};
 use self::lookup::{Lookup, look_up};
@@ -17,7 +18,6 @@ use self::program::{ask, git, unreadable};
 pub(crate) use self::tracked::Tracked;
 use super::Entry;
 use super::path::{child, joined, relative};
-use crate::SourceError;
 
 /// A commit, seen from one folder of its repository.
 pub struct Revision {

@@ -13,11 +13,11 @@ use std::sync::Arc;
 
 use gnd_core::ErrorCode;
 use gnd_core::words::nearest;
+use gnd_facts::SourceError;
 
 pub use self::git::Revision;
 pub(crate) use self::git::Tracked;
 pub(crate) use self::parts::partition_of;
-use crate::SourceError;
 
 #[derive(Clone)]
 pub enum Store {

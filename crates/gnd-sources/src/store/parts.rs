@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
 use gnd_core::ErrorCode;
+use gnd_facts::SourceError;
 
 use super::{Entry, Store, path};
-use crate::SourceError;
 
 impl Store {
     /// The sorted files that a path or glob names. A folder stands for all the files below it.

@@ -5,12 +5,12 @@ use std::io::{self, Read};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::read::MultiGzDecoder;
 use gnd_core::ErrorCode;
+use gnd_facts::SourceError;
 
 use super::request::Request;
-use crate::SourceError;
-use crate::in_order::in_order;
-use crate::shared_pool::{HasTexts, SharedPool};
 use crate::store::Content;
+use gnd_core::in_order;
+use gnd_core::{HasTexts, SharedPool};
 
 /// A block and its cells should fit a core's own cache, but each column of a block has a cost of its own.
 const BLOCK_BYTES: usize = 1 << 18;

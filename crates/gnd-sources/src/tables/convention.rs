@@ -4,8 +4,7 @@
 //! again. So a file pays only if some cell has two readings.
 
 use gnd_core::cell::{DayOrder, Mark};
-
-use super::Found;
+use gnd_facts::{ColumnSpelling, Found};
 
 /// How the cells of a column are read where their own spelling leaves that open.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -157,36 +156,17 @@ impl Accounts {
     }
 
     /// `refusal` words the first number, or else date, that was left with two readings.
-    pub(super) fn spelling(&self, prior: Prior, refusal: impl Fn(&OpenCell, bool) -> Found) -> Spelling {
-        Spelling {
+    pub(super) fn spelling(
+        &self,
+        prior: Prior,
+        refusal: impl Fn(&OpenCell, bool) -> Found,
+    ) -> ColumnSpelling {
+        ColumnSpelling {
             day_order: self.evidence.convention(prior).day_order,
             has_dates: self.evidence.has_dates,
             has_zones: self.evidence.has_zones,
             open_number: self.open[0].as_ref().map(|cell| refusal(cell, true)),
             open_date: self.open[1].as_ref().map(|cell| refusal(cell, false)),
         }
-    }
-}
-
-/// How a whole column turned out to be spelt.
-#[derive(Clone, Debug, Default)]
-pub struct Spelling {
-    pub day_order: Option<DayOrder>,
-    pub has_dates: bool,
-    /// Whether some of its times were written with a zone. No cell keeps one, so that equal times are equal values.
-    pub has_zones: bool,
-    /// The first number that it leaves with two readings, as the error of a rule that needs one.
-    pub open_number: Option<Found>,
-    pub open_date: Option<Found>,
-}
-
-impl Spelling {
-    /// Takes in what another reading of the column found.
-    pub fn add(&mut self, later: &Self) {
-        self.day_order = self.day_order.or(later.day_order);
-        self.open_number = self.open_number.take().or_else(|| later.open_number.clone());
-        self.open_date = self.open_date.take().or_else(|| later.open_date.clone());
-        self.has_dates |= later.has_dates;
-        self.has_zones |= later.has_zones;
     }
 }

@@ -5,7 +5,7 @@ use gnd_core::cell::{
     Amount, DayOrder, Decimal, Instant, Mark, NoDate, Quantity, infinity, loose_truth, may_mean_missing,
     starts_with_another_word,
 };
-use gnd_rules::rule_file::Dialect;
+use gnd_facts::TableDialect;
 
 use super::convention::Evidence;
 use super::piece::Piece;
@@ -30,7 +30,7 @@ enum Sort {
     Absent,
 }
 
-fn sort_of(text: &str, dialect: &Dialect) -> Sort {
+fn sort_of(text: &str, dialect: &TableDialect) -> Sort {
     if may_mean_missing(text) || dialect.lists_as_missing(text) {
         return Sort::Absent;
     }
@@ -59,7 +59,7 @@ fn is_a_quantity(text: &str) -> bool {
 }
 
 /// `reads_numbers` says whether the marks of numbers matter, and `is_all_text` that [`is_just_text`] holds for all.
-pub(super) fn of(piece: &Piece, dialect: &Dialect, reads_numbers: bool, is_all_text: bool) -> Evidence {
+pub(super) fn of(piece: &Piece, dialect: &TableDialect, reads_numbers: bool, is_all_text: bool) -> Evidence {
     let mut evidence = counted(piece);
     let texts = || (0..piece.pool.text_count()).map(|at| piece.pool.text_at(at));
     if reads_numbers && dialect.decimal.is_none() {

@@ -2,8 +2,7 @@
 
 use gnd_core::ErrorCode;
 use gnd_core::cell::{Amount, Decimal, Duration, Mark};
-
-use crate::SourceError;
+use gnd_facts::SourceError;
 
 const LABELS: [&str; 18] = [
     "total",

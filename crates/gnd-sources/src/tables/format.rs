@@ -3,13 +3,13 @@
 use std::io::Read;
 
 use gnd_core::{ErrorCode, Limits};
+use gnd_facts::SourceError;
 
 use super::blocks::Blocks;
 use super::opened::Opened;
 use super::request::Request;
 use super::sink::Sink;
 use super::{Header, csv, json};
-use crate::SourceError;
 use crate::store::Content;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -113,7 +113,7 @@ pub(super) fn read(
 ) -> Result<Header, SourceError> {
     let content = &file.content;
     #[cfg(feature = "sqlite")]
-    if crate::locked(&file.database).is_some() {
+    if gnd_core::locked(&file.database).is_some() {
         // Closing any other handle of the file would release SQLite's locks on it.
         return super::guard::unless_it_panics(|| super::sqlite::read(file, request, sink))?;
     }

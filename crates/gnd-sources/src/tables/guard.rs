@@ -6,8 +6,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Once;
 
 use gnd_core::ErrorCode;
-
-use crate::SourceError;
+use gnd_facts::SourceError;
 
 pub(super) fn unless_it_panics<T>(decode: impl FnOnce() -> T) -> Result<T, SourceError> {
     thread_local!(static IS_DECODING: Cell<bool> = const { Cell::new(false) });

@@ -2,9 +2,9 @@
 
 use gnd_core::ErrorCode;
 use gnd_core::cell::{Amount, Mark};
+use gnd_facts::SourceError;
 
 use super::request::Request;
-use crate::SourceError;
 
 /// How many rows that are not blank are looked at.
 pub(super) const EARLY_ROWS: usize = 50;

@@ -4,17 +4,17 @@ use foldhash::HashMap;
 use gnd_core::cell::{Decimal, column_key};
 use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, Known, Pool, Value};
+use gnd_facts::SourceError;
 use jiter::{Jiter, JiterError, Peek};
 
 use super::Header;
 use super::blocks::{Blocks, as_text, line_ends};
+use super::filters::Batch;
 use super::piece::{Origin, Piece, Rows};
 use super::request::Request;
-use super::sift::Batch;
 use super::sink::Sink;
 use super::views::refine;
-use crate::SourceError;
-use crate::shared_pool::HasTexts;
+use gnd_core::HasTexts;
 
 const ROWS_ARE_OBJECTS: &str =
     "write an array of objects, or one object on each line; in pandas, that is `orient=\"records\"`";

@@ -4,6 +4,7 @@ mod blocks;
 mod convention;
 mod csv;
 mod evidence;
+mod filters;
 mod footer;
 mod format;
 #[cfg(any(feature = "parquet", feature = "sqlite", feature = "xlsx"))]
@@ -16,7 +17,6 @@ mod parquet;
 mod piece;
 mod request;
 mod row_digest;
-mod sift;
 mod sink;
 #[cfg(feature = "sqlite")]
 mod sqlite;
@@ -25,58 +25,30 @@ mod views;
 #[cfg(feature = "xlsx")]
 mod xlsx;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use gnd_core::cell::{DayOrder, column_key};
+use gnd_core::cell::column_key;
 use gnd_core::words::{listed, quoted};
-use gnd_core::{ErrorCode, Limits, Pool, Table};
+use gnd_core::{ErrorCode, Limits, Pool, TableId};
 use gnd_document::Stamp;
-use gnd_rules::rule_file::{FactsSpec, Sifted};
+use gnd_facts::{Answers, FactSource, FactsRead, FactsSpec, Found, PerFacts, Pushdown, ReadLog, SourceError};
 
-pub use self::convention::Spelling;
+use self::filters::RowFilters;
 pub use self::format::is_table_file;
 use self::opened::OpenFiles;
 use self::request::Request;
 use self::sink::{Sink, gather};
 pub use self::stream::{Feed, Sent, Stream, Streamed};
-use crate::SourceError;
-use crate::shared_pool::SharedPool;
 use crate::store::{Store, partition_of};
+use gnd_core::SharedPool;
 
-/// An error, and the file that has it as a person would look for it.
-pub type Found = (String, SourceError);
-
-/// Reads tables from one store, and remembers which files they came from.
+/// Reads tables from one store.
 pub struct Reader<'a> {
     store: &'a Store,
     limits: &'a Limits,
-    /// What the `file` of a [`Place`](gnd_core::Place) is a position in.
-    pub files: Vec<String>,
-    pub warnings: Vec<Found>,
-    /// If wanted, the digest of each path that was read.
-    digests: Option<BTreeMap<String, String>>,
     opened: OpenFiles,
-    /// For a column whose own dates may not show it, by the name of its facts and its position.
-    pub day_orders: BTreeMap<(String, usize), DayOrder>,
-}
-
-#[derive(Default)]
-pub struct Read {
-    /// The views of the facts, and each row's place. A column that the files lack is null. A view that is not
-    /// [held](gnd_rules::rule_file::Streaming) has other cells, and if no rule needs the rows there are none.
-    pub rows: Table,
-    pub sifted: Sifted,
-    /// Every column of the files. `None` for JSON without rows, which names none.
-    pub names: Option<Vec<String>>,
-    pub first_file: String,
-    /// The positions of the columns that the rule file names and the files lack.
-    pub absent: Vec<usize>,
-    /// For each column that the rule file names.
-    pub spellings: Vec<Spelling>,
-    /// The place of each row of totals that was left out.
-    pub totals: Vec<String>,
-    /// Whether a column exists only where a row mentions it.
-    pub is_sparse: bool,
+    /// For the plans that were run on each batch as it was read.
+    answers: Answers,
 }
 
 /// What a format's reader learnt of a file's columns.
@@ -88,37 +60,46 @@ struct Header {
     total: Option<u32>,
 }
 
+impl FactSource for Reader<'_> {
+    /// Only JSON has its rows read for that.
+    fn columns(&mut self, spec: &FactsSpec) -> Result<Option<Vec<String>>, Found> {
+        let read = SharedPool::lend(&mut Pool::default(), |pool| {
+            let mut request = Request::of_views(spec, std::iter::empty(), self.limits, pool);
+            request.wants_rows = false;
+            self.read_files(request, &mut ReadLog::default())
+        });
+        Ok(read?.and_then(|read| read.names))
+    }
+
+    fn read(
+        &mut self,
+        spec: &FactsSpec,
+        offered: &[&Pushdown],
+        pool: &mut Pool,
+        log: &mut ReadLog,
+    ) -> Result<Option<FactsRead>, Found> {
+        let filters = RowFilters::new(spec.id, offered);
+        SharedPool::lend(pool, |pool| {
+            let mut request = Request::of_views(spec, 0..spec.views.len(), self.limits, pool);
+            request.filters = filters.as_ref();
+            self.read_files(request, log)
+        })
+    }
+
+    fn answer(
+        &mut self,
+        _: &[&Pushdown],
+        _: &PerFacts<FactsSpec>,
+        _: &mut PerFacts<FactsRead>,
+        _: &mut Pool,
+    ) -> Result<Answers, (TableId, Found)> {
+        Ok(std::mem::take(&mut self.answers))
+    }
+}
+
 impl<'a> Reader<'a> {
     pub fn new(store: &'a Store, limits: &'a Limits) -> Self {
-        Self {
-            store,
-            limits,
-            files: Vec::new(),
-            warnings: Vec::new(),
-            digests: None,
-            opened: OpenFiles::default(),
-            day_orders: BTreeMap::new(),
-        }
-    }
-
-    pub fn with_digest(self) -> Self {
-        Self { digests: Some(BTreeMap::new()), ..self }
-    }
-
-    /// Closes the files, and returns what places point into.
-    pub fn into_files(self) -> Vec<String> {
-        self.files
-    }
-
-    /// For files that something else has read.
-    pub fn add_digests(&mut self, more: &BTreeMap<String, String>) {
-        self.digests.iter_mut().for_each(|digests| digests.extend(more.clone()));
-    }
-
-    /// Of the relative paths and contents of all that was read.
-    pub fn digest(&self) -> String {
-        let entries = self.digests.iter().flatten().map(|(path, digest)| format!("{digest} {path}\0"));
-        gnd_core::sha256_hex(entries.collect::<String>().as_bytes())
+        Self { store, limits, opened: OpenFiles::default(), answers: Answers::default() }
     }
 
     /// The sheets of a workbook or the tables of a database, with the setting that picks one.
@@ -126,24 +107,8 @@ impl<'a> Reader<'a> {
         format::parts(path, &*self.opened.open(self.store, path, self.limits.file_bytes)?, self.limits)
     }
 
-    /// `None` if the path matches no file.
-    pub fn read(&mut self, spec: &FactsSpec, pool: &mut Pool) -> Result<Option<Read>, Found> {
-        SharedPool::lend(pool, |pool| self.read_files(Request::new(spec, self.limits, pool)))
-    }
-
-    /// Every column of the files. Only JSON has its rows read for that.
-    pub fn names(&mut self, spec: &FactsSpec) -> Result<Option<Vec<String>>, Found> {
-        let known_files = self.files.len();
-        let read = SharedPool::lend(&mut Pool::default(), |pool| {
-            let mut request = Request::of_views(spec, std::iter::empty(), self.limits, pool);
-            request.wants_rows = false;
-            self.read_files(request)
-        });
-        self.files.truncate(known_files);
-        Ok(read?.and_then(|read| read.names))
-    }
-
-    fn read_files(&mut self, mut request: Request<'_>) -> Result<Option<Read>, Found> {
+    fn read_files(&mut self, request: Request<'_>, log: &mut ReadLog) -> Result<Option<FactsRead>, Found> {
+        let filters = request.filters;
         let spec = request.spec;
         let store = self.store;
         let of_all = |error| (store.shown(&spec.path), error);
@@ -153,14 +118,12 @@ impl<'a> Reader<'a> {
         } else if paths != [spec.path.as_str()] {
             store.refuse_a_logged_table(&paths).map_err(of_all)?;
         }
-        for slot in &mut request.slots {
-            slot.prior.day_order = self.day_orders.get(&(spec.name.clone(), slot.column)).copied();
-        }
-        let first_file = self.files.len();
-        self.files.extend(paths.iter().map(|path| store.shown(path)));
+        let first_file = log.files.len();
+        log.files.extend(paths.iter().map(|path| store.shown(path)));
         let place =
             |file: usize, line, error: SourceError| (store.shown(&paths[file - first_file]), error.at(line));
-        let gathered = gather(request, |request, sink| self.pass(&paths, first_file, request, sink), place);
+        let gathered =
+            gather(request, |request, sink| self.pass(&paths, first_file, request, sink, log), place);
         // A file that changed may seem damaged, so this is the first thing to say.
         for path in &paths {
             self.opened.refuse_a_change(path).map_err(|error| (store.shown(path), error))?;
@@ -173,7 +136,15 @@ impl<'a> Reader<'a> {
                 Stamp::ADVICE,
             )));
         }
-        Ok(Some(Read { rows: gathered.held, sifted: gathered.sifted, spellings: gathered.spellings, ..read }))
+        for (plan, counts) in filters.iter().flat_map(|filters| &filters.plans).zip(gathered.counts) {
+            self.answers.insert(plan.rule.clone(), plan.inexact(gathered.suspects.clone(), counts));
+        }
+        Ok(Some(FactsRead {
+            rows: gathered.held,
+            row_count: gathered.row_count,
+            spellings: gathered.spellings,
+            ..read
+        }))
     }
 
     /// Reads each file once, and returns what their headers say. The first has the number `first_file`.
@@ -183,17 +154,22 @@ impl<'a> Reader<'a> {
         first_file: usize,
         request: &Request<'_>,
         sink: &mut Sink<'_>,
-    ) -> Result<Read, Found> {
+        log: &mut ReadLog,
+    ) -> Result<FactsRead, Found> {
         let spec = request.spec;
         let mut agreed = None::<(String, Header)>;
-        let mut totals = Vec::new();
+        let mut details = Vec::new();
         for (file, path) in (first_file..).zip(paths) {
             let shown = self.store.shown(path);
             let partition = partition_of(path);
             sink.start_file(file);
-            let mut header =
-                self.file(path, &request.within(&partition), sink).map_err(|error| (shown.clone(), error))?;
-            totals.extend(header.total.map(|line| format!("{shown}:{line}")));
+            let mut header = self
+                .file(path, &request.within(&partition), sink, log)
+                .map_err(|error| (shown.clone(), error))?;
+            let total = |line| {
+                format!("{shown}:{line} is a row of totals, and was left out; `footer_rows: 0` keeps it")
+            };
+            details.extend(header.total.map(total));
             if header.names.is_empty() && sink.file_is_empty() {
                 continue;
             }
@@ -207,10 +183,10 @@ impl<'a> Reader<'a> {
             }
         }
         let is_sparse = agreed.as_ref().is_none_or(|(_, header)| header.is_sparse);
-        let (first_file, names) =
+        let (place, names) =
             agreed.map_or((self.store.shown(&paths[0]), None), |(file, header)| (file, Some(header.names)));
-        let absent = names.as_deref().map_or(Vec::new(), |names| absent_columns(spec, names));
-        Ok(Read { names, first_file, absent, totals, is_sparse, ..Read::default() })
+        let absent = names.as_deref().map_or(Vec::new(), |names| spec.absent_from(names));
+        Ok(FactsRead { names, place, absent, details, is_sparse, ..FactsRead::default() })
     }
 
     fn file(
@@ -218,26 +194,19 @@ impl<'a> Reader<'a> {
         path: &str,
         request: &Request<'_>,
         sink: &mut Sink<'_>,
+        log: &mut ReadLog,
     ) -> Result<Header, SourceError> {
         let opened = self.opened.open(self.store, path, self.limits.file_bytes)?;
-        let is_digested = self.digests.as_ref().is_some_and(|digests| !digests.contains_key(path));
+        let is_digested = log.digests_tables && !log.digests.contains_key(path);
         let digest = || is_digested.then(|| opened.content.digest()).transpose();
         // Closing any handle of a file releases SQLite's locks on it, so that digest must come first.
         let (digest, header) = match is_digested && format::is_sqlite(path, &opened.content) {
             true => (digest(), format::read(path, &opened, request, sink)),
             false => rayon::join(digest, || format::read(path, &opened, request, sink)),
         };
-        if let (Some(digests), Some(digest)) = (&mut self.digests, digest?) {
-            digests.insert(path.into(), digest);
-        }
+        log.digests.extend(digest?.map(|digest| (path.into(), digest)));
         header
     }
-}
-
-/// The positions of the columns that the rule file names and a table with these `names` lacks.
-pub fn absent_columns(spec: &FactsSpec, names: &[String]) -> Vec<usize> {
-    let keys = keys_of(names);
-    (0..spec.columns.len()).filter(|&at| !keys.contains(&column_key(&spec.columns[at].name))).collect()
 }
 
 fn keys_of(names: &[String]) -> BTreeSet<String> {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use gnd_core::ErrorCode;
 use gnd_document::Stamp;
+use gnd_facts::SourceError;
 
-use crate::SourceError;
 use crate::store::{Content, Store};
 
 /// One file of a table.
@@ -22,7 +22,7 @@ impl Opened {
     /// A transaction sees one state, whatever is committed meanwhile.
     fn is_in_a_transaction(&self) -> bool {
         #[cfg(feature = "sqlite")]
-        return crate::locked(&self.database).as_ref().is_some_and(|database| database.is_locked);
+        return gnd_core::locked(&self.database).as_ref().is_some_and(|database| database.is_locked);
         #[cfg(not(feature = "sqlite"))]
         false
     }

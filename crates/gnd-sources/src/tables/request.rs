@@ -4,17 +4,17 @@ use foldhash::HashMap;
 use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, Limits};
-use gnd_rules::rule_file::{CellType, FactsSpec, Form, Streaming, View};
+use gnd_facts::{CellType, ColumnId, FactsSpec, Form, PerColumn, SourceError, View};
 
 use super::convention::Prior;
 use super::piece::{Origin, Piece, Rows};
-use crate::SourceError;
-use crate::shared_pool::SharedPool;
+use crate::tables::filters::RowFilters;
+use gnd_core::SharedPool;
 
 /// A column that is decoded.
 #[derive(Clone)]
 pub(super) struct Slot {
-    pub(super) column: usize,
+    pub(super) column: ColumnId,
     /// The positions of the column's views.
     pub(super) views: Vec<usize>,
     /// Whether its cells are in the digests of rows.
@@ -30,7 +30,7 @@ pub(super) struct Slot {
 pub(super) struct Request<'a> {
     pub(super) spec: &'a FactsSpec,
     pub(super) limits: &'a Limits,
-    pub(super) streaming: Option<&'a Streaming>,
+    pub(super) filters: Option<&'a RowFilters<'a>>,
     pub(super) slots: Vec<Slot>,
     /// For each column that the rule file names, its slot.
     named: HashMap<String, Option<usize>>,
@@ -42,18 +42,13 @@ pub(super) struct Request<'a> {
 }
 
 impl<'a> Request<'a> {
-    pub(super) fn new(spec: &'a FactsSpec, limits: &'a Limits, pool: &'a SharedPool) -> Self {
-        Self { streaming: spec.streaming.as_ref(), ..Self::of_views(spec, 0..spec.views.len(), limits, pool) }
-    }
-
-    /// Every row of them is held.
     pub(super) fn of_views(
         spec: &'a FactsSpec,
         wanted: impl Iterator<Item = usize>,
         limits: &'a Limits,
         pool: &'a SharedPool,
     ) -> Self {
-        let mut views = vec![Vec::<usize>::new(); spec.columns.len()];
+        let mut views = PerColumn::from(vec![Vec::<usize>::new(); spec.columns.len()]);
         let mut digest_view = None;
         for view in wanted {
             match spec.views[view] {
@@ -62,8 +57,8 @@ impl<'a> Request<'a> {
             }
         }
         let is_digested =
-            |column: &usize| digest_view.is_some() && spec.digested.binary_search(column).is_ok();
-        let slot = |(column, views): (usize, Vec<usize>)| {
+            |column: &ColumnId| digest_view.is_some() && spec.digested.binary_search(column).is_ok();
+        let slot = |(column, views): (ColumnId, Vec<usize>)| {
             let reads_numbers =
                 matches!(spec.columns[column].cell_type, Some(CellType::Number | CellType::Integer))
                     || views.iter().any(|&view| spec.views[view].form.reads_numbers());
@@ -72,24 +67,22 @@ impl<'a> Request<'a> {
                 views,
                 is_digested: is_digested(&column),
                 reads_numbers,
-                prior: Prior::default(),
+                prior: Prior { day_order: spec.columns[column].day_order, ..Prior::default() },
                 partition: None,
             }
         };
         let slots: Vec<_> = views
-            .into_iter()
-            .enumerate()
+            .into_iter_enumerated()
             .filter(|(column, views)| !views.is_empty() || is_digested(column))
             .map(slot)
             .collect();
         let position = |column| slots.binary_search_by_key(&column, |slot| slot.column).ok();
         let named = spec
             .columns
-            .iter()
-            .enumerate()
+            .iter_enumerated()
             .map(|(at, column)| (column_key(&column.name), position(at)))
             .collect();
-        Self { spec, limits, streaming: None, slots, named, pool, digest_view, wants_rows: true }
+        Self { spec, limits, filters: None, slots, named, pool, digest_view, wants_rows: true }
     }
 
     /// For a file whose folders give it these cells.

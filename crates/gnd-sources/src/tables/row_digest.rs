@@ -5,7 +5,7 @@
 
 use gnd_core::cell::{Decimal, Instant, column_key, is_error_marker, plain_truth};
 use gnd_core::{Column, Pool, Value};
-use gnd_rules::rule_file::Dialect;
+use gnd_facts::TableDialect;
 
 /// What each cell adds to the digest of its row. A missing one adds nothing.
 pub(super) fn terms(
@@ -13,7 +13,7 @@ pub(super) fn terms(
     pool: &Pool,
     column: &str,
     is_text: bool,
-    dialect: &Dialect,
+    dialect: &TableDialect,
 ) -> Vec<u64> {
     let name = hashed(&column_key(column));
     let missing: Vec<u64> = dialect.missing.iter().filter_map(|marker| of_text(marker, dialect)).collect();
@@ -44,7 +44,7 @@ pub(super) fn of_rows<'t>(terms: impl Iterator<Item = &'t Vec<u64>>, rows: usize
     gnd_core::column(sums.into_iter().map(|sum| Value::float((sum >> 11) as f64)).collect::<Vec<_>>())
 }
 
-fn of_text(text: &str, dialect: &Dialect) -> Option<u64> {
+fn of_text(text: &str, dialect: &TableDialect) -> Option<u64> {
     // `NA` stays a text, since only other rows could say that it is none.
     if text.is_empty() || is_error_marker(text) {
         return None;

@@ -2,13 +2,12 @@
 
 use gnd_core::words::quoted;
 use gnd_core::{Column, ErrorCode, MAX_ROWS, Places, Pool, Table, Value, column};
-use gnd_rules::rule_file::{CellType, Sifted};
+use gnd_engine::Halt;
+use gnd_facts::{CellType, ColumnSpelling, Found, PerColumn, SourceError, SubjectCounts};
 
-use super::Found;
-use super::convention::{Accounts, OpenCell, Spelling};
+use super::convention::{Accounts, OpenCell};
+use super::filters::{Batch, Columns};
 use super::request::Request;
-use super::sift::{Batch, Columns};
-use crate::SourceError;
 
 /// A table that grows by batches.
 struct Growing {
@@ -56,7 +55,7 @@ pub(super) struct Sink<'a> {
     request: &'a Request<'a>,
     held: Growing,
     suspects: Growing,
-    counts: Vec<Vec<usize>>,
+    counts: Vec<SubjectCounts>,
     rows: usize,
     texts_before: usize,
     file: usize,
@@ -68,9 +67,12 @@ pub(super) struct Sink<'a> {
 /// All the rows of a table.
 pub(super) struct Gathered {
     pub(super) held: Table,
-    pub(super) sifted: Sifted,
-    /// For each column that the rule file names.
-    pub(super) spellings: Vec<Spelling>,
+    pub(super) row_count: usize,
+    /// The rows that some filter kept, with all their views.
+    pub(super) suspects: Table,
+    /// For each of the filters.
+    pub(super) counts: Vec<SubjectCounts>,
+    pub(super) spellings: PerColumn<ColumnSpelling>,
     /// Whether any cell was read by what other cells show.
     pub(super) has_relied: bool,
 }
@@ -111,7 +113,7 @@ impl<'a> Sink<'a> {
             texts_before: request.pool.write().text_count(),
             held,
             suspects,
-            counts: Vec::new(),
+            counts: vec![SubjectCounts::default(); request.filters.map_or(0, |filters| filters.plans.len())],
             rows: 0,
             file: 0,
             rows_before_file: 0,
@@ -151,14 +153,15 @@ impl<'a> Sink<'a> {
         let mut pool = self.request.pool.write();
         let [held, suspects] = [batch.held, batch.suspects].map(|columns| absorbed(columns, &mut pool));
         drop(pool);
-        if self.request.streaming.is_none_or(|streaming| streaming.holds_rows) {
+        if self.request.filters.is_none_or(|filters| filters.holds_rows) {
             self.held.add(held, self.file, batch.lines.iter().map(in_file));
         }
         self.suspects.add(suspects, self.file, batch.suspect_lines.iter().map(in_file));
-        self.counts.resize(batch.counts.len(), Vec::new());
-        for (totals, counts) in self.counts.iter_mut().zip(batch.counts) {
-            totals.resize(counts.len(), 0);
-            totals.iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+        for (total, counts) in self.counts.iter_mut().zip(batch.counts) {
+            let halted =
+                |halt: Halt| format!("a rule could not be run on these rows ({})", halt.reason.code());
+            let refusal = |halt| SourceError::new(ErrorCode::InputTooLarge, halted(halt), "split the rule");
+            *total = *total + counts.map_err(refusal)?;
         }
         for (accounts, account) in self.accounts.iter_mut().zip(batch.accounts) {
             accounts.add(account, self.file, |row| in_file(&batch.lines[row]));
@@ -168,7 +171,7 @@ impl<'a> Sink<'a> {
 
     fn finish(self, place: impl Fn(usize, u32, SourceError) -> Found) -> Gathered {
         let columns = &self.request.spec.columns;
-        let mut spellings = vec![Spelling::default(); columns.len()];
+        let mut spellings = PerColumn::from(vec![ColumnSpelling::default(); columns.len()]);
         for (accounts, slot) in self.accounts.iter().zip(&self.request.slots) {
             let column = &columns[slot.column];
             let refusal = |cell: &OpenCell, is_a_number| {
@@ -180,7 +183,9 @@ impl<'a> Sink<'a> {
         }
         Gathered {
             held: self.held.finish(),
-            sifted: Sifted { rows: self.rows, suspects: self.suspects.finish(), counts: self.counts },
+            row_count: self.rows,
+            suspects: self.suspects.finish(),
+            counts: self.counts,
             spellings,
             has_relied: self.accounts.iter().any(Accounts::has_relied),
         }

@@ -5,7 +5,8 @@ use std::path::Path;
 use std::time::Duration;
 
 use gnd_core::cell::Decimal;
-use gnd_core::{ErrorCode, Value};
+use gnd_core::{ErrorCode, Value, locked};
+use gnd_facts::SourceError;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, MAIN_DB, OpenFlags};
 
@@ -17,7 +18,6 @@ use super::request::Request;
 use super::sink::Sink;
 use super::views::refine;
 use crate::store::Content;
-use crate::{SourceError, locked};
 
 /// How long a writer may keep readers out.
 const PATIENCE: Duration = Duration::from_secs(10);

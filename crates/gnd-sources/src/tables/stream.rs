@@ -4,15 +4,16 @@ use std::collections::BTreeSet;
 
 use gnd_core::cell::{Decimal, Instant};
 use gnd_core::{Limits, Pool, Table, Value, column};
-use gnd_rules::rule_file::{FactsSpec, Form, Sifted, Streaming, View};
+use gnd_facts::{
+    ColumnId, ColumnSpelling, FactsSpec, Form, PerColumn, Pushdown, SourceError, SubjectCounts, View,
+};
 
-use super::convention::Spelling;
 use super::piece::{Origin, Piece, Rows};
 use super::request::Request;
 use super::sink::{Gathered, Sink, gather};
 use super::views::refine;
-use crate::SourceError;
-use crate::shared_pool::SharedPool;
+use crate::tables::filters::RowFilters;
+use gnd_core::SharedPool;
 
 const BATCH_ROWS: usize = 1 << 14;
 const BATCH_BYTES: usize = 1 << 22;
@@ -32,16 +33,17 @@ pub enum Sent {
 pub struct Stream<'a> {
     pub spec: &'a FactsSpec,
     pub views: &'a [usize],
-    /// `None` holds every row.
-    pub streaming: Option<&'a Streaming>,
+    /// A plan that is run on each batch, if it needs one row at a time.
+    pub plan: Option<&'a Pushdown>,
 }
 
 pub struct Streamed {
-    /// As wide as those of a file, but without places. With a sieve, only its suspects.
+    /// As wide as those of a file, but without places. If the plan was run, only its offenders.
     pub rows: Table,
-    pub sifted: Sifted,
-    /// For each column that the rule file names. Their errors have no place yet.
-    pub spellings: Vec<Spelling>,
+    /// If the plan was run.
+    pub counts: Option<SubjectCounts>,
+    /// Their errors have no place yet.
+    pub spellings: PerColumn<ColumnSpelling>,
     /// Whether any cell was read by what other cells show, which is right only if these are all the rows.
     pub has_relied: bool,
 }
@@ -57,7 +59,7 @@ pub struct Feed<'f, 'a> {
 
 impl Stream<'_> {
     /// The columns of the facts that each row must have, in their order.
-    pub fn columns(&self) -> BTreeSet<usize> {
+    pub fn columns(&self) -> BTreeSet<ColumnId> {
         let columns = |&view: &usize| match &self.spec.views[view] {
             View { form: Form::Digest, .. } => &self.spec.digested[..],
             View { column, .. } => std::slice::from_ref(column),
@@ -78,17 +80,19 @@ impl Stream<'_> {
             let mut feed = Feed { request, sink, rows, bytes: 0, missing_times: &missing_times };
             fill(&mut feed).and_then(|()| feed.flush()).map_err(|error| (String::new(), error))
         };
+        let filters = self.plan.and_then(|plan| RowFilters::new(plan.own.facts, &[plan]));
         let gathered = SharedPool::lend(pool, |pool| {
             let views = BTreeSet::from_iter(self.views.iter().copied());
             let mut request = Request::of_views(self.spec, views.into_iter(), &Limits::DEFAULT, pool);
-            request.streaming = self.streaming;
+            request.filters = filters.as_ref();
             gather(request, read, |_, _, error| (String::new(), error))
         });
-        let ((), Gathered { held, sifted, spellings, has_relied }) = gathered.map_err(|(_, error)| error)?;
-        let rows = if self.streaming.is_some() { &sifted.suspects } else { &held };
+        let ((), Gathered { held, suspects, counts, spellings, has_relied, .. }) =
+            gathered.map_err(|(_, error)| error)?;
+        let rows = if filters.is_some() { &suspects } else { &held };
         let cells = &rows.columns()[..self.spec.views.len()];
         let rows = Table::new([cells, &[column(vec![Value::NULL; rows.len()])]].concat(), rows.len());
-        Ok(Streamed { rows, sifted, spellings, has_relied })
+        Ok(Streamed { rows, counts: counts.first().copied(), spellings, has_relied })
     }
 }
 

@@ -8,14 +8,14 @@ use gnd_core::cell::{
     may_mean_missing, plain_truth,
 };
 use gnd_core::{Column, Pool, Value};
-use gnd_rules::rule_file::{CellType, Dialect, Form};
+use gnd_facts::{CellType, Form, TableDialect};
 
 use super::convention::Account;
 use super::evidence::{self, is_just_text};
+use super::filters::{Batch, filtered};
 use super::piece::{Origin, Piece, Rows, is_ambiguous};
 use super::request::Request;
 use super::row_digest;
-use super::sift::{Batch, sift};
 
 /// One slot of a batch.
 pub(super) struct Refined {
@@ -30,7 +30,7 @@ pub(super) struct Refined {
 
 pub(super) fn refine(Rows { pieces, lines }: Rows, request: &Request<'_>) -> Batch {
     let refined = pieces.into_iter().enumerate().map(|(slot, piece)| refine_slot(piece, slot, request));
-    sift(refined.collect(), lines, request)
+    filtered(refined.collect(), lines, request)
 }
 
 pub(super) fn refine_slot(mut piece: Piece, slot: usize, request: &Request<'_>) -> Refined {
@@ -83,7 +83,7 @@ fn marker_value(marker: &str, pool: &mut Pool) -> Option<Value> {
 
 struct Cells<'a> {
     pool: Pool,
-    dialect: &'a Dialect,
+    dialect: &'a TableDialect,
     cell_type: Option<CellType>,
     origin: Origin,
     has_long_decimals: bool,

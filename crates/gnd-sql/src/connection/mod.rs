@@ -2,28 +2,26 @@
 
 #[cfg(feature = "clients")]
 mod certificate;
+mod engines;
 mod json_row;
 mod names;
 #[cfg(feature = "clients")]
 mod postgres;
-mod postgres_settings;
 #[cfg(feature = "clients")]
 mod tls;
 #[cfg(feature = "clients")]
 mod trino;
-#[cfg(feature = "clients")]
-mod trino_credentials;
-mod trino_settings;
 mod url;
 
+use std::any::Any;
 use std::time::Duration;
 
 use gnd_core::ErrorCode;
 use gnd_core::words::{quoted, suggestion};
-use gnd_rules::rule_file::{Database, Engine};
-use gnd_sources::SourceError;
-use gnd_sources::tables::Found;
+use gnd_facts::SourceError;
 
+pub(crate) use self::engines::endpoint;
+pub use self::engines::engines;
 pub(crate) use self::json_row::json_row;
 pub use self::url::without_password;
 use crate::column::Described;
@@ -69,10 +67,14 @@ fn collected(
 }
 
 /// An address, with all that the environment adds to it. It holds secrets, and so cannot be printed.
-#[derive(PartialEq, Eq, Hash)]
-pub(crate) enum Target {
-    Postgres(postgres_settings::Settings),
-    Trino(trino_settings::Settings),
+pub(crate) trait Endpoint: Any {
+    /// Without a password.
+    fn shown(&self) -> String;
+
+    /// Whether one connection serves both.
+    fn is(&self, other: &dyn Any) -> bool;
+
+    fn connect(&self, timeout: Duration) -> Result<Box<dyn Connection>, SourceError>;
 }
 
 fn bad_address(message: impl Into<String>, help: impl Into<String>) -> SourceError {
@@ -105,55 +107,4 @@ fn no_table(table: &str, known: &[String]) -> SourceError {
         _ => suggestion(table, known.iter().map(String::as_str)),
     };
     SourceError::new(ErrorCode::DatabaseNoTable, format!("there is no table or view {}", quoted(table)), help)
-}
-
-impl Target {
-    pub(crate) fn of(Database { engine, address }: &Database) -> Result<Self, SourceError> {
-        let address = match address.strip_prefix('$').map(|name| name.trim_matches(['{', '}'])) {
-            Some(name) => variable(name).ok_or_else(|| {
-                bad_address(
-                    format!("the environment variable {} is not set, or is empty", quoted(name)),
-                    "set it to the URL of the database",
-                )
-            })?,
-            None => address.clone(),
-        };
-        // A file of variables is not always read by a shell.
-        let address = address.trim();
-        let bare = ['"', '\''].into_iter().find_map(|quote| address.strip_prefix(quote)?.strip_suffix(quote));
-        match engine {
-            Engine::Postgres => {
-                postgres_settings::Settings::new(bare.unwrap_or(address), &variable).map(Self::Postgres)
-            }
-            Engine::Trino => {
-                trino_settings::Settings::new(bare.unwrap_or(address), &variable).map(Self::Trino)
-            }
-        }
-    }
-
-    fn shown(&self) -> String {
-        match self {
-            Self::Postgres(settings) => settings.shown(),
-            Self::Trino(settings) => settings.shown(),
-        }
-    }
-
-    #[cfg(feature = "clients")]
-    pub(crate) fn connect(&self, timeout: Duration) -> Result<Box<dyn Connection>, Found> {
-        let connection = match self {
-            Self::Postgres(settings) => {
-                postgres::Session::open(settings, timeout).map(|it| Box::new(it) as _)
-            }
-            Self::Trino(settings) => trino::Session::open(settings, timeout).map(|it| Box::new(it) as _),
-        };
-        connection.map_err(|error| (self.shown(), error))
-    }
-
-    #[cfg(not(feature = "clients"))]
-    pub(crate) fn connect(&self, _: Duration) -> Result<Box<dyn Connection>, Found> {
-        Err((
-            self.shown(),
-            bad_address("this gnd was built without the feature `databases`", "install one that has it"),
-        ))
-    }
 }

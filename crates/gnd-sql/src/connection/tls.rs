@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::{CryptoProvider, verify_tls12_signature, verify_tls13_signature};
 use rustls::pki_types::pem::PemObject;

@@ -60,10 +60,32 @@ pub(super) fn host_and_port(text: &str) -> (&str, &str) {
     text.rsplit_once(':').filter(|(_, port)| !port.contains(']')).unwrap_or((text, ""))
 }
 
+/// Reads `host=db password='a b'`.
+pub(super) fn keywords(mut text: &str) -> Option<Vec<(String, String)>> {
+    let mut pairs = Vec::new();
+    while !text.trim().is_empty() {
+        let (name, rest) = text.split_once('=').filter(|(name, _)| !name.trim().contains(' '))?;
+        let (is_quoted, mut value) = (rest.trim_start().starts_with('\''), String::new());
+        let mut characters = rest.trim_start()[usize::from(is_quoted)..].chars();
+        loop {
+            match characters.next() {
+                Some('\\') => value.extend(characters.next()),
+                Some('\'') if is_quoted => break,
+                None if is_quoted => return None,
+                Some(c) if is_quoted || !c.is_whitespace() => value.push(c),
+                _ => break,
+            }
+        }
+        pairs.push((name.trim().to_owned(), value));
+        text = characters.as_str();
+    }
+    Some(pairs)
+}
+
 /// An address that is safe to store.
 pub fn without_password(address: &str) -> String {
     let Some(url @ Url { scheme, user, hosts, path, .. }) = Url::new(address) else {
-        let Some(pairs) = super::postgres_settings::keywords(address) else { return address.into() };
+        let Some(pairs) = keywords(address) else { return address.into() };
         let pair = |(name, value): (String, String)| {
             format!("{name}='{}'", value.replace('\\', "\\\\").replace('\'', "\\'"))
         };

@@ -52,7 +52,7 @@ fn way(pair: [Class; 2], is_equality: bool) -> Option<Way> {
     })
 }
 
-fn sign(comparator: Comparator) -> &'static str {
+pub(crate) fn sign(comparator: Comparator) -> &'static str {
     match comparator {
         Comparator::Less => "<",
         Comparator::AtMost => "<=",

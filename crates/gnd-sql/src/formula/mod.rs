@@ -14,6 +14,7 @@ use gnd_core::cell::{Decimal, plain_truth};
 use gnd_engine::expression::{Expression, Literal};
 
 pub(crate) use self::classes::Class;
+pub(crate) use self::compare::sign;
 pub(crate) use self::strict::deciding_columns;
 use crate::cell::Cell;
 use crate::column::Kind;

@@ -7,12 +7,12 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use clap_complete::Shell;
 use gnd_core::Limits;
 use gnd_core::cell::Instant;
+use gnd_facts::Database;
 use gnd_report::{Format, Options, Resolved};
-use gnd_rules::rule_file::{Database, Engine};
 use gnd_sources::store::Revision;
 
 use super::other_arms::OtherArms;
-use crate::pipeline::{Job, QUERY_SECONDS};
+use crate::job::{Job, QUERY_SECONDS};
 use crate::rule_file::{self, RowFormat, Schema, Taking};
 use gnd_console::{Outputs, formats};
 
@@ -278,11 +278,10 @@ impl Arguments {
                 });
             }
             Command::Init { dir, postgres, trino, schema, limits } => {
-                let given = postgres
-                    .map(|address| (Engine::Postgres, address))
-                    .or(trino.map(|address| (Engine::Trino, address)));
-                let schema = given
-                    .map(|(engine, address)| Schema { database: Database { engine, address }, name: schema });
+                let given = gnd_sql::engines().into_iter().zip([postgres, trino]);
+                let mut databases =
+                    given.filter_map(|(engine, address)| Some(Database { engine, address: address? }));
+                let schema = databases.next().map(|database| Schema { database, name: schema });
                 Action::Init {
                     job: Job { population: Some(dir.clone()), ..limits.job(dir.join(rule_file::NAME)) },
                     schema,

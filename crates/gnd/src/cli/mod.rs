@@ -12,8 +12,9 @@ use gnd_core::words::loggable;
 use gnd_report::{Body, Escape, Format, Options, Report, defused, explain, json};
 
 use self::arguments::{Action, Arguments, Invocation};
-use crate::pipeline::Job;
-use crate::{batch, coverage, pipeline, rule_file};
+use crate::job::Job;
+use crate::model::{batch, coverage};
+use crate::{pipeline, rule_file};
 
 /// Runs the command that the process was given.
 pub fn main() -> ExitCode {
@@ -34,7 +35,7 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
         Action::Check { job, options } => {
             let report = job.progress.during(|| pipeline::run(job));
             if let Some(issue) =
-                report.issues.errors.iter().find(|issue| pipeline::USAGE_ERRORS.contains(&issue.code))
+                report.issues.errors.iter().find(|issue| crate::job::USAGE_ERRORS.contains(&issue.code))
             {
                 return Err(Refusal::usage(gnd_report::one_line(issue)));
             }

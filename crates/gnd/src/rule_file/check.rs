@@ -1,136 +1,161 @@
-//! Reads the head and the base, and judges both under today's rules.
+//! Checks the facts of a rule file, and compares them with a base.
 
-use std::sync::Arc;
-
-use gnd_core::Pool;
 use gnd_core::words::counted;
-use gnd_engine::blame;
-use gnd_report::{Coverage, InBase, Judgement, Report, Resolved, Verdict};
-use gnd_sources::tables::Reader;
+use gnd_core::{Issues, Pool};
+use gnd_engine::{Finding, Precondition, Reason, Status};
+use gnd_facts::FactsSpec;
+use gnd_imports::Scanner;
+use gnd_report::{Baseline, Coverage, Judgement, Report, Resolved, Verdict};
+use gnd_rules::rule_file::PlannedRule;
+use gnd_sources::store::Store;
 
-use super::earlier::{Base, Earlier, Reread};
-use super::head::{Head, Judged};
+use super::earlier::Base;
 use super::loaded::Loaded;
-use super::matching::{Keys, put_standing_first};
+use super::own_base::is_shared;
 use super::shrinkage::Shrinkage;
+use super::side::{KnownBy, Role, Side, SideReader};
 use super::snapshot::Snapshot;
+use super::sources::Sources;
 use crate::base;
-use crate::pipeline::Job;
+use crate::suite::{Earlier, Judged, Sides, Suite};
 
-pub(super) fn run(job: &Job, loaded: &Loaded, report: &mut Report) -> Option<Judgement> {
-    let (specs, mut pool) = (&loaded.file.facts[..], Pool::default());
-    // A bad snapshot is refused before any table is read.
-    let stored = job.snapshot().map(|path| Snapshot::read(path, &job.limits, &mut pool)).transpose();
-    let stored = stored.map_err(|found| report.issues.extend(found.with_path_prefix(base::PREFIX))).ok()?;
-    let earlier_store =
-        job.baseline.as_deref().filter(|_| stored.is_none()).map(|given| base::store(given, &loaded.folder));
-    let mut reading = earlier_store
-        .iter()
-        .flatten()
-        .map(|store| (store, Reader::new(store, &job.limits).with_digest()))
-        .next();
-    let in_base = match (&stored, &mut reading) {
-        (Some((snapshot, _)), _) => snapshot.columns_of(loaded),
-        (_, Some((store, reader))) => Reread::columns(loaded, store, reader),
-        _ => vec![None; specs.len()],
-    };
-    let head = Head::read(job, loaded, &in_base, &mut pool, report)?;
-    let mut found =
-        earlier_store.as_ref().and_then(|store| store.as_ref().err().cloned()).unwrap_or_default();
-    let (base, baseline) = match stored {
-        Some((mut snapshot, baseline)) => {
-            snapshot.migrate(loaded, &head, &mut pool);
-            Some((Base::Stored(snapshot), baseline))
-        }
-        None => reading
-            .and_then(|reading| Reread::read(job, loaded, &head, reading, &mut pool, &mut found))
-            .map(|(base, baseline)| (Base::Reread(base), baseline)),
-    }
-    .unzip();
-    report.issues.extend(found.with_path_prefix(base::PREFIX));
-    if base.is_some() != job.baseline.is_some() {
-        return None;
-    }
-    let before = base.as_ref().map_or(vec![None; specs.len()], |base| base.rows(loaded));
-    let shrinkage = Shrinkage::new(&before, &head.state, loaded);
-    let judged =
-        head.judge(job, loaded, &shrinkage, &mut pool).map_err(|found| report.issues.extend(found)).ok()?;
-    let mut earlier =
-        base.as_ref().map(|base| base.findings(job, loaded, &head, &mut pool)).into_iter().flatten();
-    let mut verdicts = Vec::new();
-    for (rule, judged) in loaded.file.rules.iter().zip(judged) {
-        let resolves_keys = judged.gap.is_none() && shrinkage.resolves_keys(rule, &judged.finding);
-        verdicts.push(Verdict { resolves_keys, ..verdict(judged, earlier.next(), &mut pool) });
-    }
-    report.issues.extend(shrinkage.unreported(loaded, &verdicts));
-    if let (Resolved::Prune, Some(Base::Stored(snapshot)), Some(path)) = (job.resolved, base, job.snapshot())
-    {
-        snapshot
-            .prune(path, job, loaded, &verdicts, &mut pool)
-            .map_err(|issues| report.issues.extend(issues))
-            .ok()?;
-    }
-    for (rule, verdict) in loaded.file.rules.iter().zip(&mut verdicts) {
-        verdict.finding.parts.iter_mut().for_each(|part| head.restore_zones(loaded, rule, part, &mut pool));
-    }
-    Some(Judgement {
-        verdicts,
-        derivations: Vec::new(),
-        coverage: (0..specs.len()).map(|facts| coverage(facts, loaded, &head)).collect(),
-        baseline,
-        pool,
-        files: head.files,
-    })
-}
+impl Suite for Loaded<'_> {
+    type Head = Side;
+    type Base = Base;
 
-fn verdict(judged: Judged, earlier: Option<Earlier>, pool: &mut Pool) -> Verdict {
-    let Judged { planned, finding, gap, chains } = judged;
-    let mut verdict =
-        Verdict { notes: planned.notes, gap, ..Verdict::new(Arc::new(planned.rule), finding, None) };
-    let Some(Earlier { finding: in_base, edges, reach, keying }) = earlier else { return verdict };
-    let mut comparison = Keys::new(&verdict.finding, &in_base, keying, pool).compared(pool);
-    put_standing_first(&mut verdict.finding, &mut comparison);
-    if let Some(chains) = &chains {
-        comparison.compare_reach(&verdict.finding, &chains.reach(pool), &reach);
-    }
-    if let Some(((part, marks), edges)) =
-        verdict.finding.parts.first().zip(comparison.rows.first()).zip(edges)
-    {
-        verdict.blame = match &chains {
-            Some(chains) => chains.blame(part, marks, &edges, &reach, pool),
-            None => blame(part, marks, &edges),
+    fn read(&self, pool: &mut Pool, report: &mut Report) -> Option<Sides<Side, Base>> {
+        let job = self.job;
+        let scanner =
+            Scanner::new(&self.folder, job.limits, job.baseline.is_some() && job.snapshot().is_none());
+        let Some(given) = &job.baseline else {
+            return Some((self.head(&scanner, &KnownBy::new(), pool, report)?, None));
         };
+        if let Some(path) = job.snapshot() {
+            // A bad snapshot is refused before any table is read.
+            let stored =
+                Snapshot::read(path, &job.limits, pool).map_err(|it| it.with_path_prefix(base::PREFIX));
+            let (mut snapshot, baseline) = report.issues.take(stored)?;
+            let head = self.head(&scanner, &snapshot.columns_of(self), pool, report)?;
+            snapshot.migrate(self, &head);
+            return Some((head, Some((Base::Stored(snapshot), baseline))));
+        }
+        let store = base::store(given, &self.folder);
+        let mut sources = store.as_ref().map(|store| Sources::new(job, store, &scanner, true));
+        // What is wrong with the base is said when it is read.
+        let columns = |spec: &FactsSpec| {
+            let sources = sources.as_mut().ok()?;
+            let has_a_past = spec.database().is_none() && !is_shared(&spec.path, &self.folder, sources.store);
+            has_a_past.then(|| sources.digestible(spec).ok()?)?
+        };
+        let head = self.head(&scanner, &self.file.facts.iter().map(columns).collect(), pool, report)?;
+        let mut issues = Issues::default();
+        let base = issues.take(sources.map_err(Clone::clone)).and_then(|sources| {
+            SideReader { loaded: self, sources, role: Role::Base { head: &head }, pool, issues: &mut issues }
+                .read()
+        });
+        report.issues.extend(issues.with_path_prefix(base::PREFIX));
+        let baseline = Baseline::of_facts(given, base.as_ref()?.log.digest());
+        Some((head, Some((Base::Reread(base?), baseline))))
     }
-    Verdict { in_base: Some(InBase { finding: in_base, comparison }), ..verdict }
+
+    fn judge_head(&self, head: &Side, base: Option<&Base>, pool: &mut Pool) -> Result<Vec<Judged>, Issues> {
+        self.judge(head, &self.shrinkage(head, base), pool)
+    }
+
+    fn judge_base(&self, base: &Base, head: &Side, pool: &mut Pool) -> Vec<Earlier> {
+        base.findings(self, head, pool)
+    }
+
+    fn finish(
+        &self,
+        head: Side,
+        base: Option<Base>,
+        judgement: &mut Judgement,
+        issues: &mut Issues,
+    ) -> Option<()> {
+        let Judgement { verdicts, pool, .. } = judgement;
+        issues.extend(self.shrinkage(&head, base.as_ref()).unreported(self, verdicts));
+        if let (Resolved::Prune, Some(Base::Stored(snapshot)), Some(path)) =
+            (self.job.resolved, base, self.job.snapshot())
+        {
+            issues.take(snapshot.prune(path, self, verdicts, pool))?;
+        }
+        for (rule, verdict) in self.file.rules.iter().zip(verdicts) {
+            verdict.finding.parts.iter_mut().for_each(|part| head.restore_zones(rule, part, pool));
+        }
+        for (spec, read) in head.specs.iter().zip(head.reads) {
+            judgement
+                .coverage
+                .push(Coverage { details: read.details, ..Coverage::new(&spec.name, read.row_count) });
+        }
+        judgement.files = head.log.files;
+        Some(())
+    }
 }
 
-fn coverage(facts: usize, loaded: &Loaded, head: &Head) -> Coverage {
-    let (spec, gathered) = (&loaded.file.facts[facts], &head.gathered[facts]);
-    let detail = gathered.graph.as_ref().map(|graph| {
-        format!(
-            "{}, and {} among them",
-            counted(graph.nodes.len(), "module", "modules"),
-            counted(graph.inner_imports().len(), "import", "imports")
-        )
-    });
-    let computed = gathered.graph.as_ref().and_then(|graph| {
-        let (file, line) = graph.computed.first()?;
-        let imports = counted(graph.computed.len(), "import has", "imports have");
-        Some(format!(
-            "{imports} a name that is computed at run time, and no edge; the first is at {file}:{line}"
-        ))
-    });
-    let total = |place| format!("{place} is a row of totals, and was left out; `footer_rows: 0` keeps it");
-    Coverage {
-        name: spec.name.clone(),
-        is_complete: true,
-        facts: gathered.read.sifted.rows,
-        reference: None,
-        details: detail
-            .into_iter()
-            .chain(computed)
-            .chain(gathered.read.totals.iter().map(total))
-            .chain(loaded.whereabouts(facts, &head.local))
-            .collect(),
+impl Loaded<'_> {
+    /// Today's facts.
+    pub(super) fn head(
+        &self,
+        scanner: &Scanner,
+        in_base: &KnownBy,
+        pool: &mut Pool,
+        report: &mut Report,
+    ) -> Option<Side> {
+        let store = Store::Folder(self.folder.clone());
+        let sources = Sources::new(self.job, &store, scanner, false);
+        let role = Role::Head { in_base };
+        let head = SideReader { loaded: self, sources, role, pool, issues: &mut report.issues }.read()?;
+        report.inputs.extend(head.log.digests.keys().map(|path| self.folder.join(path)));
+        report.issues.take(head.refuse_open_cells(self))?;
+        Some(head)
     }
+
+    fn shrinkage(&self, head: &Side, base: Option<&Base>) -> Shrinkage {
+        Shrinkage::new(&base.map(|base| base.rows(self)).unwrap_or_default(), head)
+    }
+
+    /// What each rule finds today.
+    pub(super) fn judge(
+        &self,
+        head: &Side,
+        shrinkage: &Shrinkage,
+        pool: &mut Pool,
+    ) -> Result<Vec<Judged>, Issues> {
+        let rules = &self.file.rules;
+        self.job.progress.stage(&format!("judging {}", counted(rules.len(), "rule", "rules")));
+        let (mut bound, matches): (Vec<_>, Vec<_>) = rules.iter().map(|rule| head.bind(rule, pool)).unzip();
+        for (rule, bound) in rules.iter().zip(&mut bound) {
+            // Facts that no rule is `in` are guarded by the rules that refer to them.
+            let is_guard = |facts| rule.facts == facts || rules.iter().all(|other| other.facts != facts);
+            let excess =
+                rule.read_facts().find_map(|facts| shrinkage.excess(facts).filter(|_| is_guard(facts)));
+            bound
+                .preconditions
+                .extend(excess.map(|why| Precondition::unchecked(Reason::FactsShrank, why.into())));
+        }
+        let findings = head.judge(self, &bound, pool);
+        head.refuse_undecided(rules.iter().zip(&findings), pool)?;
+        let mut judged = Vec::new();
+        for (((rule, bound), matches), finding) in rules.iter().zip(bound).zip(matches).zip(findings) {
+            let mut verdict =
+                Verdict { notes: matches.notes, layers: matches.layers, ..with_gap(rule, finding, head) };
+            verdict.resolves_keys &= verdict.gap.is_none() && shrinkage.keeps_the_rows_of(rule);
+            let is_compared = self.job.baseline.is_some() && verdict.is_broken();
+            judged.push(Judged {
+                verdict,
+                chains: is_compared.then(|| bound.chains(&head.world, pool)).flatten(),
+            });
+        }
+        Ok(judged)
+    }
+}
+
+/// What was not read may hold any subject, node or violation. Only a violation that was found is certain.
+fn with_gap(rule: &PlannedRule, mut finding: Finding, head: &Side) -> Verdict {
+    let gap = rule.read_facts().find_map(|facts| head.reads[facts].gap.clone());
+    if let Some((reason, why)) = gap.clone().filter(|_| finding.status != Status::Broken) {
+        finding = Finding::bare(Status::Unchecked { reason, why: Some(why) });
+    }
+    Verdict { gap: gap.map(|(_, why)| why), ..Verdict::new(rule.rule.clone(), finding, None) }
 }

@@ -6,17 +6,13 @@ use std::io::{self, Write};
 use clap::ValueEnum;
 use gnd_core::words::{is_unprintable, quoted};
 use gnd_core::{Column, Diagnostic, ErrorCode, Pool, Table, Value};
-use gnd_imports::Scanner;
+use gnd_facts::{Code, View};
 use gnd_report::{Escape, Report, csv, defused};
-use gnd_rules::rule_file::{Code, FactsSpec, View};
-use gnd_sources::store::Store;
-use gnd_sources::tables::{Reader, Spelling};
 
-use super::gather::Gatherer;
 use super::loaded::{Loaded, issue};
 use super::spellings::with_zones;
-use crate::load::Parsed;
-use crate::pipeline::Job;
+use crate::job::Job;
+use crate::job::Parsed;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum RowFormat {
@@ -32,59 +28,36 @@ pub(crate) struct Listing {
 
 impl Listing {
     pub(crate) fn new(job: &Job, name: &str, report: &mut Report) -> Option<Self> {
-        let (loaded, issues) = (Loaded::new(job, Parsed::new(job), report)?, &mut report.issues);
+        let loaded = Loaded::new(job, Parsed::new(job), report)?;
         let Some(spec) = loaded.file.facts.iter().find(|spec| spec.name == name) else {
-            let error = Diagnostic::error(
-                ErrorCode::RulesUnknownFacts,
-                None,
-                format!("there are no facts named {}", quoted(name)),
-            );
-            issues.extend(
-                loaded.placed([error.suggest(name, loaded.file.facts.iter().map(|spec| spec.name.as_str()))]),
-            );
+            let message = format!("there are no facts named {}", quoted(name));
+            let error = Diagnostic::error(ErrorCode::RulesUnknownFacts, None, message);
+            let names = loaded.file.facts.iter().map(|spec| spec.name.as_str());
+            report.issues.extend(loaded.placed([error.suggest(name, names)]));
             return None;
         };
-        let (store, mut pool) = (Store::Folder(loaded.folder.clone()), Pool::default());
-        if let Some(database) = &spec.database {
-            let mut databases = job.databases();
-            let names = loaded.open(spec, database, &mut databases, issues)?.read.names?;
-            let spec = &spec.showing(&names);
-            let read = databases.read(spec, None, &mut pool);
-            let read = read.map_err(|found| issues.error(issue(spec, found))).ok()??;
-            return Some(Self::of(names, &read.rows, &read.spellings, spec, pool));
-        }
-        let mut gatherer = Gatherer {
-            store: &store,
-            reader: Reader::new(&store, &job.limits),
-            scanner: &Scanner::new(&loaded.folder, job.limits),
-        };
-        let mut read = |spec: &FactsSpec| {
-            issues.warnings.clear();
-            loaded.read(spec, None, &mut gatherer, &mut pool, issues).map(|gathered| gathered.read)
-        };
-        let names = match spec.code {
-            Some(_) => Code::COLUMNS.map(Into::into).into(),
-            // Only the files can say which columns a table has.
-            None => read(&spec.showing(&[]))?.names.unwrap_or_default(),
-        };
-        let spec = &spec.showing(&names);
-        let read = read(spec)?;
-        Some(Self::of(names, &read.rows, &read.spellings, spec, pool))
-    }
-
-    fn of(
-        names: Vec<String>,
-        rows: &Table,
-        spellings: &[Spelling],
-        spec: &FactsSpec,
-        mut pool: Pool,
-    ) -> Self {
-        let shown = |(view, cells): (&View, &Column)| match spellings.get(view.column) {
+        let mut pool = Pool::default();
+        let (names, spec, read) = loaded.with_reader(&mut pool, &mut report.issues, |reader| {
+            let names = match spec.code() {
+                Some(_) => Code::COLUMNS.map(Into::into).into(),
+                // Only its source can say which columns a table has.
+                None => reader.facts(&mut spec.showing(&[]), &[])?.names.unwrap_or_default(),
+            };
+            let mut spec = spec.showing(&names);
+            reader.issues.warnings.clear();
+            let mut read = reader.facts(&mut spec, &[])?;
+            let fetched = reader.sources.databases.rows(&spec, None, reader.pool);
+            if let Some(fetched) = reader.issues.take(fetched.map_err(|found| issue(&spec, found)))? {
+                (read.rows, read.spellings) = (fetched.rows, fetched.spellings);
+            }
+            Some((names, spec, read))
+        })?;
+        let shown = |(view, cells): (&View, &Column)| match read.spellings.get(view.column) {
             Some(spelling) if spelling.has_zones => with_zones(cells, &mut pool),
             _ => cells.clone(),
         };
-        let columns = spec.views.iter().zip(rows.columns()).map(shown).collect();
-        Self { names, rows: Table::new(columns, rows.len()), pool }
+        let columns = spec.views.iter().zip(read.rows.columns()).map(shown).collect();
+        Some(Self { names, rows: Table::new(columns, read.rows.len()), pool })
     }
 
     pub(crate) fn write(&self, format: RowFormat, out: &mut dyn Write) -> io::Result<()> {

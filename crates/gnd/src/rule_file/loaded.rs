@@ -1,23 +1,22 @@
-//! A valid rule file, and the reading of its facts with errors that point back into it.
+//! A valid rule file, and the errors that point back into it.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use gnd_core::cell::Instant;
 use gnd_core::words::{nearest, quoted};
-use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Issue, Issues, Pool};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Issue, Issues};
 use gnd_document::Node;
+use gnd_facts::{Code, FactsRead, FactsSpec, Found, Origins, SourceError};
 use gnd_report::Report;
-use gnd_rules::rule_file::{Code, FactsSpec, Language, RuleFile};
-use gnd_sources::SourceError;
+use gnd_rules::rule_file::{Circumstances, PlannedRule, RuleFile};
 use gnd_sources::store::Store;
-use gnd_sources::tables::Found;
 
-use super::gather::{Gathered, Gatherer};
-use crate::load::Parsed;
-use crate::pipeline::Job;
+use crate::job::Job;
+use crate::job::Parsed;
 
-pub(super) struct Loaded {
+pub(super) struct Loaded<'j> {
+    pub(super) job: &'j Job,
     pub(super) file: RuleFile,
     parsed: Parsed,
     /// What its paths are relative to.
@@ -28,21 +27,16 @@ pub(super) fn issue(spec: &FactsSpec, (file, error): Found) -> Issue {
     error.into_issue(&file, &format!("$.facts.{}", spec.name))
 }
 
-impl Loaded {
-    pub(super) fn new(job: &Job, parsed: Result<Parsed, Issues>, report: &mut Report) -> Option<Self> {
-        let parsed = parsed.map_err(|issues| report.issues.extend(with_init_advice(issues, job))).ok()?;
-        let clock = || {
-            Instant::since_epoch(
-                SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as i128 * 1000,
-                true,
-            )
+impl<'j> Loaded<'j> {
+    pub(super) fn new(job: &'j Job, parsed: Result<Parsed, Issues>, report: &mut Report) -> Option<Self> {
+        let parsed = report.issues.take(parsed.map_err(|issues| with_init_advice(issues, job)))?;
+        let micros = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
+        let given = Circumstances {
+            origins: Origins { engines: gnd_sql::engines(), languages: gnd_imports::languages() },
+            now: job.now.or(Instant::since_epoch(micros as i128 * 1000, true))?,
+            is_compared: job.baseline.is_some() || job.takes_a_snapshot,
         };
-        let (file, issues) = RuleFile::load(
-            &parsed.source,
-            &parsed.tree,
-            job.now.or_else(clock)?,
-            job.baseline.is_some() || job.takes_a_snapshot,
-        );
+        let (file, issues) = RuleFile::load(&parsed.source, &parsed.tree, &given);
         report.issues.extend(issues);
         let file = file?;
         report.model.digest = Some(file.digest.clone());
@@ -55,7 +49,7 @@ impl Loaded {
             report.issues.error(error.into_issue(&given.display().to_string(), "$"));
             return None;
         }
-        Some(Self { file, parsed, folder: folder(job).into() })
+        Some(Self { job, file, parsed, folder: folder(job).into() })
     }
 
     pub(super) fn placed(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Issues {
@@ -64,54 +58,50 @@ impl Loaded {
         all.into_issues(&self.parsed.source, |span| self.parsed.tree.path_at(span))
     }
 
-    /// Facts of the head, which must exist and have every column that is named.
-    pub(super) fn read(
-        &self,
-        spec: &FactsSpec,
-        in_base: Option<&[String]>,
-        gatherer: &mut Gatherer<'_>,
-        pool: &mut Pool,
-        issues: &mut Issues,
-    ) -> Option<Gathered> {
-        let (gathered, store) = (gatherer.gather(spec, in_base, None, pool), gatherer.store);
-        issues.warn_of(gatherer.reader.warnings.drain(..).map(|found| issue(spec, found)));
-        let gathered = gathered.map_err(|found| issues.error(issue(spec, found))).ok()?;
-        if let Some(code) = &spec.code {
-            let empty = gathered
-                .as_ref()
-                .and_then(|it| it.graph.as_ref())
-                .map_or((0..code.roots.len()).collect(), |graph| graph.empty_roots.clone());
-            issues.extend(self.placed(empty.iter().map(|&at| no_source(code, at, store))));
-            return gathered.filter(|_| empty.is_empty());
-        }
-        let Some(gathered) = gathered else {
+    /// The rule of this name, or the error for a slip.
+    pub(super) fn rule(&self, name: &str) -> Result<&PlannedRule, Diagnostic> {
+        self.file.rules.iter().find(|rule| rule.name == name).ok_or_else(|| {
             let error = Diagnostic::error(
-                ErrorCode::FactsNoFile,
-                spec.path_span,
-                format!("{} matches no file", store.shown(&spec.path)),
+                ErrorCode::RulesName,
+                None,
+                format!("there is no rule named {}", quoted(name)),
             );
-            let help = match spec.path.contains("://") {
-                true => {
-                    "for a database, write `{ postgres: URL, table: NAME }`, or the same with `trino`".into()
-                }
-                false => store.advice(&spec.path),
-            };
-            issues.extend(self.placed([error.help(help)]));
-            return None;
-        };
-        self.with_every_column(spec, gathered, issues)
+            error.suggest(name, self.file.rules.iter().map(|rule| rule.name.as_str()))
+        })
     }
 
-    pub(super) fn with_every_column(
+    /// Facts of the head must exist, and have every column that is named.
+    pub(super) fn require(
         &self,
         spec: &FactsSpec,
-        gathered: Gathered,
-        issues: &mut Issues,
-    ) -> Option<Gathered> {
-        let read = &gathered.read;
+        read: Option<FactsRead>,
+        store: &Store,
+    ) -> Result<FactsRead, Issues> {
+        let errors = match (&read, spec.code()) {
+            (Some(read), Some(code)) => {
+                read.empty_roots.iter().map(|&at| no_source(code, at, store)).collect()
+            }
+            (None, Some(code)) => (0..code.roots.len()).map(|at| no_source(code, at, store)).collect(),
+            (Some(read), None) => self.unknown_columns(spec, read),
+            (None, None) => {
+                let message = format!("{} matches no file", store.shown(&spec.path));
+                let help = match spec.path.contains("://") {
+                    true => {
+                        "for a database, write `{ postgres: URL, table: NAME }`, or the same with `trino`"
+                            .into()
+                    }
+                    false => store.advice(&spec.path),
+                };
+                vec![Diagnostic::error(ErrorCode::FactsNoFile, spec.path_span, message).help(help)]
+            }
+        };
+        read.filter(|_| errors.is_empty()).ok_or_else(|| self.placed(errors))
+    }
+
+    fn unknown_columns(&self, spec: &FactsSpec, read: &FactsRead) -> Vec<Diagnostic> {
         let names = || read.names.iter().flatten().map(String::as_str);
         let unknown = read.absent.iter().map(|&at| &spec.columns[at]).map(|column| {
-            let message = format!("{} has no column {}", read.first_file, quoted(&column.name));
+            let message = format!("{} has no column {}", read.place, quoted(&column.name));
             let mut error = Diagnostic::error(ErrorCode::RulesUnknownColumn, column.span, message)
                 .suggest(&column.name, names());
             let written = &self.parsed.source.text()[..column.span.start];
@@ -124,7 +114,7 @@ impl Loaded {
                 () if written.trim_end_matches([' ', '"', '\\']).ends_with(['=', '>', '(']) => {
                     "; text is written in 'single quotes'"
                 }
-                () if spec.database.is_some() => "",
+                () if spec.database().is_some() => "",
                 () if read.absent.len() == spec.columns.len() && !spec.path.contains(".json") => {
                     "; if that is not its header, set `separator` or `header_row`"
                 }
@@ -133,8 +123,7 @@ impl Loaded {
             error.help = error.help.map(|help| help + advice);
             error
         });
-        issues.extend(self.placed(unknown));
-        read.absent.is_empty().then_some(gathered)
+        unknown.collect()
     }
 }
 
@@ -159,16 +148,13 @@ fn no_source(code: &Code, root: usize, store: &Store) -> Diagnostic {
     let error = Diagnostic::error(
         ErrorCode::ImportsNoSource,
         *span,
-        format!("{} holds no {} source file", store.shown(path), code.language.key()),
+        format!("{} holds no {} source file", store.shown(path), code.language.key),
     );
     let (folder, name) = path.trim_end_matches('/').rsplit_once('/').unwrap_or(("", path));
     let neighbours = store.entries(folder).unwrap_or_default();
     error.help(match nearest(name, neighbours.iter().map(|(name, _)| name.as_str())) {
         Some(near) if near != name => format!("did you mean `{}`?", Path::new(folder).join(near).display()),
-        _ if code.language == Language::Rust => {
-            "name a folder with a Cargo.toml, from the rule file's folder".into()
-        }
-        _ => "name a folder, from the rule file's folder, and check `exclude` and `.gitignore`".to_owned(),
+        _ => code.language.root_help.into(),
     })
 }
 

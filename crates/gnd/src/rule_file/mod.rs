@@ -1,34 +1,32 @@
 //! The commands on a rule file.
 
 mod check;
-mod database;
 mod earlier;
-mod gather;
-mod head;
 mod init;
 mod listing;
 mod loaded;
-mod matching;
 mod own_base;
+mod script;
 mod shrinkage;
+mod side;
 mod snapshot;
+mod sources;
 mod spellings;
-mod state;
 
 use std::path::{Path, PathBuf};
 
-use gnd_core::Issues;
 use gnd_core::words::counted;
+use gnd_core::{Issues, Pool};
 use gnd_report::{Body, Report};
 use gnd_rules::rule_file::RuleFile;
 
-pub(crate) use self::database::script;
 pub(crate) use self::init::{Schema, init};
 pub(crate) use self::listing::{Listing, RowFormat};
 use self::loaded::Loaded;
+pub(crate) use self::script::script;
 pub(crate) use self::snapshot::{Taking, take};
-use crate::load::Parsed;
-use crate::pipeline::Job;
+use crate::job::Job;
+use crate::job::Parsed;
 
 pub(crate) const NAME: &str = "gnd.yaml";
 const NAMES: [&str; 2] = [NAME, "gnd.yml"];
@@ -74,5 +72,5 @@ pub(crate) fn run(job: &Job, parsed: Result<Parsed, Issues>, report: &mut Report
         report.issues.error(issue);
         return None;
     }
-    check::run(job, &loaded, report).map(|judgement| Body::Judged(Box::new(judgement)))
+    crate::suite::check(&loaded, Pool::default(), report).map(Body::Judged)
 }

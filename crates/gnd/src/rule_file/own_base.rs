@@ -3,11 +3,11 @@
 use std::path::{Component, Path, PathBuf};
 
 use gnd_console::resolved;
-use gnd_core::Issue;
-use gnd_sources::SourceError;
+use gnd_core::{ErrorCode, Issue};
+use gnd_facts::SourceError;
 use gnd_sources::store::{Revision, Store};
 
-use crate::pipeline::{Job, OWN_BASE};
+use crate::job::Job;
 
 fn real(path: &Path) -> PathBuf {
     resolved(&Path::new(".").join(path))
@@ -17,7 +17,7 @@ pub(super) fn refusal(job: &Job, head: &Path) -> Option<Issue> {
     let base = job.baseline.as_deref().filter(|base| Revision::named_by(base).is_none() && base.is_dir())?;
     (real(base) == real(head)).then(|| {
         let error = SourceError::new(
-            OWN_BASE,
+            ErrorCode::CheckOwnBase,
             "--baseline names the folder that is being checked, so nothing could be new",
             "name a folder that holds the earlier files, a snapshot, or a commit, as in `git:HEAD`",
         );

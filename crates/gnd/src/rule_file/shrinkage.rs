@@ -1,12 +1,13 @@
 //! Facts that lost rows since the base.
 
-use gnd_core::{Diagnostic, ErrorCode, Issues};
-use gnd_engine::{Finding, Reason, Status};
+use gnd_core::{Diagnostic, ErrorCode, Issues, TableId};
+use gnd_engine::{Reason, Status};
+use gnd_facts::{FactsSpec, PerFacts};
 use gnd_report::Verdict;
-use gnd_rules::rule_file::{Declared, FactsSpec};
+use gnd_rules::rule_file::PlannedRule;
 
 use super::loaded::Loaded;
-use super::state::State;
+use super::side::Side;
 
 /// In percent, for facts that set none.
 const MAX_SHRINK: f64 = 50.0;
@@ -14,10 +15,10 @@ const MAX_SHRINK: f64 = 50.0;
 const GUARDED_ROWS: usize = 10;
 
 pub(super) struct Shrinkage {
-    /// For each of the facts, how they shrank by more than their `max_shrink`, in words.
-    excesses: Vec<Option<String>>,
-    /// For each of the facts, whether they had rows and have none.
-    came_empty: Vec<bool>,
+    /// How they shrank by more than their `max_shrink`, in words.
+    excesses: PerFacts<Option<String>>,
+    /// Whether they had rows and have none.
+    came_empty: PerFacts<bool>,
 }
 
 fn excess(spec: &FactsSpec, before: usize, now: usize) -> Option<String> {
@@ -32,38 +33,39 @@ fn excess(spec: &FactsSpec, before: usize, now: usize) -> Option<String> {
 }
 
 impl Shrinkage {
-    pub(super) fn new(before: &[Option<usize>], head: &State, loaded: &Loaded) -> Self {
-        let counts = || before.iter().zip(&head.sifted).map(|(before, now)| (before.unwrap_or(0), now.rows));
-        let specs = loaded.file.facts.iter();
+    /// `before` is empty if there is no base.
+    pub(super) fn new(before: &PerFacts<Option<usize>>, head: &Side) -> Self {
+        let before = |spec: &FactsSpec| before.get(spec.id).copied().flatten().unwrap_or(0);
+        let now = |spec: &FactsSpec| head.reads[spec.id].row_count;
         Self {
-            excesses: specs.zip(counts()).map(|(spec, (before, now))| excess(spec, before, now)).collect(),
-            came_empty: counts().map(|(before, now)| before > 0 && now == 0).collect(),
+            excesses: head.specs.iter().map(|spec| excess(spec, before(spec), now(spec))).collect(),
+            came_empty: head.specs.iter().map(|spec| before(spec) > 0 && now(spec) == 0).collect(),
         }
     }
 
-    pub(super) fn excess(&self, facts: usize) -> Option<&str> {
+    pub(super) fn excess(&self, facts: TableId) -> Option<&str> {
         self.excesses[facts].as_deref()
     }
 
-    /// Whether a key that the rule no longer finds is mended. Under `min_subjects: 0` it passes even if its rows were lost.
-    pub(super) fn resolves_keys(&self, rule: &Declared, finding: &Finding) -> bool {
-        finding.is_judged() && !self.came_empty[rule.facts] && self.excesses[rule.facts].is_none()
+    /// If not, a key that the rule no longer finds may not be mended. Under `min_subjects: 0` it passes all the same.
+    pub(super) fn keeps_the_rows_of(&self, rule: &PlannedRule) -> bool {
+        !self.came_empty[rule.facts] && self.excesses[rule.facts].is_none()
     }
 
     /// A warning for each loss that no verdict names, as when no rule has subjects left.
-    pub(super) fn unreported(&self, loaded: &Loaded, verdicts: &[Verdict]) -> Issues {
+    pub(super) fn unreported(&self, loaded: &Loaded<'_>, verdicts: &[Verdict]) -> Issues {
         let is_reported = |excess: &str| {
             verdicts.iter().any(|verdict| {
                 matches!(&verdict.finding.status, Status::Unchecked { reason: Reason::FactsShrank, why: Some(why) } if why == excess)
             })
         };
-        let warning = |(at, spec): (usize, &FactsSpec)| {
-            let excess = self.excess(at).filter(|excess| !is_reported(excess))?;
+        let warning = |spec: &FactsSpec| {
+            let excess = self.excess(spec.id).filter(|excess| !is_reported(excess))?;
             Some(
                 Diagnostic::warning(ErrorCode::FactsShrank, spec.path_span, excess)
                     .help("check that the export is whole"),
             )
         };
-        loaded.placed(loaded.file.facts.iter().enumerate().filter_map(warning))
+        loaded.placed(loaded.file.facts.iter().filter_map(warning))
     }
 }

@@ -2,40 +2,39 @@
 
 use gnd_core::cell::{Instant, column_key};
 use gnd_core::words::quoted;
-use gnd_core::{Column, ErrorCode, Issue, Place, Pool, Table, Value, column};
+use gnd_core::{Column, ErrorCode, Issue, Issues, Place, Pool, Table, TableId, Value, column};
 use gnd_engine::expression::Fault;
 use gnd_engine::{Finding, Offenders};
-use gnd_rules::rule_file::{CellType, Declared};
-use gnd_sources::SourceError;
-use gnd_sources::tables::{Found, Spelling};
+use gnd_facts::{CellType, ColumnId, ColumnSpelling, Found, SourceError};
+use gnd_rules::rule_file::PlannedRule;
 
-use super::head::Head;
 use super::loaded::{Loaded, issue};
+use super::side::Side;
 
-/// The positions of some facts, and of one of their columns.
-type ColumnAt = (usize, usize);
+type ColumnAt = (TableId, ColumnId);
 
 /// Each column that a reference compares with another, and that other, both ways round.
-pub(super) fn compared_columns(loaded: &Loaded) -> impl Iterator<Item = [ColumnAt; 2]> {
-    let pairs = loaded.file.rules.iter().flat_map(|rule| rule.references(&loaded.file.facts));
+pub(super) fn compared_columns(loaded: &Loaded<'_>) -> impl Iterator<Item = [ColumnAt; 2]> {
+    let pairs = loaded.file.rules.iter().flat_map(|rule| rule.usage.references.iter().copied());
     pairs.flat_map(|[own, target]| [[own, target], [target, own]])
 }
 
-impl Head {
-    fn spelling(&self, (facts, column): ColumnAt) -> Option<&Spelling> {
-        self.gathered[facts].read.spellings.get(column)
+impl Side {
+    fn spelling(&self, (facts, column): ColumnAt) -> Option<&ColumnSpelling> {
+        self.reads[facts].spellings.get(column)
     }
 
     /// The cells with two readings that rules need whatever their other cells: those of `types`, and the dates that
     /// are looked for among other dates.
-    pub(super) fn open_cells(&self, loaded: &Loaded) -> Vec<Issue> {
-        let specs = &loaded.file.facts;
-        let mut open = Vec::<(usize, &Found)>::new();
-        for (facts, spec) in specs.iter().enumerate() {
-            let is_typed = |&at: &usize| spec.columns[at].cell_type.is_some_and(|it| it != CellType::Text);
-            let typed = (0..spec.columns.len()).filter(is_typed).filter_map(|at| self.spelling((facts, at)));
+    pub(super) fn refuse_open_cells(&self, loaded: &Loaded<'_>) -> Result<(), Issues> {
+        let mut open = Vec::<(TableId, &Found)>::new();
+        for spec in &self.specs {
+            let columns = spec.columns.iter().zip(&self.reads[spec.id].spellings);
+            let typed = columns.filter(|(column, _)| column.cell_type.is_some_and(|it| it != CellType::Text));
             open.extend(
-                typed.flat_map(|it| it.open_number.iter().chain(&it.open_date)).map(|found| (facts, found)),
+                typed
+                    .flat_map(|(_, it)| it.open_number.iter().chain(&it.open_date))
+                    .map(|found| (spec.id, found)),
             );
         }
         for [own, other] in compared_columns(loaded) {
@@ -46,22 +45,31 @@ impl Head {
                 );
             }
         }
-        let mut issues: Vec<Issue> =
-            open.into_iter().map(|(facts, found)| issue(&specs[facts], found.clone())).collect();
-        issues.dedup_by(|one, other| one.message == other.message);
-        issues
+        open.dedup_by(|one, other| one.1.1.message == other.1.1.message);
+        let mut issues = Issues::default();
+        open.into_iter().for_each(|(facts, found)| issues.error(issue(&self.specs[facts], found.clone())));
+        issues.into_result()
+    }
+
+    /// Fails if gnd cannot tell, of some row, whether it breaks one of `rules`.
+    pub(super) fn refuse_undecided<'r>(
+        &self,
+        rules: impl Iterator<Item = (&'r PlannedRule, &'r Finding)>,
+        pool: &Pool,
+    ) -> Result<(), Issues> {
+        let mut issues = Issues::default();
+        for issue in rules.filter_map(|(rule, finding)| self.refusal(rule, finding, pool)) {
+            if issues.errors.iter().all(|known| known.message != issue.message) {
+                issues.error(issue);
+            }
+        }
+        issues.into_result()
     }
 
     /// Why gnd cannot tell whether some row breaks the rule, if it cannot.
-    pub(super) fn refusal(
-        &self,
-        loaded: &Loaded,
-        rule: &Declared,
-        finding: &Finding,
-        pool: &Pool,
-    ) -> Option<Issue> {
+    fn refusal(&self, rule: &PlannedRule, finding: &Finding, pool: &Pool) -> Option<Issue> {
         let (part, fault) = finding.parts.iter().find_map(|part| Some((part, part.layout.refusal?)))?;
-        let spec = &loaded.file.facts[rule.facts];
+        let spec = &self.specs[rule.facts];
         let place_of = |row| Place::from_value(part.rows.cell(row, part.layout.place?));
         let row =
             (0..part.rows.len()).min_by_key(|&row| place_of(row).map(|place| (place.file, place.line)))?;
@@ -69,7 +77,8 @@ impl Head {
         // The reader knows how the cell was written, and in an aggregate where it is.
         let is_named =
             |&&(_, column): &&ColumnAt| column_key(&cells).contains(&column_key(&spec.columns[column].name));
-        let spellings = rule.reads.iter().filter(is_named).filter_map(|&column| self.spelling(column));
+        let spellings =
+            rule.usage.columns.iter().filter(is_named).filter_map(|&column| self.spelling(column));
         let open = spellings.filter_map(|spelling| match fault {
             Fault::TwoNumbers => spelling.open_number.clone(),
             Fault::TwoDates => spelling.open_date.clone(),
@@ -83,27 +92,26 @@ impl Head {
                 help,
             );
             match place_of(row) {
-                Some(place) => (self.files[place.file].clone(), error.at(place.line)),
-                None => (self.gathered[rule.facts].read.first_file.clone(), error),
+                Some(place) => (self.log.files[place.file].clone(), error.at(place.line)),
+                None => (self.reads[rule.facts].place.clone(), error),
             }
         });
         Some(issue(spec, found))
     }
 
     /// No cell keeps its zone, so that equal times are equal keys. A report shows it again.
-    pub(super) fn restore_zones(
-        &self,
-        loaded: &Loaded,
-        rule: &Declared,
-        part: &mut Offenders,
-        pool: &mut Pool,
-    ) {
-        let columns = &loaded.file.facts[rule.facts].columns;
+    pub(super) fn restore_zones(&self, rule: &PlannedRule, part: &mut Offenders, pool: &mut Pool) {
+        let columns = &self.specs[rule.facts].columns;
         let has_zones = |&&column: &&ColumnAt| {
             column.0 == rule.facts && self.spelling(column).is_some_and(|it| it.has_zones)
         };
-        let zoned: Vec<String> =
-            rule.reads.iter().filter(has_zones).map(|read| column_key(&columns[read.1].name)).collect();
+        let zoned: Vec<String> = rule
+            .usage
+            .columns
+            .iter()
+            .filter(has_zones)
+            .map(|read| column_key(&columns[read.1].name))
+            .collect();
         let mut cells = part.rows.columns().to_vec();
         let aggregates = part.layout.shape.names().len()..;
         let named = part.layout.shape.names().iter().cloned().zip(0..);

@@ -1,7 +1,6 @@
 //! Finds the aliases in the configuration of a bundler or a framework, wherever in the script they stand.
 
-use gnd_rules::rule_file::Language;
-use gnd_sources::code::Tree;
+use gnd_sources::code::{Lexer, Tree};
 use gnd_sources::store::path::{child, joined};
 use oxc_allocator::Allocator;
 use oxc_ast::ast::*;
@@ -41,7 +40,7 @@ impl Settings {
         let text = if file.ends_with("rc") || file.ends_with(".json") { format!("({text})") } else { text };
         let source_type = SourceType::from_path(file).unwrap_or(SourceType::unambiguous());
         let allocator = Allocator::default();
-        let is_shallow = refuse_too_deep(&text, Language::JavaScript, true).is_ok();
+        let is_shallow = refuse_too_deep(&text, Lexer::JavaScript, true).is_ok();
         let Some(Ok(program)) = is_shallow.then(|| program(&allocator, &text, source_type)) else {
             return Self::default();
         };

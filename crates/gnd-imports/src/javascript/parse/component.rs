@@ -1,6 +1,6 @@
 //! The scripts of a page or a Vue, Svelte or Astro component, and the markup between them.
 
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
 
 use super::tags::{Markup, Tag, Tags};
 use super::{File, Form};

@@ -1,6 +1,6 @@
 //! MDX: Markdown in which a paragraph that starts with `import` or `export` is a script.
 
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
 
 use super::component::Framework;
 use super::{File, Form};

@@ -8,9 +8,8 @@ mod markup;
 mod mdx;
 mod tags;
 
-use gnd_rules::rule_file::Language;
-use gnd_sources::SourceError;
-use gnd_sources::code::Lines;
+use gnd_facts::SourceError;
+use gnd_sources::code::{Lexer, Lines};
 use oxc_allocator::Allocator;
 use oxc_ast::ast::Program;
 use oxc_parser::{ParseOptions, Parser};
@@ -111,7 +110,7 @@ impl File<'_> {
     fn script(&mut self, code: &str, start: usize, extension: &str) -> Result<(), SourceError> {
         let source_type =
             SourceType::from_path(format!("file.{extension}")).unwrap_or(SourceType::unambiguous());
-        refuse_too_deep(code, Language::JavaScript, source_type.is_typescript()).map_err(|error| {
+        refuse_too_deep(code, Lexer::JavaScript, source_type.is_typescript()).map_err(|error| {
             SourceError { line: error.line.map(|line| line + self.lines.at(start) - 1), ..error }
         })?;
         let allocator = Allocator::default();

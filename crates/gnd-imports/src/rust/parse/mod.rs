@@ -8,8 +8,8 @@ mod tokens;
 
 use std::sync::Arc;
 
-use gnd_rules::rule_file::Language;
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
+use gnd_sources::code::Lexer;
 use proc_macro2::Ident;
 use syn::ext::IdentExt;
 use syn::visit::{self, Visit};
@@ -91,7 +91,7 @@ pub(super) enum Role {
 
 pub(super) fn module(_: &str, bytes: &[u8]) -> Result<Module, SourceError> {
     let text = utf8(bytes, "it is not UTF-8")?;
-    refuse_too_deep(text, Language::Rust, true)?;
+    refuse_too_deep(text, Lexer::Rust, true)?;
     let mut finder = Finder::default();
     let parsed = match syn::parse_file(text) {
         Ok(file) => {

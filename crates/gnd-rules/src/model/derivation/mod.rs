@@ -168,6 +168,5 @@ fn claim(
         concealment,
         plan,
         facts: None,
-        layers: None,
     })
 }

@@ -4,14 +4,13 @@ use gnd_core::cell::Instant;
 use gnd_core::words::quoted;
 use gnd_engine::Fold;
 use gnd_engine::expression::{AggregateCall, Expression, Literal, Scalar};
+use gnd_facts::Form;
 use regex::Regex;
 use sqlparser::ast::{
     DuplicateTreatment, Expr, Function, FunctionArg, FunctionArgExpr, FunctionArguments, Value,
 };
 
 use super::translate::{Sort, Translator, Typed, common};
-use crate::rule_file::Language;
-use crate::rule_file::facts::Form;
 
 pub(super) const FUNCTION_NAMES: [&str; 13] = [
     "abs",
@@ -174,7 +173,7 @@ impl Translator<'_, '_, '_> {
             _ => return self.refuse("", "a pattern must be a constant", "write it in 'single quotes'"),
         };
         let is_javascript =
-            self.scope.spec().code.as_ref().is_some_and(|it| it.language == Language::JavaScript);
+            self.scope.spec().code().is_some_and(|it| (it.language.canonical)("node:fs") == "fs");
         if is_javascript && text.trim_start_matches('^').starts_with("node:") {
             let help =
                 "leave `node:` out or, for all built-in modules, write `forbid: { from: …, to: \"node:*\" }`";

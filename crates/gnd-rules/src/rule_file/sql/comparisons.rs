@@ -4,11 +4,11 @@ use gnd_core::cell::{Instant, NoDate, may_mean_missing, plain_truth};
 use gnd_core::words::quoted;
 use gnd_engine::Comparator;
 use gnd_engine::expression::{Expression, Literal, Scalar, Texts};
+use gnd_facts::Form;
 use sqlparser::ast::Expr;
 use unicode_normalization::UnicodeNormalization;
 
 use super::translate::{Sort, Translator};
-use crate::rule_file::Form;
 
 impl Translator<'_, '_, '_> {
     pub(super) fn comparison(

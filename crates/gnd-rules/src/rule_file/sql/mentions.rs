@@ -2,10 +2,10 @@
 
 use gnd_core::Span;
 use gnd_engine::expression::{Expression, Labels, Scalar};
+use gnd_facts::{ColumnId, Form};
 
 use super::translate::Translator;
-use crate::rule_file::Form;
-use crate::rule_file::declare::Field;
+use crate::rule_file::scope::Field;
 
 pub(super) struct Mention {
     pub(super) name: String,
@@ -52,7 +52,7 @@ impl Translator<'_, '_, '_> {
 
     /// One field for each column, as an offending row shows it. It is as written if any text function reads it.
     pub(super) fn shown(&mut self) -> Vec<Field> {
-        let mut shown = Vec::<(usize, &Mention, Form)>::new();
+        let mut shown = Vec::<(ColumnId, &Mention, Form)>::new();
         for mention in &self.mentions {
             let column = self.scope.column(&mention.name, mention.span);
             let at = shown.iter().position(|known| known.0 == column).unwrap_or_else(|| {
@@ -70,7 +70,7 @@ impl Translator<'_, '_, '_> {
     pub(super) fn enums(&self, read: &[Field]) -> Vec<(usize, Labels)> {
         let spec = self.scope.spec();
         let ordered =
-            read.iter().filter(|field| spec.database.is_some() && self.scope.form(field) == Form::Ordered);
+            read.iter().filter(|field| spec.database().is_some() && self.scope.form(field) == Form::Ordered);
         ordered.map(|field| (field.at, spec.columns[field.column].labels.clone())).collect()
     }
 }

@@ -10,11 +10,11 @@ use gnd_document::Spanned;
 use gnd_engine::expression::{AggregateCall, Expression, Formula};
 
 use self::translate::Translator;
-use super::declare::{Field, Scope};
+use super::scope::{Field, Scope};
 
 /// A condition on the aggregates of a group. Its columns are those that the group is `per`, and then the aggregates.
 #[derive(Debug)]
-pub(super) struct Summary {
+pub(super) struct GroupCondition {
     pub(super) test: Formula,
     pub(super) aggregates: Vec<AggregateCall>,
     /// Each aggregate as it is written.
@@ -23,29 +23,29 @@ pub(super) struct Summary {
 
 /// A condition on one row.
 #[derive(Debug)]
-pub(super) struct Test {
+pub(super) struct RowCondition {
     pub(super) formula: Formula,
     /// The fields that the formula reads.
     pub(super) read: Vec<Field>,
     pub(super) text: String,
 }
 
-pub(super) fn condition(text: &Spanned<String>, scope: &mut Scope<'_, '_>) -> Option<Test> {
+pub(super) fn condition(text: &Spanned<String>, scope: &mut Scope<'_, '_>) -> Option<RowCondition> {
     Translator::new(text, None, scope).test()
 }
 
 /// Also gives the fields that show a row which breaks it.
-pub(super) fn check(text: &Spanned<String>, scope: &mut Scope<'_, '_>) -> Option<(Test, Vec<Field>)> {
+pub(super) fn check(text: &Spanned<String>, scope: &mut Scope<'_, '_>) -> Option<(RowCondition, Vec<Field>)> {
     let mut translator = Translator::new(text, None, scope);
     Some((translator.test()?, translator.shown()))
 }
 
 impl Translator<'_, '_, '_> {
-    fn test(&mut self) -> Option<Test> {
+    fn test(&mut self) -> Option<RowCondition> {
         let mut expression = self.whole()?;
         let mut read = Vec::new();
         self.resolve(&mut expression, &mut read);
-        Some(Test { formula: self.formula(expression, &read), read, text: one_line(self.text) })
+        Some(RowCondition { formula: self.formula(expression, &read), read, text: one_line(self.text) })
     }
 
     fn formula(&self, expression: Expression, read: &[Field]) -> Formula {
@@ -57,7 +57,11 @@ impl Translator<'_, '_, '_> {
     }
 }
 
-pub(super) fn summary(text: &Spanned<String>, per: &[Field], scope: &mut Scope<'_, '_>) -> Option<Summary> {
+pub(super) fn summary(
+    text: &Spanned<String>,
+    per: &[Field],
+    scope: &mut Scope<'_, '_>,
+) -> Option<GroupCondition> {
     let mut translator = Translator::new(text, Some(per), scope);
     let test = translator.whole()?;
     if translator.aggregates.is_empty() {
@@ -71,7 +75,7 @@ pub(super) fn summary(text: &Spanned<String>, per: &[Field], scope: &mut Scope<'
         std::mem::take(&mut translator.aggregates).into_iter().unzip();
     let mut read = Vec::new();
     aggregates.iter_mut().for_each(|aggregate| translator.resolve(&mut aggregate.of, &mut read));
-    Some(Summary { test: translator.formula(test, &read), aggregates, labels })
+    Some(GroupCondition { test: translator.formula(test, &read), aggregates, labels })
 }
 
 /// The expression as a message quotes it.
@@ -79,4 +83,9 @@ pub(super) fn one_line(text: &str) -> String {
     const SHOWN_CHARS: usize = 200;
     let line = text.lines().map(str::trim).collect::<Vec<_>>().join(" ");
     line.char_indices().nth(SHOWN_CHARS).map_or(line.clone(), |(cut, _)| format!("{}…", &line[..cut]))
+}
+
+/// Those that work on one row.
+pub(super) fn listed_functions() -> String {
+    "`abs`, `round`, `length`, `lower`, `upper`, `trim`, `coalesce` and `regexp_like`".into()
 }

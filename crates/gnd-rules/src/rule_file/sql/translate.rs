@@ -6,12 +6,12 @@ use gnd_core::{ErrorCode, Span};
 use gnd_document::Spanned;
 use gnd_engine::Comparator;
 use gnd_engine::expression::{AggregateCall, Expression, Literal, Operator, Scalar};
+use gnd_facts::{CellType, Form};
 use sqlparser::ast::{BinaryOperator as Op, Expr, Ident, InTarget, UnaryOperator, Value};
 
 use super::mentions::Mention;
 use super::parse::{Unparsed, parse};
-use crate::rule_file::declare::{Field, Scope};
-use crate::rule_file::{CellType, Form};
+use crate::rule_file::scope::{Field, Scope};
 
 const MAX_DEPTH: usize = 100;
 /// `between` and `in` repeat their operand, so nesting them multiplies.
@@ -203,13 +203,13 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
     }
 
     fn name(&mut self, name: &Ident) -> Option<Typed> {
-        let now = self.scope.context.now;
+        let now = self.scope.context.given.now;
         let instant = match name.value.to_lowercase().as_str() {
             "current_date" if name.quote_style.is_none() => now.day(),
             "current_timestamp" if name.quote_style.is_none() => now,
             _ => return self.column(&name.value),
         };
-        self.scope.reads_the_clock = true;
+        self.scope.usage.reads_the_clock = true;
         Some((Expression::Literal(Literal::Instant(instant)), Sort::Date))
     }
 
@@ -246,8 +246,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             Value::Null => (Literal::Null, Sort::Open),
             Value::Boolean(truth) => (Literal::Truth(*truth), Sort::Truth),
             Value::SingleQuotedString(text) => {
-                let code = self.scope.spec().code.as_ref();
-                let text = code.map_or(text.as_str(), |code| code.language.canonical(text));
+                let code = self.scope.spec().code();
+                let text = code.map_or(text.as_str(), |code| (code.language.canonical)(text));
                 (Literal::Text(text.into()), Sort::Text)
             }
             Value::Number(digits, false) if let Some(number) = Decimal::loose(digits) => {

@@ -6,10 +6,10 @@ use std::process::Command;
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
-use gnd_core::ErrorCode;
+use gnd_core::{ErrorCode, locked};
+use gnd_facts::SourceError;
 
 use super::program::{Batch, ask, git};
-use crate::{SourceError, locked};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {

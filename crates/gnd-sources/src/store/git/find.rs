@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use gnd_core::ErrorCode;
 use gnd_core::words::quoted;
+use gnd_facts::SourceError;
 
 use super::program::{ask, git};
-use crate::SourceError;
 
 const FETCH_HISTORY: &str = "run `git fetch --unshallow`, or in CI fetch all history: `fetch-depth: 0` on GitHub, `GIT_DEPTH: 0` on GitLab";
 

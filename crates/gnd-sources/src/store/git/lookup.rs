@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use gnd_facts::SourceError;
+
 use super::commit::{Commit, Kind, Listing};
-use crate::SourceError;
 use crate::store::path::child;
 
 /// Linux gives up after as many.

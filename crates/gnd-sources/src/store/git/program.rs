@@ -6,8 +6,7 @@ use std::process::{Child, ChildStdin, ChildStdout, Command, Stdio};
 use std::thread::JoinHandle;
 
 use gnd_core::ErrorCode;
-
-use crate::SourceError;
+use gnd_facts::SourceError;
 
 pub(super) fn git(folder: &Path) -> Command {
     let mut git = Command::new("git");

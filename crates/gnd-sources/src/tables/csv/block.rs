@@ -4,19 +4,19 @@ use std::ops::Range;
 
 use gnd_core::words::counted;
 use gnd_core::{ErrorCode, Known, Pool};
+use gnd_facts::SourceError;
 
 use super::cells::CellReader;
 use super::layout::Layout;
 use super::records::{Cell, Records};
 use super::usual::{Bounds, Marks};
 use super::{END_OF_FILE, refuse_a_conflict};
-use crate::SourceError;
-use crate::shared_pool::HasTexts;
+use crate::tables::filters::Batch;
 use crate::tables::piece::{Origin, Rows};
 use crate::tables::request::Request;
-use crate::tables::sift::Batch;
 use crate::tables::views::refine;
 use crate::tables::{footer, header};
+use gnd_core::HasTexts;
 
 /// Usual rows are split in runs of about so many cells, which fit the nearest cache.
 const RUN_CELLS: usize = 1024;

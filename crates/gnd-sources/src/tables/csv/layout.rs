@@ -1,9 +1,9 @@
 //! Finds the separator and the header of a CSV file.
 
 use gnd_core::ErrorCode;
+use gnd_facts::SourceError;
 
 use super::records::{Punctuation, Records, last_row_end};
-use crate::SourceError;
 use crate::tables::format::empty;
 use crate::tables::header::{self, EarlyRow, Top};
 use crate::tables::request::Request;

@@ -9,6 +9,7 @@ mod usual;
 use std::collections::VecDeque;
 
 use gnd_core::ErrorCode;
+use gnd_facts::SourceError;
 
 use self::block::{Block, Padding, Parser, Tail};
 use self::layout::Layout;
@@ -18,7 +19,6 @@ use super::blocks::Blocks;
 use super::footer::{self, Totals};
 use super::request::Request;
 use super::sink::Sink;
-use crate::SourceError;
 
 /// `open` gives the file from its start, which is done again only for a footer.
 pub(super) fn read<'a>(

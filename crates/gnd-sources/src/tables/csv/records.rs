@@ -3,10 +3,9 @@
 use std::borrow::Cow;
 
 use gnd_core::ErrorCode;
-use gnd_rules::rule_file::{Dialect, Quote};
+use gnd_facts::{Quote, SourceError, TableDialect};
 use memchr::{memchr, memchr2, memrchr2};
 
-use crate::SourceError;
 use crate::tables::blocks::line_ends;
 
 /// Stands for a mark that a file does not have, since no text holds this byte.
@@ -21,7 +20,7 @@ pub(super) struct Punctuation {
 }
 
 impl Punctuation {
-    pub(super) fn new(separator: u8, dialect: &Dialect) -> Self {
+    pub(super) fn new(separator: u8, dialect: &TableDialect) -> Self {
         let quote = match dialect.quote {
             None => b'"',
             Some(Quote::Mark(mark)) => mark,
@@ -270,7 +269,7 @@ mod tests {
             (fastrand::Rng::with_seed(5), ["a", ",", ",", "\"", "\"\"", "\n", "\r\n", " "]);
         let texts =
             (0..20_000).map(|_| (0..12).map(|_| parts[random.usize(..parts.len())]).collect::<String>());
-        let usual = Punctuation::new(b',', &Dialect::default());
+        let usual = Punctuation::new(b',', &TableDialect::default());
         let with_ends = texts.filter_map(|text| {
             let (mut records, mut ends) = (Records::new(&text, &usual), Vec::new());
             while records.has_a_row() {

@@ -10,6 +10,7 @@ use std::sync::LazyLock;
 use gnd_core::cell::{Decimal, Duration, Instant};
 use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, Value};
+use gnd_facts::SourceError;
 use num_bigint::{BigInt, Sign};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
@@ -21,15 +22,14 @@ use rayon::prelude::*;
 use self::parts::Parts;
 use self::texts::Texts;
 use super::Header;
+use super::filters::{Batch, filtered};
 use super::guard::unless_it_panics;
 use super::piece::{Origin, Piece};
 use super::request::Request;
-use super::sift::{Batch, sift};
 use super::sink::Sink;
 use super::views::{Refined, refine_slot};
-use crate::SourceError;
-use crate::in_order::in_order;
 use crate::store::Content;
+use gnd_core::in_order;
 
 const BATCH_ROWS: usize = 1 << 13;
 const MAX_SCALE: u32 = 1000;
@@ -148,7 +148,7 @@ fn batch(
     };
     let columns: Vec<Result<Refined, SourceError>> =
         decoders.par_iter_mut().zip(request.rows(Origin::Typed).pieces).enumerate().map(decode).collect();
-    Ok(sift(columns.into_iter().collect::<Result<_, _>>()?, (1..=count as u32).collect(), request))
+    Ok(filtered(columns.into_iter().collect::<Result<_, _>>()?, (1..=count as u32).collect(), request))
 }
 
 /// What the stored integers or bytes of a column stand for.

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, VecDeque};
 use calamine::Dimensions;
 use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, Limits, Value};
+use gnd_facts::SourceError;
 
 use self::cell::Cell;
 use self::workbook::{MAX_COLUMNS, Row, Workbook, damaged, each_row, open, texts, worksheets};
@@ -19,7 +20,6 @@ use super::piece::{Origin, Rows};
 use super::request::Request;
 use super::sink::Sink;
 use super::views::refine;
-use crate::SourceError;
 use crate::store::Content;
 
 pub(super) fn sheets(content: &Content, limits: &Limits) -> Result<Vec<String>, SourceError> {

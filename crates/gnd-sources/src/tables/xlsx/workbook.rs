@@ -5,9 +5,9 @@ use std::io::{self, Cursor, Read};
 
 use calamine::{DataRef, Reader, Xlsx};
 use gnd_core::{ErrorCode, Limits};
+use gnd_facts::SourceError;
 
 use super::cell::Cell;
-use crate::SourceError;
 
 pub(super) const MAX_COLUMNS: usize = 1 << 14;
 /// Excel has a sixteenth of this, and LibreOffice at most so many.

@@ -6,7 +6,7 @@ use std::error::Error as _;
 use std::time::Duration;
 
 use gnd_core::ErrorCode;
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
 use tokio::time::timeout;
 use tokio_postgres::config::{ChannelBinding, SslMode};
 use tokio_postgres::error::SqlState;
@@ -16,8 +16,8 @@ use super::encryption::{Encryption, Noted};
 use super::failure::failure;
 use super::hosts::Host;
 use super::passfile;
+use super::settings::Settings;
 use super::socket::Peer;
-use crate::connection::postgres_settings::Settings;
 use crate::connection::{bad_address, variable};
 
 const CONNECT_SECONDS: u64 = 15;

@@ -3,14 +3,14 @@
 use std::cell::Cell;
 use std::path::Path;
 
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
 use tokio_postgres::config::SslMode;
 use tokio_postgres::tls::{MakeTlsConnect, TlsConnect};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
+use super::settings::Settings;
 use super::socket::Socket;
 use crate::connection::bad_address;
-use crate::connection::postgres_settings::Settings;
 use crate::connection::tls::{Verifier, certificates};
 
 type Handshake = <MakeRustlsConnect as MakeTlsConnect<Socket>>::TlsConnect;

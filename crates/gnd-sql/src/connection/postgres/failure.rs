@@ -3,7 +3,7 @@
 use std::error::Error as _;
 
 use gnd_core::ErrorCode;
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
 
 use super::socket::PASSWORD_IN_CLEAR;
 

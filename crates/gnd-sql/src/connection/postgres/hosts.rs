@@ -3,11 +3,11 @@
 use std::net::IpAddr;
 use std::path::{Path, PathBuf};
 
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
 
+use super::settings::Settings;
 use super::socket::Peer;
 use crate::connection::bad_address;
-use crate::connection::postgres_settings::Settings;
 
 /// Where builds of libpq look for a socket.
 const USUAL_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];

@@ -5,25 +5,27 @@ mod encryption;
 mod failure;
 mod hosts;
 mod passfile;
+mod settings;
 mod socket;
 mod transaction;
 
+use std::any::Any;
 use std::pin::pin;
 use std::time::Duration;
 
 use futures_util::StreamExt;
 use gnd_core::ErrorCode;
+use gnd_facts::SourceError;
 use gnd_interrupt::Cleanup;
-use gnd_sources::SourceError;
 use tokio::runtime::Runtime;
 use tokio::time::timeout;
 use tokio_postgres::{Client, SimpleQueryMessage};
 
 use self::connect::{Connected, Route, connect};
 use self::failure::failure;
+use self::settings::Settings;
 use self::transaction::Relation;
-use super::postgres_settings::Settings;
-use super::{Connection, Receiver, collected, names, no_table, not_sent, timed_out, variable};
+use super::{Connection, Endpoint, Receiver, collected, names, no_table, not_sent, timed_out, variable};
 use crate::column::{Column, Described};
 use crate::dialect::{Postgres, identifier, literal};
 
@@ -151,6 +153,24 @@ impl Session {
             WHERE c.oid = CAST(coalesce({tried}NULL) AS oid) AND {IS_READABLE}"
         ))?;
         Ok(found.into_iter().next().and_then(|row| row.try_into().ok()))
+    }
+}
+
+pub(super) fn endpoint(address: &str) -> Result<Box<dyn Endpoint>, SourceError> {
+    Ok(Box::new(Settings::new(address, &variable)?))
+}
+
+impl Endpoint for Settings {
+    fn shown(&self) -> String {
+        self.shown()
+    }
+
+    fn is(&self, other: &dyn Any) -> bool {
+        other.downcast_ref() == Some(self)
+    }
+
+    fn connect(&self, timeout: Duration) -> Result<Box<dyn Connection>, SourceError> {
+        Ok(Box::new(Session::open(self, timeout)?))
     }
 }
 

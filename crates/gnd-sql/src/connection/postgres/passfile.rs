@@ -1,7 +1,7 @@
 //! The password file, `~/.pgpass`.
 
 use super::hosts::Host;
-use crate::connection::postgres_settings::Settings;
+use super::settings::Settings;
 
 pub(super) fn password(settings: &Settings, host: &Host, user: &str) -> Option<String> {
     let wanted =

@@ -6,7 +6,7 @@
 //! between, the transaction begins again.
 
 use gnd_core::ErrorCode;
-use gnd_sources::SourceError;
+use gnd_facts::SourceError;
 
 use super::Session;
 use crate::connection::collected;

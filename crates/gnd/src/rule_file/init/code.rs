@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use gnd_core::Limits;
+use gnd_facts::{Code, Language};
 use gnd_imports::{Graph, Kind, Scanner, Unknown};
-use gnd_rules::rule_file::{Code, Language};
 use gnd_sources::store::Store;
 
 use super::roots::{AUXILIARY, Roots};
@@ -15,7 +15,7 @@ const MAX_LAYERS: usize = 12;
 const TOLERANCE: usize = 5;
 
 pub(super) struct Scanned {
-    pub(super) language: Language,
+    pub(super) language: &'static Language,
     /// As they are written, and with their globs spelt out.
     pub(super) roots: Vec<String>,
     pub(super) folders: Vec<String>,
@@ -33,8 +33,8 @@ pub(super) struct Scanned {
 
 pub(super) fn survey(folder: &Path, limits: &Limits) -> Vec<Scanned> {
     let store = Store::Folder(folder.into());
-    let scanner = Scanner::new(folder, *limits);
-    let scanned = |language, is_alone| {
+    let scanner = Scanner::new(folder, *limits, false);
+    let scanned = |language: &'static Language, is_alone| {
         let Roots { paths: mut roots, globs } = Roots::find(folder, language, is_alone);
         let mut graph = scanner.scan(&Code::at(language, &roots), &store, None).ok()?;
         graph.empty_roots.iter().rev().for_each(|&at| _ = roots.remove(at));
@@ -52,10 +52,9 @@ pub(super) fn survey(folder: &Path, limits: &Limits) -> Vec<Scanned> {
                 graph.nodes.iter().filter_map(|node| node.name.strip_prefix(glob.trim_end_matches('*')));
             parts.filter_map(|rest| Some(rest.split_once('/')?.0)).collect::<BTreeSet<_>>().len() > 1
         };
-        let (mut between, mut layers) = structure(&graph, language.separator());
+        let (mut between, mut layers) = structure(&graph, language.separator);
         // Only in JavaScript is the glob of some packages a pattern of their nodes.
-        between
-            .extend(globs.into_iter().filter(|glob| language == Language::JavaScript && has_several(glob)));
+        between.extend(globs.into_iter().filter(|glob| language.key == "javascript" && has_several(glob)));
         layers.dedup();
         Some(Scanned {
             language,
@@ -70,7 +69,7 @@ pub(super) fn survey(folder: &Path, limits: &Limits) -> Vec<Scanned> {
         })
     };
     let all = |is_alone| {
-        let languages = [Language::Python, Language::JavaScript, Language::Rust].into_iter();
+        let languages = gnd_imports::languages().into_iter();
         languages.filter_map(|language| scanned(language, is_alone)).collect::<Vec<_>>()
     };
     Some(all(false)).filter(|found| !found.is_empty()).unwrap_or_else(|| all(true))

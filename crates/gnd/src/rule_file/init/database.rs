@@ -1,11 +1,10 @@
 //! Looks at the first rows of each table of a database.
 
 use gnd_core::{ErrorCode, Pool};
-use gnd_rules::rule_file::{Database, FactsSpec};
-use gnd_sources::tables::Found;
+use gnd_facts::{Database, FactsOrigin, FactsSpec, Found};
 
 use super::survey::{Survey, Surveyed, identifier, markers, open_dates, spoken, unused};
-use crate::pipeline::Job;
+use crate::job::Job;
 
 /// Rules are proposed from so many rows, and then tried on all of them.
 const SAMPLED_ROWS: usize = 50_000;
@@ -23,10 +22,10 @@ pub(super) fn survey(job: &Job, Schema { database, name }: &Schema) -> Result<Su
         let name = identifier(table.rsplit('.').next().unwrap_or(&table));
         let name = unused(&name, |name| survey.tables.iter().any(|known| known.spec.name == name));
         let mut spec = FactsSpec::at(&name, &table);
-        spec.database = Some(database.clone());
+        spec.origin = FactsOrigin::Database(database.clone());
         let mut sample = |spec: &FactsSpec, pool: &mut Pool| {
-            let names = databases.open(database, &table)?;
-            let read = databases.read(&spec.showing(&names), Some(SAMPLED_ROWS), pool)?;
+            let names = databases.names(spec)?.unwrap_or_default();
+            let read = databases.rows(&spec.showing(&names), Some(SAMPLED_ROWS), pool)?;
             Ok::<_, Found>(
                 read.filter(|read| !read.rows.is_empty())
                     .map(|read| (read.rows.project(0..names.len()), open_dates(&read.spellings), names)),

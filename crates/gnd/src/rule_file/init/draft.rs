@@ -4,7 +4,6 @@ use gnd_core::words::{counted, printable};
 use gnd_engine::Status;
 use gnd_imports::Unknown;
 use gnd_report::Verdict;
-use gnd_rules::rule_file::Language;
 
 use super::code::Scanned;
 use super::propose::{Proposal, Proposed};
@@ -50,7 +49,7 @@ impl Draft {
     pub(super) fn new(survey: &Survey, proposals: &[Proposal], code: &[Scanned]) -> Self {
         let mut draft = Self::default();
         for scanned in code {
-            let name = if code.len() == 1 { "imports" } else { scanned.language.key() };
+            let name = if code.len() == 1 { "imports" } else { scanned.language.key };
             draft.code(
                 &unused(name, |name| survey.tables.iter().any(|table| table.spec.name == name)),
                 scanned,
@@ -75,7 +74,7 @@ impl Draft {
         let roots = if let [root] = &code.roots[..] { scalar(root) } else { list(code.roots.iter()) };
         self.facts.push(format!(
             "  {name}:\n    {}: {roots} # {}",
-            code.language.key(),
+            code.language.key,
             counted(code.modules, "module", "modules")
         ));
         if !code.exclude.is_empty() {
@@ -84,14 +83,14 @@ impl Draft {
         self.unknown_imports(&code.unknown);
         let filter = if code.has_tests { ", where: kind <> 'test'" } else { "" };
         // The modules of one crate commonly use each other.
-        if code.language != Language::Rust {
+        if code.language.key != "rust" {
             self.rule(name, "no_loops", "acyclic: true");
         }
         for between in &code.between {
             let keys = format!("acyclic: {{ between: {} }}{filter}", scalar(between));
             self.rule(name, "no_loops_between_parts", &keys);
         }
-        if code.between.is_empty() && code.language == Language::Rust {
+        if code.between.is_empty() && code.language.key == "rust" {
             self.rule(name, "no_loops", &format!("acyclic: true{filter}"));
         }
         for layers in &code.layers {
@@ -127,10 +126,10 @@ impl Draft {
         let (spec, dialect, lines) = (&table.spec, &table.spec.dialect, &mut self.facts);
         lines.push(format!("  {}:", scalar(&spec.name)));
         lines
-            .extend(spec.database.iter().map(|database| format!("    {}: {ADDRESS}", database.engine.key())));
+            .extend(spec.database().iter().map(|database| format!("    {}: {ADDRESS}", database.engine.key)));
         lines.push(format!(
             "    {}: {} # {}{}",
-            if spec.database.is_some() { "table" } else { "file" },
+            if spec.database().is_some() { "table" } else { "file" },
             scalar(&spec.path),
             if table.is_a_sample { "at least " } else { "" },
             counted(table.rows.len(), "row", "rows")

@@ -17,8 +17,8 @@ use gnd_sql::without_password;
 
 pub(crate) use self::database::Schema;
 use self::draft::Draft;
-use crate::load::Parsed;
-use crate::pipeline::Job;
+use crate::job::Job;
+use crate::job::Parsed;
 use gnd_console::Refusal;
 use gnd_console::atomic;
 

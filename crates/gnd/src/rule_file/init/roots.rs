@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use gnd_rules::rule_file::Language;
+use gnd_facts::Language;
 use gnd_sources::store::path::{ancestors, below, child, split};
 
 use super::survey::{FOREIGN, portable};
@@ -60,7 +60,7 @@ fn marked(files: &[String], markers: &[&str]) -> BTreeSet<String> {
 }
 
 /// The folder to scan for a file that `paths` leave out, if it looks like a part of the product.
-fn left_out<'f>(file: &'f str, paths: &BTreeSet<String>, language: Language) -> Option<&'f str> {
+fn left_out<'f>(file: &'f str, paths: &BTreeSet<String>, language: &Language) -> Option<&'f str> {
     let (folder, name) = split(file);
     let (stem, extension) = name.rsplit_once('.')?;
     let is_covered =
@@ -70,13 +70,13 @@ fn left_out<'f>(file: &'f str, paths: &BTreeSet<String>, language: Language) -> 
     let is_the_products =
         !ancestors(folder).any(|outer| is_covered(outer) || AROUND.contains(&split(outer).1));
     let outermost = ancestors(folder).take_while(|outer| !holds_a_path(outer)).last();
-    match language {
+    match language.key {
         _ if !is_the_products => None,
         // What lies directly in a project's own folder is mostly configuration.
-        Language::JavaScript if SCRIPTS.contains(&extension) => {
+        "javascript" if SCRIPTS.contains(&extension) => {
             outermost.or(ENTRIES.contains(&stem).then_some(folder))
         }
-        Language::Python if extension == "py" => outermost.or(paths.is_empty().then_some(folder)),
+        "python" if extension == "py" => outermost.or(paths.is_empty().then_some(folder)),
         _ => None,
     }
 }
@@ -90,16 +90,11 @@ fn outermost(folders: &BTreeSet<String>) -> Vec<&str> {
 
 impl Roots {
     /// A language that `is_alone` needs no manifest.
-    pub(super) fn find(folder: &Path, language: Language, is_alone: bool) -> Self {
-        let markers: &[&str] = match language {
-            Language::Python => &["pyproject.toml", "setup.py", "requirements.txt"],
-            Language::JavaScript => &["package.json", "deno.json", "project.json"],
-            Language::Rust => &["Cargo.toml"],
-        };
+    pub(super) fn find(folder: &Path, language: &Language, is_alone: bool) -> Self {
         let files = files(folder);
         let packages =
-            if language == Language::Python { marked(&files, &["__init__.py"]) } else { BTreeSet::new() };
-        let mut projects = marked(&files, markers);
+            if language.key == "python" { marked(&files, &["__init__.py"]) } else { BTreeSet::new() };
+        let mut projects = marked(&files, language.manifests);
         // A template inside a package is no project of the workspace.
         projects.retain(|project| ancestors(project).skip(1).all(|outer| !packages.contains(outer)));
         let (at_the_top, nested): (Vec<&str>, Vec<&str>) =
@@ -111,15 +106,13 @@ impl Roots {
                 has_src(project) && BESIDE_SRC.iter().all(|name| !folder.join(project).join(name).is_dir());
             if is_all_in_src { child(project, "src") } else { project.into() }
         };
-        let own: Vec<String> = match language {
+        let own: Vec<String> = match language.key {
             _ if at_the_top.len() > 1 => vec![String::new()],
-            Language::Rust if projects.contains("") => vec![String::new()],
-            Language::Rust => at_the_top.iter().map(|&project| project.into()).collect(),
-            Language::JavaScript => {
+            "javascript" => {
                 let is_a_package = projects.contains("") && (projects.len() == 1 || has_src(""));
                 at_the_top.into_iter().chain(is_a_package.then_some("")).map(sources).collect()
             }
-            Language::Python => {
+            "python" => {
                 let is_in_a_member = |path: &&str| ancestors(path).any(|outer| nested.contains(&outer));
                 let mut own: Vec<&str> =
                     outermost(&packages).into_iter().filter(|it| !is_in_a_member(it)).collect();
@@ -131,6 +124,8 @@ impl Roots {
                     .chain(in_src.map(|it| child(it, "src")))
                     .collect()
             }
+            _ if projects.contains("") => vec![String::new()],
+            _ => at_the_top.iter().map(|&project| project.into()).collect(),
         };
         let mut all: BTreeSet<String> = own.into_iter().chain(globs.iter().cloned()).collect();
         // Without a manifest, the scripts of a project in another language are its assets.

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use gnd_core::{Limits, Pool, Table, Value};
-use gnd_rules::rule_file::FactsSpec;
+use gnd_facts::{ColumnSpelling, FactSource, FactsSpec, Found, PerColumn, ReadLog};
 use gnd_sources::store::Store;
-use gnd_sources::tables::{Found, Reader, Spelling, is_table_file};
+use gnd_sources::tables::{Reader, is_table_file};
 
 /// Folders of other people's files, which a project does not always tell git to ignore.
 pub(super) const FOREIGN: [&str; 5] = ["node_modules", "target", "venv", "site-packages", "__pycache__"];
@@ -79,7 +79,7 @@ impl Survey {
     fn add(&mut self, mut spec: FactsSpec, reader: &mut Reader<'_>) -> Result<(), String> {
         let mut read = |spec: &FactsSpec, pool: &mut Pool| {
             reader
-                .read(spec, pool)
+                .read(spec, &[], pool, &mut ReadLog::default())
                 .map_err(spoken)?
                 .filter(|read| !read.rows.is_empty())
                 .ok_or_else(|| "it has no rows".to_owned())
@@ -102,7 +102,7 @@ impl Survey {
     }
 }
 
-pub(super) fn open_dates(spellings: &[Spelling]) -> Vec<String> {
+pub(super) fn open_dates(spellings: &PerColumn<ColumnSpelling>) -> Vec<String> {
     spellings.iter().filter_map(|spelling| spelling.open_date.clone()).map(spoken).take(1).collect()
 }
 

@@ -6,14 +6,15 @@ use std::path::{Path, PathBuf};
 use gnd_console::{INTERNAL, Refusal, print, save};
 use gnd_core::words::{counted, quoted};
 use gnd_core::{Diagnostic, ErrorCode, Issues, Pool};
+use gnd_facts::PerFacts;
+use gnd_imports::Scanner;
 use gnd_report::{Escape, Report, defused};
-use gnd_rules::rule_file::Declared;
+use gnd_rules::rule_file::PlannedRule;
 
 use super::refresh::Refresh;
 use super::{HEADER, Snapshot, error, owner};
-use crate::load::Parsed;
-use crate::pipeline::Job;
-use crate::rule_file::head::Head;
+use crate::job::Job;
+use crate::job::Parsed;
 use crate::rule_file::loaded::Loaded;
 
 pub(crate) struct Taking {
@@ -74,7 +75,7 @@ impl Taking {
     }
 
     /// The file that is to be replaced, or else a snapshot that holds nothing.
-    fn earlier(&self, job: &Job, loaded: &Loaded, pool: &mut Pool) -> Result<Snapshot, Issues> {
+    fn earlier(&self, job: &Job, loaded: &Loaded<'_>, pool: &mut Pool) -> Result<Snapshot, Issues> {
         let earlier = if self.shrinks_only || !self.only.is_empty() {
             Snapshot::read(&self.file, &job.limits, pool)?.0
         } else if self.is_stdout() || !self.file.is_file() {
@@ -93,24 +94,17 @@ impl Taking {
     }
 
     /// The rules that are to be stored.
-    fn rules<'l>(&self, loaded: &'l Loaded) -> Result<Vec<&'l Declared>, Issues> {
-        let all = &loaded.file.rules;
-        let refusal = |name: &String| match all.iter().find(|rule| rule.name == *name) {
-            Some(rule) if rule.has_baseline => None,
-            Some(_) => {
+    fn rules<'l>(&self, loaded: &'l Loaded<'_>) -> Result<Vec<&'l PlannedRule>, Issues> {
+        let refusal = |name: &String| match loaded.rule(name) {
+            Ok(rule) if rule.has_baseline => None,
+            Ok(_) => {
                 let message = format!("{} has no baseline, so no snapshot holds it", quoted(name));
                 Some(Diagnostic::error(ErrorCode::RulesName, None, message).help("give it `baseline: true`"))
             }
-            None => {
-                let message = format!("there is no rule named {}", quoted(name));
-                let names = all.iter().map(|rule| rule.name.as_str());
-                Some(Diagnostic::error(ErrorCode::RulesName, None, message).suggest(name, names))
-            }
+            Err(unknown) => Some(unknown),
         };
-        match loaded.placed(self.only.iter().filter_map(refusal)) {
-            issues if issues.error_total > 0 => Err(issues),
-            _ => Ok(all.iter().filter(|rule| rule.has_baseline && self.covers(&rule.name)).collect()),
-        }
+        loaded.placed(self.only.iter().filter_map(refusal)).into_result()?;
+        Ok(loaded.file.rules.iter().filter(|rule| rule.has_baseline && self.covers(&rule.name)).collect())
     }
 }
 
@@ -128,15 +122,14 @@ pub(crate) fn take(job: &Job, taking: &Taking, report: &mut Report) -> Option<Ta
     }
     let loaded = &Loaded::new(job, parsed, report)?;
     let mut pool = Pool::default();
-    let rules = taking.rules(loaded).map_err(|issues| report.issues.extend(issues)).ok()?;
-    let mut earlier =
-        taking.earlier(job, loaded, &mut pool).map_err(|issues| report.issues.extend(issues)).ok()?;
+    let rules = report.issues.take(taking.rules(loaded))?;
+    let mut earlier = report.issues.take(taking.earlier(job, loaded, &mut pool))?;
     // Keys that stay must stay comparable. A whole snapshot starts afresh, with today's columns.
     let is_whole = !taking.shrinks_only && taking.only.is_empty();
-    let in_base = if is_whole { vec![None; loaded.file.facts.len()] } else { earlier.columns_of(loaded) };
-    let head = Head::read(job, loaded, &in_base, &mut pool, report)?;
-    earlier.migrate(loaded, &head, &mut pool);
+    let in_base = if is_whole { PerFacts::new() } else { earlier.columns_of(loaded) };
+    let head = loaded.head(&Scanner::new(&loaded.folder, job.limits, false), &in_base, &mut pool, report)?;
+    earlier.migrate(loaded, &head);
     let taken = Taken { snapshot: earlier, notes: Vec::new() };
-    let refresh = Refresh { job, taking, loaded, rules, head, pool, taken };
-    refresh.run().map_err(|issues| report.issues.extend(issues)).ok()
+    let refresh = Refresh { taking, loaded, rules, head, pool, taken };
+    report.issues.take(refresh.run())
 }

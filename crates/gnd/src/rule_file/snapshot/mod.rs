@@ -10,18 +10,17 @@ mod refresh;
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 
+use gnd_core::ErrorCode;
 use gnd_core::words::quoted;
-use gnd_core::{ErrorCode, Pool};
 use gnd_engine::{Finding, Reach, Reason, Status, renamed};
-use gnd_rules::rule_file::Declared;
-use gnd_sources::SourceError;
+use gnd_facts::{PerFacts, SourceError};
+use gnd_rules::rule_file::PlannedRule;
 
 pub(crate) use self::command::{Taking, take};
-use super::gather::Gathered;
-use super::head::Head;
 use super::listing::json_text;
 use super::loaded::Loaded;
-use super::matching::Keying;
+use super::side::{KnownBy, Side};
+use crate::matching::Keying;
 
 const HEADER: &str = "# gnd snapshot ";
 /// Version 2 added the path of the rule file, the aggregates of groups, the reach of chains, and the digests of rows without a key.
@@ -67,56 +66,53 @@ fn error(message: impl Into<String>, help: &str) -> SourceError {
 
 impl Snapshot {
     /// How many rows each of the facts had, where it says so.
-    pub(super) fn rows_of(&self, loaded: &Loaded) -> Vec<Option<usize>> {
+    pub(super) fn rows_of(&self, loaded: &Loaded<'_>) -> PerFacts<Option<usize>> {
         loaded.file.facts.iter().map(|spec| self.rows.get(&spec.name).copied()).collect()
     }
 
     /// The columns that it knows the rows of each of the facts by, where it says so.
-    pub(super) fn columns_of(&self, loaded: &Loaded) -> Vec<Option<Vec<String>>> {
+    pub(super) fn columns_of(&self, loaded: &Loaded<'_>) -> KnownBy {
         loaded.file.facts.iter().map(|spec| self.columns.get(&spec.name).cloned()).collect()
     }
 
-    pub(super) fn keying(&self, rule: &Declared) -> Keying {
+    pub(super) fn keying(&self, rule: &PlannedRule) -> Keying {
         self.rules.get(&rule.name).map_or(Keying::Current, Stored::keying)
     }
 
-    pub(super) fn reach(&self, rule: &Declared) -> Reach {
+    pub(super) fn reach(&self, rule: &PlannedRule) -> Reach {
         self.rules.get(&rule.name).map(|stored| stored.reach.clone()).unwrap_or_default()
     }
 
     /// Gives the keys of version 1 the names that their modules have today.
-    pub(super) fn migrate(&mut self, loaded: &Loaded, head: &Head, pool: &mut Pool) {
+    pub(super) fn migrate(&mut self, loaded: &Loaded<'_>, head: &Side) {
         for rule in &loaded.file.rules {
-            let stored = self.rules.get_mut(&rule.name).filter(|stored| stored.version == 1);
-            let Some((stored, graph)) = stored.zip(head.gathered[rule.facts].graph.as_ref()) else {
+            let Some(stored) = self.rules.get_mut(&rule.name).filter(|stored| stored.version == 1) else {
                 continue;
             };
-            let names =
-                graph.former_names().map(|(former, name)| (pool.text(former), pool.text(name))).collect();
-            stored.finding.parts.iter_mut().for_each(|part| part.rows = renamed(&part.rows, &names));
+            let names = &head.reads[rule.facts].renames;
+            stored.finding.parts.iter_mut().for_each(|part| part.rows = renamed(&part.rows, names));
         }
     }
 
     /// A column that the rule's rows were known by, and that its facts no longer have.
-    fn lost_column(&self, rule: &Declared, loaded: &Loaded, head: &Head) -> Option<&String> {
-        let Gathered { read, known_by, .. } = &head.gathered[rule.facts];
+    fn lost_column(&self, rule: &PlannedRule, head: &Side) -> Option<&String> {
+        let spec = &head.specs[rule.facts];
+        let known_by = spec.digested_names();
         // In JSON, a column that no row mentions is only missing in each.
-        let is_compared =
-            rule.is_known_by_all_cells() && self.keying(rule) == Keying::Current && !read.is_sparse;
-        self.columns
-            .get(&loaded.file.facts[rule.facts].name)?
-            .iter()
-            .find(|name| is_compared && !known_by.contains(name))
+        let is_compared = rule.usage.is_known_by_all_cells
+            && self.keying(rule) == Keying::Current
+            && !head.reads[rule.facts].is_sparse;
+        self.columns.get(&spec.name)?.iter().find(|name| is_compared && !known_by.contains(name))
     }
 
     /// What the rule found on that day.
-    pub(super) fn finding(&self, rule: &Declared, loaded: &Loaded, head: &Head) -> Finding {
+    pub(super) fn finding(&self, rule: &PlannedRule, head: &Side) -> Finding {
         let why = match self.rules.get(&rule.name) {
             None => "the snapshot was taken without it".into(),
             Some(stored) if stored.digest != rule.digest => {
                 "it has changed since the snapshot was taken".into()
             }
-            Some(stored) => match self.lost_column(rule, loaded, head).filter(|_| !stored.keys.is_empty()) {
+            Some(stored) => match self.lost_column(rule, head).filter(|_| !stored.keys.is_empty()) {
                 Some(column) => format!(
                     "the snapshot knows its rows by all their cells, and the column {} is gone",
                     quoted(column)
@@ -124,8 +120,7 @@ impl Snapshot {
                 None => return stored.finding.clone(),
             },
         };
-        let status = Status::Unchecked { reason: Reason::NotInSnapshot, why: Some(why) };
-        Finding { status, subjects: 0, parts: Vec::new() }
+        Finding::bare(Status::Unchecked { reason: Reason::NotInSnapshot, why: Some(why) })
     }
 
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use gnd_console::resolved;
 use gnd_core::Issues;
-use gnd_rules::rule_file::{Declared, RuleFile};
+use gnd_rules::rule_file::{PlannedRule, RuleFile};
 use gnd_sources::store::path::relative;
 
 use super::{Snapshot, error};
@@ -33,7 +33,8 @@ pub(super) fn refuse_another(
 ) -> Result<(), Issues> {
     let named = snapshot.rule_file.as_ref().map(|way| resolved(path).with_file_name(way));
     let named = named.filter(|named| named.is_file());
-    let is_unchanged = |rule: &Declared| snapshot.rules.values().any(|stored| stored.digest == rule.digest);
+    let is_unchanged =
+        |rule: &PlannedRule| snapshot.rules.values().any(|stored| stored.digest == rule.digest);
     let shares_a_name = rules.rules.iter().any(|rule| snapshot.rules.contains_key(&rule.name));
     let shares_facts = rules.facts.iter().any(|spec| snapshot.rows.contains_key(&spec.name));
     let message = match named {

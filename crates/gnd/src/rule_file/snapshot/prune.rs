@@ -9,9 +9,8 @@ use gnd_engine::{Finding, Novelty, compare};
 use gnd_report::Verdict;
 
 use super::{Snapshot, Stored, error, owner};
-use crate::pipeline::Job;
+use crate::matching::Keys;
 use crate::rule_file::loaded::Loaded;
-use crate::rule_file::matching::Keys;
 
 impl Stored {
     /// Returns how many keys `today` lacks. The aggregates of the others stay, even if those got worse.
@@ -30,11 +29,11 @@ impl Snapshot {
     pub(in crate::rule_file) fn prune(
         mut self,
         path: &Path,
-        job: &Job,
-        loaded: &Loaded,
+        loaded: &Loaded<'_>,
         verdicts: &[Verdict],
         pool: &mut Pool,
     ) -> Result<(), Issues> {
+        let job = loaded.job;
         let mut dropped = 0;
         for (rule, verdict) in loaded.file.rules.iter().zip(verdicts) {
             if verdict.resolves_keys

@@ -6,8 +6,8 @@ use std::path::Path;
 use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, Issues, Limits, Pool, sha256_hex};
 use gnd_document::read_source;
+use gnd_facts::SourceError;
 use gnd_report::Baseline;
-use gnd_sources::SourceError;
 
 use super::keys::Keys;
 use super::{HEADER, LAST_LINE, Snapshot, Stored, VERSION, error};

@@ -3,24 +3,25 @@
 use std::collections::BTreeMap;
 
 use gnd_core::words::{counted, quoted};
-use gnd_core::{Diagnostic, ErrorCode, Issues, Pool};
-use gnd_engine::{Status, chains_of, compare};
-use gnd_rules::rule_file::Declared;
+use gnd_core::{Diagnostic, ErrorCode, Issues, Pool, TableId};
+use gnd_engine::{Status, compare};
+use gnd_facts::PerFacts;
+use gnd_report::Verdict;
+use gnd_rules::rule_file::PlannedRule;
 
 use super::command::{Taken, Taking, refusal};
 use super::{Stored, VERSION, keys, owner};
-use crate::pipeline::Job;
-use crate::rule_file::head::{Head, Judged};
+use crate::matching::{self, Keys, without_digests};
 use crate::rule_file::loaded::Loaded;
-use crate::rule_file::matching::{self, Keys, without_digests};
 use crate::rule_file::shrinkage::Shrinkage;
+use crate::rule_file::side::Side;
+use crate::suite::Judged;
 
 pub(super) struct Refresh<'a> {
-    pub(super) job: &'a Job,
     pub(super) taking: &'a Taking,
-    pub(super) loaded: &'a Loaded,
-    pub(super) rules: Vec<&'a Declared>,
-    pub(super) head: Head,
+    pub(super) loaded: &'a Loaded<'a>,
+    pub(super) rules: Vec<&'a PlannedRule>,
+    pub(super) head: Side,
     pub(super) pool: Pool,
     pub(super) taken: Taken,
 }
@@ -28,16 +29,20 @@ pub(super) struct Refresh<'a> {
 impl Refresh<'_> {
     pub(super) fn run(mut self) -> Result<Taken, Issues> {
         let specs = &self.loaded.file.facts;
-        let is_read = |at: &usize| {
+        let is_read = |at: &TableId| {
             self.taking.only.is_empty() || self.rules.iter().any(|rule| rule.read_facts().any(|it| it == *at))
         };
-        let facts: Vec<usize> = (0..specs.len()).filter(is_read).collect();
+        let facts: Vec<TableId> = specs.keys().filter(is_read).collect();
         if !self.taking.is_forced {
             self.refuse_losses(&facts)?;
         }
-        if let Some((_, why)) = facts.iter().find_map(|&at| self.head.gaps[at].as_ref()) {
+        if let Some((_, why)) = facts.iter().find_map(|&at| self.head.reads[at].gap.as_ref()) {
             let message = format!("no snapshot was written, since {why}");
-            return Err(refusal(self.job, message, "mend that, or add the line that the warning gives"));
+            return Err(refusal(
+                self.loaded.job,
+                message,
+                "mend that, or add the line that the warning gives",
+            ));
         }
         if self.taking.shrinks_only {
             self.shrink()?;
@@ -49,34 +54,32 @@ impl Refresh<'_> {
             self.drop_what_is_gone();
         }
         let snapshot = &mut self.taken.snapshot;
-        snapshot
-            .rows
-            .extend(facts.iter().map(|&at| (specs[at].name.clone(), self.head.state.sifted[at].rows)));
-        snapshot.rule_file = Some(owner::way_to(&self.job.model, &self.taking.file));
+        snapshot.rows.extend(facts.iter().map(|&at| (specs[at].name.clone(), self.head.reads[at].row_count)));
+        snapshot.rule_file = Some(owner::way_to(&self.loaded.job.model, &self.taking.file));
         Ok(self.taken)
     }
 
     /// Rows that were lost are not mended, and their count would guard no later check.
-    fn refuse_losses(&mut self, facts: &[usize]) -> Result<(), Issues> {
-        let Self { job, loaded, head, .. } = self;
+    fn refuse_losses(&mut self, facts: &[TableId]) -> Result<(), Issues> {
+        let Self { loaded, head, .. } = self;
         let before = self.taken.snapshot.rows_of(loaded);
-        let shrinkage = Shrinkage::new(&before, &head.state, loaded);
-        let is_empty = |at: usize| head.state.sifted[at].rows == 0;
+        let shrinkage = Shrinkage::new(&before, head);
+        let is_empty = |at: TableId| head.reads[at].row_count == 0;
         // With no earlier count, only `min_subjects: 0` says that a table may be empty.
-        let is_unknown = |&at: &usize| before[at].is_none() && is_empty(at);
+        let is_unknown = |&at: &TableId| before[at].is_none() && is_empty(at);
         let judged = match facts.iter().any(is_unknown) {
-            true => head.judge(job, loaded, &shrinkage, &mut self.pool)?,
+            true => loaded.judge(head, &shrinkage, &mut self.pool)?,
             false => Vec::new(),
         };
-        let needs_rows = |at: usize| {
+        let needs_rows = |at: TableId| {
             let mut rules = loaded.file.rules.iter().zip(&judged);
-            rules.any(|(rule, Judged { finding, .. })| {
+            rules.any(|(rule, Judged { verdict: Verdict { finding, .. }, .. })| {
                 rule.read_facts().any(|it| it == at)
                     && !matches!(finding.status, Status::HeldWithoutSubjects { .. })
             })
         };
         let loss =
-            |&at: &usize| {
+            |&at: &TableId| {
                 let spec = &loaded.file.facts[at];
                 let why = match before[at].map_or_else(|| needs_rows(at), |rows| rows > 0) && is_empty(at) {
                     true => format!("{} came empty", spec.name),
@@ -91,16 +94,15 @@ impl Refresh<'_> {
                     "check that the export is whole or, if those rows are meant to be gone, add --force",
                 ))
             };
-        let issues = loaded.placed(facts.iter().filter_map(loss));
-        if issues.error_total == 0 { Ok(()) } else { Err(issues) }
+        loaded.placed(facts.iter().filter_map(loss)).into_result()
     }
 
     fn retake(&mut self) -> Result<(), Issues> {
         let Taken { snapshot, notes } = &mut self.taken;
-        let mut side = self.head.state.side(self.loaded, &mut self.pool);
-        let plans: Vec<_> = self.rules.iter().map(|rule| rule.for_base(&mut side)).collect();
-        let (world, findings) = self.head.state.judge(self.job, plans.iter().collect(), &mut self.pool);
-        self.head.refuse(self.loaded, self.rules.iter().copied().zip(&findings), &self.pool)?;
+        let plans: Vec<_> =
+            self.rules.iter().map(|rule| self.head.bind_for_keys(rule, &mut self.pool)).collect();
+        let findings = self.head.judge(self.loaded, &plans, &self.pool);
+        self.head.refuse_undecided(self.rules.iter().copied().zip(&findings), &self.pool)?;
         let specs = &self.loaded.file.facts;
         let mut columns = BTreeMap::new();
         for ((rule, plan), finding) in self.rules.iter().zip(&plans).zip(findings) {
@@ -110,19 +112,20 @@ impl Refresh<'_> {
                     quoted(&rule.name),
                     reason.code()
                 );
-                return Err(refusal(self.job, message, "`gnd check` says why"));
+                return Err(refusal(self.loaded.job, message, "`gnd check` says why"));
             }
-            let known_by = &self.head.gathered[rule.facts].known_by;
+            let known_by = &self.head.specs[rule.facts].digested_names();
             let facts = &specs[rule.facts].name;
             let has_other_columns = snapshot.columns.get(facts).is_some_and(|earlier| earlier != known_by);
-            if has_other_columns
-                && !self.taking.only.is_empty()
-                && !self.head.gathered[rule.facts].read.is_sparse
-            {
+            if has_other_columns && !self.taking.only.is_empty() && !self.head.reads[rule.facts].is_sparse {
                 let message = format!(
                     "no snapshot was written, since {facts} has lost a column that its rows were known by"
                 );
-                return Err(refusal(self.job, message, "take the whole snapshot again, without --rule"));
+                return Err(refusal(
+                    self.loaded.job,
+                    message,
+                    "take the whole snapshot again, without --rule",
+                ));
             }
             columns.extend((!known_by.is_empty()).then(|| (facts.clone(), known_by.clone())));
             let mut comparison =
@@ -130,12 +133,12 @@ impl Refresh<'_> {
                     // Digests of other columns cannot be compared, but what a report shows of each row can.
                     Some(stored) if has_other_columns => compare(&finding, &without_digests(&stored.finding)),
                     _ => {
-                        let earlier = snapshot.finding(rule, self.loaded, &self.head);
+                        let earlier = snapshot.finding(rule, &self.head);
                         Keys::new(&finding, &earlier, snapshot.keying(rule), &mut self.pool)
                             .compared(&self.pool)
                     }
                 };
-            let chains = chains_of(plan, &world, &self.pool);
+            let chains = plan.chains(&self.head.world, &self.pool);
             let reach = chains.map(|chains| chains.reach(&self.pool)).unwrap_or_default();
             comparison.compare_reach(&finding, &reach, &snapshot.reach(rule));
             if comparison.new > 0 {
@@ -160,14 +163,15 @@ impl Refresh<'_> {
     fn shrink(&mut self) -> Result<(), Issues> {
         let Taken { snapshot, notes } = &mut self.taken;
         // A loss of rows has been refused by now, or else accepted with `--force`.
-        let shrinkage =
-            Shrinkage::new(&vec![None; self.loaded.file.facts.len()], &self.head.state, self.loaded);
-        let judged = self.head.judge(self.job, self.loaded, &shrinkage, &mut self.pool)?;
+        let shrinkage = Shrinkage::new(&PerFacts::new(), &self.head);
+        let judged = self.loaded.judge(&self.head, &shrinkage, &mut self.pool)?;
         let mut dropped = 0;
-        for (rule, Judged { finding, .. }) in self.loaded.file.rules.iter().zip(&judged) {
+        for (rule, Judged { verdict: Verdict { finding, .. }, .. }) in
+            self.loaded.file.rules.iter().zip(&judged)
+        {
             let name = &rule.name;
             let kept = |why| format!("note: {name} {why}, so its keys are kept");
-            let has_lost_a_column = snapshot.lost_column(rule, self.loaded, &self.head).is_some();
+            let has_lost_a_column = snapshot.lost_column(rule, &self.head).is_some();
             match (snapshot.rules.get_mut(name), &finding.status) {
                 _ if !rule.has_baseline || !self.taking.covers(name) => {}
                 (None, _) => notes.push(format!(

@@ -1,0 +1,61 @@
+//! What is wrong with a file of facts, or worth a warning.
+
+use gnd_core::secrets::masked;
+use gnd_core::{ErrorCode, Issue};
+
+/// An error, and the file or table that has it as a person would look for it.
+pub type Found = (String, SourceError);
+
+#[derive(Clone, Debug)]
+pub struct SourceError {
+    pub code: ErrorCode,
+    pub line: Option<u32>,
+    pub message: String,
+    pub help: String,
+}
+
+impl SourceError {
+    pub fn new(code: ErrorCode, message: impl Into<String>, help: impl Into<String>) -> Self {
+        Self { code, line: None, message: message.into(), help: help.into() }
+    }
+
+    pub fn at(self, line: u32) -> Self {
+        Self { line: Some(line), ..self }
+    }
+
+    /// For a line that was counted from the start of a block.
+    pub fn after(self, lines: u32) -> Self {
+        Self { line: self.line.map(|line| line.saturating_add(lines)), ..self }
+    }
+
+    pub fn unreadable(error: &std::io::Error) -> Self {
+        Self::new(
+            ErrorCode::InputUnreadable,
+            format!("cannot read the file: {error}"),
+            "check its permissions",
+        )
+    }
+
+    pub fn too_large(verb: &str, limit: u64) -> Self {
+        Self::new(
+            ErrorCode::InputTooLarge,
+            format!("the file {verb} the limit of {limit} bytes"),
+            "raise the limit with --max-file-bytes",
+        )
+    }
+
+    /// `path` is the JSON path of what named the file.
+    pub fn into_issue(self, file: &str, path: &str) -> Issue {
+        let Self { code, line, message, help } = self;
+        Issue {
+            code,
+            file: masked(file).into(),
+            line,
+            path: path.into(),
+            message: masked(&message).into(),
+            help: Some(masked(&help).into()),
+            excerpt: None,
+            related: None,
+        }
+    }
+}

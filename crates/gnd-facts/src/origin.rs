@@ -1,0 +1,98 @@
+//! Where facts come from.
+
+use globset::{Glob, GlobBuilder, GlobSet};
+use gnd_core::Span;
+
+use crate::Pattern;
+
+#[derive(Clone, Debug, Default)]
+pub enum FactsOrigin {
+    #[default]
+    Files,
+    Database(Database),
+    Code(Code),
+}
+
+/// The databases and languages that a rule file may name. Their own crates list them.
+pub struct Origins {
+    pub engines: Vec<&'static Engine>,
+    pub languages: Vec<&'static Language>,
+}
+
+/// A kind of database server.
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Engine {
+    /// Its key in the rule file, and what the schema says of that.
+    pub key: &'static str,
+    pub description: &'static str,
+    pub name: &'static str,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Database {
+    pub engine: &'static Engine,
+    /// A URL, or `$NAME`.
+    pub address: String,
+}
+
+#[derive(Debug)]
+pub struct Language {
+    /// Its key in the rule file, and what the schema says of that.
+    pub key: &'static str,
+    pub description: &'static str,
+    /// What parts the segments of its modules' names.
+    pub separator: &'static str,
+    /// The files that make a folder a project, for `gnd init`.
+    pub manifests: &'static [&'static str],
+    /// What to do about a scanned path that holds no source file.
+    pub root_help: &'static str,
+    /// Whether the settings `alias` and `external` apply.
+    pub has_aliases: bool,
+    /// Whether a pattern could name a package outside the scanned code.
+    pub could_be_a_package: fn(&str) -> bool,
+    /// The one name of a module that code may spell in two ways, as `fs` and `node:fs`.
+    pub canonical: fn(&str) -> &str,
+}
+
+#[derive(Clone, Debug)]
+pub struct Code {
+    pub language: &'static Language,
+    /// Paths or globs.
+    pub roots: Vec<(String, Span)>,
+    pub exclude: GlobSet,
+    /// Names that imports start with, each with the paths that it stands for.
+    pub aliases: Vec<(String, Vec<String>)>,
+    /// The packages that are known without a manifest. A `*` in one is any text.
+    pub external: Vec<String>,
+    /// Those of the rules on it. They tell a move that renames a layer from one that enters it.
+    pub patterns: Vec<Pattern>,
+}
+
+impl Code {
+    pub const COLUMNS: [&str; 6] = ["from", "to", "kind", "external", "file", "line"];
+
+    /// The code at `roots`, without settings.
+    pub fn at(language: &'static Language, roots: &[String]) -> Self {
+        let roots = roots.iter().map(|root| (root.clone(), Span::default())).collect();
+        Self {
+            language,
+            roots,
+            exclude: GlobSet::empty(),
+            aliases: Vec::new(),
+            external: Vec::new(),
+            patterns: Vec::new(),
+        }
+    }
+
+    /// What one entry of `exclude` matches: a path, and all below it.
+    pub fn excluding(glob: &str) -> Option<[Glob; 2]> {
+        let plain = Some(glob.trim_end_matches('/')).filter(|glob| !glob.starts_with('!'))?;
+        // As in `.gitignore`, a name without a `/` is left out at any depth.
+        let plain = match plain.contains('/') {
+            true => plain.trim_start_matches("./").trim_start_matches('/').into(),
+            false => format!("**/{plain}"),
+        };
+        let build = |text: &str| GlobBuilder::new(text).literal_separator(true).build().ok();
+        Some([build(&format!("{plain}/**"))?, build(&plain)?])
+    }
+}

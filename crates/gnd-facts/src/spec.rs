@@ -1,0 +1,174 @@
+//! One entry of `facts`: where its rows are, how they are spelt, and which columns the rules read.
+
+use foldhash::{HashMap, HashSet};
+use gnd_core::cell::{DayOrder, column_key};
+use gnd_core::{Span, TableId, typed_id};
+use gnd_document::{Spanned, keywords};
+use gnd_engine::expression::Labels;
+use typed_index_collections::TiVec;
+
+use crate::{Code, Database, FactsOrigin, TableDialect};
+
+typed_id! {
+    /// One of the columns that the rule file names of some facts.
+    ColumnId
+}
+
+pub type PerFacts<T> = TiVec<TableId, T>;
+pub type PerColumn<T> = TiVec<ColumnId, T>;
+
+keywords! {
+    pub enum CellType as "type" {
+        Text = "text", Integer = "integer", Number = "number", Boolean = "boolean", Date = "date", DateTime = "datetime"
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct FactsSpec {
+    pub id: TableId,
+    pub name: String,
+    pub origin: FactsOrigin,
+    /// For source code, its first path, and for a database, its table.
+    pub path: String,
+    pub path_span: Span,
+    pub dialect: TableDialect,
+    /// In percent.
+    pub max_shrink: Option<f64>,
+    pub key: Vec<Spanned<String>>,
+    pub edge: Option<[Spanned<String>; 2]>,
+    pub columns: PerColumn<NamedColumn>,
+    /// The columns of the table that the rules are run on. Each row's place follows them.
+    pub views: Vec<View>,
+    /// The columns in the digest of a row, in order. The rule file need not name them.
+    pub digested: Vec<ColumnId>,
+    column_ids: HashMap<String, ColumnId>,
+    view_positions: HashMap<View, usize>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct NamedColumn {
+    pub name: String,
+    /// Where it is first named.
+    pub span: Span,
+    pub cell_type: Option<CellType>,
+    pub labels: Labels,
+    /// What another column shows, for one whose own dates may not.
+    pub day_order: Option<DayOrder>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct View {
+    pub column: ColumnId,
+    pub form: Form,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// Each date and truth value in its one spelling, so that all formats agree.
+    Canonical,
+    /// For text functions, which may be there to check the spelling.
+    AsWritten,
+    /// Only the cells that are not of the column's type.
+    Mistyped,
+    /// Canonical, but an empty text is missing.
+    Filled,
+    /// Canonical, but the empty cell of a format that cannot tell it from null is the empty text.
+    Emptied,
+    /// Canonical, but `NA`, `#REF!` and their kin are texts, for a rule that asks about one.
+    Marked,
+    /// For `<` and its kin. Each number is read as its column settles it, and is opaque if that does not.
+    Ordered,
+    /// Where a number or a date is needed: ordered, and filled.
+    Measured,
+    /// Is of no one column: a number that sums up the [digested](FactsSpec::digested) cells of its row.
+    Digest,
+}
+
+impl Form {
+    /// Whether the marks of numbers are read.
+    pub fn reads_numbers(self) -> bool {
+        matches!(self, Self::Ordered | Self::Measured)
+    }
+}
+
+impl FactsSpec {
+    /// Facts at `path`, of which no column is named yet.
+    pub fn at(name: &str, path: &str) -> Self {
+        Self { name: name.into(), path: path.into(), ..Self::default() }
+    }
+
+    pub fn code(&self) -> Option<&Code> {
+        if let FactsOrigin::Code(code) = &self.origin { Some(code) } else { None }
+    }
+
+    pub fn database(&self) -> Option<&Database> {
+        if let FactsOrigin::Database(database) = &self.origin { Some(database) } else { None }
+    }
+
+    /// The width of its table, with the places.
+    pub fn width(&self) -> usize {
+        self.views.len() + 1
+    }
+
+    /// The columns that the rule file names and a table with these `names` lacks.
+    pub fn absent_from(&self, names: &[String]) -> Vec<ColumnId> {
+        let keys: HashSet<String> = names.iter().map(|name| column_key(name)).collect();
+        self.columns.keys().filter(|&id| !keys.contains(&column_key(&self.columns[id].name))).collect()
+    }
+
+    /// The same facts, with a view of each of `names` and no other.
+    pub fn showing(&self, names: &[String]) -> Self {
+        let mut spec = Self { views: Vec::new(), view_positions: HashMap::default(), ..self.clone() };
+        for name in names {
+            let column = spec.column(name, spec.path_span);
+            spec.view(column, Form::Canonical);
+        }
+        spec
+    }
+
+    /// The position of the view that holds the digests of rows, if a rule needs those.
+    pub fn digest_view(&self) -> Option<usize> {
+        self.view_positions.get(&View { column: ColumnId(0), form: Form::Digest }).copied()
+    }
+
+    /// The same facts, whose rows are known by those of their columns' `names` that the base has too.
+    pub fn digesting(&self, names: &[String], in_base: Option<&[String]>) -> Self {
+        let mut counts = HashMap::<String, usize>::default();
+        names.iter().for_each(|name| *counts.entry(column_key(name)).or_default() += 1);
+        let in_base: Option<HashSet<String>> =
+            in_base.map(|names| names.iter().map(|it| column_key(it)).collect());
+        // Nothing tells two columns of one name apart.
+        let is_known =
+            |key: String| counts[&key] == 1 && in_base.as_ref().is_none_or(|keys| keys.contains(&key));
+        let mut spec = self.clone();
+        for name in names.iter().filter(|name| self.digest_view().is_some() && is_known(column_key(name))) {
+            let column = spec.column(name, spec.path_span);
+            spec.digested.push(column);
+        }
+        spec.digested.sort_unstable();
+        spec
+    }
+
+    /// Those of the [digested](Self::digested) columns.
+    pub fn digested_names(&self) -> Vec<String> {
+        let mut names: Vec<_> = self.digested.iter().map(|&at| column_key(&self.columns[at].name)).collect();
+        names.sort();
+        names
+    }
+
+    /// The id of a column, which is added if it is new.
+    pub fn column(&mut self, name: &str, span: Span) -> ColumnId {
+        let new = || {
+            self.columns.push_and_get_key(NamedColumn { name: name.into(), span, ..NamedColumn::default() })
+        };
+        *self.column_ids.entry(column_key(name)).or_insert_with(new)
+    }
+
+    /// The position of a view, which is added if it is new.
+    pub fn view(&mut self, column: ColumnId, form: Form) -> usize {
+        *self.view_positions.entry(View { column, form }).or_insert_with(|| {
+            self.views.push(View { column, form });
+            self.views.len() - 1
+        })
+    }
+}

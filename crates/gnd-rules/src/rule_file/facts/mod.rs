@@ -1,0 +1,254 @@
+//! Validates one entry of `facts`.
+
+mod code;
+mod dialect;
+
+use gnd_core::words::{listed, quoted};
+use gnd_core::{Diagnostics, ErrorCode, Span, TableId};
+use gnd_document::{
+    Definitions, Fields, Node, NonEmpty, Pairs, Record, Shape, Spanned, Within, record_schema, records,
+};
+use gnd_facts::{CellType, Database, FactsOrigin, FactsSpec, Language, Origins};
+use serde_json::{Value as Json, json};
+
+pub(super) use self::code::check_columns;
+use super::syntax::{Marker, Names, OneOrMore, Word, refuse_repeats};
+
+const FILE: &str = "file";
+const FILE_DESCRIPTION: &str =
+    "A path, glob or folder of CSV, TSV, JSON Lines, JSON (each also `.gz`), Parquet, xlsx or SQLite files.";
+
+records! {
+    struct FactsSettings {
+        /// Globs of the source files and folders to leave out.
+        exclude: Option<Spanned<Names>>,
+        /// For `javascript`: each name that imports start with, and the folder or file that it stands for, or a list of those.
+        alias: Option<Spanned<Pairs<Names>>>,
+        /// For `javascript`: the packages that no manifest or lockfile names, such as those that a plug-in supplies.
+        external: Option<Spanned<Names>>,
+        /// The sheet of a workbook that has several.
+        sheet: Option<Word>,
+        /// The table or view of a database, or of a SQLite file that has several.
+        table: Option<Word>,
+        /// The columns that identify a row from one run to the next. They need not be unique.
+        key: Option<Names>,
+        /// Cell texts that mean no value, beside the empty cell.
+        missing: Option<OneOrMore<Marker>>,
+        /// Adds the rule `<facts>.types`. Other rules see a cell that is not of its type as missing.
+        types: Option<Pairs<CellType>>,
+        /// The two columns that graph rules read. The default is `[from, to]`.
+        edge: Option<Spanned<NonEmpty<Spanned<Word>, 2>>>,
+        /// Such as `20%`. With a baseline, losing more of the rows leaves their rules unchecked. The default is 50%, from 10 rows on.
+        max_shrink: Option<Spanned<Marker>>,
+        /// The character between the cells of a CSV file, or `tab`.
+        separator: Option<Spanned<String>>,
+        /// `.` or `,`: the mark before the decimals, where numbers are written as text.
+        decimal: Option<Spanned<String>>,
+        /// Such as `windows-1252`. UTF-8, and UTF-16 with a byte order mark, need none.
+        encoding: Option<Spanned<String>>,
+        /// How dates are spelt, in the notation of `strftime`, such as `"%d/%m/%Y"`.
+        date_format: Option<Spanned<String>>,
+        /// The line or spreadsheet row that names the columns, from 1.
+        header_row: Option<Within<1, 1_000_000>>,
+        /// Whether the row below the header holds units, and is no fact.
+        units_row: Option<bool>,
+        /// The character round the cells of a CSV file, or `none`. Setting it allows cells whose lines look like rows.
+        quote: Option<Spanned<String>>,
+        /// The character before a quote inside a cell, such as `'\'`. Unset, such a quote is doubled.
+        escape: Option<Spanned<String>>,
+        /// What starts a line of a CSV file that is no row, such as `"#"`.
+        comment: Option<Spanned<String>>,
+        /// `true` lets a row of a CSV file have fewer cells than the header. The rest are missing.
+        short_rows: Option<bool>,
+        /// How many of the last rows of a CSV file or a sheet are no facts. Unset, a last row of totals is none.
+        footer_rows: Option<Within<0, 1_000_000>>,
+    }
+}
+
+/// An entry whose shape is right.
+pub(super) struct WrittenFacts {
+    name: String,
+    span: Span,
+    /// Exactly one is valid.
+    origins: Vec<WrittenOrigin>,
+    /// `None` for a bare path.
+    settings: Option<FactsSettings>,
+}
+
+enum WrittenOrigin {
+    File(Spanned<Word>),
+    Database(Database, Span),
+    Code(&'static Language, Names),
+}
+
+fn origin_keys(origins: &Origins) -> impl Iterator<Item = &'static str> {
+    let engines = origins.engines.iter().map(|engine| engine.key);
+    [FILE].into_iter().chain(engines).chain(origins.languages.iter().map(|language| language.key))
+}
+
+pub(super) fn schema(origins: &Origins, definitions: &mut Definitions) -> Json {
+    let long = definitions.named("Facts", |definitions| {
+        let mut schema = record_schema::<FactsSettings>(definitions);
+        Fields::describe::<Option<Word>>(FILE, FILE_DESCRIPTION, &mut schema, definitions);
+        for engine in &origins.engines {
+            Fields::describe::<Option<Word>>(engine.key, engine.description, &mut schema, definitions);
+        }
+        for language in &origins.languages {
+            Fields::describe::<Option<Names>>(language.key, language.description, &mut schema, definitions);
+        }
+        schema
+    });
+    json!({ "anyOf": [Word::schema(definitions), long] })
+}
+
+impl WrittenFacts {
+    pub(super) fn decode(
+        name: &str,
+        node: Node<'_>,
+        known: &Origins,
+        errors: &mut Diagnostics,
+    ) -> Option<Self> {
+        let bare = Self { name: name.into(), span: node.span(), origins: Vec::new(), settings: None };
+        if node.entries().is_none() {
+            return Some(Self { origins: vec![WrittenOrigin::File(Shape::decode(node, errors)?)], ..bare });
+        }
+        let keys = Vec::from_iter(origin_keys(known).chain(FactsSettings::KEYS.iter().copied()));
+        let fields = Fields::new(node, &keys, errors)?;
+        let mut origins = Vec::new();
+        origins.extend(fields.node(FILE).map(|path| Shape::decode(path, errors).map(WrittenOrigin::File)));
+        for &engine in &known.engines {
+            let Some(address) = fields.node(engine.key) else { continue };
+            let database = Word::decode(address, errors).map(|Word(address)| Database { engine, address });
+            origins.push(database.map(|database| WrittenOrigin::Database(database, address.span())));
+        }
+        for &language in &known.languages {
+            let Some(roots) = fields.node(language.key) else { continue };
+            origins.push(Names::decode(roots, errors).map(|roots| WrittenOrigin::Code(language, roots)));
+        }
+        let settings = FactsSettings::from_fields(&fields, errors)?;
+        Some(Self { origins: origins.into_iter().collect::<Option<_>>()?, settings: Some(settings), ..bare })
+    }
+
+    pub(super) fn validate(&self, id: TableId, known: &Origins, errors: &mut Diagnostics) -> FactsSpec {
+        let mut spec = FactsSpec::at(&self.name, "");
+        spec.id = id;
+        spec.path_span = self.span;
+        match (&self.origins[..], &self.settings) {
+            ([WrittenOrigin::File(path)], _) => (spec.path, spec.path_span) = (path.0.clone(), path.span),
+            ([WrittenOrigin::Database(database, span)], Some(settings)) => {
+                spec.origin = FactsOrigin::Database(database.clone());
+                spec.path = self.table(settings, errors);
+                spec.path_span = *span;
+            }
+            ([WrittenOrigin::Code(language, roots)], Some(settings)) => {
+                let code = code::declare(language, roots, settings, errors);
+                (spec.path, spec.path_span) = code.roots[0].clone();
+                spec.origin = FactsOrigin::Code(code);
+            }
+            _ => {
+                let message = format!("facts have exactly one of {}", listed_in_full(origin_keys(known)));
+                errors.report(ErrorCode::ShapeOneOf, self.span, message, "give each source facts of its own");
+                return spec;
+            }
+        }
+        if let Some(settings) = &self.settings {
+            self.refuse_foreign(settings, &spec, known, errors);
+            if spec.code().is_none() {
+                spec.dialect = dialect::declare(settings, errors);
+            }
+            name_columns(settings, &mut spec, errors);
+        }
+        spec
+    }
+
+    /// The table of a database.
+    fn table(&self, settings: &FactsSettings, errors: &mut Diagnostics) -> String {
+        if settings.are_for_files() {
+            let help = "of those that settle a file, only `missing`, `decimal` and `date_format` apply";
+            errors.report(
+                ErrorCode::RulesSetting,
+                self.span,
+                "a setting here is for files, and this is a database",
+                help,
+            );
+        }
+        let table = settings.table.as_ref().map(|name| name.0.clone());
+        let message = "these facts name a database, but no table";
+        let help = "add one, as in `table: sales.orders`";
+        table.or_else(|| errors.error(ErrorCode::RulesSetting, self.span, message, help)).unwrap_or_default()
+    }
+
+    fn refuse_foreign(
+        &self,
+        settings: &FactsSettings,
+        spec: &FactsSpec,
+        known: &Origins,
+        errors: &mut Diagnostics,
+    ) {
+        let are_for_tables = settings.are_for_files()
+            || settings.table.is_some()
+            || settings.missing.is_some()
+            || settings.types.is_some()
+            || settings.decimal.is_some()
+            || settings.date_format.is_some();
+        if spec.code().map_or(settings.exclude.is_some(), |_| are_for_tables) {
+            let help = "`exclude` is for source code, which otherwise has only `alias`, `external`, `key`, `edge` and `max_shrink`";
+            errors.report(
+                ErrorCode::RulesSetting,
+                self.span,
+                "a setting here is for another kind of facts",
+                help,
+            );
+        }
+        let spans = [settings.alias.as_ref().map(|it| it.span), settings.external.as_ref().map(|it| it.span)];
+        let has_aliases = spec.code().is_some_and(|code| code.language.has_aliases);
+        for span in spans.into_iter().flatten().filter(|_| !has_aliases) {
+            let homes = known.languages.iter().filter(|it| it.has_aliases).map(|it| quoted(it.key));
+            let message = format!("this setting is only for {}", listed(homes, "and"));
+            errors.report(ErrorCode::RulesSetting, span, message, "remove it");
+        }
+    }
+}
+
+/// A closed set is never cut short.
+fn listed_in_full(keys: impl Iterator<Item = &'static str>) -> String {
+    let mut keys: Vec<String> = keys.map(quoted).collect();
+    let last = keys.pop().unwrap_or_default();
+    format!("{} and {last}", keys.join(", "))
+}
+
+fn name_columns(written: &FactsSettings, spec: &mut FactsSpec, errors: &mut Diagnostics) {
+    let percent =
+        |text: &Marker| text.0.strip_suffix('%')?.trim().parse().ok().filter(|it| (0.0..=100.0).contains(it));
+    spec.max_shrink = setting(&written.max_shrink, percent, "write a share from `0%` to `100%`", errors);
+    spec.key = written.key.iter().flat_map(|key| &key.0).map(Word::text).collect();
+    refuse_repeats(spec.key.iter().map(|name| (name.as_str(), name.span)), errors);
+    for name in spec.key.clone() {
+        spec.column(&name, name.span);
+    }
+    let types = || written.types.iter().flat_map(|types| &types.0);
+    refuse_repeats(types().map(|(name, _)| (name.as_str(), name.span)), errors);
+    for (name, cell_type) in types() {
+        let column = spec.column(name, name.span);
+        spec.columns[column].cell_type = Some(*cell_type);
+    }
+    let pair =
+        |ends: &NonEmpty<Spanned<Word>, 2>| Vec::from_iter(ends.iter().map(Word::text)).try_into().ok();
+    spec.edge = setting(&written.edge, pair, "name two columns, as in `[parent, child]`", errors);
+    refuse_repeats(spec.edge.iter().flatten().map(|name| (name.as_str(), name.span)), errors);
+    for name in spec.edge.clone().into_iter().flatten() {
+        spec.column(&name, name.span);
+    }
+}
+
+fn setting<W, T>(
+    written: &Option<Spanned<W>>,
+    read: impl Fn(&W) -> Option<T>,
+    help: &str,
+    errors: &mut Diagnostics,
+) -> Option<T> {
+    let written = written.as_ref()?;
+    read(written).or_else(|| {
+        errors.error(ErrorCode::RulesSetting, written.span, "this setting cannot have this value", help)
+    })
+}

@@ -1,0 +1,92 @@
+//! The kinds of rule. Each has one file, with its syntax, its plan, its messages and its entry in `gnd explain`.
+
+mod acyclic;
+mod aggregate;
+mod check;
+mod count;
+mod forbid;
+mod layers;
+mod references;
+mod required;
+mod types;
+mod unique;
+
+use gnd_core::{Diagnostics, Pool};
+use gnd_document::{Definitions, Fields, Node, Shape, Spanned};
+use serde_json::Value as Json;
+
+pub(super) use self::types::Types;
+use super::graph::{Matches, Nodes};
+use super::planner::{Claim, Planner};
+use super::scope::Scope;
+
+pub(super) static KINDS: &[KindRow] = &[
+    row::<unique::Unique>(),
+    row::<required::Required>(),
+    row::<references::References>(),
+    row::<check::RowCheck>(),
+    row::<count::Count>(),
+    row::<aggregate::Aggregate>(),
+    row::<acyclic::Acyclic>(),
+    row::<layers::Layers>(),
+    row::<forbid::Forbid>(),
+];
+
+/// How a kind of rule is written.
+trait RuleKind: Body + Sized + 'static {
+    const KEY: &str;
+    /// What the schema says of the key.
+    const SYNTAX: &str;
+    /// What `gnd explain` says that it means, and an example.
+    const EXPLAINED: [&str; 2];
+    /// Those of `indirect` and `allow_unmatched` that it takes.
+    const OPTIONS: &[&str] = &[];
+    type Written: Shape;
+
+    /// Reports what is wrong to `scope`, and names there the columns that it reads.
+    fn declare(written: &Spanned<Self::Written>, scope: &mut Scope<'_, '_>) -> Option<Self>;
+}
+
+/// What a valid rule of some kind means.
+pub(super) trait Body {
+    fn plan(&self, planner: &mut Planner<'_>) -> Claim;
+
+    /// For a rule with patterns: the rows of its [parameters](Planner::parameter), given the nodes of its graph.
+    fn matches(&self, _nodes: &Nodes<'_>, _pool: &mut Pool) -> Matches {
+        Matches::default()
+    }
+}
+
+/// Validates a rule whose shape is right.
+pub(super) type Declaration = Box<dyn Fn(&mut Scope<'_, '_>) -> Option<Box<dyn Body>>>;
+
+pub(super) struct KindRow {
+    pub(super) key: &'static str,
+    pub(super) options: &'static [&'static str],
+    pub(super) decode: fn(Node<'_>, &mut Diagnostics) -> Option<Declaration>,
+    pub(super) describe: fn(&mut Json, &mut Definitions),
+    explained: [&'static str; 2],
+}
+
+const fn row<K: RuleKind>() -> KindRow {
+    KindRow {
+        key: K::KEY,
+        options: K::OPTIONS,
+        decode: |node, errors| {
+            let written = Spanned::<K::Written>::decode(node, errors)?;
+            Some(Box::new(move |scope| Some(Box::new(K::declare(&written, scope)?))))
+        },
+        describe: |schema, definitions| {
+            Fields::describe::<Option<K::Written>>(K::KEY, K::SYNTAX, schema, definitions)
+        },
+        explained: K::EXPLAINED,
+    }
+}
+
+/// The name of each kind, its meaning and an example.
+pub fn explained_kinds() -> impl Iterator<Item = (&'static str, String, &'static str)> {
+    let kinds = KINDS.iter().map(|kind| (kind.key, kind.explained)).chain([(Types::NAME, Types::EXPLAINED)]);
+    kinds.map(|(name, [meaning, example])| {
+        (name, meaning.replace("{functions}", &super::sql::listed_functions()), example)
+    })
+}

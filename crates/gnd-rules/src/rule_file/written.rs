@@ -1,0 +1,133 @@
+//! A rule as it is written: the keys that every rule has, and those of the [kinds](super::kinds).
+
+use gnd_core::words::{listed, quoted};
+use gnd_core::{Diagnostics, ErrorCode, Span};
+use gnd_document::{
+    Definitions, Event, Fields, Filled, Node, Record, Shape, Spanned, Within, canonical_form, record_schema,
+    records,
+};
+use serde_json::{Value as Json, json};
+
+use super::digest::WITHOUT_EFFECT;
+use super::kinds::{Declaration, KINDS, KindRow};
+use super::syntax::{Names, Word};
+
+records! {
+    pub(super) struct CommonKeys {
+        /// The facts that the rule judges.
+        facts as "in": Spanned<Word>,
+        /// For `layers` and `forbid`: also follow chains through other nodes.
+        indirect: Option<Spanned<bool>>,
+        /// The patterns that may match no node.
+        allow_unmatched: Option<Spanned<Names>>,
+        /// A SQL condition. Only the rows for which it is true are judged.
+        filter as "where": Option<Spanned<String>>,
+        /// What to do when the rule fails.
+        remedy: Option<Filled<2000>>,
+        /// Makes breaking the rule a warning.
+        advisory: Option<bool>,
+        /// With fewer subjects the rule is unchecked. The default is 1, and 0 lets it pass with none.
+        min_subjects: Option<Within<0>>,
+        /// `false` makes every violation new. That is the default for a rule that reads the clock.
+        baseline: Option<bool>,
+    }
+}
+
+pub(super) struct WrittenRule {
+    pub(super) name: Spanned<String>,
+    pub(super) common: CommonKeys,
+    /// All that its digest holds of its text.
+    pub(super) canonical: String,
+    /// Exactly one is valid.
+    kinds: Vec<(&'static KindRow, Span, Declaration)>,
+}
+
+/// Faulty rules are reported and left out, so that the others are still validated.
+pub(super) struct WrittenRules(pub(super) Vec<WrittenRule>);
+
+impl std::fmt::Debug for WrittenRules {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_list().entries(self.0.iter().map(|rule| &rule.canonical)).finish()
+    }
+}
+
+impl Shape for WrittenRules {
+    fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
+        if matches!(node.event(), Event::Null) {
+            return Some(Self(Vec::new()));
+        }
+        let entries = node.or_report(node.entries(), "a map from names to rules", errors)?;
+        Some(Self(entries.filter_map(|(name, rule)| WrittenRule::decode(name, rule, errors)).collect()))
+    }
+
+    fn schema(definitions: &mut Definitions) -> Json {
+        let rule = definitions.named("Rule", |definitions| {
+            let mut schema = record_schema::<CommonKeys>(definitions);
+            KINDS.iter().for_each(|kind| (kind.describe)(&mut schema, definitions));
+            schema
+        });
+        json!({ "type": "object", "additionalProperties": rule })
+    }
+}
+
+impl WrittenRule {
+    fn decode(name: &Spanned<String>, node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
+        let mut keys = CommonKeys::KEYS.to_vec();
+        keys.splice(1..1, KINDS.iter().map(|kind| kind.key));
+        let fields = Fields::new(node, &keys, errors)?;
+        let common = CommonKeys::from_fields(&fields, errors);
+        let given = KINDS.iter().filter_map(|kind| Some((kind, fields.node(kind.key)?)));
+        let kinds: Vec<_> =
+            given.map(|(kind, node)| Some((kind, node.span(), (kind.decode)(node, errors)?))).collect();
+        let kinds = kinds.into_iter().collect::<Option<_>>()?;
+        Some(Self {
+            name: name.clone(),
+            common: common?,
+            canonical: canonical_form(node, &WITHOUT_EFFECT),
+            kinds,
+        })
+    }
+
+    /// The one kind that the rule has.
+    pub(super) fn kind(&self, errors: &mut Diagnostics) -> Option<(&'static str, &Declaration)> {
+        let (kind, declaration) = match &self.kinds[..] {
+            [(kind, _, declaration)] => (kind, declaration),
+            [] => {
+                let message = format!("the rule {} has no kind", quoted(&self.name));
+                let help = format!(
+                    "add one of {}",
+                    Vec::from_iter(KINDS.iter().map(|it| quoted(it.key))).join(", ")
+                );
+                return errors.error(ErrorCode::RulesKind, self.name.span, message, help);
+            }
+            [(first, ..), (second, span, _), ..] => {
+                let message = format!("this rule is both `{}` and `{}`", first.key, second.key);
+                return errors.error(
+                    ErrorCode::RulesKind,
+                    *span,
+                    message,
+                    "split it into one rule for each kind",
+                );
+            }
+        };
+        let options = [
+            ("indirect", self.common.indirect.as_ref().map(|it| it.span)),
+            ("allow_unmatched", self.common.allow_unmatched.as_ref().map(|it| it.span)),
+        ];
+        for (key, span) in
+            options.into_iter().filter(|(key, span)| span.is_some() && !kind.options.contains(key))
+        {
+            let mut homes = Vec::from_iter(KINDS.iter().filter(|it| it.options.contains(&key)));
+            homes.sort_by_key(|it| std::cmp::Reverse(it.options.len()));
+            let help =
+                format!("remove it; it belongs to {}", listed(homes.iter().map(|it| quoted(it.key)), "and"));
+            errors.report(
+                ErrorCode::RulesKind,
+                span,
+                format!("`{key}` means nothing for `{}`", kind.key),
+                help,
+            );
+        }
+        Some((kind.key, declaration))
+    }
+}

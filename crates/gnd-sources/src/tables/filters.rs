@@ -1,0 +1,119 @@
+//! Runs the plans that need one row at a time on each batch, on the thread that read it. Only their offenders are kept whole.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use gnd_core::{Column, Known, Places, Pool, Table, TableId, Value, column};
+use gnd_engine::Halt;
+use gnd_facts::{Needs, Pushdown, SubjectCounts};
+
+use super::convention::Account;
+use super::request::Request;
+use super::row_digest;
+use super::views::Refined;
+use gnd_core::HasTexts;
+
+/// The plans that a reader runs itself, and the views that it must therefore treat apart. Both lists are ascending.
+pub(super) struct RowFilters<'a> {
+    pub(super) plans: Vec<&'a Pushdown>,
+    /// The views whose values those plans look at.
+    tested: Vec<usize>,
+    /// The views that other plans read, which are held for every row.
+    held: Vec<usize>,
+    /// Whether there is another plan. `count(*)` needs every row, though it reads no view.
+    pub(super) holds_rows: bool,
+}
+
+impl<'a> RowFilters<'a> {
+    /// `None` if no plan on these facts can be run so.
+    pub(super) fn new(facts: TableId, offered: &[&'a Pushdown]) -> Option<Self> {
+        let (plans, others): (Vec<&Pushdown>, Vec<_>) =
+            offered.iter().partition(|plan| plan.own.facts == facts && plan.needs == Needs::Row);
+        let scans = || others.iter().flat_map(|plan| plan.scans()).filter(|scan| scan.facts == facts);
+        let tested = BTreeSet::from_iter(plans.iter().flat_map(|plan| plan.tested.iter().copied()));
+        let held = BTreeSet::from_iter(scans().flat_map(|scan| scan.views.iter().copied()));
+        let holds_rows = scans().next().is_some();
+        (!plans.is_empty()).then(|| Self {
+            plans,
+            tested: Vec::from_iter(tested),
+            held: Vec::from_iter(held),
+            holds_rows,
+        })
+    }
+}
+
+/// For each slot, its texts, what the run's pool has of them, and the position and cells of some of its views.
+pub(super) type Columns = Vec<(Pool, Known, Vec<(usize, Column)>)>;
+
+pub(super) struct Batch {
+    pub(super) held: Columns,
+    pub(super) lines: Vec<u32>,
+    pub(super) suspects: Columns,
+    pub(super) suspect_lines: Vec<u32>,
+    /// For each of the filters.
+    pub(super) counts: Vec<Result<SubjectCounts, Halt>>,
+    /// For each slot.
+    pub(super) accounts: Vec<Account>,
+}
+
+impl HasTexts for Batch {
+    fn texts(&mut self) -> impl Iterator<Item = (&Pool, &mut Known)> {
+        self.held.iter_mut().map(|(texts, known, _)| (&*texts, known))
+    }
+}
+
+pub(super) fn filtered(refined: Vec<Refined>, lines: Vec<u32>, request: &Request<'_>) -> Batch {
+    let terms = refined.iter().flat_map(|slot| &slot.terms);
+    let digests = request.digest_view.map(|view| (view, row_digest::of_rows(terms, lines.len())));
+    let split = |Refined { pool, views, account, .. }| ((pool, Known::default(), views), account);
+    let (mut held, accounts): (Columns, Vec<Account>) = refined.into_iter().map(split).unzip();
+    held.extend(digests.map(|digests| (Pool::default(), Known::default(), vec![digests])));
+    let Some(filters) = request.filters else {
+        return Batch {
+            held,
+            lines,
+            suspects: Vec::new(),
+            suspect_lines: Vec::new(),
+            counts: Vec::new(),
+            accounts,
+        };
+    };
+    let (table, pool) = joined(&held, lines.len(), request, filters);
+    let mut rows = Vec::new();
+    let counts = filters.plans.iter().map(|plan| plan.filter(table.clone(), &pool, &mut rows)).collect();
+    rows.sort_unstable();
+    rows.dedup();
+    let suspects = |(own, _, views): &(Pool, Known, Vec<(usize, Column)>)| {
+        let mut pool = Pool::default();
+        let mut picked = |cells: &Column| {
+            Arc::new(rows.iter().map(|&row| pool.copied(cells[row as usize], own)).collect())
+        };
+        let views = views.iter().map(|(view, cells)| (*view, picked(cells))).collect();
+        (pool, Known::default(), views)
+    };
+    let suspects = held.iter().map(suspects).collect();
+    let suspect_lines = rows.iter().map(|&row| lines[row as usize]).collect();
+    held.iter_mut()
+        .for_each(|(.., views)| views.retain(|(view, _)| filters.held.binary_search(view).is_ok()));
+    held.retain(|(.., views)| !views.is_empty());
+    Batch { held, lines, suspects, suspect_lines, counts, accounts }
+}
+
+/// The batch as one table, whose places count its rows from zero. Only the tested views are values of the pool.
+fn joined(columns: &Columns, rows: usize, request: &Request<'_>, filters: &RowFilters<'_>) -> (Table, Pool) {
+    let mut places = Places::default();
+    places.extend(0, 0..rows as u32);
+    let (mut pool, mut table) = (Pool::default(), vec![column(places); request.spec.views.len() + 1]);
+    for (own, _, views) in columns {
+        let is_tested = |view: &usize| filters.tested.binary_search(view).is_ok();
+        let moved =
+            (own.text_count() > 0 && views.iter().any(|(view, _)| is_tested(view))).then(|| pool.absorb(own));
+        for (view, cells) in views {
+            table[*view] = match moved.as_ref().filter(|_| is_tested(view)) {
+                Some(moved) => Arc::new(cells.iter().map(|&cell: &Value| moved(cell)).collect()),
+                None => cells.clone(),
+            };
+        }
+    }
+    (Table::new(table, rows), pool)
+}

@@ -1,0 +1,62 @@
+//! The table of databases. Each has a client here, which names its [dialect](crate::dialect).
+
+use gnd_core::words::quoted;
+use gnd_facts::{Database, Engine, SourceError};
+
+use super::{Endpoint, bad_address, variable};
+
+/// Reads an address.
+type Client = fn(&str) -> Result<Box<dyn Endpoint>, SourceError>;
+
+macro_rules! client {
+    ($module:ident) => {{
+        #[cfg(feature = "clients")]
+        let client: Option<Client> = Some(super::$module::endpoint);
+        #[cfg(not(feature = "clients"))]
+        let client = None;
+        client
+    }};
+}
+
+static ENGINES: &[(Engine, Option<Client>)] = &[
+    (
+        Engine {
+            key: "postgres",
+            name: "PostgreSQL",
+            description: "The URL of a PostgreSQL database, or `$NAME` for the environment variable that holds it.",
+        },
+        client!(postgres),
+    ),
+    (
+        Engine {
+            key: "trino",
+            name: "Trino",
+            description: "The URL of a Trino catalog and schema, or `$NAME` for the environment variable that holds it.",
+        },
+        client!(trino),
+    ),
+];
+
+pub fn engines() -> Vec<&'static Engine> {
+    ENGINES.iter().map(|(engine, _)| engine).collect()
+}
+
+pub(crate) fn endpoint(Database { engine, address }: &Database) -> Result<Box<dyn Endpoint>, SourceError> {
+    let Some((_, Some(client))) = ENGINES.iter().find(|(known, _)| known == *engine) else {
+        return Err(bad_address(
+            "this gnd was built without the feature `databases`",
+            "install one that has it",
+        ));
+    };
+    let address = match address.strip_prefix('$').map(|name| name.trim_matches(['{', '}'])) {
+        Some(name) => variable(name).ok_or_else(|| {
+            let message = format!("the environment variable {} is not set, or is empty", quoted(name));
+            bad_address(message, "set it to the URL of the database")
+        })?,
+        None => address.clone(),
+    };
+    // A file of variables is not always read by a shell.
+    let address = address.trim();
+    let bare = ['"', '\''].into_iter().find_map(|quote| address.strip_prefix(quote)?.strip_suffix(quote));
+    client(bare.unwrap_or(address))
+}

@@ -1,0 +1,338 @@
+//! Trino's client protocol: a statement is posted, and its pages are fetched until one names no next.
+
+mod credentials;
+mod settings;
+
+use std::any::Any;
+use std::net::IpAddr;
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use gnd_core::ErrorCode;
+use gnd_core::words::{quoted, shortened};
+use gnd_facts::SourceError;
+use gnd_interrupt::Cleanup;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use ureq::http::{Method, Request};
+use ureq::tls::{Certificate, RootCerts, TlsConfig};
+use ureq::{Agent, Proxy};
+
+use self::credentials::Credentials;
+use self::settings::{Origin, Settings};
+use super::{
+    Connection, Endpoint, Receiver, TOO_COMPLEX, bad_address, json_row, names, no_table, timed_out, tls,
+    variable,
+};
+use crate::column::Described;
+use crate::dialect::{Trino, identifier, literal};
+
+const CONNECT_WAIT: Duration = Duration::from_secs(15);
+const CANCEL_WAIT: Duration = Duration::from_secs(3);
+const FIRST_PAUSE: Duration = Duration::from_millis(50);
+const LONGEST_PAUSE: Duration = Duration::from_secs(2);
+/// How often a request is tried again: about 20 s for a busy server, and 1.5 s for a broken connection.
+const BUSY_RETRIES: u32 = 15;
+const BROKEN_RETRIES: u32 = 5;
+const MAX_PAGE_BYTES: u64 = 1 << 28;
+
+pub(super) struct Session {
+    shown: String,
+    client: Client,
+    path: Vec<String>,
+    timeout: Duration,
+}
+
+#[derive(Clone)]
+struct Client {
+    agent: Agent,
+    origin: Origin,
+    credentials: Credentials,
+    /// Without one, the server's own applies.
+    time_zone: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Page<'a> {
+    #[serde(rename = "id")]
+    _id: String,
+    next_uri: Option<String>,
+    #[serde(borrow)]
+    data: Option<Vec<&'a RawValue>>,
+    error: Option<QueryError>,
+    stats: Option<Stats>,
+}
+
+#[derive(Deserialize)]
+struct Stats {
+    state: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct QueryError {
+    message: Option<String>,
+    error_name: String,
+}
+
+impl QueryError {
+    fn into_error(self) -> SourceError {
+        let (code, help) = match &self.error_name[..] {
+            "TABLE_NOT_FOUND" | "SCHEMA_NOT_FOUND" | "CATALOG_NOT_FOUND" => {
+                (ErrorCode::DatabaseNoTable, "check the catalog, the schema and the table")
+            }
+            "COMPILER_ERROR"
+            | "QUERY_EXCEEDED_COMPILER_LIMIT"
+            | "QUERY_TEXT_TOO_LARGE"
+            | "OPTIMIZER_TIMEOUT" => (TOO_COMPLEX, "check a simpler view, or fewer columns"),
+            "PERMISSION_DENIED" => (ErrorCode::DatabaseDenied, "grant the user SELECT on the table"),
+            "EXCEEDED_TIME_LIMIT" | "EXCEEDED_CPU_LIMIT" => {
+                (ErrorCode::DatabaseTimeout, "raise the server's limit for this user")
+            }
+            "SERVER_SHUTTING_DOWN" | "SERVER_STARTING_UP" | "NO_NODES_AVAILABLE" => {
+                (ErrorCode::DatabaseConnection, "run it again when the server is up")
+            }
+            _ => (ErrorCode::DatabaseQuery, "`gnd sql` shows the queries"),
+        };
+        let message = shortened(self.message.as_deref().unwrap_or("the query failed"), 500);
+        SourceError::new(code, format!("the server says: {message} ({})", self.error_name), help)
+    }
+}
+
+fn broken(message: String) -> SourceError {
+    SourceError::new(ErrorCode::DatabaseConnection, message, "check the address, and that the server is up")
+}
+
+fn malformed(error: serde_json::Error) -> SourceError {
+    broken(format!(
+        "the answer is not one of Trino's, or is cut short (at its line {}, column {})",
+        error.line(),
+        error.column()
+    ))
+}
+
+impl Client {
+    /// The status, the seconds that it asks to be left alone, and the body.
+    fn send(
+        &self,
+        method: &Method,
+        path: &str,
+        body: &str,
+        wait: Duration,
+    ) -> Result<(u16, Option<u64>, Vec<u8>), ureq::Error> {
+        let mut request = Request::builder()
+            .method(method)
+            .uri(self.origin.url(path))
+            .header("X-Trino-Source", "gnd")
+            .header("X-Trino-Client-Capabilities", "PARAMETRIC_DATETIME");
+        if let Some(zone) = &self.time_zone {
+            request = request.header("X-Trino-Time-Zone", zone);
+        }
+        for (name, value) in &self.credentials.headers {
+            request = request.header(*name, value.as_slice());
+        }
+        let mut response = match body {
+            "" => self
+                .agent
+                .run(self.agent.configure_request(request.body(())?).timeout_global(Some(wait)).build()),
+            _ => self
+                .agent
+                .run(self.agent.configure_request(request.body(body)?).timeout_global(Some(wait)).build()),
+        }?;
+        let pause = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+        Ok((
+            response.status().as_u16(),
+            pause,
+            response.body_mut().with_config().limit(MAX_PAGE_BYTES).read_to_vec()?,
+        ))
+    }
+
+    /// A page can be asked for again, and a statement that only reads can be posted again.
+    fn page(
+        &self,
+        method: &Method,
+        path: &str,
+        body: &str,
+        (started, timeout): (Instant, Duration),
+    ) -> Result<Vec<u8>, SourceError> {
+        let left = || timeout.checked_sub(started.elapsed()).ok_or_else(|| timed_out(timeout));
+        let doing = if method == Method::POST { "cannot connect" } else { "the connection was lost" };
+        let mut tries = 0;
+        loop {
+            let asked_pause = match self.send(method, path, body, left()?) {
+                Ok((200, _, page)) if !page.is_empty() => return Ok(page),
+                Ok((200 | 429 | 502..=504, pause, _)) if tries < BUSY_RETRIES => pause,
+                Ok((status @ (401 | 403), _, body)) => return Err(self.credentials.refused(status, &body)),
+                Ok((status @ 300..=399, ..)) => {
+                    return Err(broken(format!(
+                        "the server redirects (HTTP {status}), and gnd talks only to the host that is named"
+                    )));
+                }
+                Ok((status, ..)) => return Err(broken(format!("{doing}: the server answers HTTP {status}"))),
+                Err(ureq::Error::Timeout(ureq::Timeout::Global)) => return Err(timed_out(timeout)),
+                Err(error) if error.to_string().contains("certificate") => {
+                    let help =
+                        "check the host's name, and name its authority's certificate in `?sslrootcert=FILE`";
+                    return Err(SourceError::new(
+                        ErrorCode::DatabaseConnection,
+                        format!("{doing}: {error}"),
+                        help,
+                    ));
+                }
+                Err(ureq::Error::Io(_) | ureq::Error::Protocol(_)) if tries < BROKEN_RETRIES => None,
+                Err(ureq::Error::Http(_)) => {
+                    return Err(bad_address(
+                        "the user, the token or the time zone holds a character that HTTP cannot send",
+                        "remove it",
+                    ));
+                }
+                Err(error) => {
+                    return Err(broken(format!("{doing}: {}", error.to_string().trim_start_matches("io: "))));
+                }
+            };
+            let pause =
+                asked_pause.map_or((FIRST_PAUSE * (1 << tries)).min(LONGEST_PAUSE), Duration::from_secs);
+            std::thread::sleep(pause.min(left()?));
+            tries += 1;
+        }
+    }
+}
+
+impl Session {
+    pub(super) fn open(settings: &Settings, timeout: Duration) -> Result<Self, SourceError> {
+        let Settings { origin, path, root_certificates, time_zone, .. } = settings;
+        let roots = origin
+            .is_secure
+            .then(|| tls::certificates(root_certificates.as_deref().map(Path::new)))
+            .transpose()?;
+        let roots: Vec<_> =
+            roots.iter().flatten().map(|root| Certificate::from_der(root).to_owned()).collect();
+        let tls = TlsConfig::builder()
+            .root_certs(RootCerts::new_with_certs(&roots))
+            .unversioned_rustls_crypto_provider(tls::provider());
+        let is_local = origin.host == "localhost"
+            || origin.host.trim_matches(['[', ']']).parse().is_ok_and(|it: IpAddr| it.is_loopback());
+        let config = Agent::config_builder()
+            .tls_config(tls.build())
+            .proxy(Proxy::try_from_env().filter(|_| !is_local))
+            .http_status_as_error(false)
+            .max_redirects(0)
+            .timeout_connect(Some(CONNECT_WAIT))
+            .user_agent("gnd");
+        let client = Client {
+            agent: config.build().into(),
+            origin: origin.clone(),
+            credentials: Credentials::new(settings)?,
+            time_zone: time_zone.clone(),
+        };
+        Ok(Self { shown: settings.shown(), client, path: path.clone(), timeout })
+    }
+}
+
+pub(super) fn endpoint(address: &str) -> Result<Box<dyn Endpoint>, SourceError> {
+    Ok(Box::new(Settings::new(address, &variable)?))
+}
+
+impl Endpoint for Settings {
+    fn shown(&self) -> String {
+        self.shown()
+    }
+
+    fn is(&self, other: &dyn Any) -> bool {
+        other.downcast_ref() == Some(self)
+    }
+
+    fn connect(&self, timeout: Duration) -> Result<Box<dyn Connection>, SourceError> {
+        Ok(Box::new(Session::open(self, timeout)?))
+    }
+}
+
+impl Connection for Session {
+    fn shown(&self) -> &str {
+        &self.shown
+    }
+
+    fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), SourceError> {
+        let clock = (Instant::now(), self.timeout);
+        let cancel = Cleanup::new(|| {});
+        let mut body = self.client.page(&Method::POST, "/v1/statement", sql, clock)?;
+        loop {
+            let page: Page<'_> = serde_json::from_slice(&body).map_err(malformed)?;
+            if let Some(error) = page.error {
+                cancel.dismiss();
+                return Err(error.into_error());
+            }
+            let elsewhere = || {
+                let help = "name the coordinator itself or, behind a proxy, set `http-server.process-forwarded=true` there";
+                SourceError::new(
+                    ErrorCode::DatabaseConnection,
+                    "the server sends the rest of the result from another address, where gnd does not follow",
+                    help,
+                )
+            };
+            let next = page
+                .next_uri
+                .as_deref()
+                .map(|url| self.client.origin.path_of(url).ok_or_else(elsewhere))
+                .transpose()?;
+            if let Some(path) = next {
+                let (client, path) = (self.client.clone(), path.to_owned());
+                cancel.replace(move || _ = client.send(&Method::DELETE, &path, "", CANCEL_WAIT));
+            }
+            for row in page.data.iter().flatten() {
+                let texts = json_row(row).map_err(malformed)?;
+                each(&texts.iter().map(Option::as_deref).collect::<Vec<_>>())?;
+            }
+            match next {
+                Some(path) => body = self.client.page(&Method::GET, path, "", clock)?,
+                None if page.stats.and_then(|stats| stats.state).is_some_and(|state| state == "FAILED") => {
+                    return Err(QueryError::default().into_error());
+                }
+                None => {
+                    cancel.dismiss();
+                    return Ok(());
+                }
+            }
+        }
+    }
+
+    fn describe(&mut self, table: &str) -> Result<Described, SourceError> {
+        let own: Vec<String> = names::parts(table).into_iter().map(|part| part.0).collect();
+        let Some(outer) = 3usize.checked_sub(own.len()).and_then(|parts| self.path.get(..parts)) else {
+            let help = "name the catalog and the schema in the address, or write `catalog.schema.table`";
+            return Err(SourceError::new(
+                ErrorCode::DatabaseNoTable,
+                format!("it is not clear in which schema {} is", quoted(table)),
+                help,
+            ));
+        };
+        let name = names::in_sql(&[outer, &own].concat());
+        let rows = match self.texts(&format!("SHOW COLUMNS FROM {name}")) {
+            Err(error) if error.code == ErrorCode::DatabaseNoTable => {
+                let known = self.tables(own.iter().nth_back(1).map(String::as_str)).unwrap_or_default();
+                return Err(if known.is_empty() { error } else { no_table(table, &known) });
+            }
+            rows => rows?,
+        };
+        let columns = rows.iter().filter_map(|row| Some(Trino::column(row.first()?, row.get(1)?))).collect();
+        Ok(Described { dialect: &Trino, name, columns, is_unicode: true })
+    }
+
+    fn tables(&mut self, schema: Option<&str>) -> Result<Vec<String>, SourceError> {
+        let (own, help) =
+            (self.path.get(1).map(String::as_str), "write it as `https://user@host/catalog/schema`");
+        let (catalog, wanted) = self
+            .path
+            .first()
+            .zip(schema.or(own))
+            .ok_or_else(|| bad_address("the address names no catalog and schema", help))?;
+        let is_own = own == Some(wanted);
+        let rows = self.texts(&format!(
+            "SELECT table_schema, table_name FROM {}.information_schema.tables WHERE table_schema = {} ORDER BY 2",
+            identifier(catalog),
+            literal(&wanted.to_lowercase())
+        ))?;
+        Ok(rows.iter().filter_map(|parts| parts.get(usize::from(is_own)..)).map(names::written).collect())
+    }
+}

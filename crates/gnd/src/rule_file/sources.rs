@@ -1,0 +1,63 @@
+//! The sources of one side, each behind the one trait.
+
+use gnd_core::{Issues, Pool};
+use gnd_facts::{FactSource, FactsOrigin, FactsRead, FactsSpec, Found, Pushdown, ReadLog};
+use gnd_imports::{Imports, Scanner};
+use gnd_sources::store::Store;
+use gnd_sources::tables::Reader;
+use gnd_sql::Databases;
+
+use super::loaded::issue;
+use crate::job::Job;
+
+pub(super) struct Sources<'a> {
+    pub(super) store: &'a Store,
+    pub(super) log: ReadLog,
+    files: Reader<'a>,
+    code: Imports<'a>,
+    pub(super) databases: Databases,
+}
+
+impl<'a> Sources<'a> {
+    pub(super) fn new(job: &'a Job, store: &'a Store, scanner: &'a Scanner, is_base: bool) -> Self {
+        Self {
+            store,
+            log: ReadLog { digests_tables: is_base, ..ReadLog::default() },
+            files: Reader::new(store, &job.limits),
+            code: Imports { scanner, store, is_base },
+            databases: job.databases(),
+        }
+    }
+
+    pub(super) fn all(&mut self) -> [&mut dyn FactSource; 3] {
+        [&mut self.files, &mut self.code, &mut self.databases]
+    }
+
+    fn of(&mut self, spec: &FactsSpec) -> &mut dyn FactSource {
+        match spec.origin {
+            FactsOrigin::Files => &mut self.files,
+            FactsOrigin::Code(_) => &mut self.code,
+            FactsOrigin::Database(_) => &mut self.databases,
+        }
+    }
+
+    /// The columns of some facts, if their rows are known by all their cells.
+    pub(super) fn digestible(&mut self, spec: &FactsSpec) -> Result<Option<Vec<String>>, Found> {
+        spec.digest_view().map_or(Ok(None), |_| self.of(spec).columns(spec))
+    }
+
+    /// `None` if nothing is there. Warnings go to `issues`.
+    pub(super) fn read(
+        &mut self,
+        spec: &FactsSpec,
+        offered: &[&Pushdown],
+        pool: &mut Pool,
+        issues: &mut Issues,
+    ) -> Result<Option<FactsRead>, Found> {
+        let mut log = std::mem::take(&mut self.log);
+        let read = self.of(spec).read(spec, offered, pool, &mut log);
+        issues.warn_of(log.warnings.drain(..).map(|found| issue(spec, found)));
+        self.log = log;
+        read
+    }
+}
