@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::Path;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use gnd_core::words::{quoted, suggestion};
 use sha2::{Digest, Sha256};
 
@@ -100,14 +101,17 @@ pub(crate) fn each_line(
     if !path.metadata().map_err(unreadable)?.is_file() {
         return Err(format!("{}: this is no ordinary file", path.display()));
     }
-    let (mut file, mut line) = (BufReader::new(File::open(path).map_err(unreadable)?), Vec::new());
+    let decoded = DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(File::open(path).map_err(unreadable)?);
+    let mut file = BufReader::new(decoded);
+    let mut line = Vec::new();
     for number in 1u64.. {
         let placed = |cause: String| format!("{}:{number}: {cause}", path.display());
         line.clear();
         let length = file.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line).map_err(unreadable)?;
-        if number == 1 && (line.starts_with(b"\xff\xfe") || line.starts_with(b"\xfe\xff")) {
-            return Err(placed("it was saved again as UTF-16; copy the file as it was written".into()));
-        } else if length as u64 == MAX_LINE_BYTES {
+        if length as u64 == MAX_LINE_BYTES {
             return Err(placed(format!("the line is longer than the limit of {MAX_LINE_BYTES} bytes")));
         }
         if line.trim_ascii().contains(&b'\r') {
@@ -117,7 +121,7 @@ pub(crate) fn each_line(
         }
         let Some(whole) = line.strip_suffix(b"\n") else { break };
         let text = str::from_utf8(whole).map_err(|_| placed("this is not UTF-8, and so no record".into()))?;
-        let text = text.trim_start_matches('\u{feff}').trim_end_matches('\r');
+        let text = text.trim_end_matches('\r');
         if !text.trim().is_empty() {
             visit(text).map_err(placed)?;
         }

@@ -25,7 +25,7 @@ pub struct Source {
     /// The path as the user gave it.
     pub name: String,
     content: String,
-    /// The bytes of the file, if it is not in UTF-8.
+    /// The bytes of the file, if they are not those of the text.
     encoded: Option<Vec<u8>>,
 }
 
@@ -39,9 +39,8 @@ impl Source {
         Self { encoded: Some(bytes), ..self }
     }
 
-    /// The text, without a byte order mark.
     pub fn text(&self) -> &str {
-        self.content.strip_prefix('\u{feff}').unwrap_or(&self.content)
+        &self.content
     }
 
     /// Where in the text its lines end.

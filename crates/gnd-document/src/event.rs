@@ -1,12 +1,7 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-use gnd_core::{Diagnostic, ErrorCode, Limits, Number, Scalar, Source, Span};
-
-use crate::Tree;
-use crate::json::JsonEvents;
-use crate::replay::TreeEvents;
-use crate::yaml::YamlEvents;
+use gnd_core::{Diagnostic, ErrorCode, Number, Scalar, Source, Span};
 
 /// A fault that stops a file from being read any further.
 pub type Fault = Box<Diagnostic>;
@@ -117,27 +112,6 @@ pub trait Events {
 
     fn skip_value(&mut self) -> Result<(), Fault> {
         if matches!(self.next()?, Event::ListStart | Event::MapStart) { self.skip_rest() } else { Ok(()) }
-    }
-}
-
-/// Reads a whole document from a stream. Generic, so that each syntax gets its own inner loop.
-pub trait Consumer {
-    fn consume(&mut self, events: &mut impl Events) -> Result<(), Fault>;
-}
-
-/// Feeds `source` to `consumer`, with aliases and merge keys already resolved.
-pub fn stream(source: &Source, limits: &Limits, consumer: &mut impl Consumer) -> Result<(), Fault> {
-    fn whole(mut events: impl Events, consumer: &mut impl Consumer) -> Result<(), Fault> {
-        consumer.consume(&mut events)?;
-        events.finish()
-    }
-    let text = source.text();
-    if is_json(source) {
-        whole(JsonEvents::new(text, limits), consumer)
-    } else if YamlEvents::refers_back(text, limits) {
-        whole(TreeEvents::new(Tree::parse(source, limits)?.root()), consumer)
-    } else {
-        whole(YamlEvents::new(text, limits), consumer)
     }
 }
 

@@ -1,15 +1,15 @@
 //! Reads a user's file as text, or says why it is not one.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::Path;
 
-use encoding_rs::Encoding;
-use gnd_core::{Diagnostic, ErrorCode, Issues, Limits, Source};
+use gnd_core::{Diagnostic, ErrorCode, Issues, Limits, Source, checked_text, lossy_text};
 
 use crate::{Fault, Stamp};
 
-/// Enough to recognise another encoding or a binary file before reading the rest.
+/// Enough to recognise a binary file before reading the rest.
 const SNIFFED_BYTES: u64 = 4096;
 #[cfg(unix)]
 const PART_BYTES: usize = 8 << 20;
@@ -29,41 +29,24 @@ pub fn read_source(path: &Path, limits: &Limits) -> Result<Source, Issues> {
 }
 
 pub fn source_of(name: &str, bytes: Vec<u8>) -> Result<Source, Issues> {
-    let source = |content| Source::new(name.into(), content);
-    let refuse = |diagnostic| Issues::fatal(&source(String::new()), diagnostic);
-    let decoded = match Encoding::for_bom(&bytes).filter(|&(encoding, _)| encoding != encoding_rs::UTF_8) {
-        None => String::from_utf8(bytes).map(source),
-        Some((utf_16, _)) => {
-            let text =
-                utf_16.decode_without_bom_handling_and_without_replacement(&bytes).ok_or_else(|| {
-                    let message =
-                        "the file starts as UTF-16, but is not valid as that, so it may be truncated";
-                    refuse(
-                        Diagnostic::error(ErrorCode::InputNotUtf8, None, message)
-                            .help("save the file as UTF-8"),
-                    )
-                })?;
-            Ok(source(text.into_owned()).decoded_from(bytes))
-        }
-    };
-    match decoded {
-        Ok(read) if read.text().trim_start().is_empty() => Err(refuse(empty())),
-        Ok(read) => Ok(read),
-        Err(error) => {
-            let (bytes, valid) = (error.as_bytes(), error.utf8_error().valid_up_to());
-            let readable =
-                source(String::from_utf8_lossy(&bytes[..bytes.len().min(valid + 64)]).into_owned());
-            let at = valid - (readable.bytes().len() - readable.text().len());
-            let message = match error.utf8_error().error_len() {
-                Some(_) => {
-                    format!("the file is not UTF-8: the byte 0x{:02X} is not valid here", bytes[valid])
-                }
-                None => "the file is not UTF-8: it ends inside a character, so it may be truncated".into(),
-            };
-            let diagnostic = Diagnostic::error(ErrorCode::InputNotUtf8, Some((at..at + 3).into()), message);
-            Err(Issues::fatal(&readable, diagnostic.help("save the file as UTF-8")))
-        }
+    let (text, fault) = checked_text(&bytes);
+    if let Some(at) = fault {
+        let message = "the file is not UTF-8 or UTF-16 here, so it has another encoding or is truncated";
+        let error = Diagnostic::error(ErrorCode::InputNotUtf8, Some((at..at + 3).into()), message);
+        return Err(Issues::fatal(
+            &Source::new(name.into(), text.into()),
+            error.help("save the file as UTF-8"),
+        ));
+    } else if text.trim_start().is_empty() {
+        return Err(Issues::fatal(&Source::new(name.into(), String::new()), empty()));
     }
+    // A population may be large, so bytes that are the text already are not copied.
+    Ok(match text {
+        Cow::Borrowed(text) if text.len() == bytes.len() => {
+            Source::new(name.into(), String::from_utf8(bytes).unwrap_or_default())
+        }
+        text => Source::new(name.into(), text.into()).decoded_from(bytes),
+    })
 }
 
 pub(crate) fn empty() -> Diagnostic {
@@ -93,9 +76,10 @@ fn read_bytes(path: &Path, limits: &Limits) -> Result<Vec<u8>, Fault> {
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(size as usize + 1).map_err(|error| failed(error.into()))?;
     file.by_ref().take(SNIFFED_BYTES).read_to_end(&mut bytes).map_err(failed)?;
-    if let Some((what, fix)) = foreign_format(&bytes) {
-        let message = format!("the file is not UTF-8 text: it {what}");
-        return Err(Diagnostic::error(ErrorCode::InputNotUtf8, None, message).help(fix).into());
+    if lossy_text(&bytes).contains('\0') {
+        let message = "the file is not UTF-8 text: it holds NUL bytes, as do gzip, a workbook, and UTF-16 without its mark";
+        let help = "name a YAML or JSON file in UTF-8; in PowerShell, save it with `Out-File -Encoding utf8`";
+        return Err(Diagnostic::error(ErrorCode::InputNotUtf8, None, message).help(help).into());
     }
     #[cfg(unix)]
     if size > PART_BYTES as u64 {
@@ -120,21 +104,6 @@ fn read_in_parts(file: &mut File, size: u64) -> io::Result<Vec<u8>> {
     let parts = bytes.par_chunks_mut(PART_BYTES).enumerate();
     parts.try_for_each(|(at, part)| file.read_exact_at(part, (at * PART_BYTES) as u64))?;
     file.seek(SeekFrom::Start(size)).map(|_| bytes)
-}
-
-fn foreign_format(start: &[u8]) -> Option<(&'static str, &'static str)> {
-    const RESAVE: &str = "save the file as UTF-8; in PowerShell, use `Out-File -Encoding utf8`";
-    match start {
-        [0xFF, 0xFE, 0, 0, ..] | [0, 0, 0xFE, 0xFF, ..] => Some(("is UTF-32", RESAVE)),
-        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] => None,
-        [1..=255, 0, 1..=255, 0, ..] | [0, 1..=255, 0, 1..=255, ..] => {
-            Some(("is UTF-16 without a byte order mark", RESAVE))
-        }
-        [0x1F, 0x8B, ..] => Some(("is compressed with gzip", "decompress it first")),
-        [b'P', b'K', 3, 4, ..] => Some(("is a zip archive or a workbook", "name a YAML or JSON file")),
-        _ if start.contains(&0) => Some(("holds NUL bytes", "name a YAML or JSON file")),
-        _ => None,
-    }
 }
 
 fn unreadable(path: &Path, error: &io::Error) -> Fault {

@@ -12,20 +12,20 @@ mod record;
 mod replay;
 mod shape;
 mod stamp;
+mod stream;
 mod tree;
 mod yaml;
 mod yaml_scalar;
 
 pub use canonical::canonical_form;
-pub use event::{Consumer, Event, Events, Fault, Literal, stream};
+pub use event::{Event, Events, Fault, Literal};
 pub use file::{read_source, source_of};
 pub use json_layout::Layout;
 pub use record::{Fields, Record, decode_record, record_schema};
-pub use shape::{
-    Definitions, Filled, FreeMap, NonEmpty, Pairs, Shape, Spanned, Within, decode_keyword, mismatch,
-};
+pub use shape::{Definitions, Filled, FreeMap, NonEmpty, Pairs, Shape, Within, decode_keyword, mismatch};
 pub use stamp::Stamp;
-pub use tree::{Node, Tree, duplicate_key};
+pub use stream::{Consumer, stream};
+pub use tree::{Node, Spanned, Tree, duplicate_key};
 
 /// What the exported macros need.
 #[doc(hidden)]

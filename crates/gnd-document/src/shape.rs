@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use std::ops::Deref;
 
 use gnd_core::words::quoted;
-use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Number, Span};
+use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Number};
 use serde_json::{Value as Json, json};
 
 use crate::event::{Event, Literal};
-use crate::tree::Node;
+use crate::tree::{Node, Spanned};
 
 pub trait Shape: Sized {
     fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self>;
@@ -82,21 +82,6 @@ impl Node<'_> {
             });
         }
         found
-    }
-}
-
-/// A value and the place where it was written.
-#[derive(Clone, Debug)]
-pub struct Spanned<T> {
-    pub value: T,
-    pub span: Span,
-}
-
-impl<T> Deref for Spanned<T> {
-    type Target = T;
-
-    fn deref(&self) -> &T {
-        &self.value
     }
 }
 

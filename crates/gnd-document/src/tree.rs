@@ -7,8 +7,22 @@ use gnd_core::{Diagnostic, ErrorCode, Limits, Source, Span};
 
 use crate::event::{Event, Events, Fault, Literal, is_json};
 use crate::json::JsonEvents;
-use crate::shape::Spanned;
 use crate::yaml::YamlEvents;
+
+/// A value and the place where it was written.
+#[derive(Clone, Debug)]
+pub struct Spanned<T> {
+    pub value: T,
+    pub span: Span,
+}
+
+impl<T> std::ops::Deref for Spanned<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
 
 #[derive(Debug)]
 pub struct Tree {

@@ -6,8 +6,8 @@ use std::cell::Cell;
 
 use gnd_core::{Pool, Value};
 
-use crate::expression::{AggregateCall, Expression, Formula, Literal, Outcome, Scalar, Total};
-use crate::{Comparator, Offenders};
+use crate::Comparator;
+use crate::expression::{AggregateCall, Expression, Formula, Literal, Outcome, Total};
 
 /// The moves that would make a failure worse, as bits.
 const RISE: u8 = 1;
@@ -16,11 +16,11 @@ const FALL: u8 = 2;
 /// Where the rows of a [summary](crate::Plan::summarise) hold their aggregates.
 #[derive(Clone, Debug, Default)]
 pub struct Aggregates {
-    start: usize,
+    pub(crate) start: usize,
     /// Each as it is written.
     pub labels: Vec<String>,
     /// For each, whether the first of two cells is less than the second.
-    orders: Vec<Formula>,
+    pub(crate) orders: Vec<Formula>,
 }
 
 /// One aggregate of one group.
@@ -42,7 +42,7 @@ impl Aggregates {
         let blank = asking(Expression::Literal(Literal::Null), test);
         let order = |aggregate: &AggregateCall| {
             let sides = [0, 1].map(Expression::Column).map(|cell| match aggregate.of {
-                Expression::Call(Scalar::Text, _) => Expression::Call(Scalar::Text, cell.into()),
+                Expression::Word(_) => Expression::Word(cell.into()),
                 _ => cell,
             });
             asking(Expression::Compare(sides.into(), Comparator::Less), &blank)
@@ -56,28 +56,7 @@ impl Aggregates {
     }
 }
 
-impl Offenders {
-    /// None, unless its rows are groups with aggregates.
-    pub fn measures(&self, row: usize) -> impl ExactSizeIterator<Item = Measure> {
-        let Aggregates { start, labels, .. } = &self.layout.aggregates;
-        (*start..start + labels.len()).map(move |column| Measure {
-            shown: self.rows.cell(row, column),
-            digest: self.rows.cell(row, column + labels.len()),
-        })
-    }
-
-    /// A base that has no aggregates says nothing of them.
-    pub(crate) fn is_worse(&self, row: usize, before: &[Measure], pool: &Pool) -> bool {
-        let Aggregates { start, orders, .. } = &self.layout.aggregates;
-        let is_worse = |(at, (now, before)): (usize, (Measure, &Measure))| {
-            let harmful = self.rows.cell(row, start + 2 * orders.len() + at).as_f64().unwrap_or(0.0) as u8;
-            harmful & possible_moves(*before, now, &orders[at], pool) != 0
-        };
-        self.measures(row).zip(before).enumerate().any(is_worse)
-    }
-}
-
-fn possible_moves(before: Measure, now: Measure, order: &Formula, pool: &Pool) -> u8 {
+pub(crate) fn possible_moves(before: Measure, now: Measure, order: &Formula, pool: &Pool) -> u8 {
     if before.digest == now.digest && (before.shown == now.shown || now.digest != Value::NULL) {
         return 0;
     }

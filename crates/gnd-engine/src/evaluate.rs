@@ -3,9 +3,9 @@
 use gnd_core::{Pool, Table, TableId, Value};
 
 use crate::condition::Condition;
-use crate::derive::{Halt, World};
 use crate::ops::{self, OverBudget};
 use crate::plan::{Op, Plan, Relation, Window};
+use crate::world::{Halt, World};
 
 /// What a source has worked out of a plan. The evaluator computes the rest.
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,7 @@
-use gnd_core::{Table, Value};
+use gnd_core::{Pool, Table};
 
-use crate::{Layout, Reason, RowShape};
+use crate::aggregates::possible_moves;
+use crate::{Aggregates, Layout, Loops, Measure, Reason, RowShape};
 
 /// What one rule found in one set of facts.
 #[derive(Clone, Debug)]
@@ -40,15 +41,6 @@ pub struct Offenders {
     pub loops: Option<Loops>,
 }
 
-/// The strongly connected groups that loop edges form.
-#[derive(Clone, Debug)]
-pub struct Loops {
-    /// Nodes in each group, largest first.
-    pub group_sizes: Vec<usize>,
-    /// A shortest cycle through the least node, which stands at both ends.
-    pub cycle: Vec<Value>,
-}
-
 impl Finding {
     /// One without subjects or rows.
     pub fn bare(status: Status) -> Self {
@@ -62,5 +54,26 @@ impl Finding {
     /// The parts whose rows a report lists.
     pub fn listed(&self) -> impl Iterator<Item = &Offenders> {
         self.parts.iter().filter(|part| !matches!(part.layout.shape, RowShape::Unlisted))
+    }
+}
+
+impl Offenders {
+    /// None, unless its rows are groups with aggregates.
+    pub fn measures(&self, row: usize) -> impl ExactSizeIterator<Item = Measure> {
+        let Aggregates { start, labels, .. } = &self.layout.aggregates;
+        (*start..start + labels.len()).map(move |column| Measure {
+            shown: self.rows.cell(row, column),
+            digest: self.rows.cell(row, column + labels.len()),
+        })
+    }
+
+    /// A base that has no aggregates says nothing of them.
+    pub(crate) fn is_worse(&self, row: usize, before: &[Measure], pool: &Pool) -> bool {
+        let Aggregates { start, orders, .. } = &self.layout.aggregates;
+        let is_worse = |(at, (now, before)): (usize, (Measure, &Measure))| {
+            let harmful = self.rows.cell(row, start + 2 * orders.len() + at).as_f64().unwrap_or(0.0) as u8;
+            harmful & possible_moves(*before, now, &orders[at], pool) != 0
+        };
+        self.measures(row).zip(before).enumerate().any(is_worse)
     }
 }

@@ -3,9 +3,9 @@
 use gnd_core::{Facts, Pool, Table};
 use rayon::prelude::*;
 
-use crate::derive::{Halt, World};
 use crate::evaluate::{Answer, Evaluator};
 use crate::ops;
+use crate::world::{Halt, World};
 use crate::{
     Condition, Crossings, Finding, Layout, Offenders, Op, Precondition, Reason, Relation, RulePlan, Status,
     Test,

@@ -6,6 +6,7 @@
 mod aggregates;
 mod arithmetic;
 mod baseline;
+mod blame;
 mod condition;
 mod derive;
 mod evaluate;
@@ -19,22 +20,26 @@ mod plan;
 mod reason;
 mod rule;
 mod spellings;
+mod world;
 
 pub use aggregates::{Aggregates, Measure};
 pub use arithmetic::Function;
 pub use baseline::{Comparison, Novelty, compare, copies, renamed};
+pub use blame::{Blame, Cause, Culprit, blame};
 pub use condition::{Collation, Comparator, Condition, Term, Truth};
-pub use derive::{Atom, Clause, Definition, Fold, Halt, Program, Reduction, World};
+pub use derive::{Atom, Clause, Definition, Program, Reduction};
 pub use evaluate::{Answer, Evaluator};
-pub use finding::{Finding, Loops, Offenders, Status};
+pub use expression::Fold;
+pub use finding::{Finding, Offenders, Status};
 pub use judge::{BoundRule, Settings, judge_all};
 pub use moments::Moments;
 pub use ops::{
-    Blame, CHAIN_COLUMNS, Cause, Crossings, Culprit, Group, LoopGroup, Reach, blame,
-    groups_in_dependency_order, loop_groups, loop_through, summarise,
+    Crossings, Group, LoopGroup, Loops, Reach, groups_in_dependency_order, loop_groups, loop_through,
+    summarise,
 };
 pub use origin::place;
-pub use plan::{ColumnSet, Op, Plan, Relation, SemiJoin, Variable, Window};
+pub use plan::{CHAIN_COLUMNS, ColumnSet, Op, Plan, Relation, SemiJoin, Variable, Window};
 pub use reason::Reason;
 pub use rule::{Layout, Offence, Precondition, RowShape, RulePlan, Test};
 pub use spellings::Spellings;
+pub use world::{Halt, World};

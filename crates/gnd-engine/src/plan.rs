@@ -7,6 +7,9 @@ use gnd_core::{StoredColumn, Table, TableId, Value};
 use crate::expression::{AggregateCall, Formula};
 use crate::{Comparator, Condition};
 
+/// How many nodes of a chain are kept. A longer one keeps its ends, with an ellipsis between.
+pub const CHAIN_COLUMNS: usize = 8;
+
 /// A bag of rows that a [`Plan`] computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Relation {
@@ -235,7 +238,7 @@ impl Plan {
 
     /// The edges that lead from one group of nodes to another that is banned for it. `members` pairs nodes with the
     /// positions of their [groups](crate::Group::table). If `is_indirect`, other nodes may be passed through, and a chain gives its first and
-    /// last edge. Each row gains [`CHAIN_COLUMNS`](crate::CHAIN_COLUMNS) for a shortest such chain,
+    /// last edge. Each row gains [`CHAIN_COLUMNS`] for a shortest such chain,
     /// which are null for a direct edge.
     pub fn crossings(
         &mut self,
@@ -244,7 +247,7 @@ impl Plan {
         groups: Relation,
         is_indirect: bool,
     ) -> Relation {
-        self.add(Op::Crossings { edges, members, groups, is_indirect }, edges.width + crate::CHAIN_COLUMNS)
+        self.add(Op::Crossings { edges, members, groups, is_indirect }, edges.width + CHAIN_COLUMNS)
     }
 
     pub fn distinct(&mut self, input: Relation) -> Relation {

@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 
 use gnd_core::{Facts, Pool, Table, TableId};
 
-use crate::derive::{Halt, World};
 use crate::evaluate::Evaluator;
 use crate::ops::{self, Index, NO_ROW};
 use crate::plan::{Join, Op};
+use crate::world::{Halt, World};
 use crate::{Finding, Offenders, Plan, Precondition, Relation, RulePlan, Status};
 
 /// Some stored tables as they were written.

@@ -1,6 +1,7 @@
 //! What the scanners of all languages share: the files, parsing them in parallel, and gathering the graph.
 
 use std::any::Any;
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
@@ -59,7 +60,7 @@ pub(crate) fn unparsed(line: u32, cause: impl std::fmt::Display) -> SourceError 
     SourceError::new(ErrorCode::ImportsUnparsed, message, "mend it").at(line)
 }
 
-pub(crate) fn utf8<'b>(bytes: &'b [u8], cause: &str) -> Result<&'b str, SourceError> {
+pub(crate) fn utf8<'b>(bytes: &'b [u8], cause: &str) -> Result<Cow<'b, str>, SourceError> {
     code::utf8(bytes, cause).map_err(|it| unparsed(it.line, it.cause))
 }
 

@@ -9,7 +9,8 @@ use gnd_core::words::is_unprintable;
 use gnd_core::{Pool, Value};
 use gnd_engine::Offenders;
 
-use crate::entry::{Level, novelty_word};
+use crate::entry::Level;
+use crate::rows::novelty_word;
 use crate::{Report, Verdict};
 
 const OWN_COLUMNS: [&str; 8] = ["rule", "verdict", "novelty", "file", "line", "found", "demand", "remedy"];

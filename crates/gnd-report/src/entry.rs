@@ -44,14 +44,6 @@ enum Identity<'a> {
     Words(String),
 }
 
-pub(crate) fn novelty_word(novelty: Option<Novelty>) -> &'static str {
-    match novelty {
-        Some(Novelty::New) => "new",
-        Some(Novelty::Standing) => "standing",
-        None => "",
-    }
-}
-
 fn tidied(text: &str) -> String {
     printable(&shortened(text, MESSAGE_CHARS)).into_owned()
 }

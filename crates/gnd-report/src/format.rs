@@ -1,6 +1,8 @@
 use std::io::{self, Write};
 
-use crate::{Escape, Report, csv, defused, github, gitlab, html, json, junit, markdown, sarif, text};
+use crate::{
+    Escape, Options, Report, csv, defused, github, gitlab, html, json, junit, markdown, sarif, text,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -13,22 +15,6 @@ pub enum Format {
     Markdown,
     Html,
     Csv,
-}
-
-/// How much the formats for people show.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Options {
-    /// Whether passing rules and standing rows are listed too.
-    pub verbose: bool,
-    /// How many rows of each rule are listed, if not the format's own number.
-    pub limit: Option<usize>,
-    pub is_coloured: bool,
-}
-
-impl Options {
-    pub(crate) fn rows(self, usual: usize) -> usize {
-        self.limit.unwrap_or(if self.verbose { usize::MAX } else { usual })
-    }
 }
 
 impl Format {

@@ -17,6 +17,7 @@ pub mod json;
 mod junit;
 pub mod markdown;
 mod message;
+mod options;
 mod outcome;
 mod report;
 mod rows;
@@ -25,8 +26,9 @@ pub mod text;
 
 pub use batch::{Batch, BatchRow};
 pub use defused::{Escape, defused};
-pub use format::{Format, Options};
+pub use format::Format;
 pub use issues::one_line;
+pub use options::Options;
 pub use outcome::Outcome;
 pub use report::{
     Baseline, Body, Coverage, InBase, Judgement, ModelTraits, Report, Request, Resolved, Tool, Verdict,

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use gnd_core::words::{counted, printable, shortened};
 use gnd_engine::Status;
 
-use crate::entry::{Level, novelty_word};
-use crate::rows::Row;
+use crate::entry::Level;
+use crate::rows::{Row, novelty_word};
 use crate::{Judgement, Options, Outcome, Report, Verdict, message};
 
 /// GitHub refuses a comment of more than 65,536 characters. The rest is room for the last lines.

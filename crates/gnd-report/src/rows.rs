@@ -5,9 +5,16 @@ use gnd_core::words::listed;
 use gnd_core::{Place, Value};
 use gnd_engine::{Cause, Culprit, Novelty, Offenders, RowShape};
 
-use crate::entry::novelty_word;
 use crate::message::{self, shown_parts};
 use crate::{Judgement, Options, Verdict};
+
+pub(crate) fn novelty_word(novelty: Option<Novelty>) -> &'static str {
+    match novelty {
+        Some(Novelty::New) => "new",
+        Some(Novelty::Standing) => "standing",
+        None => "",
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Row<'a> {

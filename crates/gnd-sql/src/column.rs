@@ -1,18 +1,6 @@
-//! A table as its server describes it.
+//! A column as its server describes it.
 
 use gnd_sources::tables::Sent;
-
-use crate::dialect::Dialect;
-
-#[derive(Clone)]
-pub(crate) struct Described {
-    pub(crate) dialect: &'static dyn Dialect,
-    /// Whole, and quoted.
-    pub(crate) name: String,
-    pub(crate) columns: Vec<Column>,
-    /// Whether the server knows text beyond ASCII as Unicode, in its lengths, order and patterns.
-    pub(crate) is_unicode: bool,
-}
 
 #[derive(Clone, Debug)]
 pub(crate) struct Column {

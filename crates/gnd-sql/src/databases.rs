@@ -10,8 +10,8 @@ use gnd_facts::{
 use gnd_sources::tables::{Stream, Streamed};
 
 use crate::agenda::Agenda;
-use crate::column::Described;
 use crate::connection::{Connection, Endpoint, endpoint};
+use crate::dialect::Described;
 use crate::run::{Failure, Runner};
 use crate::table::Table;
 

@@ -1,7 +1,7 @@
 //! The aggregates of groups. The engine computes and tests them, and sends those of the groups that may fail.
 
 use gnd_core::{Pool, Table as Rows, Value};
-use gnd_engine::expression::{AggregateCall, Expression, Formula, Operator, Scalar};
+use gnd_engine::expression::{AggregateCall, Expression, Formula, Operator};
 use gnd_engine::{Fold, Op, Relation, summarise};
 use gnd_facts::{CellType, FactsSpec, Form};
 use gnd_sources::tables::Sent;
@@ -125,7 +125,7 @@ impl Builder<'_, '_> {
         let (readings, at) = (self.table.readings, self.columns.len());
         let again = |fold, of| AggregateCall { fold, is_distinct: false, of };
         let quantifier = if *is_distinct { "DISTINCT " } else { "" };
-        let cell = compiler.cell(if let Expression::Call(Scalar::Text, inner) = of { inner } else { of })?;
+        let cell = compiler.cell(if let Expression::Word(inner) = of { inner } else { of })?;
         let number: Number = match (fold, &cell) {
             (Fold::Count, _) if !is_distinct => self
                 .count(compiler.is_null(of)?.map(|is_null| format!("CASE WHEN NOT {is_null} THEN 1 END")), "")

@@ -7,8 +7,8 @@ use gnd_facts::{ColumnId, ColumnSpelling, FactsSpec, Form, PerColumn, SourceErro
 use gnd_sources::tables::{Sent, Stream};
 
 use crate::cell::Cell;
-use crate::column::{Column, Described, Kind};
-use crate::dialect::identifier;
+use crate::column::{Column, Kind};
+use crate::dialect::Described;
 use crate::logic::{Compiled, unsupported};
 use crate::readings::Readings;
 
@@ -87,7 +87,10 @@ impl<'a> Table<'a> {
 
     fn column(&self, column: ColumnId, alias: &str) -> (String, Kind) {
         let Column { name, kind, template, .. } = self.columns[column];
-        (template.replace(Column::VALUE, &format!("{alias}.{}", identifier(name))), *kind)
+        (
+            template.replace(Column::VALUE, &format!("{alias}.{}", self.readings.dialect.identifier(name))),
+            *kind,
+        )
     }
 
     pub(crate) fn cell(&self, view: usize, alias: &str) -> Compiled<Cell> {

@@ -6,8 +6,8 @@ use crate::early_exit::EarlyExit;
 use crate::identity::{self, Identity, MAIN};
 use crate::lines::{stopped_early, teardown_line};
 use crate::running::Running;
-use crate::state::{Mode, Scope};
-use crate::{Verdict, exit, record};
+use crate::state::{Mode, Scope, exit};
+use crate::{Verdict, record};
 
 /// Runs claims inside any test, and returns what `body` does.
 ///

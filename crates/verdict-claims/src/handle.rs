@@ -5,8 +5,8 @@ use std::fmt::{Debug, Display};
 use std::panic::Location;
 use std::sync::Arc;
 
-use crate::state::{Failure, Scope};
-use crate::{Options, Skip, exit};
+use crate::state::{Failure, Scope, exit};
+use crate::{Options, Skip};
 
 /// Makes the claims of one test.
 ///
@@ -155,7 +155,7 @@ impl Verdict {
     }
 
     pub(crate) fn options(&self) -> Options<'_> {
-        Options::new(self)
+        Options::new(&self.0)
     }
 
     /// Whether a check has failed so far. The test fails without this being read.

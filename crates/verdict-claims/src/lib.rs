@@ -24,7 +24,6 @@ mod control;
 mod diff;
 mod early_exit;
 mod entry;
-mod exit;
 mod float;
 mod handle;
 mod identity;

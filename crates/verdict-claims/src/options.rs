@@ -3,14 +3,15 @@
 use std::borrow::Borrow;
 use std::fmt::{self, Debug, Display};
 use std::panic::{AssertUnwindSafe, Location, catch_unwind, resume_unwind};
+use std::sync::Arc;
 
 use crate::judgement::{self, Floor, Judgement, Objection};
 use crate::lines::Dialect;
 use crate::shown::if_common;
-use crate::state::Failure;
-use crate::{Float, Floats, NoResultOrOption, Skip, Verdict};
+use crate::state::{Failure, Scope};
+use crate::{Float, Floats, NoResultOrOption, Skip};
 
-/// Options for one claim, from [`Verdict::min`], [`Verdict::may_be_empty`] or [`Verdict::detail`]. They chain.
+/// Options for one claim, from [`Verdict::min`](crate::Verdict::min), [`Verdict::may_be_empty`](crate::Verdict::may_be_empty) or [`Verdict::detail`](crate::Verdict::detail). They chain.
 ///
 /// ```
 /// let got = [7];
@@ -21,7 +22,7 @@ use crate::{Float, Floats, NoResultOrOption, Skip, Verdict};
 /// ```
 #[must_use = "options check nothing until a claim is made with them"]
 pub struct Options<'a, D = fn() -> String> {
-    pub(crate) verdict: &'a Verdict,
+    pub(crate) scope: &'a Arc<Scope>,
     floor: Floor,
     detail: Option<D>,
 }
@@ -33,8 +34,8 @@ impl<D> Debug for Options<'_, D> {
 }
 
 impl<'a> Options<'a> {
-    pub(crate) fn new(verdict: &'a Verdict) -> Self {
-        Self { verdict, floor: Floor::Usual, detail: None }
+    pub(crate) fn new(scope: &'a Arc<Scope>) -> Self {
+        Self { scope, floor: Floor::Usual, detail: None }
     }
 }
 
@@ -56,7 +57,7 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
     fn report_judged(self, dialect: Dialect, label: String, judgement: Judgement, place: &Location<'_>) {
         let Err(Objection { is_a_refusal, reason, first_offender, values, panic }) = judgement else {
             let line = dialect.held(&label);
-            return self.verdict.0.pass(label, line);
+            return self.scope.pass(label, line);
         };
         // The failure must count even if describing it panics.
         let detail = self.detail.map(|detail| {
@@ -67,7 +68,7 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
         let stdout = if dialect == Dialect::Silent { String::new() } else { format!("{line}\n") };
         let offender =
             first_offender.map(|index| format!(", first offender at index {index}")).unwrap_or_default();
-        self.verdict.0.fail(Failure {
+        self.scope.fail(Failure {
             label,
             lines: vec![line],
             stdout,
@@ -79,58 +80,58 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
         }
     }
 
-    /// Adds [`Verdict::min`].
+    /// Adds [`Verdict::min`](crate::Verdict::min).
     pub fn min(self, floor: usize) -> Self {
         Self { floor: self.floor.then(Floor::AtLeast(floor)), ..self }
     }
 
-    /// Adds [`Verdict::may_be_empty`].
+    /// Adds [`Verdict::may_be_empty`](crate::Verdict::may_be_empty).
     pub fn may_be_empty(self) -> Self {
         Self { floor: self.floor.then(Floor::MayBeEmpty), ..self }
     }
 
-    /// Adds [`Verdict::detail`].
+    /// Adds [`Verdict::detail`](crate::Verdict::detail).
     pub fn detail<S: Display>(self, detail: impl FnOnce() -> S) -> Options<'a, impl FnOnce() -> String> {
-        Options { verdict: self.verdict, floor: self.floor, detail: Some(|| detail().to_string()) }
+        Options { scope: self.scope, floor: self.floor, detail: Some(|| detail().to_string()) }
     }
 
-    /// [`Verdict::p`] with these options.
+    /// [`Verdict::p`](crate::Verdict::p) with these options.
     #[track_caller]
     pub fn p(self, label: impl Display, holds: bool) {
         self.report(Dialect::Boolean, label, |floor| judgement::boolean(floor, holds));
     }
 
-    /// [`Verdict::p_eq`] with these options.
+    /// [`Verdict::p_eq`](crate::Verdict::p_eq) with these options.
     #[track_caller]
     pub fn p_eq<A: PartialEq<B> + Debug, B: Debug>(self, label: impl Display, got: A, want: B) {
         self.report(Dialect::Boolean, label, |floor| judgement::equal(floor, got == want, &got, &want));
     }
 
-    /// [`Verdict::p_ne`] with these options.
+    /// [`Verdict::p_ne`](crate::Verdict::p_ne) with these options.
     #[track_caller]
     pub fn p_ne<A: PartialEq<B> + Debug, B: Debug>(self, label: impl Display, one: A, other: B) {
         self.report(Dialect::Boolean, label, |floor| judgement::unequal(floor, one != other, &one, &other));
     }
 
-    /// [`Verdict::claim`] with these options.
+    /// [`Verdict::claim`](crate::Verdict::claim) with these options.
     #[track_caller]
     pub fn claim(self, label: impl Display, holds: bool) {
         self.report(Dialect::Silent, label, |floor| judgement::boolean(floor, holds));
     }
 
-    /// [`Verdict::pass_fail`] with these options.
+    /// [`Verdict::pass_fail`](crate::Verdict::pass_fail) with these options.
     #[track_caller]
     pub fn pass_fail(self, label: impl Display, holds: bool) {
         self.report(Dialect::PassFail, label, |floor| judgement::boolean(floor, holds));
     }
 
-    /// [`Verdict::gated`] with these options.
+    /// [`Verdict::gated`](crate::Verdict::gated) with these options.
     #[track_caller]
     pub fn gated(self, open: bool, skip: impl Borrow<Skip>, label: impl Display, holds: bool) {
-        if open { self.p(label, holds) } else { self.verdict.skipped(skip, label) }
+        if open { self.p(label, holds) } else { self.scope.skip(skip.borrow(), &label.to_string()) }
     }
 
-    /// [`Verdict::p_all`] with these options.
+    /// [`Verdict::p_all`](crate::Verdict::p_all) with these options.
     #[track_caller]
     pub fn p_all<T, C>(
         self,
@@ -141,7 +142,7 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
         self.__showing().p_all(label, xs, f, if_common);
     }
 
-    /// [`Verdict::p_alli`] with these options.
+    /// [`Verdict::p_alli`](crate::Verdict::p_alli) with these options.
     #[track_caller]
     pub fn p_alli<T, C>(
         self,
@@ -152,7 +153,7 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
         self.__showing().p_alli(label, xs, f, if_common);
     }
 
-    /// [`Verdict::p_none`] with these options.
+    /// [`Verdict::p_none`](crate::Verdict::p_none) with these options.
     #[track_caller]
     pub fn p_none<T, C>(
         self,
@@ -163,7 +164,7 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
         self.__showing().p_none(label, xs, f, if_common);
     }
 
-    /// [`Verdict::p_exists`] with these options.
+    /// [`Verdict::p_exists`](crate::Verdict::p_exists) with these options.
     #[track_caller]
     pub fn p_exists<T, C>(
         self,
@@ -174,7 +175,7 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
         self.report(Dialect::Boolean, label, |floor| judgement::exists(floor, xs, f));
     }
 
-    /// [`Verdict::p_empty`] with these options.
+    /// [`Verdict::p_empty`](crate::Verdict::p_empty) with these options.
     #[track_caller]
     pub fn p_empty<O, C>(
         self,
@@ -185,7 +186,7 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
         self.__showing().p_empty(label, over, xs, if_common);
     }
 
-    /// [`Verdict::p_all2`] with these options.
+    /// [`Verdict::p_all2`](crate::Verdict::p_all2) with these options.
     #[track_caller]
     pub fn p_all2<A, B, G, W>(
         self,
@@ -197,7 +198,7 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
         self.__showing().p_all2(label, got, want, agree, if_common, if_common);
     }
 
-    /// [`Verdict::pass_fail_all2`] with these options.
+    /// [`Verdict::pass_fail_all2`](crate::Verdict::pass_fail_all2) with these options.
     #[track_caller]
     pub fn pass_fail_all2<A, B, G, W>(
         self,
@@ -209,7 +210,7 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
         self.__showing().pass_fail_all2(label, got, want, agree, if_common, if_common);
     }
 
-    /// [`Verdict::p_close`] with these options.
+    /// [`Verdict::p_close`](crate::Verdict::p_close) with these options.
     #[track_caller]
     pub fn p_close<G, W>(
         self,
@@ -224,7 +225,7 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
         });
     }
 
-    /// [`Verdict::p_pairwise_distinct`] with these options.
+    /// [`Verdict::p_pairwise_distinct`](crate::Verdict::p_pairwise_distinct) with these options.
     #[track_caller]
     pub fn p_pairwise_distinct<T, S: Display, C>(
         self,
@@ -238,7 +239,7 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
         });
     }
 
-    /// [`Verdict::gated_all`] with these options.
+    /// [`Verdict::gated_all`](crate::Verdict::gated_all) with these options.
     #[track_caller]
     pub fn gated_all<T, C>(
         self,
@@ -251,7 +252,7 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
         self.__showing().gated_all(open, skip, label, xs, f, if_common);
     }
 
-    /// [`Verdict::gated_alli`] with these options.
+    /// [`Verdict::gated_alli`](crate::Verdict::gated_alli) with these options.
     #[track_caller]
     pub fn gated_alli<T, C>(
         self,
@@ -264,7 +265,7 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
         self.__showing().gated_alli(open, skip, label, xs, f, if_common);
     }
 
-    /// [`Verdict::gated_exists`] with these options.
+    /// [`Verdict::gated_exists`](crate::Verdict::gated_exists) with these options.
     #[track_caller]
     pub fn gated_exists<T, C>(
         self,
@@ -274,6 +275,6 @@ impl<'a, D: FnOnce() -> String> Options<'a, D> {
         xs: impl IntoIterator<Item = T> + NoResultOrOption<C>,
         f: impl FnMut(&T) -> bool,
     ) {
-        if open { self.p_exists(label, xs, f) } else { self.verdict.skipped(skip, label) }
+        if open { self.p_exists(label, xs, f) } else { self.scope.skip(skip.borrow(), &label.to_string()) }
     }
 }

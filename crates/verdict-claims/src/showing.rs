@@ -112,7 +112,11 @@ impl<D: FnOnce() -> String> Showing<'_, D> {
         f: impl FnMut(&T) -> bool,
         show: impl FnOnce(&T) -> Option<String>,
     ) {
-        if open { self.p_all(label, xs, f, show) } else { self.0.verdict.skipped(skip, label) }
+        if open {
+            self.p_all(label, xs, f, show)
+        } else {
+            self.0.scope.skip(skip.borrow(), &label.to_string())
+        }
     }
 
     #[track_caller]
@@ -125,6 +129,10 @@ impl<D: FnOnce() -> String> Showing<'_, D> {
         f: impl FnMut(usize, &T) -> bool,
         show: impl FnOnce(&T) -> Option<String>,
     ) {
-        if open { self.p_alli(label, xs, f, show) } else { self.0.verdict.skipped(skip, label) }
+        if open {
+            self.p_alli(label, xs, f, show)
+        } else {
+            self.0.scope.skip(skip.borrow(), &label.to_string())
+        }
     }
 }

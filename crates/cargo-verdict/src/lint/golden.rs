@@ -21,17 +21,6 @@ pub(super) fn is_named_a_control(name: &str) -> bool {
     name.to_lowercase().replace('-', "_").contains("negative_control")
 }
 
-/// A shell on Windows saves a program's output as UTF-16.
-pub(super) fn decoded(bytes: &[u8]) -> Cow<'_, str> {
-    let unit: fn([u8; 2]) -> u16 = match bytes {
-        [0xff, 0xfe, ..] => u16::from_le_bytes,
-        [0xfe, 0xff, ..] => u16::from_be_bytes,
-        _ => return String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)),
-    };
-    String::from_utf16_lossy(&bytes[2..].as_chunks().0.iter().map(|&pair| unit(pair)).collect::<Vec<_>>())
-        .into()
-}
-
 /// The label of a failed claim's line, and whether it gives a reason that only `verdict` gives.
 fn failed_label(line: &str) -> Option<(&str, bool)> {
     let (label, reason) = match line.strip_suffix(": false") {

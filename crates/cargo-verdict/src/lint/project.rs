@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 
 use foldhash::{HashMap, HashSet};
 use globset::GlobSet;
-use gnd_core::{ErrorCode, locked};
+use gnd_core::{ErrorCode, locked, lossy_text};
 use gnd_facts::SourceError;
 use gnd_sources::code::{Tree, Unparsed, on_deep_stacks};
 use gnd_sources::store::Store;
@@ -106,10 +106,10 @@ impl Reader<'_> {
     fn file(&self, tree: &Tree, path: &str) -> Result<Arc<FileFacts>, SourceError> {
         let (bytes, digest) = tree.read(path)?;
         if path.ends_with(".md") {
-            let sites = doctests::expecting_a_panic(&golden::decoded(&bytes));
+            let sites = doctests::expecting_a_panic(&lossy_text(&bytes));
             return Ok(Arc::new(FileFacts { sites, ..FileFacts::default() }));
         } else if !path.ends_with(".rs") {
-            let goldens = vec![golden::read(String::new(), &golden::decoded(&bytes), 1)];
+            let goldens = vec![golden::read(String::new(), &lossy_text(&bytes), 1)];
             return Ok(Arc::new(FileFacts { goldens, ..FileFacts::default() }));
         }
         let key = (tree.relative(path), digest);

@@ -22,7 +22,7 @@ pub(super) struct Settings {
 }
 
 pub(super) fn read(bytes: &[u8], settings: Settings) -> Result<FileFacts, Unparsed> {
-    let text = utf8(bytes, "it is not UTF-8")?;
+    let text = &*utf8(bytes, "it is not UTF-8")?;
     let without_shebang;
     let text = match text.strip_prefix("#!").filter(|rest| !rest.trim_start().starts_with('[')) {
         Some(rest) => {

@@ -5,17 +5,9 @@ use std::sync::Arc;
 use gnd_core::{Number, Pool, Table};
 
 use super::clause::Bindings;
+use crate::expression::Fold;
 use crate::ops::{self, Index};
 use crate::{Function, Reason, Term, Variable};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fold {
-    Count,
-    Sum,
-    Min,
-    Max,
-    Average,
-}
 
 #[derive(Clone, Debug)]
 pub struct Reduction {

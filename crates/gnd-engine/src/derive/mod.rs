@@ -4,16 +4,14 @@ mod aggregate;
 mod clause;
 mod growing;
 
-use std::collections::BTreeMap;
-
 use gnd_core::{Facts, Limits, Pool, Stored, Table, TableId};
 
-pub use self::aggregate::{Fold, Reduction};
+pub use self::aggregate::Reduction;
 use self::clause::Incremental;
 pub use self::clause::{Atom, Clause};
 use self::growing::Growing;
-use crate::ops::OverBudget;
-use crate::{Reason, Status};
+use crate::Reason;
+use crate::{Halt, World};
 
 #[derive(Clone, Debug, Default)]
 pub struct Program {
@@ -31,45 +29,6 @@ pub struct Definition {
     /// The stored table that claims the same rows. Rules cannot rely on it if the clauses are at fault.
     pub claim: TableId,
     pub clauses: Vec<Clause>,
-}
-
-/// Why there is no answer.
-#[derive(Clone, Debug)]
-pub struct Halt {
-    pub reason: Reason,
-    pub(crate) why: Option<String>,
-}
-
-impl From<Reason> for Halt {
-    fn from(reason: Reason) -> Self {
-        Self { reason, why: None }
-    }
-}
-
-impl From<OverBudget> for Halt {
-    fn from(_: OverBudget) -> Self {
-        Reason::JoinWorkLimit.into()
-    }
-}
-
-impl From<Halt> for Status {
-    fn from(Halt { reason, why }: Halt) -> Self {
-        Self::Unchecked { reason, why }
-    }
-}
-
-/// The stored facts and what follows from them.
-#[derive(Debug, Default)]
-pub struct World {
-    pub facts: Facts,
-    /// Tables that could not be derived. Whatever reads one is unchecked.
-    pub(crate) unavailable: BTreeMap<TableId, Halt>,
-}
-
-impl From<Facts> for World {
-    fn from(facts: Facts) -> Self {
-        Self { facts, unavailable: BTreeMap::new() }
-    }
 }
 
 impl World {

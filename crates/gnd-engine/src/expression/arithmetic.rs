@@ -1,6 +1,4 @@
-//! Operators and functions on numbers, dates, durations and texts.
-
-use std::borrow::Cow;
+//! Operators on numbers, dates and durations.
 
 use gnd_core::Value;
 use gnd_core::cell::{Duration, Exact, Instant};
@@ -8,7 +6,7 @@ use gnd_core::cell::{Duration, Exact, Instant};
 use super::compare::both;
 use super::datum::{Datum, Reading};
 use super::evaluate::Evaluated;
-use super::{Fault, Operator, Scalar};
+use super::{Fault, Operator};
 
 impl Operator {
     pub(super) fn apply<'a>(
@@ -95,36 +93,5 @@ impl Operator {
         date.shifted(months * self.sign() as i64, nanoseconds * self.sign())
             .map(Datum::Instant)
             .ok_or(Fault::NoDate)
-    }
-}
-
-impl Scalar {
-    pub(super) fn apply<'a>(self, argument: Datum<'a>, reading: Reading<'a>) -> Evaluated<'a> {
-        let is_a_word = self == Self::Text || matches!(argument, Datum::Word(_));
-        let text: Cow<'a, str> = match self {
-            _ if argument.is_null() => return Ok(Datum::Null),
-            _ if matches!(argument, Datum::Cell(Value::OPAQUE)) => return Err(Fault::TwoNumbers),
-            Self::Abs if reading.is_in_doubles => return Ok(Datum::Double(reading.float(&argument)?.abs())),
-            Self::Abs => {
-                let number = reading.number(&argument)?;
-                let is_negative = number.compare(&Exact::from(0)).is_lt();
-                return Ok(Datum::Number(if is_negative { number.negated() } else { number }));
-            }
-            Self::Round { .. } if reading.is_in_doubles && reading.float(&argument)?.is_infinite() => {
-                return Ok(argument);
-            }
-            Self::Round { decimals } => {
-                return Ok(Datum::Number(reading.number(&argument)?.rounded(decimals)));
-            }
-            Self::Length => return Ok(Datum::Short(reading.text(argument).chars().count() as f64)),
-            Self::Text => reading.text(argument),
-            Self::Lower => reading.text(argument).to_lowercase().into(),
-            Self::Upper => reading.text(argument).to_uppercase().into(),
-            Self::Trim => match reading.text(argument) {
-                Cow::Borrowed(text) => text.trim_matches(' ').into(),
-                Cow::Owned(text) => text.trim_matches(' ').to_owned().into(),
-            },
-        };
-        Ok(if is_a_word { Datum::Word(text) } else { Datum::Text(text) })
     }
 }

@@ -5,7 +5,8 @@ use gnd_core::cell::Amount;
 use super::compare::have_one_unit;
 use super::datum::Reading;
 use super::evaluate::Evaluated;
-use super::{Expression, Fault, Operator, Scalar};
+use super::{Expression, Fault, Operator};
+use crate::expression::Gives;
 
 /// The first amount with a currency that was noted.
 #[derive(Default)]
@@ -32,9 +33,7 @@ impl Currency {
             Expression::Arithmetic(sides, Operator::Add | Operator::Subtract) => {
                 sides.iter().try_for_each(|side| self.note_terms(side, column, reading))
             }
-            Expression::Call(Scalar::Abs | Scalar::Round { .. }, inner) => {
-                self.note_terms(inner, column, reading)
-            }
+            _ if let Some(inner) = sum.argument_of(Gives::Amount) => self.note_terms(inner, column, reading),
             Expression::Arithmetic(..) => Ok(()),
             _ => self.note(reading.spelt(&sum.value(column, reading)?)),
         }

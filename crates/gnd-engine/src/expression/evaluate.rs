@@ -1,12 +1,13 @@
 //! Evaluates an expression on one row. The parser has limited its depth.
 
 use gnd_core::cell::{Decimal, NoDate};
-use gnd_core::{Pool, Table};
+use gnd_core::{Pool, Table, Value};
 
 use super::currency::Currency;
 use super::datum::{Datum, Reading};
-use super::{Expression, Fault, Formula, Outcome, Scalar};
+use super::{Expression, Fault, Formula, Outcome};
 use crate::Comparator;
+use crate::expression::Gives;
 
 pub(crate) type Evaluated<'a> = Result<Datum<'a>, Fault>;
 
@@ -56,7 +57,7 @@ impl Expression {
                     return Ok(None);
                 };
                 let is_computed = |side: &Self| {
-                    matches!(side, Self::Arithmetic(..) | Self::Call(Scalar::Abs | Scalar::Round { .. }, _))
+                    matches!(side, Self::Arithmetic(..)) || side.argument_of(Gives::Amount).is_some()
                 };
                 if sides.iter().any(is_computed) {
                     let mut currency = Currency::default();
@@ -132,7 +133,17 @@ impl Expression {
             Self::Arithmetic(sides, operator) => {
                 operator.apply(&value(&sides[0])?, &value(&sides[1])?, reading)
             }
-            Self::Call(function, argument) => function.apply(value(argument)?, reading),
+            Self::Word(cell) => match value(cell)? {
+                Datum::Null => Ok(Datum::Null),
+                Datum::Cell(Value::OPAQUE) => Err(Fault::TwoNumbers),
+                cell => Ok(Datum::Word(reading.text(cell))),
+            },
+            // This runs for each row, so the usual calls allocate nothing.
+            Self::Call(function, arguments) => match &arguments[..] {
+                [one] => function.apply(&[value(one)?], reading),
+                [one, other] => function.apply(&[value(one)?, value(other)?], reading),
+                all => function.apply(&all.iter().map(value).collect::<Result<Vec<_>, _>>()?, reading),
+            },
             Self::Coalesce(parts) => {
                 parts.iter().map(value).find(|it| !matches!(it, Ok(Datum::Null))).unwrap_or(Ok(Datum::Null))
             }

@@ -5,11 +5,11 @@ use std::cmp::Ordering;
 use gnd_core::cell::{Decimal, Duration, Exact, Quantity, Sum};
 use gnd_core::{Table, Value};
 
+use super::Fold;
 use super::currency::Currency;
 use super::datum::{Datum, Reading};
 use super::evaluate::Evaluated;
-use super::{AggregateCall, Expression, Fault, Scalar};
-use crate::Fold;
+use super::{AggregateCall, Expression, Fault};
 
 /// An aggregate, and the nearest thing to it that a cell can hold. For a faulty one, that is the cell to blame.
 pub(crate) struct Total<'a> {
@@ -114,7 +114,7 @@ impl<'a> Group<'a, '_> {
         let Self { aggregate, table, rows, reading } = self;
         let column = match &aggregate.of {
             Expression::Column(column) => Some(*column),
-            Expression::Call(Scalar::Text, inner) if let Expression::Column(column) = **inner => Some(column),
+            Expression::Word(inner) if let Expression::Column(column) = **inner => Some(column),
             _ => None,
         };
         let item = move |&row: &u32| {

@@ -6,6 +6,7 @@ mod currency;
 mod datum;
 mod evaluate;
 mod fold;
+mod functions;
 mod quick;
 mod spelling;
 
@@ -16,8 +17,8 @@ use gnd_core::cell::{DateFormat, Decimal, Instant};
 use regex::Regex;
 
 pub(crate) use self::fold::Total;
-pub(crate) use self::quick::Quick;
-use crate::{Comparator, Fold};
+pub use self::functions::{AgreesOn, FUNCTIONS, Gives, InSql, Parameter, ScalarFunction};
+use crate::Comparator;
 
 /// A condition, and what it needs to read cells.
 #[derive(Clone, Debug)]
@@ -57,22 +58,32 @@ pub enum Expression {
     /// Pairs of a condition and a result, and the result otherwise.
     Case(Vec<[Self; 2]>, Box<Self>),
     Coalesce(Vec<Self>),
-    Call(Scalar, Box<Self>),
+    /// A cell of a column of the type `text`, which is ordered as text whatever it spells.
+    Word(Box<Self>),
+    Call(&'static ScalarFunction, Vec<Self>),
 }
 
 impl Expression {
+    /// The first argument, if this is a call of a function that `gives` so.
+    pub fn argument_of(&self, gives: Gives) -> Option<&Self> {
+        let Self::Call(function, arguments) = self else { return None };
+        arguments.first().filter(|_| function.gives == gives)
+    }
+
     /// Those that it is made of.
     pub fn parts_mut(&mut self) -> Vec<&mut Self> {
         match self {
             Self::Column(_) | Self::Literal(_) => Vec::new(),
             Self::Compare(sides, _) | Self::Arithmetic(sides, _) => sides.iter_mut().collect(),
-            Self::All(parts) | Self::Any(parts) | Self::Coalesce(parts) => parts.iter_mut().collect(),
+            Self::All(parts) | Self::Any(parts) | Self::Coalesce(parts) | Self::Call(_, parts) => {
+                parts.iter_mut().collect()
+            }
             Self::Not(inner)
             | Self::IsNull(inner)
             | Self::AmongTexts(inner, _)
             | Self::AmongNumbers(inner, _)
             | Self::Matches(inner, _)
-            | Self::Call(_, inner) => vec![inner],
+            | Self::Word(inner) => vec![inner],
             Self::Case(branches, otherwise) => {
                 branches.iter_mut().flatten().chain([&mut **otherwise]).collect()
             }
@@ -99,19 +110,13 @@ pub enum Operator {
     Remainder,
 }
 
-/// A function of one value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scalar {
-    Abs,
-    Round {
-        decimals: i16,
-    },
-    /// The value as text.
-    Text,
-    Length,
-    Lower,
-    Upper,
-    Trim,
+pub enum Fold {
+    Count,
+    Sum,
+    Min,
+    Max,
+    Average,
 }
 
 /// An aggregate over the values of `of` that are not null.

@@ -10,7 +10,7 @@ use crate::Comparator;
 
 /// In this order, `and` gives the least of its parts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Quick {
+enum Quick {
     False,
     Unsettled,
     Unknown,
@@ -45,8 +45,25 @@ struct Rows<'a> {
 }
 
 impl Formula {
+    /// Writes the outcome of each of `rows`.
+    pub(crate) fn fill(
+        &self,
+        outcomes: &mut [Value],
+        table: &Table,
+        rows: std::ops::Range<usize>,
+        pool: &gnd_core::Pool,
+    ) {
+        let quick = self.quickly(table, rows.clone()).unwrap_or_else(|| vec![Quick::Unsettled; rows.len()]);
+        for ((outcome, quick), row) in outcomes.iter_mut().zip(quick).zip(rows) {
+            *outcome = match quick {
+                Quick::Unsettled => self.of_row(table, row, pool).to_value(),
+                _ => [Value::FALSE, Value::NULL, Value::NULL, Value::TRUE][quick as usize],
+            };
+        }
+    }
+
     /// `None` if it would settle no row.
-    pub(crate) fn quickly(&self, table: &Table, range: std::ops::Range<usize>) -> Option<Vec<Quick>> {
+    fn quickly(&self, table: &Table, range: std::ops::Range<usize>) -> Option<Vec<Quick>> {
         // A format can make a number a date, and give a date another meaning.
         self.date_format.is_none().then(|| Rows { table, range }.truths(&self.expression))?
     }
@@ -194,7 +211,9 @@ mod tests {
         });
         v.min(1000).p_all("it does", formulas.filter(|it| it.quickly(&table, 0..81).is_some()), |formula| {
             let singly = (0..81).map(|row| formula.of_row(&table, row, &pool).to_value());
-            singly.eq(crate::ops::test(&table, formula, &pool).columns()[2].iter().copied())
+            let mut together = [Value::NULL; 81];
+            formula.fill(&mut together, &table, 0..81, &pool);
+            singly.eq(together)
         });
     }
 }

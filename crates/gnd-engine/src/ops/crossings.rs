@@ -9,9 +9,7 @@ use super::graph::Graph;
 use super::lists::Lists;
 use super::walk::{Direction, Walk};
 use super::{Index, NO_ROW, OverBudget, gather};
-
-/// How many nodes of a chain are kept. A longer one keeps its ends, with an ellipsis between.
-pub const CHAIN_COLUMNS: usize = 8;
+use crate::CHAIN_COLUMNS;
 
 /// Some nodes, such as a layer. A source may not lead to another group that is a target on its level or above.
 #[derive(Clone, Debug)]
@@ -46,8 +44,8 @@ pub type Reach = HashMap<[Value; 2], Vec<Value>>;
 
 /// A graph in which some nodes belong to groups. A chain passes only through the others.
 pub struct Crossings {
-    pub(super) edges: Table,
-    pub(super) graph: Graph,
+    pub(crate) edges: Table,
+    pub(crate) graph: Graph,
     groups: Vec<Group>,
     groups_of: Lists,
     members: Lists,
@@ -71,19 +69,19 @@ impl Crossings {
         })
     }
 
-    pub(super) fn is_passable(&self, node: u32) -> bool {
+    pub(crate) fn is_passable(&self, node: u32) -> bool {
         self.groups_of.of(node).is_empty()
     }
 
-    pub(super) fn is_in(&self, node: u32, group: u32) -> bool {
+    pub(crate) fn is_in(&self, node: u32, group: u32) -> bool {
         self.groups_of.of(node).contains(&group)
     }
 
-    pub(super) fn name(&self, group: u32) -> Value {
+    pub(crate) fn name(&self, group: u32) -> Value {
         self.groups[group as usize].name
     }
 
-    pub(super) fn ends(&self, edge: u32) -> [Value; 2] {
+    pub(crate) fn ends(&self, edge: u32) -> [Value; 2] {
         [0, 1].map(|end| self.edges.cell(edge as usize, end))
     }
 
@@ -94,17 +92,17 @@ impl Crossings {
     }
 
     /// The groups that chains start at or, against the edges, end at.
-    pub(super) fn starts(&self, direction: &Direction<'_>) -> Vec<u32> {
+    pub(crate) fn starts(&self, direction: &Direction<'_>) -> Vec<u32> {
         let is_a_start = |group: &Group| if direction.is_forward { group.is_source } else { group.is_target };
         (0..).zip(&self.groups).filter(|(_, group)| is_a_start(group)).map(|(at, _)| at).collect()
     }
 
-    pub(super) fn edges_of(&self, group: u32, direction: &Direction<'_>) -> Vec<u32> {
+    pub(crate) fn edges_of(&self, group: u32, direction: &Direction<'_>) -> Vec<u32> {
         self.members.of(group).iter().flat_map(|&node| direction.edges_at(node)).copied().collect()
     }
 
     /// Walks from `group`, and returns the edges by which banned chains arrive at their other end.
-    pub(super) fn arrivals(&self, group: u32, walk: &mut Walk<'_>) -> Vec<u32> {
+    pub(crate) fn arrivals(&self, group: u32, walk: &mut Walk<'_>) -> Vec<u32> {
         let direction = walk.direction;
         let is_banned = |&other: &u32| match direction.is_forward {
             true => self.is_banned(group, other),
@@ -145,7 +143,7 @@ impl Crossings {
     }
 
     /// Those edges, each with the columns of its chain.
-    pub(super) fn rows(&self, chains: &[(u32, Vec<Value>)]) -> Table {
+    pub(crate) fn rows(&self, chains: &[(u32, Vec<Value>)]) -> Table {
         let edges: Vec<u32> = chains.iter().map(|&(edge, _)| edge).collect();
         let mut columns = gather(&self.edges, &edges).columns().to_vec();
         let nodes = |at| chains.iter().map(|(_, chain)| *chain.get(at).unwrap_or(&Value::NULL)).collect();

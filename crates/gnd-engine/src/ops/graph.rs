@@ -11,17 +11,25 @@ use super::lists::Lists;
 use super::rows::{distinct, gather_column, keep_rows, union};
 use super::strong_groups::{strong_groups, unreached_by_loops};
 use super::{NO_ROW, OverBudget};
-use crate::Loops;
+
+/// The strongly connected groups that loop edges form.
+#[derive(Clone, Debug)]
+pub struct Loops {
+    /// Nodes in each group, largest first.
+    pub group_sizes: Vec<usize>,
+    /// A shortest cycle through the least node, which stands at both ends.
+    pub cycle: Vec<Value>,
+}
 
 /// Edges over nodes numbered from zero, in order of first appearance.
-pub(super) struct Graph {
-    pub(super) nodes: Vec<Value>,
-    pub(super) from: Vec<u32>,
-    pub(super) to: Vec<u32>,
+pub(crate) struct Graph {
+    pub(crate) nodes: Vec<Value>,
+    pub(crate) from: Vec<u32>,
+    pub(crate) to: Vec<u32>,
 }
 
 impl Graph {
-    pub(super) fn new(edges: &Table) -> Result<Self, OverBudget> {
+    pub(crate) fn new(edges: &Table) -> Result<Self, OverBudget> {
         let ends = union(&[&edges.project([0]), &edges.project([1])], 1)?;
         let mut nodes = Vec::new();
         let mut numbers = leader_of(&ends);
@@ -38,11 +46,11 @@ impl Graph {
         Ok(Self { nodes, from: numbers, to })
     }
 
-    pub(super) fn successors(&self) -> Lists {
+    pub(crate) fn successors(&self) -> Lists {
         Lists::new(self.nodes.len(), &self.from, |edge| self.to[edge])
     }
 
-    pub(super) fn loop_through(&self, successors: &Lists, edge: usize) -> Vec<Value> {
+    pub(crate) fn loop_through(&self, successors: &Lists, edge: usize) -> Vec<Value> {
         let (from, to) = (self.from[edge], self.to[edge]);
         let back = if from == to { vec![to] } else { shortest_walk(successors, to, from) };
         [from].into_iter().chain(back).map(|node| self.nodes[node as usize]).collect()

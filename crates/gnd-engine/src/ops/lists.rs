@@ -77,7 +77,7 @@ fn count_into(sizes: &mut [u32], places: &[u16]) {
 }
 
 /// How many of `owners` name each list.
-pub(super) fn tally(lists: usize, owners: &[u32]) -> Vec<u32> {
+pub(crate) fn tally(lists: usize, owners: &[u32]) -> Vec<u32> {
     let mut sizes = vec![0; lists];
     Piles::deal(lists, owners.len(), |at| owners[at], |_| ())
         .each(&mut sizes, |_, places, _, sizes| count_into(sizes, places));
@@ -85,7 +85,7 @@ pub(super) fn tally(lists: usize, owners: &[u32]) -> Vec<u32> {
 }
 
 /// Takes one off the size of each list that `owners` name, and returns the lists that this empties.
-pub(super) fn count_down(sizes: &mut [u32], owners: &[u32]) -> impl Iterator<Item = u32> + use<> {
+pub(crate) fn count_down(sizes: &mut [u32], owners: &[u32]) -> impl Iterator<Item = u32> + use<> {
     let emptied =
         Piles::deal(sizes.len(), owners.len(), |at| owners[at], |_| ()).each(sizes, |_, places, _, sizes| {
             let empties = |&place: &u16| {
@@ -113,7 +113,7 @@ impl Lists {
         Self::of_items(lists, owners.len(), |at| owners[at], item)
     }
 
-    pub(super) fn of_items(
+    pub(crate) fn of_items(
         lists: usize,
         count: usize,
         owner: impl Fn(usize) -> u32 + Sync,
@@ -147,11 +147,11 @@ impl Lists {
     }
 
     #[inline]
-    pub(super) fn warm(&self, list: u32) {
+    pub(crate) fn warm(&self, list: u32) {
         prefetch(&self.starts, list as usize);
     }
 
-    pub(super) fn items(&self) -> &[u32] {
+    pub(crate) fn items(&self) -> &[u32] {
         &self.items
     }
 

@@ -1,23 +1,20 @@
 //! The operators. Each gives the same rows in the same order on any number of threads.
 
 mod bits;
-mod blame;
-mod chain_blame;
 mod crossings;
-mod graph;
+pub(crate) mod graph;
 mod groups;
 mod index;
 mod join;
-mod lists;
+pub(crate) mod lists;
 mod rows;
 mod semi_join;
-mod strong_groups;
+pub(crate) mod strong_groups;
 mod summarise;
-mod walk;
+pub(crate) mod walk;
 
-pub use blame::{Blame, Cause, Culprit, blame};
-pub use crossings::{CHAIN_COLUMNS, Crossings, Group, Reach};
-pub use graph::{LoopGroup, groups_in_dependency_order, loop_groups, loop_through};
+pub use crossings::{Crossings, Group, Reach};
+pub use graph::{LoopGroup, Loops, groups_in_dependency_order, loop_groups, loop_through};
 pub(crate) use graph::{describe_loops, loop_edges, triangles};
 pub(crate) use groups::repeated;
 pub(crate) use index::{Index, NO_ROW, leaders};

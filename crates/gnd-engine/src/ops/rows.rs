@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::groups::leader_of;
 use super::{LEAD, OverBudget, PARALLEL_ROWS, leaders};
-use crate::expression::{Formula, Quick};
+use crate::expression::Formula;
 use crate::{Comparator, Condition, Window};
 
 const TASK_ROWS: usize = 1 << 16;
@@ -91,16 +91,8 @@ pub(crate) fn count_present(table: &Table, columns: &[usize]) -> usize {
 
 pub(crate) fn test(table: &Table, formula: &Formula, pool: &Pool) -> Table {
     let mut outcomes = vec![Value::float(0.0); table.len()];
-    outcomes.par_chunks_mut(TASK_ROWS).zip(tasks(table.len())).for_each(|(outcomes, rows)| {
-        let quick =
-            formula.quickly(table, rows.clone()).unwrap_or_else(|| vec![Quick::Unsettled; rows.len()]);
-        for ((outcome, quick), row) in outcomes.iter_mut().zip(quick).zip(rows) {
-            *outcome = match quick {
-                Quick::Unsettled => formula.of_row(table, row, pool).to_value(),
-                _ => [Value::FALSE, Value::NULL, Value::NULL, Value::TRUE][quick as usize],
-            };
-        }
-    });
+    let parts = outcomes.par_chunks_mut(TASK_ROWS).zip(tasks(table.len()));
+    parts.for_each(|(outcomes, rows)| formula.fill(outcomes, table, rows, pool));
     with_column(table, outcomes)
 }
 

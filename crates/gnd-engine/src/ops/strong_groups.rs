@@ -11,7 +11,7 @@ use super::lists::{Lists, count_down, tally};
 const WIDE_LAYER: usize = 1 << 14;
 
 /// For each node, one node of its group.
-pub(super) fn strong_groups(successors: &Lists) -> Vec<u32> {
+pub(crate) fn strong_groups(successors: &Lists) -> Vec<u32> {
     const UNSEEN: u32 = 0;
     let nodes = successors.len() as u32;
     // Most edges lead to a node whose group is known, and a bit says so within the cache.
@@ -87,7 +87,7 @@ fn settle_dead_ends(successors: &Lists, done: &mut Bits) {
 }
 
 /// The nodes that a topological sort can place, in such an order.
-pub(super) fn unreached_by_loops(successors: &Lists) -> Vec<u32> {
+pub(crate) fn unreached_by_loops(successors: &Lists) -> Vec<u32> {
     let nodes = 0..successors.len() as u32;
     let mut incoming = tally(successors.len(), successors.items());
     let mut placed: Vec<u32> = nodes.filter(|&node| incoming[node as usize] == 0).collect();

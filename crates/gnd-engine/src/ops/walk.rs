@@ -2,40 +2,40 @@
 
 use gnd_core::{Pool, Value};
 
-use super::CHAIN_COLUMNS;
 use super::graph::Graph;
 use super::lists::Lists;
+use crate::CHAIN_COLUMNS;
 
 /// The edges of a graph, as a walk in one direction meets them.
-pub(super) struct Direction<'g> {
-    pub(super) is_forward: bool,
+pub(crate) struct Direction<'g> {
+    pub(crate) is_forward: bool,
     starts: &'g [u32],
     ends: &'g [u32],
     by_start: Lists,
 }
 
 impl<'g> Direction<'g> {
-    pub(super) fn new(graph: &'g Graph, is_forward: bool) -> Self {
+    pub(crate) fn new(graph: &'g Graph, is_forward: bool) -> Self {
         let (starts, ends) = if is_forward { (&graph.from, &graph.to) } else { (&graph.to, &graph.from) };
         Self { is_forward, starts, ends, by_start: Lists::new(graph.nodes.len(), starts, |edge| edge as u32) }
     }
 
-    pub(super) fn start(&self, edge: u32) -> u32 {
+    pub(crate) fn start(&self, edge: u32) -> u32 {
         self.starts[edge as usize]
     }
 
-    pub(super) fn end(&self, edge: u32) -> u32 {
+    pub(crate) fn end(&self, edge: u32) -> u32 {
         self.ends[edge as usize]
     }
 
-    pub(super) fn edges_at(&self, node: u32) -> &[u32] {
+    pub(crate) fn edges_at(&self, node: u32) -> &[u32] {
         self.by_start.of(node)
     }
 }
 
 /// A breadth-first search. It can be started again at the cost of only the nodes that it entered.
-pub(super) struct Walk<'g> {
-    pub(super) direction: &'g Direction<'g>,
+pub(crate) struct Walk<'g> {
+    pub(crate) direction: &'g Direction<'g>,
     names: &'g [Value],
     pool: &'g Pool,
     /// How each node was entered.
@@ -51,12 +51,12 @@ struct Step {
 }
 
 impl<'g> Walk<'g> {
-    pub(super) fn new(direction: &'g Direction<'g>, names: &'g [Value], pool: &'g Pool) -> Self {
+    pub(crate) fn new(direction: &'g Direction<'g>, names: &'g [Value], pool: &'g Pool) -> Self {
         Self { direction, names, pool, steps: vec![None; names.len()], entered: Vec::new() }
     }
 
     /// Sets out over `first_edges`, and takes every edge that `is_open`. None of those may lead back to an origin.
-    pub(super) fn restart(&mut self, first_edges: &[u32], is_open: impl Fn(u32) -> bool) {
+    pub(crate) fn restart(&mut self, first_edges: &[u32], is_open: impl Fn(u32) -> bool) {
         let direction = self.direction;
         self.entered.drain(..).for_each(|node| self.steps[node as usize] = None);
         for &edge in first_edges.iter().filter(|&&edge| is_open(edge)) {
@@ -86,21 +86,21 @@ impl<'g> Walk<'g> {
         }
     }
 
-    pub(super) fn has_entered(&self, node: u32) -> bool {
+    pub(crate) fn has_entered(&self, node: u32) -> bool {
         self.steps[node as usize].is_some()
     }
 
-    pub(super) fn distance(&self, node: u32) -> u32 {
+    pub(crate) fn distance(&self, node: u32) -> u32 {
         self.steps[node as usize].map_or(0, |step| step.distance)
     }
 
     /// The edges at the nodes that it entered, whether or not it took them.
-    pub(super) fn onward_edges(&self) -> impl Iterator<Item = u32> {
+    pub(crate) fn onward_edges(&self) -> impl Iterator<Item = u32> {
         self.entered.iter().flat_map(|&node| self.direction.edges_at(node)).copied()
     }
 
     /// At most `room` names, from `node` back to where the walk set out. An ellipsis stands for those left out.
-    pub(super) fn way_back(&self, node: u32, room: usize) -> Vec<Value> {
+    pub(crate) fn way_back(&self, node: u32, room: usize) -> Vec<Value> {
         let way =
             std::iter::successors(Some(node), |&node| self.steps[node as usize].map(|step| step.before));
         let mut names: Vec<Value> = way.take(room).map(|node| self.names[node as usize]).collect();
@@ -111,7 +111,7 @@ impl<'g> Walk<'g> {
     }
 
     /// A shortest chain that `edge` completes, in the direction of the graph's own edges.
-    pub(super) fn chain_ending_in(&self, edge: u32) -> Vec<Value> {
+    pub(crate) fn chain_ending_in(&self, edge: u32) -> Vec<Value> {
         let mut chain = vec![self.names[self.direction.end(edge) as usize]];
         chain.extend(self.way_back(self.direction.start(edge), CHAIN_COLUMNS - 1));
         if self.direction.is_forward {

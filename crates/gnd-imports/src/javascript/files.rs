@@ -6,7 +6,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use gnd_core::{Limits, locked};
+use gnd_core::{Limits, locked, lossy_text};
 use gnd_sources::code::Tree;
 use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use gnd_sources::store::{Entry, Store};
@@ -124,7 +124,7 @@ impl Project {
         let place = locked(&self.untracked).get(path).cloned().ok_or(ErrorKind::NotFound)?;
         let opened = Store::Folder(PathBuf::new()).open(&place.to_string_lossy(), Limits::DEFAULT.file_bytes);
         let bytes = opened.and_then(|content| content.into_bytes()).map_err(failure)?;
-        Ok((encoding_rs::UTF_8.decode(&bytes).0.into(), path.into()))
+        Ok((lossy_text(&bytes).into(), path.into()))
     }
 }
 

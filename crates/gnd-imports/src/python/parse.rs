@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::Encoding;
+use encoding_rs::{Encoding, WINDOWS_1252};
 use gnd_facts::SourceError;
 use memchr::memmem;
 use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
@@ -51,7 +51,7 @@ pub(super) fn source(extension: &str, bytes: &[u8]) -> Result<Source, SourceErro
         kind: if extension.ends_with("pyi") { Kind::Type } else { Kind::Top },
         has_calls: ["import_module", "__import__"]
             .iter()
-            .any(|name| memmem::find(bytes, name.as_bytes()).is_some()),
+            .any(|name| memmem::find(text.as_bytes(), name.as_bytes()).is_some()),
         type_checking: vec!["TYPE_CHECKING", "MYPY"],
         import_module: vec!["import_module"],
         source: Source::default(),
@@ -86,26 +86,13 @@ fn decoded(bytes: &[u8]) -> Result<Cow<'_, str>, SourceError> {
         let label = line.split("coding").skip(1).find_map(|rest| rest.strip_prefix([':', '=']))?.trim_start();
         Some(label.split(|c: char| !c.is_ascii_alphanumeric() && !"-_.".contains(c)).next()?.to_owned())
     };
-    let label = bytes
-        .split(|&byte| byte == b'\n')
-        .take(2)
-        .find_map(declared)
-        .filter(|label| !label.starts_with("utf") && !bytes.is_ascii());
-    let Some(label) = label else {
-        return utf8(bytes, "it is not UTF-8, and declares no other encoding").map(Cow::Borrowed);
+    let label = bytes.split(|&byte| byte == b'\n').take(2).find_map(declared);
+    let Some(label) = label.filter(|label| !label.starts_with("utf")) else {
+        return utf8(bytes, "it is not UTF-8, and declares no other encoding");
     };
-    let spellings = [
-        label.clone(),
-        label.replace('_', "-"),
-        label.replace(['-', '_'], ""),
-        label.replace("cp932", "sjis").replace("cp936", "gbk").replace("cp949", "euc-kr"),
-    ];
-    // Python knows more encodings. Nearly all keep ASCII as it is, and that is all that matters for imports.
-    let encoding = spellings
-        .iter()
-        .find_map(|label| Encoding::for_label_no_replacement(label.as_bytes()))
-        .unwrap_or(encoding_rs::WINDOWS_1252);
-    Ok(encoding.decode(bytes).0)
+    // Python spells some names its own way, and knows more. Nearly all keep ASCII, which is all that imports need.
+    let label = label.replace('_', "-").replace("cp932", "sjis").replace("cp936", "gbk");
+    Ok(Encoding::for_label_no_replacement(label.as_bytes()).unwrap_or(WINDOWS_1252).decode(bytes).0)
 }
 
 struct Finder<'a> {

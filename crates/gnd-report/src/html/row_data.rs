@@ -6,8 +6,7 @@ use foldhash::HashMap;
 use gnd_core::words::printable;
 use serde_json::{Value as Json, json};
 
-use crate::entry::novelty_word;
-use crate::rows::Tally;
+use crate::rows::{Tally, novelty_word};
 use crate::{Judgement, Report};
 
 pub(super) fn write(

@@ -8,8 +8,7 @@ use unicode_width::UnicodeWidthStr;
 use super::Page;
 use super::style::{FAINT, PLACE, PLAIN};
 use crate::Tool;
-use crate::entry::novelty_word;
-use crate::rows::Row;
+use crate::rows::{Row, novelty_word};
 
 /// The widths come from this many rows, so that millions need not be held.
 const MEASURED_ROWS: usize = 1000;

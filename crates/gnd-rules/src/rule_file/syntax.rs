@@ -120,3 +120,10 @@ pub(super) fn refuse_repeats<'a>(names: impl Iterator<Item = (&'a str, Span)>, e
         }
     }
 }
+
+/// A closed set is never cut short.
+pub(super) fn listed_in_full(keys: impl Iterator<Item = &'static str>) -> String {
+    let mut keys: Vec<String> = keys.map(quoted).collect();
+    let last = keys.pop().unwrap_or_default();
+    format!("{} and {last}", keys.join(", "))
+}

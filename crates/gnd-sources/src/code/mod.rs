@@ -4,7 +4,9 @@ mod moves;
 mod nesting;
 mod tree;
 
-use gnd_core::ErrorCode;
+use std::borrow::Cow;
+
+use gnd_core::{ErrorCode, checked_text};
 use gnd_facts::SourceError;
 
 pub use self::moves::moves;
@@ -50,8 +52,9 @@ impl Lines {
     }
 }
 
-pub fn utf8<'b>(bytes: &'b [u8], cause: &str) -> Result<&'b str, Unparsed> {
-    let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
-    str::from_utf8(bytes)
-        .map_err(|error| Unparsed { line: Lines::new(bytes).at(error.valid_up_to()), cause: cause.into() })
+pub fn utf8<'b>(bytes: &'b [u8], cause: &str) -> Result<Cow<'b, str>, Unparsed> {
+    match checked_text(bytes) {
+        (text, Some(at)) => Err(Unparsed { line: Lines::new(text.as_bytes()).at(at), cause: cause.into() }),
+        (text, None) => Ok(text),
+    }
 }

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use crate::store::path::{ancestors, below, child, joined, relative, split};
 use crate::store::{Entry, Store, Tracked};
 use foldhash::HashMap;
-use gnd_core::locked;
+use gnd_core::{locked, lossy_text};
 use gnd_facts::SourceError;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
@@ -148,10 +148,7 @@ impl Tree {
         if listed.iter().any(|(name, entry)| name == ".gitignore" && *entry == Entry::File) {
             let (mut builder, text) =
                 (GitignoreBuilder::new(""), self.bytes(&child(&relative, ".gitignore")).unwrap_or_default());
-            String::from_utf8_lossy(&text)
-                .trim_start_matches('\u{feff}')
-                .lines()
-                .for_each(|line| _ = builder.add_line(None, line));
+            lossy_text(&text).lines().for_each(|line| _ = builder.add_line(None, line));
             ignores.extend(
                 builder.build().map(|rules| Arc::new((path.len() + usize::from(!path.is_empty()), rules))),
             );
@@ -193,11 +190,11 @@ impl Tree {
     }
 
     pub fn text(&self, path: &str) -> Result<String, SourceError> {
-        self.read(path).map(|(bytes, _)| encoding_rs::UTF_8.decode(&bytes).0.into())
+        self.read(path).map(|(bytes, _)| lossy_text(&bytes).into())
     }
 
     pub fn undigested_text(&self, path: &str) -> Result<String, SourceError> {
-        self.bytes(&self.relative(path)).map(|bytes| encoding_rs::UTF_8.decode(&bytes).0.into())
+        self.bytes(&self.relative(path)).map(|bytes| lossy_text(&bytes).into())
     }
 
     /// At most its start, and empty if the file cannot be read.

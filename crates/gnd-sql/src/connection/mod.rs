@@ -24,7 +24,7 @@ pub(crate) use self::engines::endpoint;
 pub use self::engines::engines;
 pub(crate) use self::json_row::json_row;
 pub use self::url::without_password;
-use crate::column::Described;
+use crate::dialect::Described;
 
 /// The code of a query that the engine refuses for its size. A smaller one may follow it on the same connection.
 pub(crate) const TOO_COMPLEX: ErrorCode = ErrorCode::DatabaseTooComplex;

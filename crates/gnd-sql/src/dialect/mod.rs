@@ -8,9 +8,64 @@ use gnd_core::words::is_unprintable;
 
 pub(crate) use self::postgres::Postgres;
 pub(crate) use self::trino::Trino;
-use crate::column::{Digits, Kind};
+use crate::column::{Column, Digits, Kind};
 
+/// A table as its server describes it.
+#[derive(Clone)]
+pub(crate) struct Described {
+    pub(crate) dialect: &'static dyn Dialect,
+    /// Whole, and quoted.
+    pub(crate) name: String,
+    pub(crate) columns: Vec<Column>,
+    /// Whether the server knows text beyond ASCII as Unicode, in its lengths, order and patterns.
+    pub(crate) is_unicode: bool,
+}
+
+/// The types that values are cast to, beside decimals.
+#[derive(Clone, Copy)]
+pub(crate) enum SqlType {
+    Text,
+    Truth,
+    Integer,
+    BigInteger,
+    Single,
+    Double,
+    Date,
+    Timestamp,
+    /// To the microsecond.
+    FineTimestamp,
+}
+
+/// The methods with a body follow the standard.
 pub(crate) trait Dialect: Sync {
+    /// That of its engine in a rule file.
+    fn key(&self) -> &'static str;
+
+    fn identifier(&self, name: &str) -> String {
+        identifier(name)
+    }
+
+    fn literal(&self, text: &str) -> String {
+        literal(text)
+    }
+
+    fn cast(&self, value: &str, to: SqlType) -> String {
+        let names = [
+            "varchar",
+            "boolean",
+            "integer",
+            "bigint",
+            "real",
+            "double precision",
+            "date",
+            "timestamp",
+            "timestamp(6)",
+        ];
+        format!("CAST({value} AS {})", names[to as usize])
+    }
+
+    fn cast_to_decimal(&self, value: &str, digits: Option<Digits>) -> String;
+
     /// How many digits a decimal may have before a product is rounded or overflows. `None` is any number.
     fn max_digits(&self) -> Option<u32>;
 
@@ -19,8 +74,6 @@ pub(crate) trait Dialect: Sync {
 
     /// `digits` is a plain decimal.
     fn decimal_literal(&self, digits: &str) -> String;
-
-    fn decimal_type(&self, digits: Option<Digits>) -> String;
 
     /// The whole part of a quotient, if the engine can give it exactly.
     fn quotient(&self, dividend: &str, divisor: &str) -> Option<String>;

@@ -45,6 +45,10 @@ fn digits(modifier: i32) -> Option<Digits> {
 }
 
 impl Dialect for Postgres {
+    fn key(&self) -> &'static str {
+        "postgres"
+    }
+
     fn max_digits(&self) -> Option<u32> {
         None
     }
@@ -57,8 +61,8 @@ impl Dialect for Postgres {
         format!("numeric '{digits}'")
     }
 
-    fn decimal_type(&self, _: Option<Digits>) -> String {
-        "numeric".into()
+    fn cast_to_decimal(&self, value: &str, _: Option<Digits>) -> String {
+        format!("CAST({value} AS numeric)")
     }
 
     fn quotient(&self, dividend: &str, divisor: &str) -> Option<String> {

@@ -41,6 +41,10 @@ impl Trino {
 }
 
 impl Dialect for Trino {
+    fn key(&self) -> &'static str {
+        "trino"
+    }
+
     /// It has 38, but some versions round a result that comes near them.
     fn max_digits(&self) -> Option<u32> {
         Some(36)
@@ -54,9 +58,9 @@ impl Dialect for Trino {
         format!("DECIMAL '{digits}'")
     }
 
-    fn decimal_type(&self, digits: Option<Digits>) -> String {
+    fn cast_to_decimal(&self, value: &str, digits: Option<Digits>) -> String {
         let Digits { whole, scale } = digits.unwrap_or(Digits { whole: 38, scale: 0 });
-        format!("decimal({}, {scale})", (whole + scale).max(1))
+        format!("CAST({value} AS decimal({}, {scale}))", (whole + scale).max(1))
     }
 
     fn quotient(&self, _: &str, _: &str) -> Option<String> {
@@ -74,7 +78,7 @@ impl Dialect for Trino {
         } else {
             (Digits { whole: 9, scale: 6 }, "double")
         };
-        let decimal = format!("TRY_CAST({float} AS {})", self.decimal_type(Some(digits)));
+        let decimal = format!("TRY_{}", self.cast_to_decimal(float, Some(digits)));
         let recheck = format!("CAST(CAST({decimal} AS varchar) AS {own_type}) IS DISTINCT FROM {float}");
         (decimal, Some(digits), recheck)
     }

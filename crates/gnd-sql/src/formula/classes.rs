@@ -1,7 +1,7 @@
 //! What an expression may give, which decides how it is compared.
 
 use gnd_core::cell::{Instant, NoDate};
-use gnd_engine::expression::{Expression, Literal, Operator, Scalar};
+use gnd_engine::expression::{Expression, Gives, Literal, Operator};
 
 use super::{Compiler, Operand, TOO_LARGE};
 use crate::column::Kind;
@@ -69,8 +69,10 @@ impl Compiler<'_> {
                 Sum::Step(..) => Class::Instant,
                 Sum::OfNumbers | Sum::Span => Class::Number,
             },
-            Expression::Call(Scalar::Abs | Scalar::Round { .. } | Scalar::Length, _) => Class::Number,
-            Expression::Call(..) => Class::Text,
+            Expression::Call(function, _) if matches!(function.gives, Gives::Integer | Gives::Amount) => {
+                Class::Number
+            }
+            Expression::Call(..) | Expression::Word(_) => Class::Text,
             Expression::Case(branches, otherwise) => {
                 return self.any_of(branches.iter().map(|it| &it[1]).chain([&**otherwise]));
             }

@@ -2,7 +2,7 @@
 
 use gnd_core::cell::{Decimal, Instant};
 use gnd_engine::Comparator;
-use gnd_engine::expression::{Expression, Literal, Scalar};
+use gnd_engine::expression::{Expression, Gives, Literal};
 
 use super::{Class, Compiler};
 use crate::cell::Cell;
@@ -64,10 +64,7 @@ pub(crate) fn sign(comparator: Comparator) -> &'static str {
 }
 
 fn is_a_word(expression: &Expression) -> bool {
-    match expression {
-        Expression::Call(Scalar::Trim | Scalar::Lower | Scalar::Upper, inner) => is_a_word(inner),
-        _ => matches!(expression, Expression::Call(Scalar::Text, _)),
-    }
+    expression.argument_of(Gives::Respelling).map_or(matches!(expression, Expression::Word(_)), is_a_word)
 }
 
 fn compared(left: Inexact, sign: &str, right: Inexact) -> Inexact {

@@ -1,7 +1,8 @@
 //! A rule's expressions in SQL. It follows the evaluator's own rules, which take a value's type from what it meets.
 //!
-//! A row on which the evaluator would find a fault is always that need a recheck, so SQL never has to name one.
+//! A row on which the evaluator would find a fault always needs a recheck, so SQL never has to name one.
 
+mod calls;
 mod choice;
 mod classes;
 mod compare;
@@ -18,6 +19,7 @@ pub(crate) use self::compare::sign;
 pub(crate) use self::strict::deciding_columns;
 use crate::cell::Cell;
 use crate::column::Kind;
+use crate::dialect::SqlType;
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
 use crate::readings::{Moment, Number, Readings};
 
@@ -61,7 +63,9 @@ impl<'a> Compiler<'a> {
     pub(crate) fn truth(&self, expression: &Expression) -> Compiled<Inexact> {
         let readings = self.readings;
         let truth = match expression {
-            Expression::Literal(Literal::Null) => Inexact::sure("CAST(NULL AS boolean)"),
+            Expression::Literal(Literal::Null) => {
+                Inexact::sure(readings.dialect.cast("NULL", SqlType::Truth))
+            }
             Expression::Literal(Literal::Truth(truth)) => Inexact::sure(truth.to_string()),
             Expression::Compare(sides, comparator) => self.compare(sides, *comparator)?,
             Expression::All(parts) => self.joined(parts, false)?,

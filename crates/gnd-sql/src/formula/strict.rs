@@ -20,7 +20,10 @@ pub(crate) fn deciding_columns(expression: &Expression) -> Option<BTreeSet<usize
         | Expression::AmongTexts(inner, _)
         | Expression::AmongNumbers(inner, _)
         | Expression::Matches(inner, _)
-        | Expression::Call(_, inner) => deciding_columns(inner),
+        | Expression::Word(inner) => deciding_columns(inner),
+        Expression::Call(_, arguments) => {
+            arguments.iter().try_fold(BTreeSet::new(), |all, it| Some(&all | &deciding_columns(it)?))
+        }
         Expression::All(parts) | Expression::Any(parts) => {
             let mut each = parts.iter().map(deciding_columns);
             each.next()?.filter(|first| each.all(|other| other.as_ref() == Some(first)))

@@ -1,11 +1,12 @@
 //! An expression as a number, a date or a text.
 
 use gnd_core::cell::{Decimal, Instant};
-use gnd_engine::expression::{Expression, Literal, Operator, Scalar};
+use gnd_engine::expression::{Expression, Gives, Literal, Operator};
 
 use super::choice::Choice;
 use super::classes::Sum;
 use super::{Class, Compiler, Operand};
+use crate::dialect::SqlType;
 use crate::logic::{Compiled, Inexact, unsupported};
 use crate::readings::{Moment, Number, Readings, Term, Text};
 
@@ -39,25 +40,21 @@ impl Compiler<'_> {
                 Operand::Instant(_) => return unsupported("it reads a date as a number"),
             },
             Expression::Literal(Literal::Null) => {
-                Term::integer(Inexact::sure("CAST(NULL AS integer)"), 1).into()
+                Term::integer(Inexact::sure(readings.dialect.cast("NULL", SqlType::Integer)), 1).into()
             }
             Expression::Literal(Literal::Number(number)) => readings.number_literal(number)?,
             Expression::Literal(Literal::Text(text)) if let Some(number) = Decimal::loose(text) => {
                 readings.number_literal(&number)?
             }
             Expression::Arithmetic(sides, operator) => self.arithmetic(sides, *operator)?,
-            Expression::Call(Scalar::Abs, of) => {
-                let Number { top, under } = self.number(of)?;
-                Number { top: readings.size(top), under }
+            Expression::Call(function, arguments)
+                if matches!(function.gives, Gives::Integer | Gives::Amount) =>
+            {
+                self.number_of_call(function, arguments)?
             }
-            Expression::Call(Scalar::Round { decimals }, of) => {
-                readings.rounded(self.number(of)?, *decimals)?
+            Expression::Call(..) | Expression::Word(_) => {
+                readings.number_of_text(self.text(expression)?.value)
             }
-            Expression::Call(Scalar::Length, of) => {
-                let text = readings.by_code_points(readings.spelling(self.text(of)?));
-                Term::integer(text.map(|text| format!("length({text})")), 10).into()
-            }
-            Expression::Call(..) => readings.number_of_text(self.text(expression)?.value),
             _ if let Some(choice) = self.choice(expression)? => self.chosen_number(&choice)?,
             _ => return unsupported("it reads a number where there is none"),
         };
@@ -86,9 +83,12 @@ impl Compiler<'_> {
             let terms = self.readings.all_aligned(terms, 0)?;
             let (digits, is_integer) = (Readings::widest(&terms), terms.iter().all(|term| term.is_integer));
             let value = choose(terms.into_iter().map(|term| term.value).collect());
-            let decimal = self.readings.dialect.decimal_type(digits);
             Ok(Term {
-                value: if is_integer { value } else { value.map(|it| format!("CAST({it} AS {decimal})")) },
+                value: if is_integer {
+                    value
+                } else {
+                    value.map(|it| self.readings.dialect.cast_to_decimal(it, digits))
+                },
                 digits,
                 is_integer,
             })
@@ -111,7 +111,7 @@ impl Compiler<'_> {
                 Operand::Number(_) => return unsupported("it reads a number as a date"),
             },
             Expression::Literal(Literal::Null) => {
-                Moment { value: Inexact::sure("CAST(NULL AS date)"), is_day: true }
+                Moment { value: Inexact::sure(readings.dialect.cast("NULL", SqlType::Date)), is_day: true }
             }
             Expression::Arithmetic(sides, operator)
                 if let Sum::Step(date, step) = self.sum(sides, *operator)? =>
@@ -131,7 +131,7 @@ impl Compiler<'_> {
             _ if let Some(choice) = self.choice(expression)? => {
                 let moments = choice.read(|it| self.instant(it))?;
                 let is_day = moments.iter().all(|moment| moment.is_day);
-                let alike = |moment: Moment| if is_day { moment.value } else { moment.timestamp() };
+                let alike = |moment: Moment| if is_day { moment.value } else { moment.timestamp(readings) };
                 Moment { value: choice.of(moments.into_iter().map(alike).collect()), is_day }
             }
             _ if self.classes(expression)? == [Class::Text] => {
@@ -144,21 +144,19 @@ impl Compiler<'_> {
 
     pub(crate) fn text(&self, expression: &Expression) -> Compiled<Text> {
         let readings = self.readings;
-        let cased = |function: &str, of| {
-            let text = readings.only_ascii(readings.spelling(self.text(of)?));
-            Ok(text.map(|text| format!("{function}({})", readings.dialect.binary(text))).into())
-        };
         let text: Text = match expression {
             _ if let Some(cell) = self.cell(expression)? => readings.text_of_cell(&cell)?,
-            Expression::Literal(Literal::Null) => Inexact::sure("CAST(NULL AS varchar)").into(),
-            Expression::Literal(Literal::Text(text)) => {
-                Inexact::sure(format!("CAST({} AS varchar)", readings.literal(text)?)).into()
+            Expression::Literal(Literal::Null) => {
+                Inexact::sure(readings.dialect.cast("NULL", SqlType::Text)).into()
             }
-            Expression::Call(Scalar::Text, of) => readings.spelling(self.text(of)?).into(),
-            Expression::Call(Scalar::Lower, of) => cased("lower", of)?,
-            Expression::Call(Scalar::Upper, of) => cased("upper", of)?,
-            Expression::Call(Scalar::Trim, of) => {
-                readings.spelling(self.text(of)?).map(|text| format!("trim(BOTH ' ' FROM {text})")).into()
+            Expression::Literal(Literal::Text(text)) => {
+                Inexact::sure(readings.dialect.cast(&readings.literal(text)?, SqlType::Text)).into()
+            }
+            Expression::Word(of) => readings.spelling(self.text(of)?).into(),
+            Expression::Call(function, arguments)
+                if matches!(function.gives, Gives::Respelling | Gives::Text) =>
+            {
+                self.templated(function, arguments)?.into()
             }
             _ if let Some(choice) = self.choice(expression)? => {
                 let texts = choice.read(|it| self.text(it))?;
@@ -168,7 +166,7 @@ impl Compiler<'_> {
             _ => match self.classes(expression)?[..] {
                 [Class::Number] => readings.spelt_number(self.number(expression)?)?.into(),
                 [Class::Truth] => {
-                    self.truth(expression)?.map(|truth| format!("CAST({truth} AS varchar)")).into()
+                    self.truth(expression)?.map(|truth| readings.dialect.cast(truth, SqlType::Text)).into()
                 }
                 _ => return unsupported("it reads a computed date as text"),
             },

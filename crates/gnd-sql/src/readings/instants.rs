@@ -5,7 +5,9 @@ use gnd_core::cell::Instant;
 use super::{Number, Readings, Term};
 use crate::cell::Cell;
 use crate::column::{Digits, Kind};
+use crate::dialect::SqlType;
 use crate::logic::{Compiled, Inexact, unsupported, when};
+use crate::readings::guarded;
 use crate::shapes::Shape;
 
 /// A step of up to a thousand years leaves any date within what every engine holds.
@@ -38,15 +40,15 @@ impl Moment {
 
     /// Null where computing with it could raise an error. It needs a recheck there already.
     fn guarded(&self) -> String {
-        format!("CASE WHEN {} THEN {} END", self.in_range(), self.value.sql)
+        guarded(&self.in_range(), &self.value.sql)
     }
 
-    pub(crate) fn timestamp(self) -> Inexact {
-        if self.is_day { Inexact { sql: self.as_time(), ..self.value } } else { self.value }
+    pub(crate) fn timestamp(self, readings: Readings) -> Inexact {
+        if self.is_day { Inexact { sql: self.as_time(readings), ..self.value } } else { self.value }
     }
 
-    fn as_time(&self) -> String {
-        if self.is_day { format!("CAST({} AS timestamp)", self.guarded()) } else { self.guarded() }
+    fn as_time(&self, readings: Readings) -> String {
+        if self.is_day { readings.dialect.cast(&self.guarded(), SqlType::Timestamp) } else { self.guarded() }
     }
 }
 
@@ -75,9 +77,8 @@ impl Readings {
     pub(crate) fn parsed_instant(self, text: Inexact) -> Moment {
         let fits = self.has_shape(&text.sql, Shape::Instant);
         let value = text.map(|text| {
-            format!(
-                "CAST(CASE WHEN {fits} THEN replace(replace({text}, 'T', ' '), 'Z', '') END AS timestamp(6))"
-            )
+            let plain = format!("replace(replace({text}, 'T', ' '), 'Z', '')");
+            self.dialect.cast(&guarded(&fits, &plain), SqlType::FineTimestamp)
         });
         Moment { value: value.rechecked_if(when!("NOT {fits}")), is_day: false }
     }
@@ -99,10 +100,14 @@ impl Readings {
         {
             return unsupported("an interval is longer than a thousand years");
         }
-        let mut sql = moment.as_time();
+        let mut sql = moment.as_time(self);
         for (count, unit) in [(months.into(), "month"), (nanoseconds / 1_000_000_000, "second")] {
             if count != 0 {
-                sql = self.dialect.shifted(&sql, &format!("CAST({count} AS bigint)"), unit);
+                sql = self.dialect.shifted(
+                    &sql,
+                    &self.dialect.cast(&count.to_string(), SqlType::BigInteger),
+                    unit,
+                );
             }
         }
         moment.value.sql = sql;
@@ -115,8 +120,8 @@ impl Readings {
             .remove(0)
             .value;
         let fits = format!("{0} BETWEEN -{MAX_DAYS} AND {MAX_DAYS} AND {0} = floor({0})", days.sql);
-        let count = format!("({sign}CAST(CASE WHEN {fits} THEN {} END AS bigint))", days.sql);
-        let sql = self.dialect.shifted(&moment.as_time(), &count, "day");
+        let count = format!("({sign}{})", self.dialect.cast(&guarded(&fits, &days.sql), SqlType::BigInteger));
+        let sql = self.dialect.shifted(&moment.as_time(self), &count, "day");
         let recheck = moment.value.recheck.or(days.recheck).or(when!("NOT ({fits})"));
         Ok(Moment { value: Inexact { sql, recheck }, is_day: false }.bounded())
     }
@@ -132,7 +137,7 @@ impl Readings {
             .into());
         }
         let [later, earlier] = [later, earlier].map(|moment| {
-            let sql = self.dialect.seconds(&moment.as_time());
+            let sql = self.dialect.seconds(&moment.as_time(self));
             Term::decimal(Inexact { sql, ..moment.value }, Some(Digits { whole: 12, scale: 9 })).into()
         });
         Ok(Self::in_days(self.plus(later, '-', earlier)?.top))

@@ -1,5 +1,6 @@
 //! How one kind of value is read as another, so that the engine agrees with gnd or the row needs a recheck.
 
+mod cells;
 mod instants;
 mod numbers;
 mod texts;
@@ -11,6 +12,11 @@ use crate::cell::Cell;
 use crate::column::Kind;
 use crate::dialect::Dialect;
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
+
+/// Null unless it `fits`, so that no cast of it can raise an error.
+fn guarded(fits: &str, value: &str) -> String {
+    format!("CASE WHEN {fits} THEN {value} END")
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Readings {
@@ -35,7 +41,7 @@ impl Readings {
             (kind, same)
                 if kind == same && kind != Kind::Text && one.keeps_a_zone() == other.keeps_a_zone() => {}
             (kind, alike) if kind.is_number() && alike.is_number() => {
-                // NaN is missing, and must not be that need a recheck.
+                // NaN is missing, and must not need a recheck.
                 let [one, other] = cells.map(|cell| self.number_of_cell(cell));
                 return Ok(self.aligned([one?.top, other?.top], 0)?.map(|term| term.value));
             }

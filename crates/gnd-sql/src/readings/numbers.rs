@@ -5,13 +5,15 @@ use gnd_core::cell::Decimal;
 use super::Readings;
 use crate::cell::Cell;
 use crate::column::{Digits, Kind};
+use crate::dialect::SqlType;
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
+use crate::readings::guarded;
 use crate::shapes::Shape;
 
 /// Those of [`Shape::Number`].
 pub(crate) const TEXT_NUMBER: Digits = Digits { whole: 18, scale: 9 };
 const BIGINT_DIGITS: u32 = 18;
-/// With fewer digits before the point, too many rows would be that need a recheck.
+/// With fewer digits before the point, too many rows would need a recheck.
 const MIN_WHOLE_DIGITS: u32 = 4;
 const TOO_MANY_DIGITS: &str = "its arithmetic needs more digits than the engine has";
 
@@ -96,15 +98,19 @@ impl Readings {
         } else {
             spelling.parse::<f64>().ok()?.to_string()
         };
-        (again == spelling)
-            .then(|| format!("CAST('{spelling}' AS {})", if is_single { "real" } else { "double precision" }))
+        (again == spelling).then(|| {
+            self.dialect
+                .cast(&format!("'{spelling}'"), if is_single { SqlType::Single } else { SqlType::Double })
+        })
     }
 
     /// Such a cell is judged in doubles. For a decimal, this also holds of some that are only very large.
     pub(crate) fn infinite(self, cell: &Cell) -> Logic {
         let value = cell.value().sql;
         match cell.kind {
-            Kind::Float { .. } => when!("abs({value}) = CAST('Infinity' AS double precision)"),
+            Kind::Float { .. } => {
+                when!("abs({value}) = {}", self.dialect.cast("'Infinity'", SqlType::Double))
+            }
             Kind::Decimal { digits: None, .. } => when!("abs({value}) > 1e300"),
             _ => Logic::Never,
         }
@@ -130,23 +136,24 @@ impl Readings {
     }
 
     pub(crate) fn parsed_number(self, text: Inexact) -> Inexact {
-        let (fits, decimal) =
-            (self.has_shape(&text.sql, Shape::Number), self.dialect.decimal_type(Some(TEXT_NUMBER)));
+        let fits = self.has_shape(&text.sql, Shape::Number);
         let may_be_a_double = when!("length({}) > 16", text.sql).and(when!("strpos({}, '.') > 0", text.sql));
-        text.map(|text| format!("CAST(CASE WHEN {fits} THEN {text} END AS {decimal})"))
+        text.map(|text| self.dialect.cast_to_decimal(&guarded(&fits, text), Some(TEXT_NUMBER)))
             .rechecked_if(when!("NOT {fits}").or(may_be_a_double))
     }
 
     pub(crate) fn spelt_number(self, number: Number) -> Compiled<Inexact> {
         let term = number.plain("spells")?;
-        let text = term.value.map(|value| format!("CAST({value} AS varchar)"));
+        let text = term.value.map(|value| self.dialect.cast(value, SqlType::Text));
         Ok(if term.is_integer { text } else { text.map(Self::unpadded) })
     }
 
     fn as_decimal(self, term: Term) -> Term {
-        let decimal = self.dialect.decimal_type(term.digits);
+        let digits = term.digits;
         match term.is_integer {
-            true => Term { is_integer: false, ..term.map(|value| format!("CAST({value} AS {decimal})")) },
+            true => {
+                Term { is_integer: false, ..term.map(|value| self.dialect.cast_to_decimal(value, digits)) }
+            }
             false => term,
         }
     }
@@ -161,9 +168,8 @@ impl Readings {
         }
         let (digits, nines) = (Some(Digits { whole, scale }), "9".repeat(whole as usize));
         let [least, most] = [format!("-{nines}"), nines].map(|bound| self.dialect.decimal_literal(&bound));
-        let (fits, decimal) =
-            (format!("{} BETWEEN {least} AND {most}", term.value.sql), self.dialect.decimal_type(digits));
-        let value = term.value.map(|value| format!("CAST(CASE WHEN {fits} THEN {value} END AS {decimal})"));
+        let fits = format!("{} BETWEEN {least} AND {most}", term.value.sql);
+        let value = term.value.map(|value| self.dialect.cast_to_decimal(&guarded(&fits, value), digits));
         Ok(Term::decimal(value.rechecked_if(when!("NOT ({fits})")), digits))
     }
 
@@ -199,13 +205,13 @@ impl Readings {
         let is_integer =
             one.is_integer && other.is_integer && digits.is_some_and(|it| it.whole <= BIGINT_DIGITS);
         let [one, other] = match is_integer {
-            true => [one.map(|value| format!("CAST({value} AS bigint)")), other],
+            true => [one.map(|value| self.dialect.cast(value, SqlType::BigInteger)), other],
             false => [one, other].map(|term| self.as_decimal(term)),
         };
         let mut sql = write(&one.value.sql, &other.value.sql);
         // The engine's own idea of the result's digits differs from version to version.
         if !is_integer && self.dialect.max_digits().is_some() {
-            sql = format!("CAST({sql} AS {})", self.dialect.decimal_type(digits));
+            sql = self.dialect.cast_to_decimal(&sql, digits);
         }
         Term {
             value: Inexact { sql, recheck: one.value.recheck.or(other.value.recheck) },
@@ -287,7 +293,7 @@ impl Readings {
     /// The least integer of a type has no opposite in it.
     pub(crate) fn size(self, term: Term) -> Term {
         match term.is_integer && term.digits.is_some_and(|it| it.whole <= BIGINT_DIGITS) {
-            true => term.map(|value| format!("abs(CAST({value} AS bigint))")),
+            true => term.map(|value| format!("abs({})", self.dialect.cast(value, SqlType::BigInteger))),
             false => self.as_decimal(term).map(|value| format!("abs({value})")),
         }
     }
@@ -322,10 +328,9 @@ impl Readings {
         let term = self.all_aligned(vec![term], ROW_DIGITS)?.remove(0);
         let digits = term.digits.map(|it| Digits { whole: it.whole + ROW_DIGITS, ..it });
         let term = if self.dialect.max_digits().is_some() { self.as_decimal(term) } else { term };
-        let decimal = self.dialect.decimal_type(digits);
-        Ok(Term::decimal(
-            term.value.map(|value| format!("CAST(sum({quantifier}{value}) AS {decimal})")),
-            digits,
-        ))
+        let sum = term
+            .value
+            .map(|value| self.dialect.cast_to_decimal(&format!("sum({quantifier}{value})"), digits));
+        Ok(Term::decimal(sum, digits))
     }
 }

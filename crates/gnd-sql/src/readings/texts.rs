@@ -3,7 +3,7 @@
 use super::Readings;
 use crate::cell::Cell;
 use crate::column::Kind;
-use crate::dialect::literal;
+use crate::dialect::SqlType;
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
 use crate::pattern::{LIKE_ESCAPE, Pattern};
 use crate::shapes::Shape;
@@ -28,13 +28,14 @@ impl Readings {
             () if !self.is_unicode && !text.is_ascii() => {
                 unsupported("a text is not ASCII, and the database is not in UTF-8")
             }
-            () => Ok(literal(text)),
+            () => Ok(self.dialect.literal(text)),
         }
     }
 
     pub(crate) fn has_shape(self, text: &str, shape: Shape) -> String {
-        let matches =
-            self.dialect.matches(text, &literal(&shape.pattern().replace('$', self.dialect.end_of_text())));
+        let matches = self
+            .dialect
+            .matches(text, &self.dialect.literal(&shape.pattern().replace('$', self.dialect.end_of_text())));
         match shape {
             Shape::DateLike | Shape::Respelt => {
                 format!("CASE WHEN {} THEN {matches} END", self.has_shape(text, Shape::PerhapsRespelt))
@@ -71,7 +72,9 @@ impl Readings {
     pub(crate) fn text_of_cell(self, cell: &Cell) -> Compiled<Text> {
         Ok(match cell.kind {
             Kind::Text => Text { value: cell.value(), may_be_odd: !cell.is_verbatim },
-            Kind::Uuid | Kind::Truth => cell.value().map(|value| format!("CAST({value} AS varchar)")).into(),
+            Kind::Uuid | Kind::Truth => {
+                cell.value().map(|value| self.dialect.cast(value, SqlType::Text)).into()
+            }
             Kind::Date | Kind::Time { .. } => {
                 self.spelt_instant(self.instant_of_cell(cell)?, cell.keeps_a_zone()).into()
             }

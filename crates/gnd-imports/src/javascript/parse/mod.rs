@@ -8,6 +8,7 @@ mod markup;
 mod mdx;
 mod tags;
 
+use gnd_core::lossy_text;
 use gnd_facts::SourceError;
 use gnd_sources::code::{Lexer, Lines};
 use oxc_allocator::Allocator;
@@ -59,7 +60,7 @@ struct File<'t> {
 
 pub(super) fn imports(extension: &str, bytes: &[u8]) -> Result<Vec<Import>, SourceError> {
     // Node reads any bytes as UTF-8, and so an accent in an old comment does no harm.
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
+    let text = lossy_text(bytes);
     let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
     let extension = &extension.to_lowercase();
     let mut file = File { text: &text, lines: Lines::new(text.as_bytes()), imports: Vec::new() };

@@ -90,7 +90,7 @@ pub(super) enum Role {
 }
 
 pub(super) fn module(_: &str, bytes: &[u8]) -> Result<Module, SourceError> {
-    let text = utf8(bytes, "it is not UTF-8")?;
+    let text = &*utf8(bytes, "it is not UTF-8")?;
     refuse_too_deep(text, Lexer::Rust, true)?;
     let mut finder = Finder::default();
     let parsed = match syn::parse_file(text) {

@@ -13,6 +13,7 @@ use serde_json::{Value as Json, json};
 
 pub(super) use self::code::check_columns;
 use super::syntax::{Marker, Names, OneOrMore, Word, refuse_repeats};
+use crate::rule_file::syntax::listed_in_full;
 
 const FILE: &str = "file";
 const FILE_DESCRIPTION: &str =
@@ -208,13 +209,6 @@ impl WrittenFacts {
             errors.report(ErrorCode::RulesSetting, span, message, "remove it");
         }
     }
-}
-
-/// A closed set is never cut short.
-fn listed_in_full(keys: impl Iterator<Item = &'static str>) -> String {
-    let mut keys: Vec<String> = keys.map(quoted).collect();
-    let last = keys.pop().unwrap_or_default();
-    format!("{} and {last}", keys.join(", "))
 }
 
 fn name_columns(written: &FactsSettings, spec: &mut FactsSpec, errors: &mut Diagnostics) {

@@ -1,9 +1,11 @@
 //! Functions, aggregates and patterns.
 
-use gnd_core::cell::Instant;
+use gnd_core::cell::{Decimal, Instant};
 use gnd_core::words::quoted;
 use gnd_engine::Fold;
-use gnd_engine::expression::{AggregateCall, Expression, Literal, Scalar};
+use gnd_engine::expression::{
+    AggregateCall, Expression, FUNCTIONS, Gives, Literal, Parameter, ScalarFunction,
+};
 use gnd_facts::Form;
 use regex::Regex;
 use sqlparser::ast::{
@@ -12,21 +14,8 @@ use sqlparser::ast::{
 
 use super::translate::{Sort, Translator, Typed, common};
 
-pub(super) const FUNCTION_NAMES: [&str; 13] = [
-    "abs",
-    "round",
-    "length",
-    "lower",
-    "upper",
-    "trim",
-    "coalesce",
-    "regexp_like",
-    "count",
-    "sum",
-    "avg",
-    "min",
-    "max",
-];
+/// These are no rows of [`FUNCTIONS`], since one takes its arguments in turn and the other compiles its pattern once.
+const SPECIAL_FORMS: [&str; 2] = ["coalesce", "regexp_like"];
 const FOLDS: [(&str, Fold); 5] = [
     ("count", Fold::Count),
     ("sum", Fold::Sum),
@@ -34,7 +23,16 @@ const FOLDS: [(&str, Fold); 5] = [
     ("min", Fold::Min),
     ("max", Fold::Max),
 ];
-const MAX_DECIMALS: f64 = 1000.0;
+const MAX_CONSTANT: f64 = 1000.0;
+
+/// The functions that work on one row.
+pub(super) fn scalar_names() -> impl Iterator<Item = &'static str> {
+    FUNCTIONS.iter().map(|function| function.name).chain(SPECIAL_FORMS)
+}
+
+pub(super) fn function_names() -> Vec<&'static str> {
+    scalar_names().chain(FOLDS.map(|(name, _)| name)).collect()
+}
 
 impl Translator<'_, '_, '_> {
     pub(super) fn call(&mut self, function: &Function) -> Option<Typed> {
@@ -62,21 +60,10 @@ impl Translator<'_, '_, '_> {
         else {
             return self.misused(&name);
         };
-        let called = |function, argument, sort| Some((Expression::Call(function, Box::new(argument)), sort));
         match (name.as_str(), &arguments[..]) {
-            ("abs", [of]) => called(Scalar::Abs, self.of_sort(of, Sort::Number)?, Sort::Number),
-            ("round", [of]) => {
-                called(Scalar::Round { decimals: 0 }, self.of_sort(of, Sort::Number)?, Sort::Number)
+            _ if let Some(function) = FUNCTIONS.iter().find(|it| it.name == name) => {
+                self.scalar(function, &arguments)
             }
-            ("round", [of, decimals]) => called(
-                Scalar::Round { decimals: self.decimals(decimals)? },
-                self.of_sort(of, Sort::Number)?,
-                Sort::Number,
-            ),
-            ("length", [of]) => called(Scalar::Length, self.as_written(of)?, Sort::Number),
-            ("lower", [of]) => called(Scalar::Lower, self.as_written(of)?, Sort::Text),
-            ("upper", [of]) => called(Scalar::Upper, self.as_written(of)?, Sort::Text),
-            ("trim", [of]) => called(Scalar::Trim, self.as_written(of)?, Sort::Text),
             ("coalesce", [_, ..]) => {
                 let (parts, sorts): (Vec<_>, Vec<_>) =
                     arguments.iter().map(|part| self.typed(part)).collect::<Option<_>>()?;
@@ -105,7 +92,7 @@ impl Translator<'_, '_, '_> {
 
     fn misused<T>(&mut self, name: &str) -> Option<T> {
         let usage = match name {
-            "round" => "round(x) or round(x, 2)".into(),
+            _ if let Some(function) = FUNCTIONS.iter().find(|it| it.name == name) => function.usage.into(),
             "coalesce" => "coalesce(x, 0)".into(),
             "regexp_like" => "regexp_like(x, '^[a-z]+$')".into(),
             "count" => "count(*), count(x) or count(distinct x)".into(),
@@ -148,15 +135,25 @@ impl Translator<'_, '_, '_> {
         Some((Expression::Column(per.len() + at), sort))
     }
 
-    fn decimals(&mut self, tree: &Expr) -> Option<i16> {
-        match self.typed(tree)?.0 {
-            Expression::Literal(Literal::Number(gnd_core::cell::Decimal::Short(count)))
-                if count.fract() == 0.0 && count.abs() <= MAX_DECIMALS =>
-            {
-                Some(count as i16)
-            }
-            _ => self.misused("round"),
+    fn scalar(&mut self, function: &'static ScalarFunction, written: &[&Expr]) -> Option<Typed> {
+        if !function.arity.contains(&written.len()) {
+            return self.misused(function.name);
         }
+        let is_small = |number: f64| number.fract() == 0.0 && number.abs() <= MAX_CONSTANT;
+        let argument = |(tree, parameter): (&&Expr, Parameter)| match parameter {
+            Parameter::Text => self.as_written(tree),
+            Parameter::Number => self.of_sort(tree, Sort::Number),
+            Parameter::Constant => match self.typed(tree)?.0 {
+                small @ Expression::Literal(Literal::Number(Decimal::Short(it))) if is_small(it) => {
+                    Some(small)
+                }
+                _ => self.misused(function.name),
+            },
+        };
+        let arguments = written.iter().zip(function.each_parameter()).map(argument).collect::<Option<_>>()?;
+        let sort =
+            if matches!(function.gives, Gives::Integer | Gives::Amount) { Sort::Number } else { Sort::Text };
+        Some((Expression::Call(function, arguments), sort))
     }
 
     fn as_written(&mut self, tree: &Expr) -> Option<Expression> {

@@ -3,7 +3,7 @@
 use gnd_core::cell::{Instant, NoDate, may_mean_missing, plain_truth};
 use gnd_core::words::quoted;
 use gnd_engine::Comparator;
-use gnd_engine::expression::{Expression, Literal, Scalar, Texts};
+use gnd_engine::expression::{Expression, Literal, Texts};
 use gnd_facts::Form;
 use sqlparser::ast::Expr;
 use unicode_normalization::UnicodeNormalization;
@@ -85,7 +85,7 @@ impl Translator<'_, '_, '_> {
                 Some(Form::AsWritten)
             }
             // A column of the type `text` is ordered with the spelling of the other.
-            (Expression::Call(Scalar::Text, _), _) => None,
+            (Expression::Word(_), _) => None,
             _ => (!is_equality).then_some(Form::Ordered),
         }
     }

@@ -1,7 +1,7 @@
 //! The form in which each mention of a column is read, which follows from what the column meets.
 
 use gnd_core::Span;
-use gnd_engine::expression::{Expression, Labels, Scalar};
+use gnd_engine::expression::{Expression, Gives, Labels};
 use gnd_facts::{ColumnId, Form};
 
 use super::translate::Translator;
@@ -22,9 +22,10 @@ impl Translator<'_, '_, '_> {
             _ if self.per.is_some() => {}
             Expression::Column(at) => self.mentions[*at].form = form,
             // The type `text` keeps a cell as it is written, unless a number or a date is needed.
-            Expression::Call(Scalar::Text, _) if form == Form::Ordered => {}
-            Expression::Call(Scalar::Text | Scalar::Trim | Scalar::Lower | Scalar::Upper, inner) => {
-                self.read_as(inner, form)
+            Expression::Word(_) if form == Form::Ordered => {}
+            Expression::Word(inner) => self.read_as(inner, form),
+            Expression::Call(function, arguments) if function.gives == Gives::Respelling => {
+                self.read_as(&mut arguments[0], form)
             }
             // There, a missing cell stays null, so that the next part is taken.
             Expression::Coalesce(_) if matches!(form, Form::Emptied | Form::Marked) => {}

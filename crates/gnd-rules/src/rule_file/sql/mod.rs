@@ -11,6 +11,7 @@ use gnd_engine::expression::{AggregateCall, Expression, Formula};
 
 use self::translate::Translator;
 use super::scope::{Field, Scope};
+use crate::rule_file::syntax::listed_in_full;
 
 /// A condition on the aggregates of a group. Its columns are those that the group is `per`, and then the aggregates.
 #[derive(Debug)]
@@ -87,5 +88,5 @@ pub(super) fn one_line(text: &str) -> String {
 
 /// Those that work on one row.
 pub(super) fn listed_functions() -> String {
-    "`abs`, `round`, `length`, `lower`, `upper`, `trim`, `coalesce` and `regexp_like`".into()
+    listed_in_full(calls::scalar_names())
 }

@@ -8,7 +8,7 @@ use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Token, Tokenizer, Word};
 
-use super::calls::FUNCTION_NAMES;
+use super::calls::function_names;
 
 /// Of tokens other than constants and commas. A chain of operators is a tree as deep as it is long.
 const MAX_TOKENS: usize = 2000;
@@ -144,10 +144,10 @@ fn plain_words(tokens: Vec<Token>) -> Result<Vec<Token>, Unparsed> {
                 Token::RParen,
             ]);
         } else if rest.peek() == Some(&Token::LParen)
-            && !FUNCTION_NAMES.contains(&word.value.to_lowercase().as_str())
+            && !function_names().contains(&word.value.to_lowercase().as_str())
         {
-            let help = nearest(&word.value, FUNCTION_NAMES)
-                .map_or(format!("the functions are {}", FUNCTION_NAMES.join(", ")), |near| {
+            let help = nearest(&word.value, function_names())
+                .map_or(format!("the functions are {}", function_names().join(", ")), |near| {
                     format!("did you mean `{near}`?")
                 });
             return Err(Unparsed(

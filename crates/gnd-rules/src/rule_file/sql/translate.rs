@@ -5,7 +5,7 @@ use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, Span};
 use gnd_document::Spanned;
 use gnd_engine::Comparator;
-use gnd_engine::expression::{AggregateCall, Expression, Literal, Operator, Scalar};
+use gnd_engine::expression::{AggregateCall, Expression, Literal, Operator};
 use gnd_facts::{CellType, Form};
 use sqlparser::ast::{BinaryOperator as Op, Expr, Ident, InTarget, UnaryOperator, Value};
 
@@ -234,11 +234,7 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             is_in_a_text_function: false,
         });
         let cell = Expression::Column(self.mentions.len() - 1);
-        Some(if is_text {
-            (Expression::Call(Scalar::Text, Box::new(cell)), Sort::Text)
-        } else {
-            (cell, Sort::Open)
-        })
+        Some(if is_text { (Expression::Word(Box::new(cell)), Sort::Text) } else { (cell, Sort::Open) })
     }
 
     fn constant(&mut self, constant: &Value) -> Option<Typed> {

@@ -26,8 +26,8 @@ use self::failure::failure;
 use self::settings::Settings;
 use self::transaction::Relation;
 use super::{Connection, Endpoint, Receiver, collected, names, no_table, not_sent, timed_out, variable};
-use crate::column::{Column, Described};
-use crate::dialect::{Postgres, identifier, literal};
+use crate::column::Column;
+use crate::dialect::{Described, Postgres, identifier, literal};
 
 const CANCEL_WAIT: Duration = Duration::from_secs(3);
 const IS_READABLE: &str = "c.relkind IN ('r', 'p', 'v', 'm', 'f')";

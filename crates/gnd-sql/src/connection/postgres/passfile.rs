@@ -1,13 +1,15 @@
 //! The password file, `~/.pgpass`.
 
+use gnd_core::lossy_text;
+
 use super::hosts::Host;
 use super::settings::Settings;
 
 pub(super) fn password(settings: &Settings, host: &Host, user: &str) -> Option<String> {
     let wanted =
         [host.name_in_passfile(), &host.port.to_string(), settings.get("dbname").unwrap_or(user), user];
-    let text = std::fs::read_to_string(settings.file("passfile", ".pgpass")?).ok()?;
-    text.trim_start_matches('\u{feff}').lines().find_map(|line| password_in(line, wanted))
+    let bytes = std::fs::read(settings.file("passfile", ".pgpass")?).ok()?;
+    lossy_text(&bytes).lines().find_map(|line| password_in(line, wanted))
 }
 
 /// A line of a password file is `host:port:database:user:password`, where `*` is any.

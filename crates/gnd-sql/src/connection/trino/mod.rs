@@ -24,8 +24,7 @@ use super::{
     Connection, Endpoint, Receiver, TOO_COMPLEX, bad_address, json_row, names, no_table, timed_out, tls,
     variable,
 };
-use crate::column::Described;
-use crate::dialect::{Trino, identifier, literal};
+use crate::dialect::{Described, Trino, identifier, literal};
 
 const CONNECT_WAIT: Duration = Duration::from_secs(15);
 const CANCEL_WAIT: Duration = Duration::from_secs(3);

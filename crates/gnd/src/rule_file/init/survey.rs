@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use gnd_core::{Limits, Pool, Table, Value};
+use gnd_core::{Limits, Pool, Table, Value, lossy_text};
 use gnd_facts::{ColumnSpelling, FactSource, FactsSpec, Found, PerColumn, ReadLog};
 use gnd_sources::store::Store;
 use gnd_sources::tables::{Reader, is_table_file};
@@ -149,8 +149,8 @@ fn is_a_json_document(path: &Path) -> bool {
     if path.extension().is_some_and(|extension| extension == "json") {
         _ = std::fs::File::open(path).and_then(|file| file.take(1 << 20).read_to_end(&mut start));
     }
-    let start = String::from_utf8_lossy(&start);
-    let start = start.trim_start_matches('\u{feff}').trim_start();
+    let start = lossy_text(&start);
+    let start = start.trim_start();
     start.starts_with(['{', '/']) && !start.contains("}\n{") && !start.contains("}\r\n{")
 }
 

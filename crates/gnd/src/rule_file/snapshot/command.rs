@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use gnd_console::{INTERNAL, Refusal, print, save};
 use gnd_core::words::{counted, quoted};
-use gnd_core::{Diagnostic, ErrorCode, Issues, Pool};
+use gnd_core::{Diagnostic, ErrorCode, Issues, Pool, lossy_text};
 use gnd_facts::PerFacts;
 use gnd_imports::Scanner;
 use gnd_report::{Escape, Report, defused};
@@ -46,9 +46,8 @@ impl Taking {
         if self.file.is_file() {
             _ = std::fs::File::open(&self.file).and_then(|file| file.take(256).read_to_end(&mut start));
         }
-        // Without its zeros, this much of UTF-16 reads as ASCII.
-        start.retain(|&byte| byte != 0);
-        let (start, file) = (String::from_utf8_lossy(&start), self.file.display());
+        let start = lossy_text(&start);
+        let file = self.file.display();
         match () {
             () if self.is_stdout() && self.shrinks_only => {
                 Err("--shrink-only needs the file to shrink".into())

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 use gnd_core::{Pool, Table, Value};
 
-use super::walk::{Direction, Walk};
-use super::{Blame, CHAIN_COLUMNS, Cause, Crossings, Culprit, Index, NO_ROW, Reach};
-use crate::{Novelty, Offenders};
+use super::{Blame, Cause, Culprit};
+use crate::ops::walk::{Direction, Walk};
+use crate::ops::{Crossings, Index, NO_ROW, Reach};
+use crate::{CHAIN_COLUMNS, Novelty, Offenders};
 
 /// The search for the added edges in new chains.
 struct Inquiry<'a> {

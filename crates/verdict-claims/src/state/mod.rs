@@ -2,6 +2,8 @@
 //!
 //! Neither printing nor the user's code runs under the lock: the user may be holding stdout's.
 
+pub(crate) mod exit;
+
 use std::fs::File;
 use std::io::{self, Write};
 use std::panic::Location;
@@ -9,7 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::identity::Identity;
 use crate::lines::one_line;
-use crate::{Skip, exit, record};
+use crate::{Skip, record};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Mode {

@@ -11,9 +11,9 @@ use std::ffi::c_int;
 use std::io::{self, Write};
 use std::sync::{Arc, Mutex, MutexGuard, Once, PoisonError};
 
+use super::Scope;
 use crate::identity::Identity;
 use crate::lines::{one_line, stopped_early, teardown_line};
-use crate::state::Scope;
 
 /// Changes the status from inside a hook. glibc lets a hook call `exit` again, and then runs the remaining ones, among
 /// them the one that writes a coverage profile.

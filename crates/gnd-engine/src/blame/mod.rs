@@ -1,12 +1,14 @@
 //! One added edge can pull many old ones into a loop. This finds the edges that did.
 
+mod chains;
+
 use gnd_core::{Table, Value};
 use rayon::prelude::*;
 
-use super::graph::Graph;
-use super::lists::Lists;
-use super::strong_groups::strong_groups;
-use super::{Index, NO_ROW};
+use crate::ops::graph::Graph;
+use crate::ops::lists::Lists;
+use crate::ops::strong_groups::strong_groups;
+use crate::ops::{Index, NO_ROW};
 use crate::{Novelty, Offenders};
 
 /// How many edges may be visited in all. Each culprit that is weighed costs a pass over the loops.
