@@ -118,7 +118,7 @@ impl Diagnostics {
         self.kept.sort_by_key(|diagnostic| diagnostic.span.map(|span| span.start));
         // Places are those of the masked text, since a column would tell the length of a password before it.
         let mask = Mask::new(if self.kept.is_empty() { "" } else { source.text() });
-        let mut places = Places { text: mask.text(), offset: 0, line: 1, column: 1 };
+        let mut places = Locator { text: mask.text(), offset: 0, line: 1, column: 1 };
         let mut issues = Issues { error_total: self.errors, ..Issues::default() };
         for diagnostic in self.kept {
             let hidden = |words: String| mask.hide_quotations(&words, diagnostic.span.unwrap_or_default());
@@ -231,14 +231,14 @@ impl Issues {
 }
 
 /// Finds lines and columns by moving from the last place, so that ordered spans cost one pass.
-struct Places<'a> {
+struct Locator<'a> {
     text: &'a str,
     offset: usize,
     line: usize,
     column: usize,
 }
 
-impl Places<'_> {
+impl Locator<'_> {
     fn move_to(&mut self, offset: usize) {
         let (bytes, range) = (self.text.as_bytes(), offset.min(self.offset)..offset.max(self.offset));
         let ends_a_line =

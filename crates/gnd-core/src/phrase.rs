@@ -4,10 +4,10 @@ use crate::Value;
 
 /// A sentence with holes for the cells of a row, such as `{0} imports {1}`.
 #[derive(Clone, Debug, Default)]
-pub struct Phrase(Vec<Piece>);
+pub struct Phrase(Vec<Fragment>);
 
 #[derive(Clone, Debug)]
-enum Piece {
+enum Fragment {
     Words(String),
     Cell(usize),
     /// A text that is words already, and so is neither quoted nor cut.
@@ -18,17 +18,17 @@ enum Piece {
 
 impl Phrase {
     pub fn words(mut self, words: impl Into<String>) -> Self {
-        self.0.push(Piece::Words(words.into()));
+        self.0.push(Fragment::Words(words.into()));
         self
     }
 
     pub fn cell(mut self, column: usize) -> Self {
-        self.0.push(Piece::Cell(column));
+        self.0.push(Fragment::Cell(column));
         self
     }
 
     pub fn verbatim(mut self, column: usize) -> Self {
-        self.0.push(Piece::Verbatim(column));
+        self.0.push(Fragment::Verbatim(column));
         self
     }
 
@@ -37,7 +37,7 @@ impl Phrase {
     }
 
     pub fn if_present(mut self, words: &'static str, column: usize) -> Self {
-        self.0.push(Piece::IfPresent(words, column));
+        self.0.push(Fragment::IfPresent(words, column));
         self
     }
 
@@ -49,10 +49,10 @@ impl Phrase {
     /// Closes the holes for which `words` gives something to say instead.
     pub fn with_words_for(mut self, words: impl Fn(usize) -> Option<String>) -> Self {
         for piece in &mut self.0 {
-            if let Piece::Cell(column) = *piece
+            if let Fragment::Cell(column) = *piece
                 && let Some(words) = words(column)
             {
-                *piece = Piece::Words(words);
+                *piece = Fragment::Words(words);
             }
         }
         self
@@ -83,13 +83,13 @@ impl Phrase {
         let mut sentence = String::new();
         for piece in &self.0 {
             match piece {
-                Piece::Words(words) => sentence.push_str(words),
-                Piece::Cell(column) => _ = write!(sentence, "{}", cell(*column, false)),
-                Piece::Verbatim(column) => _ = write!(sentence, "{}", cell(*column, true)),
-                Piece::IfPresent(words, column) if is_present(*column) => {
+                Fragment::Words(words) => sentence.push_str(words),
+                Fragment::Cell(column) => _ = write!(sentence, "{}", cell(*column, false)),
+                Fragment::Verbatim(column) => _ = write!(sentence, "{}", cell(*column, true)),
+                Fragment::IfPresent(words, column) if is_present(*column) => {
                     _ = write!(sentence, "{words}{}", cell(*column, false))
                 }
-                Piece::IfPresent(..) => {}
+                Fragment::IfPresent(..) => {}
             }
         }
         sentence

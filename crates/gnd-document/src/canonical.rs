@@ -1,5 +1,5 @@
 use crate::event::Literal;
-use crate::tree::{Content, Node};
+use crate::tree::{Node, NodeContent};
 
 /// One spelling of a document, whatever its syntax, layout and order of keys. Top-level keys in `except`
 /// are left out.
@@ -14,17 +14,17 @@ pub fn canonical_form(root: Node<'_>, except: &[&str]) -> String {
         form.extend(key.map(text));
         let is_root = form.is_empty();
         form += &match node.content() {
-            Content::Null => "n".into(),
-            Content::NotFinite => "x".into(),
-            Content::Literal(Literal::Boolean(truth)) => format!("b{}", u8::from(*truth)),
-            Content::Literal(Literal::Integer(number)) => format!("i{number};"),
-            Content::Literal(Literal::Float(number)) => format!("f{number};"),
-            Content::Literal(Literal::Text(value)) => text(value),
-            Content::List(items) => {
+            NodeContent::Null => "n".into(),
+            NodeContent::NotFinite => "x".into(),
+            NodeContent::Literal(Literal::Boolean(truth)) => format!("b{}", u8::from(*truth)),
+            NodeContent::Literal(Literal::Integer(number)) => format!("i{number};"),
+            NodeContent::Literal(Literal::Float(number)) => format!("f{number};"),
+            NodeContent::Literal(Literal::Text(value)) => text(value),
+            NodeContent::List(items) => {
                 pending.extend(items.iter().rev().map(|&item| (None, node.sibling(item))));
                 format!("l{}:", items.len())
             }
-            Content::Map(entries) => {
+            NodeContent::Map(entries) => {
                 let keyed = entries.iter().map(|(key, value)| (key.value.as_str(), *value));
                 let mut kept: Vec<_> = keyed.filter(|(key, _)| !(is_root && except.contains(key))).collect();
                 kept.sort_unstable();

@@ -4,7 +4,7 @@ use std::path::Path;
 use gnd_core::{Diagnostic, ErrorCode, Number, Scalar, Source, Span};
 
 /// A fault that stops a file from being read any further.
-pub type Fault = Box<Diagnostic>;
+pub type Fatal = Box<Diagnostic>;
 
 /// A scalar as it was written: `1` and `1.0` are the same value, but only the first is an `Integer`.
 #[derive(Clone, Debug, PartialEq)]
@@ -80,7 +80,7 @@ impl Event<'_> {
 
 /// One well-nested document, read on demand.
 pub trait Events {
-    fn next(&mut self) -> Result<Event<'_>, Fault>;
+    fn next(&mut self) -> Result<Event<'_>, Fatal>;
 
     /// Where the last event stands.
     fn span(&self) -> Span;
@@ -95,10 +95,10 @@ pub trait Events {
     fn pass_json_items(&mut self, _read: impl FnOnce(usize) -> usize) {}
 
     /// Checks that nothing follows the document.
-    fn finish(&mut self) -> Result<(), Fault>;
+    fn finish(&mut self) -> Result<(), Fatal>;
 
     /// Reads on to the end of the innermost open list or map.
-    fn skip_rest(&mut self) -> Result<(), Fault> {
+    fn skip_rest(&mut self) -> Result<(), Fatal> {
         let mut open = 1usize;
         while open > 0 {
             match self.next()? {
@@ -110,7 +110,7 @@ pub trait Events {
         Ok(())
     }
 
-    fn skip_value(&mut self) -> Result<(), Fault> {
+    fn skip_value(&mut self) -> Result<(), Fatal> {
         if matches!(self.next()?, Event::ListStart | Event::MapStart) { self.skip_rest() } else { Ok(()) }
     }
 }
@@ -145,7 +145,7 @@ pub(crate) fn mishap(text: &str) -> Option<&'static str> {
     }
 }
 
-pub(crate) fn too_deep(span: Span, limit: usize) -> Fault {
+pub(crate) fn too_deep(span: Span, limit: usize) -> Fatal {
     let message = format!("lists and maps are nested more than {limit} deep");
     Diagnostic::error(ErrorCode::InputTooDeep, span, message)
         .help("raise the nesting limit with --max-depth")

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use gnd_core::{Diagnostic, ErrorCode, Issues, Limits, Source, checked_text, lossy_text};
 
-use crate::{Fault, Stamp};
+use crate::{Fatal, Stamp};
 
 /// Enough to recognise a binary file before reading the rest.
 const SNIFFED_BYTES: u64 = 4096;
@@ -54,7 +54,7 @@ pub(crate) fn empty() -> Diagnostic {
         .help("check that the step which writes it ran")
 }
 
-fn read_bytes(path: &Path, limits: &Limits) -> Result<Vec<u8>, Fault> {
+fn read_bytes(path: &Path, limits: &Limits) -> Result<Vec<u8>, Fatal> {
     if path.is_dir() {
         let error = Diagnostic::error(ErrorCode::InputDirectory, None, "this is a directory, not a file");
         return Err(error.help("name a YAML or JSON file").into());
@@ -106,7 +106,7 @@ fn read_in_parts(file: &mut File, size: u64) -> io::Result<Vec<u8>> {
     file.seek(SeekFrom::Start(size)).map(|_| bytes)
 }
 
-fn unreadable(path: &Path, error: &io::Error) -> Fault {
+fn unreadable(path: &Path, error: &io::Error) -> Fatal {
     if error.kind() != ErrorKind::NotFound {
         return Diagnostic::error(ErrorCode::InputUnreadable, None, format!("cannot read the file: {error}"))
             .into();

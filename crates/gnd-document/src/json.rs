@@ -1,7 +1,7 @@
 use gnd_core::{Diagnostic, ErrorCode, Limits, Number, Span};
 use jiter::{Jiter, JiterError, JiterErrorType, JsonErrorType, NumberAny, NumberInt, Peek};
 
-use crate::event::{Event, Events, Fault, Literal, mishap, too_deep};
+use crate::event::{Event, Events, Fatal, Literal, mishap, too_deep};
 
 pub(crate) struct JsonEvents<'a> {
     text: &'a str,
@@ -45,7 +45,7 @@ impl<'a> JsonEvents<'a> {
     }
 
     #[inline(always)]
-    fn value(&mut self, peek: Peek) -> Result<Event<'_>, Fault> {
+    fn value(&mut self, peek: Peek) -> Result<Event<'_>, Fatal> {
         let (text, origin) = (self.text, self.origin);
         let fault = |error| syntax_error(text, origin, &error);
         self.expecting = self.open.last().copied().unwrap_or(Expecting::Value);
@@ -58,7 +58,7 @@ impl<'a> JsonEvents<'a> {
     }
 
     #[inline]
-    fn enter(&mut self, first: Expecting, rest: Expecting, event: Event<'a>) -> Result<Event<'a>, Fault> {
+    fn enter(&mut self, first: Expecting, rest: Expecting, event: Event<'a>) -> Result<Event<'a>, Fatal> {
         if self.open.len() >= self.max_depth {
             return Err(too_deep(self.span(), self.max_depth));
         }
@@ -70,7 +70,7 @@ impl<'a> JsonEvents<'a> {
 
 impl Events for JsonEvents<'_> {
     #[inline(always)]
-    fn next(&mut self) -> Result<Event<'_>, Fault> {
+    fn next(&mut self) -> Result<Event<'_>, Fatal> {
         let (text, origin) = (self.text, self.origin);
         let fault = |error| syntax_error(text, origin, &error);
         self.before = self.position();
@@ -116,7 +116,7 @@ impl Events for JsonEvents<'_> {
         (self.parser, self.before) = (Jiter::new(&self.text.as_bytes()[self.origin..]), self.origin);
     }
 
-    fn finish(&mut self) -> Result<(), Fault> {
+    fn finish(&mut self) -> Result<(), Fatal> {
         self.parser.finish().map_err(|error| syntax_error(self.text, self.origin, &error))
     }
 }
@@ -136,7 +136,7 @@ pub(crate) fn scalar<'p>(parser: &'p mut Jiter<'_>, peek: Peek) -> Result<Option
 }
 
 #[cold]
-fn syntax_error(text: &str, origin: usize, error: &JiterError) -> Fault {
+fn syntax_error(text: &str, origin: usize, error: &JiterError) -> Fatal {
     use JsonErrorType::*;
     let at = text.floor_char_boundary(origin + error.index);
     let rest = &text[at..];

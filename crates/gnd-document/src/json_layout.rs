@@ -10,7 +10,7 @@ use crate::Literal;
 use crate::json::scalar;
 
 /// The spelling of a map of scalars that follows another item. A number stands for each key.
-pub struct Layout<'a> {
+pub struct MapSpelling<'a> {
     text: &'a [u8],
     /// What comes before each value.
     leads: Vec<(&'a [u8], usize)>,
@@ -19,7 +19,7 @@ pub struct Layout<'a> {
     pub sample: Range<usize>,
 }
 
-impl<'a> Layout<'a> {
+impl<'a> MapSpelling<'a> {
     /// That of the item after the one which ends at `after`. `None` if it is no map of scalars with known keys.
     pub fn of_next(
         text: &'a str,

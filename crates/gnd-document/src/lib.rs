@@ -18,9 +18,9 @@ mod yaml;
 mod yaml_scalar;
 
 pub use canonical::canonical_form;
-pub use event::{Event, Events, Fault, Literal};
+pub use event::{Event, Events, Fatal, Literal};
 pub use file::{read_source, source_of};
-pub use json_layout::Layout;
+pub use json_layout::MapSpelling;
 pub use record::{Fields, Record, decode_record, record_schema};
 pub use shape::{Definitions, Filled, FreeMap, NonEmpty, Pairs, Shape, Within, decode_keyword, mismatch};
 pub use stamp::Stamp;

@@ -1,7 +1,7 @@
 use gnd_core::Span;
 
-use crate::event::{Event, Events, Fault};
-use crate::tree::{Content, Node};
+use crate::event::{Event, Events, Fatal};
+use crate::tree::{Node, NodeContent};
 
 /// The events of a tree, with its aliases written out.
 pub(crate) struct TreeEvents<'a> {
@@ -18,7 +18,7 @@ impl<'a> TreeEvents<'a> {
 
     fn start(&mut self, node: Node<'a>) -> Event<'a> {
         self.span = node.span();
-        if matches!(node.content(), Content::List(_) | Content::Map(_)) {
+        if matches!(node.content(), NodeContent::List(_) | NodeContent::Map(_)) {
             self.open.push((node, 0));
         }
         node.event()
@@ -26,17 +26,17 @@ impl<'a> TreeEvents<'a> {
 }
 
 impl Events for TreeEvents<'_> {
-    fn next(&mut self) -> Result<Event<'_>, Fault> {
+    fn next(&mut self) -> Result<Event<'_>, Fatal> {
         if let Some(node) = self.upcoming.take() {
             return Ok(self.start(node));
         }
         let Some((parent, given)) = self.open.pop() else { return Ok(Event::End) };
         match parent.content() {
-            Content::List(items) if given < items.len() => {
+            NodeContent::List(items) if given < items.len() => {
                 self.open.push((parent, given + 1));
                 Ok(self.start(parent.sibling(items[given])))
             }
-            Content::Map(entries) if given < entries.len() => {
+            NodeContent::Map(entries) if given < entries.len() => {
                 let (key, value) = &entries[given];
                 self.open.push((parent, given + 1));
                 (self.upcoming, self.span) = (Some(parent.sibling(*value)), key.span);
@@ -53,7 +53,7 @@ impl Events for TreeEvents<'_> {
         self.span
     }
 
-    fn finish(&mut self) -> Result<(), Fault> {
+    fn finish(&mut self) -> Result<(), Fatal> {
         Ok(())
     }
 }

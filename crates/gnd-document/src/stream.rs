@@ -3,19 +3,19 @@
 use gnd_core::{Limits, Source};
 
 use crate::Tree;
-use crate::event::{Events, Fault, is_json};
+use crate::event::{Events, Fatal, is_json};
 use crate::json::JsonEvents;
 use crate::replay::TreeEvents;
 use crate::yaml::YamlEvents;
 
 /// Reads a whole document from a stream. Generic, so that each syntax gets its own inner loop.
 pub trait Consumer {
-    fn consume(&mut self, events: &mut impl Events) -> Result<(), Fault>;
+    fn consume(&mut self, events: &mut impl Events) -> Result<(), Fatal>;
 }
 
 /// Feeds `source` to `consumer`, with aliases and merge keys already resolved.
-pub fn stream(source: &Source, limits: &Limits, consumer: &mut impl Consumer) -> Result<(), Fault> {
-    fn whole(mut events: impl Events, consumer: &mut impl Consumer) -> Result<(), Fault> {
+pub fn stream(source: &Source, limits: &Limits, consumer: &mut impl Consumer) -> Result<(), Fatal> {
+    fn whole(mut events: impl Events, consumer: &mut impl Consumer) -> Result<(), Fatal> {
         consumer.consume(&mut events)?;
         events.finish()
     }

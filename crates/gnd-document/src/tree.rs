@@ -5,7 +5,7 @@ use foldhash::{HashMap, HashSet};
 use gnd_core::words::quoted;
 use gnd_core::{Diagnostic, ErrorCode, Limits, Source, Span};
 
-use crate::event::{Event, Events, Fault, Literal, is_json};
+use crate::event::{Event, Events, Fatal, Literal, is_json};
 use crate::json::JsonEvents;
 use crate::yaml::YamlEvents;
 
@@ -26,20 +26,20 @@ impl<T> std::ops::Deref for Spanned<T> {
 
 #[derive(Debug)]
 pub struct Tree {
-    nodes: Vec<Stored>,
+    nodes: Vec<TreeEntry>,
     root: usize,
 }
 
 #[derive(Debug)]
-struct Stored {
-    content: Content,
+struct TreeEntry {
+    content: NodeContent,
     span: Span,
     /// How many nodes this one stands for once aliases are written out.
     size: u64,
 }
 
 #[derive(Debug)]
-pub(crate) enum Content {
+pub(crate) enum NodeContent {
     Null,
     NotFinite,
     Literal(Literal<'static>),
@@ -54,8 +54,8 @@ pub fn duplicate_key(key: &str, span: Span, first: Span) -> Diagnostic {
 }
 
 impl Tree {
-    pub fn parse(source: &Source, limits: &Limits) -> Result<Self, Fault> {
-        fn whole(mut events: impl Events, limits: &Limits) -> Result<Tree, Fault> {
+    pub fn parse(source: &Source, limits: &Limits) -> Result<Self, Fatal> {
+        fn whole(mut events: impl Events, limits: &Limits) -> Result<Tree, Fatal> {
             let tree = Tree::read_value(&mut events, limits)?;
             events.finish().map(|()| tree)
         }
@@ -67,8 +67,8 @@ impl Tree {
     }
 
     /// Builds the next value of `events`.
-    pub fn read_value(events: &mut impl Events, limits: &Limits) -> Result<Self, Fault> {
-        let mut builder = Builder { alias_limit: limits.alias_nodes, ..Builder::default() };
+    pub fn read_value(events: &mut impl Events, limits: &Limits) -> Result<Self, Fatal> {
+        let mut builder = TreeBuilder { alias_limit: limits.alias_nodes, ..TreeBuilder::default() };
         loop {
             if let Some(root) = builder.step(events)? {
                 return Ok(Self { nodes: builder.nodes, root });
@@ -109,7 +109,7 @@ impl<'a> Node<'a> {
         self.tree.nodes[self.index].span
     }
 
-    pub(crate) fn content(self) -> &'a Content {
+    pub(crate) fn content(self) -> &'a NodeContent {
         &self.tree.nodes[self.index].content
     }
 
@@ -120,17 +120,17 @@ impl<'a> Node<'a> {
     /// The event that this node starts with.
     pub fn event(self) -> Event<'a> {
         match self.content() {
-            Content::Null => Event::Null,
-            Content::NotFinite => Event::NotFinite,
-            Content::Literal(Literal::Text(text)) => Event::Literal(Literal::Text((&**text).into())),
-            Content::Literal(literal) => Event::Literal(literal.clone()),
-            Content::List(_) => Event::ListStart,
-            Content::Map(_) => Event::MapStart,
+            NodeContent::Null => Event::Null,
+            NodeContent::NotFinite => Event::NotFinite,
+            NodeContent::Literal(Literal::Text(text)) => Event::Literal(Literal::Text((&**text).into())),
+            NodeContent::Literal(literal) => Event::Literal(literal.clone()),
+            NodeContent::List(_) => Event::ListStart,
+            NodeContent::Map(_) => Event::MapStart,
         }
     }
 
     pub fn literal(self) -> Option<&'a Literal<'static>> {
-        if let Content::Literal(literal) = self.content() { Some(literal) } else { None }
+        if let NodeContent::Literal(literal) = self.content() { Some(literal) } else { None }
     }
 
     pub fn text(self) -> Option<&'a str> {
@@ -138,12 +138,12 @@ impl<'a> Node<'a> {
     }
 
     pub fn items(self) -> Option<impl Iterator<Item = Node<'a>>> {
-        let Content::List(items) = self.content() else { return None };
+        let NodeContent::List(items) = self.content() else { return None };
         Some(items.iter().map(move |&item| self.sibling(item)))
     }
 
     pub fn entries(self) -> Option<impl Iterator<Item = (&'a Spanned<String>, Node<'a>)>> {
-        let Content::Map(entries) = self.content() else { return None };
+        let NodeContent::Map(entries) = self.content() else { return None };
         Some(entries.iter().map(move |(key, value)| (key, self.sibling(*value))))
     }
 
@@ -153,8 +153,8 @@ impl<'a> Node<'a> {
 }
 
 #[derive(Default)]
-struct Builder {
-    nodes: Vec<Stored>,
+struct TreeBuilder {
+    nodes: Vec<TreeEntry>,
     open: Vec<Open>,
     anchors: HashMap<usize, usize>,
     alias_nodes: u64,
@@ -163,28 +163,28 @@ struct Builder {
 
 /// A list or map whose end has not been read.
 struct Open {
-    node: Stored,
+    node: TreeEntry,
     anchor: Option<usize>,
     /// The key that awaits its value; `None` after a merge key.
     key: Option<Spanned<String>>,
     merged: Vec<usize>,
 }
 
-impl Builder {
+impl TreeBuilder {
     /// Takes one event, and returns the root once it is complete.
-    fn step(&mut self, events: &mut impl Events) -> Result<Option<usize>, Fault> {
+    fn step(&mut self, events: &mut impl Events) -> Result<Option<usize>, Fatal> {
         let content = match events.next()? {
-            Event::Null => Content::Null,
-            Event::NotFinite => Content::NotFinite,
-            Event::Literal(literal) => Content::Literal(literal.into_owned()),
-            Event::ListStart => Content::List(Vec::new()),
-            Event::MapStart => Content::Map(Vec::new()),
+            Event::Null => NodeContent::Null,
+            Event::NotFinite => NodeContent::NotFinite,
+            Event::Literal(literal) => NodeContent::Literal(literal.into_owned()),
+            Event::ListStart => NodeContent::List(Vec::new()),
+            Event::MapStart => NodeContent::Map(Vec::new()),
             Event::MergeKey => return Ok(None),
             Event::Key(key) => {
                 let key = Spanned { value: key.to_owned(), span: events.span() };
                 if events.anchor().is_some() {
-                    let content = Content::Literal(Literal::Text(key.value.clone().into()));
-                    self.store(Stored { content, span: key.span, size: 1 }, events.anchor());
+                    let content = NodeContent::Literal(Literal::Text(key.value.clone().into()));
+                    self.store(TreeEntry { content, span: key.span, size: 1 }, events.anchor());
                 }
                 if let Some(open) = self.open.last_mut() {
                     open.key = Some(key);
@@ -208,8 +208,8 @@ impl Builder {
             }
         };
         let (span, anchor) = (events.span(), events.anchor());
-        let node = Stored { content, span, size: 1 };
-        if matches!(node.content, Content::List(_) | Content::Map(_)) {
+        let node = TreeEntry { content, span, size: 1 };
+        if matches!(node.content, NodeContent::List(_) | NodeContent::Map(_)) {
             self.open.push(Open { node, anchor, key: None, merged: Vec::new() });
             return Ok(None);
         }
@@ -217,8 +217,8 @@ impl Builder {
         Ok(self.attach(node, span))
     }
 
-    fn store(&mut self, mut node: Stored, anchor: Option<usize>) -> usize {
-        if let Content::Literal(Literal::Text(text)) = &node.content {
+    fn store(&mut self, mut node: TreeEntry, anchor: Option<usize>) -> usize {
+        if let NodeContent::Literal(Literal::Text(text)) = &node.content {
             node.size += text_weight(text);
         }
         self.nodes.push(node);
@@ -233,14 +233,14 @@ impl Builder {
         open.node.size = open.node.size.saturating_add(self.nodes[node].size).saturating_add(key_weight);
         open.node.span.end = open.node.span.end.max(span.end);
         match (&mut open.node.content, open.key.take()) {
-            (Content::List(items), _) => items.push(node),
-            (Content::Map(entries), Some(key)) => entries.push((key, node)),
+            (NodeContent::List(items), _) => items.push(node),
+            (NodeContent::Map(entries), Some(key)) => entries.push((key, node)),
             _ => open.merged.push(node),
         }
         None
     }
 
-    fn resolve(&mut self, anchor: usize, span: Span) -> Result<usize, Fault> {
+    fn resolve(&mut self, anchor: usize, span: Span) -> Result<usize, Fatal> {
         let Some(&node) = self.anchors.get(&anchor) else {
             let error = Diagnostic::error(
                 ErrorCode::InputSyntax,
@@ -259,8 +259,8 @@ impl Builder {
     }
 
     /// Refuses repeated keys, then adds the entries of merged maps that the map does not give itself.
-    fn finish_map(&self, open: &mut Open) -> Result<(), Fault> {
-        let Content::Map(entries) = &mut open.node.content else { return Ok(()) };
+    fn finish_map(&self, open: &mut Open) -> Result<(), Fatal> {
+        let NodeContent::Map(entries) = &mut open.node.content else { return Ok(()) };
         let mut seen = HashMap::default();
         for (key, _) in entries.iter() {
             if let Some(first) = seen.insert(key.value.as_str(), key.span) {
@@ -272,11 +272,11 @@ impl Builder {
         }
         let mut seen: HashSet<String> = seen.into_keys().map(str::to_owned).collect();
         let sources = open.merged.iter().flat_map(|merged| match &self.nodes[*merged].content {
-            Content::List(items) => items.as_slice(),
+            NodeContent::List(items) => items.as_slice(),
             _ => std::slice::from_ref(merged),
         });
         for source in sources.map(|&source| &self.nodes[source]) {
-            let Content::Map(inherited) = &source.content else {
+            let NodeContent::Map(inherited) = &source.content else {
                 let error =
                     Diagnostic::error(ErrorCode::InputSyntax, source.span, "`<<` can merge only maps");
                 return Err(error.help("give it a map, an alias of one, or a list of those").into());

@@ -5,13 +5,13 @@ use std::borrow::Cow;
 use gnd_core::{Diagnostic, ErrorCode, Limits, Span};
 use granit_parser::{ErrorKind, Event as Yaml, Options, Parser, ScanError, StrInput, Tag};
 
-use crate::event::{Event, Events, Fault, Literal, mishap, too_deep};
+use crate::event::{Event, Events, Fatal, Literal, mishap, too_deep};
 use crate::yaml_scalar;
 
 pub(crate) struct YamlEvents<'a> {
     text: &'a str,
     parser: Parser<'a, StrInput<'a>>,
-    open: Vec<Within>,
+    open: Vec<Nesting>,
     max_depth: usize,
     span: Span,
     anchor: usize,
@@ -19,7 +19,7 @@ pub(crate) struct YamlEvents<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Within {
+enum Nesting {
     List,
     MapBeforeKey,
     MapBeforeValue,
@@ -60,7 +60,7 @@ impl<'a> YamlEvents<'a> {
     }
 
     /// The next event that is part of a node, or `None` at the end of the file.
-    fn next_content(&mut self) -> Result<Option<Yaml<'a>>, Fault> {
+    fn next_content(&mut self) -> Result<Option<Yaml<'a>>, Fatal> {
         while let Some(parsed) = self.parser.next_event() {
             let (event, span) = parsed.map_err(|error| self.syntax_error(&error))?;
             self.span = span.byte_range().unwrap_or_default().into();
@@ -71,7 +71,7 @@ impl<'a> YamlEvents<'a> {
         Ok(None)
     }
 
-    fn enter(&mut self, within: Within, tag: Option<&Tag>, event: Event<'a>) -> Result<Event<'a>, Fault> {
+    fn enter(&mut self, within: Nesting, tag: Option<&Tag>, event: Event<'a>) -> Result<Event<'a>, Fatal> {
         if let Some(tag) = tag.filter(|tag| !matches!(tag.core_suffix(), Some("seq" | "map"))) {
             return Err(self.unknown_tag(tag));
         }
@@ -82,14 +82,14 @@ impl<'a> YamlEvents<'a> {
         Ok(event)
     }
 
-    fn unknown_tag(&self, tag: &Tag) -> Fault {
+    fn unknown_tag(&self, tag: &Tag) -> Fatal {
         let message = format!("the YAML tag `{}` cannot be read here", tag.original());
         Diagnostic::error(ErrorCode::InputSyntax, self.span, message)
             .help("quote text that starts with `!`; if a tag was meant, make the value fit it or remove it")
             .into()
     }
 
-    fn syntax_error(&self, error: &ScanError) -> Fault {
+    fn syntax_error(&self, error: &ScanError) -> Fatal {
         let at = self.text.floor_char_boundary(error.marker().byte_offset().unwrap_or(self.span.end));
         let span = Span::from(at..self.text.ceil_char_boundary(at + 1));
         if *error.kind() == ErrorKind::RecursionLimitExceeded {
@@ -110,16 +110,16 @@ impl<'a> YamlEvents<'a> {
 }
 
 impl Events for YamlEvents<'_> {
-    fn next(&mut self) -> Result<Event<'_>, Fault> {
+    fn next(&mut self) -> Result<Event<'_>, Fatal> {
         let event = self.next_content()?.ok_or_else(crate::file::empty)?;
         self.anchor = event.anchor_id().unwrap_or(0);
         if !event.is_node() {
             self.open.pop();
             return Ok(Event::End);
         }
-        let is_key = self.open.last() == Some(&Within::MapBeforeKey);
-        if let Some(within) = self.open.last_mut().filter(|within| **within != Within::List) {
-            *within = if is_key { Within::MapBeforeValue } else { Within::MapBeforeKey };
+        let is_key = self.open.last() == Some(&Nesting::MapBeforeKey);
+        if let Some(within) = self.open.last_mut().filter(|within| **within != Nesting::List) {
+            *within = if is_key { Nesting::MapBeforeValue } else { Nesting::MapBeforeKey };
         }
         match event {
             Yaml::Scalar { value, style, .. } if is_key && style.is_plain() && value == "<<" => {
@@ -138,9 +138,9 @@ impl Events for YamlEvents<'_> {
             }
             Yaml::Scalar { value, style, .. } if style.is_plain() => Ok(yaml_scalar::plain(value)),
             Yaml::Scalar { value, .. } => Ok(Event::Literal(Literal::Text(value))),
-            Yaml::SequenceStart { tag, .. } => self.enter(Within::List, tag.as_deref(), Event::ListStart),
+            Yaml::SequenceStart { tag, .. } => self.enter(Nesting::List, tag.as_deref(), Event::ListStart),
             Yaml::MappingStart { tag, .. } => {
-                self.enter(Within::MapBeforeKey, tag.as_deref(), Event::MapStart)
+                self.enter(Nesting::MapBeforeKey, tag.as_deref(), Event::MapStart)
             }
             other => Ok(other.alias_id().map_or(Event::Null, Event::Alias)),
         }
@@ -154,7 +154,7 @@ impl Events for YamlEvents<'_> {
         (self.anchor != 0).then_some(self.anchor)
     }
 
-    fn finish(&mut self) -> Result<(), Fault> {
+    fn finish(&mut self) -> Result<(), Fatal> {
         while let Some(event) = self.next_content()? {
             // A closing `---` starts an empty document, which holds nothing to miss.
             if !event.scalar().is_some_and(|(_, style)| style.is_omitted()) {

@@ -7,7 +7,7 @@ use std::cell::Cell;
 use gnd_core::{Pool, Value};
 
 use crate::Comparator;
-use crate::expression::{AggregateCall, Expression, Formula, Literal, Outcome, Total};
+use crate::expression::{AggregateCall, Constant, Expression, Formula, Outcome, Total};
 
 /// The moves that would make a failure worse, as bits.
 const RISE: u8 = 1;
@@ -39,7 +39,7 @@ fn asking(expression: Expression, test: &Formula) -> Formula {
 
 impl Aggregates {
     pub fn new(start: usize, labels: Vec<String>, aggregates: &[AggregateCall], test: &Formula) -> Self {
-        let blank = asking(Expression::Literal(Literal::Null), test);
+        let blank = asking(Expression::Literal(Constant::Null), test);
         let order = |aggregate: &AggregateCall| {
             let sides = [0, 1].map(Expression::Column).map(|cell| match aggregate.of {
                 Expression::Word(_) => Expression::Word(cell.into()),
@@ -71,15 +71,15 @@ pub(crate) fn possible_moves(before: Measure, now: Measure, order: &Formula, poo
 }
 
 /// The test of a summary, taken apart at its `and`, `or` and `not`.
-pub(crate) struct Demand {
+pub(crate) struct GroupTest {
     formula: Formula,
     /// What the formula must give.
     wanted: Outcome,
-    form: Form,
+    form: TestForm,
 }
 
-enum Form {
-    Parts(Vec<Demand>),
+enum TestForm {
+    Parts(Vec<GroupTest>),
     /// An aggregate is ordered against `bound`, which is one unless it reads an aggregate too.
     Bounded {
         aggregate: usize,
@@ -89,15 +89,15 @@ enum Form {
     Other,
 }
 
-impl Demand {
+impl GroupTest {
     /// The columns of `test` are aggregates from `start` on.
     pub(crate) fn new(test: &Formula, start: usize) -> Self {
-        Self::of(&test.expression, true, &asking(Expression::Literal(Literal::Null), test), start)
+        Self::of(&test.expression, true, &asking(Expression::Literal(Constant::Null), test), start)
     }
 
     fn of(expression: &Expression, is_wanted: bool, blank: &Formula, start: usize) -> Self {
         let bounded = |side: &Expression, bound: &Expression, must_be_low: bool| match *side {
-            Expression::Column(aggregate) if aggregate >= start => Some(Form::Bounded {
+            Expression::Column(aggregate) if aggregate >= start => Some(TestForm::Bounded {
                 aggregate,
                 harmful: if must_be_low == is_wanted { RISE } else { FALL },
                 bound: asking(Expression::IsNull(bound.clone().into()), blank),
@@ -107,17 +107,17 @@ impl Demand {
         let form = match expression {
             Expression::Not(inner) => return Self::of(inner, !is_wanted, blank, start),
             Expression::All(parts) | Expression::Any(parts) => {
-                Form::Parts(parts.iter().map(|part| Self::of(part, is_wanted, blank, start)).collect())
+                TestForm::Parts(parts.iter().map(|part| Self::of(part, is_wanted, blank, start)).collect())
             }
-            Expression::Compare(_, Comparator::Equal | Comparator::Unequal) => Form::Other,
+            Expression::Compare(_, Comparator::Equal | Comparator::Unequal) => TestForm::Other,
             Expression::Compare(sides, comparator) => {
                 let [left, right] = &**sides;
                 let is_less = matches!(comparator, Comparator::Less | Comparator::AtMost);
                 bounded(left, right, is_less)
                     .or_else(|| bounded(right, left, !is_less))
-                    .unwrap_or(Form::Other)
+                    .unwrap_or(TestForm::Other)
             }
-            _ => Form::Other,
+            _ => TestForm::Other,
         };
         let wanted = if is_wanted { Outcome::True } else { Outcome::False };
         Self { formula: asking(expression.clone(), blank), wanted, form }
@@ -143,8 +143,10 @@ impl Demand {
             let is_decided = matches!(outcome, Outcome::True | Outcome::False);
             match &demand.form {
                 _ if outcome == demand.wanted => {}
-                Form::Parts(parts) => pending.extend(parts),
-                Form::Bounded { aggregate, harmful, bound } if is_decided && evaluate(bound).1.is_empty() => {
+                TestForm::Parts(parts) => pending.extend(parts),
+                TestForm::Bounded { aggregate, harmful, bound }
+                    if is_decided && evaluate(bound).1.is_empty() =>
+                {
                     moves[*aggregate] |= harmful;
                 }
                 _ => read.into_iter().for_each(|aggregate| moves[aggregate] = RISE | FALL),

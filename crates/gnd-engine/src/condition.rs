@@ -160,8 +160,8 @@ impl Condition {
                 })
             }
             Self::OneOf(term, values) => Ok(match term.operand(row, pool)? {
-                Operand::Stored(value) => values.contains(&value),
-                Operand::Computed(number) => {
+                TermValue::Stored(value) => values.contains(&value),
+                TermValue::Computed(number) => {
                     pool.find_number(&number).is_some_and(|value| values.contains(&value))
                 }
             }),
@@ -188,12 +188,12 @@ fn decided_by(decisive: bool, parts: &[Condition], row: &impl Fn(usize) -> Value
 }
 
 /// A computed number may be in no pool, so it cannot be a [`Value`].
-enum Operand {
+enum TermValue {
     Stored(Value),
     Computed(Number),
 }
 
-impl Operand {
+impl TermValue {
     #[inline]
     fn number(&self, pool: &Pool) -> Option<Number> {
         match self {
@@ -228,8 +228,8 @@ impl Term {
 
     pub(crate) fn value(&self, row: &impl Fn(usize) -> Value, pool: &mut Pool) -> Result<Value, Reason> {
         Ok(match self.operand(row, pool)? {
-            Operand::Stored(value) => value,
-            Operand::Computed(number) => pool.number(&number),
+            TermValue::Stored(value) => value,
+            TermValue::Computed(number) => pool.number(&number),
         })
     }
 
@@ -255,11 +255,11 @@ impl Term {
     }
 
     #[inline]
-    fn operand(&self, row: &impl Fn(usize) -> Value, pool: &Pool) -> Result<Operand, Reason> {
+    fn operand(&self, row: &impl Fn(usize) -> Value, pool: &Pool) -> Result<TermValue, Reason> {
         match self {
-            Self::Column(column) => Ok(Operand::Stored(row(*column))),
-            Self::Literal(value) => Ok(Operand::Stored(*value)),
-            Self::Call(function, arguments) => call(*function, arguments, row, pool).map(Operand::Computed),
+            Self::Column(column) => Ok(TermValue::Stored(row(*column))),
+            Self::Literal(value) => Ok(TermValue::Stored(*value)),
+            Self::Call(function, arguments) => call(*function, arguments, row, pool).map(TermValue::Computed),
         }
     }
 }
@@ -283,11 +283,11 @@ fn call(
 
 impl Collation {
     #[inline]
-    fn order(self, left: &Operand, right: &Operand, pool: &Pool) -> Option<Ordering> {
+    fn order(self, left: &TermValue, right: &TermValue, pool: &Pool) -> Option<Ordering> {
         if let (Some(left), Some(right)) = (left.number(pool), right.number(pool)) {
             return Some(left.cmp(&right));
         }
-        let (Operand::Stored(left), Operand::Stored(right)) = (left, right) else { return None };
+        let (TermValue::Stored(left), TermValue::Stored(right)) = (left, right) else { return None };
         match (self, pool.scalar(*left), pool.scalar(*right)) {
             (Self::TextsAndBooleans, Scalar::Boolean(left), Scalar::Boolean(right)) => Some(left.cmp(&right)),
             (Self::Texts | Self::TextsAndBooleans, Scalar::Text(left), Scalar::Text(right)) => {

@@ -27,7 +27,7 @@ pub use arithmetic::Function;
 pub use baseline::{Comparison, Novelty, compare, copies, renamed};
 pub use blame::{Blame, Cause, Culprit, blame};
 pub use condition::{Collation, Comparator, Condition, Term, Truth};
-pub use derive::{Atom, Clause, Definition, Program, Reduction};
+pub use derive::{BodyAtom, Clause, Definition, Program, Reduction};
 pub use evaluate::{Answer, Evaluator};
 pub use expression::Fold;
 pub use finding::{Finding, Offenders, Status};

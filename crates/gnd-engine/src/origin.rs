@@ -11,7 +11,7 @@ const KEPT_ORIGINS: usize = 16;
 
 /// Some columns of a relation that were read together from one row of a stored table.
 #[derive(Clone)]
-struct Origin {
+struct Lineage {
     table: TableId,
     width: usize,
     /// A column of the relation, and the stored one.
@@ -20,7 +20,7 @@ struct Origin {
     is_filtered: bool,
 }
 
-impl Origin {
+impl Lineage {
     fn is_whole(&self) -> bool {
         (0..self.width).all(|stored| self.columns.iter().any(|column| column.1 == stored))
     }
@@ -35,17 +35,17 @@ impl Origin {
 }
 
 /// The most telling come first.
-fn origins(plan: &Plan, of: Relation) -> Vec<Origin> {
-    let mut found: Vec<Vec<Origin>> = Vec::new();
+fn origins(plan: &Plan, of: Relation) -> Vec<Lineage> {
+    let mut found: Vec<Vec<Lineage>> = Vec::new();
     for op in &plan.ops[..=of.node] {
         let of = |input: &Relation| found[input.node].iter();
-        let mut origins: Vec<Origin> = match op {
+        let mut origins: Vec<Lineage> = match op {
             &Op::Scan(table, width) => {
-                vec![Origin { table, width, columns: (0..width).zip(0..).collect(), is_filtered: false }]
+                vec![Lineage { table, width, columns: (0..width).zip(0..).collect(), is_filtered: false }]
             }
             Op::Values { among, except } => {
                 (among.iter().filter(|column| except.binary_search(column).is_err()))
-                    .map(|&(table, stored)| Origin {
+                    .map(|&(table, stored)| Lineage {
                         table,
                         width: 1,
                         columns: vec![(0, stored)],
@@ -64,7 +64,7 @@ fn origins(plan: &Plan, of: Relation) -> Vec<Origin> {
                 })
                 .collect(),
             Op::Filter(input, _) => {
-                of(input).map(|origin| Origin { is_filtered: origin.is_whole(), ..origin.clone() }).collect()
+                of(input).map(|origin| Lineage { is_filtered: origin.is_whole(), ..origin.clone() }).collect()
             }
             _ => op.sources().iter().flat_map(of).cloned().collect(),
         };

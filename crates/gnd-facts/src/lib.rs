@@ -13,7 +13,7 @@ mod spec;
 pub use dialect::{Quote, TableDialect};
 pub use error::{Found, SourceError};
 pub use origin::{Code, Database, Engine, FactsOrigin, Language, Origins};
-pub use pattern::{NodeName, Pattern, Vocabulary};
+pub use pattern::{KnownNames, NodeName, Pattern};
 pub use pushdown::{Answers, Needs, Pushdown, Scan, SubjectCounts};
 pub use source::{ColumnSpelling, FactSource, FactsRead, ReadLog};
 pub use spec::{CellType, ColumnId, FactsSpec, Form, NamedColumn, PerColumn, PerFacts, View};

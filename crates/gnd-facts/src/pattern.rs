@@ -8,7 +8,7 @@ use gnd_core::words::{nearest, quoted};
 
 /// What a scan of source code knows of names, beyond its edges. A table has none of it.
 #[derive(Clone, Debug, Default)]
-pub struct Vocabulary {
+pub struct KnownNames {
     /// The scanned modules, which are nodes even if no edge names them.
     pub modules: Vec<Value>,
     /// The other names that some nodes answer to, as `fs` does to `node:fs`.

@@ -7,7 +7,7 @@ use gnd_core::cell::DayOrder;
 use gnd_core::{Pool, Table, TableId, Value};
 use gnd_engine::Reason;
 
-use crate::{Answers, ColumnId, FactsSpec, Found, PerColumn, PerFacts, Pushdown, Vocabulary};
+use crate::{Answers, ColumnId, FactsSpec, Found, KnownNames, PerColumn, PerFacts, Pushdown};
 
 pub trait FactSource {
     /// The columns that can be read, without their rows. `None` if nothing is there.
@@ -73,7 +73,7 @@ pub struct FactsRead {
     pub gap: Option<(Reason, String)>,
     /// The positions of the scanned paths that hold no source file.
     pub empty_roots: Vec<usize>,
-    pub vocabulary: Vocabulary,
+    pub vocabulary: KnownNames,
     /// What some nodes are called in the head. In a base those are its own, and in the head those of a snapshot of version 1.
     pub renames: HashMap<Value, Value>,
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gnd_core::cell::column_key;
 use gnd_core::{Place, Pool, Table, Value};
-use gnd_facts::{FactsSpec, SourceError, Vocabulary};
+use gnd_facts::{FactsSpec, KnownNames, SourceError};
 use rayon::prelude::*;
 
 use crate::Gaps;
@@ -13,7 +13,7 @@ use crate::Gaps;
 /// Paths are from the folder that the rule file's own paths are relative to.
 #[derive(Default)]
 pub struct Graph {
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<ModuleNode>,
     /// One for each `from`, `to` and `kind`, at its first place.
     pub edges: Vec<Edge>,
     pub gaps: Gaps,
@@ -21,7 +21,7 @@ pub struct Graph {
     /// The place of each import whose name is computed at run time.
     pub computed: Vec<(Arc<str>, u32)>,
     /// Without its modules, which are the `nodes`.
-    pub vocabulary: Vocabulary,
+    pub vocabulary: KnownNames,
     /// What snapshots of version 1 call some of its nodes, each with its name here.
     pub(crate) former_names: BTreeMap<String, String>,
     /// The digest of each file that was read.
@@ -38,7 +38,7 @@ pub struct Graph {
     pub(crate) separator: &'static str,
 }
 
-pub struct Node {
+pub struct ModuleNode {
     pub name: String,
     pub file: Arc<str>,
     /// Tells it from the other modules of its file, and stays the same when the file moves.
@@ -48,14 +48,14 @@ pub struct Node {
 pub struct Edge {
     pub from: Arc<str>,
     pub to: String,
-    pub kind: Kind,
+    pub kind: ImportKind,
     pub is_external: bool,
     pub file: Arc<str>,
     pub line: u32,
 }
 
 impl Edge {
-    fn identity(&self) -> (&str, &str, Kind, bool) {
+    fn identity(&self) -> (&str, &str, ImportKind, bool) {
         (&self.from, &self.to, self.kind, self.is_external)
     }
 
@@ -66,7 +66,7 @@ impl Edge {
 
 /// Where two apply, the later one is given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Kind {
+pub enum ImportKind {
     #[default]
     Top,
     Lazy,

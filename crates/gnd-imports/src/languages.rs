@@ -2,10 +2,10 @@
 
 use gnd_facts::Language;
 
-use crate::scan::Scan;
+use crate::scan::CodeScan;
 
 /// Fills the graph of a scan.
-pub(crate) type Parser = fn(&mut Scan<'_>);
+pub(crate) type Parser = fn(&mut CodeScan<'_>);
 
 macro_rules! parser {
     ($feature:literal, $module:ident) => {{

@@ -24,7 +24,7 @@ mod scanner;
 mod source;
 
 pub use self::gaps::{Gaps, Unknown, Unread};
-pub use self::graph::{Edge, Graph, Kind, Node};
+pub use self::graph::{Edge, Graph, ImportKind, ModuleNode};
 pub use self::languages::languages;
 pub use self::scanner::Scanner;
 pub use self::source::Imports;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use foldhash::{HashMap, HashSet};
-use gnd_sources::code::Tree;
+use gnd_sources::code::FileTree;
 use gnd_sources::store::path::{ancestors, below, child, extension, split};
 
 use crate::Graph;
@@ -28,7 +28,7 @@ pub(crate) fn moved<'m>(path: &str, moves: impl IntoIterator<Item = (&'m str, &'
 
 impl MovedRoots {
     /// A scanned path has moved if the base has none of its files there, but most of them in a folder that they have left.
-    pub(crate) fn find(base: &Tree, head: &Graph, head_folder: &Path) -> Self {
+    pub(crate) fn find(base: &FileTree, head: &Graph, head_folder: &Path) -> Self {
         let sources: Vec<String> = head.digests.keys().filter_map(|path| base.rooted(path)).collect();
         let roots = head.roots.iter().filter_map(|root| base.rooted(root));
         let mut held: BTreeMap<String, Vec<&str>> = roots.map(|root| (root, Vec::new())).collect();
@@ -56,7 +56,7 @@ impl MovedRoots {
         likely.sort_by(|one, other| other.cmp(one));
         let mut paired = HashSet::default();
         let mut moves = Vec::new();
-        for Origin { old, new, .. } in likely {
+        for FormerRoot { old, new, .. } in likely {
             if !paired.contains(old) && !paired.contains(new) {
                 paired.extend([old, new]);
                 moves.push((old.into(), new.into()));
@@ -76,7 +76,7 @@ impl MovedRoots {
 
 /// A place where a scanned path may have been. The likelier one is the greater.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Origin<'p> {
+struct FormerRoot<'p> {
     shared_files: usize,
     /// How many of their last segments the two paths share.
     likeness: usize,
@@ -108,7 +108,7 @@ impl<'p> Gone<'p> {
     }
 
     /// The likeliest of the paths that held most of `names`, which are the files of `root`.
-    fn origins(&self, root: &'p str, names: &[&'p str]) -> Vec<Origin<'p>> {
+    fn origins(&self, root: &'p str, names: &[&'p str]) -> Vec<FormerRoot<'p>> {
         let mut shared = HashMap::<&str, usize>::default();
         let holders = |name: &&'p str| {
             let few = self.holders.get(name).filter(|all| all.len() <= MAX_HOLDERS);
@@ -122,9 +122,9 @@ impl<'p> Gone<'p> {
                 old.rsplit('/').zip(root.rsplit('/')).take_while(|(one, other)| one == other).count();
             let files = self.counts[old];
             let is_likely = 2 * shared_files > files.min(names.len()) && (names != [""] || likeness > 0);
-            is_likely.then_some(Origin { shared_files, likeness, files: Reverse(files), old, new: root })
+            is_likely.then_some(FormerRoot { shared_files, likeness, files: Reverse(files), old, new: root })
         };
-        let mut origins: Vec<Origin<'p>> = shared.into_iter().filter_map(origin).collect();
+        let mut origins: Vec<FormerRoot<'p>> = shared.into_iter().filter_map(origin).collect();
         if origins.len() > MAX_ORIGINS {
             origins.select_nth_unstable_by(MAX_ORIGINS, |one, other| other.cmp(one));
             origins.truncate(MAX_ORIGINS);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use globset::GlobBuilder;
-use gnd_sources::code::{Listing, Tree};
+use gnd_sources::code::{FileTree, Listing};
 use gnd_sources::store::Entry;
 use gnd_sources::store::path::{ancestors, child, split};
 
@@ -39,7 +39,7 @@ const OF_TOOLS: [&str; 27] = [
 ];
 
 /// What `pattern` names. A path that exists is no glob, so `app/[id]` needs no escape.
-pub(crate) fn matching(tree: &Tree, pattern: &str) -> Vec<String> {
+pub(crate) fn matching(tree: &FileTree, pattern: &str) -> Vec<String> {
     let mut paths = vec![String::new()];
     for segment in pattern.split('/').filter(|segment| !segment.is_empty()) {
         let matcher = GlobBuilder::new(segment).build().ok().map(|glob| glob.compile_matcher());
@@ -64,7 +64,7 @@ pub(crate) fn matching(tree: &Tree, pattern: &str) -> Vec<String> {
 }
 
 /// `start`, and each folder below it that is not hidden.
-fn folders_from(tree: &Tree, start: &str) -> Vec<String> {
+fn folders_from(tree: &FileTree, start: &str) -> Vec<String> {
     let mut folders = vec![start.to_owned()];
     let mut listed = 0;
     while let Some(folder) = folders.get(listed).cloned() {
@@ -78,7 +78,7 @@ fn folders_from(tree: &Tree, start: &str) -> Vec<String> {
     folders
 }
 
-pub(crate) fn is_the_projects_own(tree: &Tree, folder: &str) -> bool {
+pub(crate) fn is_the_projects_own(tree: &FileTree, folder: &str) -> bool {
     let is_an_environment = || {
         let entries = &tree.folder(folder).entries;
         entries.contains_key("pyvenv.cfg") || entries.contains_key("conda-meta")
@@ -87,7 +87,7 @@ pub(crate) fn is_the_projects_own(tree: &Tree, folder: &str) -> bool {
 }
 
 /// The sorted files at or under `root`, also behind each link to a folder that `is_followed`.
-pub(crate) fn files_under(tree: &Tree, root: &str, is_followed: impl Fn(&str) -> bool) -> Vec<String> {
+pub(crate) fn files_under(tree: &FileTree, root: &str, is_followed: impl Fn(&str) -> bool) -> Vec<String> {
     let is_entered = |folder: &str| is_the_projects_own(tree, folder);
     let Listing { mut files, mut links } = tree.under(root, is_entered);
     let mut followed = BTreeSet::new();

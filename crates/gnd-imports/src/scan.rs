@@ -10,18 +10,18 @@ use foldhash::{HashMap, HashSet};
 use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, locked};
 use gnd_facts::{Code, SourceError};
-use gnd_sources::code::{self, Lexer, Tree};
+use gnd_sources::code::{self, FileTree, Lexer};
 use gnd_sources::store::path::{ancestors, below, extension, split};
 use rayon::prelude::*;
 
 use crate::moved_roots::MovedRoots;
-use crate::{Edge, Graph, Kind, Node, Unread, roots};
+use crate::{Edge, Graph, ImportKind, ModuleNode, Unread, roots};
 
 /// What was parsed, by the language and a file's extension and digest.
 pub(crate) type Cache = Mutex<HashMap<(&'static str, String, String), Arc<dyn Any + Send + Sync>>>;
 
-pub(crate) struct Scan<'c> {
-    pub(crate) tree: Arc<Tree>,
+pub(crate) struct CodeScan<'c> {
+    pub(crate) tree: Arc<FileTree>,
     pub(crate) code: &'c Code,
     /// The scanned paths, each with the positions of the written ones that name it.
     pub(crate) roots: BTreeMap<String, Vec<usize>>,
@@ -68,9 +68,9 @@ pub(crate) fn refuse_too_deep(text: &str, lexer: Lexer, has_generics: bool) -> R
     code::refuse_too_deep(text, lexer, has_generics).map_err(|it| unparsed(it.line, it.cause))
 }
 
-impl<'c> Scan<'c> {
+impl<'c> CodeScan<'c> {
     pub(crate) fn new(
-        tree: Arc<Tree>,
+        tree: Arc<FileTree>,
         code: &'c Code,
         moved: MovedRoots,
         head_folder: &'c Path,
@@ -210,7 +210,8 @@ impl<'c> Scan<'c> {
 
     pub(crate) fn node(&mut self, name: &str, path: &str, within_file: &str) -> Importer {
         let importer = self.importer(name, path);
-        let node = Node { name: name.into(), file: importer.file.clone(), within_file: within_file.into() };
+        let node =
+            ModuleNode { name: name.into(), file: importer.file.clone(), within_file: within_file.into() };
         self.graph.nodes.push(node);
         importer
     }
@@ -238,7 +239,7 @@ impl<'c> Scan<'c> {
         }
     }
 
-    pub(crate) fn import(&mut self, importer: &Importer, target: Target, kind: Kind, line: u32) {
+    pub(crate) fn import(&mut self, importer: &Importer, target: Target, kind: ImportKind, line: u32) {
         let (to, is_external) = match target {
             Target::Inside(name) => (name, false),
             Target::Outside(name) => (name, true),

@@ -6,13 +6,13 @@ use std::sync::{Arc, Mutex};
 use foldhash::HashMap;
 use gnd_core::{ErrorCode, Limits, TableId};
 use gnd_facts::{Code, Found, SourceError};
-use gnd_sources::code::{Tree, on_deep_stacks};
+use gnd_sources::code::{FileTree, on_deep_stacks};
 use gnd_sources::store::Store;
 
 use crate::Graph;
 use crate::languages::LANGUAGES;
 use crate::moved_roots::MovedRoots;
-use crate::scan::{Cache, Scan};
+use crate::scan::{Cache, CodeScan};
 
 /// Remembers what it has parsed, so that a file which is the same in the head and the base is parsed once.
 pub struct Scanner {
@@ -43,9 +43,9 @@ impl Scanner {
         };
         let scanned = on_deep_stacks(|| {
             let written: Vec<&str> = code.roots.iter().map(|(root, _)| root.as_str()).collect();
-            let tree = Arc::new(Tree::new(store, &written, self.limits.file_bytes, self.is_compared));
+            let tree = Arc::new(FileTree::new(store, &written, self.limits.file_bytes, self.is_compared));
             let moved = head.map(|head| MovedRoots::find(&tree, head, &self.folder)).unwrap_or_default();
-            let mut scan = Scan::new(tree, code, moved, &self.folder, &self.cache);
+            let mut scan = CodeScan::new(tree, code, moved, &self.folder, &self.cache);
             parser(&mut scan);
             scan.finish()
         });

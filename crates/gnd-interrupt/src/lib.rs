@@ -7,11 +7,11 @@ use std::collections::BTreeMap;
 use std::convert::Infallible;
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
-type Action = Box<dyn FnOnce() + Send>;
+type Undo = Box<dyn FnOnce() + Send>;
 
 struct Registry {
     next_id: u64,
-    actions: BTreeMap<u64, Action>,
+    actions: BTreeMap<u64, Undo>,
 }
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry { next_id: 0, actions: BTreeMap::new() });

@@ -6,7 +6,7 @@ use gnd_core::Issues;
 use gnd_core::words::{counted, loggable};
 
 use crate::report::{Counts, Grade};
-use crate::{Judgement, Outcome, Report, issues};
+use crate::{Judgement, Report, RunOutcome, issues};
 
 pub struct Batch {
     /// The validation of the model.
@@ -18,7 +18,7 @@ pub struct Batch {
 
 pub struct BatchRow {
     pub(crate) population: String,
-    pub(crate) outcome: Outcome,
+    pub(crate) outcome: RunOutcome,
     pub(crate) counts: Counts,
     pub(crate) failing: Vec<String>,
     pub(crate) issues: Issues,
@@ -39,9 +39,9 @@ impl BatchRow {
 
 impl Batch {
     /// The gravest outcome of any file.
-    pub fn outcome(&self) -> Outcome {
-        use Outcome::*;
-        let found = |outcome: &Outcome| {
+    pub fn outcome(&self) -> RunOutcome {
+        use RunOutcome::*;
+        let found = |outcome: &RunOutcome| {
             self.of_model.outcome() == *outcome || self.rows.iter().any(|row| row.outcome == *outcome)
         };
         [InternalError, IllFormed, Violated, Indeterminate, Inadequate]

@@ -6,7 +6,7 @@ use gnd_core::words::loggable;
 use serde_json::{Value as Json, json};
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Class {
+pub enum CensusClass {
     Operation,
     FactType,
     Constraint,
@@ -15,7 +15,7 @@ pub enum Class {
 
 pub struct Element {
     pub address: String,
-    pub class: Class,
+    pub class: CensusClass,
     pub is_positional: bool,
     /// Each report that names the element, and its own words for it.
     pub evidence: Vec<(String, Json)>,
@@ -33,7 +33,7 @@ pub struct Census {
 
 const REFUSED: &str = "the check was refused before it judged anything";
 
-impl Class {
+impl CensusClass {
     fn word(self) -> &'static str {
         ["operation", "fact_type", "constraint", "derivation"][self as usize]
     }
@@ -51,14 +51,14 @@ impl Element {
 }
 
 impl Census {
-    fn of(&self, class: Class) -> impl Iterator<Item = &Element> {
+    fn of(&self, class: CensusClass) -> impl Iterator<Item = &Element> {
         self.elements.iter().filter(move |element| element.class == class)
     }
 
     /// The format also has room for claims by experiments, of which there are never any.
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        let derivations = self.of(Class::Derivation).next().map(|_| Class::Derivation);
-        let counts = [Class::Operation, Class::FactType, Class::Constraint].into_iter().chain(derivations).map(|class| {
+        let derivations = self.of(CensusClass::Derivation).next().map(|_| CensusClass::Derivation);
+        let counts = [CensusClass::Operation, CensusClass::FactType, CensusClass::Constraint].into_iter().chain(derivations).map(|class| {
             let (all, named) = (self.of(class).count(), self.of(class).filter(|element| !element.evidence.is_empty()).count());
             (class.word(), json!({ "in_model": all, "claimed": 0, "corroborated": 0, "unclaimed": all, "unclaimed_with_evidence": named }))
         });
@@ -100,10 +100,10 @@ impl Census {
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {
         let mut line = |text: String| writeln!(out, "{}", loggable(&text));
         let headings = [
-            (Class::FactType, "FACT TYPES"),
-            (Class::Constraint, "CONSTRAINTS"),
-            (Class::Derivation, "DERIVATIONS"),
-            (Class::Operation, "OPERATIONS"),
+            (CensusClass::FactType, "FACT TYPES"),
+            (CensusClass::Constraint, "CONSTRAINTS"),
+            (CensusClass::Derivation, "DERIVATIONS"),
+            (CensusClass::Operation, "OPERATIONS"),
         ];
         for (class, heading) in headings.into_iter().filter(|&(class, _)| self.of(class).next().is_some()) {
             line(format!(

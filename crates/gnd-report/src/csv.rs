@@ -9,7 +9,7 @@ use gnd_core::words::is_unprintable;
 use gnd_core::{Pool, Value};
 use gnd_engine::Offenders;
 
-use crate::entry::Level;
+use crate::entry::Gravity;
 use crate::rows::novelty_word;
 use crate::{Report, Verdict};
 
@@ -33,7 +33,7 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
     // Otherwise a run that judged nothing would look like one that found nothing.
     for entry in
-        report.entries_without_rows().iter().filter(|it| it.verdict.is_some() || it.level == Level::Error)
+        report.entries_without_rows().iter().filter(|it| it.verdict.is_some() || it.level == Gravity::Error)
     {
         let own = [
             entry.name,

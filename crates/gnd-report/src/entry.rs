@@ -9,12 +9,12 @@ use gnd_engine::{Novelty, Status};
 
 use crate::report::Grade;
 use crate::rows::Row;
-use crate::{Body, Judgement, Outcome, Report, Verdict, issues, message};
+use crate::{Body, Judgement, Report, RunOutcome, Verdict, issues, message};
 
 const MESSAGE_CHARS: usize = 2000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Level {
+pub(crate) enum Gravity {
     /// On its own, it would make the exit code other than 0.
     Error,
     Warning,
@@ -22,13 +22,13 @@ pub(crate) enum Level {
     Standing,
 }
 
-pub(crate) struct Entry<'a> {
+pub(crate) struct Remark<'a> {
     /// The name of a rule, or the code of an issue.
     pub(crate) name: &'a str,
     pub(crate) verdict: Option<&'a Verdict>,
     /// A verdict, or `error` or `warning` for an issue.
     pub(crate) grade: &'static str,
-    pub(crate) level: Level,
+    pub(crate) level: Gravity,
     pub(crate) novelty: Option<Novelty>,
     /// What has no place of its own stands at its rule.
     pub(crate) file: &'a str,
@@ -36,10 +36,10 @@ pub(crate) struct Entry<'a> {
     /// One printable line.
     pub(crate) message: String,
     /// Tells it from the others of its name, and holds no place.
-    identity: Identity<'a>,
+    identity: RemarkKey<'a>,
 }
 
-enum Identity<'a> {
+enum RemarkKey<'a> {
     Row(Row<'a>, &'a Judgement),
     Words(String),
 }
@@ -50,14 +50,14 @@ fn tidied(text: &str) -> String {
 
 impl Report {
     /// `None` for a rule that passed, and was not left unchecked in the base.
-    pub(crate) fn level(&self, verdict: &Verdict) -> Option<Level> {
-        let error_if = |blocks| Some(if blocks { Level::Error } else { Level::Warning });
+    pub(crate) fn level(&self, verdict: &Verdict) -> Option<Gravity> {
+        let error_if = |blocks| Some(if blocks { Gravity::Error } else { Gravity::Warning });
         match verdict.grade() {
-            _ if verdict.is_indeterminate() => Some(Level::Error),
+            _ if verdict.is_indeterminate() => Some(Gravity::Error),
             Grade::Vacuous => error_if(!self.request.allow_vacuous),
-            _ if verdict.is_undecided() => Some(Level::Warning),
+            _ if verdict.is_undecided() => Some(Gravity::Warning),
             Grade::Pass => None,
-            _ if verdict.novelty() == Some(Novelty::Standing) => Some(Level::Standing),
+            _ if verdict.novelty() == Some(Novelty::Standing) => Some(Gravity::Standing),
             _ => error_if(verdict.must_hold()),
         }
     }
@@ -69,27 +69,27 @@ impl Report {
         verdicts
     }
 
-    fn entry(&self, name: &'static str, level: Level, message: &str) -> Entry<'_> {
-        Entry {
+    fn entry(&self, name: &'static str, level: Gravity, message: &str) -> Remark<'_> {
+        Remark {
             name,
             verdict: None,
-            grade: if level == Level::Error { "error" } else { "warning" },
+            grade: if level == Gravity::Error { "error" } else { "warning" },
             level,
             novelty: None,
             file: &self.request.model,
             line: 1,
             message: tidied(message),
-            identity: Identity::Words(message.into()),
+            identity: RemarkKey::Words(message.into()),
         }
     }
 
-    fn of_issue<'a>(&'a self, issue: &'a Issue, level: Level) -> Entry<'a> {
+    fn of_issue<'a>(&'a self, issue: &'a Issue, level: Gravity) -> Remark<'a> {
         // A commit, or a file that is not there, is no place to point at.
         if !self.rooted_paths.contains_key(&issue.file) {
             return self.entry(issue.code.name(), level, &issues::one_line(issue));
         }
         let line = issue.excerpt.as_ref().map(|excerpt| excerpt.line as u32).or(issue.line).unwrap_or(1);
-        Entry {
+        Remark {
             file: &issue.file,
             line,
             ..self.entry(issue.code.name(), level, &issues::cause_and_fix(issue))
@@ -97,22 +97,24 @@ impl Report {
     }
 
     /// What is wrong with the inputs, or with the run as a whole.
-    pub(crate) fn troubles(&self) -> Vec<Entry<'_>> {
-        let issues = [(&self.issues.errors, Level::Error), (&self.issues.warnings, Level::Warning)];
+    pub(crate) fn troubles(&self) -> Vec<Remark<'_>> {
+        let issues = [(&self.issues.errors, Gravity::Error), (&self.issues.warnings, Gravity::Warning)];
         let issues =
             issues.into_iter().flat_map(|(issues, level)| issues.iter().map(move |issue| (issue, level)));
         let mut entries: Vec<_> = issues.map(|(issue, level)| self.of_issue(issue, level)).collect();
         let unshown = self.issues.error_total - self.issues.errors.len();
         let of_the_run = match &self.body {
-            Body::Fault(cause) => Some((Level::Error, format!("{} itself failed: {cause}", self.tool()))),
-            Body::Refused if unshown > 0 => Some((Level::Error, format!("errors not shown: {unshown} more"))),
+            Body::Fault(cause) => Some((Gravity::Error, format!("{} itself failed: {cause}", self.tool()))),
+            Body::Refused if unshown > 0 => {
+                Some((Gravity::Error, format!("errors not shown: {unshown} more")))
+            }
             Body::Judged(judgement) if judgement.all().next().is_none() => Some((
-                if self.outcome() == Outcome::Accepted { Level::Warning } else { Level::Error },
+                if self.outcome() == RunOutcome::Accepted { Gravity::Warning } else { Gravity::Error },
                 "the model has no rules, so nothing was checked".into(),
             )),
             _ if let stale @ 1.. = self.failing_stale_keys() => {
                 let message = format!("{}; drop them with --prune", message::stale_snapshot(stale));
-                Some((Level::Error, message))
+                Some((Gravity::Error, message))
             }
             _ => None,
         };
@@ -120,28 +122,28 @@ impl Report {
         entries
     }
 
-    fn of_rule<'a>(&'a self, verdict: &'a Verdict, blocks: bool, message: &str) -> Entry<'a> {
-        Entry {
+    fn of_rule<'a>(&'a self, verdict: &'a Verdict, blocks: bool, message: &str) -> Remark<'a> {
+        Remark {
             name: verdict.rule.name(),
             verdict: Some(verdict),
             grade: verdict.grade().word(),
-            level: if blocks { Level::Error } else { Level::Warning },
+            level: if blocks { Gravity::Error } else { Gravity::Warning },
             novelty: None,
             file: &self.request.model,
             line: self.model.line_of(&verdict.rule),
             message: tidied(message),
-            identity: Identity::Words(verdict.grade().word().into()),
+            identity: RemarkKey::Words(verdict.grade().word().into()),
         }
     }
 
-    fn violation<'a>(&'a self, verdict: &'a Verdict, novelty: Option<Novelty>, message: &str) -> Entry<'a> {
+    fn violation<'a>(&'a self, verdict: &'a Verdict, novelty: Option<Novelty>, message: &str) -> Remark<'a> {
         let entry = self.of_rule(verdict, verdict.must_hold(), message);
-        let level = if novelty == Some(Novelty::Standing) { Level::Standing } else { entry.level };
-        Entry { novelty, level, ..entry }
+        let level = if novelty == Some(Novelty::Standing) { Gravity::Standing } else { entry.level };
+        Remark { novelty, level, ..entry }
     }
 
     /// What there is to say of a rule as a whole: that it was not judged, or is broken by no row in particular.
-    pub(crate) fn rule_entries<'a>(&'a self, verdict: &'a Verdict, judgement: &Judgement) -> Vec<Entry<'a>> {
+    pub(crate) fn rule_entries<'a>(&'a self, verdict: &'a Verdict, judgement: &Judgement) -> Vec<Remark<'a>> {
         let message = || message::message(verdict, &judgement.pool);
         let in_head = match verdict.finding.status {
             Status::Vacuous { .. } => Some(self.of_rule(verdict, !self.request.allow_vacuous, &message())),
@@ -151,9 +153,9 @@ impl Report {
             }
             _ => None,
         };
-        let besides = message::undecided_besides(verdict).map(|message| Entry {
+        let besides = message::undecided_besides(verdict).map(|message| Remark {
             grade: Grade::Unchecked.word(),
-            identity: Identity::Words("base".into()),
+            identity: RemarkKey::Words("base".into()),
             ..self.of_rule(
                 verdict,
                 verdict.is_indeterminate(),
@@ -164,7 +166,7 @@ impl Report {
     }
 
     /// The [troubles](Self::troubles), and the [entries of each rule](Self::rule_entries).
-    pub(crate) fn entries_without_rows(&self) -> Vec<Entry<'_>> {
+    pub(crate) fn entries_without_rows(&self) -> Vec<Remark<'_>> {
         let mut entries = self.troubles();
         if let Some(judgement) = self.judgement() {
             entries.extend(judgement.all().flat_map(|verdict| self.rule_entries(verdict, judgement)));
@@ -177,16 +179,16 @@ impl Report {
         verdict: &'a Verdict,
         judgement: &'a Judgement,
         row: Row<'a>,
-    ) -> Entry<'a> {
+    ) -> Remark<'a> {
         // The values come first, since a narrow column shows only the start.
         let entry =
             self.violation(verdict, row.novelty, &format!("{}: {}", row.sentence(), verdict.rule.statement));
         let (file, line) = row.place().unwrap_or((entry.file, entry.line));
-        Entry { file, line, identity: Identity::Row(row, judgement), ..entry }
+        Remark { file, line, identity: RemarkKey::Row(row, judgement), ..entry }
     }
 }
 
-impl Entry<'_> {
+impl Remark<'_> {
     pub(crate) fn remedy(&self) -> Option<String> {
         self.verdict?.rule.remedy.as_deref().map(|remedy| tidied(remedy.trim_end()))
     }
@@ -197,11 +199,11 @@ impl Entry<'_> {
 pub(crate) struct Fingerprints(HashMap<String, usize>);
 
 impl Fingerprints {
-    pub(crate) fn next(&mut self, entry: &Entry<'_>) -> String {
+    pub(crate) fn next(&mut self, entry: &Remark<'_>) -> String {
         let mut key = format!("{}:{}", entry.name.len(), entry.name);
         match &entry.identity {
-            Identity::Words(words) => _ = write!(key, " {words}"),
-            Identity::Row(row, judgement) => {
+            RemarkKey::Words(words) => _ = write!(key, " {words}"),
+            RemarkKey::Row(row, judgement) => {
                 let (width, names) = row.part.layout.shape.identity();
                 names.iter().for_each(|name| _ = write!(key, " {}:{name}", name.len()));
                 for column in 0..width {

@@ -4,12 +4,12 @@ use std::io::{self, Write};
 
 use gnd_core::words::{counted, loggable, printable};
 
-use crate::entry::{Entry, Level};
+use crate::entry::{Gravity, Remark};
 use crate::{Report, Verdict};
 
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let entries = report.entries_without_rows();
-    entries.iter().filter(|it| it.level != Level::Standing).try_for_each(|it| annotate(report, it, out))?;
+    entries.iter().filter(|it| it.level != Gravity::Standing).try_for_each(|it| annotate(report, it, out))?;
     let mut standing = 0;
     if let Some(judgement) = report.judgement() {
         // GitHub shows only the first few of a step, so the rules take turns.
@@ -29,8 +29,8 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "{}: {}{left_out}", report.tool(), loggable(&report.summary()))
 }
 
-fn annotate(report: &Report, entry: &Entry<'_>, out: &mut dyn Write) -> io::Result<()> {
-    let command = if entry.level == Level::Error { "error" } else { "warning" };
+fn annotate(report: &Report, entry: &Remark<'_>, out: &mut dyn Write) -> io::Result<()> {
+    let command = if entry.level == Gravity::Error { "error" } else { "warning" };
     let (file, line) = (report.rooted(entry.file), entry.line);
     let title = format!("{}: {} ({})", report.tool(), entry.name, entry.grade);
     // The log shows only the message, so the place is in it too.

@@ -6,7 +6,7 @@ use gnd_core::words::printable;
 use serde_json::json;
 
 use crate::Report;
-use crate::entry::{Fingerprints, Level};
+use crate::entry::{Fingerprints, Gravity};
 
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let rows = report.judgement().into_iter().flat_map(|judgement| {
@@ -22,9 +22,9 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             "check_name": printable(entry.name),
             "fingerprint": fingerprints.next(&entry),
             "severity": match entry.level {
-                Level::Error => "major",
-                Level::Warning => "minor",
-                Level::Standing => "info",
+                Gravity::Error => "major",
+                Gravity::Warning => "minor",
+                Gravity::Standing => "info",
             },
             "location": { "path": printable(report.rooted(entry.file)), "lines": { "begin": entry.line } },
         });

@@ -6,7 +6,7 @@ use gnd_core::words::printable;
 use gnd_engine::Status;
 use quick_junit::{NonSuccessKind, TestCase, TestCaseStatus, TestSuite};
 
-use crate::entry::Level;
+use crate::entry::Gravity;
 use crate::report::Grade;
 use crate::{Body, Judgement, Options, Report, Verdict, message, text};
 
@@ -18,7 +18,7 @@ pub(crate) fn write(report: &Report, options: Options, out: &mut dyn Write) -> i
     let mut warnings = String::new();
     for entry in report.troubles() {
         let words = format!("{}:{}: {}", printable(report.rooted(entry.file)), entry.line, entry.message);
-        if entry.level == Level::Error {
+        if entry.level == Gravity::Error {
             // GitLab keeps only one of several cases with one name.
             let name = format!("error {}: {}", cases.len() + 1, entry.name);
             let mut status = TestCaseStatus::non_success(NonSuccessKind::Error);
@@ -58,10 +58,10 @@ fn case(report: &Report, verdict: &Verdict, judgement: &Judgement, options: Opti
         None if verdict.finding.status == Status::Held => {
             return Ok(TestCase::new(name, TestCaseStatus::success()));
         }
-        Some(Level::Error) if verdict.grade() == Grade::Fail => {
+        Some(Gravity::Error) if verdict.grade() == Grade::Fail => {
             TestCaseStatus::non_success(NonSuccessKind::Failure)
         }
-        Some(Level::Error) => TestCaseStatus::non_success(NonSuccessKind::Error),
+        Some(Gravity::Error) => TestCaseStatus::non_success(NonSuccessKind::Error),
         _ => TestCaseStatus::skipped(),
     };
     let besides = message::undecided_besides(verdict).map(|why| format!("; {why}")).unwrap_or_default();
@@ -71,7 +71,7 @@ fn case(report: &Report, verdict: &Verdict, judgement: &Judgement, options: Opti
     status
         .set_message(&headline)
         .set_description(format!("{headline}\n{}", String::from_utf8_lossy(&details)));
-    if report.level(verdict) == Some(Level::Error) {
+    if report.level(verdict) == Some(Gravity::Error) {
         status.set_type(verdict.grade().word());
     }
     Ok(TestCase::new(name, status))

@@ -29,7 +29,7 @@ pub use defused::{Escape, defused};
 pub use format::Format;
 pub use issues::one_line;
 pub use options::Options;
-pub use outcome::Outcome;
+pub use outcome::RunOutcome;
 pub use report::{
     Baseline, Body, Coverage, InBase, Judgement, ModelTraits, Report, Request, Resolved, Tool, Verdict,
 };

@@ -6,9 +6,9 @@ use std::io::{self, Write};
 use gnd_core::words::{counted, printable, shortened};
 use gnd_engine::Status;
 
-use crate::entry::Level;
+use crate::entry::Gravity;
 use crate::rows::{Row, novelty_word};
-use crate::{Judgement, Options, Outcome, Report, Verdict, message};
+use crate::{Judgement, Options, Report, RunOutcome, Verdict, message};
 
 /// GitHub refuses a comment of more than 65,536 characters. The rest is room for the last lines.
 pub const MAX_BYTES: usize = 64_000;
@@ -20,7 +20,8 @@ pub(crate) fn write(report: &Report, options: Options, out: &mut dyn Write) -> i
     let mut limit = options.rows(SHOWN_ROWS).min(MAX_BYTES / 8);
     loop {
         let page =
-            Page { report, options, limit, text: String::new(), is_full: false, lacks_news: false }.filled();
+            MarkdownPage { report, options, limit, text: String::new(), is_full: false, lacks_news: false }
+                .filled();
         if !page.lacks_news || limit <= 1 {
             return out.write_all(page.text.as_bytes());
         }
@@ -28,7 +29,7 @@ pub(crate) fn write(report: &Report, options: Options, out: &mut dyn Write) -> i
     }
 }
 
-struct Page<'a> {
+struct MarkdownPage<'a> {
     report: &'a Report,
     options: Options,
     limit: usize,
@@ -38,7 +39,7 @@ struct Page<'a> {
     lacks_news: bool,
 }
 
-impl Page<'_> {
+impl MarkdownPage<'_> {
     /// Returns whether the piece fitted. After one that did not, none does.
     fn add(&mut self, piece: impl FnOnce(&Self) -> String) -> bool {
         let piece = (!self.is_full).then(|| piece(self)).filter(|it| self.text.len() + it.len() <= MAX_BYTES);
@@ -48,7 +49,7 @@ impl Page<'_> {
 
     fn filled(mut self) -> Self {
         let report = self.report;
-        let sign = if report.outcome() == Outcome::Accepted { "✅" } else { "❌" };
+        let sign = if report.outcome() == RunOutcome::Accepted { "✅" } else { "❌" };
         self.text = format!("## {sign} {}: {}\n\n", report.tool(), prose(&report.summary()));
         report.judgement().into_iter().for_each(|judgement| _ = self.add(|page| page.counts(judgement)));
         let mut issues_left_out = 0;
@@ -68,7 +69,7 @@ impl Page<'_> {
             .partition(|it| report.level(it).is_none() && it.finding.status == Status::Held);
         for verdict in others {
             if !self.add(|page| page.verdict(verdict, judgement)) {
-                self.lacks_news |= self.options.verbose || report.level(verdict) != Some(Level::Standing);
+                self.lacks_news |= self.options.verbose || report.level(verdict) != Some(Gravity::Standing);
                 (rules, rows) = (rules + 1, rows + verdict.tally().fresh + verdict.tally().standing);
             }
         }
@@ -111,9 +112,9 @@ impl Page<'_> {
 
     fn verdict(&self, verdict: &Verdict, judgement: &Judgement) -> String {
         let sign = match self.report.level(verdict) {
-            Some(Level::Error) => "❌",
-            Some(Level::Warning) | None => "⚠️",
-            Some(Level::Standing) => "➖",
+            Some(Gravity::Error) => "❌",
+            Some(Gravity::Warning) | None => "⚠️",
+            Some(Gravity::Standing) => "➖",
         };
         let mut text = format!("### {sign} {} ({})\n\n", code(verdict.rule.name()), verdict.marks());
         let mut paragraph = |label: &str, words: &str| _ = write!(text, "**{label}:** {}\n\n", prose(words));

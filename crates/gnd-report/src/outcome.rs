@@ -11,7 +11,7 @@ use crate::{Body, Report, Resolved, Verdict};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "outcome")]
-pub enum Outcome {
+pub enum RunOutcome {
     Accepted,
     Violated,
     Inadequate,
@@ -20,7 +20,7 @@ pub enum Outcome {
     InternalError,
 }
 
-impl Outcome {
+impl RunOutcome {
     pub(crate) fn word(self) -> &'static str {
         ["accepted", "violated", "inadequate", "ill_formed", "indeterminate", "internal_error"][self as usize]
     }
@@ -48,11 +48,11 @@ impl Report {
         self.judgement().map_or(0, |judgement| judgement.stale_keys(fails))
     }
 
-    pub fn outcome(&self) -> Outcome {
+    pub fn outcome(&self) -> RunOutcome {
         let verdicts: Vec<&Verdict> = match &self.body {
-            Body::Refused => return Outcome::IllFormed,
-            Body::Fault(_) => return Outcome::InternalError,
-            Body::Valid(_) => return Outcome::Accepted,
+            Body::Refused => return RunOutcome::IllFormed,
+            Body::Fault(_) => return RunOutcome::InternalError,
+            Body::Valid(_) => return RunOutcome::Accepted,
             Body::Judged(judgement) => judgement.all().collect(),
         };
         let is_standing = |verdict: &Verdict| verdict.novelty() == Some(Novelty::Standing);
@@ -60,13 +60,13 @@ impl Report {
         let is_stale = self.failing_stale_keys() > 0;
         if is_stale || verdicts.iter().any(|verdict| verdict.grade() == Grade::Fail && !is_standing(verdict))
         {
-            Outcome::Violated
+            RunOutcome::Violated
         } else if verdicts.iter().any(|verdict| verdict.is_indeterminate()) {
-            Outcome::Indeterminate
+            RunOutcome::Indeterminate
         } else if is_vacuous && !self.request.allow_vacuous {
-            Outcome::Inadequate
+            RunOutcome::Inadequate
         } else {
-            Outcome::Accepted
+            RunOutcome::Accepted
         }
     }
 
@@ -87,7 +87,7 @@ impl Report {
         let (counts, all) = (judgement.counts(), judgement.all().count());
         match self.outcome() {
             _ if all == 0 => "there are no rules, so nothing was checked".into(),
-            Outcome::Violated => {
+            RunOutcome::Violated => {
                 let fresh = judgement.all().filter(|it| it.must_hold()).map(|it| it.violations().fresh);
                 let fresh: Vec<usize> = fresh.filter(|&count| count > 0).collect();
                 if fresh.is_empty() {
@@ -102,11 +102,11 @@ impl Report {
                 };
                 format!("{} of {}", counted(fresh.iter().sum(), one, many), rules(fresh.len()))
             }
-            Outcome::Indeterminate => {
+            RunOutcome::Indeterminate => {
                 let undecided = judgement.all().filter(|it| it.is_indeterminate());
                 format!("{} could not be decided", rules(undecided.count()))
             }
-            Outcome::Inadequate => format!("{} had nothing to judge", rules(counts.vacuous)),
+            RunOutcome::Inadequate => format!("{} had nothing to judge", rules(counts.vacuous)),
             _ if counts.fail > 0 => "nothing new breaks a rule that must hold".into(),
             _ => format!("{} of {} passed", counts.pass, rules(all)),
         }

@@ -9,7 +9,7 @@ use gnd_engine::Novelty;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value as Json, json};
 
-use crate::entry::{Entry, Fingerprints, Level};
+use crate::entry::{Fingerprints, Gravity, Remark};
 use crate::{Body, Report, Verdict, explain, rows};
 
 /// GitHub refuses a run with more results, or more rules.
@@ -35,7 +35,7 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     entries.sort_by_key(|entry| entry.level);
 
-    let mut run = Run { report, named: HashSet::default(), rules: Vec::new(), varying_bytes: 0 };
+    let mut run = SarifRun { report, named: HashSet::default(), rules: Vec::new(), varying_bytes: 0 };
     let mut fingerprints = Fingerprints::default();
     let results: Vec<Json> = entries
         .iter()
@@ -73,16 +73,16 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out)
 }
 
-struct Run<'a> {
+struct SarifRun<'a> {
     report: &'a Report,
     named: HashSet<&'a str>,
     rules: Vec<Json>,
     varying_bytes: usize,
 }
 
-impl<'a> Run<'a> {
+impl<'a> SarifRun<'a> {
     /// `None` once the file is full.
-    fn result(&mut self, entry: &Entry<'a>, fingerprint: &str) -> Option<Json> {
+    fn result(&mut self, entry: &Remark<'a>, fingerprint: &str) -> Option<Json> {
         let (text, uri) = (plain(&entry.message), uri(self.report.rooted(entry.file)));
         self.varying_bytes += text.len() + uri.len() + fingerprint.len();
         if self.varying_bytes > MAX_VARYING_BYTES {
@@ -92,9 +92,9 @@ impl<'a> Run<'a> {
         let mut result = json!({
             "ruleId": printable(entry.name),
             "level": match entry.level {
-                Level::Error => "error",
-                Level::Warning => "warning",
-                Level::Standing => "note",
+                Gravity::Error => "error",
+                Gravity::Warning => "warning",
+                Gravity::Standing => "note",
             },
             "message": { "text": text },
             "locations": [{

@@ -3,10 +3,10 @@
 use gnd_core::TableId;
 use gnd_facts::{PerFacts, Pushdown, Scan};
 
-use crate::census::Census;
+use crate::census::RowCounts;
 use crate::few::Wanted;
 use crate::logic::{Compiled, Logic};
-use crate::table::{Query, Table};
+use crate::table::{DbTable, Query};
 use crate::work::{Fetch, Work};
 
 pub(crate) const ELSEWHERE: &str = "its own facts are elsewhere";
@@ -19,14 +19,14 @@ pub(crate) struct Task<'a> {
 }
 
 pub(crate) struct Agenda<'a> {
-    pub(crate) tables: PerFacts<Option<Table<'a>>>,
+    pub(crate) tables: PerFacts<Option<DbTable<'a>>>,
     pub(crate) tasks: Vec<Task<'a>>,
-    pub(crate) censuses: PerFacts<Census>,
+    pub(crate) censuses: PerFacts<RowCounts>,
 }
 
 impl<'a> Agenda<'a> {
-    pub(crate) fn new(tables: PerFacts<Option<Table<'a>>>, offered: &[&'a Pushdown]) -> Self {
-        let mut censuses = PerFacts::from(vec![Census::default(); tables.len()]);
+    pub(crate) fn new(tables: PerFacts<Option<DbTable<'a>>>, offered: &[&'a Pushdown]) -> Self {
+        let mut censuses = PerFacts::from(vec![RowCounts::default(); tables.len()]);
         censuses.iter_mut().for_each(|census| census.ask(&Logic::Always));
         let mut tasks = Vec::new();
         for &plan in offered.iter().filter(|plan| plan.scans().any(|scan| tables[scan.facts].is_some())) {
@@ -52,7 +52,7 @@ impl<'a> Agenda<'a> {
     pub(crate) fn local_queries<'t>(
         &self,
         plan: &'t Pushdown,
-    ) -> impl Iterator<Item = (&'t Scan, &Table<'a>, Query)> {
+    ) -> impl Iterator<Item = (&'t Scan, &DbTable<'a>, Query)> {
         plan.scans().filter_map(move |scan| {
             let table = self.tables[scan.facts].as_ref()?;
             Some((scan, table, table.select(scan.relation != plan.own.relation, &scan.views, None, "")))

@@ -1,13 +1,13 @@
 //! A view of a column as SQL sees it.
 
-use crate::column::Kind;
+use crate::column::DbType;
 use crate::logic::{Inexact, Logic, when};
 
 #[derive(Clone, Debug)]
 pub(crate) struct Cell {
     /// Unless it is missing. Two cells of a column are equal if these are, and neither is [odd](crate::readings::Readings::odd).
     pub(crate) sql: String,
-    pub(crate) kind: Kind,
+    pub(crate) kind: DbType,
     /// Of a value that is not null. This is never null for one.
     pub(crate) missing: Logic,
     pub(crate) recheck: Logic,
@@ -16,7 +16,7 @@ pub(crate) struct Cell {
 }
 
 impl Cell {
-    pub(crate) fn new(sql: String, kind: Kind) -> Self {
+    pub(crate) fn new(sql: String, kind: DbType) -> Self {
         Self { sql, kind, missing: Logic::Never, recheck: Logic::Never, is_verbatim: false }
     }
 

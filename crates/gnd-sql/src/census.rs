@@ -7,14 +7,14 @@ use gnd_facts::SourceError;
 
 use crate::connection::{Connection, TOO_COMPLEX, not_sent};
 use crate::dialect::{Room, fits};
-use crate::few::{self, Texts, Wanted};
+use crate::few::{self, TextRows, Wanted};
 use crate::logic::Logic;
-use crate::table::{OWN, Table};
+use crate::table::{DbTable, OWN};
 
 const COUNTS_A_QUERY: usize = 200;
 
 #[derive(Clone, Default)]
-pub(crate) struct Census {
+pub(crate) struct RowCounts {
     asked: Vec<String>,
     /// `None` for one that the engine found too complex.
     counts: HashMap<String, Option<usize>>,
@@ -23,7 +23,7 @@ pub(crate) struct Census {
     samples: HashMap<usize, String>,
 }
 
-impl Census {
+impl RowCounts {
     pub(crate) fn ask(&mut self, rows: &Logic) {
         if !rows.is_never() && self.counts.insert(rows.count(), None).is_none() {
             self.asked.push(rows.count());
@@ -31,7 +31,7 @@ impl Census {
     }
 
     /// After the last count. Most rules have no offenders, so their samples are not worth another pass.
-    pub(crate) fn ask_for_samples(&mut self, table: &Table<'_>, tasks: &[usize], wanted: &[Wanted<'_>]) {
+    pub(crate) fn ask_for_samples(&mut self, table: &DbTable<'_>, tasks: &[usize], wanted: &[Wanted<'_>]) {
         let samples = few::samples(table, wanted, &self.asked);
         if self.asked.len() + samples.len() <= COUNTS_A_QUERY
             && fits(table.readings.dialect, self.asked.iter().chain(&samples))
@@ -40,7 +40,7 @@ impl Census {
         }
     }
 
-    fn passes<'a>(mut rest: &'a [String], table: &Table<'_>) -> Vec<&'a [String]> {
+    fn passes<'a>(mut rest: &'a [String], table: &DbTable<'_>) -> Vec<&'a [String]> {
         let next = || {
             let mut room = Room::new(table.readings.dialect);
             let fitting = rest.iter().take(COUNTS_A_QUERY).take_while(|count| room.take(count));
@@ -49,13 +49,13 @@ impl Census {
         std::iter::from_fn(next).collect()
     }
 
-    fn query(counts: &[String], sampled: &[(usize, String)], table: &Table<'_>, among: &Logic) -> String {
+    fn query(counts: &[String], sampled: &[(usize, String)], table: &DbTable<'_>, among: &Logic) -> String {
         let list: Vec<&str> =
             counts.iter().chain(sampled.iter().map(|it| &it.1)).map(String::as_str).collect();
         format!("SELECT {} FROM {}{}", list.join(", "), table.called(OWN), among.clause())
     }
 
-    pub(crate) fn queries(&self, table: &Table<'_>) -> Vec<String> {
+    pub(crate) fn queries(&self, table: &DbTable<'_>) -> Vec<String> {
         Self::passes(&self.asked, table)
             .into_iter()
             .map(|counts| Self::query(counts, &self.sampled, table, &Logic::Always))
@@ -64,7 +64,7 @@ impl Census {
 
     pub(crate) fn take(
         &mut self,
-        table: &Table<'_>,
+        table: &DbTable<'_>,
         among: &Logic,
         connection: &mut dyn Connection,
     ) -> Result<(), SourceError> {
@@ -104,7 +104,7 @@ impl Census {
     }
 
     /// All the offenders of a task, if its sample holds them.
-    pub(crate) fn sample(&self, task: usize, offends: &Logic) -> Option<Texts> {
+    pub(crate) fn sample(&self, task: usize, offends: &Logic) -> Option<TextRows> {
         few::whole(self.samples.get(&task)?, self.of(offends)?)
     }
 }

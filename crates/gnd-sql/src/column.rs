@@ -3,10 +3,10 @@
 use gnd_sources::tables::Sent;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Column {
+pub(crate) struct DbColumn {
     pub(crate) name: String,
-    pub(crate) kind: Kind,
-    /// What makes it of that kind, with [`Column::VALUE`] in the place of its value.
+    pub(crate) kind: DbType,
+    /// What makes it of that kind, with [`DbColumn::VALUE`] in the place of its value.
     pub(crate) template: String,
     /// Those of an enum, in their order.
     pub(crate) labels: Option<Vec<String>>,
@@ -14,17 +14,17 @@ pub(crate) struct Column {
     pub(crate) is_readable: bool,
 }
 
-impl Column {
+impl DbColumn {
     /// No name or type holds this.
     pub(crate) const VALUE: &str = "\0";
 
-    pub(crate) fn new(name: &str, kind: Kind, template: String) -> Self {
+    pub(crate) fn new(name: &str, kind: DbType, template: String) -> Self {
         Self { name: name.into(), kind, template, labels: None, is_readable: true }
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum DbType {
     Integer {
         digits: u32,
     },
@@ -53,7 +53,7 @@ pub(crate) struct Digits {
     pub(crate) scale: u32,
 }
 
-impl Kind {
+impl DbType {
     pub(crate) fn is_number(self) -> bool {
         matches!(self, Self::Integer { .. } | Self::Decimal { .. } | Self::Float { .. })
     }

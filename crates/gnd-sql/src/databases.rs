@@ -13,7 +13,7 @@ use crate::agenda::Agenda;
 use crate::connection::{Connection, Endpoint, endpoint};
 use crate::dialect::Described;
 use crate::run::{Failure, Runner};
-use crate::table::Table;
+use crate::table::DbTable;
 
 /// Facts with one address share a connection, and so a transaction.
 pub struct Databases {
@@ -175,8 +175,10 @@ fn entry<'a>(described: &'a Catalogue, spec: &FactsSpec) -> Option<&'a (usize, D
     described.get(&(spec.database()?.clone(), spec.path.clone()))
 }
 
-fn table<'a>(described: &'a Catalogue, spec: &'a FactsSpec) -> Result<Option<Table<'a>>, SourceError> {
-    entry(described, spec).map(|(connection, described)| Table::new(spec, described, *connection)).transpose()
+fn table<'a>(described: &'a Catalogue, spec: &'a FactsSpec) -> Result<Option<DbTable<'a>>, SourceError> {
+    entry(described, spec)
+        .map(|(connection, described)| DbTable::new(spec, described, *connection))
+        .transpose()
 }
 
 fn agenda<'a>(

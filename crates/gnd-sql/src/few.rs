@@ -6,11 +6,11 @@ use gnd_facts::SourceError;
 use gnd_sources::tables::Sent;
 use serde_json::value::RawValue;
 
-use crate::column::Kind;
+use crate::column::DbType;
 use crate::connection::{Connection, TOO_COMPLEX, is_true, json_row, not_sent};
 use crate::dialect::Room;
 use crate::logic::{Logic, when};
-use crate::table::{OWN, Table};
+use crate::table::{DbTable, OWN};
 
 /// The most offenders of a rule that count as few. Trino keeps no more in one aggregate.
 pub(crate) const FEW: usize = 10_000;
@@ -24,7 +24,7 @@ const SHARED_COLUMNS: usize = 500;
 /// What a row or a cell takes beyond its text.
 const OVERHEAD_BYTES: usize = 40;
 
-pub(crate) type Texts = Vec<Vec<Option<String>>>;
+pub(crate) type TextRows = Vec<Vec<Option<String>>>;
 
 /// The offenders of one rule.
 #[derive(Clone, Copy)]
@@ -52,16 +52,16 @@ impl Allowance {
 }
 
 /// An aggregate for each. There are none if one needs a text that the `counts` do not read, which would double their cost.
-pub(crate) fn samples(table: &Table<'_>, all: &[Wanted<'_>], counts: &[String]) -> Vec<String> {
+pub(crate) fn samples(table: &DbTable<'_>, all: &[Wanted<'_>], counts: &[String]) -> Vec<String> {
     let mut columns = all.iter().flat_map(|wanted| table.behind(wanted.views));
-    if columns.any(|(sql, kind)| kind == Kind::Text && !counts.iter().any(|count| count.contains(&sql))) {
+    if columns.any(|(sql, kind)| kind == DbType::Text && !counts.iter().any(|count| count.contains(&sql))) {
         return Vec::new();
     }
-    let most_bytes = |(_, kind)| if kind == Kind::Text { 4 * SAMPLED_CHARACTERS } else { 40 };
+    let most_bytes = |(_, kind)| if kind == DbType::Text { 4 * SAMPLED_CHARACTERS } else { 40 };
     let bytes: usize = all.iter().flat_map(|wanted| table.behind(wanted.views)).map(most_bytes).sum();
     let most = (SAMPLED_BYTES / bytes.max(1)).clamp(1, FEW);
     let sample = |&Wanted { views, offends }| {
-        let texts = table.behind(views).into_iter().filter(|column| column.1 == Kind::Text);
+        let texts = table.behind(views).into_iter().filter(|column| column.1 == DbType::Text);
         let short = texts.map(|(text, _)| when!("coalesce(length({text}), 0) <= {SAMPLED_CHARACTERS}"));
         let (rows, (list, _)) = (offends.clone().and(Logic::all(short)), table.list(views));
         let columns = if list.is_empty() { "1".into() } else { list.join(", ") };
@@ -71,7 +71,7 @@ pub(crate) fn samples(table: &Table<'_>, all: &[Wanted<'_>], counts: &[String]) 
 }
 
 /// The rows of a sample, if it holds all that were counted.
-pub(crate) fn whole(sample: &str, count: usize) -> Option<Texts> {
+pub(crate) fn whole(sample: &str, count: usize) -> Option<TextRows> {
     let rows = serde_json::from_str::<Vec<&RawValue>>(sample).ok().filter(|rows| rows.len() == count)?;
     let cells = |row| Some(json_row(row).ok()?.into_iter().map(|cell| cell.map(Into::into)).collect());
     rows.into_iter().map(cells).collect()
@@ -79,11 +79,11 @@ pub(crate) fn whole(sample: &str, count: usize) -> Option<Texts> {
 
 /// The rows of each, given how many there are. `None` for a rule that is better off with a query of its own.
 pub(crate) fn together(
-    table: &Table<'_>,
+    table: &DbTable<'_>,
     mut rest: &[(Wanted<'_>, usize)],
     allowance: &mut Allowance,
     connection: &mut dyn Connection,
-) -> Result<Vec<Option<Texts>>, SourceError> {
+) -> Result<Vec<Option<TextRows>>, SourceError> {
     let mut fetched = Vec::new();
     while let Some(sharing) = rest.split_off(..sharing(table, rest).max(1)) {
         match (sharing.len() > 1 && !allowance.is_spent())
@@ -98,7 +98,7 @@ pub(crate) fn together(
 }
 
 /// How many of the first fit one query.
-fn sharing(table: &Table<'_>, all: &[(Wanted<'_>, usize)]) -> usize {
+fn sharing(table: &DbTable<'_>, all: &[(Wanted<'_>, usize)]) -> usize {
     let (mut room, mut columns, mut rows) = (Room::new(table.readings.dialect), 0, 0);
     let fitting = all.iter().take_while(|(wanted, count)| {
         let own = own_list(table, wanted);
@@ -111,7 +111,7 @@ fn sharing(table: &Table<'_>, all: &[(Wanted<'_>, usize)]) -> usize {
 }
 
 /// Whether a row offends, and then its columns. A text may be long, so it does not come with another rule's offender.
-fn own_list(table: &Table<'_>, wanted: &Wanted<'_>) -> Vec<String> {
+fn own_list(table: &DbTable<'_>, wanted: &Wanted<'_>) -> Vec<String> {
     let (offends, (list, sent)) = (wanted.offends.to_string(), table.list(wanted.views));
     let own = list.into_iter().zip(sent).map(|(column, sent)| match sent {
         Sent::Text => format!("CASE WHEN {offends} THEN {column} END"),
@@ -121,15 +121,15 @@ fn own_list(table: &Table<'_>, wanted: &Wanted<'_>) -> Vec<String> {
 }
 
 fn fetch(
-    table: &Table<'_>,
+    table: &DbTable<'_>,
     all: &[(Wanted<'_>, usize)],
     allowance: &mut Allowance,
     connection: &mut dyn Connection,
-) -> Result<Vec<Option<Texts>>, SourceError> {
+) -> Result<Vec<Option<TextRows>>, SourceError> {
     let lists: Vec<Vec<String>> = all.iter().map(|(wanted, _)| own_list(table, wanted)).collect();
     let any = Logic::any(all.iter().map(|(wanted, _)| wanted.offends.clone()));
     let sql = format!("SELECT {} FROM {}{}", lists.concat().join(", "), table.called(OWN), any.clause());
-    let mut fetched = vec![Some(Texts::new()); all.len()];
+    let mut fetched = vec![Some(TextRows::new()); all.len()];
     connection.query(&table.readings.dialect.giving_few_rows(sql), &mut |mut cells| {
         for (list, rows) in lists.iter().zip(&mut fetched) {
             match cells.split_off(..list.len()).ok_or_else(|| not_sent("columns"))? {

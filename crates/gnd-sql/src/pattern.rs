@@ -10,12 +10,12 @@ const MAX_REPEATS: u32 = 255;
 const MAX_RANGES: usize = 8;
 pub(crate) const LIKE_ESCAPE: char = '!';
 
-pub(crate) enum Pattern {
+pub(crate) enum SqlPattern {
     Like(String),
     Regex { text: String, is_only_for_ascii: bool },
 }
 
-impl Pattern {
+impl SqlPattern {
     pub(crate) fn new(regex: &str, end_of_text: &str) -> Compiled<Self> {
         let Ok(tree) = regex_syntax::parse(regex) else { return unsupported("its pattern is too complex") };
         if let Some(like) = like(&tree) {

@@ -8,12 +8,12 @@ use gnd_facts::{Answers, FactsRead, Needs, PerFacts, Pushdown, SourceError, Subj
 use gnd_sources::tables::{Feed, Stream, Streamed};
 
 use crate::agenda::{Agenda, ELSEWHERE, Task, single_row};
-use crate::census::Census;
+use crate::census::RowCounts;
 use crate::connection::{Connection, TOO_COMPLEX, is_true, not_sent};
-use crate::few::{self, Allowance, FEW, Texts};
+use crate::few::{self, Allowance, FEW, TextRows};
 use crate::formula::TOO_LARGE;
 use crate::logic::{Logic, Unsupported};
-use crate::table::{Last, Query, Table};
+use crate::table::{DbTable, Last, Query};
 use crate::work::{Fetch, Work};
 
 const TWO_READINGS: &str = "some cells have two readings, which only their whole column can settle";
@@ -88,7 +88,8 @@ impl Runner<'_> {
             };
             answers.insert(rule.clone(), answer);
         }
-        for Table { spec, .. } in agenda.tables.iter().flatten().filter(|table| ran_there[table.spec.id] > 0)
+        for DbTable { spec, .. } in
+            agenda.tables.iter().flatten().filter(|table| ran_there[table.spec.id] > 0)
         {
             let engine = spec.database().map_or("", |database| database.engine.name);
             self.reads[spec.id]
@@ -103,7 +104,7 @@ impl Runner<'_> {
         &mut self,
         task: &Task<'_>,
         agenda: &Agenda<'_>,
-        early: Option<Texts>,
+        early: Option<TextRows>,
     ) -> Result<Answer, Unanswered> {
         let facts = task.plan.own.facts;
         let (work, table) = match (&task.work, &agenda.tables[facts]) {
@@ -128,10 +129,10 @@ impl Runner<'_> {
     /// The offenders of some of a table's single-row rules, by the position of their tasks.
     fn few(
         &mut self,
-        table: &Table<'_>,
+        table: &DbTable<'_>,
         agenda: &Agenda<'_>,
         allowance: &mut Allowance,
-    ) -> Result<Vec<(usize, Texts)>, SourceError> {
+    ) -> Result<Vec<(usize, TextRows)>, SourceError> {
         let census = &agenda.censuses[table.spec.id];
         let mut fetched = Vec::new();
         let mut tasks = Vec::new();
@@ -156,7 +157,7 @@ impl Runner<'_> {
     /// Also says whether a row needs a [recheck](Last::Recheck).
     fn read(
         &mut self,
-        table: &Table<'_>,
+        table: &DbTable<'_>,
         stream: Stream<'_>,
         query: &Query,
     ) -> Result<(Streamed, bool), Failure> {
@@ -179,7 +180,7 @@ impl Runner<'_> {
 
     fn fed(
         &mut self,
-        table: &Table<'_>,
+        table: &DbTable<'_>,
         stream: Stream<'_>,
         mut fill: impl FnMut(&mut dyn Connection, &mut Feed<'_, '_>) -> Result<(), SourceError>,
     ) -> Result<Streamed, Failure> {
@@ -201,14 +202,14 @@ impl Runner<'_> {
         &mut self,
         plan: &Pushdown,
         work: &Work,
-        table: &Table<'_>,
+        table: &DbTable<'_>,
         agenda: &Agenda<'_>,
-        early: Option<Texts>,
+        early: Option<TextRows>,
     ) -> Result<Answer, Unanswered> {
         let spec = table.spec;
         let census = &agenda.censuses[spec.id];
-        let count = |census: &Census, rows| census.of(rows).ok_or_else(|| Unanswered::local(TOO_LARGE));
-        let counts_in = |census: &Census| {
+        let count = |census: &RowCounts, rows| census.of(rows).ok_or_else(|| Unanswered::local(TOO_LARGE));
+        let counts_in = |census: &RowCounts| {
             let subjects = work.subjects.iter().map(|rows| count(census, rows)).sum::<Result<_, _>>()?;
             Ok::<_, Unanswered>(SubjectCounts { rows: count(census, &work.rows)?, subjects })
         };
@@ -232,7 +233,7 @@ impl Runner<'_> {
             Fetch::Suspects { offends, query } => {
                 let (suspects, _) = self.read(table, stream, query)?;
                 let among = offends.clone().or(work.rechecks[0].1.clone()).fails();
-                let mut sure = Census::default();
+                let mut sure = RowCounts::default();
                 [&work.rows].into_iter().chain(&work.subjects).for_each(|rows| sure.ask(rows));
                 sure.take(table, &among, self.connections[table.connection])
                     .map_err(|error| (spec.id, error))?;

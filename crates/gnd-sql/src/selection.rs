@@ -6,15 +6,15 @@ use gnd_engine::{Comparator, Op, Plan, Relation, SemiJoin};
 use gnd_facts::PerFacts;
 
 use crate::cell::Cell;
-use crate::column::Kind;
+use crate::column::DbType;
 use crate::formula::{Compiler, Operand, deciding_columns, sign};
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
-use crate::table::{OWN, TARGET, Table};
+use crate::table::{DbTable, OWN, TARGET};
 
 const UNKNOWN: &str = "its plan has no SQL";
 
 #[derive(Clone)]
-enum Slot {
+enum Selected {
     View(usize),
     /// What the test at this position gave.
     Outcome(usize),
@@ -22,14 +22,14 @@ enum Slot {
 
 /// A formula, and whether rows are kept for which it is true, false and null.
 #[derive(Clone)]
-struct Test {
+struct SqlTest {
     sql: String,
     /// Where the formula is not null, if that is plain. Elsewhere `sql` may be anything.
     decided: Option<Logic>,
     kept: [bool; 3],
 }
 
-impl Test {
+impl SqlTest {
     fn passed(&self) -> Logic {
         let (sql, [if_true, if_false, if_null]) = (&self.sql, self.kept);
         let decided = self.decided.clone().unwrap_or_else(|| when!("{sql} IS NOT NULL"));
@@ -47,8 +47,8 @@ impl Test {
 #[derive(Clone, Default)]
 pub(crate) struct Selection {
     pub(crate) facts: TableId,
-    slots: Vec<Slot>,
-    tests: Vec<Test>,
+    slots: Vec<Selected>,
+    tests: Vec<SqlTest>,
     conditions: Vec<Logic>,
     /// The rows for which the rest may be wrong.
     pub(crate) recheck: Logic,
@@ -57,23 +57,23 @@ pub(crate) struct Selection {
     /// The rows that may have been chosen wrongly. Unlike a recheck, this hides no row that should have been.
     pub(crate) recheck_if_chosen: Logic,
     /// Only rows whose group has a certain size.
-    pub(crate) group: Option<Group>,
+    pub(crate) group: Option<GroupBy>,
 }
 
 #[derive(Clone)]
-pub(crate) struct Group {
+pub(crate) struct GroupBy {
     pub(crate) keys: Vec<String>,
     pub(crate) having: Logic,
 }
 
 impl Selection {
     pub(crate) fn chosen(&self) -> Logic {
-        Logic::all(self.tests.iter().map(Test::passed).chain(self.conditions.iter().cloned()))
+        Logic::all(self.tests.iter().map(SqlTest::passed).chain(self.conditions.iter().cloned()))
     }
 
     /// Only a row that passed the tests so far can need a recheck for what follows.
     pub(crate) fn add_recheck(&mut self, recheck: Logic) {
-        let passed = Logic::all(self.tests.iter().map(Test::passed));
+        let passed = Logic::all(self.tests.iter().map(SqlTest::passed));
         self.recheck = std::mem::take(&mut self.recheck).or(passed.and(recheck));
     }
 }
@@ -81,16 +81,16 @@ impl Selection {
 pub(crate) struct Selector<'s, 'a> {
     pub(crate) plan: &'s Plan,
     /// For each of the facts, their table if they have one.
-    pub(crate) tables: &'s PerFacts<Option<Table<'a>>>,
+    pub(crate) tables: &'s PerFacts<Option<DbTable<'a>>>,
 }
 
 impl<'a> Selector<'_, 'a> {
-    fn table(&self, selection: &Selection) -> Compiled<&Table<'a>> {
+    fn table(&self, selection: &Selection) -> Compiled<&DbTable<'a>> {
         self.tables[selection.facts].as_ref().map_or_else(|| unsupported(UNKNOWN), Ok)
     }
 
-    fn cell_in(&self, selection: &Selection, slot: &Slot, alias: &str) -> Compiled<Cell> {
-        if let Slot::View(view) = slot {
+    fn cell_in(&self, selection: &Selection, slot: &Selected, alias: &str) -> Compiled<Cell> {
+        if let Selected::View(view) = slot {
             self.table(selection)?.cell(*view, alias)
         } else {
             unsupported(UNKNOWN)
@@ -117,7 +117,7 @@ impl<'a> Selector<'_, 'a> {
             &Op::Scan(table, width) => {
                 return Ok(vec![Selection {
                     facts: table,
-                    slots: (0..width).map(Slot::View).collect(),
+                    slots: (0..width).map(Selected::View).collect(),
                     ..Selection::default()
                 }]);
             }
@@ -194,8 +194,8 @@ impl<'a> Selector<'_, 'a> {
             None => (sql, None),
         };
         selection.add_recheck(recheck);
-        selection.slots.push(Slot::Outcome(selection.tests.len()));
-        selection.tests.push(Test { sql, decided, kept: [true; 3] });
+        selection.slots.push(Selected::Outcome(selection.tests.len()));
+        selection.tests.push(SqlTest { sql, decided, kept: [true; 3] });
         Ok(())
     }
 
@@ -207,12 +207,12 @@ impl<'a> Selector<'_, 'a> {
     ) -> Compiled<()> {
         let is_equal = comparator == Comparator::Equal;
         match (selection.slots[column].clone(), comparator) {
-            (Slot::Outcome(test), Comparator::Equal | Comparator::Unequal) => {
+            (Selected::Outcome(test), Comparator::Equal | Comparator::Unequal) => {
                 let outcomes =
                     selection.tests[test].kept.iter_mut().zip([Value::TRUE, Value::FALSE, Value::NULL]);
                 outcomes.for_each(|(is_kept, outcome)| *is_kept &= (outcome == value) == is_equal);
             }
-            (slot @ Slot::View(_), Comparator::Equal | Comparator::Unequal) if value == Value::NULL => {
+            (slot @ Selected::View(_), Comparator::Equal | Comparator::Unequal) if value == Value::NULL => {
                 let cell = self.cell_in(selection, &slot, alias)?;
                 selection.conditions.push(if is_equal { cell.absent() } else { cell.present() });
                 selection.add_recheck(cell.recheck);
@@ -222,14 +222,14 @@ impl<'a> Selector<'_, 'a> {
         Ok(())
     }
 
-    fn group(&self, selection: &mut Selection, slots: &[Slot], having: Logic) -> Compiled<()> {
+    fn group(&self, selection: &mut Selection, slots: &[Selected], having: Logic) -> Compiled<()> {
         let mut keys = Vec::new();
         for slot in slots {
             let key = self.table(selection)?.readings.key(&self.cell_in(selection, slot, OWN)?);
             selection.add_recheck(key.recheck);
             keys.push(key.sql);
         }
-        selection.group = Some(Group { keys, having });
+        selection.group = Some(GroupBy { keys, having });
         Ok(())
     }
 
@@ -248,7 +248,7 @@ impl<'a> Selector<'_, 'a> {
             target_recheck = target_recheck.or(counted.recheck);
             // An odd text equals no text of a table that has none, so only the rows that come back need the look.
             match cell.kind {
-                Kind::Text => {
+                DbType::Text => {
                     selection.recheck_if_chosen =
                         std::mem::take(&mut selection.recheck_if_chosen).or(own.recheck)
                 }

@@ -5,7 +5,7 @@ const WEEKDAY: &str = "(mon|tue|wed|thu|fri|sat|sun)[a-z]*[ ,./-]*";
 const CLOCK: &str = "([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9]";
 
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Shape {
+pub(crate) enum TextShape {
     /// Holds every text of the next two. PostgreSQL is far slower with a long pattern, so this goes first.
     PerhapsRespelt,
     /// Holds every text that is read as a date, even an ambiguous one, and some others.
@@ -27,7 +27,7 @@ pub(crate) enum Shape {
     BeyondAscii,
 }
 
-impl Shape {
+impl TextShape {
     /// `$` stands only for the end of the text.
     pub(crate) fn pattern(self) -> String {
         let date_like = format!(
@@ -99,34 +99,34 @@ mod tests {
     #[verdict::test]
     fn each_shape_holds_what_it_promises(v: &verdict::Verdict) {
         let texts = texts();
-        let parted = |shape: Shape| {
+        let parted = |shape: TextShape| {
             let pattern = regex::Regex::new(&shape.pattern()).unwrap();
             texts.iter().map(String::as_str).partition::<Vec<&str>, _>(|text| pattern.is_match(text))
         };
         let read = |text: &str| Instant::read(text, None);
-        v.p_all("no other text is a date", parted(Shape::DateLike).1, |text| {
+        v.p_all("no other text is a date", parted(TextShape::DateLike).1, |text| {
             read(text) == Err(NoDate::Unlike)
         });
-        v.p_all("no other is respelt", parted(Shape::Respelt).1, |text| {
+        v.p_all("no other is respelt", parted(TextShape::Respelt).1, |text| {
             read(text).is_err() && plain_truth(text).is_none()
         });
         let names = [MONTH, WEEKDAY]
             .into_iter()
             .flat_map(|names| names.split(['(', '|', ')']).filter(|name| name.len() == 3));
-        let first = regex::Regex::new(&Shape::PerhapsRespelt.pattern()).unwrap();
-        let respelt = parted(Shape::Respelt).0.into_iter().chain(names).chain(["false"]);
+        let first = regex::Regex::new(&TextShape::PerhapsRespelt.pattern()).unwrap();
+        let respelt = parted(TextShape::Respelt).0.into_iter().chain(names).chain(["false"]);
         v.p_all("the short pattern holds the long one's texts", respelt, |text| first.is_match(text));
-        v.p_all("one spelling stays", parted(Shape::OneSpelling).0, |text| {
+        v.p_all("one spelling stays", parted(TextShape::OneSpelling).0, |text| {
             let stays = |instant: Instant| !instant.is_zoned && instant.to_string() == *text;
             text.ends_with(" 00:00:00") || read(text).ok().is_none_or(stays)
         });
-        v.p_all("every other text is a word", parted(Shape::QuantityLike).1, |text| {
+        v.p_all("every other text is a word", parted(TextShape::QuantityLike).1, |text| {
             Quantity::of(text, None).is_none()
         });
-        v.p_all("a number is one", parted(Shape::Number).0, |text| Decimal::loose(text).is_some());
-        v.p_all("a shortest number is one", parted(Shape::ShortestNumber).0, |text| {
+        v.p_all("a number is one", parted(TextShape::Number).0, |text| Decimal::loose(text).is_some());
+        v.p_all("a shortest number is one", parted(TextShape::ShortestNumber).0, |text| {
             Decimal::shortest(text).is_some()
         });
-        v.p_all("an instant is one", parted(Shape::Instant).0, |text| read(text).is_ok());
+        v.p_all("an instant is one", parted(TextShape::Instant).0, |text| read(text).is_ok());
     }
 }

@@ -7,13 +7,13 @@ use gnd_facts::{CellType, FactsSpec, Form};
 use gnd_sources::tables::Sent;
 
 use crate::cell::Cell;
-use crate::column::Kind;
+use crate::column::DbType;
 use crate::formula::{Class, Compiler, Operand};
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
-use crate::readings::{Moment, Number, Readings, Term};
+use crate::readings::{Fraction, Readings, SqlNumber, SqlTime};
 use crate::selection::{Selection, Selector};
-use crate::shapes::Shape;
-use crate::table::{Last, OWN, Query, Table};
+use crate::shapes::TextShape;
+use crate::table::{DbTable, Last, OWN, Query};
 
 const COUNT_DIGITS: u32 = 15;
 
@@ -31,23 +31,27 @@ pub(crate) struct Summary {
     test: Formula,
 }
 
-struct Builder<'b, 'a> {
-    table: &'b Table<'a>,
+struct GroupQuery<'b, 'a> {
+    table: &'b DbTable<'a>,
     selection: Selection,
     /// Whether some aggregate adds up, and so is another number beside a double.
     has_sums: bool,
     /// Each with its kind, and whether it keeps its spelling.
-    columns: Vec<(String, Kind, bool)>,
+    columns: Vec<(String, DbType, bool)>,
 }
 
 impl Summary {
-    pub(crate) fn new(selector: &Selector<'_, '_>, table: &Table<'_>, relation: Relation) -> Compiled<Self> {
+    pub(crate) fn new(
+        selector: &Selector<'_, '_>,
+        table: &DbTable<'_>,
+        relation: Relation,
+    ) -> Compiled<Self> {
         let Op::Summarise { input, per, aggregates, test } = selector.plan.op(relation) else {
             return unsupported("its plan has no SQL");
         };
         let (rows, mut operands, mut keys) = (selector.one(*input)?, Vec::new(), Vec::new());
         let has_sums = aggregates.iter().any(|aggregate| matches!(aggregate.fold, Fold::Sum | Fold::Average));
-        let mut builder = Builder { table, selection: rows.clone(), has_sums, columns: Vec::new() };
+        let mut builder = GroupQuery { table, selection: rows.clone(), has_sums, columns: Vec::new() };
         for &column in per {
             let cell = selector.cell(&rows, column)?;
             keys.push(cell.sql.clone());
@@ -92,9 +96,9 @@ impl Summary {
     }
 }
 
-impl Builder<'_, '_> {
+impl GroupQuery<'_, '_> {
     /// Returns its name among the groups.
-    fn column(&mut self, value: Inexact, kind: Kind, is_verbatim: bool) -> String {
+    fn column(&mut self, value: Inexact, kind: DbType, is_verbatim: bool) -> String {
         self.selection.add_recheck(value.recheck);
         self.columns.push((value.sql, kind, is_verbatim));
         format!("c{}", self.columns.len() - 1)
@@ -107,13 +111,13 @@ impl Builder<'_, '_> {
         }
     }
 
-    fn term(&mut self, term: Term) -> Term {
-        let name = self.column(term.value, Kind::Decimal { digits: term.digits, has_nan: false }, false);
-        Term { value: Inexact::sure(name), ..term }
+    fn term(&mut self, term: SqlNumber) -> SqlNumber {
+        let name = self.column(term.value, DbType::Decimal { digits: term.digits, has_nan: false }, false);
+        SqlNumber { value: Inexact::sure(name), ..term }
     }
 
-    fn count(&mut self, of: Inexact, quantifier: &str) -> Term {
-        self.term(Term::integer(of.map(|of| format!("count({quantifier}{of})")), COUNT_DIGITS))
+    fn count(&mut self, of: Inexact, quantifier: &str) -> SqlNumber {
+        self.term(SqlNumber::integer(of.map(|of| format!("count({quantifier}{of})")), COUNT_DIGITS))
     }
 
     /// What the test reads, and what gives the aggregate again from the columns that are sent.
@@ -126,7 +130,7 @@ impl Builder<'_, '_> {
         let again = |fold, of| AggregateCall { fold, is_distinct: false, of };
         let quantifier = if *is_distinct { "DISTINCT " } else { "" };
         let cell = compiler.cell(if let Expression::Word(inner) = of { inner } else { of })?;
-        let number: Number = match (fold, &cell) {
+        let number: Fraction = match (fold, &cell) {
             (Fold::Count, _) if !is_distinct => self
                 .count(compiler.is_null(of)?.map(|is_null| format!("CASE WHEN NOT {is_null} THEN 1 END")), "")
                 .into(),
@@ -148,7 +152,7 @@ impl Builder<'_, '_> {
                 let under = Some(self.count(term.value, quantifier));
                 let quotient =
                     Expression::Arithmetic(Box::new([at, at + 1].map(Expression::Column)), Operator::Divide);
-                return Ok((Operand::Number(Number { top, under }), again(Fold::Sum, quotient)));
+                return Ok((Operand::Number(Fraction { top, under }), again(Fold::Sum, quotient)));
             }
             (Fold::Min | Fold::Max, _) => {
                 let extreme =
@@ -167,7 +171,7 @@ impl Builder<'_, '_> {
                         }) =>
                     {
                         let term = compiler.number(of)?.plain("orders")?;
-                        self.term(Term { value: term.value.map(extreme), ..term }).into()
+                        self.term(SqlNumber { value: term.value.map(extreme), ..term }).into()
                     }
                     _ => return unsupported("it takes the least or the greatest of computed dates or texts"),
                 }
@@ -197,11 +201,11 @@ impl Builder<'_, '_> {
                     value.rechecked_if(readings.instant_of_cell(cell)?.value.recheck).map(extreme),
                     cell,
                 );
-                let Moment { value, is_day } = readings.instant_of_cell(&least)?;
-                Operand::Instant(Moment { value: Inexact::sure(value.sql), is_day })
+                let SqlTime { value, is_day } = readings.instant_of_cell(&least)?;
+                Operand::Instant(SqlTime { value: Inexact::sure(value.sql), is_day })
             }
-            Kind::Text => {
-                let is_more = [Shape::QuantityLike, Shape::Respelt]
+            DbType::Text => {
+                let is_more = [TextShape::QuantityLike, TextShape::Respelt]
                     .map(|shape| when!("{}", readings.has_shape(&value.sql, shape)));
                 Operand::Cell(self.cell(
                     readings.by_code_points(value.rechecked_if(Logic::any(is_more))).map(extreme),
@@ -227,7 +231,7 @@ impl Builder<'_, '_> {
             "SELECT *, coalesce({may_fail}, false) AS suspect, {} IS NOT NULL AS decided FROM ({groups}) AS g",
             outcome.sql
         );
-        let shown = |(at, column): (usize, &(String, Kind, bool))| {
+        let shown = |(at, column): (usize, &(String, DbType, bool))| {
             self.table.sendable(format!("CASE WHEN suspect THEN c{at} END"), column.1)
         };
         let (list, mut sent): (Vec<String>, Vec<Sent>) = self.columns.iter().enumerate().map(shown).unzip();

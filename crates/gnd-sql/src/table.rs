@@ -7,7 +7,7 @@ use gnd_facts::{ColumnId, ColumnSpelling, FactsSpec, Form, PerColumn, SourceErro
 use gnd_sources::tables::{Sent, Stream};
 
 use crate::cell::Cell;
-use crate::column::{Column, Kind};
+use crate::column::{DbColumn, DbType};
 use crate::dialect::Described;
 use crate::logic::{Compiled, unsupported};
 use crate::readings::Readings;
@@ -16,13 +16,13 @@ use crate::readings::Readings;
 pub(crate) const OWN: &str = "t";
 pub(crate) const TARGET: &str = "u";
 
-pub(crate) struct Table<'a> {
+pub(crate) struct DbTable<'a> {
     pub(crate) spec: &'a FactsSpec,
     pub(crate) readings: Readings,
     /// Which connection it is on.
     pub(crate) connection: usize,
     name: &'a str,
-    columns: PerColumn<&'a Column>,
+    columns: PerColumn<&'a DbColumn>,
 }
 
 /// A query, and what each of its columns spells.
@@ -43,13 +43,13 @@ pub(crate) enum Last {
     Copies,
 }
 
-impl<'a> Table<'a> {
+impl<'a> DbTable<'a> {
     pub(crate) fn new(
         spec: &'a FactsSpec,
         described: &'a Described,
         connection: usize,
     ) -> Result<Self, SourceError> {
-        let mut by_key = foldhash::HashMap::<String, Vec<&Column>>::default();
+        let mut by_key = foldhash::HashMap::<String, Vec<&DbColumn>>::default();
         described
             .columns
             .iter()
@@ -62,7 +62,7 @@ impl<'a> Table<'a> {
                 "check a view that gives them different names",
             )),
         };
-        let columns: PerColumn<&Column> =
+        let columns: PerColumn<&DbColumn> =
             spec.columns.iter().map(|column| find(&column.name)).collect::<Result<_, _>>()?;
         for (named, column) in spec.columns.iter().zip(&columns) {
             column.labels.iter().for_each(|labels| _ = named.labels.set(labels.clone()));
@@ -73,7 +73,7 @@ impl<'a> Table<'a> {
 
     /// What the types of its columns show, before any row is read.
     pub(crate) fn spellings(&self) -> PerColumn<ColumnSpelling> {
-        let spelling = |column: &&Column| ColumnSpelling {
+        let spelling = |column: &&DbColumn| ColumnSpelling {
             has_dates: column.kind.is_instant(),
             has_zones: column.kind.is_zoned(),
             ..ColumnSpelling::default()
@@ -85,10 +85,10 @@ impl<'a> Table<'a> {
         format!("{} AS {alias}", self.name)
     }
 
-    fn column(&self, column: ColumnId, alias: &str) -> (String, Kind) {
-        let Column { name, kind, template, .. } = self.columns[column];
+    fn column(&self, column: ColumnId, alias: &str) -> (String, DbType) {
+        let DbColumn { name, kind, template, .. } = self.columns[column];
         (
-            template.replace(Column::VALUE, &format!("{alias}.{}", self.readings.dialect.identifier(name))),
+            template.replace(DbColumn::VALUE, &format!("{alias}.{}", self.readings.dialect.identifier(name))),
             *kind,
         )
     }
@@ -99,7 +99,7 @@ impl<'a> Table<'a> {
             return unsupported(format!("{} has a `date_format`", spec.name));
         }
         let (sql, kind) = self.column(view.column, alias);
-        if kind == Kind::Text && spec.dialect.decimal.is_some() {
+        if kind == DbType::Text && spec.dialect.decimal.is_some() {
             return unsupported(format!("{} has a `decimal`", spec.name));
         } else if view.form == Form::Ordered && spec.columns[view.column].labels.get().is_some() {
             return unsupported("it orders the labels of an enum");
@@ -108,12 +108,12 @@ impl<'a> Table<'a> {
     }
 
     /// A value so that it is sent whole.
-    pub(crate) fn sendable(&self, sql: String, kind: Kind) -> (String, Sent) {
+    pub(crate) fn sendable(&self, sql: String, kind: DbType) -> (String, Sent) {
         (self.readings.dialect.sendable(sql, kind), kind.sent())
     }
 
     /// The columns behind some views.
-    pub(crate) fn behind(&self, views: &[usize]) -> Vec<(String, Kind)> {
+    pub(crate) fn behind(&self, views: &[usize]) -> Vec<(String, DbType)> {
         let columns = Stream { spec: self.spec, views, plan: None }.columns();
         columns.into_iter().map(|at| self.column(at, OWN)).collect()
     }

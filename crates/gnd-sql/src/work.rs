@@ -6,9 +6,9 @@ use gnd_facts::{Needs, PerFacts, Pushdown};
 use crate::dialect::fits;
 use crate::formula::TOO_LARGE;
 use crate::logic::{Compiled, Logic, unsupported, when};
-use crate::selection::{Group, Selection, Selector};
+use crate::selection::{GroupBy, Selection, Selector};
 use crate::summary::Summary;
-use crate::table::{Last, OWN, Query, Table};
+use crate::table::{DbTable, Last, OWN, Query};
 
 pub(crate) struct Work {
     /// The rows that pass the rule's `where`.
@@ -43,8 +43,8 @@ pub(crate) enum Fetch {
 impl Work {
     pub(crate) fn new(
         plan: &Pushdown,
-        table: &Table<'_>,
-        tables: &PerFacts<Option<Table<'_>>>,
+        table: &DbTable<'_>,
+        tables: &PerFacts<Option<DbTable<'_>>>,
     ) -> Compiled<Self> {
         let is_beside =
             |facts: TableId| tables[facts].as_ref().is_some_and(|it| it.connection == table.connection);
@@ -126,11 +126,11 @@ impl Work {
 }
 
 /// If the rule is about groups, its offences all group alike.
-fn offenders(table: &Table<'_>, views: &[usize], offences: &[Selection], rows: &Logic) -> Query {
+fn offenders(table: &DbTable<'_>, views: &[usize], offences: &[Selection], rows: &Logic) -> Query {
     let recheck_if_chosen = Logic::any(offences.iter().map(|it| it.recheck_if_chosen.clone()));
     let recheck = (!recheck_if_chosen.is_never()).then(|| (Last::Recheck, recheck_if_chosen.to_string()));
-    let groups: Vec<&Group> = offences.iter().filter_map(|offence| offence.group.as_ref()).collect();
-    let Some(Group { keys, .. }) = groups.first() else {
+    let groups: Vec<&GroupBy> = offences.iter().filter_map(|offence| offence.group.as_ref()).collect();
+    let Some(GroupBy { keys, .. }) = groups.first() else {
         return table.select(false, views, recheck, &rows.clause());
     };
     let having = Logic::any(groups.iter().map(|group| group.having.clone()));

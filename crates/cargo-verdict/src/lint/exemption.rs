@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use gnd_sources::code::Lines;
+use gnd_sources::code::LineIndex;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use super::catalogue::Kind;
@@ -62,7 +62,7 @@ pub(super) fn read(text: &str, sites: &mut Vec<Site>) -> Vec<Exemption> {
         return Vec::new();
     };
     let (lines, mut open, mut found) =
-        (Lines::new(text.as_bytes()), vec![(usize::MAX, Level::new(stream))], Vec::new());
+        (LineIndex::new(text.as_bytes()), vec![(usize::MAX, Level::new(stream))], Vec::new());
     for at in offsets {
         let Some(next) = next_token(&mut open, at) else { continue };
         let (line, rest) = (lines.at(at), text[at + MARK.len()..].lines().next().unwrap_or_default());

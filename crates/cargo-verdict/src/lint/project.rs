@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 use globset::GlobSet;
 use gnd_core::{ErrorCode, locked, lossy_text};
 use gnd_facts::SourceError;
-use gnd_sources::code::{Tree, Unparsed, on_deep_stacks};
+use gnd_sources::code::{FileTree, Unparsed, on_deep_stacks};
 use gnd_sources::store::Store;
 use gnd_sources::store::path::{ancestors, below, joined, split};
 use rayon::prelude::*;
@@ -52,7 +52,7 @@ fn is_test_code(path: &str) -> bool {
 impl Reader<'_> {
     /// An error is a path and its error.
     pub(super) fn read(&self, store: &Store) -> Result<Project, (String, SourceError)> {
-        let tree = Tree::new(store, &[self.root], self.file_bytes, self.is_compared);
+        let tree = FileTree::new(store, &[self.root], self.file_bytes, self.is_compared);
         let is_wanted = |path: &str| self.exclude.is_empty() || !self.exclude.is_match(tree.relative(path));
         // What cargo builds or vendors is not the project's own.
         let is_own = |folder: &str| {
@@ -103,7 +103,7 @@ impl Reader<'_> {
         })
     }
 
-    fn file(&self, tree: &Tree, path: &str) -> Result<Arc<FileFacts>, SourceError> {
+    fn file(&self, tree: &FileTree, path: &str) -> Result<Arc<FileFacts>, SourceError> {
         let (bytes, digest) = tree.read(path)?;
         if path.ends_with(".md") {
             let sites = doctests::expecting_a_panic(&lossy_text(&bytes));

@@ -15,10 +15,10 @@ const MAX_DIGITS: usize = 10_000;
 const SPELT_DECIMALS: u32 = 40;
 
 #[derive(Clone, Debug)]
-pub struct Exact(Repr);
+pub struct Exact(ExactRepr);
 
 #[derive(Clone, Debug)]
-enum Repr {
+enum ExactRepr {
     /// A numerator and a positive denominator, not always in lowest terms.
     Small(i64, i64),
     Big(Box<BigRational>),
@@ -26,7 +26,7 @@ enum Repr {
 
 impl From<i64> for Exact {
     fn from(integer: i64) -> Self {
-        Self(Repr::Small(integer, 1))
+        Self(ExactRepr::Small(integer, 1))
     }
 }
 
@@ -47,7 +47,7 @@ impl Exact {
         POWERS_OF_TEN.into_iter().find_map(|power| {
             let scaled = (float * power + 0.5f64.copysign(float)) as i64;
             let is_exact = scaled.unsigned_abs() < 10u64.pow(15) && scaled as f64 / power == float;
-            is_exact.then_some(Self(Repr::Small(scaled, power as i64)))
+            is_exact.then_some(Self(ExactRepr::Small(scaled, power as i64)))
         })
     }
 
@@ -59,26 +59,26 @@ impl Exact {
 
     pub(super) fn from_big(ratio: BigRational) -> Self {
         Self(match (ratio.numer().to_i64(), ratio.denom().to_i64()) {
-            (Some(numerator), Some(denominator)) => Repr::Small(numerator, denominator),
-            _ => Repr::Big(Box::new(ratio)),
+            (Some(numerator), Some(denominator)) => ExactRepr::Small(numerator, denominator),
+            _ => ExactRepr::Big(Box::new(ratio)),
         })
     }
 
     pub(super) fn big(&self) -> BigRational {
         match &self.0 {
-            Repr::Small(numerator, denominator) => {
+            ExactRepr::Small(numerator, denominator) => {
                 BigRational::new((*numerator).into(), (*denominator).into())
             }
-            Repr::Big(ratio) => (**ratio).clone(),
+            ExactRepr::Big(ratio) => (**ratio).clone(),
         }
     }
 
     /// `operate` gets both numerators and denominators, and gives those of the result.
     #[inline]
     fn small(&self, other: &Self, operate: impl Fn([i128; 4]) -> (i128, i128)) -> Option<Self> {
-        let (&Repr::Small(a, b), &Repr::Small(c, d)) = (&self.0, &other.0) else { return None };
+        let (&ExactRepr::Small(a, b), &ExactRepr::Small(c, d)) = (&self.0, &other.0) else { return None };
         let (numerator, denominator) = operate([a, b, c, d].map(i128::from));
-        Some(Self(Repr::Small(numerator.try_into().ok()?, denominator.try_into().ok()?)))
+        Some(Self(ExactRepr::Small(numerator.try_into().ok()?, denominator.try_into().ok()?)))
     }
 
     #[inline]
@@ -116,7 +116,7 @@ impl Exact {
     }
 
     fn is_zero(&self) -> bool {
-        matches!(self.0, Repr::Small(0, _))
+        matches!(self.0, ExactRepr::Small(0, _))
     }
 
     /// Halves go away from zero, as in SQL.
@@ -133,7 +133,7 @@ impl Exact {
     /// The value, if it is a whole number that fits.
     pub fn to_integer(&self) -> Option<i64> {
         match self.0 {
-            Repr::Small(numerator, denominator) if numerator % denominator == 0 => {
+            ExactRepr::Small(numerator, denominator) if numerator % denominator == 0 => {
                 Some(numerator / denominator)
             }
             _ => None,
@@ -156,7 +156,7 @@ impl Exact {
 
     pub fn compare(&self, other: &Self) -> Ordering {
         match (&self.0, &other.0) {
-            (&Repr::Small(a, b), &Repr::Small(c, d)) => {
+            (&ExactRepr::Small(a, b), &ExactRepr::Small(c, d)) => {
                 (i128::from(a) * i128::from(d)).cmp(&(i128::from(c) * i128::from(b)))
             }
             _ => self.big().cmp(&other.big()),

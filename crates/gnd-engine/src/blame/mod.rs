@@ -5,7 +5,7 @@ mod chains;
 use gnd_core::{Table, Value};
 use rayon::prelude::*;
 
-use crate::ops::graph::Graph;
+use crate::ops::graph::Digraph;
 use crate::ops::lists::Lists;
 use crate::ops::strong_groups::strong_groups;
 use crate::ops::{Index, NO_ROW};
@@ -48,7 +48,7 @@ pub enum Cause {
 
 /// Those that free most come first. The first two columns of `base_edges` are every edge of the base.
 pub fn blame(loops: &Offenders, marks: &[Novelty], base_edges: &Table) -> Blame {
-    let Some(graph) = loops.layout.loop_ends.and_then(|ends| Graph::new(&loops.rows.project(ends)).ok())
+    let Some(graph) = loops.layout.loop_ends.and_then(|ends| Digraph::new(&loops.rows.project(ends)).ok())
     else {
         return Blame::default();
     };

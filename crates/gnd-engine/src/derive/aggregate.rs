@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gnd_core::{Number, Pool, Table};
 
-use super::clause::Bindings;
+use super::clause::BoundRows;
 use crate::expression::Fold;
 use crate::ops::{self, Index};
 use crate::{Function, Reason, Term, Variable};
@@ -21,7 +21,7 @@ pub struct Reduction {
 
 impl Reduction {
     /// One binding for each group that has a row.
-    pub(super) fn apply(&self, bindings: &Bindings, pool: &mut Pool) -> Result<Bindings, Reason> {
+    pub(super) fn apply(&self, bindings: &BoundRows, pool: &mut Pool) -> Result<BoundRows, Reason> {
         let mut columns = bindings.project(self.group.iter().chain(&self.over).copied()).columns().to_vec();
         columns.push(bindings.compute(&self.of, pool)?);
         let contributions = ops::distinct(&Table::new(columns, bindings.len));
@@ -54,7 +54,7 @@ impl Reduction {
         });
         let results = Arc::new(results.collect());
         let mut grouped =
-            Bindings::new(bindings.columns.len(), &self.group, &ops::gather(groups.keys(), &leaders));
+            BoundRows::new(bindings.columns.len(), &self.group, &ops::gather(groups.keys(), &leaders));
         grouped.columns[self.result] = Some(results);
         Ok(grouped)
     }

@@ -14,7 +14,7 @@ use crate::{Condition, Plan, Reason, Relation, Term, Variable};
 
 /// The rows of one table that match a pattern, with a column for each variable.
 #[derive(Clone, Debug)]
-pub struct Atom {
+pub struct BodyAtom {
     pub table: TableId,
     pub rows: Relation,
     pub variables: Vec<Variable>,
@@ -29,8 +29,8 @@ pub struct Clause {
     pub variables: usize,
     /// The variables of the body that anything else reads.
     pub needed: Vec<Variable>,
-    pub body: Vec<Atom>,
-    pub negated: Vec<Atom>,
+    pub body: Vec<BodyAtom>,
+    pub negated: Vec<BodyAtom>,
     pub aggregate: Option<Reduction>,
     /// Applied in order, so that an earlier one can guard a later one.
     pub filters: Vec<Condition>,
@@ -38,12 +38,12 @@ pub struct Clause {
 }
 
 /// Rows with a column for each variable that is bound so far.
-pub(super) struct Bindings {
+pub(super) struct BoundRows {
     pub(super) columns: Vec<Option<Column>>,
     pub(super) len: usize,
 }
 
-impl Bindings {
+impl BoundRows {
     pub(super) fn new(count: usize, variables: &[Variable], rows: &Table) -> Self {
         let mut columns = vec![None; count];
         variables
@@ -108,7 +108,7 @@ impl Clause {
 
     fn matches<'a>(
         &self,
-        atoms: impl IntoIterator<Item = &'a Atom>,
+        atoms: impl IntoIterator<Item = &'a BodyAtom>,
         world: &World,
         pool: &Pool,
     ) -> Result<Vec<Table>, Halt> {
@@ -127,12 +127,12 @@ impl Clause {
         let join = Join { inputs, output: self.needed.clone(), as_set: true };
         let (budget, past_it) = join_budget(limits);
         let joined = ops::join(&body.iter().collect::<Vec<_>>(), &join, budget).map_err(|_| past_it)?;
-        self.conclude(Bindings::new(self.variables, &self.needed, &joined), &mut negated, pool)
+        self.conclude(BoundRows::new(self.variables, &self.needed, &joined), &mut negated, pool)
     }
 
     fn conclude(
         &self,
-        mut bindings: Bindings,
+        mut bindings: BoundRows,
         negated: &mut [Growing],
         pool: &mut Pool,
     ) -> Result<Table, Halt> {
@@ -218,9 +218,9 @@ impl<'a> Incremental<'a> {
         Ok(derived)
     }
 
-    fn join(&mut self, start: usize, added: &Table, budget: u64) -> Result<Bindings, OverBudget> {
+    fn join(&mut self, start: usize, added: &Table, budget: u64) -> Result<BoundRows, OverBudget> {
         let atoms = &self.clause.body;
-        let mut bindings = Bindings::new(self.clause.variables, &atoms[start].variables, added);
+        let mut bindings = BoundRows::new(self.clause.variables, &atoms[start].variables, added);
         let mut waiting: Vec<usize> = (0..atoms.len()).filter(|&at| at != start).collect();
         while !waiting.is_empty() {
             let is_bound = |variable: Variable| bindings.columns[variable].is_some();

@@ -8,7 +8,7 @@ use gnd_core::{Facts, Limits, Pool, Stored, Table, TableId};
 
 pub use self::aggregate::Reduction;
 use self::clause::Incremental;
-pub use self::clause::{Atom, Clause};
+pub use self::clause::{BodyAtom, Clause};
 use self::growing::Growing;
 use crate::Reason;
 use crate::{Halt, World};

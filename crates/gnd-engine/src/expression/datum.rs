@@ -8,7 +8,7 @@ use gnd_core::cell::{
 };
 use gnd_core::{Pool, Value};
 
-use super::{Fault, Labels, Literal};
+use super::{Constant, Fault, Labels};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Datum<'a> {
@@ -52,15 +52,15 @@ impl<'a> Datum<'a> {
     }
 
     #[inline]
-    pub(super) fn of_literal(literal: &'a Literal) -> Result<Self, Fault> {
+    pub(super) fn of_literal(literal: &'a Constant) -> Result<Self, Fault> {
         Ok(match *literal {
-            Literal::Null => Self::Null,
-            Literal::Truth(truth) => Self::Truth(truth),
-            Literal::Number(Decimal::Short(float)) => Self::Short(float),
-            Literal::Number(ref long) => Self::Number(Exact::new(long).ok_or(Fault::NoNumber)?),
-            Literal::Text(ref text) => Self::Text(text.into()),
-            Literal::Instant(instant) => Self::Instant(instant),
-            Literal::Interval { months, nanoseconds } => Self::Interval { months, nanoseconds },
+            Constant::Null => Self::Null,
+            Constant::Truth(truth) => Self::Truth(truth),
+            Constant::Number(Decimal::Short(float)) => Self::Short(float),
+            Constant::Number(ref long) => Self::Number(Exact::new(long).ok_or(Fault::NoNumber)?),
+            Constant::Text(ref text) => Self::Text(text.into()),
+            Constant::Instant(instant) => Self::Instant(instant),
+            Constant::Interval { months, nanoseconds } => Self::Interval { months, nanoseconds },
         })
     }
 

@@ -18,7 +18,7 @@ pub(crate) struct Total<'a> {
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Identity {
+enum Distinct {
     Cell(Value),
     Spelling(String),
 }
@@ -28,7 +28,7 @@ type Item<'a> = (Evaluated<'a>, Option<Value>);
 
 /// The values of an aggregate in one group.
 #[derive(Clone, Copy)]
-struct Group<'a, 'g> {
+struct GroupValues<'a, 'g> {
     aggregate: &'a AggregateCall,
     table: &'g Table,
     rows: &'g [u32],
@@ -42,7 +42,7 @@ impl<'a> Total<'a> {
 
     fn new(aggregate: &'a AggregateCall, table: &Table, rows: &[u32], reading: Reading<'a>) -> Self {
         let fold = |is_in_doubles| {
-            Group { aggregate, table, rows, reading: Reading { is_in_doubles, ..reading } }.fold()
+            GroupValues { aggregate, table, rows, reading: Reading { is_in_doubles, ..reading } }.fold()
         };
         let (exact, cell) = match fold(false) {
             (Err(Fault::NeedsDoubles), _) => fold(true),
@@ -76,7 +76,8 @@ impl<'a> Total<'a> {
             let reading = Reading { is_in_doubles: true, ..reading };
             for (total, aggregate) in totals.iter_mut().zip(aggregates) {
                 if let Ok(Datum::Number(exact)) = &total.exact
-                    && let (Ok(Datum::Double(float)), _) = (Group { aggregate, table, rows, reading }).fold()
+                    && let (Ok(Datum::Double(float)), _) =
+                        (GroupValues { aggregate, table, rows, reading }).fold()
                 {
                     total.exact = Ok(Datum::Either(exact.clone(), float));
                 }
@@ -93,7 +94,8 @@ impl AggregateCall {
             Ok(datum) => reading.text(datum),
             Err(_) => "".into(),
         };
-        let mut terms: Vec<_> = Group { aggregate: self, table, rows, reading }.items().map(spelt).collect();
+        let mut terms: Vec<_> =
+            GroupValues { aggregate: self, table, rows, reading }.items().map(spelt).collect();
         terms.sort_unstable();
         terms.join("\0")
     }
@@ -108,7 +110,7 @@ fn nearest_cell<'a>(datum: &Datum<'a>, reading: Reading<'a>) -> Value {
     }
 }
 
-impl<'a> Group<'a, '_> {
+impl<'a> GroupValues<'a, '_> {
     /// Those that are not null.
     fn items(self) -> impl Iterator<Item = Item<'a>> {
         let Self { aggregate, table, rows, reading } = self;
@@ -125,8 +127,8 @@ impl<'a> Group<'a, '_> {
         rows.iter().map(item).filter(move |item| match item {
             (Ok(Datum::Null), _) => false,
             (Ok(datum), cell) if aggregate.is_distinct => seen.insert(cell.map_or_else(
-                || Identity::Spelling(reading.text(datum.clone()).into_owned()),
-                Identity::Cell,
+                || Distinct::Spelling(reading.text(datum.clone()).into_owned()),
+                Distinct::Cell,
             )),
             _ => true,
         })

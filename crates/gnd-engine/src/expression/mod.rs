@@ -43,7 +43,7 @@ pub struct Texts {
 #[derive(Clone, Debug)]
 pub enum Expression {
     Column(usize),
-    Literal(Literal),
+    Literal(Constant),
     Compare(Box<[Self; 2]>, Comparator),
     Arithmetic(Box<[Self; 2]>, Operator),
     All(Vec<Self>),
@@ -92,7 +92,7 @@ impl Expression {
 }
 
 #[derive(Clone, Debug)]
-pub enum Literal {
+pub enum Constant {
     Null,
     Truth(bool),
     Number(Decimal),

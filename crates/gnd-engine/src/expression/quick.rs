@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use gnd_core::cell::Decimal;
 use gnd_core::{Table, Value};
 
-use super::{Expression, Formula, Literal};
+use super::{Constant, Expression, Formula};
 use crate::Comparator;
 
 /// In this order, `and` gives the least of its parts.
@@ -34,12 +34,12 @@ impl Quick {
 }
 
 #[derive(Clone, Copy)]
-enum Operand<'a> {
+enum QuickSide<'a> {
     Cells(&'a [Value]),
     Constant(Value),
 }
 
-struct Rows<'a> {
+struct RowRange<'a> {
     table: &'a Table,
     range: std::ops::Range<usize>,
 }
@@ -65,19 +65,19 @@ impl Formula {
     /// `None` if it would settle no row.
     fn quickly(&self, table: &Table, range: std::ops::Range<usize>) -> Option<Vec<Quick>> {
         // A format can make a number a date, and give a date another meaning.
-        self.date_format.is_none().then(|| Rows { table, range }.truths(&self.expression))?
+        self.date_format.is_none().then(|| RowRange { table, range }.truths(&self.expression))?
     }
 }
 
-impl Rows<'_> {
-    fn operand(&self, expression: &Expression) -> Option<Operand<'_>> {
+impl RowRange<'_> {
+    fn operand(&self, expression: &Expression) -> Option<QuickSide<'_>> {
         match *expression {
-            Expression::Column(at) => Some(Operand::Cells(&self.table.columns()[at][self.range.clone()])),
-            Expression::Literal(Literal::Number(Decimal::Short(float))) => {
-                Some(Operand::Constant(Value::float(float)))
+            Expression::Column(at) => Some(QuickSide::Cells(&self.table.columns()[at][self.range.clone()])),
+            Expression::Literal(Constant::Number(Decimal::Short(float))) => {
+                Some(QuickSide::Constant(Value::float(float)))
             }
-            Expression::Literal(Literal::Instant(instant)) => {
-                Value::of_instant(instant).map(Operand::Constant)
+            Expression::Literal(Constant::Instant(instant)) => {
+                Value::of_instant(instant).map(QuickSide::Constant)
             }
             _ => None,
         }
@@ -91,7 +91,7 @@ impl Rows<'_> {
                 let is_equality = matches!(comparator, Comparator::Equal | Comparator::Unequal);
                 Some(match (self.operand(&sides[0])?, self.operand(&sides[1])?) {
                     // Two cells are equal only as values, though a text may be a date with two readings.
-                    (Operand::Cells(left), Operand::Cells(right)) if is_equality => {
+                    (QuickSide::Cells(left), QuickSide::Cells(right)) if is_equality => {
                         let same = |(&left, &right): (&Value, &Value)| {
                             if left == Value::NULL || right == Value::NULL {
                                 Quick::Unknown
@@ -103,23 +103,23 @@ impl Rows<'_> {
                         };
                         left.iter().zip(right).map(same).collect()
                     }
-                    (Operand::Cells(left), Operand::Cells(right)) => {
+                    (QuickSide::Cells(left), QuickSide::Cells(right)) => {
                         left.iter().zip(right).map(|(&left, &right)| ordered(left, right, accepts)).collect()
                     }
-                    (Operand::Cells(left), Operand::Constant(right)) => {
+                    (QuickSide::Cells(left), QuickSide::Constant(right)) => {
                         left.iter().map(|&it| ordered(it, right, accepts)).collect()
                     }
-                    (Operand::Constant(left), Operand::Cells(right)) => {
+                    (QuickSide::Constant(left), QuickSide::Cells(right)) => {
                         right.iter().map(|&it| ordered(left, it, accepts)).collect()
                     }
-                    (Operand::Constant(_), Operand::Constant(_)) => return None,
+                    (QuickSide::Constant(_), QuickSide::Constant(_)) => return None,
                 })
             }
             Expression::IsNull(inner) => match self.operand(inner)? {
-                Operand::Cells(cells) => {
+                QuickSide::Cells(cells) => {
                     Some(cells.iter().map(|&cell| Quick::of(cell == Value::NULL)).collect())
                 }
-                Operand::Constant(_) => None,
+                QuickSide::Constant(_) => None,
             },
             Expression::Not(inner) => Some(self.truths(inner)?.into_iter().map(Quick::negated).collect()),
             // `or` is the negation of the `and` of the negated parts.
@@ -168,11 +168,11 @@ mod tests {
 
     fn expression(random: &mut fastrand::Rng, depth: usize) -> Expression {
         let mut operand = || match random.usize(..6) {
-            0 => Expression::Literal(Literal::Number(Decimal::Short(1.0))),
-            1 => {
-                Expression::Literal(Instant::read("2026-01-02", None).map_or(Literal::Null, Literal::Instant))
-            }
-            2 => Expression::Literal(Literal::Text("a".into())),
+            0 => Expression::Literal(Constant::Number(Decimal::Short(1.0))),
+            1 => Expression::Literal(
+                Instant::read("2026-01-02", None).map_or(Constant::Null, Constant::Instant),
+            ),
+            2 => Expression::Literal(Constant::Text("a".into())),
             _ => Expression::Column(random.usize(..2)),
         };
         let sides = [operand(), operand()];

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use gnd_core::{Pool, Table, Value, column};
 
-use super::graph::Graph;
+use super::graph::Digraph;
 use super::lists::Lists;
 use super::walk::{Direction, Walk};
 use super::{Index, NO_ROW, OverBudget, gather};
@@ -45,7 +45,7 @@ pub type Reach = HashMap<[Value; 2], Vec<Value>>;
 /// A graph in which some nodes belong to groups. A chain passes only through the others.
 pub struct Crossings {
     pub(crate) edges: Table,
-    pub(crate) graph: Graph,
+    pub(crate) graph: Digraph,
     groups: Vec<Group>,
     groups_of: Lists,
     members: Lists,
@@ -54,7 +54,7 @@ pub struct Crossings {
 impl Crossings {
     /// Each row of `members` is a node and the position of a group that it is in.
     pub(crate) fn new(edges: &Table, members: &Table, groups: &Table) -> Result<Self, OverBudget> {
-        let graph = Graph::new(edges)?;
+        let graph = Digraph::new(edges)?;
         let all_nodes = Table::new(vec![Arc::new(graph.nodes.clone().into())], graph.nodes.len());
         let numbers = Index::new(all_nodes).find_all(&members.project([0]));
         let group = |row: usize| members.cell(row, 1).as_f64().unwrap_or(0.0) as u32;
@@ -116,7 +116,7 @@ impl Crossings {
 
     /// The banned edges and, if `is_indirect`, the first and last edge of each banned chain.
     pub(crate) fn offending(&self, is_indirect: bool, pool: &Pool) -> Table {
-        let Graph { nodes, from, to } = &self.graph;
+        let Digraph { nodes, from, to } = &self.graph;
         let is_direct = |&edge: &u32| {
             let targets = self.groups_of.of(to[edge as usize]);
             let sources = self.groups_of.of(from[edge as usize]);

@@ -22,13 +22,13 @@ pub struct Loops {
 }
 
 /// Edges over nodes numbered from zero, in order of first appearance.
-pub(crate) struct Graph {
+pub(crate) struct Digraph {
     pub(crate) nodes: Vec<Value>,
     pub(crate) from: Vec<u32>,
     pub(crate) to: Vec<u32>,
 }
 
-impl Graph {
+impl Digraph {
     pub(crate) fn new(edges: &Table) -> Result<Self, OverBudget> {
         let ends = union(&[&edges.project([0]), &edges.project([1])], 1)?;
         let mut nodes = Vec::new();
@@ -65,7 +65,7 @@ pub(crate) fn loop_edges(edges: &Table) -> Result<Table, OverBudget> {
             let number = |ends: &[Value], edge: usize| ends[edge].text_index().unwrap_or(0) as u32;
             within_groups(edges, a.max(b), |edge| number(from, edge), |edge| number(to, edge))
         }
-        _ => Graph::new(edges)
+        _ => Digraph::new(edges)
             .map(|it| within_groups(edges, it.nodes.len(), |edge| it.from[edge], |edge| it.to[edge]))?,
     };
     Ok(distinct(&rows))
@@ -107,7 +107,7 @@ pub fn groups_in_dependency_order(nodes: usize, edges: impl Iterator<Item = (u32
 
 /// Describes edges that all lie inside loops. The cycle starts at the first edge's source.
 pub(crate) fn describe_loops(edges: &Table) -> Result<Loops, OverBudget> {
-    let graph = Graph::new(edges)?;
+    let graph = Digraph::new(edges)?;
     let successors = graph.successors();
     let mut group_sizes = vec![0; graph.nodes.len()];
     strong_groups(&successors).iter().for_each(|&group| group_sizes[group as usize] += 1);
@@ -125,7 +125,7 @@ pub struct LoopGroup {
 
 /// Parts edges that all lie inside loops into their groups.
 pub fn loop_groups(edges: &Table) -> Vec<LoopGroup> {
-    let Ok(graph) = Graph::new(edges) else { return Vec::new() };
+    let Ok(graph) = Digraph::new(edges) else { return Vec::new() };
     let (group, count) = (strong_groups(&graph.successors()), graph.nodes.len());
     let of_edge: Vec<u32> = graph.from.iter().map(|&from| group[from as usize]).collect();
     let [nodes, edges] = [&group, &of_edge].map(|owners| Lists::new(count, owners, |at| at as u32));
@@ -138,7 +138,7 @@ pub fn loop_groups(edges: &Table) -> Vec<LoopGroup> {
 
 /// A shortest loop through one edge, with the edge's source at both ends.
 pub fn loop_through(edges: &Table, edge: usize) -> Vec<Value> {
-    Graph::new(edges).map(|graph| graph.loop_through(&graph.successors(), edge)).unwrap_or_default()
+    Digraph::new(edges).map(|graph| graph.loop_through(&graph.successors(), edge)).unwrap_or_default()
 }
 
 /// A shortest walk of at least one edge, with both its ends. Empty if there is none.
@@ -165,7 +165,7 @@ fn shortest_walk(successors: &Lists, start: u32, end: u32) -> Vec<u32> {
 
 /// For each edge from a to c, walks the shorter of a's successors and c's predecessors.
 pub(crate) fn triangles(edges: &Table, budget: u64) -> Result<Table, OverBudget> {
-    let graph = Graph::new(&distinct(edges))?;
+    let graph = Digraph::new(&distinct(edges))?;
     let mut pairs: Vec<(u32, u32)> = graph.from.iter().copied().zip(graph.to.iter().copied()).collect();
     pairs.sort_unstable();
     let (from, to): (Vec<u32>, Vec<u32>) = pairs.iter().copied().unzip();

@@ -14,11 +14,11 @@ pub(crate) const NO_ROW: u32 = u32::MAX;
 /// An index over whole rows. The first of a set of equal rows is its *leader*, and stands for it.
 pub(crate) struct Index {
     keys: Table,
-    lookup: Lookup,
+    lookup: Probe,
     leader_of: Vec<u32>,
 }
 
-enum Lookup {
+enum Probe {
     /// For one column of texts: the leader of each text's number. Far smaller than a hash table.
     Direct(Vec<u32>),
     Hashed(RandomState, Slots),
@@ -36,7 +36,7 @@ impl Index {
         // Backwards, so that the first row wins without a branch that would wait on the cache.
         numbers().enumerate().rev().for_each(|(row, text)| leaders[text] = row as u32);
         let leader_of = numbers().map(|text| leaders[text]).collect();
-        Some(Self { keys: keys.clone(), lookup: Lookup::Direct(leaders), leader_of })
+        Some(Self { keys: keys.clone(), lookup: Probe::Direct(leaders), leader_of })
     }
 
     fn hashed(keys: Table) -> Self {
@@ -50,7 +50,7 @@ impl Index {
                 slots.find_or_insert(hash, row as u32, |other| same_row(&keys, row, &keys, other))
             }));
         }
-        Self { keys, lookup: Lookup::Hashed(hasher, slots), leader_of }
+        Self { keys, lookup: Probe::Hashed(hasher, slots), leader_of }
     }
 
     pub(crate) fn keys(&self) -> &Table {
@@ -76,7 +76,7 @@ impl Index {
     /// The same for as many rows from `start` on as `found` has room for.
     pub(super) fn find_from(&self, probes: &Table, start: usize, found: &mut [u32]) {
         match &self.lookup {
-            Lookup::Direct(leaders) => {
+            Probe::Direct(leaders) => {
                 let values = &probes.columns()[0][start..];
                 for (at, (found, value)) in found.iter_mut().zip(values).enumerate() {
                     values
@@ -86,7 +86,7 @@ impl Index {
                     *found = value.text_index().and_then(|text| leaders.get(text).copied()).unwrap_or(NO_ROW);
                 }
             }
-            Lookup::Hashed(hasher, slots) => {
+            Probe::Hashed(hasher, slots) => {
                 for (found, start) in found.chunks_mut(BATCH).zip((start..).step_by(BATCH)) {
                     let hashes = warmed_hashes(hasher, slots, &self.keys, probes, start);
                     for ((found, hash), row) in found.iter_mut().zip(hashes).zip(start..) {

@@ -79,12 +79,12 @@ pub(crate) fn join(tables: &[&Table], join: &Join, budget: u64) -> Result<Table,
     Ok(result.columns(&join.output))
 }
 
-fn best_step(result: &Named, waiting: &[Named]) -> Option<(usize, Matches)> {
+fn best_step(result: &Named, waiting: &[Named]) -> Option<(usize, JoinPairs)> {
     let connected = |input: &Named| !result.shared_with(input).is_empty();
     let any_connected = waiting.iter().any(connected);
-    let mut best: Option<(usize, Matches)> = None;
+    let mut best: Option<(usize, JoinPairs)> = None;
     for (at, input) in waiting.iter().enumerate().filter(|(_, input)| connected(input) || !any_connected) {
-        let matches = Matches::new(result, input);
+        let matches = JoinPairs::new(result, input);
         if matches.total <= result.table.len() as u64 {
             return Some((at, matches));
         }
@@ -96,7 +96,7 @@ fn best_step(result: &Named, waiting: &[Named]) -> Option<(usize, Matches)> {
 }
 
 /// The pairs of a join, counted but not yet written out.
-struct Matches {
+struct JoinPairs {
     /// For each left row, the leader of its right rows.
     leaders: Vec<u32>,
     /// `None` if the right side has each key once, so that a leader is the only match.
@@ -127,7 +127,7 @@ impl Repeats {
     }
 }
 
-impl Matches {
+impl JoinPairs {
     fn new(left: &Named, right: &Named) -> Self {
         let shared = left.shared_with(right);
         let index = Index::new(right.columns(&shared));

@@ -9,7 +9,7 @@ use super::groups::leader_of;
 use super::leaders;
 use super::lists::Lists;
 use crate::Measure;
-use crate::aggregates::Demand;
+use crate::aggregates::GroupTest;
 use crate::expression::{AggregateCall, Formula, Outcome, Total};
 
 /// See [`Plan::summarise`](crate::Plan::summarise).
@@ -22,7 +22,7 @@ pub fn summarise(
 ) -> Table {
     let leader_of = leader_of(&table.project(per.iter().copied()));
     let groups = Lists::new(table.len(), &leader_of, |row| row as u32);
-    let demand = Demand::new(test, per.len());
+    let demand = GroupTest::new(test, per.len());
     let width = per.len() + 3 * aggregates.len() + 1;
     let summary = |leader: u32| {
         let cells = per.iter().map(|&column| Total::of_cell(table.cell(leader as usize, column)));

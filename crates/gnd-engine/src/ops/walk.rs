@@ -2,7 +2,7 @@
 
 use gnd_core::{Pool, Value};
 
-use super::graph::Graph;
+use super::graph::Digraph;
 use super::lists::Lists;
 use crate::CHAIN_COLUMNS;
 
@@ -15,7 +15,7 @@ pub(crate) struct Direction<'g> {
 }
 
 impl<'g> Direction<'g> {
-    pub(crate) fn new(graph: &'g Graph, is_forward: bool) -> Self {
+    pub(crate) fn new(graph: &'g Digraph, is_forward: bool) -> Self {
         let (starts, ends) = if is_forward { (&graph.from, &graph.to) } else { (&graph.to, &graph.from) };
         Self { is_forward, starts, ends, by_start: Lists::new(graph.nodes.len(), starts, |edge| edge as u32) }
     }

@@ -4,7 +4,7 @@ use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use serde_json::Value as Json;
 
 use super::aliases::Replacement;
-use super::config::Folder;
+use super::config::FolderConfig;
 use super::node_resolution::Mode;
 use super::resolve::{Lead, Site, is_relative};
 use super::workspace::{OUTPUTS, source_of};
@@ -44,7 +44,7 @@ pub(super) fn targets(map: &Json, name: &str, unmet: &[&str]) -> Vec<String> {
     found
 }
 
-fn uses_platforms(folder: &Folder) -> bool {
+fn uses_platforms(folder: &FolderConfig) -> bool {
     ["react-native", "expo"].iter().any(|name| folder.dependencies.contains_key(*name))
 }
 

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use gnd_core::{Limits, locked, lossy_text};
-use gnd_sources::code::Tree;
+use gnd_sources::code::FileTree;
 use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use gnd_sources::store::{Entry, Store};
 use oxc_resolver::{FileMetadata, FileSystem, ResolveError, ResolveOptions};
@@ -20,7 +20,7 @@ use super::workspace::with_sources;
 pub(super) struct Files(pub(super) Option<Arc<Project>>);
 
 pub(super) struct Project {
-    pub(super) tree: Arc<Tree>,
+    pub(super) tree: Arc<FileTree>,
     /// The folder of each package, by its name.
     pub(super) packages: BTreeMap<String, String>,
     /// Where the top is on disk today.
@@ -46,7 +46,7 @@ pub(super) fn lenient_json(mut text: String) -> Result<Json, serde_json::Error> 
 }
 
 impl Project {
-    pub(super) fn new(tree: &Arc<Tree>, packages: BTreeMap<String, String>, head_folder: &Path) -> Self {
+    pub(super) fn new(tree: &Arc<FileTree>, packages: BTreeMap<String, String>, head_folder: &Path) -> Self {
         let top_on_disk = head_folder.join(tree.relative("")).canonicalize().unwrap_or_default();
         Self { tree: tree.clone(), packages, top_on_disk, untracked: Mutex::default() }
     }

@@ -22,12 +22,12 @@ use rayon::prelude::*;
 use self::aliases::Replacement;
 use self::files::Project;
 use self::node_resolution::Broken;
-use self::parse::Form;
-pub(crate) use self::parse::Import;
+use self::parse::ImportForm;
+pub(crate) use self::parse::JsImport;
 use self::resolve::{Lead, Resolver, Site};
 use self::unknown::Unknowns;
 use crate::languages::without_node_scheme;
-use crate::scan::{Importer, Scan, Target};
+use crate::scan::{CodeScan, Importer, Target};
 
 const SCRIPTS: [&str; 8] = [".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx", ".cts", ".mts"];
 const DECLARATIONS: [&str; 3] = [".d.ts", ".d.mts", ".d.cts"];
@@ -41,7 +41,7 @@ const DIALECTS: [&str; 12] =
     ["coffee", "litcoffee", "cjsx", "civet", "imba", "ls", "marko", "riot", "svx", "res", "ets", "ripple"];
 
 /// A regular expression of ours. It is `None` only if it is miswritten, which any test of it shows.
-type Pattern = LazyLock<Option<regex::Regex>>;
+type LazyRegex = LazyLock<Option<regex::Regex>>;
 
 fn is_source(path: &str) -> bool {
     SCRIPTS.iter().chain(&COMPONENTS).any(|known| known[1..].eq_ignore_ascii_case(extension(path)))
@@ -52,7 +52,7 @@ fn is_a_declaration(path: &str) -> bool {
 }
 
 /// Whether a page, or a file without an extension, holds a script.
-fn holds_a_script(scan: &Scan<'_>, resolver: &Resolver, path: &str) -> bool {
+fn holds_a_script(scan: &CodeScan<'_>, resolver: &Resolver, path: &str) -> bool {
     let says = |words: &[&str]| {
         scan.tree.undigested_text(path).is_ok_and(|text| words.iter().all(|word| text.contains(word)))
     };
@@ -85,7 +85,7 @@ fn package_of(specifier: &str) -> &str {
 
 /// The graph as it grows.
 struct Building<'b, 'c> {
-    scan: &'b mut Scan<'c>,
+    scan: &'b mut CodeScan<'c>,
     /// The files that are nodes.
     known: BTreeSet<String>,
     /// Those that are yet to be read.
@@ -95,7 +95,7 @@ struct Building<'b, 'c> {
     inner_names: BTreeMap<String, String>,
 }
 
-pub(crate) fn scan(scan: &mut Scan<'_>) {
+pub(crate) fn scan(scan: &mut CodeScan<'_>) {
     let listed =
         scan.roots.keys().flat_map(|root| scan.files_under(root, |link| real_path(scan, link).is_none()));
     let listed: BTreeSet<String> = listed.filter(|path| !scan.is_excluded(path)).collect();
@@ -123,7 +123,7 @@ pub(crate) fn scan(scan: &mut Scan<'_>) {
 }
 
 /// Where a path that leads through a link really is, if that is in the scanned code.
-fn real_path(scan: &Scan<'_>, path: &str) -> Option<String> {
+fn real_path(scan: &CodeScan<'_>, path: &str) -> Option<String> {
     let tree = &scan.tree;
     let link = ancestors(path).find(|outer| tree.entry(outer) == Some(Entry::LinkedFolder))?;
     let target = tree.real_folder(link)?;
@@ -138,20 +138,22 @@ fn real_path(scan: &Scan<'_>, path: &str) -> Option<String> {
     scan.roots.keys().filter(|root| below(link, root).is_none()).find_map(within)
 }
 
-fn leads(site: &Site<'_>, import: &Import) -> Result<Vec<Lead>, Broken> {
+fn leads(site: &Site<'_>, import: &JsImport) -> Result<Vec<Lead>, Broken> {
     let mut leads = match &import.form {
-        Form::Computed => Vec::new(),
-        Form::Glob { except } => site.globbed(&import.specifier, except),
-        Form::Context { is_recursive, filter } => site.in_context(&import.specifier, *is_recursive, filter),
+        ImportForm::Computed => Vec::new(),
+        ImportForm::Glob { except } => site.globbed(&import.specifier, except),
+        ImportForm::Context { is_recursive, filter } => {
+            site.in_context(&import.specifier, *is_recursive, filter)
+        }
         _ => site.leads(import)?,
     };
     match import.form {
-        Form::Possible => leads.retain(|lead| match lead {
+        ImportForm::Possible => leads.retain(|lead| match lead {
             Lead::File(_) => true,
             Lead::Absent(path) => site.tree().entry(split(path).0).is_some() && site.scan.is_generated(path),
             _ => false,
         }),
-        Form::Types if leads == [Lead::Unknown] => leads = vec![Lead::Package { installed: None }],
+        ImportForm::Types if leads == [Lead::Unknown] => leads = vec![Lead::Package { installed: None }],
         _ => {}
     }
     for lead in &mut leads {
@@ -168,9 +170,9 @@ impl Building<'_, '_> {
     fn read_wave(&mut self, resolver: &Resolver) {
         let files = std::mem::take(&mut self.wave);
         let parsed = self.scan.parse_all(&Vec::from_iter(files.iter().map(String::as_str)), parse::imports);
-        let parsed: Vec<Arc<Vec<Import>>> = parsed.into_iter().map(Option::unwrap_or_default).collect();
+        let parsed: Vec<Arc<Vec<JsImport>>> = parsed.into_iter().map(Option::unwrap_or_default).collect();
         let scan = &*self.scan;
-        let resolve_all = |(path, imports): (&String, &Arc<Vec<Import>>)| {
+        let resolve_all = |(path, imports): (&String, &Arc<Vec<JsImport>>)| {
             let site = resolver.site(scan, path);
             let each =
                 imports.iter().map(|import| (site.plain(&import.specifier).to_owned(), leads(&site, import)));
@@ -181,7 +183,7 @@ impl Building<'_, '_> {
             broken.into_iter().for_each(|(path, error)| self.scan.fail(&path, error));
             let importer = self.scan.node(&self.scan.tree.relative(path), path, "");
             for (import, (specifier, leads)) in imports.iter().zip(resolved) {
-                if import.form == Form::Computed {
+                if import.form == ImportForm::Computed {
                     self.scan.computed(&importer, import.line);
                 }
                 for lead in leads.map_err(|(path, error)| self.scan.fail(&path, error)).unwrap_or_default() {
@@ -197,7 +199,7 @@ impl Building<'_, '_> {
     fn add(
         &mut self,
         importer: &Importer,
-        import: &Import,
+        import: &JsImport,
         specifier: &str,
         lead: Lead,
         resolver: &Resolver,
@@ -262,7 +264,7 @@ impl Building<'_, '_> {
     }
 
     /// The name of an outside package's node.
-    fn package(&mut self, import: &Import, specifier: &str, installed: Option<String>) -> String {
+    fn package(&mut self, import: &JsImport, specifier: &str, installed: Option<String>) -> String {
         let specifier = specifier.rsplit("/node_modules/").next().unwrap_or(specifier);
         let name = without_node_scheme(specifier);
         if name != specifier || nodejs_built_in_modules::is_nodejs_builtin_module(name) && !name.contains(':')

@@ -4,21 +4,21 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use foldhash::HashMap;
 use gnd_core::locked;
-use gnd_sources::code::Tree;
+use gnd_sources::code::FileTree;
 use gnd_sources::store::path::{ancestors, below, child, extension, joined, split};
 use oxc_resolver::ResolveError;
 
 use super::aliases::{Alias, Replacement, without_wildcard};
 use super::builds::targets;
-use super::config::Folder;
+use super::config::FolderConfig;
 use super::files::{Project, from_top};
 use super::node_resolution::{Broken, Mode, NodeResolution, broken_configuration};
-use super::parse::{Form, Import};
+use super::parse::{ImportForm, JsImport};
 use super::workspace::source_of;
 use super::{is_a_declaration, is_source, package_of};
-use crate::Kind;
+use crate::ImportKind;
 use crate::languages::without_node_scheme;
-use crate::scan::Scan;
+use crate::scan::CodeScan;
 
 /// The folders whose files are served at `/`.
 const SERVED: [&str; 3] = ["", "public", "static"];
@@ -41,7 +41,7 @@ pub(super) struct Resolver {
     pub(super) node: NodeResolution,
     /// Those of the rule file.
     pub(super) aliases: Vec<Alias>,
-    pub(super) folders: Mutex<HashMap<String, Arc<Folder>>>,
+    pub(super) folders: Mutex<HashMap<String, Arc<FolderConfig>>>,
     /// Whether any package of the workspace uses React Native, and so may load the others for a platform.
     pub(super) has_platforms: OnceLock<bool>,
     /// The files that a glob finds, by its folder and its text. Many files may hold one glob.
@@ -50,17 +50,17 @@ pub(super) struct Resolver {
 
 /// One importing file, with what is configured above it.
 pub(super) struct Site<'s> {
-    pub(super) scan: &'s Scan<'s>,
+    pub(super) scan: &'s CodeScan<'s>,
     pub(super) resolver: &'s Resolver,
     pub(super) file: &'s str,
     /// From its own folder up.
-    pub(super) folders: Vec<Arc<Folder>>,
+    pub(super) folders: Vec<Arc<FolderConfig>>,
     /// How many of those are in its own package.
     own_folders: usize,
 }
 
 impl Resolver {
-    pub(super) fn new(scan: &Scan<'_>, project: Project) -> Self {
+    pub(super) fn new(scan: &CodeScan<'_>, project: Project) -> Self {
         let mut aliases = Vec::new();
         for (name, paths) in &scan.code.aliases {
             let paths = paths.iter().filter_map(|path| scan.tree.rooted(without_wildcard(path)));
@@ -78,15 +78,15 @@ impl Resolver {
         }
     }
 
-    pub(super) fn folder(&self, path: &str) -> Arc<Folder> {
+    pub(super) fn folder(&self, path: &str) -> Arc<FolderConfig> {
         let known = locked(&self.folders).get(path).cloned();
         known.unwrap_or_else(|| {
-            let read = Arc::new(Folder::read(&self.project.tree, path));
+            let read = Arc::new(FolderConfig::read(&self.project.tree, path));
             locked(&self.folders).entry(path.into()).or_insert(read).clone()
         })
     }
 
-    pub(super) fn site<'s>(&'s self, scan: &'s Scan<'s>, file: &'s str) -> Site<'s> {
+    pub(super) fn site<'s>(&'s self, scan: &'s CodeScan<'s>, file: &'s str) -> Site<'s> {
         let folders: Vec<_> = ancestors(split(file).0).map(|path| self.folder(path)).collect();
         let own_folders =
             folders.iter().position(|folder| folder.has_a_manifest).map_or(folders.len(), |at| at + 1);
@@ -116,7 +116,7 @@ fn starts_with(name: &str, start: &str) -> bool {
 }
 
 impl Site<'_> {
-    pub(super) fn tree(&self) -> &Tree {
+    pub(super) fn tree(&self) -> &FileTree {
         &self.scan.tree
     }
 
@@ -141,15 +141,15 @@ impl Site<'_> {
             .collect()
     }
 
-    pub(super) fn leads(&self, import: &Import) -> Result<Vec<Lead>, Broken> {
+    pub(super) fn leads(&self, import: &JsImport) -> Result<Vec<Lead>, Broken> {
         let specifier = self.plain(&import.specifier);
         let mode = Mode {
             is_typescript: ["ts", "tsx", "cts", "mts", "gts"].contains(&extension(self.file)),
-            is_required: import.form == Form::Require,
-            is_for_types: import.kind == Kind::Type,
+            is_required: import.form == ImportForm::Require,
+            is_for_types: import.kind == ImportKind::Type,
         };
         let mut lead = self.lead(specifier, mode)?;
-        if matches!(import.form, Form::Amd | Form::Require)
+        if matches!(import.form, ImportForm::Amd | ImportForm::Require)
             && self.may_be_an_amd_name(import, &lead, specifier)
         {
             let found =
@@ -160,11 +160,11 @@ impl Site<'_> {
     }
 
     /// A `require` inside AMD's `define` names its modules as `define` does.
-    fn may_be_an_amd_name(&self, import: &Import, lead: &Lead, specifier: &str) -> bool {
+    fn may_be_an_amd_name(&self, import: &JsImport, lead: &Lead, specifier: &str) -> bool {
         let is_undeclared =
             *lead == Lead::Unknown || matches!(lead, Lead::Package { .. }) && !self.has_a_manifest();
         let is_built_in = nodejs_built_in_modules::is_nodejs_builtin_module(specifier);
-        is_undeclared && (import.form == Form::Amd || !is_built_in && specifier.contains('/'))
+        is_undeclared && (import.form == ImportForm::Amd || !is_built_in && specifier.contains('/'))
     }
 
     pub(super) fn file_at(&self, path: &str, mode: Mode) -> Option<String> {
@@ -366,7 +366,7 @@ impl Site<'_> {
     }
 
     /// The folder of the file's own manifest, or else the top.
-    pub(super) fn package(&self) -> &Folder {
+    pub(super) fn package(&self) -> &FolderConfig {
         &self.folders[self.own_folders - 1]
     }
 
@@ -377,7 +377,7 @@ impl Site<'_> {
     /// Whether the rule file, a manifest above the file, or a framework there knows the name.
     fn is_declared(&self, specifier: &str) -> bool {
         let names = package_names(specifier);
-        let knows = |folder: &Arc<Folder>| {
+        let knows = |folder: &Arc<FolderConfig>| {
             names.iter().any(|name| folder.dependencies.contains_key(name))
                 || folder.supplied.iter().any(|start| starts_with(specifier, start))
         };

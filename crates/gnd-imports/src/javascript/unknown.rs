@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
-use gnd_sources::code::Tree;
+use gnd_sources::code::FileTree;
 use gnd_sources::store::path::{ancestors, below, split};
 
 use super::{package_of, without_extension};
@@ -13,14 +13,14 @@ use crate::Unknown;
 const SAMPLE: usize = 200;
 
 /// Each as its file, its line and its name.
-type Imports = BTreeSet<(String, u32, String)>;
+type Unresolved = BTreeSet<(String, u32, String)>;
 
 /// By prefix.
 #[derive(Default)]
-pub(super) struct Unknowns(BTreeMap<String, Imports>);
+pub(super) struct Unknowns(BTreeMap<String, Unresolved>);
 
 /// By its last segment, each path under which a file can be imported.
-type Names<'f> = HashMap<&'f str, Vec<&'f str>>;
+type PathsByName<'f> = HashMap<&'f str, Vec<&'f str>>;
 
 impl Unknowns {
     pub(super) fn add(&mut self, specifier: &str, file: &str, line: u32) {
@@ -30,15 +30,15 @@ impl Unknowns {
     }
 
     /// `files` are those that were scanned.
-    pub(super) fn explained(self, tree: &Tree, files: &BTreeSet<String>) -> Vec<Unknown> {
-        let mut names = Names::default();
+    pub(super) fn explained(self, tree: &FileTree, files: &BTreeSet<String>) -> Vec<Unknown> {
+        let mut names = PathsByName::default();
         for file in files.iter().filter(|_| !self.0.is_empty()) {
             let stem = without_extension(file);
             for path in [file, stem].into_iter().chain(stem.strip_suffix("/index")) {
                 names.entry(split(path).1).or_default().push(path);
             }
         }
-        let unknown = |(at, (prefix, imports)): (usize, (String, Imports))| {
+        let unknown = |(at, (prefix, imports)): (usize, (String, Unresolved))| {
             let (file, line, _) = imports.first()?;
             let packages: BTreeSet<&str> = imports.iter().map(|(.., name)| package_of(name)).collect();
             let found = if at < SAMPLE { folders(&prefix, &imports, &names) } else { BTreeSet::new() };
@@ -59,12 +59,12 @@ impl Unknowns {
     }
 }
 
-fn shown(tree: &Tree, folder: &str) -> String {
+fn shown(tree: &FileTree, folder: &str) -> String {
     Some(tree.relative(folder)).filter(|path| !path.is_empty()).unwrap_or(".".into())
 }
 
 /// The folders in which most of `imports` find a file.
-fn folders<'f>(prefix: &str, imports: &Imports, names: &Names<'f>) -> BTreeSet<&'f str> {
+fn folders<'f>(prefix: &str, imports: &Unresolved, names: &PathsByName<'f>) -> BTreeSet<&'f str> {
     let word = prefix.trim_start_matches(|c: char| !c.is_alphanumeric());
     let candidates = |name: &str| -> Vec<&'f str> {
         let rest = below(prefix, name).unwrap_or_default();

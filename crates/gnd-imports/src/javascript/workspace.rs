@@ -10,8 +10,8 @@ use serde_json::Value as Json;
 use super::files::lenient_json;
 use super::node_resolution::{Broken, invalid};
 use super::{SCRIPTS, without_extension};
-use crate::scan::Scan;
-use gnd_sources::code::Tree;
+use crate::scan::CodeScan;
+use gnd_sources::code::FileTree;
 
 /// The folders that packages are usually built into.
 pub(super) const OUTPUTS: [&str; 4] = ["dist", "build", "lib", "out"];
@@ -22,7 +22,7 @@ const DEPENDENCIES: [&str; 4] =
     ["dependencies", "devDependencies", "peerDependencies", "optionalDependencies"];
 
 /// `Ok(Null)` if there is no such file.
-pub(super) fn json(tree: &Tree, folder: &str, name: &str) -> Result<Json, Broken> {
+pub(super) fn json(tree: &FileTree, folder: &str, name: &str) -> Result<Json, Broken> {
     let path = child(folder, name);
     let parse = |text| lenient_json(text).map_err(|error| invalid(error.line(), &error.to_string()));
     if tree.is_file(&path) {
@@ -33,7 +33,7 @@ pub(super) fn json(tree: &Tree, folder: &str, name: &str) -> Result<Json, Broken
 }
 
 /// The `package.json` in `folder`, or else what Deno has in its place.
-pub(super) fn manifest(tree: &Tree, folder: &str) -> Result<Json, Broken> {
+pub(super) fn manifest(tree: &FileTree, folder: &str) -> Result<Json, Broken> {
     let name = MANIFESTS.into_iter().find(|name| tree.is_file(&child(folder, name)));
     name.map_or(Ok(Json::Null), |name| json(tree, folder, name))
 }
@@ -46,7 +46,7 @@ pub(super) fn dependencies(manifest: &Json) -> impl Iterator<Item = (&String, &J
 /// The folder of each package that is a scanned path or holds one, that one of those links to, or that is a member of a
 /// workspace which does. `scanned` are the scanned files, among which may be packages of a workspace that no manifest lists.
 pub(super) fn packages(
-    scan: &Scan<'_>,
+    scan: &CodeScan<'_>,
     scanned: &BTreeSet<String>,
 ) -> Result<BTreeMap<String, String>, Broken> {
     let tree = &*scan.tree;
@@ -106,7 +106,7 @@ fn own_name(manifest: &Json) -> Option<&str> {
 }
 
 /// The folders of the packages that a workspace at `folder` lists.
-fn members(tree: &Tree, folder: &str) -> Result<Vec<String>, Broken> {
+fn members(tree: &FileTree, folder: &str) -> Result<Vec<String>, Broken> {
     let manifest = json(tree, folder, "package.json")?;
     let lerna = json(tree, folder, "lerna.json")?;
     let deno = [json(tree, folder, "deno.json")?, json(tree, folder, "deno.jsonc")?];
@@ -143,7 +143,7 @@ fn links(manifest: &Json, folder: &str) -> Vec<(String, String)> {
 }
 
 /// The source that a built file comes from, as a path from its package's `folder`.
-pub(super) fn source_of(built: &str, folder: &str, tree: &Tree) -> Option<String> {
+pub(super) fn source_of(built: &str, folder: &str, tree: &FileTree) -> Option<String> {
     let built = built.trim_start_matches("./");
     let exists = |path: &str| tree.entry(child(folder, path).trim_end_matches('/')).is_some();
     let (first, rest) = built.split_once('/').unwrap_or(("", built));
@@ -186,7 +186,7 @@ pub(super) fn source_of(built: &str, folder: &str, tree: &Tree) -> Option<String
 }
 
 /// The manifest, with each entry that is a built file turned to its source. Built or not, the graph is then the same.
-pub(super) fn with_sources(mut manifest: Json, folder: &str, tree: &Tree) -> Json {
+pub(super) fn with_sources(mut manifest: Json, folder: &str, tree: &FileTree) -> Json {
     let entries = manifest.as_object_mut().into_iter().flatten().filter(|(key, _)| {
         ["main", "module", "types", "typings", "browser", "svelte", "react-native", "exports", "imports"]
             .contains(&key.as_str())
@@ -212,7 +212,7 @@ fn glob_set<'a>(globs: impl Iterator<Item = &'a String>) -> GlobSet {
         .unwrap_or_default()
 }
 
-fn pnpm_members(tree: &Tree, path: &str) -> Option<Vec<String>> {
+fn pnpm_members(tree: &FileTree, path: &str) -> Option<Vec<String>> {
     let source = Source::new(path.into(), tree.is_file(path).then(|| tree.text(path).ok())??);
     let document = gnd_document::Tree::parse(&source, &Limits::DEFAULT).ok()?;
     Some(document.root().get("packages")?.items()?.filter_map(|item| item.text()).map(Into::into).collect())

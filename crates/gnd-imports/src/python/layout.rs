@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
-use gnd_sources::code::Tree;
+use gnd_sources::code::FileTree;
 use gnd_sources::store::path::{ancestors, below, child, split};
 
 use super::{dotted, imported_from, is_identifier, is_standard, projects};
@@ -45,7 +45,7 @@ pub(super) struct Home {
 }
 
 #[derive(Default)]
-pub(super) struct Layout {
+pub(super) struct PyLayout {
     /// The paths of the units that go by the name under which they are imported.
     shortened: HashSet<String>,
     /// The names that those have by their paths, under which some code may import them too.
@@ -65,10 +65,10 @@ pub(super) fn by_path(root: &Root, folder: &str) -> String {
     dotted([root.package.as_str(), &segment(within).replace('/', ".")])
 }
 
-impl Layout {
+impl PyLayout {
     /// `shared` are the packages whose `__init__.py` only declares a namespace.
     pub(super) fn new(
-        tree: &Tree,
+        tree: &FileTree,
         roots: &[Root],
         imported: &BTreeSet<&str>,
         shared: &HashSet<&str>,
@@ -137,7 +137,7 @@ impl Layout {
 }
 
 /// Gives their paths as names to the scanned paths that would bring plain packages of one name.
-pub(super) fn keep_apart(tree: &Tree, roots: &mut [Root], shared: &HashSet<&str>) {
+pub(super) fn keep_apart(tree: &FileTree, roots: &mut [Root], shared: &HashSet<&str>) {
     let mut bringers = BTreeMap::<String, BTreeSet<usize>>::new();
     for (at, root) in roots.iter().enumerate() {
         for folder in root.files.iter().filter_map(|file| file.strip_suffix("/__init__.py")) {
@@ -163,11 +163,11 @@ pub(super) fn keep_apart(tree: &Tree, roots: &mut [Root], shared: &HashSet<&str>
 }
 
 /// The dotted name of a folder, from the rule file's.
-pub(super) fn name_of_path(tree: &Tree, folder: &str) -> String {
+pub(super) fn name_of_path(tree: &FileTree, folder: &str) -> String {
     segment(&tree.relative(folder).replace("../", "")).replace('/', ".")
 }
 
-fn units(tree: &Tree, root: &Root, imported: &BTreeSet<&str>, shared: &HashSet<&str>) -> Vec<Unit> {
+fn units(tree: &FileTree, root: &Root, imported: &BTreeSet<&str>, shared: &HashSet<&str>) -> Vec<Unit> {
     let is_a_package = |folder: &str| tree.is_file(&child(folder, "__init__.py"));
     let within = |path| ancestors(path).take_while(|outer| below(&root.path, outer).is_some());
     let sources: BTreeSet<&str> = root.files.iter().flat_map(|file| within(file.as_str())).collect();

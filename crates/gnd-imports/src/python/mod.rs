@@ -14,12 +14,12 @@ use foldhash::{HashMap, HashSet};
 use gnd_sources::store::path::{ancestors, extension, split};
 use rayon::prelude::*;
 
-use self::layout::{Layout, Root};
-use self::modules::{Modules, Site};
+use self::layout::{PyLayout, Root};
+use self::modules::{Modules, PySite};
 use self::parse::Anchor;
-pub(crate) use self::parse::Source;
+pub(crate) use self::parse::PyFile;
 use self::search_path::SearchPath;
-use crate::scan::{Scan, Target};
+use crate::scan::{CodeScan, Target};
 
 const SOURCES: [&str; 3] = ["py", "pyi", "pyw"];
 const CYTHON: [&str; 3] = ["pyx", "pxd", "pxi"];
@@ -29,7 +29,7 @@ const COMPILED: [&str; 2] = ["so", "pyd"];
 /// What the code imports by absolute names, and how often.
 type Imported = HashMap<String, usize>;
 /// By their paths.
-type Sources = HashMap<String, Arc<Source>>;
+type PyImports = HashMap<String, Arc<PyFile>>;
 
 fn is_identifier(name: &str) -> bool {
     !name.starts_with(|c: char| c.is_ascii_digit())
@@ -57,8 +57,8 @@ fn imported_from<'i>(imported: &'i BTreeSet<&str>, package: &'i str) -> impl Ite
     rests.filter_map(|rest| rest.strip_prefix('.').or(rest.is_empty().then_some("")))
 }
 
-pub(crate) fn scan(scan: &mut Scan<'_>) {
-    let mut sources = Sources::default();
+pub(crate) fn scan(scan: &mut CodeScan<'_>) {
+    let mut sources = PyImports::default();
     let paths: Vec<String> = scan.roots.keys().cloned().collect();
     let (mut roots, of_each): (Vec<Root>, Vec<Imported>) =
         paths.into_iter().map(|path| read(scan, path, &mut sources)).unzip();
@@ -69,7 +69,7 @@ pub(crate) fn scan(scan: &mut Scan<'_>) {
         root.package = package_of(scan, &root.path, own, &imported);
     }
     layout::keep_apart(&scan.tree, &mut roots, &shared);
-    let layout = Layout::new(&scan.tree, &roots, &imported, &shared);
+    let layout = PyLayout::new(&scan.tree, &roots, &imported, &shared);
     let mut modules = Modules::default();
     let mut named = Vec::new();
     for root in &roots {
@@ -94,8 +94,8 @@ pub(crate) fn scan(scan: &mut Scan<'_>) {
         roots.iter().flat_map(|root| &root.files).flat_map(|file| ancestors(split(file).0)).collect();
     learn_packages(scan, &folders);
     modules.search_in(search_path(scan, &modules, &folders, &sources, &imported));
-    let resolve = |(name, path, source): &(String, &String, &Arc<Source>)| -> Vec<Vec<Target>> {
-        let site = Site { name, path };
+    let resolve = |(name, path, source): &(String, &String, &Arc<PyFile>)| -> Vec<Vec<Target>> {
+        let site = PySite { name, path };
         source.imports.iter().map(|import| modules.targets(import, &site, &layout, scan)).collect()
     };
     let resolved: Vec<_> = named.par_iter().map(resolve).collect();
@@ -116,7 +116,7 @@ pub(crate) fn scan(scan: &mut Scan<'_>) {
 }
 
 /// Parses the files of one scanned path into `sources`, and counts their absolute imports. The path is yet to be named.
-fn read(scan: &mut Scan<'_>, path: String, sources: &mut Sources) -> (Root, Imported) {
+fn read(scan: &mut CodeScan<'_>, path: String, sources: &mut PyImports) -> (Root, Imported) {
     let mut files = scan.files_under(&path, |_| true);
     files.retain(|file| {
         [&SOURCES[..], &CYTHON, &COMPILED].iter().any(|sort| sort.contains(&extension(file)))
@@ -141,7 +141,7 @@ fn read(scan: &mut Scan<'_>, path: String, sources: &mut Sources) -> (Root, Impo
     (Root { path, package: String::new(), files, installed_as: None }, own)
 }
 
-fn package_of(scan: &Scan<'_>, root: &str, own: &Imported, everywhere: &BTreeSet<&str>) -> String {
+fn package_of(scan: &CodeScan<'_>, root: &str, own: &Imported, everywhere: &BTreeSet<&str>) -> String {
     let folder_name = scan.head_folder.file_name().unwrap_or_default().to_string_lossy();
     let package = package::name(&scan.tree, root, &folder_name, own, everywhere);
     // The projects that a glob finds are named as they would be in a scan of the folder above, so that their tests stay apart.
@@ -150,10 +150,10 @@ fn package_of(scan: &Scan<'_>, root: &str, own: &Imported, everywhere: &BTreeSet
 }
 
 fn search_path(
-    scan: &Scan<'_>,
+    scan: &CodeScan<'_>,
     modules: &Modules,
     folders: &BTreeSet<&str>,
-    sources: &Sources,
+    sources: &PyImports,
     imported: &BTreeSet<&str>,
 ) -> SearchPath {
     let firsts: HashSet<&str> = imported.iter().filter_map(|name| name.split('.').next()).collect();
@@ -176,7 +176,7 @@ fn search_path(
     search_path
 }
 
-fn learn_packages(scan: &mut Scan<'_>, folders: &BTreeSet<&str>) {
+fn learn_packages(scan: &mut CodeScan<'_>, folders: &BTreeSet<&str>) {
     let broken = folders.iter().filter_map(|folder| projects::broken_manifest(&scan.tree, folder));
     for (path, error) in broken.filter(|(path, _)| !scan.is_excluded(path)).collect::<Vec<_>>() {
         scan.fail(&path, error);

@@ -5,15 +5,15 @@ use std::collections::BTreeSet;
 use foldhash::{HashMap, HashSet};
 use gnd_sources::store::path::{ancestors, below, child, split};
 
-use super::layout::{Layout, segment};
-use super::parse::{Anchor, Import};
+use super::layout::{PyLayout, segment};
+use super::parse::{Anchor, PyImport};
 use super::search_path::SearchPath;
 use super::{dotted, is_standard};
-use crate::scan::{Scan, Target};
+use crate::scan::{CodeScan, Target};
 
 /// Where two share a name, the later one is imported.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Sort {
+enum ModuleSort {
     /// A folder that holds only folders, as `google` does. Installed packages may well add to it.
     Portion,
     /// A folder of modules without `__init__.py`.
@@ -22,8 +22,8 @@ enum Sort {
     File,
 }
 
-struct Module {
-    sort: Sort,
+struct PyModule {
+    sort: ModuleSort,
     /// For a package, that of its folder.
     path: String,
     is_a_package: bool,
@@ -31,7 +31,7 @@ struct Module {
 
 #[derive(Default)]
 pub(super) struct Modules {
-    by_name: HashMap<String, Module>,
+    by_name: HashMap<String, PyModule>,
     /// The top-level names through which some absolute import finds a file.
     proven: HashSet<String>,
     /// The name of each module by its path, without `.py`.
@@ -40,7 +40,7 @@ pub(super) struct Modules {
 }
 
 /// The module that an import is written in.
-pub(super) struct Site<'s> {
+pub(super) struct PySite<'s> {
     pub(super) name: &'s str,
     pub(super) path: &'s str,
 }
@@ -76,29 +76,33 @@ impl Modules {
         let (folder, _) = split(below(origin, path).unwrap_or_default());
         let name_of = |within: &str| dotted([package, &segment(within).replace('/', ".")]);
         for within in ancestors(folder).filter(|_| path != origin) {
-            let sort =
-                if within == folder && !declares_a_namespace { Sort::Namespace } else { Sort::Portion };
+            let sort = if within == folder && !declares_a_namespace {
+                ModuleSort::Namespace
+            } else {
+                ModuleSort::Portion
+            };
             let path = child(origin, within).trim_end_matches('/').into();
-            self.add(&name_of(within), Module { sort, path, is_a_package: true });
+            self.add(&name_of(within), PyModule { sort, path, is_a_package: true });
         }
         let is_a_package = stem(path) == "__init__";
         let own = if is_a_package || path == origin { String::new() } else { segment(stem(path)) };
         let name = Some(dotted([name_of(folder).as_str(), &own])).filter(|name| !name.is_empty());
         let name = name.unwrap_or("__init__".into());
         let path = if is_a_package { split(path).0 } else { path };
-        let sort = if declares_a_namespace && is_a_package { Sort::Portion } else { Sort::File };
-        self.add(&name, Module { sort, path: path.into(), is_a_package });
+        let sort = if declares_a_namespace && is_a_package { ModuleSort::Portion } else { ModuleSort::File };
+        self.add(&name, PyModule { sort, path: path.into(), is_a_package });
         name
     }
 
-    fn add(&mut self, name: &str, module: Module) {
+    fn add(&mut self, name: &str, module: PyModule) {
         if !name.is_empty() && self.by_name.get(name).is_none_or(|known| known.sort < module.sort) {
             self.by_name.insert(name.into(), module);
         }
     }
 
     pub(super) fn prove(&mut self, imported: &BTreeSet<&str>) {
-        let finds_a_file = |name: &&&str| lineage(name).any(|outer| self.sort(outer) == Some(Sort::File));
+        let finds_a_file =
+            |name: &&&str| lineage(name).any(|outer| self.sort(outer) == Some(ModuleSort::File));
         self.proven = imported.iter().filter(finds_a_file).map(|name| first_segment(name).into()).collect();
     }
 
@@ -111,25 +115,28 @@ impl Modules {
     pub(super) fn search_in(&mut self, search_path: SearchPath) {
         self.search_path = search_path;
         let path =
-            |(name, module): (&String, &Module)| (module.path.trim_end_matches(".py").into(), name.clone());
+            |(name, module): (&String, &PyModule)| (module.path.trim_end_matches(".py").into(), name.clone());
         self.by_path = self.by_name.iter().map(path).collect();
     }
 
-    fn sort(&self, name: &str) -> Option<Sort> {
+    fn sort(&self, name: &str) -> Option<ModuleSort> {
         self.by_name.get(name).map(|module| module.sort)
     }
 
     /// The folder of a package without `__init__.py`, which is a node only if it is imported.
     pub(super) fn namespace(&self, name: &str) -> Option<&str> {
-        self.by_name.get(name).filter(|module| module.sort < Sort::File).map(|module| module.path.as_str())
+        self.by_name
+            .get(name)
+            .filter(|module| module.sort < ModuleSort::File)
+            .map(|module| module.path.as_str())
     }
 
     pub(super) fn targets(
         &self,
-        import: &Import,
-        site: &Site<'_>,
-        layout: &Layout,
-        scan: &Scan<'_>,
+        import: &PyImport,
+        site: &PySite<'_>,
+        layout: &PyLayout,
+        scan: &CodeScan<'_>,
     ) -> Vec<Target> {
         let name = import.name.as_deref();
         let dots = match import.anchor {
@@ -147,7 +154,13 @@ impl Modules {
         }
     }
 
-    fn absolute(&self, import: &Import, site: &Site<'_>, layout: &Layout, scan: &Scan<'_>) -> Vec<Target> {
+    fn absolute(
+        &self,
+        import: &PyImport,
+        site: &PySite<'_>,
+        layout: &PyLayout,
+        scan: &CodeScan<'_>,
+    ) -> Vec<Target> {
         let name = import.name.as_deref();
         let first = first_segment(&import.module);
         let whole = dotted([import.module.as_str(), name.unwrap_or_default()]);
@@ -165,7 +178,7 @@ impl Modules {
         // A folder without `__init__.py` hides no installed package, and one of only folders may be shared with some.
         let is_own = (is_known || self.sort(first).is_none())
             && match lineage(&whole).find_map(|outer| Some((outer, self.sort(outer)?))) {
-                Some((outer, sort)) => sort > Sort::Portion || outer == whole,
+                Some((outer, sort)) => sort > ModuleSort::Portion || outer == whole,
                 None => false,
             };
         if is_own {
@@ -193,33 +206,33 @@ impl Modules {
     }
 
     /// A script's own folder is on its search path. Nothing says whether a file is run as one, so this adds to the outside edge.
-    fn beside_a_script(&self, import: &Import, site: &Site<'_>, scan: &Scan<'_>) -> Vec<Target> {
+    fn beside_a_script(&self, import: &PyImport, site: &PySite<'_>, scan: &CodeScan<'_>) -> Vec<Target> {
         let first = first_segment(&import.module);
         let Some((folder, _)) = site.name.rsplit_once('.').filter(|_| stem(site.path) != "__init__") else {
             return Vec::new();
         };
         let neighbour = dotted([folder, first]);
         let module = dotted([folder, &import.module]);
-        let is_there = self.sort(folder) == Some(Sort::Namespace)
+        let is_there = self.sort(folder) == Some(ModuleSort::Namespace)
             && neighbour != site.name
             && !is_standard(first)
-            && self.sort(&module) == Some(Sort::File);
+            && self.sort(&module) == Some(ModuleSort::File);
         if is_there { self.within(&module, import.name.as_deref(), scan) } else { Vec::new() }
     }
 
     /// Where `from module import name` leads, when that is known to be the project's own.
-    fn within(&self, module: &str, name: Option<&str>, scan: &Scan<'_>) -> Vec<Target> {
+    fn within(&self, module: &str, name: Option<&str>, scan: &CodeScan<'_>) -> Vec<Target> {
         let whole = dotted([module, name.unwrap_or_default()]);
         if self.by_name.contains_key(&whole) {
             return vec![Target::Inside(whole)];
         }
         match self.sort(module) {
-            Some(Sort::File)
+            Some(ModuleSort::File)
                 if self.is_generated(&whole, scan) && !self.is_generated(&dotted([module, "any"]), scan) =>
             {
                 vec![Target::Inside(module.into()), Target::Inside(whole)]
             }
-            Some(Sort::File) => vec![Target::Inside(module.into())],
+            Some(ModuleSort::File) => vec![Target::Inside(module.into())],
             // Without `__init__.py`, a package has nothing but modules to give.
             Some(_) => vec![self.absent(whole, scan)],
             None if module.is_empty() => vec![self.absent(whole, scan)],
@@ -227,15 +240,16 @@ impl Modules {
             None if lineage(module).all(|outer| self.sort(outer).is_none()) => vec![Target::Outside(whole)],
             None => {
                 // Importing `a.b` runs `a` even if there is no `b`, and `a` may well supply it.
-                let parent =
-                    lineage(module).nth(1).filter(|it| name.is_none() && self.sort(it) == Some(Sort::File));
+                let parent = lineage(module)
+                    .nth(1)
+                    .filter(|it| name.is_none() && self.sort(it) == Some(ModuleSort::File));
                 let parent = parent.map(|parent| Target::Inside(parent.into()));
                 [self.absent(module.into(), scan)].into_iter().chain(parent).collect()
             }
         }
     }
 
-    fn absent(&self, name: String, scan: &Scan<'_>) -> Target {
+    fn absent(&self, name: String, scan: &CodeScan<'_>) -> Target {
         let as_a_package = dotted([name.as_str(), "__init__"]);
         match self.is_generated(&name, scan) || self.is_generated(&as_a_package, scan) {
             true => Target::Inside(name),
@@ -243,7 +257,7 @@ impl Modules {
         }
     }
 
-    fn is_generated(&self, name: &str, scan: &Scan<'_>) -> bool {
+    fn is_generated(&self, name: &str, scan: &CodeScan<'_>) -> bool {
         let nearest = lineage(name).find_map(|outer| Some((outer, self.by_name.get(outer)?)));
         nearest.is_some_and(|(outer, module)| {
             module.is_a_package

@@ -6,7 +6,7 @@ use gnd_sources::store::path::{ancestors, child, split};
 
 use super::projects::is_a_project;
 use super::{Imported, dotted, imported_from, is_identifier, is_standard};
-use gnd_sources::code::Tree;
+use gnd_sources::code::FileTree;
 
 /// Empty for a folder that only holds packages, such as `src`. `imported` is what the code imports by absolute names, and how often.
 ///
@@ -14,7 +14,7 @@ use gnd_sources::code::Tree;
 /// which most of the imports find something wins. Failing that, `everywhere`, which are the imports of all scanned paths, may
 /// show that a folder above it is a package.
 pub(super) fn name(
-    tree: &Tree,
+    tree: &FileTree,
     root: &str,
     folder_name: &str,
     imported: &Imported,

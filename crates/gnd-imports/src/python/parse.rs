@@ -8,13 +8,13 @@ use memchr::memmem;
 use ruff_python_ast::visitor::{Visitor, walk_expr, walk_stmt};
 use ruff_python_ast::{Expr, ExprCall, Operator, Stmt, StmtIf, StmtImportFrom, UnaryOp};
 
-use crate::Kind;
+use crate::ImportKind;
 use crate::scan::{refuse_too_deep, unparsed, utf8};
-use gnd_sources::code::{Lexer, Lines};
+use gnd_sources::code::{Lexer, LineIndex};
 
 #[derive(Default)]
-pub(crate) struct Source {
-    pub(super) imports: Vec<Import>,
+pub(crate) struct PyFile {
+    pub(super) imports: Vec<PyImport>,
     /// The lines of the imports whose name or package is computed.
     pub(super) computed: Vec<u32>,
     /// Whether it does nothing but let other projects add to its package.
@@ -22,12 +22,12 @@ pub(crate) struct Source {
 }
 
 /// `import module`, or `from module import name`.
-pub(super) struct Import {
+pub(super) struct PyImport {
     pub(super) anchor: Anchor,
     pub(super) module: String,
     /// `None` also for a `*`.
     pub(super) name: Option<String>,
-    pub(super) kind: Kind,
+    pub(super) kind: ImportKind,
     pub(super) line: u32,
 }
 
@@ -41,25 +41,25 @@ pub(super) enum Anchor {
     Module(usize),
 }
 
-pub(super) fn source(extension: &str, bytes: &[u8]) -> Result<Source, SourceError> {
+pub(super) fn source(extension: &str, bytes: &[u8]) -> Result<PyFile, SourceError> {
     let text = decoded(bytes)?;
     refuse_too_deep(&text, Lexer::Python, false)?;
     let parsed = ruff_python_parser::parse_module(&text).map_err(|error| {
-        unparsed(Lines::new(text.as_bytes()).at(error.location.start().into()), error.error)
+        unparsed(LineIndex::new(text.as_bytes()).at(error.location.start().into()), error.error)
     })?;
-    let mut finder = Finder {
-        kind: if extension.ends_with("pyi") { Kind::Type } else { Kind::Top },
+    let mut finder = PyFinder {
+        kind: if extension.ends_with("pyi") { ImportKind::Type } else { ImportKind::Top },
         has_calls: ["import_module", "__import__"]
             .iter()
             .any(|name| memmem::find(text.as_bytes(), name.as_bytes()).is_some()),
         type_checking: vec!["TYPE_CHECKING", "MYPY"],
         import_module: vec!["import_module"],
-        source: Source::default(),
+        source: PyFile::default(),
     };
     finder.visit_body(&parsed.syntax().body);
     // A function may call a name that is only bound below it.
     if finder.import_module.len() > 1 {
-        finder.source = Source::default();
+        finder.source = PyFile::default();
         finder.visit_body(&parsed.syntax().body);
     }
     let mut source = finder.source;
@@ -68,12 +68,12 @@ pub(super) fn source(extension: &str, bytes: &[u8]) -> Result<Source, SourceErro
             && ["extend_path(", "declare_namespace("].iter().any(|call| text.contains(call));
     // Most imports stand at the top, so the lines of the rest are seldom counted.
     let last = source.places().map(|offset| *offset).max().unwrap_or(0);
-    let lines = Lines::new(&text.as_bytes()[..last as usize]);
+    let lines = LineIndex::new(&text.as_bytes()[..last as usize]);
     source.places().for_each(|place| *place = lines.at(*place as usize));
     Ok(source)
 }
 
-impl Source {
+impl PyFile {
     fn places(&mut self) -> impl Iterator<Item = &mut u32> {
         self.imports.iter_mut().map(|import| &mut import.line).chain(&mut self.computed)
     }
@@ -95,15 +95,15 @@ fn decoded(bytes: &[u8]) -> Result<Cow<'_, str>, SourceError> {
     Ok(Encoding::for_label_no_replacement(label.as_bytes()).unwrap_or(WINDOWS_1252).decode(bytes).0)
 }
 
-struct Finder<'a> {
-    kind: Kind,
+struct PyFinder<'a> {
+    kind: ImportKind,
     /// Whether the file names a function that imports. Only then are its expressions visited.
     has_calls: bool,
     /// The names that `TYPE_CHECKING` has here, and those that `import_module` has.
     type_checking: Vec<&'a str>,
     import_module: Vec<&'a str>,
     /// With offsets in place of lines.
-    source: Source,
+    source: PyFile,
 }
 
 /// `b` for both `b` and `a.b`.
@@ -148,7 +148,7 @@ fn imported_by(call: &ExprCall) -> Option<(Anchor, String)> {
     }
 }
 
-impl<'a> Finder<'a> {
+impl<'a> PyFinder<'a> {
     /// `Some(true)` for `TYPE_CHECKING`, and `Some(false)` for its negation.
     fn holds_for_type_checkers(&self, test: &Expr) -> Option<bool> {
         match test {
@@ -162,7 +162,7 @@ impl<'a> Finder<'a> {
         }
     }
 
-    fn under(&mut self, kind: Kind, visit: impl FnOnce(&mut Self)) {
+    fn under(&mut self, kind: ImportKind, visit: impl FnOnce(&mut Self)) {
         let outer = self.kind;
         self.kind = outer.max(kind);
         visit(self);
@@ -170,8 +170,8 @@ impl<'a> Finder<'a> {
     }
 
     fn add(&mut self, anchor: Anchor, module: &str, name: Option<&str>, is_lazy: bool, offset: u32) {
-        let kind = self.kind.max(if is_lazy { Kind::Lazy } else { Kind::Top });
-        self.source.imports.push(Import {
+        let kind = self.kind.max(if is_lazy { ImportKind::Lazy } else { ImportKind::Top });
+        self.source.imports.push(PyImport {
             anchor,
             module: module.into(),
             name: name.map(Into::into),
@@ -206,7 +206,7 @@ impl<'a> Finder<'a> {
         for (test, body) in [(Some(&*choice.test), &choice.body)].into_iter().chain(others) {
             test.into_iter().for_each(|test| self.visit_expr(test));
             let holds = test.and_then(|test| self.holds_for_type_checkers(test));
-            let kind = if is_never_run || holds == Some(true) { Kind::Type } else { Kind::Top };
+            let kind = if is_never_run || holds == Some(true) { ImportKind::Type } else { ImportKind::Top };
             self.under(kind, |finder| finder.visit_body(body));
             is_never_run |= holds == Some(false);
         }
@@ -231,14 +231,14 @@ impl<'a> Finder<'a> {
     }
 }
 
-impl<'a> Visitor<'a> for Finder<'a> {
+impl<'a> Visitor<'a> for PyFinder<'a> {
     fn visit_stmt(&mut self, statement: &'a Stmt) {
         match statement {
             Stmt::Import(import) => import.names.iter().for_each(|alias| {
                 self.add(Anchor::SearchPath, &alias.name, None, import.is_lazy, import.range.start().into())
             }),
             Stmt::ImportFrom(import) => self.import_from(import),
-            Stmt::FunctionDef(_) => self.under(Kind::Lazy, |finder| walk_stmt(finder, statement)),
+            Stmt::FunctionDef(_) => self.under(ImportKind::Lazy, |finder| walk_stmt(finder, statement)),
             Stmt::If(choice) => self.choice(choice),
             Stmt::Assign(assignment)
                 if let ([Expr::Name(alias)], Some(name)) =

@@ -1,7 +1,7 @@
 //! What the manifest of a Python project says: where its packages are, and what it depends on.
 
 use gnd_facts::SourceError;
-use gnd_sources::code::{Lines, Tree};
+use gnd_sources::code::{FileTree, LineIndex};
 use gnd_sources::store::path::{child, joined, split};
 use toml::Value;
 
@@ -42,22 +42,22 @@ pub(super) const IMPORTED_AS: [(&str, &str); 10] = [
     ("pyzmq", "zmq"),
 ];
 
-pub(super) fn is_a_project(tree: &Tree, folder: &str) -> bool {
+pub(super) fn is_a_project(tree: &FileTree, folder: &str) -> bool {
     let listed = tree.folder(folder);
     MANIFESTS.iter().any(|name| listed.entries.contains_key(*name))
 }
 
-fn manifest(tree: &Tree, project: &str) -> Option<Value> {
+fn manifest(tree: &FileTree, project: &str) -> Option<Value> {
     let path = Some(child(project, MANIFESTS[0])).filter(|path| tree.is_file(path))?;
     tree.text(&path).ok()?.parse().ok().map(Value::Table)
 }
 
 /// The path and the error of a manifest that does not parse, and so may hide where the packages are. A template need not parse.
-pub(super) fn broken_manifest(tree: &Tree, project: &str) -> Option<(String, SourceError)> {
+pub(super) fn broken_manifest(tree: &FileTree, project: &str) -> Option<(String, SourceError)> {
     let path = Some(child(project, MANIFESTS[0])).filter(|path| tree.is_file(path))?;
     let text = tree.text(&path).ok().filter(|text| !text.contains("{{") && !text.contains("{%"))?;
     let error = text.parse::<toml::Table>().err()?;
-    let line = Lines::new(text.as_bytes()).at(error.span().map_or(0, |span| span.start));
+    let line = LineIndex::new(text.as_bytes()).at(error.span().map_or(0, |span| span.start));
     Some((path, unparsed(line, error.message())))
 }
 
@@ -71,7 +71,7 @@ fn values<'v>(value: &'v Value, keys: &[&str]) -> Vec<&'v Value> {
 }
 
 /// The folders of a project, other than its own, whose packages it installs.
-pub(super) fn search_folders(tree: &Tree, project: &str) -> Vec<String> {
+pub(super) fn search_folders(tree: &FileTree, project: &str) -> Vec<String> {
     let manifest = manifest(tree, project);
     let tool = manifest.as_ref().and_then(|manifest| manifest.get("tool"));
     let texts = |keys: &&[&str]| {
@@ -84,7 +84,7 @@ pub(super) fn search_folders(tree: &Tree, project: &str) -> Vec<String> {
 }
 
 /// Each package that setuptools installs from a folder of another name, with that folder.
-pub(super) fn renamed_packages(tree: &Tree, project: &str) -> Vec<(String, String)> {
+pub(super) fn renamed_packages(tree: &FileTree, project: &str) -> Vec<(String, String)> {
     let manifest = manifest(tree, project).unwrap_or(Value::Boolean(false));
     let tables =
         values(&manifest, &["tool", "setuptools", "package-dir"]).into_iter().filter_map(Value::as_table);
@@ -93,7 +93,7 @@ pub(super) fn renamed_packages(tree: &Tree, project: &str) -> Vec<(String, Strin
 }
 
 /// The distributions that it depends on, spelt as modules.
-pub(super) fn dependencies(tree: &Tree, project: &str) -> Vec<String> {
+pub(super) fn dependencies(tree: &FileTree, project: &str) -> Vec<String> {
     let manifest = manifest(tree, project).unwrap_or(Value::Boolean(false));
     let tables = |keys: &[&str]| values(&manifest, keys).into_iter().filter_map(Value::as_table).flatten();
     let groups = tables(&["project", "optional-dependencies"]).chain(tables(&["dependency-groups"]));

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 
 use foldhash::{HashMap, HashSet};
-use gnd_sources::code::Tree;
+use gnd_sources::code::FileTree;
 use gnd_sources::store::path::{ancestors, below, child, split};
 
 use super::imported_from;
@@ -27,7 +27,7 @@ pub(super) struct SearchPath(HashMap<String, Vec<Candidate>>);
 
 /// What the imports that start with some name say of the module at a path.
 #[derive(PartialEq)]
-enum Evidence {
+enum ImportsOfName {
     /// They name modules that it does not have.
     Against,
     /// Only its name fits.
@@ -35,7 +35,7 @@ enum Evidence {
     Strong,
 }
 
-fn evidence(tree: &Tree, path: &str, imported: &BTreeSet<&str>) -> Evidence {
+fn evidence(tree: &FileTree, path: &str, imported: &BTreeSet<&str>) -> ImportsOfName {
     let entries = &tree.folder(path).entries;
     let mut hits = 0;
     let mut misses = 0;
@@ -46,9 +46,9 @@ fn evidence(tree: &Tree, path: &str, imported: &BTreeSet<&str>) -> Evidence {
         misses += usize::from(!is_there && !further.is_empty());
     }
     match (hits, misses) {
-        (0, 0) => Evidence::Weak,
-        _ if hits > misses => Evidence::Strong,
-        _ => Evidence::Against,
+        (0, 0) => ImportsOfName::Weak,
+        _ if hits > misses => ImportsOfName::Strong,
+        _ => ImportsOfName::Against,
     }
 }
 
@@ -56,15 +56,17 @@ impl SearchPath {
     /// `unexplained` are the paths of the modules whose names are imported, and are those of no known package. One of the
     /// `wrappers` imports its own name, as `cache/redis.py` does, and so is not what that name means.
     pub(super) fn new(
-        tree: &Tree,
+        tree: &FileTree,
         unexplained: &BTreeSet<&str>,
         wrappers: &HashSet<&str>,
         imported: &BTreeSet<&str>,
     ) -> Self {
-        let mut folders = HashMap::<&str, Vec<(&str, Evidence)>>::default();
+        let mut folders = HashMap::<&str, Vec<(&str, ImportsOfName)>>::default();
         for &path in unexplained {
             let evidence = evidence(tree, path, imported);
-            if evidence == Evidence::Strong || evidence == Evidence::Weak && !wrappers.contains(path) {
+            if evidence == ImportsOfName::Strong
+                || evidence == ImportsOfName::Weak && !wrappers.contains(path)
+            {
                 folders.entry(split(path).0).or_default().push((path, evidence));
             }
         }
@@ -74,7 +76,7 @@ impl SearchPath {
         });
         let mut search_path = Self::default();
         for (folder, modules) in folders {
-            let is_certain = modules.iter().any(|(_, evidence)| *evidence == Evidence::Strong);
+            let is_certain = modules.iter().any(|(_, evidence)| *evidence == ImportsOfName::Strong);
             for (path, _) in modules.iter().filter(|_| is_certain || modules.len() > 1) {
                 search_path.add(split(path).1, path, if is_certain { "" } else { folder });
             }

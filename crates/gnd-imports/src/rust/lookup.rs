@@ -3,7 +3,7 @@
 
 use foldhash::HashMap;
 
-use super::names::{Crate, Extern, Names, Use};
+use super::names::{Crate, Extern, RustNames, Use};
 use super::parse::as_written;
 
 pub(super) const STANDARD: [&str; 5] = ["std", "core", "alloc", "proc_macro", "test"];
@@ -36,7 +36,7 @@ const NO_CRATES: [&str; 22] = [
 const MAX_HOPS: usize = 2000;
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Found {
+pub(super) enum Resolution {
     Module(usize),
     /// Something that this module defines, or passes on.
     Within(usize),
@@ -47,7 +47,7 @@ pub(super) enum Found {
 
 /// How a path is written.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Usage {
+pub(super) enum PathKind {
     Use,
     /// The path before a `*`.
     Glob,
@@ -55,10 +55,10 @@ pub(super) enum Usage {
 }
 
 /// One look-up. It meets each name of each module once, so a web of globs is walked once.
-pub(super) struct Lookup<'n> {
-    names: &'n Names,
+pub(super) struct NameLookup<'n> {
+    names: &'n RustNames,
     /// By module, name, and whether private `use`s are seen. What is still being looked up has no meaning yet.
-    met: HashMap<(usize, &'n str, bool), Vec<Found>>,
+    met: HashMap<(usize, &'n str, bool), Vec<Resolution>>,
     hops: usize,
     /// Whether it follows a `use` under `cfg(test)`, and whether it has come upon one.
     is_for_tests: bool,
@@ -71,22 +71,22 @@ pub(super) fn is_a_type(name: &str) -> bool {
     name.starts_with(char::is_uppercase)
 }
 
-fn distinct(all: impl IntoIterator<Item = Found>) -> Vec<Found> {
+fn distinct(all: impl IntoIterator<Item = Resolution>) -> Vec<Resolution> {
     let mut kept = Vec::new();
     all.into_iter().for_each(|found| kept.extend((!kept.contains(&found)).then_some(found)));
     kept
 }
 
 /// A function may share its name with a module, and only the module can be looked into.
-fn to_look_into(mut found: Vec<Found>) -> Vec<Found> {
-    if found.iter().any(|it| matches!(it, Found::Module(_))) {
-        found.retain(|it| !matches!(it, Found::Within(_)));
+fn to_look_into(mut found: Vec<Resolution>) -> Vec<Resolution> {
+    if found.iter().any(|it| matches!(it, Resolution::Module(_))) {
+        found.retain(|it| !matches!(it, Resolution::Within(_)));
     }
     found
 }
 
-impl<'n> Lookup<'n> {
-    pub(super) fn new(names: &'n Names, is_for_tests: bool) -> Self {
+impl<'n> NameLookup<'n> {
+    pub(super) fn new(names: &'n RustNames, is_for_tests: bool) -> Self {
         Self {
             names,
             met: HashMap::default(),
@@ -98,17 +98,17 @@ impl<'n> Lookup<'n> {
     }
 
     /// Empty for what is local or no module's at all, as `Vec::new` is.
-    pub(super) fn path(&mut self, at: usize, path: &'n [String], usage: Usage) -> Vec<Found> {
+    pub(super) fn path(&mut self, at: usize, path: &'n [String], usage: PathKind) -> Vec<Resolution> {
         let is_global = path.first().is_some_and(String::is_empty);
         let Some((first, rest)) = path[usize::from(is_global)..].split_first() else { return Vec::new() };
-        let goes_on = !rest.is_empty() || usage == Usage::Glob;
+        let goes_on = !rest.is_empty() || usage == PathKind::Glob;
         let mut found = self.start(at, first, usage, is_global, goes_on);
         for segment in rest {
             found = to_look_into(found);
             if self.hops == 0 {
                 let modules = found
                     .iter()
-                    .filter_map(|it| if let Found::Module(scope) = it { Some(*scope) } else { None });
+                    .filter_map(|it| if let Resolution::Module(scope) = it { Some(*scope) } else { None });
                 let modules: Vec<usize> = modules.collect();
                 self.named = if modules.is_empty() { std::mem::take(&mut self.named) } else { modules };
             }
@@ -117,9 +117,11 @@ impl<'n> Lookup<'n> {
             );
         }
         match usage {
-            Usage::Glob => to_look_into(found),
-            Usage::InCode if rest.is_empty() || found.iter().any(|it| matches!(it, Found::Within(_))) => {
-                found.into_iter().filter(|it| !matches!(it, Found::Module(_))).collect()
+            PathKind::Glob => to_look_into(found),
+            PathKind::InCode
+                if rest.is_empty() || found.iter().any(|it| matches!(it, Resolution::Within(_))) =>
+            {
+                found.into_iter().filter(|it| !matches!(it, Resolution::Module(_))).collect()
             }
             _ => found,
         }
@@ -129,23 +131,23 @@ impl<'n> Lookup<'n> {
         &mut self,
         at: usize,
         first: &'n str,
-        usage: Usage,
+        usage: PathKind,
         is_global: bool,
         goes_on: bool,
-    ) -> Vec<Found> {
+    ) -> Vec<Resolution> {
         let scopes = &self.names.scopes;
         let root = scopes[at].root;
         match first {
-            "crate" => return vec![Found::Module(root)],
-            "self" => return vec![Found::Module(at)],
-            "super" => return scopes[at].parent.map(Found::Module).into_iter().collect(),
+            "crate" => return vec![Resolution::Module(root)],
+            "self" => return vec![Resolution::Module(at)],
+            "super" => return scopes[at].parent.map(Resolution::Module).into_iter().collect(),
             _ => {}
         }
         let is_2015 = self.names.crates.get(&root).is_some_and(|it| it.is_2015);
         let is_of_a_block = first != as_written(first);
-        let is_from_the_root = is_global || is_2015 && usage != Usage::InCode && !is_of_a_block;
+        let is_from_the_root = is_global || is_2015 && usage != PathKind::InCode && !is_of_a_block;
         let is_a_root_module = is_2015 && scopes[root].children.contains_key(first);
-        let is_imported = goes_on || usage != Usage::InCode;
+        let is_imported = goes_on || usage != PathKind::InCode;
         let other_crate = self.other_crate(root, as_written(first)).filter(|_| is_imported);
         if is_from_the_root
             && !is_a_root_module
@@ -157,8 +159,8 @@ impl<'n> Lookup<'n> {
         if goes_on && !is_a_type(first) {
             // Neither a function nor a macro hides a crate, as after `use anyhow::anyhow`.
             local.retain(|found| match (found, &other_crate) {
-                (Found::Within(_), _) => false,
-                (Found::Outside(name), Some(Found::Outside(package))) => {
+                (Resolution::Within(_), _) => false,
+                (Resolution::Outside(name), Some(Resolution::Outside(package))) => {
                     !name.starts_with(&format!("{package}::"))
                 }
                 _ => true,
@@ -174,16 +176,16 @@ impl<'n> Lookup<'n> {
         }
     }
 
-    pub(super) fn other_crate(&self, root: usize, name: &str) -> Option<Found> {
+    pub(super) fn other_crate(&self, root: usize, name: &str) -> Option<Resolution> {
         match self.names.crates.get(&root)?.externs.get(name) {
-            Some(Extern::Scanned(other)) => Some(Found::Module(*other)),
-            Some(Extern::Outside(package)) => Some(Found::Outside(package.clone())),
-            None => STANDARD.contains(&name).then(|| Found::Outside(name.into())),
+            Some(Extern::Scanned(other)) => Some(Resolution::Module(*other)),
+            Some(Extern::Outside(package)) => Some(Resolution::Outside(package.clone())),
+            None => STANDARD.contains(&name).then(|| Resolution::Outside(name.into())),
         }
     }
 
     /// What the start of a path is that neither its module nor its manifest declares.
-    fn undeclared(&mut self, at: usize, name: &'n str, usage: Usage) -> Vec<Found> {
+    fn undeclared(&mut self, at: usize, name: &'n str, usage: PathKind) -> Vec<Resolution> {
         let scope = &self.names.scopes[at];
         let root = &self.names.scopes[scope.root];
         // `extern crate a as b` at the root is seen everywhere.
@@ -201,57 +203,60 @@ impl<'n> Lookup<'n> {
         }
         let is_a_library = self.names.packages_behind(scope.root, name).next().is_some();
         let from_globs = self.foreign_globs(at).into_iter().filter_map(|found| match found {
-            Found::Outside(outer) => Some(Found::Outside(format!("{outer}::{name}"))),
+            Resolution::Outside(outer) => Some(Resolution::Outside(format!("{outer}::{name}"))),
             _ => None,
         });
-        let mut found: Vec<Found> = from_globs.collect();
+        let mut found: Vec<Resolution> = from_globs.collect();
         if is_a_library {
-            found.push(Found::Outside(name.into()));
-        } else if found.is_empty() && usage != Usage::InCode && !scope.is_open {
+            found.push(Resolution::Outside(name.into()));
+        } else if found.is_empty() && usage != PathKind::InCode && !scope.is_open {
             let is_misplaced = root.children.contains_key(name);
             found.push(if is_misplaced {
-                Found::Missing(scope.root, name.into())
+                Resolution::Missing(scope.root, name.into())
             } else {
-                Found::Outside(name.into())
+                Resolution::Outside(name.into())
             });
         }
         found
     }
 
-    fn step(&mut self, outer: Found, segment: &'n str, viewer: usize) -> Vec<Found> {
+    fn step(&mut self, outer: Resolution, segment: &'n str, viewer: usize) -> Vec<Resolution> {
         let scopes = &self.names.scopes;
         match outer {
-            Found::Module(at) if segment == "super" => {
-                scopes[at].parent.map(Found::Module).into_iter().collect()
+            Resolution::Module(at) if segment == "super" => {
+                scopes[at].parent.map(Resolution::Module).into_iter().collect()
             }
-            Found::Module(at) if scopes[at].root != scopes[viewer].root => {
+            Resolution::Module(at) if scopes[at].root != scopes[viewer].root => {
                 vec![
-                    scopes[at].children.get(segment).map_or(Found::Within(at), |&child| Found::Module(child)),
+                    scopes[at]
+                        .children
+                        .get(segment)
+                        .map_or(Resolution::Within(at), |&child| Resolution::Module(child)),
                 ]
             }
-            Found::Module(at) => {
+            Resolution::Module(at) => {
                 let mut found = self.name(at, segment, viewer);
                 if found.is_empty() {
                     let passed_on = self.foreign_globs_of(at, viewer).into_iter();
                     found = passed_on.flat_map(|outer| self.step(outer, segment, viewer)).collect();
-                    found.push(Found::Missing(at, segment.into()));
+                    found.push(Resolution::Missing(at, segment.into()));
                 }
                 found
             }
             // The name as it is written, up to the first type.
-            Found::Outside(name) if !is_a_type(name.rsplit("::").next().unwrap_or_default()) => {
-                vec![Found::Outside(format!("{name}::{segment}"))]
+            Resolution::Outside(name) if !is_a_type(name.rsplit("::").next().unwrap_or_default()) => {
+                vec![Resolution::Outside(format!("{name}::{segment}"))]
             }
             ended => vec![ended],
         }
     }
 
-    fn followed(&mut self, at: usize, used: &'n Use, usage: Usage) -> Vec<Found> {
+    fn followed(&mut self, at: usize, used: &'n Use, usage: PathKind) -> Vec<Resolution> {
         self.has_met_tests |= used.is_for_tests;
         if used.is_for_tests && !self.is_for_tests {
             return Vec::new();
         } else if self.hops >= MAX_HOPS {
-            return vec![Found::Within(at)];
+            return vec![Resolution::Within(at)];
         }
         self.hops += 1;
         let found = self.path(at, &used.path, usage);
@@ -260,11 +265,11 @@ impl<'n> Lookup<'n> {
     }
 
     /// What `name` means in the module `at`, to code in the module `viewer`.
-    fn name(&mut self, at: usize, name: &'n str, viewer: usize) -> Vec<Found> {
+    fn name(&mut self, at: usize, name: &'n str, viewer: usize) -> Vec<Resolution> {
         let scope = &self.names.scopes[at];
-        let child = scope.children.get(name).map(|&child| Found::Module(child));
-        let mut found: Vec<Found> =
-            child.into_iter().chain(scope.items.get(name).map(|&it| Found::Within(it))).collect();
+        let child = scope.children.get(name).map(|&child| Resolution::Module(child));
+        let mut found: Vec<Resolution> =
+            child.into_iter().chain(scope.items.get(name).map(|&it| Resolution::Within(it))).collect();
         let is_inside = self.names.holds(at, viewer);
         let key = (at, name, is_inside);
         if let Some(known) = self.met.get(&key) {
@@ -275,37 +280,37 @@ impl<'n> Lookup<'n> {
         let mut is_bound = false;
         for used in scope.bindings.get(name).into_iter().flatten().filter(is_visible) {
             is_bound |= self.is_for_tests || !used.is_for_tests;
-            found.extend(self.followed(at, used, Usage::Use));
+            found.extend(self.followed(at, used, PathKind::Use));
         }
         // A module hides only other modules, and not a function of its name.
         let is_hidden =
-            found.iter().any(|it| !matches!(it, Found::Module(_))) && !scope.conditional.contains(name);
+            found.iter().any(|it| !matches!(it, Resolution::Module(_))) && !scope.conditional.contains(name);
         if !is_hidden && (self.names.words.contains(name) || !is_a_type(name)) {
             let own = found.len();
             for glob in scope.globs.iter().filter(is_visible) {
-                for source in self.followed(at, glob, Usage::Glob) {
-                    let Found::Module(other) = source else { continue };
+                for source in self.followed(at, glob, PathKind::Glob) {
+                    let Resolution::Module(other) = source else { continue };
                     match &self.names.scopes[other] {
                         inner if inner.root == scope.root => found.extend(self.name(other, name, at)),
-                        foreign => found.extend(foreign.children.get(name).map(|&it| Found::Module(it))),
+                        foreign => found.extend(foreign.children.get(name).map(|&it| Resolution::Module(it))),
                     }
                 }
             }
             if own > 0 && !scope.conditional.contains(name) {
-                found.extract_if(own.., |it| !matches!(it, Found::Within(_))).for_each(drop);
+                found.extract_if(own.., |it| !matches!(it, Resolution::Within(_))).for_each(drop);
             }
         }
-        let found = if found.is_empty() && is_bound { vec![Found::Within(at)] } else { distinct(found) };
+        let found = if found.is_empty() && is_bound { vec![Resolution::Within(at)] } else { distinct(found) };
         self.met.insert(key, found.clone());
         found
     }
 
-    fn foreign_globs(&mut self, at: usize) -> Vec<Found> {
+    fn foreign_globs(&mut self, at: usize) -> Vec<Resolution> {
         self.foreign_globs_of(at, at)
     }
 
     /// The modules of other crates whose names `at` has by globs, directly or not. Which names those are is not known.
-    pub(super) fn foreign_globs_of(&mut self, at: usize, viewer: usize) -> Vec<Found> {
+    pub(super) fn foreign_globs_of(&mut self, at: usize, viewer: usize) -> Vec<Resolution> {
         let is_inside = self.names.holds(at, viewer);
         let key = (at, "*", is_inside);
         if let Some(known) = self.met.get(&key) {
@@ -315,14 +320,15 @@ impl<'n> Lookup<'n> {
         let scopes = &self.names.scopes;
         let mut found = Vec::new();
         for glob in scopes[at].globs.iter().filter(|it| it.is_public || is_inside) {
-            for source in self.followed(at, glob, Usage::Glob) {
+            for source in self.followed(at, glob, PathKind::Glob) {
                 match source {
-                    Found::Module(other) if scopes[other].root == scopes[at].root => {
+                    Resolution::Module(other) if scopes[other].root == scopes[at].root => {
                         found.extend(self.foreign_globs_of(other, at))
                     }
-                    Found::Outside(ref name) if is_a_type(name.rsplit("::").next().unwrap_or_default()) => {}
-                    Found::Module(_) | Found::Outside(_) => found.push(source),
-                    Found::Within(_) | Found::Missing(..) => {}
+                    Resolution::Outside(ref name)
+                        if is_a_type(name.rsplit("::").next().unwrap_or_default()) => {}
+                    Resolution::Module(_) | Resolution::Outside(_) => found.push(source),
+                    Resolution::Within(_) | Resolution::Missing(..) => {}
                 }
             }
         }
@@ -332,7 +338,7 @@ impl<'n> Lookup<'n> {
     }
 }
 
-impl Names {
+impl RustNames {
     /// The outside packages whose library may be called `name`, as that of `md-5` is `md5` and that of `rustls-webpki` is `webpki`.
     pub(super) fn packages_behind<'a>(
         &'a self,

@@ -3,9 +3,9 @@
 use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use toml::{Table, Value};
 
-use crate::Kind;
-use crate::scan::{Scan, unparsed};
-use gnd_sources::code::Lines;
+use crate::ImportKind;
+use crate::scan::{CodeScan, unparsed};
+use gnd_sources::code::LineIndex;
 
 pub(super) const MANIFEST: &str = "Cargo.toml";
 
@@ -17,17 +17,17 @@ pub(super) struct Package {
     /// Each is a crate's name and its root file.
     pub(super) library: Option<(String, String)>,
     pub(super) binaries: Vec<(String, String)>,
-    pub(super) dependencies: Vec<Dependency>,
+    pub(super) dependencies: Vec<CargoDependency>,
     /// The files and folders of its tests, examples, benches and build script.
     auxiliary: Vec<String>,
 }
 
-pub(super) struct Dependency {
+pub(super) struct CargoDependency {
     /// Both as code would spell them.
     pub(super) package: String,
     pub(super) renamed_to: Option<String>,
     pub(super) folder: Option<String>,
-    pub(super) kind: Kind,
+    pub(super) kind: ImportKind,
     pub(super) line: u32,
 }
 
@@ -41,12 +41,12 @@ impl Package {
     }
 }
 
-pub(super) fn read(scan: &mut Scan<'_>, folder: &str) -> Option<(Value, String)> {
+pub(super) fn read(scan: &mut CodeScan<'_>, folder: &str) -> Option<(Value, String)> {
     let path = Some(child(folder, MANIFEST)).filter(|path| scan.tree.is_file(path))?;
     let parsed = scan.tree.text(&path).and_then(|text| match text.parse::<Table>() {
         Ok(table) => Ok((Value::Table(table), text)),
         Err(error) => Err(unparsed(
-            Lines::new(text.as_bytes()).at(error.span().map_or(0, |span| span.start)),
+            LineIndex::new(text.as_bytes()).at(error.span().map_or(0, |span| span.start)),
             error.message(),
         )),
     });
@@ -61,7 +61,7 @@ pub(super) fn texts<'v>(value: &'v Value, keys: &[&str]) -> impl Iterator<Item =
     at(value, keys).and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str)
 }
 
-pub(super) fn package(scan: &mut Scan<'_>, folder: String) -> Option<Package> {
+pub(super) fn package(scan: &mut CodeScan<'_>, folder: String) -> Option<Package> {
     let (manifest, text) = read(scan, &folder)?;
     let name = at(&manifest, &["package", "name"])?.as_str()?;
     let workspace = ancestors(&folder).find_map(|outer| {
@@ -102,9 +102,11 @@ pub(super) fn package(scan: &mut Scan<'_>, folder: String) -> Option<Package> {
     let platforms = manifest.get("target").and_then(Value::as_table).into_iter().flat_map(Table::values);
     let mut dependencies = Vec::new();
     for section in [&manifest].into_iter().chain(platforms) {
-        for (list, kind) in
-            [("dependencies", Kind::Top), ("build-dependencies", Kind::Top), ("dev-dependencies", Kind::Test)]
-        {
+        for (list, kind) in [
+            ("dependencies", ImportKind::Top),
+            ("build-dependencies", ImportKind::Top),
+            ("dev-dependencies", ImportKind::Test),
+        ] {
             for (key, own) in section
                 .get(list)
                 .or(section.get(list.replace('-', "_")))
@@ -127,7 +129,7 @@ pub(super) fn package(scan: &mut Scan<'_>, folder: String) -> Option<Package> {
                     })
                 };
                 let folder = setting(Some(details), "path").map_or_else(patched, |path| joined(base, &path));
-                dependencies.push(Dependency {
+                dependencies.push(CargoDependency {
                     package: identifier(package.as_ref().unwrap_or(key)),
                     renamed_to: package.as_ref().map(|_| identifier(key)),
                     folder,

@@ -15,19 +15,19 @@ use rayon::prelude::*;
 
 use self::manifest::Package;
 use self::modules::Part;
-use self::names::{Crate, Extern, Names};
-use self::parse::Mention;
+use self::names::{Crate, Extern, RustNames};
 pub(crate) use self::parse::Module;
-use crate::Kind;
-use crate::scan::{Scan, Target};
+use self::parse::PathUse;
+use crate::ImportKind;
+use crate::scan::{CodeScan, Target};
 
-pub(crate) fn scan(scan: &mut Scan<'_>) {
+pub(crate) fn scan(scan: &mut CodeScan<'_>) {
     let packages = workspace::packages(scan);
-    let mut names = Names::default();
+    let mut names = RustNames::default();
     let roots = crates(scan, &packages, &mut names);
     let parts = modules::read(scan, &mut names, &packages, roots);
-    let resolve = |(part, _, module): &(Part, _, std::sync::Arc<Module>)| -> Vec<Vec<(Target, Kind)>> {
-        let kind = |mention: &Mention| if part.is_test { Kind::Test } else { mention.kind };
+    let resolve = |(part, _, module): &(Part, _, std::sync::Arc<Module>)| -> Vec<Vec<(Target, ImportKind)>> {
+        let kind = |mention: &PathUse| if part.is_test { ImportKind::Test } else { mention.kind };
         module.mentions.iter().map(|mention| names.targets(part.scope, mention, kind(mention))).collect()
     };
     for ((part, importer, module), resolved) in
@@ -50,7 +50,7 @@ pub(crate) fn scan(scan: &mut Scan<'_>) {
 }
 
 /// Declares each crate with the edges of its manifest, and returns their root files.
-fn crates(scan: &mut Scan<'_>, packages: &[Package], names: &mut Names) -> Vec<Part> {
+fn crates(scan: &mut CodeScan<'_>, packages: &[Package], names: &mut RustNames) -> Vec<Part> {
     let mut roots = Vec::new();
     // By the folder of their package.
     let mut libraries = HashMap::default();
@@ -109,7 +109,7 @@ fn crates(scan: &mut Scan<'_>, packages: &[Package], names: &mut Names) -> Vec<P
     roots
 }
 
-fn learn_packages(scan: &mut Scan<'_>, packages: &[Package]) {
+fn learn_packages(scan: &mut CodeScan<'_>, packages: &[Package]) {
     let dependencies = || packages.iter().flat_map(|package| &package.dependencies);
     let declared: Vec<String> = dependencies().map(|it| it.package.clone()).collect();
     let renamed = dependencies().filter_map(|it| Some((it.renamed_to.clone()?, it.package.clone())));

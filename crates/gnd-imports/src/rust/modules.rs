@@ -7,9 +7,9 @@ use foldhash::{HashMap, HashSet};
 use gnd_sources::store::path::{ancestors, below, child, joined, split};
 
 use super::manifest::Package;
-use super::names::Names;
-use super::parse::{self, Declaration, Module};
-use crate::scan::{Importer, Scan, unparsed};
+use super::names::RustNames;
+use super::parse::{self, ModItem, Module};
+use crate::scan::{CodeScan, Importer, unparsed};
 
 /// `#[path]` can make a file a module of itself, and many times over.
 const MAX_MODULES: usize = 500_000;
@@ -47,7 +47,7 @@ impl Part {
     }
 
     /// The same, in another file, if that is there and is not one that it lies in.
-    fn reading(&self, file: String, scan: &Scan<'_>) -> Option<Self> {
+    fn reading(&self, file: String, scan: &CodeScan<'_>) -> Option<Self> {
         let declared_in = [&self.declared_in[..], std::slice::from_ref(&self.file)].concat();
         let is_new = scan.tree.is_file(&file) && !declared_in.contains(&file);
         is_new.then(|| Self { file, declared_in, ..self.clone() })
@@ -59,7 +59,7 @@ impl Part {
     }
 
     /// The parts that a `mod` in this one stands for.
-    fn locate(&self, declaration: &Declaration, scope: usize, scan: &Scan<'_>) -> Vec<Self> {
+    fn locate(&self, declaration: &ModItem, scope: usize, scan: &CodeScan<'_>) -> Vec<Self> {
         let name = &declaration.name;
         let usual = child(&self.modules_folder, name);
         let part = |path: &Option<String>| {
@@ -86,9 +86,9 @@ impl Part {
     }
 }
 
-pub(super) struct Reading<'r, 'c> {
-    scan: &'r mut Scan<'c>,
-    names: &'r mut Names,
+pub(super) struct ModuleWalk<'r, 'c> {
+    scan: &'r mut CodeScan<'c>,
+    names: &'r mut RustNames,
     parts: Vec<(Part, Importer, Arc<Module>)>,
     /// The files that are modules, or that one includes as text.
     reached: HashSet<String>,
@@ -99,8 +99,8 @@ pub(super) struct Reading<'r, 'c> {
 
 /// Every part of the crates that have these `roots`.
 pub(super) fn read(
-    scan: &mut Scan<'_>,
-    names: &mut Names,
+    scan: &mut CodeScan<'_>,
+    names: &mut RustNames,
     packages: &[Package],
     roots: Vec<Part>,
 ) -> Vec<(Part, Importer, Arc<Module>)> {
@@ -113,7 +113,7 @@ pub(super) fn read(
         }
     }
     let (parts, reached, macros, calls) = Default::default();
-    let mut reading = Reading { scan, names, parts, reached, macros, calls };
+    let mut reading = ModuleWalk { scan, names, parts, reached, macros, calls };
     reading.follow(roots.clone());
     for files in strays.into_values() {
         let unreached: Vec<_> =
@@ -129,7 +129,7 @@ pub(super) fn read(
 
 /// Each file among a package's sources, with the root of the nearest crate and the names of the modules on the way.
 fn sources<'p>(
-    scan: &Scan<'_>,
+    scan: &CodeScan<'_>,
     package: &Package,
     roots: &[&'p Part],
 ) -> Vec<(&'p Part, Vec<String>, String)> {
@@ -159,7 +159,7 @@ fn sources<'p>(
     files.filter_map(place).collect()
 }
 
-impl Reading<'_, '_> {
+impl ModuleWalk<'_, '_> {
     /// The part for a file that no visible `mod` declares, under the name that its path gives it.
     fn stray(&mut self, root: &Part, segments: &[String], file: String) -> Part {
         let scope = segments.iter().fold(root.scope, |outer, name| self.names.child(outer, name));

@@ -2,12 +2,12 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::parse::{Module, Role};
-use crate::Kind;
+use super::parse::{Module, PathRole};
+use crate::ImportKind;
 
 #[derive(Default)]
-pub(super) struct Names {
-    pub(super) scopes: Vec<Scope>,
+pub(super) struct RustNames {
+    pub(super) scopes: Vec<Namespace>,
     /// By the scope of its root.
     pub(super) crates: HashMap<usize, Crate>,
     /// Every name that some module defines or brings in. No other word needs looking up.
@@ -33,7 +33,7 @@ pub(super) enum Extern {
 }
 
 #[derive(Default)]
-pub(super) struct Scope {
+pub(super) struct Namespace {
     pub(super) name: String,
     pub(super) parent: Option<usize>,
     pub(super) root: usize,
@@ -63,11 +63,11 @@ pub(super) struct Use {
     pub(super) is_for_tests: bool,
 }
 
-impl Names {
+impl RustNames {
     /// Adds the root of a crate, and returns its scope.
     pub(super) fn root(&mut self, name: String) -> usize {
         let root = self.scopes.len();
-        self.scopes.push(Scope { name, root, ..Scope::default() });
+        self.scopes.push(Namespace { name, root, ..Namespace::default() });
         root
     }
 
@@ -75,12 +75,12 @@ impl Names {
         let next = self.scopes.len();
         let child = *self.scopes[parent].children.entry(name.into()).or_insert(next);
         if child == next {
-            let Scope { name: outer, root, .. } = &self.scopes[parent];
-            let scope = Scope {
+            let Namespace { name: outer, root, .. } = &self.scopes[parent];
+            let scope = Namespace {
                 name: format!("{outer}::{name}"),
                 parent: Some(parent),
                 root: *root,
-                ..Scope::default()
+                ..Namespace::default()
             };
             self.scopes.push(scope);
         }
@@ -114,14 +114,14 @@ impl Names {
         scope.generates_items |= module.generates_items;
         for mention in &module.mentions {
             let uses = match &mention.role {
-                Role::Binds(name) => {
+                PathRole::Binds(name) => {
                     self.words.insert(name.clone());
                     scope.bindings.entry(name.clone()).or_default()
                 }
-                Role::Glob => &mut scope.globs,
-                Role::Qualifies | Role::CallsMacro | Role::CallsMethod => continue,
+                PathRole::Glob => &mut scope.globs,
+                PathRole::Qualifies | PathRole::CallsMacro | PathRole::CallsMethod => continue,
             };
-            let is_for_tests = is_test || mention.kind == Kind::Test;
+            let is_for_tests = is_test || mention.kind == ImportKind::Test;
             let own = Use { path: mention.path.clone(), is_public: mention.is_public, is_for_tests };
             uses.extend((!uses.contains(&own)).then_some(own));
         }

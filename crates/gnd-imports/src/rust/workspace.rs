@@ -6,10 +6,10 @@ use gnd_sources::store::path::{ancestors, below, child, joined, split};
 
 use super::manifest::{MANIFEST, Package, package, read, texts};
 use crate::roots::matching;
-use crate::scan::Scan;
+use crate::scan::CodeScan;
 
 /// Those at or under the scanned paths: the members of a workspace, and what they depend on by path.
-pub(super) fn packages(scan: &mut Scan<'_>) -> Vec<Package> {
+pub(super) fn packages(scan: &mut CodeScan<'_>) -> Vec<Package> {
     let roots: Vec<String> = scan.roots.keys().cloned().collect();
     let mut pending: Vec<String> = roots.iter().flat_map(|root| outermost(scan, root)).collect();
     // A scanned path may be a part of a workspace, such as `crates`.
@@ -42,7 +42,7 @@ pub(super) fn packages(scan: &mut Scan<'_>) -> Vec<Package> {
 }
 
 /// The folders at or under `root` with a manifest, and none above them.
-fn outermost(scan: &Scan<'_>, root: &str) -> Vec<String> {
+fn outermost(scan: &CodeScan<'_>, root: &str) -> Vec<String> {
     let tree = &scan.tree;
     let has_a_manifest = |folder: &str| tree.is_file(&child(folder, MANIFEST));
     if has_a_manifest(root) {
@@ -59,7 +59,7 @@ fn outermost(scan: &Scan<'_>, root: &str) -> Vec<String> {
 }
 
 /// Those that the manifest in `folder` lists, if it is a workspace's.
-fn members(scan: &mut Scan<'_>, folder: &str) -> Vec<String> {
+fn members(scan: &mut CodeScan<'_>, folder: &str) -> Vec<String> {
     let Some((manifest, _)) = read(scan, folder) else { return Vec::new() };
     let paths = |key| -> Vec<String> {
         texts(&manifest, &["workspace", key]).filter_map(|it| joined(folder, it)).collect()

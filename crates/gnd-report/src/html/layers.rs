@@ -8,7 +8,7 @@ use gnd_core::words::counted;
 use gnd_engine::Novelty;
 use gnd_rules::LayerDrawing;
 
-use super::markup::{Text, grouped, label, label_width};
+use super::markup::{Escaped, grouped, label, label_width};
 use crate::rows::Row;
 use crate::{Judgement, Verdict};
 
@@ -54,7 +54,8 @@ pub(super) fn draw(verdict: &Verdict, judgement: &Judgement, out: &mut dyn Write
             );
             bottom += LEVEL_GAP;
         }
-        let (height, name, nodes) = (height_of(at), Text(&labels[at]), counted(members[at], "node", "nodes"));
+        let (height, name, nodes) =
+            (height_of(at), Escaped(&labels[at]), counted(members[at], "node", "nodes"));
         let (middle, right) = (bottom + height / 2.0, box_width - 12.0);
         drawing += &format!(
             r#"<rect class="layer" x="1" y="{bottom:.0}" width="{box_width:.0}" height="{height:.0}" rx="6"/><text x="14" y="{middle:.0}">{name}</text><text class="size" x="{right:.0}" y="{middle:.0}">{nodes}</text>"#
@@ -75,7 +76,7 @@ pub(super) fn draw(verdict: &Verdict, judgement: &Judgement, out: &mut dyn Write
         };
         let words = format!("{}{sort}", grouped(count));
         let (half, middle) = (label_width(&words) / 2.0 + 8.0, (start + end) / 2.0);
-        let (x, [from, to]) = (lane + half + 10.0, ends.map(|layer| Text(&layers.names[layer].1)));
+        let (x, [from, to]) = (lane + half + 10.0, ends.map(|layer| Escaped(&layers.names[layer].1)));
         drawing += &format!(
             r#"<g class="edge {class}"><title>{from} → {to}: {words}</title><path d="M{edge:.0} {start:.0}H{x:.0}V{end:.0}H{edge:.0}"/><rect x="{:.0}" y="{:.0}" width="{:.0}" height="20" rx="10"/><text x="{x:.0}" y="{middle:.0}">{words}</text></g>"#,
             x - half,

@@ -8,7 +8,7 @@ use gnd_core::words::counted;
 use gnd_core::{Table, Value};
 use gnd_engine::{Cause, Novelty, Offenders, loop_groups, loop_through};
 
-use super::markup::{Text, label, label_width};
+use super::markup::{Escaped, label, label_width};
 use crate::{Judgement, Verdict, message};
 
 const MAX_CULPRITS: usize = 2;
@@ -23,7 +23,7 @@ const ROOMY_NODES: usize = 24;
 
 /// The later is drawn over the earlier.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Mark {
+enum EdgeMark {
     Standing,
     DrawnIn,
     /// Or, where nothing is known to be to blame, any edge that is not standing.
@@ -31,15 +31,15 @@ enum Mark {
 }
 
 /// The loop edges of one verdict.
-struct Edges<'a> {
+struct LoopEdges<'a> {
     judgement: &'a Judgement,
     ends: Table,
-    marks: Vec<Mark>,
+    marks: Vec<EdgeMark>,
     /// Where nodes were merged, several rows are one edge, with the gravest of their marks.
-    merged: HashMap<[Value; 2], Mark>,
+    merged: HashMap<[Value; 2], EdgeMark>,
 }
 
-impl<'a> Edges<'a> {
+impl<'a> LoopEdges<'a> {
     /// `None` if there are none, or if redaction has hidden which nodes they join.
     fn new(verdict: &'a Verdict, judgement: &'a Judgement) -> Option<Self> {
         let is_loops = |(_, part): &(usize, &Offenders)| part.layout.loop_ends.is_some();
@@ -47,9 +47,9 @@ impl<'a> Edges<'a> {
         let ends = part.1.rows.project(part.1.layout.loop_ends?);
         let blamed: HashSet<usize> = verdict.blame.culprits.iter().map(|culprit| culprit.row).collect();
         let mark = |at| match verdict.row(judgement, part, at).novelty {
-            Some(Novelty::Standing) => Mark::Standing,
-            _ if blamed.is_empty() || blamed.contains(&at) => Mark::Added,
-            _ => Mark::DrawnIn,
+            Some(Novelty::Standing) => EdgeMark::Standing,
+            _ if blamed.is_empty() || blamed.contains(&at) => EdgeMark::Added,
+            _ => EdgeMark::DrawnIn,
         };
         let mut edges =
             Self { judgement, marks: (0..ends.len()).map(mark).collect(), ends, merged: HashMap::default() };
@@ -69,7 +69,7 @@ impl<'a> Edges<'a> {
         }
         let edge = |at: usize| {
             let ends = [at, (at + 1) % nodes.len()];
-            (self.merged.get(&ends.map(|end| nodes[end])).copied().unwrap_or(Mark::Standing), ends)
+            (self.merged.get(&ends.map(|end| nodes[end])).copied().unwrap_or(EdgeMark::Standing), ends)
         };
         self.aggregate(&nodes, (0..nodes.len()).map(edge).collect(), caption, out)
     }
@@ -77,7 +77,7 @@ impl<'a> Edges<'a> {
     fn aggregate(
         &self,
         nodes: &[Value],
-        mut edges: Vec<(Mark, [usize; 2])>,
+        mut edges: Vec<(EdgeMark, [usize; 2])>,
         caption: &str,
         out: &mut dyn Write,
     ) -> io::Result<()> {
@@ -85,9 +85,9 @@ impl<'a> Edges<'a> {
         let names: Vec<String> = nodes.iter().map(|&node| message::shown(node, pool)).collect();
         let shared = shared_start(&names);
         let labels: Vec<String> = names.iter().map(|name| label(&name[shared.len()..])).collect();
-        let ring = Ring::new(&labels);
+        let ring = Circle::new(&labels);
         let (width, height, density) = (ring.width, ring.height, if ring.is_dense { " dense" } else { "" });
-        let caption = Text(caption);
+        let caption = Escaped(caption);
         write!(
             out,
             r#"<figure class="loop{density}"><svg role="img" aria-label="{caption}" width="{width:.0}" viewBox="0 0 {width:.0} {height:.0}">"#
@@ -95,7 +95,7 @@ impl<'a> Edges<'a> {
         edges.sort_unstable();
         for (mark, [from, to]) in edges {
             let (class, path) = (["standing", "new", "added"][mark as usize], ring.path(from, to));
-            let title = format!("{} → {}", Text(&labels[from]), Text(&labels[to]));
+            let title = format!("{} → {}", Escaped(&labels[from]), Escaped(&labels[to]));
             write!(
                 out,
                 r#"<g class="edge {class}" data-from="{from}" data-to="{to}"><title>{title}</title><path d="{path}"/></g>"#
@@ -104,7 +104,7 @@ impl<'a> Edges<'a> {
         for (at, (&(x, y), name)) in ring.points.iter().zip(&names).enumerate() {
             let (side, text_x) =
                 if at < nodes.len().div_ceil(2) { ("right", x + 10.0) } else { ("left", x - 10.0) };
-            let (name, label) = (Text(name), Text(&labels[at]));
+            let (name, label) = (Escaped(name), Escaped(&labels[at]));
             write!(
                 out,
                 r#"<g class="node {side}" data-node="{at}"><title>{name}</title><circle cx="{x:.0}" cy="{y:.0}" r="3.5"/><text x="{text_x:.0}" y="{y:.0}">{label}</text></g>"#
@@ -113,7 +113,7 @@ impl<'a> Edges<'a> {
         let within = if shared.is_empty() {
             String::new()
         } else {
-            format!(" Names start with <code>{}</code>", Text(shared))
+            format!(" Names start with <code>{}</code>", Escaped(shared))
         };
         writeln!(out, "</svg><figcaption>{caption}{within}</figcaption></figure>")
     }
@@ -129,7 +129,7 @@ fn shared_start(names: &[String]) -> &str {
 }
 
 /// The first half of the nodes go down the right side at even steps, and the rest up the left.
-struct Ring {
+struct Circle {
     points: Vec<(f64, f64)>,
     centre: (f64, f64),
     width: f64,
@@ -137,7 +137,7 @@ struct Ring {
     is_dense: bool,
 }
 
-impl Ring {
+impl Circle {
     fn new(labels: &[String]) -> Self {
         let (is_dense, (right, left)) =
             (labels.len() > ROOMY_NODES, labels.split_at(labels.len().div_ceil(2)));
@@ -177,7 +177,7 @@ impl Ring {
 
 /// The shortest loops through the edges that are most to blame.
 pub(super) fn draw_culprits(verdict: &Verdict, judgement: &Judgement, out: &mut dyn Write) -> io::Result<()> {
-    let Some(edges) = verdict.blame.culprits.first().and_then(|_| Edges::new(verdict, judgement)) else {
+    let Some(edges) = verdict.blame.culprits.first().and_then(|_| LoopEdges::new(verdict, judgement)) else {
         return Ok(());
     };
     writeln!(out, r#"<div class="drawings">"#)?;
@@ -196,7 +196,7 @@ pub(super) fn draw_culprits(verdict: &Verdict, judgement: &Judgement, out: &mut 
 
 /// Each strongly connected group, those with new edges first.
 pub(super) fn draw_groups(verdict: &Verdict, judgement: &Judgement, out: &mut dyn Write) -> io::Result<()> {
-    let Some(edges) = Edges::new(verdict, judgement) else { return Ok(()) };
+    let Some(edges) = LoopEdges::new(verdict, judgement) else { return Ok(()) };
     let gravest = |rows: &[usize]| {
         rows.iter().copied().min_by_key(|&row| std::cmp::Reverse(edges.marks[row])).unwrap_or(0)
     };

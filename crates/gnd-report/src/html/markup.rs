@@ -13,9 +13,9 @@ pub(super) const ARROWHEADS: &str = r#"<svg width="0" height="0" aria-hidden="tr
 "#;
 
 /// Safe in an element and in a quoted attribute.
-pub(super) struct Text<'a>(pub(super) &'a str);
+pub(super) struct Escaped<'a>(pub(super) &'a str);
 
-impl Display for Text<'_> {
+impl Display for Escaped<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         printable(self.0).chars().try_for_each(|c| match c {
             '<' => out.write_str("&lt;"),
@@ -27,14 +27,14 @@ impl Display for Text<'_> {
     }
 }
 
-/// [`Text`] in which what stands in backticks is code.
+/// [`Escaped`] in which what stands in backticks is code.
 pub(super) struct Prose<'a>(pub(super) &'a str);
 
 impl Display for Prose<'_> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         crate::message::spans(self.0).try_for_each(|(span, is_code)| match is_code {
-            true => write!(out, "<code>{}</code>", Text(span)),
-            false => Text(span).fmt(out),
+            true => write!(out, "<code>{}</code>", Escaped(span)),
+            false => Escaped(span).fmt(out),
         })
     }
 }

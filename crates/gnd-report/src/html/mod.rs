@@ -10,10 +10,10 @@ use std::io::{self, Write};
 use gnd_core::words::counted;
 use gnd_engine::Status;
 
-use self::markup::{Prose, Text, grouped};
-use crate::entry::Level;
+use self::markup::{Escaped, Prose, grouped};
+use crate::entry::Gravity;
 use crate::rows::{self, Tally};
-use crate::{Escape, Judgement, Outcome, Report, Verdict, defused, message};
+use crate::{Escape, Judgement, Report, RunOutcome, Verdict, defused, message};
 
 /// More would make a browser slow to open the page.
 const MAX_ROWS: usize = 250_000;
@@ -38,9 +38,9 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 <p class="brand">{tool} <span class="badge {tone}">{outcome}, exit {exit_code}</span></p>
 <h1>{summary}</h1>
 "#,
-        summary = Text(&summary),
+        summary = Escaped(&summary),
         style = include_str!("report.css"),
-        tone = if outcome == Outcome::Accepted { "pass" } else { "error" },
+        tone = if outcome == RunOutcome::Accepted { "pass" } else { "error" },
         outcome = outcome.word().replace('_', " "),
         exit_code = outcome.exit_code(),
     )?;
@@ -49,7 +49,7 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "</header>\n<main>")?;
     troubles(report, out)?;
     if let Some(judgement) = report.judgement() {
-        Page { report, judgement, out }.write()?;
+        HtmlPage { report, judgement, out }.write()?;
     }
     writeln!(out, "</main>\n<footer>Made by gnd {}.</footer>\n</body>\n</html>", env!("CARGO_PKG_VERSION"))
 }
@@ -64,7 +64,7 @@ fn inputs(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     ];
     write!(out, r#"<p class="inputs">"#)?;
     for (label, input) in inputs {
-        input.map_or(Ok(()), |input| write!(out, "<span>{label} <code>{}</code></span> ", Text(input)))?;
+        input.map_or(Ok(()), |input| write!(out, "<span>{label} <code>{}</code></span> ", Escaped(input)))?;
     }
     writeln!(out, "</p>")
 }
@@ -92,7 +92,7 @@ fn troubles(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     }
     writeln!(out, r#"<h2>Problems with the inputs</h2><ul class="card troubles">"#)?;
     for entry in troubles {
-        let (grade, file, line) = (entry.grade, Text(report.rooted(entry.file)), entry.line);
+        let (grade, file, line) = (entry.grade, Escaped(report.rooted(entry.file)), entry.line);
         let message = Prose(&entry.message);
         writeln!(
             out,
@@ -102,13 +102,13 @@ fn troubles(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     writeln!(out, "</ul>")
 }
 
-struct Page<'a> {
+struct HtmlPage<'a> {
     report: &'a Report,
     judgement: &'a Judgement,
     out: &'a mut dyn Write,
 }
 
-impl Page<'_> {
+impl HtmlPage<'_> {
     fn write(&mut self) -> io::Result<()> {
         let (verdicts, quotas) =
             (self.report.by_urgency(self.judgement), rows::quotas(self.judgement, MAX_ROWS));
@@ -143,10 +143,10 @@ impl Page<'_> {
 
     fn badge(&self, verdict: &Verdict) -> String {
         let tone = match self.report.level(verdict) {
-            Some(Level::Error) => "error",
-            Some(Level::Standing) => "standing",
+            Some(Gravity::Error) => "error",
+            Some(Gravity::Standing) => "standing",
             None if verdict.finding.status == Status::Held => "pass",
-            Some(Level::Warning) | None => "warning",
+            Some(Gravity::Warning) | None => "warning",
         };
         format!(r#"<span class="badge {tone}">{}</span>"#, verdict.marks())
     }
@@ -162,7 +162,7 @@ impl Page<'_> {
             r#"<div class="card scrolls"><table class="overview" aria-label="Rules"><thead><tr><th>Verdict</th><th>Rule</th><th>Demands</th>{aggregates}</tr></thead><tbody>"#
         )?;
         for &(at, verdict) in verdicts {
-            let (name, Tally { fresh, standing }) = (Text(verdict.rule.name()), verdict.violations());
+            let (name, Tally { fresh, standing }) = (Escaped(verdict.rule.name()), verdict.violations());
             let name = if self.has_section(verdict) {
                 format!(r##"<a href="#rule-{at}">{name}</a>"##)
             } else {
@@ -210,9 +210,11 @@ impl Page<'_> {
     }
 
     fn section(&mut self, at: usize, verdict: &Verdict, quota: Tally) -> io::Result<()> {
-        let (badge, name, pool) = (self.badge(verdict), Text(verdict.rule.name()), &self.judgement.pool);
-        let (file, line) =
-            (Text(self.report.rooted(&self.report.request.model)), self.report.model.line_of(&verdict.rule));
+        let (badge, name, pool) = (self.badge(verdict), Escaped(verdict.rule.name()), &self.judgement.pool);
+        let (file, line) = (
+            Escaped(self.report.rooted(&self.report.request.model)),
+            self.report.model.line_of(&verdict.rule),
+        );
         writeln!(
             self.out,
             r#"<section class="card rule" id="rule-{at}"><h2>{badge} {name} <small>{file}:{line}</small></h2><p>{}</p>"#,
@@ -246,7 +248,12 @@ impl Page<'_> {
                 .chain(coverage.details.iter().map(String::as_str))
                 .chain(partial)
                 .collect();
-            writeln!(self.out, "<li><b>{}</b> {}</li>", Text(&coverage.name), Text(&details.join("; ")))?;
+            writeln!(
+                self.out,
+                "<li><b>{}</b> {}</li>",
+                Escaped(&coverage.name),
+                Escaped(&details.join("; "))
+            )?;
         }
         writeln!(self.out, "</ul>")
     }

@@ -5,10 +5,10 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::envelope::{Issue, issues};
+use super::envelope::{JsonIssue, issues};
 use super::extended::RedactionBlock;
 use crate::report::Counts;
-use crate::{Batch, Outcome};
+use crate::{Batch, RunOutcome};
 
 /// What `gnd check --populations` prints with `--format json`.
 #[derive(Serialize, JsonSchema)]
@@ -23,9 +23,9 @@ pub(super) struct BatchReport<'a> {
     command: &'static str,
     model: ModelFile<'a>,
     /// Why the model did not load.
-    issues: Vec<Issue<'a>>,
-    rows: Vec<BatchRow<'a>>,
-    summary: Summary,
+    issues: Vec<JsonIssue<'a>>,
+    rows: Vec<JsonBatchRow<'a>>,
+    summary: BatchTotals,
     #[serde(skip_serializing_if = "Option::is_none")]
     redaction: Option<RedactionBlock<'a>>,
 }
@@ -39,19 +39,19 @@ struct ModelFile<'a> {
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "row", deny_unknown_fields)]
-struct BatchRow<'a> {
+struct JsonBatchRow<'a> {
     /// Relative to the folder.
     population: &'a str,
-    outcome: Outcome,
+    outcome: RunOutcome,
     exit_code: u8,
     counts: &'a Counts,
     failing_constraints: &'a [String],
-    issues: Vec<Issue<'a>>,
+    issues: Vec<JsonIssue<'a>>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(inline, deny_unknown_fields)]
-struct Summary {
+struct BatchTotals {
     projections: usize,
     /// How many files have each outcome.
     outcomes: BTreeMap<&'static str, usize>,
@@ -60,14 +60,14 @@ struct Summary {
 
 impl<'a> BatchReport<'a> {
     pub(super) fn new(batch: &'a Batch) -> Self {
-        use Outcome::*;
-        let count = |outcome: Outcome| {
+        use RunOutcome::*;
+        let count = |outcome: RunOutcome| {
             (outcome.word(), batch.rows.iter().filter(|row| row.outcome == outcome).count())
         };
         let outcomes = [Accepted, Violated, Inadequate, IllFormed, Indeterminate].map(count).into();
         let redaction =
             (!batch.of_model.model.redactions.is_empty()).then(|| RedactionBlock::new(&batch.of_model));
-        let rows = batch.rows.iter().map(|row| BatchRow {
+        let rows = batch.rows.iter().map(|row| JsonBatchRow {
             population: &row.population,
             outcome: row.outcome,
             exit_code: row.outcome.exit_code(),
@@ -82,7 +82,7 @@ impl<'a> BatchReport<'a> {
             model: ModelFile { filename: &batch.model_file, sha256: &batch.model_sha256 },
             issues: issues(&batch.of_model.issues),
             rows: rows.collect(),
-            summary: Summary {
+            summary: BatchTotals {
                 projections: batch.rows.len(),
                 outcomes,
                 aggregate_exit: batch.outcome().exit_code(),

@@ -3,7 +3,7 @@ use gnd_engine::{Offenders, Status};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::rows::Row;
+use super::rows::JsonRow;
 use crate::Verdict;
 use crate::message::{message, summary};
 use crate::report::Grade;
@@ -30,7 +30,7 @@ struct DerivationFinding<'a> {
     kind: &'static str,
     message: String,
     /// One of the facts that are missing, or that do not follow.
-    witness: Row<'a>,
+    witness: JsonRow<'a>,
 }
 
 impl<'a> DerivationVerdict<'a> {
@@ -41,7 +41,7 @@ impl<'a> DerivationVerdict<'a> {
             DerivationFinding {
                 kind,
                 message: summary(part, part.rows.len(), pool),
-                witness: Row { verdict, part, row, pool },
+                witness: JsonRow { verdict, part, row, pool },
             }
         };
         Self {

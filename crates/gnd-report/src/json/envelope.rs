@@ -9,7 +9,7 @@ use serde::{Serialize, Serializer};
 use super::Version;
 use super::derivation::DerivationVerdict;
 use crate::report::Counts;
-use crate::{Body, Judgement, Outcome, Report, Verdict, one_line};
+use crate::{Body, Judgement, Report, RunOutcome, Verdict, one_line};
 
 #[derive(Serialize, JsonSchema)]
 pub(super) struct Envelope<'a, V> {
@@ -17,7 +17,7 @@ pub(super) struct Envelope<'a, V> {
     tool: &'static str,
     #[schemars(extend("enum" = ["check", "validate"]))]
     command: &'static str,
-    outcome: Outcome,
+    outcome: RunOutcome,
     #[schemars(extend("enum" = [0, 1, 2, 3, 4, 70]))]
     exit_code: u8,
     /// True exactly when the exit code is 0.
@@ -32,19 +32,20 @@ pub(super) struct Envelope<'a, V> {
     coverage: Vec<(&'a str, CoverageEntry)>,
     extraction: Empty,
     /// Why nothing was checked.
-    issues: Vec<Issue<'a>>,
+    issues: Vec<JsonIssue<'a>>,
     issues_total: usize,
     issues_truncated: bool,
-    warnings: Vec<Issue<'a>>,
+    warnings: Vec<JsonIssue<'a>>,
     /// A fault of the program itself.
-    error: Option<Fault<'a>>,
+    error: Option<JsonFault<'a>>,
 }
 
 impl<'a, V> Envelope<'a, V> {
     pub(super) fn new(report: &'a Report, verdict: fn(&'a Verdict, &'a Pool) -> V) -> Self {
         let (outcome, judgement, found) = (report.outcome(), report.judgement(), &report.issues);
         let coverage = judgement.into_iter().flat_map(|judgement| &judgement.coverage).map(|coverage| {
-            let declared = if coverage.is_complete { Declared::Declared } else { Declared::Undeclared };
+            let declared =
+                if coverage.is_complete { DeclaredFacts::Declared } else { DeclaredFacts::Undeclared };
             (coverage.name.as_str(), CoverageEntry { declared, facts: coverage.facts })
         });
         Self {
@@ -52,7 +53,7 @@ impl<'a, V> Envelope<'a, V> {
             command: report.request.command(),
             outcome,
             exit_code: outcome.exit_code(),
-            acceptance_ready: outcome == Outcome::Accepted,
+            acceptance_ready: outcome == RunOutcome::Accepted,
             model: &report.request.model,
             population: report.request.population.as_deref(),
             counts: judgement.map(Judgement::counts).unwrap_or_default(),
@@ -65,9 +66,13 @@ impl<'a, V> Envelope<'a, V> {
             issues: issues(found),
             issues_total: found.error_total,
             issues_truncated: found.errors.len() < found.error_total,
-            warnings: found.warnings.iter().map(|issue| Issue::new(issue, Severity::Warning)).collect(),
+            warnings: found
+                .warnings
+                .iter()
+                .map(|issue| JsonIssue::new(issue, JsonSeverity::Warning))
+                .collect(),
             error: if let Body::Fault(message) = &report.body {
-                Some(Fault { r#type: "InternalError", message })
+                Some(JsonFault { r#type: "InternalError", message })
             } else {
                 None
             },
@@ -77,7 +82,7 @@ impl<'a, V> Envelope<'a, V> {
 
 /// The check of one population.
 #[derive(Serialize, JsonSchema)]
-pub(super) struct Snapshot<'a, V> {
+pub(super) struct JsonCheck<'a, V> {
     #[serde(flatten)]
     envelope: Envelope<'a, V>,
     /// The same for the model's YAML and JSON spellings. Null if the model did not load.
@@ -88,7 +93,7 @@ pub(super) struct Snapshot<'a, V> {
     assurance: Assurance,
 }
 
-impl<'a, V> Snapshot<'a, V> {
+impl<'a, V> JsonCheck<'a, V> {
     pub(super) fn new(report: &'a Report, verdict: fn(&'a Verdict, &'a Pool) -> V) -> Self {
         let envelope = Envelope::new(report, verdict);
         let assurance = Assurance::uncertified(envelope.outcome);
@@ -108,14 +113,14 @@ fn as_map<S: Serializer>(entries: &[(&str, CoverageEntry)], serializer: S) -> Re
 #[schemars(rename = "coverage_entry", deny_unknown_fields)]
 struct CoverageEntry {
     /// Whether the population's `covers` lists the fact type.
-    declared: Declared,
+    declared: DeclaredFacts,
     facts: usize,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(inline)]
-enum Declared {
+enum DeclaredFacts {
     Declared,
     Undeclared,
 }
@@ -126,20 +131,20 @@ struct Empty {}
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "issue", deny_unknown_fields)]
-pub(super) struct Issue<'a> {
+pub(super) struct JsonIssue<'a> {
     /// A JSON path into the file. Paths into the base start with `baseline:`.
     path: &'a str,
     message: String,
     rule_id: &'static str,
-    severity: Severity,
+    severity: JsonSeverity,
 }
 
-pub(super) fn issues(found: &Issues) -> Vec<Issue<'_>> {
-    found.errors.iter().map(|issue| Issue::new(issue, Severity::Error)).collect()
+pub(super) fn issues(found: &Issues) -> Vec<JsonIssue<'_>> {
+    found.errors.iter().map(|issue| JsonIssue::new(issue, JsonSeverity::Error)).collect()
 }
 
-impl<'a> Issue<'a> {
-    fn new(issue: &'a gnd_core::Issue, severity: Severity) -> Self {
+impl<'a> JsonIssue<'a> {
+    fn new(issue: &'a gnd_core::Issue, severity: JsonSeverity) -> Self {
         Self { path: &issue.path, message: one_line(issue), rule_id: issue.code.name(), severity }
     }
 }
@@ -147,14 +152,14 @@ impl<'a> Issue<'a> {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(inline)]
-enum Severity {
+enum JsonSeverity {
     Error,
     Warning,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "error", deny_unknown_fields)]
-struct Fault<'a> {
+struct JsonFault<'a> {
     r#type: &'static str,
     message: &'a str,
 }
@@ -178,14 +183,14 @@ struct Assurance {
 }
 
 impl Assurance {
-    fn uncertified(outcome: Outcome) -> Self {
+    fn uncertified(outcome: RunOutcome) -> Self {
         Self {
             schema_version: Version,
             semantic_decision: match outcome {
-                Outcome::Accepted => Some("accept"),
-                Outcome::Violated => Some("refuse"),
-                Outcome::Inadequate | Outcome::Indeterminate => Some("indeterminate"),
-                Outcome::IllFormed | Outcome::InternalError => None,
+                RunOutcome::Accepted => Some("accept"),
+                RunOutcome::Violated => Some("refuse"),
+                RunOutcome::Inadequate | RunOutcome::Indeterminate => Some("indeterminate"),
+                RunOutcome::IllFormed | RunOutcome::InternalError => None,
             },
             assurance_level: "none",
             scope_digest: (),

@@ -3,10 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
-use super::envelope::Snapshot;
+use super::envelope::JsonCheck;
 use super::verdict::PlainVerdict;
 use super::{InnerReport, Version};
-use crate::{Coverage, Outcome, Report};
+use crate::{Coverage, Report, RunOutcome};
 
 /// Version 9 for a model with redaction, and 11 for one with durations or date terms.
 #[derive(Serialize, JsonSchema)]
@@ -15,7 +15,7 @@ pub(super) struct ExtendedReport<'a> {
     #[schemars(extend("enum" = [9, 11]))]
     schema_version: u8,
     #[serde(flatten)]
-    snapshot: Snapshot<'a, PlainVerdict<'a>>,
+    snapshot: JsonCheck<'a, PlainVerdict<'a>>,
     transition: NoTransition,
     post: (),
     redaction: RedactionBlock<'a>,
@@ -23,7 +23,7 @@ pub(super) struct ExtendedReport<'a> {
 
 impl<'a> ExtendedReport<'a> {
     pub(super) fn new(report: &'a Report, schema_version: u8) -> Self {
-        let mut snapshot = Snapshot::new(report, PlainVerdict::new);
+        let mut snapshot = JsonCheck::new(report, PlainVerdict::new);
         if report.model.has_derivations {
             snapshot.derivations.get_or_insert_default();
         }
@@ -60,12 +60,12 @@ struct NoTransition {
 pub(super) struct RedactionBlock<'a> {
     #[schemars(extend("enum" = ["applied", "unredacted"]))]
     mode: &'static str,
-    declarations: Vec<Declaration<'a>>,
+    declarations: Vec<JsonRedaction<'a>>,
 }
 
 #[derive(Serialize, JsonSchema)]
 #[schemars(inline, deny_unknown_fields)]
-struct Declaration<'a> {
+struct JsonRedaction<'a> {
     case_id: (),
     #[schemars(extend("enum" = ["fact-type", "role"]))]
     source: &'static str,
@@ -75,7 +75,7 @@ struct Declaration<'a> {
 
 impl<'a> RedactionBlock<'a> {
     pub(super) fn new(report: &'a Report) -> Self {
-        let declarations = report.model.redactions.iter().map(|redaction| Declaration {
+        let declarations = report.model.redactions.iter().map(|redaction| JsonRedaction {
             case_id: (),
             source: if redaction.is_whole { "fact-type" } else { "role" },
             fact_type: &redaction.fact_type,
@@ -92,7 +92,7 @@ pub(super) struct ReferenceReport<'a> {
     schema_version: Version<12>,
     #[schemars(extend("enum" = ["check", "validate"]))]
     command: &'static str,
-    outcome: Outcome,
+    outcome: RunOutcome,
     exit_code: u8,
     model_digest: Option<&'a str>,
     reference_binding: Binding<'a>,
@@ -107,12 +107,12 @@ pub(super) struct ReferenceReport<'a> {
 #[schemars(inline, deny_unknown_fields)]
 struct Binding<'a> {
     identity_version: Version<1>,
-    references: Vec<Bound<'a>>,
+    references: Vec<JsonBound<'a>>,
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[schemars(inline, deny_unknown_fields)]
-struct Bound<'a> {
+struct JsonBound<'a> {
     id: &'a str,
     sha256: &'a str,
 }
@@ -120,14 +120,14 @@ struct Bound<'a> {
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "occurrence", deny_unknown_fields)]
 struct Occurrence<'a> {
-    origin: Origin<'a>,
+    origin: JsonOrigin<'a>,
     fact_type: &'a str,
     index: usize,
 }
 
 #[derive(Clone, Copy, Serialize, JsonSchema)]
 #[schemars(inline, deny_unknown_fields)]
-struct Origin<'a> {
+struct JsonOrigin<'a> {
     #[schemars(extend("enum" = ["candidate", "reference"]))]
     kind: &'static str,
     reference_id: Option<&'a str>,
@@ -136,8 +136,8 @@ struct Origin<'a> {
 impl<'a> ReferenceReport<'a> {
     pub(super) fn new(report: &'a Report, inner: InnerReport<'a>) -> Self {
         let bound = report.model.references.iter().filter(|_| report.model.digest.is_some());
-        let mut references: Vec<Bound<'_>> =
-            bound.map(|it| Bound { id: &it.id, sha256: &it.sha256 }).collect();
+        let mut references: Vec<JsonBound<'_>> =
+            bound.map(|it| JsonBound { id: &it.id, sha256: &it.sha256 }).collect();
         references.sort();
         Self {
             schema_version: Version,
@@ -158,7 +158,7 @@ fn origins<S: Serializer>(coverage: &[Coverage], serializer: S) -> Result<S::Ok,
     tables.sort_by_key(|table| (&table.reference, &table.name));
     serializer.collect_seq(tables.into_iter().flat_map(|table| {
         let kind = if table.reference.is_some() { "reference" } else { "candidate" };
-        let origin = Origin { kind, reference_id: table.reference.as_deref() };
+        let origin = JsonOrigin { kind, reference_id: table.reference.as_deref() };
         (0..table.facts).map(move |index| Occurrence { origin, fact_type: &table.name, index })
     }))
 }

@@ -16,7 +16,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Serialize, Serializer};
 
 use self::batch::BatchReport;
-use self::envelope::{Envelope, Snapshot};
+use self::envelope::{Envelope, JsonCheck};
 use self::extended::{ExtendedReport, ReferenceReport};
 use self::verdict::{IdentifiedVerdict, PlainVerdict};
 use crate::report::KeyCounts;
@@ -78,7 +78,7 @@ impl<'a> AnyReport<'a> {
                 Some(BaselineBlock { population, population_sha256: sha256, keys: judgement.key_counts() })
             });
             let (snapshot, allow_vacuous) =
-                (Snapshot::new(report, IdentifiedVerdict::new), report.request.allow_vacuous);
+                (JsonCheck::new(report, IdentifiedVerdict::new), report.request.allow_vacuous);
             return Self::RuleIds(RuleIdsReport {
                 schema_version,
                 snapshot,
@@ -94,7 +94,7 @@ impl<'a> AnyReport<'a> {
         } else if is_check {
             InnerReport::Snapshot(SnapshotReport {
                 schema_version: Version,
-                snapshot: Snapshot::new(report, PlainVerdict::new),
+                snapshot: JsonCheck::new(report, PlainVerdict::new),
                 transition: (),
             })
         } else {
@@ -128,7 +128,7 @@ struct ValidationReport<'a> {
 struct SnapshotReport<'a> {
     schema_version: Version<7>,
     #[serde(flatten)]
-    snapshot: Snapshot<'a, PlainVerdict<'a>>,
+    snapshot: JsonCheck<'a, PlainVerdict<'a>>,
     transition: (),
 }
 
@@ -138,7 +138,7 @@ struct SnapshotReport<'a> {
 struct RuleIdsReport<'a> {
     schema_version: Version<15>,
     #[serde(flatten)]
-    snapshot: Snapshot<'a, IdentifiedVerdict<'a>>,
+    snapshot: JsonCheck<'a, IdentifiedVerdict<'a>>,
     transition: (),
     baseline: Option<BaselineBlock<'a>>,
     allow_vacuous: bool,

@@ -19,8 +19,8 @@ pub(super) enum LoopsAs {
 }
 
 #[derive(JsonSchema)]
-#[schemars(inline, with = "Vec<Row>")]
-pub(super) struct Rows<'a> {
+#[schemars(inline, with = "Vec<JsonRow>")]
+pub(super) struct JsonRows<'a> {
     pub(super) verdict: &'a Verdict,
     pub(super) pool: &'a Pool,
     pub(super) loops: LoopsAs,
@@ -29,13 +29,13 @@ pub(super) struct Rows<'a> {
 /// Stands for what redaction has hidden.
 #[derive(Serialize, JsonSchema)]
 #[schemars(rename = "redacted_marker", deny_unknown_fields)]
-struct Marker<'a> {
+struct Hidden<'a> {
     #[schemars(extend("const" = true))]
     redacted: bool,
     roles: &'a [String],
 }
 
-impl<'a> Marker<'a> {
+impl<'a> Hidden<'a> {
     fn new(verdict: &'a Verdict, column: usize) -> Self {
         let declared = verdict.rule.concealment.of_column(column);
         Self { redacted: true, roles: if declared.is_empty() { &verdict.hidden_roles } else { declared } }
@@ -46,40 +46,40 @@ fn hides_whole_rows(verdict: &Verdict) -> bool {
     matches!(&verdict.rule.concealment, Concealment::Whole(roles) if !roles.is_empty())
 }
 
-impl Serialize for Rows<'_> {
+impl Serialize for JsonRows<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (mut rows, verdict, pool) = (serializer.serialize_seq(None)?, self.verdict, self.pool);
         for part in verdict.finding.listed() {
             if hides_whole_rows(verdict) && part.rows.row(0).next() == Some(Value::OPAQUE) {
-                rows.serialize_element(&Marker::new(verdict, 0))?;
+                rows.serialize_element(&Hidden::new(verdict, 0))?;
                 break;
             }
             match part.loops.as_ref().filter(|_| self.loops == LoopsAs::OneCycle) {
                 Some(loops) if loops.cycle.contains(&Value::OPAQUE) => {
-                    rows.serialize_element(&Marker::new(verdict, 0))?
+                    rows.serialize_element(&Hidden::new(verdict, 0))?
                 }
                 Some(loops) => rows.serialize_element(
-                    &loops.cycle.iter().map(|&node| Cell(node, pool)).collect::<Vec<_>>(),
+                    &loops.cycle.iter().map(|&node| JsonCell(node, pool)).collect::<Vec<_>>(),
                 )?,
                 None => (0..part.rows.len())
-                    .try_for_each(|row| rows.serialize_element(&Row { verdict, part, row, pool }))?,
+                    .try_for_each(|row| rows.serialize_element(&JsonRow { verdict, part, row, pool }))?,
             }
         }
         rows.end()
     }
 }
 
-pub(super) struct Row<'a> {
+pub(super) struct JsonRow<'a> {
     pub(super) verdict: &'a Verdict,
     pub(super) part: &'a Offenders,
     pub(super) row: usize,
     pub(super) pool: &'a Pool,
 }
 
-impl Serialize for Row<'_> {
+impl Serialize for JsonRow<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let (shape, cell) =
-            (&self.part.layout.shape, |column| Cell(self.part.rows.cell(self.row, column), self.pool));
+            (&self.part.layout.shape, |column| JsonCell(self.part.rows.cell(self.row, column), self.pool));
         let is_hidden = |column: usize| cell(column).0 == Value::OPAQUE;
         match shape {
             RowShape::Object(names)
@@ -88,7 +88,7 @@ impl Serialize for Row<'_> {
                 let mut map = serializer.serialize_map(Some(names.len()))?;
                 for (column, name) in names.iter().enumerate() {
                     if is_hidden(column) {
-                        map.serialize_entry(name, &Marker::new(self.verdict, column))?
+                        map.serialize_entry(name, &Hidden::new(self.verdict, column))?
                     } else {
                         map.serialize_entry(name, &cell(column))?
                     }
@@ -100,14 +100,14 @@ impl Serialize for Row<'_> {
                 let names = names.iter().map(String::as_str).chain(is_shown.then_some("$n"));
                 serializer.collect_map(names.zip((0..).map(cell)))
             }
-            _ if (0..shape.width()).any(is_hidden) => Marker::new(self.verdict, 0).serialize(serializer),
+            _ if (0..shape.width()).any(is_hidden) => Hidden::new(self.verdict, 0).serialize(serializer),
             RowShape::Single => cell(0).serialize(serializer),
             _ => serializer.collect_seq((0..shape.width()).map(cell)),
         }
     }
 }
 
-impl JsonSchema for Row<'_> {
+impl JsonSchema for JsonRow<'_> {
     fn schema_name() -> Cow<'static, str> {
         "row".into()
     }
@@ -115,7 +115,7 @@ impl JsonSchema for Row<'_> {
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
         let (scalar, marker) = (
             json_schema!({ "type": ["string", "number", "boolean"] }),
-            generator.subschema_for::<Marker<'_>>(),
+            generator.subschema_for::<Hidden<'_>>(),
         );
         let cell = json_schema!({ "anyOf": [scalar, marker] });
         json_schema!({
@@ -125,9 +125,9 @@ impl JsonSchema for Row<'_> {
     }
 }
 
-struct Cell<'a>(Value, &'a Pool);
+struct JsonCell<'a>(Value, &'a Pool);
 
-impl Serialize for Cell<'_> {
+impl Serialize for JsonCell<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match self.1.scalar(self.0) {
             Scalar::Boolean(truth) => serializer.serialize_bool(truth),

@@ -3,7 +3,7 @@ use gnd_engine::{Novelty, Status};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::rows::{LoopsAs, Rows};
+use super::rows::{JsonRows, LoopsAs};
 use crate::Verdict;
 use crate::message::message;
 use crate::report::Grade;
@@ -21,7 +21,7 @@ pub(super) struct PlainVerdict<'a> {
     verdict: Grade,
     /// For people. Its wording may change.
     message: String,
-    offending_facts: Rows<'a>,
+    offending_facts: JsonRows<'a>,
     /// Why the rule is unchecked.
     reason_code: Option<&'static str>,
 }
@@ -37,7 +37,7 @@ impl<'a> PlainVerdict<'a> {
             status: rule.status,
             verdict: verdict.grade(),
             message: message(verdict, pool),
-            offending_facts: Rows { verdict, pool, loops: LoopsAs::OneCycle },
+            offending_facts: JsonRows { verdict, pool, loops: LoopsAs::OneCycle },
             reason_code: if let Status::Unchecked { reason, .. } = finding.status {
                 Some(reason.code())
             } else {
@@ -58,9 +58,9 @@ pub(super) struct IdentifiedVerdict<'a> {
     addressing: &'static str,
     remedy: Option<&'a str>,
     /// Null unless there is a baseline and the rule is broken.
-    novelty: Option<Mark>,
+    novelty: Option<JsonNovelty>,
     /// One mark for each of `offending_facts`. Null when `novelty` is.
-    row_novelty: Option<Vec<Mark>>,
+    row_novelty: Option<Vec<JsonNovelty>>,
 }
 
 impl<'a> IdentifiedVerdict<'a> {
@@ -73,7 +73,7 @@ impl<'a> IdentifiedVerdict<'a> {
             address: verdict.rule.address(),
             addressing: if verdict.rule.id.is_some() { "declared-id" } else { "positional" },
             remedy: verdict.rule.remedy.as_deref(),
-            novelty: comparison.and_then(|comparison| comparison.novelty).map(Mark::from),
+            novelty: comparison.and_then(|comparison| comparison.novelty).map(JsonNovelty::from),
             row_novelty: comparison
                 .map(|comparison| comparison.rows.iter().flatten().map(|&row| row.into()).collect()),
         }
@@ -83,12 +83,12 @@ impl<'a> IdentifiedVerdict<'a> {
 #[derive(Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[schemars(rename = "novelty")]
-enum Mark {
+enum JsonNovelty {
     New,
     Standing,
 }
 
-impl From<Novelty> for Mark {
+impl From<Novelty> for JsonNovelty {
     fn from(novelty: Novelty) -> Self {
         match novelty {
             Novelty::New => Self::New,

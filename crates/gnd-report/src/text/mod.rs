@@ -43,7 +43,7 @@ pub fn write_issues(report: &Report, is_coloured: bool, out: &mut dyn Write) -> 
 }
 
 pub(crate) fn write(report: &Report, options: Options, out: &mut dyn Write) -> io::Result<()> {
-    let mut page = Page { report, options, out };
+    let mut page = TextPage { report, options, out };
     match &report.body {
         Body::Judged(judgement) => page.judgement(judgement),
         Body::Valid(_) => page.line(report.summary()),
@@ -59,16 +59,16 @@ pub(crate) fn write_details(
     options: Options,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    Page { report, options, out }.details(verdict, judgement)
+    TextPage { report, options, out }.details(verdict, judgement)
 }
 
-struct Page<'a> {
+struct TextPage<'a> {
     report: &'a Report,
     options: Options,
     out: &'a mut dyn Write,
 }
 
-impl Page<'_> {
+impl TextPage<'_> {
     /// Every line passes through here, so no value can end one, drive the terminal or command a CI runner.
     fn styled(&mut self, pieces: &[(Style, &str)]) -> io::Result<()> {
         let line: String = pieces.iter().map(|piece| piece.1).collect();
@@ -112,7 +112,7 @@ impl Page<'_> {
             }
             for verdict in listed {
                 self.verdict(verdict, judgement)?;
-                if let Some(next::Step { command, purpose }) = steps.next().flatten() {
+                if let Some(next::NextStep { command, purpose }) = steps.next().flatten() {
                     let purpose = format!("  # {purpose}");
                     self.styled(&[(PLAIN, "    "), (LABEL, "next: "), (PLAIN, &command), (FAINT, &purpose)])?;
                 }

@@ -6,13 +6,13 @@ use gnd_engine::Status;
 use super::SHOWN_ROWS;
 use crate::{Options, Report, Request, Tool, Verdict};
 
-pub(super) struct Step {
+pub(super) struct NextStep {
     pub(super) command: String,
     pub(super) purpose: &'static str,
 }
 
 /// One for each verdict. A command stands once: under the last of the gravest verdicts that it helps with.
-pub(super) fn steps(report: &Report, verdicts: &[&Verdict], options: Options) -> Vec<Option<Step>> {
+pub(super) fn steps(report: &Report, verdicts: &[&Verdict], options: Options) -> Vec<Option<NextStep>> {
     let mut order: Vec<usize> = (0..verdicts.len()).rev().collect();
     order.sort_by_key(|&at| report.level(verdicts[at]));
     let (mut steps, mut said) = (Vec::from_iter(verdicts.iter().map(|_| None)), HashSet::default());
@@ -22,7 +22,7 @@ pub(super) fn steps(report: &Report, verdicts: &[&Verdict], options: Options) ->
     steps
 }
 
-fn step(report: &Report, verdict: &Verdict, options: Options) -> Option<Step> {
+fn step(report: &Report, verdict: &Verdict, options: Options) -> Option<NextStep> {
     let request = &report.request;
     let population = request.population.as_deref().filter(|_| request.names_population);
     let files = || operands(request);
@@ -41,7 +41,7 @@ fn step(report: &Report, verdict: &Verdict, options: Options) -> Option<Step> {
             ),
             false => (format!("explain {}", verdict.rule.kind), "says why"),
         };
-        return verdict.is_broken().then(|| Step { command: format!("cargo verdict {words}"), purpose });
+        return verdict.is_broken().then(|| NextStep { command: format!("cargo verdict {words}"), purpose });
     }
     let (words, purpose) = match (&verdict.finding.status, &verdict.rule.facts) {
         (Status::Held | Status::HeldWithoutSubjects { .. }, _) => return None,
@@ -58,7 +58,7 @@ fn step(report: &Report, verdict: &Verdict, options: Options) -> Option<Step> {
             (vec!["explain".into(), verdict.rule.kind.into()], "says what this rule judges")
         }
     };
-    Some(Step { command: format!("gnd {}", words.join(" ")), purpose })
+    Some(NextStep { command: format!("gnd {}", words.join(" ")), purpose })
 }
 
 /// The command that drops a snapshot's resolved keys.

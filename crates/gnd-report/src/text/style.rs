@@ -1,6 +1,6 @@
 use anstyle::{AnsiColor, Style};
 
-use crate::entry::Level;
+use crate::entry::Gravity;
 
 pub(super) const PLAIN: Style = Style::new();
 pub(super) const STRONG: Style = Style::new().bold();
@@ -9,11 +9,11 @@ pub(super) const LABEL: Style = AnsiColor::Cyan.on_default().bold();
 pub(super) const PLACE: Style = AnsiColor::Blue.on_default().bold();
 
 /// Of a verdict. Only what changes the exit code is red.
-pub(super) fn of(level: Option<Level>) -> Style {
+pub(super) fn of(level: Option<Gravity>) -> Style {
     match level {
-        Some(Level::Error) => AnsiColor::Red.on_default().bold(),
-        Some(Level::Warning) => AnsiColor::Yellow.on_default().bold(),
-        Some(Level::Standing) => AnsiColor::Yellow.on_default(),
+        Some(Gravity::Error) => AnsiColor::Red.on_default().bold(),
+        Some(Gravity::Warning) => AnsiColor::Yellow.on_default().bold(),
+        Some(Gravity::Standing) => AnsiColor::Yellow.on_default(),
         None => AnsiColor::Green.on_default(),
     }
 }

@@ -5,7 +5,7 @@ use std::io;
 use gnd_core::words::printable;
 use unicode_width::UnicodeWidthStr;
 
-use super::Page;
+use super::TextPage;
 use super::style::{FAINT, PLACE, PLAIN};
 use crate::Tool;
 use crate::rows::{Row, novelty_word};
@@ -14,12 +14,12 @@ use crate::rows::{Row, novelty_word};
 const MEASURED_ROWS: usize = 1000;
 
 #[derive(Clone, Copy, Default)]
-struct Column {
+struct TextColumn {
     width: usize,
     has_text: bool,
 }
 
-impl<'a> Page<'_> {
+impl<'a> TextPage<'_> {
     /// Starts a new table wherever the headings change.
     pub(super) fn tables(&mut self, rows: impl Iterator<Item = Row<'a>>) -> io::Result<()> {
         let mut rows = rows.peekable();
@@ -33,13 +33,15 @@ impl<'a> Page<'_> {
                 .chain(names)
                 .map(|it| (printable(it).into_owned(), false))
                 .collect();
-            let mut columns = vec![Column::default(); measured[0].1.len()];
+            let mut columns = vec![TextColumn::default(); measured[0].1.len()];
             // Sentences need no headings.
             let header = (header.len() > 1 || first.novelty.is_some()).then_some(header);
             for line in measured.iter().map(|(_, cells)| cells).chain(&header) {
                 for (column, (cell, is_text)) in columns.iter_mut().zip(line) {
-                    *column =
-                        Column { width: column.width.max(cell.width()), has_text: column.has_text | is_text };
+                    *column = TextColumn {
+                        width: column.width.max(cell.width()),
+                        has_text: column.has_text | is_text,
+                    };
                 }
             }
             if let Some(header) = header {
@@ -72,8 +74,8 @@ fn cells(row: Row<'_>) -> Vec<(String, bool)> {
 }
 
 /// Numbers are set to the right.
-fn aligned(cells: &[(String, bool)], columns: &[Column]) -> Vec<String> {
-    let pad = |((cell, _), column): (&(String, bool), &Column)| {
+fn aligned(cells: &[(String, bool)], columns: &[TextColumn]) -> Vec<String> {
+    let pad = |((cell, _), column): (&(String, bool), &TextColumn)| {
         let room = " ".repeat(column.width.saturating_sub(cell.width()));
         if column.width == 0 {
             cell.clone()

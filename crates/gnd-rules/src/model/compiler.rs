@@ -8,7 +8,7 @@ use gnd_engine::{
     Test,
 };
 
-use super::identifier::Name;
+use super::identifier::Mentioned;
 use super::primitive::Primitive;
 use super::vocabulary::{FactTypeId, ObjectTypeId, RoleId, Vocabulary};
 use crate::Concealment;
@@ -26,24 +26,24 @@ pub(super) struct Declarations {
     pub(super) temporal_term: Option<Span>,
     pub(super) moments: Moments,
     /// One copy of each, or a model's plans would grow with its rules times its roles.
-    column_sets: foldhash::HashMap<Columns, ColumnSet>,
+    column_sets: foldhash::HashMap<NamedColumns, ColumnSet>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-enum Columns {
+enum NamedColumns {
     Roles(FactTypeId),
     Instances(ObjectTypeId),
     Beside(ObjectTypeId),
 }
 
 /// What a constraint demands, and of what.
-pub(super) struct Claim {
+pub(super) struct Obligation {
     statement: String,
     subjects: Relation,
     without_subjects: String,
 }
 
-impl Claim {
+impl Obligation {
     pub(super) fn new(statement: String, subjects: Relation) -> Self {
         Self { statement, subjects, without_subjects: "it found nothing to judge".into() }
     }
@@ -54,7 +54,7 @@ impl Claim {
     }
 }
 
-pub(super) struct Compiler<'a> {
+pub(super) struct ModelPlanner<'a> {
     pub(super) vocabulary: &'a Vocabulary,
     /// The fact type that the constraint stands under.
     pub(super) host: Option<FactTypeId>,
@@ -72,7 +72,7 @@ pub(super) struct Compiler<'a> {
     offences: Vec<Offence>,
 }
 
-impl<'a> Compiler<'a> {
+impl<'a> ModelPlanner<'a> {
     pub(super) fn new(
         vocabulary: &'a Vocabulary,
         host: Option<FactTypeId>,
@@ -116,9 +116,9 @@ impl<'a> Compiler<'a> {
         }
     }
 
-    pub(super) fn finish(self, claim: Claim) -> (String, RulePlan) {
+    pub(super) fn finish(self, claim: Obligation) -> (String, RulePlan) {
         let Self { plan, preconditions, preconditions_of_a_pass, offences, .. } = self;
-        let Claim { statement, subjects, without_subjects } = claim;
+        let Obligation { statement, subjects, without_subjects } = claim;
         (
             statement,
             RulePlan { plan, preconditions, offences, preconditions_of_a_pass, subjects, without_subjects },
@@ -145,11 +145,11 @@ impl<'a> Compiler<'a> {
         results.into_iter().collect()
     }
 
-    pub(super) fn object_type(&mut self, name: &Name) -> Option<ObjectTypeId> {
+    pub(super) fn object_type(&mut self, name: &Mentioned) -> Option<ObjectTypeId> {
         self.vocabulary.object_type(name, ErrorCode::SemanticStringRef, self.errors)
     }
 
-    pub(super) fn host_role(&mut self, name: &Name) -> Option<RoleId> {
+    pub(super) fn host_role(&mut self, name: &Mentioned) -> Option<RoleId> {
         self.vocabulary.role(self.host?, name, ErrorCode::SemanticStringRef, self.errors)
     }
 
@@ -181,12 +181,12 @@ impl<'a> Compiler<'a> {
                 .map(|role: &RoleId| role.column())
                 .chain([(vocabulary.roster(each), 0)])
         };
-        self.shared_columns(Columns::Instances(of), || {
+        self.shared_columns(NamedColumns::Instances(of), || {
             vocabulary.contributors(of).into_iter().flat_map(columns_of).collect()
         })
     }
 
-    fn shared_columns(&mut self, key: Columns, list: impl FnOnce() -> ColumnSet) -> ColumnSet {
+    fn shared_columns(&mut self, key: NamedColumns, list: impl FnOnce() -> ColumnSet) -> ColumnSet {
         self.declarations.column_sets.entry(key).or_insert_with(list).clone()
     }
 
@@ -287,7 +287,8 @@ impl<'a> Compiler<'a> {
         reason: Reason,
     ) {
         let roles = self.vocabulary.roles(fact_type);
-        let among = self.shared_columns(Columns::Roles(fact_type), || roles.map(RoleId::column).collect());
+        let among =
+            self.shared_columns(NamedColumns::Roles(fact_type), || roles.map(RoleId::column).collect());
         self.preconditions.push(Precondition::Opaque {
             among,
             when: when.iter().copied().map(Test::Rows).collect(),
@@ -313,7 +314,7 @@ impl<'a> Compiler<'a> {
             fact_types_of(&vocabulary[object_type].plays).into_iter().flat_map(|each| vocabulary.roles(each))
         };
         let among =
-            self.shared_columns(Columns::Beside(object_type), || roles().map(RoleId::column).collect());
+            self.shared_columns(NamedColumns::Beside(object_type), || roles().map(RoleId::column).collect());
         self.unchecked_if_opaque_among(among);
     }
 

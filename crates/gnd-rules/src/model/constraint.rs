@@ -9,7 +9,7 @@ use gnd_document::{
 };
 use serde_json::{Value as Json, json};
 
-use super::compiler::{Claim, Compiler};
+use super::compiler::{ModelPlanner, Obligation};
 use super::families::{HOSTED, TOP_LEVEL};
 use super::identifier::Identifier;
 use super::provenance::Origin;
@@ -18,18 +18,18 @@ use crate::{Modality, Rule};
 /// The part of a constraint that depends on its `type`.
 pub(super) trait Family: Debug {
     /// Validates the constraint and builds its plan. `None` means that an error was reported.
-    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim>;
+    fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation>;
 }
 
 /// One `type` of constraint, in one of the two places where constraints stand.
-pub(super) struct Kind {
+pub(super) struct FamilyRow {
     name: &'static str,
     keys: &'static [&'static str],
     decode: fn(&Fields<'_>, &mut Diagnostics) -> Option<Box<dyn Family>>,
     describe: fn(&mut Json, &mut Definitions),
 }
 
-impl Kind {
+impl FamilyRow {
     pub(super) const fn of<T: Family + Record + 'static>(name: &'static str) -> Self {
         Self {
             name,
@@ -79,7 +79,7 @@ impl Constraint {
         self.shared.as_ref()?.0.id.as_ref()
     }
 
-    pub(super) fn compile(&self, position: String, mut compiler: Compiler<'_>) -> Option<Rule> {
+    pub(super) fn compile(&self, position: String, mut compiler: ModelPlanner<'_>) -> Option<Rule> {
         let claim = self.family.as_ref().and_then(|family| family.compile(&mut compiler));
         let (common, origin) = self.shared.as_ref()?;
         origin.check(self.span, compiler.errors);
@@ -122,8 +122,8 @@ impl Constraint {
     /// `elsewhere` are the kinds of the other place, and `move_it` says how to get there.
     fn decode(
         node: Node<'_>,
-        kinds: &[Kind],
-        elsewhere: &[Kind],
+        kinds: &[FamilyRow],
+        elsewhere: &[FamilyRow],
         move_it: &str,
         errors: &mut Diagnostics,
     ) -> Option<Self> {
@@ -135,9 +135,9 @@ impl Constraint {
             errors.push(error.suggest("", names));
             return None;
         };
-        let named = |kind: &&Kind| Some(kind.name) == written.text();
+        let named = |kind: &&FamilyRow| Some(kind.name) == written.text();
         // `uniqueness` stands in both places with different keys, so the keys say which one was meant.
-        let given_keys = |kind: &Kind| kind.keys.iter().filter(|key| node.get(key).is_some()).count();
+        let given_keys = |kind: &FamilyRow| kind.keys.iter().filter(|key| node.get(key).is_some()).count();
         if let Some(other) = elsewhere.iter().find(named)
             && kinds.iter().find(named).is_none_or(|own| given_keys(own) < given_keys(other))
         {
@@ -151,8 +151,8 @@ impl Constraint {
         Some(Self { span: node.span(), kind: kind.name, shared, family: (kind.decode)(&fields, errors) })
     }
 
-    fn schema(kinds: &[Kind], definitions: &mut Definitions) -> Json {
-        let branch = |kind: &Kind| {
+    fn schema(kinds: &[FamilyRow], definitions: &mut Definitions) -> Json {
+        let branch = |kind: &FamilyRow| {
             let mut schema = record_schema::<Common>(definitions);
             schema["properties"]["type"] = json!({ "const": kind.name });
             Origin::describe(&mut schema, definitions);

@@ -7,14 +7,15 @@ use gnd_document::{Node, Spanned};
 
 use super::compiler::Declarations;
 use super::identifier::check_distinct;
-use super::reading::{Reading, split_placeholder};
+use super::reading::{Sentence, split_placeholder};
 use super::syntax::{
-    Derivation, DerivationRule, Document, FactTypeSyntax, Kind, ObjectTypeSyntax, Reference, ReferenceMode,
+    Derivation, DerivationRule, FactTypeSyntax, Kind, ModelDocument, ObjectTypeSyntax, ReferenceMode,
+    WrittenReference,
 };
 use super::vocabulary::{FactType, FactTypeId, ObjectType, ObjectTypeId, Role, Vocabulary};
 
 /// Types are numbered in the order of `document`.
-pub(super) fn vocabulary(document: &Document, root: Node<'_>, errors: &mut Diagnostics) -> Vocabulary {
+pub(super) fn vocabulary(document: &ModelDocument, root: Node<'_>, errors: &mut Diagnostics) -> Vocabulary {
     let mut vocabulary = Vocabulary::default();
     for (at, written) in document.object_types.iter().enumerate() {
         check_object_type(written, errors);
@@ -97,7 +98,7 @@ fn check_object_type(written: &Spanned<ObjectTypeSyntax>, errors: &mut Diagnosti
     }
 }
 
-fn check_reference(reference: &Spanned<Reference>, errors: &mut Diagnostics) {
+fn check_reference(reference: &Spanned<WrittenReference>, errors: &mut Diagnostics) {
     let mode = reference.mode.word();
     let by_value = matches!(reference.mode, ReferenceMode::Popular | ReferenceMode::General);
     let by_unit = reference.mode == ReferenceMode::UnitBased;
@@ -120,7 +121,7 @@ fn check_reference(reference: &Spanned<Reference>, errors: &mut Diagnostics) {
     }
 }
 
-fn link_subtypes(document: &Document, vocabulary: &mut Vocabulary, errors: &mut Diagnostics) {
+fn link_subtypes(document: &ModelDocument, vocabulary: &mut Vocabulary, errors: &mut Diagnostics) {
     for (subtype, written) in document.object_types.iter().enumerate() {
         for name in written.subtype_of.iter().flat_map(|names| names.iter()) {
             if let Some(supertype) = vocabulary.object_type(name, ErrorCode::SemanticSubtypeRef, errors) {
@@ -154,7 +155,7 @@ impl<T: Copy + PartialEq> Inherited<T> {
 }
 
 /// Gives each type its identifying value type and its primitive, where the model settles them.
-fn resolve_references(document: &Document, vocabulary: &mut Vocabulary, errors: &mut Diagnostics) {
+fn resolve_references(document: &ModelDocument, vocabulary: &mut Vocabulary, errors: &mut Diagnostics) {
     const CODE: ErrorCode = ErrorCode::SemanticReferenceValueType;
     let types = &document.object_types;
     let mut resolved = vec![(Inherited::Nothing, Inherited::Nothing); types.len()];
@@ -233,10 +234,10 @@ fn add_fact_type(written: &FactTypeSyntax, vocabulary: &mut Vocabulary, errors: 
     let role_positions =
         roles.iter().enumerate().map(|(position, role)| (role.name.clone(), position)).collect();
     let is_computed = matches!(written.derivation_rule.as_deref(), Some(DerivationRule::Structured(_)));
-    let mut reading = Reading::parse(&written.reading.0);
+    let mut reading = Sentence::parse(&written.reading.0);
     if !reading_fits(&reading, written.reading.span, &roles, vocabulary, errors) {
         // Rules are still worded from it, on the way to their own errors.
-        reading = Reading::parse(&"{_}".repeat(roles.len()));
+        reading = Sentence::parse(&"{_}".repeat(roles.len()));
     }
     vocabulary.fact_types.push(FactType {
         id: written.id.to_string(),
@@ -249,7 +250,7 @@ fn add_fact_type(written: &FactTypeSyntax, vocabulary: &mut Vocabulary, errors: 
 }
 
 fn reading_fits(
-    reading: &Reading,
+    reading: &Sentence,
     span: Span,
     roles: &[Role],
     vocabulary: &Vocabulary,
@@ -316,7 +317,7 @@ fn check_fact_type(
 
 /// An entity with `mode: external` needs an external uniqueness constraint that identifies it.
 pub(super) fn check_external_references(
-    document: &Document,
+    document: &ModelDocument,
     vocabulary: &Vocabulary,
     declarations: &Declarations,
     errors: &mut Diagnostics,

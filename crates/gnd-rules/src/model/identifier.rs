@@ -11,19 +11,19 @@ use serde_json::{Value as Json, json};
 pub(super) struct Identifier(pub(super) Spanned<String>);
 
 /// A name that refers to something declared. If it is no identifier, it will not be found.
-pub(super) type Name = Spanned<String>;
+pub(super) type Mentioned = Spanned<String>;
 
 impl Deref for Identifier {
-    type Target = Name;
+    type Target = Mentioned;
 
-    fn deref(&self) -> &Name {
+    fn deref(&self) -> &Mentioned {
         &self.0
     }
 }
 
 impl Shape for Identifier {
     fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
-        let name = Name::decode(node, errors)?;
+        let name = Mentioned::decode(node, errors)?;
         let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
         if !(name.starts_with(|c: char| c.is_ascii_lowercase()) && name.chars().all(is_allowed)) {
             let error = Diagnostic::error(
@@ -43,7 +43,7 @@ impl Shape for Identifier {
 
 /// Reports each name that was already given, and says whether there was none.
 pub(super) fn check_distinct<'a>(
-    names: impl IntoIterator<Item = &'a Name>,
+    names: impl IntoIterator<Item = &'a Mentioned>,
     code: ErrorCode,
     help: &str,
     errors: &mut Diagnostics,
@@ -62,7 +62,7 @@ pub(super) fn check_distinct<'a>(
 
 pub(super) fn check_unique<'a>(ids: impl IntoIterator<Item = &'a Identifier>, errors: &mut Diagnostics) {
     let help = "rename one: object types, fact types, constraints and operations share one set of ids";
-    let mut ids: Vec<&Name> = ids.into_iter().map(|id| &id.0).collect();
+    let mut ids: Vec<&Mentioned> = ids.into_iter().map(|id| &id.0).collect();
     ids.sort_by_key(|id| id.span);
     check_distinct(ids, ErrorCode::SemanticIdUnique, help, errors);
 }

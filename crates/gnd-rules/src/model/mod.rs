@@ -23,11 +23,11 @@ use gnd_core::{Diagnostics, Issues, Pool, Source, sha256_hex};
 use gnd_document::{Definitions, Node, Shape, Tree, canonical_form, record_schema};
 use gnd_engine::{Moments, Program};
 
-use self::compiler::{Compiler, Declarations};
+use self::compiler::{Declarations, ModelPlanner};
 pub use self::primitive::Primitive;
 pub use self::redaction::Redaction;
 pub use self::reference::Reference;
-use self::syntax::Document;
+use self::syntax::ModelDocument;
 pub use self::vocabulary::{FactType, FactTypeId, ObjectType, ObjectTypeId, Role, RoleId, Vocabulary};
 use crate::Rule;
 
@@ -64,12 +64,12 @@ impl Model {
     }
 
     pub fn json_schema() -> serde_json::Value {
-        Definitions::document("gnd model", record_schema::<Document>)
+        Definitions::document("gnd model", record_schema::<ModelDocument>)
     }
 
     fn validate(root: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
         syntax::refuse_a_population(root, errors)?;
-        let document = Document::decode(root, errors)?;
+        let document = ModelDocument::decode(root, errors)?;
         document.check_version(errors);
         identifier::check_unique(document.ids(), errors);
         let mut vocabulary = declare::vocabulary(&document, root, errors);
@@ -91,7 +91,7 @@ impl Model {
                 None => format!("constraints[{at}]"),
             };
             let compiler =
-                Compiler::new(&vocabulary, host, constraint.span, &mut pool, &mut declarations, errors);
+                ModelPlanner::new(&vocabulary, host, constraint.span, &mut pool, &mut declarations, errors);
             rules.extend(constraint.compile(position, compiler).map(Arc::new));
         }
 

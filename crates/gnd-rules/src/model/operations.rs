@@ -6,10 +6,10 @@ use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Span};
 use gnd_document::{Filled, FreeMap, Literal, NonEmpty, Pairs, Spanned, records};
 
 use super::compiler::Declarations;
-use super::identifier::{Identifier, Name, check_distinct};
-use super::logic::{AtomSyntax, Operator, variable_name};
+use super::identifier::{Identifier, Mentioned, check_distinct};
+use super::logic::{AtomSyntax, Relationship, variable_name};
 use super::provenance::{Origin, SourceKind, Status};
-use super::reading::{Reading, normalized, split_placeholder};
+use super::reading::{Sentence, normalized, split_placeholder};
 use super::vocabulary::{FactTypeId, ObjectTypeId, Vocabulary};
 use crate::Modality;
 
@@ -18,8 +18,8 @@ records! {
         id: Identifier,
         /// A sentence whose placeholders name some of the parameters.
         reading: Spanned<Filled>,
-        parameters: NonEmpty<Parameter>,
-        preconditions: Option<Vec<Spanned<Precondition>>>,
+        parameters: NonEmpty<OperationInput>,
+        preconditions: Option<Vec<Spanned<Requirement>>>,
         effects: NonEmpty<Spanned<Effect>>,
         dynamic_rules: Option<Vec<Spanned<DynamicRule>>>,
         frame: Frame,
@@ -29,12 +29,12 @@ records! {
         provenance: Option<Spanned<FreeMap>>,
     }
 
-    pub(super) struct Parameter {
+    pub(super) struct OperationInput {
         name: Identifier,
-        object_type: Name,
+        object_type: Mentioned,
     }
 
-    pub(super) struct Precondition {
+    pub(super) struct Requirement {
         id: Identifier,
         require: NonEmpty<AtomSyntax>,
         modality: Spanned<Modality>,
@@ -52,15 +52,15 @@ records! {
     }
 
     pub(super) struct Creation {
-        object_type: Name,
-        param: Name,
+        object_type: Mentioned,
+        param: Mentioned,
     }
 
     pub(super) struct DynamicRule {
         id: Identifier,
         subject: Subject,
         /// How the new value stands to the old.
-        op: Operator,
+        op: Relationship,
         modality: Spanned<Modality>,
         source: SourceKind,
         status: Spanned<Status>,
@@ -69,8 +69,8 @@ records! {
     }
 
     pub(super) struct Subject {
-        fact_type: Name,
-        value_role: Name,
+        fact_type: Mentioned,
+        value_role: Mentioned,
         bind: Bind,
     }
 
@@ -102,8 +102,9 @@ pub(super) fn check(
     origin!(operation).check(operation.span, errors);
     let names = operation.parameters.iter().map(|parameter| &parameter.name.0);
     check_distinct(names, ErrorCode::SemanticOpParamNamesDistinct, "rename one", errors);
-    let typed =
-        |it: &'_ Parameter| vocabulary.object_type(&it.object_type, ErrorCode::SemanticOpParamRef, errors);
+    let typed = |it: &'_ OperationInput| {
+        vocabulary.object_type(&it.object_type, ErrorCode::SemanticOpParamRef, errors)
+    };
     let types: Vec<_> = operation.parameters.iter().map(typed).collect();
     let parameters =
         operation.parameters.iter().map(|parameter| parameter.name.as_str()).zip(types).collect();
@@ -167,7 +168,7 @@ impl Checker<'_> {
             }
         }
         let mut claimed = HashSet::default();
-        for placeholder in Reading::parse(&operation.reading.0).placeholders {
+        for placeholder in Sentence::parse(&operation.reading.0).placeholders {
             let (label, qualifier) = split_placeholder(&placeholder);
             let meant = meanings.get(&(normalized(label), qualifier.map(normalized)));
             if !meant.is_some_and(|meant| meant.len() == 1 && meant.iter().all(|&name| claimed.insert(name)))
@@ -197,7 +198,7 @@ impl Checker<'_> {
         found.flatten()
     }
 
-    fn atom(&mut self, fact_type: &Name, bind: &Bind) -> Option<FactTypeId> {
+    fn atom(&mut self, fact_type: &Mentioned, bind: &Bind) -> Option<FactTypeId> {
         let vocabulary = self.vocabulary;
         let fact_type = vocabulary.fact_type(fact_type, ErrorCode::SemanticOpAtomRef, self.errors);
         for (role, term) in &bind.0 {

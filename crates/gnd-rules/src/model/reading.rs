@@ -3,14 +3,14 @@
 use gnd_core::Phrase;
 
 #[derive(Debug)]
-pub(super) struct Reading {
+pub(super) struct Sentence {
     /// The words before each placeholder, then those after the last.
     words: Vec<String>,
     /// What stands between the braces of each placeholder.
     pub(super) placeholders: Vec<String>,
 }
 
-impl Reading {
+impl Sentence {
     /// A brace that opens or closes no placeholder is an ordinary character.
     pub(super) fn parse(text: &str) -> Self {
         let (mut words, mut placeholders, mut pending) = (Vec::new(), Vec::new(), String::new());
@@ -57,7 +57,7 @@ mod tests {
 
     #[test]
     fn stray_and_empty_braces_are_words() {
-        let reading = Reading::parse("} {A:x} has {} { {B}!");
+        let reading = Sentence::parse("} {A:x} has {} { {B}!");
         assert_eq!(reading.placeholders, ["A:x", "B"]);
         assert_eq!(reading.phrase(|role| Phrase::default().cell(role)).fill(|role| role), "} 0 has {} { 1!");
     }

@@ -1,6 +1,6 @@
 //! The roles whose values a report must not show.
 
-use super::syntax::Document;
+use super::syntax::ModelDocument;
 use super::vocabulary::{RoleId, Vocabulary};
 
 /// One `redact: true` of the model.
@@ -14,7 +14,7 @@ pub struct Redaction {
 }
 
 /// Sorted by fact type and roles.
-pub(super) fn declared(document: &Document) -> Vec<Redaction> {
+pub(super) fn declared(document: &ModelDocument) -> Vec<Redaction> {
     let mut all = Vec::new();
     for fact_type in &document.fact_types {
         let redaction = |is_whole, mut roles: Vec<String>| {

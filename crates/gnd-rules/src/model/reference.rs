@@ -4,7 +4,7 @@ use gnd_core::words::quoted;
 use gnd_core::{Diagnostic, Diagnostics, ErrorCode};
 use gnd_document::{Filled, NonEmpty, Spanned, records};
 
-use super::identifier::{Name, check_distinct};
+use super::identifier::{Mentioned, check_distinct};
 use super::vocabulary::Vocabulary;
 
 records! {
@@ -13,9 +13,9 @@ records! {
         /// Relative to the model's folder, and inside it.
         path: Spanned<Filled<4096>>,
         /// Of the file's exact bytes, in lower-case hexadecimal.
-        sha256: Name,
+        sha256: Mentioned,
         /// The fact types whose facts come from this file alone.
-        fact_types: NonEmpty<Name>,
+        fact_types: NonEmpty<Mentioned>,
     }
 }
 
@@ -33,7 +33,8 @@ pub(super) fn declare(
     errors: &mut Diagnostics,
 ) -> Vec<Reference> {
     const CODE: ErrorCode = ErrorCode::ReferenceDeclaration;
-    let ids: Vec<Name> = written.iter().map(|it| Name { value: it.id.0.clone(), span: it.id.span }).collect();
+    let ids: Vec<Mentioned> =
+        written.iter().map(|it| Mentioned { value: it.id.0.clone(), span: it.id.span }).collect();
     check_distinct(&ids, CODE, "rename one", errors);
     check_distinct(
         written.iter().flat_map(|it| it.fact_types.iter()),

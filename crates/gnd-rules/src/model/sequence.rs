@@ -7,20 +7,20 @@ use gnd_core::{ErrorCode, Phrase, Span};
 use gnd_document::{Spanned, records};
 use gnd_engine::{Reason, Relation, Variable};
 
-use super::compiler::{Compiler, fact_types_of, joined};
-use super::identifier::Name;
+use super::compiler::{ModelPlanner, fact_types_of, joined};
+use super::identifier::Mentioned;
 use super::logic::connected_groups;
 use super::vocabulary::{FactTypeId, ObjectTypeId, RoleId, Vocabulary};
 
 records! {
     pub(super) struct RoleRef {
-        fact_type: Name,
-        role: Name,
+        fact_type: Mentioned,
+        role: Mentioned,
     }
 }
 
 impl RoleRef {
-    pub(super) fn resolve(&self, compiler: &mut Compiler<'_>) -> Option<RoleId> {
+    pub(super) fn resolve(&self, compiler: &mut ModelPlanner<'_>) -> Option<RoleId> {
         let fact_type =
             compiler.vocabulary.fact_type(&self.fact_type, ErrorCode::SemanticCrossRef, compiler.errors)?;
         compiler
@@ -41,7 +41,7 @@ pub(super) struct Sequence {
 
 impl Sequence {
     pub(super) fn resolve<'r>(
-        compiler: &mut Compiler<'_>,
+        compiler: &mut ModelPlanner<'_>,
         span: Span,
         refs: impl IntoIterator<Item = &'r RoleRef>,
     ) -> Option<Self> {
@@ -51,7 +51,7 @@ impl Sequence {
     }
 
     pub(super) fn from_list<const MIN: usize>(
-        compiler: &mut Compiler<'_>,
+        compiler: &mut ModelPlanner<'_>,
         refs: &Spanned<gnd_document::NonEmpty<RoleRef, MIN>>,
     ) -> Option<Self> {
         Self::resolve(compiler, refs.span, refs.iter())
@@ -73,7 +73,7 @@ impl Sequence {
         self.fact_types.len() > 1
     }
 
-    fn check_anchors(&self, compiler: &mut Compiler<'_>) -> bool {
+    fn check_anchors(&self, compiler: &mut ModelPlanner<'_>) -> bool {
         let repeated = self.fact_types.iter().zip(&self.variables).find_map(|(&fact_type, variables)| {
             let mut seen = HashSet::default();
             Some((fact_type, *variables.iter().find(|&&variable| !seen.insert(variable))?))
@@ -88,7 +88,7 @@ impl Sequence {
     }
 
     /// The sequence's tuples, duplicates kept.
-    pub(super) fn rows(&self, compiler: &mut Compiler<'_>) -> Relation {
+    pub(super) fn rows(&self, compiler: &mut ModelPlanner<'_>) -> Relation {
         if let [fact_type] = self.fact_types[..] {
             let facts = compiler.facts(fact_type);
             return compiler.plan.project(facts, self.roles.iter().map(|role| role.position));
@@ -97,7 +97,7 @@ impl Sequence {
         compiler.plan.join(inputs, self.output.clone())
     }
 
-    pub(super) fn distinct_rows(&self, compiler: &mut Compiler<'_>) -> Relation {
+    pub(super) fn distinct_rows(&self, compiler: &mut ModelPlanner<'_>) -> Relation {
         if self.is_join() {
             let inputs = self.inputs(compiler);
             return compiler.plan.join_distinct(inputs, self.output.clone());
@@ -106,7 +106,7 @@ impl Sequence {
         compiler.plan.distinct(rows)
     }
 
-    fn inputs(&self, compiler: &mut Compiler<'_>) -> Vec<(Relation, Vec<Variable>)> {
+    fn inputs(&self, compiler: &mut ModelPlanner<'_>) -> Vec<(Relation, Vec<Variable>)> {
         self.fact_types
             .iter()
             .map(|&fact_type| compiler.facts(fact_type))
@@ -133,13 +133,13 @@ impl Sequence {
 }
 
 /// Adds the preconditions that come before a rule over `sequences` can be judged.
-pub(super) fn add_preconditions(compiler: &mut Compiler<'_>, sequences: &[&Sequence]) {
+pub(super) fn add_preconditions(compiler: &mut ModelPlanner<'_>, sequences: &[&Sequence]) {
     add_preconditions_with(compiler, sequences, Reason::OpaqueValue);
 }
 
 /// `opaque_anchor` is the reason to give when a join runs through an opaque value.
 pub(super) fn add_preconditions_with(
-    compiler: &mut Compiler<'_>,
+    compiler: &mut ModelPlanner<'_>,
     sequences: &[&Sequence],
     opaque_anchor: Reason,
 ) {
@@ -166,7 +166,7 @@ pub(super) fn add_preconditions_with(
 
 /// A pass is vacuous if some sequence is a join and none has a row.
 pub(super) fn vacuous_pass_if_unjoined(
-    compiler: &mut Compiler<'_>,
+    compiler: &mut ModelPlanner<'_>,
     sequences: &[&Sequence],
     rows: &[Relation],
 ) {
@@ -177,7 +177,7 @@ pub(super) fn vacuous_pass_if_unjoined(
 }
 
 /// Sequences that are compared need the same length and, place by place, compatible types.
-pub(super) fn check_comparable(compiler: &mut Compiler<'_>, sequences: &[&Sequence]) -> Option<()> {
+pub(super) fn check_comparable(compiler: &mut ModelPlanner<'_>, sequences: &[&Sequence]) -> Option<()> {
     let (vocabulary, first) = (compiler.vocabulary, sequences.first()?);
     if let Some(other) = sequences.iter().find(|other| other.roles.len() != first.roles.len()) {
         let message = format!("the sequences have {} and {} roles", first.roles.len(), other.roles.len());

@@ -6,7 +6,7 @@ use serde_json::{Value as Json, json};
 
 use super::constraint::{Hosted, TopLevel};
 use super::derivation::StructuredRule;
-use super::identifier::{Identifier, Name};
+use super::identifier::{Identifier, Mentioned};
 use super::operations::Operation;
 use super::primitive::Primitive;
 use super::reference::ReferenceSyntax;
@@ -26,7 +26,7 @@ keywords! {
 }
 
 records! {
-    pub(super) struct Document {
+    pub(super) struct ModelDocument {
         /// The version of the model language.
         version: Spanned<Within<1, 4>>,
         /// An opaque name, which a population may repeat to say that it belongs to this model.
@@ -54,13 +54,13 @@ records! {
         description: Option<Description>,
         kind: Kind,
         /// How an entity is identified.
-        reference: Option<Spanned<Reference>>,
+        reference: Option<Spanned<WrittenReference>>,
         /// Required of a value type.
         primitive: Option<Spanned<Primitive>>,
         precision: Option<Number>,
         scale: Option<Number>,
         independent: Option<bool>,
-        subtype_of: Option<NonEmpty<Name>>,
+        subtype_of: Option<NonEmpty<Mentioned>>,
         /// Whether a subtype is identified as its supertypes are. Required beside `subtype_of`.
         inherits_reference: Option<bool>,
         derivation: Option<Derivation>,
@@ -74,10 +74,10 @@ records! {
         summary: String,
     }
 
-    pub(super) struct Reference {
+    pub(super) struct WrittenReference {
         mode: ReferenceMode,
         /// The identifying value type, for the modes `popular` and `general`.
-        value_type: Option<Name>,
+        value_type: Option<Mentioned>,
         /// For the mode `unit-based`.
         unit: Option<String>,
         /// For the mode `unit-based`.
@@ -89,13 +89,13 @@ records! {
         /// A sentence with one `{Type}` for each role, in order.
         reading: Spanned<Filled>,
         inverse_reading: Option<String>,
-        depends_on: Option<Vec<Name>>,
+        depends_on: Option<Vec<Mentioned>>,
         /// Hides the values of every role in reports.
         redact: Option<bool>,
         /// The number of roles, as a cross-check.
         arity: Option<Spanned<Within<1>>>,
         roles: NonEmpty<RoleSyntax>,
-        objectified_as: Option<Name>,
+        objectified_as: Option<Mentioned>,
         objectification_independent: Option<bool>,
         derivation: Option<Derivation>,
         derivation_rule: Option<Spanned<DerivationRule>>,
@@ -108,7 +108,7 @@ records! {
     }
 
     pub(super) struct RoleSyntax {
-        object_type: Name,
+        object_type: Mentioned,
         /// The key of this role in a population's facts.
         role_name: Identifier,
         /// Hides this role's values in reports.
@@ -121,7 +121,7 @@ records! {
     }
 }
 
-impl Document {
+impl ModelDocument {
     pub(super) fn ids(&self) -> impl Iterator<Item = &Identifier> {
         let hosted = self.fact_types.iter().flat_map(|fact_type| fact_type.constraints.iter().flatten());
         let constraints =

@@ -7,9 +7,9 @@ use foldhash::{HashMap, HashSet};
 use gnd_core::words::quoted;
 use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Phrase, StoredColumn, TableId};
 
-use super::identifier::Name;
+use super::identifier::Mentioned;
 use super::primitive::Primitive;
-use super::reading::{Reading, normalized};
+use super::reading::{Sentence, normalized};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct ObjectTypeId(pub usize);
@@ -51,7 +51,7 @@ pub struct FactType {
     pub is_computed: bool,
     /// The position of the reference population that its facts come from.
     pub owner: Option<usize>,
-    pub(super) reading: Reading,
+    pub(super) reading: Sentence,
     pub(super) role_positions: HashMap<String, usize>,
 }
 
@@ -167,7 +167,7 @@ impl Vocabulary {
 
     pub(super) fn object_type(
         &self,
-        name: &Name,
+        name: &Mentioned,
         code: ErrorCode,
         errors: &mut Diagnostics,
     ) -> Option<ObjectTypeId> {
@@ -182,7 +182,7 @@ impl Vocabulary {
 
     pub(super) fn fact_type(
         &self,
-        name: &Name,
+        name: &Mentioned,
         code: ErrorCode,
         errors: &mut Diagnostics,
     ) -> Option<FactTypeId> {
@@ -198,7 +198,7 @@ impl Vocabulary {
     pub(super) fn role(
         &self,
         of: FactTypeId,
-        name: &Name,
+        name: &Mentioned,
         code: ErrorCode,
         errors: &mut Diagnostics,
     ) -> Option<RoleId> {
@@ -276,6 +276,6 @@ impl Vocabulary {
     }
 }
 
-fn unknown(code: ErrorCode, what: &str, name: &Name) -> Diagnostic {
+fn unknown(code: ErrorCode, what: &str, name: &Mentioned) -> Diagnostic {
     Diagnostic::error(code, name.span, format!("unknown {what} {}", quoted(name)))
 }

@@ -5,10 +5,10 @@ use std::ops::Range;
 
 use crate::model::FactType;
 use gnd_core::{Known, MAX_ROWS, Pool, Value};
-use gnd_document::{Layout, Literal};
+use gnd_document::{Literal, MapSpelling};
 
-use super::columns::Columns;
-use super::rows::Slot;
+use super::columns::FactColumns;
+use super::rows::Accepted;
 use gnd_core::in_order;
 use gnd_core::{HasTexts, SharedPool};
 
@@ -17,14 +17,14 @@ const PART_BYTES: usize = 1 << 18;
 
 pub(super) struct Alike<'a> {
     /// Its keys are columns.
-    pub(super) layout: Layout<'a>,
-    slots: &'a [Slot<'a>],
+    pub(super) layout: MapSpelling<'a>,
+    slots: &'a [Accepted<'a>],
     /// Of the file.
     size: usize,
 }
 
 /// The facts that start in some bytes.
-struct Part {
+struct FactRun {
     bytes: Range<usize>,
     /// Where the facts that were read start and end.
     read: Option<Range<usize>>,
@@ -33,7 +33,7 @@ struct Part {
     known: Known,
 }
 
-impl HasTexts for Part {
+impl HasTexts for FactRun {
     fn texts(&mut self) -> impl Iterator<Item = (&Pool, &mut Known)> {
         std::iter::once((&self.texts, &mut self.known))
     }
@@ -41,18 +41,18 @@ impl HasTexts for Part {
 
 impl<'a> Alike<'a> {
     /// `None` unless the fact that follows `after` gives each role one scalar.
-    pub(super) fn new(text: &'a str, after: usize, of: &FactType, slots: &'a [Slot<'a>]) -> Option<Self> {
-        let layout = Layout::of_next(text, after, |key| of.role_position(key))?;
+    pub(super) fn new(text: &'a str, after: usize, of: &FactType, slots: &'a [Accepted<'a>]) -> Option<Self> {
+        let layout = MapSpelling::of_next(text, after, |key| of.role_position(key))?;
         let mut given: Vec<usize> = layout.keys().collect();
         given.sort_unstable();
         given.into_iter().eq(0..slots.len()).then_some(Self { layout, slots, size: text.len() })
     }
 
     /// Returns where the last fact that it has added ends.
-    pub(super) fn read(&self, after: usize, columns: &mut Columns, pool: &mut Pool) -> usize {
+    pub(super) fn read(&self, after: usize, columns: &mut FactColumns, pool: &mut Pool) -> usize {
         let (mut end, parts) = (after, (after..self.size).step_by(PART_BYTES));
         SharedPool::lend(pool, |pool| {
-            let keep = |part: Part| {
+            let keep = |part: FactRun| {
                 if end >= part.bytes.end {
                     return Ok(());
                 }
@@ -67,7 +67,7 @@ impl<'a> Alike<'a> {
         end
     }
 
-    fn part(&self, bytes: Range<usize>) -> Part {
+    fn part(&self, bytes: Range<usize>) -> FactRun {
         let expected = PART_BYTES / self.layout.sample.len() + 1;
         let mut cells: Vec<_> = self.slots.iter().map(|_| Vec::with_capacity(expected)).collect();
         let (mut texts, mut facts) = (Pool::default(), 0);
@@ -90,7 +90,7 @@ impl<'a> Alike<'a> {
             start..end
         });
         cells.iter_mut().for_each(|column| column.truncate(facts));
-        Part { bytes, read, cells, texts, known: Known::default() }
+        FactRun { bytes, read, cells, texts, known: Known::default() }
     }
 }
 
@@ -148,11 +148,11 @@ fact_types:
     fn a_list_in_one_spelling_is_read_to_its_end(v: &verdict::Verdict) {
         let vocabulary = model().vocabulary;
         let fact_type = &vocabulary.fact_types[0];
-        let slots = Slot::of_roles(fact_type, &vocabulary);
+        let slots = Accepted::of_roles(fact_type, &vocabulary);
         v.p_all("it is", SPELLINGS, |&(separator, spelling)| {
             let fact = spelt(spelling, "\"x\"", "1");
             let text = format!("[{}]", vec![&*fact; 50_000].join(separator));
-            let (after, mut columns) = (1 + fact.len(), Columns::new(2));
+            let (after, mut columns) = (1 + fact.len(), FactColumns::new(2));
             let alike = Alike::new(&text, after, fact_type, &slots);
             let end = alike.map(|alike| alike.read(after, &mut columns, &mut Pool::default()));
             (end, columns.rows()) == (Some(text.len() - 1), 49_999)

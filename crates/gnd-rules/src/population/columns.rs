@@ -3,18 +3,18 @@
 use gnd_core::{Number, Pool, Table, TextBatch, Value};
 
 /// A column and a row.
-type Place = (u32, u32);
+type CellAt = (u32, u32);
 
 #[derive(Default)]
-pub(crate) struct Columns {
+pub(crate) struct FactColumns {
     values: Vec<Vec<Value>>,
     rows: usize,
-    texts: TextBatch<Place>,
+    texts: TextBatch<CellAt>,
     /// Numbers that only the pool can hold.
-    wide_numbers: Vec<(Place, Number)>,
+    wide_numbers: Vec<(CellAt, Number)>,
 }
 
-impl Columns {
+impl FactColumns {
     pub(crate) fn new(width: usize) -> Self {
         Self { values: vec![Vec::new(); width], ..Self::default() }
     }
@@ -92,7 +92,7 @@ impl Columns {
     }
 
     #[inline]
-    fn place(&self, column: usize) -> Place {
+    fn place(&self, column: usize) -> CellAt {
         (column as u32, self.rows as u32 - 1)
     }
 
@@ -116,7 +116,7 @@ impl Columns {
 }
 
 #[inline]
-fn store(values: &mut [Vec<Value>], (column, row): Place, value: Value) {
+fn store(values: &mut [Vec<Value>], (column, row): CellAt, value: Value) {
     values[column as usize][row as usize] = value;
 }
 
@@ -126,7 +126,7 @@ mod tests {
 
     #[test]
     fn room_for_rows_that_never_came_is_given_back() {
-        let mut columns = Columns::new(2);
+        let mut columns = FactColumns::new(2);
         columns.expect(1000);
         (0..10).for_each(|_| columns.add_row());
         columns.give_back_room();

@@ -18,7 +18,7 @@ keywords! {
 keywords! { pub(super) enum Label as "label" { Conforming = "conforming", Boundary = "boundary", Violating = "violating" } }
 
 records! {
-    pub(super) struct Header {
+    pub(super) struct Preamble {
         /// The model that this was written for. It is never opened.
         model: Filled,
         /// Must equal the model's `model_id`, if both have one.
@@ -34,7 +34,7 @@ records! {
     }
 }
 
-impl Header {
+impl Preamble {
     /// Checks the header against the model, and marks the covered tables complete.
     pub(super) fn apply(&self, span: Span, model: &Model, facts: &mut Facts, errors: &mut Diagnostics) {
         if let Some(producer) = self.producer.as_ref().filter(|_| self.source != Producer::ToolOutput) {

@@ -13,8 +13,8 @@ use gnd_core::{Facts, Issues, Limits, Pool, Source};
 use gnd_document::{Definitions, Filled, Literal, Shape, record_schema, stream};
 use serde_json::{Value as Json, json};
 
-use self::header::{FormatVersion, Header};
-use self::reader::Reader;
+use self::header::{FormatVersion, Preamble};
+use self::reader::PopulationReader;
 
 /// The facts if the file has no errors, and everything that is wrong with it. Texts are interned in `pool`.
 /// `owner` is the position of the reference population that this is, if it is one.
@@ -25,7 +25,7 @@ pub fn read(
     pool: &mut Pool,
     limits: &Limits,
 ) -> (Option<Facts>, Issues) {
-    let mut reader = Reader::new(source, model, owner, pool, limits);
+    let mut reader = PopulationReader::new(source, model, owner, pool, limits);
     match stream(source, limits, &mut reader) {
         Ok(()) => reader.finish(source),
         Err(fault) => (None, Issues::fatal(source, *fault)),
@@ -50,7 +50,7 @@ pub fn json_schema() -> Json {
             "required": ["population", "facts"],
             "properties": {
                 "format_version": FormatVersion::schema(definitions),
-                "population": record_schema::<Header>(definitions),
+                "population": record_schema::<Preamble>(definitions),
                 "instances": lists_of("For each object type, instances that need not occur in any fact.", &scalar),
                 "facts": lists_of("For each fact type, its facts. A fact gives every role a value.", &fact),
             },

@@ -6,28 +6,28 @@ use gnd_core::words::{nearest, quoted};
 use gnd_core::{
     Diagnostic, Diagnostics, ErrorCode, Facts, Issues, Limits, Pool, Source, Span, Stored, Table,
 };
-use gnd_document::{Consumer, Event, Events, Fault, Shape, Tree, duplicate_key, mismatch};
+use gnd_document::{Consumer, Event, Events, Fatal, Shape, Tree, duplicate_key, mismatch};
 
-use super::header::{FormatVersion, Header, unknown_fact_type};
-use super::rows::Rows;
+use super::header::{FormatVersion, Preamble, unknown_fact_type};
+use super::rows::RowReader;
 
 const SECTIONS: [&str; 4] = ["population", "facts", "instances", "format_version"];
 
-pub(super) struct Reader<'a> {
+pub(super) struct PopulationReader<'a> {
     model: &'a Model,
     owner: Option<usize>,
     /// The derived fact types that have rows, and where.
     claims: Vec<(FactTypeId, Span)>,
     limits: &'a Limits,
     pool: &'a mut Pool,
-    rows: Rows<'a>,
+    rows: RowReader<'a>,
     facts: Facts,
     /// The small sections, kept to give their errors a path.
     trees: Vec<(&'static str, Tree)>,
     allows_opaque: bool,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> PopulationReader<'a> {
     pub(super) fn new(
         source: &'a Source,
         model: &'a Model,
@@ -49,7 +49,7 @@ impl<'a> Reader<'a> {
             claims: Vec::new(),
             limits,
             pool,
-            rows: Rows::new(source, model),
+            rows: RowReader::new(source, model),
             facts,
             trees: Vec::new(),
             allows_opaque: false,
@@ -57,7 +57,7 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn finish(self, source: &Source) -> (Option<Facts>, Issues) {
-        let Rows { mut errors, first_opaque, .. } = self.rows;
+        let RowReader { mut errors, first_opaque, .. } = self.rows;
         if let Some((span, path)) = first_opaque.filter(|_| !self.allows_opaque) {
             let error =
                 Diagnostic::error(ErrorCode::ShapeVersion, span, "an opaque value needs format version 2")
@@ -87,7 +87,7 @@ impl<'a> Reader<'a> {
         &mut self.rows.errors
     }
 
-    fn section(&mut self, section: &'static str, events: &mut impl Events) -> Result<(), Fault> {
+    fn section(&mut self, section: &'static str, events: &mut impl Events) -> Result<(), Fatal> {
         if matches!(section, "facts" | "instances") {
             return self.lists(section, events);
         }
@@ -95,7 +95,7 @@ impl<'a> Reader<'a> {
         if section == "format_version" {
             self.allows_opaque =
                 FormatVersion::decode(tree.root(), self.errors()).is_none_or(|version| version.0 == 2);
-        } else if let Some(header) = Header::decode(tree.root(), self.errors()) {
+        } else if let Some(header) = Preamble::decode(tree.root(), self.errors()) {
             header.apply(tree.root().span(), self.model, &mut self.facts, &mut self.rows.errors);
         }
         self.trees.push((section, tree));
@@ -103,11 +103,11 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads `facts` or `instances`: a map from a type's id to a list.
-    fn lists(&mut self, section: &str, events: &mut impl Events) -> Result<(), Fault> {
+    fn lists(&mut self, section: &str, events: &mut impl Events) -> Result<(), Fatal> {
         if !self.rows.open(events, "a map", || format!("$.{section}"))? {
             return Ok(());
         }
-        let (model, mut keys) = (self.model, Keys::default());
+        let (model, mut keys) = (self.model, SeenKeys::default());
         let vocabulary = &model.vocabulary;
         while let Some((id, span)) = keys.next(events)? {
             let path = format!("$.{section}.{id}");
@@ -160,8 +160,8 @@ impl<'a> Reader<'a> {
     }
 }
 
-impl Consumer for Reader<'_> {
-    fn consume(&mut self, events: &mut impl Events) -> Result<(), Fault> {
+impl Consumer for PopulationReader<'_> {
+    fn consume(&mut self, events: &mut impl Events) -> Result<(), Fatal> {
         let first = events.next()?;
         if !matches!(first, Event::MapStart) {
             let error = mismatch("a map", &first)
@@ -173,7 +173,7 @@ impl Consumer for Reader<'_> {
             }
             return Err(Diagnostic { span, ..error }.into());
         }
-        let (start, mut keys) = (events.span(), Keys::default());
+        let (start, mut keys) = (events.span(), SeenKeys::default());
         let mut missing = vec!["population", "facts"];
         while let Some((key, span)) = keys.next(events)? {
             if key == "fact_types" || key == "object_types" {
@@ -216,10 +216,10 @@ impl Consumer for Reader<'_> {
 
 /// The keys of one map, of which none may repeat.
 #[derive(Default)]
-struct Keys(HashMap<String, Span>);
+struct SeenKeys(HashMap<String, Span>);
 
-impl Keys {
-    fn next(&mut self, events: &mut impl Events) -> Result<Option<(String, Span)>, Fault> {
+impl SeenKeys {
+    fn next(&mut self, events: &mut impl Events) -> Result<Option<(String, Span)>, Fatal> {
         let Event::Key(key) = events.next()? else { return Ok(None) };
         let (key, span) = (key.to_owned(), events.span());
         match self.0.insert(key.clone(), span) {

@@ -7,17 +7,17 @@ use gnd_core::words::{listed, quoted};
 use gnd_core::{
     Diagnostic, Diagnostics, ErrorCode, LineCounter, Lines, MAX_ROWS, Pool, Source, Span, Stored, Value,
 };
-use gnd_document::{Event, Events, Fault, Literal, mismatch};
+use gnd_document::{Event, Events, Fatal, Literal, mismatch};
 
 use super::alike::Alike;
-use super::columns::Columns;
+use super::columns::FactColumns;
 
 pub(super) const OPAQUE_KEY: &str = "$opaque";
 /// So many facts are read one by one before a try to read those that are [`Alike`], and twice as many after each try
 /// that gains little.
 pub(super) const TURN: usize = 1 << 14;
 
-pub(super) struct Rows<'a> {
+pub(super) struct RowReader<'a> {
     model: &'a Model,
     lines: LineCounter<'a>,
     text: &'a str,
@@ -27,12 +27,12 @@ pub(super) struct Rows<'a> {
 }
 
 /// What a column accepts.
-pub(super) struct Slot<'a> {
+pub(super) struct Accepted<'a> {
     player: &'a ObjectType,
     is_anchored: bool,
 }
 
-impl<'a> Slot<'a> {
+impl<'a> Accepted<'a> {
     pub(super) fn of_roles(fact_type: &FactType, vocabulary: &'a Vocabulary) -> Vec<Self> {
         let slot = |role: &Role| Self { player: &vocabulary[role.player], is_anchored: role.is_anchored };
         fact_type.roles.iter().map(slot).collect()
@@ -53,7 +53,7 @@ enum Unusual {
     Refused { error: Diagnostic, is_open: bool },
 }
 
-impl<'a> Rows<'a> {
+impl<'a> RowReader<'a> {
     pub(super) fn new(source: &'a Source, model: &'a Model) -> Self {
         Self {
             model,
@@ -70,7 +70,7 @@ impl<'a> Rows<'a> {
         events: &mut impl Events,
         expected: &str,
         path: impl FnOnce() -> String,
-    ) -> Result<bool, Fault> {
+    ) -> Result<bool, Fatal> {
         let event = events.next()?;
         if event.kind() == expected {
             return Ok(true);
@@ -94,7 +94,7 @@ impl<'a> Rows<'a> {
         error: Diagnostic,
         is_open: bool,
         path: impl FnOnce() -> String,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Fatal> {
         self.errors.push_error_with(|| Diagnostic { span: Some(events.span()), ..error }.path(path()));
         if is_open { events.skip_rest() } else { Ok(()) }
     }
@@ -106,12 +106,12 @@ impl<'a> Rows<'a> {
         path: &str,
         pool: &mut Pool,
         stored: &mut Stored,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Fatal> {
         if !self.open(events, "a list", || path.into())? {
             return Ok(());
         }
-        let slot = Slot { player: &self.model.vocabulary[of], is_anchored: false };
-        let (lines, mut columns) = (Arc::make_mut(&mut stored.lines), Columns::new(1));
+        let slot = Accepted { player: &self.model.vocabulary[of], is_anchored: false };
+        let (lines, mut columns) = (Arc::make_mut(&mut stored.lines), FactColumns::new(1));
         columns.fill(pool, |columns| {
             let row = add_row(columns, events)?;
             let (error, is_open) = match cell(events, &slot, columns, 0)? {
@@ -139,16 +139,16 @@ impl<'a> Rows<'a> {
         path: &str,
         pool: &mut Pool,
         stored: &mut Stored,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Fatal> {
         if !self.open(events, "a list", || path.into())? {
             return Ok(());
         }
         let fact_type = &self.model.vocabulary[of];
-        let slots = Slot::of_roles(fact_type, &self.model.vocabulary);
+        let slots = Accepted::of_roles(fact_type, &self.model.vocabulary);
         let start = events.span().start;
         // The last row in which each role was given.
         let mut given = vec![usize::MAX; slots.len()];
-        let (lines, mut columns) = (Arc::make_mut(&mut stored.lines), Columns::new(slots.len()));
+        let (lines, mut columns) = (Arc::make_mut(&mut stored.lines), FactColumns::new(slots.len()));
         let mut turn = TURN;
         loop {
             let (turn_end, mut has_more) = (columns.rows() + turn, true);
@@ -167,7 +167,7 @@ impl<'a> Rows<'a> {
                         self.refuse(events, error, is_open, || format!("{path}[{row}]"))?;
                     }
                 }
-                Ok::<_, Fault>(has_more && columns.rows() < turn_end)
+                Ok::<_, Fatal>(has_more && columns.rows() < turn_end)
             })?;
             if !has_more {
                 break;
@@ -207,8 +207,8 @@ impl<'a> Rows<'a> {
     fn alike(
         &self,
         events: &mut impl Events,
-        (fact_type, slots): (&FactType, &[Slot<'_>]),
-        columns: &mut Columns,
+        (fact_type, slots): (&FactType, &[Accepted<'_>]),
+        columns: &mut FactColumns,
         lines: &mut Lines,
         pool: &mut Pool,
     ) {
@@ -228,11 +228,11 @@ impl<'a> Rows<'a> {
         &mut self,
         events: &mut impl Events,
         fact_type: &FactType,
-        slots: &[Slot<'_>],
-        columns: &mut Columns,
+        slots: &[Accepted<'_>],
+        columns: &mut FactColumns,
         given: &mut [usize],
         path: &str,
-    ) -> Result<(), Fault> {
+    ) -> Result<(), Fatal> {
         let (start, row) = (events.span(), add_row(columns, events)?);
         let mut count = 0;
         while let Event::Key(key) = events.next()? {
@@ -291,7 +291,7 @@ impl<'a> Rows<'a> {
 
     /// Reads the rest of a map that stands where a value belongs. Only `{ $opaque: label }` may.
     #[cold]
-    fn opaque(&mut self, events: &mut impl Events, path: impl Fn() -> String) -> Result<(), Fault> {
+    fn opaque(&mut self, events: &mut impl Events, path: impl Fn() -> String) -> Result<(), Fatal> {
         let start = events.span();
         let (mut entries, mut is_marker) = (0, true);
         while let Event::Key(key) = events.next()? {
@@ -316,7 +316,7 @@ impl<'a> Rows<'a> {
 }
 
 #[inline]
-fn add_row(columns: &mut Columns, events: &impl Events) -> Result<usize, Fault> {
+fn add_row(columns: &mut FactColumns, events: &impl Events) -> Result<usize, Fatal> {
     let row = columns.rows();
     if row >= MAX_ROWS {
         let error = Diagnostic::error(
@@ -333,10 +333,10 @@ fn add_row(columns: &mut Columns, events: &impl Events) -> Result<usize, Fault> 
 #[inline(always)]
 fn cell(
     events: &mut impl Events,
-    slot: &Slot<'_>,
-    columns: &mut Columns,
+    slot: &Accepted<'_>,
+    columns: &mut FactColumns,
     column: usize,
-) -> Result<Option<Unusual>, Fault> {
+) -> Result<Option<Unusual>, Fatal> {
     let literal = match events.next()? {
         Event::Literal(literal) => literal,
         Event::End => return Ok(Some(Unusual::End)),

@@ -7,7 +7,7 @@ use gnd_engine::{Answer, BoundRule, Precondition, Reason, Relation, World};
 use gnd_facts::{FactsRead, FactsSpec, Needs, PerFacts, Pushdown};
 
 use super::graph::{Matches, Nodes};
-use super::kinds::{Body, Types};
+use super::kinds::{RuleBody, Types};
 use super::planner::Planner;
 use super::scope::{Context, Scope, Usage};
 use super::written::WrittenRule;
@@ -22,7 +22,7 @@ pub(super) struct Declared<'w> {
     facts: TableId,
     written: Option<&'w WrittenRule>,
     filter: Option<sql::RowCondition>,
-    body: Box<dyn Body>,
+    body: Box<dyn RuleBody>,
     usage: Usage,
 }
 
@@ -37,7 +37,7 @@ pub struct PlannedRule {
     pub has_baseline: bool,
     /// Equal digests give equal keys for equal facts.
     pub digest: String,
-    body: Box<dyn Body>,
+    body: Box<dyn RuleBody>,
     /// Those that the body fills from the nodes of a graph.
     parameters: Vec<Relation>,
 }

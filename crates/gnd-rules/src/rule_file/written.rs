@@ -9,7 +9,7 @@ use gnd_document::{
 use serde_json::{Value as Json, json};
 
 use super::digest::WITHOUT_EFFECT;
-use super::kinds::{Declaration, KINDS, KindRow};
+use super::kinds::{Declare, KINDS, KindRow};
 use super::syntax::{Names, Word};
 
 records! {
@@ -39,7 +39,7 @@ pub(super) struct WrittenRule {
     /// All that its digest holds of its text.
     pub(super) canonical: String,
     /// Exactly one is valid.
-    kinds: Vec<(&'static KindRow, Span, Declaration)>,
+    kinds: Vec<(&'static KindRow, Span, Declare)>,
 }
 
 /// Faulty rules are reported and left out, so that the others are still validated.
@@ -89,7 +89,7 @@ impl WrittenRule {
     }
 
     /// The one kind that the rule has.
-    pub(super) fn kind(&self, errors: &mut Diagnostics) -> Option<(&'static str, &Declaration)> {
+    pub(super) fn kind(&self, errors: &mut Diagnostics) -> Option<(&'static str, &Declare)> {
         let (kind, declaration) = match &self.kinds[..] {
             [(kind, _, declaration)] => (kind, declaration),
             [] => {

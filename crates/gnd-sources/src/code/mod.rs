@@ -11,7 +11,7 @@ use gnd_facts::SourceError;
 
 pub use self::moves::moves;
 pub use self::nesting::{Lexer, refuse_too_deep};
-pub use self::tree::{Listing, Tree};
+pub use self::tree::{FileTree, Listing};
 
 /// Parsers recurse, and so do the trees that they build when those are dropped. Only the part that is used takes memory.
 const STACK_BYTES: usize = 1 << 30;
@@ -40,9 +40,9 @@ pub struct Unparsed {
 }
 
 /// Turns offsets into lines.
-pub struct Lines(Vec<usize>);
+pub struct LineIndex(Vec<usize>);
 
-impl Lines {
+impl LineIndex {
     pub fn new(bytes: &[u8]) -> Self {
         Self(crate::line_end_offsets(bytes).collect())
     }
@@ -54,7 +54,9 @@ impl Lines {
 
 pub fn utf8<'b>(bytes: &'b [u8], cause: &str) -> Result<Cow<'b, str>, Unparsed> {
     match checked_text(bytes) {
-        (text, Some(at)) => Err(Unparsed { line: Lines::new(text.as_bytes()).at(at), cause: cause.into() }),
+        (text, Some(at)) => {
+            Err(Unparsed { line: LineIndex::new(text.as_bytes()).at(at), cause: cause.into() })
+        }
         (text, None) => Ok(text),
     }
 }

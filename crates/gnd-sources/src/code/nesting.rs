@@ -3,7 +3,7 @@
 //! A tree is no deeper than the open brackets, plus the tokens since the last separator at each of their levels.
 //! That takes only a rough lexer, which knows comments and strings. Where it errs, the large stack is the margin.
 
-use super::{Lines, Unparsed};
+use super::{LineIndex, Unparsed};
 
 const MAX_BRACKETS: usize = 2_000;
 const MAX_TOKENS: usize = 50_000;
@@ -24,7 +24,7 @@ pub enum Lexer {
 
 /// An open bracket.
 #[derive(Clone, Copy, Default)]
-struct Level {
+struct Bracket {
     /// The weight up to it.
     floor: usize,
     /// The `<` and `lambda` inside it that are still open. They nest across commas.
@@ -48,7 +48,7 @@ pub fn refuse_too_deep(text: &str, lexer: Lexer, has_generics: bool) -> Result<(
 #[inline(always)]
 fn measure(bytes: &[u8], lexer: Lexer, has_generics: bool) -> Result<(), Unparsed> {
     let is_javascript = lexer == Lexer::JavaScript;
-    let (mut outer, mut level, mut weight, mut at) = (Vec::new(), Level::default(), 0, 0);
+    let (mut outer, mut level, mut weight, mut at) = (Vec::new(), Bracket::default(), 0, 0);
     let (mut previous, mut may_separate) = (&b";"[..], false);
     while let Some(&byte) = bytes.get(at) {
         let (start, rest) = (at, &bytes[at..]);
@@ -84,11 +84,11 @@ fn measure(bytes: &[u8], lexer: Lexer, has_generics: bool) -> Result<(), Unparse
                     + usize::from(is_javascript && has_generics && before == b"<" && byte == b'(');
                 outer.push(std::mem::replace(
                     &mut level,
-                    Level {
+                    Bracket {
                         floor: weight,
                         ambiguous,
                         is_a_condition: matches!(before, b"if" | b"while" | b"for"),
-                        ..Level::default()
+                        ..Bracket::default()
                     },
                 ));
             }
@@ -117,7 +117,7 @@ fn measure(bytes: &[u8], lexer: Lexer, has_generics: bool) -> Result<(), Unparse
             if interrupts_a_template {
                 outer.push(std::mem::replace(
                     &mut level,
-                    Level { floor: weight, interrupts_a_template, ..Level::default() },
+                    Bracket { floor: weight, interrupts_a_template, ..Bracket::default() },
                 ));
             }
             (at, previous, may_separate) =
@@ -127,7 +127,7 @@ fn measure(bytes: &[u8], lexer: Lexer, has_generics: bool) -> Result<(), Unparse
             let cause = format!(
                 "it nests more than {MAX_BRACKETS} brackets or {MAX_AMBIGUOUS} `<(`, or chains more than {MAX_TOKENS} words and operators"
             );
-            return Err(Unparsed { line: Lines::new(bytes).at(start), cause });
+            return Err(Unparsed { line: LineIndex::new(bytes).at(start), cause });
         }
     }
     Ok(())

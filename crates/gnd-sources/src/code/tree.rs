@@ -16,7 +16,7 @@ use gnd_facts::SourceError;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use rayon::prelude::*;
 
-pub struct Tree {
+pub struct FileTree {
     store: Store,
     /// From the top down to the store's folder.
     prefix: Vec<String>,
@@ -50,7 +50,7 @@ pub struct Listing {
     pub links: Vec<String>,
 }
 
-impl Tree {
+impl FileTree {
     pub fn new(store: &Store, roots: &[&str], file_bytes: u64, is_digested: bool) -> Self {
         let ups = roots.iter().map(|root| root.split('/').filter(|part| *part == "..").count()).max();
         let prefix = store.way_from_top(ups.unwrap_or(0));

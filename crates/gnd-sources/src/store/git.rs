@@ -12,8 +12,8 @@ use std::sync::Arc;
 use gnd_core::ErrorCode;
 use gnd_facts::SourceError;
 
-use self::commit::{Commit, Kind};
-use self::lookup::{Lookup, look_up};
+use self::commit::{Commit, ObjectKind};
+use self::lookup::{GitLookup, look_up};
 use self::program::{ask, git, unreadable};
 pub(crate) use self::tracked::Tracked;
 use super::Entry;
@@ -57,10 +57,10 @@ impl Revision {
         let id = find::commit(&top, name)?;
         let commit = Arc::new(Commit::new(top, id));
         let start = match as_typed {
-            Some(path) if matches!(look_up(&commit, &path)?, Lookup::Folder(_)) => path,
+            Some(path) if matches!(look_up(&commit, &path)?, GitLookup::Folder(_)) => path,
             _ => way.join("/"),
         };
-        let has_start = !matches!(look_up(&commit, &start)?, Lookup::Absent);
+        let has_start = !matches!(look_up(&commit, &start)?, GitLookup::Absent);
         Ok(Self { name: format!("git:{name}"), commit, way, start, has_start })
     }
 
@@ -72,16 +72,16 @@ impl Revision {
         self.way.clone()
     }
 
-    fn look_up(&self, path: &str) -> Result<Lookup, SourceError> {
+    fn look_up(&self, path: &str) -> Result<GitLookup, SourceError> {
         let whole = if self.has_start { Some(child(&self.start, path)) } else { joined(&self.start, path) };
-        whole.map_or(Ok(Lookup::Absent), |whole| look_up(&self.commit, &whole))
+        whole.map_or(Ok(GitLookup::Absent), |whole| look_up(&self.commit, &whole))
     }
 
     /// A link to what the commit does not hold is an error, since nothing says what it led to then.
-    fn held(&self, path: &str) -> Result<Lookup, SourceError> {
+    fn held(&self, path: &str) -> Result<GitLookup, SourceError> {
         match self.look_up(path)? {
-            Lookup::Dangling(target) => Err(broken_link(&target, "which the commit does not hold")),
-            Lookup::Outside(place) => {
+            GitLookup::Dangling(target) => Err(broken_link(&target, "which the commit does not hold")),
+            GitLookup::Outside(place) => {
                 Err(broken_link(&place.display().to_string(), "outside the repository"))
             }
             found => Ok(found),
@@ -90,27 +90,27 @@ impl Revision {
 
     /// Where a folder is in a checkout, without links.
     pub(super) fn real_folder(&self, path: &str) -> Result<Option<PathBuf>, SourceError> {
-        Ok(if let Lookup::Folder(folder) = self.held(path)? { Some(folder.place()) } else { None })
+        Ok(if let GitLookup::Folder(folder) = self.held(path)? { Some(folder.place()) } else { None })
     }
 
     /// What one folder holds. A link that leads nowhere has no entry.
     pub(super) fn names(&self, path: &str) -> Result<Vec<(String, Option<Entry>)>, SourceError> {
-        let Lookup::Folder(folder) = self.held(path)? else { return Ok(Vec::new()) };
+        let GitLookup::Folder(folder) = self.held(path)? else { return Ok(Vec::new()) };
         let linked = |name: &str| {
             Ok(match self.look_up(&child(path, name))? {
-                Lookup::File(_) => Some(Entry::File),
-                Lookup::Folder(_) => Some(Entry::LinkedFolder),
+                GitLookup::File(_) => Some(Entry::File),
+                GitLookup::Folder(_) => Some(Entry::LinkedFolder),
                 // It is an error only once it is read.
-                Lookup::Outside(place) if place.is_dir() => Some(Entry::LinkedFolder),
-                Lookup::Outside(place) => place.is_file().then_some(Entry::File),
-                Lookup::Absent | Lookup::Dangling(_) => None,
+                GitLookup::Outside(place) if place.is_dir() => Some(Entry::LinkedFolder),
+                GitLookup::Outside(place) => place.is_file().then_some(Entry::File),
+                GitLookup::Absent | GitLookup::Dangling(_) => None,
             })
         };
-        let entry = |(name, (kind, _)): (&String, &(Kind, String))| {
+        let entry = |(name, (kind, _)): (&String, &(ObjectKind, String))| {
             let entry = match kind {
-                Kind::File => Some(Entry::File),
-                Kind::Folder | Kind::Submodule => Some(Entry::Folder),
-                Kind::Link => linked(name)?,
+                ObjectKind::File => Some(Entry::File),
+                ObjectKind::Folder | ObjectKind::Submodule => Some(Entry::Folder),
+                ObjectKind::Link => linked(name)?,
             };
             Ok((name.clone(), entry))
         };
@@ -136,11 +136,11 @@ impl Revision {
     }
 
     pub(super) fn has_file(&self, path: &str) -> Result<bool, SourceError> {
-        Ok(matches!(self.held(path)?, Lookup::File(_)))
+        Ok(matches!(self.held(path)?, GitLookup::File(_)))
     }
 
     pub(super) fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>, SourceError> {
-        let Lookup::File(file) = self.held(path)? else {
+        let GitLookup::File(file) = self.held(path)? else {
             return Err(SourceError::new(
                 ErrorCode::InputMissing,
                 "the commit has no such file",

@@ -7,7 +7,7 @@ use flate2::read::MultiGzDecoder;
 use gnd_core::ErrorCode;
 use gnd_facts::SourceError;
 
-use super::request::Request;
+use super::request::TableRequest;
 use crate::store::Content;
 use gnd_core::in_order;
 use gnd_core::{HasTexts, SharedPool};
@@ -36,7 +36,7 @@ impl<'a> Blocks<'a> {
     pub(super) fn new(
         content: &'a Content,
         is_gzipped: bool,
-        request: &Request<'_>,
+        request: &TableRequest<'_>,
     ) -> Result<Self, SourceError> {
         let (limit, mut reader) = (request.limits.file_bytes, content.reader()?);
         if is_gzipped {
@@ -102,7 +102,7 @@ impl<'a> Blocks<'a> {
 
     /// A block ends where `last_end` says that the last whole record does. If there is none within the limit, the
     /// block is cut short, and its parser says what is wrong.
-    fn next(&mut self, last_end: &impl Fn(&[u8]) -> Option<usize>) -> Result<Option<Block>, SourceError> {
+    fn next(&mut self, last_end: &impl Fn(&[u8]) -> Option<usize>) -> Result<Option<TextBlock>, SourceError> {
         let mut wanted = self.block_bytes;
         loop {
             self.fill(wanted)?;
@@ -117,7 +117,7 @@ impl<'a> Blocks<'a> {
                     bytes.extend(self.pending.drain(end.unwrap_or(wanted)..));
                     std::mem::swap(&mut bytes, &mut self.pending);
                 }
-                return Ok((!bytes.is_empty()).then_some(Block { bytes, is_cut_short: end.is_none() }));
+                return Ok((!bytes.is_empty()).then_some(TextBlock { bytes, is_cut_short: end.is_none() }));
             }
             wanted *= 2;
         }
@@ -146,7 +146,7 @@ impl<'a> Blocks<'a> {
         parse: impl Fn(&str) -> Result<T, SourceError> + Sync,
         mut keep: impl FnMut(Result<T, SourceError>) -> Result<(), SourceError> + Send,
     ) -> Result<(), SourceError> {
-        let parse = |block: Block| parse(block.text()?);
+        let parse = |block: TextBlock| parse(block.text()?);
         // Nothing is read past a block that could not be.
         let mut has_failed = false;
         let blocks = std::iter::from_fn(|| {
@@ -158,12 +158,12 @@ impl<'a> Blocks<'a> {
     }
 }
 
-struct Block {
+struct TextBlock {
     bytes: Vec<u8>,
     is_cut_short: bool,
 }
 
-impl Block {
+impl TextBlock {
     fn text(&self) -> Result<&str, SourceError> {
         if self.is_cut_short {
             let message = format!("a row is longer than {} MB", MAX_RECORD_BYTES >> 20);

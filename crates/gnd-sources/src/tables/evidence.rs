@@ -24,15 +24,15 @@ pub(super) fn is_just_text(text: &[u8]) -> bool {
 
 /// What a text counts as, when the cells of a column decide whether `NA` is missing.
 #[derive(Clone, Copy, PartialEq)]
-enum Sort {
+enum TextSort {
     Value,
     Word,
     Absent,
 }
 
-fn sort_of(text: &str, dialect: &TableDialect) -> Sort {
+fn sort_of(text: &str, dialect: &TableDialect) -> TextSort {
     if may_mean_missing(text) || dialect.lists_as_missing(text) {
-        return Sort::Absent;
+        return TextSort::Absent;
     }
     let has_digits = text.bytes().any(|byte| byte.is_ascii_digit());
     let is_a_value = match text.as_bytes() {
@@ -46,7 +46,7 @@ fn sort_of(text: &str, dialect: &TableDialect) -> Sort {
                 || is_a_quantity(text)
         }
     };
-    if is_a_value { Sort::Value } else { Sort::Word }
+    if is_a_value { TextSort::Value } else { TextSort::Word }
 }
 
 /// Codes such as `12B` and `3M` are words.
@@ -72,10 +72,10 @@ pub(super) fn of(piece: &Piece, dialect: &TableDialect, reads_numbers: bool, is_
         texts().filter_map(DayOrder::shown_by).for_each(|order| evidence.day_orders[order as usize] = true);
     }
     if piece.origin.has_placeholders() {
-        let sorts: Vec<Sort> = texts().map(|text| sort_of(text, dialect)).collect();
+        let sorts: Vec<TextSort> = texts().map(|text| sort_of(text, dialect)).collect();
         for sort in piece.values.iter().filter_map(|value| Some(sorts[value.text_index()?])) {
-            evidence.words -= usize::from(sort != Sort::Word);
-            evidence.values += usize::from(sort == Sort::Value);
+            evidence.words -= usize::from(sort != TextSort::Word);
+            evidence.values += usize::from(sort == TextSort::Value);
         }
     }
     evidence

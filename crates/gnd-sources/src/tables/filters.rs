@@ -8,7 +8,7 @@ use gnd_engine::Halt;
 use gnd_facts::{Needs, Pushdown, SubjectCounts};
 
 use super::convention::Account;
-use super::request::Request;
+use super::request::TableRequest;
 use super::row_digest;
 use super::views::Refined;
 use gnd_core::HasTexts;
@@ -43,12 +43,12 @@ impl<'a> RowFilters<'a> {
 }
 
 /// For each slot, its texts, what the run's pool has of them, and the position and cells of some of its views.
-pub(super) type Columns = Vec<(Pool, Known, Vec<(usize, Column)>)>;
+pub(super) type SlotViews = Vec<(Pool, Known, Vec<(usize, Column)>)>;
 
-pub(super) struct Batch {
-    pub(super) held: Columns,
+pub(super) struct RowBatch {
+    pub(super) held: SlotViews,
     pub(super) lines: Vec<u32>,
-    pub(super) suspects: Columns,
+    pub(super) suspects: SlotViews,
     pub(super) suspect_lines: Vec<u32>,
     /// For each of the filters.
     pub(super) counts: Vec<Result<SubjectCounts, Halt>>,
@@ -56,20 +56,20 @@ pub(super) struct Batch {
     pub(super) accounts: Vec<Account>,
 }
 
-impl HasTexts for Batch {
+impl HasTexts for RowBatch {
     fn texts(&mut self) -> impl Iterator<Item = (&Pool, &mut Known)> {
         self.held.iter_mut().map(|(texts, known, _)| (&*texts, known))
     }
 }
 
-pub(super) fn filtered(refined: Vec<Refined>, lines: Vec<u32>, request: &Request<'_>) -> Batch {
+pub(super) fn filtered(refined: Vec<Refined>, lines: Vec<u32>, request: &TableRequest<'_>) -> RowBatch {
     let terms = refined.iter().flat_map(|slot| &slot.terms);
     let digests = request.digest_view.map(|view| (view, row_digest::of_rows(terms, lines.len())));
     let split = |Refined { pool, views, account, .. }| ((pool, Known::default(), views), account);
-    let (mut held, accounts): (Columns, Vec<Account>) = refined.into_iter().map(split).unzip();
+    let (mut held, accounts): (SlotViews, Vec<Account>) = refined.into_iter().map(split).unzip();
     held.extend(digests.map(|digests| (Pool::default(), Known::default(), vec![digests])));
     let Some(filters) = request.filters else {
-        return Batch {
+        return RowBatch {
             held,
             lines,
             suspects: Vec::new(),
@@ -96,11 +96,16 @@ pub(super) fn filtered(refined: Vec<Refined>, lines: Vec<u32>, request: &Request
     held.iter_mut()
         .for_each(|(.., views)| views.retain(|(view, _)| filters.held.binary_search(view).is_ok()));
     held.retain(|(.., views)| !views.is_empty());
-    Batch { held, lines, suspects, suspect_lines, counts, accounts }
+    RowBatch { held, lines, suspects, suspect_lines, counts, accounts }
 }
 
 /// The batch as one table, whose places count its rows from zero. Only the tested views are values of the pool.
-fn joined(columns: &Columns, rows: usize, request: &Request<'_>, filters: &RowFilters<'_>) -> (Table, Pool) {
+fn joined(
+    columns: &SlotViews,
+    rows: usize,
+    request: &TableRequest<'_>,
+    filters: &RowFilters<'_>,
+) -> (Table, Pool) {
     let mut places = Places::default();
     places.extend(0, 0..rows as u32);
     let (mut pool, mut table) = (Pool::default(), vec![column(places); request.spec.views.len() + 1]);

@@ -101,17 +101,17 @@ pub(super) struct Totals {
     /// Of the rows without a label, which are what a grand total below subtotals adds up.
     unlabelled: Sums,
     /// The latest labelled row, while only notes follow it.
-    candidate: Option<Candidate>,
+    candidate: Option<LastRow>,
 }
 
-struct Candidate {
+struct LastRow {
     line: u32,
-    finding: Finding,
+    finding: Footer,
     notes: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Finding {
+enum Footer {
     Totals,
     Ambiguous,
     BelowSubtotals,
@@ -119,10 +119,10 @@ enum Finding {
 
 /// For each column, one tally for each [`Mark`].
 #[derive(Default)]
-struct Sums(Vec<[Tally; 2]>);
+struct Sums(Vec<[RunningSum; 2]>);
 
 #[derive(Clone, Copy, Default)]
-struct Tally {
+struct RunningSum {
     sum: f64,
     /// The sum of the sizes, which bounds the error of `sum`.
     size: f64,
@@ -148,7 +148,7 @@ fn number(text: &str, mark: Mark) -> Option<f64> {
     decimal.map(|decimal| decimal.to_float()).or_else(seconds)
 }
 
-impl Tally {
+impl RunningSum {
     fn add(&mut self, term: f64) {
         self.sum += term;
         self.size += term.abs();
@@ -185,7 +185,7 @@ impl Sums {
     }
 
     /// A weaker label needs more terms, since a row that is left out by chance is never judged.
-    fn finding(&self, cells: &[String], label: Label) -> Option<Finding> {
+    fn finding(&self, cells: &[String], label: Label) -> Option<Footer> {
         let best = |(column, text): (usize, &String)| {
             let tallies = self.0.get(column).copied().unwrap_or_default();
             Mark::BOTH.into_iter().filter_map(|mark| tallies[mark as usize].fit(text, mark)).max()
@@ -195,8 +195,8 @@ impl Sums {
             && fits.iter().any(|&(fit, _)| fit == Fit::Sum);
         let terms = fits.iter().map(|&(_, terms)| terms).max()?;
         match (label, are_sums, terms) {
-            (Label::Plain, true, _) | (Label::Leading, true, TELLING_TERMS..) => Some(Finding::Totals),
-            (Label::Plain, _, 2..) | (_, true, 2..) | (_, _, TELLING_TERMS..) => Some(Finding::Ambiguous),
+            (Label::Plain, true, _) | (Label::Leading, true, TELLING_TERMS..) => Some(Footer::Totals),
+            (Label::Plain, _, 2..) | (_, true, 2..) | (_, _, TELLING_TERMS..) => Some(Footer::Ambiguous),
             _ => None,
         }
     }
@@ -206,13 +206,13 @@ impl Totals {
     pub(super) fn add(&mut self, line: u32, cells: &[String]) {
         let label = label(cells);
         let finding = label.and_then(|label| {
-            let is_grand = || self.unlabelled.finding(cells, label) == Some(Finding::Totals);
-            self.all.finding(cells, label).or_else(|| is_grand().then_some(Finding::BelowSubtotals))
+            let is_grand = || self.unlabelled.finding(cells, label) == Some(Footer::Totals);
+            self.all.finding(cells, label).or_else(|| is_grand().then_some(Footer::BelowSubtotals))
         });
         self.candidate = match (finding, self.candidate.take()) {
-            (Some(finding), _) => Some(Candidate { line, finding, notes: 0 }),
+            (Some(finding), _) => Some(LastRow { line, finding, notes: 0 }),
             (None, Some(above)) if above.notes < MAX_NOTES && is_a_note(cells) => {
-                Some(Candidate { notes: above.notes + 1, ..above })
+                Some(LastRow { notes: above.notes + 1, ..above })
             }
             _ => None,
         };
@@ -228,11 +228,11 @@ impl Totals {
 
     /// Whether the last row sums up the others. Unless `footer_rows` is set, a table that only seems to end in totals is refused.
     pub(super) fn are_last(&self, footer_rows: Option<usize>) -> Result<bool, SourceError> {
-        let Some(Candidate { line, finding, notes }) = self.candidate else { return Ok(false) };
+        let Some(LastRow { line, finding, notes }) = self.candidate else { return Ok(false) };
         let (message, help) = match (finding, notes) {
-            (Finding::Totals, 0) => return Ok(true),
+            (Footer::Totals, 0) => return Ok(true),
             _ if footer_rows.is_some() => return Ok(false),
-            (Finding::BelowSubtotals, _) => (
+            (Footer::BelowSubtotals, _) => (
                 "this row looks like a grand total, and others above it like subtotals",
                 "remove them; or set `footer_rows: 0`, and leave them out with `where`".into(),
             ),

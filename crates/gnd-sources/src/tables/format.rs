@@ -7,13 +7,13 @@ use gnd_facts::SourceError;
 
 use super::blocks::Blocks;
 use super::opened::Opened;
-use super::request::Request;
+use super::request::TableRequest;
 use super::sink::Sink;
 use super::{Header, csv, json};
 use crate::store::Content;
 
 #[derive(Clone, Copy, PartialEq)]
-enum Format {
+enum FileFormat {
     Csv,
     Json,
     Parquet,
@@ -21,7 +21,7 @@ enum Format {
     Sqlite,
 }
 
-impl Format {
+impl FileFormat {
     fn of_name(path: &str) -> Option<Self> {
         let name = path.to_lowercase();
         Some(match name.trim_end_matches(".gz").rsplit_once('.')?.1 {
@@ -42,26 +42,26 @@ impl Format {
 
 /// Whether the name is that of a format which can be read.
 pub fn is_table_file(path: &str) -> bool {
-    Format::of_name(path).is_some()
+    FileFormat::of_name(path).is_some()
 }
 
 pub(super) fn is_sqlite(path: &str, content: &Content) -> bool {
-    matches!(sniff(path, content), Ok((Format::Sqlite, _)))
+    matches!(sniff(path, content), Ok((FileFormat::Sqlite, _)))
 }
 
 /// The format, and whether the file is gzipped.
-fn sniff(path: &str, content: &Content) -> Result<(Format, bool), SourceError> {
+fn sniff(path: &str, content: &Content) -> Result<(FileFormat, bool), SourceError> {
     let mut start = Vec::new();
     content.reader()?.take(64).read_to_end(&mut start).map_err(|error| SourceError::unreadable(&error))?;
     let foreign = |what: &str, help: &str| {
         Err(SourceError::new(ErrorCode::FactsFormat, format!("this is {what}"), help))
     };
-    let (named, is_gzipped) = (Format::of_name(path), start.starts_with(&[0x1F, 0x8B]));
+    let (named, is_gzipped) = (FileFormat::of_name(path), start.starts_with(&[0x1F, 0x8B]));
     let format = match (&start[..], named) {
-        ([b'P', b'A', b'R', b'1', ..], None | Some(Format::Parquet))
-        | ([b'P', b'A', b'R', b'1', 0..=0x1F, ..], _) => Format::Parquet,
-        ([b'P', b'K', 3, 4, ..], _) => Format::Xlsx,
-        _ if start.starts_with(b"SQLite format 3\0") => Format::Sqlite,
+        ([b'P', b'A', b'R', b'1', ..], None | Some(FileFormat::Parquet))
+        | ([b'P', b'A', b'R', b'1', 0..=0x1F, ..], _) => FileFormat::Parquet,
+        ([b'P', b'K', 3, 4, ..], _) => FileFormat::Xlsx,
+        _ if start.starts_with(b"SQLite format 3\0") => FileFormat::Sqlite,
         _ if start.starts_with(b"version https://git-lfs") => {
             return Err(SourceError::new(
                 ErrorCode::InputLfsPointer,
@@ -80,7 +80,7 @@ fn sniff(path: &str, content: &Content) -> Result<(Format, bool), SourceError> {
         ) => {
             return foreign("compressed, but not with gzip", "decompress it first");
         }
-        (_, Some(text @ (Format::Csv | Format::Json))) => text,
+        (_, Some(text @ (FileFormat::Csv | FileFormat::Json))) => text,
         ([], _) => return Err(empty()),
         (_, Some(named)) if is_gzipped => {
             return foreign(&format!("a gzipped {} file", named.spoken()), "decompress it first");
@@ -91,8 +91,8 @@ fn sniff(path: &str, content: &Content) -> Result<(Format, bool), SourceError> {
                 "export it again, or correct its extension",
             );
         }
-        ([b'{' | b'[', b'"' | b'{' | b'\r' | b'\n', ..], None) => Format::Json,
-        (_, None) => Format::Csv,
+        ([b'{' | b'[', b'"' | b'{' | b'\r' | b'\n', ..], None) => FileFormat::Json,
+        (_, None) => FileFormat::Csv,
     };
     Ok((format, is_gzipped))
 }
@@ -108,7 +108,7 @@ pub(super) fn empty() -> SourceError {
 pub(super) fn read(
     path: &str,
     file: &Opened,
-    request: &Request<'_>,
+    request: &TableRequest<'_>,
     sink: &mut Sink<'_>,
 ) -> Result<Header, SourceError> {
     let content = &file.content;
@@ -120,14 +120,14 @@ pub(super) fn read(
     let (format, is_gzipped) = sniff(path, content)?;
     let blocks = || Blocks::new(content, is_gzipped, request);
     match format {
-        Format::Csv => csv::read(blocks, request, sink),
-        Format::Json => json::read(blocks()?, request, sink),
+        FileFormat::Csv => csv::read(blocks, request, sink),
+        FileFormat::Json => json::read(blocks()?, request, sink),
         #[cfg(feature = "parquet")]
-        Format::Parquet => super::parquet::read(content, request, sink),
+        FileFormat::Parquet => super::parquet::read(content, request, sink),
         #[cfg(feature = "xlsx")]
-        Format::Xlsx => super::guard::unless_it_panics(|| super::xlsx::read(content, request, sink))?,
+        FileFormat::Xlsx => super::guard::unless_it_panics(|| super::xlsx::read(content, request, sink))?,
         #[cfg(feature = "sqlite")]
-        Format::Sqlite => super::guard::unless_it_panics(|| super::sqlite::read(file, request, sink))?,
+        FileFormat::Sqlite => super::guard::unless_it_panics(|| super::sqlite::read(file, request, sink))?,
         #[allow(unreachable_patterns, reason = "it is reached in a build without some feature")]
         _ => {
             let help = format!("build it with the feature `{}`", format.spoken().to_lowercase());
@@ -149,11 +149,11 @@ pub(super) fn parts(
     let content = &file.content;
     Ok(match sniff(path, content)?.0 {
         #[cfg(feature = "xlsx")]
-        Format::Xlsx => {
+        FileFormat::Xlsx => {
             Some(("sheet", super::guard::unless_it_panics(|| super::xlsx::sheets(content, limits))??))
         }
         #[cfg(feature = "sqlite")]
-        Format::Sqlite => Some(("table", super::sqlite::tables(file)?)),
+        FileFormat::Sqlite => Some(("table", super::sqlite::tables(file)?)),
         _ => None,
     })
 }

@@ -4,7 +4,7 @@ use gnd_core::ErrorCode;
 use gnd_core::cell::{Amount, Mark};
 use gnd_facts::SourceError;
 
-use super::request::Request;
+use super::request::TableRequest;
 
 /// How many rows that are not blank are looked at.
 pub(super) const EARLY_ROWS: usize = 50;
@@ -21,19 +21,19 @@ impl EarlyRow {
     }
 
     /// How many of the rule file's columns it holds.
-    pub(super) fn score(&self, request: &Request<'_>) -> usize {
+    pub(super) fn score(&self, request: &TableRequest<'_>) -> usize {
         let named = self.cells.iter().filter(|cell| request.names(cell));
         named.map(|cell| gnd_core::cell::column_key(cell)).collect::<foldhash::HashSet<_>>().len()
     }
 }
 
 /// Whether a row at `line`, after `kept` others, could be the header.
-pub(super) fn is_early(line: u32, kept: usize, request: &Request<'_>) -> bool {
+pub(super) fn is_early(line: u32, kept: usize, request: &TableRequest<'_>) -> bool {
     kept < EARLY_ROWS || request.spec.dialect.header_row.is_some_and(|wanted| line <= wanted)
 }
 
 /// The position of the header in `rows`, which are not none.
-fn find(rows: &[EarlyRow], request: &Request<'_>) -> Result<usize, SourceError> {
+fn find(rows: &[EarlyRow], request: &TableRequest<'_>) -> Result<usize, SourceError> {
     if let Some(wanted) = request.spec.dialect.header_row {
         let absent = || {
             SourceError::new(
@@ -81,13 +81,13 @@ pub(super) struct Top {
 
 impl Top {
     /// `rows` are not none.
-    pub(super) fn new(mut rows: Vec<EarlyRow>, request: &Request<'_>) -> Result<Self, SourceError> {
+    pub(super) fn new(mut rows: Vec<EarlyRow>, request: &TableRequest<'_>) -> Result<Self, SourceError> {
         let mut below = rows.split_off(find(&rows, request)?);
         Ok(Self { above: rows, header: below.remove(0), below })
     }
 
     /// Fails if a row near the header may or may not be a fact.
-    pub(super) fn refuse_ambiguous_rows(&self, request: &Request<'_>) -> Result<(), SourceError> {
+    pub(super) fn refuse_ambiguous_rows(&self, request: &TableRequest<'_>) -> Result<(), SourceError> {
         let dialect = &request.spec.dialect;
         if let Some(row) = self.full_row_above().filter(|_| dialect.header_row.is_none()) {
             let line = self.header.line;

@@ -9,9 +9,9 @@ use jiter::{Jiter, JiterError, Peek};
 
 use super::Header;
 use super::blocks::{Blocks, as_text, line_ends};
-use super::filters::Batch;
-use super::piece::{Origin, Piece, Rows};
-use super::request::Request;
+use super::filters::RowBatch;
+use super::piece::{CellSource, Piece, Pieces};
+use super::request::TableRequest;
 use super::sink::Sink;
 use super::views::refine;
 use gnd_core::HasTexts;
@@ -22,7 +22,7 @@ const BATCH_ROWS: usize = 1 << 14;
 
 pub(super) fn read(
     mut blocks: Blocks<'_>,
-    request: &Request<'_>,
+    request: &TableRequest<'_>,
     sink: &mut Sink<'_>,
 ) -> Result<Header, SourceError> {
     let first_line = blocks.start()?.0.trim_start().lines().next().unwrap_or_default().trim_end();
@@ -30,12 +30,12 @@ pub(super) fn read(
     if is_lines && blocks.start()?.0.trim().contains('\n') {
         let mut lines = 0u32;
         let parse = |text: &str| {
-            let (mut parser, mut batches) = (Parser::new(text, request), Vec::new());
+            let (mut parser, mut batches) = (RowParser::new(text, request), Vec::new());
             parser.objects(&mut |rows| {
                 batches.push(refine(rows, request));
                 Ok(())
             })?;
-            Ok(Block { batches, names: parser.names, lines: line_ends(text.as_bytes()) })
+            Ok(JsonBlock { batches, names: parser.names, lines: line_ends(text.as_bytes()) })
         };
         blocks.parse(
             request.pool,
@@ -59,7 +59,7 @@ pub(super) fn read(
                 ROWS_ARE_OBJECTS,
             ));
         }
-        let mut parser = Parser::new(text, request);
+        let mut parser = RowParser::new(text, request);
         parser.objects(&mut |rows| sink.add(refine(rows, request), 0))?;
         names = parser.names;
     }
@@ -68,15 +68,15 @@ pub(super) fn read(
     Ok(Header { names, is_sparse: true, total: None })
 }
 
-struct Block {
-    batches: Vec<Batch>,
+struct JsonBlock {
+    batches: Vec<RowBatch>,
     names: Vec<String>,
     lines: u32,
 }
 
-impl HasTexts for Block {
+impl HasTexts for JsonBlock {
     fn texts(&mut self) -> impl Iterator<Item = (&Pool, &mut Known)> {
-        self.batches.iter_mut().flat_map(Batch::texts)
+        self.batches.iter_mut().flat_map(RowBatch::texts)
     }
 }
 
@@ -93,11 +93,11 @@ fn is_one_document(text: &str) -> Result<bool, JiterError> {
     json.finish().map(|()| is_filled)
 }
 
-struct Parser<'a> {
+struct RowParser<'a> {
     text: &'a str,
-    request: &'a Request<'a>,
+    request: &'a TableRequest<'a>,
     json: Jiter<'a>,
-    rows: Rows,
+    rows: Pieces,
     /// Every key so far, in order, and the slot of each.
     names: Vec<String>,
     slots: HashMap<String, Option<usize>>,
@@ -116,13 +116,13 @@ impl From<JiterError> for Stop {
     }
 }
 
-type Keep<'k> = &'k mut dyn FnMut(Rows) -> Result<(), SourceError>;
+type Keep<'k> = &'k mut dyn FnMut(Pieces) -> Result<(), SourceError>;
 
-impl<'a> Parser<'a> {
-    fn new(text: &'a str, request: &'a Request<'a>) -> Self {
+impl<'a> RowParser<'a> {
+    fn new(text: &'a str, request: &'a TableRequest<'a>) -> Self {
         let (json, names, slots) =
             (Jiter::new(text.as_bytes()).with_allow_inf_nan(), Vec::new(), HashMap::default());
-        Self { text, request, json, rows: request.rows(Origin::Typed), names, slots, counted: (0, 1) }
+        Self { text, request, json, rows: request.rows(CellSource::Typed), names, slots, counted: (0, 1) }
     }
 
     fn line_at(&mut self, offset: usize) -> u32 {
@@ -135,7 +135,7 @@ impl<'a> Parser<'a> {
     /// Reads objects that follow each other, or that stand in one array.
     fn objects(&mut self, keep: Keep<'_>) -> Result<(), SourceError> {
         match self.all(keep) {
-            Ok(()) => keep(std::mem::replace(&mut self.rows, self.request.rows(Origin::Typed))),
+            Ok(()) => keep(std::mem::replace(&mut self.rows, self.request.rows(CellSource::Typed))),
             Err(Stop::SourceError(cause)) => Err(cause),
             Err(Stop::Syntax(error)) => {
                 let help = match error.index >= self.text.trim_end().len()
@@ -213,7 +213,7 @@ impl<'a> Parser<'a> {
         }
         self.rows.end_row(line);
         if self.rows.lines.len() == BATCH_ROWS {
-            keep(std::mem::replace(&mut self.rows, self.request.rows(Origin::Typed)))
+            keep(std::mem::replace(&mut self.rows, self.request.rows(CellSource::Typed)))
                 .map_err(Stop::SourceError)?;
         }
         Ok(())

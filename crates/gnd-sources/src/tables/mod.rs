@@ -36,7 +36,7 @@ use gnd_facts::{Answers, FactSource, FactsRead, FactsSpec, Found, PerFacts, Push
 use self::filters::RowFilters;
 pub use self::format::is_table_file;
 use self::opened::OpenFiles;
-use self::request::Request;
+use self::request::TableRequest;
 use self::sink::{Sink, gather};
 pub use self::stream::{Feed, Sent, Stream, Streamed};
 use crate::store::{Store, partition_of};
@@ -64,7 +64,7 @@ impl FactSource for Reader<'_> {
     /// Only JSON has its rows read for that.
     fn columns(&mut self, spec: &FactsSpec) -> Result<Option<Vec<String>>, Found> {
         let read = SharedPool::lend(&mut Pool::default(), |pool| {
-            let mut request = Request::of_views(spec, std::iter::empty(), self.limits, pool);
+            let mut request = TableRequest::of_views(spec, std::iter::empty(), self.limits, pool);
             request.wants_rows = false;
             self.read_files(request, &mut ReadLog::default())
         });
@@ -80,7 +80,7 @@ impl FactSource for Reader<'_> {
     ) -> Result<Option<FactsRead>, Found> {
         let filters = RowFilters::new(spec.id, offered);
         SharedPool::lend(pool, |pool| {
-            let mut request = Request::of_views(spec, 0..spec.views.len(), self.limits, pool);
+            let mut request = TableRequest::of_views(spec, 0..spec.views.len(), self.limits, pool);
             request.filters = filters.as_ref();
             self.read_files(request, log)
         })
@@ -107,7 +107,11 @@ impl<'a> Reader<'a> {
         format::parts(path, &*self.opened.open(self.store, path, self.limits.file_bytes)?, self.limits)
     }
 
-    fn read_files(&mut self, request: Request<'_>, log: &mut ReadLog) -> Result<Option<FactsRead>, Found> {
+    fn read_files(
+        &mut self,
+        request: TableRequest<'_>,
+        log: &mut ReadLog,
+    ) -> Result<Option<FactsRead>, Found> {
         let filters = request.filters;
         let spec = request.spec;
         let store = self.store;
@@ -152,7 +156,7 @@ impl<'a> Reader<'a> {
         &mut self,
         paths: &[String],
         first_file: usize,
-        request: &Request<'_>,
+        request: &TableRequest<'_>,
         sink: &mut Sink<'_>,
         log: &mut ReadLog,
     ) -> Result<FactsRead, Found> {
@@ -192,7 +196,7 @@ impl<'a> Reader<'a> {
     fn file(
         &mut self,
         path: &str,
-        request: &Request<'_>,
+        request: &TableRequest<'_>,
         sink: &mut Sink<'_>,
         log: &mut ReadLog,
     ) -> Result<Header, SourceError> {

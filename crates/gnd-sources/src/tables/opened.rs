@@ -15,7 +15,7 @@ pub(super) struct Opened {
     stamp: Option<Stamp>,
     /// For a SQLite file, a connection that stays in one transaction.
     #[cfg(feature = "sqlite")]
-    pub(super) database: std::sync::Mutex<Option<super::sqlite::Database>>,
+    pub(super) database: std::sync::Mutex<Option<super::sqlite::SqliteFile>>,
 }
 
 impl Opened {

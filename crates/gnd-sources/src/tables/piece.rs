@@ -5,7 +5,7 @@ use gnd_core::{Pool, Value};
 
 /// What kind of source a cell comes from.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Origin {
+pub(super) enum CellSource {
     /// It has types, and null.
     #[default]
     Typed,
@@ -17,7 +17,7 @@ pub(super) enum Origin {
     },
 }
 
-impl Origin {
+impl CellSource {
     /// Whether an empty cell, `NA` or `#REF!` must stand in for null.
     pub(super) fn has_placeholders(self) -> bool {
         self != Self::Typed
@@ -36,7 +36,7 @@ impl Origin {
 pub(super) struct Piece {
     pub(super) values: Vec<Value>,
     pub(super) pool: Pool,
-    pub(super) origin: Origin,
+    pub(super) origin: CellSource,
     /// The `decimal` setting, unless the column is typed as text.
     pub(super) mark: Option<Mark>,
     /// Whether a [doubtful](is_ambiguous) number stays a text for now, and the others note their `marks`.
@@ -179,12 +179,12 @@ impl Piece {
 }
 
 /// Some rows of the columns that are read.
-pub(super) struct Rows {
+pub(super) struct Pieces {
     pub(super) pieces: Vec<Piece>,
     pub(super) lines: Vec<u32>,
 }
 
-impl Rows {
+impl Pieces {
     /// Gives a cell to the row that is being read.
     #[inline]
     pub(super) fn set(&mut self, slot: usize, value: impl FnOnce(&mut Piece) -> Value) {

@@ -7,7 +7,7 @@ use gnd_core::{ErrorCode, Limits};
 use gnd_facts::{CellType, ColumnId, FactsSpec, Form, PerColumn, SourceError, View};
 
 use super::convention::Prior;
-use super::piece::{Origin, Piece, Rows};
+use super::piece::{CellSource, Piece, Pieces};
 use crate::tables::filters::RowFilters;
 use gnd_core::SharedPool;
 
@@ -27,7 +27,7 @@ pub(super) struct Slot {
 }
 
 #[derive(Clone)]
-pub(super) struct Request<'a> {
+pub(super) struct TableRequest<'a> {
     pub(super) spec: &'a FactsSpec,
     pub(super) limits: &'a Limits,
     pub(super) filters: Option<&'a RowFilters<'a>>,
@@ -41,7 +41,7 @@ pub(super) struct Request<'a> {
     pub(super) wants_rows: bool,
 }
 
-impl<'a> Request<'a> {
+impl<'a> TableRequest<'a> {
     pub(super) fn of_views(
         spec: &'a FactsSpec,
         wanted: impl Iterator<Item = usize>,
@@ -141,7 +141,7 @@ impl<'a> Request<'a> {
         Ok((0..).zip(slots).map(|(at, slot)| slot.filter(|&slot| firsts[slot] == Some(at))).collect())
     }
 
-    pub(super) fn rows(&self, origin: Origin) -> Rows {
+    pub(super) fn rows(&self, origin: CellSource) -> Pieces {
         let decimal = self.spec.dialect.decimal;
         let piece = |(at, slot): (usize, &Slot)| Piece {
             origin,
@@ -150,6 +150,6 @@ impl<'a> Request<'a> {
             is_beside_commas: slot.prior.is_beside_commas || origin.has_semicolons(),
             ..Piece::default()
         };
-        Rows { pieces: self.slots.iter().enumerate().map(piece).collect(), lines: Vec::new() }
+        Pieces { pieces: self.slots.iter().enumerate().map(piece).collect(), lines: Vec::new() }
     }
 }

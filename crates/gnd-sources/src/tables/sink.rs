@@ -6,11 +6,11 @@ use gnd_engine::Halt;
 use gnd_facts::{CellType, ColumnSpelling, Found, PerColumn, SourceError, SubjectCounts};
 
 use super::convention::{Accounts, OpenCell};
-use super::filters::{Batch, Columns};
-use super::request::Request;
+use super::filters::{RowBatch, SlotViews};
+use super::request::TableRequest;
 
 /// A table that grows by batches.
-struct Growing {
+struct GrowingTable {
     views: Vec<Vec<Value>>,
     places: Places,
 }
@@ -18,14 +18,14 @@ struct Growing {
 /// Each slot's views, after what turns their cells into values of the run's pool, if they are not that already.
 type Absorbed<M> = Vec<(Option<M>, Vec<(usize, Column)>)>;
 
-fn absorbed(columns: Columns, pool: &mut Pool) -> Absorbed<impl Fn(Value) -> Value + use<>> {
+fn absorbed(columns: SlotViews, pool: &mut Pool) -> Absorbed<impl Fn(Value) -> Value + use<>> {
     let absorb = |(own, found, views): (Pool, _, _)| {
         ((own.text_count() > 0).then(|| pool.absorb_rest(&own, found)), views)
     };
     columns.into_iter().map(absorb).collect()
 }
 
-impl Growing {
+impl GrowingTable {
     fn add(
         &mut self,
         columns: Absorbed<impl Fn(Value) -> Value>,
@@ -52,9 +52,9 @@ impl Growing {
 }
 
 pub(super) struct Sink<'a> {
-    request: &'a Request<'a>,
-    held: Growing,
-    suspects: Growing,
+    request: &'a TableRequest<'a>,
+    held: GrowingTable,
+    suspects: GrowingTable,
     counts: Vec<SubjectCounts>,
     rows: usize,
     texts_before: usize,
@@ -80,8 +80,8 @@ pub(super) struct Gathered {
 /// Calls `read` until every column was read the way that all its cells settle, which is at most three times.
 /// `place` words where a line of a file is.
 pub(super) fn gather<T>(
-    mut request: Request<'_>,
-    mut read: impl FnMut(&Request<'_>, &mut Sink<'_>) -> Result<T, Found>,
+    mut request: TableRequest<'_>,
+    mut read: impl FnMut(&TableRequest<'_>, &mut Sink<'_>) -> Result<T, Found>,
     place: impl Fn(usize, u32, SourceError) -> Found,
 ) -> Result<(T, Gathered), Found> {
     loop {
@@ -103,8 +103,8 @@ pub(super) fn gather<T>(
 }
 
 impl<'a> Sink<'a> {
-    fn new(request: &'a Request<'a>) -> Self {
-        let [held, suspects] = [(); 2].map(|()| Growing {
+    fn new(request: &'a TableRequest<'a>) -> Self {
+        let [held, suspects] = [(); 2].map(|()| GrowingTable {
             views: vec![Vec::new(); request.spec.views.len()],
             places: Places::default(),
         });
@@ -142,7 +142,7 @@ impl<'a> Sink<'a> {
     }
 
     /// Adds rows whose lines were counted after `lines_before` others.
-    pub(super) fn add(&mut self, batch: Batch, lines_before: u32) -> Result<(), SourceError> {
+    pub(super) fn add(&mut self, batch: RowBatch, lines_before: u32) -> Result<(), SourceError> {
         self.rows += batch.lines.len();
         if self.rows > MAX_ROWS / 2 {
             let message = format!("these facts have more than {} rows", MAX_ROWS / 2);

@@ -13,8 +13,8 @@ use rusqlite::{Connection, MAIN_DB, OpenFlags};
 use super::Header;
 use super::format::{picked, unpicked};
 use super::opened::Opened;
-use super::piece::Origin;
-use super::request::Request;
+use super::piece::CellSource;
+use super::request::TableRequest;
 use super::sink::Sink;
 use super::views::refine;
 use crate::store::Content;
@@ -34,13 +34,13 @@ fn damaged(error: impl std::fmt::Display) -> SourceError {
 }
 
 /// A connection in a read transaction.
-pub(super) struct Database {
+pub(super) struct SqliteFile {
     connection: Connection,
     /// Whether SQLite's locks keep it from seeing a writer's changes.
     pub(super) is_locked: bool,
 }
 
-impl Database {
+impl SqliteFile {
     fn new(content: &Content) -> Result<Self, SourceError> {
         let mut header = [0; JOURNAL_MODE.end];
         content.reader()?.read_exact(&mut header).map_err(damaged)?;
@@ -113,7 +113,7 @@ fn with_database<T>(
     read: impl FnOnce(&Connection) -> Result<T, SourceError>,
 ) -> Result<T, SourceError> {
     let mut kept = locked(&file.database);
-    let database = kept.take().map_or_else(|| Database::new(&file.content), Ok)?;
+    let database = kept.take().map_or_else(|| SqliteFile::new(&file.content), Ok)?;
     read(&kept.insert(database).connection)
 }
 
@@ -133,13 +133,17 @@ fn identifier(name: &str) -> String {
     format!("\"{}\"", name.replace('"', "\"\""))
 }
 
-pub(super) fn read(file: &Opened, request: &Request<'_>, sink: &mut Sink<'_>) -> Result<Header, SourceError> {
+pub(super) fn read(
+    file: &Opened,
+    request: &TableRequest<'_>,
+    sink: &mut Sink<'_>,
+) -> Result<Header, SourceError> {
     with_database(file, |database| read_table(database, request, sink))
 }
 
 fn read_table(
     database: &Connection,
-    request: &Request<'_>,
+    request: &TableRequest<'_>,
     sink: &mut Sink<'_>,
 ) -> Result<Header, SourceError> {
     let tables = names(database)?;
@@ -167,7 +171,7 @@ fn read_table(
         .or_else(|_| database.prepare(&query))
         .map_err(damaged)?;
     let (mut found, mut rows, mut count) =
-        (query.query([]).map_err(damaged)?, request.rows(Origin::Typed), 0);
+        (query.query([]).map_err(damaged)?, request.rows(CellSource::Typed), 0);
     while let Some(row) = found.next().map_err(damaged)? {
         for (at, &(slot, _, is_boolean)) in read.iter().enumerate() {
             let cell = row.get_ref(at).map_err(damaged)?;
@@ -182,7 +186,7 @@ fn read_table(
         count += 1;
         rows.end_row(count);
         if rows.lines.len() == BATCH_ROWS {
-            sink.add(refine(std::mem::replace(&mut rows, request.rows(Origin::Typed)), request), 0)?;
+            sink.add(refine(std::mem::replace(&mut rows, request.rows(CellSource::Typed)), request), 0)?;
         }
     }
     sink.add(refine(rows, request), 0).map(|()| Header::dense(names))

@@ -8,8 +8,8 @@ use gnd_facts::{
     ColumnId, ColumnSpelling, FactsSpec, Form, PerColumn, Pushdown, SourceError, SubjectCounts, View,
 };
 
-use super::piece::{Origin, Piece, Rows};
-use super::request::Request;
+use super::piece::{CellSource, Piece, Pieces};
+use super::request::TableRequest;
 use super::sink::{Gathered, Sink, gather};
 use super::views::refine;
 use crate::tables::filters::RowFilters;
@@ -49,9 +49,9 @@ pub struct Streamed {
 }
 
 pub struct Feed<'f, 'a> {
-    request: &'f Request<'f>,
+    request: &'f TableRequest<'f>,
     sink: &'f mut Sink<'a>,
-    rows: Rows,
+    rows: Pieces,
     bytes: usize,
     /// A column of times has no spelling, so any spelling of a marker serves.
     missing_times: &'f [Instant],
@@ -75,15 +75,15 @@ impl Stream<'_> {
     ) -> Result<Streamed, SourceError> {
         let missing_times: Vec<Instant> =
             self.spec.dialect.missing.iter().filter_map(|marker| Instant::read(marker, None).ok()).collect();
-        let read = |request: &Request<'_>, sink: &mut Sink<'_>| {
-            let rows = request.rows(Origin::Typed);
+        let read = |request: &TableRequest<'_>, sink: &mut Sink<'_>| {
+            let rows = request.rows(CellSource::Typed);
             let mut feed = Feed { request, sink, rows, bytes: 0, missing_times: &missing_times };
             fill(&mut feed).and_then(|()| feed.flush()).map_err(|error| (String::new(), error))
         };
         let filters = self.plan.and_then(|plan| RowFilters::new(plan.own.facts, &[plan]));
         let gathered = SharedPool::lend(pool, |pool| {
             let views = BTreeSet::from_iter(self.views.iter().copied());
-            let mut request = Request::of_views(self.spec, views.into_iter(), &Limits::DEFAULT, pool);
+            let mut request = TableRequest::of_views(self.spec, views.into_iter(), &Limits::DEFAULT, pool);
             request.filters = filters.as_ref();
             gather(request, read, |_, _, error| (String::new(), error))
         });
@@ -113,7 +113,7 @@ impl Feed<'_, '_> {
 
     fn flush(&mut self) -> Result<(), SourceError> {
         self.bytes = 0;
-        let rows = std::mem::replace(&mut self.rows, self.request.rows(Origin::Typed));
+        let rows = std::mem::replace(&mut self.rows, self.request.rows(CellSource::Typed));
         self.sink.add(refine(rows, self.request), 0)
     }
 }

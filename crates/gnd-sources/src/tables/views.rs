@@ -12,9 +12,9 @@ use gnd_facts::{CellType, Form, TableDialect};
 
 use super::convention::Account;
 use super::evidence::{self, is_just_text};
-use super::filters::{Batch, filtered};
-use super::piece::{Origin, Piece, Rows, is_ambiguous};
-use super::request::Request;
+use super::filters::{RowBatch, filtered};
+use super::piece::{CellSource, Piece, Pieces, is_ambiguous};
+use super::request::TableRequest;
 use super::row_digest;
 
 /// One slot of a batch.
@@ -28,12 +28,12 @@ pub(super) struct Refined {
     pub(super) terms: Option<Vec<u64>>,
 }
 
-pub(super) fn refine(Rows { pieces, lines }: Rows, request: &Request<'_>) -> Batch {
+pub(super) fn refine(Pieces { pieces, lines }: Pieces, request: &TableRequest<'_>) -> RowBatch {
     let refined = pieces.into_iter().enumerate().map(|(slot, piece)| refine_slot(piece, slot, request));
     filtered(refined.collect(), lines, request)
 }
 
-pub(super) fn refine_slot(mut piece: Piece, slot: usize, request: &Request<'_>) -> Refined {
+pub(super) fn refine_slot(mut piece: Piece, slot: usize, request: &TableRequest<'_>) -> Refined {
     let dialect = &request.spec.dialect;
     let is_text = request.is_text(slot);
     let slot = &request.slots[slot];
@@ -55,7 +55,7 @@ pub(super) fn refine_slot(mut piece: Piece, slot: usize, request: &Request<'_>) 
     convention.mark = dialect.decimal.or(convention.mark);
     let was_hasty = reads_numbers && dialect.decimal.is_none() && !piece.is_careful;
     let values = gnd_core::column(piece.values);
-    let mut cells = Cells {
+    let mut cells = ViewCells {
         missing: dialect.missing.iter().filter_map(|marker| marker_value(marker, &mut piece.pool)).collect(),
         canonical: Vec::new(),
         pool: piece.pool,
@@ -81,11 +81,11 @@ fn marker_value(marker: &str, pool: &mut Pool) -> Option<Value> {
     Decimal::plain(marker).map(|number| pool.decimal(&number)).or_else(|| Value::of_spelt_instant(marker))
 }
 
-struct Cells<'a> {
+struct ViewCells<'a> {
     pool: Pool,
     dialect: &'a TableDialect,
     cell_type: Option<CellType>,
-    origin: Origin,
+    origin: CellSource,
     has_long_decimals: bool,
     is_all_text: bool,
     /// The markers of missing cells that are no texts.
@@ -97,7 +97,7 @@ struct Cells<'a> {
     open: [Option<Value>; 2],
 }
 
-impl Cells<'_> {
+impl ViewCells<'_> {
     fn view(&mut self, values: &Column, form: Form) -> Column {
         let keeps = |kept: &[CellType]| {
             form != Form::Mistyped

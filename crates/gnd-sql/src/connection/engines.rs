@@ -6,19 +6,19 @@ use gnd_facts::{Database, Engine, SourceError};
 use super::{Endpoint, bad_address, variable};
 
 /// Reads an address.
-type Client = fn(&str) -> Result<Box<dyn Endpoint>, SourceError>;
+type AddressReader = fn(&str) -> Result<Box<dyn Endpoint>, SourceError>;
 
 macro_rules! client {
     ($module:ident) => {{
         #[cfg(feature = "clients")]
-        let client: Option<Client> = Some(super::$module::endpoint);
+        let client: Option<AddressReader> = Some(super::$module::endpoint);
         #[cfg(not(feature = "clients"))]
         let client = None;
         client
     }};
 }
 
-static ENGINES: &[(Engine, Option<Client>)] = &[
+static ENGINES: &[(Engine, Option<AddressReader>)] = &[
     (
         Engine {
             key: "postgres",

@@ -8,7 +8,7 @@ use gnd_core::words::is_unprintable;
 
 pub(crate) use self::postgres::Postgres;
 pub(crate) use self::trino::Trino;
-use crate::column::{Column, Digits, Kind};
+use crate::column::{DbColumn, DbType, Digits};
 
 /// A table as its server describes it.
 #[derive(Clone)]
@@ -16,7 +16,7 @@ pub(crate) struct Described {
     pub(crate) dialect: &'static dyn Dialect,
     /// Whole, and quoted.
     pub(crate) name: String,
-    pub(crate) columns: Vec<Column>,
+    pub(crate) columns: Vec<DbColumn>,
     /// Whether the server knows text beyond ASCII as Unicode, in its lengths, order and patterns.
     pub(crate) is_unicode: bool,
 }
@@ -96,7 +96,7 @@ pub(crate) trait Dialect: Sync {
     fn in_utc(&self, zoned: &str) -> String;
 
     /// A value, so that it is sent whole and in a spelling that no setting of the session changes.
-    fn sendable(&self, value: String, kind: Kind) -> String;
+    fn sendable(&self, value: String, kind: DbType) -> String;
 
     /// A date as `2026-01-31`, or a timestamp as `2026-01-31 09:30:00`, whatever the settings of the session.
     fn iso_text(&self, instant: &str) -> String;

@@ -1,7 +1,7 @@
 //! PostgreSQL, from version 12.
 
 use super::Dialect;
-use crate::column::{Column, Digits, Kind};
+use crate::column::{DbColumn, DbType, Digits};
 
 pub(crate) struct Postgres {
     /// Whether `extra_float_digits` is so low that the text of a float may lose digits.
@@ -10,30 +10,30 @@ pub(crate) struct Postgres {
 
 impl Postgres {
     /// `modifier` is the type's `typmod`.
-    pub(crate) fn column(name: &str, type_name: &str, modifier: i32, has_own_collation: bool) -> Column {
+    pub(crate) fn column(name: &str, type_name: &str, modifier: i32, has_own_collation: bool) -> DbColumn {
         let plain = |kind| (kind, ["", ""]);
         let (kind, around) = match type_name {
-            "int2" => plain(Kind::Integer { digits: 5 }),
-            "int4" => plain(Kind::Integer { digits: 10 }),
-            "int8" => plain(Kind::Integer { digits: 19 }),
-            "numeric" => plain(Kind::Decimal { digits: digits(modifier), has_nan: true }),
-            "float4" | "float8" => plain(Kind::Float { is_single: type_name == "float4" }),
-            "bool" => plain(Kind::Truth),
-            "date" => plain(Kind::Date),
-            "timestamp" | "timestamptz" => plain(Kind::Time { is_zoned: type_name == "timestamptz" }),
-            "uuid" => plain(Kind::Uuid),
+            "int2" => plain(DbType::Integer { digits: 5 }),
+            "int4" => plain(DbType::Integer { digits: 10 }),
+            "int8" => plain(DbType::Integer { digits: 19 }),
+            "numeric" => plain(DbType::Decimal { digits: digits(modifier), has_nan: true }),
+            "float4" | "float8" => plain(DbType::Float { is_single: type_name == "float4" }),
+            "bool" => plain(DbType::Truth),
+            "date" => plain(DbType::Date),
+            "timestamp" | "timestamptz" => plain(DbType::Time { is_zoned: type_name == "timestamptz" }),
+            "uuid" => plain(DbType::Uuid),
             // Any but the default collation may take different texts as equal, or clash with another in a join.
-            "text" | "varchar" if !has_own_collation => plain(Kind::Text),
-            "text" | "varchar" | "bpchar" => (Kind::Text, ["(CAST(", " AS text) COLLATE \"C\")"]),
-            "money" => (Kind::Decimal { digits: None, has_nan: false }, ["CAST(", " AS numeric)"]),
-            "bytea" => (Kind::Text, ["((E'\\\\x' || encode(", ", 'hex')) COLLATE \"C\")"]),
+            "text" | "varchar" if !has_own_collation => plain(DbType::Text),
+            "text" | "varchar" | "bpchar" => (DbType::Text, ["(CAST(", " AS text) COLLATE \"C\")"]),
+            "money" => (DbType::Decimal { digits: None, has_nan: false }, ["CAST(", " AS numeric)"]),
+            "bytea" => (DbType::Text, ["((E'\\\\x' || encode(", ", 'hex')) COLLATE \"C\")"]),
             // This is what psql prints, which a cast does not always give. A row of nulls is not itself null.
             _ => {
                 let parts = ["(CASE WHEN num_nonnulls(", ") = 1 THEN concat(", ") END COLLATE \"C\")"];
-                return Column::new(name, Kind::Text, parts.join(Column::VALUE));
+                return DbColumn::new(name, DbType::Text, parts.join(DbColumn::VALUE));
             }
         };
-        Column::new(name, kind, around.join(Column::VALUE))
+        DbColumn::new(name, kind, around.join(DbColumn::VALUE))
     }
 }
 
@@ -108,16 +108,16 @@ impl Dialect for Postgres {
     }
 
     /// JSON spells dates as ISO 8601 does, whatever the `DateStyle`.
-    fn sendable(&self, value: String, kind: Kind) -> String {
+    fn sendable(&self, value: String, kind: DbType) -> String {
         match kind {
-            Kind::Time { is_zoned: true } => {
+            DbType::Time { is_zoned: true } => {
                 format!(
                     "(to_json({}) #>> '{{}}' || CASE WHEN isfinite({value}) THEN 'Z' ELSE '' END)",
                     self.in_utc(&value)
                 )
             }
-            Kind::Date | Kind::Time { .. } => format!("(to_json({value}) #>> '{{}}')"),
-            Kind::Float { .. } if self.rounds_floats => format!(
+            DbType::Date | DbType::Time { .. } => format!("(to_json({value}) #>> '{{}}')"),
+            DbType::Float { .. } if self.rounds_floats => format!(
                 "CASE WHEN abs({value}) < 'Infinity' THEN ltrim(to_char(CAST({value} AS double precision), '9.9999999999999999EEEE')) ELSE CAST({value} AS text) END"
             ),
             _ => value,

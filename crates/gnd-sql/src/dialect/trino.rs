@@ -2,41 +2,41 @@
 
 use super::Dialect;
 use super::trino_types::as_text;
-use crate::column::{Column, Digits, Kind};
+use crate::column::{DbColumn, DbType, Digits};
 
 pub(crate) struct Trino;
 
 impl Trino {
     /// `type_name` is as in `decimal(12, 2)` or `timestamp(3) with time zone`.
-    pub(crate) fn column(name: &str, type_name: &str) -> Column {
+    pub(crate) fn column(name: &str, type_name: &str) -> DbColumn {
         let mut parts = type_name.split(['(', ',', ')']).map(str::trim);
         let base = parts.next().unwrap_or_default().trim_end_matches(" with time zone");
         let sizes: Vec<u32> = parts.filter_map(|size| size.parse().ok()).collect();
-        let plain = |kind| (kind, Column::VALUE.into());
+        let plain = |kind| (kind, DbColumn::VALUE.into());
         let (kind, template) = match (base, &sizes[..]) {
-            ("tinyint" | "smallint", _) => plain(Kind::Integer { digits: 5 }),
-            ("integer", _) => plain(Kind::Integer { digits: 10 }),
-            ("bigint", _) => plain(Kind::Integer { digits: 19 }),
-            ("decimal", &[precision, scale]) => plain(Kind::Decimal {
+            ("tinyint" | "smallint", _) => plain(DbType::Integer { digits: 5 }),
+            ("integer", _) => plain(DbType::Integer { digits: 10 }),
+            ("bigint", _) => plain(DbType::Integer { digits: 19 }),
+            ("decimal", &[precision, scale]) => plain(DbType::Decimal {
                 digits: Some(Digits { whole: precision.saturating_sub(scale), scale }),
                 has_nan: false,
             }),
-            ("real" | "double", _) => plain(Kind::Float { is_single: base == "real" }),
-            ("boolean", _) => plain(Kind::Truth),
-            ("date", _) => plain(Kind::Date),
+            ("real" | "double", _) => plain(DbType::Float { is_single: base == "real" }),
+            ("boolean", _) => plain(DbType::Truth),
+            ("date", _) => plain(DbType::Date),
             ("timestamp", [] | [0..=9]) => {
-                plain(Kind::Time { is_zoned: type_name.ends_with("with time zone") })
+                plain(DbType::Time { is_zoned: type_name.ends_with("with time zone") })
             }
-            ("uuid", _) => plain(Kind::Uuid),
-            ("varchar", _) => plain(Kind::Text),
+            ("uuid", _) => plain(DbType::Uuid),
+            ("varchar", _) => plain(DbType::Text),
             // Its own text, `1-2`, could be many things.
             ("interval year to month", _) => (
-                Kind::Text,
-                format!("regexp_replace(CAST({} AS varchar), '(\\d+)-(\\d+)', 'P$1Y$2M')", Column::VALUE),
+                DbType::Text,
+                format!("regexp_replace(CAST({} AS varchar), '(\\d+)-(\\d+)', 'P$1Y$2M')", DbColumn::VALUE),
             ),
-            _ => (Kind::Text, as_text(type_name, Column::VALUE)),
+            _ => (DbType::Text, as_text(type_name, DbColumn::VALUE)),
         };
-        Column::new(name, kind, template)
+        DbColumn::new(name, kind, template)
     }
 }
 
@@ -99,7 +99,7 @@ impl Dialect for Trino {
         format!("CAST(at_timezone({zoned}, 'UTC') AS timestamp(9))")
     }
 
-    fn sendable(&self, value: String, kind: Kind) -> String {
+    fn sendable(&self, value: String, kind: DbType) -> String {
         if kind.is_zoned() { format!("at_timezone({value}, 'UTC')") } else { value }
     }
 

@@ -1,25 +1,27 @@
 //! Calls of the functions in the engine's [table](gnd_engine::expression::FUNCTIONS).
 
-use gnd_engine::expression::{AgreesOn, Expression, Gives, InSql, Literal, Parameter, ScalarFunction};
+use gnd_engine::expression::{AgreesOn, Constant, Expression, Gives, InSql, Parameter, ScalarFunction};
 
 use super::Compiler;
 use crate::logic::{Compiled, Inexact, Logic, unsupported};
-use crate::readings::{Number, Term};
+use crate::readings::{Fraction, SqlNumber};
 
 impl Compiler<'_> {
     pub(super) fn number_of_call(
         &self,
         function: &ScalarFunction,
         arguments: &[Expression],
-    ) -> Compiled<Number> {
+    ) -> Compiled<Fraction> {
         match (&function.sql, arguments) {
-            (InSql::Size, [of]) => self.number(of).map(|it| Number { top: self.readings.size(it.top), ..it }),
+            (InSql::Size, [of]) => {
+                self.number(of).map(|it| Fraction { top: self.readings.size(it.top), ..it })
+            }
             (InSql::Rounded, [of]) => self.readings.rounded(self.number(of)?, 0),
-            (InSql::Rounded, [of, Expression::Literal(Literal::Number(decimals))]) => {
+            (InSql::Rounded, [of, Expression::Literal(Constant::Number(decimals))]) => {
                 self.readings.rounded(self.number(of)?, decimals.to_float() as i16)
             }
             _ if function.gives == Gives::Integer => {
-                Ok(Term::integer(self.templated(function, arguments)?, 10).into())
+                Ok(SqlNumber::integer(self.templated(function, arguments)?, 10).into())
             }
             _ => unsupported(format!("the digits of `{}` are not known", function.name)),
         }

@@ -1,16 +1,16 @@
 //! What an expression may give, which decides how it is compared.
 
 use gnd_core::cell::{Instant, NoDate};
-use gnd_engine::expression::{Expression, Gives, Literal, Operator};
+use gnd_engine::expression::{Constant, Expression, Gives, Operator};
 
 use super::{Compiler, Operand, TOO_LARGE};
-use crate::column::Kind;
+use crate::column::DbType;
 use crate::logic::{Compiled, Inexact, unsupported};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Class {
     Cell {
-        kind: Kind,
+        kind: DbType,
         is_verbatim: bool,
     },
     Number,
@@ -29,17 +29,17 @@ impl Class {
     fn is_instant(self) -> bool {
         matches!(
             self,
-            Self::Instant | Self::SpeltDate | Self::Cell { kind: Kind::Date | Kind::Time { .. }, .. }
+            Self::Instant | Self::SpeltDate | Self::Cell { kind: DbType::Date | DbType::Time { .. }, .. }
         )
     }
 
     fn may_be_instant(self) -> bool {
-        self.is_instant() || matches!(self, Self::Text | Self::Cell { kind: Kind::Text, .. })
+        self.is_instant() || matches!(self, Self::Text | Self::Cell { kind: DbType::Text, .. })
     }
 }
 
 /// What a `+` or a `-` does. Rows for which it does something else need a recheck.
-pub(super) enum Sum<'e> {
+pub(super) enum Addition<'e> {
     OfNumbers,
     /// The days between two dates.
     Span,
@@ -57,17 +57,17 @@ impl Compiler<'_> {
                 Operand::Number(_) => Class::Number,
                 Operand::Instant(_) => Class::Instant,
             },
-            Expression::Literal(Literal::Null) => return Ok(Vec::new()),
-            Expression::Literal(Literal::Number(_)) => Class::Number,
-            Expression::Literal(Literal::Text(text)) if Instant::read(text, None) == Err(NoDate::Unlike) => {
+            Expression::Literal(Constant::Null) => return Ok(Vec::new()),
+            Expression::Literal(Constant::Number(_)) => Class::Number,
+            Expression::Literal(Constant::Text(text)) if Instant::read(text, None) == Err(NoDate::Unlike) => {
                 Class::Word
             }
-            Expression::Literal(Literal::Text(_)) => Class::SpeltDate,
-            Expression::Literal(Literal::Instant(_)) => Class::Instant,
-            Expression::Literal(Literal::Interval { .. }) => Class::Interval,
+            Expression::Literal(Constant::Text(_)) => Class::SpeltDate,
+            Expression::Literal(Constant::Instant(_)) => Class::Instant,
+            Expression::Literal(Constant::Interval { .. }) => Class::Interval,
             Expression::Arithmetic(sides, operator) => match self.sum(sides, *operator)? {
-                Sum::Step(..) => Class::Instant,
-                Sum::OfNumbers | Sum::Span => Class::Number,
+                Addition::Step(..) => Class::Instant,
+                Addition::OfNumbers | Addition::Span => Class::Number,
             },
             Expression::Call(function, _) if matches!(function.gives, Gives::Integer | Gives::Amount) => {
                 Class::Number
@@ -96,21 +96,21 @@ impl Compiler<'_> {
         &self,
         [left, right]: &'e [Expression; 2],
         operator: Operator,
-    ) -> Compiled<Sum<'e>> {
+    ) -> Compiled<Addition<'e>> {
         let (one, other) = (self.classes(left)?, self.classes(right)?);
         let has = |classes: &[Class], test: fn(Class) -> bool| classes.iter().copied().any(test);
         let (is_date, is_step) = (has(&one, Class::is_instant), other.contains(&Class::Interval));
         Ok(match operator {
             Operator::Add if one.contains(&Class::Interval) || has(&other, Class::is_instant) => {
-                Sum::Step(right, left)
+                Addition::Step(right, left)
             }
             Operator::Subtract
                 if has(&other, Class::is_instant) || is_date && has(&other, Class::may_be_instant) =>
             {
-                Sum::Span
+                Addition::Span
             }
-            Operator::Add | Operator::Subtract if is_date || is_step => Sum::Step(left, right),
-            _ => Sum::OfNumbers,
+            Operator::Add | Operator::Subtract if is_date || is_step => Addition::Step(left, right),
+            _ => Addition::OfNumbers,
         })
     }
 }

@@ -2,14 +2,14 @@
 
 use gnd_core::cell::{Decimal, Instant};
 use gnd_engine::Comparator;
-use gnd_engine::expression::{Expression, Gives, Literal};
+use gnd_engine::expression::{Constant, Expression, Gives};
 
 use super::{Class, Compiler};
 use crate::cell::Cell;
-use crate::column::Kind;
+use crate::column::DbType;
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
-use crate::readings::{Number, Readings};
-use crate::shapes::Shape;
+use crate::readings::{Fraction, Readings};
+use crate::shapes::TextShape;
 
 /// What two values are compared as.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,8 +32,8 @@ fn way(pair: [Class; 2], is_equality: bool) -> Option<Way> {
     });
     Some(match kinds {
         [Some((one, _)), Some((other, _))] if one.is_number() && other.is_number() => Way::Numbers,
-        [Some((Kind::Truth, _)), Some((Kind::Truth, _))] => Way::Truths,
-        [Some((Kind::Truth, _)), Some(_)] | [Some(_), Some((Kind::Truth, _))] => return None,
+        [Some((DbType::Truth, _)), Some((DbType::Truth, _))] => Way::Truths,
+        [Some((DbType::Truth, _)), Some(_)] | [Some(_), Some((DbType::Truth, _))] => return None,
         [Some((one, is_verbatim)), Some((other, is_too))] if is_equality => match () {
             () if one.is_instant() && other.is_instant() && !is_verbatim && !is_too => Way::Instants,
             () if is_verbatim != is_too => return None,
@@ -115,7 +115,7 @@ impl Compiler<'_> {
                     let text = readings.spelling(self.text(expression)?);
                     let may_decide = !is_by_spelling && classes.contains(&Class::Text);
                     let is_date =
-                        may_decide.then(|| when!("{}", readings.has_shape(&text.sql, Shape::DateLike)));
+                        may_decide.then(|| when!("{}", readings.has_shape(&text.sql, TextShape::DateLike)));
                     Ok(text.rechecked_if(is_date.unwrap_or_default()))
                 };
                 compared(side(left, &classes[0])?, sign, side(right, &classes[1])?)
@@ -128,15 +128,15 @@ impl Compiler<'_> {
     fn ordered_text(&self, expression: &Expression) -> Compiled<Inexact> {
         let text = self.readings.spelling(self.text(expression)?);
         let recheck = match expression {
-            Expression::Literal(Literal::Text(text)) if Instant::read_month(text).is_some() => Logic::Always,
+            Expression::Literal(Constant::Text(text)) if Instant::read_month(text).is_some() => Logic::Always,
             Expression::Literal(_) => Logic::Never,
-            _ => when!("{}", self.readings.has_shape(&text.sql, Shape::QuantityLike)),
+            _ => when!("{}", self.readings.has_shape(&text.sql, TextShape::QuantityLike)),
         };
         Ok(self.readings.by_code_points(text.rechecked_if(recheck)))
     }
 
-    fn days_or_number(&self, expression: &Expression) -> Compiled<Number> {
-        let &Expression::Literal(Literal::Interval { months: 0, nanoseconds }) = expression else {
+    fn days_or_number(&self, expression: &Expression) -> Compiled<Fraction> {
+        let &Expression::Literal(Constant::Interval { months: 0, nanoseconds }) = expression else {
             return self.number(expression);
         };
         Ok(Readings::in_days(self.readings.number_literal(&Decimal::from_integer(nanoseconds, 9))?.top))
@@ -144,12 +144,12 @@ impl Compiler<'_> {
 
     /// A float, and another of its width, which are compared as they are.
     fn floats(&self, one: &Expression, other: &Expression) -> Compiled<Option<[Inexact; 2]>> {
-        let Some(cell @ Cell { kind: Kind::Float { is_single }, .. }) = self.cell(one)? else {
+        let Some(cell @ Cell { kind: DbType::Float { is_single }, .. }) = self.cell(one)? else {
             return Ok(None);
         };
         let finite = |cell: &Cell| cell.value().rechecked_if(self.readings.infinite(cell));
         let other = match other {
-            Expression::Literal(Literal::Number(number)) => {
+            Expression::Literal(Constant::Number(number)) => {
                 self.readings.float_literal(number, is_single).map(Inexact::sure)
             }
             _ => self.cell(other)?.filter(|other| other.kind == cell.kind).as_ref().map(finite),
@@ -161,9 +161,9 @@ impl Compiler<'_> {
         let readings = self.readings;
         let shaped = |shape| texts.each_ref().map(|text| when!("{}", readings.has_shape(&text.sql, shape)));
         let [are_numbers, are_dates] =
-            [Shape::ShortestNumber, Shape::Instant].map(|shape| Logic::all(shaped(shape)));
+            [TextShape::ShortestNumber, TextShape::Instant].map(|shape| Logic::all(shaped(shape)));
         let is_more_than_text =
-            Logic::any([Shape::QuantityLike, Shape::Respelt].into_iter().flat_map(shaped));
+            Logic::any([TextShape::QuantityLike, TextShape::Respelt].into_iter().flat_map(shaped));
         let [left, right] = texts.clone().map(|text| readings.number_of_text(text));
         let numbers = readings.compare_numbers(left, sign, right)?.sql;
         let [left, right] = texts.clone().map(|text| readings.parsed_instant(text).value);

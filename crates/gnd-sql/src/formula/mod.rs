@@ -12,16 +12,16 @@ mod values;
 use std::cell::Cell as Counter;
 
 use gnd_core::cell::{Decimal, plain_truth};
-use gnd_engine::expression::{Expression, Literal};
+use gnd_engine::expression::{Constant, Expression};
 
 pub(crate) use self::classes::Class;
 pub(crate) use self::compare::sign;
 pub(crate) use self::strict::deciding_columns;
 use crate::cell::Cell;
-use crate::column::Kind;
+use crate::column::DbType;
 use crate::dialect::SqlType;
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
-use crate::readings::{Moment, Number, Readings};
+use crate::readings::{Fraction, Readings, SqlTime};
 
 /// Guards repeat their operands, so nesting multiplies both of these.
 const MAX_STEPS: usize = 20_000;
@@ -32,8 +32,8 @@ pub(crate) const TOO_LARGE: &str = "its SQL would be too large";
 #[derive(Clone)]
 pub(crate) enum Operand {
     Cell(Cell),
-    Number(Number),
-    Instant(Moment),
+    Number(Fraction),
+    Instant(SqlTime),
 }
 
 pub(crate) struct Compiler<'a> {
@@ -63,10 +63,10 @@ impl<'a> Compiler<'a> {
     pub(crate) fn truth(&self, expression: &Expression) -> Compiled<Inexact> {
         let readings = self.readings;
         let truth = match expression {
-            Expression::Literal(Literal::Null) => {
+            Expression::Literal(Constant::Null) => {
                 Inexact::sure(readings.dialect.cast("NULL", SqlType::Truth))
             }
-            Expression::Literal(Literal::Truth(truth)) => Inexact::sure(truth.to_string()),
+            Expression::Literal(Constant::Truth(truth)) => Inexact::sure(truth.to_string()),
             Expression::Compare(sides, comparator) => self.compare(sides, *comparator)?,
             Expression::All(parts) => self.joined(parts, false)?,
             Expression::Any(parts) => self.joined(parts, true)?,
@@ -98,7 +98,7 @@ impl<'a> Compiler<'a> {
                 readings.matches(readings.spelling(self.text(inner)?), regex.as_str())?
             }
             _ if let Some(choice) = self.choice(expression)? => choice.of(choice.read(|it| self.truth(it))?),
-            _ if let Some(cell @ Cell { kind: Kind::Truth, .. }) = self.cell(expression)? => cell.value(),
+            _ if let Some(cell @ Cell { kind: DbType::Truth, .. }) = self.cell(expression)? => cell.value(),
             _ => readings.parsed_truth(self.text(expression)?.value),
         };
         self.within_bounds(&truth).map(|()| truth)

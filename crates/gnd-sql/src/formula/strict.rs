@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use gnd_engine::expression::{Expression, Literal};
+use gnd_engine::expression::{Constant, Expression};
 
 /// Those columns, if the expression is of that kind.
 pub(crate) fn deciding_columns(expression: &Expression) -> Option<BTreeSet<usize>> {
     match expression {
         Expression::Column(at) => Some([*at].into()),
-        Expression::Literal(Literal::Null)
+        Expression::Literal(Constant::Null)
         | Expression::IsNull(_)
         | Expression::Case(..)
         | Expression::Coalesce(_) => None,

@@ -1,22 +1,22 @@
 //! An expression as a number, a date or a text.
 
 use gnd_core::cell::{Decimal, Instant};
-use gnd_engine::expression::{Expression, Gives, Literal, Operator};
+use gnd_engine::expression::{Constant, Expression, Gives, Operator};
 
 use super::choice::Choice;
-use super::classes::Sum;
+use super::classes::Addition;
 use super::{Class, Compiler, Operand};
 use crate::dialect::SqlType;
 use crate::logic::{Compiled, Inexact, unsupported};
-use crate::readings::{Moment, Number, Readings, Term, Text};
+use crate::readings::{Fraction, Readings, SqlNumber, SqlTime, Text};
 
 /// The date that it is for every row, if it is that simple.
 fn constant_instant(expression: &Expression) -> Option<Instant> {
     match expression {
-        Expression::Literal(Literal::Instant(instant)) => Some(*instant),
-        Expression::Literal(Literal::Text(text)) => Instant::read(text, None).ok(),
+        Expression::Literal(Constant::Instant(instant)) => Some(*instant),
+        Expression::Literal(Constant::Text(text)) => Instant::read(text, None).ok(),
         Expression::Arithmetic(sides, operator @ (Operator::Add | Operator::Subtract)) => {
-            let &Expression::Literal(Literal::Interval { months, nanoseconds }) = &sides[1] else {
+            let &Expression::Literal(Constant::Interval { months, nanoseconds }) = &sides[1] else {
                 return None;
             };
             let sign = if *operator == Operator::Add { 1 } else { -1 };
@@ -31,7 +31,7 @@ fn sign(operator: Operator) -> char {
 }
 
 impl Compiler<'_> {
-    pub(crate) fn number(&self, expression: &Expression) -> Compiled<Number> {
+    pub(crate) fn number(&self, expression: &Expression) -> Compiled<Fraction> {
         let readings = self.readings;
         let number = match expression {
             Expression::Column(at) => match (self.operand)(*at)? {
@@ -39,11 +39,11 @@ impl Compiler<'_> {
                 Operand::Number(number) => number,
                 Operand::Instant(_) => return unsupported("it reads a date as a number"),
             },
-            Expression::Literal(Literal::Null) => {
-                Term::integer(Inexact::sure(readings.dialect.cast("NULL", SqlType::Integer)), 1).into()
+            Expression::Literal(Constant::Null) => {
+                SqlNumber::integer(Inexact::sure(readings.dialect.cast("NULL", SqlType::Integer)), 1).into()
             }
-            Expression::Literal(Literal::Number(number)) => readings.number_literal(number)?,
-            Expression::Literal(Literal::Text(text)) if let Some(number) = Decimal::loose(text) => {
+            Expression::Literal(Constant::Number(number)) => readings.number_literal(number)?,
+            Expression::Literal(Constant::Text(text)) if let Some(number) = Decimal::loose(text) => {
                 readings.number_literal(&number)?
             }
             Expression::Arithmetic(sides, operator) => self.arithmetic(sides, *operator)?,
@@ -62,12 +62,12 @@ impl Compiler<'_> {
         Ok(number)
     }
 
-    fn arithmetic(&self, sides: &[Expression; 2], operator: Operator) -> Compiled<Number> {
+    fn arithmetic(&self, sides: &[Expression; 2], operator: Operator) -> Compiled<Fraction> {
         let readings = self.readings;
         let (left, right) = match self.sum(sides, operator)? {
-            Sum::OfNumbers => (self.number(&sides[0])?, self.number(&sides[1])?),
-            Sum::Span => return readings.since(self.instant(&sides[0])?, self.instant(&sides[1])?),
-            Sum::Step(..) => return unsupported("it reads a date as a number"),
+            Addition::OfNumbers => (self.number(&sides[0])?, self.number(&sides[1])?),
+            Addition::Span => return readings.since(self.instant(&sides[0])?, self.instant(&sides[1])?),
+            Addition::Step(..) => return unsupported("it reads a date as a number"),
         };
         match operator {
             Operator::Add | Operator::Subtract => readings.plus(left, sign(operator), right),
@@ -77,13 +77,13 @@ impl Compiler<'_> {
         }
     }
 
-    fn chosen_number(&self, choice: &Choice<'_>) -> Compiled<Number> {
+    fn chosen_number(&self, choice: &Choice<'_>) -> Compiled<Fraction> {
         let numbers = choice.read(|it| self.number(it))?;
-        let chosen = |terms: Vec<Term>, choose: &dyn Fn(Vec<Inexact>) -> Inexact| {
+        let chosen = |terms: Vec<SqlNumber>, choose: &dyn Fn(Vec<Inexact>) -> Inexact| {
             let terms = self.readings.all_aligned(terms, 0)?;
             let (digits, is_integer) = (Readings::widest(&terms), terms.iter().all(|term| term.is_integer));
             let value = choose(terms.into_iter().map(|term| term.value).collect());
-            Ok(Term {
+            Ok(SqlNumber {
                 value: if is_integer {
                     value
                 } else {
@@ -95,13 +95,13 @@ impl Compiler<'_> {
         };
         let has_quotient = numbers.iter().any(|number| number.under.is_some());
         let (tops, unders) =
-            numbers.into_iter().map(|it| (it.top, it.under.unwrap_or(Term::constant(1)))).unzip();
+            numbers.into_iter().map(|it| (it.top, it.under.unwrap_or(SqlNumber::constant(1)))).unzip();
         let under =
             has_quotient.then(|| chosen(unders, &|values| choice.by_conditions(values))).transpose()?;
-        Ok(Number { top: chosen(tops, &|values| choice.of(values))?, under })
+        Ok(Fraction { top: chosen(tops, &|values| choice.of(values))?, under })
     }
 
-    pub(crate) fn instant(&self, expression: &Expression) -> Compiled<Moment> {
+    pub(crate) fn instant(&self, expression: &Expression) -> Compiled<SqlTime> {
         let readings = self.readings;
         let moment = match expression {
             _ if let Some(instant) = constant_instant(expression) => readings.instant_literal(instant)?,
@@ -110,14 +110,14 @@ impl Compiler<'_> {
                 Operand::Instant(moment) => moment,
                 Operand::Number(_) => return unsupported("it reads a number as a date"),
             },
-            Expression::Literal(Literal::Null) => {
-                Moment { value: Inexact::sure(readings.dialect.cast("NULL", SqlType::Date)), is_day: true }
+            Expression::Literal(Constant::Null) => {
+                SqlTime { value: Inexact::sure(readings.dialect.cast("NULL", SqlType::Date)), is_day: true }
             }
             Expression::Arithmetic(sides, operator)
-                if let Sum::Step(date, step) = self.sum(sides, *operator)? =>
+                if let Addition::Step(date, step) = self.sum(sides, *operator)? =>
             {
                 match *step {
-                    Expression::Literal(Literal::Interval { months, nanoseconds }) => {
+                    Expression::Literal(Constant::Interval { months, nanoseconds }) => {
                         let sign = if *operator == Operator::Add { 1 } else { -1 };
                         readings.shifted(
                             self.instant(date)?,
@@ -131,8 +131,8 @@ impl Compiler<'_> {
             _ if let Some(choice) = self.choice(expression)? => {
                 let moments = choice.read(|it| self.instant(it))?;
                 let is_day = moments.iter().all(|moment| moment.is_day);
-                let alike = |moment: Moment| if is_day { moment.value } else { moment.timestamp(readings) };
-                Moment { value: choice.of(moments.into_iter().map(alike).collect()), is_day }
+                let alike = |moment: SqlTime| if is_day { moment.value } else { moment.timestamp(readings) };
+                SqlTime { value: choice.of(moments.into_iter().map(alike).collect()), is_day }
             }
             _ if self.classes(expression)? == [Class::Text] => {
                 readings.parsed_instant(self.text(expression)?.value)
@@ -146,10 +146,10 @@ impl Compiler<'_> {
         let readings = self.readings;
         let text: Text = match expression {
             _ if let Some(cell) = self.cell(expression)? => readings.text_of_cell(&cell)?,
-            Expression::Literal(Literal::Null) => {
+            Expression::Literal(Constant::Null) => {
                 Inexact::sure(readings.dialect.cast("NULL", SqlType::Text)).into()
             }
-            Expression::Literal(Literal::Text(text)) => {
+            Expression::Literal(Constant::Text(text)) => {
                 Inexact::sure(readings.dialect.cast(&readings.literal(text)?, SqlType::Text)).into()
             }
             Expression::Word(of) => readings.spelling(self.text(of)?).into(),

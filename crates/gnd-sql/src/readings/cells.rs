@@ -5,16 +5,16 @@ use gnd_facts::{CellType, Form};
 
 use super::{Readings, TEXT_NUMBER};
 use crate::cell::Cell;
-use crate::column::Kind;
+use crate::column::DbType;
 use crate::dialect::SqlType;
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
-use crate::shapes::Shape;
+use crate::shapes::TextShape;
 
 impl Readings {
     pub(crate) fn cell(
         self,
         sql: String,
-        kind: Kind,
+        kind: DbType,
         markers: &[String],
         cell_type: Option<CellType>,
         form: Form,
@@ -34,7 +34,7 @@ impl Readings {
         })
     }
 
-    fn missing(self, sql: &str, kind: Kind, markers: &[String]) -> Compiled<Logic> {
+    fn missing(self, sql: &str, kind: DbType, markers: &[String]) -> Compiled<Logic> {
         let numbers = || markers.iter().filter_map(|marker| Decimal::plain(marker));
         let is_any = |literals: Vec<String>| match &literals[..] {
             [] => Logic::Never,
@@ -43,14 +43,14 @@ impl Readings {
         };
         let is_nan = || when!("{}", self.dialect.is_nan(sql));
         Ok(match kind {
-            Kind::Text => {
+            DbType::Text => {
                 let mut texts: Vec<String> =
                     markers.iter().cloned().chain(numbers().map(|it| it.to_string())).collect();
                 texts.sort();
                 texts.dedup();
                 is_any(texts.iter().map(|text| self.literal(text)).collect::<Compiled<_>>()?)
             }
-            Kind::Uuid => {
+            DbType::Uuid => {
                 let spelt = markers.iter().filter(|marker| marker.len() == 36);
                 Logic::any(
                     spelt
@@ -60,13 +60,13 @@ impl Readings {
                         .collect::<Compiled<Vec<_>>>()?,
                 )
             }
-            Kind::Truth => Logic::Never,
+            DbType::Truth => Logic::Never,
             _ if markers.iter().any(|marker| marker.trim_start_matches('-').starts_with("inf")) => {
                 return unsupported("`missing` names an infinite value");
             }
-            Kind::Float { is_single } => is_nan()
+            DbType::Float { is_single } => is_nan()
                 .or(is_any(numbers().filter_map(|number| self.float_literal(&number, is_single)).collect())),
-            Kind::Integer { .. } | Kind::Decimal { .. } => {
+            DbType::Integer { .. } | DbType::Decimal { .. } => {
                 let cell = self.number_of_cell(&Cell::new(sql.into(), kind))?;
                 let equal = |number: Decimal| {
                     let Inexact { sql: equal, recheck } =
@@ -79,10 +79,10 @@ impl Readings {
                         Logic::Sql(equal)
                     })
                 };
-                let nan = matches!(kind, Kind::Decimal { has_nan: true, .. }).then(is_nan);
+                let nan = matches!(kind, DbType::Decimal { has_nan: true, .. }).then(is_nan);
                 Logic::any(nan.into_iter().chain(numbers().map(equal).collect::<Compiled<Vec<_>>>()?))
             }
-            Kind::Date | Kind::Time { .. } => {
+            DbType::Date | DbType::Time { .. } => {
                 let spelt = |marker: &String| {
                     Instant::read(marker, None).ok().filter(|it| it.is_zoned == kind.is_zoned())
                 };
@@ -97,22 +97,22 @@ impl Readings {
         let rechecked_if = |recheck| Cell { recheck, is_verbatim: false, ..cell.clone() };
         let value = cell.value().sql;
         Ok(match (cell_type, cell.kind) {
-            (CellType::Text, Kind::Truth) => {
-                Cell { is_verbatim: true, ..Cell::new(self.text_of_cell(cell)?.value.sql, Kind::Text) }
+            (CellType::Text, DbType::Truth) => {
+                Cell { is_verbatim: true, ..Cell::new(self.text_of_cell(cell)?.value.sql, DbType::Text) }
             }
             (CellType::Text, _) => Cell { is_verbatim: true, ..cell.clone() },
-            (CellType::Number | CellType::Integer, Kind::Integer { .. })
-            | (CellType::Boolean, Kind::Truth) => rechecked_if(Logic::Never),
+            (CellType::Number | CellType::Integer, DbType::Integer { .. })
+            | (CellType::Boolean, DbType::Truth) => rechecked_if(Logic::Never),
             (
                 CellType::Number | CellType::Integer,
-                Kind::Decimal { .. } | Kind::Float { .. } | Kind::Text,
+                DbType::Decimal { .. } | DbType::Float { .. } | DbType::Text,
             ) => {
                 let number = match cell.kind {
-                    Kind::Text => {
+                    DbType::Text => {
                         let Inexact { sql, recheck } = self.parsed_number(cell.value());
                         Cell {
                             recheck,
-                            ..Cell::new(sql, Kind::Decimal { digits: Some(TEXT_NUMBER), has_nan: false })
+                            ..Cell::new(sql, DbType::Decimal { digits: Some(TEXT_NUMBER), has_nan: false })
                         }
                     }
                     _ => rechecked_if(self.infinite(cell)),
@@ -121,21 +121,24 @@ impl Readings {
                 let fraction = (cell_type == CellType::Integer).then(|| when!("{value} <> floor({value})"));
                 Cell { recheck: number.recheck.clone().or(fraction.unwrap_or_default()), ..number }
             }
-            (CellType::Boolean, Kind::Text | Kind::Integer { .. }) => {
+            (CellType::Boolean, DbType::Text | DbType::Integer { .. }) => {
                 let Inexact { sql, recheck } = self.parsed_truth(self.text_of_cell(cell)?.value);
-                Cell { recheck, ..Cell::new(sql, Kind::Truth) }
+                Cell { recheck, ..Cell::new(sql, DbType::Truth) }
             }
-            (CellType::Date | CellType::DateTime, Kind::Date) | (CellType::DateTime, Kind::Time { .. }) => {
+            (CellType::Date | CellType::DateTime, DbType::Date)
+            | (CellType::DateTime, DbType::Time { .. }) => {
                 rechecked_if(self.instant_of_cell(cell)?.value.recheck)
             }
-            (CellType::Date, Kind::Time { .. }) => {
+            (CellType::Date, DbType::Time { .. }) => {
                 let Inexact { sql, recheck } = self.instant_of_cell(cell)?.value;
                 let recheck = recheck.or(when!("{sql} <> date_trunc('day', {sql})"));
-                Cell { recheck, ..Cell::new(self.dialect.cast(&sql, SqlType::Date), Kind::Date) }
+                Cell { recheck, ..Cell::new(self.dialect.cast(&sql, SqlType::Date), DbType::Date) }
             }
-            (CellType::Date, Kind::Text) => rechecked_if(when!("NOT {}", self.has_shape(&value, Shape::Day))),
-            (CellType::DateTime, Kind::Text) => {
-                rechecked_if(when!("NOT {}", self.has_shape(&value, Shape::Instant)))
+            (CellType::Date, DbType::Text) => {
+                rechecked_if(when!("NOT {}", self.has_shape(&value, TextShape::Day)))
+            }
+            (CellType::DateTime, DbType::Text) => {
+                rechecked_if(when!("NOT {}", self.has_shape(&value, TextShape::Instant)))
             }
             _ => {
                 return unsupported(format!(

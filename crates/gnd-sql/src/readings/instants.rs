@@ -2,26 +2,26 @@
 
 use gnd_core::cell::Instant;
 
-use super::{Number, Readings, Term};
+use super::{Fraction, Readings, SqlNumber};
 use crate::cell::Cell;
-use crate::column::{Digits, Kind};
+use crate::column::{DbType, Digits};
 use crate::dialect::SqlType;
 use crate::logic::{Compiled, Inexact, unsupported, when};
 use crate::readings::guarded;
-use crate::shapes::Shape;
+use crate::shapes::TextShape;
 
 /// A step of up to a thousand years leaves any date within what every engine holds.
 const MAX_DAYS: i64 = 366_000;
 const SECONDS_A_DAY: u32 = 86_400;
 
 #[derive(Clone, Debug)]
-pub(crate) struct Moment {
+pub(crate) struct SqlTime {
     pub(crate) value: Inexact,
     /// Whether its type is `date`.
     pub(crate) is_day: bool,
 }
 
-impl Moment {
+impl SqlTime {
     /// gnd has the years 1 to 9999.
     fn in_range(&self) -> String {
         match self.is_day {
@@ -53,37 +53,37 @@ impl Moment {
 }
 
 impl Readings {
-    pub(crate) fn instant_literal(self, instant: Instant) -> Compiled<Moment> {
+    pub(crate) fn instant_literal(self, instant: Instant) -> Compiled<SqlTime> {
         if instant.utc.subsec_nanosecond() % 1000 != 0 {
             return unsupported("a time is finer than a microsecond");
         }
         let (is_day, spelt) = (instant.day().utc == instant.utc, Instant { is_zoned: false, ..instant });
-        Ok(Moment {
+        Ok(SqlTime {
             value: Inexact::sure(format!("{} '{spelt}'", if is_day { "DATE" } else { "TIMESTAMP" })),
             is_day,
         })
     }
 
-    pub(crate) fn instant_of_cell(self, cell: &Cell) -> Compiled<Moment> {
+    pub(crate) fn instant_of_cell(self, cell: &Cell) -> Compiled<SqlTime> {
         let value = match cell.kind {
-            Kind::Time { is_zoned: true } => cell.value().map(|zoned| self.dialect.in_utc(zoned)),
-            Kind::Date | Kind::Time { .. } => cell.value(),
-            Kind::Text => return Ok(self.parsed_instant(cell.value())),
+            DbType::Time { is_zoned: true } => cell.value().map(|zoned| self.dialect.in_utc(zoned)),
+            DbType::Date | DbType::Time { .. } => cell.value(),
+            DbType::Text => return Ok(self.parsed_instant(cell.value())),
             _ => return unsupported("it reads a date from a column that holds none"),
         };
-        Ok(Moment { value, is_day: cell.kind == Kind::Date }.bounded())
+        Ok(SqlTime { value, is_day: cell.kind == DbType::Date }.bounded())
     }
 
-    pub(crate) fn parsed_instant(self, text: Inexact) -> Moment {
-        let fits = self.has_shape(&text.sql, Shape::Instant);
+    pub(crate) fn parsed_instant(self, text: Inexact) -> SqlTime {
+        let fits = self.has_shape(&text.sql, TextShape::Instant);
         let value = text.map(|text| {
             let plain = format!("replace(replace({text}, 'T', ' '), 'Z', '')");
             self.dialect.cast(&guarded(&fits, &plain), SqlType::FineTimestamp)
         });
-        Moment { value: value.rechecked_if(when!("NOT {fits}")), is_day: false }
+        SqlTime { value: value.rechecked_if(when!("NOT {fits}")), is_day: false }
     }
 
-    pub(super) fn spelt_instant(self, Moment { value, is_day }: Moment, is_zoned: bool) -> Inexact {
+    pub(super) fn spelt_instant(self, SqlTime { value, is_day }: SqlTime, is_zoned: bool) -> Inexact {
         let text = value.map(|value| self.dialect.iso_text(value));
         match (is_day, is_zoned) {
             (true, _) => text,
@@ -95,7 +95,7 @@ impl Readings {
         }
     }
 
-    pub(crate) fn shifted(self, mut moment: Moment, months: i64, nanoseconds: i128) -> Compiled<Moment> {
+    pub(crate) fn shifted(self, mut moment: SqlTime, months: i64, nanoseconds: i128) -> Compiled<SqlTime> {
         if months.abs() * 31 > MAX_DAYS || (nanoseconds / Instant::NANOSECONDS_A_DAY).abs() > MAX_DAYS.into()
         {
             return unsupported("an interval is longer than a thousand years");
@@ -111,26 +111,26 @@ impl Readings {
             }
         }
         moment.value.sql = sql;
-        Ok(Moment { is_day: false, ..moment }.bounded())
+        Ok(SqlTime { is_day: false, ..moment }.bounded())
     }
 
-    pub(crate) fn days_later(self, moment: Moment, sign: char, days: Number) -> Compiled<Moment> {
+    pub(crate) fn days_later(self, moment: SqlTime, sign: char, days: Fraction) -> Compiled<SqlTime> {
         let days = self
-            .all_aligned(vec![days.plain("moves a date by")?, Term::constant(MAX_DAYS as u32)], 5)?
+            .all_aligned(vec![days.plain("moves a date by")?, SqlNumber::constant(MAX_DAYS as u32)], 5)?
             .remove(0)
             .value;
         let fits = format!("{0} BETWEEN -{MAX_DAYS} AND {MAX_DAYS} AND {0} = floor({0})", days.sql);
         let count = format!("({sign}{})", self.dialect.cast(&guarded(&fits, &days.sql), SqlType::BigInteger));
         let sql = self.dialect.shifted(&moment.as_time(self), &count, "day");
         let recheck = moment.value.recheck.or(days.recheck).or(when!("NOT ({fits})"));
-        Ok(Moment { value: Inexact { sql, recheck }, is_day: false }.bounded())
+        Ok(SqlTime { value: Inexact { sql, recheck }, is_day: false }.bounded())
     }
 
     /// In days.
-    pub(crate) fn since(self, later: Moment, earlier: Moment) -> Compiled<Number> {
+    pub(crate) fn since(self, later: SqlTime, earlier: SqlTime) -> Compiled<Fraction> {
         if later.is_day && earlier.is_day {
             let sql = self.dialect.days_between(&earlier.guarded(), &later.guarded());
-            return Ok(Term::integer(
+            return Ok(SqlNumber::integer(
                 Inexact { sql, recheck: later.value.recheck.or(earlier.value.recheck) },
                 7,
             )
@@ -138,12 +138,12 @@ impl Readings {
         }
         let [later, earlier] = [later, earlier].map(|moment| {
             let sql = self.dialect.seconds(&moment.as_time(self));
-            Term::decimal(Inexact { sql, ..moment.value }, Some(Digits { whole: 12, scale: 9 })).into()
+            SqlNumber::decimal(Inexact { sql, ..moment.value }, Some(Digits { whole: 12, scale: 9 })).into()
         });
         Ok(Self::in_days(self.plus(later, '-', earlier)?.top))
     }
 
-    pub(crate) fn in_days(seconds: Term) -> Number {
-        Number { top: seconds, under: Some(Term::constant(SECONDS_A_DAY)) }
+    pub(crate) fn in_days(seconds: SqlNumber) -> Fraction {
+        Fraction { top: seconds, under: Some(SqlNumber::constant(SECONDS_A_DAY)) }
     }
 }

@@ -5,11 +5,11 @@ mod instants;
 mod numbers;
 mod texts;
 
-pub(crate) use self::instants::Moment;
-pub(crate) use self::numbers::{Number, TEXT_NUMBER, Term};
+pub(crate) use self::instants::SqlTime;
+pub(crate) use self::numbers::{Fraction, SqlNumber, TEXT_NUMBER};
 pub(crate) use self::texts::Text;
 use crate::cell::Cell;
-use crate::column::Kind;
+use crate::column::DbType;
 use crate::dialect::Dialect;
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
 
@@ -28,7 +28,7 @@ impl Readings {
     /// What to group a column by, so that the groups are those of equal cells.
     pub(crate) fn key(self, cell: &Cell) -> Inexact {
         let odd =
-            if cell.kind == Kind::Text && !cell.is_verbatim { self.odd(&cell.sql) } else { Logic::Never };
+            if cell.kind == DbType::Text && !cell.is_verbatim { self.odd(&cell.sql) } else { Logic::Never };
         Inexact { sql: cell.sql.clone(), recheck: cell.recheck.clone().or(odd) }
     }
 
@@ -37,9 +37,9 @@ impl Readings {
         let [one, other] =
             cells.map(|cell| Cell { missing: Logic::Never, recheck: Logic::Never, ..cell.clone() });
         match (one.kind, other.kind) {
-            (Kind::Integer { .. }, Kind::Integer { .. }) => {}
+            (DbType::Integer { .. }, DbType::Integer { .. }) => {}
             (kind, same)
-                if kind == same && kind != Kind::Text && one.keeps_a_zone() == other.keeps_a_zone() => {}
+                if kind == same && kind != DbType::Text && one.keeps_a_zone() == other.keeps_a_zone() => {}
             (kind, alike) if kind.is_number() && alike.is_number() => {
                 // NaN is missing, and must not need a recheck.
                 let [one, other] = cells.map(|cell| self.number_of_cell(cell));
@@ -53,17 +53,17 @@ impl Readings {
                 return Ok([one, other].map(in_utc).map(Inexact::sure));
             }
             _ => {
-                let is_verbatim = |cell: &Cell| cell.kind == Kind::Text && cell.is_verbatim;
-                if cells.iter().any(|cell| cell.kind == Kind::Truth) && cells.into_iter().any(is_verbatim) {
+                let is_verbatim = |cell: &Cell| cell.kind == DbType::Text && cell.is_verbatim;
+                if cells.iter().any(|cell| cell.kind == DbType::Truth) && cells.into_iter().any(is_verbatim) {
                     return unsupported("it compares truth values with a column of the type `text`");
                 }
                 let spelt = |cell: &Cell, own: &Cell, beside: &Cell| {
-                    let text = self.text_of_cell(if cell.kind == Kind::Text { cell } else { own })?.value;
+                    let text = self.text_of_cell(if cell.kind == DbType::Text { cell } else { own })?.value;
                     let recheck = match (cell.kind, beside.kind) {
-                        (Kind::Text, Kind::Text) if cell.is_verbatim != beside.is_verbatim => {
+                        (DbType::Text, DbType::Text) if cell.is_verbatim != beside.is_verbatim => {
                             self.odd(&text.sql).or(when!("{} IN ('true', 'false')", text.sql))
                         }
-                        (Kind::Text, _) if !cell.is_verbatim => self.odd(&text.sql),
+                        (DbType::Text, _) if !cell.is_verbatim => self.odd(&text.sql),
                         _ => Logic::Never,
                     };
                     Ok(text.rechecked_if(recheck))

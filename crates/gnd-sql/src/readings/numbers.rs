@@ -4,11 +4,11 @@ use gnd_core::cell::Decimal;
 
 use super::Readings;
 use crate::cell::Cell;
-use crate::column::{Digits, Kind};
+use crate::column::{DbType, Digits};
 use crate::dialect::SqlType;
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
 use crate::readings::guarded;
-use crate::shapes::Shape;
+use crate::shapes::TextShape;
 
 /// Those of [`Shape::Number`].
 pub(crate) const TEXT_NUMBER: Digits = Digits { whole: 18, scale: 9 };
@@ -18,7 +18,7 @@ const MIN_WHOLE_DIGITS: u32 = 4;
 const TOO_MANY_DIGITS: &str = "its arithmetic needs more digits than the engine has";
 
 #[derive(Clone, Debug)]
-pub(crate) struct Term {
+pub(crate) struct SqlNumber {
     pub(crate) value: Inexact,
     /// `None` only in an engine without a limit.
     pub(crate) digits: Option<Digits>,
@@ -27,13 +27,13 @@ pub(crate) struct Term {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Number {
-    pub(crate) top: Term,
+pub(crate) struct Fraction {
+    pub(crate) top: SqlNumber,
     /// Above zero.
-    pub(crate) under: Option<Term>,
+    pub(crate) under: Option<SqlNumber>,
 }
 
-impl Term {
+impl SqlNumber {
     pub(crate) fn integer(value: Inexact, digits: u32) -> Self {
         Self { value, digits: Some(Digits { whole: digits, scale: 0 }), is_integer: true }
     }
@@ -51,26 +51,26 @@ impl Term {
     }
 }
 
-impl From<Term> for Number {
-    fn from(top: Term) -> Self {
+impl From<SqlNumber> for Fraction {
+    fn from(top: SqlNumber) -> Self {
         Self { top, under: None }
     }
 }
 
-impl Number {
+impl Fraction {
     /// It is null if this is.
     pub(crate) fn presence(&self) -> Inexact {
         let under = self.under.as_ref().map(|under| under.value.recheck.clone());
         self.top.value.clone().rechecked_if(under.unwrap_or_default())
     }
 
-    pub(crate) fn plain(self, doing: &str) -> Compiled<Term> {
+    pub(crate) fn plain(self, doing: &str) -> Compiled<SqlNumber> {
         if self.under.is_some() { unsupported(format!("it {doing} a quotient")) } else { Ok(self.top) }
     }
 }
 
 impl Readings {
-    pub(crate) fn number_literal(self, number: &Decimal) -> Compiled<Number> {
+    pub(crate) fn number_literal(self, number: &Decimal) -> Compiled<Fraction> {
         let spelling = number.to_string();
         let unsigned = spelling.trim_start_matches('-');
         let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
@@ -80,12 +80,12 @@ impl Readings {
                 return unsupported(TOO_MANY_DIGITS);
             }
             () if digits.scale > 0 || digits.whole > BIGINT_DIGITS => {
-                Term::decimal(Inexact::sure(self.dialect.decimal_literal(&spelling)), Some(digits))
+                SqlNumber::decimal(Inexact::sure(self.dialect.decimal_literal(&spelling)), Some(digits))
             }
             () if spelling.starts_with('-') => {
-                Term::integer(Inexact::sure(format!("({spelling})")), digits.whole)
+                SqlNumber::integer(Inexact::sure(format!("({spelling})")), digits.whole)
             }
-            () => Term::integer(Inexact::sure(spelling), digits.whole),
+            () => SqlNumber::integer(Inexact::sure(spelling), digits.whole),
         }
         .into())
     }
@@ -108,58 +108,61 @@ impl Readings {
     pub(crate) fn infinite(self, cell: &Cell) -> Logic {
         let value = cell.value().sql;
         match cell.kind {
-            Kind::Float { .. } => {
+            DbType::Float { .. } => {
                 when!("abs({value}) = {}", self.dialect.cast("'Infinity'", SqlType::Double))
             }
-            Kind::Decimal { digits: None, .. } => when!("abs({value}) > 1e300"),
+            DbType::Decimal { digits: None, .. } => when!("abs({value}) > 1e300"),
             _ => Logic::Never,
         }
     }
 
-    pub(crate) fn number_of_cell(self, cell: &Cell) -> Compiled<Number> {
+    pub(crate) fn number_of_cell(self, cell: &Cell) -> Compiled<Fraction> {
         let value = cell.value();
         Ok(match cell.kind {
-            Kind::Integer { digits } => Term::integer(value, digits),
-            Kind::Decimal { digits, .. } => Term::decimal(value.rechecked_if(self.infinite(cell)), digits),
-            Kind::Float { is_single } => {
-                let (sql, digits, recheck) = self.dialect.shortest_decimal(&value.sql, is_single);
-                Term::decimal(Inexact { sql, recheck: value.recheck.or(Logic::Sql(recheck)) }, digits)
+            DbType::Integer { digits } => SqlNumber::integer(value, digits),
+            DbType::Decimal { digits, .. } => {
+                SqlNumber::decimal(value.rechecked_if(self.infinite(cell)), digits)
             }
-            Kind::Text => return Ok(self.number_of_text(value)),
+            DbType::Float { is_single } => {
+                let (sql, digits, recheck) = self.dialect.shortest_decimal(&value.sql, is_single);
+                SqlNumber::decimal(Inexact { sql, recheck: value.recheck.or(Logic::Sql(recheck)) }, digits)
+            }
+            DbType::Text => return Ok(self.number_of_text(value)),
             _ => return unsupported("it reads a number from a column that holds none"),
         }
         .into())
     }
 
-    pub(crate) fn number_of_text(self, text: Inexact) -> Number {
-        Term::decimal(self.parsed_number(text), Some(TEXT_NUMBER)).into()
+    pub(crate) fn number_of_text(self, text: Inexact) -> Fraction {
+        SqlNumber::decimal(self.parsed_number(text), Some(TEXT_NUMBER)).into()
     }
 
     pub(crate) fn parsed_number(self, text: Inexact) -> Inexact {
-        let fits = self.has_shape(&text.sql, Shape::Number);
+        let fits = self.has_shape(&text.sql, TextShape::Number);
         let may_be_a_double = when!("length({}) > 16", text.sql).and(when!("strpos({}, '.') > 0", text.sql));
         text.map(|text| self.dialect.cast_to_decimal(&guarded(&fits, text), Some(TEXT_NUMBER)))
             .rechecked_if(when!("NOT {fits}").or(may_be_a_double))
     }
 
-    pub(crate) fn spelt_number(self, number: Number) -> Compiled<Inexact> {
+    pub(crate) fn spelt_number(self, number: Fraction) -> Compiled<Inexact> {
         let term = number.plain("spells")?;
         let text = term.value.map(|value| self.dialect.cast(value, SqlType::Text));
         Ok(if term.is_integer { text } else { text.map(Self::unpadded) })
     }
 
-    fn as_decimal(self, term: Term) -> Term {
+    fn as_decimal(self, term: SqlNumber) -> SqlNumber {
         let digits = term.digits;
         match term.is_integer {
-            true => {
-                Term { is_integer: false, ..term.map(|value| self.dialect.cast_to_decimal(value, digits)) }
-            }
+            true => SqlNumber {
+                is_integer: false,
+                ..term.map(|value| self.dialect.cast_to_decimal(value, digits))
+            },
             false => term,
         }
     }
 
     /// With at most so many digits before the point. Larger values need a recheck.
-    fn narrowed(self, term: Term, whole: u32) -> Compiled<Term> {
+    fn narrowed(self, term: SqlNumber, whole: u32) -> Compiled<SqlNumber> {
         let Some(Digits { scale, .. }) = term.digits.filter(|digits| digits.whole > whole) else {
             return Ok(term);
         };
@@ -170,11 +173,11 @@ impl Readings {
         let [least, most] = [format!("-{nines}"), nines].map(|bound| self.dialect.decimal_literal(&bound));
         let fits = format!("{} BETWEEN {least} AND {most}", term.value.sql);
         let value = term.value.map(|value| self.dialect.cast_to_decimal(&guarded(&fits, value), digits));
-        Ok(Term::decimal(value.rechecked_if(when!("NOT ({fits})")), digits))
+        Ok(SqlNumber::decimal(value.rechecked_if(when!("NOT ({fits})")), digits))
     }
 
     /// The digits that hold them all, if those are known.
-    pub(crate) fn widest(terms: &[Term]) -> Option<Digits> {
+    pub(crate) fn widest(terms: &[SqlNumber]) -> Option<Digits> {
         terms.iter().try_fold(Digits { whole: 1, scale: 0 }, |widest, term| {
             term.digits
                 .map(|it| Digits { whole: it.whole.max(widest.whole), scale: it.scale.max(widest.scale) })
@@ -182,7 +185,7 @@ impl Readings {
     }
 
     /// So that one type holds them all, with `spare` more digits.
-    pub(crate) fn all_aligned(self, terms: Vec<Term>, spare: u32) -> Compiled<Vec<Term>> {
+    pub(crate) fn all_aligned(self, terms: Vec<SqlNumber>, spare: u32) -> Compiled<Vec<SqlNumber>> {
         let Some((limit, widest)) = self.dialect.max_digits().zip(Self::widest(&terms)) else {
             return Ok(terms);
         };
@@ -192,16 +195,16 @@ impl Readings {
             .collect()
     }
 
-    pub(crate) fn aligned(self, pair: [Term; 2], spare: u32) -> Compiled<[Term; 2]> {
+    pub(crate) fn aligned(self, pair: [SqlNumber; 2], spare: u32) -> Compiled<[SqlNumber; 2]> {
         self.all_aligned(pair.into(), spare)?.try_into().or_else(|_| unsupported(TOO_MANY_DIGITS))
     }
 
     fn operated(
         self,
-        [one, other]: [Term; 2],
+        [one, other]: [SqlNumber; 2],
         digits: Option<Digits>,
         write: impl Fn(&str, &str) -> String,
-    ) -> Term {
+    ) -> SqlNumber {
         let is_integer =
             one.is_integer && other.is_integer && digits.is_some_and(|it| it.whole <= BIGINT_DIGITS);
         let [one, other] = match is_integer {
@@ -213,20 +216,20 @@ impl Readings {
         if !is_integer && self.dialect.max_digits().is_some() {
             sql = self.dialect.cast_to_decimal(&sql, digits);
         }
-        Term {
+        SqlNumber {
             value: Inexact { sql, recheck: one.value.recheck.or(other.value.recheck) },
             digits,
             is_integer,
         }
     }
 
-    fn sum(self, pair: [Term; 2], sign: char) -> Compiled<Term> {
+    fn sum(self, pair: [SqlNumber; 2], sign: char) -> Compiled<SqlNumber> {
         let pair = self.aligned(pair, 1)?;
         let digits = Self::widest(&pair).map(|it| Digits { whole: it.whole + 1, ..it });
         Ok(self.operated(pair, digits, |one, other| format!("({one} {sign} {other})")))
     }
 
-    fn product(self, [mut one, mut other]: [Term; 2]) -> Compiled<Term> {
+    fn product(self, [mut one, mut other]: [SqlNumber; 2]) -> Compiled<SqlNumber> {
         if let (Some(limit), Some(left), Some(right)) = (self.dialect.max_digits(), one.digits, other.digits)
         {
             let Some(room) = limit.checked_sub(left.scale + right.scale) else {
@@ -242,63 +245,68 @@ impl Readings {
         Ok(self.operated([one, other], digits, |one, other| format!("({one} * {other})")))
     }
 
-    fn scaled(self, term: Term, by: Option<Term>) -> Compiled<Term> {
+    fn scaled(self, term: SqlNumber, by: Option<SqlNumber>) -> Compiled<SqlNumber> {
         if let Some(by) = by { self.product([term, by]) } else { Ok(term) }
     }
 
     /// The two tops over one denominator.
-    fn crossed(self, one: &Number, other: &Number) -> Compiled<[Term; 2]> {
+    fn crossed(self, one: &Fraction, other: &Fraction) -> Compiled<[SqlNumber; 2]> {
         Ok([
             self.scaled(one.top.clone(), other.under.clone())?,
             self.scaled(other.top.clone(), one.under.clone())?,
         ])
     }
 
-    fn over_both(self, top: Term, one: Number, other: Number) -> Compiled<Number> {
+    fn over_both(self, top: SqlNumber, one: Fraction, other: Fraction) -> Compiled<Fraction> {
         let under = match one.under {
             Some(under) => Some(self.scaled(under, other.under)?),
             None => other.under,
         };
-        Ok(Number { top, under })
+        Ok(Fraction { top, under })
     }
 
-    pub(crate) fn compare_numbers(self, one: Number, comparator: &str, other: Number) -> Compiled<Inexact> {
+    pub(crate) fn compare_numbers(
+        self,
+        one: Fraction,
+        comparator: &str,
+        other: Fraction,
+    ) -> Compiled<Inexact> {
         let [one, other] = self.aligned(self.crossed(&one, &other)?, 0)?.map(|term| term.value);
         Ok(one.map(|one| format!("({one} {comparator} {})", other.sql)).rechecked_if(other.recheck))
     }
 
-    pub(crate) fn plus(self, one: Number, sign: char, other: Number) -> Compiled<Number> {
+    pub(crate) fn plus(self, one: Fraction, sign: char, other: Fraction) -> Compiled<Fraction> {
         self.over_both(self.sum(self.crossed(&one, &other)?, sign)?, one, other)
     }
 
-    pub(crate) fn times(self, one: Number, other: Number) -> Compiled<Number> {
+    pub(crate) fn times(self, one: Fraction, other: Fraction) -> Compiled<Fraction> {
         self.over_both(self.product([one.top.clone(), other.top.clone()])?, one, other)
     }
 
-    pub(crate) fn over(self, one: Number, other: Number) -> Compiled<Number> {
+    pub(crate) fn over(self, one: Fraction, other: Fraction) -> Compiled<Fraction> {
         let [top, under] = self.crossed(&one, &other)?;
         let divisor = &under.value.sql;
         let sign = format!("CASE WHEN {divisor} > 0 THEN 1 WHEN {divisor} < 0 THEN -1 END");
-        let sign = Term::integer(Inexact { sql: sign, recheck: when!("{divisor} = 0") }, 1);
-        Ok(Number { top: self.product([top, sign])?, under: Some(self.size(under)) })
+        let sign = SqlNumber::integer(Inexact { sql: sign, recheck: when!("{divisor} = 0") }, 1);
+        Ok(Fraction { top: self.product([top, sign])?, under: Some(self.size(under)) })
     }
 
-    pub(crate) fn remainder(self, one: Number, other: Number) -> Compiled<Number> {
+    pub(crate) fn remainder(self, one: Fraction, other: Fraction) -> Compiled<Fraction> {
         let pair = self.aligned(self.crossed(&one, &other)?, 0)?;
         let (digits, by_zero) = (Self::widest(&pair), when!("{} = 0", pair[1].value.sql));
         let top = self.operated(pair, digits, |one, other| format!("mod({one}, nullif({other}, 0))"));
-        self.over_both(Term { value: top.value.rechecked_if(by_zero), ..top }, one, other)
+        self.over_both(SqlNumber { value: top.value.rechecked_if(by_zero), ..top }, one, other)
     }
 
     /// The least integer of a type has no opposite in it.
-    pub(crate) fn size(self, term: Term) -> Term {
+    pub(crate) fn size(self, term: SqlNumber) -> SqlNumber {
         match term.is_integer && term.digits.is_some_and(|it| it.whole <= BIGINT_DIGITS) {
             true => term.map(|value| format!("abs({})", self.dialect.cast(value, SqlType::BigInteger))),
             false => self.as_decimal(term).map(|value| format!("abs({value})")),
         }
     }
 
-    pub(crate) fn rounded(self, Number { top, under }: Number, decimals: i16) -> Compiled<Number> {
+    pub(crate) fn rounded(self, Fraction { top, under }: Fraction, decimals: i16) -> Compiled<Fraction> {
         if decimals < 0 && self.dialect.max_digits().is_some() {
             return unsupported("it rounds to the left of the point");
         }
@@ -315,7 +323,7 @@ impl Readings {
         let Some(units) = self.dialect.quotient(&dividend, &divisor) else {
             return unsupported("it rounds a quotient");
         };
-        Ok(Term::decimal(
+        Ok(SqlNumber::decimal(
             top.map(|top| format!("(sign({top}) * {units} * 1e{})", -decimals)).rechecked_if(under.recheck),
             None,
         )
@@ -323,7 +331,7 @@ impl Readings {
     }
 
     /// The sum of a group's values, with room for a million million rows.
-    pub(crate) fn total(self, term: Term, quantifier: &str) -> Compiled<Term> {
+    pub(crate) fn total(self, term: SqlNumber, quantifier: &str) -> Compiled<SqlNumber> {
         const ROW_DIGITS: u32 = 12;
         let term = self.all_aligned(vec![term], ROW_DIGITS)?.remove(0);
         let digits = term.digits.map(|it| Digits { whole: it.whole + ROW_DIGITS, ..it });
@@ -331,6 +339,6 @@ impl Readings {
         let sum = term
             .value
             .map(|value| self.dialect.cast_to_decimal(&format!("sum({quantifier}{value})"), digits));
-        Ok(Term::decimal(sum, digits))
+        Ok(SqlNumber::decimal(sum, digits))
     }
 }

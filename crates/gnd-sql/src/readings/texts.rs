@@ -2,11 +2,11 @@
 
 use super::Readings;
 use crate::cell::Cell;
-use crate::column::Kind;
+use crate::column::DbType;
 use crate::dialect::SqlType;
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
-use crate::pattern::{LIKE_ESCAPE, Pattern};
-use crate::shapes::Shape;
+use crate::pattern::{LIKE_ESCAPE, SqlPattern};
+use crate::shapes::TextShape;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Text {
@@ -32,13 +32,13 @@ impl Readings {
         }
     }
 
-    pub(crate) fn has_shape(self, text: &str, shape: Shape) -> String {
+    pub(crate) fn has_shape(self, text: &str, shape: TextShape) -> String {
         let matches = self
             .dialect
             .matches(text, &self.dialect.literal(&shape.pattern().replace('$', self.dialect.end_of_text())));
         match shape {
-            Shape::DateLike | Shape::Respelt => {
-                format!("CASE WHEN {} THEN {matches} END", self.has_shape(text, Shape::PerhapsRespelt))
+            TextShape::DateLike | TextShape::Respelt => {
+                format!("CASE WHEN {} THEN {matches} END", self.has_shape(text, TextShape::PerhapsRespelt))
             }
             _ => matches,
         }
@@ -48,10 +48,10 @@ impl Readings {
     pub(crate) fn odd(self, text: &str) -> Logic {
         let stays = format!(
             "{} AND {} NOT LIKE '% 00:00:00'",
-            self.has_shape(text, Shape::OneSpelling),
+            self.has_shape(text, TextShape::OneSpelling),
             self.dialect.binary(text)
         );
-        when!("CASE WHEN {} THEN NOT ({stays}) END", self.has_shape(text, Shape::Respelt))
+        when!("CASE WHEN {} THEN NOT ({stays}) END", self.has_shape(text, TextShape::Respelt))
     }
 
     pub(crate) fn spelling(self, Text { value, may_be_odd }: Text) -> Inexact {
@@ -60,7 +60,7 @@ impl Readings {
     }
 
     pub(crate) fn only_ascii(self, text: Inexact) -> Inexact {
-        let beyond = when!("{}", self.has_shape(&text.sql, Shape::BeyondAscii));
+        let beyond = when!("{}", self.has_shape(&text.sql, TextShape::BeyondAscii));
         text.rechecked_if(beyond)
     }
 
@@ -71,11 +71,11 @@ impl Readings {
 
     pub(crate) fn text_of_cell(self, cell: &Cell) -> Compiled<Text> {
         Ok(match cell.kind {
-            Kind::Text => Text { value: cell.value(), may_be_odd: !cell.is_verbatim },
-            Kind::Uuid | Kind::Truth => {
+            DbType::Text => Text { value: cell.value(), may_be_odd: !cell.is_verbatim },
+            DbType::Uuid | DbType::Truth => {
                 cell.value().map(|value| self.dialect.cast(value, SqlType::Text)).into()
             }
-            Kind::Date | Kind::Time { .. } => {
+            DbType::Date | DbType::Time { .. } => {
                 self.spelt_instant(self.instant_of_cell(cell)?, cell.keeps_a_zone()).into()
             }
             _ => self.spelt_number(self.number_of_cell(cell)?)?.into(),
@@ -97,12 +97,12 @@ impl Readings {
     }
 
     pub(crate) fn matches(self, text: Inexact, regex: &str) -> Compiled<Inexact> {
-        Ok(match Pattern::new(regex, self.dialect.end_of_text())? {
-            Pattern::Like(like) => {
+        Ok(match SqlPattern::new(regex, self.dialect.end_of_text())? {
+            SqlPattern::Like(like) => {
                 let like = self.literal(&like)?;
                 self.by_code_points(text).map(|text| format!("({text} LIKE {like} ESCAPE '{LIKE_ESCAPE}')"))
             }
-            Pattern::Regex { text: regex, is_only_for_ascii } => {
+            SqlPattern::Regex { text: regex, is_only_for_ascii } => {
                 let regex = self.literal(&regex)?;
                 let text = if is_only_for_ascii || !self.is_unicode { self.only_ascii(text) } else { text };
                 text.map(|text| self.dialect.matches(text, &regex))

@@ -40,7 +40,7 @@ pub(super) struct Arguments {
 enum Command {
     /// Judge the facts of a rule file, or a population by the rules of a model
     #[command(after_help = EXIT_CODES, override_usage = "gnd check [OPTIONS] [RULES [DIR]]\n       gnd check [OPTIONS] <MODEL> <POPULATION>")]
-    Check(Box<Check>),
+    Check(Box<CheckArguments>),
     /// Look at the code and tables in a folder, and write a gnd.yaml to review
     Init {
         /// The folder
@@ -142,7 +142,7 @@ enum Command {
 }
 
 #[derive(Args)]
-struct Check {
+struct CheckArguments {
     /// The rule file or model [default: gnd.yaml, here or above]
     #[arg(value_name = "RULES|MODEL")]
     model: Option<PathBuf>,
@@ -357,7 +357,7 @@ impl FileLimits {
     }
 }
 
-impl Check {
+impl CheckArguments {
     fn resolve(self) -> Result<Invocation, String> {
         let own = [
             ("--rule-ids", self.rule_ids),

@@ -79,7 +79,7 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
         }
         Action::Facts { job, name, format } => {
             job.progress.stage(&format!("reading {name}"));
-            let listing = |report: &mut Report| rule_file::Listing::new(job, name, report);
+            let listing = |report: &mut Report| rule_file::FactListing::new(job, name, report);
             without_verdicts(job, outputs, listing, |listing| print(|out| listing.write(*format, out)))
         }
         Action::Snapshot { job, taking } => without_verdicts(

@@ -7,7 +7,7 @@ use gnd_document::read_source;
 use gnd_report::{Batch, BatchRow};
 use rayon::prelude::*;
 
-use super::load::Loaded;
+use super::load::LoadedModel;
 use crate::job::Job;
 use gnd_console::Refusal;
 
@@ -18,8 +18,8 @@ pub(crate) fn run(job: &Job, folder: &Path) -> Result<Batch, Refusal> {
     let mut loaded = None;
     let of_model = gnd_console::guarded(job.report(), |report| {
         report.inputs.extend(files.iter().map(|(_, path)| path).chain([&job.model]).cloned());
-        loaded = Loaded::new(job, report);
-        loaded.as_ref().map(Loaded::summary)
+        loaded = LoadedModel::new(job, report);
+        loaded.as_ref().map(LoadedModel::summary)
     });
     let check = |loaded, (name, path): (String, PathBuf)| {
         BatchRow::new(

@@ -7,20 +7,20 @@ use gnd_document::read_source;
 use gnd_engine::{BoundRule, Finding, Settings, Spellings, Status, World, judge_all, place};
 use gnd_report::{Baseline, Body, Coverage, Judgement, Report, Verdict};
 
-use super::load::Loaded;
+use super::load::LoadedModel;
 use super::redact;
 use crate::base;
 use crate::job::Job;
 use crate::matching::Keying;
 use crate::suite::{self, Earlier, Judged, Sides, Suite};
 
-pub(super) fn run(job: &Job, loaded: &Loaded, head: &Path, report: &mut Report) -> Option<Body> {
+pub(super) fn run(job: &Job, loaded: &LoadedModel, head: &Path, report: &mut Report) -> Option<Body> {
     suite::check(&ModelSuite { job, loaded, head }, loaded.model.pool.clone(), report).map(Body::Judged)
 }
 
 struct ModelSuite<'a> {
     job: &'a Job,
-    loaded: &'a Loaded,
+    loaded: &'a LoadedModel,
     head: &'a Path,
 }
 

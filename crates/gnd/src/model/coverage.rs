@@ -5,11 +5,11 @@ use std::path::{Path, PathBuf};
 
 use gnd_core::words::quoted;
 use gnd_document::read_source;
-use gnd_report::census::{Census, Class, Element};
+use gnd_report::census::{Census, CensusClass, Element};
 use gnd_rules::model::Model;
 use serde_json::Value as Json;
 
-use super::load::Loaded;
+use super::load::LoadedModel;
 use crate::job::Job;
 use gnd_console::Refusal;
 
@@ -29,8 +29,8 @@ const QUOTED_FIELDS: [&str; 9] = [
 pub(crate) fn run(job: &Job, reports: &[PathBuf]) -> Result<Census, Refusal> {
     reports.iter().chain([&job.model]).try_for_each(|path| Refusal::unless_present(path))?;
     let mut validation = job.report();
-    let Loaded { model, .. } =
-        Loaded::new(job, &mut validation).ok_or_else(|| Refusal::from(validation.issues.clone()))?;
+    let LoadedModel { model, .. } =
+        LoadedModel::new(job, &mut validation).ok_or_else(|| Refusal::from(validation.issues.clone()))?;
     let (keys, elements): (Vec<String>, Vec<Element>) = elements(&model).into_iter().unzip();
     let positions: HashMap<String, usize> = keys.into_iter().zip(0..).collect();
     let (reports_read, refused) = Default::default();
@@ -96,14 +96,16 @@ fn elements(model: &Model) -> Vec<(String, Element)> {
     let mut rules = model
         .rules
         .iter()
-        .map(|rule| (rule.position.clone(), element(rule.address(), Class::Constraint, rule.id.is_none())))
+        .map(|rule| {
+            (rule.position.clone(), element(rule.address(), CensusClass::Constraint, rule.id.is_none()))
+        })
         .peekable();
     let mut all: Vec<_> =
-        model.operations.iter().map(|id| named(format!("operation:{id}"), Class::Operation)).collect();
+        model.operations.iter().map(|id| named(format!("operation:{id}"), CensusClass::Operation)).collect();
     for fact_type in &model.vocabulary.fact_types {
         let (id, hosted) = (&fact_type.id, format!("fact_types[{}]", fact_type.id));
-        all.push(named(format!("fact_type:{id}"), Class::FactType));
-        all.extend(fact_type.is_computed.then(|| named(format!("derivation:{id}"), Class::Derivation)));
+        all.push(named(format!("fact_type:{id}"), CensusClass::FactType));
+        all.extend(fact_type.is_computed.then(|| named(format!("derivation:{id}"), CensusClass::Derivation)));
         all.extend(std::iter::from_fn(|| rules.next_if(|(position, _)| position.starts_with(&hosted))));
     }
     all.extend(rules);

@@ -12,7 +12,7 @@ use gnd_rules::population;
 use super::redact;
 use crate::job::{Job, Parsed};
 
-pub(crate) struct Loaded {
+pub(crate) struct LoadedModel {
     pub(crate) model: Model,
     /// The facts of each reference population. Their texts are in the model's pool.
     fixed: Vec<Facts>,
@@ -26,7 +26,7 @@ fn read_file<F, T>(
     file.map_or_else(|issues| (None, issues), |file| read(&file))
 }
 
-impl Loaded {
+impl LoadedModel {
     pub(crate) fn new(job: &Job, report: &mut Report) -> Option<Self> {
         Self::from_parsed(job, Parsed::new(job), report)
     }

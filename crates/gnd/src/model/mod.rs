@@ -10,7 +10,7 @@ use gnd_core::{Diagnostic, ErrorCode, Issues, Source};
 use gnd_report::{Body, Report};
 use gnd_rules::model::Model;
 
-use self::load::Loaded;
+use self::load::LoadedModel;
 use crate::job::{Job, Parsed};
 
 pub(crate) fn run(job: &Job, parsed: Result<Parsed, Issues>, report: &mut Report) -> Option<Body> {
@@ -27,7 +27,7 @@ pub(crate) fn run(job: &Job, parsed: Result<Parsed, Issues>, report: &mut Report
         let error = Diagnostic::error(ErrorCode::CheckBaselineUnsupported, None, message);
         return refuse(report, error.help("check a model without it"));
     }
-    let loaded = Loaded::from_parsed(job, parsed, report)?;
+    let loaded = LoadedModel::from_parsed(job, parsed, report)?;
     let Some(head) = &job.population else { return Some(loaded.summary()) };
     if let Some(refusal) = report.request.rule_ids.then(|| refusal(job, &loaded.model)).flatten() {
         report.request.rule_ids = false;

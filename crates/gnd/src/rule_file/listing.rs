@@ -20,13 +20,13 @@ pub(crate) enum RowFormat {
     Jsonl,
 }
 
-pub(crate) struct Listing {
+pub(crate) struct FactListing {
     names: Vec<String>,
     rows: Table,
     pool: Pool,
 }
 
-impl Listing {
+impl FactListing {
     pub(crate) fn new(job: &Job, name: &str, report: &mut Report) -> Option<Self> {
         let loaded = Loaded::new(job, Parsed::new(job), report)?;
         let Some(spec) = loaded.file.facts.iter().find(|spec| spec.name == name) else {

@@ -21,7 +21,7 @@ use gnd_report::{Body, Report};
 use gnd_rules::rule_file::RuleFile;
 
 pub(crate) use self::init::{Schema, init};
-pub(crate) use self::listing::{Listing, RowFormat};
+pub(crate) use self::listing::{FactListing, RowFormat};
 use self::loaded::Loaded;
 pub(crate) use self::script::script;
 pub(crate) use self::snapshot::{Taking, take};

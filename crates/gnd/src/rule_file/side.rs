@@ -26,7 +26,7 @@ pub(super) struct Side {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Role<'r> {
+pub(super) enum Vantage<'r> {
     Head {
         in_base: &'r KnownBy,
     },
@@ -40,7 +40,7 @@ pub(super) enum Role<'r> {
 pub(super) struct SideReader<'r, 'a> {
     pub(super) loaded: &'r Loaded<'r>,
     pub(super) sources: Sources<'a>,
-    pub(super) role: Role<'r>,
+    pub(super) role: Vantage<'r>,
     pub(super) pool: &'r mut Pool,
     pub(super) issues: &'r mut Issues,
 }
@@ -54,7 +54,7 @@ impl SideReader<'_, '_> {
         let (local, remote): (Vec<_>, Vec<_>) = specs.keys().partition(|&id| specs[id].database().is_none());
         local.into_iter().for_each(|id| reads[id] = self.facts(&mut specs[id], &offered));
         // A column that leaves its dates open reads them as the column that it is compared with does.
-        let is_head = matches!(self.role, Role::Head { .. });
+        let is_head = matches!(self.role, Vantage::Head { .. });
         for [own, other] in compared_columns(self.loaded).filter(|_| is_head) {
             let spelling =
                 |(facts, column): (TableId, ColumnId)| reads[facts].as_ref()?.spellings.get(column);
@@ -84,14 +84,14 @@ impl SideReader<'_, '_> {
     pub(super) fn facts(&mut self, spec: &mut FactsSpec, offered: &[&Pushdown]) -> Option<FactsRead> {
         let loaded = self.loaded;
         let (shared, stage) = match self.role {
-            Role::Head { in_base } => (in_base.get(spec.id).cloned().flatten(), ""),
-            Role::Base { .. } if spec.database().is_some() => {
+            Vantage::Head { in_base } => (in_base.get(spec.id).cloned().flatten(), ""),
+            Vantage::Base { .. } if spec.database().is_some() => {
                 return Some(self.lacking(spec, None, "a database cannot be read as it was"));
             }
-            Role::Base { .. } if is_shared(&spec.path, &loaded.folder, self.sources.store) => {
+            Vantage::Base { .. } if is_shared(&spec.path, &loaded.folder, self.sources.store) => {
                 return Some(self.lacking(spec, None, "this path leads to the same files from the base"));
             }
-            Role::Base { head } => {
+            Vantage::Base { head } => {
                 // Rows that were added since may be the ones that settle a column.
                 let spellings = spec.columns.iter_mut().zip(&head.reads[spec.id].spellings);
                 spellings.for_each(|(column, spelling)| column.day_order = spelling.day_order);
@@ -106,7 +106,7 @@ impl SideReader<'_, '_> {
         });
         let read = match (read, self.role) {
             (Ok(read), _) => read,
-            (Err((_, error)), Role::Base { .. }) if error.code == ErrorCode::FactsUnknownPart => None,
+            (Err((_, error)), Vantage::Base { .. }) if error.code == ErrorCode::FactsUnknownPart => None,
             (Err(found), _) => {
                 // A connection that failed is reported for the first of its tables.
                 let is_repeated =
@@ -118,7 +118,7 @@ impl SideReader<'_, '_> {
             }
         };
         let lack = match (&read, self.role) {
-            (_, Role::Head { .. }) => {
+            (_, Vantage::Head { .. }) => {
                 return self.issues.take(loaded.require(&named, read, self.sources.store));
             }
             (None, _) => format!("the base lacks {}", self.sources.store.shown(&spec.path)),
@@ -162,7 +162,7 @@ impl Loaded<'_> {
         read(&mut SideReader {
             loaded: self,
             sources,
-            role: Role::Head { in_base: &KnownBy::new() },
+            role: Vantage::Head { in_base: &KnownBy::new() },
             pool,
             issues,
         })

@@ -1,10 +1,10 @@
 //! The names that frameworks and plug-ins give a project. They are known before anything is installed or generated.
 
-use gnd_sources::code::Tree;
+use gnd_sources::code::FileTree;
 use gnd_sources::store::path::child;
 
-use super::Folder;
-use super::script::Settings;
+use super::FolderConfig;
+use super::script::BundlerSettings;
 use crate::javascript::aliases::Alias;
 
 /// Each package, and the modules that it supplies without a file.
@@ -30,12 +30,12 @@ pub(crate) fn is_generated_types(specifier: &str) -> bool {
     specifier.split('/').any(|segment| ["$types", "$types.js", "$types.d.ts", "+types"].contains(&segment))
 }
 
-impl Folder {
+impl FolderConfig {
     /// `settings` are those of the folder's own configurations, each after the name of its tool.
     pub(super) fn learn_frameworks(
         &mut self,
-        tree: &Tree,
-        settings: &[(&str, Settings)],
+        tree: &FileTree,
+        settings: &[(&str, BundlerSettings)],
         own_name: Option<&str>,
     ) {
         let path = self.path.clone();

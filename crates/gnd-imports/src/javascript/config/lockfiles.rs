@@ -3,16 +3,16 @@
 use std::sync::LazyLock;
 
 use foldhash::HashSet;
-use gnd_sources::code::Tree;
+use gnd_sources::code::FileTree;
 use gnd_sources::store::path::child;
 use regex::Regex;
 
-use crate::javascript::Pattern;
+use crate::javascript::LazyRegex;
 
 const LOCKFILES: [&str; 5] =
     ["package-lock.json", "npm-shrinkwrap.json", "yarn.lock", "pnpm-lock.yaml", "bun.lock"];
 
-static ENTRY: Pattern = LazyLock::new(|| {
+static ENTRY: LazyRegex = LazyLock::new(|| {
     let name = r"((?:@[a-zA-Z0-9_.~-]+/)?[a-zA-Z0-9_.-]+)";
     let forms = [
         format!(r#"node_modules/{name}": *\{{"#),
@@ -24,7 +24,7 @@ static ENTRY: Pattern = LazyLock::new(|| {
     Regex::new(&forms.join("|")).ok()
 });
 
-pub(super) fn packages(tree: &Tree, folder: &str) -> HashSet<String> {
+pub(super) fn packages(tree: &FileTree, folder: &str) -> HashSet<String> {
     let mut packages = HashSet::default();
     for path in LOCKFILES.map(|name| child(folder, name)).iter().filter(|path| tree.is_file(path)) {
         // It stays out of the digests, since it is read only when some import needs it.

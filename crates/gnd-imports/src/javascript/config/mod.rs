@@ -9,11 +9,11 @@ use std::collections::BTreeMap;
 use std::sync::OnceLock;
 
 use foldhash::HashSet;
-use gnd_sources::code::Tree;
+use gnd_sources::code::FileTree;
 use gnd_sources::store::path::{child, joined};
 
 pub(super) use self::frameworks::is_generated_types;
-use self::script::Settings;
+use self::script::BundlerSettings;
 use super::aliases::{Alias, Key, Replacement};
 use super::workspace::{dependencies, json, manifest, with_sources};
 use super::{SCRIPTS, without_extension};
@@ -47,7 +47,7 @@ const SUBFOLDERS: [&str; 3] = ["config", "build", "webpack"];
 const ELSEWHERE: [&str; 2] = [".storybook/main", ".vitepress/config"];
 
 #[derive(Default)]
-pub(super) struct Folder {
+pub(super) struct FolderConfig {
     pub(super) path: String,
     pub(super) has_a_manifest: bool,
     /// With each entry that is a built file turned to its source.
@@ -74,8 +74,8 @@ fn tool_of(name: &str) -> Option<&'static str> {
     BUILDERS.into_iter().chain(TEST_RUNNERS).find(|tool| *tool == first && is_a_configuration)
 }
 
-impl Folder {
-    pub(super) fn read(tree: &Tree, path: &str) -> Self {
+impl FolderConfig {
+    pub(super) fn read(tree: &FileTree, path: &str) -> Self {
         let entries = &tree.folder(path).entries;
         let manifest = manifest(tree, path).unwrap_or_default();
         let version = |(name, version): (&String, &serde_json::Value)| {
@@ -91,13 +91,13 @@ impl Folder {
             tsconfigs: entries.keys().filter(is_a_tsconfig).map(|name| child(path, name)).collect(),
             ..Self::default()
         };
-        let read = |(tool, file): (&'static str, String)| (tool, Settings::read(tree, &file, path));
+        let read = |(tool, file): (&'static str, String)| (tool, BundlerSettings::read(tree, &file, path));
         let mut files = folder.configurations(tree);
         let has_settings =
             folder.has_a_manifest && IN_A_MANIFEST.iter().any(|key| manifest.get(key).is_some());
         files.extend(has_settings.then(|| ("babel", child(path, "package.json"))));
-        let settings: Vec<(&str, Settings)> = files.into_iter().map(read).collect();
-        for (tool, Settings { aliases, for_tests, .. }) in &settings {
+        let settings: Vec<(&str, BundlerSettings)> = files.into_iter().map(read).collect();
+        for (tool, BundlerSettings { aliases, for_tests, .. }) in &settings {
             let list = if BUILDERS.contains(tool) { &mut folder.aliases } else { &mut folder.last_resorts };
             list.extend(aliases.iter().cloned());
             folder.last_resorts.extend(for_tests.iter().cloned());
@@ -111,7 +111,7 @@ impl Folder {
     }
 
     /// Each file after the name of its tool.
-    fn configurations(&self, tree: &Tree) -> Vec<(&'static str, String)> {
+    fn configurations(&self, tree: &FileTree) -> Vec<(&'static str, String)> {
         let subfolders =
             SUBFOLDERS.iter().filter(|_| self.has_a_manifest).map(|name| child(&self.path, name));
         let mut files = Vec::new();
@@ -133,7 +133,7 @@ impl Folder {
     }
 
     /// Deno keeps its aliases, and its packages, in an import map.
-    fn learn_import_map(&mut self, tree: &Tree) {
+    fn learn_import_map(&mut self, tree: &FileTree) {
         for name in ["deno.json", "deno.jsonc"] {
             let map = json(tree, &self.path, name).unwrap_or_default();
             for (name, target) in map["imports"].as_object().into_iter().flatten() {
@@ -147,7 +147,7 @@ impl Folder {
         }
     }
 
-    pub(super) fn locks(&self, tree: &Tree, package: &str) -> bool {
+    pub(super) fn locks(&self, tree: &FileTree, package: &str) -> bool {
         self.locked.get_or_init(|| lockfiles::packages(tree, &self.path)).contains(package)
     }
 }

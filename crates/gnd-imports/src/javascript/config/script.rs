@@ -1,6 +1,6 @@
 //! Finds the aliases in the configuration of a bundler or a framework, wherever in the script they stand.
 
-use gnd_sources::code::{Lexer, Tree};
+use gnd_sources::code::{FileTree, Lexer};
 use gnd_sources::store::path::{child, joined};
 use oxc_allocator::Allocator;
 use oxc_ast::ast::*;
@@ -9,7 +9,7 @@ use oxc_span::{GetSpan, SourceType, Span};
 use oxc_syntax::scope::ScopeFlags;
 use regex::Regex;
 
-use super::values::{Evaluator, Helper, TOP, Value};
+use super::values::{ConfigReader, Helper, JsValue, TOP};
 use crate::javascript::aliases::{Alias, Key, Replacement};
 use crate::javascript::parse::program;
 use crate::scan::refuse_too_deep;
@@ -22,20 +22,20 @@ const FOR_TESTS: [&str; 2] = ["test", "jest"];
 const FOLDERS: [&str; 4] = ["root", "srcDir", "lib", "modules"];
 
 #[derive(Default)]
-pub(super) struct Settings {
+pub(super) struct BundlerSettings {
     pub(super) aliases: Vec<Alias>,
     pub(super) for_tests: Vec<Alias>,
     /// Each of [`FOLDERS`] that is set, after the key that it stands under, as in `files.lib`.
     folders: Vec<(String, String)>,
 }
 
-impl Settings {
+impl BundlerSettings {
     pub(super) fn folder(&self, setting: &str) -> Option<&str> {
         self.folders.iter().find(|(name, _)| name.ends_with(setting)).map(|(_, path)| path.as_str())
     }
 
     /// What a script does not spell out is left out, and the imports that need it are then reported as unknown.
-    pub(super) fn read(tree: &Tree, file: &str, project: &str) -> Self {
+    pub(super) fn read(tree: &FileTree, file: &str, project: &str) -> Self {
         let text = tree.text(file).unwrap_or_default();
         let text = if file.ends_with("rc") || file.ends_with(".json") { format!("({text})") } else { text };
         let source_type = SourceType::from_path(file).unwrap_or(SourceType::unambiguous());
@@ -44,46 +44,48 @@ impl Settings {
         let Some(Ok(program)) = is_shallow.then(|| program(&allocator, &text, source_type)) else {
             return Self::default();
         };
-        let evaluator = Evaluator::new(file, project);
-        let mut finder = Finder { evaluator, keys: Vec::new(), scope: program.span, found: Vec::new() };
+        let evaluator = ConfigReader::new(file, project);
+        let mut finder =
+            SettingFinder { evaluator, keys: Vec::new(), scope: program.span, found: Vec::new() };
         finder.visit_program(&program);
-        let mut reading = Reading { tree, root: project.into(), settings: Self::default() };
+        let mut reading = ScriptReader { tree, root: project.into(), settings: Self::default() };
         for found in &finder.found {
-            if let Found::Folder(setting, value) = found {
+            if let FoundSettings::Folder(setting, value) = found {
                 reading.folders(setting, &finder.evaluator.value(value), project);
             }
         }
         for found in &finder.found {
             match *found {
-                Found::Aliases(table) => reading.table(&finder.evaluator.value(table)),
-                Found::ForTests(table) => {
+                FoundSettings::Aliases(table) => reading.table(&finder.evaluator.value(table)),
+                FoundSettings::ForTests(table) => {
                     let others = reading.settings.aliases.len();
                     reading.table(&finder.evaluator.value(table));
                     reading.settings.for_tests.extend(reading.settings.aliases.drain(others..));
                 }
-                Found::Alias(Name::Written(name), target) => {
-                    reading.alias(&Value::Text(name.into()), &finder.evaluator.value(target))
+                FoundSettings::Alias(KeyName::Written(name), target) => {
+                    reading.alias(&JsValue::Text(name.into()), &finder.evaluator.value(target))
                 }
-                Found::Alias(Name::Computed(name), target) => {
+                FoundSettings::Alias(KeyName::Computed(name), target) => {
                     reading.alias(&finder.evaluator.value(name), &finder.evaluator.value(target))
                 }
-                Found::Folder(..) => {}
+                FoundSettings::Folder(..) => {}
             }
         }
         reading.settings
     }
 }
 
-struct Reading<'t> {
-    tree: &'t Tree,
+struct ScriptReader<'t> {
+    tree: &'t FileTree,
     /// What `/src` starts from.
     root: String,
-    settings: Settings,
+    settings: BundlerSettings,
 }
 
-impl Reading<'_> {
-    fn folders(&mut self, setting: &str, value: &Value, project: &str) {
-        for text in value.items().iter().filter_map(Value::text).filter(|text| !text.contains("node_modules"))
+impl ScriptReader<'_> {
+    fn folders(&mut self, setting: &str, value: &JsValue, project: &str) {
+        for text in
+            value.items().iter().filter_map(JsValue::text).filter(|text| !text.contains("node_modules"))
         {
             let Some(path) =
                 text.strip_prefix(TOP).map_or_else(|| joined(project, text), |path| joined("", path))
@@ -101,27 +103,27 @@ impl Reading<'_> {
         }
     }
 
-    fn table(&mut self, table: &Value) {
+    fn table(&mut self, table: &JsValue) {
         for item in table.items() {
             match (item, item.get("find").or(item.get("name")), item.get("replacement").or(item.get("alias")))
             {
                 (_, Some(name), Some(target)) => self.alias(name, target),
-                (Value::Object(_), ..) if let Some(entries) = item.get("entries") => self.table(entries),
-                (Value::Object(entries), ..) => {
-                    entries.iter().for_each(|(name, target)| self.alias(&Value::Text(name.clone()), target))
+                (JsValue::Object(_), ..) if let Some(entries) = item.get("entries") => self.table(entries),
+                (JsValue::Object(entries), ..) => {
+                    entries.iter().for_each(|(name, target)| self.alias(&JsValue::Text(name.clone()), target))
                 }
                 _ => {}
             }
         }
     }
 
-    fn alias(&mut self, name: &Value, targets: &Value) {
+    fn alias(&mut self, name: &JsValue, targets: &JsValue) {
         let key = match name {
-            Value::Text(name) if !name.starts_with('^') => Some(Key::new(name)),
-            Value::Text(pattern) | Value::Pattern(pattern) => Regex::new(pattern).ok().map(Key::Pattern),
+            JsValue::Text(name) if !name.starts_with('^') => Some(Key::new(name)),
+            JsValue::Text(pattern) | JsValue::Pattern(pattern) => Regex::new(pattern).ok().map(Key::Pattern),
             _ => None,
         };
-        for target in targets.items().iter().filter_map(Value::text) {
+        for target in targets.items().iter().filter_map(JsValue::text) {
             // Babel writes a group as `\1`.
             let alias = key
                 .clone()
@@ -151,25 +153,25 @@ impl Reading<'_> {
 }
 
 #[derive(Clone, Copy)]
-enum Name<'a> {
+enum KeyName<'a> {
     Written(&'a str),
     Computed(&'a Expression<'a>),
 }
 
-enum Found<'a> {
+enum FoundSettings<'a> {
     Aliases(&'a Expression<'a>),
     ForTests(&'a Expression<'a>),
-    Alias(Name<'a>, &'a Expression<'a>),
+    Alias(KeyName<'a>, &'a Expression<'a>),
     Folder(String, &'a Expression<'a>),
 }
 
-struct Finder<'a> {
-    evaluator: Evaluator<'a>,
+struct SettingFinder<'a> {
+    evaluator: ConfigReader<'a>,
     /// Those of the objects that the visit is in.
     keys: Vec<String>,
     /// The block that the visit is in.
     scope: Span,
-    found: Vec<Found<'a>>,
+    found: Vec<FoundSettings<'a>>,
 }
 
 fn ends_in(expression: &Expression<'_>, names: &[&str]) -> bool {
@@ -182,7 +184,7 @@ fn returned<'a>(body: &'a FunctionBody<'a>) -> Option<&'a Expression<'a>> {
     if let Statement::ReturnStatement(last) = body.statements.last()? { last.argument.as_ref() } else { None }
 }
 
-impl<'a> Finder<'a> {
+impl<'a> SettingFinder<'a> {
     fn helper(
         &mut self,
         name: &'a str,
@@ -193,7 +195,7 @@ impl<'a> Finder<'a> {
     }
 }
 
-impl<'a> Visit<'a> for Finder<'a> {
+impl<'a> Visit<'a> for SettingFinder<'a> {
     fn visit_variable_declarator(&mut self, it: &VariableDeclarator<'a>) {
         let it = self.alloc(it);
         if let Some((name, value)) = it.id.get_binding_identifier().zip(it.init.as_ref()) {
@@ -236,12 +238,12 @@ impl<'a> Visit<'a> for Finder<'a> {
         if ALIASES.contains(&&*key) {
             let is_for_tests = self.keys.iter().any(|outer| FOR_TESTS.contains(&outer.as_str()));
             self.found.push(if is_for_tests {
-                Found::ForTests(&it.value)
+                FoundSettings::ForTests(&it.value)
             } else {
-                Found::Aliases(&it.value)
+                FoundSettings::Aliases(&it.value)
             });
         } else if FOLDERS.contains(&&*key) {
-            self.found.push(Found::Folder(
+            self.found.push(FoundSettings::Folder(
                 format!("{}.{key}", self.keys.last().map_or("", String::as_str)),
                 &it.value,
             ));
@@ -265,13 +267,13 @@ impl<'a> Visit<'a> for Finder<'a> {
             AssignmentTarget::StaticMemberExpression(member)
                 if ALIASES.contains(&member.property.name.as_str()) =>
             {
-                self.found.push(Found::Aliases(&it.right))
+                self.found.push(FoundSettings::Aliases(&it.right))
             }
-            AssignmentTarget::StaticMemberExpression(member) if ends_in(&member.object, &ALIASES) => {
-                self.found.push(Found::Alias(Name::Written(member.property.name.as_str()), &it.right))
-            }
+            AssignmentTarget::StaticMemberExpression(member) if ends_in(&member.object, &ALIASES) => self
+                .found
+                .push(FoundSettings::Alias(KeyName::Written(member.property.name.as_str()), &it.right)),
             AssignmentTarget::ComputedMemberExpression(member) if ends_in(&member.object, &ALIASES) => {
-                self.found.push(Found::Alias(Name::Computed(&member.expression), &it.right))
+                self.found.push(FoundSettings::Alias(KeyName::Computed(&member.expression), &it.right))
             }
             _ => {}
         }
@@ -291,16 +293,16 @@ impl<'a> Visit<'a> for Finder<'a> {
         let is_on_aliases = receiver.is_some_and(|receiver| ends_in(receiver, &ALIASES));
         match arguments[..] {
             [name, target] if is_on_aliases && ends_in(&it.callee, &["set"]) => {
-                self.found.push(Found::Alias(Name::Computed(name), target))
+                self.found.push(FoundSettings::Alias(KeyName::Computed(name), target))
             }
             [first, ref tables @ ..] if ends_in(first, &ALIASES) => {
-                self.found.extend(tables.iter().map(|table| Found::Aliases(table)))
+                self.found.extend(tables.iter().map(|table| FoundSettings::Aliases(table)))
             }
             _ if is_on_aliases
                 || it.callee.is_specific_id("alias")
                 || it.callee.is_specific_id("addWebpackAlias") =>
             {
-                self.found.extend(arguments.iter().map(|table| Found::Aliases(table)))
+                self.found.extend(arguments.iter().map(|table| FoundSettings::Aliases(table)))
             }
             _ => {}
         }

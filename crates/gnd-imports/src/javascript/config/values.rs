@@ -15,15 +15,15 @@ const MAX_DEPTH: usize = 64;
 const MAX_TEXT_BYTES: usize = 4096;
 
 #[derive(Clone, Debug)]
-pub(super) enum Value {
+pub(super) enum JsValue {
     Text(String),
     Pattern(String),
-    List(Vec<Value>),
-    Object(Vec<(String, Value)>),
+    List(Vec<JsValue>),
+    Object(Vec<(String, JsValue)>),
     Unknown,
 }
 
-impl Value {
+impl JsValue {
     pub(super) fn text(&self) -> Option<&str> {
         if let Self::Text(text) = self { Some(text) } else { None }
     }
@@ -45,7 +45,7 @@ pub(super) struct Helper<'a> {
     pub(super) result: &'a Expression<'a>,
 }
 
-pub(super) struct Evaluator<'a> {
+pub(super) struct ConfigReader<'a> {
     /// The configuration's own path, and the folder that its tool is run in.
     file: &'a str,
     project: &'a str,
@@ -56,14 +56,14 @@ pub(super) struct Evaluator<'a> {
     depth: Cell<usize>,
 }
 
-type Arguments<'a> = [(&'a str, Value)];
+type CallArguments<'a> = [(&'a str, JsValue)];
 
-fn path(from_top: &str) -> Value {
-    Value::Text(format!("{TOP}/{from_top}"))
+fn path(from_top: &str) -> JsValue {
+    JsValue::Text(format!("{TOP}/{from_top}"))
 }
 
 /// As `path.resolve` does from `start`. A last `/` stays, since an alias may need it.
-fn resolved(start: &str, parts: &[&str]) -> Option<Value> {
+fn resolved(start: &str, parts: &[&str]) -> Option<JsValue> {
     let mut folder = start.to_owned();
     for part in parts {
         folder = match part.strip_prefix(TOP) {
@@ -74,7 +74,7 @@ fn resolved(start: &str, parts: &[&str]) -> Option<Value> {
     Some(path(&(folder + if parts.last()?.ends_with('/') { "/" } else { "" })))
 }
 
-impl<'a> Evaluator<'a> {
+impl<'a> ConfigReader<'a> {
     pub(super) fn new(file: &'a str, project: &'a str) -> Self {
         Self {
             file,
@@ -86,11 +86,11 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    pub(super) fn value(&self, expression: &'a Expression<'a>) -> Value {
+    pub(super) fn value(&self, expression: &'a Expression<'a>) -> JsValue {
         self.within(expression, &[])
     }
 
-    fn within(&self, expression: &'a Expression<'a>, arguments: &Arguments<'a>) -> Value {
+    fn within(&self, expression: &'a Expression<'a>, arguments: &CallArguments<'a>) -> JsValue {
         self.steps.set(self.steps.get() + 1);
         self.depth.set(self.depth.get() + 1);
         let is_affordable = self.steps.get() < MAX_STEPS && self.depth.get() < MAX_DEPTH;
@@ -99,25 +99,25 @@ impl<'a> Evaluator<'a> {
         self.depth.set(self.depth.get() - 1);
         value
             .filter(|value| value.text().is_none_or(|text| text.len() <= MAX_TEXT_BYTES))
-            .unwrap_or(Value::Unknown)
+            .unwrap_or(JsValue::Unknown)
     }
 
-    fn evaluate(&self, expression: &'a Expression<'a>, arguments: &Arguments<'a>) -> Option<Value> {
+    fn evaluate(&self, expression: &'a Expression<'a>, arguments: &CallArguments<'a>) -> Option<JsValue> {
         let of = |inner| self.within(inner, arguments);
         let text = |inner| of(inner).text().map(str::to_owned);
         Some(match expression {
-            Expression::StringLiteral(literal) => Value::Text(literal.value.to_string()),
-            Expression::RegExpLiteral(literal) => Value::Pattern(literal.regex.pattern.text.to_string()),
+            Expression::StringLiteral(literal) => JsValue::Text(literal.value.to_string()),
+            Expression::RegExpLiteral(literal) => JsValue::Pattern(literal.regex.pattern.text.to_string()),
             Expression::TemplateLiteral(template) => {
                 let mut whole = String::new();
                 for (at, part) in template.quasis.iter().enumerate() {
                     whole.push_str(part.value.cooked.as_deref()?);
                     whole.push_str(&template.expressions.get(at).map_or(Some(String::new()), text)?);
                 }
-                Value::Text(whole)
+                JsValue::Text(whole)
             }
             Expression::BinaryExpression(sum) if sum.operator == BinaryOperator::Addition => {
-                Value::Text(text(&sum.left)? + &text(&sum.right)?)
+                JsValue::Text(text(&sum.left)? + &text(&sum.right)?)
             }
             Expression::Identifier(name) => self.named(name, arguments)?,
             Expression::StaticMemberExpression(member) => {
@@ -133,16 +133,16 @@ impl<'a> Evaluator<'a> {
                     ArrayExpressionElement::SpreadElement(spread) => of(&spread.argument).items().to_vec(),
                     _ => element.as_expression().map(of).into_iter().collect(),
                 };
-                Value::List(list.elements.iter().flat_map(items).collect())
+                JsValue::List(list.elements.iter().flat_map(items).collect())
             }
             Expression::ObjectExpression(object) => {
-                Value::Object(object.properties.iter().flat_map(|it| self.entries(it, arguments)).collect())
+                JsValue::Object(object.properties.iter().flat_map(|it| self.entries(it, arguments)).collect())
             }
             // Either branch may be the one that is built.
             Expression::ConditionalExpression(choice) => {
                 match [of(&choice.consequent), of(&choice.alternate)] {
-                    [Value::Object(one), Value::Object(other)] => Value::Object([one, other].concat()),
-                    both => Value::List(both.iter().flat_map(Value::items).cloned().collect()),
+                    [JsValue::Object(one), JsValue::Object(other)] => JsValue::Object([one, other].concat()),
+                    both => JsValue::List(both.iter().flat_map(JsValue::items).cloned().collect()),
                 }
             }
             Expression::LogicalExpression(choice) => of(&choice.right),
@@ -152,7 +152,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn named(&self, identifier: &IdentifierReference<'a>, arguments: &Arguments<'a>) -> Option<Value> {
+    fn named(&self, identifier: &IdentifierReference<'a>, arguments: &CallArguments<'a>) -> Option<JsValue> {
         let name = identifier.name.as_str();
         let values = self.constants.get(name).into_iter().flatten();
         let visible = values.filter(|(block, _)| block.contains_inclusive(identifier.span));
@@ -172,8 +172,8 @@ impl<'a> Evaluator<'a> {
     fn entries(
         &self,
         property: &'a ObjectPropertyKind<'a>,
-        arguments: &Arguments<'a>,
-    ) -> Vec<(String, Value)> {
+        arguments: &CallArguments<'a>,
+    ) -> Vec<(String, JsValue)> {
         match property {
             ObjectPropertyKind::ObjectProperty(property) => {
                 let computed =
@@ -182,7 +182,7 @@ impl<'a> Evaluator<'a> {
                 key.map(|key| (key, self.within(&property.value, arguments))).into_iter().collect()
             }
             ObjectPropertyKind::SpreadProperty(spread) => match self.within(&spread.argument, arguments) {
-                Value::Object(entries) => entries,
+                JsValue::Object(entries) => entries,
                 _ => Vec::new(),
             },
         }
@@ -192,13 +192,13 @@ impl<'a> Evaluator<'a> {
         &self,
         callee: &'a Expression<'a>,
         given: &'a [Argument<'a>],
-        arguments: &Arguments<'a>,
-    ) -> Option<Value> {
+        arguments: &CallArguments<'a>,
+    ) -> Option<JsValue> {
         let values = given.iter().flat_map(|argument| match argument {
             Argument::SpreadElement(spread) => self.within(&spread.argument, arguments).items().to_vec(),
             _ => argument.as_expression().map(|it| self.within(it, arguments)).into_iter().collect(),
         });
-        let values: Vec<Value> = values.collect();
+        let values: Vec<JsValue> = values.collect();
         let (object, name) = match callee.get_inner_expression() {
             Expression::Identifier(name) if let Some(helper) = self.helpers.get(name.name.as_str()) => {
                 return Some(self.within(helper.result, &helper.bound(values)));
@@ -209,15 +209,15 @@ impl<'a> Evaluator<'a> {
             }
             _ => return None,
         };
-        let texts: Vec<&str> = values.iter().map(Value::text).collect::<Option<_>>()?;
+        let texts: Vec<&str> = values.iter().map(JsValue::text).collect::<Option<_>>()?;
         match (name, &texts[..]) {
             ("resolve", [name])
                 if object.is_some_and(|it| it.is_specific_id("require")) && !name.starts_with('.') =>
             {
-                Some(Value::Text((*name).into()))
+                Some(JsValue::Text((*name).into()))
             }
             ("resolve", [_, ..]) => resolved(self.project, &texts),
-            ("join", [_, ..]) => Some(Value::Text(texts.join("/"))),
+            ("join", [_, ..]) => Some(JsValue::Text(texts.join("/"))),
             ("cwd", []) => Some(path(self.project)),
             ("dirname", [file]) => resolved("", &[file, ".."]),
             ("URL", [relative, base]) if base.ends_with('/') => resolved("", &[base, relative]),
@@ -230,7 +230,7 @@ impl<'a> Evaluator<'a> {
                     if relative.ends_with('.') || relative.ends_with('/') { "./" } else { "." },
                 ],
             ),
-            ("RegExp", [pattern]) => Some(Value::Pattern((*pattern).into())),
+            ("RegExp", [pattern]) => Some(JsValue::Pattern((*pattern).into())),
             ("fileURLToPath" | "pathToFileURL" | "normalizePath" | "normalize" | "realpathSync", [_]) => {
                 values.first().cloned()
             }
@@ -241,11 +241,11 @@ impl<'a> Evaluator<'a> {
 }
 
 impl<'a> Helper<'a> {
-    fn bound(&self, mut values: Vec<Value>) -> Vec<(&'a str, Value)> {
+    fn bound(&self, mut values: Vec<JsValue>) -> Vec<(&'a str, JsValue)> {
         let name = |pattern: &'a BindingPattern<'a>| {
             pattern.get_binding_identifier().map_or("", |it| it.name.as_str())
         };
-        let rest = Value::List(values.split_off(self.parameters.items.len().min(values.len())));
+        let rest = JsValue::List(values.split_off(self.parameters.items.len().min(values.len())));
         let named = self.parameters.items.iter().map(|parameter| name(&parameter.pattern)).zip(values);
         named.chain(self.parameters.rest.as_ref().map(|it| (name(&it.rest.argument), rest))).collect()
     }

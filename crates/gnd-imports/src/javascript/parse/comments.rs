@@ -4,20 +4,20 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{File, Form, as_relative};
-use crate::Kind;
-use crate::javascript::Pattern;
+use super::{File, ImportForm, as_relative};
+use crate::ImportKind;
+use crate::javascript::LazyRegex;
 
-static REFERENCE: Pattern =
+static REFERENCE: LazyRegex =
     LazyLock::new(|| Regex::new(r#"^///\s*<reference\s+(path|types)\s*=\s*["']([^"']+)"#).ok());
-static IMPORT_TAG: Pattern =
+static IMPORT_TAG: LazyRegex =
     LazyLock::new(|| Regex::new(r#"(?m)^[\s/*]*(@import)\s[^"'@]*?\bfrom[\s*]*["']([^"'\n]+)["']"#).ok());
 /// A tag that takes a type, up to the brace that opens it.
-static TYPE_TAG: Pattern = LazyLock::new(|| {
+static TYPE_TAG: LazyRegex = LazyLock::new(|| {
     let tags = "type|typedef|param|arg|argument|returns?|property|prop|template|satisfies|extends|augments|implements|this|throws|enum|yields";
     Regex::new(&format!(r"@(?:{tags})[\s*]*\{{")).ok()
 });
-static IMPORT_TYPE: Pattern = LazyLock::new(|| Regex::new(r#"\bimport\(\s*["']([^"'\n]+)["']"#).ok());
+static IMPORT_TYPE: LazyRegex = LazyLock::new(|| Regex::new(r#"\bimport\(\s*["']([^"'\n]+)["']"#).ok());
 
 impl File<'_> {
     /// `comment` stands at `start` in the file.
@@ -26,8 +26,10 @@ impl File<'_> {
             && let Some(found) = REFERENCE.as_ref().and_then(|it| it.captures(comment))
         {
             match &found[1] {
-                "types" if !found[2].starts_with('.') => self.add(&found[2], Form::Types, Kind::Type, start),
-                _ => self.add(&as_relative(&found[2]), Form::Import, Kind::Type, start),
+                "types" if !found[2].starts_with('.') => {
+                    self.add(&found[2], ImportForm::Types, ImportKind::Type, start)
+                }
+                _ => self.add(&as_relative(&found[2]), ImportForm::Import, ImportKind::Type, start),
             }
         }
         if comment.starts_with("/**") && comment.contains("import") {
@@ -48,7 +50,12 @@ impl File<'_> {
 
     fn tags(&mut self, text: &str, start: usize) {
         for found in IMPORT_TAG.iter().flat_map(|it| it.captures_iter(text)) {
-            self.add(&found[2], Form::Import, Kind::Type, start + found.get(1).map_or(0, |tag| tag.start()));
+            self.add(
+                &found[2],
+                ImportForm::Import,
+                ImportKind::Type,
+                start + found.get(1).map_or(0, |tag| tag.start()),
+            );
         }
         let mut end = 0;
         while let Some(tag) = TYPE_TAG.as_ref().and_then(|it| it.find_at(text, end)) {
@@ -59,7 +66,12 @@ impl File<'_> {
             };
             end = text[tag.end()..].find(closes).map_or(text.len(), |at| tag.end() + at);
             for found in IMPORT_TYPE.iter().flat_map(|it| it.captures_iter(&text[tag.end()..end])) {
-                self.add(&found[1], Form::Import, Kind::Type, start + tag.end() + found.get_match().start());
+                self.add(
+                    &found[1],
+                    ImportForm::Import,
+                    ImportKind::Type,
+                    start + tag.end() + found.get_match().start(),
+                );
             }
         }
     }

@@ -3,8 +3,8 @@
 use gnd_facts::SourceError;
 
 use super::tags::{Markup, Tag, Tags};
-use super::{File, Form};
-use crate::Kind;
+use super::{File, ImportForm};
+use crate::ImportKind;
 use crate::scan::unparsed;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -17,7 +17,7 @@ pub(super) enum Framework {
 }
 
 /// A block that cannot be read. Unless that `is_certain`, it is taken for text.
-struct Failure {
+struct BadBlock {
     error: SourceError,
     is_certain: bool,
 }
@@ -49,7 +49,7 @@ impl File<'_> {
                 Markup::Block(start, name) => match self.block(text, start, name, framework, &mut tags) {
                     Ok(Some(end)) => start..end,
                     Ok(None) => continue,
-                    Err(Failure { error, is_certain }) if is_certain || false_starts == MAX_FALSE_STARTS => {
+                    Err(BadBlock { error, is_certain }) if is_certain || false_starts == MAX_FALSE_STARTS => {
                         return Err(error);
                     }
                     Err(_) => {
@@ -77,10 +77,10 @@ impl File<'_> {
         name: &str,
         framework: Framework,
         tags: &mut Tags<'_>,
-    ) -> Result<Option<usize>, Failure> {
+    ) -> Result<Option<usize>, BadBlock> {
         // Only the component's own blocks must be whole. Others may be text, or stand in a string.
         let is_own = text[..start].trim_ascii_end().is_empty() || text[..start].ends_with('\n');
-        let unclosed = |is_certain| Failure {
+        let unclosed = |is_certain| BadBlock {
             error: unparsed(self.lines.at(start), format!("this `<{name}>` is never closed")),
             is_certain,
         };
@@ -102,7 +102,7 @@ impl File<'_> {
             (Ok(false), Some(failure)) => Err(failure),
             (Ok(_), _) => Ok(Some(end)),
             (Err(error), _) => {
-                Err(Failure { error, is_certain: is_own || has_import_lines(&text[body..end]) })
+                Err(BadBlock { error, is_certain: is_own || has_import_lines(&text[body..end]) })
             }
         }
     }
@@ -146,7 +146,12 @@ impl File<'_> {
             Framework::Html => return,
         };
         let is_bundled = is_bundled && !source.starts_with('/') && !source.contains("://");
-        self.add(source, if is_bundled { Form::Import } else { Form::Possible }, Kind::Top, start);
+        self.add(
+            source,
+            if is_bundled { ImportForm::Import } else { ImportForm::Possible },
+            ImportKind::Top,
+            start,
+        );
     }
 
     /// Returns whether it is a script at all, and no data.

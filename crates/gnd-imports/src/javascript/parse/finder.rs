@@ -5,8 +5,8 @@ use oxc_ast_visit::{Visit, walk};
 use oxc_span::Span;
 use oxc_syntax::scope::ScopeFlags;
 
-use super::{File, Form, as_relative};
-use crate::Kind;
+use super::{File, ImportForm, as_relative};
+use crate::ImportKind;
 
 /// What AMD hands to a module without loading anything.
 const AMD_SUPPLIES: [&str; 3] = ["require", "exports", "module"];
@@ -15,13 +15,14 @@ const AMD_SUPPLIES: [&str; 3] = ["require", "exports", "module"];
 pub(super) fn find(program: &Program<'_>, start: usize, file: &mut File<'_>) {
     let requires = vec!["require".into(), "__non_webpack_require__".into()];
     let makers = vec!["createRequire".into()];
-    Finder { file, start, kind: Kind::Top, requires, makers, has_own_define: false }.visit_program(program);
+    JsFinder { file, start, kind: ImportKind::Top, requires, makers, has_own_define: false }
+        .visit_program(program);
 }
 
-struct Finder<'f, 't> {
+struct JsFinder<'f, 't> {
     file: &'f mut File<'t>,
     start: usize,
-    kind: Kind,
+    kind: ImportKind,
     /// `require`, and the names that `createRequire` has given it.
     requires: Vec<String>,
     /// `createRequire`, and the names that it is imported under.
@@ -31,11 +32,11 @@ struct Finder<'f, 't> {
 }
 
 /// A statement is for types alone if it says so, or if each of its names does.
-fn kind_of(statement: ImportOrExportKind, mut names: impl ExactSizeIterator<Item = bool>) -> Kind {
+fn kind_of(statement: ImportOrExportKind, mut names: impl ExactSizeIterator<Item = bool>) -> ImportKind {
     if statement.is_type() || names.len() > 0 && names.all(|is_type| is_type) {
-        Kind::Type
+        ImportKind::Type
     } else {
-        Kind::Top
+        ImportKind::Top
     }
 }
 
@@ -130,8 +131,8 @@ fn own_url<'e, 'a>(new: &'e NewExpression<'a>) -> Option<&'e Expression<'a>> {
         .filter(|_| new.callee.is_specific_id("URL") && base == Some(["import.meta", "url"]))
 }
 
-impl Finder<'_, '_> {
-    fn add(&mut self, specifier: &str, form: Form, kind: Kind, span: Span) {
+impl JsFinder<'_, '_> {
+    fn add(&mut self, specifier: &str, form: ImportForm, kind: ImportKind, span: Span) {
         self.file.add(specifier, form, kind.max(self.kind), self.start + span.start as usize);
     }
 
@@ -142,44 +143,55 @@ impl Finder<'_, '_> {
 
     /// Bundlers take the name in a `new URL` for a file beside the script or, failing that, for an alias or a package.
     fn address(&mut self, name: &str, span: Span) {
-        self.add(&as_relative(name), Form::Possible, Kind::Lazy, span);
-        self.add(name, Form::Possible, Kind::Lazy, span);
+        self.add(&as_relative(name), ImportForm::Possible, ImportKind::Lazy, span);
+        self.add(name, ImportForm::Possible, ImportKind::Lazy, span);
     }
 
     /// Adds each name that `expression` may give.
-    fn named_by(&mut self, expression: Option<&Expression<'_>>, form: &Form, kind: Kind, span: Span) {
+    fn named_by(
+        &mut self,
+        expression: Option<&Expression<'_>>,
+        form: &ImportForm,
+        kind: ImportKind,
+        span: Span,
+    ) {
         match expression.map(Expression::get_inner_expression) {
             Some(Expression::ConditionalExpression(choice)) => {
                 self.named_by(Some(&choice.consequent), form, kind, span);
                 self.named_by(Some(&choice.alternate), form, kind, span);
             }
             expression => match expression.and_then(constant) {
-                Some(name) if *form == Form::Amd && AMD_SUPPLIES.contains(&name.as_str()) => {}
+                Some(name) if *form == ImportForm::Amd && AMD_SUPPLIES.contains(&name.as_str()) => {}
                 Some(name) => self.add(&name, form.clone(), kind, span),
-                None => self.add("", Form::Computed, kind, span),
+                None => self.add("", ImportForm::Computed, kind, span),
             },
         }
     }
 
-    fn amd(&mut self, list: &Expression<'_>, kind: Kind, span: Span) {
-        items(list).into_iter().for_each(|item| self.named_by(item, &Form::Amd, kind, span));
+    fn amd(&mut self, list: &Expression<'_>, kind: ImportKind, span: Span) {
+        items(list).into_iter().for_each(|item| self.named_by(item, &ImportForm::Amd, kind, span));
     }
 
     fn glob(&mut self, call: &CallExpression<'_>, is_eager: bool) {
         let options = argument(&call.arguments, 1);
         let patterns: Option<Vec<String>> = argument(&call.arguments, 0)
             .and_then(|patterns| items(patterns).into_iter().map(|item| constant(item?)).collect());
-        let Some(patterns) = patterns else { return self.add("", Form::Computed, Kind::Lazy, call.span) };
+        let Some(patterns) = patterns else {
+            return self.add("", ImportForm::Computed, ImportKind::Lazy, call.span);
+        };
         let base = property(options, "base").and_then(constant);
         let based = |pattern: &str| match &base {
             Some(base) if pattern.starts_with('.') => format!("{}/{pattern}", base.trim_end_matches('/')),
             _ => pattern.into(),
         };
         let except: Vec<String> = patterns.iter().filter_map(|it| it.strip_prefix('!')).map(based).collect();
-        let kind =
-            if is_eager || truth(property(options, "eager")) == Some(true) { Kind::Top } else { Kind::Lazy };
+        let kind = if is_eager || truth(property(options, "eager")) == Some(true) {
+            ImportKind::Top
+        } else {
+            ImportKind::Lazy
+        };
         for pattern in patterns.iter().filter(|it| !it.starts_with('!')) {
-            self.add(&based(pattern), Form::Glob { except: except.clone() }, kind, call.span);
+            self.add(&based(pattern), ImportForm::Glob { except: except.clone() }, kind, call.span);
         }
     }
 
@@ -196,8 +208,8 @@ impl Finder<'_, '_> {
             Some(Expression::RegExpLiteral(literal)) => literal.regex.pattern.text.to_string(),
             _ => String::new(),
         };
-        let form = Form::Context { is_recursive: truth(recursive).unwrap_or(true), filter };
-        self.named_by(argument(&call.arguments, 0), &form, Kind::Top, call.span);
+        let form = ImportForm::Context { is_recursive: truth(recursive).unwrap_or(true), filter };
+        self.named_by(argument(&call.arguments, 0), &form, ImportKind::Top, call.span);
     }
 
     /// A script that is loaded by its address, which is the page's own unless it is made from `import.meta.url`.
@@ -205,15 +217,15 @@ impl Finder<'_, '_> {
         match address {
             Some(Expression::NewExpression(new)) if let Some(name) = own_url(new) => match constant(name) {
                 Some(name) if name.starts_with(char::is_alphanumeric) => self.address(&name, span),
-                _ => self.named_by(Some(name), &Form::Import, Kind::Lazy, span),
+                _ => self.named_by(Some(name), &ImportForm::Import, ImportKind::Lazy, span),
             },
             Some(address) if let Some(name) = constant(address) => {
-                self.add(&as_relative(&name), Form::Possible, Kind::Lazy, span)
+                self.add(&as_relative(&name), ImportForm::Possible, ImportKind::Lazy, span)
             }
             Some(address) if let Some(name) = located(address) => {
-                self.add(&name, Form::Import, Kind::Lazy, span)
+                self.add(&name, ImportForm::Import, ImportKind::Lazy, span)
             }
-            Some(_) => self.add("", Form::Computed, Kind::Lazy, span),
+            Some(_) => self.add("", ImportForm::Computed, ImportKind::Lazy, span),
             None => {}
         }
     }
@@ -228,27 +240,27 @@ impl Finder<'_, '_> {
         };
         match name.unwrap_or_default() {
             ["", "require" | "requirejs"] | ["require", "ensure"] if is_a_list(0) => {
-                nth(0).into_iter().for_each(|list| self.amd(list, Kind::Lazy, call.span))
+                nth(0).into_iter().for_each(|list| self.amd(list, ImportKind::Lazy, call.span))
             }
             ["", "define"]
                 if !self.has_own_define
                     && let Some(list) =
                         (0..2).find(|&at| is_a_list(at) && nth(at + 1).is_some()).and_then(nth) =>
             {
-                self.amd(list, Kind::Top, call.span)
+                self.amd(list, ImportKind::Top, call.span)
             }
             ["" | "module" | "window" | "globalThis", name]
                 if call.arguments.len() == 1 && self.requires.iter().any(|it| it == name) =>
             {
-                self.named_by(nth(0), &Form::Require, Kind::Top, call.span)
+                self.named_by(nth(0), &ImportForm::Require, ImportKind::Top, call.span)
             }
             // The name starts from the program's first file, which is known only at run time.
-            ["main", "require"] => self.add("", Form::Computed, Kind::Top, call.span),
+            ["main", "require"] => self.add("", ImportForm::Computed, ImportKind::Top, call.span),
             ["jest", "requireActual"] | ["process", "getBuiltinModule"] => {
-                self.named_by(nth(0), &Form::Require, Kind::Top, call.span)
+                self.named_by(nth(0), &ImportForm::Require, ImportKind::Top, call.span)
             }
             ["vi", "importActual"] | ["System", "import"] => {
-                self.named_by(nth(0), &Form::Import, Kind::Lazy, call.span)
+                self.named_by(nth(0), &ImportForm::Import, ImportKind::Lazy, call.span)
             }
             ["import.meta" | "Astro", "glob"] => self.glob(call, false),
             ["import.meta", "globEager"] => self.glob(call, true),
@@ -265,13 +277,13 @@ impl Finder<'_, '_> {
     }
 
     fn lazily(&mut self, visit: impl FnOnce(&mut Self)) {
-        let outer = std::mem::replace(&mut self.kind, Kind::Lazy);
+        let outer = std::mem::replace(&mut self.kind, ImportKind::Lazy);
         visit(self);
         self.kind = outer;
     }
 }
 
-impl<'a> Visit<'a> for Finder<'_, '_> {
+impl<'a> Visit<'a> for JsFinder<'_, '_> {
     fn visit_import_declaration(&mut self, it: &ImportDeclaration<'a>) {
         let is_type = |name: &ImportDeclarationSpecifier<'_>| match name {
             ImportDeclarationSpecifier::ImportSpecifier(name) => name.import_kind.is_type(),
@@ -285,32 +297,37 @@ impl<'a> Visit<'a> for Finder<'_, '_> {
                 self.makers.push(name.local().name.to_string());
             }
         }
-        self.add(&it.source.value, Form::Import, kind_of(it.import_kind, names.iter().map(is_type)), it.span);
+        self.add(
+            &it.source.value,
+            ImportForm::Import,
+            kind_of(it.import_kind, names.iter().map(is_type)),
+            it.span,
+        );
     }
 
     fn visit_export_from_declaration(&mut self, it: &ExportFromDeclaration<'a>) {
         let kind = kind_of(it.export_kind, it.specifiers.iter().map(|name| name.export_kind.is_type()));
-        self.add(&it.source.value, Form::Import, kind, it.span);
+        self.add(&it.source.value, ImportForm::Import, kind, it.span);
     }
 
     fn visit_export_all_declaration(&mut self, it: &ExportAllDeclaration<'a>) {
-        self.add(&it.source.value, Form::Import, kind_of(it.export_kind, [].into_iter()), it.span);
+        self.add(&it.source.value, ImportForm::Import, kind_of(it.export_kind, [].into_iter()), it.span);
     }
 
     fn visit_ts_import_equals_declaration(&mut self, it: &TSImportEqualsDeclaration<'a>) {
         if let TSModuleReference::ExternalModuleReference(reference) = &it.module_reference {
             let kind = kind_of(it.import_kind, [].into_iter());
-            self.add(&reference.expression.value, Form::Require, kind, it.span);
+            self.add(&reference.expression.value, ImportForm::Require, kind, it.span);
         }
     }
 
     fn visit_ts_import_type(&mut self, it: &TSImportType<'a>) {
-        self.add(&it.source.value, Form::Import, Kind::Type, it.span);
+        self.add(&it.source.value, ImportForm::Import, ImportKind::Type, it.span);
         walk::walk_ts_import_type(self, it);
     }
 
     fn visit_import_expression(&mut self, it: &ImportExpression<'a>) {
-        self.named_by(Some(&it.source), &Form::Import, Kind::Lazy, it.span);
+        self.named_by(Some(&it.source), &ImportForm::Import, ImportKind::Lazy, it.span);
         walk::walk_import_expression(self, it);
     }
 

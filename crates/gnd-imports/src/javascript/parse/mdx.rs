@@ -3,8 +3,8 @@
 use gnd_facts::SourceError;
 
 use super::component::Framework;
-use super::{File, Form};
-use crate::Kind;
+use super::{File, ImportForm};
+use crate::ImportKind;
 
 /// A script that has blank lines is tried up to each of them, but only so often.
 const MAX_PARAGRAPHS: usize = 200;
@@ -128,7 +128,7 @@ impl File<'_> {
         let mut end = 0;
         for line in lines.take(count.map_or(0, |count| count + 2)) {
             if let Some(layout) = line.strip_prefix("layout:").filter(|layout| layout.contains('/')) {
-                self.add(layout.trim().trim_matches(['"', '\'']), Form::Possible, Kind::Top, end);
+                self.add(layout.trim().trim_matches(['"', '\'']), ImportForm::Possible, ImportKind::Top, end);
             }
             end += line.len();
         }

@@ -10,25 +10,25 @@ mod tags;
 
 use gnd_core::lossy_text;
 use gnd_facts::SourceError;
-use gnd_sources::code::{Lexer, Lines};
+use gnd_sources::code::{Lexer, LineIndex};
 use oxc_allocator::Allocator;
 use oxc_ast::ast::Program;
 use oxc_parser::{ParseOptions, Parser};
 use oxc_span::SourceType;
 
 use self::component::Framework;
-use crate::Kind;
+use crate::ImportKind;
 use crate::scan::{refuse_too_deep, unparsed};
 
-pub(crate) struct Import {
+pub(crate) struct JsImport {
     pub(super) specifier: String,
-    pub(super) form: Form,
-    pub(super) kind: Kind,
+    pub(super) form: ImportForm,
+    pub(super) kind: ImportKind,
     pub(super) line: u32,
 }
 
 #[derive(Clone, PartialEq)]
-pub(super) enum Form {
+pub(super) enum ImportForm {
     Import,
     /// A package may export other files for it.
     Require,
@@ -54,16 +54,16 @@ pub(super) enum Form {
 /// One file, and the imports that have been found in its parts.
 struct File<'t> {
     text: &'t str,
-    lines: Lines,
-    imports: Vec<Import>,
+    lines: LineIndex,
+    imports: Vec<JsImport>,
 }
 
-pub(super) fn imports(extension: &str, bytes: &[u8]) -> Result<Vec<Import>, SourceError> {
+pub(super) fn imports(extension: &str, bytes: &[u8]) -> Result<Vec<JsImport>, SourceError> {
     // Node reads any bytes as UTF-8, and so an accent in an old comment does no harm.
     let text = lossy_text(bytes);
     let text = if text.contains('\n') { text } else { text.replace('\r', "\n").into() };
     let extension = &extension.to_lowercase();
-    let mut file = File { text: &text, lines: Lines::new(text.as_bytes()), imports: Vec::new() };
+    let mut file = File { text: &text, lines: LineIndex::new(text.as_bytes()), imports: Vec::new() };
     match extension.rsplit('.').next().unwrap_or_default() {
         "vue" => file.component(Framework::Vue)?,
         "svelte" => file.component(Framework::Svelte)?,
@@ -103,8 +103,8 @@ pub(super) fn program<'a>(
 }
 
 impl File<'_> {
-    fn add(&mut self, specifier: &str, form: Form, kind: Kind, offset: usize) {
-        self.imports.push(Import { specifier: specifier.into(), form, kind, line: self.lines.at(offset) });
+    fn add(&mut self, specifier: &str, form: ImportForm, kind: ImportKind, offset: usize) {
+        self.imports.push(JsImport { specifier: specifier.into(), form, kind, line: self.lines.at(offset) });
     }
 
     /// Reads `code`, which stands at `start` in the file, in the language of `extension`.

@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 use syn::{Block, Item, Stmt, UseTree};
 
-use super::{Role, name, outline};
+use super::{PathRole, name, outline};
 
 const MARK: char = '#';
 
@@ -61,12 +61,13 @@ impl BlockNames {
     }
 
     /// Marks the names of a path that a block has. `use time::time` starts from what lies outside itself.
-    pub(super) fn apply(&self, path: &mut [String], role: &mut Role) {
-        let is_its_own_start = matches!(role, Role::Binds(bound) if path.first() == Some(bound));
-        if let Role::Binds(bound) = role {
+    pub(super) fn apply(&self, path: &mut [String], role: &mut PathRole) {
+        let is_its_own_start = matches!(role, PathRole::Binds(bound) if path.first() == Some(bound));
+        if let PathRole::Binds(bound) = role {
             *bound = self.unique(bound);
         }
-        if let Some(first) = path.first_mut().filter(|_| !is_its_own_start && *role != Role::CallsMethod) {
+        if let Some(first) = path.first_mut().filter(|_| !is_its_own_start && *role != PathRole::CallsMethod)
+        {
             *first = self.unique(first);
         }
     }

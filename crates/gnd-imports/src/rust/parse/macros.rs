@@ -9,13 +9,13 @@ use syn::{Expr, Lit};
 
 use super::attributes::path_setting;
 use super::tokens::Branches;
-use super::{Declaration, Finder, Module, Role, line, name};
-use crate::Kind;
+use super::{ModItem, Module, PathRole, RustFinder, line, name};
+use crate::ImportKind;
 
-impl Finder {
+impl RustFinder {
     pub(super) fn macro_name(&mut self, path: &syn::Path) {
         match path.get_ident() {
-            Some(alone) => self.mention_bare(alone, Role::CallsMacro),
+            Some(alone) => self.mention_bare(alone, PathRole::CallsMacro),
             None => self.visit_path(path),
         }
     }
@@ -48,7 +48,7 @@ impl Finder {
         };
         let was_in_a_macro = std::mem::replace(&mut self.is_in_a_macro, true);
         for (file, is_for_tests) in &files {
-            self.under(&[], if *is_for_tests { Kind::Test } else { Kind::Top }, |finder| {
+            self.under(&[], if *is_for_tests { ImportKind::Test } else { ImportKind::Top }, |finder| {
                 finder.visit_file(file)
             });
         }
@@ -105,7 +105,7 @@ fn constant(expression: &Expr) -> Option<String> {
 }
 
 /// Each `mod name;` that the body of a macro spells out.
-fn declarations(stream: TokenStream) -> Vec<Declaration> {
+fn declarations(stream: TokenStream) -> Vec<ModItem> {
     let (tokens, mut found, mut path) = (Vec::from_iter(stream), Vec::new(), None);
     for at in 0..tokens.len() {
         match &tokens[at..] {
@@ -113,7 +113,7 @@ fn declarations(stream: TokenStream) -> Vec<Declaration> {
                 if keyword == "mod" && end.as_char() == ';' =>
             {
                 let paths = vec![path.take()];
-                found.push(Declaration {
+                found.push(ModItem {
                     name: name(module),
                     line: line(module),
                     is_test: false,

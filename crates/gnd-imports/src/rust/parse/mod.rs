@@ -19,7 +19,7 @@ use self::attributes::{arguments, has, needs_test, path_setting};
 use self::blocks::BlockNames;
 pub(super) use self::blocks::as_written;
 use self::locals::Locals;
-use crate::Kind;
+use crate::ImportKind;
 use crate::scan::{refuse_too_deep, unparsed, utf8};
 
 const MAX_SEGMENTS: usize = 256;
@@ -35,8 +35,8 @@ pub(crate) struct Module {
     pub(super) methods: Vec<(String, String)>,
     /// Macros that the root of the crate has too.
     pub(super) exported: Vec<String>,
-    pub(super) mentions: Vec<Mention>,
-    pub(super) children: Vec<Declaration>,
+    pub(super) mentions: Vec<PathUse>,
+    pub(super) children: Vec<ModItem>,
     /// Whether a macro may declare anything more, and whether one may declare more items.
     pub(super) is_open: bool,
     pub(super) generates_items: bool,
@@ -56,7 +56,7 @@ pub(crate) struct Module {
 }
 
 /// A `mod`.
-pub(super) struct Declaration {
+pub(super) struct ModItem {
     pub(super) name: String,
     pub(super) line: u32,
     pub(super) is_test: bool,
@@ -69,16 +69,16 @@ pub(super) struct Declaration {
 }
 
 /// A path, which starts with an empty segment if it is written with a leading `::`.
-pub(super) struct Mention {
+pub(super) struct PathUse {
     pub(super) path: Vec<String>,
-    pub(super) role: Role,
+    pub(super) role: PathRole,
     pub(super) is_public: bool,
-    pub(super) kind: Kind,
+    pub(super) kind: ImportKind,
     pub(super) line: u32,
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) enum Role {
+pub(super) enum PathRole {
     /// A `use`, and the name that it gives.
     Binds(String),
     Glob,
@@ -92,11 +92,11 @@ pub(super) enum Role {
 pub(super) fn module(_: &str, bytes: &[u8]) -> Result<Module, SourceError> {
     let text = &*utf8(bytes, "it is not UTF-8")?;
     refuse_too_deep(text, Lexer::Rust, true)?;
-    let mut finder = Finder::default();
+    let mut finder = RustFinder::default();
     let parsed = match syn::parse_file(text) {
         Ok(file) => {
             finder.module.shares_macros = has(&file.attrs, "macro_use");
-            finder.under(&file.attrs, Kind::Top, |finder| finder.visit_file(&file));
+            finder.under(&file.attrs, ImportKind::Top, |finder| finder.visit_file(&file));
             Ok(finder.module)
         }
         // `include!` may stand for an expression.
@@ -112,15 +112,15 @@ pub(super) fn module(_: &str, bytes: &[u8]) -> Result<Module, SourceError> {
 }
 
 #[derive(Default)]
-struct Finder {
+struct RustFinder {
     module: Module,
-    kind: Kind,
+    kind: ImportKind,
     is_in_a_macro: bool,
     is_in_a_public_use: bool,
     /// Whether the next tokens are the arms of a `cfg_select!`.
     is_at_a_selection: bool,
     /// The names that have been mentioned alone.
-    bare: foldhash::HashSet<(String, Role, Kind)>,
+    bare: foldhash::HashSet<(String, PathRole, ImportKind)>,
     locals: Locals,
     in_blocks: BlockNames,
 }
@@ -154,21 +154,21 @@ fn outline(item: &Item) -> (&[Attribute], Option<&Ident>) {
     }
 }
 
-impl Finder {
-    fn under(&mut self, attributes: &[Attribute], kind: Kind, visit: impl FnOnce(&mut Self)) {
+impl RustFinder {
+    fn under(&mut self, attributes: &[Attribute], kind: ImportKind, visit: impl FnOnce(&mut Self)) {
         let is_test = |it: &Attribute| {
             it.path().segments.last().is_some_and(|last| last.ident == "test")
                 || it.path().is_ident("cfg") && needs_test(&it.meta)
         };
         let outer = self.kind;
-        self.kind = outer.max(if attributes.iter().any(is_test) { Kind::Test } else { kind });
+        self.kind = outer.max(if attributes.iter().any(is_test) { ImportKind::Test } else { kind });
         visit(self);
         self.kind = outer;
     }
 
-    fn mention(&mut self, mut path: Vec<String>, mut role: Role, line: u32) {
+    fn mention(&mut self, mut path: Vec<String>, mut role: PathRole, line: u32) {
         self.in_blocks.apply(&mut path, &mut role);
-        self.module.mentions.push(Mention {
+        self.module.mentions.push(PathUse {
             path,
             role,
             is_public: self.is_in_a_public_use,
@@ -178,9 +178,9 @@ impl Finder {
     }
 
     /// A name alone may come through a glob or, for a macro, from an earlier module.
-    fn mention_bare(&mut self, ident: &Ident, role: Role) {
+    fn mention_bare(&mut self, ident: &Ident, role: PathRole) {
         let name = name(ident);
-        let is_local = role == Role::Qualifies && self.locals.holds(&name);
+        let is_local = role == PathRole::Qualifies && self.locals.holds(&name);
         if !is_local && self.bare.insert((self.in_blocks.unique(&name), role.clone(), self.kind)) {
             self.mention(vec![name], role, line(ident));
         }
@@ -205,14 +205,14 @@ impl Finder {
             UseTree::Path(step) => self.use_tree(&step.tree, &[path, &[name(&step.ident)]].concat()),
             UseTree::Name(last) => self.mention(
                 with(&last.ident),
-                Role::Binds(with(&last.ident).pop().unwrap_or_default()),
+                PathRole::Binds(with(&last.ident).pop().unwrap_or_default()),
                 line(&last.ident),
             ),
             UseTree::Rename(last) => {
-                self.mention(with(&last.ident), Role::Binds(name(&last.rename)), line(&last.ident))
+                self.mention(with(&last.ident), PathRole::Binds(name(&last.rename)), line(&last.ident))
             }
             UseTree::Glob(glob) => {
-                self.mention(path.into(), Role::Glob, glob.star_token.span.start().line as u32)
+                self.mention(path.into(), PathRole::Glob, glob.star_token.span.start().line as u32)
             }
             UseTree::Group(group) => group.items.iter().for_each(|tree| self.use_tree(tree, path)),
         }
@@ -241,10 +241,10 @@ impl Finder {
         });
         let is_conditional =
             self.is_in_a_macro || it.attrs.iter().any(|attribute| attribute.path().is_ident("cfg"));
-        self.module.children.push(Declaration {
+        self.module.children.push(ModItem {
             name: name(&it.ident),
             line: line(&it.ident),
-            is_test: self.kind == Kind::Test,
+            is_test: self.kind == ImportKind::Test,
             shares_macros: has(&it.attrs, "macro_use"),
             is_conditional,
             paths,
@@ -268,7 +268,7 @@ impl Finder {
                 };
                 self.mention(
                     path,
-                    Role::Binds(name(it.rename.as_ref().map_or(&it.ident, |(_, alias)| alias))),
+                    PathRole::Binds(name(it.rename.as_ref().map_or(&it.ident, |(_, alias)| alias))),
                     line(&it.ident),
                 );
             }
@@ -278,7 +278,7 @@ impl Finder {
     }
 }
 
-impl<'ast> Visit<'ast> for Finder {
+impl<'ast> Visit<'ast> for RustFinder {
     fn visit_item(&mut self, item: &'ast Item) {
         let (attributes, declared) = outline(item);
         // A `macro_rules!` is seen by its place in the text, whatever block it is in.
@@ -295,7 +295,7 @@ impl<'ast> Visit<'ast> for Finder {
             self.module.methods.extend(methods.map(|method| (name(&method.sig.ident), name(&it.ident))));
         }
         let outer = std::mem::take(&mut self.locals);
-        self.under(attributes, Kind::Top, |finder| finder.item(item));
+        self.under(attributes, ImportKind::Top, |finder| finder.item(item));
         self.locals = outer;
     }
 
@@ -310,28 +310,32 @@ impl<'ast> Visit<'ast> for Finder {
             | ImplItem::Const(syn::ImplItemConst { attrs, .. }) => &attrs[..],
             _ => &[],
         };
-        self.under(attributes, Kind::Top, |finder| finder.scoped(|it| visit::visit_impl_item(it, item)));
+        self.under(attributes, ImportKind::Top, |finder| {
+            finder.scoped(|it| visit::visit_impl_item(it, item))
+        });
     }
 
     fn visit_trait_item(&mut self, item: &'ast TraitItem) {
         let attributes = if let TraitItem::Fn(function) = item { &function.attrs[..] } else { &[] };
-        self.under(attributes, Kind::Top, |finder| finder.scoped(|it| visit::visit_trait_item(it, item)));
+        self.under(attributes, ImportKind::Top, |finder| {
+            finder.scoped(|it| visit::visit_trait_item(it, item))
+        });
     }
 
     fn visit_field(&mut self, field: &'ast syn::Field) {
-        self.under(&field.attrs, Kind::Top, |finder| visit::visit_field(finder, field));
+        self.under(&field.attrs, ImportKind::Top, |finder| visit::visit_field(finder, field));
     }
 
     fn visit_variant(&mut self, variant: &'ast syn::Variant) {
-        self.under(&variant.attrs, Kind::Top, |finder| visit::visit_variant(finder, variant));
+        self.under(&variant.attrs, ImportKind::Top, |finder| visit::visit_variant(finder, variant));
     }
 
     fn visit_arm(&mut self, arm: &'ast syn::Arm) {
-        self.under(&arm.attrs, Kind::Top, |finder| finder.scoped(|it| visit::visit_arm(it, arm)));
+        self.under(&arm.attrs, ImportKind::Top, |finder| finder.scoped(|it| visit::visit_arm(it, arm)));
     }
 
     fn visit_field_value(&mut self, field: &'ast syn::FieldValue) {
-        self.under(&field.attrs, Kind::Top, |finder| visit::visit_field_value(finder, field));
+        self.under(&field.attrs, ImportKind::Top, |finder| visit::visit_field_value(finder, field));
     }
 
     fn visit_stmt(&mut self, statement: &'ast Stmt) {
@@ -346,7 +350,7 @@ impl<'ast> Visit<'ast> for Finder {
             ) => &attrs[..],
             _ => &[],
         };
-        self.under(attributes, Kind::Lazy, |finder| visit::visit_stmt(finder, statement));
+        self.under(attributes, ImportKind::Lazy, |finder| visit::visit_stmt(finder, statement));
     }
 
     fn visit_block(&mut self, block: &'ast syn::Block) {
@@ -362,7 +366,7 @@ impl<'ast> Visit<'ast> for Finder {
     }
 
     fn visit_expr_method_call(&mut self, call: &'ast syn::ExprMethodCall) {
-        self.mention_bare(&call.method, Role::CallsMethod);
+        self.mention_bare(&call.method, PathRole::CallsMethod);
         visit::visit_expr_method_call(self, call);
     }
 
@@ -398,7 +402,7 @@ impl<'ast> Visit<'ast> for Finder {
     fn visit_pat_ident(&mut self, pattern: &'ast syn::PatIdent) {
         match name(&pattern.ident) {
             constant if constant.starts_with(char::is_uppercase) => {
-                self.mention_bare(&pattern.ident, Role::Qualifies)
+                self.mention_bare(&pattern.ident, PathRole::Qualifies)
             }
             variable => self.locals.add(variable),
         }
@@ -417,13 +421,13 @@ impl<'ast> Visit<'ast> for Finder {
     fn visit_path(&mut self, path: &'ast syn::Path) {
         match (path.segments.first(), path.segments.len()) {
             (Some(only), 1) if path.leading_colon.is_none() => {
-                self.mention_bare(&only.ident, Role::Qualifies)
+                self.mention_bare(&only.ident, PathRole::Qualifies)
             }
             (Some(first), _) => {
                 let global = path.leading_colon.as_ref().map(|_| String::new());
                 let segments =
                     global.into_iter().chain(path.segments.iter().map(|segment| name(&segment.ident)));
-                self.mention(segments.collect(), Role::Qualifies, line(&first.ident));
+                self.mention(segments.collect(), PathRole::Qualifies, line(&first.ident));
             }
             (None, _) => {}
         }

@@ -4,8 +4,8 @@ use proc_macro2::{Delimiter, Ident, Literal, TokenStream, TokenTree};
 use syn::Meta;
 
 use super::attributes::{needs_test, rules_out_test};
-use super::{Finder, MAX_SEGMENTS, Role, line, name};
-use crate::Kind;
+use super::{MAX_SEGMENTS, PathRole, RustFinder, line, name};
+use crate::ImportKind;
 
 fn is_mark(token: Option<&TokenTree>, marks: &str) -> bool {
     matches!(token, Some(TokenTree::Punct(mark)) if marks.contains(mark.as_char()))
@@ -55,7 +55,7 @@ impl Branches {
     }
 }
 
-impl Finder {
+impl RustFinder {
     pub(super) fn tokens(&mut self, stream: TokenStream) {
         self.tokens_after(&[], &Vec::from_iter(stream));
     }
@@ -75,7 +75,7 @@ impl Finder {
                 }
                 TokenTree::Group(group) => {
                     let is_for_tests = group.delimiter() == Delimiter::Brace && branches.is_for_tests(before);
-                    let kind = if is_for_tests { Kind::Test } else { Kind::Top };
+                    let kind = if is_for_tests { ImportKind::Test } else { ImportKind::Top };
                     self.under(&[], kind, |finder| finder.tokens(group.stream()));
                 }
                 TokenTree::Literal(literal) => self.captured_by(literal),
@@ -93,7 +93,7 @@ impl Finder {
                 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')
         };
         for name in names.filter(is_a_constant) {
-            self.mention_bare(&Ident::new(name, literal.span()), Role::Qualifies);
+            self.mention_bare(&Ident::new(name, literal.span()), PathRole::Qualifies);
         }
     }
 
@@ -128,14 +128,14 @@ impl Finder {
                 self.tokens_after(&path, &Vec::from_iter(group.stream()));
                 return after;
             }
-            _ if path.len() > 1 => self.mention(path, Role::Qualifies, line(first)),
+            _ if path.len() > 1 => self.mention(path, PathRole::Qualifies, line(first)),
             _ if is_a_variable => {}
             _ if is_mark(before.last(), ".'") && !is_mark(before.iter().nth_back(1), ".") => {
                 if matches!(rest.first(), Some(TokenTree::Group(_))) {
-                    self.mention_bare(first, Role::CallsMethod)
+                    self.mention_bare(first, PathRole::CallsMethod)
                 }
             }
-            Some(_) => self.mention_bare(first, Role::Qualifies),
+            Some(_) => self.mention_bare(first, PathRole::Qualifies),
             None => self.word(first, before, rest),
         }
         rest
@@ -150,17 +150,17 @@ impl Finder {
             || is_mark(before.last(), "|")
             || is_mark(next, "|");
         if is_mark(next, "!") && matches!(rest.get(1), Some(TokenTree::Group(_))) {
-            self.mention_bare(word, Role::CallsMacro);
+            self.mention_bare(word, PathRole::CallsMacro);
         } else if is_word(before.last(), &["fn", "struct", "enum", "mod", "type", "const", "static", "trait"])
             || is_mark(next, ":")
         {
             // It is being defined.
         } else if is_called || name(word).starts_with(char::is_uppercase) {
-            self.mention_bare(word, Role::Qualifies);
+            self.mention_bare(word, PathRole::Qualifies);
         } else if is_bound {
             self.locals.add(name(word));
         } else if next.is_none() || is_mark(next, ",") {
-            self.mention_bare(word, Role::Qualifies);
+            self.mention_bare(word, PathRole::Qualifies);
         }
     }
 }

@@ -6,9 +6,9 @@ use gnd_engine::{Clause, Fold, Function, Reduction, Term, Variable};
 
 use super::strata::{Dependency, Polarity};
 use super::syntax::{AggregateSyntax, FoldName, Head, Written};
-use crate::model::compiler::Compiler;
+use crate::model::compiler::ModelPlanner;
 use crate::model::identifier::check_distinct;
-use crate::model::logic::{Atom, AtomCodes, Scope, Setting, Sort, Typed, connected_groups};
+use crate::model::logic::{Atom, AtomCodes, Setting, TermSort, TypedTerm, Variables, connected_groups};
 use crate::model::primitive::Primitive;
 use crate::model::vocabulary::{FactTypeId, RoleId};
 
@@ -22,10 +22,10 @@ const CODES: AtomCodes = AtomCodes {
 pub(super) fn compile(
     written: &Written<'_>,
     of: FactTypeId,
-    mut compiler: Compiler<'_>,
+    mut compiler: ModelPlanner<'_>,
     reads: &mut Vec<Dependency>,
 ) -> Option<Clause> {
-    let (vocabulary, mut scope) = (compiler.vocabulary, Scope::new(CODES));
+    let (vocabulary, mut scope) = (compiler.vocabulary, Variables::new(CODES));
     let body = compiler.all(written.body, |compiler, atom| atom.binding(compiler, &mut scope));
     let negated = compiler.all(written.negate, |compiler, atom| atom.ground(compiler, &scope));
     let (body, negated, body_variables) = (body?, negated?, scope.len());
@@ -73,7 +73,7 @@ pub(super) fn compile(
             atom.fact_type.table()
         };
         let (rows, variables) = atom.matches_in(&mut compiler, table);
-        gnd_engine::Atom { table, rows, variables }
+        gnd_engine::BodyAtom { table, rows, variables }
     };
     let [body, negated] = [body, negated].map(|atoms| atoms.iter().map(&mut compiled).collect::<Vec<_>>());
     for group in connected_groups(&body.iter().map(|atom| atom.variables.clone()).collect::<Vec<_>>()) {
@@ -116,8 +116,8 @@ fn sorted(variables: impl Iterator<Item = Variable>) -> Vec<Variable> {
 /// Adds the result to `scope`. The group is left for the head to settle.
 fn resolve_aggregate(
     written: &AggregateSyntax,
-    compiler: &mut Compiler<'_>,
-    scope: &mut Scope,
+    compiler: &mut ModelPlanner<'_>,
+    scope: &mut Variables,
 ) -> Option<Reduction> {
     let of = written.of.resolve(compiler, scope, [ErrorCode::SemanticAggregateOfUnbound; 2]);
     let over = compiler.all(written.over.iter(), |compiler, name| {
@@ -168,8 +168,8 @@ fn resolve_aggregate(
 fn resolve_head(
     head: &Head,
     of: FactTypeId,
-    compiler: &mut Compiler<'_>,
-    scope: &Scope,
+    compiler: &mut ModelPlanner<'_>,
+    scope: &Variables,
     aggregate: Option<&Reduction>,
 ) -> Option<Vec<Term>> {
     let vocabulary = compiler.vocabulary;
@@ -204,10 +204,10 @@ fn resolve_head(
 }
 
 fn check_head_term(
-    compiler: &mut Compiler<'_>,
-    scope: &Scope,
+    compiler: &mut ModelPlanner<'_>,
+    scope: &Variables,
     role: RoleId,
-    term: &Typed,
+    term: &TypedTerm,
     aggregate: Option<&Reduction>,
 ) {
     let (vocabulary, player) = (compiler.vocabulary, compiler.vocabulary.player(role));
@@ -241,7 +241,7 @@ fn check_head_term(
                 .all(|&own| vocabulary.compatible(vocabulary[own].player, vocabulary[role].player)),
             ErrorCode::SemanticDerivationTermType,
         ),
-        (Sort::Literal(literal), _, Some(primitive)) => {
+        (TermSort::Literal(literal), _, Some(primitive)) => {
             (primitive.accepts(literal), ErrorCode::SemanticDerivationHeadTermType)
         }
         (_, Term::Call(..), Some(primitive)) => {

@@ -4,10 +4,10 @@ use foldhash::HashMap;
 
 use super::syntax::Written;
 use crate::model::logic::variable_name;
-use crate::model::syntax::{DerivationRule, Document};
+use crate::model::syntax::{DerivationRule, ModelDocument};
 use crate::model::vocabulary::{FactTypeId, RoleId, Vocabulary};
 
-pub(in crate::model) fn spread_redaction(document: &Document, vocabulary: &mut Vocabulary) {
+pub(in crate::model) fn spread_redaction(document: &ModelDocument, vocabulary: &mut Vocabulary) {
     let mut feeds: HashMap<RoleId, Vec<RoleId>> = HashMap::default();
     for (at, written) in document.fact_types.iter().enumerate() {
         let Some(DerivationRule::Structured(rule)) = written.derivation_rule.as_deref() else { continue };

@@ -14,14 +14,14 @@ use gnd_engine::{Definition, Precondition, Program, Reason, RowShape, Test};
 pub(super) use self::flow::spread_redaction;
 use self::strata::Dependency;
 pub(super) use self::syntax::StructuredRule;
-use super::compiler::{Claim, Compiler, Declarations, words};
-use super::syntax::{Derivation, DerivationRule, Document, FactTypeSyntax, Storage};
+use super::compiler::{Declarations, ModelPlanner, Obligation, words};
+use super::syntax::{Derivation, DerivationRule, FactTypeSyntax, ModelDocument, Storage};
 use super::vocabulary::{FactTypeId, RoleId, Vocabulary};
 use crate::{Modality, Rule};
 
 /// What computes the derived facts, and one rule for each claim. Without a structured derivation there is neither.
 pub(super) fn compile(
-    document: &Document,
+    document: &ModelDocument,
     vocabulary: &Vocabulary,
     pool: &mut Pool,
     declarations: &mut Declarations,
@@ -42,7 +42,7 @@ pub(super) fn compile(
                 errors.push(mixed_keys(rule.span));
                 Vec::new()
             }) {
-                let compiler = Compiler::new(vocabulary, Some(id), rule.span, pool, declarations, errors);
+                let compiler = ModelPlanner::new(vocabulary, Some(id), rule.span, pool, declarations, errors);
                 clauses.extend(clause::compile(&written, id, compiler, &mut reads));
             }
             copies.push((id.table(), vocabulary.claimed(id)));
@@ -59,7 +59,7 @@ pub(super) fn compile(
     let strata = strata::order(&dependencies, &definitions, vocabulary, errors);
     let mut rules = Vec::new();
     for (id, rule) in ids().filter_map(|id| Some((id, document.fact_types[id.0].derivation_rule.as_ref()?))) {
-        let compiler = Compiler::new(vocabulary, Some(id), rule.span, pool, declarations, errors);
+        let compiler = ModelPlanner::new(vocabulary, Some(id), rule.span, pool, declarations, errors);
         rules.extend(claim(compiler, id, document.fact_types[id.0].derivation, &dependencies).map(Arc::new));
     }
     let widths = || vocabulary.fact_types.iter().map(|fact_type| fact_type.roles.len());
@@ -84,7 +84,7 @@ fn check_placement(written: &FactTypeSyntax, span: Span, errors: &mut Diagnostic
     errors.push(Diagnostic::error(ErrorCode::SemanticDerivationRuleShape, span, message).help(help));
 }
 
-fn check_inputs(reads: &[Dependency], document: &Document, errors: &mut Diagnostics) {
+fn check_inputs(reads: &[Dependency], document: &ModelDocument, errors: &mut Diagnostics) {
     for read in reads {
         if let Some(DerivationRule::Prose) = document.fact_types[read.on.0].derivation_rule.as_deref() {
             let error = Diagnostic::error(
@@ -99,7 +99,7 @@ fn check_inputs(reads: &[Dependency], document: &Document, errors: &mut Diagnost
 
 /// The rule that the population's rows are what follows.
 fn claim(
-    mut compiler: Compiler<'_>,
+    mut compiler: ModelPlanner<'_>,
     id: FactTypeId,
     kind: Option<Derivation>,
     dependencies: &[Vec<Dependency>],
@@ -150,7 +150,7 @@ fn claim(
         statement += ", and no more";
     }
     let both = compiler.plan.union(width, [computed, claimed]);
-    let claim = Claim::new(statement, compiler.plan.distinct(both))
+    let claim = Obligation::new(statement, compiler.plan.distinct(both))
         .without_subjects("nothing follows, and nothing is claimed");
 
     let (concealment, span) = (compiler.concealment(), compiler.span);

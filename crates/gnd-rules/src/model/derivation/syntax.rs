@@ -2,7 +2,7 @@
 
 use gnd_document::{NonEmpty, Pairs, Spanned, keywords, records};
 
-use crate::model::identifier::Name;
+use crate::model::identifier::Mentioned;
 use crate::model::logic::{AtomSyntax, ComparisonSyntax, TermSyntax};
 
 pub(super) type Head = Spanned<Pairs<TermSyntax>>;
@@ -37,9 +37,9 @@ records! {
         function as "fn": FoldName,
         of: TermSyntax,
         /// The variables that tell one contribution from another.
-        over: NonEmpty<Name>,
+        over: NonEmpty<Mentioned>,
         /// A new variable for the result.
-        result as "as": Name,
+        result as "as": Mentioned,
     }
 }
 

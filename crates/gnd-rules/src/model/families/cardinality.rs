@@ -5,9 +5,9 @@ use gnd_document::{Spanned, keywords, records};
 use gnd_engine::{Reason, RowShape};
 
 use super::count_bound::{Bound, CountBound};
-use crate::model::compiler::{Claim, Compiler, cell, words};
+use crate::model::compiler::{ModelPlanner, Obligation, cell, words};
 use crate::model::constraint::Family;
-use crate::model::identifier::Name;
+use crate::model::identifier::Mentioned;
 use crate::model::sequence::RoleRef;
 
 keywords! { pub(super) enum Counted as "scope" { Object = "object", Role = "role" } }
@@ -16,7 +16,7 @@ records! {
     pub(super) struct Cardinality {
         scope: Spanned<Counted>,
         /// With `scope: object`.
-        object_type: Option<Name>,
+        object_type: Option<Mentioned>,
         /// With `scope: role`.
         role_ref: Option<RoleRef>,
         bound: Spanned<Bound>,
@@ -24,7 +24,7 @@ records! {
 }
 
 impl Family for Cardinality {
-    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+    fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
         let (vocabulary, bound) = (compiler.vocabulary, CountBound::new(compiler, &self.bound));
         let (values, what) = match (self.scope.value, &self.object_type, &self.role_ref) {
             (Counted::Object, Some(name), None) => {
@@ -72,6 +72,6 @@ impl Family for Cardinality {
             words("none was found"),
             ["count is too low"; 2],
         );
-        Some(Claim::new(format!("the number of {what} must be {}", bound.spoken()), distinct))
+        Some(Obligation::new(format!("the number of {what} must be {}", bound.spoken()), distinct))
     }
 }

@@ -5,42 +5,42 @@ use gnd_document::{Definitions, Filled, Literal, Node, Shape, Spanned, record_sc
 use gnd_engine::{Collation, Condition, Reason, Relation, RowShape, Term};
 use serde_json::{Value as Json, json};
 
-use crate::model::compiler::{Claim, Compiler, cell};
+use crate::model::compiler::{ModelPlanner, Obligation, cell};
 use crate::model::constraint::Family;
-use crate::model::identifier::Name;
-use crate::model::logic::Operator;
+use crate::model::identifier::Mentioned;
+use crate::model::logic::Relationship;
 use crate::model::primitive::Primitive;
 use crate::model::sequence::{self, RoleRef, Sequence};
 use crate::model::vocabulary::RoleId;
 
 records! {
     pub(super) struct FactComparison {
-        operator: Operator,
-        role_a: Spanned<Operand>,
-        role_b: Spanned<Operand>,
+        operator: Relationship,
+        role_a: Spanned<ComparedRole>,
+        role_b: Spanned<ComparedRole>,
     }
 
     pub(super) struct JoinComparison {
-        operator: Operator,
+        operator: Relationship,
         role_a: RoleRef,
         role_b: RoleRef,
     }
 
     pub(super) struct TaggedOperand {
         /// A role of this fact type. Give this or `literal`.
-        role: Option<Name>,
+        role: Option<Mentioned>,
         literal: Option<Literal<'static>>,
     }
 }
 
 #[derive(Debug)]
-pub(super) enum Operand {
+pub(super) enum ComparedRole {
     /// A role if the fact type has one of this name, and otherwise a literal of the other side's type.
     Bare(String),
     Tagged(TaggedOperand),
 }
 
-impl Shape for Operand {
+impl Shape for ComparedRole {
     fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
         if node.text().is_some() {
             return <Filled>::decode(node, errors).map(|text| Self::Bare(text.0));
@@ -54,31 +54,31 @@ impl Shape for Operand {
     }
 }
 
-enum Side<'w> {
+enum ComparedSide<'w> {
     Role(RoleId),
     Literal(&'w Literal<'static>),
     Untyped(&'w str),
 }
 
 impl Family for FactComparison {
-    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+    fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
         let (vocabulary, host) = (compiler.vocabulary, compiler.host?);
         let [a, b] = [&self.role_a, &self.role_b].map(|operand| resolve(compiler, operand));
         let (role, other, role_is_first) = match (a?, b?) {
-            (Side::Role(a), Side::Role(b)) => {
+            (ComparedSide::Role(a), ComparedSide::Role(b)) => {
                 return Some(compare_roles(
                     compiler,
                     &Sequence::new(vocabulary, compiler.span, vec![a, b]),
                     self.operator,
                 ));
             }
-            (Side::Role(role), other) => (role, other, true),
-            (other, Side::Role(role)) => (role, other, false),
+            (ComparedSide::Role(role), other) => (role, other, true),
+            (other, ComparedSide::Role(role)) => (role, other, false),
             _ => {
                 let message = format!("neither side is a role of `{}`", vocabulary[host].id);
                 let error =
                     gnd_core::Diagnostic::error(ErrorCode::SemanticStringRef, self.role_a.span, message);
-                let written = if let Operand::Bare(name) = &self.role_a.value { name } else { "" };
+                let written = if let ComparedRole::Bare(name) = &self.role_a.value { name } else { "" };
                 compiler
                     .errors
                     .push(error.suggest(written, vocabulary[host].roles.iter().map(|role| &*role.name)));
@@ -89,7 +89,7 @@ impl Family for FactComparison {
         compiler.unchecked_if_opaque([role]);
         let player = vocabulary.player(role);
         let literal = match other {
-            Side::Untyped(text) => {
+            ComparedSide::Untyped(text) => {
                 if is_clock(text) {
                     compiler.unchecked_if(
                         &[],
@@ -99,14 +99,14 @@ impl Family for FactComparison {
                 }
                 read_as(text, player.primitive)
             }
-            Side::Literal(literal) => {
+            ComparedSide::Literal(literal) => {
                 if !player.primitive.is_some_and(|primitive| primitive.admits(literal)) {
                     let why = format!("{} is not known to be a value of {}", literal.scalar(), player.name);
                     compiler.unchecked_if(&[], Reason::LiteralTypeAmbiguous, why);
                 }
                 literal.clone()
             }
-            Side::Role(_) => return None,
+            ComparedSide::Role(_) => return None,
         };
         let values = compiler.values([role]);
         let values = compiler.plan.distinct(values);
@@ -120,30 +120,35 @@ impl Family for FactComparison {
             spoken.reverse();
         }
         require(compiler, pairs, sides, self.operator, [player.primitive; 2]);
-        Some(Claim::new(format!("{} must be {} {}", spoken[0], self.operator.word(), spoken[1]), pairs))
+        Some(Obligation::new(format!("{} must be {} {}", spoken[0], self.operator.word(), spoken[1]), pairs))
     }
 }
 
 impl Family for JoinComparison {
-    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+    fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
         let pair = Sequence::resolve(compiler, compiler.span, [&self.role_a, &self.role_b])?;
         Some(compare_roles(compiler, &pair, self.operator))
     }
 }
 
-fn resolve<'w>(compiler: &mut Compiler<'_>, operand: &'w Spanned<Operand>) -> Option<Side<'w>> {
+fn resolve<'w>(
+    compiler: &mut ModelPlanner<'_>,
+    operand: &'w Spanned<ComparedRole>,
+) -> Option<ComparedSide<'w>> {
     let host = compiler.host?;
     match &operand.value {
-        Operand::Bare(text) => Some(
+        ComparedRole::Bare(text) => Some(
             compiler.vocabulary[host]
                 .role_position(text)
-                .map_or(Side::Untyped(text), |at| Side::Role(host.role(at))),
+                .map_or(ComparedSide::Untyped(text), |at| ComparedSide::Role(host.role(at))),
         ),
-        Operand::Tagged(TaggedOperand { role: Some(name), literal: None }) => {
-            compiler.host_role(name).map(Side::Role)
+        ComparedRole::Tagged(TaggedOperand { role: Some(name), literal: None }) => {
+            compiler.host_role(name).map(ComparedSide::Role)
         }
-        Operand::Tagged(TaggedOperand { role: None, literal: Some(literal) }) => Some(Side::Literal(literal)),
-        Operand::Tagged(_) => {
+        ComparedRole::Tagged(TaggedOperand { role: None, literal: Some(literal) }) => {
+            Some(ComparedSide::Literal(literal))
+        }
+        ComparedRole::Tagged(_) => {
             compiler.error(
                 ErrorCode::ShapeOneOf,
                 operand.span,
@@ -155,7 +160,7 @@ fn resolve<'w>(compiler: &mut Compiler<'_>, operand: &'w Spanned<Operand>) -> Op
     }
 }
 
-fn compare_roles(compiler: &mut Compiler<'_>, pair: &Sequence, operator: Operator) -> Claim {
+fn compare_roles(compiler: &mut ModelPlanner<'_>, pair: &Sequence, operator: Relationship) -> Obligation {
     let (vocabulary, [a, b]) = (compiler.vocabulary, [pair.roles[0], pair.roles[1]]);
     sequence::add_preconditions_with(compiler, &[pair], Reason::ValuesNotComparable);
     let pairs = pair.distinct_rows(compiler);
@@ -168,14 +173,14 @@ fn compare_roles(compiler: &mut Compiler<'_>, pair: &Sequence, operator: Operato
     );
     sequence::vacuous_pass_if_unjoined(compiler, &[pair], &[pairs]);
     let first = if pair.is_join() { vocabulary.spoken_role(a) } else { vocabulary[a].name.clone() };
-    Claim::new(format!("{first} must be {} {}", operator.word(), vocabulary.spoken_role(b)), pairs)
+    Obligation::new(format!("{first} must be {} {}", operator.word(), vocabulary.spoken_role(b)), pairs)
 }
 
 fn require(
-    compiler: &mut Compiler<'_>,
+    compiler: &mut ModelPlanner<'_>,
     pairs: Relation,
     [left, right]: [Term; 2],
-    operator: Operator,
+    operator: Relationship,
     primitives: [Option<Primitive>; 2],
 ) {
     let is_text = |primitive: &Primitive| matches!(primitive, Primitive::String | Primitive::Binary);

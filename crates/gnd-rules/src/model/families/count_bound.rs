@@ -2,7 +2,7 @@ use gnd_core::{ErrorCode, Value};
 use gnd_document::{Spanned, Within, records};
 use gnd_engine::{Comparator, Condition};
 
-use crate::model::compiler::Compiler;
+use crate::model::compiler::ModelPlanner;
 
 records! {
     /// How many of something there may be. Both ends are included.
@@ -19,7 +19,7 @@ pub(super) struct CountBound {
 }
 
 impl CountBound {
-    pub(super) fn new(compiler: &mut Compiler<'_>, bound: &Spanned<Bound>) -> Option<Self> {
+    pub(super) fn new(compiler: &mut ModelPlanner<'_>, bound: &Spanned<Bound>) -> Option<Self> {
         match (bound.min.map(|min| min.0), bound.max.map(|max| max.0)) {
             (None, None) => compiler.error(
                 ErrorCode::ShapeMissingKey,

@@ -6,7 +6,7 @@ use gnd_engine::{Precondition, Reason, RowShape};
 
 use super::mandatory::{common_player, require_a_role};
 use super::uniqueness::repeated;
-use crate::model::compiler::{Claim, Compiler, cell, joined};
+use crate::model::compiler::{ModelPlanner, Obligation, cell, joined};
 use crate::model::constraint::Family;
 use crate::model::sequence::{self, RoleRef, Sequence};
 
@@ -18,7 +18,7 @@ records! {
 }
 
 impl Family for ExclusiveOr {
-    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+    fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
         let vocabulary = compiler.vocabulary;
         let alternatives = compiler.all(self.role_seqs.iter(), Sequence::from_list)?;
         let alternatives: Vec<&Sequence> = alternatives.iter().collect();
@@ -46,13 +46,13 @@ impl Family for ExclusiveOr {
                 reason: Reason::XorDisjunctiveUndefined,
                 why,
             });
-            return Some(Claim::new(
+            return Some(Obligation::new(
                 format!("each tuple must be in exactly one of {places}"),
                 compiler.plan.distinct(all),
             ));
         };
         let (instances, _) = require_a_role(compiler, player?, &roles, RowShape::List(1));
-        Some(Claim::new(
+        Some(Obligation::new(
             format!("every {} must appear as exactly one of {places}", vocabulary[player?].name),
             instances,
         ))

@@ -5,16 +5,16 @@ use gnd_engine::RowShape;
 
 use super::count_bound::{Bound, CountBound};
 use super::{External, Internal};
-use crate::model::compiler::{Claim, Compiler};
+use crate::model::compiler::{ModelPlanner, Obligation};
 use crate::model::constraint::Family;
-use crate::model::identifier::Name;
+use crate::model::identifier::Mentioned;
 use crate::model::sequence::{self, RoleRef, Sequence};
 
 records! {
     pub(super) struct InternalFrequency {
         scope: Internal,
         /// The roles whose values are counted.
-        roles: NonEmpty<Name>,
+        roles: NonEmpty<Mentioned>,
         bound: Spanned<Bound>,
     }
 
@@ -27,9 +27,11 @@ records! {
 }
 
 impl Family for InternalFrequency {
-    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
-        let (roles, bound) =
-            (compiler.all(self.roles.iter(), Compiler::host_role), CountBound::new(compiler, &self.bound));
+    fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
+        let (roles, bound) = (
+            compiler.all(self.roles.iter(), ModelPlanner::host_role),
+            CountBound::new(compiler, &self.bound),
+        );
         let counted = Sequence::new(compiler.vocabulary, compiler.span, roles?);
         let claim = compile(compiler, &counted, &bound?);
         compiler.unchecked_if_any_role_opaque(&counted.fact_types);
@@ -38,14 +40,14 @@ impl Family for InternalFrequency {
 }
 
 impl Family for ExternalFrequency {
-    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+    fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
         let (counted, bound) =
             (Sequence::from_list(compiler, &self.role_refs), CountBound::new(compiler, &self.bound));
         Some(compile(compiler, &counted?, &bound?))
     }
 }
 
-fn compile(compiler: &mut Compiler<'_>, counted: &Sequence, bound: &CountBound) -> Claim {
+fn compile(compiler: &mut ModelPlanner<'_>, counted: &Sequence, bound: &CountBound) -> Obligation {
     sequence::add_preconditions(compiler, &[counted]);
     let rows = counted.rows(compiler);
     let groups = compiler.plan.count(rows);
@@ -58,7 +60,7 @@ fn compile(compiler: &mut Compiler<'_>, counted: &Sequence, bound: &CountBound) 
         ["count is out of bounds", "counts are out of bounds"],
     );
     sequence::vacuous_pass_if_unjoined(compiler, &[counted], &[rows]);
-    Claim::new(
+    Obligation::new(
         format!("the count of each {} must be {}", counted.spoken(compiler.vocabulary), bound.spoken()),
         groups,
     )

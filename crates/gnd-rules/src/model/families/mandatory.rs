@@ -5,16 +5,16 @@ use gnd_core::{ErrorCode, Span};
 use gnd_document::{NonEmpty, Spanned, records};
 use gnd_engine::{Relation, RowShape};
 
-use crate::model::compiler::{Claim, Compiler, fact_types_of, joined, words};
+use crate::model::compiler::{ModelPlanner, Obligation, fact_types_of, joined, words};
 use crate::model::constraint::Family;
-use crate::model::identifier::Name;
+use crate::model::identifier::Mentioned;
 use crate::model::sequence::RoleRef;
 use crate::model::vocabulary::{ObjectTypeId, RoleId};
 
 records! {
     pub(super) struct Mandatory {
         /// The role that every instance of its type must play.
-        role: Name,
+        role: Mentioned,
     }
 
     pub(super) struct DisjunctiveMandatory {
@@ -24,21 +24,21 @@ records! {
 }
 
 impl Family for Mandatory {
-    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+    fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
         let role = compiler.host_role(&self.role)?;
         Some(compile(compiler, compiler.vocabulary[role].player, &[role]))
     }
 }
 
 impl Family for DisjunctiveMandatory {
-    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+    fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
         let roles = compiler.all(self.role_refs.iter(), |compiler, role| role.resolve(compiler))?;
         let player = common_player(compiler, &roles, self.role_refs.span)?;
         Some(compile(compiler, player, &roles))
     }
 }
 
-fn compile(compiler: &mut Compiler<'_>, player: ObjectTypeId, roles: &[RoleId]) -> Claim {
+fn compile(compiler: &mut ModelPlanner<'_>, player: ObjectTypeId, roles: &[RoleId]) -> Obligation {
     let (vocabulary, fact_types) = (compiler.vocabulary, fact_types_of(roles));
     compiler.vacuous_if_all_empty(&fact_types);
     compiler.unchecked_if_opaque(roles.iter().copied());
@@ -51,12 +51,12 @@ fn compile(compiler: &mut Compiler<'_>, player: ObjectTypeId, roles: &[RoleId]) 
     );
     compiler.vacuous_pass_without(&[known_otherwise], why);
     let places = listed(roles.iter().map(|&role| vocabulary.spoken_role(role)), "or");
-    Claim::new(format!("every {name} must appear as {places}"), instances)
+    Obligation::new(format!("every {name} must appear as {places}"), instances)
 }
 
 /// Adds the offence of playing none of `roles`. Returns the distinct instances, and those known from elsewhere.
 pub(super) fn require_a_role(
-    compiler: &mut Compiler<'_>,
+    compiler: &mut ModelPlanner<'_>,
     player: ObjectTypeId,
     roles: &[RoleId],
     shape: RowShape,
@@ -78,7 +78,7 @@ pub(super) fn require_a_role(
 
 /// The one object type that plays all of `roles`.
 pub(super) fn common_player(
-    compiler: &mut Compiler<'_>,
+    compiler: &mut ModelPlanner<'_>,
     roles: &[RoleId],
     span: Span,
 ) -> Option<ObjectTypeId> {

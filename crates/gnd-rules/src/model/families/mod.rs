@@ -16,33 +16,33 @@ mod value;
 
 use gnd_document::keywords;
 
-use super::constraint::Kind;
+use super::constraint::FamilyRow;
 
 /// The constraints that stand under a fact type.
-pub(super) const HOSTED: &[Kind] = &[
-    Kind::of::<uniqueness::InternalUniqueness>("uniqueness"),
-    Kind::of::<mandatory::Mandatory>("mandatory"),
-    Kind::of::<value::ValueRule>("value"),
-    Kind::of::<ring::Ring>("ring"),
-    Kind::of::<frequency::InternalFrequency>("frequency"),
-    Kind::of::<comparison::FactComparison>("value-comparison"),
-    Kind::of::<unjudged::Anchored>("anchored"),
+pub(super) const HOSTED: &[FamilyRow] = &[
+    FamilyRow::of::<uniqueness::InternalUniqueness>("uniqueness"),
+    FamilyRow::of::<mandatory::Mandatory>("mandatory"),
+    FamilyRow::of::<value::ValueRule>("value"),
+    FamilyRow::of::<ring::Ring>("ring"),
+    FamilyRow::of::<frequency::InternalFrequency>("frequency"),
+    FamilyRow::of::<comparison::FactComparison>("value-comparison"),
+    FamilyRow::of::<unjudged::Anchored>("anchored"),
 ];
 
-pub(super) const TOP_LEVEL: &[Kind] = &[
-    Kind::of::<uniqueness::ExternalUniqueness>("uniqueness"),
-    Kind::of::<mandatory::DisjunctiveMandatory>("mandatory-disjunctive"),
-    Kind::of::<value::ValueRule>("value"),
-    Kind::of::<frequency::ExternalFrequency>("frequency"),
-    Kind::of::<set_comparison::Subset>("subset"),
-    Kind::of::<set_comparison::Equality>("equality"),
-    Kind::of::<set_comparison::Exclusion>("exclusion"),
-    Kind::of::<exclusive_or::ExclusiveOr>("exclusive-or"),
-    Kind::of::<comparison::JoinComparison>("value-comparison"),
-    Kind::of::<cardinality::Cardinality>("cardinality"),
-    Kind::of::<partition::Partition>("subtype-partition"),
-    Kind::of::<guarded::Guarded>("guarded"),
-    Kind::of::<unjudged::Textual>("textual"),
+pub(super) const TOP_LEVEL: &[FamilyRow] = &[
+    FamilyRow::of::<uniqueness::ExternalUniqueness>("uniqueness"),
+    FamilyRow::of::<mandatory::DisjunctiveMandatory>("mandatory-disjunctive"),
+    FamilyRow::of::<value::ValueRule>("value"),
+    FamilyRow::of::<frequency::ExternalFrequency>("frequency"),
+    FamilyRow::of::<set_comparison::Subset>("subset"),
+    FamilyRow::of::<set_comparison::Equality>("equality"),
+    FamilyRow::of::<set_comparison::Exclusion>("exclusion"),
+    FamilyRow::of::<exclusive_or::ExclusiveOr>("exclusive-or"),
+    FamilyRow::of::<comparison::JoinComparison>("value-comparison"),
+    FamilyRow::of::<cardinality::Cardinality>("cardinality"),
+    FamilyRow::of::<partition::Partition>("subtype-partition"),
+    FamilyRow::of::<guarded::Guarded>("guarded"),
+    FamilyRow::of::<unjudged::Textual>("textual"),
 ];
 
 keywords! { enum Internal as "scope under a fact type" { Internal = "internal" } }

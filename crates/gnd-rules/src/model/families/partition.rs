@@ -7,14 +7,14 @@ use gnd_document::{NonEmpty, records};
 use gnd_engine::{Precondition, Reason, RowShape, Test};
 
 use super::uniqueness::repeated;
-use crate::model::compiler::{Claim, Compiler, cell};
+use crate::model::compiler::{ModelPlanner, Obligation, cell};
 use crate::model::constraint::Family;
-use crate::model::identifier::Name;
+use crate::model::identifier::Mentioned;
 
 records! {
     pub(super) struct Partition {
-        supertype: Name,
-        subtypes: NonEmpty<Name>,
+        supertype: Mentioned,
+        subtypes: NonEmpty<Mentioned>,
         /// No instance is of two of the subtypes.
         exclusive: Option<bool>,
         /// Every instance of the supertype is of one of the subtypes.
@@ -23,11 +23,11 @@ records! {
 }
 
 impl Family for Partition {
-    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+    fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
         let vocabulary = compiler.vocabulary;
         let (supertype, subtypes) = (
             compiler.object_type(&self.supertype),
-            compiler.all(self.subtypes.iter(), Compiler::object_type),
+            compiler.all(self.subtypes.iter(), ModelPlanner::object_type),
         );
         let (exclusive, exhaustive) = (self.exclusive == Some(true), self.exhaustive == Some(true));
         let how_many = match (exclusive, exhaustive) {
@@ -90,7 +90,7 @@ impl Family for Partition {
         }
 
         let names = listed(subtypes.iter().map(|&subtype| &vocabulary[subtype].name), "and");
-        Some(Claim::new(
+        Some(Obligation::new(
             format!("every {name} must be {how_many} one of {names}"),
             compiler.plan.distinct(instances),
         ))

@@ -4,7 +4,7 @@ use gnd_core::{ErrorCode, Phrase};
 use gnd_document::{Spanned, keywords, records};
 use gnd_engine::{Condition, Relation, RowShape};
 
-use crate::model::compiler::{Claim, Compiler, words};
+use crate::model::compiler::{ModelPlanner, Obligation, words};
 use crate::model::constraint::Family;
 use crate::model::vocabulary::FactTypeId;
 
@@ -33,7 +33,7 @@ records! {
 }
 
 impl Family for Ring {
-    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+    fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
         let (vocabulary, host) = (compiler.vocabulary, compiler.host?);
         if !matches!(&vocabulary[host].roles[..], [from, to] if vocabulary.compatible(from.player, to.player))
         {
@@ -47,8 +47,8 @@ impl Family for Ring {
         compiler.unchecked_if_any_role_opaque(&[host]);
         let facts = compiler.facts(host);
         let edges = compiler.plan.distinct(facts);
-        let mut graph = Graph { compiler, host, facts, edges };
-        let parts: &[fn(&mut Graph<'_, '_>)] = match self.variant.value {
+        let mut graph = RingGraph { compiler, host, facts, edges };
+        let parts: &[fn(&mut RingGraph<'_, '_>)] = match self.variant.value {
             Variant::Irreflexive => &[irreflexive],
             Variant::Asymmetric => &[asymmetric],
             Variant::Intransitive => &[intransitive],
@@ -65,19 +65,19 @@ impl Family for Ring {
         };
         parts.iter().for_each(|part| part(&mut graph));
         let property = self.variant.word().replace("purely-", "purely ").replace('-', " and ");
-        Some(Claim::new(format!("{} must be {property}", vocabulary.spoken(host)), facts))
+        Some(Obligation::new(format!("{} must be {property}", vocabulary.spoken(host)), facts))
     }
 }
 
-struct Graph<'c, 'a> {
-    compiler: &'c mut Compiler<'a>,
+struct RingGraph<'c, 'a> {
+    compiler: &'c mut ModelPlanner<'a>,
     host: FactTypeId,
     facts: Relation,
     /// The facts without duplicates.
     edges: Relation,
 }
 
-impl Graph<'_, '_> {
+impl RingGraph<'_, '_> {
     /// The fact that relates two columns of a row.
     fn says(&self, from: usize, to: usize) -> Phrase {
         self.compiler.vocabulary.fact_phrase(self.host, |role| Some([from, to][role]))
@@ -102,7 +102,7 @@ impl Graph<'_, '_> {
     }
 }
 
-fn irreflexive(graph: &mut Graph<'_, '_>) {
+fn irreflexive(graph: &mut RingGraph<'_, '_>) {
     let (rows, phrase) = (graph.self_edges(), graph.says(0, 1));
     graph.compiler.offence(
         rows,
@@ -112,18 +112,18 @@ fn irreflexive(graph: &mut Graph<'_, '_>) {
     );
 }
 
-fn asymmetric(graph: &mut Graph<'_, '_>) {
+fn asymmetric(graph: &mut RingGraph<'_, '_>) {
     let rows = graph.both_ways();
     graph.forbid_reversed(rows);
 }
 
-fn antisymmetric(graph: &mut Graph<'_, '_>) {
+fn antisymmetric(graph: &mut RingGraph<'_, '_>) {
     let both_ways = graph.both_ways();
     let rows = graph.compiler.plan.filter(both_ways, !Condition::same(0, 1));
     graph.forbid_reversed(rows);
 }
 
-fn symmetric(graph: &mut Graph<'_, '_>) {
+fn symmetric(graph: &mut RingGraph<'_, '_>) {
     let rows = graph.compiler.plan.outside(graph.edges, [1, 0], graph.edges);
     let phrase = graph.says(0, 1).words(", but no fact says that ").then(graph.says(1, 0));
     graph.compiler.offence(
@@ -134,12 +134,12 @@ fn symmetric(graph: &mut Graph<'_, '_>) {
     );
 }
 
-fn acyclic(graph: &mut Graph<'_, '_>) {
+fn acyclic(graph: &mut RingGraph<'_, '_>) {
     let (rows, phrase) = (graph.compiler.plan.loop_edges(graph.facts), graph.says(0, 1));
     graph.compiler.offence(rows, RowShape::LoopEdge, phrase, ["edge", "edges"]);
 }
 
-fn intransitive(graph: &mut Graph<'_, '_>) {
+fn intransitive(graph: &mut RingGraph<'_, '_>) {
     let rows = graph.compiler.plan.triangles(graph.edges);
     let phrase = graph.says(0, 1).words(", ").then(graph.says(1, 2)).words(", and ").then(graph.says(0, 2));
     graph.compiler.offence(
@@ -150,7 +150,7 @@ fn intransitive(graph: &mut Graph<'_, '_>) {
     );
 }
 
-fn transitive(graph: &mut Graph<'_, '_>) {
+fn transitive(graph: &mut RingGraph<'_, '_>) {
     let chains =
         graph.compiler.plan.join(vec![(graph.edges, vec![0, 1]), (graph.edges, vec![1, 2])], vec![0, 1, 2]);
     let rows = graph.compiler.plan.outside(chains, [0, 2], graph.edges);
@@ -164,7 +164,7 @@ fn transitive(graph: &mut Graph<'_, '_>) {
     );
 }
 
-fn purely_reflexive(graph: &mut Graph<'_, '_>) {
+fn purely_reflexive(graph: &mut RingGraph<'_, '_>) {
     let (rows, phrase) = (graph.compiler.plan.filter(graph.edges, !Condition::same(0, 1)), graph.says(0, 1));
     graph.compiler.offence(
         rows,
@@ -175,7 +175,7 @@ fn purely_reflexive(graph: &mut Graph<'_, '_>) {
 }
 
 /// Only what relates to something has to relate to itself.
-fn reflexive(graph: &mut Graph<'_, '_>) {
+fn reflexive(graph: &mut RingGraph<'_, '_>) {
     let (members, self_edges) = (graph.compiler.values([graph.host.role(0)]), graph.self_edges());
     let (rows, phrase) =
         (graph.compiler.plan.except(members, self_edges), words("no fact says that ").then(graph.says(0, 0)));

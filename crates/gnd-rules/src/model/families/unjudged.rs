@@ -5,9 +5,9 @@ use gnd_document::{Definitions, Event, Filled, Node, NonEmpty, Shape, Spanned, k
 use gnd_engine::Reason;
 use serde_json::{Value as Json, json};
 
-use crate::model::compiler::{Claim, Compiler};
+use crate::model::compiler::{ModelPlanner, Obligation};
 use crate::model::constraint::Family;
-use crate::model::identifier::Name;
+use crate::model::identifier::Mentioned;
 use crate::model::primitive::Primitive;
 
 keywords! { pub(super) enum Language as "formal language" { Natural = "natural", Forml2 = "forml2" } }
@@ -30,26 +30,26 @@ records! {
 
     pub(super) struct Anchored {
         /// The role whose values must be found in a source document. Without it, every role.
-        role: Option<Name>,
+        role: Option<Mentioned>,
         /// How the document may spell the role's values.
         recognise: Option<Spanned<NonEmpty<Spanned<Recogniser>>>>,
     }
 }
 
 impl Family for Textual {
-    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+    fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
         compiler.unchecked_if(
             &[],
             Reason::TextualNotMechanical,
             "a rule in prose cannot be judged by a program",
         );
         let statement = self.expression.0.split_whitespace().collect::<Vec<_>>().join(" ");
-        Some(Claim::new(format!("\"{statement}\""), compiler.plan.union(0, [])))
+        Some(Obligation::new(format!("\"{statement}\""), compiler.plan.union(0, [])))
     }
 }
 
 impl Family for Anchored {
-    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+    fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
         const CODE: ErrorCode = ErrorCode::SemanticAnchoredInvalid;
         let (vocabulary, host) = (compiler.vocabulary, compiler.host?);
         let role = match &self.role {
@@ -90,7 +90,10 @@ impl Family for Anchored {
             || format!("value in {}", vocabulary.spoken(host)),
             |role| vocabulary.spoken_role(role),
         );
-        Some(Claim::new(format!("each {what} must be found in the source document"), compiler.facts(host)))
+        Some(Obligation::new(
+            format!("each {what} must be found in the source document"),
+            compiler.facts(host),
+        ))
     }
 }
 

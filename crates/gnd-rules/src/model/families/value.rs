@@ -8,16 +8,16 @@ use gnd_core::words::listed;
 use gnd_document::{Literal, NonEmpty, Spanned, records};
 use gnd_engine::{Collation, Comparator, Condition, Reason, RowShape, Term};
 
-use crate::model::compiler::{Claim, Compiler, cell};
+use crate::model::compiler::{ModelPlanner, Obligation, cell};
 use crate::model::constraint::Family;
-use crate::model::identifier::Name;
+use crate::model::identifier::Mentioned;
 use crate::model::primitive::Primitive;
 use crate::model::sequence::RoleRef;
 use crate::model::vocabulary::ObjectType;
 
 records! {
     pub(super) struct ValueRule {
-        object_type: Name,
+        object_type: Mentioned,
         /// Narrows the rule to the values of one role.
         role_ref: Option<RoleRef>,
         /// The only values there may be. Give this, `range` or `ranges`.
@@ -38,7 +38,7 @@ records! {
 }
 
 impl Family for ValueRule {
-    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
+    fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
         let vocabulary = compiler.vocabulary;
         let object_type = compiler.object_type(&self.object_type);
         let role = self.role_ref.as_ref().map(|role| role.resolve(compiler));
@@ -100,7 +100,7 @@ impl Family for ValueRule {
         };
         let outside = compiler.plan.filter(values, !is_allowed);
         compiler.offence(outside, RowShape::Single, cell(0), ["value is not", "values are not"]);
-        Some(Claim::new(format!("each {what} must be {demand}"), values))
+        Some(Obligation::new(format!("each {what} must be {demand}"), values))
     }
 }
 
@@ -118,7 +118,7 @@ impl Range {
     /// True for a value in the range. The comparisons that need an order are added to `orderings`.
     fn condition(
         &self,
-        compiler: &mut Compiler<'_>,
+        compiler: &mut ModelPlanner<'_>,
         primitive: Option<Primitive>,
         collation: Collation,
         orderings: &mut Vec<Condition>,
@@ -150,7 +150,11 @@ impl Range {
     }
 }
 
-fn check_range(compiler: &mut Compiler<'_>, range: &Spanned<Range>, object_type: &ObjectType) -> Option<()> {
+fn check_range(
+    compiler: &mut ModelPlanner<'_>,
+    range: &Spanned<Range>,
+    object_type: &ObjectType,
+) -> Option<()> {
     let errors_before = compiler.errors.error_count();
     if range.ends().next().is_none() {
         compiler.error(

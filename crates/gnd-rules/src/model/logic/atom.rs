@@ -8,14 +8,14 @@ use gnd_core::{Diagnostic, ErrorCode, Phrase, Span, TableId, Value};
 use gnd_document::{Literal, Pairs, Spanned, records};
 use gnd_engine::{Comparator, Condition, Relation, Variable};
 
-use crate::model::compiler::{Compiler, cell, words};
-use crate::model::identifier::Name;
+use crate::model::compiler::{ModelPlanner, cell, words};
+use crate::model::identifier::Mentioned;
 use crate::model::primitive::Primitive;
 use crate::model::vocabulary::{FactTypeId, RoleId, Vocabulary};
 
 records! {
     pub(in crate::model) struct AtomSyntax {
-        fact_type: Name,
+        fact_type: Mentioned,
         /// For each role, a `$variable` or a literal.
         bind: Spanned<Pairs<Spanned<Literal<'static>>>>,
     }
@@ -28,7 +28,7 @@ pub(in crate::model) fn variable_name<'l>(literal: &'l Literal<'_>) -> Option<&'
 
 /// A literal that no value of `primitive` can equal would make a filter do nothing, without a word.
 pub(super) fn check_spelling(
-    compiler: &mut Compiler<'_>,
+    compiler: &mut ModelPlanner<'_>,
     literal: &Literal<'_>,
     span: Span,
     primitive: Primitive,
@@ -52,7 +52,7 @@ pub(in crate::model) struct AtomCodes {
 
 /// Variables, numbered in the order in which they are first written.
 #[derive(Clone)]
-pub(in crate::model) struct Scope {
+pub(in crate::model) struct Variables {
     codes: AtomCodes,
     pub(in crate::model) names: Vec<String>,
     /// The roles that each variable stands in.
@@ -62,7 +62,7 @@ pub(in crate::model) struct Scope {
     numbers: HashMap<String, Variable>,
 }
 
-impl Scope {
+impl Variables {
     pub(in crate::model) fn new(codes: AtomCodes) -> Self {
         let (names, roles, computed, numbers) = Default::default();
         Self { codes, names, roles, computed, numbers }
@@ -83,7 +83,7 @@ impl Scope {
     }
 
     /// Reports each variable that joins roles which no one thing could play.
-    pub(in crate::model) fn check_players(&self, compiler: &mut Compiler<'_>, code: ErrorCode) {
+    pub(in crate::model) fn check_players(&self, compiler: &mut ModelPlanner<'_>, code: ErrorCode) {
         let vocabulary = compiler.vocabulary;
         for (name, roles) in self.names.iter().zip(&self.roles) {
             let players = BTreeSet::from_iter(roles.iter().map(|&role| vocabulary[role].player));
@@ -116,7 +116,7 @@ impl Scope {
     /// Finds a variable that must already be bound.
     pub(in crate::model) fn bound(
         &self,
-        compiler: &mut Compiler<'_>,
+        compiler: &mut ModelPlanner<'_>,
         name: &str,
         span: Span,
         code: ErrorCode,
@@ -156,7 +156,11 @@ pub(in crate::model) struct Atom {
 
 impl AtomSyntax {
     /// Resolves an atom that may introduce variables.
-    pub(in crate::model) fn binding(&self, compiler: &mut Compiler<'_>, scope: &mut Scope) -> Option<Atom> {
+    pub(in crate::model) fn binding(
+        &self,
+        compiler: &mut ModelPlanner<'_>,
+        scope: &mut Variables,
+    ) -> Option<Atom> {
         // Introduced even if the atom is faulty, or each use of them would be one more error.
         self.bind
             .0
@@ -169,7 +173,7 @@ impl AtomSyntax {
     }
 
     /// Reports the literals that no fact could hold in their roles.
-    pub(in crate::model) fn check_literals(&self, compiler: &mut Compiler<'_>, resolved: &Atom) {
+    pub(in crate::model) fn check_literals(&self, compiler: &mut ModelPlanner<'_>, resolved: &Atom) {
         let (vocabulary, fact_type) = (compiler.vocabulary, resolved.fact_type);
         for (role, term) in self.bind.0.iter().filter(|(_, term)| variable_name(term).is_none()) {
             let position = vocabulary[fact_type].role_position(role);
@@ -188,7 +192,11 @@ impl AtomSyntax {
     }
 
     /// Resolves an atom whose variables are all bound already.
-    pub(in crate::model) fn ground(&self, compiler: &mut Compiler<'_>, scope: &Scope) -> Option<Atom> {
+    pub(in crate::model) fn ground(
+        &self,
+        compiler: &mut ModelPlanner<'_>,
+        scope: &Variables,
+    ) -> Option<Atom> {
         let vocabulary = compiler.vocabulary;
         let fact_type = vocabulary.fact_type(&self.fact_type, scope.codes.reference, compiler.errors);
         let bound = compiler.all(&self.bind.0, |compiler, (role, term)| {
@@ -224,13 +232,13 @@ impl AtomSyntax {
 
 impl Atom {
     /// The facts that match, with one column for each variable.
-    pub(in crate::model) fn matches(&self, compiler: &mut Compiler<'_>) -> (Relation, Vec<Variable>) {
+    pub(in crate::model) fn matches(&self, compiler: &mut ModelPlanner<'_>) -> (Relation, Vec<Variable>) {
         self.matches_in(compiler, self.fact_type.table())
     }
 
     pub(in crate::model) fn matches_in(
         &self,
-        compiler: &mut Compiler<'_>,
+        compiler: &mut ModelPlanner<'_>,
         table: TableId,
     ) -> (Relation, Vec<Variable>) {
         let (mut tests, mut columns, mut variables) = (Vec::new(), Vec::new(), Vec::new());

@@ -7,13 +7,13 @@ use gnd_document::{Definitions, Literal, Node, NonEmpty, Shape, Spanned, decode_
 use gnd_engine::{Collation, Comparator, Condition, Reason, Variable};
 use serde_json::{Value as Json, json};
 
-use super::atom::{Scope, check_spelling, variable_name};
-use super::term::{Sort, TermSyntax, Typed, plain_primitive};
-use crate::model::compiler::Compiler;
+use super::atom::{Variables, check_spelling, variable_name};
+use super::term::{TermSort, TermSyntax, TypedTerm, plain_primitive};
+use crate::model::compiler::ModelPlanner;
 use crate::model::primitive::Primitive;
 
 keywords! {
-    pub(in crate::model) enum Operator as "operator" {
+    pub(in crate::model) enum Relationship as "operator" {
         Less = "<",
         AtMost = "<=",
         Equal = "=",
@@ -23,7 +23,7 @@ keywords! {
     }
 }
 
-impl Operator {
+impl Relationship {
     pub(in crate::model) fn comparator(self) -> Comparator {
         match self {
             Self::Less => Comparator::Less,
@@ -38,14 +38,14 @@ impl Operator {
 
 #[derive(Clone, Copy, Debug)]
 pub(in crate::model) enum TermOperator {
-    Compare(Operator),
+    Compare(Relationship),
     In,
     NotIn,
 }
 
 impl TermOperator {
     fn words() -> Vec<&'static str> {
-        [Operator::WORDS, &["in", "not in"]].concat()
+        [Relationship::WORDS, &["in", "not in"]].concat()
     }
 }
 
@@ -55,7 +55,7 @@ impl Shape for TermOperator {
         match words[decode_keyword(node, "operator", &words, errors)?] {
             "in" => Some(Self::In),
             "not in" => Some(Self::NotIn),
-            _ => Operator::decode(node, errors).map(Self::Compare),
+            _ => Relationship::decode(node, errors).map(Self::Compare),
         }
     }
 
@@ -111,7 +111,7 @@ impl Setting {
     }
 }
 
-pub(in crate::model) struct Comparison {
+pub(in crate::model) struct TermComparison {
     /// Its columns are the variables of the scope.
     pub(in crate::model) condition: Condition,
     pub(in crate::model) phrase: Phrase,
@@ -124,10 +124,10 @@ pub(in crate::model) struct Comparison {
 impl ComparisonSyntax {
     pub(in crate::model) fn resolve(
         &self,
-        compiler: &mut Compiler<'_>,
-        scope: &Scope,
+        compiler: &mut ModelPlanner<'_>,
+        scope: &Variables,
         setting: Setting,
-    ) -> Option<Comparison> {
+    ) -> Option<TermComparison> {
         let (unbound, mismatch) = match setting {
             Setting::Exists => (
                 [ErrorCode::SemanticGuardedExistsWhereBound, ErrorCode::SemanticGuardedExistsRange],
@@ -175,15 +175,15 @@ impl ComparisonSyntax {
 }
 
 fn compare(
-    compiler: &mut Compiler<'_>,
-    [left, right]: [Typed; 2],
-    operator: Operator,
+    compiler: &mut ModelPlanner<'_>,
+    [left, right]: [TypedTerm; 2],
+    operator: Relationship,
     setting: Setting,
     mismatch: ErrorCode,
-) -> Option<Comparison> {
+) -> Option<TermComparison> {
     let sides = [&left, &right];
     let span = Span { start: left.span.start.min(right.span.start), end: left.span.end.max(right.span.end) };
-    let is_exact = setting.is_strict() || sides.iter().any(|side| matches!(side.sort, Sort::Computed(_)));
+    let is_exact = setting.is_strict() || sides.iter().any(|side| matches!(side.sort, TermSort::Computed(_)));
     sides.iter().filter(|_| setting.is_strict()).for_each(|side| side.refuse_temporal(compiler));
     let is_temporal = sides.iter().any(|side| side.is_temporal());
     let collation = if is_exact {
@@ -199,7 +199,7 @@ fn compare(
         let [a, b] = sides.map(first_primitive);
         let borrowed = [a.or(b).flatten(), b.or(a).flatten()];
         for (side, primitive) in sides.into_iter().zip(borrowed) {
-            if let (Setting::Filter, Sort::Literal(literal), Some(primitive)) =
+            if let (Setting::Filter, TermSort::Literal(literal), Some(primitive)) =
                 (setting, &side.sort, primitive)
             {
                 check_spelling(compiler, literal, side.span, primitive, mismatch)?;
@@ -208,7 +208,7 @@ fn compare(
         let otherwise = if setting == Setting::Filter { Collation::Texts } else { Collation::NumbersOnly };
         Primitive::calendar_order(borrowed).unwrap_or(otherwise)
     };
-    let primitives = sides.map(Typed::known_primitive);
+    let primitives = sides.map(TypedTerm::known_primitive);
     let left = left.meeting(primitives[1], compiler);
     let right = right.meeting(primitives[0], compiler);
     let [left, right] = [left, right].map(|side| if is_temporal { side.with_day_numbers() } else { side });
@@ -225,16 +225,16 @@ fn compare(
         Condition::Compare(left.term, operator.comparator(), right.term, collation)
     };
     let phrase = left.phrase.words(format!(" {} ", operator.word())).then(right.phrase);
-    Some(Comparison { condition, phrase, variables, is_partial, is_temporal })
+    Some(TermComparison { condition, phrase, variables, is_partial, is_temporal })
 }
 
 fn membership(
-    compiler: &mut Compiler<'_>,
-    left: Typed,
+    compiler: &mut ModelPlanner<'_>,
+    left: TypedTerm,
     list: &[Spanned<Literal<'static>>],
     is_in: bool,
     mismatch: ErrorCode,
-) -> Option<Comparison> {
+) -> Option<TermComparison> {
     let first = plain_primitive(list.first()?);
     let primitive = left.known_primitive().unwrap_or(first);
     let members = compiler.all(list, |compiler, member| {
@@ -260,11 +260,11 @@ fn membership(
     let (condition, verb) = if is_in { (is_member, "is") } else { (!is_member, "is not") };
     let phrase =
         left.phrase.words(format!(" {verb} {}", listed(list.iter().map(|member| member.scalar()), "or")));
-    Some(Comparison { condition, phrase, variables, is_partial, is_temporal })
+    Some(TermComparison { condition, phrase, variables, is_partial, is_temporal })
 }
 
 fn check_agreement(
-    compiler: &mut Compiler<'_>,
+    compiler: &mut ModelPlanner<'_>,
     [left, right]: [Primitive; 2],
     span: Span,
     code: ErrorCode,
@@ -277,15 +277,20 @@ fn check_agreement(
 }
 
 /// Without functions, a type that the model leaves open is let through, and text may spell a date.
-fn check_loosely(compiler: &mut Compiler<'_>, sides: [&Typed; 2], span: Span, code: ErrorCode) -> Option<()> {
+fn check_loosely(
+    compiler: &mut ModelPlanner<'_>,
+    sides: [&TypedTerm; 2],
+    span: Span,
+    code: ErrorCode,
+) -> Option<()> {
     let mut primitives = Vec::new();
     for side in sides {
-        if let Sort::Variable(sites) = &side.sort {
+        if let TermSort::Variable(sites) = &side.sort {
             primitives.extend(sites.iter().flatten());
         }
     }
     for side in sides {
-        if let Sort::Literal(literal) = &side.sort {
+        if let TermSort::Literal(literal) = &side.sort {
             let is_spelt_as_text = |primitive: &Primitive| {
                 matches!(primitive, Primitive::Binary | Primitive::Date | Primitive::DateTime)
             };
@@ -300,14 +305,14 @@ fn check_loosely(compiler: &mut Compiler<'_>, sides: [&Typed; 2], span: Span, co
 }
 
 /// For a variable, the primitive of the first role that it stands in.
-fn first_primitive(side: &Typed) -> Option<Option<Primitive>> {
-    if let Sort::Variable(sites) = &side.sort { sites.first().copied() } else { None }
+fn first_primitive(side: &TypedTerm) -> Option<Option<Primitive>> {
+    if let TermSort::Variable(sites) = &side.sort { sites.first().copied() } else { None }
 }
 
 /// Whether `literal` is one that cannot be read as a value of `variable`.
-fn misfits(variable: &Typed, literal: &Typed) -> bool {
+fn misfits(variable: &TypedTerm, literal: &TypedTerm) -> bool {
     match (first_primitive(variable), &literal.sort) {
-        (Some(primitive), Sort::Literal(literal)) => {
+        (Some(primitive), TermSort::Literal(literal)) => {
             !primitive.is_some_and(|primitive| primitive.admits(literal))
         }
         _ => false,

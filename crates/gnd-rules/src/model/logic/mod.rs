@@ -7,9 +7,9 @@ mod term;
 use foldhash::HashMap;
 use gnd_engine::Variable;
 
-pub(super) use self::atom::{Atom, AtomCodes, AtomSyntax, Scope, variable_name};
-pub(super) use self::comparison::{Comparison, ComparisonSyntax, Operator, Setting};
-pub(super) use self::term::{Sort, TermSyntax, Typed};
+pub(super) use self::atom::{Atom, AtomCodes, AtomSyntax, Variables, variable_name};
+pub(super) use self::comparison::{ComparisonSyntax, Relationship, Setting, TermComparison};
+pub(super) use self::term::{TermSort, TermSyntax, TypedTerm};
 
 /// Splits items into the groups that shared variables connect. Items and groups keep their order.
 pub(super) fn connected_groups(items: &[Vec<Variable>]) -> Vec<Vec<usize>> {

@@ -7,8 +7,8 @@ use gnd_document::{Definitions, Fields, Literal, Node, Shape, Within, decode_key
 use gnd_engine::{Function, Term};
 use serde_json::{Value as Json, json};
 
-use super::atom::{Scope, variable_name};
-use crate::model::compiler::{Compiler, cell, joined, words};
+use super::atom::{Variables, variable_name};
+use crate::model::compiler::{ModelPlanner, cell, joined, words};
 use crate::model::primitive::{MAX_DAYS, Primitive};
 
 /// Terms are walked recursively, which these two limits make safe.
@@ -36,11 +36,11 @@ const FUNCTIONS: [(&str, Function, usize); 14] = [
 #[derive(Debug)]
 pub(in crate::model) struct TermSyntax {
     pub(in crate::model) span: Span,
-    form: Form,
+    form: TermForm,
 }
 
 #[derive(Debug)]
-enum Form {
+enum TermForm {
     Scalar(Literal<'static>),
     Calendar(CalendarLiteral),
     Call(&'static str, Function, Vec<TermSyntax>),
@@ -56,7 +56,7 @@ records! {
 
 impl CalendarLiteral {
     /// A date is the number of its day.
-    fn resolve(&self, compiler: &mut Compiler<'_>, span: Span) -> Option<Typed> {
+    fn resolve(&self, compiler: &mut ModelPlanner<'_>, span: Span) -> Option<TypedTerm> {
         let (days, primitive, shown) = match (&self.date, self.duration_days) {
             (Some(date), None) if let Some(day) = day_number(date) => (day, Primitive::Date, date.clone()),
             (None, Some(Within(days))) => {
@@ -74,9 +74,9 @@ impl CalendarLiteral {
             }
         };
         compiler.declarations.temporal_term.get_or_insert(span);
-        Some(Typed {
+        Some(TypedTerm {
             term: Term::Literal(compiler.pool.number(&days.into())),
-            sort: Sort::Computed(primitive),
+            sort: TermSort::Computed(primitive),
             phrase: words(shown),
             span,
         })
@@ -127,11 +127,11 @@ impl TermSyntax {
     fn decode_bounded(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
         let span = node.span();
         if node.entries().is_none() {
-            return Some(Self { span, form: Form::Scalar(Literal::decode(node, errors)?) });
+            return Some(Self { span, form: TermForm::Scalar(Literal::decode(node, errors)?) });
         }
         let name = node.get("fn");
         if node.get("date").or(node.get("duration_days")).is_some() {
-            return Some(Self { span, form: Form::Calendar(CalendarLiteral::decode(node, errors)?) });
+            return Some(Self { span, form: TermForm::Calendar(CalendarLiteral::decode(node, errors)?) });
         }
         Fields::new(node, &["fn", "args"], errors)?;
         let (Some(name), Some(arguments)) = (name, node.get("args")) else {
@@ -156,41 +156,41 @@ impl TermSyntax {
             );
             return None;
         }
-        Some(Self { span, form: Form::Call(name, function, terms.into_iter().collect::<Option<_>>()?) })
+        Some(Self { span, form: TermForm::Call(name, function, terms.into_iter().collect::<Option<_>>()?) })
     }
 
     pub(in crate::model) fn variable_names(&self) -> Vec<&str> {
         match &self.form {
-            Form::Scalar(literal) => variable_name(literal).into_iter().collect(),
-            Form::Calendar(_) => Vec::new(),
-            Form::Call(_, _, arguments) => arguments.iter().flat_map(Self::variable_names).collect(),
+            TermForm::Scalar(literal) => variable_name(literal).into_iter().collect(),
+            TermForm::Calendar(_) => Vec::new(),
+            TermForm::Call(_, _, arguments) => arguments.iter().flat_map(Self::variable_names).collect(),
         }
     }
 
     /// `unbound` is the code of a variable that nothing binds: at the top of the term, and inside a function.
     pub(in crate::model) fn resolve(
         &self,
-        compiler: &mut Compiler<'_>,
-        scope: &Scope,
+        compiler: &mut ModelPlanner<'_>,
+        scope: &Variables,
         unbound: [ErrorCode; 2],
-    ) -> Option<Typed> {
+    ) -> Option<TypedTerm> {
         let (name, function, arguments) = match &self.form {
-            Form::Call(name, function, arguments) => (*name, *function, arguments),
-            Form::Calendar(literal) => return literal.resolve(compiler, self.span),
-            Form::Scalar(literal) => {
+            TermForm::Call(name, function, arguments) => (*name, *function, arguments),
+            TermForm::Calendar(literal) => return literal.resolve(compiler, self.span),
+            TermForm::Scalar(literal) => {
                 let Some(name) = variable_name(literal) else {
                     let term = Term::Literal(compiler.pool.intern(&literal.scalar()));
                     let phrase = words(literal.scalar().to_string());
-                    return Some(Typed {
+                    return Some(TypedTerm {
                         term,
-                        sort: Sort::Literal(literal.clone()),
+                        sort: TermSort::Literal(literal.clone()),
                         phrase,
                         span: self.span,
                     });
                 };
                 let variable = scope.bound(compiler, name, self.span, unbound[0])?;
-                let sort = Sort::Variable(scope.primitives(variable, compiler.vocabulary));
-                return Some(Typed {
+                let sort = TermSort::Variable(scope.primitives(variable, compiler.vocabulary));
+                return Some(TypedTerm {
                     term: Term::Column(variable),
                     sort,
                     phrase: cell(variable),
@@ -233,10 +233,10 @@ impl TermSyntax {
             _ => Primitive::Number,
         };
         let (terms, phrases): (Vec<Term>, Vec<Phrase>) =
-            arguments.into_iter().map(Typed::with_day_numbers).map(|it| (it.term, it.phrase)).unzip();
-        Some(Typed {
+            arguments.into_iter().map(TypedTerm::with_day_numbers).map(|it| (it.term, it.phrase)).unzip();
+        Some(TypedTerm {
             term: Term::Call(function, terms),
-            sort: Sort::Computed(result),
+            sort: TermSort::Computed(result),
             phrase: words(format!("{name}(")).then(joined(phrases, ", ")).words(")"),
             span: self.span,
         })
@@ -244,34 +244,38 @@ impl TermSyntax {
 }
 
 /// A term whose columns are the variables of a scope.
-pub(in crate::model) struct Typed {
+pub(in crate::model) struct TypedTerm {
     pub(in crate::model) term: Term,
-    pub(in crate::model) sort: Sort,
+    pub(in crate::model) sort: TermSort,
     pub(in crate::model) phrase: Phrase,
     pub(in crate::model) span: Span,
 }
 
-pub(in crate::model) enum Sort {
+pub(in crate::model) enum TermSort {
     Literal(Literal<'static>),
     /// The primitive of each role that the variable stands in, where the model settles it.
     Variable(Vec<Option<Primitive>>),
     Computed(Primitive),
 }
 
-impl Typed {
+impl TypedTerm {
     /// The primitive, as far as the model settles it.
     pub(in crate::model) fn known_primitive(&self) -> Option<Primitive> {
         match &self.sort {
-            Sort::Literal(literal) => Some(plain_primitive(literal)),
-            Sort::Variable(sites) => sites.iter().flatten().next().copied(),
-            Sort::Computed(primitive) => Some(*primitive),
+            TermSort::Literal(literal) => Some(plain_primitive(literal)),
+            TermSort::Variable(sites) => sites.iter().flatten().next().copied(),
+            TermSort::Computed(primitive) => Some(*primitive),
         }
     }
 
     /// The same term where it meets values of `primitive`.
-    pub(in crate::model) fn meeting(self, primitive: Option<Primitive>, compiler: &mut Compiler<'_>) -> Self {
+    pub(in crate::model) fn meeting(
+        self,
+        primitive: Option<Primitive>,
+        compiler: &mut ModelPlanner<'_>,
+    ) -> Self {
         match (&self.sort, primitive) {
-            (Sort::Literal(literal), Some(Primitive::DateTime)) => {
+            (TermSort::Literal(literal), Some(Primitive::DateTime)) => {
                 Self { term: Term::Literal(compiler.literal(literal, primitive)), ..self }
             }
             _ => self,
@@ -280,12 +284,12 @@ impl Typed {
 
     /// Whether this is a date term or a duration, and not merely a variable that holds a date.
     pub(super) fn is_temporal(&self) -> bool {
-        matches!(self.sort, Sort::Computed(Primitive::Date))
+        matches!(self.sort, TermSort::Computed(Primitive::Date))
             || self.known_primitive() == Some(Primitive::Duration)
     }
 
-    pub(in crate::model) fn refuse_temporal(&self, compiler: &mut Compiler<'_>) {
-        if matches!(self.sort, Sort::Computed(Primitive::Date | Primitive::Duration)) {
+    pub(in crate::model) fn refuse_temporal(&self, compiler: &mut ModelPlanner<'_>) {
+        if matches!(self.sort, TermSort::Computed(Primitive::Date | Primitive::Duration)) {
             let help = "use it in a guarded rule's `comparison`, or in that rule's own `where`";
             compiler.error(ErrorCode::SemanticTemporalSite, self.span, "a date term cannot stand here", help);
         }
@@ -294,22 +298,22 @@ impl Typed {
     /// Turns a variable that holds a date into the number of its day, which date terms work on.
     pub(super) fn with_day_numbers(self) -> Self {
         let holds_a_date =
-            matches!(self.sort, Sort::Variable(_)) && self.known_primitive() == Some(Primitive::Date);
+            matches!(self.sort, TermSort::Variable(_)) && self.known_primitive() == Some(Primitive::Date);
         if holds_a_date { Self { term: Term::Call(Function::Day, vec![self.term]), ..self } } else { self }
     }
 
     /// The one primitive of the term. `conflict` is the code of a variable that has several.
     pub(in crate::model) fn settled(
         &self,
-        compiler: &mut Compiler<'_>,
+        compiler: &mut ModelPlanner<'_>,
         conflict: ErrorCode,
     ) -> Option<Primitive> {
         let sites = match &self.sort {
-            Sort::Literal(literal) => return Some(plain_primitive(literal)),
-            Sort::Computed(primitive) => return Some(*primitive),
+            TermSort::Literal(literal) => return Some(plain_primitive(literal)),
+            TermSort::Computed(primitive) => return Some(*primitive),
             // Without a site, its atom has been reported.
-            Sort::Variable(sites) if sites.is_empty() => return None,
-            Sort::Variable(sites) => sites,
+            TermSort::Variable(sites) if sites.is_empty() => return None,
+            TermSort::Variable(sites) => sites,
         };
         let mut known = sites.iter().flatten().copied();
         let Some(first) = known.next() else {

@@ -2,12 +2,12 @@
 
 use foldhash::HashSet;
 use gnd_core::{Pool, Table, Value};
-use gnd_facts::{FactsSpec, Language, NodeName, Pattern, Vocabulary};
+use gnd_facts::{FactsSpec, KnownNames, Language, NodeName, Pattern};
 
 /// Every node of some facts, whatever a rule's `where`.
 pub(crate) struct Nodes<'a> {
     pub(crate) all: Vec<GraphNode>,
-    pub(crate) vocabulary: &'a Vocabulary,
+    pub(crate) vocabulary: &'a KnownNames,
     /// `None` for a table.
     pub(crate) language: Option<&'static Language>,
 }
@@ -52,7 +52,7 @@ impl<'n> Spelt<'n> {
 
 impl<'a> Nodes<'a> {
     /// `edges` has the two ends and, for imports, whether the second is external.
-    pub(crate) fn new(edges: &Table, spec: &FactsSpec, vocabulary: &'a Vocabulary, pool: &Pool) -> Self {
+    pub(crate) fn new(edges: &Table, spec: &FactsSpec, vocabulary: &'a KnownNames, pool: &Pool) -> Self {
         let language = spec.code().map(|code| code.language);
         let mut outside = HashSet::default();
         if let [_, targets, flags] = edges.columns() {

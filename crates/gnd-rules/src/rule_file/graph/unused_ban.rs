@@ -1,7 +1,7 @@
 //! A ban on an outside package that nothing imports holds. This tells such a ban from a misspelt pattern.
 
 use gnd_core::words::quoted;
-use gnd_facts::{Language, NodeName, Pattern, Vocabulary};
+use gnd_facts::{KnownNames, Language, NodeName, Pattern};
 
 use super::nodes::GraphNode;
 
@@ -18,7 +18,7 @@ pub(in crate::rule_file) enum UnusedBan {
 pub(in crate::rule_file) fn read(
     pattern: &Pattern,
     nodes: &[GraphNode],
-    vocabulary: &Vocabulary,
+    vocabulary: &KnownNames,
     language: &Language,
 ) -> UnusedBan {
     let separator = Some(language.separator);

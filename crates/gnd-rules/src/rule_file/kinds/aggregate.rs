@@ -6,7 +6,7 @@ use gnd_engine::{Aggregates, Relation, RowShape};
 use gnd_facts::{Form, Needs};
 
 use crate::rule_file::breaches::assignments;
-use crate::rule_file::kinds::{Body, RuleKind};
+use crate::rule_file::kinds::{RuleBody, RuleKind};
 use crate::rule_file::planner::{Claim, Planner};
 use crate::rule_file::scope::{Field, Scope, names, positions, spoken};
 use crate::rule_file::sql;
@@ -42,7 +42,7 @@ impl RuleKind for Aggregate {
     }
 }
 
-impl Body for Aggregate {
+impl RuleBody for Aggregate {
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
         let sql::GroupCondition { aggregates, test, .. } = &self.summary;
         let per = positions(&self.per);

@@ -3,7 +3,7 @@
 use gnd_document::Spanned;
 use gnd_facts::Needs;
 
-use crate::rule_file::kinds::{Body, RuleKind};
+use crate::rule_file::kinds::{RuleBody, RuleKind};
 use crate::rule_file::planner::{Claim, Planner};
 use crate::rule_file::row_key::RowKey;
 use crate::rule_file::scope::{Field, Scope};
@@ -30,7 +30,7 @@ impl RuleKind for RowCheck {
     }
 }
 
-impl Body for RowCheck {
+impl RuleBody for RowCheck {
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
         let tested = planner.test(&self.condition);
         let unproven = planner.unproven_rows(tested, &self.shown);

@@ -7,7 +7,7 @@ use gnd_engine::{Comparator, Relation, RowShape, Window};
 use gnd_facts::Form;
 
 use crate::rule_file::breaches::assignments;
-use crate::rule_file::kinds::{Body, RuleKind};
+use crate::rule_file::kinds::{RuleBody, RuleKind};
 use crate::rule_file::planner::{Claim, Planner};
 use crate::rule_file::scope::{Field, Scope, names, positions, spoken};
 use crate::rule_file::syntax::Names;
@@ -54,7 +54,7 @@ impl RuleKind for Count {
     }
 }
 
-impl Body for Count {
+impl RuleBody for Count {
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
         let rows = |count| counted(count, "row", "rows");
         let bounds = match (self.min, self.max) {

@@ -8,7 +8,7 @@ use gnd_facts::Pattern;
 
 use crate::rule_file::graph::unused_ban::UnusedBan;
 use crate::rule_file::graph::{Edges, GraphNode, Grouping, Matches, Nodes, Spelt, unused_ban};
-use crate::rule_file::kinds::{Body, RuleKind};
+use crate::rule_file::kinds::{RuleBody, RuleKind};
 use crate::rule_file::planner::{Claim, Planner};
 use crate::rule_file::scope::Scope;
 use crate::rule_file::syntax::Names;
@@ -82,7 +82,7 @@ impl RuleKind for Forbid {
     }
 }
 
-impl Body for Forbid {
+impl RuleBody for Forbid {
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
         let demand = format!("may not lead from {} to {}", self.from.spoken(), self.to.spoken());
         self.edges.without_crossings(planner, &demand)

@@ -11,7 +11,7 @@ use serde_json::Value as Json;
 
 use crate::LayerDrawing;
 use crate::rule_file::graph::{Edges, GraphNode, Grouping, Matches, Nodes};
-use crate::rule_file::kinds::{Body, RuleKind};
+use crate::rule_file::kinds::{RuleBody, RuleKind};
 use crate::rule_file::planner::{Claim, Planner};
 use crate::rule_file::scope::Scope;
 use crate::rule_file::syntax::Names;
@@ -80,7 +80,7 @@ impl RuleKind for Layers {
     }
 }
 
-impl Body for Layers {
+impl RuleBody for Layers {
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
         let name =
             |layer: &Layer| format!("{}{}", if layer.is_split { "each " } else { "" }, layer.pattern.text);

@@ -33,7 +33,7 @@ pub(super) static KINDS: &[KindRow] = &[
 ];
 
 /// How a kind of rule is written.
-trait RuleKind: Body + Sized + 'static {
+trait RuleKind: RuleBody + Sized + 'static {
     const KEY: &str;
     /// What the schema says of the key.
     const SYNTAX: &str;
@@ -48,7 +48,7 @@ trait RuleKind: Body + Sized + 'static {
 }
 
 /// What a valid rule of some kind means.
-pub(super) trait Body {
+pub(super) trait RuleBody {
     fn plan(&self, planner: &mut Planner<'_>) -> Claim;
 
     /// For a rule with patterns: the rows of its [parameters](Planner::parameter), given the nodes of its graph.
@@ -58,12 +58,12 @@ pub(super) trait Body {
 }
 
 /// Validates a rule whose shape is right.
-pub(super) type Declaration = Box<dyn Fn(&mut Scope<'_, '_>) -> Option<Box<dyn Body>>>;
+pub(super) type Declare = Box<dyn Fn(&mut Scope<'_, '_>) -> Option<Box<dyn RuleBody>>>;
 
 pub(super) struct KindRow {
     pub(super) key: &'static str,
     pub(super) options: &'static [&'static str],
-    pub(super) decode: fn(Node<'_>, &mut Diagnostics) -> Option<Declaration>,
+    pub(super) decode: fn(Node<'_>, &mut Diagnostics) -> Option<Declare>,
     pub(super) describe: fn(&mut Json, &mut Definitions),
     explained: [&'static str; 2],
 }

@@ -5,7 +5,7 @@ use gnd_core::{ErrorCode, TableId};
 use gnd_document::{Pairs, Spanned};
 use gnd_facts::Form;
 
-use crate::rule_file::kinds::{Body, RuleKind};
+use crate::rule_file::kinds::{RuleBody, RuleKind};
 use crate::rule_file::planner::{Claim, Planner};
 use crate::rule_file::row_key::RowKey;
 use crate::rule_file::scope::{Field, Scope, positions, spoken};
@@ -66,7 +66,7 @@ impl RuleKind for References {
     }
 }
 
-impl Body for References {
+impl RuleBody for References {
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
         let wanted = planner.target(self.target, &self.views);
         let known = planner.plan.present(wanted, 0..wanted.width());

@@ -4,7 +4,7 @@ use gnd_document::Spanned;
 use gnd_engine::Comparator;
 use gnd_facts::{Form, Needs};
 
-use crate::rule_file::kinds::{Body, RuleKind};
+use crate::rule_file::kinds::{RuleBody, RuleKind};
 use crate::rule_file::planner::{Claim, Planner};
 use crate::rule_file::row_key::RowKey;
 use crate::rule_file::scope::{Field, Scope, spoken};
@@ -29,7 +29,7 @@ impl RuleKind for Required {
     }
 }
 
-impl Body for Required {
+impl RuleBody for Required {
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
         let mut in_the_key = Vec::new();
         for field in &self.fields {

@@ -4,7 +4,7 @@ use gnd_core::words::listed;
 use gnd_engine::Comparator;
 use gnd_facts::{CellType, Form, Needs};
 
-use crate::rule_file::kinds::Body;
+use crate::rule_file::kinds::RuleBody;
 use crate::rule_file::planner::{Claim, Planner};
 use crate::rule_file::row_key::RowKey;
 use crate::rule_file::scope::{Field, Scope};
@@ -32,7 +32,7 @@ impl Types {
     }
 }
 
-impl Body for Types {
+impl RuleBody for Types {
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
         let mut cells = Vec::new();
         for (_, fields) in &self.columns {

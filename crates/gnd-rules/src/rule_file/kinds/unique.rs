@@ -3,7 +3,7 @@
 use gnd_document::Spanned;
 use gnd_facts::Form;
 
-use crate::rule_file::kinds::{Body, RuleKind};
+use crate::rule_file::kinds::{RuleBody, RuleKind};
 use crate::rule_file::planner::{Claim, Planner};
 use crate::rule_file::row_key::RowKey;
 use crate::rule_file::scope::{Field, Scope, positions, spoken};
@@ -25,7 +25,7 @@ impl RuleKind for Unique {
     }
 }
 
-impl Body for Unique {
+impl RuleBody for Unique {
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
         let shared = planner.plan.repeated(planner.rows, positions(&self.fields));
         self.key.narrowed(planner, shared, &self.fields).list(planner, ["row does", "rows do"]);

@@ -4,7 +4,7 @@ use gnd_core::cell::{Decimal, Instant};
 use gnd_core::words::quoted;
 use gnd_engine::Fold;
 use gnd_engine::expression::{
-    AggregateCall, Expression, FUNCTIONS, Gives, Literal, Parameter, ScalarFunction,
+    AggregateCall, Constant, Expression, FUNCTIONS, Gives, Parameter, ScalarFunction,
 };
 use gnd_facts::Form;
 use regex::Regex;
@@ -76,7 +76,7 @@ impl Translator<'_, '_, '_> {
             ("date", [text]) => {
                 let text = self.text_constant(text)?;
                 let instant = Instant::read(text, None).ok().or_else(|| self.no_date(text))?;
-                Some((Expression::Literal(Literal::Instant(instant)), Sort::Date))
+                Some((Expression::Literal(Constant::Instant(instant)), Sort::Date))
             }
             ("interval", [text]) => {
                 let text = self.text_constant(text)?;
@@ -117,7 +117,7 @@ impl Translator<'_, '_, '_> {
             );
         };
         let (of, sort) = match (of, fold) {
-            (None, _) => (Expression::Literal(Literal::Truth(true)), Sort::Number),
+            (None, _) => (Expression::Literal(Constant::Truth(true)), Sort::Number),
             (Some(of), Fold::Min | Fold::Max) => {
                 let (mut of, sort) = self.typed(of)?;
                 self.read_as(&mut of, Form::Ordered);
@@ -144,7 +144,7 @@ impl Translator<'_, '_, '_> {
             Parameter::Text => self.as_written(tree),
             Parameter::Number => self.of_sort(tree, Sort::Number),
             Parameter::Constant => match self.typed(tree)?.0 {
-                small @ Expression::Literal(Literal::Number(Decimal::Short(it))) if is_small(it) => {
+                small @ Expression::Literal(Constant::Number(Decimal::Short(it))) if is_small(it) => {
                     Some(small)
                 }
                 _ => self.misused(function.name),
@@ -230,7 +230,7 @@ impl Translator<'_, '_, '_> {
 }
 
 /// Pairs of a whole number and a unit, such as `1 day 12 hours`.
-fn interval(text: &str) -> Option<Literal> {
+fn interval(text: &str) -> Option<Constant> {
     let (words, mut months, mut seconds) = (text.split_whitespace().collect::<Vec<_>>(), 0, 0);
     for pair in words.chunks(2) {
         let count = i64::from(pair[0].parse::<i32>().ok()?);
@@ -244,5 +244,5 @@ fn interval(text: &str) -> Option<Literal> {
             }
         }
     }
-    (!words.is_empty()).then_some(Literal::Interval { months, nanoseconds: seconds * 1_000_000_000 })
+    (!words.is_empty()).then_some(Constant::Interval { months, nanoseconds: seconds * 1_000_000_000 })
 }

@@ -3,7 +3,7 @@
 use gnd_core::cell::{Instant, NoDate, may_mean_missing, plain_truth};
 use gnd_core::words::quoted;
 use gnd_engine::Comparator;
-use gnd_engine::expression::{Expression, Literal, Texts};
+use gnd_engine::expression::{Constant, Expression, Texts};
 use gnd_facts::Form;
 use sqlparser::ast::Expr;
 use unicode_normalization::UnicodeNormalization;
@@ -33,7 +33,7 @@ impl Translator<'_, '_, '_> {
         let is_equality = matches!(comparator, Comparator::Equal | Comparator::Unequal);
         for (side, beside) in [(&left, other), (&right, one)] {
             match side {
-                Expression::Literal(Literal::Text(text)) => match self.date(text) {
+                Expression::Literal(Constant::Text(text)) => match self.date(text) {
                     Err(why)
                         if beside == Sort::Date
                             || !is_equality && (why == NoDate::Ambiguous || looks_like_a_date(text)) =>
@@ -42,7 +42,7 @@ impl Translator<'_, '_, '_> {
                     }
                     _ => {}
                 },
-                Expression::Literal(Literal::Interval { months, .. }) if *months != 0 => {
+                Expression::Literal(Constant::Interval { months, .. }) if *months != 0 => {
                     return self.refuse(
                         "",
                         "months and years have no fixed length",
@@ -57,8 +57,8 @@ impl Translator<'_, '_, '_> {
             form.into_iter().for_each(|form| self.read_as(side, form));
         }
         Some(match (left, right) {
-            (operand, Expression::Literal(Literal::Text(text)))
-            | (Expression::Literal(Literal::Text(text)), operand)
+            (operand, Expression::Literal(Constant::Text(text)))
+            | (Expression::Literal(Constant::Text(text)), operand)
                 if is_equality && ![one, other].contains(&Sort::Date) =>
             {
                 let mut texts = Texts::default();
@@ -77,11 +77,11 @@ impl Translator<'_, '_, '_> {
                 Some(Form::Measured)
             }
             (_, Sort::Truth) => Some(Form::Filled),
-            (Expression::Literal(Literal::Text(text)), _) if text.is_empty() => Some(Form::Emptied),
-            (Expression::Literal(Literal::Text(text)), _) if is_equality && may_mean_missing(text) => {
+            (Expression::Literal(Constant::Text(text)), _) if text.is_empty() => Some(Form::Emptied),
+            (Expression::Literal(Constant::Text(text)), _) if is_equality && may_mean_missing(text) => {
                 Some(Form::Marked)
             }
-            (Expression::Literal(Literal::Text(text)), _) if self.date(text) == Err(NoDate::Ambiguous) => {
+            (Expression::Literal(Constant::Text(text)), _) if self.date(text) == Err(NoDate::Ambiguous) => {
                 Some(Form::AsWritten)
             }
             // A column of the type `text` is ordered with the spelling of the other.
@@ -124,7 +124,7 @@ impl Translator<'_, '_, '_> {
         let mut parts = Vec::new();
         for item in items {
             match (self.typed(item)?.0, sort) {
-                (ref constant @ Expression::Literal(Literal::Text(ref text)), Sort::Open | Sort::Text) => {
+                (ref constant @ Expression::Literal(Constant::Text(ref text)), Sort::Open | Sort::Text) => {
                     let form = self.form_beside(constant, Sort::Text, true);
                     let at = texts.iter().position(|known| known.0 == form).unwrap_or_else(|| {
                         texts.push((form, Texts::default()));
@@ -132,10 +132,10 @@ impl Translator<'_, '_, '_> {
                     });
                     self.add_spellings(text, &mut texts[at].1);
                 }
-                (Expression::Literal(Literal::Number(number)), Sort::Open | Sort::Number) => {
+                (Expression::Literal(Constant::Number(number)), Sort::Open | Sort::Number) => {
                     _ = numbers.insert(number.to_string())
                 }
-                (Expression::Literal(Literal::Null), _) => {
+                (Expression::Literal(Constant::Null), _) => {
                     return self.refuse(
                         "",
                         "with null in its list, `in` is never false",

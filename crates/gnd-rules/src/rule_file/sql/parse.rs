@@ -16,9 +16,9 @@ const MAX_NESTING: usize = 40;
 const UNITS: [&str; 7] = ["year", "month", "week", "day", "hour", "minute", "second"];
 
 /// The word to point at, the cause and the fix.
-pub(super) struct Unparsed(pub(super) String, pub(super) String, pub(super) String);
+pub(super) struct BadSql(pub(super) String, pub(super) String, pub(super) String);
 
-pub(super) fn parse(text: &str) -> Result<Expr, Unparsed> {
+pub(super) fn parse(text: &str) -> Result<Expr, BadSql> {
     let invalid = |cause: String| {
         let help = if text.contains(['‘', '’', '“', '”']) {
             "replace the curly quotes with straight ones"
@@ -28,7 +28,7 @@ pub(super) fn parse(text: &str) -> Result<Expr, Unparsed> {
         } else {
             "write text in 'single quotes', and a column name with spaces or marks in \"double quotes\""
         };
-        Unparsed(
+        BadSql(
             String::new(),
             format!("this is no valid expression: {}", cause.split(" at Line: ").next().unwrap_or_default()),
             help.into(),
@@ -38,7 +38,7 @@ pub(super) fn parse(text: &str) -> Result<Expr, Unparsed> {
         let message = format!(
             "this expression has more than {MAX_TOKENS} words and operators, or {MAX_NESTING} levels"
         );
-        Unparsed(String::new(), message, "split it into several rules, or use `in (…)`".into())
+        BadSql(String::new(), message, "split it into several rules, or use `in (…)`".into())
     };
     let mut tokens =
         Tokenizer::new(&GenericDialect, text).tokenize().map_err(|error| invalid(error.message))?;
@@ -52,9 +52,9 @@ pub(super) fn parse(text: &str) -> Result<Expr, Unparsed> {
     match (parser.parse_expr(), parser.peek_token().token) {
         (Ok(tree), Token::EOF) => Ok(tree),
         (Ok(_), rest) => {
-            let Unparsed(_, message, help) =
+            let BadSql(_, message, help) =
                 invalid(format!("{} cannot follow what stands before it", quoted(&rest.to_string())));
-            Err(Unparsed(rest.to_string(), message, help))
+            Err(BadSql(rest.to_string(), message, help))
         }
         (Err(ParserError::RecursionLimitExceeded), _) => Err(too_large()),
         (Err(ParserError::ParserError(cause) | ParserError::TokenizerError(cause)), _) => {
@@ -64,7 +64,7 @@ pub(super) fn parse(text: &str) -> Result<Expr, Unparsed> {
 }
 
 /// What people often type, and which would parse as something else or give a puzzling error.
-fn refuse_slips(tokens: &[Token]) -> Result<(), Unparsed> {
+fn refuse_slips(tokens: &[Token]) -> Result<(), BadSql> {
     use Token::{Div, Minus, Number};
     let slip = |at: usize| match &tokens[at..] {
         [Number(first, _), mark @ (Minus | Div), Number(month, _), again, Number(last, _), ..]
@@ -87,7 +87,7 @@ fn refuse_slips(tokens: &[Token]) -> Result<(), Unparsed> {
     };
     (0..tokens.len())
         .find_map(slip)
-        .map_or(Ok(()), |(word, message, help)| Err(Unparsed(word, message.into(), help.into())))
+        .map_or(Ok(()), |(word, message, help)| Err(BadSql(word, message.into(), help.into())))
 }
 
 fn is_constant(token: &Token) -> bool {
@@ -99,7 +99,7 @@ fn keyword(token: Option<&Token>) -> Keyword {
 }
 
 /// Makes names of the keywords that have no place here, and calls of the typed constants.
-fn plain_words(tokens: Vec<Token>) -> Result<Vec<Token>, Unparsed> {
+fn plain_words(tokens: Vec<Token>) -> Result<Vec<Token>, BadSql> {
     use Keyword::*;
     let (mut plain, mut rest) = (Vec::<Token>::new(), tokens.into_iter().peekable());
     while let Some(token) = rest.next() {
@@ -150,7 +150,7 @@ fn plain_words(tokens: Vec<Token>) -> Result<Vec<Token>, Unparsed> {
                 .map_or(format!("the functions are {}", function_names().join(", ")), |near| {
                     format!("did you mean `{near}`?")
                 });
-            return Err(Unparsed(
+            return Err(BadSql(
                 word.value.clone(),
                 format!("unknown function {}", quoted(&word.value)),
                 help,

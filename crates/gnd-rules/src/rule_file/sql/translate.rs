@@ -5,12 +5,12 @@ use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, Span};
 use gnd_document::Spanned;
 use gnd_engine::Comparator;
-use gnd_engine::expression::{AggregateCall, Expression, Literal, Operator};
+use gnd_engine::expression::{AggregateCall, Constant, Expression, Operator};
 use gnd_facts::{CellType, Form};
 use sqlparser::ast::{BinaryOperator as Op, Expr, Ident, InTarget, UnaryOperator, Value};
 
 use super::mentions::Mention;
-use super::parse::{Unparsed, parse};
+use super::parse::{BadSql, parse};
 use crate::rule_file::scope::{Field, Scope};
 
 const MAX_DEPTH: usize = 100;
@@ -61,7 +61,7 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
     pub(super) fn whole(&mut self) -> Option<Expression> {
         match parse(self.text) {
             Ok(tree) => self.of_sort(&tree, Sort::Truth),
-            Err(Unparsed(word, message, help)) => self.refuse(&word, message, help),
+            Err(BadSql(word, message, help)) => self.refuse(&word, message, help),
         }
     }
 
@@ -124,7 +124,7 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
     fn node(&mut self, tree: &Expr) -> Option<Typed> {
         let not = |inner, negated: bool| if negated { Expression::Not(Box::new(inner)) } else { inner };
         let is_null = |inner| Expression::IsNull(Box::new(inner));
-        let or_false = |inner| Expression::Coalesce(vec![inner, Expression::Literal(Literal::Truth(false))]);
+        let or_false = |inner| Expression::Coalesce(vec![inner, Expression::Literal(Constant::Truth(false))]);
         let condition = match tree {
             Expr::Nested(inner) => return self.typed(inner),
             Expr::Identifier(name) => return self.name(name),
@@ -146,7 +146,7 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
                 }
                 let (otherwise, sort) = else_result
                     .as_ref()
-                    .map_or(Some((Expression::Literal(Literal::Null), Sort::Open)), |it| self.typed(it))?;
+                    .map_or(Some((Expression::Literal(Constant::Null), Sort::Open)), |it| self.typed(it))?;
                 return Some((
                     Expression::Case(branches, Box::new(otherwise)),
                     common(sorts.into_iter().chain([sort])),
@@ -210,7 +210,7 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             _ => return self.column(&name.value),
         };
         self.scope.usage.reads_the_clock = true;
-        Some((Expression::Literal(Literal::Instant(instant)), Sort::Date))
+        Some((Expression::Literal(Constant::Instant(instant)), Sort::Date))
     }
 
     fn column(&mut self, name: &str) -> Option<Typed> {
@@ -239,15 +239,15 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
 
     fn constant(&mut self, constant: &Value) -> Option<Typed> {
         let (literal, sort) = match constant {
-            Value::Null => (Literal::Null, Sort::Open),
-            Value::Boolean(truth) => (Literal::Truth(*truth), Sort::Truth),
+            Value::Null => (Constant::Null, Sort::Open),
+            Value::Boolean(truth) => (Constant::Truth(*truth), Sort::Truth),
             Value::SingleQuotedString(text) => {
                 let code = self.scope.spec().code();
                 let text = code.map_or(text.as_str(), |code| (code.language.canonical)(text));
-                (Literal::Text(text.into()), Sort::Text)
+                (Constant::Text(text.into()), Sort::Text)
             }
             Value::Number(digits, false) if let Some(number) = Decimal::loose(digits) => {
-                (Literal::Number(number), Sort::Number)
+                (Constant::Number(number), Sort::Number)
             }
             other => {
                 return self.refuse(
@@ -262,12 +262,12 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
 
     fn signed(&mut self, operand: &Expr, is_negative: bool) -> Option<Typed> {
         let (zero, operator) = (
-            Expression::Literal(Literal::Number(Decimal::Short(0.0))),
+            Expression::Literal(Constant::Number(Decimal::Short(0.0))),
             if is_negative { Operator::Subtract } else { Operator::Add },
         );
         let signed = match self.of_sort(operand, Sort::Number)? {
-            Expression::Literal(Literal::Number(Decimal::Short(size))) if is_negative => {
-                Expression::Literal(Literal::Number(Decimal::Short(0.0 - size)))
+            Expression::Literal(Constant::Number(Decimal::Short(size))) if is_negative => {
+                Expression::Literal(Constant::Number(Decimal::Short(0.0 - size)))
             }
             operand => Expression::Arithmetic(Box::new([zero, operand]), operator),
         };

@@ -9,10 +9,10 @@ use foldhash::HashMap;
 use gnd_core::{ErrorCode, locked};
 use gnd_facts::SourceError;
 
-use super::program::{Batch, ask, git};
+use super::program::{CatFile, ask, git};
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum ObjectKind {
     File,
     Folder,
     Link,
@@ -20,7 +20,7 @@ pub(super) enum Kind {
 }
 
 /// The kind and the id of each name in a folder.
-pub(super) type Listing = BTreeMap<String, (Kind, String)>;
+pub(super) type GitFolder = BTreeMap<String, (ObjectKind, String)>;
 
 #[derive(Default)]
 pub(super) struct Commit {
@@ -29,9 +29,9 @@ pub(super) struct Commit {
     pub(super) top: PathBuf,
     /// For a submodule that is not checked out at `top`.
     git_folder: Option<PathBuf>,
-    stored: Mutex<Option<Batch>>,
-    filtered: Mutex<Option<Batch>>,
-    listings: Mutex<HashMap<String, Arc<Listing>>>,
+    stored: Mutex<Option<CatFile>>,
+    filtered: Mutex<Option<CatFile>>,
+    listings: Mutex<HashMap<String, Arc<GitFolder>>>,
     submodules: Mutex<HashMap<String, Option<Arc<Self>>>>,
 }
 
@@ -53,12 +53,12 @@ impl Commit {
 
     fn served(
         &self,
-        server: &Mutex<Option<Batch>>,
+        server: &Mutex<Option<CatFile>>,
         options: &[&str],
-        request: impl FnOnce(&mut Batch) -> Result<Vec<u8>, SourceError>,
+        request: impl FnOnce(&mut CatFile) -> Result<Vec<u8>, SourceError>,
     ) -> Result<Vec<u8>, SourceError> {
         let mut server = locked(server);
-        let mut batch = server.take().map_or_else(|| Batch::start(self.git(), options), Ok)?;
+        let mut batch = server.take().map_or_else(|| CatFile::start(self.git(), options), Ok)?;
         let bytes = request(&mut batch)?;
         *server = Some(batch);
         Ok(bytes)
@@ -74,13 +74,13 @@ impl Commit {
     }
 
     /// `id` is that of a tree, or of the commit for its top.
-    pub(super) fn listing(&self, id: &str) -> Result<Arc<Listing>, SourceError> {
+    pub(super) fn listing(&self, id: &str) -> Result<Arc<GitFolder>, SourceError> {
         if let Some(known) = locked(&self.listings).get(id) {
             return Ok(known.clone());
         }
         let tree = self.stored(&format!("{id}^{{tree}}"))?;
         let mut rest = &tree[..];
-        let mut listing = Listing::new();
+        let mut listing = GitFolder::new();
         // A tree is a run of `mode name`, a NUL and the bytes of an id.
         while let Some(end) = memchr::memchr(0, rest)
             && let Some((entry_id, after)) = rest[end + 1..].split_at_checked(id.len() / 2)
@@ -88,10 +88,10 @@ impl Commit {
             let head = String::from_utf8_lossy(&rest[..end]);
             let (mode, name) = head.split_once(' ').unwrap_or_default();
             let kind = match mode.trim_start_matches('0') {
-                "40000" => Kind::Folder,
-                "120000" => Kind::Link,
-                "160000" => Kind::Submodule,
-                _ => Kind::File,
+                "40000" => ObjectKind::Folder,
+                "120000" => ObjectKind::Link,
+                "160000" => ObjectKind::Submodule,
+                _ => ObjectKind::File,
             };
             listing.insert(name.into(), (kind, gnd_core::hex(entry_id)));
             rest = after;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gnd_facts::SourceError;
 
-use super::commit::{Commit, Kind, Listing};
+use super::commit::{Commit, GitFolder, ObjectKind};
 use crate::store::path::child;
 
 /// Linux gives up after as many.
@@ -17,10 +17,10 @@ pub(super) struct Object {
     /// From the top of the commit's own repository.
     path: String,
     id: String,
-    kind: Kind,
+    kind: ObjectKind,
 }
 
-pub(super) enum Lookup {
+pub(super) enum GitLookup {
     File(Object),
     Folder(Object),
     Absent,
@@ -43,16 +43,16 @@ impl Object {
     /// A submodule is the top of its own commit.
     fn entered(&self) -> Result<Option<Self>, SourceError> {
         match self.kind {
-            Kind::Submodule => Ok(self.commit.submodule(&self.path, &self.id)?.map(Self::top)),
-            kind => Ok((kind == Kind::Folder).then(|| self.clone())),
+            ObjectKind::Submodule => Ok(self.commit.submodule(&self.path, &self.id)?.map(Self::top)),
+            kind => Ok((kind == ObjectKind::Folder).then(|| self.clone())),
         }
     }
 
     fn top(commit: Arc<Commit>) -> Self {
-        Self { id: commit.id.clone(), commit, path: String::new(), kind: Kind::Folder }
+        Self { id: commit.id.clone(), commit, path: String::new(), kind: ObjectKind::Folder }
     }
 
-    pub(super) fn listing(&self) -> Result<Arc<Listing>, SourceError> {
+    pub(super) fn listing(&self) -> Result<Arc<GitFolder>, SourceError> {
         self.entered()?.map_or(Ok(Arc::default()), |folder| folder.commit.listing(&folder.id))
     }
 
@@ -64,7 +64,7 @@ impl Object {
 }
 
 /// `path` is from the top of `commit`.
-pub(super) fn look_up(commit: &Arc<Commit>, path: &str) -> Result<Lookup, SourceError> {
+pub(super) fn look_up(commit: &Arc<Commit>, path: &str) -> Result<GitLookup, SourceError> {
     // Each name that is yet to be followed, last first, with the target of the link that it is part of.
     let mut pending: Vec<(String, Option<String>)> =
         path.rsplit('/').map(|name| (name.into(), None)).collect();
@@ -72,7 +72,7 @@ pub(super) fn look_up(commit: &Arc<Commit>, path: &str) -> Result<Lookup, Source
     let mut above = Vec::new();
     let mut links = 0;
     let outside = |start: PathBuf, pending: &[(String, Option<String>)]| {
-        Lookup::Outside(pending.iter().rev().fold(start, |path, (name, _)| path.join(name)))
+        GitLookup::Outside(pending.iter().rev().fold(start, |path, (name, _)| path.join(name)))
     };
     while let Some((name, link)) = pending.pop() {
         match name.as_str() {
@@ -80,17 +80,17 @@ pub(super) fn look_up(commit: &Arc<Commit>, path: &str) -> Result<Lookup, Source
             ".." => match above.pop() {
                 Some(parent) => here = parent,
                 None if link.is_some() => return Ok(outside(commit.top.join(".."), &pending)),
-                None => return Ok(Lookup::Absent),
+                None => return Ok(GitLookup::Absent),
             },
             _ => match here.child(&name)? {
-                None => return Ok(link.map_or(Lookup::Absent, Lookup::Dangling)),
-                Some(found) if found.kind == Kind::Link => {
+                None => return Ok(link.map_or(GitLookup::Absent, GitLookup::Dangling)),
+                Some(found) if found.kind == ObjectKind::Link => {
                     let target = String::from_utf8_lossy(&found.commit.stored(&found.id)?).into_owned();
                     links += 1;
                     if Path::new(&target).is_absolute() {
                         return Ok(outside(target.into(), &pending));
                     } else if links > MAX_LINKS {
-                        return Ok(Lookup::Dangling(target));
+                        return Ok(GitLookup::Dangling(target));
                     }
                     pending.extend(target.rsplit('/').map(|name| (name.into(), Some(target.clone()))));
                 }
@@ -98,5 +98,5 @@ pub(super) fn look_up(commit: &Arc<Commit>, path: &str) -> Result<Lookup, Source
             },
         }
     }
-    Ok(if here.kind == Kind::File { Lookup::File(here) } else { Lookup::Folder(here) })
+    Ok(if here.kind == ObjectKind::File { GitLookup::File(here) } else { GitLookup::Folder(here) })
 }

@@ -50,7 +50,7 @@ pub(super) fn ask(mut git: Command, arguments: &[&str]) -> Result<Result<String,
 }
 
 /// A running `git cat-file --batch`. After an error it is out of step, and must be dropped.
-pub(super) struct Batch {
+pub(super) struct CatFile {
     child: Child,
     requests: ChildStdin,
     answers: BufReader<ChildStdout>,
@@ -58,7 +58,7 @@ pub(super) struct Batch {
     stderr: Option<JoinHandle<Vec<u8>>>,
 }
 
-impl Batch {
+impl CatFile {
     pub(super) fn start(mut git: Command, options: &[&str]) -> Result<Self, SourceError> {
         git.args(["cat-file", "--batch"]).args(options);
         git.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
@@ -126,7 +126,7 @@ impl Batch {
     }
 }
 
-impl Drop for Batch {
+impl Drop for CatFile {
     fn drop(&mut self) {
         _ = self.child.kill();
         _ = self.child.wait();

@@ -7,13 +7,13 @@ use gnd_core::{ErrorCode, Known, Pool};
 use gnd_facts::SourceError;
 
 use super::cells::CellReader;
-use super::layout::Layout;
-use super::records::{Cell, Records};
+use super::layout::CsvLayout;
+use super::records::{CsvCell, Records};
 use super::usual::{Bounds, Marks};
 use super::{END_OF_FILE, refuse_a_conflict};
-use crate::tables::filters::Batch;
-use crate::tables::piece::{Origin, Rows};
-use crate::tables::request::Request;
+use crate::tables::filters::RowBatch;
+use crate::tables::piece::{CellSource, Pieces};
+use crate::tables::request::TableRequest;
 use crate::tables::views::refine;
 use crate::tables::{footer, header};
 use gnd_core::HasTexts;
@@ -24,8 +24,8 @@ const RUN_CELLS: usize = 1024;
 const RUN_ROWS: usize = 16;
 
 /// Its lines are counted from its own start.
-pub(super) struct Block {
-    pub(super) rows: Batch,
+pub(super) struct CsvBlock {
+    pub(super) rows: RowBatch,
     pub(super) bytes: usize,
     pub(super) lines: u32,
     pub(super) padding: Padding,
@@ -38,7 +38,7 @@ pub(super) struct Tail {
     pub(super) line: u32,
 }
 
-impl HasTexts for Block {
+impl HasTexts for CsvBlock {
     fn texts(&mut self) -> impl Iterator<Item = (&Pool, &mut Known)> {
         self.rows.texts()
     }
@@ -71,18 +71,18 @@ impl Padding {
     }
 }
 
-pub(super) struct Parser<'a> {
-    pub(super) request: &'a Request<'a>,
-    pub(super) layout: &'a Layout,
+pub(super) struct CsvParser<'a> {
+    pub(super) request: &'a TableRequest<'a>,
+    pub(super) layout: &'a CsvLayout,
     /// For each column of the header.
     pub(super) slots: Vec<Option<usize>>,
 }
 
 /// A block while it is read.
-struct Reading<'a> {
+struct OpenBlock<'a> {
     text: &'a str,
     records: Records<'a>,
-    rows: Rows,
+    rows: Pieces,
     /// For each slot.
     readers: Vec<CellReader>,
     padding: Padding,
@@ -92,7 +92,7 @@ struct Reading<'a> {
     last: Option<Range<usize>>,
 }
 
-impl Reading<'_> {
+impl OpenBlock<'_> {
     fn fill_blank_lines(&mut self) {
         if !self.blank_lines.is_empty() {
             self.rows.end_rows(self.blank_lines.drain(..));
@@ -100,14 +100,14 @@ impl Reading<'_> {
     }
 }
 
-impl Parser<'_> {
-    pub(super) fn block(&self, text: &str, may_have_a_footer: bool) -> Result<Block, SourceError> {
+impl CsvParser<'_> {
+    pub(super) fn block(&self, text: &str, may_have_a_footer: bool) -> Result<CsvBlock, SourceError> {
         let punctuation = &self.layout.punctuation;
         let width = self.slots.len();
-        let mut reading = Reading {
+        let mut reading = OpenBlock {
             text,
             records: Records::new(text, punctuation),
-            rows: self.request.rows(Origin::Csv { has_semicolons: punctuation.separator == b';' }),
+            rows: self.request.rows(CellSource::Csv { has_semicolons: punctuation.separator == b';' }),
             readers: (0..self.request.slots.len())
                 .map(|slot| CellReader::new(self.request.is_text(slot)))
                 .collect(),
@@ -130,12 +130,18 @@ impl Parser<'_> {
             }
         }
         let tail = if may_have_a_footer { self.tail(&mut reading)? } else { None };
-        let Reading { rows, records, padding, .. } = reading;
-        Ok(Block { rows: refine(rows, self.request), bytes: text.len(), lines: records.lines, padding, tail })
+        let OpenBlock { rows, records, padding, .. } = reading;
+        Ok(CsvBlock {
+            rows: refine(rows, self.request),
+            bytes: text.len(),
+            lines: records.lines,
+            padding,
+            tail,
+        })
     }
 
     /// Reads as many usual rows as come next and `bounds` has room for.
-    fn usual_rows(&self, reading: &mut Reading<'_>, marks: &mut Marks<'_>, bounds: &mut [Bounds]) -> usize {
+    fn usual_rows(&self, reading: &mut OpenBlock<'_>, marks: &mut Marks<'_>, bounds: &mut [Bounds]) -> usize {
         let width = self.slots.len();
         let line = reading.records.lines + 1;
         let count = self.split(reading, marks, bounds);
@@ -155,7 +161,7 @@ impl Parser<'_> {
     }
 
     #[inline(never)]
-    fn split(&self, reading: &mut Reading<'_>, marks: &mut Marks<'_>, bounds: &mut [Bounds]) -> usize {
+    fn split(&self, reading: &mut OpenBlock<'_>, marks: &mut Marks<'_>, bounds: &mut [Bounds]) -> usize {
         // Copies, which the compiler keeps in registers.
         let text = reading.text;
         let mut own = *marks;
@@ -186,14 +192,14 @@ impl Parser<'_> {
         !is_odd && cells.iter().any(is_filled)
     }
 
-    fn other_row(&self, reading: &mut Reading<'_>) -> Result<(), SourceError> {
+    fn other_row(&self, reading: &mut OpenBlock<'_>) -> Result<(), SourceError> {
         let width = self.slots.len();
         let start = reading.records.at;
         let line = reading.records.lines + 1;
         let mut cells = Vec::with_capacity(width);
         reading.records.row(|cell| cells.push(cell))?;
         let written = reading.text[start..reading.records.at].trim_end_matches(['\r', '\n']);
-        let is_filled = |cell: &Cell<'_>| !cell.text().is_empty() || cell.is_quoted && width == 1;
+        let is_filled = |cell: &CsvCell<'_>| !cell.text().is_empty() || cell.is_quoted && width == 1;
         let filled = cells.iter().rposition(is_filled).map_or(0, |last| last + 1);
         if filled == 0 || written == END_OF_FILE {
             // Python on Windows ends a line in CR CR LF unless it is told not to.
@@ -218,10 +224,15 @@ impl Parser<'_> {
     }
 
     /// `filled` counts the cells up to the last that is not empty.
-    fn refuse_a_misfit(&self, cells: &[Cell<'_>], filled: usize, written: &str) -> Result<(), SourceError> {
+    fn refuse_a_misfit(
+        &self,
+        cells: &[CsvCell<'_>],
+        filled: usize,
+        written: &str,
+    ) -> Result<(), SourceError> {
         let dialect = &self.request.spec.dialect;
         let names = &self.layout.top.header.cells;
-        let swallows = |(at, cell): (usize, &Cell<'_>)| self.looks_like_rows(cell, at, cells.len());
+        let swallows = |(at, cell): (usize, &CsvCell<'_>)| self.looks_like_rows(cell, at, cells.len());
         if dialect.quote.is_none() && cells.iter().enumerate().any(swallows) {
             Err(SourceError::new(
                 ErrorCode::FactsQuote,
@@ -245,7 +256,7 @@ impl Parser<'_> {
     }
 
     /// Between two stray quotes, each line has the separators that a row has there.
-    fn looks_like_rows(&self, cell: &Cell<'_>, column: usize, cells: usize) -> bool {
+    fn looks_like_rows(&self, cell: &CsvCell<'_>, column: usize, cells: usize) -> bool {
         if cell.line_ends == 0 {
             return false;
         }
@@ -262,7 +273,7 @@ impl Parser<'_> {
     }
 
     /// Takes the last row back, if it or a row just above looks like a footer.
-    fn tail(&self, reading: &mut Reading<'_>) -> Result<Option<Tail>, SourceError> {
+    fn tail(&self, reading: &mut OpenBlock<'_>) -> Result<Option<Tail>, SourceError> {
         let Some((last, &line)) = reading.last.take().zip(reading.rows.lines.last()) else { return Ok(None) };
         let above = &reading.text[..last.start];
         let text = &reading.text[last];

@@ -6,11 +6,11 @@ use gnd_facts::SourceError;
 use super::records::{Punctuation, Records, last_row_end};
 use crate::tables::format::empty;
 use crate::tables::header::{self, EarlyRow, Top};
-use crate::tables::request::Request;
+use crate::tables::request::TableRequest;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 
-pub(super) struct Layout {
+pub(super) struct CsvLayout {
     pub(super) punctuation: Punctuation,
     pub(super) top: Top,
     /// The header as it is written, without its line end.
@@ -22,7 +22,7 @@ pub(super) struct Layout {
     pub(super) body_lines: u32,
 }
 
-impl Layout {
+impl CsvLayout {
     /// Where a block may end. `bytes` start with a row, and more follow them.
     pub(super) fn last_row_end(&self, bytes: &[u8]) -> Option<usize> {
         if self.top.header.cells.len() > 1 {
@@ -38,7 +38,11 @@ impl Layout {
 }
 
 /// `start` is the start of the file, or all of it.
-pub(super) fn find(start: &str, is_whole: bool, request: &Request<'_>) -> Result<Layout, SourceError> {
+pub(super) fn find(
+    start: &str,
+    is_whole: bool,
+    request: &TableRequest<'_>,
+) -> Result<CsvLayout, SourceError> {
     // Excel's own way of naming the separator.
     let announced = start
         .trim_start_matches('"')
@@ -73,8 +77,8 @@ fn with_separator(
     is_whole: bool,
     separator: u8,
     skips_a_line: bool,
-    request: &Request<'_>,
-) -> Result<(Merit, Layout), SourceError> {
+    request: &TableRequest<'_>,
+) -> Result<(Merit, CsvLayout), SourceError> {
     let punctuation = Punctuation::new(separator, &request.spec.dialect);
     let mut records = Records::new(start, &punctuation);
     let mut rows = Vec::new();
@@ -109,5 +113,5 @@ fn with_separator(
     let (last, body_lines) = extents.swap_remove(at + usize::from(has_units));
     let header_end = start.as_bytes()[last.end - 1];
     let merit = (top.header.score(request), alike, width);
-    Ok((merit, Layout { punctuation, top, header_text, header_end, body_bytes: last.end, body_lines }))
+    Ok((merit, CsvLayout { punctuation, top, header_text, header_end, body_bytes: last.end, body_lines }))
 }

@@ -11,19 +11,19 @@ use std::collections::VecDeque;
 use gnd_core::ErrorCode;
 use gnd_facts::SourceError;
 
-use self::block::{Block, Padding, Parser, Tail};
-use self::layout::Layout;
+use self::block::{CsvBlock, CsvParser, Padding, Tail};
+use self::layout::CsvLayout;
 use self::records::Records;
 use super::Header;
 use super::blocks::Blocks;
 use super::footer::{self, Totals};
-use super::request::Request;
+use super::request::TableRequest;
 use super::sink::Sink;
 
 /// `open` gives the file from its start, which is done again only for a footer.
 pub(super) fn read<'a>(
     open: impl Fn() -> Result<Blocks<'a>, SourceError>,
-    request: &Request<'_>,
+    request: &TableRequest<'_>,
     sink: &mut Sink<'_>,
 ) -> Result<Header, SourceError> {
     let mut blocks = open()?;
@@ -36,7 +36,7 @@ pub(super) fn read<'a>(
         return Ok(Header::dense(layout.top.header.cells));
     }
     let request = &request.with_decimal_commas(layout.top.has_decimal_commas());
-    let parser = Parser { request, layout: &layout, slots };
+    let parser = CsvParser { request, layout: &layout, slots };
     blocks.skip(layout.body_bytes);
     let footer_rows = request.spec.dialect.footer_rows;
     let last_line = match footer_rows {
@@ -47,7 +47,7 @@ pub(super) fn read<'a>(
         }
         _ => u32::MAX,
     };
-    let mut body = Body {
+    let mut body = CsvBody {
         parser: &parser,
         sink,
         lines: layout.body_lines,
@@ -81,8 +81,8 @@ pub(super) fn read<'a>(
 }
 
 /// Puts blocks together, in the order of the file.
-struct Body<'b, 'p, 's> {
-    parser: &'b Parser<'p>,
+struct CsvBody<'b, 'p, 's> {
+    parser: &'b CsvParser<'p>,
     sink: &'b mut Sink<'s>,
     /// How many lie before the next block.
     lines: u32,
@@ -94,8 +94,8 @@ struct Body<'b, 'p, 's> {
     rows_since_a_tail: usize,
 }
 
-impl Body<'_, '_, '_> {
-    fn keep(&mut self, block: Result<Block, SourceError>) -> Result<(), SourceError> {
+impl CsvBody<'_, '_, '_> {
+    fn keep(&mut self, block: Result<CsvBlock, SourceError>) -> Result<(), SourceError> {
         let block = block.map_err(|error| error.after(self.lines))?;
         let rows = block.rows.lines.len();
         self.rows_since_a_tail =
@@ -122,7 +122,7 @@ impl Body<'_, '_, '_> {
 /// Hands each row that is not blank to `take`: its line, how many bytes lie between the header and it, and its cells.
 fn each_row(
     mut blocks: Blocks<'_>,
-    layout: &Layout,
+    layout: &CsvLayout,
     mut take: impl FnMut(u32, u64, &[String]),
 ) -> Result<(), SourceError> {
     blocks.start()?;
@@ -145,7 +145,7 @@ fn each_row(
 }
 
 /// The line on which the last so many rows start, and how many bytes lie between the header and them.
-fn start_of_the_last(rows: usize, blocks: Blocks<'_>, layout: &Layout) -> Result<(u32, u64), SourceError> {
+fn start_of_the_last(rows: usize, blocks: Blocks<'_>, layout: &CsvLayout) -> Result<(u32, u64), SourceError> {
     let mut starts = VecDeque::new();
     each_row(blocks, layout, |line, bytes, _| {
         starts.push_back((line, bytes));

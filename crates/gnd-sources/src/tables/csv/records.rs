@@ -78,7 +78,7 @@ pub(super) struct Records<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(super) struct Cell<'a> {
+pub(super) struct CsvCell<'a> {
     /// Without its quotes, or else with its spaces.
     pub(super) raw: &'a str,
     pub(super) is_quoted: bool,
@@ -86,7 +86,7 @@ pub(super) struct Cell<'a> {
     punctuation: &'a Punctuation,
 }
 
-impl<'a> Cell<'a> {
+impl<'a> CsvCell<'a> {
     #[inline]
     pub(super) fn text(self) -> Cow<'a, str> {
         let Punctuation { quote, escape, .. } = *self.punctuation;
@@ -132,7 +132,7 @@ impl<'a> Records<'a> {
 
     /// Hands each cell of the next row to `take`.
     #[inline]
-    pub(super) fn row(&mut self, mut take: impl FnMut(Cell<'a>)) -> Result<(), SourceError> {
+    pub(super) fn row(&mut self, mut take: impl FnMut(CsvCell<'a>)) -> Result<(), SourceError> {
         let bytes = self.text.as_bytes();
         loop {
             let may_be_quoted =
@@ -159,7 +159,7 @@ impl<'a> Records<'a> {
     }
 
     #[inline]
-    fn unquoted(&mut self) -> Cell<'a> {
+    fn unquoted(&mut self) -> CsvCell<'a> {
         let start = self.at;
         let rest = &self.text.as_bytes()[start..];
         let has_escapes = self.punctuation.escapes_bare_cells();
@@ -172,7 +172,7 @@ impl<'a> Records<'a> {
         self.at += rest.iter().position(is_the_end).unwrap_or(rest.len());
         let raw = &self.text[start..self.at];
         self.lines += if has_escapes { line_ends(raw.as_bytes()) } else { 0 };
-        Cell { raw, is_quoted: false, line_ends: 0, punctuation: self.punctuation }
+        CsvCell { raw, is_quoted: false, line_ends: 0, punctuation: self.punctuation }
     }
 
     fn after_spaces(&self, at: usize) -> usize {
@@ -182,7 +182,7 @@ impl<'a> Records<'a> {
             .count()
     }
 
-    fn quoted(&mut self) -> Result<Option<Cell<'a>>, SourceError> {
+    fn quoted(&mut self) -> Result<Option<CsvCell<'a>>, SourceError> {
         let (bytes, opening) = (self.text.as_bytes(), self.after_spaces(self.at));
         if bytes.get(opening) != Some(&self.punctuation.quote) {
             return Ok(None);
@@ -213,7 +213,7 @@ impl<'a> Records<'a> {
             },
             _ => {
                 (self.at, self.lines) = (end, self.lines + line_ends);
-                Ok(Some(Cell { raw, is_quoted: true, line_ends, punctuation: self.punctuation }))
+                Ok(Some(CsvCell { raw, is_quoted: true, line_ends, punctuation: self.punctuation }))
             }
         }
     }

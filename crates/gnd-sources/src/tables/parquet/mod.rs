@@ -20,12 +20,12 @@ use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
 
 use self::parts::Parts;
-use self::texts::Texts;
+use self::texts::PageTexts;
 use super::Header;
-use super::filters::{Batch, filtered};
+use super::filters::{RowBatch, filtered};
 use super::guard::unless_it_panics;
-use super::piece::{Origin, Piece};
-use super::request::Request;
+use super::piece::{CellSource, Piece};
+use super::request::TableRequest;
 use super::sink::Sink;
 use super::views::{Refined, refine_slot};
 use crate::store::Content;
@@ -55,7 +55,7 @@ fn guarded<T>(decode: impl FnOnce() -> parquet::errors::Result<T>) -> Result<T, 
 
 pub(super) fn read(
     content: &Content,
-    request: &Request<'_>,
+    request: &TableRequest<'_>,
     sink: &mut Sink<'_>,
 ) -> Result<Header, SourceError> {
     let file = guarded(|| SerializedFileReader::new(Parts::new(content)))?;
@@ -93,18 +93,21 @@ pub(super) fn read(
     if sizes.map(|chunk| chunk.uncompressed_size() as u128).sum::<u128>() > request.limits.file_bytes.into() {
         return Err(SourceError::too_large("expands past", request.limits.file_bytes));
     }
-    let batches = |group: usize, give: &mut dyn FnMut(Result<Batch, SourceError>) -> bool| {
+    let batches = |group: usize, give: &mut dyn FnMut(Result<RowBatch, SourceError>) -> bool| {
         let group = guarded(|| file.get_row_group(group))?;
         let open = |&(leaf, meaning, is_nullable)| {
-            guarded(|| match meaning == Meaning::Plain && Texts::can_read(group.metadata().column(leaf)) {
-                true => {
-                    Ok(Decoder::Texts(Box::new(Texts::new(group.get_column_page_reader(leaf)?, is_nullable))))
+            guarded(|| {
+                match meaning == Meaning::Plain && PageTexts::can_read(group.metadata().column(leaf)) {
+                    true => Ok(Decoder::Texts(Box::new(PageTexts::new(
+                        group.get_column_page_reader(leaf)?,
+                        is_nullable,
+                    )))),
+                    false => Ok(Decoder::General(Box::new(General {
+                        reader: group.get_column_reader(leaf)?,
+                        meaning,
+                        is_nullable,
+                    }))),
                 }
-                false => Ok(Decoder::General(Box::new(General {
-                    reader: group.get_column_reader(leaf)?,
-                    meaning,
-                    is_nullable,
-                }))),
             })
         };
         let mut decoders: Vec<Option<Decoder>> =
@@ -118,7 +121,7 @@ pub(super) fn read(
         Ok(())
     };
     let (mut done, total) = (0u32, file.metadata().file_metadata().num_rows());
-    let keep = |batch: Result<Batch, SourceError>| {
+    let keep = |batch: Result<RowBatch, SourceError>| {
         let (batch, before) = (batch?, done);
         done = done.saturating_add(batch.lines.len() as u32);
         sink.add(batch, before).map(|()| _ = (before == 0).then(|| sink.expect(total as usize)))
@@ -136,8 +139,8 @@ pub(super) fn read(
 fn batch(
     decoders: &mut [Option<Decoder>],
     count: usize,
-    request: &Request<'_>,
-) -> Result<Batch, SourceError> {
+    request: &TableRequest<'_>,
+) -> Result<RowBatch, SourceError> {
     let decode = |(slot, (decoder, piece)): (usize, (&mut Option<Decoder>, Piece))| {
         let piece = match decoder {
             Some(Decoder::Texts(texts)) => guarded(|| texts.fill(piece, count))?,
@@ -147,7 +150,7 @@ fn batch(
         Ok(refine_slot(piece, slot, request))
     };
     let columns: Vec<Result<Refined, SourceError>> =
-        decoders.par_iter_mut().zip(request.rows(Origin::Typed).pieces).enumerate().map(decode).collect();
+        decoders.par_iter_mut().zip(request.rows(CellSource::Typed).pieces).enumerate().map(decode).collect();
     Ok(filtered(columns.into_iter().collect::<Result<_, _>>()?, (1..=count as u32).collect(), request))
 }
 
@@ -295,7 +298,7 @@ fn half(bits: u16) -> f64 {
 }
 
 enum Decoder {
-    Texts(Box<Texts>),
+    Texts(Box<PageTexts>),
     General(Box<General>),
 }
 

@@ -13,12 +13,12 @@ use super::runs::Runs;
 use crate::tables::piece::Piece;
 
 /// Texts that each follow their length. Most lengths are ASCII, so one check of UTF-8 often serves for all.
-enum Plain {
+enum PlainTexts {
     Text(String),
     Bytes(Vec<u8>),
 }
 
-impl Plain {
+impl PlainTexts {
     fn new(bytes: Bytes) -> Self {
         String::from_utf8(bytes.into()).map_or_else(|error| Self::Bytes(error.into_bytes()), Self::Text)
     }
@@ -48,25 +48,25 @@ impl Plain {
     }
 }
 
-enum Cells {
+enum PageCells {
     /// And where the next is.
-    Plain(Plain, usize),
+    Plain(PlainTexts, usize),
     /// Positions in the dictionary.
     Entries(Runs),
 }
 
-pub(super) struct Texts {
+pub(super) struct PageTexts {
     pages: Box<dyn PageReader>,
     is_nullable: bool,
-    dictionary: Plain,
+    dictionary: PlainTexts,
     entries: Vec<Range<usize>>,
     /// Of the present page.
     rows_left: usize,
     presence: Runs,
-    cells: Cells,
+    cells: PageCells,
 }
 
-impl Texts {
+impl PageTexts {
     pub(super) fn can_read(chunk: &ColumnChunkMetaData) -> bool {
         let has = |wanted: Encoding| chunk.encodings().any(|encoding| encoding == wanted);
         #[expect(deprecated, reason = "writers still name it, for levels that a flat column does not have")]
@@ -81,7 +81,7 @@ impl Texts {
     }
 
     pub(super) fn new(pages: Box<dyn PageReader>, is_nullable: bool) -> Self {
-        let (dictionary, cells) = (Plain::Bytes(Vec::new()), Cells::Entries(Runs::default()));
+        let (dictionary, cells) = (PlainTexts::Bytes(Vec::new()), PageCells::Entries(Runs::default()));
         Self {
             pages,
             is_nullable,
@@ -121,12 +121,12 @@ impl Texts {
     #[inline(always)]
     fn read(&mut self, values: &mut [Value], known: &mut [Option<Value>], piece: &mut Piece) -> Option<()> {
         match &mut self.cells {
-            Cells::Plain(plain, at) => {
+            PageCells::Plain(plain, at) => {
                 for value in values {
                     *value = plain.value(plain.next(at)?, piece);
                 }
             }
-            Cells::Entries(entries) => {
+            PageCells::Entries(entries) => {
                 for value in values {
                     let entry = entries.next()? as usize;
                     *value = known.get(entry).copied().flatten().or_else(|| {
@@ -144,7 +144,7 @@ impl Texts {
         let (rows, encoding) = (page.num_values() as usize, page.encoding());
         let (bytes, levels) = match page {
             Page::DictionaryPage { buf, .. } => {
-                let (dictionary, mut at) = (Plain::new(buf), 0);
+                let (dictionary, mut at) = (PlainTexts::new(buf), 0);
                 self.entries = (0..rows).map(|_| dictionary.next(&mut at)).collect::<Option<_>>()?;
                 self.dictionary = dictionary;
                 return Some(());
@@ -161,11 +161,11 @@ impl Texts {
         };
         self.presence = Runs::new(Bytes::copy_from_slice(bytes.get(levels.clone())?), 1)?;
         self.cells = match (encoding, bytes.get(levels.end)) {
-            (Encoding::PLAIN, _) => Cells::Plain(Plain::new(bytes.slice(levels.end..)), 0),
+            (Encoding::PLAIN, _) => PageCells::Plain(PlainTexts::new(bytes.slice(levels.end..)), 0),
             // A page of nulls may have no entries at all.
-            (_, None) => Cells::Entries(Runs::default()),
+            (_, None) => PageCells::Entries(Runs::default()),
             (Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY, Some(&width)) => {
-                Cells::Entries(Runs::new(bytes.slice(levels.end + 1..), width)?)
+                PageCells::Entries(Runs::new(bytes.slice(levels.end + 1..), width)?)
             }
             _ => return None,
         };

@@ -5,7 +5,7 @@ use gnd_core::cell::{Duration, Instant};
 
 /// A cell that is not empty.
 #[derive(Clone)]
-pub(super) enum Cell {
+pub(super) enum SheetCell {
     Truth(bool),
     Number(f64),
     Text(String),
@@ -13,7 +13,7 @@ pub(super) enum Cell {
     Uncomputed,
 }
 
-impl Cell {
+impl SheetCell {
     /// `None` for an empty one.
     pub(super) fn new(stored: &DataRef<'_>) -> Option<Self> {
         Some(match stored {

@@ -10,14 +10,14 @@ use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, Limits, Value};
 use gnd_facts::SourceError;
 
-use self::cell::Cell;
-use self::workbook::{MAX_COLUMNS, Row, Workbook, damaged, each_row, open, texts, worksheets};
+use self::cell::SheetCell;
+use self::workbook::{MAX_COLUMNS, SheetRow, Workbook, damaged, each_row, open, texts, worksheets};
 use super::Header;
 use super::footer::{self, Totals};
 use super::format::{empty, picked, unpicked};
 use super::header::{self, EarlyRow, Top};
-use super::piece::{Origin, Rows};
-use super::request::Request;
+use super::piece::{CellSource, Pieces};
+use super::request::TableRequest;
 use super::sink::Sink;
 use super::views::refine;
 use crate::store::Content;
@@ -30,7 +30,7 @@ pub(super) fn sheets(content: &Content, limits: &Limits) -> Result<Vec<String>, 
 fn find_header(
     workbook: &mut Workbook<'_>,
     sheet: &str,
-    request: &Request<'_>,
+    request: &TableRequest<'_>,
 ) -> Result<Option<Top>, SourceError> {
     let mut rows = Vec::new();
     each_row(workbook, sheet, |line, row| {
@@ -42,7 +42,7 @@ fn find_header(
 }
 
 /// Without a `sheet`: the only one that is not empty, or else the only one that has every column that the rules name.
-fn find_sheet(workbook: &mut Workbook<'_>, request: &Request<'_>) -> Result<(String, Top), SourceError> {
+fn find_sheet(workbook: &mut Workbook<'_>, request: &TableRequest<'_>) -> Result<(String, Top), SourceError> {
     let names = worksheets(workbook);
     let only = picked("sheet", request.spec.dialect.sheet.as_ref(), &names)?
         .or(names.first().filter(|_| names.len() == 1));
@@ -83,11 +83,11 @@ impl Sheet {
     fn each_row(
         &self,
         workbook: &mut Workbook<'_>,
-        mut take: impl FnMut(u32, Row) -> Result<(), SourceError>,
+        mut take: impl FnMut(u32, SheetRow) -> Result<(), SourceError>,
     ) -> Result<(), SourceError> {
         let is_named = |column: usize| self.header.cells.get(column).is_some_and(|name| !name.is_empty());
         let has_one_column = self.header.filled() == 1;
-        let mut spanning = BTreeMap::<usize, (u32, Cell)>::new();
+        let mut spanning = BTreeMap::<usize, (u32, SheetCell)>::new();
         let mut last = self.lines_above;
         each_row(workbook, &self.name, |line, mut row| {
             row.retain(|&column, _| is_named(column));
@@ -96,7 +96,7 @@ impl Sheet {
             }
             // With one column, a blank row between others is a missing cell.
             let first = if has_one_column { last + 1 } else { line };
-            for (line, mut row) in (first..line).map(|blank| (blank, Row::new())).chain([(line, row)]) {
+            for (line, mut row) in (first..line).map(|blank| (blank, SheetRow::new())).chain([(line, row)]) {
                 spanning.retain(|_, (end, _)| *end >= line);
                 row.extend(spanning.iter().map(|(&column, (_, cell))| (column, cell.clone())));
                 for (&(_, column), &end) in self.merges.range((line, 0)..=(line, MAX_COLUMNS)) {
@@ -121,8 +121,14 @@ impl Sheet {
         Ok(totals)
     }
 
-    fn add(&self, line: u32, row: &Row, request: &Request<'_>, rows: &mut Rows) -> Result<(), SourceError> {
-        let is_a_name = |(&column, cell): (&usize, &Cell)| matches!(cell, Cell::Text(text) if *text == self.header.cells[column]);
+    fn add(
+        &self,
+        line: u32,
+        row: &SheetRow,
+        request: &TableRequest<'_>,
+        rows: &mut Pieces,
+    ) -> Result<(), SourceError> {
+        let is_a_name = |(&column, cell): (&usize, &SheetCell)| matches!(cell, SheetCell::Text(text) if *text == self.header.cells[column]);
         if row.len() > 1 && row.iter().all(is_a_name) && row.len() == self.header.filled() {
             return Err(header::repeated().at(line));
         }
@@ -130,11 +136,11 @@ impl Sheet {
             row.iter().filter_map(|(&column, cell)| Some((column, self.slots[column]?, cell)))
         {
             match cell {
-                Cell::Truth(truth) => rows.set(slot, |_| Value::boolean(*truth)),
-                Cell::Number(float) => rows.set(slot, |piece| piece.float(*float)),
-                Cell::Text(text) => rows.set(slot, |piece| piece.string(text)),
-                Cell::Uncomputed if !request.is_read(slot) => {}
-                Cell::Uncomputed => {
+                SheetCell::Truth(truth) => rows.set(slot, |_| Value::boolean(*truth)),
+                SheetCell::Number(float) => rows.set(slot, |piece| piece.float(*float)),
+                SheetCell::Text(text) => rows.set(slot, |piece| piece.string(text)),
+                SheetCell::Uncomputed if !request.is_read(slot) => {}
+                SheetCell::Uncomputed => {
                     let message = format!(
                         "the formula in the column {} has no stored result",
                         quoted(&self.header.cells[column])
@@ -151,7 +157,7 @@ impl Sheet {
 
 pub(super) fn read(
     content: &Content,
-    request: &Request<'_>,
+    request: &TableRequest<'_>,
     sink: &mut Sink<'_>,
 ) -> Result<Header, SourceError> {
     let bytes = content.bytes()?;
@@ -171,7 +177,7 @@ pub(super) fn read(
     };
     let sheet = Sheet { name, header, lines_above, slots, merges: ranges.iter().map(merge).collect() };
     let footer_rows = request.spec.dialect.footer_rows;
-    let mut rows = request.rows(Origin::Sheet);
+    let mut rows = request.rows(CellSource::Sheet);
     // The last rows wait, since they may be no facts.
     let mut waiting = VecDeque::new();
     sheet.each_row(&mut workbook, |line, row| {

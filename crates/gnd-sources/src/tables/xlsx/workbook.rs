@@ -7,7 +7,7 @@ use calamine::{DataRef, Reader, Xlsx};
 use gnd_core::{ErrorCode, Limits};
 use gnd_facts::SourceError;
 
-use super::cell::Cell;
+use super::cell::SheetCell;
 
 pub(super) const MAX_COLUMNS: usize = 1 << 14;
 /// Excel has a sixteenth of this, and LibreOffice at most so many.
@@ -59,29 +59,29 @@ pub(super) fn worksheets(workbook: &Workbook<'_>) -> Vec<String> {
 }
 
 /// The cells of one row by their columns, from 0.
-pub(super) type Row = BTreeMap<usize, Cell>;
+pub(super) type SheetRow = BTreeMap<usize, SheetCell>;
 
-pub(super) fn texts(row: &Row) -> Vec<String> {
+pub(super) fn texts(row: &SheetRow) -> Vec<String> {
     let width = row.last_key_value().map_or(0, |(column, _)| column + 1);
-    (0..width).map(|column| row.get(&column).map(Cell::text).unwrap_or_default()).collect()
+    (0..width).map(|column| row.get(&column).map(SheetCell::text).unwrap_or_default()).collect()
 }
 
 /// Hands each row that is not blank to `take`, with its number from 1, until that returns false.
 pub(super) fn each_row(
     workbook: &mut Workbook<'_>,
     sheet: &str,
-    mut take: impl FnMut(u32, Row) -> Result<bool, SourceError>,
+    mut take: impl FnMut(u32, SheetRow) -> Result<bool, SourceError>,
 ) -> Result<(), SourceError> {
     let mut reader = workbook.sheets.worksheet_cells_reader(sheet).map_err(damaged)?;
     let mut line = 0;
-    let mut row = Row::new();
+    let mut row = SheetRow::new();
     while let Some(stored) = reader.next_cell_with_formula().map_err(damaged)? {
         let cell = match &stored.value {
-            DataRef::Empty if stored.formula.is_some() => Some(Cell::Uncomputed),
+            DataRef::Empty if stored.formula.is_some() => Some(SheetCell::Uncomputed),
             DataRef::Float(0.0) if stored.formula.is_some() && workbook.is_uncomputed => {
-                Some(Cell::Uncomputed)
+                Some(SheetCell::Uncomputed)
             }
-            value => Cell::new(value),
+            value => SheetCell::new(value),
         };
         let Some(cell) = cell else { continue };
         let before = std::mem::replace(&mut line, stored.pos.0.saturating_add(1));

@@ -16,7 +16,7 @@ use super::encryption::{Encryption, Noted};
 use super::failure::failure;
 use super::hosts::Host;
 use super::passfile;
-use super::settings::Settings;
+use super::settings::PgAddress;
 use super::socket::Peer;
 use crate::connection::{bad_address, variable};
 
@@ -24,24 +24,26 @@ const CONNECT_SECONDS: u64 = 15;
 
 /// What `target_session_attrs` asks of a server.
 #[derive(Clone, Copy)]
-struct Wanted {
+struct SessionKind {
     condition: &'static str,
     /// What a server is, if not that.
     otherwise: &'static str,
 }
 
-const PRIMARY: Wanted = Wanted { condition: "NOT pg_catalog.pg_is_in_recovery()", otherwise: "a standby" };
-const STANDBY: Wanted = Wanted { condition: "pg_catalog.pg_is_in_recovery()", otherwise: "no standby" };
-const READ_WRITE: Wanted = Wanted {
+const PRIMARY: SessionKind =
+    SessionKind { condition: "NOT pg_catalog.pg_is_in_recovery()", otherwise: "a standby" };
+const STANDBY: SessionKind =
+    SessionKind { condition: "pg_catalog.pg_is_in_recovery()", otherwise: "no standby" };
+const READ_WRITE: SessionKind = SessionKind {
     condition: "pg_catalog.current_setting('transaction_read_only') = 'off'",
     otherwise: "read only",
 };
-const READ_ONLY: Wanted = Wanted {
+const READ_ONLY: SessionKind = SessionKind {
     condition: "pg_catalog.current_setting('transaction_read_only') = 'on'",
     otherwise: "not read only",
 };
 /// All hosts are tried for each item in turn.
-const TARGETS: [(&str, &[Option<Wanted>]); 6] = [
+const TARGETS: [(&str, &[Option<SessionKind>]); 6] = [
     ("any", &[None]),
     ("prefer-standby", &[Some(STANDBY), None]),
     ("read-write", &[Some(READ_WRITE)]),
@@ -89,7 +91,7 @@ impl From<SourceError> for Refused {
 }
 
 struct Connector<'a> {
-    settings: &'a Settings,
+    settings: &'a PgAddress,
     config: Config,
     encryption: Encryption,
     /// For each address.
@@ -101,7 +103,7 @@ fn unreachable(error: &std::io::Error) -> SourceError {
     SourceError::new(ErrorCode::DatabaseConnection, format!("cannot connect: {error}"), help)
 }
 
-pub(super) async fn connect(settings: &Settings, query_timeout: Duration) -> Result<Connected, SourceError> {
+pub(super) async fn connect(settings: &PgAddress, query_timeout: Duration) -> Result<Connected, SourceError> {
     let connector = Connector::new(settings, query_timeout)?;
     let hosts = Host::all(settings)?;
     let mut last = unreachable(&std::io::ErrorKind::AddrNotAvailable.into());
@@ -122,7 +124,7 @@ pub(super) async fn connect(settings: &Settings, query_timeout: Duration) -> Res
 }
 
 impl<'a> Connector<'a> {
-    fn new(settings: &'a Settings, query_timeout: Duration) -> Result<Self, SourceError> {
+    fn new(settings: &'a PgAddress, query_timeout: Duration) -> Result<Self, SourceError> {
         let user = settings
             .get("user")
             .map(Into::into)
@@ -156,7 +158,7 @@ impl<'a> Connector<'a> {
         &self,
         host: &Host,
         peer: Peer,
-        wanted: Option<Wanted>,
+        wanted: Option<SessionKind>,
     ) -> Result<Connected, SourceError> {
         let Encryption { first, second, .. } = self.encryption;
         // A socket never has TLS.
@@ -173,7 +175,7 @@ impl<'a> Connector<'a> {
             }
             (tried, _) => tried.map_err(|refused| refused.error)?,
         };
-        if let Some(Wanted { condition, otherwise }) = wanted {
+        if let Some(SessionKind { condition, otherwise }) = wanted {
             let answer = client.simple_query(&format!("SELECT WHERE {condition}")).await;
             let answer = answer.map_err(|error| failure(&error, "cannot connect"))?;
             if !answer.iter().any(|message| matches!(message, SimpleQueryMessage::Row(_))) {

@@ -8,7 +8,7 @@ use tokio_postgres::config::SslMode;
 use tokio_postgres::tls::{MakeTlsConnect, TlsConnect};
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::settings::Settings;
+use super::settings::PgAddress;
 use super::socket::Socket;
 use crate::connection::bad_address;
 use crate::connection::tls::{Verifier, certificates};
@@ -24,7 +24,7 @@ pub(super) struct Encryption {
 }
 
 impl Encryption {
-    pub(super) fn new(settings: &Settings) -> Result<Self, SourceError> {
+    pub(super) fn new(settings: &PgAddress) -> Result<Self, SourceError> {
         let modes =
             ["prefer", "allow", "disable", "require", "verify-ca", "verify-full"].map(|mode| (mode, mode));
         let roots = settings.file("sslrootcert", ".postgresql/root.crt");

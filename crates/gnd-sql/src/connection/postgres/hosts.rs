@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use gnd_facts::SourceError;
 
-use super::settings::Settings;
+use super::settings::PgAddress;
 use super::socket::Peer;
 use crate::connection::bad_address;
 
@@ -24,7 +24,7 @@ fn socket_in(folder: &str, port: u16) -> PathBuf {
 }
 
 impl Host {
-    pub(super) fn all(settings: &Settings) -> Result<Vec<Self>, SourceError> {
+    pub(super) fn all(settings: &PgAddress) -> Result<Vec<Self>, SourceError> {
         let [names, addresses, ports] = ["host", "hostaddr", "port"].map(|name| settings.list(name));
         let count = names.len().max(addresses.len()).max(1);
         let fits = |list: &[&str]| [0, count].contains(&list.len());

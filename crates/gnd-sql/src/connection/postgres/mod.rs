@@ -23,10 +23,10 @@ use tokio_postgres::{Client, SimpleQueryMessage};
 
 use self::connect::{Connected, Route, connect};
 use self::failure::failure;
-use self::settings::Settings;
-use self::transaction::Relation;
+use self::settings::PgAddress;
+use self::transaction::PgRelation;
 use super::{Connection, Endpoint, Receiver, collected, names, no_table, not_sent, timed_out, variable};
-use crate::column::Column;
+use crate::column::DbColumn;
 use crate::dialect::{Described, Postgres, identifier, literal};
 
 const CANCEL_WAIT: Duration = Duration::from_secs(3);
@@ -45,7 +45,7 @@ pub(super) struct Session {
     /// The statements that set what the address and the environment ask for.
     preamble: String,
     /// Until the transaction begins, what it must lock.
-    unlocked: Option<Vec<Relation>>,
+    unlocked: Option<Vec<PgRelation>>,
 }
 
 fn runtime() -> std::io::Result<Runtime> {
@@ -53,7 +53,7 @@ fn runtime() -> std::io::Result<Runtime> {
 }
 
 /// It goes with each transaction, since a pooler may give the next one another session.
-fn preamble(settings: &Settings) -> String {
+fn preamble(settings: &PgAddress) -> String {
     let schemas = settings.list("search_path").into_iter().map(identifier).collect::<Vec<_>>().join(", ");
     let of_libpq = |name| variable(name).filter(|value| !value.eq_ignore_ascii_case("default"));
     let values = [
@@ -65,7 +65,7 @@ fn preamble(settings: &Settings) -> String {
 }
 
 impl Session {
-    pub(super) fn open(settings: &Settings, timeout: Duration) -> Result<Self, SourceError> {
+    pub(super) fn open(settings: &PgAddress, timeout: Duration) -> Result<Self, SourceError> {
         let runtime = runtime().map_err(|error| {
             SourceError::new(
                 ErrorCode::DatabaseConnection,
@@ -157,10 +157,10 @@ impl Session {
 }
 
 pub(super) fn endpoint(address: &str) -> Result<Box<dyn Endpoint>, SourceError> {
-    Ok(Box::new(Settings::new(address, &variable)?))
+    Ok(Box::new(PgAddress::new(address, &variable)?))
 }
 
-impl Endpoint for Settings {
+impl Endpoint for PgAddress {
     fn shown(&self) -> String {
         self.shown()
     }
@@ -208,7 +208,7 @@ impl Connection for Session {
             literal(&oid)
         ))?;
         let column =
-            |[name, type_name, modifier, has_own_collation, labels, is_readable]: [String; 6]| Column {
+            |[name, type_name, modifier, has_own_collation, labels, is_readable]: [String; 6]| DbColumn {
                 labels: serde_json::from_str(&labels).ok(),
                 is_readable: is_readable == "t",
                 ..Postgres::column(
@@ -221,7 +221,7 @@ impl Connection for Session {
         let columns = rows.into_iter().filter_map(|row| row.try_into().ok()).map(column).collect();
         let name = names::in_sql(&[schema, name]);
         if let Some(relations) = &mut self.unlocked {
-            relations.push(Relation { name: name.clone(), is_lockable: may_lock == "t" });
+            relations.push(PgRelation { name: name.clone(), is_lockable: may_lock == "t" });
         }
         Ok(Described { dialect: self.dialect, name, columns, is_unicode: self.is_unicode })
     }

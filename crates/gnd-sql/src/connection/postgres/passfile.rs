@@ -3,9 +3,9 @@
 use gnd_core::lossy_text;
 
 use super::hosts::Host;
-use super::settings::Settings;
+use super::settings::PgAddress;
 
-pub(super) fn password(settings: &Settings, host: &Host, user: &str) -> Option<String> {
+pub(super) fn password(settings: &PgAddress, host: &Host, user: &str) -> Option<String> {
     let wanted =
         [host.name_in_passfile(), &host.port.to_string(), settings.get("dbname").unwrap_or(user), user];
     let bytes = std::fs::read(settings.file("passfile", ".pgpass")?).ok()?;

@@ -53,7 +53,7 @@ const FORM: &str =
     "write it as `postgres://user@host:5432/database`, or as `$NAME` for a variable that holds that";
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Settings(BTreeMap<String, String>);
+pub(crate) struct PgAddress(BTreeMap<String, String>);
 
 fn of_url(url: &Url<'_>) -> Vec<(String, String)> {
     let (hosts, ports): (Vec<&str>, Vec<&str>) = url.hosts.split(',').map(host_and_port).unzip();
@@ -70,7 +70,7 @@ fn of_url(url: &Url<'_>) -> Vec<(String, String)> {
     parts.into_iter().map(|(name, value)| (name.into(), decoded(value))).chain(url.settings()).collect()
 }
 
-impl Settings {
+impl PgAddress {
     pub(super) fn new(address: &str, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, SourceError> {
         let pairs = match Url::new(address) {
             Some(url) => url.scheme.trim_start_matches("jdbc:").starts_with("postgres").then(|| of_url(&url)),
@@ -189,7 +189,7 @@ mod tests {
             "host=db dbname = shop user=me password='p@ss'",
         ];
         let read = |form| {
-            let settings = Settings::new(form, &|name| (name == "PGPORT").then(|| "6432".into())).unwrap();
+            let settings = PgAddress::new(form, &|name| (name == "PGPORT").then(|| "6432".into())).unwrap();
             (settings.shown(), settings.get("password").map(String::from))
         };
         assert_eq!(

@@ -22,12 +22,12 @@ pub(super) enum Peer {
     Unix(std::path::PathBuf),
 }
 
-trait Stream: AsyncRead + AsyncWrite + Send {}
+trait Duplex: AsyncRead + AsyncWrite + Send {}
 
-impl<T: AsyncRead + AsyncWrite + Send> Stream for T {}
+impl<T: AsyncRead + AsyncWrite + Send> Duplex for T {}
 
 pub(super) struct Socket {
-    stream: Pin<Box<dyn Stream>>,
+    stream: Pin<Box<dyn Duplex>>,
     /// The message that must not be written. Under TLS it never is.
     withheld: Option<Vec<u8>>,
 }
@@ -42,7 +42,7 @@ impl Peer {
     }
 
     pub(super) async fn open(&self) -> io::Result<Socket> {
-        let stream: Pin<Box<dyn Stream>> = match self {
+        let stream: Pin<Box<dyn Duplex>> = match self {
             Self::Tcp(address) => {
                 let stream = TcpStream::connect(address).await?;
                 stream.set_nodelay(true)?;

@@ -22,14 +22,14 @@ const REWRITTEN: &str = "SELECT CAST(l.relation AS regclass) FROM pg_locks l LEF
 const TRIES: usize = 20;
 
 /// A table or view that the transaction will read.
-pub(super) struct Relation {
+pub(super) struct PgRelation {
     /// Whole, and quoted.
     pub(super) name: String,
     pub(super) is_lockable: bool,
 }
 
 impl Session {
-    pub(super) fn begin(&self, relations: &[Relation]) -> Result<(), SourceError> {
+    pub(super) fn begin(&self, relations: &[PgRelation]) -> Result<(), SourceError> {
         let (lockable, others): (Vec<_>, Vec<_>) = relations.iter().partition(|it| it.is_lockable);
         let locks = lockable.iter().map(|it| format!("LOCK {} IN ACCESS SHARE MODE; ", it.name));
         let queries = others.iter().map(|it| format!("SELECT FROM {} LIMIT 0; ", it.name));

@@ -6,7 +6,7 @@ use gnd_core::ErrorCode;
 use gnd_core::words::shortened;
 use gnd_facts::SourceError;
 
-use super::settings::{Credential, Settings};
+use super::settings::{Credential, TrinoAddress};
 use crate::connection::bad_address;
 
 #[derive(Clone)]
@@ -27,7 +27,7 @@ fn latin1(text: &str, what: &str) -> Result<Vec<u8>, SourceError> {
 }
 
 impl Credentials {
-    pub(super) fn new(Settings { user, credential, .. }: &Settings) -> Result<Self, SourceError> {
+    pub(super) fn new(TrinoAddress { user, credential, .. }: &TrinoAddress) -> Result<Self, SourceError> {
         let mut headers = Vec::new();
         let mut secrets = Vec::new();
         // A token says who its bearer is.

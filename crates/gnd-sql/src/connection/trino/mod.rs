@@ -19,7 +19,7 @@ use ureq::tls::{Certificate, RootCerts, TlsConfig};
 use ureq::{Agent, Proxy};
 
 use self::credentials::Credentials;
-use self::settings::{Origin, Settings};
+use self::settings::{Server, TrinoAddress};
 use super::{
     Connection, Endpoint, Receiver, TOO_COMPLEX, bad_address, json_row, names, no_table, timed_out, tls,
     variable,
@@ -35,7 +35,7 @@ const BUSY_RETRIES: u32 = 15;
 const BROKEN_RETRIES: u32 = 5;
 const MAX_PAGE_BYTES: u64 = 1 << 28;
 
-pub(super) struct Session {
+pub(super) struct TrinoSession {
     shown: String,
     client: Client,
     path: Vec<String>,
@@ -45,7 +45,7 @@ pub(super) struct Session {
 #[derive(Clone)]
 struct Client {
     agent: Agent,
-    origin: Origin,
+    origin: Server,
     credentials: Credentials,
     /// Without one, the server's own applies.
     time_zone: Option<String>,
@@ -53,7 +53,7 @@ struct Client {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Page<'a> {
+struct ResultPage<'a> {
     #[serde(rename = "id")]
     _id: String,
     next_uri: Option<String>,
@@ -198,9 +198,9 @@ impl Client {
     }
 }
 
-impl Session {
-    pub(super) fn open(settings: &Settings, timeout: Duration) -> Result<Self, SourceError> {
-        let Settings { origin, path, root_certificates, time_zone, .. } = settings;
+impl TrinoSession {
+    pub(super) fn open(settings: &TrinoAddress, timeout: Duration) -> Result<Self, SourceError> {
+        let TrinoAddress { origin, path, root_certificates, time_zone, .. } = settings;
         let roots = origin
             .is_secure
             .then(|| tls::certificates(root_certificates.as_deref().map(Path::new)))
@@ -230,10 +230,10 @@ impl Session {
 }
 
 pub(super) fn endpoint(address: &str) -> Result<Box<dyn Endpoint>, SourceError> {
-    Ok(Box::new(Settings::new(address, &variable)?))
+    Ok(Box::new(TrinoAddress::new(address, &variable)?))
 }
 
-impl Endpoint for Settings {
+impl Endpoint for TrinoAddress {
     fn shown(&self) -> String {
         self.shown()
     }
@@ -243,11 +243,11 @@ impl Endpoint for Settings {
     }
 
     fn connect(&self, timeout: Duration) -> Result<Box<dyn Connection>, SourceError> {
-        Ok(Box::new(Session::open(self, timeout)?))
+        Ok(Box::new(TrinoSession::open(self, timeout)?))
     }
 }
 
-impl Connection for Session {
+impl Connection for TrinoSession {
     fn shown(&self) -> &str {
         &self.shown
     }
@@ -257,7 +257,7 @@ impl Connection for Session {
         let cancel = Cleanup::new(|| {});
         let mut body = self.client.page(&Method::POST, "/v1/statement", sql, clock)?;
         loop {
-            let page: Page<'_> = serde_json::from_slice(&body).map_err(malformed)?;
+            let page: ResultPage<'_> = serde_json::from_slice(&body).map_err(malformed)?;
             if let Some(error) = page.error {
                 cancel.dismiss();
                 return Err(error.into_error());

@@ -10,8 +10,8 @@ const FORM: &str =
     "write it as `https://user@host/catalog/schema`, or as `$NAME` for a variable that holds that";
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Settings {
-    pub(super) origin: Origin,
+pub(crate) struct TrinoAddress {
+    pub(super) origin: Server,
     pub(super) user: Option<String>,
     pub(super) credential: Option<Credential>,
     /// The catalog and the schema, as far as they are given.
@@ -27,13 +27,13 @@ pub(super) enum Credential {
 }
 
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Origin {
+pub(super) struct Server {
     pub(super) is_secure: bool,
     pub(super) host: String,
     port: u16,
 }
 
-impl Origin {
+impl Server {
     fn new(is_secure: bool, authority: &str) -> Option<Self> {
         let (host, port) = host_and_port(authority);
         let port = if port.is_empty() { [80, 443][usize::from(is_secure)] } else { port.parse().ok()? };
@@ -54,7 +54,7 @@ impl Origin {
     }
 }
 
-impl Settings {
+impl TrinoAddress {
     pub(super) fn new(address: &str, variable: &dyn Fn(&str) -> Option<String>) -> Result<Self, SourceError> {
         let malformed = || bad_address("this is no address of a Trino server", FORM);
         let url = Url::new(address).ok_or_else(malformed)?;
@@ -100,7 +100,7 @@ impl Settings {
             ));
         }
         let path: Vec<String> = url.path.split('/').filter(|part| !part.is_empty()).map(decoded).collect();
-        let origin = Origin::new(is_secure, url.hosts).filter(|_| path.len() <= 2).ok_or_else(malformed)?;
+        let origin = Server::new(is_secure, url.hosts).filter(|_| path.len() <= 2).ok_or_else(malformed)?;
         Ok(Self {
             origin,
             user: user.or_else(|| variable("TRINO_USER")),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use gnd_core::Limits;
 use gnd_facts::{Code, Language};
-use gnd_imports::{Graph, Kind, Scanner, Unknown};
+use gnd_imports::{Graph, ImportKind, Scanner, Unknown};
 use gnd_sources::store::Store;
 
 use super::roots::{AUXILIARY, Roots};
@@ -44,7 +44,7 @@ pub(super) fn survey(folder: &Path, limits: &Limits) -> Vec<Scanned> {
         if !aliases.is_empty() {
             graph = scanner.scan(&Code { aliases, ..Code::at(language, &roots) }, &store, None).ok()?;
         }
-        graph.edges.iter().find(|edge| edge.kind != Kind::Test)?;
+        graph.edges.iter().find(|edge| edge.kind != ImportKind::Test)?;
         let exclude: BTreeSet<String> =
             graph.gaps.unread.iter().filter_map(|it| it.exclusion.clone()).collect();
         let has_several = |glob: &String| {
@@ -62,7 +62,7 @@ pub(super) fn survey(folder: &Path, limits: &Limits) -> Vec<Scanned> {
             exclude: exclude.into_iter().collect(),
             unknown,
             modules: graph.nodes.len(),
-            has_tests: graph.edges.iter().any(|edge| edge.kind == Kind::Test),
+            has_tests: graph.edges.iter().any(|edge| edge.kind == ImportKind::Test),
             between,
             layers,
             folders: graph.roots,
@@ -119,7 +119,7 @@ fn weights(graph: &Graph, separator: &str, parts: &BTreeSet<String>, depth: usiz
         let end = name.match_indices(separator).nth(depth).map_or(name.len(), |(at, _)| at);
         parts.get(&name[..end]).cloned()
     };
-    let edges = graph.edges.iter().filter(|edge| !edge.is_external && edge.kind != Kind::Test);
+    let edges = graph.edges.iter().filter(|edge| !edge.is_external && edge.kind != ImportKind::Test);
     let ends: BTreeSet<(&str, &str)> = edges.map(|edge| (&*edge.from, &*edge.to)).collect();
     let mut weights = Weights::new();
     for pair in

@@ -32,20 +32,20 @@ fn list<'a>(items: impl Iterator<Item = &'a String>) -> String {
 }
 
 #[derive(Default)]
-pub(super) struct Draft {
+pub(super) struct DraftFile {
     facts: Vec<String>,
-    pub(super) rules: Vec<Rule>,
+    pub(super) rules: Vec<DraftRule>,
     names: foldhash::HashSet<String>,
 }
 
-pub(super) struct Rule {
+pub(super) struct DraftRule {
     name: String,
     keys: String,
     /// How many rows break it today.
     offenders: usize,
 }
 
-impl Draft {
+impl DraftFile {
     pub(super) fn new(survey: &Survey, proposals: &[Proposal], code: &[Scanned]) -> Self {
         let mut draft = Self::default();
         for scanned in code {
@@ -67,7 +67,7 @@ impl Draft {
     fn rule(&mut self, facts: &str, suffix: &str, keys: &str) {
         let name = unused(&format!("{facts}_{suffix}"), |name| self.names.contains(name));
         self.names.insert(name.clone());
-        self.rules.push(Rule { name, keys: format!("in: {}, {keys}", scalar(facts)), offenders: 0 });
+        self.rules.push(DraftRule { name, keys: format!("in: {}, {keys}", scalar(facts)), offenders: 0 });
     }
 
     fn code(&mut self, name: &str, code: &Scanned) {
@@ -179,7 +179,7 @@ impl Draft {
     }
 
     pub(super) fn text(&self, address: &str) -> String {
-        let rule = |Rule { name, keys, offenders }: &Rule| match offenders {
+        let rule = |DraftRule { name, keys, offenders }: &DraftRule| match offenders {
             0 => format!("  {name}: {{ {keys} }}\n"),
             _ => format!(
                 "  # Broken by {} today. With a baseline it need not be advisory.\n  {name}: {{ {keys}, advisory: true }}\n",

@@ -16,7 +16,7 @@ use gnd_report::{Body, Verdict};
 use gnd_sql::without_password;
 
 pub(crate) use self::database::Schema;
-use self::draft::Draft;
+use self::draft::DraftFile;
 use crate::job::Job;
 use crate::job::Parsed;
 use gnd_console::Refusal;
@@ -50,7 +50,7 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
             &job.limits,
         ),
     };
-    let mut draft = Draft::new(&survey, &propose::rules(&survey), &code);
+    let mut draft = DraftFile::new(&survey, &propose::rules(&survey), &code);
     let (mut lines, rules): (Vec<String>, _) =
         (survey.skipped.iter().map(|why| format!("skipped {why}")).collect(), draft.rules.len());
     let unread: Vec<String> = code.iter().flat_map(|it| &it.exclude).map(|glob| quoted(glob)).collect();

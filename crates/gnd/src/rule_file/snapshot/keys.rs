@@ -66,7 +66,7 @@ fn aggregates(part: &Offenders, row: usize, pool: &Pool) -> String {
 
 /// What the keys of one part have in common.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Form {
+struct KeyForm {
     /// With `names`, their [identity](RowShape::identity).
     width: usize,
     names: Vec<String>,
@@ -75,14 +75,14 @@ struct Form {
 
 /// The keys of one rule, as they are read: for each line its cells, and then those of its aggregates.
 #[derive(Default)]
-pub(super) struct Keys {
-    forms: BTreeMap<Form, BTreeMap<String, Vec<Value>>>,
+pub(super) struct StoredKeys {
+    forms: BTreeMap<KeyForm, BTreeMap<String, Vec<Value>>>,
     /// The aggregates of each group.
     groups: HashMap<Vec<Value>, Vec<Value>>,
     pub(super) reach: Reach,
 }
 
-impl Keys {
+impl StoredKeys {
     /// `None` if it is no key, and false if its group is known with other aggregates.
     pub(super) fn add(&mut self, spelt: &str, pool: &mut Pool) -> Option<bool> {
         let mut stream = serde_json::Deserializer::from_str(spelt).into_iter::<&RawValue>();
@@ -112,7 +112,7 @@ impl Keys {
             return Some(false);
         }
         let form =
-            Form { width: cells.len(), names: if copy.is_empty() { Vec::new() } else { names }, labels };
+            KeyForm { width: cells.len(), names: if copy.is_empty() { Vec::new() } else { names }, labels };
         cells.extend(aggregates);
         self.forms.entry(form).or_default().insert(spelt.into(), cells);
         Some(true)
@@ -122,7 +122,7 @@ impl Keys {
     pub(super) fn into_finding(self) -> (Finding, Vec<String>) {
         let mut spelt = Vec::new();
         let mut parts = Vec::new();
-        for (Form { width, names, labels }, mut keys) in self.forms {
+        for (KeyForm { width, names, labels }, mut keys) in self.forms {
             if !names.is_empty() {
                 number_copies_apart(keys.values_mut());
             }

@@ -40,10 +40,10 @@ pub(super) struct Snapshot {
     rows: BTreeMap<String, usize>,
     /// The columns in the digests of rows, by the name of the facts.
     columns: BTreeMap<String, Vec<String>>,
-    rules: BTreeMap<String, Stored>,
+    rules: BTreeMap<String, StoredRule>,
 }
 
-struct Stored {
+struct StoredRule {
     digest: String,
     /// That of the gnd that took its keys, which match as they did then.
     version: u64,
@@ -54,7 +54,7 @@ struct Stored {
     reach: Reach,
 }
 
-impl Stored {
+impl StoredRule {
     fn keying(&self) -> Keying {
         if self.version == 1 { Keying::Version1 } else { Keying::Current }
     }
@@ -76,7 +76,7 @@ impl Snapshot {
     }
 
     pub(super) fn keying(&self, rule: &PlannedRule) -> Keying {
-        self.rules.get(&rule.name).map_or(Keying::Current, Stored::keying)
+        self.rules.get(&rule.name).map_or(Keying::Current, StoredRule::keying)
     }
 
     pub(super) fn reach(&self, rule: &PlannedRule) -> Reach {
@@ -132,7 +132,7 @@ impl Snapshot {
             let names: Vec<_> = names.iter().map(|name| json_text(name)).collect();
             lines.push(format!("columns {} [{}]", json_text(facts), names.join(",")));
         }
-        for (name, Stored { digest, version, keys, .. }) in &self.rules {
+        for (name, StoredRule { digest, version, keys, .. }) in &self.rules {
             let name = json_text(name);
             let older = if *version < self.version { format!(" version {version}") } else { String::new() };
             lines.push(format!("rule {name} {digest}{older}"));

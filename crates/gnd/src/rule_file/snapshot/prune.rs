@@ -8,11 +8,11 @@ use gnd_document::read_source;
 use gnd_engine::{Finding, Novelty, compare};
 use gnd_report::Verdict;
 
-use super::{Snapshot, Stored, error, owner};
+use super::{Snapshot, StoredRule, error, owner};
 use crate::matching::Keys;
 use crate::rule_file::loaded::Loaded;
 
-impl Stored {
+impl StoredRule {
     /// Returns how many keys `today` lacks. The aggregates of the others stay, even if those got worse.
     pub(super) fn drop_resolved(&mut self, today: &Finding, pool: &mut Pool) -> usize {
         let keys = Keys::new(today, &self.finding, self.keying(), pool);

@@ -9,8 +9,8 @@ use gnd_document::read_source;
 use gnd_facts::SourceError;
 use gnd_report::Baseline;
 
-use super::keys::Keys;
-use super::{HEADER, LAST_LINE, Snapshot, Stored, VERSION, error};
+use super::keys::StoredKeys;
+use super::{HEADER, LAST_LINE, Snapshot, StoredRule, VERSION, error};
 
 const RESTORE: &str = "restore the file, or write it again with `gnd snapshot`";
 
@@ -44,7 +44,7 @@ impl Snapshot {
         };
         let version = lines(source.text()).find_map(|(_, line)| version_of(line)).unwrap_or(VERSION);
         refuse_newer(version).map_err(|error| error.into_issue(&source.name, "$"))?;
-        let mut reading = Reading::new(version);
+        let mut reading = SnapshotParser::new(version);
         lines(source.text()).for_each(|(_, line)| _ = reading.line(line, pool));
         Ok(reading.finish())
     }
@@ -63,7 +63,7 @@ impl Snapshot {
                 RESTORE,
             ));
         };
-        let mut reading = Reading::new(version);
+        let mut reading = SnapshotParser::new(version);
         for (at, line) in lines(text).take_while(|&(at, _)| at < end).skip(1) {
             reading.line(line, pool).map_err(|why| error(why, RESTORE).at(at))?;
         }
@@ -103,15 +103,15 @@ fn check_version(first_line: &str) -> Result<u64, SourceError> {
     }
 }
 
-struct Reading {
+struct SnapshotParser {
     /// Without its rules.
     snapshot: Snapshot,
-    keys: BTreeMap<String, Keys>,
+    keys: BTreeMap<String, StoredKeys>,
     /// The digest of each, and the version of its keys.
     rules: BTreeMap<String, (String, u64)>,
 }
 
-impl Reading {
+impl SnapshotParser {
     fn new(version: u64) -> Self {
         let snapshot = Snapshot { version, ..Snapshot::default() };
         Self { snapshot, keys: BTreeMap::new(), rules: BTreeMap::new() }
@@ -161,7 +161,7 @@ impl Reading {
             let mut read = self.keys.remove(&name).unwrap_or_default();
             let reach = std::mem::take(&mut read.reach);
             let (finding, keys) = read.into_finding();
-            (name, Stored { digest, version, keys, finding, reach })
+            (name, StoredRule { digest, version, keys, finding, reach })
         };
         Snapshot { rules: self.rules.into_iter().map(stored).collect(), ..self.snapshot }
     }

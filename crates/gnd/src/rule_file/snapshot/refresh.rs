@@ -10,7 +10,7 @@ use gnd_report::Verdict;
 use gnd_rules::rule_file::PlannedRule;
 
 use super::command::{Taken, Taking, refusal};
-use super::{Stored, VERSION, keys, owner};
+use super::{StoredRule, VERSION, keys, owner};
 use crate::matching::{self, Keys, without_digests};
 use crate::rule_file::loaded::Loaded;
 use crate::rule_file::shrinkage::Shrinkage;
@@ -148,7 +148,7 @@ impl Refresh<'_> {
                 .extend((finding.subjects == 0).then(|| format!("note: {} had nothing to judge", rule.name)));
             let finding = matching::stored(&finding, &mut self.pool);
             let keys = keys::spelt(&finding, &reach, &self.pool);
-            let stored = Stored { digest: rule.digest.clone(), version: VERSION, keys, finding, reach };
+            let stored = StoredRule { digest: rule.digest.clone(), version: VERSION, keys, finding, reach };
             snapshot.rules.insert(rule.name.clone(), stored);
         }
         // The other rules' digests are of the columns that are already there.
@@ -191,7 +191,7 @@ impl Refresh<'_> {
     fn drop_what_is_gone(&mut self) {
         let Taken { snapshot, notes } = &mut self.taken;
         snapshot.rows.clear();
-        let is_gone = |name: &String, _: &mut Stored| self.rules.iter().all(|rule| rule.name != *name);
+        let is_gone = |name: &String, _: &mut StoredRule| self.rules.iter().all(|rule| rule.name != *name);
         for (name, stored) in snapshot.rules.extract_if(.., is_gone) {
             let keys = counted(stored.keys.len(), "key", "keys");
             notes.push(format!(

@@ -6,8 +6,8 @@ use gnd_engine::{Comparator, Condition, Layout, Offence, Precondition, Reason, R
 
 use super::Bindings;
 use super::exists::{Exists, ExistsSyntax};
-use crate::model::compiler::{Compiler, UNDECIDED, joined, words};
-use crate::model::logic::{Atom, AtomSyntax, Comparison, ComparisonSyntax, Scope, Setting};
+use crate::model::compiler::{ModelPlanner, UNDECIDED, joined, words};
+use crate::model::logic::{Atom, AtomSyntax, ComparisonSyntax, Setting, TermComparison, Variables};
 
 records! {
     pub(in crate::model) struct ConsequentSyntax {
@@ -33,25 +33,25 @@ records! {
 pub(super) struct Consequent(Vec<Demand>);
 
 struct Demand {
-    test: Test,
+    test: Consequence,
     met: Phrase,
     unmet: Phrase,
 }
 
-enum Test {
+enum Consequence {
     Fact { atom: Atom, must_hold: bool },
-    Comparison(Comparison),
+    Comparison(TermComparison),
     Exists(Exists),
 }
 
-type Keys<'w> =
+type JoinKeys<'w> =
     (&'w Option<AtomSyntax>, &'w Option<AtomSyntax>, &'w Option<ComparisonSyntax>, &'w Option<ExistsSyntax>);
 
 impl ConsequentSyntax {
     pub(super) fn resolve(
         written: &Spanned<Self>,
-        compiler: &mut Compiler<'_>,
-        scope: &Scope,
+        compiler: &mut ModelPlanner<'_>,
+        scope: &Variables,
     ) -> Option<Consequent> {
         let keys = (&written.atom, &written.absence, &written.comparison, &written.exists);
         let demands = match (&written.any_of, keys) {
@@ -69,25 +69,34 @@ impl ConsequentSyntax {
 }
 
 impl Demand {
-    fn resolve(keys: Keys<'_>, span: Span, compiler: &mut Compiler<'_>, scope: &Scope) -> Option<Self> {
+    fn resolve(
+        keys: JoinKeys<'_>,
+        span: Span,
+        compiler: &mut ModelPlanner<'_>,
+        scope: &Variables,
+    ) -> Option<Self> {
         match keys {
             (Some(atom), None, None, None) | (None, Some(atom), None, None) => {
                 let (atom, must_hold) = (atom.ground(compiler, scope)?, keys.0.is_some());
                 let present = atom.phrase(compiler.vocabulary);
                 let absent = words("no fact says that ").then(present.clone());
                 let (met, unmet) = if must_hold { (present, absent) } else { (absent, present) };
-                Some(Self { test: Test::Fact { atom, must_hold }, met, unmet })
+                Some(Self { test: Consequence::Fact { atom, must_hold }, met, unmet })
             }
             (None, None, Some(comparison), None) => {
                 let comparison = comparison.resolve(compiler, scope, Setting::Consequent)?;
                 let met = comparison.phrase.clone();
-                Some(Self { test: Test::Comparison(comparison), unmet: words("not ").then(met.clone()), met })
+                Some(Self {
+                    test: Consequence::Comparison(comparison),
+                    unmet: words("not ").then(met.clone()),
+                    met,
+                })
             }
             (None, None, None, Some(exists)) => {
                 let exists = exists.resolve(compiler, scope)?;
                 let [met, unmet] = ["some facts say that ", "no facts say that "]
                     .map(|it| words(it).then(exists.phrase.clone()));
-                Some(Self { test: Test::Exists(exists), met, unmet })
+                Some(Self { test: Consequence::Exists(exists), met, unmet })
             }
             _ => {
                 let help = "give one of `atom`, `absence`, `comparison`, `exists` and, outermost, `any_of`";
@@ -99,13 +108,13 @@ impl Demand {
 
     /// The bindings among `rows` for which the demand is not known to be true. Unless the demand `is_alone`, no
     /// precondition has ruled opaque values out.
-    fn unmet(&self, compiler: &mut Compiler<'_>, rows: Relation, is_alone: bool) -> Relation {
+    fn unmet(&self, compiler: &mut ModelPlanner<'_>, rows: Relation, is_alone: bool) -> Relation {
         let (atom, must_hold) = match &self.test {
-            Test::Fact { atom, must_hold } => (atom, *must_hold),
-            Test::Comparison(comparison) => {
+            Consequence::Fact { atom, must_hold } => (atom, *must_hold),
+            Consequence::Comparison(comparison) => {
                 return compiler.plan.filter(rows, !comparison.condition.clone().is(true));
             }
-            Test::Exists(exists) => return exists.unmet(compiler, rows, is_alone),
+            Consequence::Exists(exists) => return exists.unmet(compiler, rows, is_alone),
         };
         let (facts, variables) = atom.matches(compiler);
         let unmet =
@@ -123,16 +132,16 @@ impl Demand {
     /// Leaves the rule unchecked if the demand is undecided for one of `bindings`.
     fn add_preconditions(
         &self,
-        compiler: &mut Compiler<'_>,
+        compiler: &mut ModelPlanner<'_>,
         bindings: &Bindings<'_>,
         reason: Option<Reason>,
     ) {
         let atoms = match &self.test {
-            Test::Fact { atom, .. } => std::slice::from_ref(atom),
-            Test::Comparison(_) => &[],
-            Test::Exists(exists) => &exists.atoms,
+            Consequence::Fact { atom, .. } => std::slice::from_ref(atom),
+            Consequence::Comparison(_) => &[],
+            Consequence::Exists(exists) => &exists.atoms,
         };
-        for atom in atoms.iter().filter(|_| matches!(self.test, Test::Exists(_))) {
+        for atom in atoms.iter().filter(|_| matches!(self.test, Consequence::Exists(_))) {
             compiler.unchecked_if_uncovered(
                 atom.fact_type,
                 bindings.rows,
@@ -147,14 +156,18 @@ impl Demand {
             );
         }
         let (rows, scope, comparisons) = match &self.test {
-            Test::Comparison(comparison) => (bindings.rows, bindings.scope, std::slice::from_ref(comparison)),
-            Test::Exists(exists) if exists.comparisons.iter().any(|comparison| comparison.is_partial) => {
+            Consequence::Comparison(comparison) => {
+                (bindings.rows, bindings.scope, std::slice::from_ref(comparison))
+            }
+            Consequence::Exists(exists)
+                if exists.comparisons.iter().any(|comparison| comparison.is_partial) =>
+            {
                 (exists.candidates(compiler, bindings.rows), &exists.scope, &exists.comparisons[..])
             }
             _ => return,
         };
         // Only a lone `exists` lists the rows that left it undecided.
-        let is_listed = reason.is_none() && matches!(self.test, Test::Exists(_));
+        let is_listed = reason.is_none() && matches!(self.test, Consequence::Exists(_));
         let shape = if is_listed { RowShape::Object(scope.names.clone()) } else { RowShape::Unlisted };
         let tests = joined(comparisons.iter().map(|comparison| comparison.phrase.clone()), " and ");
         let layout = Layout::new(shape, bindings.phrase.clone().words(": ").then(tests), UNDECIDED);
@@ -169,7 +182,7 @@ impl Demand {
 
 impl Consequent {
     /// The bindings that break the rule. Preconditions are added for those that leave it undecided.
-    pub(super) fn broken(&self, compiler: &mut Compiler<'_>, bindings: &Bindings<'_>) -> Relation {
+    pub(super) fn broken(&self, compiler: &mut ModelPlanner<'_>, bindings: &Bindings<'_>) -> Relation {
         self.distrust_absences(compiler, bindings.rows);
         if let [only] = &self.0[..] {
             only.add_preconditions(compiler, bindings, None);
@@ -185,9 +198,9 @@ impl Consequent {
     }
 
     /// A pass is vacuous if some binding owes it to the absence of a fact whose type the population says nothing of.
-    fn distrust_absences(&self, compiler: &mut Compiler<'_>, bindings: Relation) {
+    fn distrust_absences(&self, compiler: &mut ModelPlanner<'_>, bindings: Relation) {
         let absent = |demand: &Demand| match &demand.test {
-            Test::Fact { atom, must_hold: false } => Some(atom.fact_type),
+            Consequence::Fact { atom, must_hold: false } => Some(atom.fact_type),
             _ => None,
         };
         if self.0.iter().all(|demand| absent(demand).is_none()) {
@@ -213,16 +226,16 @@ impl Consequent {
     }
 
     pub(super) fn is_temporal(&self) -> bool {
-        matches!(&self.0[..], [Demand { test: Test::Comparison(comparison), .. }] if comparison.is_temporal)
+        matches!(&self.0[..], [Demand { test: Consequence::Comparison(comparison), .. }] if comparison.is_temporal)
     }
 
     /// Says which roles the offending rows count as coming from, for redaction.
-    pub(super) fn declare_roles(&self, compiler: &mut Compiler<'_>, antecedent: &[Atom]) {
+    pub(super) fn declare_roles(&self, compiler: &mut ModelPlanner<'_>, antecedent: &[Atom]) {
         let vocabulary = compiler.vocabulary;
         match &self.0[..] {
             // The language declares none here, so only values that occur in no other role are hidden.
-            [Demand { test: Test::Fact { .. }, .. }] => {}
-            [Demand { test: Test::Exists(exists), .. }] => {
+            [Demand { test: Consequence::Fact { .. }, .. }] => {}
+            [Demand { test: Consequence::Exists(exists), .. }] => {
                 compiler.column_roles = Some(exists.scope.roles.clone())
             }
             _ => compiler

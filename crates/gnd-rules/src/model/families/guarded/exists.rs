@@ -5,8 +5,10 @@ use gnd_core::{Phrase, Value};
 use gnd_document::{NonEmpty, records};
 use gnd_engine::{Comparator, Condition, Relation, Variable};
 
-use crate::model::compiler::{Compiler, joined};
-use crate::model::logic::{Atom, AtomSyntax, Comparison, ComparisonSyntax, Scope, Setting, connected_groups};
+use crate::model::compiler::{ModelPlanner, joined};
+use crate::model::logic::{
+    Atom, AtomSyntax, ComparisonSyntax, Setting, TermComparison, Variables, connected_groups,
+};
 
 records! {
     pub(in crate::model) struct ExistsSyntax {
@@ -17,15 +19,15 @@ records! {
 
 pub(super) struct Exists {
     pub(super) atoms: Vec<Atom>,
-    pub(super) comparisons: Vec<Comparison>,
+    pub(super) comparisons: Vec<TermComparison>,
     /// The antecedent's variables, then those of the atoms.
-    pub(super) scope: Scope,
+    pub(super) scope: Variables,
     /// What has to exist, in terms of the antecedent's variables.
     pub(super) phrase: Phrase,
 }
 
 impl ExistsSyntax {
-    pub(super) fn resolve(&self, compiler: &mut Compiler<'_>, outer: &Scope) -> Option<Exists> {
+    pub(super) fn resolve(&self, compiler: &mut ModelPlanner<'_>, outer: &Variables) -> Option<Exists> {
         let mut scope = outer.clone();
         let atoms = compiler.all(self.atoms.iter(), |compiler, atom| atom.binding(compiler, &mut scope));
         let filters = self.filters.iter().flat_map(|all| all.iter());
@@ -43,7 +45,7 @@ impl ExistsSyntax {
 
 impl Exists {
     /// Every way to extend one of `bindings` so that the atoms hold.
-    pub(super) fn candidates(&self, compiler: &mut Compiler<'_>, bindings: Relation) -> Relation {
+    pub(super) fn candidates(&self, compiler: &mut ModelPlanner<'_>, bindings: Relation) -> Relation {
         let mut inputs = vec![(bindings, (0..bindings.width()).collect())];
         inputs.extend(self.atoms.iter().map(|atom| atom.matches(compiler)));
         compiler.plan.join_distinct(inputs, (0..self.scope.len()).collect())
@@ -51,7 +53,12 @@ impl Exists {
 
     /// The `bindings` without a witness. Parts that share no variable of their own are sought apart, so that
     /// their witnesses are never multiplied.
-    pub(super) fn unmet(&self, compiler: &mut Compiler<'_>, bindings: Relation, is_alone: bool) -> Relation {
+    pub(super) fn unmet(
+        &self,
+        compiler: &mut ModelPlanner<'_>,
+        bindings: Relation,
+        is_alone: bool,
+    ) -> Relation {
         let outer = bindings.width();
         let mut matches: Vec<_> = self.atoms.iter().map(|atom| atom.matches(compiler)).collect();
         // An opaque value is no witness.
@@ -69,7 +76,7 @@ impl Exists {
         let mut met = bindings;
         for group in connected_groups(&own) {
             let (atoms, comparisons) = group.split_at(group.partition_point(|&item| item < matches.len()));
-            let comparisons: Vec<&Comparison> =
+            let comparisons: Vec<&TermComparison> =
                 comparisons.iter().map(|item| &self.comparisons[item - matches.len()]).collect();
             met = witnessed(
                 compiler,
@@ -84,10 +91,10 @@ impl Exists {
 
 /// The `bindings` for which `atoms` hold together with `comparisons`.
 fn witnessed(
-    compiler: &mut Compiler<'_>,
+    compiler: &mut ModelPlanner<'_>,
     bindings: Relation,
     mut atoms: Vec<(Relation, Vec<Variable>)>,
-    comparisons: &[&Comparison],
+    comparisons: &[&TermComparison],
 ) -> Relation {
     let outer = bindings.width();
     let all_hold =

@@ -8,10 +8,10 @@ use gnd_document::{NonEmpty, Spanned, records};
 use gnd_engine::{Condition, Precondition, Reason, Relation, RowShape, Test};
 
 use self::consequent::ConsequentSyntax;
-use crate::model::compiler::{Claim, Compiler, joined, words};
+use crate::model::compiler::{ModelPlanner, Obligation, joined, words};
 use crate::model::constraint::Family;
 use crate::model::logic::{
-    Atom, AtomCodes, AtomSyntax, Comparison, ComparisonSyntax, Scope, Setting, connected_groups,
+    Atom, AtomCodes, AtomSyntax, ComparisonSyntax, Setting, TermComparison, Variables, connected_groups,
 };
 use crate::model::primitive::Primitive;
 use crate::model::vocabulary::RoleId;
@@ -37,14 +37,14 @@ const CODES: AtomCodes = AtomCodes {
 /// The bindings of an antecedent. Column `n` of `rows` is variable `n` of `scope`.
 struct Bindings<'s> {
     rows: Relation,
-    scope: &'s Scope,
+    scope: &'s Variables,
     /// One binding in words.
     phrase: Phrase,
 }
 
 impl Family for Guarded {
-    fn compile(&self, compiler: &mut Compiler<'_>) -> Option<Claim> {
-        let (vocabulary, mut scope) = (compiler.vocabulary, Scope::new(CODES));
+    fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
+        let (vocabulary, mut scope) = (compiler.vocabulary, Variables::new(CODES));
         let antecedent =
             compiler.all(self.antecedent.iter(), |compiler, atom| atom.binding(compiler, &mut scope));
         let negated = compiler.all(self.negate.iter().flat_map(|all| all.iter()), |compiler, atom| {
@@ -78,7 +78,7 @@ impl Family for Guarded {
             [facts].into_iter().chain(absences).chain(filters.into_iter().map(|filter| filter.phrase));
         let statement =
             words("if ").then(joined(conditions, ", ")).words(", then ").then(consequent.demand());
-        let claim = Claim::new(statement.fill(|variable| &scope.names[variable]), kept.rows);
+        let claim = Obligation::new(statement.fill(|variable| &scope.names[variable]), kept.rows);
         Some(
             claim
                 .without_subjects("each atom of its antecedent matches a fact, but they never hold together"),
@@ -86,7 +86,12 @@ impl Family for Guarded {
     }
 }
 
-fn join(compiler: &mut Compiler<'_>, antecedent: &[Atom], scope: &Scope, is_temporal: bool) -> Relation {
+fn join(
+    compiler: &mut ModelPlanner<'_>,
+    antecedent: &[Atom],
+    scope: &Variables,
+    is_temporal: bool,
+) -> Relation {
     let fact_types: Vec<_> = antecedent.iter().map(|atom| atom.fact_type).collect();
     fact_types.iter().for_each(|&fact_type| compiler.vacuous_if_all_empty(&[fact_type]));
     if is_temporal {
@@ -128,10 +133,10 @@ fn join(compiler: &mut Compiler<'_>, antecedent: &[Atom], scope: &Scope, is_temp
 
 /// The bindings that no filter removes. If one of them might have been removed, the rule is unchecked.
 fn filter(
-    compiler: &mut Compiler<'_>,
+    compiler: &mut ModelPlanner<'_>,
     all: &Bindings<'_>,
     negated: &[Atom],
-    filters: &[Comparison],
+    filters: &[TermComparison],
 ) -> Relation {
     if negated.is_empty() && filters.is_empty() {
         return all.rows;
