@@ -32,10 +32,8 @@ pub fn main<T>(
 pub fn guarded(mut report: Report, body: impl FnOnce(&mut Report) -> Option<Body>) -> Report {
     report.body = catch_unwind(AssertUnwindSafe(|| body(&mut report).unwrap_or(Body::Refused)))
         .unwrap_or_else(|payload| {
-            let message = payload
-                .downcast_ref::<&str>()
-                .copied()
-                .or(payload.downcast_ref::<String>().map(String::as_str));
+            let literal = payload.downcast_ref::<&str>();
+            let message = literal.copied().or(payload.downcast_ref::<String>().map(String::as_str));
             Body::Fault(message.unwrap_or("unknown cause").into())
         });
     report

@@ -13,13 +13,8 @@ pub(crate) fn rooted_paths(report: &Report) -> HashMap<String, String> {
     let root = checkout_of(&here)
         .or_else(|| checkout_of(&resolved(Path::new(&report.request.model))))
         .unwrap_or(here);
-    let issues = report
-        .issues
-        .errors
-        .iter()
-        .chain(&report.issues.warnings)
-        .map(|issue| &issue.file)
-        .filter(|file| Path::new(file).is_file());
+    let all = report.issues.errors.iter().chain(&report.issues.warnings);
+    let issues = all.map(|issue| &issue.file).filter(|file| Path::new(file).is_file());
     let files = report.judgement().into_iter().flat_map(|judgement| &judgement.files);
     let rooted = |file: &String| {
         let whole = resolved(Path::new(file));

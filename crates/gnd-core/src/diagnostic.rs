@@ -210,10 +210,8 @@ impl Issues {
         let mut warnings = warnings.into_iter();
         self.warnings.extend(warnings.by_ref().take(KEPT_ERRORS));
         if let Some(next) = warnings.next() {
-            self.warnings.push(Issue {
-                message: format!("{}; and {} more warnings", next.message, warnings.count()),
-                ..next
-            });
+            let message = format!("{}; and {} more warnings", next.message, warnings.count());
+            self.warnings.push(Issue { message, ..next });
         }
     }
 

@@ -135,10 +135,8 @@ fn compare_spellings(left: &str, right: &str) -> Ordering {
 /// The value of a plain spelling.
 pub(crate) fn ratio_of(spelling: &str) -> BigRational {
     let (whole, fraction) = spelling.split_once('.').unwrap_or((spelling, ""));
-    BigRational::new(
-        [whole, fraction].concat().parse().unwrap_or_default(),
-        BigInt::from(10).pow(fraction.len() as u32),
-    )
+    let digits = [whole, fraction].concat().parse().unwrap_or_default();
+    BigRational::new(digits, BigInt::from(10).pow(fraction.len() as u32))
 }
 
 impl PartialOrd for Number {

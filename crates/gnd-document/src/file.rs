@@ -33,10 +33,8 @@ pub fn source_of(name: &str, bytes: Vec<u8>) -> Result<Source, Issues> {
     if let Some(at) = fault {
         let message = "the file is not UTF-8 or UTF-16 here, so it has another encoding or is truncated";
         let error = Diagnostic::error(ErrorCode::InputNotUtf8, Some((at..at + 3).into()), message);
-        return Err(Issues::fatal(
-            &Source::new(name.into(), text.into()),
-            error.help("save the file as UTF-8"),
-        ));
+        let help = "save the file as UTF-8";
+        return Err(Issues::fatal(&Source::new(name.into(), text.into()), error.help(help)));
     } else if text.trim_start().is_empty() {
         return Err(Issues::fatal(&Source::new(name.into(), String::new()), empty()));
     }

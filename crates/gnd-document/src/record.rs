@@ -34,10 +34,11 @@ impl<'a> Fields<'a> {
                 let meant = nearest(key, absent.iter().copied());
                 misspelt.extend(meant.map(|meant| (meant, value)));
                 errors.push_error_with(|| {
+let message = format!("unknown key {}", quoted(key));
                     let error = Diagnostic::error(
                         ErrorCode::ShapeUnknownKey,
                         key.span,
-                        format!("unknown key {}", quoted(key)),
+                        message,
                     );
                     if meant.is_none() && matches!(value.event(), Event::Null) {
                         return error.help("inside `{ }` a comma ends a value; put the value in double quotes, or a list in `[ ]`");
@@ -60,11 +61,8 @@ impl<'a> Fields<'a> {
             return T::decode(node, errors);
         }
         T::when_absent().or_else(|| {
-            let error = Diagnostic::error(
-                ErrorCode::ShapeMissingKey,
-                self.map.span(),
-                format!("the key `{key}` is missing"),
-            );
+            let message = format!("the key `{key}` is missing");
+            let error = Diagnostic::error(ErrorCode::ShapeMissingKey, self.map.span(), message);
             let help = match T::schema(&mut Definitions::default())["enum"].as_array() {
                 Some(words) => {
                     let words = words.iter().filter_map(Json::as_str).map(quoted);

@@ -254,11 +254,8 @@ pub fn decode_keyword(node: Node<'_>, what: &str, words: &[&str], errors: &mut D
     let word = node.or_report(node.text(), "text", errors)?;
     let position = words.iter().position(|known| *known == word);
     if position.is_none() {
-        let error = Diagnostic::error(
-            ErrorCode::ShapeKeyword,
-            node.span(),
-            format!("unknown {what} {}", quoted(word)),
-        );
+        let message = format!("unknown {what} {}", quoted(word));
+        let error = Diagnostic::error(ErrorCode::ShapeKeyword, node.span(), message);
         let is_block_scalar = word.trim().is_empty() || word.ends_with('\n');
         errors.push(if is_block_scalar {
             error.help("in YAML, a bare `>` or `|` starts a block of text; put the word in quotes")
@@ -340,11 +337,8 @@ impl<const MIN: u64, const MAX: u64> Shape for Within<MIN, MAX> {
         let range = if MAX == u64::MAX { format!("{MIN} or more") } else { format!("from {MIN} to {MAX}") };
         let error =
             Diagnostic::error(ErrorCode::ShapeRange, node.span(), format!("{number} is out of range"));
-        errors.push(error.help(if MIN == MAX {
-            format!("write {MIN}")
-        } else {
-            format!("write a whole number {range}")
-        }));
+        let help = if MIN == MAX { format!("write {MIN}") } else { format!("write a whole number {range}") };
+        errors.push(error.help(help));
         None
     }
 

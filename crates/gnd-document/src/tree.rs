@@ -242,11 +242,8 @@ impl TreeBuilder {
 
     fn resolve(&mut self, anchor: usize, span: Span) -> Result<usize, Fatal> {
         let Some(&node) = self.anchors.get(&anchor) else {
-            let error = Diagnostic::error(
-                ErrorCode::InputSyntax,
-                span,
-                "this alias is inside the node that it names",
-            );
+            let message = "this alias is inside the node that it names";
+            let error = Diagnostic::error(ErrorCode::InputSyntax, span, message);
             return Err(error.help("an alias may only repeat a node that has ended").into());
         };
         self.alias_nodes = self.alias_nodes.saturating_add(self.nodes[node].size);

@@ -158,11 +158,8 @@ impl Events for YamlEvents<'_> {
         while let Some(event) = self.next_content()? {
             // A closing `---` starts an empty document, which holds nothing to miss.
             if !event.scalar().is_some_and(|(_, style)| style.is_omitted()) {
-                let error = Diagnostic::error(
-                    ErrorCode::InputSyntax,
-                    self.span,
-                    "the file holds a second YAML document",
-                );
+                let message = "the file holds a second YAML document";
+                let error = Diagnostic::error(ErrorCode::InputSyntax, self.span, message);
                 return Err(error.help("remove the `---` and join the two, or split the file").into());
             }
         }

@@ -134,13 +134,10 @@ impl<'a> Evaluator<'a> {
             Op::SemiJoin(join) if join.keep_matched && self.input(join.right)?.is_empty() => {
                 Table::empty(relation.width())
             }
-            Op::SemiJoin(join) => ops::semi_join(
-                self.input(join.left)?,
-                self.input(join.right)?,
-                join,
-                self.pool,
-                self.join_rows,
-            )?,
+            Op::SemiJoin(join) => {
+                let left = self.input(join.left)?;
+                ops::semi_join(left, self.input(join.right)?, join, self.pool, self.join_rows)?
+            }
             Op::Present(input, columns) => ops::present(self.input(*input)?, columns),
             Op::Test(input, formula) => ops::test(self.input(*input)?, formula, self.pool),
             Op::Window(input, columns, window) => ops::window(self.input(*input)?, columns, *window),

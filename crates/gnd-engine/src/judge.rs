@@ -120,11 +120,8 @@ impl Judge<'_> {
             Precondition::Floor(floor) => {
                 let subjects = self.evaluator.count(rule.subjects)?;
                 let status = Status::Unchecked { reason: Reason::TooFewSubjects, why: None };
-                return Ok(((subjects as u64) < *floor).then(|| Finding {
-                    status,
-                    subjects,
-                    parts: Vec::new(),
-                }));
+                let has_too_few = (subjects as u64) < *floor;
+                return Ok((has_too_few).then(|| Finding { status, subjects, parts: Vec::new() }));
             }
             Precondition::Vacuous { when, why } => (when, Status::Vacuous { why: why.clone() }),
             Precondition::Unchecked { when, reason, why } => {

@@ -37,11 +37,8 @@ impl SourceError {
     }
 
     pub fn too_large(verb: &str, limit: u64) -> Self {
-        Self::new(
-            ErrorCode::InputTooLarge,
-            format!("the file {verb} the limit of {limit} bytes"),
-            "raise the limit with --max-file-bytes",
-        )
+        let message = format!("the file {verb} the limit of {limit} bytes");
+        Self::new(ErrorCode::InputTooLarge, message, "raise the limit with --max-file-bytes")
     }
 
     /// `path` is the JSON path of what named the file.

@@ -73,10 +73,8 @@ impl<'a> NodeName<'a> {
 impl Pattern {
     pub fn new(text: &str, separator: Option<&str>) -> Self {
         let plain = text.strip_suffix('/').unwrap_or(text);
-        let name = NodeName::new(
-            plain.strip_prefix("./").filter(|_| separator == Some("/")).unwrap_or(plain),
-            separator,
-        );
+        let relative = plain.strip_prefix("./").filter(|_| separator == Some("/")).unwrap_or(plain);
+        let name = NodeName::new(relative, separator);
         let segments = (0..name.segments.len()).map(|at| name.segment(at).to_owned()).collect();
         Self { text: text.into(), segments, is_optional: false }
     }

@@ -82,13 +82,8 @@ impl FactsRead {
     /// Facts without rows, that have the columns `names`.
     pub fn empty(spec: &FactsSpec, names: Vec<String>) -> Self {
         let absent = spec.absent_from(&names);
-        Self {
-            rows: Table::empty(spec.width()),
-            absent,
-            names: Some(names),
-            place: spec.path.clone(),
-            ..Self::default()
-        }
+        let rows = Table::empty(spec.width());
+        Self { rows, absent, names: Some(names), place: spec.path.clone(), ..Self::default() }
     }
 }
 

@@ -41,12 +41,10 @@ impl MovedRoots {
         if held.is_empty() {
             return Self::default();
         }
-        let extensions: HashSet<&str> = held
-            .iter()
-            .flat_map(|(root, names)| {
-                names.iter().map(|name| extension(if name.is_empty() { root } else { name }))
-            })
-            .collect();
+        let extensions = held.iter().flat_map(|(root, names)| {
+            names.iter().map(|name| extension(if name.is_empty() { root } else { name }))
+        });
+        let extensions: HashSet<&str> = extensions.collect();
         let mut files = base.under("", |folder| is_the_projects_own(base, folder)).files;
         files.retain(|path| {
             extensions.contains(extension(path)) && !head_folder.join(base.relative(path)).exists()

@@ -52,10 +52,8 @@ impl FactSource for Imports<'_> {
         let renames = match (&head, self.store) {
             (Some(head), Store::Git(revision)) => {
                 let moved = revision.renames().map_err(|error| shown((spec.path.clone(), error)))?;
-                Renaming::of_files(&graph, head, &moved)
-                    .pairs(&graph)
-                    .map(|(old, new)| (pool.text(old), pool.text(&new)))
-                    .collect()
+                let renaming = Renaming::of_files(&graph, head, &moved);
+                renaming.pairs(&graph).map(|(old, new)| (pool.text(old), pool.text(&new))).collect()
             }
             (Some(_), _) => Default::default(),
             (None, _) => {

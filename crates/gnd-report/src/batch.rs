@@ -27,10 +27,8 @@ pub struct BatchRow {
 impl BatchRow {
     pub fn new(population: String, report: Report) -> Self {
         let verdicts = report.judgement().into_iter().flat_map(|judgement| &judgement.verdicts);
-        let failing = verdicts
-            .filter(|verdict| verdict.grade() == Grade::Fail)
-            .map(|verdict| verdict.rule.position.clone())
-            .collect();
+        let failing = verdicts.filter(|verdict| verdict.grade() == Grade::Fail);
+        let failing = failing.map(|verdict| verdict.rule.position.clone()).collect();
         let (outcome, counts) =
             (report.outcome(), report.judgement().map(Judgement::counts).unwrap_or_default());
         Self { population, outcome, counts, failing, issues: report.issues }
@@ -44,10 +42,8 @@ impl Batch {
         let found = |outcome: &RunOutcome| {
             self.of_model.outcome() == *outcome || self.rows.iter().any(|row| row.outcome == *outcome)
         };
-        [InternalError, IllFormed, Violated, Indeterminate, Inadequate]
-            .into_iter()
-            .find(found)
-            .unwrap_or(Accepted)
+        let outcomes = [InternalError, IllFormed, Violated, Indeterminate, Inadequate];
+        outcomes.into_iter().find(found).unwrap_or(Accepted)
     }
 
     pub fn write_text(&self, out: &mut dyn Write) -> io::Result<()> {

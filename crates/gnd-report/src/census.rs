@@ -106,25 +106,17 @@ impl Census {
             (CensusClass::Operation, "OPERATIONS"),
         ];
         for (class, heading) in headings.into_iter().filter(|&(class, _)| self.of(class).next().is_some()) {
-            line(format!(
-                "{heading}: {} of {} exercised",
-                self.of(class).filter(|it| it.is_exercised()).count(),
-                self.of(class).count()
-            ))?;
+            let exercised = self.of(class).filter(|it| it.is_exercised()).count();
+            line(format!("{heading}: {} of {} exercised", exercised, self.of(class).count()))?;
             for element in self.of(class) {
                 let mark = if element.is_exercised() { "exercised" } else { "not exercised" };
-                line(format!(
-                    "  [{mark}] {}{}",
-                    element.address,
-                    if element.is_positional { " (unstable: it has no id)" } else { "" }
-                ))?;
+                let caveat = if element.is_positional { " (unstable: it has no id)" } else { "" };
+                line(format!("  [{mark}] {}{}", element.address, caveat))?;
                 for (path, quote) in &element.evidence {
-                    line(format!(
-                        "    {path}: {}",
-                        quote["verdict"]
-                            .as_str()
-                            .map_or_else(|| format!("facts={}", quote["facts"]), str::to_owned)
-                    ))?;
+                    let said = quote["verdict"]
+                        .as_str()
+                        .map_or_else(|| format!("facts={}", quote["facts"]), str::to_owned);
+                    line(format!("    {path}: {}", said))?;
                 }
             }
         }

@@ -35,14 +35,8 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     for entry in
         report.entries_without_rows().iter().filter(|it| it.verdict.is_some() || it.level == Gravity::Error)
     {
-        let own = [
-            entry.name,
-            entry.grade,
-            novelty_word(entry.novelty),
-            entry.file,
-            &entry.line.to_string(),
-            &entry.message,
-        ];
+        let novelty = novelty_word(entry.novelty);
+        let own = [entry.name, entry.grade, novelty, entry.file, &entry.line.to_string(), &entry.message];
         let rule = entry.verdict.map_or(",".into(), of_rule);
         writeln!(out, "{},{rule}{}", own.map(cell).join(","), ",".repeat(names.len()))?;
     }
@@ -58,12 +52,8 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
                     .for_each(|(name, column)| shown.1[positions[&name]] = Some(column));
             }
             let place = row.place().map_or(",".into(), |(file, line)| format!("{},{line}", cell(file)));
-            write!(
-                out,
-                "{name},{grade},{},{place},{},{rule}",
-                novelty_word(row.novelty),
-                cell(&row.sentence())
-            )?;
+            let novelty = novelty_word(row.novelty);
+            write!(out, "{name},{grade},{},{place},{},{rule}", novelty, cell(&row.sentence()))?;
             for column in &shown.1 {
                 out.write_all(b",")?;
                 out.write_all(

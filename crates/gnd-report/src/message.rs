@@ -28,14 +28,10 @@ pub(crate) fn headline(verdict: &Verdict, pool: &Pool) -> String {
                 one.layout.summary == other.layout.summary && is_counted(one) && is_counted(other)
             });
             let before = finding.listed().next().is_none().then(|| worsening(verdict, (0, 0), pool));
-            format!(
-                "{statement}, but {}{}",
-                alike
-                    .map(|parts| summary(&parts[0], parts.iter().map(|it| it.rows.len()).sum(), pool))
-                    .collect::<Vec<_>>()
-                    .join(", and "),
-                before.flatten().map(|before| format!("; {before}")).unwrap_or_default()
-            )
+            let found =
+                alike.map(|parts| summary(&parts[0], parts.iter().map(|it| it.rows.len()).sum(), pool));
+            let earlier = before.flatten().map(|before| format!("; {before}")).unwrap_or_default();
+            format!("{statement}, but {}{}", found.collect::<Vec<_>>().join(", and "), earlier)
         }
     }
 }

@@ -74,10 +74,8 @@ impl Report {
     pub(crate) fn summary(&self) -> String {
         let judgement = match &self.body {
             Body::Refused => {
-                return format!(
-                    "nothing was checked: {}",
-                    counted(self.issues.error_total, "error", "errors")
-                );
+                let errors = counted(self.issues.error_total, "error", "errors");
+                return format!("nothing was checked: {}", errors);
             }
             Body::Fault(_) => return format!("nothing was checked: {} itself failed", self.tool()),
             Body::Valid(contents) => return format!("{} is valid: {contents}", self.request.model),
@@ -91,10 +89,8 @@ impl Report {
                 let fresh = judgement.all().filter(|it| it.must_hold()).map(|it| it.violations().fresh);
                 let fresh: Vec<usize> = fresh.filter(|&count| count > 0).collect();
                 if fresh.is_empty() {
-                    return format!(
-                        "the snapshot holds {}",
-                        counted(self.failing_stale_keys(), "resolved key", "resolved keys")
-                    );
+                    let keys = counted(self.failing_stale_keys(), "resolved key", "resolved keys");
+                    return format!("the snapshot holds {}", keys);
                 }
                 let [one, many] = match judgement.baseline {
                     Some(_) => ["new violation", "new violations"],

@@ -151,11 +151,8 @@ impl Verdict {
     /// A rule that is broken as a whole has no rows.
     pub(crate) fn tally(&self) -> Tally {
         let standing = self.row_marks().iter().flatten().filter(|&&mark| mark == Novelty::Standing).count();
-        Tally {
-            fresh: shown_parts(&self.finding).map(|part| part.rows.len()).sum::<usize>() - standing
-                + self.links(),
-            standing,
-        }
+        let sizes = shown_parts(&self.finding).map(|part| part.rows.len());
+        Tally { fresh: sizes.sum::<usize>() - standing + self.links(), standing }
     }
 
     /// Like [`tally`](Self::tally), but of what breaks the rule, and so at least one for a broken rule.
@@ -256,11 +253,8 @@ impl Verdict {
             (all.fresh - shown.fresh - added, fresh),
             (all.standing - shown.standing, format!("{} standing", more(shown.standing))),
         ];
-        let rest: Vec<String> = sorts
-            .iter()
-            .filter(|(count, _)| *count > 0)
-            .map(|(count, sort)| format!("{count}{sort}"))
-            .collect();
+        let present = sorts.iter().filter(|(count, _)| *count > 0);
+        let rest: Vec<String> = present.map(|(count, sort)| format!("{count}{sort}")).collect();
 
         (!rest.is_empty()).then(|| format!("rows not shown: {}", listed(rest, "and")))
     }

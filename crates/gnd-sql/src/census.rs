@@ -56,10 +56,8 @@ impl RowCounts {
     }
 
     pub(crate) fn queries(&self, table: &DbTable<'_>) -> Vec<String> {
-        Self::passes(&self.asked, table)
-            .into_iter()
-            .map(|counts| Self::query(counts, &self.sampled, table, &Logic::Always))
-            .collect()
+        let passes = Self::passes(&self.asked, table);
+        passes.into_iter().map(|counts| Self::query(counts, &self.sampled, table, &Logic::Always)).collect()
     }
 
     pub(crate) fn take(

@@ -95,11 +95,8 @@ impl Writer<'_> {
     fn class(&mut self, mut ranges: Vec<(char, char)>) -> Compiled<String> {
         if ranges.iter().filter(|range| !range.1.is_ascii()).count() > MAX_RANGES {
             self.is_only_for_ascii = true;
-            ranges = ranges
-                .iter()
-                .filter(|range| range.0.is_ascii())
-                .map(|range| (range.0, range.1.min('\x7f')))
-                .collect();
+            let ascii = ranges.iter().filter(|range| range.0.is_ascii());
+            ranges = ascii.map(|range| (range.0, range.1.min('\x7f'))).collect();
         }
         let is_negated = ranges.last().is_some_and(|range| range.1 == char::MAX);
         if is_negated {

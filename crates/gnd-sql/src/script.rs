@@ -15,10 +15,8 @@ impl Agenda<'_> {
         };
         let censuses = self.tables.iter().zip(&self.censuses).filter_map(|(table, census)| {
             let table = table.as_ref()?;
-            Some(paragraph(
-                format!("{}: counts of its rows, and of each rule's", table.spec.name),
-                census.queries(table),
-            ))
+            let comment = format!("{}: counts of its rows, and of each rule's", table.spec.name);
+            Some(paragraph(comment, census.queries(table)))
         });
         let rules = self.tasks.iter().map(|task| {
             let (purpose, queries) = self.of_rule(task);
@@ -43,9 +41,7 @@ impl Agenda<'_> {
             Some(Err(Unsupported(why))) => why,
             None => ELSEWHERE,
         };
-        (
-            format!("evaluated locally, since {why}"),
-            self.local_queries(task.plan).map(|(.., query)| query.sql).collect(),
-        )
+        let purpose = format!("evaluated locally, since {why}");
+        (purpose, self.local_queries(task.plan).map(|(.., query)| query.sql).collect())
     }
 }

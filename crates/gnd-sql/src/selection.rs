@@ -115,18 +115,12 @@ impl<'a> Selector<'_, 'a> {
         let op = self.plan.op(relation);
         let input = match op {
             &Op::Scan(table, width) => {
-                return Ok(vec![Selection {
-                    facts: table,
-                    slots: (0..width).map(Selected::View).collect(),
-                    ..Selection::default()
-                }]);
+                let slots = (0..width).map(Selected::View).collect();
+                return Ok(vec![Selection { facts: table, slots, ..Selection::default() }]);
             }
             Op::Union(inputs) => {
-                return Ok(inputs
-                    .iter()
-                    .map(|&it| self.called(it, alias))
-                    .collect::<Compiled<Vec<_>>>()?
-                    .concat());
+                let each = inputs.iter().map(|&it| self.called(it, alias));
+                return Ok(each.collect::<Compiled<Vec<_>>>()?.concat());
             }
             Op::SemiJoin(join) => join.left,
             Op::Project(input, _)
@@ -186,10 +180,8 @@ impl<'a> Selector<'_, 'a> {
                     Ok(Operand::Cell(Cell { missing: Logic::Never, ..self.cell(selection, column)? }))
                 };
                 let present = columns.into_iter().map(|column| Ok(self.cell(selection, column)?.present()));
-                (
-                    Compiler::new(readings, &bare).truth(expression)?.sql,
-                    Some(Logic::all(present.collect::<Compiled<Vec<_>>>()?)),
-                )
+                let sql = Compiler::new(readings, &bare).truth(expression)?.sql;
+                (sql, Some(Logic::all(present.collect::<Compiled<Vec<_>>>()?)))
             }
             None => (sql, None),
         };
@@ -256,11 +248,8 @@ impl<'a> Selector<'_, 'a> {
             }
         }
         let matching = Logic::all(equal).and(known.chosen());
-        selection.conditions.push(when!(
-            "NOT EXISTS (SELECT 1 FROM {}{})",
-            self.table(known)?.called(TARGET),
-            matching.clause()
-        ));
+        let other = self.table(known)?.called(TARGET);
+        selection.conditions.push(when!("NOT EXISTS (SELECT 1 FROM {}{})", other, matching.clause()));
         selection.target_recheck = Some((target.facts, target_recheck));
         Ok(())
     }

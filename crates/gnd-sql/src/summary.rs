@@ -67,15 +67,8 @@ impl Summary {
         let operand = |column: usize| Ok(operands[column].clone());
         let outcome = Compiler::new(table.readings, &operand).truth(&test.expression)?;
         let (query, spec) = builder.finish(&keys, outcome);
-        Ok(Self {
-            relation,
-            query,
-            spec,
-            recheck: builder.selection.recheck,
-            keys: per.len(),
-            aggregates: again,
-            test: test.clone(),
-        })
+        let recheck = builder.selection.recheck;
+        Ok(Self { relation, query, spec, recheck, keys: per.len(), aggregates: again, test: test.clone() })
     }
 
     /// From the query's rows: the summary of the groups that may fail, and how many subjects all groups have.
@@ -159,10 +152,8 @@ impl GroupQuery<'_, '_> {
                     |value: &str| format!("{}({value})", if *fold == Fold::Min { "min" } else { "max" });
                 match (compiler.cell(of)?, &compiler.classes(of)?[..]) {
                     (Some(cell), _) => {
-                        return Ok((
-                            self.extreme(&cell, extreme, readings)?,
-                            again(*fold, Expression::Column(at)),
-                        ));
+                        let operand = self.extreme(&cell, extreme, readings)?;
+                        return Ok((operand, again(*fold, Expression::Column(at))));
                     }
                     (None, classes)
                         if classes.iter().all(|class| {
@@ -197,20 +188,16 @@ impl GroupQuery<'_, '_> {
                 Operand::Number(readings.number_of_cell(&least)?)
             }
             kind if kind.is_instant() => {
-                let least = self.cell(
-                    value.rechecked_if(readings.instant_of_cell(cell)?.value.recheck).map(extreme),
-                    cell,
-                );
+                let extreme = value.rechecked_if(readings.instant_of_cell(cell)?.value.recheck).map(extreme);
+                let least = self.cell(extreme, cell);
                 let SqlTime { value, is_day } = readings.instant_of_cell(&least)?;
                 Operand::Instant(SqlTime { value: Inexact::sure(value.sql), is_day })
             }
             DbType::Text => {
                 let is_more = [TextShape::QuantityLike, TextShape::Respelt]
                     .map(|shape| when!("{}", readings.has_shape(&value.sql, shape)));
-                Operand::Cell(self.cell(
-                    readings.by_code_points(value.rechecked_if(Logic::any(is_more))).map(extreme),
-                    cell,
-                ))
+                let ordered = readings.by_code_points(value.rechecked_if(Logic::any(is_more))).map(extreme);
+                Operand::Cell(self.cell(ordered, cell))
             }
             _ => return unsupported("it takes the least or the greatest of truth values or UUIDs"),
         })

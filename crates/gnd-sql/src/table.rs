@@ -87,10 +87,8 @@ impl<'a> DbTable<'a> {
 
     fn column(&self, column: ColumnId, alias: &str) -> (String, DbType) {
         let DbColumn { name, kind, template, .. } = self.columns[column];
-        (
-            template.replace(DbColumn::VALUE, &format!("{alias}.{}", self.readings.dialect.identifier(name))),
-            *kind,
-        )
+        let qualified = format!("{alias}.{}", self.readings.dialect.identifier(name));
+        (template.replace(DbColumn::VALUE, &qualified), *kind)
     }
 
     pub(crate) fn cell(&self, view: usize, alias: &str) -> Compiled<Cell> {

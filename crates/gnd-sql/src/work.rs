@@ -82,23 +82,16 @@ impl Work {
             }
             Needs::Edges { ends, nodes } => {
                 let edges = table.select(true, &ends, None, &rows.chosen().clause());
-                Fetch::Edges {
-                    ends,
-                    edges,
-                    nodes: nodes.filter(|_| plan.has_filter).map(|_| table.select(true, &ends, None, "")),
-                }
+                let nodes = nodes.filter(|_| plan.has_filter).map(|_| table.select(true, &ends, None, ""));
+                Fetch::Edges { ends, edges, nodes }
             }
         };
         let rechecks = [(rows.facts, recheck)]
             .into_iter()
             .chain(offences.iter().filter_map(|it| it.target_recheck.clone()))
             .collect();
-        let work = Self {
-            rows: rows.chosen(),
-            subjects: subjects.iter().map(Selection::chosen).collect(),
-            rechecks,
-            fetch,
-        };
+        let subjects = subjects.iter().map(Selection::chosen).collect();
+        let work = Self { rows: rows.chosen(), subjects, rechecks, fetch };
         let queries = work.queries().into_iter().map(|query| query.sql.clone());
         let is_too_large = |sql: String| !fits(table.readings.dialect, [&sql]);
         if queries.chain(work.counted().map(|(_, rows)| rows.bare())).any(is_too_large) {

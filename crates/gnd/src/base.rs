@@ -30,11 +30,9 @@ pub(crate) fn population(given: &Path, head: &Path, limits: &Limits) -> Result<S
     );
     let read = || {
         if !store.list(&name)?.iter().any(|found| *found == name) {
-            return Err(SourceError::new(
-                ErrorCode::BaselineMissing,
-                format!("the commit has no {}", head.display()),
-                "check a new population without --baseline",
-            ));
+            let message = format!("the commit has no {}", head.display());
+            let help = "check a new population without --baseline";
+            return Err(SourceError::new(ErrorCode::BaselineMissing, message, help));
         }
         store.open(&name, limits.file_bytes)?.into_bytes()
     };

@@ -130,11 +130,8 @@ fn keyed(finding: &Finding, aliases: &HashMap<Value, Value>, keying: Keying, poo
         }
         Offenders { offence: part.offence, rows: Table::new(columns, part.rows.len()), layout, loops: None }
     };
-    Finding {
-        status: finding.status.clone(),
-        subjects: finding.subjects,
-        parts: finding.parts.iter().map(&mut keyed).collect(),
-    }
+    let status = finding.status.clone();
+    Finding { status, subjects: finding.subjects, parts: finding.parts.iter().map(&mut keyed).collect() }
 }
 
 fn digests(rows: &Table, pool: &mut Pool) -> Column {

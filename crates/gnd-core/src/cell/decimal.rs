@@ -29,12 +29,10 @@ impl Decimal {
     #[inline]
     pub fn plain_with(text: &str, point: u8) -> Option<Self> {
         let plain = Plain::read(text, point)?;
-        Some(
-            plain.short().map_or_else(
-                || Self::from_digits(plain.negative, plain.whole(), plain.fraction()),
-                Self::Short,
-            ),
-        )
+        let number = plain
+            .short()
+            .map_or_else(|| Self::from_digits(plain.negative, plain.whole(), plain.fraction()), Self::Short);
+        Some(number)
     }
 
     /// The same, if it has few digits.

@@ -327,10 +327,8 @@ impl<'a> Cursor<'a> {
                 (hours, 1 | 2) => (hours, if self.mark(b":").is_some() { self.small()?.into() } else { 0 }),
                 _ => return None,
             };
-            offset = Some(
-                (hours < 24 && minutes < 60).then_some(hours * 60 + minutes)?
-                    * if sign == b'-' { -1 } else { 1 },
-            );
+            let is_valid = hours < 24 && minutes < 60;
+            offset = Some((is_valid).then_some(hours * 60 + minutes)? * if sign == b'-' { -1 } else { 1 });
         }
         let time = Time::new(hour, minute, second, fraction * 10i32.pow(9 - length as u32)).ok()?;
         self.0.is_empty().then_some((time, offset))

@@ -43,10 +43,8 @@ pub fn may_mean_missing(text: &str) -> bool {
 /// `true` or `false`, in any letter case.
 #[inline]
 pub fn plain_truth(text: &str) -> Option<bool> {
-    [("true", true), ("false", false)]
-        .into_iter()
-        .find(|(word, _)| text.eq_ignore_ascii_case(word))
-        .map(|it| it.1)
+    let words = [("true", true), ("false", false)];
+    words.into_iter().find(|(word, _)| text.eq_ignore_ascii_case(word)).map(|it| it.1)
 }
 
 /// Any usual spelling of a truth value.

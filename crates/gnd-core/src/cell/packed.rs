@@ -8,10 +8,8 @@ use crate::Value;
 /// The fields from the year down, and then whether there is a zone. So the order is that of time.
 #[inline]
 fn packed([year, month, day, hour, minute, second]: [u64; 6], is_zoned: bool) -> Value {
-    Value::moment(
-        (((((year << 4 | month) << 5 | day) << 5 | hour) << 6 | minute) << 6 | second) << 1
-            | u64::from(is_zoned),
-    )
+    let packed = ((((year << 4 | month) << 5 | day) << 5 | hour) << 6 | minute) << 6 | second;
+    Value::moment((packed) << 1 | u64::from(is_zoned))
 }
 
 /// Reads eight digits at once, as four numbers.
@@ -123,10 +121,8 @@ mod tests {
                 ["2024-02-29", "1900-12-31 00:00:01", "0001-01-01T23:59:50Z"][random.usize(..3)].to_owned();
             for _ in 0..random.usize(..3) {
                 let at = random.usize(..text.len());
-                text.replace_range(
-                    at..=at,
-                    ["0", "1", "2", "3", "6", "9", " ", "T", "", ":", "/"][random.usize(..11)],
-                );
+                let mark = ["0", "1", "2", "3", "6", "9", " ", "T", "", ":", "/"][random.usize(..11)];
+                text.replace_range(at..=at, mark);
             }
             text
         });

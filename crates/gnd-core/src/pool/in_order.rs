@@ -125,11 +125,8 @@ mod tests {
                 let mut texts = Pool::default();
                 for _ in 0..count {
                     let number = random.usize(..if (20..24).contains(&part) { 1 << 30 } else { 4000 });
-                    texts.unshared_text(&format!("{number}é").repeat(if number.is_multiple_of(50) {
-                        40
-                    } else {
-                        1
-                    }));
+                    let times = if number.is_multiple_of(50) { 40 } else { 1 };
+                    texts.unshared_text(&format!("{number}é").repeat(times));
                 }
                 (texts, Known::default())
             };

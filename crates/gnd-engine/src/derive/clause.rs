@@ -46,18 +46,14 @@ pub(super) struct BoundRows {
 impl BoundRows {
     pub(super) fn new(count: usize, variables: &[Variable], rows: &Table) -> Self {
         let mut columns = vec![None; count];
-        variables
-            .iter()
-            .zip(rows.columns())
-            .for_each(|(&variable, column)| columns[variable] = Some(column.clone()));
+        let bound = variables.iter();
+        bound.zip(rows.columns()).for_each(|(&variable, column)| columns[variable] = Some(column.clone()));
         Self { columns, len: rows.len() }
     }
 
     pub(super) fn project(&self, variables: impl IntoIterator<Item = Variable>) -> Table {
-        Table::new(
-            variables.into_iter().filter_map(|variable| self.columns[variable].clone()).collect(),
-            self.len,
-        )
+        let columns = variables.into_iter().filter_map(|variable| self.columns[variable].clone()).collect();
+        Table::new(columns, self.len)
     }
 
     fn gather(&self, rows: &[u32]) -> Self {
@@ -98,11 +94,8 @@ impl BoundRows {
 impl Clause {
     /// A row with an opaque value might or might not match, so nothing definite follows.
     pub(super) fn refuse_opaque(&self, facts: &Facts) -> Result<(), Halt> {
-        let why = self
-            .body
-            .iter()
-            .chain(&self.negated)
-            .find_map(|atom| facts[atom.table].opaque_columns.values().next());
+        let mut atoms = self.body.iter().chain(&self.negated);
+        let why = atoms.find_map(|atom| facts[atom.table].opaque_columns.values().next());
         why.map_or(Ok(()), |why| Err(Halt { reason: Reason::OpaqueValue, why: Some(why.clone()) }))
     }
 

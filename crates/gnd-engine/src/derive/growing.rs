@@ -57,10 +57,8 @@ impl Growing {
     }
 
     pub(super) fn since(&self, start: usize) -> Table {
-        Table::new(
-            self.columns.iter().map(|column| gnd_core::column(column[start..].to_vec())).collect(),
-            self.len - start,
-        )
+        let columns = self.columns.iter().map(|column| gnd_core::column(column[start..].to_vec())).collect();
+        Table::new(columns, self.len - start)
     }
 
     pub(super) fn into_table(self) -> Table {

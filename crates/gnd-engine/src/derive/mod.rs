@@ -33,26 +33,15 @@ pub struct Definition {
 
 impl World {
     pub fn derive(mut facts: Facts, program: &Program, pool: &mut Pool, limits: &Limits) -> Self {
-        facts.0.extend(
-            program
-                .added_tables
-                .iter()
-                .map(|&width| Stored { rows: Table::empty(width), ..Stored::default() }),
-        );
+        let widths = program.added_tables.iter();
+        facts.0.extend(widths.map(|&width| Stored { rows: Table::empty(width), ..Stored::default() }));
         let mut world = Self::from(facts);
         for stratum in &program.strata {
             if let Err(halt) = world.derive_stratum(stratum, pool, limits) {
-                let claims = stratum
-                    .iter()
-                    .map(|definition| definition.claim)
-                    .filter(|_| halt.reason != Reason::OpaqueValue);
-                world.unavailable.extend(
-                    stratum
-                        .iter()
-                        .map(|definition| definition.table)
-                        .chain(claims)
-                        .map(|table| (table, halt.clone())),
-                );
+                let claims = stratum.iter().map(|definition| definition.claim);
+                let claims = claims.filter(|_| halt.reason != Reason::OpaqueValue);
+                let tables = stratum.iter().map(|definition| definition.table);
+                world.unavailable.extend(tables.chain(claims).map(|table| (table, halt.clone())));
             }
         }
         for &(from, to) in &program.copies {

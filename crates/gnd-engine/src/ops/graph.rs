@@ -91,11 +91,8 @@ fn within_groups(
 pub fn groups_in_dependency_order(nodes: usize, edges: impl Iterator<Item = (u32, u32)>) -> Vec<Vec<usize>> {
     let (from, to): (Vec<u32>, Vec<u32>) = edges.unzip();
     let group = strong_groups(&Lists::new(nodes, &from, |edge| to[edge]));
-    let between = from
-        .iter()
-        .zip(&to)
-        .map(|(&from, &to)| (group[to as usize], group[from as usize]))
-        .filter(|(a, b)| a != b);
+    let pairs = from.iter().zip(&to).map(|(&from, &to)| (group[to as usize], group[from as usize]));
+    let between = pairs.filter(|(a, b)| a != b);
     let (needed, dependents): (Vec<u32>, Vec<u32>) = between.unzip();
     let members = Lists::new(nodes, &group, |node| node as u32);
     let order = unreached_by_loops(&Lists::new(nodes, &needed, |edge| dependents[edge]));

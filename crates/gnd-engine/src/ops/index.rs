@@ -79,10 +79,8 @@ impl Index {
             Probe::Direct(leaders) => {
                 let values = &probes.columns()[0][start..];
                 for (at, (found, value)) in found.iter_mut().zip(values).enumerate() {
-                    values
-                        .get(at + LEAD)
-                        .and_then(|later| later.text_index())
-                        .inspect(|&text| prefetch(leaders, text));
+                    let ahead = values.get(at + LEAD);
+                    ahead.and_then(|later| later.text_index()).inspect(|&text| prefetch(leaders, text));
                     *found = value.text_index().and_then(|text| leaders.get(text).copied()).unwrap_or(NO_ROW);
                 }
             }

@@ -114,10 +114,8 @@ impl Repeats {
     fn of(index: &Index) -> Option<Self> {
         let followed = || (0..).zip(index.leader_of()).filter(|(row, leader)| row != *leader).map(|it| *it.1);
         followed().next()?;
-        Some(Self {
-            has_followers: Bits::new(index.leader_of().len(), followed()),
-            rows: Lists::by_leader(index),
-        })
+        let has_followers = Bits::new(index.leader_of().len(), followed());
+        Some(Self { has_followers, rows: Lists::by_leader(index) })
     }
 
     /// `None` if it is alone.

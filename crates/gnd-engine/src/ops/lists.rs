@@ -95,10 +95,8 @@ pub(crate) fn count_down(sizes: &mut [u32], owners: &[u32]) -> impl Iterator<Ite
             places.iter().copied().filter(empties).collect::<Vec<_>>()
         });
     let firsts = (0..).step_by(LISTS_A_PILE);
-    emptied
-        .into_iter()
-        .zip(firsts)
-        .flat_map(|(places, first)| places.into_iter().map(move |place| first + u32::from(place)))
+    let runs = emptied.into_iter().zip(firsts);
+    runs.flat_map(|(places, first)| places.into_iter().map(move |place| first + u32::from(place)))
 }
 
 /// Items sorted into numbered lists, all in one vector.

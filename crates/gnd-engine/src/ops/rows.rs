@@ -105,10 +105,8 @@ pub(crate) fn window(table: &Table, columns: &[usize], window: Window) -> Table 
     };
     let mut added: Vec<Value> = leader_of.iter().map(rank).collect();
     if window == Window::Size {
-        added
-            .iter_mut()
-            .zip(&leader_of)
-            .for_each(|(size, &leader)| *size = Value::count(counts[leader as usize] as usize));
+        let pairs = added.iter_mut().zip(&leader_of);
+        pairs.for_each(|(size, &leader)| *size = Value::count(counts[leader as usize] as usize));
     }
     with_column(table, added)
 }

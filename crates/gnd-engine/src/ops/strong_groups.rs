@@ -134,13 +134,8 @@ mod tests {
         let pairs = (0..nodes / 2).step_by(5000).map(|low| (low, low + 1));
         let mut edges: Vec<(u32, u32)> =
             pairs.clone().flat_map(|(low, high)| [(low, high), (high, low)]).collect();
-        edges.extend(
-            (0..2 * nodes)
-                .map(|_| random.u32(1..nodes))
-                .collect::<Vec<_>>()
-                .into_iter()
-                .map(|from| (from, random.u32(..from))),
-        );
+        let sources = (0..2 * nodes).map(|_| random.u32(1..nodes));
+        edges.extend(sources.collect::<Vec<_>>().into_iter().map(|from| (from, random.u32(..from))));
         let successors = Lists::of_items(nodes as usize, edges.len(), |at| edges[at].0, |at| edges[at].1);
 
         let mut is_reached = vec![false; nodes as usize];

@@ -128,11 +128,8 @@ fn real_path(scan: &CodeScan<'_>, path: &str) -> Option<String> {
     let link = ancestors(path).find(|outer| tree.entry(outer) == Some(Entry::LinkedFolder))?;
     let target = tree.real_folder(link)?;
     let within = |root: &String| {
-        let rest = target
-            .strip_prefix(tree.real_folder(root)?)
-            .ok()?
-            .to_str()?
-            .replace(std::path::MAIN_SEPARATOR, "/");
+        let real = tree.real_folder(root)?;
+        let rest = target.strip_prefix(real).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/");
         gnd_sources::store::path::joined(root, &child(&rest, below(link, path)?))
     };
     scan.roots.keys().filter(|root| below(link, root).is_none()).find_map(within)

@@ -76,11 +76,8 @@ impl NodeResolution {
     pub(super) fn new(project: &Arc<Project>) -> Self {
         let first =
             ResolverGeneric::new_with_file_system(Files(Some(project.clone())), Mode::at(0).options());
-        Self {
-            resolvers: (0..8)
-                .map(|position| first.clone_with_options(Mode::at(position).options()))
-                .collect(),
-        }
+        let resolvers = (0..8).map(|position| first.clone_with_options(Mode::at(position).options()));
+        Self { resolvers: resolvers.collect() }
     }
 
     /// The path from the top that `specifier` in `file` leads to. Code and its declaration each stand in for the other.

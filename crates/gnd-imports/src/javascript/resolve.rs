@@ -134,20 +134,15 @@ impl Site<'_> {
     /// A tsconfig whose parent does not parse would lose that one's aliases.
     pub(super) fn broken_tsconfigs(&self) -> Vec<Broken> {
         let tsconfig = self.resolver.node.tsconfig_of(self.file);
-        tsconfig
-            .iter()
-            .flat_map(|it| it.diagnostics())
-            .filter_map(|it| broken_configuration(&it.error))
-            .collect()
+        let diagnostics = tsconfig.iter();
+        diagnostics.flat_map(|it| it.diagnostics()).filter_map(|it| broken_configuration(&it.error)).collect()
     }
 
     pub(super) fn leads(&self, import: &JsImport) -> Result<Vec<Lead>, Broken> {
         let specifier = self.plain(&import.specifier);
-        let mode = Mode {
-            is_typescript: ["ts", "tsx", "cts", "mts", "gts"].contains(&extension(self.file)),
-            is_required: import.form == ImportForm::Require,
-            is_for_types: import.kind == ImportKind::Type,
-        };
+        let is_typescript = ["ts", "tsx", "cts", "mts", "gts"].contains(&extension(self.file));
+        let is_required = import.form == ImportForm::Require;
+        let mode = Mode { is_typescript, is_required, is_for_types: import.kind == ImportKind::Type };
         let mut lead = self.lead(specifier, mode)?;
         if matches!(import.form, ImportForm::Amd | ImportForm::Require)
             && self.may_be_an_amd_name(import, &lead, specifier)

@@ -66,10 +66,8 @@ pub(super) fn packages(
         manifests.push(manifest);
     }
     // A manifest among the fixtures of a test need not be valid.
-    let unlisted = scanned
-        .iter()
-        .map(|path| split(path))
-        .filter(|(folder, name)| *name == "package.json" && !folders.contains(*folder));
+    let parts = scanned.iter().map(|path| split(path));
+    let unlisted = parts.filter(|(folder, name)| *name == "package.json" && !folders.contains(*folder));
     let unlisted: Vec<(&str, Json)> =
         unlisted.map(|(folder, name)| (folder, json(tree, folder, name).unwrap_or_default())).collect();
     let mut versions = BTreeMap::<&str, Vec<&str>>::new();
@@ -124,10 +122,8 @@ fn members(tree: &FileTree, folder: &str) -> Result<Vec<String>, Broken> {
         below(folder, found).is_some_and(|rest| members.is_match(rest) && !others.is_match(rest))
     };
     let files = tree.files_under(folder, |_| true);
-    let manifests = files
-        .iter()
-        .map(|path| split(path))
-        .filter(|&(found, name)| MANIFESTS.contains(&name) && is_member(found));
+    let parts = files.iter().map(|path| split(path));
+    let manifests = parts.filter(|&(found, name)| MANIFESTS.contains(&name) && is_member(found));
     Ok(manifests.map(|(found, _)| found.into()).collect())
 }
 

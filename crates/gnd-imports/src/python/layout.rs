@@ -97,11 +97,8 @@ impl PyLayout {
                     layout.shortened.insert(path);
                     layout.long_names.insert(dotted([folder_name.as_str(), &name]));
                 } else {
-                    layout.homes.entry(name.clone()).or_default().push(Home {
-                        project,
-                        folder_name,
-                        is_public,
-                    });
+                    let homes = layout.homes.entry(name.clone());
+                    homes.or_default().push(Home { project, folder_name, is_public });
                 }
             }
         }

@@ -75,12 +75,8 @@ pub(crate) fn scan(scan: &mut CodeScan<'_>) {
     for root in &roots {
         for path in &root.files {
             let (origin, package) = layout.origin(root, path);
-            let name = modules.declare(
-                origin,
-                package,
-                path,
-                sources.get(path).is_some_and(|it| it.declares_a_namespace),
-            );
+            let is_a_namespace = sources.get(path).is_some_and(|it| it.declares_a_namespace);
+            let name = modules.declare(origin, package, path, is_a_namespace);
             if origin != root.path {
                 scan.graph
                     .former_names

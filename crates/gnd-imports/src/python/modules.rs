@@ -125,10 +125,8 @@ impl Modules {
 
     /// The folder of a package without `__init__.py`, which is a node only if it is imported.
     pub(super) fn namespace(&self, name: &str) -> Option<&str> {
-        self.by_name
-            .get(name)
-            .filter(|module| module.sort < ModuleSort::File)
-            .map(|module| module.path.as_str())
+        let known = self.by_name.get(name);
+        known.filter(|module| module.sort < ModuleSort::File).map(|module| module.path.as_str())
     }
 
     pub(super) fn targets(

@@ -74,15 +74,9 @@ pub(super) fn name(
     };
     let merit = |&count: &usize| {
         let package = last(count);
-        (
-            imported
-                .iter()
-                .filter(|(name, _)| finds_something(&package, name))
-                .map(|(_, times)| times)
-                .sum::<usize>(),
-            count > suggested.max(1) && is_a_package_above(count),
-            count == suggested,
-        )
+        let hits =
+            imported.iter().filter(|(name, _)| finds_something(&package, name)).map(|(_, times)| times);
+        (hits.sum::<usize>(), count > suggested.max(1) && is_a_package_above(count), count == suggested)
     };
     last((0..=segments.len()).max_by_key(merit).unwrap_or(suggested))
 }

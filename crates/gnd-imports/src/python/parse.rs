@@ -171,13 +171,9 @@ impl<'a> PyFinder<'a> {
 
     fn add(&mut self, anchor: Anchor, module: &str, name: Option<&str>, is_lazy: bool, offset: u32) {
         let kind = self.kind.max(if is_lazy { ImportKind::Lazy } else { ImportKind::Top });
-        self.source.imports.push(PyImport {
-            anchor,
-            module: module.into(),
-            name: name.map(Into::into),
-            kind,
-            line: offset,
-        });
+        let import =
+            PyImport { anchor, module: module.into(), name: name.map(Into::into), kind, line: offset };
+        self.source.imports.push(import);
     }
 
     /// Notes that `alias` now stands for what `name` does.

@@ -85,10 +85,8 @@ impl SearchPath {
     }
 
     pub(super) fn add(&mut self, name: &str, path: &str, seen_from: &str) {
-        self.0
-            .entry(name.into())
-            .or_default()
-            .push(Candidate { path: path.into(), seen_from: seen_from.into() });
+        let candidates = self.0.entry(name.into());
+        candidates.or_default().push(Candidate { path: path.into(), seen_from: seen_from.into() });
     }
 
     /// The paths that the dotted name `module` may mean in `importer`: those nearest to it.

@@ -78,20 +78,15 @@ pub(super) fn package(scan: &mut CodeScan<'_>, folder: String) -> Option<Package
         |bin: &str| file(&format!("src/bin/{bin}.rs")).or_else(|| file(&format!("src/bin/{bin}/main.rs")));
     let declared = manifest.get("bin").and_then(Value::as_array).into_iter().flatten().filter_map(|bin| {
         let bin_name = setting(Some(bin), "name")?;
-        Some((
-            identifier(&bin_name),
-            setting(Some(bin), "path")
-                .map_or_else(|| usual(&bin_name).or_else(|| file("src/main.rs")), |path| file(&path))?,
-        ))
+        let source = setting(Some(bin), "path")
+            .map_or_else(|| usual(&bin_name).or_else(|| file("src/main.rs")), |path| file(&path))?;
+        Some((identifier(&bin_name), source))
     });
     let mut binaries: Vec<(String, String)> = declared.collect();
     if at(&manifest, &["package", "autobins"]).and_then(Value::as_bool) != Some(false) {
         let listed = tree.folder(&child(&folder, "src/bin"));
-        let found = listed
-            .entries
-            .keys()
-            .map(|entry| entry.trim_end_matches(".rs"))
-            .filter_map(|bin| Some((identifier(bin), usual(bin)?)));
+        let stems = listed.entries.keys().map(|entry| entry.trim_end_matches(".rs"));
+        let found = stems.filter_map(|bin| Some((identifier(bin), usual(bin)?)));
         for found in file("src/main.rs").map(|path| (identifier(name), path)).into_iter().chain(found) {
             binaries.extend(
                 binaries.iter().all(|known| known.0 != found.0 && known.1 != found.1).then_some(found),

@@ -68,12 +68,9 @@ impl Part {
             if declaration.inline.is_some() {
                 let folder = named.unwrap_or(Some(usual.clone()))?;
                 let within_file = format!("{}::{name}", self.within_file);
-                return Some(Self {
-                    within_file,
-                    modules_folder: folder.clone(),
-                    paths_folder: folder,
-                    ..part
-                });
+                let inline =
+                    Self { within_file, modules_folder: folder.clone(), paths_folder: folder, ..part };
+                return Some(inline);
             }
             let files =
                 named.map_or_else(|| vec![format!("{usual}.rs"), child(&usual, "mod.rs")], Vec::from_iter);
@@ -164,14 +161,9 @@ impl ModuleWalk<'_, '_> {
     fn stray(&mut self, root: &Part, segments: &[String], file: String) -> Part {
         let scope = segments.iter().fold(root.scope, |outer, name| self.names.child(outer, name));
         let scanned = self.names.lineage(scope).map(|at| &self.names.scopes[at]).find(|it| it.is_scanned);
-        Part {
-            scope,
-            is_test: scanned.is_some_and(|outer| !outer.is_built),
-            modules_folder: file.strip_suffix("/mod.rs").unwrap_or(file.trim_end_matches(".rs")).into(),
-            paths_folder: split(&file).0.into(),
-            file,
-            ..root.clone()
-        }
+        let is_test = scanned.is_some_and(|outer| !outer.is_built);
+        let modules_folder = file.strip_suffix("/mod.rs").unwrap_or(file.trim_end_matches(".rs")).into();
+        Part { scope, is_test, modules_folder, paths_folder: split(&file).0.into(), file, ..root.clone() }
     }
 
     /// Reads `wave`, and all that it declares.

@@ -76,12 +76,8 @@ impl RustNames {
         let child = *self.scopes[parent].children.entry(name.into()).or_insert(next);
         if child == next {
             let Namespace { name: outer, root, .. } = &self.scopes[parent];
-            let scope = Namespace {
-                name: format!("{outer}::{name}"),
-                parent: Some(parent),
-                root: *root,
-                ..Namespace::default()
-            };
+            let name = format!("{outer}::{name}");
+            let scope = Namespace { name, parent: Some(parent), root: *root, ..Namespace::default() };
             self.scopes.push(scope);
         }
         child

@@ -160,11 +160,8 @@ impl RustNames {
             crates.partition(|it| matches!(it, Resolution::Module(_)));
         let exports = |it: &Resolution| matches!(it, Resolution::Module(other) if self.scopes[*other].items.contains_key(name));
         let is_its_namesake = |it: &Resolution| matches!(it, Resolution::Outside(package) if name.starts_with(package.as_str()));
-        let likely: Vec<Resolution> = scanned
-            .into_iter()
-            .filter(exports)
-            .chain(outside.iter().filter(|it| is_its_namesake(it)).cloned())
-            .collect();
+        let namesakes = outside.iter().filter(|it| is_its_namesake(it)).cloned();
+        let likely: Vec<Resolution> = scanned.into_iter().filter(exports).chain(namesakes).collect();
         // An outside crate is not read, so each that may have the macro counts.
         if likely.is_empty() { outside } else { likely }
     }

@@ -50,12 +50,8 @@ fn outermost(scan: &CodeScan<'_>, root: &str) -> Vec<String> {
     }
     let files =
         tree.files_under(root, |folder| split(folder).1 != "target" && !has_a_manifest(split(folder).0));
-    files
-        .iter()
-        .map(|path| split(path))
-        .filter(|(_, name)| *name == MANIFEST)
-        .map(|(it, _)| it.into())
-        .collect()
+    let parts = files.iter().map(|path| split(path));
+    parts.filter(|(_, name)| *name == MANIFEST).map(|(it, _)| it.into()).collect()
 }
 
 /// Those that the manifest in `folder` lists, if it is a workspace's.

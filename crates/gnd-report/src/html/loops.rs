@@ -148,10 +148,8 @@ impl Circle {
         let side = |count: usize, sign: f64| {
             (0..count).map(move |at| {
                 let down = (2 * at + 1) as f64 / count as f64 - 1.0;
-                (
-                    centre.0 + sign * radius * (1.0 - 0.9 * down * down).sqrt(),
-                    centre.1 + sign * down * height / 2.0,
-                )
+                let across = centre.0 + sign * radius * (1.0 - 0.9 * down * down).sqrt();
+                (across, centre.1 + sign * down * height / 2.0)
             })
         };
         let points = side(right.len(), 1.0).chain(side(left.len(), -1.0)).collect();
@@ -215,11 +213,8 @@ pub(super) fn draw_groups(verdict: &Verdict, judgement: &Judgement, out: &mut dy
         r#"<details open><summary>{heading}</summary><p class="legend">{legend}</p><div class="drawings">"#
     )?;
     for group in groups.iter_mut().take(MAX_GROUPS) {
-        let size = format!(
-            "{} and {}",
-            counted(group.nodes.len(), "node", "nodes"),
-            counted(group.edges.len(), "edge", "edges")
-        );
+        let nodes = counted(group.nodes.len(), "node", "nodes");
+        let size = format!("{} and {}", nodes, counted(group.edges.len(), "edge", "edges"));
         let ends = |&row: &usize| [0, 1].map(|end| edges.ends.cell(row, end));
         let distinct: HashSet<[Value; 2]> = group.edges.iter().map(ends).collect();
         if group.nodes.len() > MAX_NODES || distinct.len() > MAX_EDGES {
@@ -231,12 +226,8 @@ pub(super) fn draw_groups(verdict: &Verdict, judgement: &Judgement, out: &mut dy
         let position: HashMap<Value, usize> = group.nodes.iter().copied().zip(0..).collect();
         let marked: BTreeMap<_, _> =
             distinct.iter().map(|ends| (ends.map(|end| position[&end]), edges.merged[ends])).collect();
-        edges.aggregate(
-            &group.nodes,
-            marked.into_iter().map(|(ends, mark)| (mark, ends)).collect(),
-            &format!("{size}."),
-            out,
-        )?;
+        let marks = marked.into_iter().map(|(ends, mark)| (mark, ends)).collect();
+        edges.aggregate(&group.nodes, marks, &format!("{size}."), out)?;
     }
     let left_out = groups.get(MAX_GROUPS..).filter(|rest| !rest.is_empty());
     let left_out = left_out.map(|rest| format!(r#"<p class="note">Groups not drawn: {}.</p>"#, rest.len()));

@@ -42,10 +42,8 @@ impl Display for Prose<'_> {
 /// `52,042`.
 pub(super) fn grouped(count: usize) -> String {
     let mut digits = count.to_string();
-    (1..=(digits.len() - 1) / 3)
-        .map(|groups| groups * 3)
-        .rev()
-        .for_each(|after| digits.insert(digits.len() - after, ','));
+    let thousands = 1..=(digits.len() - 1) / 3;
+    (thousands).map(|groups| groups * 3).rev().for_each(|after| digits.insert(digits.len() - after, ','));
     digits
 }
 

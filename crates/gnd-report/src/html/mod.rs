@@ -128,11 +128,8 @@ impl HtmlPage<'_> {
             defused(self.out, Escape::Json, |out| {
                 row_data::write(self.report, self.judgement, &quotas, out)
             })?;
-            writeln!(
-                self.out,
-                "</script>\n<script type=\"module\">\n{}</script>",
-                include_str!("report.js")
-            )?;
+            let script = include_str!("report.js");
+            writeln!(self.out, "</script>\n<script type=\"module\">\n{}</script>", script)?;
         }
         Ok(())
     }
@@ -170,18 +167,11 @@ impl HtmlPage<'_> {
             };
             let (badge, statement) = (self.badge(verdict), Prose(&verdict.rule.statement));
             write!(self.out, r#"<tr><td>{badge}</td><th scope="row">{name}</th><td>{statement}</td>"#)?;
-            let aggregates = [
-                Some((fresh, " new")),
-                has_base.then_some((standing, "")),
-                Some((verdict.finding.subjects, "")),
-            ];
+            let known = has_base.then_some((standing, ""));
+            let aggregates = [Some((fresh, " new")), known, Some((verdict.finding.subjects, ""))];
             for (count, class) in aggregates.into_iter().flatten() {
-                write!(
-                    self.out,
-                    r#"<td class="number{}">{}</td>"#,
-                    if count == 0 { " none" } else { class },
-                    grouped(count)
-                )?;
+                let class_name = if count == 0 { " none" } else { class };
+                write!(self.out, r#"<td class="number{}">{}</td>"#, class_name, grouped(count))?;
             }
             writeln!(self.out, "</tr>")?;
         }
@@ -243,17 +233,10 @@ impl HtmlPage<'_> {
             let rows = counted(coverage.facts, "row", "rows")
                 .replace(&coverage.facts.to_string(), &grouped(coverage.facts));
             let partial = (!coverage.is_complete).then_some("not declared to be complete");
-            let details: Vec<&str> = [&rows[..]]
-                .into_iter()
-                .chain(coverage.details.iter().map(String::as_str))
-                .chain(partial)
-                .collect();
-            writeln!(
-                self.out,
-                "<li><b>{}</b> {}</li>",
-                Escaped(&coverage.name),
-                Escaped(&details.join("; "))
-            )?;
+            let given = coverage.details.iter().map(String::as_str);
+            let details: Vec<&str> = [&rows[..]].into_iter().chain(given).chain(partial).collect();
+            let name = Escaped(&coverage.name);
+            writeln!(self.out, "<li><b>{}</b> {}</li>", name, Escaped(&details.join("; ")))?;
         }
         writeln!(self.out, "</ul>")
     }

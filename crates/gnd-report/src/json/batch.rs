@@ -75,6 +75,7 @@ impl<'a> BatchReport<'a> {
             failing_constraints: &row.failing,
             issues: issues(&row.issues),
         });
+        let aggregate_exit = batch.outcome().exit_code();
         Self {
             schema_version: 1 + u8::from(redaction.is_some()),
             tool: "gnd",
@@ -82,11 +83,7 @@ impl<'a> BatchReport<'a> {
             model: ModelFile { filename: &batch.model_file, sha256: &batch.model_sha256 },
             issues: issues(&batch.of_model.issues),
             rows: rows.collect(),
-            summary: BatchTotals {
-                projections: batch.rows.len(),
-                outcomes,
-                aggregate_exit: batch.outcome().exit_code(),
-            },
+            summary: BatchTotals { projections: batch.rows.len(), outcomes, aggregate_exit },
             redaction,
         }
     }

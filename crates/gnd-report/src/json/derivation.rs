@@ -38,11 +38,8 @@ impl<'a> DerivationVerdict<'a> {
         let finding = |part: &'a Offenders| {
             let row = (0..part.rows.len()).min_by_key(|&row| identity(part, row, pool)).unwrap_or(0);
             let kind = ["derived-extension-incomplete", "derived-extension-unsound"][part.offence];
-            DerivationFinding {
-                kind,
-                message: summary(part, part.rows.len(), pool),
-                witness: JsonRow { verdict, part, row, pool },
-            }
+            let message = summary(part, part.rows.len(), pool);
+            DerivationFinding { kind, message, witness: JsonRow { verdict, part, row, pool } }
         };
         Self {
             derivation_ref: &verdict.rule.position,

@@ -27,13 +27,8 @@ impl<'a> ExtendedReport<'a> {
         if report.model.has_derivations {
             snapshot.derivations.get_or_insert_default();
         }
-        Self {
-            schema_version,
-            snapshot,
-            transition: NoTransition::default(),
-            post: (),
-            redaction: RedactionBlock::new(report),
-        }
+        let transition = NoTransition::default();
+        Self { schema_version, snapshot, transition, post: (), redaction: RedactionBlock::new(report) }
     }
 }
 

@@ -79,30 +79,19 @@ impl<'a> AnyReport<'a> {
             });
             let (snapshot, allow_vacuous) =
                 (JsonCheck::new(report, IdentifiedVerdict::new), report.request.allow_vacuous);
-            return Self::RuleIds(RuleIdsReport {
-                schema_version,
-                snapshot,
-                transition: (),
-                baseline,
-                allow_vacuous,
-            });
+            let report = RuleIdsReport { schema_version, snapshot, transition: (), baseline, allow_vacuous };
+            return Self::RuleIds(report);
         }
         let inner = if model.is_temporal && is_check {
             InnerReport::Extended(ExtendedReport::new(report, 11))
         } else if !model.redactions.is_empty() {
             InnerReport::Extended(ExtendedReport::new(report, 9))
         } else if is_check {
-            InnerReport::Snapshot(SnapshotReport {
-                schema_version: Version,
-                snapshot: JsonCheck::new(report, PlainVerdict::new),
-                transition: (),
-            })
+            let snapshot = JsonCheck::new(report, PlainVerdict::new);
+            InnerReport::Snapshot(SnapshotReport { schema_version: Version, snapshot, transition: () })
         } else {
-            InnerReport::Validation(ValidationReport {
-                schema_version: Version,
-                envelope: Envelope::new(report, PlainVerdict::new),
-                transition: (),
-            })
+            let envelope = Envelope::new(report, PlainVerdict::new);
+            InnerReport::Validation(ValidationReport { schema_version: Version, envelope, transition: () })
         };
         if model.references.is_empty() {
             Self::Unwrapped(inner)

@@ -29,6 +29,8 @@ pub(super) struct PlainVerdict<'a> {
 impl<'a> PlainVerdict<'a> {
     pub(super) fn new(verdict: &'a Verdict, pool: &'a Pool) -> Self {
         let Verdict { rule, finding, .. } = verdict;
+        let reason_code =
+            if let Status::Unchecked { reason, .. } = finding.status { Some(reason.code()) } else { None };
         Self {
             constraint_ref: &rule.position,
             constraint_type: rule.kind,
@@ -38,11 +40,7 @@ impl<'a> PlainVerdict<'a> {
             verdict: verdict.grade(),
             message: message(verdict, pool),
             offending_facts: JsonRows { verdict, pool, loops: LoopsAs::OneCycle },
-            reason_code: if let Status::Unchecked { reason, .. } = finding.status {
-                Some(reason.code())
-            } else {
-                None
-            },
+            reason_code,
         }
     }
 }

@@ -91,10 +91,8 @@ impl TextPage<'_> {
     }
 
     fn judgement(&mut self, judgement: &Judgement) -> io::Result<()> {
-        self.report
-            .redaction_line()
-            .into_iter()
-            .try_for_each(|line| self.heading(&format!("REDACTION {line}")))?;
+        let redaction = self.report.redaction_line();
+        redaction.into_iter().try_for_each(|line| self.heading(&format!("REDACTION {line}")))?;
         let is_listed = |verdict: &&Verdict| self.options.verbose || verdict.grade() != Grade::Pass;
         let (blocking, advisory): (Vec<&Verdict>, _) =
             judgement.verdicts.iter().filter(is_listed).partition(|verdict| verdict.must_hold());
@@ -171,10 +169,8 @@ impl TextPage<'_> {
         let shown = verdict.shown(self.options.rows(SHOWN_ROWS), self.options);
         self.tables(verdict.fresh_rows(judgement).take(shown.fresh))?;
         self.tables(verdict.standing_rows(judgement).take(shown.standing))?;
-        verdict
-            .left_out(shown)
-            .into_iter()
-            .try_for_each(|rest| self.styled(&[(PLAIN, "    "), (FAINT, &rest)]))?;
+        let left_out = verdict.left_out(shown);
+        left_out.into_iter().try_for_each(|rest| self.styled(&[(PLAIN, "    "), (FAINT, &rest)]))?;
         message::notes(verdict, &judgement.pool)
             .iter()
             .try_for_each(|(label, note)| self.labelled(label, note))
@@ -212,11 +208,8 @@ impl TextPage<'_> {
         ))?;
         for verdict in &judgement.verdicts {
             if let Some(finding) = verdict.unchecked_in_base() {
-                self.line(format!(
-                    "note: {} is unchecked in the base: {}",
-                    self.name(verdict),
-                    message::why_unchecked(finding)
-                ))?;
+                let why = message::why_unchecked(finding);
+                self.line(format!("note: {} is unchecked in the base: {}", self.name(verdict), why))?;
             }
             let resolved = verdict.comparison().map_or(0, |comparison| comparison.resolved);
             if resolved > 0 && !verdict.resolves_keys {

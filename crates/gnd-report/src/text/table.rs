@@ -38,10 +38,8 @@ impl<'a> TextPage<'_> {
             let header = (header.len() > 1 || first.novelty.is_some()).then_some(header);
             for line in measured.iter().map(|(_, cells)| cells).chain(&header) {
                 for (column, (cell, is_text)) in columns.iter_mut().zip(line) {
-                    *column = TextColumn {
-                        width: column.width.max(cell.width()),
-                        has_text: column.has_text | is_text,
-                    };
+                    let width = column.width.max(cell.width());
+                    *column = TextColumn { width, has_text: column.has_text | is_text };
                 }
             }
             if let Some(header) = header {

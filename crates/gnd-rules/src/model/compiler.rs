@@ -201,10 +201,8 @@ impl<'a> ModelPlanner<'a> {
     pub(super) fn universe(&mut self, of: ObjectTypeId, opaque_member: Reason) -> Relation {
         let (among, instances) = (self.instance_columns(of), self.instances(of));
         self.preconditions.push(Precondition::Opaque { among, when: Vec::new(), reason: opaque_member });
-        self.vacuous_pass_without(
-            &[instances],
-            format!("the population has no {}", self.vocabulary[of].name),
-        );
+        let why = format!("the population has no {}", self.vocabulary[of].name);
+        self.vacuous_pass_without(&[instances], why);
         instances
     }
 
@@ -221,10 +219,8 @@ impl<'a> ModelPlanner<'a> {
     pub(super) fn vacuous_if_all_empty(&mut self, fact_types: &[FactTypeId]) {
         let when = fact_types.iter().map(|&fact_type| Test::NoRows(self.facts(fact_type))).collect();
         let verb = if fact_types.len() == 1 { "has" } else { "have" };
-        self.preconditions.push(Precondition::Vacuous {
-            when,
-            why: format!("{} {verb} no facts", self.named(fact_types, "and")),
-        });
+        let why = format!("{} {verb} no facts", self.named(fact_types, "and"));
+        self.preconditions.push(Precondition::Vacuous { when, why });
     }
 
     pub(super) fn vacuous_if_uncovered(&mut self, fact_types: &[FactTypeId]) {
@@ -266,11 +262,8 @@ impl<'a> ModelPlanner<'a> {
     }
 
     pub(super) fn unchecked_if_opaque_among(&mut self, among: ColumnSet) {
-        self.preconditions.push(Precondition::Opaque {
-            among,
-            when: Vec::new(),
-            reason: Reason::OpaqueValue,
-        });
+        let precondition = Precondition::Opaque { among, when: Vec::new(), reason: Reason::OpaqueValue };
+        self.preconditions.push(precondition);
     }
 
     pub(super) fn unchecked_if_any_role_opaque(&mut self, fact_types: &[FactTypeId]) {
@@ -289,11 +282,8 @@ impl<'a> ModelPlanner<'a> {
         let roles = self.vocabulary.roles(fact_type);
         let among =
             self.shared_columns(NamedColumns::Roles(fact_type), || roles.map(RoleId::column).collect());
-        self.preconditions.push(Precondition::Opaque {
-            among,
-            when: when.iter().copied().map(Test::Rows).collect(),
-            reason,
-        });
+        let when = when.iter().copied().map(Test::Rows).collect();
+        self.preconditions.push(Precondition::Opaque { among, when, reason });
     }
 
     /// Leaves the rule unchecked if the fact type is not in `covers` and `subjects` has a row.
@@ -327,18 +317,13 @@ impl<'a> ModelPlanner<'a> {
         reason: Option<Reason>,
     ) {
         let layout = Layout::new(RowShape::Unlisted, phrase, UNDECIDED);
-        self.preconditions.push(Precondition::Undecided {
-            rows: Offence { rows, layout }.into(),
-            conditions,
-            reason,
-        });
+        let rows = Offence { rows, layout }.into();
+        self.preconditions.push(Precondition::Undecided { rows, conditions, reason });
     }
 
     pub(super) fn named(&self, fact_types: &[FactTypeId], conjunction: &str) -> String {
-        listed(
-            fact_types.iter().map(|&fact_type| format!("`{}`", self.vocabulary[fact_type].id)),
-            conjunction,
-        )
+        let names = fact_types.iter().map(|&fact_type| format!("`{}`", self.vocabulary[fact_type].id));
+        listed(names, conjunction)
     }
 }
 

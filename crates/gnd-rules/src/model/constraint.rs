@@ -93,12 +93,8 @@ impl Constraint {
         let mut seen = [false; Fix::WORDS.len()];
         for fix in common.allowed_fixes.iter().flatten() {
             if std::mem::replace(&mut seen[fix.value as usize], true) {
-                compiler.error(
-                    ErrorCode::ShapeDuplicate,
-                    fix.span,
-                    format!("`{}` is given twice", fix.word()),
-                    "remove one",
-                );
+                let message = format!("`{}` is given twice", fix.word());
+                compiler.error(ErrorCode::ShapeDuplicate, fix.span, message, "remove one");
             }
         }
         let concealment = compiler.concealment();

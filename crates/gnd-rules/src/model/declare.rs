@@ -20,13 +20,10 @@ pub(super) fn vocabulary(document: &ModelDocument, root: Node<'_>, errors: &mut 
     for (at, written) in document.object_types.iter().enumerate() {
         check_object_type(written, errors);
         vocabulary.object_type_ids.entry(written.id.to_string()).or_insert(ObjectTypeId(at));
+        let given = written.name.clone();
         vocabulary.object_types.push(ObjectType {
             id: written.id.to_string(),
-            name: written
-                .name
-                .clone()
-                .filter(|name| !name.is_empty())
-                .unwrap_or_else(|| written.id.to_string()),
+            name: given.filter(|name| !name.is_empty()).unwrap_or_else(|| written.id.to_string()),
             is_value: written.kind == Kind::Value,
             is_derived: is_derived(written.derivation),
             ..ObjectType::default()
@@ -111,11 +108,8 @@ fn check_reference(reference: &Spanned<WrittenReference>, errors: &mut Diagnosti
         if is_needed && !is_given {
             errors.push(missing_key(key, reference.span, &format!("the mode `{mode}` needs it")));
         } else if is_given && !is_needed {
-            let error = Diagnostic::error(
-                ErrorCode::ShapeUnknownKey,
-                reference.span,
-                format!("the mode `{mode}` takes no `{key}`"),
-            );
+            let message = format!("the mode `{mode}` takes no `{key}`");
+            let error = Diagnostic::error(ErrorCode::ShapeUnknownKey, reference.span, message);
             errors.push(error.help("remove the key, or change the mode"));
         }
     }
@@ -165,11 +159,8 @@ fn resolve_references(document: &ModelDocument, vocabulary: &mut Vocabulary, err
         let named = name.and_then(|name| {
             let found = vocabulary.object_type(name, CODE, errors)?;
             if !vocabulary[found].is_value {
-                let error = Diagnostic::error(
-                    CODE,
-                    name.span,
-                    format!("{} is an entity, not a value type", quoted(name)),
-                );
+                let message = format!("{} is an entity, not a value type", quoted(name));
+                let error = Diagnostic::error(CODE, name.span, message);
                 errors.push(error.help("name an object type with `kind: value`"));
             }
             Some(found)
@@ -177,10 +168,8 @@ fn resolve_references(document: &ModelDocument, vocabulary: &mut Vocabulary, err
         match if written.kind == Kind::Value { Some(ObjectTypeId(at)) } else { named } {
             Some(value_type) => {
                 let primitive = types[value_type.0].primitive.as_ref();
-                resolved[at] = (
-                    Inherited::One(value_type),
-                    primitive.map_or(Inherited::Nothing, |it| Inherited::One(it.value)),
-                );
+                let inherited = primitive.map_or(Inherited::Nothing, |it| Inherited::One(it.value));
+                resolved[at] = (Inherited::One(value_type), inherited);
             }
             None => inherits[at] = written.inherits_reference == Some(true),
         }
@@ -215,21 +204,14 @@ fn add_fact_type(written: &FactTypeSyntax, vocabulary: &mut Vocabulary, errors: 
             .object_type(&role.object_type, ErrorCode::SemanticRoleRef, errors)
             .unwrap_or_else(|| {
                 let name = role.object_type.to_string();
-                vocabulary.object_types.push(ObjectType {
-                    id: name.clone(),
-                    name,
-                    is_unknown: true,
-                    ..ObjectType::default()
-                });
+                let unknown =
+                    ObjectType { id: name.clone(), name, is_unknown: true, ..ObjectType::default() };
+                vocabulary.object_types.push(unknown);
                 ObjectTypeId(vocabulary.object_types.len() - 1)
             });
         vocabulary.object_types[player.0].plays.push(id.role(position));
-        roles.push(Role {
-            name: role.role_name.to_string(),
-            player,
-            is_anchored: false,
-            is_redacted: role.redact == Some(true) || written.redact == Some(true),
-        });
+        let is_redacted = role.redact == Some(true) || written.redact == Some(true);
+        roles.push(Role { name: role.role_name.to_string(), player, is_anchored: false, is_redacted });
     }
     let role_positions =
         roles.iter().enumerate().map(|(position, role)| (role.name.clone(), position)).collect();
@@ -239,14 +221,8 @@ fn add_fact_type(written: &FactTypeSyntax, vocabulary: &mut Vocabulary, errors: 
         // Rules are still worded from it, on the way to their own errors.
         reading = Sentence::parse(&"{_}".repeat(roles.len()));
     }
-    vocabulary.fact_types.push(FactType {
-        id: written.id.to_string(),
-        roles,
-        reading,
-        role_positions,
-        is_computed,
-        owner: None,
-    });
+    let id = written.id.to_string();
+    vocabulary.fact_types.push(FactType { id, roles, reading, role_positions, is_computed, owner: None });
 }
 
 fn reading_fits(
@@ -293,15 +269,10 @@ fn check_fact_type(
     );
     let roles = vocabulary[id].roles.len();
     if let Some(arity) = written.arity.as_ref().filter(|arity| arity.value.0 != roles as u64) {
-        let message = format!(
-            "the arity is {}, but the fact type has {}",
-            arity.value.0,
-            counted(roles, "role", "roles")
-        );
-        errors.push(
-            Diagnostic::error(ErrorCode::SemanticFactTypeArity, arity.span, message)
-                .help("correct it, or leave it out"),
-        );
+        let actual = counted(roles, "role", "roles");
+        let message = format!("the arity is {}, but the fact type has {}", arity.value.0, actual);
+        let help = "correct it, or leave it out";
+        errors.push(Diagnostic::error(ErrorCode::SemanticFactTypeArity, arity.span, message).help(help));
     }
     if is_derived(written.derivation) && written.derivation_rule.is_none() {
         errors.push(missing_key("derivation_rule", written.span, "the fact type is derived"));

@@ -26,11 +26,8 @@ impl Shape for Identifier {
         let name = Mentioned::decode(node, errors)?;
         let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
         if !(name.starts_with(|c: char| c.is_ascii_lowercase()) && name.chars().all(is_allowed)) {
-            let error = Diagnostic::error(
-                ErrorCode::ShapeIdentifier,
-                name.span,
-                format!("{} is not a valid id", quoted(&name)),
-            );
+            let message = format!("{} is not a valid id", quoted(&name));
+            let error = Diagnostic::error(ErrorCode::ShapeIdentifier, name.span, message);
             errors.push(error.help("start with a letter, and use only `a`-`z`, `0`-`9` and `_`"));
         }
         Some(Self(name))

@@ -133,12 +133,9 @@ pub(super) fn check(
     for effect in operation.effects.iter() {
         let Some(changed) = checker.effect(effect, &mut existing) else { continue };
         if vocabulary[changed].is_computed {
-            checker.error(
-                ErrorCode::SemanticDerivationEffectOnDerived,
-                effect.span,
-                "an effect cannot change a derived fact type".into(),
-                "change what it is derived from",
-            );
+            let message = "an effect cannot change a derived fact type".into();
+            let help = "change what it is derived from";
+            checker.error(ErrorCode::SemanticDerivationEffectOnDerived, effect.span, message, help);
         }
         touched.insert(changed);
     }
@@ -175,12 +172,8 @@ impl Checker<'_> {
             {
                 let message =
                     format!("the placeholder {} names no single parameter of its own", quoted(&placeholder));
-                self.error(
-                    ErrorCode::SemanticOpReadingPlaceholders,
-                    operation.reading.span,
-                    message,
-                    "write it as `{Type:parameter}`",
-                );
+                let help = "write it as `{Type:parameter}`";
+                self.error(ErrorCode::SemanticOpReadingPlaceholders, operation.reading.span, message, help);
             }
         }
     }
@@ -190,10 +183,8 @@ impl Checker<'_> {
         if found.is_none() {
             let mut known: Vec<&str> = self.parameters.keys().copied().collect();
             known.sort_unstable();
-            self.errors.push(
-                Diagnostic::error(code, span, format!("unknown parameter {}", quoted(name)))
-                    .suggest(name, known),
-            );
+            let message = format!("unknown parameter {}", quoted(name));
+            self.errors.push(Diagnostic::error(code, span, message).suggest(name, known));
         }
         found.flatten()
     }
@@ -211,12 +202,8 @@ impl Checker<'_> {
             {
                 let message =
                     format!("a {} cannot be the {}", vocabulary[given].name, vocabulary.spoken_role(role));
-                self.error(
-                    ErrorCode::SemanticOpTermTypeCompat,
-                    term.span,
-                    message,
-                    "bind a parameter of the role's type",
-                );
+                let help = "bind a parameter of the role's type";
+                self.error(ErrorCode::SemanticOpTermTypeCompat, term.span, message, help);
             }
         }
         fact_type
@@ -234,21 +221,16 @@ impl Checker<'_> {
             (None, Some(atom), None) => {
                 let fact_type = self.atom(&atom.fact_type, &atom.bind)?;
                 if atom.bind.0.len() < self.vocabulary[fact_type].roles.len() {
-                    self.error(
-                        ErrorCode::SemanticOpEffectGround,
-                        atom.bind.span,
-                        "this leaves a role unbound".into(),
-                        "an `assert` binds every role",
-                    );
+                    let message = "this leaves a role unbound".into();
+                    let help = "an `assert` binds every role";
+                    self.error(ErrorCode::SemanticOpEffectGround, atom.bind.span, message, help);
                 }
                 return Some(fact_type);
             }
-            _ => self.error(
-                ErrorCode::ShapeOneOf,
-                effect.span,
-                "an effect needs exactly one key".into(),
-                "give `create`, `assert` or `retract`",
-            ),
+            _ => {
+                let help = "give `create`, `assert` or `retract`";
+                self.error(ErrorCode::ShapeOneOf, effect.span, "an effect needs exactly one key".into(), help)
+            }
         }
         None
     }
@@ -266,12 +248,8 @@ impl Checker<'_> {
             .zip(created)
             .is_some_and(|(declared, created)| declared != created)
         {
-            self.error(
-                CODE,
-                param.span,
-                format!("{} is of another type", quoted(param)),
-                "create the parameter's own type",
-            );
+            let message = format!("{} is of another type", quoted(param));
+            self.error(CODE, param.span, message, "create the parameter's own type");
         }
         if !existing.insert(param) {
             let message =
@@ -280,12 +258,8 @@ impl Checker<'_> {
         }
         if created.is_some_and(|created| self.vocabulary[created].identified_by.is_none()) {
             let message = format!("no value identifies a new {}", quoted(object_type));
-            self.error(
-                ErrorCode::SemanticOpCreateRefMode,
-                object_type.span,
-                message,
-                "create an entity whose reference has a `value_type`",
-            );
+            let help = "create an entity whose reference has a `value_type`";
+            self.error(ErrorCode::SemanticOpCreateRefMode, object_type.span, message, help);
         }
     }
 
@@ -302,19 +276,13 @@ impl Checker<'_> {
             key.iter().all(|role: &super::RoleId| role.fact_type == fact_type && *role != value)
         };
         if !declarations.internal_keys.iter().any(settles_the_value) {
-            let warning = Diagnostic::warning(
-                ErrorCode::SemanticOpDynamicFunctional,
-                name.span,
-                "this subject may have several values",
-            );
+            let message = "this subject may have several values";
+            let warning = Diagnostic::warning(ErrorCode::SemanticOpDynamicFunctional, name.span, message);
             self.errors.push(warning.help("add a `uniqueness` constraint over its other roles"));
         }
         if !touched.contains(&fact_type) && !self.vocabulary[fact_type].is_computed {
-            let warning = Diagnostic::warning(
-                ErrorCode::SemanticOpDynamicUntouched,
-                name.span,
-                "no effect changes this subject, so the rule never applies",
-            );
+            let message = "no effect changes this subject, so the rule never applies";
+            let warning = Diagnostic::warning(ErrorCode::SemanticOpDynamicUntouched, name.span, message);
             self.errors.push(warning.help("name a fact type that the operation asserts or retracts"));
         }
         Some(())

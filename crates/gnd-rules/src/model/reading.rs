@@ -43,12 +43,8 @@ pub(super) fn split_placeholder(placeholder: &str) -> (&str, Option<&str>) {
 
 /// Labels match whatever their case and separators: `EmailAddress` is `email_address`.
 pub(super) fn normalized(label: &str) -> String {
-    label
-        .chars()
-        .filter(|c| c.is_alphanumeric())
-        .flat_map(char::to_uppercase)
-        .flat_map(char::to_lowercase)
-        .collect()
+    let letters = label.chars().filter(|c| c.is_alphanumeric());
+    letters.flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect()
 }
 
 #[cfg(test)]

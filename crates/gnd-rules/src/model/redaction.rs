@@ -26,11 +26,8 @@ pub(super) fn declared(document: &ModelDocument) -> Vec<Redaction> {
             (fact_type.redact == Some(true))
                 .then(|| redaction(true, roles.clone().map(|role| role.role_name.to_string()).collect())),
         );
-        all.extend(
-            roles
-                .filter(|role| role.redact == Some(true))
-                .map(|role| redaction(false, vec![role.role_name.to_string()])),
-        );
+        let redacted = roles.filter(|role| role.redact == Some(true));
+        all.extend(redacted.map(|role| redaction(false, vec![role.role_name.to_string()])));
     }
     all.sort_by_key(|it| (it.fact_type.clone(), !it.is_whole, it.roles.clone()));
     all

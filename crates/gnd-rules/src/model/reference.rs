@@ -36,19 +36,12 @@ pub(super) fn declare(
     let ids: Vec<Mentioned> =
         written.iter().map(|it| Mentioned { value: it.id.0.clone(), span: it.id.span }).collect();
     check_distinct(&ids, CODE, "rename one", errors);
-    check_distinct(
-        written.iter().flat_map(|it| it.fact_types.iter()),
-        CODE,
-        "a fact type has one owner",
-        errors,
-    );
+    let owned = written.iter().flat_map(|it| it.fact_types.iter());
+    check_distinct(owned, CODE, "a fact type has one owner", errors);
     for (owner, ReferenceSyntax { path, sha256, fact_types, .. }) in written.iter().enumerate() {
         if path.0.contains(['\\', ':']) || path.0.split('/').any(|part| matches!(part, "" | "." | "..")) {
-            let error = Diagnostic::error(
-                CODE,
-                path.span,
-                format!("{} is not a plain path inside the model's folder", quoted(&path.0)),
-            );
+            let message = format!("{} is not a plain path inside the model's folder", quoted(&path.0));
+            let error = Diagnostic::error(CODE, path.span, message);
             errors.push(error.help("write it as `folder/file.json`, without `.` or `..`"));
         }
         if sha256.len() != 64 || !sha256.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')) {
@@ -58,10 +51,8 @@ pub(super) fn declare(
         for name in fact_types.iter() {
             let Some(id) = vocabulary.fact_type(name, CODE, errors) else { continue };
             if vocabulary[id].is_computed {
-                errors.push(
-                    Diagnostic::error(CODE, name.span, "a derived fact type cannot be fixed")
-                        .help("list only asserted ones"),
-                );
+                let message = "a derived fact type cannot be fixed";
+                errors.push(Diagnostic::error(CODE, name.span, message).help("list only asserted ones"));
             }
             vocabulary.fact_types[id.0].owner = Some(owner);
         }

@@ -148,10 +148,8 @@ pub(super) fn add_preconditions_with(
     compiler.unchecked_if_opaque(roles);
     for sequence in sequences.iter().filter(|sequence| sequence.is_join()) {
         if connected_groups(&sequence.variables).len() > 1 {
-            let why = format!(
-                "{} have no object type in common to be joined on",
-                compiler.named(&sequence.fact_types, "and")
-            );
+            let named = compiler.named(&sequence.fact_types, "and");
+            let why = format!("{} have no object type in common to be joined on", named);
             compiler.unchecked_if(&[], Reason::JoinDisconnected, why);
         }
     }

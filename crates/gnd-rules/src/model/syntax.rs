@@ -137,16 +137,11 @@ impl ModelDocument {
     pub(super) fn check_temporal(&self, term: Option<Span>, errors: &mut Diagnostics) -> bool {
         let mut primitives =
             self.object_types.iter().filter_map(|object_type| object_type.primitive.as_ref());
-        let first = primitives
-            .find(|primitive| primitive.value == Primitive::Duration)
-            .map(|primitive| primitive.span)
-            .or(term);
+        let duration = primitives.find(|primitive| primitive.value == Primitive::Duration);
+        let first = duration.map(|primitive| primitive.span).or(term);
         if first.is_some() && self.version.value.0 < 3 {
-            let error = Diagnostic::error(
-                ErrorCode::SemanticTemporalSite,
-                first,
-                "durations and date terms need model version 3",
-            );
+            let message = "durations and date terms need model version 3";
+            let error = Diagnostic::error(ErrorCode::SemanticTemporalSite, first, message);
             errors.push(error.related(self.version.span, "the version is set here").help("raise `version`"));
         }
         first.is_some()
@@ -159,11 +154,8 @@ impl ModelDocument {
         ];
         for (key, since, span) in sections {
             if span.is_some() && self.version.value.0 < since {
-                let error = Diagnostic::error(
-                    ErrorCode::ShapeVersion,
-                    span,
-                    format!("`{key}` needs model version {since}"),
-                );
+                let message = format!("`{key}` needs model version {since}");
+                let error = Diagnostic::error(ErrorCode::ShapeVersion, span, message);
                 errors.push(
                     error.related(self.version.span, "the version is set here").help("raise `version`"),
                 );
@@ -223,11 +215,8 @@ impl Shape for RejectedProposal {
         match node.get("status") {
             Some(status) if !names.is_empty() => Rejected::decode(status, errors).map(|_| Self),
             _ => {
-                let error = Diagnostic::error(
-                    ErrorCode::ShapeMissingKey,
-                    node.span(),
-                    "this rejected proposal is incomplete",
-                );
+                let message = "this rejected proposal is incomplete";
+                let error = Diagnostic::error(ErrorCode::ShapeMissingKey, node.span(), message);
                 errors.push(error.help("give it `status: rejected`, and a `type` or an `id`"));
                 None
             }

@@ -128,13 +128,8 @@ fact_types:
         let (list, mut pool) = (facts.join(separator), Pool::default());
         let header = r#""population": {"model": "m", "source": "synthetic"}"#;
         let text = format!(r#"{{{header}, "facts": {{"has": [{list}], "had": [{list}]}}}}"#);
-        let (read, issues) = crate::population::read(
-            &Source::new("p.json".into(), text),
-            &model(),
-            None,
-            &mut pool,
-            &Limits::DEFAULT,
-        );
+        let source = Source::new("p.json".into(), text);
+        let (read, issues) = crate::population::read(&source, &model(), None, &mut pool, &Limits::DEFAULT);
         let height = |fact: &String| (fact.matches('\n').count() + separator.matches('\n').count()) as u32;
         let lines = facts.iter().scan(1, |line, fact| Some(std::mem::replace(line, *line + height(fact))));
         (read, issues, pool, lines.collect())

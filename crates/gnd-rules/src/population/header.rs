@@ -38,11 +38,8 @@ impl Preamble {
     /// Checks the header against the model, and marks the covered tables complete.
     pub(super) fn apply(&self, span: Span, model: &Model, facts: &mut Facts, errors: &mut Diagnostics) {
         if let Some(producer) = self.producer.as_ref().filter(|_| self.source != Producer::ToolOutput) {
-            let error = Diagnostic::error(
-                ErrorCode::ShapeUnknownKey,
-                producer.span,
-                "only `source: tool-output` has a `producer`",
-            );
+            let message = "only `source: tool-output` has a `producer`";
+            let error = Diagnostic::error(ErrorCode::ShapeUnknownKey, producer.span, message);
             errors.push(error.help("remove it, or change the source"));
         }
         match (&model.id, &self.model_id) {
@@ -53,11 +50,8 @@ impl Preamble {
                 errors.push(error.help("check it against its own model, or write it again for this one"));
             }
             (Some(id), None) => {
-                let warning = Diagnostic::warning(
-                    ErrorCode::PopulationModelIdAbsent,
-                    span,
-                    "nothing shows that this population is for this model",
-                );
+                let message = "nothing shows that this population is for this model";
+                let warning = Diagnostic::warning(ErrorCode::PopulationModelIdAbsent, span, message);
                 errors.push(warning.help(format!("add `model_id` with the value {}", quoted(id))));
             }
             _ => {}
@@ -65,11 +59,8 @@ impl Preamble {
         for name in self.covers.iter().flatten() {
             match model.vocabulary.find_fact_type(name) {
                 Some(fact_type) if std::mem::replace(&mut facts.0[fact_type.table().0].complete, true) => {
-                    let error = Diagnostic::error(
-                        ErrorCode::PopulationDuplicateCovers,
-                        name.span,
-                        format!("{} is given twice", quoted(name)),
-                    );
+                    let message = format!("{} is given twice", quoted(name));
+                    let error = Diagnostic::error(ErrorCode::PopulationDuplicateCovers, name.span, message);
                     errors.push(error.help("remove one"));
                 }
                 Some(_) => {}

@@ -122,20 +122,12 @@ impl<'a> PopulationReader<'a> {
                         }
                         None => "remove the key, or add it to this reference's `fact_types`".into(),
                     };
-                    let error = Diagnostic::error(
-                        ErrorCode::ReferenceOwnership,
-                        span,
-                        format!("this file does not own `{id}`"),
-                    );
+                    let message = format!("this file does not own `{id}`");
+                    let error = Diagnostic::error(ErrorCode::ReferenceOwnership, span, message);
                     self.errors().push(error.path(&path).help(help));
                 }
-                self.rows.facts(
-                    events,
-                    fact_type,
-                    &path,
-                    self.pool,
-                    &mut self.facts.0[fact_type.table().0],
-                )?;
+                let stored = &mut self.facts.0[fact_type.table().0];
+                self.rows.facts(events, fact_type, &path, self.pool, stored)?;
             } else if section == "instances"
                 && let Some(object_type) = vocabulary.find_object_type(&id)
             {
@@ -177,11 +169,8 @@ impl Consumer for PopulationReader<'_> {
         let mut missing = vec!["population", "facts"];
         while let Some((key, span)) = keys.next(events)? {
             if key == "fact_types" || key == "object_types" {
-                let error = Diagnostic::error(
-                    ErrorCode::ShapeNotAPopulation,
-                    span,
-                    "this file is a model, not a population",
-                );
+                let message = "this file is a model, not a population";
+                let error = Diagnostic::error(ErrorCode::ShapeNotAPopulation, span, message);
                 return Err(error.help("name the model first: `gnd check MODEL POPULATION`").into());
             }
             let meant = nearest(&key, SECTIONS);
@@ -189,11 +178,8 @@ impl Consumer for PopulationReader<'_> {
             match meant.filter(|&section| section == key) {
                 Some(section) => self.section(section, events)?,
                 None => {
-                    let error = Diagnostic::error(
-                        ErrorCode::ShapeUnknownKey,
-                        span,
-                        format!("unknown key {}", quoted(&key)),
-                    );
+                    let message = format!("unknown key {}", quoted(&key));
+                    let error = Diagnostic::error(ErrorCode::ShapeUnknownKey, span, message);
                     self.errors().push(error.path(format!("$.{key}")).suggest(&key, SECTIONS));
                     events.skip_value()?;
                 }

@@ -55,13 +55,8 @@ enum Unusual {
 
 impl<'a> RowReader<'a> {
     pub(super) fn new(source: &'a Source, model: &'a Model) -> Self {
-        Self {
-            model,
-            lines: LineCounter::new(source.text()),
-            text: source.text(),
-            errors: Diagnostics::default(),
-            first_opaque: None,
-        }
+        let lines = LineCounter::new(source.text());
+        Self { model, lines, text: source.text(), errors: Diagnostics::default(), first_opaque: None }
     }
 
     /// Reads the start of `expected`, "a list" or "a map". Anything else is reported and skipped.
@@ -77,10 +72,8 @@ impl<'a> RowReader<'a> {
         }
         let mut error = mismatch(expected, &event);
         if matches!(event, Event::Null) {
-            error = error.help(format!(
-                "write `{}` if there are none",
-                if expected == "a list" { "[]" } else { "{}" }
-            ));
+            let empty = if expected == "a list" { "[]" } else { "{}" };
+            error = error.help(format!("write `{}` if there are none", empty));
         }
         let is_open = matches!(event, Event::ListStart | Event::MapStart);
         self.refuse(events, error, is_open, path).map(|()| false)
@@ -188,18 +181,16 @@ impl<'a> RowReader<'a> {
         stored.rows = columns.finish();
         if self.first_opaque.is_some() {
             let columns = stored.rows.columns();
-            stored.opaque_columns = (0..columns.len())
-                .filter(|&at| columns[at].contains(&Value::OPAQUE))
-                .map(|at| {
-                    (
-                        at,
-                        format!(
-                            "the role `{}` of `{}` holds an opaque value",
-                            fact_type.roles[at].name, fact_type.id
-                        ),
-                    )
-                })
-                .collect();
+            let described = (0..columns.len()).filter(|&at| columns[at].contains(&Value::OPAQUE)).map(|at| {
+                (
+                    at,
+                    format!(
+                        "the role `{}` of `{}` holds an opaque value",
+                        fact_type.roles[at].name, fact_type.id
+                    ),
+                )
+            });
+            stored.opaque_columns = described.collect();
         }
         Ok(())
     }
@@ -252,15 +243,10 @@ impl<'a> RowReader<'a> {
             };
             let path = || format!("{path}[{row}].{}", fact_type.roles[column].name);
             if std::mem::replace(&mut given[column], row) == row {
-                let error = Diagnostic::error(
-                    ErrorCode::InputDuplicateKey,
-                    events.span(),
-                    format!("duplicate key `{}`", fact_type.roles[column].name),
-                );
-                return Err(error
-                    .path(path())
-                    .help("give each role once; in YAML, start each fact with `- `")
-                    .into());
+                let message = format!("duplicate key `{}`", fact_type.roles[column].name);
+                let error = Diagnostic::error(ErrorCode::InputDuplicateKey, events.span(), message);
+                let help = "give each role once; in YAML, start each fact with `- `";
+                return Err(error.path(path()).help(help).into());
             }
             count += 1;
             match cell(events, &slots[column], columns, column)? {
@@ -272,15 +258,11 @@ impl<'a> RowReader<'a> {
         if count < slots.len() {
             self.errors.push_error_with(|| {
                 let missing = fact_type.roles.iter().zip(given).filter(|(_, last)| **last != row);
-                let message = format!(
-                    "this fact gives no {}",
-                    listed(missing.map(|(role, _)| quoted(&role.name)), "or")
-                );
+                let roles = listed(missing.map(|(role, _)| quoted(&role.name)), "or");
+                let message = format!("this fact gives no {}", roles);
                 let end = events.span();
-                let span = Span {
-                    end: if end.end > end.start { end.end } else { start.end.max(start.start + 1) },
-                    ..start
-                };
+                let end = if end.end > end.start { end.end } else { start.end.max(start.start + 1) };
+                let span = Span { end, ..start };
                 let error = Diagnostic::error(ErrorCode::PopulationMissingRole, span, message)
                     .path(format!("{path}[{row}]"));
                 error.help("give every role a value, or leave the whole fact out")
@@ -319,11 +301,8 @@ impl<'a> RowReader<'a> {
 fn add_row(columns: &mut FactColumns, events: &impl Events) -> Result<usize, Fatal> {
     let row = columns.rows();
     if row >= MAX_ROWS {
-        let error = Diagnostic::error(
-            ErrorCode::InputTooLarge,
-            events.span(),
-            format!("this list has more than {MAX_ROWS} items"),
-        );
+        let message = format!("this list has more than {MAX_ROWS} items");
+        let error = Diagnostic::error(ErrorCode::InputTooLarge, events.span(), message);
         return Err(error.help("check the facts in parts").into());
     }
     columns.add_row();
@@ -342,10 +321,8 @@ fn cell(
         Event::End => return Ok(Some(Unusual::End)),
         Event::MapStart => return Ok(Some(Unusual::Map)),
         other => {
-            return Ok(Some(Unusual::Refused {
-                error: not_a_scalar(&other),
-                is_open: matches!(other, Event::ListStart),
-            }));
+            let is_open = matches!(other, Event::ListStart);
+            return Ok(Some(Unusual::Refused { error: not_a_scalar(&other), is_open }));
         }
     };
     if !slot.accepts(&literal) {
@@ -382,11 +359,10 @@ fn misfit(literal: &Literal<'_>, player: &ObjectType) -> Diagnostic {
             Diagnostic::error(ErrorCode::PopulationTypeMismatch, None, message)
                 .help(format!("write {}", primitive.spelling()))
         }
-        None => Diagnostic::error(
-            ErrorCode::PopulationAnchoredEmptyString,
-            None,
-            "an anchored value cannot be blank",
-        )
-        .help("write the text that the source document has"),
+        None => {
+            let message = "an anchored value cannot be blank";
+            Diagnostic::error(ErrorCode::PopulationAnchoredEmptyString, None, message)
+                .help("write the text that the source document has")
+        }
     }
 }

@@ -110,19 +110,12 @@ impl RuleFile {
             return None;
         } else if rules.is_empty() {
             let help = "add one, such as `one_id: { in: orders, unique: id }`";
-            return errors.error(
-                ErrorCode::RulesNone,
-                span,
-                "there are no rules, so nothing would be checked",
-                help,
-            );
+            let message = "there are no rules, so nothing would be checked";
+            return errors.error(ErrorCode::RulesNone, span, message, help);
         }
         // Only now are the views known, and with them the width of each table.
         let rules = rules.into_iter().map(|rule| rule.plan(&facts)).collect();
-        Some(Self {
-            digest: format!("sha256:{}", sha256_hex(canonical_form(root, &[]).as_bytes())),
-            facts,
-            rules,
-        })
+        let digest = format!("sha256:{}", sha256_hex(canonical_form(root, &[]).as_bytes()));
+        Some(Self { digest, facts, rules })
     }
 }

@@ -114,22 +114,16 @@ impl<'p> Planner<'p> {
         let place = has_place.then_some(shape.width());
         let at = self.offences.len();
         let headings = shape.names().iter().cloned().zip(0..).collect();
-        self.offences.push(Offence {
-            rows,
-            layout: Layout { place, headings, ..Layout::new(shape, phrase, summary) },
-        });
+        let layout = Layout { place, headings, ..Layout::new(shape, phrase, summary) };
+        self.offences.push(Offence { rows, layout });
         &mut self.offences[at].layout
     }
 
     /// A claim about the rows that have all of `fields`, which needs the whole table.
     pub(super) fn of_rows_with(&mut self, fields: &[Field], statement: String) -> Claim {
         let subjects = self.plan.present(self.rows, positions(fields));
-        Claim {
-            statement,
-            subjects,
-            without_subjects: format!("no row has {}", spoken(fields)),
-            needs: Needs::Table,
-        }
+        let without_subjects = format!("no row has {}", spoken(fields));
+        Claim { statement, subjects, without_subjects, needs: Needs::Table }
     }
 
     /// `floor` is the rule's `min_subjects`.
@@ -156,20 +150,18 @@ impl<'p> Planner<'p> {
             subjects,
             without_subjects: without_subjects.clone(),
         };
-        (
-            rule_plan,
-            Pushdown {
-                rule: rule.into(),
-                plan,
-                own,
-                target,
-                rows,
-                has_filter,
-                subjects,
-                offenders,
-                tested,
-                needs,
-            },
-        )
+        let pushdown = Pushdown {
+            rule: rule.into(),
+            plan,
+            own,
+            target,
+            rows,
+            has_filter,
+            subjects,
+            offenders,
+            tested,
+            needs,
+        };
+        (rule_plan, pushdown)
     }
 }

@@ -72,10 +72,8 @@ impl RowKey {
 
     /// All of `parts`, which show nothing but the key.
     pub(super) fn union(&self, planner: &mut Planner<'_>, parts: Vec<Relation>) -> Narrowed {
-        Narrowed {
-            rows: planner.plan.union(self.key.len() + 1 + self.identity.len(), parts),
-            shown: self.key.clone(),
-        }
+        let rows = planner.plan.union(self.key.len() + 1 + self.identity.len(), parts);
+        Narrowed { rows, shown: self.key.clone() }
     }
 }
 

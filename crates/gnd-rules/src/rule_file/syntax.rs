@@ -53,11 +53,8 @@ impl Shape for Marker {
                 String::decode(node, errors).map(Self)
             }
             _ => {
-                let error = Diagnostic::error(
-                    ErrorCode::ShapeType,
-                    node.span(),
-                    "YAML does not read this word as text",
-                );
+                let message = "YAML does not read this word as text";
+                let error = Diagnostic::error(ErrorCode::ShapeType, node.span(), message);
                 errors.push(error.help("put it in quotes, as in `missing: [\"NULL\"]`"));
                 None
             }
@@ -112,11 +109,8 @@ pub(super) fn refuse_repeats<'a>(names: impl Iterator<Item = (&'a str, Span)>, e
         if let Some(first) = seen.insert(column_key(name), span) {
             let error =
                 Diagnostic::error(ErrorCode::RulesRepeated, span, format!("{} is given twice", quoted(name)));
-            errors.push(
-                error
-                    .related(first, "first given here")
-                    .help("remove one, or name the column that was meant"),
-            );
+            let help = "remove one, or name the column that was meant";
+            errors.push(error.related(first, "first given here").help(help));
         }
     }
 }

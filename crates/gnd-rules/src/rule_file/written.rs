@@ -80,12 +80,8 @@ impl WrittenRule {
         let kinds: Vec<_> =
             given.map(|(kind, node)| Some((kind, node.span(), (kind.decode)(node, errors)?))).collect();
         let kinds = kinds.into_iter().collect::<Option<_>>()?;
-        Some(Self {
-            name: name.clone(),
-            common: common?,
-            canonical: canonical_form(node, &WITHOUT_EFFECT),
-            kinds,
-        })
+        let canonical = canonical_form(node, &WITHOUT_EFFECT);
+        Some(Self { name: name.clone(), common: common?, canonical, kinds })
     }
 
     /// The one kind that the rule has.
@@ -94,20 +90,14 @@ impl WrittenRule {
             [(kind, _, declaration)] => (kind, declaration),
             [] => {
                 let message = format!("the rule {} has no kind", quoted(&self.name));
-                let help = format!(
-                    "add one of {}",
-                    Vec::from_iter(KINDS.iter().map(|it| quoted(it.key))).join(", ")
-                );
+                let keys = Vec::from_iter(KINDS.iter().map(|it| quoted(it.key))).join(", ");
+                let help = format!("add one of {}", keys);
                 return errors.error(ErrorCode::RulesKind, self.name.span, message, help);
             }
             [(first, ..), (second, span, _), ..] => {
                 let message = format!("this rule is both `{}` and `{}`", first.key, second.key);
-                return errors.error(
-                    ErrorCode::RulesKind,
-                    *span,
-                    message,
-                    "split it into one rule for each kind",
-                );
+                let help = "split it into one rule for each kind";
+                return errors.error(ErrorCode::RulesKind, *span, message, help);
             }
         };
         let options = [
@@ -121,12 +111,8 @@ impl WrittenRule {
             homes.sort_by_key(|it| std::cmp::Reverse(it.options.len()));
             let help =
                 format!("remove it; it belongs to {}", listed(homes.iter().map(|it| quoted(it.key)), "and"));
-            errors.report(
-                ErrorCode::RulesKind,
-                span,
-                format!("`{key}` means nothing for `{}`", kind.key),
-                help,
-            );
+            let message = format!("`{key}` means nothing for `{}`", kind.key);
+            errors.report(ErrorCode::RulesKind, span, message, help);
         }
         Some((kind.key, declaration))
     }

@@ -19,17 +19,12 @@ const MAX_THREADS: usize = 16;
 
 /// Runs `work` on threads that can parse whatever [`refuse_too_deep`] lets through.
 pub fn on_deep_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, SourceError> {
-    let threads = rayon::ThreadPoolBuilder::new()
-        .num_threads(rayon::current_num_threads().min(MAX_THREADS))
-        .stack_size(STACK_BYTES)
-        .build();
+    let count = rayon::current_num_threads().min(MAX_THREADS);
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build();
     threads.map(|threads| threads.install(work)).map_err(|error| {
         let help = "lower --threads, or raise the limit on virtual memory";
-        SourceError::new(
-            ErrorCode::InputUnreadable,
-            format!("cannot start the threads that parse: {error}"),
-            help,
-        )
+        let message = format!("cannot start the threads that parse: {error}");
+        SourceError::new(ErrorCode::InputUnreadable, message, help)
     })
 }
 

@@ -28,10 +28,8 @@ impl<'g> Pairing<'g> {
         for (side, paths) in [&self.gone, &self.come].into_iter().enumerate() {
             paths.iter().for_each(|&path| by_key.entry(key(path)).or_default()[side].push(path));
         }
-        by_key
-            .into_values()
-            .filter(|[gone, come]| gone.len() == 1 && come.len() == 1)
-            .for_each(|[gone, come]| self.pair(gone[0], come[0]));
+        let unique = by_key.into_values().filter(|[gone, come]| gone.len() == 1 && come.len() == 1);
+        unique.for_each(|[gone, come]| self.pair(gone[0], come[0]));
     }
 
     /// A file whose neighbours have moved to another folder has moved with them.
@@ -70,10 +68,8 @@ pub fn moves<'g>(
     let (digest, mut copies) = (|path: &str| base.get(path).or(head.get(path)), BTreeMap::<_, usize>::new());
     pairing.gone.iter().for_each(|path| *copies.entry(digest(path)).or_default() += 1);
     pairing.pair_by(digest);
-    seen_by_git
-        .iter()
-        .filter(|(old, _)| copies.get(&digest(old)) == Some(&1))
-        .for_each(|(old, new)| pairing.pair(old, new));
+    let sure = seen_by_git.iter().filter(|(old, _)| copies.get(&digest(old)) == Some(&1));
+    sure.for_each(|(old, new)| pairing.pair(old, new));
     for segments in [3, 2, 1] {
         pairing.pair_by_folder();
         pairing.pair_by(|path| path.rsplit('/').take(segments).collect::<Vec<_>>());

@@ -82,15 +82,9 @@ fn measure(bytes: &[u8], lexer: Lexer, has_generics: bool) -> Result<(), Unparse
             b"(" | b"[" | b"{" => {
                 let ambiguous = level.ambiguous
                     + usize::from(is_javascript && has_generics && before == b"<" && byte == b'(');
-                outer.push(std::mem::replace(
-                    &mut level,
-                    Bracket {
-                        floor: weight,
-                        ambiguous,
-                        is_a_condition: matches!(before, b"if" | b"while" | b"for"),
-                        ..Bracket::default()
-                    },
-                ));
+                let is_a_condition = matches!(before, b"if" | b"while" | b"for");
+                let inner = Bracket { floor: weight, ambiguous, is_a_condition, ..Bracket::default() };
+                outer.push(std::mem::replace(&mut level, inner));
             }
             b")" | b"]" | b"}" => {
                 (weight, is_in_a_template, may_separate) =
@@ -115,10 +109,8 @@ fn measure(bytes: &[u8], lexer: Lexer, has_generics: bool) -> Result<(), Unparse
         if is_in_a_template {
             let (length, interrupts_a_template) = template(&bytes[at..]);
             if interrupts_a_template {
-                outer.push(std::mem::replace(
-                    &mut level,
-                    Bracket { floor: weight, interrupts_a_template, ..Bracket::default() },
-                ));
+                let inner = Bracket { floor: weight, interrupts_a_template, ..Bracket::default() };
+                outer.push(std::mem::replace(&mut level, inner));
             }
             (at, previous, may_separate) =
                 (at + length, if interrupts_a_template { b"{" } else { b"`" }, false);

@@ -37,11 +37,9 @@ fn way_down(top: &Path, folder: &Path) -> Option<Vec<String>> {
 }
 
 fn broken_link(target: &str, why: &str) -> SourceError {
-    SourceError::new(
-        ErrorCode::BaselineLink,
-        format!("in the commit, a link leads this to {target}, {why}"),
-        "commit what it leads to, or give --baseline a folder or a snapshot",
-    )
+    let message = format!("in the commit, a link leads this to {target}, {why}");
+    let help = "commit what it leads to, or give --baseline a folder or a snapshot";
+    SourceError::new(ErrorCode::BaselineLink, message, help)
 }
 
 impl Revision {
@@ -141,19 +139,14 @@ impl Revision {
 
     pub(super) fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>, SourceError> {
         let GitLookup::File(file) = self.held(path)? else {
-            return Err(SourceError::new(
-                ErrorCode::InputMissing,
-                "the commit has no such file",
-                "check the path",
-            ));
+            let message = "the commit has no such file";
+            return Err(SourceError::new(ErrorCode::InputMissing, message, "check the path"));
         };
         let bytes = file.bytes(limit)?;
         if bytes.starts_with(b"version https://git-lfs") {
-            return Err(SourceError::new(
-                ErrorCode::BaselineGit,
-                "git gave only a Git LFS pointer to this file",
-                "run `git lfs install`, without GIT_LFS_SKIP_SMUDGE, so that git can fetch the file",
-            ));
+            let message = "git gave only a Git LFS pointer to this file";
+            let help = "run `git lfs install`, without GIT_LFS_SKIP_SMUDGE, so that git can fetch the file";
+            return Err(SourceError::new(ErrorCode::BaselineGit, message, help));
         }
         Ok(bytes)
     }

@@ -92,12 +92,8 @@ impl Store {
         };
         let depth =
             folder.ancestors().position(|outer| outer.join(".git").exists()).unwrap_or(0).max(at_least);
-        let mut names: Vec<String> = folder
-            .ancestors()
-            .take(depth)
-            .filter_map(Path::file_name)
-            .map(|name| name.to_string_lossy().into())
-            .collect();
+        let folders = folder.ancestors().take(depth).filter_map(Path::file_name);
+        let mut names: Vec<String> = folders.map(|name| name.to_string_lossy().into()).collect();
         names.reverse();
         names
     }
@@ -140,11 +136,10 @@ impl Store {
                     _ => Ok(Content::InMemory(bytes)),
                 }
             }
-            metadata if !metadata.is_file() => Err(SourceError::new(
-                ErrorCode::InputUnreadable,
-                "this is no ordinary file",
-                "save its content to one",
-            )),
+            metadata if !metadata.is_file() => {
+                let message = "this is no ordinary file";
+                Err(SourceError::new(ErrorCode::InputUnreadable, message, "save its content to one"))
+            }
             _ => Ok(Content::OnDisk(whole)),
         }
     }

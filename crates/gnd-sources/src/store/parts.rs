@@ -150,13 +150,11 @@ impl Store {
             });
             if let Some(format) = format {
                 let shown = self.shown(if folder.is_empty() { "." } else { folder });
-                return Err(SourceError::new(
-                    ErrorCode::FactsFormat,
-                    format!(
-                        "{shown} is {format} table, whose files also hold rows that were deleted or replaced"
-                    ),
-                    "check it through `trino`, or export it to Parquet",
-                ));
+                let message = format!(
+                    "{shown} is {format} table, whose files also hold rows that were deleted or replaced"
+                );
+                let help = "check it through `trino`, or export it to Parquet";
+                return Err(SourceError::new(ErrorCode::FactsFormat, message, help));
             }
         }
         Ok(())

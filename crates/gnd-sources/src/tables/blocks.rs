@@ -167,12 +167,8 @@ impl TextBlock {
     fn text(&self) -> Result<&str, SourceError> {
         if self.is_cut_short {
             let message = format!("a row is longer than {} MB", MAX_RECORD_BYTES >> 20);
-            return Err(SourceError::new(
-                ErrorCode::InputTooLarge,
-                message,
-                "look for an unclosed quote here",
-            )
-            .at(1));
+            let help = "look for an unclosed quote here";
+            return Err(SourceError::new(ErrorCode::InputTooLarge, message, help).at(1));
         }
         as_text(&self.bytes)
     }
@@ -187,29 +183,21 @@ pub(super) fn as_text(bytes: &[u8]) -> Result<&str, SourceError> {
         Err(SourceError::new(ErrorCode::FactsEncoding, message, help).at(line_ends(&bytes[..at]) + 1))
     };
     if let Some(at) = memchr::memchr(0, bytes) {
-        return refuse(
-            at,
-            "the file holds NUL bytes".into(),
-            "if it is UTF-16 without a byte order mark, set `encoding: utf-16le`; otherwise save it as UTF-8",
-        );
+        let help =
+            "if it is UTF-16 without a byte order mark, set `encoding: utf-16le`; otherwise save it as UTF-8";
+        return refuse(at, "the file holds NUL bytes".into(), help);
     }
     str::from_utf8(bytes).or_else(|error| {
         let message =
             format!("the file is not UTF-8: the byte 0x{:02X} is not valid here", bytes[error.valid_up_to()]);
-        refuse(
-            error.valid_up_to(),
-            message,
-            "set `encoding`, such as `windows-1252` for a file from Excel, or save it as UTF-8",
-        )
+        let help = "set `encoding`, such as `windows-1252` for a file from Excel, or save it as UTF-8";
+        refuse(error.valid_up_to(), message, help)
     })
 }
 
 fn damaged_gzip(error: &io::Error) -> SourceError {
-    SourceError::new(
-        ErrorCode::FactsDamaged,
-        format!("the gzip file is truncated or damaged: {error}"),
-        "copy or export it again",
-    )
+    let message = format!("the gzip file is truncated or damaged: {error}");
+    SourceError::new(ErrorCode::FactsDamaged, message, "copy or export it again")
 }
 
 /// If its start inflates so well that the whole may pass the limit, measures it before any row takes memory.

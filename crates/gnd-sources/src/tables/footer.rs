@@ -85,11 +85,8 @@ pub(super) fn is_a_count(line: &str) -> bool {
 }
 
 pub(super) fn count_refused() -> SourceError {
-    SourceError::new(
-        ErrorCode::FactsFooter,
-        "this last line counts the rows, and may be none of them",
-        ADVICE,
-    )
+    let message = "this last line counts the rows, and may be none of them";
+    SourceError::new(ErrorCode::FactsFooter, message, ADVICE)
 }
 
 const ADVICE: &str = "set `footer_rows: 1` to leave it out, or `footer_rows: 0` to judge it";

@@ -63,11 +63,9 @@ fn sniff(path: &str, content: &Content) -> Result<(FileFormat, bool), SourceErro
         ([b'P', b'K', 3, 4, ..], _) => FileFormat::Xlsx,
         _ if start.starts_with(b"SQLite format 3\0") => FileFormat::Sqlite,
         _ if start.starts_with(b"version https://git-lfs") => {
-            return Err(SourceError::new(
-                ErrorCode::InputLfsPointer,
-                "this is a Git LFS pointer, not the file itself",
-                "run `git lfs pull`; on GitHub, check out with `lfs: true`",
-            ));
+            let message = "this is a Git LFS pointer, not the file itself";
+            let help = "run `git lfs pull`; on GitHub, check out with `lfs: true`";
+            return Err(SourceError::new(ErrorCode::InputLfsPointer, message, help));
         }
         ([0xD0, 0xCF, 0x11, 0xE0, ..], _) => {
             return foreign("an old or an encrypted workbook", "save it as .xlsx, without a password");
@@ -86,10 +84,8 @@ fn sniff(path: &str, content: &Content) -> Result<(FileFormat, bool), SourceErro
             return foreign(&format!("a gzipped {} file", named.spoken()), "decompress it first");
         }
         (_, Some(named)) => {
-            return foreign(
-                &format!("no {} file, whatever its name", named.spoken()),
-                "export it again, or correct its extension",
-            );
+            let what = format!("no {} file, whatever its name", named.spoken());
+            return foreign(&what, "export it again, or correct its extension");
         }
         ([b'{' | b'[', b'"' | b'{' | b'\r' | b'\n', ..], None) => FileFormat::Json,
         (_, None) => FileFormat::Csv,
@@ -98,11 +94,8 @@ fn sniff(path: &str, content: &Content) -> Result<(FileFormat, bool), SourceErro
 }
 
 pub(super) fn empty() -> SourceError {
-    SourceError::new(
-        ErrorCode::InputEmpty,
-        "the file is empty: it has not even a header",
-        "check that the step which writes it ran",
-    )
+    let message = "the file is empty: it has not even a header";
+    SourceError::new(ErrorCode::InputEmpty, message, "check that the step which writes it ran")
 }
 
 pub(super) fn read(
@@ -131,11 +124,8 @@ pub(super) fn read(
         #[allow(unreachable_patterns, reason = "it is reached in a build without some feature")]
         _ => {
             let help = format!("build it with the feature `{}`", format.spoken().to_lowercase());
-            Err(SourceError::new(
-                ErrorCode::FactsFormat,
-                format!("this gnd was built without {}", format.spoken()),
-                help,
-            ))
+            let message = format!("this gnd was built without {}", format.spoken());
+            Err(SourceError::new(ErrorCode::FactsFormat, message, help))
         }
     }
 }
@@ -184,9 +174,6 @@ pub(super) fn unpicked(setting: &str, names: &[String]) -> SourceError {
         return empty();
     }
     let help = format!("set `{setting}` to {}", listed(names.iter().map(|name| quoted(name)), "or"));
-    SourceError::new(
-        ErrorCode::FactsAmbiguousPart,
-        format!("the file has {} {setting}s, and nothing says which is meant", names.len()),
-        help,
-    )
+    let message = format!("the file has {} {setting}s, and nothing says which is meant", names.len());
+    SourceError::new(ErrorCode::FactsAmbiguousPart, message, help)
 }

@@ -65,11 +65,8 @@ fn find(rows: &[EarlyRow], request: &TableRequest<'_>) -> Result<usize, SourceEr
 }
 
 pub(super) fn repeated() -> SourceError {
-    SourceError::new(
-        ErrorCode::FactsHeader,
-        "the header is repeated here",
-        "remove it; to check several files as one table, use a glob",
-    )
+    let help = "remove it; to check several files as one table, use a glob";
+    SourceError::new(ErrorCode::FactsHeader, "the header is repeated here", help)
 }
 
 /// The first rows of a table, parted at its header.
@@ -98,12 +95,11 @@ impl Top {
             return Err(SourceError::new(ErrorCode::FactsHeader, message, help).at(row.line));
         }
         match self.row_of_units().filter(|_| dialect.has_a_units_row.is_none()) {
-            Some(row) => Err(SourceError::new(
-                ErrorCode::FactsHeader,
-                "this row holds only units or dashes, and may be a part of the header",
-                "set `units_row: true` to leave it out, or `units_row: false` to judge it",
-            )
-            .at(row.line)),
+            Some(row) => {
+                let message = "this row holds only units or dashes, and may be a part of the header";
+                let help = "set `units_row: true` to leave it out, or `units_row: false` to judge it";
+                Err(SourceError::new(ErrorCode::FactsHeader, message, help).at(row.line))
+            }
             None => Ok(()),
         }
     }
@@ -139,12 +135,8 @@ impl Top {
 
     /// Whether a number in any column can be read only with a decimal comma.
     pub(super) fn has_decimal_commas(&self) -> bool {
-        let amounts = self
-            .below
-            .iter()
-            .flat_map(|row| &row.cells)
-            .filter(|cell| cell.contains(','))
-            .filter_map(|cell| Amount::of(cell));
+        let cells = self.below.iter().flat_map(|row| &row.cells);
+        let amounts = cells.filter(|cell| cell.contains(',')).filter_map(|cell| Amount::of(cell));
         amounts.into_iter().any(|amount| amount.read(Mark::Point).is_none())
     }
 }

@@ -53,11 +53,8 @@ pub(super) fn read(
         let bytes = blocks.rest()?;
         let text = as_text(&bytes)?;
         if is_one_document(text).unwrap_or(false) {
-            return Err(SourceError::new(
-                ErrorCode::FactsFormat,
-                "the file is one object that holds lists or objects, not rows",
-                ROWS_ARE_OBJECTS,
-            ));
+            let message = "the file is one object that holds lists or objects, not rows";
+            return Err(SourceError::new(ErrorCode::FactsFormat, message, ROWS_ARE_OBJECTS));
         }
         let mut parser = RowParser::new(text, request);
         parser.objects(&mut |rows| sink.add(refine(rows, request), 0))?;
@@ -146,12 +143,8 @@ impl<'a> RowParser<'a> {
                         "write one object on each line, or one array of objects, without comments or trailing commas"
                     }
                 };
-                Err(SourceError::new(
-                    ErrorCode::InputSyntax,
-                    format!("this is not valid JSON: {}", error.error_type),
-                    help,
-                )
-                .at(self.line_at(error.index)))
+                let message = format!("this is not valid JSON: {}", error.error_type);
+                Err(SourceError::new(ErrorCode::InputSyntax, message, help).at(self.line_at(error.index)))
             }
         }
     }
@@ -195,14 +188,9 @@ impl<'a> RowParser<'a> {
                 }
                 Some(slot) if self.rows.is_set(slot) => {
                     let message = format!("this row repeats the key {}", quoted(name));
-                    return Err(Stop::SourceError(
-                        SourceError::new(
-                            ErrorCode::FactsRepeatedColumn,
-                            message,
-                            "remove one; letter case does not tell keys apart",
-                        )
-                        .at(line),
-                    ));
+                    let help = "remove one; letter case does not tell keys apart";
+                    let error = SourceError::new(ErrorCode::FactsRepeatedColumn, message, help).at(line);
+                    return Err(Stop::SourceError(error));
                 }
                 Some(slot) => {
                     let value = cell(&mut self.json, &mut self.rows.pieces[slot])?;

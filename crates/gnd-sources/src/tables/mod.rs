@@ -134,11 +134,8 @@ impl<'a> Reader<'a> {
         }
         let (read, gathered) = gathered?;
         if store.list(&spec.path).map_err(of_all)? != paths {
-            return Err(of_all(SourceError::new(
-                ErrorCode::InputChanged,
-                "files came or went while these were being read",
-                Stamp::ADVICE,
-            )));
+            let message = "files came or went while these were being read";
+            return Err(of_all(SourceError::new(ErrorCode::InputChanged, message, Stamp::ADVICE)));
         }
         for (plan, counts) in filters.iter().flat_map(|filters| &filters.plans).zip(gathered.counts) {
             self.answers.insert(plan.rule.clone(), plan.inexact(gathered.suspects.clone(), counts));
@@ -219,11 +216,8 @@ fn keys_of(names: &[String]) -> BTreeSet<String> {
 
 impl Header {
     fn dense(names: Vec<String>) -> Self {
-        Self {
-            names: names.into_iter().filter(|name| !column_key(name).is_empty()).collect(),
-            is_sparse: false,
-            total: None,
-        }
+        let names = names.into_iter().filter(|name| !column_key(name).is_empty()).collect();
+        Self { names, is_sparse: false, total: None }
     }
 
     /// Files of one glob have the same columns, in any order. Sparse ones need agree only in those that the rules name.
@@ -239,15 +233,10 @@ impl Header {
                 (!names.is_empty()).then(|| format!("{verb} {names}"))
             });
         if differences.iter().any(Option::is_some) {
-            let message = format!(
-                "its columns disagree with those of {first_file}: it {}",
-                listed(differences.iter().flatten(), "and")
-            );
-            return Err(SourceError::new(
-                ErrorCode::FactsColumnsDisagree,
-                message,
-                "give the files the same columns, or narrow the glob",
-            ));
+            let spoken = listed(differences.iter().flatten(), "and");
+            let message = format!("its columns disagree with those of {first_file}: it {}", spoken);
+            let help = "give the files the same columns, or narrow the glob";
+            return Err(SourceError::new(ErrorCode::FactsColumnsDisagree, message, help));
         }
         self.names.extend(other.names.into_iter().filter(|name| !known.contains(&column_key(name))));
         Ok(())

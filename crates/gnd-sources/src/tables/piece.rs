@@ -115,10 +115,8 @@ impl Piece {
             return self.text(text);
         }
         let marked = self.mark.and_then(|mark| marked_number(text, mark));
-        self.number_or_text(
-            text,
-            marked.or_else(|| Decimal::shortest(text)).map(|number| (number, Mark::Point)),
-        )
+        let number = marked.or_else(|| Decimal::shortest(text)).map(|number| (number, Mark::Point));
+        self.number_or_text(text, number)
     }
 
     /// The decimal mark of a CSV cell, if a plain number with it can be read at once.

@@ -62,20 +62,12 @@ impl<'a> TableRequest<'a> {
             let reads_numbers =
                 matches!(spec.columns[column].cell_type, Some(CellType::Number | CellType::Integer))
                     || views.iter().any(|&view| spec.views[view].form.reads_numbers());
-            Slot {
-                column,
-                views,
-                is_digested: is_digested(&column),
-                reads_numbers,
-                prior: Prior { day_order: spec.columns[column].day_order, ..Prior::default() },
-                partition: None,
-            }
+            let prior = Prior { day_order: spec.columns[column].day_order, ..Prior::default() };
+            Slot { column, views, is_digested: is_digested(&column), reads_numbers, prior, partition: None }
         };
-        let slots: Vec<_> = views
-            .into_iter_enumerated()
-            .filter(|(column, views)| !views.is_empty() || is_digested(column))
-            .map(slot)
-            .collect();
+        let by_column = views.into_iter_enumerated();
+        let slots: Vec<_> =
+            by_column.filter(|(column, views)| !views.is_empty() || is_digested(column)).map(slot).collect();
         let position = |column| slots.binary_search_by_key(&column, |slot| slot.column).ok();
         let named = spec
             .columns
@@ -131,11 +123,8 @@ impl<'a> TableRequest<'a> {
                     first + 1,
                     at + 1
                 );
-                return Err(SourceError::new(
-                    ErrorCode::FactsRepeatedColumn,
-                    message,
-                    "rename one or, if this row is not the header, set `header_row`",
-                ));
+                let help = "rename one or, if this row is not the header, set `header_row`";
+                return Err(SourceError::new(ErrorCode::FactsRepeatedColumn, message, help));
             }
         }
         Ok((0..).zip(slots).map(|(at, slot)| slot.filter(|&slot| firsts[slot] == Some(at))).collect())

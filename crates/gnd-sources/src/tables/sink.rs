@@ -88,12 +88,8 @@ pub(super) fn gather<T>(
         let mut sink = Sink::new(&request);
         let read = read(&request, &mut sink)?;
         let has_commas = sink.accounts.iter().any(Accounts::has_decimal_commas);
-        let revised: Vec<_> = sink
-            .accounts
-            .iter()
-            .zip(&request.slots)
-            .map(|(own, slot)| own.revised(slot.prior, has_commas))
-            .collect();
+        let accounts = sink.accounts.iter().zip(&request.slots);
+        let revised: Vec<_> = accounts.map(|(own, slot)| own.revised(slot.prior, has_commas)).collect();
         if !revised.iter().any(|&(_, is_misread)| is_misread) {
             return Ok((read, sink.finish(place)));
         }

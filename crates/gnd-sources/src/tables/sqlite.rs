@@ -26,11 +26,8 @@ const JOURNAL_MODE: std::ops::Range<usize> = 18..20;
 const BATCH_ROWS: usize = 1 << 14;
 
 fn damaged(error: impl std::fmt::Display) -> SourceError {
-    SourceError::new(
-        ErrorCode::FactsDamaged,
-        format!("the SQLite file cannot be read: {error}"),
-        "copy it again, while nothing writes to it",
-    )
+    let message = format!("the SQLite file cannot be read: {error}");
+    SourceError::new(ErrorCode::FactsDamaged, message, "copy it again, while nothing writes to it")
 }
 
 /// A connection in a read transaction.
@@ -119,10 +116,8 @@ fn with_database<T>(
 
 fn names(database: &Connection) -> Result<Vec<String>, SourceError> {
     let query = "select name from sqlite_schema where type in ('table', 'view') and substr(name, 1, 7) <> 'sqlite_' order by name";
-    database
-        .prepare(query)
-        .and_then(|mut query| query.query_map([], |row| row.get(0))?.collect())
-        .map_err(damaged)
+    let prepared = database.prepare(query);
+    prepared.and_then(|mut query| query.query_map([], |row| row.get(0))?.collect()).map_err(damaged)
 }
 
 pub(super) fn tables(file: &Opened) -> Result<Vec<String>, SourceError> {
@@ -166,10 +161,8 @@ fn read_table(
     let selected: Vec<&str> = read.iter().map(|(_, name, _)| name.as_str()).chain(["1"]).collect();
     // Through an index, rows would come in another order than the one that numbers them.
     let query = format!("select {} from {table}", selected.join(", "));
-    let mut query = database
-        .prepare(&format!("{query} not indexed"))
-        .or_else(|_| database.prepare(&query))
-        .map_err(damaged)?;
+    let unindexed = format!("{query} not indexed");
+    let mut query = database.prepare(&unindexed).or_else(|_| database.prepare(&query)).map_err(damaged)?;
     let (mut found, mut rows, mut count) =
         (query.query([]).map_err(damaged)?, request.rows(CellSource::Typed), 0);
     while let Some(row) = found.next().map_err(damaged)? {

@@ -43,10 +43,8 @@ pub fn engines() -> Vec<&'static Engine> {
 
 pub(crate) fn endpoint(Database { engine, address }: &Database) -> Result<Box<dyn Endpoint>, SourceError> {
     let Some((_, Some(client))) = ENGINES.iter().find(|(known, _)| known == *engine) else {
-        return Err(bad_address(
-            "this gnd was built without the feature `databases`",
-            "install one that has it",
-        ));
+        let message = "this gnd was built without the feature `databases`";
+        return Err(bad_address(message, "install one that has it"));
     };
     let address = match address.strip_prefix('$').map(|name| name.trim_matches(['{', '}'])) {
         Some(name) => variable(name).ok_or_else(|| {

@@ -93,11 +93,8 @@ fn variable(name: &str) -> Option<String> {
 
 fn timed_out(timeout: Duration) -> SourceError {
     let message = format!("a query took longer than {} s, and was cancelled", timeout.as_secs());
-    SourceError::new(
-        ErrorCode::DatabaseTimeout,
-        message,
-        "raise --query-timeout, or see whether the table is locked",
-    )
+    let help = "raise --query-timeout, or see whether the table is locked";
+    SourceError::new(ErrorCode::DatabaseTimeout, message, help)
 }
 
 /// `known` are the tables that it might have meant.

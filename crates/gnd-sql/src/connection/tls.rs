@@ -23,10 +23,8 @@ pub(super) fn provider() -> Arc<CryptoProvider> {
 }
 
 fn unreadable(path: &Path, error: impl std::fmt::Display) -> SourceError {
-    bad_address(
-        format!("cannot read {}: {error}", path.display()),
-        "name a file of PEM, without a passphrase",
-    )
+    let message = format!("cannot read {}: {error}", path.display());
+    bad_address(message, "name a file of PEM, without a passphrase")
 }
 
 /// Those of a file, or else those that the system trusts.

@@ -44,10 +44,8 @@ impl<'a> Url<'a> {
     }
 
     fn pairs(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
-        self.query
-            .split('&')
-            .filter(|pair| !pair.is_empty())
-            .map(|pair| pair.split_once('=').unwrap_or((pair, "")))
+        let pairs = self.query.split('&');
+        pairs.filter(|pair| !pair.is_empty()).map(|pair| pair.split_once('=').unwrap_or((pair, "")))
     }
 
     pub(super) fn settings(&self) -> impl Iterator<Item = (String, String)> {
@@ -91,11 +89,8 @@ pub fn without_password(address: &str) -> String {
         };
         return pairs.into_iter().filter(|pair| !is_secret(&pair.0)).map(pair).collect::<Vec<_>>().join(" ");
     };
-    let kept: Vec<String> = url
-        .pairs()
-        .filter(|pair| !is_secret(&decoded(pair.0)))
-        .map(|(name, value)| format!("{name}={value}"))
-        .collect();
+    let harmless = url.pairs().filter(|pair| !is_secret(&decoded(pair.0)));
+    let kept: Vec<String> = harmless.map(|(name, value)| format!("{name}={value}")).collect();
     let (at, question) = (if user.is_empty() { "" } else { "@" }, if kept.is_empty() { "" } else { "?" });
     format!("{scheme}://{user}{at}{hosts}/{path}{question}{}", kept.join("&"))
 }

@@ -52,9 +52,7 @@ impl Compiler<'_> {
             Ok(position) if at % 2 == 1 => values.get(position).map_or("NULL", |value| &value.sql),
             _ => piece,
         });
-        Ok(Inexact {
-            sql: filled.collect(),
-            recheck: Logic::any(values.iter().map(|value| value.recheck.clone())),
-        })
+        let recheck = Logic::any(values.iter().map(|value| value.recheck.clone()));
+        Ok(Inexact { sql: filled.collect(), recheck })
     }
 }

@@ -25,11 +25,8 @@ impl Compiler<'_> {
             }
             _ => return Ok(None),
         };
-        Ok(Some(Choice {
-            conditions: conditions?,
-            results,
-            is_coalesce: matches!(expression, Expression::Coalesce(_)),
-        }))
+        let is_coalesce = matches!(expression, Expression::Coalesce(_));
+        Ok(Some(Choice { conditions: conditions?, results, is_coalesce }))
     }
 }
 
@@ -63,9 +60,7 @@ impl Choice<'_> {
             recheck += &format!("WHEN {} THEN {} ", condition.sql, value.recheck);
         }
         let is_sure = self.conditions.iter().chain(&values).chain([&last]).all(|it| it.recheck.is_never());
-        Inexact {
-            sql: format!("CASE {sql}ELSE {} END", last.sql),
-            recheck: if is_sure { Logic::Never } else { when!("CASE {recheck}ELSE {} END", last.recheck) },
-        }
+        let recheck = if is_sure { Logic::Never } else { when!("CASE {recheck}ELSE {} END", last.recheck) };
+        Inexact { sql: format!("CASE {sql}ELSE {} END", last.sql), recheck }
     }
 }

@@ -89,10 +89,8 @@ impl<'a> Compiler<'a> {
             Expression::AmongNumbers(inner, numbers) => {
                 let mut numbers: Vec<&String> = numbers.iter().collect();
                 numbers.sort();
-                self.among_numbers(
-                    inner,
-                    &numbers.into_iter().filter_map(|it| Decimal::plain(it)).collect::<Vec<_>>(),
-                )?
+                let numbers = numbers.into_iter().filter_map(|it| Decimal::plain(it)).collect::<Vec<_>>();
+                self.among_numbers(inner, &numbers)?
             }
             Expression::Matches(inner, regex) => {
                 readings.matches(readings.spelling(self.text(inner)?), regex.as_str())?
@@ -112,11 +110,8 @@ impl<'a> Compiler<'a> {
             when!("{}{}", if settling { "" } else { "NOT " }, part.sql).and(part.recheck.fails())
         };
         let settled = Logic::any(parts.iter().filter(|part| part.recheck != recheck).map(settles));
-        let sql = parts.iter().map(|part| &part.sql[..]).collect::<Vec<_>>().join(if settling {
-            " OR "
-        } else {
-            " AND "
-        });
+        let sqls = parts.iter().map(|part| &part.sql[..]);
+        let sql = sqls.collect::<Vec<_>>().join(if settling { " OR " } else { " AND " });
         Ok(Inexact { sql: format!("({sql})"), recheck: recheck.and(settled.fails()) })
     }
 

@@ -83,15 +83,12 @@ impl Compiler<'_> {
             let terms = self.readings.all_aligned(terms, 0)?;
             let (digits, is_integer) = (Readings::widest(&terms), terms.iter().all(|term| term.is_integer));
             let value = choose(terms.into_iter().map(|term| term.value).collect());
-            Ok(SqlNumber {
-                value: if is_integer {
-                    value
-                } else {
-                    value.map(|it| self.readings.dialect.cast_to_decimal(it, digits))
-                },
-                digits,
-                is_integer,
-            })
+            let value = if is_integer {
+                value
+            } else {
+                value.map(|it| self.readings.dialect.cast_to_decimal(it, digits))
+            };
+            Ok(SqlNumber { value, digits, is_integer })
         };
         let has_quotient = numbers.iter().any(|number| number.under.is_some());
         let (tops, unders) =
@@ -119,11 +116,8 @@ impl Compiler<'_> {
                 match *step {
                     Expression::Literal(Constant::Interval { months, nanoseconds }) => {
                         let sign = if *operator == Operator::Add { 1 } else { -1 };
-                        readings.shifted(
-                            self.instant(date)?,
-                            months * sign,
-                            nanoseconds * i128::from(sign),
-                        )?
+                        let signed = nanoseconds * i128::from(sign);
+                        readings.shifted(self.instant(date)?, months * sign, signed)?
                     }
                     _ => readings.days_later(self.instant(date)?, sign(*operator), self.number(step)?)?,
                 }

@@ -52,13 +52,9 @@ impl Readings {
             }
             DbType::Uuid => {
                 let spelt = markers.iter().filter(|marker| marker.len() == 36);
-                Logic::any(
-                    spelt
-                        .map(|it| {
-                            Ok(when!("{} = {}", self.dialect.cast(sql, SqlType::Text), self.literal(it)?))
-                        })
-                        .collect::<Compiled<Vec<_>>>()?,
-                )
+                let equal = spelt
+                    .map(|it| Ok(when!("{} = {}", self.dialect.cast(sql, SqlType::Text), self.literal(it)?)));
+                Logic::any(equal.collect::<Compiled<Vec<_>>>()?)
             }
             DbType::Truth => Logic::Never,
             _ if markers.iter().any(|marker| marker.trim_start_matches('-').starts_with("inf")) => {

@@ -58,10 +58,8 @@ impl Readings {
             return unsupported("a time is finer than a microsecond");
         }
         let (is_day, spelt) = (instant.day().utc == instant.utc, Instant { is_zoned: false, ..instant });
-        Ok(SqlTime {
-            value: Inexact::sure(format!("{} '{spelt}'", if is_day { "DATE" } else { "TIMESTAMP" })),
-            is_day,
-        })
+        let value = Inexact::sure(format!("{} '{spelt}'", if is_day { "DATE" } else { "TIMESTAMP" }));
+        Ok(SqlTime { value, is_day })
     }
 
     pub(crate) fn instant_of_cell(self, cell: &Cell) -> Compiled<SqlTime> {
@@ -103,11 +101,8 @@ impl Readings {
         let mut sql = moment.as_time(self);
         for (count, unit) in [(months.into(), "month"), (nanoseconds / 1_000_000_000, "second")] {
             if count != 0 {
-                sql = self.dialect.shifted(
-                    &sql,
-                    &self.dialect.cast(&count.to_string(), SqlType::BigInteger),
-                    unit,
-                );
+                let amount = self.dialect.cast(&count.to_string(), SqlType::BigInteger);
+                sql = self.dialect.shifted(&sql, &amount, unit);
             }
         }
         moment.value.sql = sql;
@@ -115,10 +110,8 @@ impl Readings {
     }
 
     pub(crate) fn days_later(self, moment: SqlTime, sign: char, days: Fraction) -> Compiled<SqlTime> {
-        let days = self
-            .all_aligned(vec![days.plain("moves a date by")?, SqlNumber::constant(MAX_DAYS as u32)], 5)?
-            .remove(0)
-            .value;
+        let terms = vec![days.plain("moves a date by")?, SqlNumber::constant(MAX_DAYS as u32)];
+        let days = self.all_aligned(terms, 5)?.remove(0).value;
         let fits = format!("{0} BETWEEN -{MAX_DAYS} AND {MAX_DAYS} AND {0} = floor({0})", days.sql);
         let count = format!("({sign}{})", self.dialect.cast(&guarded(&fits, &days.sql), SqlType::BigInteger));
         let sql = self.dialect.shifted(&moment.as_time(self), &count, "day");
@@ -130,11 +123,8 @@ impl Readings {
     pub(crate) fn since(self, later: SqlTime, earlier: SqlTime) -> Compiled<Fraction> {
         if later.is_day && earlier.is_day {
             let sql = self.dialect.days_between(&earlier.guarded(), &later.guarded());
-            return Ok(SqlNumber::integer(
-                Inexact { sql, recheck: later.value.recheck.or(earlier.value.recheck) },
-                7,
-            )
-            .into());
+            let recheck = later.value.recheck.or(earlier.value.recheck);
+            return Ok(SqlNumber::integer(Inexact { sql, recheck }, 7).into());
         }
         let [later, earlier] = [later, earlier].map(|moment| {
             let sql = self.dialect.seconds(&moment.as_time(self));

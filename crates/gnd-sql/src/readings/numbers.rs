@@ -216,11 +216,8 @@ impl Readings {
         if !is_integer && self.dialect.max_digits().is_some() {
             sql = self.dialect.cast_to_decimal(&sql, digits);
         }
-        SqlNumber {
-            value: Inexact { sql, recheck: one.value.recheck.or(other.value.recheck) },
-            digits,
-            is_integer,
-        }
+        let value = Inexact { sql, recheck: one.value.recheck.or(other.value.recheck) };
+        SqlNumber { value, digits, is_integer }
     }
 
     fn sum(self, pair: [SqlNumber; 2], sign: char) -> Compiled<SqlNumber> {
@@ -238,10 +235,8 @@ impl Readings {
             let for_left = left.whole.min(room.saturating_sub(right.whole).max(room / 2));
             (one, other) = (self.narrowed(one, for_left)?, self.narrowed(other, room - for_left)?);
         }
-        let digits = one
-            .digits
-            .zip(other.digits)
-            .map(|(a, b)| Digits { whole: a.whole + b.whole, scale: a.scale + b.scale });
+        let both = one.digits.zip(other.digits);
+        let digits = both.map(|(a, b)| Digits { whole: a.whole + b.whole, scale: a.scale + b.scale });
         Ok(self.operated([one, other], digits, |one, other| format!("({one} * {other})")))
     }
 
@@ -251,10 +246,8 @@ impl Readings {
 
     /// The two tops over one denominator.
     fn crossed(self, one: &Fraction, other: &Fraction) -> Compiled<[SqlNumber; 2]> {
-        Ok([
-            self.scaled(one.top.clone(), other.under.clone())?,
-            self.scaled(other.top.clone(), one.under.clone())?,
-        ])
+        let left = self.scaled(one.top.clone(), other.under.clone())?;
+        Ok([left, self.scaled(other.top.clone(), one.under.clone())?])
     }
 
     fn over_both(self, top: SqlNumber, one: Fraction, other: Fraction) -> Compiled<Fraction> {
@@ -323,11 +316,8 @@ impl Readings {
         let Some(units) = self.dialect.quotient(&dividend, &divisor) else {
             return unsupported("it rounds a quotient");
         };
-        Ok(SqlNumber::decimal(
-            top.map(|top| format!("(sign({top}) * {units} * 1e{})", -decimals)).rechecked_if(under.recheck),
-            None,
-        )
-        .into())
+        let rounded = top.map(|top| format!("(sign({top}) * {units} * 1e{})", -decimals));
+        Ok(SqlNumber::decimal(rounded.rechecked_if(under.recheck), None).into())
     }
 
     /// The sum of a group's values, with room for a million million rows.

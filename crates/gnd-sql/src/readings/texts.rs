@@ -46,11 +46,8 @@ impl Readings {
 
     /// Whether a cell would spell this text otherwise, as it does `TRUE` and `1 May 2026`.
     pub(crate) fn odd(self, text: &str) -> Logic {
-        let stays = format!(
-            "{} AND {} NOT LIKE '% 00:00:00'",
-            self.has_shape(text, TextShape::OneSpelling),
-            self.dialect.binary(text)
-        );
+        let is_plain = self.has_shape(text, TextShape::OneSpelling);
+        let stays = format!("{} AND {} NOT LIKE '% 00:00:00'", is_plain, self.dialect.binary(text));
         when!("CASE WHEN {} THEN NOT ({stays}) END", self.has_shape(text, TextShape::Respelt))
     }
 

@@ -271,21 +271,16 @@ impl Arguments {
             Command::Validate { model, outputs, limits } => {
                 outputs.validate().map_err(|message| usage_error("validate", message))?;
                 let job = Job { only_validates: true, ..limits.job(rule_file::locate(model)) };
-                return Ok(Invocation {
-                    action: Action::Check { job, options: Options::default() },
-                    outputs,
-                    threads: None,
-                });
+                let action = Action::Check { job, options: Options::default() };
+                return Ok(Invocation { action, outputs, threads: None });
             }
             Command::Init { dir, postgres, trino, schema, limits } => {
                 let given = gnd_sql::engines().into_iter().zip([postgres, trino]);
                 let mut databases =
                     given.filter_map(|(engine, address)| Some(Database { engine, address: address? }));
                 let schema = databases.next().map(|database| Schema { database, name: schema });
-                Action::Init {
-                    job: Job { population: Some(dir.clone()), ..limits.job(dir.join(rule_file::NAME)) },
-                    schema,
-                }
+                let job = Job { population: Some(dir.clone()), ..limits.job(dir.join(rule_file::NAME)) };
+                Action::Init { job, schema }
             }
             Command::Sql { rule, rules, clock, limits } => {
                 let is_a_rule_file =

@@ -25,10 +25,8 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
     if let Some(threads) = invocation.threads
         && let Err(error) = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()
     {
-        return Err(Refusal::new(
-            INTERNAL,
-            format!("cannot start {threads} threads: {error}; lower --threads"),
-        ));
+        let message = format!("cannot start {threads} threads: {error}; lower --threads");
+        return Err(Refusal::new(INTERNAL, message));
     }
     let outputs = &invocation.outputs;
     match &invocation.action {

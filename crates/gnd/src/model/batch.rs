@@ -52,10 +52,8 @@ fn populations_under(folder: &Path) -> Result<Vec<(String, PathBuf)>, Refusal> {
             let (name, path) = (format!("{prefix}{}", entry.file_name().to_string_lossy()), entry.path());
             let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
             if path.is_symlink() {
-                return Err(Refusal::unreadable(format!(
-                    "{} is a symbolic link; put the file itself there",
-                    path.display()
-                )));
+                let message = format!("{} is a symbolic link; put the file itself there", path.display());
+                return Err(Refusal::unreadable(message));
             } else if path.is_dir() {
                 pending.push((name + "/", path));
             } else if ["json", "yaml", "yml"].iter().any(|known| extension == *known) {

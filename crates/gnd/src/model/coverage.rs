@@ -70,10 +70,8 @@ pub(crate) fn run(job: &Job, reports: &[PathBuf]) -> Result<Census, Refusal> {
                 Some(&at) if is_whole => at,
                 None if quote["verdict"] == "unchecked" && key.starts_with("derivation:") => continue,
                 _ => {
-                    return Err(Refusal::ill_formed(format!(
-                        "{name} is damaged at {}; run the check again",
-                        quoted(&key)
-                    )));
+                    let message = format!("{name} is damaged at {}; run the check again", quoted(&key));
+                    return Err(Refusal::ill_formed(message));
                 }
             };
             census.elements[at].evidence.push((name.clone(), quote));
@@ -93,13 +91,10 @@ fn elements(model: &Model) -> Vec<(String, Element)> {
         evidence: Vec::new(),
     };
     let named = |address: String, class| (address.clone(), element(address, class, false));
-    let mut rules = model
-        .rules
-        .iter()
-        .map(|rule| {
-            (rule.position.clone(), element(rule.address(), CensusClass::Constraint, rule.id.is_none()))
-        })
-        .peekable();
+    let elements = model.rules.iter().map(|rule| {
+        (rule.position.clone(), element(rule.address(), CensusClass::Constraint, rule.id.is_none()))
+    });
+    let mut rules = elements.peekable();
     let mut all: Vec<_> =
         model.operations.iter().map(|id| named(format!("operation:{id}"), CensusClass::Operation)).collect();
     for fact_type in &model.vocabulary.fact_types {

@@ -103,26 +103,18 @@ fn read_reference(job: &Job, model: &Model, owner: usize, pool: &mut Pool) -> (O
     for part in path.split('/') {
         whole.push(part);
         if whole.is_symlink() {
-            let error = Diagnostic::error(
-                ErrorCode::ReferenceSymlink,
-                None,
-                "a reference population cannot lie behind a symbolic link",
-            );
+            let message = "a reference population cannot lie behind a symbolic link";
+            let error = Diagnostic::error(ErrorCode::ReferenceSymlink, None, message);
             return refuse(&whole, error.help("put the file itself inside the model's folder"));
         }
     }
     read_file(read_source(&whole, &job.limits), |source| match sha256_hex(source.bytes()) {
         digest if digest == *sha256 => population::read(source, model, Some(owner), pool, &job.limits),
         digest => {
-            let error = Diagnostic::error(
-                ErrorCode::ReferenceDigestMismatch,
-                None,
-                "this is not the file that the model pins",
-            );
-            refuse(
-                &whole,
-                error.help(format!("restore it, line ends too, or set `sha256: {digest}` in the model")),
-            )
+            let message = "this is not the file that the model pins";
+            let error = Diagnostic::error(ErrorCode::ReferenceDigestMismatch, None, message);
+            let help = format!("restore it, line ends too, or set `sha256: {digest}` in the model");
+            refuse(&whole, error.help(help))
         }
     })
 }
@@ -133,12 +125,8 @@ fn add(facts: &mut Facts, fixed: &Facts) {
         own.complete |= fixed.complete;
         own.opaque_columns.extend(fixed.opaque_columns.clone());
         if !fixed.rows.is_empty() {
-            let columns = own
-                .rows
-                .columns()
-                .iter()
-                .zip(fixed.rows.columns())
-                .map(|(own, fixed)| column([&own[..], fixed].concat()));
+            let pairs = own.rows.columns().iter().zip(fixed.rows.columns());
+            let columns = pairs.map(|(own, fixed)| column([&own[..], fixed].concat()));
             own.rows = Table::new(columns.collect(), own.rows.len() + fixed.rows.len());
         }
     }

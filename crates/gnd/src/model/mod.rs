@@ -44,11 +44,8 @@ fn refusal(job: &Job, model: &Model) -> Option<Diagnostic> {
         (!model.references.is_empty(), "reference populations"),
     ];
     if let Some((_, feature)) = features.into_iter().find(|&(is_used, _)| is_used) {
-        let error = Diagnostic::error(
-            ErrorCode::CheckRuleIdsUnsupported,
-            None,
-            format!("report version 15 cannot describe a model with {feature}"),
-        );
+        let message = format!("report version 15 cannot describe a model with {feature}");
+        let error = Diagnostic::error(ErrorCode::CheckRuleIdsUnsupported, None, message);
         return Some(error.help("check it without --rule-ids, --baseline and --allow-vacuous, or move those rules to a model of their own"));
     }
     (job.baseline.is_some() && !model.derivations.is_empty()).then(|| {

@@ -46,10 +46,8 @@ impl Secrets {
             }
         }
         let listed = read.0[vocabulary.fact_types.len()..].iter().flat_map(|roster| roster.rows.columns());
-        open.into_iter()
-            .chain(listed)
-            .flat_map(|column| column.iter())
-            .for_each(|value| _ = secrets.values.remove(value));
+        let columns = open.into_iter().chain(listed);
+        columns.flat_map(|column| column.iter()).for_each(|value| _ = secrets.values.remove(value));
         secrets
     }
 }

@@ -148,10 +148,8 @@ impl Loaded<'_> {
                 Verdict { notes: matches.notes, layers: matches.layers, ..with_gap(rule, finding, head) };
             verdict.resolves_keys &= verdict.gap.is_none() && shrinkage.keeps_the_rows_of(rule);
             let is_compared = self.job.baseline.is_some() && verdict.is_broken();
-            judged.push(Judged {
-                verdict,
-                chains: is_compared.then(|| bound.chains(&head.world, pool)).flatten(),
-            });
+            let chains = is_compared.then(|| bound.chains(&head.world, pool)).flatten();
+            judged.push(Judged { verdict, chains });
         }
         Ok(judged)
     }

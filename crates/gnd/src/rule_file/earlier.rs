@@ -86,10 +86,6 @@ fn renamed_for_the_head(
     // A group that is named by a pattern keeps that name, and a sibling that a wildcard matches may have moved.
     let groups = |groups: Vec<Value>| groups.into_iter().flat_map(|group| [group, name(group)]).collect();
     let reach = chains.map(|chains| chains.reach(pool)).unwrap_or_default();
-    Earlier {
-        finding,
-        edges: edges.map(|edges| renamed(&edges, names)),
-        reach: reach.into_iter().map(|(edge, reached)| (edge.map(name), groups(reached))).collect(),
-        keying: Keying::Current,
-    }
+    let reach = reach.into_iter().map(|(edge, reached)| (edge.map(name), groups(reached))).collect();
+    Earlier { finding, edges: edges.map(|edges| renamed(&edges, names)), reach, keying: Keying::Current }
 }

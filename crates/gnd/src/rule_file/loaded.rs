@@ -41,11 +41,8 @@ impl<'j> Loaded<'j> {
         let file = file?;
         report.model.digest = Some(file.digest.clone());
         if let Some(given) = job.population.as_ref().filter(|given| !given.is_dir()) {
-            let error = SourceError::new(
-                ErrorCode::InputMissing,
-                "this is no folder",
-                "after a rule file, name the folder that its paths are relative to",
-            );
+            let help = "after a rule file, name the folder that its paths are relative to";
+            let error = SourceError::new(ErrorCode::InputMissing, "this is no folder", help);
             report.issues.error(error.into_issue(&given.display().to_string(), "$"));
             return None;
         }
@@ -61,11 +58,8 @@ impl<'j> Loaded<'j> {
     /// The rule of this name, or the error for a slip.
     pub(super) fn rule(&self, name: &str) -> Result<&PlannedRule, Diagnostic> {
         self.file.rules.iter().find(|rule| rule.name == name).ok_or_else(|| {
-            let error = Diagnostic::error(
-                ErrorCode::RulesName,
-                None,
-                format!("there is no rule named {}", quoted(name)),
-            );
+            let message = format!("there is no rule named {}", quoted(name));
+            let error = Diagnostic::error(ErrorCode::RulesName, None, message);
             error.suggest(name, self.file.rules.iter().map(|rule| rule.name.as_str()))
         })
     }
@@ -145,11 +139,8 @@ pub(super) fn named_files(job: &Job, parsed: &Parsed) -> Vec<PathBuf> {
 
 fn no_source(code: &Code, root: usize, store: &Store) -> Diagnostic {
     let (path, span) = &code.roots[root];
-    let error = Diagnostic::error(
-        ErrorCode::ImportsNoSource,
-        *span,
-        format!("{} holds no {} source file", store.shown(path), code.language.key),
-    );
+    let message = format!("{} holds no {} source file", store.shown(path), code.language.key);
+    let error = Diagnostic::error(ErrorCode::ImportsNoSource, *span, message);
     let (folder, name) = path.trim_end_matches('/').rsplit_once('/').unwrap_or(("", path));
     let neighbours = store.entries(folder).unwrap_or_default();
     error.help(match nearest(name, neighbours.iter().map(|(name, _)| name.as_str())) {

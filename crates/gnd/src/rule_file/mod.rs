@@ -62,11 +62,8 @@ pub(crate) fn run(job: &Job, parsed: Result<Parsed, Issues>, report: &mut Report
     let loaded = Loaded::new(job, parsed, report)?;
     if job.only_validates {
         let RuleFile { facts, rules, .. } = loaded.file;
-        return Some(Body::Valid(format!(
-            "{}, {}",
-            counted(facts.len(), "table", "tables"),
-            counted(rules.len(), "rule", "rules")
-        )));
+        let tables = counted(facts.len(), "table", "tables");
+        return Some(Body::Valid(format!("{}, {}", tables, counted(rules.len(), "rule", "rules"))));
     }
     if let Some(issue) = own_base::refusal(job, &loaded.folder) {
         report.issues.error(issue);

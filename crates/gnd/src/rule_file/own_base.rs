@@ -16,11 +16,9 @@ fn real(path: &Path) -> PathBuf {
 pub(super) fn refusal(job: &Job, head: &Path) -> Option<Issue> {
     let base = job.baseline.as_deref().filter(|base| Revision::named_by(base).is_none() && base.is_dir())?;
     (real(base) == real(head)).then(|| {
-        let error = SourceError::new(
-            ErrorCode::CheckOwnBase,
-            "--baseline names the folder that is being checked, so nothing could be new",
-            "name a folder that holds the earlier files, a snapshot, or a commit, as in `git:HEAD`",
-        );
+        let message = "--baseline names the folder that is being checked, so nothing could be new";
+        let help = "name a folder that holds the earlier files, a snapshot, or a commit, as in `git:HEAD`";
+        let error = SourceError::new(ErrorCode::CheckOwnBase, message, help);
         error.into_issue(&base.display().to_string(), "$")
     })
 }

@@ -34,10 +34,7 @@ fn plans<'l>(loaded: &'l Loaded<'_>, name: Option<&str>) -> Result<Vec<&'l Pushd
         return Ok(plans);
     }
     let subject = name.map_or("no rule reads a".into(), |name| format!("{} reads no", quoted(name)));
-    let error = Diagnostic::error(
-        ErrorCode::DatabaseAddress,
-        None,
-        format!("{subject} database, so there are no queries"),
-    );
+    let message = format!("{subject} database, so there are no queries");
+    let error = Diagnostic::error(ErrorCode::DatabaseAddress, None, message);
     Err(error.help("only facts with `postgres` or `trino` are checked in SQL"))
 }

@@ -61,10 +61,8 @@ impl Shrinkage {
         };
         let warning = |spec: &FactsSpec| {
             let excess = self.excess(spec.id).filter(|excess| !is_reported(excess))?;
-            Some(
-                Diagnostic::warning(ErrorCode::FactsShrank, spec.path_span, excess)
-                    .help("check that the export is whole"),
-            )
+            let help = "check that the export is whole";
+            Some(Diagnostic::warning(ErrorCode::FactsShrank, spec.path_span, excess).help(help))
         };
         loaded.placed(loaded.file.facts.iter().filter_map(warning))
     }

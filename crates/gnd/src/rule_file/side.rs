@@ -124,10 +124,8 @@ impl SideReader<'_, '_> {
             (None, _) => format!("the base lacks {}", self.sources.store.shown(&spec.path)),
             (Some(FactsRead { absent, .. }), _) if absent.is_empty() => return read,
             (Some(FactsRead { absent, place, .. }), _) => {
-                format!(
-                    "{place} lacks {}",
-                    listed(absent.iter().map(|&at| quoted(&spec.columns[at].name)), "and")
-                )
+                let names = listed(absent.iter().map(|&at| quoted(&spec.columns[at].name)), "and");
+                format!("{place} lacks {}", names)
             }
         };
         Some(self.lacking(spec, read, &lack))
@@ -140,10 +138,8 @@ impl SideReader<'_, '_> {
             None => "if that is not expected, check the path and --baseline",
         };
         let message = format!("{what}, so the violations there are all new");
-        self.issues.extend(
-            self.loaded
-                .placed([Diagnostic::warning(ErrorCode::BaselineLacks, spec.path_span, message).help(help)]),
-        );
+        let warning = [Diagnostic::warning(ErrorCode::BaselineLacks, spec.path_span, message).help(help)];
+        self.issues.extend(self.loaded.placed(warning));
         read.unwrap_or_else(|| FactsRead::empty(spec, Vec::new()))
     }
 }
@@ -159,13 +155,8 @@ impl Loaded<'_> {
         let store = Store::Folder(self.folder.clone());
         let scanner = Scanner::new(&self.folder, self.job.limits, false);
         let sources = Sources::new(self.job, &store, &scanner, false);
-        read(&mut SideReader {
-            loaded: self,
-            sources,
-            role: Vantage::Head { in_base: &KnownBy::new() },
-            pool,
-            issues,
-        })
+        let role = Vantage::Head { in_base: &KnownBy::new() };
+        read(&mut SideReader { loaded: self, sources, role, pool, issues })
     }
 }
 
@@ -181,11 +172,7 @@ impl Side {
     }
 
     pub(super) fn judge(&self, loaded: &Loaded<'_>, rules: &[BoundRule<'_>], pool: &Pool) -> Vec<Finding> {
-        judge_all(
-            rules,
-            &self.world,
-            pool,
-            Settings { strict: false, join_rows: loaded.job.limits.join_rows },
-        )
+        let join_rows = loaded.job.limits.join_rows;
+        judge_all(rules, &self.world, pool, Settings { strict: false, join_rows })
     }
 }

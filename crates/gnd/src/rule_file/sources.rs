@@ -20,13 +20,9 @@ pub(super) struct Sources<'a> {
 
 impl<'a> Sources<'a> {
     pub(super) fn new(job: &'a Job, store: &'a Store, scanner: &'a Scanner, is_base: bool) -> Self {
-        Self {
-            store,
-            log: ReadLog { digests_tables: is_base, ..ReadLog::default() },
-            files: Reader::new(store, &job.limits),
-            code: Imports { scanner, store, is_base },
-            databases: job.databases(),
-        }
+        let log = ReadLog { digests_tables: is_base, ..ReadLog::default() };
+        let files = Reader::new(store, &job.limits);
+        Self { store, log, files, code: Imports { scanner, store, is_base }, databases: job.databases() }
     }
 
     pub(super) fn all(&mut self) -> [&mut dyn FactSource; 3] {

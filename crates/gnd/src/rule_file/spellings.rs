@@ -31,11 +31,8 @@ impl Side {
         for spec in &self.specs {
             let columns = spec.columns.iter().zip(&self.reads[spec.id].spellings);
             let typed = columns.filter(|(column, _)| column.cell_type.is_some_and(|it| it != CellType::Text));
-            open.extend(
-                typed
-                    .flat_map(|(_, it)| it.open_number.iter().chain(&it.open_date))
-                    .map(|found| (spec.id, found)),
-            );
+            let cells = typed.flat_map(|(_, it)| it.open_number.iter().chain(&it.open_date));
+            open.extend(cells.map(|found| (spec.id, found)));
         }
         for [own, other] in compared_columns(loaded) {
             // Two columns that both leave such dates open compare them as they are written.
@@ -86,11 +83,8 @@ impl Side {
         });
         let found = open.min_by_key(|(_, error)| error.line).unwrap_or_else(|| {
             let (code, why, help) = explained(fault);
-            let error = SourceError::new(
-                code,
-                format!("{} cannot be judged for {cells}, since {why}", quoted(&rule.name)),
-                help,
-            );
+            let message = format!("{} cannot be judged for {cells}, since {why}", quoted(&rule.name));
+            let error = SourceError::new(code, message, help);
             match place_of(row) {
                 Some(place) => (self.log.files[place.file].clone(), error.at(place.line)),
                 None => (self.reads[rule.facts].place.clone(), error),
@@ -105,13 +99,8 @@ impl Side {
         let has_zones = |&&column: &&ColumnAt| {
             column.0 == rule.facts && self.spelling(column).is_some_and(|it| it.has_zones)
         };
-        let zoned: Vec<String> = rule
-            .usage
-            .columns
-            .iter()
-            .filter(has_zones)
-            .map(|read| column_key(&columns[read.1].name))
-            .collect();
+        let zoned = rule.usage.columns.iter().filter(has_zones);
+        let zoned: Vec<String> = zoned.map(|read| column_key(&columns[read.1].name)).collect();
         let mut cells = part.rows.columns().to_vec();
         let aggregates = part.layout.shape.names().len()..;
         let named = part.layout.shape.names().iter().cloned().zip(0..);

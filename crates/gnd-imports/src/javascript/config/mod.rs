@@ -84,13 +84,11 @@ impl FolderConfig {
         let is_a_tsconfig = |name: &&String| {
             (name.starts_with("tsconfig") || name.starts_with("jsconfig")) && name.ends_with(".json")
         };
-        let mut folder = Self {
-            path: path.into(),
-            has_a_manifest: entries.contains_key("package.json"),
-            dependencies: dependencies(&manifest).map(version).collect(),
-            tsconfigs: entries.keys().filter(is_a_tsconfig).map(|name| child(path, name)).collect(),
-            ..Self::default()
-        };
+        let has_a_manifest = entries.contains_key("package.json");
+        let dependencies = dependencies(&manifest).map(version).collect();
+        let tsconfigs = entries.keys().filter(is_a_tsconfig).map(|name| child(path, name)).collect();
+        let mut folder =
+            Self { path: path.into(), has_a_manifest, dependencies, tsconfigs, ..Self::default() };
         let read = |(tool, file): (&'static str, String)| (tool, BundlerSettings::read(tree, &file, path));
         let mut files = folder.configurations(tree);
         let has_settings =
@@ -122,12 +120,8 @@ impl FolderConfig {
         for (folder, stem) in ELSEWHERE.iter().filter_map(|path| path.split_once('/')) {
             let folder = child(&self.path, folder);
             let names = &tree.folder(&folder).entries;
-            files.extend(
-                names
-                    .keys()
-                    .filter(|name| without_extension(name) == stem)
-                    .map(|name| ("", child(&folder, name))),
-            );
+            let namesakes = names.keys().filter(|name| without_extension(name) == stem);
+            files.extend(namesakes.map(|name| ("", child(&folder, name))));
         }
         files
     }

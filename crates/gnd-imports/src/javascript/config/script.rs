@@ -243,10 +243,8 @@ impl<'a> Visit<'a> for SettingFinder<'a> {
                 FoundSettings::Aliases(&it.value)
             });
         } else if FOLDERS.contains(&&*key) {
-            self.found.push(FoundSettings::Folder(
-                format!("{}.{key}", self.keys.last().map_or("", String::as_str)),
-                &it.value,
-            ));
+            let setting = format!("{}.{key}", self.keys.last().map_or("", String::as_str));
+            self.found.push(FoundSettings::Folder(setting, &it.value));
         }
         self.keys.push(key.into());
         walk::walk_object_property(self, it);

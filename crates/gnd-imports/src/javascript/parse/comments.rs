@@ -50,12 +50,8 @@ impl File<'_> {
 
     fn tags(&mut self, text: &str, start: usize) {
         for found in IMPORT_TAG.iter().flat_map(|it| it.captures_iter(text)) {
-            self.add(
-                &found[2],
-                ImportForm::Import,
-                ImportKind::Type,
-                start + found.get(1).map_or(0, |tag| tag.start()),
-            );
+            let offset = start + found.get(1).map_or(0, |tag| tag.start());
+            self.add(&found[2], ImportForm::Import, ImportKind::Type, offset);
         }
         let mut end = 0;
         while let Some(tag) = TYPE_TAG.as_ref().and_then(|it| it.find_at(text, end)) {
@@ -66,12 +62,8 @@ impl File<'_> {
             };
             end = text[tag.end()..].find(closes).map_or(text.len(), |at| tag.end() + at);
             for found in IMPORT_TYPE.iter().flat_map(|it| it.captures_iter(&text[tag.end()..end])) {
-                self.add(
-                    &found[1],
-                    ImportForm::Import,
-                    ImportKind::Type,
-                    start + tag.end() + found.get_match().start(),
-                );
+                let offset = start + tag.end() + found.get_match().start();
+                self.add(&found[1], ImportForm::Import, ImportKind::Type, offset);
             }
         }
     }

@@ -146,12 +146,8 @@ impl File<'_> {
             Framework::Html => return,
         };
         let is_bundled = is_bundled && !source.starts_with('/') && !source.contains("://");
-        self.add(
-            source,
-            if is_bundled { ImportForm::Import } else { ImportForm::Possible },
-            ImportKind::Top,
-            start,
-        );
+        let form = if is_bundled { ImportForm::Import } else { ImportForm::Possible };
+        self.add(source, form, ImportKind::Top, start);
     }
 
     /// Returns whether it is a script at all, and no data.
@@ -174,10 +170,8 @@ impl File<'_> {
                 return Ok(false);
             }
             other => {
-                return Err(unparsed(
-                    self.lines.at(body.start),
-                    format!("gnd cannot read scripts in `{other}`"),
-                ));
+                let line = self.lines.at(body.start);
+                return Err(unparsed(line, format!("gnd cannot read scripts in `{other}`")));
             }
         };
         let code = &self.text[body.clone()];

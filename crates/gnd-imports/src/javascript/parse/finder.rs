@@ -297,12 +297,8 @@ impl<'a> Visit<'a> for JsFinder<'_, '_> {
                 self.makers.push(name.local().name.to_string());
             }
         }
-        self.add(
-            &it.source.value,
-            ImportForm::Import,
-            kind_of(it.import_kind, names.iter().map(is_type)),
-            it.span,
-        );
+        let kind = kind_of(it.import_kind, names.iter().map(is_type));
+        self.add(&it.source.value, ImportForm::Import, kind, it.span);
     }
 
     fn visit_export_from_declaration(&mut self, it: &ExportFromDeclaration<'a>) {

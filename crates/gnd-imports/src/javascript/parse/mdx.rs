@@ -120,11 +120,8 @@ impl File<'_> {
     fn yaml_frontmatter(&mut self) -> usize {
         let lines = self.text.split_inclusive('\n');
         let is_a_fence = |line: &str| line.trim_end() == "---";
-        let count = lines
-            .clone()
-            .skip(1)
-            .position(is_a_fence)
-            .filter(|_| lines.clone().next().is_some_and(is_a_fence));
+        let mut following = lines.clone().skip(1);
+        let count = following.position(is_a_fence).filter(|_| lines.clone().next().is_some_and(is_a_fence));
         let mut end = 0;
         for line in lines.take(count.map_or(0, |count| count + 2)) {
             if let Some(layout) = line.strip_prefix("layout:").filter(|layout| layout.contains('/')) {

@@ -38,10 +38,8 @@ pub(super) fn has(attributes: &[syn::Attribute], word: &str) -> bool {
 }
 
 pub(super) fn arguments(list: &syn::MetaList) -> Vec<Meta> {
-    list.parse_args_with(syn::punctuated::Punctuated::<Meta, syn::Token![,]>::parse_terminated)
-        .into_iter()
-        .flatten()
-        .collect()
+    let parser = syn::punctuated::Punctuated::<Meta, syn::Token![,]>::parse_terminated;
+    list.parse_args_with(parser).into_iter().flatten().collect()
 }
 
 pub(super) fn path_setting(meta: &Meta) -> Option<String> {

@@ -168,13 +168,8 @@ impl RustFinder {
 
     fn mention(&mut self, mut path: Vec<String>, mut role: PathRole, line: u32) {
         self.in_blocks.apply(&mut path, &mut role);
-        self.module.mentions.push(PathUse {
-            path,
-            role,
-            is_public: self.is_in_a_public_use,
-            kind: self.kind,
-            line,
-        });
+        let is_public = self.is_in_a_public_use;
+        self.module.mentions.push(PathUse { path, role, is_public, kind: self.kind, line });
     }
 
     /// A name alone may come through a glob or, for a macro, from an earlier module.
@@ -222,17 +217,10 @@ impl RustFinder {
         let mut paths: Vec<Option<String>> =
             it.attrs.iter().filter_map(|attribute| path_setting(&attribute.meta)).map(Some).collect();
         if paths.is_empty() {
-            let conditional = it
-                .attrs
-                .iter()
-                .filter(|it| it.path().is_ident("cfg_attr"))
-                .filter_map(|it| it.meta.require_list().ok());
-            paths = conditional
-                .flat_map(arguments)
-                .filter_map(|meta| path_setting(&meta))
-                .map(Some)
-                .chain([None])
-                .collect();
+            let conditional = it.attrs.iter().filter(|it| it.path().is_ident("cfg_attr"));
+            let conditional = conditional.filter_map(|it| it.meta.require_list().ok());
+            let settings = conditional.flat_map(arguments);
+            paths = settings.filter_map(|meta| path_setting(&meta)).map(Some).chain([None]).collect();
         }
         let inline = it.content.as_ref().map(|(_, items)| {
             let mut inner = Self { is_in_a_macro: self.is_in_a_macro, ..Self::default() };
@@ -266,11 +254,8 @@ impl RustFinder {
                 } else {
                     vec![String::new(), name(&it.ident)]
                 };
-                self.mention(
-                    path,
-                    PathRole::Binds(name(it.rename.as_ref().map_or(&it.ident, |(_, alias)| alias))),
-                    line(&it.ident),
-                );
+                let bound_name = name(it.rename.as_ref().map_or(&it.ident, |(_, alias)| alias));
+                self.mention(path, PathRole::Binds(bound_name), line(&it.ident));
             }
             Item::Macro(it) => self.macro_item(it),
             _ => visit::visit_item(self, item),

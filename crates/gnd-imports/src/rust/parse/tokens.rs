@@ -111,10 +111,8 @@ impl RustFinder {
         }
         let is_a_variable = is_mark(before.last(), "$#") && first != "crate";
         let mut path = prefix.to_vec();
-        path.extend(
-            (first != "self" || prefix.is_empty())
-                .then(|| if is_a_variable { "$".into() } else { name(first) }),
-        );
+        let is_a_segment = first != "self" || prefix.is_empty();
+        path.extend((is_a_segment).then(|| if is_a_variable { "$".into() } else { name(first) }));
         while let Some([TokenTree::Ident(next), after @ ..]) =
             after_colons(rest).filter(|_| path.len() < MAX_SEGMENTS)
         {

@@ -82,19 +82,12 @@ pub(super) fn compile(
                 written.body[group[0]].fact_type.span,
                 "link it to the others by a variable, or use one of its variables in the head",
             );
-            compiler.error(
-                ErrorCode::SemanticDerivationBodyComponentUnused,
-                span,
-                "nothing of this atom reaches the head",
-                help,
-            );
+            let message = "nothing of this atom reaches the head";
+            compiler.error(ErrorCode::SemanticDerivationBodyComponentUnused, span, message, help);
         }
     }
-    let read = negated
-        .iter()
-        .map(|atom| &atom.variables)
-        .chain(filters.iter().map(|filter| &filter.variables))
-        .flatten();
+    let in_atoms = negated.iter().map(|atom| &atom.variables);
+    let read = in_atoms.chain(filters.iter().map(|filter| &filter.variables)).flatten();
     let needed = sorted(read.copied().chain(fed).filter(|&variable| variable < body_variables));
     let filters = filters.into_iter().map(|filter| filter.condition).collect();
     Some(Clause {
@@ -131,12 +124,8 @@ fn resolve_aggregate(
     );
     let name = &written.result;
     if !name.starts_with('$') || scope.names.contains(name) {
-        compiler.error(
-            ErrorCode::SemanticAggregateAsNotFresh,
-            name.span,
-            format!("{} is no new variable", quoted(name)),
-            "choose another `$name`",
-        );
+        let message = format!("{} is no new variable", quoted(name));
+        compiler.error(ErrorCode::SemanticAggregateAsNotFresh, name.span, message, "choose another `$name`");
         return None;
     }
     let (fold, primitive) = match written.function {
@@ -148,20 +137,11 @@ fn resolve_aggregate(
     };
     let (of, over, code) = (of?, over?, ErrorCode::SemanticAggregateInputType);
     if fold != Fold::Count && of.known_primitive() != Some(Primitive::Integer) {
-        compiler.error(
-            code,
-            of.span,
-            format!("`{}` needs an Integer", written.function.word()),
-            "scale the value and `floor` it",
-        );
+        let message = format!("`{}` needs an Integer", written.function.word());
+        compiler.error(code, of.span, message, "scale the value and `floor` it");
     }
-    Some(Reduction {
-        fold,
-        of: of.term,
-        over,
-        group: Vec::new(),
-        result: scope.add_computed(name, primitive),
-    })
+    let result = scope.add_computed(name, primitive);
+    Some(Reduction { fold, of: of.term, over, group: Vec::new(), result })
 }
 
 /// A term for each role, in the order of the roles.
@@ -192,12 +172,8 @@ fn resolve_head(
         let missing =
             vocabulary[of].roles.iter().filter(|role| head.0.iter().all(|(name, _)| name.value != role.name));
         let message = format!("the head gives no {}", listed(missing.map(|role| quoted(&role.name)), "or"));
-        compiler.error(
-            ErrorCode::SemanticDerivationHeadRoleClaim,
-            head.span,
-            message,
-            "give every role a term",
-        );
+        let help = "give every role a term";
+        compiler.error(ErrorCode::SemanticDerivationHeadRoleClaim, head.span, message, help);
         return None;
     }
     Some(terms.into_iter().map(|(_, term)| term).collect())
@@ -227,12 +203,8 @@ fn check_head_term(
         _ => None,
     };
     if let Some(code) = needs_round {
-        return compiler.error(
-            code,
-            term.span,
-            "this may be a fraction that no population can spell",
-            "wrap it in `round`",
-        );
+        let message = "this may be a fraction that no population can spell";
+        return compiler.error(code, term.span, message, "wrap it in `round`");
     }
     let (fits, code) = match (&term.sort, &term.term, player.primitive) {
         (_, Term::Column(variable), _) if !scope.roles[*variable].is_empty() => (
@@ -250,11 +222,7 @@ fn check_head_term(
         _ => return,
     };
     if !fits {
-        compiler.error(
-            code,
-            term.span,
-            format!("this is no {}", player.name),
-            "give the role a value of its own type",
-        );
+        let message = format!("this is no {}", player.name);
+        compiler.error(code, term.span, message, "give the role a value of its own type");
     }
 }

@@ -47,11 +47,8 @@ fn flows(clause: &Written<'_>, of: FactTypeId, vocabulary: &Vocabulary) -> Vec<(
             aggregate.over.iter().map(|name| name.as_str()).chain(aggregate.of.variable_names()).collect();
         sites.insert(&aggregate.result, read_by(&sites, inputs));
     }
-    let targets = clause
-        .head
-        .0
-        .iter()
-        .filter_map(|(role, term)| Some((of.role(vocabulary[of].role_position(role)?), term)));
+    let bound = clause.head.0.iter();
+    let targets = bound.filter_map(|(role, term)| Some((of.role(vocabulary[of].role_position(role)?), term)));
     targets
         .flat_map(|(target, term)| {
             read_by(&sites, term.variable_names()).into_iter().map(move |source| (source, target))

@@ -47,10 +47,8 @@ pub(super) fn compile(
             }
             copies.push((id.table(), vocabulary.claimed(id)));
             // Constraints see the claim of a derived type, but only what is computed of a semiderived one.
-            copies.extend(
-                (written.derivation == Some(Derivation::Semiderived))
-                    .then(|| (vocabulary.computed(id), id.table())),
-            );
+            let is_partial = written.derivation == Some(Derivation::Semiderived);
+            copies.extend((is_partial).then(|| (vocabulary.computed(id), id.table())));
         }
         check_inputs(&reads, document, errors);
         definitions.push(Definition { table: vocabulary.computed(id), claim: id.table(), clauses });
@@ -87,11 +85,8 @@ fn check_placement(written: &FactTypeSyntax, span: Span, errors: &mut Diagnostic
 fn check_inputs(reads: &[Dependency], document: &ModelDocument, errors: &mut Diagnostics) {
     for read in reads {
         if let Some(DerivationRule::Prose) = document.fact_types[read.on.0].derivation_rule.as_deref() {
-            let error = Diagnostic::error(
-                ErrorCode::SemanticDerivationOpaqueDependency,
-                read.span,
-                "this fact type is derived by a rule in prose",
-            );
+            let message = "this fact type is derived by a rule in prose";
+            let error = Diagnostic::error(ErrorCode::SemanticDerivationOpaqueDependency, read.span, message);
             errors.push(error.help("give it a structured rule, or make it asserted"));
         }
     }
@@ -132,21 +127,13 @@ fn claim(
         vocabulary.fact_phrase(id, Some),
     );
     let missing = compiler.plan.except(computed, claimed);
-    compiler.offence(
-        missing,
-        shape.clone(),
-        words("missing: ").then(fact.clone()),
-        ["fact is missing", "facts are missing"],
-    );
+    let phrase = words("missing: ").then(fact.clone());
+    compiler.offence(missing, shape.clone(), phrase, ["fact is missing", "facts are missing"]);
     let mut statement = format!("{} must list all that follows from its rule", vocabulary.spoken(id));
     if kind == Derivation::Derived {
         let surplus = compiler.plan.except(claimed, computed);
-        compiler.offence(
-            surplus,
-            shape,
-            words("does not follow: ").then(fact),
-            ["fact does not follow", "facts do not follow"],
-        );
+        let phrase = words("does not follow: ").then(fact);
+        compiler.offence(surplus, shape, phrase, ["fact does not follow", "facts do not follow"]);
         statement += ", and no more";
     }
     let both = compiler.plan.union(width, [computed, claimed]);

@@ -44,11 +44,8 @@ pub(super) fn order(
                 Polarity::Reduction => (ErrorCode::SemanticDerivationUnstratified, "aggregates"),
             };
             let (reader, read_id) = (&vocabulary.fact_types[member].id, &vocabulary[read.on].id);
-            let error = Diagnostic::error(
-                code,
-                read.span,
-                format!("`{reader}` {how} `{read_id}`, which depends on it in turn"),
-            );
+            let message = format!("`{reader}` {how} `{read_id}`, which depends on it in turn");
+            let error = Diagnostic::error(code, read.span, message);
             errors.push(error.help("move this step into a fact type outside the loop"));
         }
     }

@@ -56,17 +56,10 @@ impl StructuredRule {
     /// `None` if the keys do not go together.
     pub(super) fn clauses(&self) -> Option<Vec<Written<'_>>> {
         let clause = |body, negate, own_filters, head| {
-            let filters = Option::<&[ComparisonSyntax]>::into_iter(own_filters)
-                .chain(self.filters.as_deref())
-                .flatten()
-                .collect();
-            Written {
-                body,
-                negate: Option::unwrap_or_default(negate),
-                aggregate: self.aggregate.as_ref(),
-                filters,
-                head,
-            }
+            let own = Option::<&[ComparisonSyntax]>::into_iter(own_filters);
+            let filters = own.chain(self.filters.as_deref()).flatten().collect();
+            let negate = Option::unwrap_or_default(negate);
+            Written { body, negate, aggregate: self.aggregate.as_ref(), filters, head }
         };
         match (&self.body, &self.negate, &self.clauses) {
             (Some(body), negate, None) => {

@@ -30,10 +30,8 @@ impl Family for Cardinality {
             (Counted::Object, Some(name), None) => {
                 let object_type = compiler.object_type(name)?;
                 compiler.unchecked_if_opaque_beside(object_type);
-                (
-                    compiler.universe(object_type, Reason::OpaqueValue),
-                    format!("instances of {}", vocabulary[object_type].name),
-                )
+                let instances = compiler.universe(object_type, Reason::OpaqueValue);
+                (instances, format!("instances of {}", vocabulary[object_type].name))
             }
             (Counted::Role, None, Some(role)) => {
                 let role = role.resolve(compiler)?;
@@ -48,12 +46,8 @@ impl Family for Cardinality {
                     ["role_ref", "object_type"]
                 };
                 let message = format!("`scope: {}` needs `{needed}`, and takes no `{other}`", scope.word());
-                compiler.error(
-                    ErrorCode::ShapeMissingKey,
-                    self.scope.span,
-                    message,
-                    "give the one key that goes with the scope",
-                );
+                let help = "give the one key that goes with the scope";
+                compiler.error(ErrorCode::ShapeMissingKey, self.scope.span, message, help);
                 return None;
             }
         };

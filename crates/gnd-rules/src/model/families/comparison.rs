@@ -66,11 +66,8 @@ impl Family for FactComparison {
         let [a, b] = [&self.role_a, &self.role_b].map(|operand| resolve(compiler, operand));
         let (role, other, role_is_first) = match (a?, b?) {
             (ComparedSide::Role(a), ComparedSide::Role(b)) => {
-                return Some(compare_roles(
-                    compiler,
-                    &Sequence::new(vocabulary, compiler.span, vec![a, b]),
-                    self.operator,
-                ));
+                let sequence = Sequence::new(vocabulary, compiler.span, vec![a, b]);
+                return Some(compare_roles(compiler, &sequence, self.operator));
             }
             (ComparedSide::Role(role), other) => (role, other, true),
             (other, ComparedSide::Role(role)) => (role, other, false),
@@ -91,11 +88,8 @@ impl Family for FactComparison {
         let literal = match other {
             ComparedSide::Untyped(text) => {
                 if is_clock(text) {
-                    compiler.unchecked_if(
-                        &[],
-                        Reason::NoReferenceClock,
-                        format!("`{text}` needs a clock, and a check has none"),
-                    );
+                    let why = format!("`{text}` needs a clock, and a check has none");
+                    compiler.unchecked_if(&[], Reason::NoReferenceClock, why);
                 }
                 read_as(text, player.primitive)
             }
@@ -137,11 +131,10 @@ fn resolve<'w>(
 ) -> Option<ComparedSide<'w>> {
     let host = compiler.host?;
     match &operand.value {
-        ComparedRole::Bare(text) => Some(
-            compiler.vocabulary[host]
-                .role_position(text)
-                .map_or(ComparedSide::Untyped(text), |at| ComparedSide::Role(host.role(at))),
-        ),
+        ComparedRole::Bare(text) => {
+            let position = compiler.vocabulary[host].role_position(text);
+            Some(position.map_or(ComparedSide::Untyped(text), |at| ComparedSide::Role(host.role(at))))
+        }
         ComparedRole::Tagged(TaggedOperand { role: Some(name), literal: None }) => {
             compiler.host_role(name).map(ComparedSide::Role)
         }
@@ -149,12 +142,8 @@ fn resolve<'w>(
             Some(ComparedSide::Literal(literal))
         }
         ComparedRole::Tagged(_) => {
-            compiler.error(
-                ErrorCode::ShapeOneOf,
-                operand.span,
-                "an operand needs exactly one of `role` and `literal`",
-                "give one of the two",
-            );
+            let message = "an operand needs exactly one of `role` and `literal`";
+            compiler.error(ErrorCode::ShapeOneOf, operand.span, message, "give one of the two");
             None
         }
     }
@@ -164,13 +153,8 @@ fn compare_roles(compiler: &mut ModelPlanner<'_>, pair: &Sequence, operator: Rel
     let (vocabulary, [a, b]) = (compiler.vocabulary, [pair.roles[0], pair.roles[1]]);
     sequence::add_preconditions_with(compiler, &[pair], Reason::ValuesNotComparable);
     let pairs = pair.distinct_rows(compiler);
-    require(
-        compiler,
-        pairs,
-        [0, 1].map(Term::Column),
-        operator,
-        [a, b].map(|role| vocabulary.player(role).primitive),
-    );
+    let terms = [0, 1].map(Term::Column);
+    require(compiler, pairs, terms, operator, [a, b].map(|role| vocabulary.player(role).primitive));
     sequence::vacuous_pass_if_unjoined(compiler, &[pair], &[pairs]);
     let first = if pair.is_join() { vocabulary.spoken_role(a) } else { vocabulary[a].name.clone() };
     Obligation::new(format!("{first} must be {} {}", operator.word(), vocabulary.spoken_role(b)), pairs)

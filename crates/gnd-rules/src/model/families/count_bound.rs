@@ -21,20 +21,14 @@ pub(super) struct CountBound {
 impl CountBound {
     pub(super) fn new(compiler: &mut ModelPlanner<'_>, bound: &Spanned<Bound>) -> Option<Self> {
         match (bound.min.map(|min| min.0), bound.max.map(|max| max.0)) {
-            (None, None) => compiler.error(
-                ErrorCode::ShapeMissingKey,
-                bound.span,
-                "this bound is empty",
-                "give `min`, `max` or both",
-            ),
+            (None, None) => {
+                let help = "give `min`, `max` or both";
+                compiler.error(ErrorCode::ShapeMissingKey, bound.span, "this bound is empty", help)
+            }
             (Some(min), Some(max)) if min > max => {
                 let message = format!("no count is at least {min} and at most {max}");
-                compiler.error(
-                    ErrorCode::SemanticCountBoundOrder,
-                    bound.span,
-                    message,
-                    "swap `min` and `max`",
-                );
+                let help = "swap `min` and `max`";
+                compiler.error(ErrorCode::SemanticCountBoundOrder, bound.span, message, help);
             }
             (min, max) => return Some(Self { min, max }),
         }

@@ -41,20 +41,13 @@ impl Family for ExclusiveOr {
             let why =
                 "nothing overlaps, but tuples of several roles have no set of instances that each must be in"
                     .into();
-            compiler.preconditions_of_a_pass.push(Precondition::Unchecked {
-                when: Vec::new(),
-                reason: Reason::XorDisjunctiveUndefined,
-                why,
-            });
-            return Some(Obligation::new(
-                format!("each tuple must be in exactly one of {places}"),
-                compiler.plan.distinct(all),
-            ));
+            let reason = Reason::XorDisjunctiveUndefined;
+            compiler.preconditions_of_a_pass.push(Precondition::Unchecked { when: Vec::new(), reason, why });
+            let statement = format!("each tuple must be in exactly one of {places}");
+            return Some(Obligation::new(statement, compiler.plan.distinct(all)));
         };
         let (instances, _) = require_a_role(compiler, player?, &roles, RowShape::List(1));
-        Some(Obligation::new(
-            format!("every {} must appear as exactly one of {places}", vocabulary[player?].name),
-            instances,
-        ))
+        let statement = format!("every {} must appear as exactly one of {places}", vocabulary[player?].name);
+        Some(Obligation::new(statement, instances))
     }
 }

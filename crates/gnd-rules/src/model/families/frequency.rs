@@ -53,15 +53,9 @@ fn compile(compiler: &mut ModelPlanner<'_>, counted: &Sequence, bound: &CountBou
     let groups = compiler.plan.count(rows);
     let beyond = compiler.plan.filter(groups, bound.broken_by(rows.width()));
     let phrase = counted.phrase(compiler.vocabulary).words(", counted ").cell(rows.width());
-    compiler.offence(
-        beyond,
-        RowShape::List(rows.width()),
-        phrase,
-        ["count is out of bounds", "counts are out of bounds"],
-    );
+    let shape = RowShape::List(rows.width());
+    compiler.offence(beyond, shape, phrase, ["count is out of bounds", "counts are out of bounds"]);
     sequence::vacuous_pass_if_unjoined(compiler, &[counted], &[rows]);
-    Obligation::new(
-        format!("the count of each {} must be {}", counted.spoken(compiler.vocabulary), bound.spoken()),
-        groups,
-    )
+    let spoken = counted.spoken(compiler.vocabulary);
+    Obligation::new(format!("the count of each {} must be {}", spoken, bound.spoken()), groups)
 }

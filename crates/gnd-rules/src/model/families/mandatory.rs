@@ -89,11 +89,7 @@ pub(super) fn common_player(
     let Some(other) = players.find(|&player| player != first) else { return Some(first) };
     let message =
         format!("these roles are played by both {} and {}", vocabulary[first].name, vocabulary[other].name);
-    compiler.error(
-        ErrorCode::SemanticDisjunctiveSubjectType,
-        span,
-        message,
-        "list roles of exactly one object type",
-    );
+    let help = "list roles of exactly one object type";
+    compiler.error(ErrorCode::SemanticDisjunctiveSubjectType, span, message, help);
     None
 }

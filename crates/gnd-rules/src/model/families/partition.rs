@@ -36,12 +36,8 @@ impl Family for Partition {
             (false, true) => "at least",
             (false, false) => {
                 let help = "add `exclusive: true`, `exhaustive: true` or both";
-                compiler.error(
-                    ErrorCode::SemanticPartitionAssertsNothing,
-                    compiler.span,
-                    "this partition demands nothing",
-                    help,
-                );
+                let message = "this partition demands nothing";
+                compiler.error(ErrorCode::SemanticPartitionAssertsNothing, compiler.span, message, help);
                 return None;
             }
         };
@@ -55,20 +51,14 @@ impl Family for Partition {
             let (instances, subtype_name) = (compiler.instances(subtype), &vocabulary[subtype].name);
             let reason = Reason::SubtypeDerivationOnly;
             if !descendants.contains(&subtype) {
-                compiler.unchecked_if(
-                    &[],
-                    reason,
-                    format!("{subtype_name} is not declared a subtype of {name}"),
-                );
+                let why = format!("{subtype_name} is not declared a subtype of {name}");
+                compiler.unchecked_if(&[], reason, why);
             } else if vocabulary[subtype].is_derived {
                 let why = format!(
                     "{subtype_name} is derived by a rule in prose, and the population shows no member of it"
                 );
-                compiler.preconditions.push(Precondition::Unchecked {
-                    when: vec![Test::NoRows(instances)],
-                    reason,
-                    why,
-                });
+                let when = vec![Test::NoRows(instances)];
+                compiler.preconditions.push(Precondition::Unchecked { when, reason, why });
             }
             members.push(compiler.plan.distinct(instances));
         }
@@ -81,18 +71,12 @@ impl Family for Partition {
         }
         if exhaustive {
             let left_out = compiler.plan.except(instances, members);
-            compiler.offence(
-                left_out,
-                RowShape::List(1),
-                cell(0).words(" is of no subtype"),
-                ["is of none", "are of none"],
-            );
+            let phrase = cell(0).words(" is of no subtype");
+            compiler.offence(left_out, RowShape::List(1), phrase, ["is of none", "are of none"]);
         }
 
         let names = listed(subtypes.iter().map(|&subtype| &vocabulary[subtype].name), "and");
-        Some(Obligation::new(
-            format!("every {name} must be {how_many} one of {names}"),
-            compiler.plan.distinct(instances),
-        ))
+        let statement = format!("every {name} must be {how_many} one of {names}");
+        Some(Obligation::new(statement, compiler.plan.distinct(instances)))
     }
 }

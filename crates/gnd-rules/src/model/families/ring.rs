@@ -93,23 +93,15 @@ impl RingGraph<'_, '_> {
 
     fn forbid_reversed(&mut self, rows: Relation) {
         let phrase = self.says(0, 1).words(", and ").then(self.says(1, 0));
-        self.compiler.offence(
-            rows,
-            RowShape::List(2),
-            phrase,
-            ["fact also holds in reverse", "facts also hold in reverse"],
-        );
+        let summary = ["fact also holds in reverse", "facts also hold in reverse"];
+        self.compiler.offence(rows, RowShape::List(2), phrase, summary);
     }
 }
 
 fn irreflexive(graph: &mut RingGraph<'_, '_>) {
     let (rows, phrase) = (graph.self_edges(), graph.says(0, 1));
-    graph.compiler.offence(
-        rows,
-        RowShape::List(2),
-        phrase,
-        ["thing relates to itself", "things relate to themselves"],
-    );
+    let summary = ["thing relates to itself", "things relate to themselves"];
+    graph.compiler.offence(rows, RowShape::List(2), phrase, summary);
 }
 
 fn asymmetric(graph: &mut RingGraph<'_, '_>) {
@@ -126,12 +118,8 @@ fn antisymmetric(graph: &mut RingGraph<'_, '_>) {
 fn symmetric(graph: &mut RingGraph<'_, '_>) {
     let rows = graph.compiler.plan.outside(graph.edges, [1, 0], graph.edges);
     let phrase = graph.says(0, 1).words(", but no fact says that ").then(graph.says(1, 0));
-    graph.compiler.offence(
-        rows,
-        RowShape::List(2),
-        phrase,
-        ["fact lacks its reverse", "facts lack their reverse"],
-    );
+    let summary = ["fact lacks its reverse", "facts lack their reverse"];
+    graph.compiler.offence(rows, RowShape::List(2), phrase, summary);
 }
 
 fn acyclic(graph: &mut RingGraph<'_, '_>) {
@@ -142,12 +130,8 @@ fn acyclic(graph: &mut RingGraph<'_, '_>) {
 fn intransitive(graph: &mut RingGraph<'_, '_>) {
     let rows = graph.compiler.plan.triangles(graph.edges);
     let phrase = graph.says(0, 1).words(", ").then(graph.says(1, 2)).words(", and ").then(graph.says(0, 2));
-    graph.compiler.offence(
-        rows,
-        RowShape::List(3),
-        phrase,
-        ["chain has a shortcut", "chains have a shortcut"],
-    );
+    let summary = ["chain has a shortcut", "chains have a shortcut"];
+    graph.compiler.offence(rows, RowShape::List(3), phrase, summary);
 }
 
 fn transitive(graph: &mut RingGraph<'_, '_>) {
@@ -156,22 +140,14 @@ fn transitive(graph: &mut RingGraph<'_, '_>) {
     let rows = graph.compiler.plan.outside(chains, [0, 2], graph.edges);
     let chain = graph.says(0, 1).words(" and ").then(graph.says(1, 2));
     let phrase = chain.words(", but no fact says that ").then(graph.says(0, 2));
-    graph.compiler.offence(
-        rows,
-        RowShape::List(3),
-        phrase,
-        ["chain lacks its shortcut", "chains lack their shortcuts"],
-    );
+    let summary = ["chain lacks its shortcut", "chains lack their shortcuts"];
+    graph.compiler.offence(rows, RowShape::List(3), phrase, summary);
 }
 
 fn purely_reflexive(graph: &mut RingGraph<'_, '_>) {
     let (rows, phrase) = (graph.compiler.plan.filter(graph.edges, !Condition::same(0, 1)), graph.says(0, 1));
-    graph.compiler.offence(
-        rows,
-        RowShape::List(2),
-        phrase,
-        ["fact relates two things", "facts relate two things"],
-    );
+    let summary = ["fact relates two things", "facts relate two things"];
+    graph.compiler.offence(rows, RowShape::List(2), phrase, summary);
 }
 
 /// Only what relates to something has to relate to itself.

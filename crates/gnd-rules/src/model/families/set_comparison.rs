@@ -42,10 +42,8 @@ impl Family for Equality {
         let [a, b] = sides(compiler, [&self.role_seq_a, &self.role_seq_b])?;
         a.require_within(compiler, &b, ["is only on the first side", "are only on the first side"]);
         b.require_within(compiler, &a, ["is only on the second side", "are only on the second side"]);
-        Some(Obligation::new(
-            format!("each {} must be a {}, and the reverse", a.spoken, b.spoken),
-            either(compiler, &a, &b),
-        ))
+        let statement = format!("each {} must be a {}, and the reverse", a.spoken, b.spoken);
+        Some(Obligation::new(statement, either(compiler, &a, &b)))
     }
 }
 
@@ -53,11 +51,8 @@ impl Family for Exclusion {
     fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
         let [a, b] = sides(compiler, [&self.role_seq_a, &self.role_seq_b])?;
         let both = compiler.plan.within(a.rows, 0..a.rows.width(), b.rows);
-        let phrase = a
-            .sequence
-            .phrase(compiler.vocabulary)
-            .words(", and ")
-            .then(b.sequence.phrase(compiler.vocabulary));
+        let first = a.sequence.phrase(compiler.vocabulary);
+        let phrase = first.words(", and ").then(b.sequence.phrase(compiler.vocabulary));
         compiler.offence(both, RowShape::List(both.width()), phrase, ["is both", "are both"]);
         for &fact_type in a.sequence.fact_types.iter().chain(&b.sequence.fact_types) {
             compiler.vacuous_pass_if_unknown(fact_type, &[]);
@@ -77,12 +72,8 @@ impl SetSide {
     fn require_within(&self, compiler: &mut ModelPlanner<'_>, other: &Self, summary: [&'static str; 2]) {
         let lacking = compiler.plan.outside(self.rows, 0..self.rows.width(), other.rows);
         let [own, other] = [self, other].map(|side| side.sequence.phrase(compiler.vocabulary));
-        compiler.offence(
-            lacking,
-            RowShape::List(lacking.width()),
-            own.words(", but no fact says that ").then(other),
-            summary,
-        );
+        let shape = RowShape::List(lacking.width());
+        compiler.offence(lacking, shape, own.words(", but no fact says that ").then(other), summary);
     }
 }
 

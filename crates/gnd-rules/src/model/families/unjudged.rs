@@ -57,23 +57,15 @@ impl Family for Anchored {
             None => None,
         };
         if let (Some(recognisers), None) = (&self.recognise, role) {
-            compiler.error(
-                ErrorCode::ShapeMissingKey,
-                recognisers.span,
-                "`recognise` needs a `role`",
-                "name the role it is for",
-            );
+            let message = "`recognise` needs a `role`";
+            compiler.error(ErrorCode::ShapeMissingKey, recognisers.span, message, "name the role it is for");
         }
         let mut seen = [false; Recogniser::WORDS.len()];
         for (recogniser, role) in self.recognise.iter().flat_map(|all| all.iter()).zip(role.iter().cycle()) {
             let (word, player) = (recogniser.word(), vocabulary.player(*role));
             if std::mem::replace(&mut seen[recogniser.value as usize], true) {
-                compiler.error(
-                    ErrorCode::ShapeDuplicate,
-                    recogniser.span,
-                    format!("`{word}` is given twice"),
-                    "remove one",
-                );
+                let message = format!("`{word}` is given twice");
+                compiler.error(ErrorCode::ShapeDuplicate, recogniser.span, message, "remove one");
             } else if !player.is_unknown
                 && !player.primitive.is_some_and(|primitive| recogniser.fits(primitive))
             {
@@ -90,10 +82,8 @@ impl Family for Anchored {
             || format!("value in {}", vocabulary.spoken(host)),
             |role| vocabulary.spoken_role(role),
         );
-        Some(Obligation::new(
-            format!("each {what} must be found in the source document"),
-            compiler.facts(host),
-        ))
+        let statement = format!("each {what} must be found in the source document");
+        Some(Obligation::new(statement, compiler.facts(host)))
     }
 }
 

@@ -75,10 +75,8 @@ impl Family for ValueRule {
         let (is_allowed, demand) = match &self.allowed {
             Some(allowed) => {
                 let members = allowed.iter().map(|literal| compiler.literal(literal, primitive)).collect();
-                (
-                    Condition::OneOf(Term::Column(0), members),
-                    listed(allowed.iter().map(Literal::scalar), "or"),
-                )
+                let is_listed = Condition::OneOf(Term::Column(0), members);
+                (is_listed, listed(allowed.iter().map(Literal::scalar), "or"))
             }
             None => {
                 let collation = Primitive::calendar_order([object_type.primitive, primitive])
@@ -157,12 +155,8 @@ fn check_range(
 ) -> Option<()> {
     let errors_before = compiler.errors.error_count();
     if range.ends().next().is_none() {
-        compiler.error(
-            ErrorCode::ShapeMissingKey,
-            range.span,
-            "this range has no end",
-            "give `min`, `max` or both",
-        );
+        let message = "this range has no end";
+        compiler.error(ErrorCode::ShapeMissingKey, range.span, message, "give `min`, `max` or both");
     }
     for (end, ..) in range.ends() {
         let (message, help) = match (&end.value, object_type.primitive) {
@@ -195,12 +189,10 @@ fn check_range(
             Some(Ordering::Greater) => {
                 compiler.error(code, range.span, format!("{low} is above {high}"), "swap `min` and `max`")
             }
-            None => compiler.error(
-                code,
-                range.span,
-                "only one end has a UTC offset",
-                "give both an offset, or neither",
-            ),
+            None => {
+                let message = "only one end has a UTC offset";
+                compiler.error(code, range.span, message, "give both an offset, or neither")
+            }
             Some(_) => {}
         }
     }

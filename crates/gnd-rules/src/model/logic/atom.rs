@@ -91,12 +91,8 @@ impl Variables {
             if let Some((a, b)) = pairs.find(|&(a, b)| !vocabulary.compatible(a, b)) {
                 let message =
                     format!("{} is both a {} and a {}", quoted(name), vocabulary[a].name, vocabulary[b].name);
-                compiler.error(
-                    code,
-                    compiler.span,
-                    message,
-                    "join roles of one type, or of types with a common supertype",
-                );
+                let help = "join roles of one type, or of types with a common supertype";
+                compiler.error(code, compiler.span, message, help);
             }
         }
     }
@@ -124,11 +120,8 @@ impl Variables {
         let found = self.numbers.get(name).copied();
         if found.is_none() {
             compiler.errors.push_error_with(|| {
-                let error = Diagnostic::error(
-                    code,
-                    span,
-                    format!("no positive atom before this binds {}", quoted(name)),
-                );
+                let message = format!("no positive atom before this binds {}", quoted(name));
+                let error = Diagnostic::error(code, span, message);
                 error.suggest(name, self.names.iter().map(String::as_str))
             });
         }
@@ -162,11 +155,8 @@ impl AtomSyntax {
         scope: &mut Variables,
     ) -> Option<Atom> {
         // Introduced even if the atom is faulty, or each use of them would be one more error.
-        self.bind
-            .0
-            .iter()
-            .filter_map(|(_, term)| variable_name(term))
-            .for_each(|name| _ = scope.introduce(name));
+        let terms = self.bind.0.iter();
+        terms.filter_map(|(_, term)| variable_name(term)).for_each(|name| _ = scope.introduce(name));
         let atom = self.ground(compiler, scope)?;
         scope.add_sites(&atom);
         Some(atom)
@@ -219,12 +209,8 @@ impl AtomSyntax {
         let unbound: Vec<String> = unbound.map(|(role, _)| quoted(&role.name)).collect();
         if !unbound.is_empty() {
             let message = format!("this atom does not bind {}", listed(unbound, "or"));
-            compiler.error(
-                scope.codes.role_claim,
-                self.bind.span,
-                message,
-                "give every role a `$variable` or a literal",
-            );
+            let help = "give every role a `$variable` or a literal";
+            compiler.error(scope.codes.role_claim, self.bind.span, message, help);
         }
         Some(Atom { fact_type, arguments: arguments.into_iter().collect::<Option<_>>()? })
     }

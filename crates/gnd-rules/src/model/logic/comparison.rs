@@ -155,12 +155,8 @@ impl ComparisonSyntax {
             (TermOperator::NotIn, Right::List(list)) => membership(compiler, left?, list, false, mismatch)?,
             _ => {
                 let help = "use `in` or `not in` with a list, and any other operator with one term";
-                compiler.error(
-                    ErrorCode::ShapeType,
-                    self.right.span,
-                    "this does not suit the operator",
-                    help,
-                );
+                let message = "this does not suit the operator";
+                compiler.error(ErrorCode::ShapeType, self.right.span, message, help);
                 return None;
             }
         };
@@ -239,12 +235,8 @@ fn membership(
     let primitive = left.known_primitive().unwrap_or(first);
     let members = compiler.all(list, |compiler, member| {
         if variable_name(member).is_some() {
-            compiler.error(
-                mismatch,
-                member.span,
-                "a variable cannot stand in this list",
-                "list literals of one type",
-            );
+            let message = "a variable cannot stand in this list";
+            compiler.error(mismatch, member.span, message, "list literals of one type");
             return None;
         }
         check_spelling(compiler, member, member.span, primitive, mismatch)?;

@@ -64,22 +64,14 @@ impl CalendarLiteral {
             }
             _ => {
                 let help = "write `{ date: 2026-01-31 }` with a real day, or `{ duration_days: 7 }`";
-                compiler.error(
-                    ErrorCode::SemanticTermDateLiteral,
-                    span,
-                    "this is no date and no duration",
-                    help,
-                );
+                let message = "this is no date and no duration";
+                compiler.error(ErrorCode::SemanticTermDateLiteral, span, message, help);
                 return None;
             }
         };
         compiler.declarations.temporal_term.get_or_insert(span);
-        Some(TypedTerm {
-            term: Term::Literal(compiler.pool.number(&days.into())),
-            sort: TermSort::Computed(primitive),
-            phrase: words(shown),
-            span,
-        })
+        let term = Term::Literal(compiler.pool.number(&days.into()));
+        Some(TypedTerm { term, sort: TermSort::Computed(primitive), phrase: words(shown), span })
     }
 }
 
@@ -135,11 +127,8 @@ impl TermSyntax {
         }
         Fields::new(node, &["fn", "args"], errors)?;
         let (Some(name), Some(arguments)) = (name, node.get("args")) else {
-            let error = Diagnostic::error(
-                ErrorCode::SemanticTermShape,
-                span,
-                "a function needs both `fn` and `args`",
-            );
+            let message = "a function needs both `fn` and `args`";
+            let error = Diagnostic::error(ErrorCode::SemanticTermShape, span, message);
             errors.push(error.help("write it as `{ fn: add, args: [$a, 1] }`"));
             return None;
         };
@@ -181,21 +170,13 @@ impl TermSyntax {
                 let Some(name) = variable_name(literal) else {
                     let term = Term::Literal(compiler.pool.intern(&literal.scalar()));
                     let phrase = words(literal.scalar().to_string());
-                    return Some(TypedTerm {
-                        term,
-                        sort: TermSort::Literal(literal.clone()),
-                        phrase,
-                        span: self.span,
-                    });
+                    let sort = TermSort::Literal(literal.clone());
+                    return Some(TypedTerm { term, sort, phrase, span: self.span });
                 };
                 let variable = scope.bound(compiler, name, self.span, unbound[0])?;
                 let sort = TermSort::Variable(scope.primitives(variable, compiler.vocabulary));
-                return Some(TypedTerm {
-                    term: Term::Column(variable),
-                    sort,
-                    phrase: cell(variable),
-                    span: self.span,
-                });
+                let term = Term::Column(variable);
+                return Some(TypedTerm { term, sort, phrase: cell(variable), span: self.span });
             }
         };
         let arguments = compiler
@@ -217,12 +198,8 @@ impl TermSyntax {
                 return Some(primitive);
             }
             let message = format!("`{name}` cannot take a {} here", primitive.word());
-            compiler.error(
-                ErrorCode::SemanticTermArgumentType,
-                argument.span,
-                message,
-                format!("give it {needed}"),
-            );
+            let help = format!("give it {needed}");
+            compiler.error(ErrorCode::SemanticTermArgumentType, argument.span, message, help);
             None
         })?;
         let result = match function {
@@ -234,12 +211,9 @@ impl TermSyntax {
         };
         let (terms, phrases): (Vec<Term>, Vec<Phrase>) =
             arguments.into_iter().map(TypedTerm::with_day_numbers).map(|it| (it.term, it.phrase)).unzip();
-        Some(TypedTerm {
-            term: Term::Call(function, terms),
-            sort: TermSort::Computed(result),
-            phrase: words(format!("{name}(")).then(joined(phrases, ", ")).words(")"),
-            span: self.span,
-        })
+        let term = Term::Call(function, terms);
+        let phrase = words(format!("{name}(")).then(joined(phrases, ", ")).words(")");
+        Some(TypedTerm { term, sort: TermSort::Computed(result), phrase, span: self.span })
     }
 }
 
@@ -318,12 +292,8 @@ impl TypedTerm {
         let mut known = sites.iter().flatten().copied();
         let Some(first) = known.next() else {
             let help = "bind it to a role whose object type has a primitive";
-            compiler.error(
-                ErrorCode::SemanticTermUnbound,
-                self.span,
-                "the model gives this variable no primitive",
-                help,
-            );
+            let message = "the model gives this variable no primitive";
+            compiler.error(ErrorCode::SemanticTermUnbound, self.span, message, help);
             return None;
         };
         known.try_fold(first, |settled, next| {

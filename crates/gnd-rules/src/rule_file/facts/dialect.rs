@@ -75,11 +75,8 @@ pub(super) fn declare(written: &FactsSettings, errors: &mut Diagnostics) -> Tabl
     if let Some(given) =
         written.separator.as_ref().filter(|_| dialect.separator.is_some_and(|it| dialect.uses(it)))
     {
-        let error = Diagnostic::error(
-            ErrorCode::RulesSetting,
-            given.span,
-            "this mark is also the `quote` or the `escape`",
-        );
+        let message = "this mark is also the `quote` or the `escape`";
+        let error = Diagnostic::error(ErrorCode::RulesSetting, given.span, message);
         errors.push(error.help("give each a mark of its own"));
     }
     dialect

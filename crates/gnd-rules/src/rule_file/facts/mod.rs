@@ -166,12 +166,8 @@ impl WrittenFacts {
     fn table(&self, settings: &FactsSettings, errors: &mut Diagnostics) -> String {
         if settings.are_for_files() {
             let help = "of those that settle a file, only `missing`, `decimal` and `date_format` apply";
-            errors.report(
-                ErrorCode::RulesSetting,
-                self.span,
-                "a setting here is for files, and this is a database",
-                help,
-            );
+            let message = "a setting here is for files, and this is a database";
+            errors.report(ErrorCode::RulesSetting, self.span, message, help);
         }
         let table = settings.table.as_ref().map(|name| name.0.clone());
         let message = "these facts name a database, but no table";
@@ -194,12 +190,8 @@ impl WrittenFacts {
             || settings.date_format.is_some();
         if spec.code().map_or(settings.exclude.is_some(), |_| are_for_tables) {
             let help = "`exclude` is for source code, which otherwise has only `alias`, `external`, `key`, `edge` and `max_shrink`";
-            errors.report(
-                ErrorCode::RulesSetting,
-                self.span,
-                "a setting here is for another kind of facts",
-                help,
-            );
+            let message = "a setting here is for another kind of facts";
+            errors.report(ErrorCode::RulesSetting, self.span, message, help);
         }
         let spans = [settings.alias.as_ref().map(|it| it.span), settings.external.as_ref().map(|it| it.span)];
         let has_aliases = spec.code().is_some_and(|code| code.language.has_aliases);

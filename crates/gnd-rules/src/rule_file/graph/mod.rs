@@ -76,12 +76,8 @@ impl Edges {
         let ends = named.unwrap_or(usual).map(|name| scope.field(&name, name.span, Form::Canonical));
         let has_imports = scope.spec().code().is_some() && ends[1].name.eq_ignore_ascii_case("to");
         let external = has_imports.then(|| scope.unwritten_field("external"));
-        Some(Self {
-            ends,
-            external,
-            has_patterns,
-            is_indirect: common.indirect.as_ref().is_some_and(|it| it.value),
-        })
+        let is_indirect = common.indirect.as_ref().is_some_and(|it| it.value);
+        Some(Self { ends, external, has_patterns, is_indirect })
     }
 
     /// The edges among `rows` that have both ends.
@@ -95,16 +91,11 @@ impl Edges {
         let [from, to] = &self.ends;
         let columns = [from, to].into_iter().chain(&self.external).map(|field| field.at);
         let nodes = self.has_patterns.then(|| planner.plan.project(planner.all_rows, columns));
-        Claim {
-            statement: format!(
-                "{} {demand}{}",
-                planner.spoken,
-                if self.is_indirect { ", directly or not" } else { "" }
-            ),
-            subjects,
-            without_subjects: format!("no row has {} and {}", from.name, to.name),
-            needs: Needs::Edges { ends: [from, to].map(|end| planner.own.views[end.at]), nodes },
-        }
+        let statement =
+            format!("{} {demand}{}", planner.spoken, if self.is_indirect { ", directly or not" } else { "" });
+        let without_subjects = format!("no row has {} and {}", from.name, to.name);
+        let needs = Needs::Edges { ends: [from, to].map(|end| planner.own.views[end.at]), nodes };
+        Claim { statement, subjects, without_subjects, needs }
     }
 
     /// The claim that no edge leads between the groups of a [`Grouping`] that may not be joined.

@@ -38,12 +38,8 @@ impl RuleKind for Acyclic {
             Either::Short(true) => None,
             Either::Short(false) => {
                 let help = "write `true`, or remove the rule";
-                return scope.error(
-                    ErrorCode::RulesPattern,
-                    written.span,
-                    "`acyclic: false` checks nothing",
-                    help,
-                );
+                let message = "`acyclic: false` checks nothing";
+                return scope.error(ErrorCode::RulesPattern, written.span, message, help);
             }
             Either::Long(long) => Some(merging(&long.between, scope)?),
         };

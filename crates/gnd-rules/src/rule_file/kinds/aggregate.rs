@@ -55,12 +55,9 @@ impl RuleBody for Aggregate {
             _ if per.is_empty() => (String::new(), "it is null".into()),
             per => (format!("each {per} of "), format!("no row has {per}, or it is null for every group")),
         };
-        Claim {
-            statement: format!("{each}{} must satisfy `{}`", planner.spoken, self.text),
-            subjects: planner.plan.within(rows, per, keys),
-            without_subjects,
-            needs: Needs::Summary(groups),
-        }
+        let statement = format!("{each}{} must satisfy `{}`", planner.spoken, self.text);
+        let subjects = planner.plan.within(rows, per, keys);
+        Claim { statement, subjects, without_subjects, needs: Needs::Summary(groups) }
     }
 }
 
@@ -77,13 +74,8 @@ impl Aggregate {
                 planner.offence(breached, RowShape::Unlisted, phrase, words, false).aggregates =
                     aggregates.clone();
             } else {
-                let layout = planner.offence(
-                    breached,
-                    RowShape::Object(names(&self.per)),
-                    phrase.clone(),
-                    words,
-                    false,
-                );
+                let shape = RowShape::Object(names(&self.per));
+                let layout = planner.offence(breached, shape, phrase.clone(), words, false);
                 layout.headings = labels.iter().cloned().zip(0..).collect();
                 layout.aside = aside;
                 layout.aggregates = aggregates.clone();

@@ -37,11 +37,8 @@ impl RuleBody for RowCheck {
         for (breached, summary, aside) in planner.breaches(unproven) {
             self.key.narrowed(planner, breached, &self.shown).list(planner, summary).aside = aside;
         }
-        Claim {
-            statement: format!("every row of {} must satisfy `{}`", planner.spoken, self.condition.text),
-            subjects: planner.plan.present(tested, [tested.width() - 1]),
-            without_subjects: "it is null for every row".into(),
-            needs: Needs::Row,
-        }
+        let statement = format!("every row of {} must satisfy `{}`", planner.spoken, self.condition.text);
+        let subjects = planner.plan.present(tested, [tested.width() - 1]);
+        Claim { statement, subjects, without_subjects: "it is null for every row".into(), needs: Needs::Row }
     }
 }

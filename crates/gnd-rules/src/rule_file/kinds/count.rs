@@ -43,10 +43,8 @@ impl RuleKind for Count {
             (Some(..=1), None) => {
                 let message = "this cannot fail, since a group has at least one row";
                 let help = "to demand a row for each value of another table, use `references` from there";
-                scope
-                    .context
-                    .errors
-                    .push(Diagnostic::warning(ErrorCode::RulesBounds, written.span, message).help(help));
+                let warning = Diagnostic::warning(ErrorCode::RulesBounds, written.span, message).help(help);
+                scope.context.errors.push(warning);
             }
             _ => {}
         }
@@ -82,13 +80,8 @@ impl Count {
         let first = planner.compared(ranked, Comparator::Equal, Value::count(1));
         let shown = planner.plan.project(first, per.into_iter().chain([planner.place(), rows.width()]));
         let phrase = assignments(&names(&self.per));
-        let layout = planner.offence(
-            shown,
-            RowShape::Object(names(&self.per)),
-            phrase,
-            ["has too few", "have too few"],
-            true,
-        );
+        let shape = RowShape::Object(names(&self.per));
+        let layout = planner.offence(shown, shape, phrase, ["has too few", "have too few"], true);
         layout.aside = Phrase::default().words("has only ").cell(self.per.len() + 1);
     }
 

@@ -39,12 +39,8 @@ impl NodeSet {
             texts().filter(|text| !text.starts_with('!')).map(|text| scope.pattern(text)).collect();
         if included.is_empty() {
             let help = "put `\"**\"` in front to start from every node";
-            return scope.error(
-                ErrorCode::RulesPattern,
-                names.span,
-                "this only takes nodes out, so it holds none",
-                help,
-            );
+            let message = "this only takes nodes out, so it holds none";
+            return scope.error(ErrorCode::RulesPattern, names.span, message, help);
         }
         let excluded = texts().filter_map(|text| text.strip_prefix('!')).map(|text| scope.pattern(text));
         Some(Self { included, excluded: excluded.collect() })
@@ -90,12 +86,8 @@ impl RuleBody for Forbid {
 
     fn matches(&self, nodes: &Nodes<'_>, pool: &mut Pool) -> Matches {
         let arguments = self.grouping(&nodes.all, pool).into_arguments();
-        Matches {
-            arguments,
-            faults: self.faults(nodes),
-            notes: Vec::from_iter(self.overlap(&nodes.all)),
-            layers: None,
-        }
+        let notes = Vec::from_iter(self.overlap(&nodes.all));
+        Matches { arguments, faults: self.faults(nodes), notes, layers: None }
     }
 }
 

@@ -110,11 +110,9 @@ impl RuleBody for Layers {
                 quoted(&only.pattern.text)
             ));
         }
-        let drawing = LayerDrawing {
-            names: self.layers.iter().map(|layer| (layer.level, layer.pattern.text.clone())).collect(),
-            of_node: placed.iter().map(|&((at, _), node)| (node, at)).collect(),
-            chain: Edges::WIDTH..Edges::WIDTH + CHAIN_COLUMNS,
-        };
+        let names = self.layers.iter().map(|layer| (layer.level, layer.pattern.text.clone())).collect();
+        let of_node = placed.iter().map(|&((at, _), node)| (node, at)).collect();
+        let drawing = LayerDrawing { names, of_node, chain: Edges::WIDTH..Edges::WIDTH + CHAIN_COLUMNS };
         Matches { arguments: grouping.into_arguments(), faults, notes: Vec::new(), layers: Some(drawing) }
     }
 }

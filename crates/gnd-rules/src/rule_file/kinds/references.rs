@@ -42,12 +42,8 @@ impl RuleKind for References {
             let Some((dot, _)) = to.rmatch_indices('.').find(is_declared).or(to.match_indices('.').next())
             else {
                 let message = format!("{} names no column of any facts", quoted(to));
-                return scope.error(
-                    ErrorCode::RulesReference,
-                    to.span,
-                    message,
-                    "write it as `facts.column`",
-                );
+                let help = "write it as `facts.column`";
+                return scope.error(ErrorCode::RulesReference, to.span, message, help);
             };
             let facts = scope.context.facts_named(&to[..dot], to.span)?;
             if *target.get_or_insert(facts) != facts {

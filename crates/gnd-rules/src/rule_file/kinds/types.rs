@@ -45,15 +45,9 @@ impl RuleBody for Types {
             .columns
             .iter()
             .map(|(cell_type, [field, _])| format!("{}: {}", field.name, cell_type.word()));
-        Claim {
-            statement: format!(
-                "each cell of {} must be of its type ({})",
-                planner.spoken,
-                listed(types, "and")
-            ),
-            subjects: planner.plan.union(0, cells),
-            without_subjects: "every typed cell is missing".into(),
-            needs: Needs::Row,
-        }
+        let statement =
+            format!("each cell of {} must be of its type ({})", planner.spoken, listed(types, "and"));
+        let without_subjects = "every typed cell is missing".into();
+        Claim { statement, subjects: planner.plan.union(0, cells), without_subjects, needs: Needs::Row }
     }
 }

@@ -110,11 +110,9 @@ impl Translator<'_, '_, '_> {
     ) -> Option<Typed> {
         let name = written.name.to_string();
         let Some(per) = self.per.take() else {
-            return self.refuse(
-                &name,
-                format!("`{name}` works on a group of rows, and this is about one row"),
-                "use it in the `check` of an `aggregate` rule, and not inside another",
-            );
+            let message = format!("`{name}` works on a group of rows, and this is about one row");
+            let help = "use it in the `check` of an `aggregate` rule, and not inside another";
+            return self.refuse(&name, message, help);
         };
         let (of, sort) = match (of, fold) {
             (None, _) => (Expression::Literal(Constant::Truth(true)), Sort::Number),
@@ -174,11 +172,8 @@ impl Translator<'_, '_, '_> {
         if is_javascript && text.trim_start_matches('^').starts_with("node:") {
             let help =
                 "leave `node:` out or, for all built-in modules, write `forbid: { from: …, to: \"node:*\" }`";
-            return self.refuse(
-                text,
-                "`node:fs` is called `fs` in an import graph, so this would miss it",
-                help,
-            );
+            let message = "`node:fs` is called `fs` in an import graph, so this would miss it";
+            return self.refuse(text, message, help);
         }
         Some(text)
     }
@@ -194,11 +189,8 @@ impl Translator<'_, '_, '_> {
                     .unwrap_or_default()
                     .trim_start_matches("error: ")
                     .to_owned();
-                self.refuse(
-                    pattern,
-                    format!("this is no valid pattern: {cause}"),
-                    "patterns have the syntax of RE2, without look-around or back-references",
-                )
+                let help = "patterns have the syntax of RE2, without look-around or back-references";
+                self.refuse(pattern, format!("this is no valid pattern: {cause}"), help)
             }
         }
     }

@@ -24,11 +24,8 @@ impl Translator<'_, '_, '_> {
         };
         if one != other && !fits(one, other) && !fits(other, one) {
             let help = "join two comparisons with `and`, and write a date as `date '2026-01-31'`";
-            return self.refuse(
-                "",
-                format!("{} cannot be compared with {}", one.spoken(), other.spoken()),
-                help,
-            );
+            let message = format!("{} cannot be compared with {}", one.spoken(), other.spoken());
+            return self.refuse("", message, help);
         }
         let is_equality = matches!(comparator, Comparator::Equal | Comparator::Unequal);
         for (side, beside) in [(&left, other), (&right, one)] {
@@ -43,11 +40,8 @@ impl Translator<'_, '_, '_> {
                     _ => {}
                 },
                 Expression::Literal(Constant::Interval { months, .. }) if *months != 0 => {
-                    return self.refuse(
-                        "",
-                        "months and years have no fixed length",
-                        "add the interval to a date, and compare the dates",
-                    );
+                    let message = "months and years have no fixed length";
+                    return self.refuse("", message, "add the interval to a date, and compare the dates");
                 }
                 _ => {}
             }
@@ -95,11 +89,8 @@ impl Translator<'_, '_, '_> {
     }
 
     pub(super) fn no_date<T>(&mut self, text: &str) -> Option<T> {
-        self.refuse(
-            text,
-            format!("{} is no date, or an ambiguous one", quoted(text)),
-            "write it as `2026-01-31` or `2026-01-31 09:30`",
-        )
+        let message = format!("{} is no date, or an ambiguous one", quoted(text));
+        self.refuse(text, message, "write it as `2026-01-31` or `2026-01-31 09:30`")
     }
 
     /// Adds a text, and the spellings of the cells that mean the same.
@@ -136,11 +127,8 @@ impl Translator<'_, '_, '_> {
                     _ = numbers.insert(number.to_string())
                 }
                 (Expression::Literal(Constant::Null), _) => {
-                    return self.refuse(
-                        "",
-                        "with null in its list, `in` is never false",
-                        "remove it, and add `or … is null` if that is meant",
-                    );
+                    let message = "with null in its list, `in` is never false";
+                    return self.refuse("", message, "remove it, and add `or … is null` if that is meant");
                 }
                 _ => parts.push(self.comparison(operand, Comparator::Equal, item)?),
             }
@@ -158,10 +146,7 @@ impl Translator<'_, '_, '_> {
 }
 
 fn looks_like_a_date(text: &str) -> bool {
-    let lengths: Vec<usize> = text
-        .split(['-', '/', '.', ' ', 'T'])
-        .take(3)
-        .map(|part| part.parse::<u16>().map_or(0, |_| part.len()))
-        .collect();
+    let parts = text.split(['-', '/', '.', ' ', 'T']).take(3);
+    let lengths: Vec<usize> = parts.map(|part| part.parse::<u16>().map_or(0, |_| part.len())).collect();
     matches!(lengths[..], [4, 2, 2] | [2, 2, 4])
 }

@@ -50,11 +50,8 @@ impl Translator<'_, '_, '_> {
     }
 
     fn formula(&self, expression: Expression, read: &[Field]) -> Formula {
-        Formula {
-            expression,
-            date_format: self.scope.spec().dialect.date_format.clone(),
-            enums: self.enums(read),
-        }
+        let date_format = self.scope.spec().dialect.date_format.clone();
+        Formula { expression, date_format, enums: self.enums(read) }
     }
 }
 
@@ -66,11 +63,8 @@ pub(super) fn summary(
     let mut translator = Translator::new(text, Some(per), scope);
     let test = translator.whole()?;
     if translator.aggregates.is_empty() {
-        return translator.refuse(
-            "",
-            "this has no aggregate function",
-            "use `count`, `sum`, `avg`, `min` or `max`, or make it a `check`",
-        );
+        let help = "use `count`, `sum`, `avg`, `min` or `max`, or make it a `check`";
+        return translator.refuse("", "this has no aggregate function", help);
     }
     let (labels, mut aggregates): (_, Vec<AggregateCall>) =
         std::mem::take(&mut translator.aggregates).into_iter().unzip();

@@ -28,11 +28,8 @@ pub(super) fn parse(text: &str) -> Result<Expr, BadSql> {
         } else {
             "write text in 'single quotes', and a column name with spaces or marks in \"double quotes\""
         };
-        BadSql(
-            String::new(),
-            format!("this is no valid expression: {}", cause.split(" at Line: ").next().unwrap_or_default()),
-            help.into(),
-        )
+        let message = cause.split(" at Line: ").next().unwrap_or_default();
+        BadSql(String::new(), format!("this is no valid expression: {}", message), help.into())
     };
     let too_large = || {
         let message = format!(
@@ -137,12 +134,8 @@ fn plain_words(tokens: Vec<Token>) -> Result<Vec<Token>, BadSql> {
                 quote_style: None,
                 keyword: NoKeyword,
             };
-            plain.extend([
-                Token::Word(function),
-                Token::LParen,
-                Token::SingleQuotedString(value),
-                Token::RParen,
-            ]);
+            let constant = Token::SingleQuotedString(value);
+            plain.extend([Token::Word(function), Token::LParen, constant, Token::RParen]);
         } else if rest.peek() == Some(&Token::LParen)
             && !function_names().contains(&word.value.to_lowercase().as_str())
         {
@@ -150,11 +143,8 @@ fn plain_words(tokens: Vec<Token>) -> Result<Vec<Token>, BadSql> {
                 .map_or(format!("the functions are {}", function_names().join(", ")), |near| {
                     format!("did you mean `{near}`?")
                 });
-            return Err(BadSql(
-                word.value.clone(),
-                format!("unknown function {}", quoted(&word.value)),
-                help,
-            ));
+            let message = format!("unknown function {}", quoted(&word.value));
+            return Err(BadSql(word.value.clone(), message, help));
         } else {
             plain.push(name);
         }

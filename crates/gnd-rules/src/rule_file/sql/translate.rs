@@ -90,10 +90,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             (mut expression, sort)
                 if sort == wanted || sort == Sort::Open || (sort, wanted) == (Sort::Text, Sort::Number) =>
             {
-                self.read_as(
-                    &mut expression,
-                    if wanted == Sort::Truth { Form::Filled } else { Form::Measured },
-                );
+                let form = if wanted == Sort::Truth { Form::Filled } else { Form::Measured };
+                self.read_as(&mut expression, form);
                 Some(expression)
             }
             (_, sort) => {
@@ -110,11 +108,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
     pub(super) fn typed(&mut self, tree: &Expr) -> Option<Typed> {
         (self.depth, self.nodes) = (self.depth + 1, self.nodes + 1);
         if self.depth > MAX_DEPTH || self.nodes > MAX_NODES {
-            return self.refuse(
-                "",
-                format!("this expression is more than {MAX_DEPTH} operators deep, or too large"),
-                "split it into several rules",
-            );
+            let message = format!("this expression is more than {MAX_DEPTH} operators deep, or too large");
+            return self.refuse("", message, "split it into several rules");
         }
         let typed = self.node(tree);
         self.depth -= 1;
@@ -147,10 +142,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
                 let (otherwise, sort) = else_result
                     .as_ref()
                     .map_or(Some((Expression::Literal(Constant::Null), Sort::Open)), |it| self.typed(it))?;
-                return Some((
-                    Expression::Case(branches, Box::new(otherwise)),
-                    common(sorts.into_iter().chain([sort])),
-                ));
+                let choice = Expression::Case(branches, Box::new(otherwise));
+                return Some((choice, common(sorts.into_iter().chain([sort]))));
             }
             Expr::UnaryOp { op: UnaryOperator::Not, expr } => not(self.of_sort(expr, Sort::Truth)?, true),
             Expr::UnaryOp { op: op @ (UnaryOperator::Minus | UnaryOperator::Plus), expr } => {
@@ -177,10 +170,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
                 not(same, matches!(tree, Expr::IsDistinctFrom(..)))
             }
             Expr::Between { expr, negated, low, high } => {
-                let bounds = vec![
-                    self.comparison(expr, Comparator::AtLeast, low)?,
-                    self.comparison(expr, Comparator::AtMost, high)?,
-                ];
+                let above = self.comparison(expr, Comparator::AtLeast, low)?;
+                let bounds = vec![above, self.comparison(expr, Comparator::AtMost, high)?];
                 not(Expression::All(bounds), *negated)
             }
             Expr::In { expr, target: InTarget::List(items), negated, .. } => {
@@ -192,11 +183,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
                 *negated,
             ),
             _ => {
-                return self.refuse(
-                    "",
-                    "this uses a part of SQL that rules do not have",
-                    "`gnd explain check` lists what they have",
-                );
+                let message = "this uses a part of SQL that rules do not have";
+                return self.refuse("", message, "`gnd explain check` lists what they have");
             }
         };
         Some((condition, Sort::Truth))
@@ -218,21 +206,15 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
         let column = self.scope.column(name, span);
         if let Some(per) = self.per {
             let Some(at) = per.iter().position(|grouped| grouped.column == column) else {
-                return self.refuse(
-                    name,
-                    format!("{} has many values in a group", quoted(name)),
-                    "put it in `min`, `max`, `sum`, `avg` or `count`, or in `per`",
-                );
+                let help = "put it in `min`, `max`, `sum`, `avg` or `count`, or in `per`";
+                return self.refuse(name, format!("{} has many values in a group", quoted(name)), help);
             };
             return Some((Expression::Column(at), Sort::Open));
         }
         let is_text = self.scope.spec().columns[column].cell_type == Some(CellType::Text);
-        self.mentions.push(Mention {
-            name: name.into(),
-            span,
-            form: Form::Canonical,
-            is_in_a_text_function: false,
-        });
+        let mention =
+            Mention { name: name.into(), span, form: Form::Canonical, is_in_a_text_function: false };
+        self.mentions.push(mention);
         let cell = Expression::Column(self.mentions.len() - 1);
         Some(if is_text { (Expression::Word(Box::new(cell)), Sort::Text) } else { (cell, Sort::Open) })
     }
@@ -250,11 +232,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
                 (Constant::Number(number), Sort::Number)
             }
             other => {
-                return self.refuse(
-                    &other.to_string(),
-                    "rules have no such constant",
-                    "write a decimal number, or text in 'single quotes'",
-                );
+                let help = "write a decimal number, or text in 'single quotes'";
+                return self.refuse(&other.to_string(), "rules have no such constant", help);
             }
         };
         Some((Expression::Literal(literal), sort))
@@ -283,11 +262,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             parts.push(&**right);
             tree = left;
         }
-        let parts = [tree]
-            .into_iter()
-            .chain(parts.into_iter().rev())
-            .map(|part| self.of_sort(part, Sort::Truth))
-            .collect::<Option<_>>()?;
+        let in_order = [tree].into_iter().chain(parts.into_iter().rev());
+        let parts = in_order.map(|part| self.of_sort(part, Sort::Truth)).collect::<Option<_>>()?;
         Some(if *joint == Op::And { Expression::All(parts) } else { Expression::Any(parts) })
     }
 
@@ -306,11 +282,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
                 .iter()
                 .any(|side| matches!(side, Expr::Value(constant) if constant.value == Value::Null))
             {
-                return self.refuse(
-                    "",
-                    "a comparison with null is never true or false",
-                    "write `is null` or `is not null`",
-                );
+                let message = "a comparison with null is never true or false";
+                return self.refuse("", message, "write `is null` or `is not null`");
             }
             return Some((self.comparison(left, comparator, right)?, Sort::Truth));
         }
@@ -321,11 +294,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             Op::Divide => Operator::Divide,
             Op::Modulo => Operator::Remainder,
             _ => {
-                return self.refuse(
-                    &op.to_string(),
-                    format!("rules have no operator `{op}`"),
-                    "`gnd explain check` lists those that they have",
-                );
+                let help = "`gnd explain check` lists those that they have";
+                return self.refuse(&op.to_string(), format!("rules have no operator `{op}`"), help);
             }
         };
         let (mut left, one) = self.typed(left)?;
@@ -350,11 +320,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             | (Operator::Add, Sort::Interval | Sort::Number | Sort::Open, Sort::Date | Sort::Open)
             | (Operator::Add, Sort::Date, Sort::Open) => Sort::Date,
             _ => {
-                return self.refuse(
-                    "",
-                    format!("`{op}` does not work on {} and {}", one.spoken(), other.spoken()),
-                    "check the brackets",
-                );
+                let message = format!("`{op}` does not work on {} and {}", one.spoken(), other.spoken());
+                return self.refuse("", message, "check the brackets");
             }
         };
         Some((Expression::Arithmetic(Box::new([left, right]), operator), sort))

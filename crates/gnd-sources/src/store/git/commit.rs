@@ -119,11 +119,9 @@ impl Commit {
                 return Ok(commit);
             }
         }
-        Err(SourceError::new(
-            ErrorCode::BaselineSubmodule,
-            format!("the base has the submodule {path} at the commit {id}, which this clone lacks"),
-            format!("run `git fetch origin {id}` in that submodule, or give --baseline a folder"),
-        ))
+        let message = format!("the base has the submodule {path} at the commit {id}, which this clone lacks");
+        let help = format!("run `git fetch origin {id}` in that submodule, or give --baseline a folder");
+        Err(SourceError::new(ErrorCode::BaselineSubmodule, message, help))
     }
 
     /// Git keeps a submodule's repository under its name, even after the submodule is moved or removed.

@@ -22,11 +22,8 @@ pub(super) fn top(folder: &Path) -> Result<PathBuf, SourceError> {
         } else {
             "run it in a clone, or give --baseline a folder that holds the earlier files"
         };
-        SourceError::new(
-            ErrorCode::BaselineNoRepository,
-            format!("the files are not in a git repository that can be read: {complaint}"),
-            help,
-        )
+        let message = format!("the files are not in a git repository that can be read: {complaint}");
+        SourceError::new(ErrorCode::BaselineNoRepository, message, help)
     })?;
     let own = real(&real(folder)?.join(up))?;
     let here = real(Path::new(""))?;
@@ -44,11 +41,10 @@ pub(super) fn top(folder: &Path) -> Result<PathBuf, SourceError> {
 pub(super) fn commit(top: &Path, name: &str) -> Result<String, SourceError> {
     // In a shallow clone, whatever is not found is most likely just not fetched.
     let absent = |message: String, help| match ask(git(top), &["rev-parse", "--is-shallow-repository"]) {
-        Ok(Ok(answer)) if answer == "true" => SourceError::new(
-            ErrorCode::BaselineShallow,
-            format!("{message} in this shallow clone"),
-            FETCH_HISTORY,
-        ),
+        Ok(Ok(answer)) if answer == "true" => {
+            let message = format!("{message} in this shallow clone");
+            SourceError::new(ErrorCode::BaselineShallow, message, FETCH_HISTORY)
+        }
         _ => SourceError::new(ErrorCode::BaselineUnknownRevision, message, help),
     };
     let resolve = |revision: &str| {

@@ -17,11 +17,8 @@ pub(super) fn git(folder: &Path) -> Command {
 }
 
 fn not_run(error: io::Error) -> SourceError {
-    SourceError::new(
-        ErrorCode::BaselineGit,
-        format!("cannot run `git`: {error}"),
-        "install git, or give --baseline a folder",
-    )
+    let message = format!("cannot run `git`: {error}");
+    SourceError::new(ErrorCode::BaselineGit, message, "install git, or give --baseline a folder")
 }
 
 pub(super) fn unreadable(cause: impl std::fmt::Display) -> SourceError {

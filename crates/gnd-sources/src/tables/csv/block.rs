@@ -131,13 +131,8 @@ impl CsvParser<'_> {
         }
         let tail = if may_have_a_footer { self.tail(&mut reading)? } else { None };
         let OpenBlock { rows, records, padding, .. } = reading;
-        Ok(CsvBlock {
-            rows: refine(rows, self.request),
-            bytes: text.len(),
-            lines: records.lines,
-            padding,
-            tail,
-        })
+        let rows = refine(rows, self.request);
+        Ok(CsvBlock { rows, bytes: text.len(), lines: records.lines, padding, tail })
     }
 
     /// Reads as many usual rows as come next and `bounds` has room for.
@@ -244,11 +239,8 @@ impl CsvParser<'_> {
         } else if names.len() > 1 && written.trim_start_matches('\u{feff}') == self.layout.header_text {
             Err(header::repeated())
         } else if !dialect.allows_short_rows && names.iter().skip(cells.len()).any(|name| !name.is_empty()) {
-            let message = format!(
-                "this row has {} of the header's {}",
-                counted(cells.len(), "cell", "cells"),
-                names.len()
-            );
+            let found = counted(cells.len(), "cell", "cells");
+            let message = format!("this row has {} of the header's {}", found, names.len());
             Err(SourceError::new(ErrorCode::FactsShortRow, message, short_row_advice(written)))
         } else {
             Ok(())

@@ -114,11 +114,8 @@ mod tests {
             let mut piece = Piece::default();
             let mut bounds = Vec::new();
             for (text, is_quoted) in cells {
-                bounds.push(Bounds {
-                    start: block.len(),
-                    end: block.len() + text.len(),
-                    is_quoted: *is_quoted,
-                });
+                let end = block.len() + text.len();
+                bounds.push(Bounds { start: block.len(), end, is_quoted: *is_quoted });
                 block += text;
             }
             let mut reader = CellReader::new(*is_text);

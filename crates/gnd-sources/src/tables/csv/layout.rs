@@ -44,11 +44,8 @@ pub(super) fn find(
     request: &TableRequest<'_>,
 ) -> Result<CsvLayout, SourceError> {
     // Excel's own way of naming the separator.
-    let announced = start
-        .trim_start_matches('"')
-        .strip_prefix("sep=")
-        .and_then(|rest| rest.bytes().next())
-        .filter(u8::is_ascii);
+    let unquoted = start.trim_start_matches('"');
+    let announced = unquoted.strip_prefix("sep=").and_then(|rest| rest.bytes().next()).filter(u8::is_ascii);
     let given = request.spec.dialect.separator.or(announced);
     let (mut best, mut first_error) = (None, None);
     let candidates = given.map_or(SEPARATORS.into(), |given| vec![given]);
@@ -96,11 +93,8 @@ fn with_separator(
         extents.push((from..records.at, records.lines));
     }
     if rows.is_empty() {
-        let endless = SourceError::new(
-            ErrorCode::FactsHeader,
-            "no header ends in the first 4 MB",
-            "check that this is a CSV file",
-        );
+        let message = "no header ends in the first 4 MB";
+        let endless = SourceError::new(ErrorCode::FactsHeader, message, "check that this is a CSV file");
         return Err(if is_whole { empty() } else { endless });
     }
     let top = Top::new(rows, request)?;

@@ -38,11 +38,8 @@ const MAX_SCALE: u32 = 1000;
 static USUAL_DAYS: LazyLock<Vec<Value>> = LazyLock::new(|| (0..1 << 15).map_while(Value::of_day).collect());
 
 fn damaged(error: impl std::fmt::Display) -> SourceError {
-    SourceError::new(
-        ErrorCode::FactsDamaged,
-        format!("the Parquet file is truncated or damaged: {error}"),
-        "copy or export it again",
-    )
+    let message = format!("the Parquet file is truncated or damaged: {error}");
+    SourceError::new(ErrorCode::FactsDamaged, message, "copy or export it again")
 }
 
 fn too_few_rows() -> parquet::errors::ParquetError {
@@ -75,21 +72,16 @@ pub(super) fn read(
                 continue;
             }
             let message = format!("the column {} holds lists, maps or structs", quoted(&names[root]));
-            return Err(SourceError::new(
-                ErrorCode::FactsNestedColumn,
-                message,
-                "export the part that the rule is about as a column of its own",
-            ));
+            let help = "export the part that the rule is about as a column of its own";
+            return Err(SourceError::new(ErrorCode::FactsNestedColumn, message, help));
         }
         let meaning =
             durations.get(&names[root]).map_or_else(|| Meaning::of(column), |&unit| Meaning::Time { unit });
         leaves[slot] = Some((leaf, meaning, column.max_def_level() > 0));
     }
-    let sizes = file
-        .metadata()
-        .row_groups()
-        .iter()
-        .flat_map(|group| leaves.iter().flatten().filter_map(|(leaf, ..)| group.columns().get(*leaf)));
+    let groups = file.metadata().row_groups().iter();
+    let sizes =
+        groups.flat_map(|group| leaves.iter().flatten().filter_map(|(leaf, ..)| group.columns().get(*leaf)));
     if sizes.map(|chunk| chunk.uncompressed_size() as u128).sum::<u128>() > request.limits.file_bytes.into() {
         return Err(SourceError::too_large("expands past", request.limits.file_bytes));
     }
@@ -261,11 +253,8 @@ impl Meaning {
             }
             (Self::Decimal { scale }, _) => {
                 let integer = BigInt::from_signed_bytes_be(bytes);
-                piece.declared(&Decimal::scaled(
-                    integer.sign() == Sign::Minus,
-                    &integer.magnitude().to_string(),
-                    scale.into(),
-                ))
+                let is_negative = integer.sign() == Sign::Minus;
+                piece.declared(&Decimal::scaled(is_negative, &integer.magnitude().to_string(), scale.into()))
             }
             (Self::Uuid, _) if bytes.len() == 16 => piece
                 .pool

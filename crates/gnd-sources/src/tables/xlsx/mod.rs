@@ -141,10 +141,8 @@ impl Sheet {
                 SheetCell::Text(text) => rows.set(slot, |piece| piece.string(text)),
                 SheetCell::Uncomputed if !request.is_read(slot) => {}
                 SheetCell::Uncomputed => {
-                    let message = format!(
-                        "the formula in the column {} has no stored result",
-                        quoted(&self.header.cells[column])
-                    );
+                    let name = quoted(&self.header.cells[column]);
+                    let message = format!("the formula in the column {} has no stored result", name);
                     let help = "open the workbook in a spreadsheet program, and save it";
                     return Err(SourceError::new(ErrorCode::FactsFormat, message, help).at(line));
                 }

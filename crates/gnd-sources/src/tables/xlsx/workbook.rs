@@ -21,20 +21,15 @@ pub(super) struct Workbook<'a> {
 
 pub(super) fn damaged(error: impl std::fmt::Display) -> SourceError {
     let help = "save it again as .xlsx; if it is a zip archive of other files, unpack it";
-    SourceError::new(
-        ErrorCode::FactsDamaged,
-        format!("the workbook is truncated or damaged, or is none: {error}"),
-        help,
-    )
+    let message = format!("the workbook is truncated or damaged, or is none: {error}");
+    SourceError::new(ErrorCode::FactsDamaged, message, help)
 }
 
 pub(super) fn open<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Workbook<'a>, SourceError> {
     let (mut archive, limit) =
         (zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?, limits.file_bytes);
-    let sizes = (0..archive.len())
-        .map(|at| archive.by_index_raw(at).map(|entry| entry.size()))
-        .collect::<Result<Vec<_>, _>>()
-        .map_err(damaged)?;
+    let sizes = (0..archive.len()).map(|at| archive.by_index_raw(at).map(|entry| entry.size()));
+    let sizes = sizes.collect::<Result<Vec<_>, _>>().map_err(damaged)?;
     if sizes.iter().fold(0u64, |sum, &size| sum.saturating_add(size)) > limit {
         return Err(SourceError::too_large("expands past", limit));
     }

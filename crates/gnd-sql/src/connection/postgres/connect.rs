@@ -125,11 +125,8 @@ pub(super) async fn connect(settings: &PgAddress, query_timeout: Duration) -> Re
 
 impl<'a> Connector<'a> {
     fn new(settings: &'a PgAddress, query_timeout: Duration) -> Result<Self, SourceError> {
-        let user = settings
-            .get("user")
-            .map(Into::into)
-            .or_else(|| variable("USER"))
-            .or_else(|| variable("USERNAME"));
+        let named = settings.get("user");
+        let user = named.map(Into::into).or_else(|| variable("USER")).or_else(|| variable("USERNAME"));
         let mut config = Config::new();
         config
             .application_name(settings.get("application_name").unwrap_or("gnd"))
@@ -180,17 +177,12 @@ impl<'a> Connector<'a> {
             let answer = answer.map_err(|error| failure(&error, "cannot connect"))?;
             if !answer.iter().any(|message| matches!(message, SimpleQueryMessage::Row(_))) {
                 let message = format!("cannot connect: the server is {otherwise}");
-                return Err(SourceError::new(
-                    ErrorCode::DatabaseConnection,
-                    message,
-                    "check `target_session_attrs`",
-                ));
+                let help = "check `target_session_attrs`";
+                return Err(SourceError::new(ErrorCode::DatabaseConnection, message, help));
             }
         }
-        Ok(Connected {
-            client,
-            route: Route { host: host.name.clone(), peer, encryption: self.encryption.clone() },
-        })
+        let route = Route { host: host.name.clone(), peer, encryption: self.encryption.clone() };
+        Ok(Connected { client, route })
     }
 
     async fn log_in(&self, host: &Host, peer: &Peer, mode: SslMode) -> Result<Client, Refused> {

@@ -11,11 +11,10 @@ pub(super) fn failure(error: &tokio_postgres::Error, doing: &str) -> SourceError
     let Some(said) = error.as_db_error() else {
         let cause = error.source().map_or(error.to_string(), ToString::to_string);
         return match &cause[..] {
-            "password missing" => SourceError::new(
-                ErrorCode::DatabaseDenied,
-                "the server asks for a password",
-                "set PGPASSWORD, or put it in ~/.pgpass",
-            ),
+            "password missing" => {
+                let message = "the server asks for a password";
+                SourceError::new(ErrorCode::DatabaseDenied, message, "set PGPASSWORD, or put it in ~/.pgpass")
+            }
             PASSWORD_IN_CLEAR => SourceError::new(
                 ErrorCode::DatabaseDenied,
                 cause,
@@ -50,11 +49,8 @@ pub(super) fn failure(error: &tokio_postgres::Error, doing: &str) -> SourceError
             (ErrorCode::DatabaseDenied, "check the user, the password and `sslmode`")
         }
         _ if code.starts_with("08") || code.starts_with("57P") || code == "53300" => {
-            return SourceError::new(
-                ErrorCode::DatabaseConnection,
-                format!("{doing}: {message}"),
-                "run it again when the server is up",
-            );
+            let help = "run it again when the server is up";
+            return SourceError::new(ErrorCode::DatabaseConnection, format!("{doing}: {message}"), help);
         }
         _ => (ErrorCode::DatabaseQuery, "`gnd sql` shows the queries"),
     };

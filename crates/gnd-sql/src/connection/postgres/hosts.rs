@@ -29,10 +29,8 @@ impl Host {
         let count = names.len().max(addresses.len()).max(1);
         let fits = |list: &[&str]| [0, count].contains(&list.len());
         if !(fits(&names) && fits(&addresses) && (fits(&ports) || ports.len() == 1)) {
-            return Err(bad_address(
-                "`host`, `hostaddr` and `port` are lists of different lengths",
-                "give each an item for every server, or one port for all",
-            ));
+            let message = "`host`, `hostaddr` and `port` are lists of different lengths";
+            return Err(bad_address(message, "give each an item for every server, or one port for all"));
         }
         let host = |at: usize| {
             let port = ports.get(at).or(ports.first()).and_then(|port| port.parse().ok()).unwrap_or(5432);

@@ -113,20 +113,14 @@ impl Session {
             let mut messages = pin!(self.client.simple_query_raw(sql).await.map_err(lost)?);
             while let Some(message) = messages.next().await {
                 if let SimpleQueryMessage::Row(row) = message.map_err(lost)? {
-                    each(
-                        &(0..row.len())
-                            .map(|at| row.try_get(at))
-                            .collect::<Result<Vec<_>, _>>()
-                            .map_err(lost)?,
-                    )?;
+                    let cells = (0..row.len()).map(|at| row.try_get(at));
+                    each(&cells.collect::<Result<Vec<_>, _>>().map_err(lost)?)?;
                 }
             }
             Ok(())
         };
-        let read: Result<(), SourceError> = self
-            .runtime
-            .block_on(async { timeout(self.timeout, read).await })
-            .map_err(|_| timed_out(self.timeout))?;
+        let timed = self.runtime.block_on(async { timeout(self.timeout, read).await });
+        let read: Result<(), SourceError> = timed.map_err(|_| timed_out(self.timeout))?;
         read.map(|()| cancel.dismiss())
     }
 
@@ -191,10 +185,8 @@ impl Connection for Session {
             let known = self.tables(None)?;
             let bare =
                 known.iter().filter(|_| !table.contains('.')).filter_map(|name| name.strip_prefix("public."));
-            return Err(no_table(
-                table,
-                &bare.map(Into::into).chain(known.iter().cloned()).collect::<Vec<_>>(),
-            ));
+            let candidates = bare.map(Into::into).chain(known.iter().cloned()).collect::<Vec<_>>();
+            return Err(no_table(table, &candidates));
         };
         // A domain is of the type that it rests on.
         let rows = self.catalogue(&format!(

@@ -99,16 +99,12 @@ impl PgAddress {
                 _ if IGNORED.contains(&&name[..]) => continue,
                 // It may be the rest of a password that holds an `&`.
                 _ if follows_a_secret => {
-                    return Err(bad_address(
-                        "the address has an unknown setting",
-                        "write an `&` in a password as `%26`",
-                    ));
+                    let message = "the address has an unknown setting";
+                    return Err(bad_address(message, "write an `&` in a password as `%26`"));
                 }
                 _ => {
-                    return Err(bad_address(
-                        format!("gnd does not know the setting {}", quoted(&name)),
-                        "remove it from the address",
-                    ));
+                    let message = format!("gnd does not know the setting {}", quoted(&name));
+                    return Err(bad_address(message, "remove it from the address"));
                 }
             };
             follows_a_secret = is_secret(&name);
@@ -168,10 +164,8 @@ impl PgAddress {
         let given = self.get(name).unwrap_or(choices[0].0);
         choices.iter().find(|choice| choice.0 == given).map(|choice| choice.1).ok_or_else(|| {
             let known: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
-            bad_address(
-                format!("`{name}` cannot be {}", quoted(given)),
-                format!("write one of {}", known.join(", ")),
-            )
+            let message = format!("`{name}` cannot be {}", quoted(given));
+            bad_address(message, format!("write one of {}", known.join(", ")))
         })
     }
 }

@@ -41,10 +41,7 @@ impl Session {
             rewritten = row.concat();
             self.catalogue("ROLLBACK")?;
         }
-        Err(SourceError::new(
-            ErrorCode::DatabaseTimeout,
-            format!("{rewritten} was reloaded each of the {TRIES} times that gnd began to read it"),
-            "run it again when the load has ended",
-        ))
+        let message = format!("{rewritten} was reloaded each of the {TRIES} times that gnd began to read it");
+        Err(SourceError::new(ErrorCode::DatabaseTimeout, message, "run it again when the load has ended"))
     }
 }

@@ -120,11 +120,9 @@ impl Client {
         body: &str,
         wait: Duration,
     ) -> Result<(u16, Option<u64>, Vec<u8>), ureq::Error> {
-        let mut request = Request::builder()
-            .method(method)
-            .uri(self.origin.url(path))
-            .header("X-Trino-Source", "gnd")
-            .header("X-Trino-Client-Capabilities", "PARAMETRIC_DATETIME");
+        let request =
+            Request::builder().method(method).uri(self.origin.url(path)).header("X-Trino-Source", "gnd");
+        let mut request = request.header("X-Trino-Client-Capabilities", "PARAMETRIC_DATETIME");
         if let Some(zone) = &self.time_zone {
             request = request.header("X-Trino-Time-Zone", zone);
         }
@@ -140,11 +138,8 @@ impl Client {
                 .run(self.agent.configure_request(request.body(body)?).timeout_global(Some(wait)).build()),
         }?;
         let pause = response.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
-        Ok((
-            response.status().as_u16(),
-            pause,
-            response.body_mut().with_config().limit(MAX_PAGE_BYTES).read_to_vec()?,
-        ))
+        let status = response.status().as_u16();
+        Ok((status, pause, response.body_mut().with_config().limit(MAX_PAGE_BYTES).read_to_vec()?))
     }
 
     /// A page can be asked for again, and a statement that only reads can be posted again.
@@ -173,11 +168,8 @@ impl Client {
                 Err(error) if error.to_string().contains("certificate") => {
                     let help =
                         "check the host's name, and name its authority's certificate in `?sslrootcert=FILE`";
-                    return Err(SourceError::new(
-                        ErrorCode::DatabaseConnection,
-                        format!("{doing}: {error}"),
-                        help,
-                    ));
+                    let message = format!("{doing}: {error}");
+                    return Err(SourceError::new(ErrorCode::DatabaseConnection, message, help));
                 }
                 Err(ureq::Error::Io(_) | ureq::Error::Protocol(_)) if tries < BROKEN_RETRIES => None,
                 Err(ureq::Error::Http(_)) => {
@@ -212,13 +204,9 @@ impl TrinoSession {
             .unversioned_rustls_crypto_provider(tls::provider());
         let is_local = origin.host == "localhost"
             || origin.host.trim_matches(['[', ']']).parse().is_ok_and(|it: IpAddr| it.is_loopback());
-        let config = Agent::config_builder()
-            .tls_config(tls.build())
-            .proxy(Proxy::try_from_env().filter(|_| !is_local))
-            .http_status_as_error(false)
-            .max_redirects(0)
-            .timeout_connect(Some(CONNECT_WAIT))
-            .user_agent("gnd");
+        let routed = Agent::config_builder().tls_config(tls.build());
+        let secured = routed.proxy(Proxy::try_from_env().filter(|_| !is_local)).http_status_as_error(false);
+        let config = secured.max_redirects(0).timeout_connect(Some(CONNECT_WAIT)).user_agent("gnd");
         let client = Client {
             agent: config.build().into(),
             origin: origin.clone(),
@@ -264,17 +252,12 @@ impl Connection for TrinoSession {
             }
             let elsewhere = || {
                 let help = "name the coordinator itself or, behind a proxy, set `http-server.process-forwarded=true` there";
-                SourceError::new(
-                    ErrorCode::DatabaseConnection,
-                    "the server sends the rest of the result from another address, where gnd does not follow",
-                    help,
-                )
+                let message =
+                    "the server sends the rest of the result from another address, where gnd does not follow";
+                SourceError::new(ErrorCode::DatabaseConnection, message, help)
             };
-            let next = page
-                .next_uri
-                .as_deref()
-                .map(|url| self.client.origin.path_of(url).ok_or_else(elsewhere))
-                .transpose()?;
+            let next = page.next_uri.as_deref();
+            let next = next.map(|url| self.client.origin.path_of(url).ok_or_else(elsewhere)).transpose()?;
             if let Some(path) = next {
                 let (client, path) = (self.client.clone(), path.to_owned());
                 cancel.replace(move || _ = client.send(&Method::DELETE, &path, "", CANCEL_WAIT));
@@ -300,11 +283,8 @@ impl Connection for TrinoSession {
         let own: Vec<String> = names::parts(table).into_iter().map(|part| part.0).collect();
         let Some(outer) = 3usize.checked_sub(own.len()).and_then(|parts| self.path.get(..parts)) else {
             let help = "name the catalog and the schema in the address, or write `catalog.schema.table`";
-            return Err(SourceError::new(
-                ErrorCode::DatabaseNoTable,
-                format!("it is not clear in which schema {} is", quoted(table)),
-                help,
-            ));
+            let message = format!("it is not clear in which schema {} is", quoted(table));
+            return Err(SourceError::new(ErrorCode::DatabaseNoTable, message, help));
         };
         let name = names::in_sql(&[outer, &own].concat());
         let rows = match self.texts(&format!("SHOW COLUMNS FROM {name}")) {
@@ -321,11 +301,9 @@ impl Connection for TrinoSession {
     fn tables(&mut self, schema: Option<&str>) -> Result<Vec<String>, SourceError> {
         let (own, help) =
             (self.path.get(1).map(String::as_str), "write it as `https://user@host/catalog/schema`");
-        let (catalog, wanted) = self
-            .path
-            .first()
-            .zip(schema.or(own))
-            .ok_or_else(|| bad_address("the address names no catalog and schema", help))?;
+        let named = self.path.first().zip(schema.or(own));
+        let (catalog, wanted) =
+            named.ok_or_else(|| bad_address("the address names no catalog and schema", help))?;
         let is_own = own == Some(wanted);
         let rows = self.texts(&format!(
             "SELECT table_schema, table_name FROM {}.information_schema.tables WHERE table_schema = {} ORDER BY 2",

@@ -70,16 +70,12 @@ impl TrinoAddress {
                 "sslrootcert" => root_certificates = Some(value),
                 "timezone" => time_zone = Some(value),
                 _ if credential.is_some() => {
-                    return Err(bad_address(
-                        "the address has an unknown setting",
-                        "it may have `user`, `password`, `access_token`, `sslrootcert` and `timezone`",
-                    ));
+                    let help = "it may have `user`, `password`, `access_token`, `sslrootcert` and `timezone`";
+                    return Err(bad_address("the address has an unknown setting", help));
                 }
                 _ => {
-                    return Err(bad_address(
-                        format!("gnd does not know the setting {}", quoted(&name)),
-                        "remove it from the address",
-                    ));
+                    let message = format!("gnd does not know the setting {}", quoted(&name));
+                    return Err(bad_address(message, "remove it from the address"));
                 }
             }
         }
@@ -94,21 +90,13 @@ impl TrinoAddress {
         };
         if credential.is_some() && !is_secure {
             let help = "use `https://`; for a server that needs neither, take it out of the address, and unset TRINO_PASSWORD and TRINO_TOKEN";
-            return Err(bad_address(
-                "a password or a token is sent only over TLS, and this address has none",
-                help,
-            ));
+            let message = "a password or a token is sent only over TLS, and this address has none";
+            return Err(bad_address(message, help));
         }
         let path: Vec<String> = url.path.split('/').filter(|part| !part.is_empty()).map(decoded).collect();
         let origin = Server::new(is_secure, url.hosts).filter(|_| path.len() <= 2).ok_or_else(malformed)?;
-        Ok(Self {
-            origin,
-            user: user.or_else(|| variable("TRINO_USER")),
-            credential,
-            path,
-            root_certificates,
-            time_zone,
-        })
+        let user = user.or_else(|| variable("TRINO_USER"));
+        Ok(Self { origin, user, credential, path, root_certificates, time_zone })
     }
 
     pub(super) fn shown(&self) -> String {

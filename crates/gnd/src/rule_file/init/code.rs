@@ -94,12 +94,8 @@ fn structure(graph: &Graph, separator: &str) -> (BTreeSet<String>, Vec<Vec<Strin
             weights(graph, separator, &sizes.keys().map(|part| part.join(separator)).collect(), depth);
         let Some((largest, &size)) = sizes.iter().max_by_key(|(_, size)| **size) else { break };
         patterns.extend((!weights.is_empty()).then(|| [&largest[..depth], &["*"]].concat().join(separator)));
-        orders.extend(
-            [true, false]
-                .map(|is_tolerant| layers(&weights, is_tolerant))
-                .into_iter()
-                .filter(|it| !it.is_empty()),
-        );
+        let both = [true, false].map(|is_tolerant| layers(&weights, is_tolerant));
+        orders.extend(both.into_iter().filter(|it| !it.is_empty()));
         // The modules of one crate commonly use each other.
         if separator == "::" || 2 * size <= sizes.values().sum::<usize>() {
             break;

@@ -40,13 +40,8 @@ pub(super) fn survey(job: &Job, Schema { database, name }: &Schema) -> Result<Su
         }
         match sampled {
             Ok(Some((rows, notes, names))) => {
-                survey.tables.push(Surveyed {
-                    is_a_sample: rows.len() == SAMPLED_ROWS,
-                    spec,
-                    names,
-                    rows,
-                    notes,
-                });
+                let is_a_sample = rows.len() == SAMPLED_ROWS;
+                survey.tables.push(Surveyed { is_a_sample, spec, names, rows, notes });
             }
             Ok(None) => survey.skipped.push(format!("{table}: it has no rows")),
             Err(found) if found.1.code == ErrorCode::DatabaseConnection => return Err(found),

@@ -50,10 +50,8 @@ impl DraftFile {
         let mut draft = Self::default();
         for scanned in code {
             let name = if code.len() == 1 { "imports" } else { scanned.language.key };
-            draft.code(
-                &unused(name, |name| survey.tables.iter().any(|table| table.spec.name == name)),
-                scanned,
-            );
+            let name = unused(name, |name| survey.tables.iter().any(|table| table.spec.name == name));
+            draft.code(&name, scanned);
         }
         survey
             .tables
@@ -156,10 +154,8 @@ impl DraftFile {
                 Proposed::Reference { column, table: other, target } => {
                     let (name, other) = (&table.names[column], &survey.tables[other]);
                     let target = scalar(&format!("{}.{}", other.spec.name, other.names[target]));
-                    (
-                        format!("{}_known", identifier(name)),
-                        format!("references: {{ {}: {target} }}", scalar(name)),
-                    )
+                    let suffix = format!("{}_known", identifier(name));
+                    (suffix, format!("references: {{ {}: {target} }}", scalar(name)))
                 }
             };
             self.rule(&spec.name, &suffix, &kind);
@@ -191,10 +187,8 @@ impl DraftFile {
         } else {
             HEAD.replace("git:origin/main...`", "FILE`, after `gnd snapshot -o FILE`,")
         };
-        format!(
-            "{head}\n\nfacts:\n{}\n\nrules:\n{}",
-            self.facts.join("\n").replace(ADDRESS, &json_text(address)),
-            self.rules.iter().map(rule).collect::<String>()
-        )
+        let facts = self.facts.join("\n").replace(ADDRESS, &json_text(address));
+        let rules = self.rules.iter().map(rule).collect::<String>();
+        format!("{head}\n\nfacts:\n{}\n\nrules:\n{}", facts, rules)
     }
 }

@@ -91,11 +91,8 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
     }
     let sources =
         [(code.len(), ["import graph", "import graphs"]), (survey.tables.len(), ["table", "tables"])];
-    let sources: Vec<String> = sources
-        .iter()
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, [one, many])| counted(*count, one, many))
-        .collect();
+    let present = sources.iter().filter(|(count, _)| *count > 0);
+    let sources: Vec<String> = present.map(|(count, [one, many])| counted(*count, one, many)).collect();
     let advisory =
         if broken > 0 { format!(", beside {broken} advisory that do not yet") } else { String::new() };
     lines.push(format!(

@@ -85,13 +85,10 @@ fn is_filled(rows: &Table, column: usize) -> bool {
 }
 
 fn words(name: &str) -> Vec<String> {
-    let spaced: String = name
-        .chars()
-        .zip([' '].into_iter().chain(name.chars()))
-        .flat_map(|(c, before)| {
-            (c.is_uppercase() && before.is_lowercase()).then_some('_').into_iter().chain([c])
-        })
-        .collect();
+    let letters = name.chars().zip([' '].into_iter().chain(name.chars())).flat_map(|(c, before)| {
+        (c.is_uppercase() && before.is_lowercase()).then_some('_').into_iter().chain([c])
+    });
+    let spaced: String = letters.collect();
     identifier(&spaced).split('_').map(str::to_owned).collect()
 }
 
@@ -105,11 +102,9 @@ fn affinity(name: &str, target: &Surveyed, key: usize, is_its_own_table: bool) -
         2
     } else {
         let is_generic = matches!(&key[..], [word] if KEY_WORDS.contains(&word.as_str()) || word == "name");
-        u8::from(
-            own == key && !is_generic
-                || is_its_own_table
-                    && ["parent", "manager"].iter().any(|word| own.iter().any(|own| own == word)),
-        )
+        let fits = own == key && !is_generic
+            || is_its_own_table && ["parent", "manager"].iter().any(|word| own.iter().any(|own| own == word));
+        u8::from(fits)
     }
 }
 

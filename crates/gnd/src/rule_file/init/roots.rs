@@ -119,10 +119,8 @@ impl Roots {
                 own.extend(packages.contains("").then_some(""));
                 let in_src =
                     at_the_top.into_iter().chain([""]).filter(|it| projects.contains(*it) && has_src(it));
-                own.iter()
-                    .map(|package| python_root(package, &own))
-                    .chain(in_src.map(|it| child(it, "src")))
-                    .collect()
+                let roots = own.iter().map(|package| python_root(package, &own));
+                roots.chain(in_src.map(|it| child(it, "src"))).collect()
             }
             _ if projects.contains("") => vec![String::new()],
             _ => at_the_top.iter().map(|&project| project.into()).collect(),

@@ -36,10 +36,8 @@ impl Survey {
         let (store, mut survey) = (Store::Folder(folder.into()), Self::default());
         let reader = &mut Reader::new(&store, limits);
         let mut series = BTreeMap::<String, Vec<String>>::new();
-        files_under(folder)
-            .into_iter()
-            .filter(|path| !is_part_of(path, code))
-            .for_each(|path| series.entry(glob_of(&path)).or_default().push(path));
+        let tables = files_under(folder).into_iter().filter(|path| !is_part_of(path, code));
+        tables.for_each(|path| series.entry(glob_of(&path)).or_default().push(path));
         for (glob, paths) in series {
             let is_a_series = paths.len() > 1 && store.list(&glob).is_ok_and(|found| found == paths);
             if !is_a_series || survey.add(FactsSpec::at(&name_of(&glob), &glob), reader).is_err() {
@@ -91,13 +89,9 @@ impl Survey {
             table = read(&spec.showing(&names), &mut self.pool)?;
         }
         spec.name = unused(&spec.name, |name| self.tables.iter().any(|table| table.spec.name == name));
-        self.tables.push(Surveyed {
-            spec,
-            rows: table.rows.project(0..names.len()),
-            names,
-            is_a_sample: false,
-            notes: open_dates(&table.spellings),
-        });
+        let rows = table.rows.project(0..names.len());
+        let notes = open_dates(&table.spellings);
+        self.tables.push(Surveyed { spec, rows, names, is_a_sample: false, notes });
         Ok(())
     }
 }
@@ -107,12 +101,8 @@ pub(super) fn open_dates(spellings: &PerColumn<ColumnSpelling>) -> Vec<String> {
 }
 
 pub(super) fn spoken((_, error): Found) -> String {
-    format!(
-        "{}{}; {}",
-        error.line.map(|line| format!("line {line}: ")).unwrap_or_default(),
-        error.message,
-        error.help
-    )
+    let line = error.line.map(|line| format!("line {line}: ")).unwrap_or_default();
+    format!("{}{}; {}", line, error.message, error.help)
 }
 
 /// Sorted paths from `folder`, with `/`. Data is often kept out of git, so `.gitignore` is not asked.
@@ -172,11 +162,8 @@ fn name_of(path: &str) -> String {
 /// Lower-case words joined by `_`, which YAML reads as text.
 pub(super) fn identifier(text: &str) -> String {
     let lower = text.to_lowercase();
-    let name = lower
-        .split(|c: char| !c.is_alphanumeric())
-        .filter(|word| !word.is_empty())
-        .collect::<Vec<_>>()
-        .join("_");
+    let words = lower.split(|c: char| !c.is_alphanumeric());
+    let name = words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join("_");
     if name.starts_with(char::is_alphabetic) {
         name
     } else {
@@ -185,11 +172,8 @@ pub(super) fn identifier(text: &str) -> String {
 }
 
 pub(super) fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
-    [name.to_owned()]
-        .into_iter()
-        .chain((2..).map(|number| format!("{name}_{number}")))
-        .find(|name| !is_taken(name))
-        .unwrap_or_default()
+    let numbered = (2..).map(|number| format!("{name}_{number}"));
+    [name.to_owned()].into_iter().chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }
 
 /// The markers that are the only texts in a column of numbers.
@@ -203,9 +187,7 @@ pub(super) fn markers(rows: &Table, pool: &mut Pool) -> Vec<String> {
         .iter()
         .filter(|column| column.iter().all(is_plain) && column.iter().any(|value| value.as_f64().is_some()))
         .collect();
-    let found = MARKERS
-        .iter()
-        .zip(markers)
-        .filter(|(_, marker)| numeric.iter().any(|column| column.contains(marker)));
+    let pairs = MARKERS.iter().zip(markers);
+    let found = pairs.filter(|(_, marker)| numeric.iter().any(|column| column.contains(marker)));
     found.map(|(text, _)| (*text).into()).collect()
 }

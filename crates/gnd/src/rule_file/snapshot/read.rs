@@ -58,10 +58,8 @@ impl Snapshot {
         }
         let version = check_version(lines(text).next().map_or("", |(_, line)| line))?;
         let Some((end, LAST_LINE)) = lines(text).last() else {
-            return Err(error(
-                format!("the snapshot is truncated: its last line is not `{LAST_LINE}`"),
-                RESTORE,
-            ));
+            let message = format!("the snapshot is truncated: its last line is not `{LAST_LINE}`");
+            return Err(error(message, RESTORE));
         };
         let mut reading = SnapshotParser::new(version);
         for (at, line) in lines(text).take_while(|&(at, _)| at < end).skip(1) {

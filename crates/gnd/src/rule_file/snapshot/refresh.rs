@@ -38,11 +38,8 @@ impl Refresh<'_> {
         }
         if let Some((_, why)) = facts.iter().find_map(|&at| self.head.reads[at].gap.as_ref()) {
             let message = format!("no snapshot was written, since {why}");
-            return Err(refusal(
-                self.loaded.job,
-                message,
-                "mend that, or add the line that the warning gives",
-            ));
+            let help = "mend that, or add the line that the warning gives";
+            return Err(refusal(self.loaded.job, message, help));
         }
         if self.taking.shrinks_only {
             self.shrink()?;
@@ -85,11 +82,8 @@ impl Refresh<'_> {
                     true => format!("{} came empty", spec.name),
                     false => shrinkage.excess(at)?.into(),
                 };
-                let error = Diagnostic::error(
-                    ErrorCode::FactsShrank,
-                    spec.path_span,
-                    format!("no snapshot was written, since {why}"),
-                );
+                let message = format!("no snapshot was written, since {why}");
+                let error = Diagnostic::error(ErrorCode::FactsShrank, spec.path_span, message);
                 Some(error.help(
                     "check that the export is whole or, if those rows are meant to be gone, add --force",
                 ))
@@ -121,11 +115,8 @@ impl Refresh<'_> {
                 let message = format!(
                     "no snapshot was written, since {facts} has lost a column that its rows were known by"
                 );
-                return Err(refusal(
-                    self.loaded.job,
-                    message,
-                    "take the whole snapshot again, without --rule",
-                ));
+                let help = "take the whole snapshot again, without --rule";
+                return Err(refusal(self.loaded.job, message, help));
             }
             columns.extend((!known_by.is_empty()).then(|| (facts.clone(), known_by.clone())));
             let mut comparison =

@@ -86,11 +86,8 @@ impl Demand {
             (None, None, Some(comparison), None) => {
                 let comparison = comparison.resolve(compiler, scope, Setting::Consequent)?;
                 let met = comparison.phrase.clone();
-                Some(Self {
-                    test: Consequence::Comparison(comparison),
-                    unmet: words("not ").then(met.clone()),
-                    met,
-                })
+                let test = Consequence::Comparison(comparison);
+                Some(Self { test, unmet: words("not ").then(met.clone()), met })
             }
             (None, None, None, Some(exists)) => {
                 let exists = exists.resolve(compiler, scope)?;
@@ -142,18 +139,12 @@ impl Demand {
             Consequence::Exists(exists) => &exists.atoms,
         };
         for atom in atoms.iter().filter(|_| matches!(self.test, Consequence::Exists(_))) {
-            compiler.unchecked_if_uncovered(
-                atom.fact_type,
-                bindings.rows,
-                reason.unwrap_or(Reason::ExistsCoverageMissing),
-            );
+            let cause = reason.unwrap_or(Reason::ExistsCoverageMissing);
+            compiler.unchecked_if_uncovered(atom.fact_type, bindings.rows, cause);
         }
         for atom in atoms {
-            compiler.unchecked_if_opaque_and(
-                atom.fact_type,
-                &[bindings.rows],
-                reason.unwrap_or(Reason::OpaqueValue),
-            );
+            let cause = reason.unwrap_or(Reason::OpaqueValue);
+            compiler.unchecked_if_opaque_and(atom.fact_type, &[bindings.rows], cause);
         }
         let (rows, scope, comparisons) = match &self.test {
             Consequence::Comparison(comparison) => {
@@ -172,11 +163,8 @@ impl Demand {
         let tests = joined(comparisons.iter().map(|comparison| comparison.phrase.clone()), " and ");
         let layout = Layout::new(shape, bindings.phrase.clone().words(": ").then(tests), UNDECIDED);
         let conditions = comparisons.iter().map(|comparison| comparison.condition.clone()).collect();
-        compiler.preconditions.push(Precondition::Undecided {
-            rows: Offence { rows, layout }.into(),
-            conditions,
-            reason,
-        });
+        let rows = Offence { rows, layout }.into();
+        compiler.preconditions.push(Precondition::Undecided { rows, conditions, reason });
     }
 }
 

@@ -67,10 +67,8 @@ impl Exists {
             *facts =
                 compiler.plan.filter(*facts, Condition::All((0..facts.width()).map(is_readable).collect()));
         }
-        let variables = matches
-            .iter()
-            .map(|(_, variables)| variables)
-            .chain(self.comparisons.iter().map(|it| &it.variables));
+        let in_atoms = matches.iter().map(|(_, variables)| variables);
+        let variables = in_atoms.chain(self.comparisons.iter().map(|it| &it.variables));
         let own: Vec<Vec<Variable>> =
             variables.map(|all| all.iter().copied().filter(|&it| it >= outer).collect()).collect();
         let mut met = bindings;
@@ -78,12 +76,8 @@ impl Exists {
             let (atoms, comparisons) = group.split_at(group.partition_point(|&item| item < matches.len()));
             let comparisons: Vec<&TermComparison> =
                 comparisons.iter().map(|item| &self.comparisons[item - matches.len()]).collect();
-            met = witnessed(
-                compiler,
-                met,
-                atoms.iter().map(|&atom| matches[atom].clone()).collect(),
-                &comparisons,
-            );
+            let matched = atoms.iter().map(|&atom| matches[atom].clone()).collect();
+            met = witnessed(compiler, met, matched, &comparisons);
         }
         compiler.plan.outside(bindings, 0..outer, met)
     }

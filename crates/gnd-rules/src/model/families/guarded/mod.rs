@@ -57,21 +57,14 @@ impl Family for Guarded {
         let (antecedent, negated, filters, consequent) = (antecedent?, negated?, filters?, consequent?);
 
         let facts = joined(antecedent.iter().map(|atom| atom.phrase(vocabulary)), ", ");
-        let all = Bindings {
-            rows: join(compiler, &antecedent, &scope, consequent.is_temporal()),
-            scope: &scope,
-            phrase: facts.clone(),
-        };
+        let rows = join(compiler, &antecedent, &scope, consequent.is_temporal());
+        let all = Bindings { rows, scope: &scope, phrase: facts.clone() };
         let kept = Bindings { rows: filter(compiler, &all, &negated, &filters), ..all };
         consequent.declare_roles(compiler, &antecedent);
         let broken = consequent.broken(compiler, &kept);
         let phrase = facts.clone().words(", but ").then(consequent.failure());
-        compiler.offence(
-            broken,
-            RowShape::Object(scope.names.clone()),
-            phrase,
-            ["binding breaks it", "bindings break it"],
-        );
+        let shape = RowShape::Object(scope.names.clone());
+        compiler.offence(broken, shape, phrase, ["binding breaks it", "bindings break it"]);
 
         let absences = negated.iter().map(|atom| words("no fact says that ").then(atom.phrase(vocabulary)));
         let conditions =
@@ -79,10 +72,8 @@ impl Family for Guarded {
         let statement =
             words("if ").then(joined(conditions, ", ")).words(", then ").then(consequent.demand());
         let claim = Obligation::new(statement.fill(|variable| &scope.names[variable]), kept.rows);
-        Some(
-            claim
-                .without_subjects("each atom of its antecedent matches a fact, but they never hold together"),
-        )
+        let why = "each atom of its antecedent matches a fact, but they never hold together";
+        Some(claim.without_subjects(why))
     }
 }
 
@@ -100,11 +91,9 @@ fn join(
         let calendar = roles.filter(|&role| {
             matches!(vocabulary.player(role).primitive, Some(Primitive::Date | Primitive::Duration))
         });
-        compiler.preconditions.push(Precondition::Opaque {
-            among: calendar.map(RoleId::column).collect(),
-            when: Vec::new(),
-            reason: Reason::OpaqueDateOperand,
-        });
+        let among = calendar.map(RoleId::column).collect();
+        let reason = Reason::OpaqueDateOperand;
+        compiler.preconditions.push(Precondition::Opaque { among, when: Vec::new(), reason });
     }
     compiler.unchecked_if_any_role_opaque(&fact_types);
     let inputs: Vec<_> = antecedent.iter().map(|atom| atom.matches(compiler)).collect();
