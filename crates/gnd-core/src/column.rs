@@ -24,12 +24,8 @@ pub struct Places {
 
 impl Places {
     pub fn extend(&mut self, file: usize, lines: impl Iterator<Item = u32>) {
-        let mut next = self
-            .len
-            .checked_sub(1)
-            .map(|last| self.at(last))
-            .filter(|last| last.file == file)
-            .map(|last| u64::from(last.line) + 1);
+        let last = self.len.checked_sub(1).map(|row| self.at(row)).filter(|last| last.file == file);
+        let mut next = last.map(|last| u64::from(last.line) + 1);
         for line in lines {
             if next.replace(u64::from(line) + 1) != Some(line.into()) {
                 self.runs.push((self.len as u32, Place { file, line }));

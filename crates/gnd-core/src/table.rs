@@ -93,7 +93,7 @@ pub struct Stored {
     pub complete: bool,
     /// The columns that hold at least one [`Value::OPAQUE`], each with the words that say so.
     pub opaque_columns: BTreeMap<usize, String>,
-    /// The line of each row, for a table that has no column of [`Place`]s. Rows from other files come last, and have none.
+    /// The line of each row, for a table that has no column of [places](crate::Place). Rows from other files come last, and have none.
     pub lines: Arc<Lines>,
 }
 

@@ -28,15 +28,8 @@ enum Expecting {
 impl<'a> JsonEvents<'a> {
     pub(crate) fn new(text: &'a str, limits: &Limits) -> Self {
         let parser = Jiter::new(text.as_bytes());
-        Self {
-            text,
-            parser,
-            origin: 0,
-            expecting: Expecting::Value,
-            open: Vec::new(),
-            max_depth: limits.depth,
-            before: 0,
-        }
+        let max_depth = limits.depth;
+        Self { text, parser, origin: 0, expecting: Expecting::Value, open: Vec::new(), max_depth, before: 0 }
     }
 
     #[inline(always)]

@@ -35,11 +35,7 @@ impl<'a> Fields<'a> {
                 misspelt.extend(meant.map(|meant| (meant, value)));
                 errors.push_error_with(|| {
 let message = format!("unknown key {}", quoted(key));
-                    let error = Diagnostic::error(
-                        ErrorCode::ShapeUnknownKey,
-                        key.span,
-                        message,
-                    );
+let error = Diagnostic::error(ErrorCode::ShapeUnknownKey, key.span, message);
                     if meant.is_none() && matches!(value.event(), Event::Null) {
                         return error.help("inside `{ }` a comma ends a value; put the value in double quotes, or a list in `[ ]`");
                     }

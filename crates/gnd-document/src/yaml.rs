@@ -30,15 +30,9 @@ impl<'a> YamlEvents<'a> {
         let mut options = Options::default();
         options.flow_nesting_limit = limits.depth.saturating_add(1);
         options.block_nesting_limit = limits.depth.saturating_add(1);
-        Self {
-            text,
-            parser: Parser::new_from_str_with_options(text, options),
-            open: Vec::new(),
-            max_depth: limits.depth,
-            span: Span::default(),
-            anchor: 0,
-            key: Cow::Borrowed(""),
-        }
+        let parser = Parser::new_from_str_with_options(text, options);
+        let max_depth = limits.depth;
+        Self { text, parser, open: Vec::new(), max_depth, span: Span::default(), anchor: 0, key: "".into() }
     }
 
     /// Whether the document has an alias or a merge key, which only a tree can resolve.

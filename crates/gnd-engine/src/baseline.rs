@@ -44,8 +44,8 @@ pub fn compare(head: &Finding, base: &Finding) -> Comparison {
             .for_each(|(at, part)| shapes.entry(part.layout.shape.identity()).or_default()[side].push(at));
     }
     for ((width, _), [in_head, in_base]) in shapes {
-        let (head_index, base_index) =
-            (Index::new(keys(&head_parts, &in_head, width)), Index::new(keys(&base_parts, &in_base, width)));
+        let head_index = Index::new(keys(&head_parts, &in_head, width));
+        let base_index = Index::new(keys(&base_parts, &in_base, width));
         let in_base = base_index.find_all(head_index.keys());
         let standing = leaders(head_index.leader_of()).filter(|&row| in_base[row as usize] != NO_ROW).count();
         comparison.standing += standing;

@@ -44,15 +44,9 @@ fn origins(plan: &Plan, of: Relation) -> Vec<Lineage> {
                 vec![Lineage { table, width, columns: (0..width).zip(0..).collect(), is_filtered: false }]
             }
             Op::Values { among, except } => {
-                (among.iter().filter(|column| except.binary_search(column).is_err()))
-                    .map(|&(table, stored)| Lineage {
-                        table,
-                        width: 1,
-                        columns: vec![(0, stored)],
-                        is_filtered: false,
-                    })
-                    .take(KEPT_ORIGINS)
-                    .collect()
+                let kept = among.iter().filter(|column| except.binary_search(column).is_err());
+                let whole = |table, columns| Lineage { table, width: 1, columns, is_filtered: false };
+                kept.map(|&(table, stored)| whole(table, vec![(0, stored)])).take(KEPT_ORIGINS).collect()
             }
             Op::Project(input, columns) => {
                 of(input).filter_map(|origin| origin.moved(columns.len(), |at| Some(columns[at]))).collect()

@@ -57,7 +57,7 @@ pub struct Offence {
     pub layout: Layout,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Layout {
     pub shape: RowShape,
     /// One row in words. It may read columns beyond those of the shape.
@@ -83,25 +83,15 @@ pub struct Layout {
 impl Layout {
     pub fn new(shape: RowShape, phrase: Phrase, summary: [&'static str; 2]) -> Self {
         let loop_ends = (shape == RowShape::LoopEdge).then_some([0, 1]);
-        Self {
-            shape,
-            phrase,
-            headings: Vec::new(),
-            aside: Phrase::default(),
-            refusal: None,
-            summary,
-            place: None,
-            identity: 0..0,
-            loop_ends,
-            aggregates: Aggregates::default(),
-        }
+        Self { shape, phrase, summary, loop_ends, ..Self::default() }
     }
 }
 
 /// How the leading columns of a row appear in a report. They are also its key in a baseline.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum RowShape {
     /// The rows explain a verdict but are not listed in it.
+    #[default]
     Unlisted,
     Single,
     List(usize),

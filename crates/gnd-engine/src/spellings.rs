@@ -30,15 +30,9 @@ impl Spellings {
             return;
         }
         let evaluator = Evaluator::new(&rule.plan, world, pool, join_rows);
-        let mut tracer = Tracer {
-            spellings: self,
-            plan: &rule.plan,
-            world,
-            pool,
-            join_rows,
-            evaluator,
-            paired: BTreeMap::new(),
-        };
+        let plan = &rule.plan;
+        let paired = BTreeMap::new();
+        let mut tracer = Tracer { spellings: self, plan, world, pool, join_rows, evaluator, paired };
         for part in &mut finding.parts {
             let undecided = rule.preconditions.iter().filter_map(|precondition| match precondition {
                 Precondition::Undecided { rows, .. } if rows.rows.width() == part.rows.width() => {

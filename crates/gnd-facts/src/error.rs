@@ -29,11 +29,8 @@ impl SourceError {
     }
 
     pub fn unreadable(error: &std::io::Error) -> Self {
-        Self::new(
-            ErrorCode::InputUnreadable,
-            format!("cannot read the file: {error}"),
-            "check its permissions",
-        )
+        let message = format!("cannot read the file: {error}");
+        Self::new(ErrorCode::InputUnreadable, message, "check its permissions")
     }
 
     pub fn too_large(verb: &str, limit: u64) -> Self {
@@ -44,15 +41,7 @@ impl SourceError {
     /// `path` is the JSON path of what named the file.
     pub fn into_issue(self, file: &str, path: &str) -> Issue {
         let Self { code, line, message, help } = self;
-        Issue {
-            code,
-            file: masked(file).into(),
-            line,
-            path: path.into(),
-            message: masked(&message).into(),
-            help: Some(masked(&help).into()),
-            excerpt: None,
-            related: None,
-        }
+        let [file, message, help] = [file, &message, &help].map(|text| masked(text).into_owned());
+        Issue { code, file, line, path: path.into(), message, help: Some(help), excerpt: None, related: None }
     }
 }

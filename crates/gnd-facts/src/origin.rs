@@ -74,14 +74,8 @@ impl Code {
     /// The code at `roots`, without settings.
     pub fn at(language: &'static Language, roots: &[String]) -> Self {
         let roots = roots.iter().map(|root| (root.clone(), Span::default())).collect();
-        Self {
-            language,
-            roots,
-            exclude: GlobSet::empty(),
-            aliases: Vec::new(),
-            external: Vec::new(),
-            patterns: Vec::new(),
-        }
+        let exclude = GlobSet::empty();
+        Self { language, roots, exclude, aliases: Vec::new(), external: Vec::new(), patterns: Vec::new() }
     }
 
     /// What one entry of `exclude` matches: a path, and all below it.

@@ -38,7 +38,9 @@ pub struct NodeName<'a> {
 impl<'a> NodeName<'a> {
     /// Segments part at `separator` or, without one, at `.`, `/` and `::`.
     pub fn new(text: &'a str, separator: Option<&str>) -> Self {
-        let (mut segments, mut start, mut at) = (Vec::new(), 0, 0);
+        let mut segments = Vec::new();
+        let mut start = 0;
+        let mut at = 0;
         while at < text.len() {
             let width = match text.as_bytes()[at..] {
                 _ if separator
@@ -137,7 +139,8 @@ impl Pattern {
         let respelt = |name: NodeName<'_>| {
             let mut text = String::new();
             for (at, own) in self.segments.iter().enumerate() {
-                let (range, before) = (name.segments.get(at)?, name.prefix(at).len());
+                let range = name.segments.get(at)?;
+                let before = name.prefix(at).len();
                 text.extend([
                     &name.text[before..range.start],
                     if own == "*" || own == "**" { own } else { name.segment(at) },

@@ -57,11 +57,10 @@ impl Unknown {
     }
 
     fn message(&self) -> SourceError {
-        let message = format!(
-            "{} is no known package and leads to no file, so {} cannot be followed",
-            quoted(&self.prefix),
-            counted(self.imports, "import", "imports")
-        );
+        let prefix = quoted(&self.prefix);
+        let imports = counted(self.imports, "import", "imports");
+        let message =
+            format!("{prefix} is no known package and leads to no file, so {imports} cannot be followed");
         let help = format!(
             "add `alias: {{ {} }}` to the facts or, if it is a package, `external: {}`",
             self.alias(),

@@ -91,17 +91,8 @@ impl<'c> CodeScan<'c> {
         }
         moved.0.iter().for_each(|(old, _)| _ = roots.entry(old.clone()).or_default());
         let graph = Graph { separator: code.language.separator, ..Graph::default() };
-        Self {
-            tree,
-            code,
-            roots,
-            moved,
-            head_folder,
-            graph,
-            cache,
-            filled_roots: BTreeSet::new(),
-            missed: HashSet::default(),
-        }
+        let filled_roots = BTreeSet::new();
+        Self { tree, code, roots, moved, head_folder, graph, cache, filled_roots, missed: HashSet::default() }
     }
 
     /// The scanned paths that are `path` or hold it, from the nearest.
@@ -128,13 +119,10 @@ impl<'c> CodeScan<'c> {
     pub(crate) fn is_excluded(&self, path: &str) -> bool {
         let exclude = &self.code.exclude;
         let is_named = |path: &str| exclude.is_match(self.tree.relative(path));
+        let is_named_today = || self.moved.in_head(path).is_some_and(|today| is_named(&today));
+        let mut within_roots = self.roots_above(path).filter_map(|root| below(root, path));
         !exclude.is_empty()
-            && (is_named(path)
-                || self.moved.in_head(path).is_some_and(|today| is_named(&today))
-                || self
-                    .roots_above(path)
-                    .filter_map(|root| below(root, path))
-                    .any(|rest| exclude.is_match(rest)))
+            && (is_named(path) || is_named_today() || within_roots.any(|it| exclude.is_match(it)))
     }
 
     /// Whether the project says that such a file is generated, and so may well be absent.

@@ -29,8 +29,8 @@ impl BatchRow {
         let verdicts = report.judgement().into_iter().flat_map(|judgement| &judgement.verdicts);
         let failing = verdicts.filter(|verdict| verdict.grade() == Grade::Fail);
         let failing = failing.map(|verdict| verdict.rule.position.clone()).collect();
-        let (outcome, counts) =
-            (report.outcome(), report.judgement().map(Judgement::counts).unwrap_or_default());
+        let outcome = report.outcome();
+        let counts = report.judgement().map(Judgement::counts).unwrap_or_default();
         Self { population, outcome, counts, failing, issues: report.issues }
     }
 }

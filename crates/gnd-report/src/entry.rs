@@ -69,7 +69,7 @@ impl Report {
         verdicts
     }
 
-    fn entry(&self, name: &'static str, level: Gravity, message: &str) -> Remark<'_> {
+    fn entry<'a>(&'a self, name: &'a str, level: Gravity, message: &str) -> Remark<'a> {
         Remark {
             name,
             verdict: None,
@@ -89,11 +89,8 @@ impl Report {
             return self.entry(issue.code.name(), level, &issues::one_line(issue));
         }
         let line = issue.excerpt.as_ref().map(|excerpt| excerpt.line as u32).or(issue.line).unwrap_or(1);
-        Remark {
-            file: &issue.file,
-            line,
-            ..self.entry(issue.code.name(), level, &issues::cause_and_fix(issue))
-        }
+        let message = issues::cause_and_fix(issue);
+        Remark { file: &issue.file, line, ..self.entry(issue.code.name(), level, &message) }
     }
 
     /// What is wrong with the inputs, or with the run as a whole.
@@ -123,17 +120,11 @@ impl Report {
     }
 
     fn of_rule<'a>(&'a self, verdict: &'a Verdict, blocks: bool, message: &str) -> Remark<'a> {
-        Remark {
-            name: verdict.rule.name(),
-            verdict: Some(verdict),
-            grade: verdict.grade().word(),
-            level: if blocks { Gravity::Error } else { Gravity::Warning },
-            novelty: None,
-            file: &self.request.model,
-            line: self.model.line_of(&verdict.rule),
-            message: tidied(message),
-            identity: RemarkKey::Words(verdict.grade().word().into()),
-        }
+        let grade = verdict.grade().word();
+        let level = if blocks { Gravity::Error } else { Gravity::Warning };
+        let line = self.model.line_of(&verdict.rule);
+        let plain = self.entry(verdict.rule.name(), level, message);
+        Remark { verdict: Some(verdict), grade, line, identity: RemarkKey::Words(grade.into()), ..plain }
     }
 
     fn violation<'a>(&'a self, verdict: &'a Verdict, novelty: Option<Novelty>, message: &str) -> Remark<'a> {
@@ -153,14 +144,10 @@ impl Report {
             }
             _ => None,
         };
-        let besides = message::undecided_besides(verdict).map(|message| Remark {
-            grade: Grade::Unchecked.word(),
-            identity: RemarkKey::Words("base".into()),
-            ..self.of_rule(
-                verdict,
-                verdict.is_indeterminate(),
-                &format!("{}; {message}", verdict.rule.statement),
-            )
+        let besides = message::undecided_besides(verdict).map(|message| {
+            let message = format!("{}; {message}", verdict.rule.statement);
+            let whole = self.of_rule(verdict, verdict.is_indeterminate(), &message);
+            Remark { grade: Grade::Unchecked.word(), identity: RemarkKey::Words("base".into()), ..whole }
         });
         in_head.into_iter().chain(besides).collect()
     }

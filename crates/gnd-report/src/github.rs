@@ -36,12 +36,8 @@ fn annotate(report: &Report, entry: &Remark<'_>, out: &mut dyn Write) -> io::Res
     // The log shows only the message, so the place is in it too.
     let message = data(&format!("{file}:{line}: {}", entry.message));
     let remedy = entry.remedy().map(|remedy| format!("%0ARemedy: {}", data(&remedy))).unwrap_or_default();
-    writeln!(
-        out,
-        "::{command} file={},line={line},title={}::{message}{remedy}",
-        property(file),
-        property(&title)
-    )
+    let [file, title] = [file, &title].map(property);
+    writeln!(out, "::{command} file={file},line={line},title={title}::{message}{remedy}")
 }
 
 /// No line end is left in printable text.

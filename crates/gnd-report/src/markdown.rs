@@ -77,15 +77,10 @@ impl MarkdownPage<'_> {
             let (rules, rows) = (counted(rules, "more rule", "more rules"), counted(rows, "row", "rows"));
             _ = writeln!(self.text, "Not shown, for lack of room: {rules} that did not pass, with {rows}.");
         } else if !passed.is_empty() {
-            let items = passed.iter().map(|verdict| {
-                format!(
-                    "- {}: {}\n",
-                    code(verdict.rule.name()),
-                    prose(&message::headline(verdict, &judgement.pool))
-                )
-            });
-            let (count, items) =
-                (counted(passed.len(), "rule holds", "rules hold"), items.collect::<String>());
+            let headline = |verdict: &Verdict| prose(&message::headline(verdict, &judgement.pool));
+            let items = passed.iter().map(|it| format!("- {}: {}\n", code(it.rule.name()), headline(it)));
+            let count = counted(passed.len(), "rule holds", "rules hold");
+            let items = items.collect::<String>();
             if self.text.len() + items.len() < MAX_BYTES {
                 _ = writeln!(self.text, "<details><summary>{count}</summary>\n\n{items}\n</details>");
             }
@@ -98,11 +93,8 @@ impl MarkdownPage<'_> {
         let mut text = format!("Rules: {}.", counts.join(", "));
         if let Some(baseline) = &judgement.baseline {
             let (keys, base) = (judgement.key_counts(), code(&baseline.population));
-            _ = write!(
-                text,
-                " Against {base}: **{} new**, {} standing, {} resolved.",
-                keys.new, keys.standing, keys.resolved
-            );
+            let crate::report::KeyCounts { new, standing, resolved, .. } = keys;
+            _ = write!(text, " Against {base}: **{new} new**, {standing} standing, {resolved} resolved.");
         }
         if let Some(redaction) = self.report.redaction_line() {
             _ = write!(text, " Redaction {}.", prose(&redaction));

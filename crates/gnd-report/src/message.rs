@@ -82,12 +82,8 @@ fn row(part: &Offenders, row: usize, pool: &Pool) -> String {
 pub(crate) fn notes(verdict: &Verdict, pool: &Pool) -> Vec<(&'static str, String)> {
     let notes = verdict.notes.iter().filter(|_| verdict.is_broken()).map(|note| ("note", note.clone()));
     // Under a baseline this loop may be an old one, and so not the one to look at.
-    let loops = verdict
-        .finding
-        .parts
-        .iter()
-        .filter_map(|part| part.loops.as_ref())
-        .filter(|_| verdict.in_base.is_none());
+    let parts = verdict.finding.parts.iter().filter(|_| verdict.in_base.is_none());
+    let loops = parts.filter_map(|part| part.loops.as_ref());
     notes.chain(loops.map(|loops| ("one loop", cycle(&loops.cycle, pool)))).collect()
 }
 

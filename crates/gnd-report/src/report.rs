@@ -220,13 +220,8 @@ pub(crate) struct KeyCounts {
 impl Counts {
     pub(crate) fn each(&self) -> [(Grade, usize); 5] {
         use Grade::*;
-        [
-            (Pass, self.pass),
-            (Fail, self.fail),
-            (Warning, self.warning),
-            (Unchecked, self.unchecked),
-            (Vacuous, self.vacuous),
-        ]
+        let &Self { pass, fail, warning, unchecked, vacuous } = self;
+        [(Pass, pass), (Fail, fail), (Warning, warning), (Unchecked, unchecked), (Vacuous, vacuous)]
     }
 }
 
@@ -342,13 +337,9 @@ impl Judgement {
 
     pub(crate) fn counts(&self) -> Counts {
         let count = |grade| self.all().filter(|verdict| verdict.grade() == grade).count();
-        Counts {
-            pass: count(Grade::Pass),
-            fail: count(Grade::Fail),
-            warning: count(Grade::Warning),
-            unchecked: count(Grade::Unchecked),
-            vacuous: count(Grade::Vacuous),
-        }
+        let grades = [Grade::Pass, Grade::Fail, Grade::Warning, Grade::Unchecked, Grade::Vacuous];
+        let [pass, fail, warning, unchecked, vacuous] = grades.map(count);
+        Counts { pass, fail, warning, unchecked, vacuous }
     }
 
     /// The keys of a snapshot that are shown to be resolved, and would let their faults return as standing.

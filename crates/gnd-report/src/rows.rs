@@ -172,8 +172,8 @@ impl Verdict {
         at: usize,
     ) -> Row<'a> {
         let marks = self.row_marks().get(part.0);
-        let (novelty, follows_standing) =
-            (marks.map(|it| it[at]), marks.is_some_and(|it| it[..at].last() == Some(&Novelty::Standing)));
+        let novelty = marks.map(|it| it[at]);
+        let follows_standing = marks.is_some_and(|it| it[..at].last() == Some(&Novelty::Standing));
         Row {
             judgement,
             verdict: self,

@@ -37,11 +37,8 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 
     let mut run = SarifRun { report, named: HashSet::default(), rules: Vec::new(), varying_bytes: 0 };
     let mut fingerprints = Fingerprints::default();
-    let results: Vec<Json> = entries
-        .iter()
-        .take(MAX_RESULTS)
-        .map_while(|entry| run.result(entry, &fingerprints.next(entry)))
-        .collect();
+    let shown = entries.iter().take(MAX_RESULTS);
+    let results = Vec::from_iter(shown.map_while(|entry| run.result(entry, &fingerprints.next(entry))));
     for verdict in report.judgement().iter().flat_map(|judgement| judgement.all()) {
         if run.rules.len() < MAX_RESULTS && run.varying_bytes < MAX_VARYING_BYTES {
             run.describe(verdict.rule.name(), Some(verdict));

@@ -66,4 +66,22 @@ impl Rule {
     pub fn address(&self) -> String {
         self.id.as_ref().map_or_else(|| self.position.clone(), |id| format!("constraint:{id}"))
     }
+
+    /// One that must hold, as a user has stated it, with nothing to conceal.
+    pub fn new(position: String, span: Span, kind: &'static str, statement: String, plan: RulePlan) -> Self {
+        Self {
+            id: None,
+            position,
+            span,
+            kind,
+            modality: Modality::Alethic,
+            source: "user-supplied",
+            status: "confirmed",
+            remedy: None,
+            statement,
+            concealment: Concealment::Whole(Vec::new()),
+            plan,
+            facts: None,
+        }
+    }
 }

@@ -75,13 +75,8 @@ impl FactSource for Databases {
 impl Databases {
     /// A database is connected to when it is first asked.
     pub fn new(timeout: Duration, stage: impl Fn(&str) + 'static) -> Self {
-        Self {
-            timeout,
-            stage: Box::new(stage),
-            connections: Vec::new(),
-            endpoints: Vec::new(),
-            described: Catalogue::default(),
-        }
+        let described = Catalogue::default();
+        Self { timeout, stage: Box::new(stage), connections: Vec::new(), endpoints: Vec::new(), described }
     }
 
     /// Asks the connection, unless it has failed before.
@@ -188,4 +183,54 @@ fn agenda<'a>(
 ) -> Result<Agenda<'a>, Failure> {
     let tables = specs.iter().map(|spec| table(described, spec).map_err(|error| (spec.id, error)));
     Ok(Agenda::new(tables.collect::<Result<_, _>>()?, offered))
+}
+
+#[cfg(test)]
+mod tests {
+    use gnd_core::cell::Instant;
+    use gnd_core::{Limits, Source};
+    use gnd_document::Tree;
+    use gnd_facts::Origins;
+    use gnd_rules::rule_file::{Circumstances, RuleFile};
+
+    use super::*;
+    use crate::column::DbColumn;
+    use crate::dialect::{Dialect, Postgres, Trino};
+
+    /// Each column, with its type in PostgreSQL and in Trino.
+    const COLUMNS: [[&str; 3]; 5] = [
+        ["id", "int8", "bigint"],
+        ["parent", "int8", "bigint"],
+        ["name", "text", "varchar"],
+        ["total", "numeric", "decimal(12, 2)"],
+        ["placed", "date", "date"],
+    ];
+
+    /// What `gnd sql` prints for `snapshots/rules.yaml`.
+    fn script(dialect: &'static dyn Dialect, columns: [DbColumn; 5]) -> String {
+        let source = Source::new(
+            "gnd.yaml".into(),
+            include_str!("snapshots/rules.yaml").replace("ENGINE", dialect.key()),
+        );
+        let origins = Origins { engines: crate::engines(), languages: Vec::new() };
+        let given =
+            Circumstances { origins, now: Instant::since_epoch(0, true).unwrap(), is_compared: false };
+        let file =
+            RuleFile::load(&source, &Tree::parse(&source, &Limits::DEFAULT).unwrap(), &given).0.unwrap();
+        let table = Described { dialect, name: "orders".into(), columns: columns.into(), is_unicode: true };
+        let database = file.facts[TableId(0)].database().unwrap().clone();
+        let described = Catalogue::from_iter([((database, "orders".into()), (0, table))]);
+        agenda(&described, &file.facts, &file.pushdowns()).unwrap().script().join("\n\n")
+    }
+
+    #[test]
+    fn postgres() {
+        let columns = COLUMNS.map(|[name, own, _]| Postgres::column(name, own, -1, false));
+        insta::assert_snapshot!(script(&Postgres { rounds_floats: false }, columns));
+    }
+
+    #[test]
+    fn trino() {
+        insta::assert_snapshot!(script(&Trino, COLUMNS.map(|[name, _, own]| Trino::column(name, own))));
+    }
 }

@@ -77,10 +77,8 @@ impl Writer<'_> {
             HirKind::Look(Look::End) => self.end_of_text.into(),
             HirKind::Look(_) => return unsupported("its pattern looks for the edge of a word or a line"),
             &HirKind::Repetition(Repetition { min, max, ref sub, .. }) => {
-                let (inner, bounds) = (
-                    self.write(sub)?,
-                    format!("{{{min},{}}}", max.map(|max| max.to_string()).unwrap_or_default()),
-                );
+                let inner = self.write(sub)?;
+                let bounds = format!("{{{min},{}}}", max.map(|max| max.to_string()).unwrap_or_default());
                 match sub.kind() {
                     _ if max.unwrap_or(min) > MAX_REPEATS || sub.properties().minimum_len() == Some(0) => {
                         return unsupported("its pattern repeats too often, or repeats what may be empty");

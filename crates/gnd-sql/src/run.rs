@@ -226,9 +226,8 @@ impl Runner<'_> {
                 self.fed(table, stream, |_, feed| rows.iter().try_for_each(|row| cells(feed, row)))?.rows
             }
             Fetch::Suspects { offends, .. } if !needs_a_recheck => {
-                self.read(table, stream, &table.select(false, &plan.own.views, None, &offends.clause()))?
-                    .0
-                    .rows
+                let query = table.select(false, &plan.own.views, None, &offends.clause());
+                self.read(table, stream, &query)?.0.rows
             }
             Fetch::Suspects { offends, query } => {
                 let (suspects, _) = self.read(table, stream, query)?;

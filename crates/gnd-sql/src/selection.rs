@@ -31,7 +31,8 @@ struct SqlTest {
 
 impl SqlTest {
     fn passed(&self) -> Logic {
-        let (sql, [if_true, if_false, if_null]) = (&self.sql, self.kept);
+        let sql = &self.sql;
+        let [if_true, if_false, if_null] = self.kept;
         let decided = self.decided.clone().unwrap_or_else(|| when!("{sql} IS NOT NULL"));
         let kept = match (if_true, if_false) {
             (true, true) if if_null => return Logic::Always,
@@ -229,8 +230,9 @@ impl<'a> Selector<'_, 'a> {
         let ([known], target) = (&self.called(join.right, TARGET)?[..], self.one(join.right)?) else {
             return unsupported(UNKNOWN);
         };
-        let (readings, mut equal, mut target_recheck) =
-            (self.table(selection)?.readings, Vec::new(), target.recheck.clone());
+        let readings = self.table(selection)?.readings;
+        let mut equal = Vec::new();
+        let mut target_recheck = target.recheck.clone();
         for &(column, target_column) in &join.on {
             let cell = self.cell(selection, column)?;
             let [own, other] =

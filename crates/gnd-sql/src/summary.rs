@@ -205,11 +205,8 @@ impl GroupQuery<'_, '_> {
 
     fn finish(&self, keys: &[String], outcome: Inexact) -> (Query, FactsSpec) {
         let named = self.columns.iter().enumerate().map(|(at, column)| format!("{} AS c{at}, ", column.0));
-        let grouping = if keys.is_empty() {
-            " HAVING count(*) > 0".into()
-        } else {
-            format!(" GROUP BY {}", keys.join(", "))
-        };
+        let group_by = format!(" GROUP BY {}", keys.join(", "));
+        let grouping = if keys.is_empty() { " HAVING count(*) > 0" } else { &group_by };
         let (from, filter) = (self.table.called(OWN), self.selection.chosen().clause());
         let groups =
             format!("SELECT {}count(*) AS size FROM {from}{filter}{grouping}", named.collect::<String>());
@@ -223,11 +220,8 @@ impl GroupQuery<'_, '_> {
         };
         let (list, mut sent): (Vec<String>, Vec<Sent>) = self.columns.iter().enumerate().map(shown).unzip();
         let positions: Vec<String> = (1..=list.len() + 1).map(|at| at.to_string()).collect();
-        let sql = format!(
-            "SELECT {}, suspect, sum(size) FROM ({tested}) AS g WHERE suspect OR decided GROUP BY {}",
-            list.join(", "),
-            positions.join(", ")
-        );
+        let rows = format!("FROM ({tested}) AS g WHERE suspect OR decided GROUP BY {}", positions.join(", "));
+        let sql = format!("SELECT {}, suspect, sum(size) {rows}", list.join(", "));
         sent.extend([Sent::Truth, Sent::Decimal]);
         let mut spec =
             FactsSpec::default().showing(&Vec::from_iter((0..sent.len()).map(|at| format!("c{at}"))));

@@ -92,7 +92,8 @@ impl<'a> DbTable<'a> {
     }
 
     pub(crate) fn cell(&self, view: usize, alias: &str) -> Compiled<Cell> {
-        let (spec, view) = (self.spec, self.spec.views[view]);
+        let spec = self.spec;
+        let view = self.spec.views[view];
         if spec.dialect.date_format.is_some() {
             return unsupported(format!("{} has a `date_format`", spec.name));
         }
@@ -129,7 +130,8 @@ impl<'a> DbTable<'a> {
         more: Option<(Last, String)>,
         rest: &str,
     ) -> Query {
-        let ((mut list, sent), (last, more)) = (self.list(views), more.unzip());
+        let (mut list, sent) = self.list(views);
+        let (last, more) = more.unzip();
         list.extend(more.or(list.is_empty().then(|| "1".into())));
         let quantifier = if is_distinct { "DISTINCT " } else { "" };
         let sql = format!("SELECT {quantifier}{} FROM {}{rest}", list.join(", "), self.called(OWN));

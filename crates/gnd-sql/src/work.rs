@@ -133,12 +133,8 @@ fn offenders(table: &DbTable<'_>, views: &[usize], offences: &[Selection], rows:
         return table.select(false, views, Some((Last::Copies, "count(*)".into())), &grouping);
     }
     let named: Vec<String> = keys.iter().enumerate().map(|(at, key)| format!("{key} AS k{at}")).collect();
-    let join = format!(
-        " JOIN (SELECT {} FROM {}{grouping}) AS g ON {}{}",
-        named.join(", "),
-        table.called(OWN),
-        Logic::all(keys.iter().enumerate().map(|(at, key)| when!("g.k{at} = {key}"))).bare(),
-        rows.clause(),
-    );
+    let equal = Logic::all(keys.iter().enumerate().map(|(at, key)| when!("g.k{at} = {key}")));
+    let groups = format!("SELECT {} FROM {}{grouping}", named.join(", "), table.called(OWN));
+    let join = format!(" JOIN ({groups}) AS g ON {}{}", equal.bare(), rows.clause());
     table.select(false, views, recheck, &join)
 }

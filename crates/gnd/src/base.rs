@@ -24,10 +24,8 @@ pub(crate) fn population(given: &Path, head: &Path, limits: &Limits) -> Result<S
     if Revision::named_by(given).is_none() {
         return read_source(given, limits);
     }
-    let (store, name) = (
-        store(given, head.parent().unwrap_or(head))?,
-        head.file_name().unwrap_or_default().to_string_lossy(),
-    );
+    let store = store(given, head.parent().unwrap_or(head))?;
+    let name = head.file_name().unwrap_or_default().to_string_lossy();
     let read = || {
         if !store.list(&name)?.iter().any(|found| *found == name) {
             let message = format!("the commit has no {}", head.display());

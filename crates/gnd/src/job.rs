@@ -85,14 +85,10 @@ impl Job {
             "--max-derived-facts",
         ];
         let limits = names.into_iter().zip(limits(self.limits).into_iter().zip(limits(Limits::DEFAULT)));
-        let valued = [
-            ("--baseline", self.baseline.as_ref().map(|base| base.display().to_string())),
-            (
-                "--query-timeout",
-                (self.query_seconds != QUERY_SECONDS).then(|| self.query_seconds.to_string()),
-            ),
-            ("--now", self.now.map(|now| now.to_string())),
-        ];
+        let timeout = (self.query_seconds != QUERY_SECONDS).then(|| self.query_seconds.to_string());
+        let base = self.baseline.as_ref().map(|base| base.display().to_string());
+        let now = self.now.map(|now| now.to_string());
+        let valued = [("--baseline", base), ("--query-timeout", timeout), ("--now", now)];
         let valued = valued
             .into_iter()
             .chain(limits.map(|(name, (own, usual))| (name, (own != usual).then(|| own.to_string()))));

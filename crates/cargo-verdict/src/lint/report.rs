@@ -13,7 +13,7 @@ use gnd_engine::{
 };
 use gnd_facts::SourceError;
 use gnd_report::{Baseline, Body, Coverage, Judgement, ModelTraits, Report, Request, Tool, Verdict};
-use gnd_rules::{Concealment, Modality, Rule};
+use gnd_rules::{Modality, Rule};
 use gnd_sources::code::moves;
 use gnd_sources::store::Store;
 
@@ -148,17 +148,9 @@ fn judge(
 fn rule(entry: &Entry, level: Level, plan: RulePlan) -> Rule {
     Rule {
         id: Some(entry.name.into()),
-        position: format!("lint.{}", entry.name),
-        span: Span::default(),
-        kind: entry.name,
         modality: if level == Level::Error { Modality::Alethic } else { Modality::Deontic },
-        source: "user-supplied",
-        status: "confirmed",
         remedy: Some(entry.remedy.into()),
-        statement: entry.statement.into(),
-        concealment: Concealment::Whole(Vec::new()),
-        plan,
-        facts: None,
+        ..Rule::new(format!("lint.{}", entry.name), Span::default(), entry.name, entry.statement.into(), plan)
     }
 }
 

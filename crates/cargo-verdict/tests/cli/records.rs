@@ -37,7 +37,8 @@ fn a_record_that_is_cut_anywhere_is_named_and_is_no_evidence(v: &Verdict) {
 #[test]
 fn a_malformed_or_foreign_file_exits_3_with_its_line() {
     fleet("id\tname\n").run(SWEEP).says(3, "a.tsv:1: this is no line of a record");
-    fleet(b"\xff\xfeO\0").run(SWEEP).says(3, "UTF-16");
+    let in_utf16 = "\u{feff}id\tname\n".encode_utf16().flat_map(u16::to_le_bytes);
+    fleet(Vec::from_iter(in_utf16)).run(SWEEP).says(3, "a.tsv:1: this is no line of a record");
     fleet(record(EVALUATES).replace('\n', "\r")).run(SWEEP).says(3, "bare carriage return");
     for (lines, cause) in [
         ("ACTION p/t/a .; SKIP outside p/t/a fused; END", "a.tsv:2: `outside` is no scope"),

@@ -47,10 +47,8 @@ impl Decimal {
     pub fn tiny_plain(bytes: &[u8; 16], length: usize, point: u8) -> Option<f64> {
         const EACH_BYTE: u64 = 0x0101_0101_0101_0101;
         let negative = bytes[0] == b'-';
-        let (word, blanks) = (
-            u64::from_le_bytes(*bytes[usize::from(negative)..].first_chunk()?) ^ (EACH_BYTE * 0x30),
-            8usize.checked_sub(length.wrapping_sub(negative.into())).filter(|&blanks| blanks < 8)?,
-        );
+        let word = u64::from_le_bytes(*bytes[usize::from(negative)..].first_chunk()?) ^ (EACH_BYTE * 0x30);
+        let blanks = 8usize.checked_sub(length.wrapping_sub(negative.into())).filter(|&blanks| blanks < 8)?;
         // The last digit goes to the highest byte, with zeros before the first.
         let mut digits = word << (8 * blanks);
         // The high bit of each byte that is no digit.
@@ -282,8 +280,8 @@ mod tests {
 
     #[verdict::test]
     fn a_tiny_number_read_at_once_is_the_number_read_by_digits(v: &verdict::Verdict) {
-        let (mut random, parts) =
-            (fastrand::Rng::with_seed(1), ["0", "0", "1", "5", "9", "87", ".", ",", "-", "/", ":", "é", " "]);
+        let mut random = fastrand::Rng::with_seed(1);
+        let parts = ["0", "0", "1", "5", "9", "87", ".", ",", "-", "/", ":", "é", " "];
         let texts = (0..200_000).map(|_| {
             let kinds = if random.bool() { 7 } else { parts.len() };
             let text: String = (0..random.usize(..10)).map(|_| parts[random.usize(..kinds)]).collect();

@@ -118,11 +118,8 @@ impl Instant {
     }
 
     pub fn shifted(self, months: i64, nanoseconds: i128) -> Option<Self> {
-        let moved = if months == 0 {
-            self.utc
-        } else {
-            self.utc.checked_add(Span::new().try_months(months).ok()?).ok()?
-        };
+        let months = (months != 0).then(|| Span::new().try_months(months)).transpose().ok()?;
+        let moved = months.map_or(Ok(self.utc), |months| self.utc.checked_add(months)).ok()?;
         let duration = SignedDuration::try_from_nanos_i128(nanoseconds)?;
         Self::new(moved.checked_add(duration).ok()?, self.is_zoned)
     }

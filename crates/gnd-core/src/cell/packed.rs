@@ -78,15 +78,8 @@ impl Value {
     pub fn as_instant(self) -> Option<Instant> {
         let bits = self.moment_bits()?;
         let field = |shift: u32, width: u32| (bits >> shift & ((1 << width) - 1)) as i8;
-        let utc = DateTime::new(
-            (bits >> 27) as i16,
-            field(23, 4),
-            field(18, 5),
-            field(13, 5),
-            field(7, 6),
-            field(1, 6),
-            0,
-        );
+        let [month, day, hour] = [field(23, 4), field(18, 5), field(13, 5)];
+        let utc = DateTime::new((bits >> 27) as i16, month, day, hour, field(7, 6), field(1, 6), 0);
         Some(Instant { utc: utc.ok()?, is_zoned: bits & 1 == 1 })
     }
 

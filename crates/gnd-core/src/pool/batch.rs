@@ -46,12 +46,8 @@ impl Pool {
         moved.resize(other.texts.len(), Value::NULL);
         let rest: Vec<u32> =
             (0..).zip(&moved).filter(|(_, value)| **value == Value::NULL).map(|(at, _)| at).collect();
-        self.intern_all(
-            &other.texts,
-            rest.len(),
-            |at| rest[at] as usize,
-            |index, value| moved[index] = value,
-        );
+        let store = |index: usize, value| moved[index] = value;
+        self.intern_all(&other.texts, rest.len(), |at| rest[at] as usize, store);
         move |value| match (value.text_index(), value.spelling_index()) {
             (Some(text), _) => moved[text],
             (_, Some(spelling)) => moved[spelling].spelt_number(),
@@ -62,12 +58,8 @@ impl Pool {
     /// Interns the batch, hands each value to `store` with its destination, and empties the batch.
     pub fn intern_batch<D>(&mut self, batch: &mut TextBatch<D>, mut store: impl FnMut(D, Value)) {
         let mut destinations = batch.destinations.drain(..);
-        self.intern_all(
-            &batch.texts,
-            batch.texts.len(),
-            |at| at,
-            |_, value| _ = destinations.next().map(|destination| store(destination, value)),
-        );
+        let deliver = |_, value| _ = destinations.next().map(|destination| store(destination, value));
+        self.intern_all(&batch.texts, batch.texts.len(), |at| at, deliver);
         batch.texts.clear();
     }
 

@@ -43,8 +43,8 @@ pub fn in_order<P, T: HasTexts + Send, E: Send>(
 ) -> Result<(), E> {
     let (parts, keeper, has_failed) =
         (Mutex::new(parts.fuse().enumerate()), Mutex::new((keep, Ok(()))), AtomicBool::new(false));
-    let (waiting, threads) =
-        (Mutex::new(Waiting { first: 0, parts: VecDeque::new(), count: 0 }), rayon::current_num_threads());
+    let waiting = Mutex::new(Waiting { first: 0, parts: VecDeque::new(), count: 0 });
+    let threads = rayon::current_num_threads();
     let keep_what_is_ready = |may_wait: bool| {
         let Some(mut keeper) = (if may_wait { Some(locked(&keeper)) } else { keeper.try_lock().ok() }) else {
             return;

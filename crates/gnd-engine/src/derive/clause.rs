@@ -130,8 +130,8 @@ impl Clause {
         pool: &mut Pool,
     ) -> Result<Table, Halt> {
         for (atom, rows) in self.negated.iter().zip(negated) {
-            let (every_column, mut is_kept) =
-                (Vec::from_iter(0..atom.variables.len()), vec![true; bindings.len]);
+            let every_column = Vec::from_iter(0..atom.variables.len());
+            let mut is_kept = vec![true; bindings.len];
             let [matched, _] = rows
                 .matches(&every_column, &bindings.project(atom.variables.clone()), u64::MAX)
                 .ok_or(OverBudget)?;

@@ -31,8 +31,8 @@ pub(super) fn leader_of(table: &Table) -> Vec<u32> {
 /// The rows that have all of `columns`, and agree in them with another row.
 pub(crate) fn repeated(table: &Table, columns: &[usize]) -> Table {
     let candidates = present(&perhaps_repeated(table, columns), columns);
-    let (leader_of, mut is_repeated) =
-        (leader_of(&candidates.project(columns.iter().copied())), vec![false; candidates.len()]);
+    let leader_of = leader_of(&candidates.project(columns.iter().copied()));
+    let mut is_repeated = vec![false; candidates.len()];
     for (row, &leader) in leader_of.iter().enumerate().filter(|&(row, &leader)| leader as usize != row) {
         (is_repeated[row], is_repeated[leader as usize]) = (true, true);
     }
@@ -85,8 +85,8 @@ fn perhaps_repeated(table: &Table, columns: &[usize]) -> Table {
 }
 
 fn partitioned(table: &Table) -> Vec<u32> {
-    let (hasher, partitions) =
-        (RandomState::default(), table.len().div_ceil(PARTITION_ROWS).next_power_of_two());
+    let hasher = RandomState::default();
+    let partitions = table.len().div_ceil(PARTITION_ROWS).next_power_of_two();
     // An entry is the top half of a row's hash, which is all that `Slots` reads, and then the row.
     let scatter = |start: usize| {
         let rows = start..table.len().min(start + CHUNK_ROWS);

@@ -25,8 +25,8 @@ impl<T: Copy + Default + Send> Piles<T> {
         owner: impl Fn(usize) -> u32 + Sync,
         item: impl Fn(usize) -> T + Sync,
     ) -> Self {
-        let (piles, share) =
-            (lists.div_ceil(LISTS_A_PILE), count.div_ceil(rayon::current_num_threads()).max(MANY));
+        let piles = lists.div_ceil(LISTS_A_PILE);
+        let share = count.div_ceil(rayon::current_num_threads()).max(MANY);
         let hand = |dealer: usize| dealer * share..count.min((dealer + 1) * share);
         let sizes_of = |dealer| {
             let mut sizes = vec![0; piles];

@@ -75,10 +75,8 @@ pub(crate) fn semi_join(
 /// Where keys are few, a bit for each first text rules out most rows before any is hashed. `None` if it rules out none.
 fn with_a_known_text(left: &Table, probes: &Table, keys: &Table) -> Option<Table> {
     const ROWS_A_KEY: usize = 64;
-    let (keys, probes) = (
-        &keys.columns().first().filter(|_| keys.len() * ROWS_A_KEY < left.len())?[..],
-        &probes.columns()[0][..],
-    );
+    let keys = &keys.columns().first().filter(|_| keys.len() * ROWS_A_KEY < left.len())?[..];
+    let probes = &probes.columns()[0][..];
     let texts: Vec<u32> = keys.iter().map(|key| Some(key.text_index()? as u32)).collect::<Option<_>>()?;
     let bound = *texts.iter().max()? as usize + 1;
     let known = (bound / 64 <= left.len()).then(|| Bits::new(bound, texts))?;

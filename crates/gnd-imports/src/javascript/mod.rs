@@ -69,12 +69,8 @@ fn holds_a_script(scan: &CodeScan<'_>, resolver: &Resolver, path: &str) -> bool 
 
 /// `a.server` for both `a.server.js` and `a.server.d.ts`.
 fn without_extension(path: &str) -> &str {
-    DECLARATIONS
-        .iter()
-        .chain(&SCRIPTS)
-        .chain(&COMPONENTS)
-        .find_map(|it| path.strip_suffix(it))
-        .unwrap_or(path)
+    let mut endings = DECLARATIONS.iter().chain(&SCRIPTS).chain(&COMPONENTS);
+    endings.find_map(|it| path.strip_suffix(it)).unwrap_or(path)
 }
 
 /// `@a/b` for `@a/b/c`, and `a` for `a/b`.

@@ -68,14 +68,9 @@ impl Resolver {
                 .extend(paths.map(|path| Alias::of_path(name, &scan.moved.in_base(&path).unwrap_or(path))));
         }
         let project = Arc::new(project);
-        Self {
-            node: NodeResolution::new(&project),
-            project,
-            aliases,
-            folders: Mutex::default(),
-            has_platforms: OnceLock::new(),
-            globbed: Mutex::default(),
-        }
+        let node = NodeResolution::new(&project);
+        let has_platforms = OnceLock::new();
+        Self { node, project, aliases, folders: Mutex::default(), has_platforms, globbed: Mutex::default() }
     }
 
     pub(super) fn folder(&self, path: &str) -> Arc<FolderConfig> {

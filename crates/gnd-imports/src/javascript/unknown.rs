@@ -42,18 +42,11 @@ impl Unknowns {
             let (file, line, _) = imports.first()?;
             let packages: BTreeSet<&str> = imports.iter().map(|(.., name)| package_of(name)).collect();
             let found = if at < SAMPLE { folders(&prefix, &imports, &names) } else { BTreeSet::new() };
-            Some(Unknown {
-                folders: found.into_iter().map(|it| shown(tree, it)).collect(),
-                packages: if prefix.len() > 1 {
-                    packages.into_iter().map(Into::into).collect()
-                } else {
-                    vec![prefix.clone()]
-                },
-                file: tree.relative(file),
-                line: *line,
-                imports: imports.len(),
-                prefix,
-            })
+            let folders = found.into_iter().map(|it| shown(tree, it)).collect();
+            let packages = if prefix.len() > 1 { Vec::from_iter(packages) } else { vec![&*prefix] };
+            let packages = packages.into_iter().map(Into::into).collect();
+            let file = tree.relative(file);
+            Some(Unknown { folders, packages, file, line: *line, imports: imports.len(), prefix })
         };
         self.0.into_iter().enumerate().filter_map(unknown).collect()
     }

@@ -76,11 +76,8 @@ impl Modules {
         let (folder, _) = split(below(origin, path).unwrap_or_default());
         let name_of = |within: &str| dotted([package, &segment(within).replace('/', ".")]);
         for within in ancestors(folder).filter(|_| path != origin) {
-            let sort = if within == folder && !declares_a_namespace {
-                ModuleSort::Namespace
-            } else {
-                ModuleSort::Portion
-            };
+            let is_a_namespace = within == folder && !declares_a_namespace;
+            let sort = if is_a_namespace { ModuleSort::Namespace } else { ModuleSort::Portion };
             let path = child(origin, within).trim_end_matches('/').into();
             self.add(&name_of(within), PyModule { sort, path, is_a_package: true });
         }

@@ -22,12 +22,9 @@ pub(super) fn name(
 ) -> String {
     // A glob such as `shop/*` matches the package's own file too.
     let root = if split(root).1 == "__init__.py" { split(root).0 } else { root };
-    let segment = |path: &'_ str| {
-        if tree.is_own_folder(path) {
-            folder_name.to_owned()
-        } else {
-            split(path).1.trim_end_matches(".py").to_owned()
-        }
+    let segment = |path: &'_ str| match tree.is_own_folder(path) {
+        true => folder_name.to_owned(),
+        false => split(path).1.trim_end_matches(".py").to_owned(),
     };
     let mut segments: Vec<String> =
         ancestors(root).map(segment).take_while(|segment| !segment.is_empty()).collect();
@@ -41,21 +38,15 @@ pub(super) fn name(
     let loose = above().position(is_a_package).filter(|&count| count == 1 && tree.is_file(root)).unwrap_or(0);
     let outer = loose + above().skip(loose).take_while(|path| is_a_package(path)).count();
     let is_marked = outer > 0 || tree.is_file(root) || is_a_package(root);
-    let holds_packages = !is_marked
-        && (!is_identifier(&own)
-            || tree.is_own_folder(root)
-            || own == "src"
-            || own == "lib"
-            || is_a_project(tree, root));
+    let is_unlike_a_package = !is_identifier(&own) || own == "src" || own == "lib";
+    let holds_packages =
+        !is_marked && (is_unlike_a_package || tree.is_own_folder(root) || is_a_project(tree, root));
     let suggested = if holds_packages { 0 } else { 1 + outer };
 
     let inside = tree.folder(root);
     let finds_something = |package: &str, name: &str| {
-        let rest = if package.is_empty() {
-            Some(name)
-        } else {
-            name.strip_prefix(package).and_then(|rest| rest.strip_prefix('.'))
-        };
+        let below = || name.strip_prefix(package)?.strip_prefix('.');
+        let rest = if package.is_empty() { Some(name) } else { below() };
         let first = rest.and_then(|rest| rest.split('.').next()).unwrap_or_default();
         // A package often has a module with the name of a standard one.
         let is_ambiguous = package.is_empty() && is_marked;

@@ -87,14 +87,8 @@ fn to_look_into(mut found: Vec<Resolution>) -> Vec<Resolution> {
 
 impl<'n> NameLookup<'n> {
     pub(super) fn new(names: &'n RustNames, is_for_tests: bool) -> Self {
-        Self {
-            names,
-            met: HashMap::default(),
-            hops: 0,
-            is_for_tests,
-            has_met_tests: false,
-            named: Vec::new(),
-        }
+        let met = HashMap::default();
+        Self { names, met, hops: 0, is_for_tests, has_met_tests: false, named: Vec::new() }
     }
 
     /// Empty for what is local or no module's at all, as `Vec::new` is.
@@ -211,11 +205,8 @@ impl<'n> NameLookup<'n> {
             found.push(Resolution::Outside(name.into()));
         } else if found.is_empty() && usage != PathKind::InCode && !scope.is_open {
             let is_misplaced = root.children.contains_key(name);
-            found.push(if is_misplaced {
-                Resolution::Missing(scope.root, name.into())
-            } else {
-                Resolution::Outside(name.into())
-            });
+            let missing = is_misplaced.then(|| Resolution::Missing(scope.root, name.into()));
+            found.push(missing.unwrap_or(Resolution::Outside(name.into())));
         }
         found
     }
@@ -227,12 +218,8 @@ impl<'n> NameLookup<'n> {
                 scopes[at].parent.map(Resolution::Module).into_iter().collect()
             }
             Resolution::Module(at) if scopes[at].root != scopes[viewer].root => {
-                vec![
-                    scopes[at]
-                        .children
-                        .get(segment)
-                        .map_or(Resolution::Within(at), |&child| Resolution::Module(child)),
-                ]
+                let child = scopes[at].children.get(segment);
+                vec![child.map_or(Resolution::Within(at), |&child| Resolution::Module(child))]
             }
             Resolution::Module(at) => {
                 let mut found = self.name(at, segment, viewer);

@@ -220,12 +220,8 @@ impl ModuleWalk<'_, '_> {
             let usual = child(&part.modules_folder, &format!("{}.rs", declaration.name));
             if found.is_empty() && !declaration.is_conditional && !self.scan.is_generated(&usual) {
                 let written = format!("mod {}", declaration.name);
-                self.scan.warn_of_missing(
-                    &importer,
-                    &self.names.scopes[scope].name,
-                    &written,
-                    declaration.line,
-                );
+                let missing = self.names.scopes[scope].name.clone();
+                self.scan.warn_of_missing(&importer, &missing, &written, declaration.line);
             }
             inner.extend(found.into_iter().map(|it| (it, declaration.inline.clone())));
         }

@@ -44,11 +44,8 @@ impl RustNames {
             tested = self.found_by(&mut NameLookup::new(self, true), at, path, role);
             tested.retain(|target| !built.contains(target));
         }
-        built
-            .into_iter()
-            .map(|it| (it, kind))
-            .chain(tested.into_iter().map(|it| (it, ImportKind::Test)))
-            .collect()
+        let tested = tested.into_iter().map(|it| (it, ImportKind::Test));
+        built.into_iter().map(|it| (it, kind)).chain(tested).collect()
     }
 
     fn found_by<'n>(

@@ -16,11 +16,9 @@ pub const RULE_KINDS: Glossary = Glossary {
     title: "Kinds of rule",
     introduction: "The kinds from `unique` on belong to a [rule file](rule-file.md). For those before, each example is a [constraint](constraints.md) for the model in `examples/shop`, less the keys that every constraint has.",
     entries: || {
-        let kinds = explained_kinds().map(|(name, meaning, example)| Topic {
-            names: vec![name],
-            meaning: meaning.into(),
-            example,
-        });
+        let topic =
+            |(name, meaning, example)| Topic { names: vec![name], meaning: Cow::Owned(meaning), example };
+        let kinds = explained_kinds().map(topic);
         parsed(include_str!("constraints.txt")).into_iter().chain(kinds).collect()
     },
 };
@@ -51,11 +49,8 @@ pub struct Topic {
 fn parsed(text: &'static str) -> Vec<Topic> {
     let term = |line: &'static str| {
         let (names, rest) = line.split_once(" | ")?;
-        rest.split_once(" | ").map(|(meaning, example)| Topic {
-            names: names.split(' ').collect(),
-            meaning: meaning.into(),
-            example,
-        })
+        let (meaning, example) = rest.split_once(" | ")?;
+        Some(Topic { names: names.split(' ').collect(), meaning: meaning.into(), example })
     };
     text.lines().filter_map(term).collect()
 }
@@ -86,24 +81,15 @@ pub(crate) fn meaning(code: &str) -> Option<Cow<'static, str>> {
 pub fn explain(topic: Option<&str>) -> Result<String, String> {
     let names = |glossary: &Glossary| (glossary.entries)().into_iter().flat_map(|entry| entry.names);
     let Some(topic) = topic else {
-        let list = |glossary: &Glossary| {
-            format!(
-                "{}\n{}",
-                glossary.title,
-                names(glossary).map(|name| format!("  {name}\n")).collect::<String>()
-            )
-        };
+        let line = |name| format!("  {name}\n");
+        let list = |it: &Glossary| format!("{}\n{}", it.title, String::from_iter(names(it).map(line)));
         return Ok(ALL.map(list).join("\n"));
     };
     let is_meant =
         |name: &&str| *name == topic || name.split_once(':').is_some_and(|(_, bare)| bare == topic);
     let explained = ALL.iter().flat_map(|glossary| (glossary.entries)()).filter_map(|entry| {
-        Some(format!(
-            "{}: {}.\n\nExample: {}\n",
-            entry.names.into_iter().find(is_meant)?,
-            entry.meaning,
-            entry.example
-        ))
+        let Topic { names, meaning, example } = entry;
+        Some(format!("{}: {meaning}.\n\nExample: {example}\n", names.into_iter().find(is_meant)?))
     });
     let explained: Vec<String> = explained.collect();
     if !explained.is_empty() {

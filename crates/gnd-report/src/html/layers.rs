@@ -46,12 +46,8 @@ pub(super) fn draw(verdict: &Verdict, judgement: &Judgement, out: &mut dyn Write
         if at > 0 && layers.names[at - 1].0 == *level {
             bottom += SIBLING_GAP;
         } else if at > 0 {
-            drawing += &format!(
-                r#"<path class="allowed" d="M{:.0} {:.0}v{}"/>"#,
-                box_width / 2.0,
-                bottom + 5.0,
-                LEVEL_GAP - 10.0
-            );
+            let start = format!("{:.0} {:.0}", box_width / 2.0, bottom + 5.0);
+            drawing += &format!(r#"<path class="allowed" d="M{start}v{}"/>"#, LEVEL_GAP - 10.0);
             bottom += LEVEL_GAP;
         }
         let (height, name, nodes) =

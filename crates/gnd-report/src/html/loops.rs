@@ -110,11 +110,8 @@ impl<'a> LoopEdges<'a> {
                 r#"<g class="node {side}" data-node="{at}"><title>{name}</title><circle cx="{x:.0}" cy="{y:.0}" r="3.5"/><text x="{text_x:.0}" y="{y:.0}">{label}</text></g>"#
             )?;
         }
-        let within = if shared.is_empty() {
-            String::new()
-        } else {
-            format!(" Names start with <code>{}</code>", Escaped(shared))
-        };
+        let start = || format!(" Names start with <code>{}</code>", Escaped(shared));
+        let within = if shared.is_empty() { String::new() } else { start() };
         writeln!(out, "</svg><figcaption>{caption}{within}</figcaption></figure>")
     }
 }
@@ -139,8 +136,8 @@ struct Circle {
 
 impl Circle {
     fn new(labels: &[String]) -> Self {
-        let (is_dense, (right, left)) =
-            (labels.len() > ROOMY_NODES, labels.split_at(labels.len().div_ceil(2)));
+        let is_dense = labels.len() > ROOMY_NODES;
+        let (right, left) = labels.split_at(labels.len().div_ceil(2));
         let height = (right.len() as f64 * if is_dense { 14.0 } else { 40.0 }).max(64.0);
         let radius = (height * 0.42).clamp(44.0, 270.0);
         let room = |side: &[String]| side.iter().map(|it| label_width(it)).fold(0.0, f64::max) + 14.0;

@@ -110,8 +110,8 @@ struct HtmlPage<'a> {
 
 impl HtmlPage<'_> {
     fn write(&mut self) -> io::Result<()> {
-        let (verdicts, quotas) =
-            (self.report.by_urgency(self.judgement), rows::quotas(self.judgement, MAX_ROWS));
+        let verdicts = self.report.by_urgency(self.judgement);
+        let quotas = rows::quotas(self.judgement, MAX_ROWS);
         self.overview(&verdicts)?;
         let has_rows = quotas.iter().any(|quota| quota.fresh + quota.standing > 0);
         if has_rows {
@@ -160,11 +160,8 @@ impl HtmlPage<'_> {
         )?;
         for &(at, verdict) in verdicts {
             let (name, Tally { fresh, standing }) = (Escaped(verdict.rule.name()), verdict.violations());
-            let name = if self.has_section(verdict) {
-                format!(r##"<a href="#rule-{at}">{name}</a>"##)
-            } else {
-                name.to_string()
-            };
+            let link = format!(r##"<a href="#rule-{at}">{name}</a>"##);
+            let name = if self.has_section(verdict) { link } else { name.to_string() };
             let (badge, statement) = (self.badge(verdict), Prose(&verdict.rule.statement));
             write!(self.out, r#"<tr><td>{badge}</td><th scope="row">{name}</th><td>{statement}</td>"#)?;
             let known = has_base.then_some((standing, ""));
@@ -201,10 +198,8 @@ impl HtmlPage<'_> {
 
     fn section(&mut self, at: usize, verdict: &Verdict, quota: Tally) -> io::Result<()> {
         let (badge, name, pool) = (self.badge(verdict), Escaped(verdict.rule.name()), &self.judgement.pool);
-        let (file, line) = (
-            Escaped(self.report.rooted(&self.report.request.model)),
-            self.report.model.line_of(&verdict.rule),
-        );
+        let file = Escaped(self.report.rooted(&self.report.request.model));
+        let line = self.report.model.line_of(&verdict.rule);
         writeln!(
             self.out,
             r#"<section class="card rule" id="rule-{at}"><h2>{badge} {name} <small>{file}:{line}</small></h2><p>{}</p>"#,

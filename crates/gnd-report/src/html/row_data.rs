@@ -31,14 +31,9 @@ pub(super) fn write(
                 files.len() - 1
             });
             let cells: Vec<Json> = row.cells().iter().map(|(cell, _)| printable(cell).into()).collect();
-            let row = json!([
-                tables.len() - 1,
-                novelty_word(row.novelty),
-                file,
-                line,
-                cells,
-                printable(&row.remark())
-            ]);
+            let remark = row.remark();
+            let novelty = novelty_word(row.novelty);
+            let row = json!([tables.len() - 1, novelty, file, line, cells, printable(&remark)]);
             write!(out, "{}{}", if at == 0 { "" } else { "," }, embedded(&row))?;
         }
         let headings = |headings: &&[(String, usize)]| {

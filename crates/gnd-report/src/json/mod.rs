@@ -77,8 +77,8 @@ impl<'a> AnyReport<'a> {
                 let Baseline { population, sha256, .. } = judgement.baseline.as_ref()?;
                 Some(BaselineBlock { population, population_sha256: sha256, keys: judgement.key_counts() })
             });
-            let (snapshot, allow_vacuous) =
-                (JsonCheck::new(report, IdentifiedVerdict::new), report.request.allow_vacuous);
+            let snapshot = JsonCheck::new(report, IdentifiedVerdict::new);
+            let allow_vacuous = report.request.allow_vacuous;
             let report = RuleIdsReport { schema_version, snapshot, transition: (), baseline, allow_vacuous };
             return Self::RuleIds(report);
         }

@@ -78,8 +78,8 @@ pub(super) struct JsonRow<'a> {
 
 impl Serialize for JsonRow<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let (shape, cell) =
-            (&self.part.layout.shape, |column| JsonCell(self.part.rows.cell(self.row, column), self.pool));
+        let shape = &self.part.layout.shape;
+        let cell = |column| JsonCell(self.part.rows.cell(self.row, column), self.pool);
         let is_hidden = |column: usize| cell(column).0 == Value::OPAQUE;
         match shape {
             RowShape::Object(names)
@@ -113,10 +113,8 @@ impl JsonSchema for JsonRow<'_> {
     }
 
     fn json_schema(generator: &mut SchemaGenerator) -> Schema {
-        let (scalar, marker) = (
-            json_schema!({ "type": ["string", "number", "boolean"] }),
-            generator.subschema_for::<Hidden<'_>>(),
-        );
+        let scalar = json_schema!({ "type": ["string", "number", "boolean"] });
+        let marker = generator.subschema_for::<Hidden<'_>>();
         let cell = json_schema!({ "anyOf": [scalar, marker] });
         json_schema!({
             "description": "A value, a list of values or a map of values, as the rule's kind has it. Null is a missing cell of a table.",

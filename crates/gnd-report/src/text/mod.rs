@@ -31,12 +31,8 @@ pub fn write_issues(report: &Report, is_coloured: bool, out: &mut dyn Write) -> 
         }
         Body::Refused => writeln!(out, "{}", report.summary()),
         Body::Fault(cause) => {
-            writeln!(
-                out,
-                "internal error: {}\nthis is a fault in {}, not in your files",
-                loggable(cause),
-                report.tool()
-            )
+            let cause = loggable(cause);
+            writeln!(out, "internal error: {cause}\nthis is a fault in {}, not in your files", report.tool())
         }
         Body::Valid(_) | Body::Judged(_) => Ok(()),
     }
@@ -186,11 +182,9 @@ impl TextPage<'_> {
         }
         for verdict in &judgement.verdicts {
             if let Status::HeldWithoutSubjects { why } = &verdict.finding.status {
-                let excuse = if self.report.request.is_rule_file {
-                    "its `min_subjects: 0` allows"
-                } else {
-                    "--strict calls vacuous"
-                };
+                let is_rule_file = self.report.request.is_rule_file;
+                let excuse =
+                    if is_rule_file { "its `min_subjects: 0` allows" } else { "--strict calls vacuous" };
                 self.line(format!(
                     "note: {} passed with no subjects, which {excuse}: {why}",
                     self.name(verdict)

@@ -28,11 +28,8 @@ impl<'a> TextPage<'_> {
             let measured: Vec<_> = alike.by_ref().take(MEASURED_ROWS).map(|row| (row, cells(row))).collect();
             let sort = format!("{} at", novelty_word(first.novelty));
             let names = first.headings().iter().map(|(name, _)| &name[..]);
-            let header: Vec<_> = [sort.trim_start()]
-                .into_iter()
-                .chain(names)
-                .map(|it| (printable(it).into_owned(), false))
-                .collect();
+            let titles = [sort.trim_start()].into_iter().chain(names);
+            let header: Vec<_> = titles.map(|it| (printable(it).into_owned(), false)).collect();
             let mut columns = vec![TextColumn::default(); measured[0].1.len()];
             // Sentences need no headings.
             let header = (header.len() > 1 || first.novelty.is_some()).then_some(header);

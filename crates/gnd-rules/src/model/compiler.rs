@@ -174,13 +174,8 @@ impl<'a> ModelPlanner<'a> {
     /// The columns whose values are instances of the type: roles, and the lists of a population.
     pub(super) fn instance_columns(&mut self, of: ObjectTypeId) -> ColumnSet {
         let vocabulary = self.vocabulary;
-        let columns_of = |each: ObjectTypeId| {
-            vocabulary[each]
-                .plays
-                .iter()
-                .map(|role: &RoleId| role.column())
-                .chain([(vocabulary.roster(each), 0)])
-        };
+        let played = |each: ObjectTypeId| vocabulary[each].plays.iter().map(|role: &RoleId| role.column());
+        let columns_of = |each: ObjectTypeId| played(each).chain([(vocabulary.roster(each), 0)]);
         self.shared_columns(NamedColumns::Instances(of), || {
             vocabulary.contributors(of).into_iter().flat_map(columns_of).collect()
         })

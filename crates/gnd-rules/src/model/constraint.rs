@@ -101,17 +101,12 @@ impl Constraint {
         let (statement, plan) = compiler.finish(claim?);
         Some(Rule {
             id: common.id.as_ref().map(|id| id.to_string()),
-            position,
-            span: self.span,
-            kind: self.kind,
             modality: common.modality.value,
             source: origin.source.word(),
             status: origin.status.word(),
             remedy: common.remedy.as_ref().map(|remedy| remedy.0.clone()),
-            statement,
             concealment,
-            plan,
-            facts: None,
+            ..Rule::new(position, self.span, self.kind, statement, plan)
         })
     }
 

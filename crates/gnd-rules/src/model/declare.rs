@@ -239,11 +239,8 @@ fn reading_fits(
     } else if let Some((label, role)) =
         labels.zip(roles).find(|(label, role)| !vocabulary[role.player].answers_to(label))
     {
-        format!(
-            "the placeholder {} stands for the role `{}`, which is of another type",
-            quoted(label),
-            role.name
-        )
+        let label = quoted(label);
+        format!("the placeholder {label} stands for the role `{}`, which is of another type", role.name)
     } else {
         return true;
     };
@@ -261,12 +258,8 @@ fn check_fact_type(
     errors: &mut Diagnostics,
 ) {
     let names = written.roles.iter().map(|role| &role.role_name.0);
-    check_distinct(
-        names,
-        ErrorCode::SemanticRoleNamesDistinct,
-        "rename one: a fact names each of its roles",
-        errors,
-    );
+    let help = "rename one: a fact names each of its roles";
+    check_distinct(names, ErrorCode::SemanticRoleNamesDistinct, help, errors);
     let roles = vocabulary[id].roles.len();
     if let Some(arity) = written.arity.as_ref().filter(|arity| arity.value.0 != roles as u64) {
         let actual = counted(roles, "role", "roles");

@@ -106,17 +106,10 @@ impl Model {
             vocabulary.fact_types[role.fact_type.0].roles[role.position].is_anchored = true;
         }
 
-        let references = reference::declare(
-            document.reference_populations.as_deref().map_or(&[], Vec::as_slice),
-            &mut vocabulary,
-            errors,
-        );
-        let operations = document
-            .operations
-            .iter()
-            .flat_map(|all| all.iter())
-            .map(|operation| operation.id.to_string())
-            .collect();
+        let pinned = document.reference_populations.as_deref().map_or(&[][..], Vec::as_slice);
+        let references = reference::declare(pinned, &mut vocabulary, errors);
+        let all_operations = document.operations.iter().flat_map(|all| all.iter());
+        let operations = all_operations.map(|operation| operation.id.to_string()).collect();
         let (version, redactions) = (document.version.value.0, redaction::declared(&document));
 
         // A check never reads the operations, so they are no part of what it judged.

@@ -111,8 +111,8 @@ pub(super) fn check(
     let mut checker = Checker { vocabulary, errors, parameters };
     checker.reading(operation);
 
-    let (preconditions, rules) =
-        (operation.preconditions.iter().flatten(), operation.dynamic_rules.iter().flatten());
+    let preconditions = operation.preconditions.iter().flatten();
+    let rules = operation.dynamic_rules.iter().flatten();
     let ids = preconditions.clone().map(|it| &it.id.0).chain(rules.clone().map(|it| &it.id.0));
     check_distinct(ids, ErrorCode::SemanticOpObligationIdsDistinct, "rename one", checker.errors);
     let obligations = preconditions.clone().map(|it| (origin!(it), &it.modality, it.span));

@@ -35,13 +35,8 @@ impl Origin {
     pub(super) fn check(&self, span: Span, errors: &mut Diagnostics) {
         use SourceKind::*;
         let source = self.source.word();
-        let missing = |key: &str, span: Span| {
-            Diagnostic::error(
-                ErrorCode::ShapeMissingKey,
-                span,
-                format!("`source: {source}` needs the key `{key}`"),
-            )
-        };
+        let needs = |key: &str| format!("`source: {source}` needs the key `{key}`");
+        let missing = |key: &str, span: Span| Diagnostic::error(ErrorCode::ShapeMissingKey, span, needs(key));
         if self.rationale.is_none() && matches!(self.source, Sample | CommonSense | LlmInferred) {
             errors.push(missing("rationale", span).help("add a sentence that says why this holds"));
         }

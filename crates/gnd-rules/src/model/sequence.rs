@@ -79,8 +79,8 @@ impl Sequence {
             Some((fact_type, *variables.iter().find(|&&variable| !seen.insert(variable))?))
         });
         let Some((fact_type, player)) = repeated.filter(|_| self.is_join()) else { return true };
-        let (id, name) =
-            (&compiler.vocabulary[fact_type].id, &compiler.vocabulary[ObjectTypeId(player)].name);
+        let id = &compiler.vocabulary[fact_type].id;
+        let name = &compiler.vocabulary[ObjectTypeId(player)].name;
         let message = format!("`{id}` has two {name} roles that this join could run through");
         let help = "write the rule as `guarded`, where variables say which roles are joined";
         compiler.error(ErrorCode::SemanticJoinAnchorAmbiguous, self.span, message, help);
@@ -107,11 +107,8 @@ impl Sequence {
     }
 
     fn inputs(&self, compiler: &mut ModelPlanner<'_>) -> Vec<(Relation, Vec<Variable>)> {
-        self.fact_types
-            .iter()
-            .map(|&fact_type| compiler.facts(fact_type))
-            .zip(self.variables.clone())
-            .collect()
+        let facts = self.fact_types.iter().map(|&fact_type| compiler.facts(fact_type));
+        facts.zip(self.variables.clone()).collect()
     }
 
     /// What a tuple in the leading columns says, in the words of the readings.

@@ -157,8 +157,8 @@ fact_types:
     #[verdict::test]
     fn every_fact_has_its_values_and_its_line_whatever_lies_among_them(v: &verdict::Verdict) {
         v.p_all("each has", 0..8, |&seed| {
-            let (mut random, (separator, spelling)) =
-                (fastrand::Rng::with_seed(seed), SPELLINGS[seed as usize % 4]);
+            let mut random = fastrand::Rng::with_seed(seed);
+            let (separator, spelling) = SPELLINGS[seed as usize % 4];
             let mut values: Vec<[String; 2]> =
                 (0..3 * TURN).map(|at| [format!("é \"{}", at % 9000), at.to_string()]).collect();
             let odd = random.usize(TURN..2 * TURN);

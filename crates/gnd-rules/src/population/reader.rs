@@ -36,24 +36,13 @@ impl<'a> PopulationReader<'a> {
         limits: &'a Limits,
     ) -> Self {
         let vocabulary = &model.vocabulary;
-        let widths = vocabulary
-            .fact_types
-            .iter()
-            .map(|it| it.roles.len())
-            .chain(vocabulary.object_types.iter().map(|_| 1));
+        let rosters = vocabulary.object_types.iter().map(|_| 1);
+        let widths = vocabulary.fact_types.iter().map(|it| it.roles.len()).chain(rosters);
         let facts =
             Facts(widths.map(|width| Stored { rows: Table::empty(width), ..Stored::default() }).collect());
-        Self {
-            model,
-            owner,
-            claims: Vec::new(),
-            limits,
-            pool,
-            rows: RowReader::new(source, model),
-            facts,
-            trees: Vec::new(),
-            allows_opaque: false,
-        }
+        let rows = RowReader::new(source, model);
+        let claims = Vec::new();
+        Self { model, owner, claims, limits, pool, rows, facts, trees: Vec::new(), allows_opaque: false }
     }
 
     pub(super) fn finish(self, source: &Source) -> (Option<Facts>, Issues) {

@@ -181,15 +181,9 @@ impl<'a> RowReader<'a> {
         stored.rows = columns.finish();
         if self.first_opaque.is_some() {
             let columns = stored.rows.columns();
-            let described = (0..columns.len()).filter(|&at| columns[at].contains(&Value::OPAQUE)).map(|at| {
-                (
-                    at,
-                    format!(
-                        "the role `{}` of `{}` holds an opaque value",
-                        fact_type.roles[at].name, fact_type.id
-                    ),
-                )
-            });
+            let opaque = (0..columns.len()).filter(|&at| columns[at].contains(&Value::OPAQUE));
+            let role = |at: usize| format!("the role `{}` of `{}`", fact_type.roles[at].name, fact_type.id);
+            let described = opaque.map(|at| (at, format!("{} holds an opaque value", role(at))));
             stored.opaque_columns = described.collect();
         }
         Ok(())
@@ -350,12 +344,8 @@ fn not_a_scalar(found: &Event<'_>) -> Diagnostic {
 fn misfit(literal: &Literal<'_>, player: &ObjectType) -> Diagnostic {
     match player.primitive.filter(|primitive| !primitive.accepts(literal)) {
         Some(primitive) => {
-            let message = format!(
-                "{} has the primitive {}, and this is {}",
-                player.name,
-                primitive.word(),
-                literal.kind()
-            );
+            let wanted = format!("{} has the primitive {}", player.name, primitive.word());
+            let message = format!("{wanted}, and this is {}", literal.kind());
             Diagnostic::error(ErrorCode::PopulationTypeMismatch, None, message)
                 .help(format!("write {}", primitive.spelling()))
         }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gnd_core::{ErrorCode, Pool, Span, TableId};
+use gnd_document::Spanned;
 use gnd_engine::{Answer, BoundRule, Precondition, Reason, Relation, World};
 use gnd_facts::{FactsRead, FactsSpec, Needs, PerFacts, Pushdown};
 
@@ -12,7 +13,7 @@ use super::planner::Planner;
 use super::scope::{Context, Scope, Usage};
 use super::written::WrittenRule;
 use super::{digest, sql};
-use crate::{Concealment, Modality, Rule};
+use crate::{Modality, Rule};
 
 /// A valid rule that waits for the others, which may yet widen its table.
 pub(super) struct Declared<'w> {
@@ -56,16 +57,8 @@ impl<'w> Declared<'w> {
         let body = declare(&mut scope)?;
         let filter = filter.map_or(Some(None), |parsed| parsed.map(Some))?;
         let Scope { facts, usage, .. } = scope;
-        Some(Self {
-            name: name.value.clone(),
-            span: name.span,
-            kind,
-            facts,
-            written: Some(written),
-            filter,
-            body,
-            usage,
-        })
+        let Spanned { value: name, span } = name.clone();
+        Some(Self { name, span, kind, facts, written: Some(written), filter, body, usage })
     }
 
     /// The rule that the `types` of some facts add, if they have any.
@@ -74,16 +67,8 @@ impl<'w> Declared<'w> {
         let body = Box::new(Types::declare(&mut scope)?);
         let name = format!("{}.types", scope.spec().name);
         let span = scope.spec().path_span;
-        Some(Self {
-            name,
-            span,
-            kind: Types::NAME,
-            facts,
-            written: None,
-            filter: None,
-            body,
-            usage: scope.usage,
-        })
+        let usage = scope.usage;
+        Some(Self { name, span, kind: Types::NAME, facts, written: None, filter: None, body, usage })
     }
 
     pub(super) fn plan(self, specs: &PerFacts<FactsSpec>) -> PlannedRule {
@@ -97,17 +82,10 @@ impl<'w> Declared<'w> {
         let is_advisory = common.is_some_and(|it| it.advisory == Some(true));
         let rule = Arc::new(Rule {
             id: Some(name.clone()),
-            position: format!("rules.{name}"),
-            span,
             facts: Some(specs[facts].name.clone()),
-            kind,
             modality: if is_advisory { Modality::Deontic } else { Modality::Alethic },
-            source: "user-supplied",
-            status: "confirmed",
             remedy: common.and_then(|it| Some(it.remedy.as_ref()?.0.clone())),
-            plan,
-            statement: claim.statement,
-            concealment: Concealment::Whole(Vec::new()),
+            ..Rule::new(format!("rules.{name}"), span, kind, claim.statement, plan)
         });
         let has_baseline = common.and_then(|it| it.baseline).unwrap_or(!usage.reads_the_clock);
         let digest = digest::of(written.map(|it| it.canonical.as_str()), &usage, specs);

@@ -150,18 +150,9 @@ impl<'p> Planner<'p> {
             subjects,
             without_subjects: without_subjects.clone(),
         };
-        let pushdown = Pushdown {
-            rule: rule.into(),
-            plan,
-            own,
-            target,
-            rows,
-            has_filter,
-            subjects,
-            offenders,
-            tested,
-            needs,
-        };
+        let rule = rule.into();
+        let pushdown =
+            Pushdown { rule, plan, own, target, rows, has_filter, subjects, offenders, tested, needs };
         (rule_plan, pushdown)
     }
 }

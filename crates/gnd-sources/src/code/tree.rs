@@ -57,18 +57,10 @@ impl FileTree {
         // No folder has a NUL in its name, so a root above the top holds nothing.
         let roots = roots.iter().map(|root| joined(&prefix.join("/"), root).unwrap_or("\0".into())).collect();
         let (folders, digests, failure) = Default::default();
-        Self {
-            store: store.clone(),
-            own_folder: prefix.join("/"),
-            prefix,
-            roots,
-            tracked: OnceLock::new(),
-            file_bytes,
-            is_digested,
-            folders,
-            digests,
-            failure,
-        }
+        let own_folder = prefix.join("/");
+        let store = store.clone();
+        let tracked = OnceLock::new();
+        Self { store, own_folder, prefix, roots, tracked, file_bytes, is_digested, folders, digests, failure }
     }
 
     /// The path from the store's folder.
@@ -146,8 +138,8 @@ impl FileTree {
             Vec::new()
         });
         if listed.iter().any(|(name, entry)| name == ".gitignore" && *entry == Entry::File) {
-            let (mut builder, text) =
-                (GitignoreBuilder::new(""), self.bytes(&child(&relative, ".gitignore")).unwrap_or_default());
+            let mut builder = GitignoreBuilder::new("");
+            let text = self.bytes(&child(&relative, ".gitignore")).unwrap_or_default();
             lossy_text(&text).lines().for_each(|line| _ = builder.add_line(None, line));
             ignores.extend(
                 builder.build().map(|rules| Arc::new((path.len() + usize::from(!path.is_empty()), rules))),

@@ -125,12 +125,9 @@ impl Revision {
         let arguments =
             ["diff-index", "-z", "--name-status", "--find-renames", "-l10000", "--diff-filter=R", id, "--"];
         let listing = ask(git(top), &arguments)?.map_err(unreadable)?;
-        Ok(listing
-            .split('\0')
-            .collect::<Vec<_>>()
-            .chunks_exact(3)
-            .map(|entry| (relative(&self.way, entry[1]), relative(&self.way, entry[2])))
-            .collect())
+        let fields: Vec<&str> = listing.split('\0').collect();
+        let path = |field: &str| relative(&self.way, field);
+        Ok(fields.chunks_exact(3).map(|entry| (path(entry[1]), path(entry[2]))).collect())
     }
 
     pub(super) fn has_file(&self, path: &str) -> Result<bool, SourceError> {

@@ -39,11 +39,8 @@ impl Store {
             built.map(|glob| glob.compile_matcher())
         };
         let whole = matcher(glob).map_err(|error| {
-            SourceError::new(
-                ErrorCode::FactsGlob,
-                format!("this is no valid glob: {}", error.kind()),
-                "use `*`, `?`, `**`, `[ab]` and `{a,b}`",
-            )
+            let message = format!("this is no valid glob: {}", error.kind());
+            SourceError::new(ErrorCode::FactsGlob, message, "use `*`, `?`, `**`, `[ab]` and `{a,b}`")
         })?;
         let spelt_out: Vec<_> = glob.split('/').filter(|part| is_left_out(part)).flat_map(matcher).collect();
         let is_wanted = |name: &str| !is_left_out(name) || spelt_out.iter().any(|part| part.is_match(name));

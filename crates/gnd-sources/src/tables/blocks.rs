@@ -49,16 +49,9 @@ impl<'a> Blocks<'a> {
             decoder.encoding(encoding).bom_override(true).utf8_passthru(true).strip_bom(true).build(reader),
         );
         let block_bytes = (request.slots.len() * BLOCK_BYTES_A_COLUMN).clamp(BLOCK_BYTES, START_BYTES);
-        Ok(Self {
-            reader,
-            block_bytes,
-            size: content.size(),
-            is_gzipped,
-            limit,
-            taken: 0,
-            pending: Vec::new(),
-            is_exhausted: false,
-        })
+        let size = content.size();
+        let pending = Vec::new();
+        Ok(Self { reader, block_bytes, size, is_gzipped, limit, taken: 0, pending, is_exhausted: false })
     }
 
     fn fill(&mut self, wanted: usize) -> Result<(), SourceError> {

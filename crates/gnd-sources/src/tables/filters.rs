@@ -33,18 +33,15 @@ impl<'a> RowFilters<'a> {
         let tested = BTreeSet::from_iter(plans.iter().flat_map(|plan| plan.tested.iter().copied()));
         let held = BTreeSet::from_iter(scans().flat_map(|scan| scan.views.iter().copied()));
         let holds_rows = scans().next().is_some();
-        (!plans.is_empty()).then(|| Self {
-            plans,
-            tested: Vec::from_iter(tested),
-            held: Vec::from_iter(held),
-            holds_rows,
-        })
+        let [tested, held] = [tested, held].map(Vec::from_iter);
+        (!plans.is_empty()).then_some(Self { plans, tested, held, holds_rows })
     }
 }
 
 /// For each slot, its texts, what the run's pool has of them, and the position and cells of some of its views.
 pub(super) type SlotViews = Vec<(Pool, Known, Vec<(usize, Column)>)>;
 
+#[derive(Default)]
 pub(super) struct RowBatch {
     pub(super) held: SlotViews,
     pub(super) lines: Vec<u32>,
@@ -69,14 +66,7 @@ pub(super) fn filtered(refined: Vec<Refined>, lines: Vec<u32>, request: &TableRe
     let (mut held, accounts): (SlotViews, Vec<Account>) = refined.into_iter().map(split).unzip();
     held.extend(digests.map(|digests| (Pool::default(), Known::default(), vec![digests])));
     let Some(filters) = request.filters else {
-        return RowBatch {
-            held,
-            lines,
-            suspects: Vec::new(),
-            suspect_lines: Vec::new(),
-            counts: Vec::new(),
-            accounts,
-        };
+        return RowBatch { held, lines, accounts, ..RowBatch::default() };
     };
     let (table, pool) = joined(&held, lines.len(), request, filters);
     let mut rows = Vec::new();
@@ -108,7 +98,8 @@ fn joined(
 ) -> (Table, Pool) {
     let mut places = Places::default();
     places.extend(0, 0..rows as u32);
-    let (mut pool, mut table) = (Pool::default(), vec![column(places); request.spec.views.len() + 1]);
+    let mut pool = Pool::default();
+    let mut table = vec![column(places); request.spec.views.len() + 1];
     for (own, _, views) in columns {
         let is_tested = |view: &usize| filters.tested.binary_search(view).is_ok();
         let moved =

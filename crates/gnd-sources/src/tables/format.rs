@@ -159,11 +159,9 @@ pub(super) fn picked<'a>(
     let Some(wanted) = wanted else { return Ok(None) };
     let found = names.iter().find(|name| column_key(name) == column_key(wanted));
     found.map(Some).ok_or_else(|| {
-        SourceError::new(
-            ErrorCode::FactsUnknownPart,
-            format!("the file has no {setting} {}", gnd_core::words::quoted(wanted)),
-            gnd_core::words::suggestion(wanted, names.iter().map(String::as_str)),
-        )
+        let message = format!("the file has no {setting} {}", gnd_core::words::quoted(wanted));
+        let help = gnd_core::words::suggestion(wanted, names.iter().map(String::as_str));
+        SourceError::new(ErrorCode::FactsUnknownPart, message, help)
     })
 }
 

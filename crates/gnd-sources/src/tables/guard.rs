@@ -22,11 +22,6 @@ pub(super) fn unless_it_panics<T>(decode: impl FnOnce() -> T) -> Result<T, Sourc
     let was_decoding = IS_DECODING.replace(true);
     let decoded = catch_unwind(AssertUnwindSafe(decode));
     IS_DECODING.set(was_decoding);
-    decoded.map_err(|_| {
-        SourceError::new(
-            ErrorCode::FactsDamaged,
-            "the file is damaged: its parts contradict each other",
-            "copy or export it again",
-        )
-    })
+    let message = "the file is damaged: its parts contradict each other";
+    decoded.map_err(|_| SourceError::new(ErrorCode::FactsDamaged, message, "copy or export it again"))
 }

@@ -35,14 +35,9 @@ pub(super) fn is_early(line: u32, kept: usize, request: &TableRequest<'_>) -> bo
 /// The position of the header in `rows`, which are not none.
 fn find(rows: &[EarlyRow], request: &TableRequest<'_>) -> Result<usize, SourceError> {
     if let Some(wanted) = request.spec.dialect.header_row {
-        let absent = || {
-            SourceError::new(
-                ErrorCode::FactsHeader,
-                "`header_row` names this row, which is blank or past the end",
-                "count from 1, blank rows too",
-            )
-            .at(wanted)
-        };
+        let message = "`header_row` names this row, which is blank or past the end";
+        let help = "count from 1, blank rows too";
+        let absent = || SourceError::new(ErrorCode::FactsHeader, message, help).at(wanted);
         return rows.iter().position(|row| row.line == wanted).ok_or_else(absent);
     }
     // By shape alone, a title is a row with few cells above rows with many.

@@ -37,7 +37,7 @@ use self::filters::RowFilters;
 pub use self::format::is_table_file;
 use self::opened::OpenFiles;
 use self::request::TableRequest;
-use self::sink::{Sink, gather};
+use self::sink::{Gathered, Sink, gather};
 pub use self::stream::{Feed, Sent, Stream, Streamed};
 use crate::store::{Store, partition_of};
 use gnd_core::SharedPool;
@@ -140,12 +140,8 @@ impl<'a> Reader<'a> {
         for (plan, counts) in filters.iter().flat_map(|filters| &filters.plans).zip(gathered.counts) {
             self.answers.insert(plan.rule.clone(), plan.inexact(gathered.suspects.clone(), counts));
         }
-        Ok(Some(FactsRead {
-            rows: gathered.held,
-            row_count: gathered.row_count,
-            spellings: gathered.spellings,
-            ..read
-        }))
+        let Gathered { held: rows, row_count, spellings, .. } = gathered;
+        Ok(Some(FactsRead { rows, row_count, spellings, ..read }))
     }
 
     /// Reads each file once, and returns what their headers say. The first has the number `first_file`.
@@ -222,8 +218,9 @@ impl Header {
 
     /// Files of one glob have the same columns, in any order. Sparse ones need agree only in those that the rules name.
     fn merge(&mut self, other: Self, first_file: &str, spec: &FactsSpec) -> Result<(), SourceError> {
-        let (known, found, is_sparse) =
-            (keys_of(&self.names), keys_of(&other.names), self.is_sparse || other.is_sparse);
+        let known = keys_of(&self.names);
+        let found = keys_of(&other.names);
+        let is_sparse = self.is_sparse || other.is_sparse;
         let read = spec.views.iter().map(|view| column_key(&spec.columns[view.column].name));
         let read: BTreeSet<String> = read.collect();
         let matters = |key: &&String| !is_sparse || read.contains(*key);

@@ -39,7 +39,7 @@ pub(super) struct Piece {
     pub(super) origin: CellSource,
     /// The `decimal` setting, unless the column is typed as text.
     pub(super) mark: Option<Mark>,
-    /// Whether a [doubtful](is_ambiguous) number stays a text for now, and the others note their `marks`.
+    /// Whether an [ambiguous](is_ambiguous) number stays a text for now, and the others note their `marks`.
     pub(super) is_careful: bool,
     /// Whether its file has, or is likely to have, decimal commas.
     pub(super) is_beside_commas: bool,

@@ -69,11 +69,8 @@ impl<'a> TableRequest<'a> {
         let slots: Vec<_> =
             by_column.filter(|(column, views)| !views.is_empty() || is_digested(column)).map(slot).collect();
         let position = |column| slots.binary_search_by_key(&column, |slot| slot.column).ok();
-        let named = spec
-            .columns
-            .iter_enumerated()
-            .map(|(at, column)| (column_key(&column.name), position(at)))
-            .collect();
+        let columns = spec.columns.iter_enumerated();
+        let named = columns.map(|(id, column)| (column_key(&column.name), position(id))).collect();
         Self { spec, limits, filters: None, slots, named, pool, digest_view, wants_rows: true }
     }
 
@@ -117,12 +114,8 @@ impl<'a> TableRequest<'a> {
         let mut firsts = vec![None; self.slots.len()];
         for (at, slot) in slots.iter().enumerate().filter_map(|(at, slot)| Some((at, (*slot)?))) {
             if let Some(first) = firsts[slot].replace(at).filter(|_| self.is_read(slot)) {
-                let message = format!(
-                    "the header repeats the name {}, in columns {} and {}",
-                    quoted(&names[at]),
-                    first + 1,
-                    at + 1
-                );
+                let columns = format!("columns {} and {}", first + 1, at + 1);
+                let message = format!("the header repeats the name {}, in {columns}", quoted(&names[at]));
                 let help = "rename one or, if this row is not the header, set `header_row`";
                 return Err(SourceError::new(ErrorCode::FactsRepeatedColumn, message, help));
             }

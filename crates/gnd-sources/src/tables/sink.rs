@@ -45,7 +45,8 @@ impl GrowingTable {
 
     /// A view that was given no cells shares those of the places, which costs nothing.
     fn finish(self) -> Table {
-        let (rows, places) = (self.places.len(), column(self.places));
+        let rows = self.places.len();
+        let places = column(self.places);
         let view = |cells: Vec<Value>| if cells.is_empty() { places.clone() } else { column(cells) };
         Table::new(self.views.into_iter().map(view).chain([places.clone()]).collect(), rows)
     }
@@ -195,10 +196,7 @@ fn two_readings(cell: &OpenCell, column: &str, is_a_number: bool) -> SourceError
             (ErrorCode::FactsAmbiguousDate, "date", "set `date_format`, such as \"%d/%m/%Y\" or \"%m/%d/%y\"")
         }
     };
-    let message = format!(
-        "the {kind} {} in {} has two readings, and its column settles neither",
-        quoted(&cell.text),
-        quoted(column)
-    );
+    let open = format!("the {kind} {} in {}", quoted(&cell.text), quoted(column));
+    let message = format!("{open} has two readings, and its column settles neither");
     SourceError::new(code, message, help)
 }

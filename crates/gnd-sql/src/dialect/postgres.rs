@@ -111,10 +111,8 @@ impl Dialect for Postgres {
     fn sendable(&self, value: String, kind: DbType) -> String {
         match kind {
             DbType::Time { is_zoned: true } => {
-                format!(
-                    "(to_json({}) #>> '{{}}' || CASE WHEN isfinite({value}) THEN 'Z' ELSE '' END)",
-                    self.in_utc(&value)
-                )
+                let utc = self.in_utc(&value);
+                format!("(to_json({utc}) #>> '{{}}' || CASE WHEN isfinite({value}) THEN 'Z' ELSE '' END)")
             }
             DbType::Date | DbType::Time { .. } => format!("(to_json({value}) #>> '{{}}')"),
             DbType::Float { .. } if self.rounds_floats => format!(

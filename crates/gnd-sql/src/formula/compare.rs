@@ -78,8 +78,8 @@ impl Compiler<'_> {
         comparator: Comparator,
     ) -> Compiled<Inexact> {
         let (readings, sign) = (self.readings, sign(comparator));
-        let (is_equality, classes) =
-            (matches!(sign, "=" | "<>"), [self.classes(left)?, self.classes(right)?]);
+        let is_equality = matches!(sign, "=" | "<>");
+        let classes = [self.classes(left)?, self.classes(right)?];
         let pairs = || classes[0].iter().flat_map(|&one| classes[1].iter().map(move |&other| [one, other]));
         let is_spelt =
             |class: Class| matches!(class, Class::Cell { .. } | Class::Text | Class::Word | Class::SpeltDate);

@@ -78,11 +78,8 @@ impl<'a> Compiler<'a> {
                     texts.has_dates || texts.spellings.iter().any(|text| plain_truth(text).is_some());
                 let text = self.text(inner)?;
                 let text = if may_be_meant { readings.spelling(text) } else { text.value };
-                let mut texts = texts
-                    .spellings
-                    .iter()
-                    .map(|text| readings.literal(text))
-                    .collect::<Compiled<Vec<_>>>()?;
+                let literals = texts.spellings.iter().map(|text| readings.literal(text));
+                let mut texts = literals.collect::<Compiled<Vec<_>>>()?;
                 texts.sort();
                 text.map(|text| format!("({text} IN ({}))", texts.join(", ")))
             }

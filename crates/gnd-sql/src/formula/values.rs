@@ -83,11 +83,8 @@ impl Compiler<'_> {
             let terms = self.readings.all_aligned(terms, 0)?;
             let (digits, is_integer) = (Readings::widest(&terms), terms.iter().all(|term| term.is_integer));
             let value = choose(terms.into_iter().map(|term| term.value).collect());
-            let value = if is_integer {
-                value
-            } else {
-                value.map(|it| self.readings.dialect.cast_to_decimal(it, digits))
-            };
+            let cast = |value: &str| self.readings.dialect.cast_to_decimal(value, digits);
+            let value = if is_integer { value } else { value.map(cast) };
             Ok(SqlNumber { value, digits, is_integer })
         };
         let has_quotient = numbers.iter().any(|number| number.under.is_some());

@@ -311,8 +311,8 @@ impl Readings {
             return Ok(term.map(|value| format!("round({value}, {decimals})")).into());
         };
         let [top, under] = [top, under].map(|term| self.as_decimal(term).value);
-        let (dividend, divisor) =
-            (format!("2 * abs({}) * 1e{decimals} + {}", top.sql, under.sql), format!("2 * {}", under.sql));
+        let dividend = format!("2 * abs({}) * 1e{decimals} + {}", top.sql, under.sql);
+        let divisor = format!("2 * {}", under.sql);
         let Some(units) = self.dialect.quotient(&dividend, &divisor) else {
             return unsupported("it rounds a quotient");
         };

@@ -87,8 +87,8 @@ impl Readings {
     }
 
     pub(crate) fn parsed_truth(self, text: Inexact) -> Inexact {
-        let (lower, truths) =
-            (format!("lower({})", self.dialect.binary(&text.sql)), "'true', 't', 'yes', 'y', '1'");
+        let lower = format!("lower({})", self.dialect.binary(&text.sql));
+        let truths = "'true', 't', 'yes', 'y', '1'";
         let recheck = when!("{lower} NOT IN ({truths}, 'false', 'f', 'no', 'n', '0')");
         Inexact { sql: format!("({lower} IN ({truths}))"), recheck: text.recheck.or(recheck) }
     }

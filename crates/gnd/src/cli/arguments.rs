@@ -363,11 +363,9 @@ impl CheckArguments {
         let others: Vec<String> =
             self.populations.iter().map(|_| "--populations".into()).chain(self.other_arms.flags()).collect();
         if !own.is_empty() && !others.is_empty() {
-            return Err(format!(
-                "{} cannot be used with {}: report version 15 is for one plain snapshot check",
-                own.join(", "),
-                others.join(", ")
-            ));
+            let [own, others] = [own.join(", "), others.join(", ")];
+            let why = "report version 15 is for one plain snapshot check";
+            return Err(format!("{own} cannot be used with {others}: {why}"));
         }
         self.other_arms.unsupported().map_or(Ok(()), Err)?;
         self.outputs.validate()?;

@@ -54,14 +54,9 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
         }
         Action::Coverage { job, reports, format } => {
             let (census, is_json) = (coverage::run(job, reports)?, *format == Format::Json);
-            print(|out| {
-                if is_json {
-                    defused(out, Escape::Json, |out| census.write_json(out))
-                } else {
-                    census.write_text(out)
-                }
-            })
-            .map(|()| 0)
+            let json =
+                |out: &mut dyn std::io::Write| defused(out, Escape::Json, |out| census.write_json(out));
+            print(|out| if is_json { json(out) } else { census.write_text(out) }).map(|()| 0)
         }
         Action::Sql { job, rule } => {
             let write = |paragraphs: Vec<String>| {
@@ -80,12 +75,10 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
             let listing = |report: &mut Report| rule_file::FactListing::new(job, name, report);
             without_verdicts(job, outputs, listing, |listing| print(|out| listing.write(*format, out)))
         }
-        Action::Snapshot { job, taking } => without_verdicts(
-            job,
-            outputs,
-            |report| rule_file::take(job, taking, report),
-            |taken| say(&taking.write(taken)?),
-        ),
+        Action::Snapshot { job, taking } => {
+            let take = |report: &mut Report| rule_file::take(job, taking, report);
+            without_verdicts(job, outputs, take, |taken| say(&taking.write(taken)?))
+        }
         Action::Explain(topic) => {
             let explanation = explain::explain(topic.as_deref()).map_err(Refusal::usage)?;
             print(|out| out.write_all(explanation.as_bytes())).map(|()| 0)

@@ -22,10 +22,8 @@ pub(crate) fn run(job: &Job, folder: &Path) -> Result<Batch, Refusal> {
         loaded.as_ref().map(LoadedModel::summary)
     });
     let check = |loaded, (name, path): (String, PathBuf)| {
-        BatchRow::new(
-            name,
-            gnd_console::guarded(job.report(), |report| super::check::run(job, loaded, &path, report)),
-        )
+        let report = gnd_console::guarded(job.report(), |it| super::check::run(job, loaded, &path, it));
+        BatchRow::new(name, report)
     };
     let rows = loaded
         .as_ref()
@@ -41,12 +39,9 @@ pub(crate) fn run(job: &Job, folder: &Path) -> Result<Batch, Refusal> {
 fn populations_under(folder: &Path) -> Result<Vec<(String, PathBuf)>, Refusal> {
     let (mut files, mut pending) = (Vec::new(), vec![(String::new(), folder.to_owned())]);
     while let Some((prefix, folder)) = pending.pop() {
-        let unreadable = |error| {
-            Refusal::unreadable(format!(
-                "cannot list {}: {error}; --populations takes a folder",
-                folder.display()
-            ))
-        };
+        let cannot =
+            |cause| format!("cannot list {}: {cause}; --populations takes a folder", folder.display());
+        let unreadable = |error: std::io::Error| Refusal::unreadable(cannot(error));
         for entry in folder.read_dir().map_err(unreadable)? {
             let entry = entry.map_err(unreadable)?;
             let (name, path) = (format!("{prefix}{}", entry.file_name().to_string_lossy()), entry.path());

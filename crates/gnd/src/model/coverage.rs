@@ -47,11 +47,8 @@ pub(crate) fn run(job: &Job, reports: &[PathBuf]) -> Result<Census, Refusal> {
         if census.reports.contains(&name) {
             continue;
         }
-        let coverage = report["coverage"]
-            .as_object()
-            .into_iter()
-            .flatten()
-            .map(|(id, entry)| (format!("fact_type:{id}"), entry.clone()));
+        let entries = report["coverage"].as_object().into_iter().flatten();
+        let coverage = entries.map(|(id, entry)| (format!("fact_type:{id}"), entry.clone()));
         let verdicts = [("verdicts", "constraint_ref"), ("derivations", "derivation_ref")]
             .into_iter()
             .flat_map(|(list, key)| {
@@ -84,12 +81,8 @@ pub(crate) fn run(job: &Job, reports: &[PathBuf]) -> Result<Census, Refusal> {
 
 /// Each element with the name that a report knows it by, in the order of the model.
 fn elements(model: &Model) -> Vec<(String, Element)> {
-    let element = |address: String, class, is_positional| Element {
-        address,
-        class,
-        is_positional,
-        evidence: Vec::new(),
-    };
+    let element =
+        |address, class, is_positional| Element { address, class, is_positional, evidence: Vec::new() };
     let named = |address: String, class| (address.clone(), element(address, class, false));
     let elements = model.rules.iter().map(|rule| {
         (rule.position.clone(), element(rule.address(), CensusClass::Constraint, rule.id.is_none()))

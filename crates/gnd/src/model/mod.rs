@@ -48,12 +48,8 @@ fn refusal(job: &Job, model: &Model) -> Option<Diagnostic> {
         let error = Diagnostic::error(ErrorCode::CheckRuleIdsUnsupported, None, message);
         return Some(error.help("check it without --rule-ids, --baseline and --allow-vacuous, or move those rules to a model of their own"));
     }
-    (job.baseline.is_some() && !model.derivations.is_empty()).then(|| {
-        Diagnostic::error(
-            ErrorCode::CheckBaselineUnsupported,
-            None,
-            "a model with structured derivations cannot be checked against a baseline",
-        )
-        .help("use --rule-ids without --baseline, or move the derivations to a model of their own")
-    })
+    let message = "a model with structured derivations cannot be checked against a baseline";
+    let help = "use --rule-ids without --baseline, or move the derivations to a model of their own";
+    let error = Diagnostic::error(ErrorCode::CheckBaselineUnsupported, None, message).help(help);
+    (job.baseline.is_some() && !model.derivations.is_empty()).then_some(error)
 }

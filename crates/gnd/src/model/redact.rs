@@ -70,11 +70,8 @@ fn conceal_part(part: &mut Offenders, declared: &Concealment, secrets: &Secrets,
         secrets.values.get(&value).inspect(|&&roles| _ = met.insert(roles)).map_or(value, |_| Value::OPAQUE)
     };
     // Past a listed row's own columns come only counts.
-    let values = if matches!(part.layout.shape, RowShape::Unlisted) {
-        part.rows.width()
-    } else {
-        part.layout.shape.width()
-    };
+    let shape = &part.layout.shape;
+    let values = if *shape == RowShape::Unlisted { part.rows.width() } else { shape.width() };
     let columns = part.rows.columns().iter().enumerate().map(|(at, column)| match at < values {
         true if declared.of_column(at).is_empty() => {
             Arc::new(column.iter().map(|&value| shown(value)).collect())

@@ -49,15 +49,9 @@ impl Suite for Loaded<'_> {
         };
         let head = self.head(&scanner, &self.file.facts.iter().map(columns).collect(), pool, report)?;
         let mut issues = Issues::default();
+        let vantage = Vantage::Base { head: &head };
         let base = issues.take(sources.map_err(Clone::clone)).and_then(|sources| {
-            SideReader {
-                loaded: self,
-                sources,
-                role: Vantage::Base { head: &head },
-                pool,
-                issues: &mut issues,
-            }
-            .read()
+            SideReader { loaded: self, sources, vantage, pool, issues: &mut issues }.read()
         });
         report.issues.extend(issues.with_path_prefix(base::PREFIX));
         let baseline = Baseline::of_facts(given, base.as_ref()?.log.digest());
@@ -110,8 +104,8 @@ impl Loaded<'_> {
     ) -> Option<Side> {
         let store = Store::Folder(self.folder.clone());
         let sources = Sources::new(self.job, &store, scanner, false);
-        let role = Vantage::Head { in_base };
-        let head = SideReader { loaded: self, sources, role, pool, issues: &mut report.issues }.read()?;
+        let vantage = Vantage::Head { in_base };
+        let head = SideReader { loaded: self, sources, vantage, pool, issues: &mut report.issues }.read()?;
         report.inputs.extend(head.log.digests.keys().map(|path| self.folder.join(path)));
         report.issues.take(head.refuse_open_cells(self))?;
         Some(head)

@@ -1,8 +1,8 @@
 //! What today's rules find in the base of a rule file.
 
-use gnd_core::{Pool, Value};
+use gnd_core::{Pool, TableId, Value};
 use gnd_engine::{BoundRule, Finding, Status, renamed};
-use gnd_facts::PerFacts;
+use gnd_facts::{ColumnId, PerFacts};
 use gnd_rules::rule_file::PlannedRule;
 
 use super::loaded::Loaded;
@@ -43,14 +43,8 @@ impl Base {
             }
         };
         loaded.job.progress.stage("judging the base");
-        let gives_keys = |rule: &&PlannedRule| {
-            rule.has_baseline
-                && rule
-                    .usage
-                    .columns
-                    .iter()
-                    .all(|&(facts, column)| !base.reads[facts].absent.contains(&column))
-        };
+        let has = |&(facts, column): &(TableId, ColumnId)| !base.reads[facts].absent.contains(&column);
+        let gives_keys = |rule: &&PlannedRule| rule.has_baseline && rule.usage.columns.iter().all(has);
         let bound =
             Vec::from_iter(rules.clone().filter(gives_keys).map(|rule| base.bind_for_keys(rule, pool)));
         let mut judged = bound.iter().zip(base.judge(loaded, &bound, pool));

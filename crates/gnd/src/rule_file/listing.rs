@@ -77,13 +77,8 @@ impl FactListing {
         writeln!(out, "{}", self.names.iter().map(|name| csv::cell(name)).collect::<Vec<_>>().join(","))?;
         // A lone empty cell would be a blank line.
         let null = if self.names.len() == 1 { "\"\"" } else { "" };
-        rows.try_for_each(|row| {
-            writeln!(
-                out,
-                "{}",
-                row.map(|value| spelt(value, &self.pool, csv::cell, null)).collect::<Vec<_>>().join(",")
-            )
-        })
+        let cell = |value| spelt(value, &self.pool, csv::cell, null);
+        rows.try_for_each(|row| writeln!(out, "{}", Vec::from_iter(row.map(cell)).join(",")))
     }
 }
 

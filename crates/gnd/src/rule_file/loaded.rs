@@ -56,11 +56,11 @@ impl<'j> Loaded<'j> {
     }
 
     /// The rule of this name, or the error for a slip.
-    pub(super) fn rule(&self, name: &str) -> Result<&PlannedRule, Diagnostic> {
+    pub(super) fn rule(&self, name: &str) -> Result<&PlannedRule, Box<Diagnostic>> {
         self.file.rules.iter().find(|rule| rule.name == name).ok_or_else(|| {
             let message = format!("there is no rule named {}", quoted(name));
             let error = Diagnostic::error(ErrorCode::RulesName, None, message);
-            error.suggest(name, self.file.rules.iter().map(|rule| rule.name.as_str()))
+            Box::new(error.suggest(name, self.file.rules.iter().map(|rule| rule.name.as_str())))
         })
     }
 

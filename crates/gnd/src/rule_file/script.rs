@@ -12,7 +12,7 @@ use crate::job::{Job, Parsed};
 pub(crate) fn script(job: &Job, name: Option<&str>, report: &mut Report) -> Option<Vec<String>> {
     let loaded = Loaded::new(job, Parsed::new(job), report)?;
     let specs = &loaded.file.facts;
-    let plans = report.issues.take(plans(&loaded, name).map_err(|error| loaded.placed([error])))?;
+    let plans = report.issues.take(plans(&loaded, name).map_err(|error| loaded.placed([*error])))?;
     let is_read =
         |facts| name.is_none() || plans.iter().flat_map(|plan| plan.scans()).any(|scan| scan.facts == facts);
     let script = loaded.with_reader(&mut Pool::default(), &mut report.issues, |reader| {
@@ -23,7 +23,7 @@ pub(crate) fn script(job: &Job, name: Option<&str>, report: &mut Report) -> Opti
     report.issues.take(script.map_err(|(facts, found)| issue(&specs[facts], found)))
 }
 
-fn plans<'l>(loaded: &'l Loaded<'_>, name: Option<&str>) -> Result<Vec<&'l Pushdown>, Diagnostic> {
+fn plans<'l>(loaded: &'l Loaded<'_>, name: Option<&str>) -> Result<Vec<&'l Pushdown>, Box<Diagnostic>> {
     let plans =
         name.map_or(Ok(loaded.file.pushdowns()), |name| loaded.rule(name).map(|rule| vec![&rule.pushdown]))?;
     if plans
@@ -36,5 +36,5 @@ fn plans<'l>(loaded: &'l Loaded<'_>, name: Option<&str>) -> Result<Vec<&'l Pushd
     let subject = name.map_or("no rule reads a".into(), |name| format!("{} reads no", quoted(name)));
     let message = format!("{subject} database, so there are no queries");
     let error = Diagnostic::error(ErrorCode::DatabaseAddress, None, message);
-    Err(error.help("only facts with `postgres` or `trino` are checked in SQL"))
+    Err(error.help("only facts with `postgres` or `trino` are checked in SQL").into())
 }

@@ -24,12 +24,9 @@ pub(super) struct Shrinkage {
 fn excess(spec: &FactsSpec, before: usize, now: usize) -> Option<String> {
     let limit = spec.max_shrink.or((before >= GUARDED_ROWS).then_some(MAX_SHRINK))?;
     let whose = if spec.max_shrink.is_some() { "its" } else { "the default" };
-    (before.saturating_sub(now) as f64 * 100.0 > limit * before as f64).then(|| {
-        format!(
-            "{} shrank from {before} rows to {now}, by more than {whose} `max_shrink` of {limit}%",
-            spec.name
-        )
-    })
+    let is_too_much = before.saturating_sub(now) as f64 * 100.0 > limit * before as f64;
+    let loss = format!("{} shrank from {before} rows to {now}", spec.name);
+    is_too_much.then(|| format!("{loss}, by more than {whose} `max_shrink` of {limit}%"))
 }
 
 impl Shrinkage {

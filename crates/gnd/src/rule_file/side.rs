@@ -40,7 +40,7 @@ pub(super) enum Vantage<'r> {
 pub(super) struct SideReader<'r, 'a> {
     pub(super) loaded: &'r Loaded<'r>,
     pub(super) sources: Sources<'a>,
-    pub(super) role: Vantage<'r>,
+    pub(super) vantage: Vantage<'r>,
     pub(super) pool: &'r mut Pool,
     pub(super) issues: &'r mut Issues,
 }
@@ -54,7 +54,7 @@ impl SideReader<'_, '_> {
         let (local, remote): (Vec<_>, Vec<_>) = specs.keys().partition(|&id| specs[id].database().is_none());
         local.into_iter().for_each(|id| reads[id] = self.facts(&mut specs[id], &offered));
         // A column that leaves its dates open reads them as the column that it is compared with does.
-        let is_head = matches!(self.role, Vantage::Head { .. });
+        let is_head = matches!(self.vantage, Vantage::Head { .. });
         for [own, other] in compared_columns(self.loaded).filter(|_| is_head) {
             let spelling =
                 |(facts, column): (TableId, ColumnId)| reads[facts].as_ref()?.spellings.get(column);
@@ -83,7 +83,7 @@ impl SideReader<'_, '_> {
     /// Reads one of the facts, and gives `spec` the columns that its rows are known by.
     pub(super) fn facts(&mut self, spec: &mut FactsSpec, offered: &[&Pushdown]) -> Option<FactsRead> {
         let loaded = self.loaded;
-        let (shared, stage) = match self.role {
+        let (shared, stage) = match self.vantage {
             Vantage::Head { in_base } => (in_base.get(spec.id).cloned().flatten(), ""),
             Vantage::Base { .. } if spec.database().is_some() => {
                 return Some(self.lacking(spec, None, "a database cannot be read as it was"));
@@ -104,7 +104,7 @@ impl SideReader<'_, '_> {
             *spec = spec.digesting(&names.unwrap_or_default(), shared.as_deref());
             self.sources.read(spec, offered, self.pool, self.issues)
         });
-        let read = match (read, self.role) {
+        let read = match (read, self.vantage) {
             (Ok(read), _) => read,
             (Err((_, error)), Vantage::Base { .. }) if error.code == ErrorCode::FactsUnknownPart => None,
             (Err(found), _) => {
@@ -117,7 +117,7 @@ impl SideReader<'_, '_> {
                 return None;
             }
         };
-        let lack = match (&read, self.role) {
+        let lack = match (&read, self.vantage) {
             (_, Vantage::Head { .. }) => {
                 return self.issues.take(loaded.require(&named, read, self.sources.store));
             }
@@ -155,8 +155,8 @@ impl Loaded<'_> {
         let store = Store::Folder(self.folder.clone());
         let scanner = Scanner::new(&self.folder, self.job.limits, false);
         let sources = Sources::new(self.job, &store, &scanner, false);
-        let role = Vantage::Head { in_base: &KnownBy::new() };
-        read(&mut SideReader { loaded: self, sources, role, pool, issues })
+        let vantage = Vantage::Head { in_base: &KnownBy::new() };
+        read(&mut SideReader { loaded: self, sources, vantage, pool, issues })
     }
 }
 

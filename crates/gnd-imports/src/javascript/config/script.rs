@@ -237,11 +237,8 @@ impl<'a> Visit<'a> for SettingFinder<'a> {
         let key = it.key.static_name().unwrap_or_default();
         if ALIASES.contains(&&*key) {
             let is_for_tests = self.keys.iter().any(|outer| FOR_TESTS.contains(&outer.as_str()));
-            self.found.push(if is_for_tests {
-                FoundSettings::ForTests(&it.value)
-            } else {
-                FoundSettings::Aliases(&it.value)
-            });
+            let setting = if is_for_tests { FoundSettings::ForTests } else { FoundSettings::Aliases };
+            self.found.push(setting(&it.value));
         } else if FOLDERS.contains(&&*key) {
             let setting = format!("{}.{key}", self.keys.last().map_or("", String::as_str));
             self.found.push(FoundSettings::Folder(setting, &it.value));

@@ -76,14 +76,8 @@ fn resolved(start: &str, parts: &[&str]) -> Option<JsValue> {
 
 impl<'a> ConfigReader<'a> {
     pub(super) fn new(file: &'a str, project: &'a str) -> Self {
-        Self {
-            file,
-            project,
-            constants: HashMap::default(),
-            helpers: HashMap::default(),
-            steps: Cell::new(0),
-            depth: Cell::new(0),
-        }
+        let [steps, depth] = [0, 0].map(Cell::new);
+        Self { file, project, constants: HashMap::default(), helpers: HashMap::default(), steps, depth }
     }
 
     pub(super) fn value(&self, expression: &'a Expression<'a>) -> JsValue {

@@ -185,11 +185,8 @@ impl JsFinder<'_, '_> {
             _ => pattern.into(),
         };
         let except: Vec<String> = patterns.iter().filter_map(|it| it.strip_prefix('!')).map(based).collect();
-        let kind = if is_eager || truth(property(options, "eager")) == Some(true) {
-            ImportKind::Top
-        } else {
-            ImportKind::Lazy
-        };
+        let is_eager = is_eager || truth(property(options, "eager")) == Some(true);
+        let kind = if is_eager { ImportKind::Top } else { ImportKind::Lazy };
         for pattern in patterns.iter().filter(|it| !it.starts_with('!')) {
             self.add(&based(pattern), ImportForm::Glob { except: except.clone() }, kind, call.span);
         }
@@ -233,11 +230,8 @@ impl JsFinder<'_, '_> {
     fn call(&mut self, call: &CallExpression<'_>) {
         let nth = |at| argument(&call.arguments, at);
         let is_a_list = |at| matches!(nth(at), Some(Expression::ArrayExpression(_)));
-        let name = if self.makes_a_require(&call.callee) {
-            Some(["", "require"])
-        } else {
-            callee_name(&call.callee)
-        };
+        let made = self.makes_a_require(&call.callee).then_some(["", "require"]);
+        let name = made.or_else(|| callee_name(&call.callee));
         match name.unwrap_or_default() {
             ["", "require" | "requirejs"] | ["require", "ensure"] if is_a_list(0) => {
                 nth(0).into_iter().for_each(|list| self.amd(list, ImportKind::Lazy, call.span))

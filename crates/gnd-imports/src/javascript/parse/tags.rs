@@ -71,11 +71,8 @@ impl<'t> Tag<'t> {
 
 /// Which of the tags that matter `rest` starts with.
 fn block_name(rest: &str) -> Option<&'static str> {
-    let is_named = |name: &&str| {
-        rest[1..]
-            .strip_prefix(*name)
-            .is_some_and(|after| after.starts_with(['>', '/', ' ', '\t', '\r', '\n']))
-    };
+    let ends_a_name = |after: &str| after.starts_with(['>', '/', ' ', '\t', '\r', '\n']);
+    let is_named = |name: &&str| rest[1..].strip_prefix(*name).is_some_and(ends_a_name);
     ["script", "style", "template"].into_iter().find(is_named)
 }
 

@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 use syn::{Block, Item, Stmt, UseTree};
 
-use super::{PathRole, name, outline};
+use super::{PathRole, attributes_and_name, name};
 
 const MARK: char = '#';
 
@@ -36,7 +36,7 @@ pub(super) fn names_of(item: &Item) -> Vec<String> {
     match item {
         Item::Use(it) => bound_by(&it.tree, ""),
         Item::Macro(_) => Vec::new(),
-        _ => outline(item).1.map(name).into_iter().collect(),
+        _ => attributes_and_name(item).1.map(name).into_iter().collect(),
     }
 }
 

@@ -59,10 +59,8 @@ impl RustFinder {
     pub(super) fn macro_item(&mut self, it: &syn::ItemMacro) {
         let called = it.mac.path.segments.last().map(|last| name(&last.ident)).unwrap_or_default();
         if let Some(defined) = it.ident.as_ref().map(name) {
-            let (is_exported, children) = (
-                it.attrs.iter().any(|attribute| attribute.path().is_ident("macro_export")),
-                declarations(it.mac.tokens.clone()),
-            );
+            let is_exported = it.attrs.iter().any(|attribute| attribute.path().is_ident("macro_export"));
+            let children = declarations(it.mac.tokens.clone());
             self.module.macro_names.push(defined.clone());
             self.module.exported.extend(is_exported.then(|| defined.clone()));
             self.module.macros.extend(

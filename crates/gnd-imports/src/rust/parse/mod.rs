@@ -134,7 +134,7 @@ fn line(ident: &Ident) -> u32 {
 }
 
 /// An item's attributes, and the name that it defines.
-fn outline(item: &Item) -> (&[Attribute], Option<&Ident>) {
+fn attributes_and_name(item: &Item) -> (&[Attribute], Option<&Ident>) {
     match item {
         Item::Const(it) => (&it.attrs, Some(&it.ident)),
         Item::Enum(it) => (&it.attrs, Some(&it.ident)),
@@ -189,12 +189,9 @@ impl RustFinder {
     }
 
     fn use_tree(&mut self, tree: &UseTree, path: &[String]) {
-        let with = |last: &Ident| {
-            path.iter()
-                .cloned()
-                .chain((last != "self" || path.is_empty()).then(|| name(last)))
-                .collect::<Vec<_>>()
-        };
+        let is_a_segment = |last: &Ident| last != "self" || path.is_empty();
+        let with =
+            |last: &Ident| Vec::from_iter(path.iter().cloned().chain(is_a_segment(last).then(|| name(last))));
         match tree {
             UseTree::Path(_) if path.len() > MAX_SEGMENTS => {}
             UseTree::Path(step) => self.use_tree(&step.tree, &[path, &[name(&step.ident)]].concat()),
@@ -249,11 +246,8 @@ impl RustFinder {
             }
             Item::ExternCrate(it) => {
                 self.module.macro_crates.extend(has(&it.attrs, "macro_use").then(|| name(&it.ident)));
-                let path = if it.ident == "self" {
-                    vec!["crate".into()]
-                } else {
-                    vec![String::new(), name(&it.ident)]
-                };
+                let external = || vec![String::new(), name(&it.ident)];
+                let path = if it.ident == "self" { vec!["crate".into()] } else { external() };
                 let bound_name = name(it.rename.as_ref().map_or(&it.ident, |(_, alias)| alias));
                 self.mention(path, PathRole::Binds(bound_name), line(&it.ident));
             }
@@ -265,7 +259,7 @@ impl RustFinder {
 
 impl<'ast> Visit<'ast> for RustFinder {
     fn visit_item(&mut self, item: &'ast Item) {
-        let (attributes, declared) = outline(item);
+        let (attributes, declared) = attributes_and_name(item);
         // A `macro_rules!` is seen by its place in the text, whatever block it is in.
         let is_a_macro = matches!(item, Item::Macro(_));
         self.module

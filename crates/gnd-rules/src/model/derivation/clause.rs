@@ -67,21 +67,16 @@ pub(super) fn compile(
         fed.extend(aggregate.over.iter().copied().chain(aggregate.of.columns()));
     }
     let mut compiled = |atom: &Atom| {
-        let table = if vocabulary[atom.fact_type].is_computed {
-            vocabulary.computed(atom.fact_type)
-        } else {
-            atom.fact_type.table()
-        };
+        let read = atom.fact_type;
+        let table = if vocabulary[read].is_computed { vocabulary.computed(read) } else { read.table() };
         let (rows, variables) = atom.matches_in(&mut compiler, table);
         gnd_engine::BodyAtom { table, rows, variables }
     };
     let [body, negated] = [body, negated].map(|atoms| atoms.iter().map(&mut compiled).collect::<Vec<_>>());
     for group in connected_groups(&body.iter().map(|atom| atom.variables.clone()).collect::<Vec<_>>()) {
         if !group.iter().flat_map(|&atom| &body[atom].variables).any(|variable| fed.contains(variable)) {
-            let (span, help) = (
-                written.body[group[0]].fact_type.span,
-                "link it to the others by a variable, or use one of its variables in the head",
-            );
+            let span = written.body[group[0]].fact_type.span;
+            let help = "link it to the others by a variable, or use one of its variables in the head";
             let message = "nothing of this atom reaches the head";
             compiler.error(ErrorCode::SemanticDerivationBodyComponentUnused, span, message, help);
         }
@@ -90,16 +85,8 @@ pub(super) fn compile(
     let read = in_atoms.chain(filters.iter().map(|filter| &filter.variables)).flatten();
     let needed = sorted(read.copied().chain(fed).filter(|&variable| variable < body_variables));
     let filters = filters.into_iter().map(|filter| filter.condition).collect();
-    Some(Clause {
-        plan: compiler.plan,
-        variables: scope.len(),
-        needed,
-        body,
-        negated,
-        aggregate,
-        filters,
-        head,
-    })
+    let plan = compiler.plan;
+    Some(Clause { plan, variables: scope.len(), needed, body, negated, aggregate, filters, head })
 }
 
 fn sorted(variables: impl Iterator<Item = Variable>) -> Vec<Variable> {
@@ -116,12 +103,8 @@ fn resolve_aggregate(
     let over = compiler.all(written.over.iter(), |compiler, name| {
         scope.bound(compiler, name, name.span, ErrorCode::SemanticAggregateOverUnbound)
     });
-    check_distinct(
-        written.over.iter(),
-        ErrorCode::SemanticAggregateOverDuplicate,
-        "remove one",
-        compiler.errors,
-    );
+    let named = written.over.iter();
+    check_distinct(named, ErrorCode::SemanticAggregateOverDuplicate, "remove one", compiler.errors);
     let name = &written.result;
     if !name.starts_with('$') || scope.names.contains(name) {
         let message = format!("{} is no new variable", quoted(name));
@@ -159,10 +142,8 @@ fn resolve_head(
         [ErrorCode::SemanticDerivationHeadUnbound, ErrorCode::SemanticTermUnbound]
     };
     let mut terms = compiler.all(&head.0, |compiler, (role, term)| {
-        let (role, term) = (
-            vocabulary.role(of, role, CODES.reference, compiler.errors),
-            term.resolve(compiler, scope, unbound),
-        );
+        let role = vocabulary.role(of, role, CODES.reference, compiler.errors);
+        let term = term.resolve(compiler, scope, unbound);
         let (role, term) = (role?, term?);
         check_head_term(compiler, scope, role, &term, aggregate);
         Some((role.position, term.meeting(vocabulary.player(role).primitive, compiler).term))
@@ -207,12 +188,10 @@ fn check_head_term(
         return compiler.error(code, term.span, message, "wrap it in `round`");
     }
     let (fits, code) = match (&term.sort, &term.term, player.primitive) {
-        (_, Term::Column(variable), _) if !scope.roles[*variable].is_empty() => (
-            scope.roles[*variable]
-                .iter()
-                .all(|&own| vocabulary.compatible(vocabulary[own].player, vocabulary[role].player)),
-            ErrorCode::SemanticDerivationTermType,
-        ),
+        (_, Term::Column(variable), _) if !scope.roles[*variable].is_empty() => {
+            let fits = |&own: &RoleId| vocabulary.compatible(vocabulary[own].player, vocabulary[role].player);
+            (scope.roles[*variable].iter().all(fits), ErrorCode::SemanticDerivationTermType)
+        }
         (TermSort::Literal(literal), _, Some(primitive)) => {
             (primitive.accepts(literal), ErrorCode::SemanticDerivationHeadTermType)
         }

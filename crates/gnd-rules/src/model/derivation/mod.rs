@@ -17,7 +17,7 @@ pub(super) use self::syntax::StructuredRule;
 use super::compiler::{Declarations, ModelPlanner, Obligation, words};
 use super::syntax::{Derivation, DerivationRule, FactTypeSyntax, ModelDocument, Storage};
 use super::vocabulary::{FactTypeId, RoleId, Vocabulary};
-use crate::{Modality, Rule};
+use crate::Rule;
 
 /// What computes the derived facts, and one rule for each claim. Without a structured derivation there is neither.
 pub(super) fn compile(
@@ -101,12 +101,9 @@ fn claim(
 ) -> Option<Rule> {
     let (vocabulary, kind) = (compiler.vocabulary, kind.filter(|&kind| kind != Derivation::Asserted)?);
     let fact_type = &vocabulary[id];
-    let as_read = |role: RoleId| {
-        if vocabulary[role.fact_type].is_computed {
-            (vocabulary.claimed(role.fact_type), role.position)
-        } else {
-            role.column()
-        }
+    let as_read = |role: RoleId| match vocabulary[role.fact_type].is_computed {
+        true => (vocabulary.claimed(role.fact_type), role.position),
+        false => role.column(),
     };
     let sources: Vec<RoleId> =
         strata::sources(id, dependencies).into_iter().flat_map(|source| vocabulary.roles(source)).collect();
@@ -122,10 +119,8 @@ fn claim(
 
     let [computed, claimed] =
         [vocabulary.computed(id), vocabulary.claimed(id)].map(|table| compiler.plan.scan(table, width));
-    let (shape, fact) = (
-        RowShape::Object(fact_type.roles.iter().map(|role| role.name.clone()).collect()),
-        vocabulary.fact_phrase(id, Some),
-    );
+    let shape = RowShape::Object(fact_type.roles.iter().map(|role| role.name.clone()).collect());
+    let fact = vocabulary.fact_phrase(id, Some);
     let missing = compiler.plan.except(computed, claimed);
     let phrase = words("missing: ").then(fact.clone());
     compiler.offence(missing, shape.clone(), phrase, ["fact is missing", "facts are missing"]);
@@ -142,18 +137,6 @@ fn claim(
 
     let (concealment, span) = (compiler.concealment(), compiler.span);
     let (statement, plan) = compiler.finish(claim);
-    Some(Rule {
-        id: None,
-        position: format!("derivation:{}", fact_type.id),
-        span,
-        kind: kind.word(),
-        modality: Modality::Alethic,
-        source: "explicit",
-        status: "confirmed",
-        remedy: None,
-        statement,
-        concealment,
-        plan,
-        facts: None,
-    })
+    let position = format!("derivation:{}", fact_type.id);
+    Some(Rule { source: "explicit", concealment, ..Rule::new(position, span, kind.word(), statement, plan) })
 }

@@ -60,12 +60,8 @@ impl Family for Cardinality {
         compiler.offence(listed, RowShape::Single, cell(0), ["was found", "were found"]);
         // A minimum can be missed with no value to list.
         let missed_with_none = compiler.plan.outside(beyond, [], distinct);
-        compiler.offence(
-            missed_with_none,
-            RowShape::Unlisted,
-            words("none was found"),
-            ["count is too low"; 2],
-        );
+        let summary = ["count is too low"; 2];
+        compiler.offence(missed_with_none, RowShape::Unlisted, words("none was found"), summary);
         Some(Obligation::new(format!("the number of {what} must be {}", bound.spoken()), distinct))
     }
 }

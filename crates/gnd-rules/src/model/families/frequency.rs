@@ -28,10 +28,8 @@ records! {
 
 impl Family for InternalFrequency {
     fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
-        let (roles, bound) = (
-            compiler.all(self.roles.iter(), ModelPlanner::host_role),
-            CountBound::new(compiler, &self.bound),
-        );
+        let roles = compiler.all(self.roles.iter(), ModelPlanner::host_role);
+        let bound = CountBound::new(compiler, &self.bound);
         let counted = Sequence::new(compiler.vocabulary, compiler.span, roles?);
         let claim = compile(compiler, &counted, &bound?);
         compiler.unchecked_if_any_role_opaque(&counted.fact_types);
@@ -41,8 +39,8 @@ impl Family for InternalFrequency {
 
 impl Family for ExternalFrequency {
     fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
-        let (counted, bound) =
-            (Sequence::from_list(compiler, &self.role_refs), CountBound::new(compiler, &self.bound));
+        let counted = Sequence::from_list(compiler, &self.role_refs);
+        let bound = CountBound::new(compiler, &self.bound);
         Some(compile(compiler, &counted?, &bound?))
     }
 }

@@ -25,10 +25,8 @@ records! {
 impl Family for Partition {
     fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
         let vocabulary = compiler.vocabulary;
-        let (supertype, subtypes) = (
-            compiler.object_type(&self.supertype),
-            compiler.all(self.subtypes.iter(), ModelPlanner::object_type),
-        );
+        let supertype = compiler.object_type(&self.supertype);
+        let subtypes = compiler.all(self.subtypes.iter(), ModelPlanner::object_type);
         let (exclusive, exhaustive) = (self.exclusive == Some(true), self.exhaustive == Some(true));
         let how_many = match (exclusive, exhaustive) {
             (true, true) => "exactly",
@@ -62,11 +60,11 @@ impl Family for Partition {
             }
             members.push(compiler.plan.distinct(instances));
         }
-        let (members, instances) =
-            (compiler.plan.union(1, members), compiler.universe(supertype, Reason::SubtypeDerivationOnly));
+        let members = compiler.plan.union(1, members);
+        let instances = compiler.universe(supertype, Reason::SubtypeDerivationOnly);
         if exclusive {
-            let (overlap, phrase) =
-                (repeated(compiler, members), cell(0).words(" is of ").cell(1).words(" subtypes"));
+            let overlap = repeated(compiler, members);
+            let phrase = cell(0).words(" is of ").cell(1).words(" subtypes");
             compiler.offence(overlap, RowShape::List(1), phrase, ["is of several", "are of several"]);
         }
         if exhaustive {

@@ -153,8 +153,8 @@ fn purely_reflexive(graph: &mut RingGraph<'_, '_>) {
 /// Only what relates to something has to relate to itself.
 fn reflexive(graph: &mut RingGraph<'_, '_>) {
     let (members, self_edges) = (graph.compiler.values([graph.host.role(0)]), graph.self_edges());
-    let (rows, phrase) =
-        (graph.compiler.plan.except(members, self_edges), words("no fact says that ").then(graph.says(0, 0)));
+    let rows = graph.compiler.plan.except(members, self_edges);
+    let phrase = words("no fact says that ").then(graph.says(0, 0));
     let summary = ["thing does not relate to itself", "things do not relate to themselves"];
     graph.compiler.offence(rows, RowShape::List(1), phrase, summary);
 }

@@ -38,11 +38,8 @@ records! {
 
 impl Family for Textual {
     fn compile(&self, compiler: &mut ModelPlanner<'_>) -> Option<Obligation> {
-        compiler.unchecked_if(
-            &[],
-            Reason::TextualNotMechanical,
-            "a rule in prose cannot be judged by a program",
-        );
+        let why = "a rule in prose cannot be judged by a program";
+        compiler.unchecked_if(&[], Reason::TextualNotMechanical, why);
         let statement = self.expression.0.split_whitespace().collect::<Vec<_>>().join(" ");
         Some(Obligation::new(format!("\"{statement}\""), compiler.plan.union(0, [])))
     }

@@ -170,13 +170,8 @@ impl AtomSyntax {
             if let Some(primitive) =
                 position.and_then(|position| vocabulary.player(fact_type.role(position)).primitive)
             {
-                check_spelling(
-                    compiler,
-                    term,
-                    term.span,
-                    primitive,
-                    ErrorCode::SemanticGuardedComparisonType,
-                );
+                let code = ErrorCode::SemanticGuardedComparisonType;
+                check_spelling(compiler, term, term.span, primitive, code);
             }
         }
     }

@@ -208,17 +208,12 @@ fn compare(
     let left = left.meeting(primitives[1], compiler);
     let right = right.meeting(primitives[0], compiler);
     let [left, right] = [left, right].map(|side| if is_temporal { side.with_day_numbers() } else { side });
-    let (variables, is_partial) = (
-        [left.term.columns(), right.term.columns()].concat(),
-        left.term.is_partial() || right.term.is_partial(),
-    );
-    let condition = if !is_exact
-        && setting == Setting::Consequent
-        && (misfits(&left, &right) || misfits(&right, &left))
-    {
-        Condition::Undecidable(Reason::LiteralTypeAmbiguous)
-    } else {
-        Condition::Compare(left.term, operator.comparator(), right.term, collation)
+    let variables = [left.term.columns(), right.term.columns()].concat();
+    let is_partial = left.term.is_partial() || right.term.is_partial();
+    let may_misfit = !is_exact && setting == Setting::Consequent;
+    let condition = match may_misfit && (misfits(&left, &right) || misfits(&right, &left)) {
+        true => Condition::Undecidable(Reason::LiteralTypeAmbiguous),
+        false => Condition::Compare(left.term, operator.comparator(), right.term, collation),
     };
     let phrase = left.phrase.words(format!(" {} ", operator.word())).then(right.phrase);
     Some(TermComparison { condition, phrase, variables, is_partial, is_temporal })

@@ -11,12 +11,9 @@ impl FactsSettings {
     /// Whether one of them means nothing in a database.
     pub(super) fn are_for_files(&self) -> bool {
         let texts = [&self.separator, &self.encoding, &self.quote, &self.escape, &self.comment];
-        texts.iter().any(|text| text.is_some())
-            || self.sheet.is_some()
-            || self.header_row.is_some()
-            || self.units_row.is_some()
-            || self.short_rows.is_some()
-            || self.footer_rows.is_some()
+        let flags = [self.units_row, self.short_rows];
+        let others = [self.sheet.is_some(), self.header_row.is_some(), self.footer_rows.is_some()];
+        texts.iter().any(|text| text.is_some()) || flags != [None; 2] || others.contains(&true)
     }
 }
 

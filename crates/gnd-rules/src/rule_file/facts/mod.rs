@@ -182,12 +182,9 @@ impl WrittenFacts {
         known: &Origins,
         errors: &mut Diagnostics,
     ) {
-        let are_for_tables = settings.are_for_files()
-            || settings.table.is_some()
-            || settings.missing.is_some()
-            || settings.types.is_some()
-            || settings.decimal.is_some()
-            || settings.date_format.is_some();
+        let of_tables = [settings.table.is_some(), settings.missing.is_some(), settings.types.is_some()];
+        let of_cells = settings.decimal.is_some() || settings.date_format.is_some();
+        let are_for_tables = settings.are_for_files() || of_tables.contains(&true) || of_cells;
         if spec.code().map_or(settings.exclude.is_some(), |_| are_for_tables) {
             let help = "`exclude` is for source code, which otherwise has only `alias`, `external`, `key`, `edge` and `max_shrink`";
             let message = "a setting here is for another kind of facts";

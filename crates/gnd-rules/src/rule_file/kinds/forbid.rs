@@ -149,7 +149,7 @@ impl Forbid {
             }
         }
         let mut grouping = Grouping::default();
-        let mut group = |name: &str, is_source: bool| Group {
+        let mut group = |name: &str, is_source| Group {
             name: pool.text(name),
             level: 0,
             is_source,
@@ -186,11 +186,9 @@ impl Forbid {
         } else {
             format!("they are all that `{key}` holds")
         };
-        Some(format!(
-            "{} is in both `from` and `to`, so edges inside {} count too; {advice}",
-            quoted(&shared.text),
-            narrower.text
-        ))
+        let shared = quoted(&shared.text);
+        let inside = &narrower.text;
+        Some(format!("{shared} is in both `from` and `to`, so edges inside {inside} count too; {advice}"))
     }
 }
 

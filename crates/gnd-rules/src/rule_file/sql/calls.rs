@@ -182,13 +182,8 @@ impl Translator<'_, '_, '_> {
         match Regex::new(pattern) {
             Ok(regex) => Some(Expression::Matches(Box::new(self.as_written(of)?), regex)),
             Err(error) => {
-                let cause = error
-                    .to_string()
-                    .lines()
-                    .last()
-                    .unwrap_or_default()
-                    .trim_start_matches("error: ")
-                    .to_owned();
+                let error = error.to_string();
+                let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
                 let help = "patterns have the syntax of RE2, without look-around or back-references";
                 self.refuse(pattern, format!("this is no valid pattern: {cause}"), help)
             }
@@ -203,10 +198,8 @@ impl Translator<'_, '_, '_> {
         ignores_case: bool,
     ) -> Option<Expression> {
         let escape = escape.map_or(Some(""), |escape| self.text_constant(escape))?.chars().next();
-        let (mut regex, mut characters) = (
-            String::from(if ignores_case { "(?si)^" } else { "(?s)^" }),
-            self.text_constant(pattern)?.chars(),
-        );
+        let mut regex = String::from(if ignores_case { "(?si)^" } else { "(?s)^" });
+        let mut characters = self.text_constant(pattern)?.chars();
         while let Some(character) = characters.next() {
             regex += &match character {
                 _ if Some(character) == escape => {
@@ -223,7 +216,9 @@ impl Translator<'_, '_, '_> {
 
 /// Pairs of a whole number and a unit, such as `1 day 12 hours`.
 fn interval(text: &str) -> Option<Constant> {
-    let (words, mut months, mut seconds) = (text.split_whitespace().collect::<Vec<_>>(), 0, 0);
+    let words = text.split_whitespace().collect::<Vec<_>>();
+    let mut months = 0;
+    let mut seconds = 0;
     for pair in words.chunks(2) {
         let count = i64::from(pair[0].parse::<i32>().ok()?);
         match pair.get(1)?.to_lowercase().trim_end_matches('s') {

@@ -67,11 +67,8 @@ fn refuse_slips(tokens: &[Token]) -> Result<(), BadSql> {
         [Number(first, _), mark @ (Minus | Div), Number(month, _), again, Number(last, _), ..]
             if mark == again && month.len() == 2 && matches!([first.len(), last.len()], [4, 2] | [2, 4]) =>
         {
-            Some((
-                first.clone(),
-                "this would be arithmetic, not a date",
-                "write a date as `date '2026-01-31'`",
-            ))
+            let help = "write a date as `date '2026-01-31'`";
+            Some((first.clone(), "this would be arithmetic, not a date", help))
         }
         [Token::RArrow, ..] => Some(("=>".into(), "`=>` is no comparison", "write `>=`")),
         [word, Token::LBracket, ..] if keyword(Some(word)) == Keyword::IN => {
@@ -98,7 +95,8 @@ fn keyword(token: Option<&Token>) -> Keyword {
 /// Makes names of the keywords that have no place here, and calls of the typed constants.
 fn plain_words(tokens: Vec<Token>) -> Result<Vec<Token>, BadSql> {
     use Keyword::*;
-    let (mut plain, mut rest) = (Vec::<Token>::new(), tokens.into_iter().peekable());
+    let mut plain = Vec::<Token>::new();
+    let mut rest = tokens.into_iter().peekable();
     while let Some(token) = rest.next() {
         let Token::Word(word) = token else {
             plain.push(token);

@@ -67,7 +67,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
 
     /// Where `word` stands in the rule file, or else the whole expression.
     fn span_of(&self, word: &str) -> Span {
-        let (whole, is_part) = (self.text.span, |c: char| c.is_alphanumeric() || c == '_');
+        let whole = self.text.span;
+        let is_part = |c: char| c.is_alphanumeric() || c == '_';
         let written = self.scope.context.text.get(whole.start..whole.end).unwrap_or_default();
         let stands_alone = |&(at, _): &(usize, &str)| {
             !written[..at].ends_with(is_part) && !written[at + word.len()..].starts_with(is_part)
@@ -129,7 +130,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             Expr::Value(constant) => return self.constant(&constant.value),
             Expr::Function(function) => return self.call(function),
             Expr::Case { operand, conditions, else_result, .. } => {
-                let (mut branches, mut sorts) = (Vec::new(), Vec::new());
+                let mut branches = Vec::new();
+                let mut sorts = Vec::new();
                 for branch in conditions {
                     let test = match operand {
                         Some(operand) => self.comparison(operand, Comparator::Equal, &branch.condition)?,
@@ -240,10 +242,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
     }
 
     fn signed(&mut self, operand: &Expr, is_negative: bool) -> Option<Typed> {
-        let (zero, operator) = (
-            Expression::Literal(Constant::Number(Decimal::Short(0.0))),
-            if is_negative { Operator::Subtract } else { Operator::Add },
-        );
+        let zero = Expression::Literal(Constant::Number(Decimal::Short(0.0)));
+        let operator = if is_negative { Operator::Subtract } else { Operator::Add };
         let signed = match self.of_sort(operand, Sort::Number)? {
             Expression::Literal(Constant::Number(Decimal::Short(size))) if is_negative => {
                 Expression::Literal(Constant::Number(Decimal::Short(0.0 - size)))
@@ -269,14 +269,8 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
 
     fn binary(&mut self, left: &Expr, op: &Op, right: &Expr) -> Option<Typed> {
         use Comparator::*;
-        let comparators = [
-            (Op::Eq, Equal),
-            (Op::NotEq, Unequal),
-            (Op::Lt, Less),
-            (Op::LtEq, AtMost),
-            (Op::Gt, Greater),
-            (Op::GtEq, AtLeast),
-        ];
+        let operators = [Op::Eq, Op::NotEq, Op::Lt, Op::LtEq, Op::Gt, Op::GtEq];
+        let comparators = operators.into_iter().zip([Equal, Unequal, Less, AtMost, Greater, AtLeast]);
         if let Some((_, comparator)) = comparators.into_iter().find(|(known, _)| known == op) {
             if [left, right]
                 .iter()

@@ -59,10 +59,7 @@ pub(super) fn commit(top: &Path, name: &str) -> Result<String, SourceError> {
     let Some(branch) = name.strip_suffix("...").or(name.strip_suffix("...HEAD")) else {
         return resolve(name);
     };
-    ask(git(top), &["merge-base", &resolve(branch)?, &resolve("HEAD")?])?.map_err(|_| {
-        absent(
-            format!("{} and HEAD have no common ancestor", quoted(branch)),
-            "leave out the `...` to compare with that commit itself",
-        )
-    })
+    let help = "leave out the `...` to compare with that commit itself";
+    let base = ask(git(top), &["merge-base", &resolve(branch)?, &resolve("HEAD")?])?;
+    base.map_err(|_| absent(format!("{} and HEAD have no common ancestor", quoted(branch)), help))
 }

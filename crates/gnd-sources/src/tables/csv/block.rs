@@ -284,11 +284,8 @@ impl CsvParser<'_> {
     }
 
     pub(super) fn surplus(&self, cells: usize) -> SourceError {
-        let message = format!(
-            "this row has {cells} cells, but the header on line {} has {}",
-            self.layout.top.header.line,
-            self.slots.len()
-        );
+        let header = format!("the header on line {}", self.layout.top.header.line);
+        let message = format!("this row has {cells} cells, but {header} has {}", self.slots.len());
         let separator = char::from(self.layout.punctuation.separator).escape_default();
         let help = format!(
             "quote the cell that holds a `{separator}`; or set `separator`, `quote`, `comment` or `header_row`, if the file needs one"

@@ -98,10 +98,8 @@ mod tests {
 
     #[verdict::test]
     fn a_column_at_once_has_the_values_of_its_cells_one_by_one(v: &verdict::Verdict) {
-        let (mut random, parts) = (
-            fastrand::Rng::with_seed(3),
-            ["a", "a", "open", "twelve bytes", " ", "é", "7", "7", "0", ".", "-", "2024-02-29"],
-        );
+        let mut random = fastrand::Rng::with_seed(3);
+        let parts = ["a", "a", "open", "twelve bytes", " ", "é", "7", "7", "0", ".", "-", "2024-02-29"];
         let columns = (0..3000).map(|_| {
             let kinds: Vec<String> = (0..random.usize(1..40))
                 .map(|_| (0..random.usize(..4)).map(|_| parts[random.usize(..parts.len())]).collect())

@@ -265,8 +265,8 @@ mod tests {
 
     #[verdict::test]
     fn a_block_is_cut_only_where_a_row_ends(v: &verdict::Verdict) {
-        let (mut random, parts) =
-            (fastrand::Rng::with_seed(5), ["a", ",", ",", "\"", "\"\"", "\n", "\r\n", " "]);
+        let mut random = fastrand::Rng::with_seed(5);
+        let parts = ["a", ",", ",", "\"", "\"\"", "\n", "\r\n", " "];
         let texts =
             (0..20_000).map(|_| (0..12).map(|_| parts[random.usize(..parts.len())]).collect::<String>());
         let usual = Punctuation::new(b',', &TableDialect::default());
@@ -278,15 +278,10 @@ mod tests {
             }
             Some((text.clone(), ends))
         });
-        v.min(1000).p_all(
-            "each start of a valid text is cut at its last row end",
-            with_ends,
-            |(text, ends)| {
-                (0..text.len()).all(|cut| {
-                    last_row_end(&text.as_bytes()[..cut], &usual)
-                        == ends.iter().copied().rfind(|&end| end <= cut)
-                })
-            },
-        );
+        let label = "each start of a valid text is cut at its last row end";
+        v.min(1000).p_all(label, with_ends, |(text, ends)| {
+            let expected = |cut| ends.iter().copied().rfind(|&end| end <= cut);
+            (0..text.len()).all(|cut| last_row_end(&text.as_bytes()[..cut], &usual) == expected(cut))
+        });
     }
 }

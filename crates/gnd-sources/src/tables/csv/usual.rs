@@ -98,10 +98,9 @@ mod tests {
 
     #[verdict::test]
     fn a_usual_row_has_the_cells_that_the_full_splitter_finds(v: &verdict::Verdict) {
-        let (mut random, parts) = (
-            fastrand::Rng::with_seed(2),
-            ["a", "a long cell of thirty-one bytes", "é", ",", ",", "\"", "\"x,\"", "\n", "\r\n", "\r", " "],
-        );
+        let mut random = fastrand::Rng::with_seed(2);
+        let parts =
+            ["a", "a long cell of thirty-one bytes", "é", ",", ",", "\"", "\"x,\"", "\n", "\r\n", "\r", " "];
         let texts =
             (0..100_000).map(|_| (0..10).map(|_| parts[random.usize(..parts.len())]).collect::<String>());
         let commas = Punctuation::new(b',', &Default::default());

@@ -82,12 +82,8 @@ mod tests {
         let bytes = [&[0b11][..], &packed[..3], &[0x82, 0x02, 5], &[0b11, 0b110_001]].concat();
         let [mut runs, mut alike] = [(); 2].map(|()| Runs::new(bytes.clone().into(), 3).unwrap_or_default());
         let singly = (0..8).rev().map(|value| (value, 1));
-        assert!(std::iter::from_fn(|| alike.next_alike(100)).eq(singly.chain([
-            (5, 100),
-            (5, 29),
-            (1, 1),
-            (6, 1)
-        ])));
+        let rest = [(5, 100), (5, 29), (1, 1), (6, 1)];
+        assert!(std::iter::from_fn(|| alike.next_alike(100)).eq(singly.chain(rest)));
         let expected = (0..8).rev().chain([5; 129]).chain([1, 6]);
         assert!(std::iter::from_fn(|| runs.next()).eq(expected));
     }

@@ -82,15 +82,8 @@ impl PageTexts {
 
     pub(super) fn new(pages: Box<dyn PageReader>, is_nullable: bool) -> Self {
         let (dictionary, cells) = (PlainTexts::Bytes(Vec::new()), PageCells::Entries(Runs::default()));
-        Self {
-            pages,
-            is_nullable,
-            dictionary,
-            entries: Vec::new(),
-            rows_left: 0,
-            presence: Runs::default(),
-            cells,
-        }
+        let presence = Runs::default();
+        Self { pages, is_nullable, dictionary, entries: Vec::new(), rows_left: 0, presence, cells }
     }
 
     pub(super) fn fill(&mut self, mut piece: Piece, count: usize) -> Result<Piece> {

@@ -26,8 +26,8 @@ pub(super) fn damaged(error: impl std::fmt::Display) -> SourceError {
 }
 
 pub(super) fn open<'a>(bytes: &'a [u8], limits: &Limits) -> Result<Workbook<'a>, SourceError> {
-    let (mut archive, limit) =
-        (zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?, limits.file_bytes);
+    let mut archive = zip::ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+    let limit = limits.file_bytes;
     let sizes = (0..archive.len()).map(|at| archive.by_index_raw(at).map(|entry| entry.size()));
     let sizes = sizes.collect::<Result<Vec<_>, _>>().map_err(damaged)?;
     if sizes.iter().fold(0u64, |sum, &size| sum.saturating_add(size)) > limit {

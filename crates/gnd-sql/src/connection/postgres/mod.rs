@@ -66,13 +66,8 @@ fn preamble(settings: &PgAddress) -> String {
 
 impl Session {
     pub(super) fn open(settings: &PgAddress, timeout: Duration) -> Result<Self, SourceError> {
-        let runtime = runtime().map_err(|error| {
-            SourceError::new(
-                ErrorCode::DatabaseConnection,
-                format!("cannot connect: {error}"),
-                "allow more open files",
-            )
-        })?;
+        let failure = |cause| SourceError::new(ErrorCode::DatabaseConnection, cause, "allow more open files");
+        let runtime = runtime().map_err(|error| failure(format!("cannot connect: {error}")))?;
         let Connected { client, route } = runtime.block_on(connect(settings, timeout))?;
         let mut session = Self {
             shown: settings.shown(),
@@ -199,17 +194,11 @@ impl Connection for Session {
             FROM a JOIN pg_type t ON t.oid = atttypid WHERE typtype <> 'd' ORDER BY attnum",
             literal(&oid)
         ))?;
-        let column =
-            |[name, type_name, modifier, has_own_collation, labels, is_readable]: [String; 6]| DbColumn {
-                labels: serde_json::from_str(&labels).ok(),
-                is_readable: is_readable == "t",
-                ..Postgres::column(
-                    &name,
-                    &type_name,
-                    modifier.parse().unwrap_or(-1),
-                    has_own_collation == "t",
-                )
-            };
+        let column = |[name, type_name, modifier, is_collated, labels, is_readable]: [String; 6]| {
+            let typed =
+                Postgres::column(&name, &type_name, modifier.parse().unwrap_or(-1), is_collated == "t");
+            DbColumn { labels: serde_json::from_str(&labels).ok(), is_readable: is_readable == "t", ..typed }
+        };
         let columns = rows.into_iter().filter_map(|row| row.try_into().ok()).map(column).collect();
         let name = names::in_sql(&[schema, name]);
         if let Some(relations) = &mut self.unlocked {

@@ -58,15 +58,10 @@ pub(crate) struct PgAddress(BTreeMap<String, String>);
 fn of_url(url: &Url<'_>) -> Vec<(String, String)> {
     let (hosts, ports): (Vec<&str>, Vec<&str>) = url.hosts.split(',').map(host_and_port).unzip();
     let hosts: Vec<&str> = hosts.iter().map(|host| host.trim_matches(['[', ']'])).collect();
-    let (hosts, ports) =
-        (hosts.join(","), if ports.concat().is_empty() { String::new() } else { ports.join(",") });
-    let parts = [
-        ("user", url.user),
-        ("password", url.password.unwrap_or_default()),
-        ("host", &hosts),
-        ("port", &ports),
-        ("dbname", url.path),
-    ];
+    let hosts = hosts.join(",");
+    let ports = if ports.concat().is_empty() { String::new() } else { ports.join(",") };
+    let values = [url.user, url.password.unwrap_or_default(), &hosts, &ports, url.path];
+    let parts = ["user", "password", "host", "port", "dbname"].into_iter().zip(values);
     parts.into_iter().map(|(name, value)| (name.into(), decoded(value))).chain(url.settings()).collect()
 }
 

@@ -18,12 +18,9 @@ pub(super) struct Credentials {
 
 /// Trino decodes its headers, and basic authentication, as ISO-8859-1.
 fn latin1(text: &str, what: &str) -> Result<Vec<u8>, SourceError> {
-    text.chars().map(u8::try_from).collect::<Result<_, _>>().map_err(|_| {
-        bad_address(
-            format!("Trino reads {what} as ISO-8859-1, and this one cannot be written in that"),
-            "use another, or a token in TRINO_TOKEN",
-        )
-    })
+    let message = format!("Trino reads {what} as ISO-8859-1, and this one cannot be written in that");
+    let bytes = text.chars().map(u8::try_from).collect::<Result<_, _>>();
+    bytes.map_err(|_| bad_address(message, "use another, or a token in TRINO_TOKEN"))
 }
 
 impl Credentials {

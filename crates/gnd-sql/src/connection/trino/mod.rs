@@ -104,11 +104,8 @@ fn broken(message: String) -> SourceError {
 }
 
 fn malformed(error: serde_json::Error) -> SourceError {
-    broken(format!(
-        "the answer is not one of Trino's, or is cut short (at its line {}, column {})",
-        error.line(),
-        error.column()
-    ))
+    let place = format!("line {}, column {}", error.line(), error.column());
+    broken(format!("the answer is not one of Trino's, or is cut short (at its {place})"))
 }
 
 impl Client {
@@ -299,8 +296,8 @@ impl Connection for TrinoSession {
     }
 
     fn tables(&mut self, schema: Option<&str>) -> Result<Vec<String>, SourceError> {
-        let (own, help) =
-            (self.path.get(1).map(String::as_str), "write it as `https://user@host/catalog/schema`");
+        let own = self.path.get(1).map(String::as_str);
+        let help = "write it as `https://user@host/catalog/schema`";
         let named = self.path.first().zip(schema.or(own));
         let (catalog, wanted) =
             named.ok_or_else(|| bad_address("the address names no catalog and schema", help))?;

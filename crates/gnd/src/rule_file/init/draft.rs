@@ -53,11 +53,9 @@ impl DraftFile {
             let name = unused(name, |name| survey.tables.iter().any(|table| table.spec.name == name));
             draft.code(&name, scanned);
         }
-        survey
-            .tables
-            .iter()
-            .zip(proposals)
-            .for_each(|(table, proposal)| draft.table(table, proposal, survey));
+        for (table, proposal) in survey.tables.iter().zip(proposals) {
+            draft.table(table, proposal, survey);
+        }
         draft.facts.extend(survey.skipped.iter().map(|why| format!("  # skipped {}", printable(why))));
         draft
     }
@@ -70,11 +68,8 @@ impl DraftFile {
 
     fn code(&mut self, name: &str, code: &Scanned) {
         let roots = if let [root] = &code.roots[..] { scalar(root) } else { list(code.roots.iter()) };
-        self.facts.push(format!(
-            "  {name}:\n    {}: {roots} # {}",
-            code.language.key,
-            counted(code.modules, "module", "modules")
-        ));
+        let size = counted(code.modules, "module", "modules");
+        self.facts.push(format!("  {name}:\n    {}: {roots} # {size}", code.language.key));
         if !code.exclude.is_empty() {
             self.facts.push(format!("    exclude: {} # these do not parse", list(code.exclude.iter())));
         }
@@ -125,13 +120,10 @@ impl DraftFile {
         lines.push(format!("  {}:", scalar(&spec.name)));
         lines
             .extend(spec.database().iter().map(|database| format!("    {}: {ADDRESS}", database.engine.key)));
-        lines.push(format!(
-            "    {}: {} # {}{}",
-            if spec.database().is_some() { "table" } else { "file" },
-            scalar(&spec.path),
-            if table.is_a_sample { "at least " } else { "" },
-            counted(table.rows.len(), "row", "rows")
-        ));
+        let setting = if spec.database().is_some() { "table" } else { "file" };
+        let size = counted(table.rows.len(), "row", "rows");
+        let at_least = if table.is_a_sample { "at least " } else { "" };
+        lines.push(format!("    {setting}: {} # {at_least}{size}", scalar(&spec.path)));
         lines.extend(dialect.sheet.iter().map(|sheet| format!("    sheet: {}", scalar(sheet))));
         lines.extend(dialect.table.iter().map(|table| format!("    table: {}", scalar(table))));
         lines.extend(
@@ -182,11 +174,9 @@ impl DraftFile {
                 counted(*offenders, "import", "imports")
             ),
         };
-        let head = if address.is_empty() {
-            HEAD.into()
-        } else {
-            HEAD.replace("git:origin/main...`", "FILE`, after `gnd snapshot -o FILE`,")
-        };
+        let base = "git:origin/main...`";
+        let head = HEAD
+            .replace(base, if address.is_empty() { base } else { "FILE`, after `gnd snapshot -o FILE`," });
         let facts = self.facts.join("\n").replace(ADDRESS, &json_text(address));
         let rules = self.rules.iter().map(rule).collect::<String>();
         format!("{head}\n\nfacts:\n{}\n\nrules:\n{}", facts, rules)

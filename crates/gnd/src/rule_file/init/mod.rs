@@ -24,10 +24,8 @@ use gnd_console::atomic;
 
 /// Returns the lines to print.
 pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Refusal> {
-    let (path, folder) = (
-        job.model.strip_prefix(".").unwrap_or(&job.model),
-        job.population.as_deref().unwrap_or(Path::new(".")),
-    );
+    let path = job.model.strip_prefix(".").unwrap_or(&job.model);
+    let folder = job.population.as_deref().unwrap_or(Path::new("."));
     let refuse = |message: String| Err(Refusal::ill_formed(message));
     if !folder.is_dir() {
         return refuse(format!("{} is no folder; name the one that holds the project", folder.display()));
@@ -51,8 +49,8 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
         ),
     };
     let mut draft = DraftFile::new(&survey, &propose::rules(&survey), &code);
-    let (mut lines, rules): (Vec<String>, _) =
-        (survey.skipped.iter().map(|why| format!("skipped {why}")).collect(), draft.rules.len());
+    let mut lines: Vec<String> = survey.skipped.iter().map(|why| format!("skipped {why}")).collect();
+    let rules = draft.rules.len();
     let unread: Vec<String> = code.iter().flat_map(|it| &it.exclude).map(|glob| quoted(glob)).collect();
     lines.extend((!unread.is_empty()).then(|| {
         format!("skipped {}: gnd cannot read that code, so no rule sees its imports", listed(&unread, "and"))
@@ -95,12 +93,9 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
     let sources: Vec<String> = present.map(|(count, [one, many])| counted(*count, one, many)).collect();
     let advisory =
         if broken > 0 { format!(", beside {broken} advisory that do not yet") } else { String::new() };
-    lines.push(format!(
-        "wrote {} with {} and {} that hold today{advisory}",
-        path.display(),
-        sources.join(", "),
-        counted(draft.rules.len() - broken, "rule", "rules")
-    ));
+    let held = counted(draft.rules.len() - broken, "rule", "rules");
+    let sources = sources.join(", ");
+    lines.push(format!("wrote {} with {sources} and {held} that hold today{advisory}", path.display()));
     lines.push("delete those that hold only by chance, add your own, and run `gnd check`".into());
     Ok(lines)
 }

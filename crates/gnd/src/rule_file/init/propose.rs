@@ -59,14 +59,10 @@ pub(super) fn rules(survey: &Survey) -> Vec<Proposal> {
             });
             let credible = holding.filter_map(|&(other, target, _)| {
                 let affinity = affinity(&table.names[column], &survey.tables[other], target, other == at);
-                let is_telling = || {
-                    key != [column]
-                        && present()
-                            .filter(|value| value.text_index().is_some() || value.time_order().is_some())
-                            .collect::<HashSet<_>>()
-                            .len()
-                            >= TELLING_TEXTS
-                };
+                let is_no_number =
+                    |value: &&Value| value.text_index().is_some() || value.time_order().is_some();
+                let texts = || present().filter(is_no_number).collect::<HashSet<_>>().len();
+                let is_telling = || key != [column] && texts() >= TELLING_TEXTS;
                 (affinity > 0 || is_telling()).then_some((affinity, std::cmp::Reverse(other), target))
             });
             rules.extend(credible.max().map(|(_, other, target)| Proposed::Reference {
@@ -119,11 +115,8 @@ fn key(table: &Surveyed) -> Vec<usize> {
     // Equal hashes may lose a key, but cannot make one.
     let is_unique = |columns: &[usize]| {
         let (hasher, mut seen) = (foldhash::quality::FixedState::default(), HashSet::default());
-        (0..rows.len()).all(|row| {
-            seen.insert(
-                columns.iter().fold(0, |hash, &column| hasher.hash_one((hash, rows.cell(row, column)))),
-            )
-        })
+        let add = |row, hash: u64, column| hasher.hash_one((hash, rows.cell(row, column)));
+        (0..rows.len()).all(|row| seen.insert(columns.iter().fold(0, |hash, &column| add(row, hash, column))))
     };
     let is_named = |column: usize| {
         words(&table.names[column]).last().is_some_and(|word| KEY_WORDS.contains(&word.as_str()))

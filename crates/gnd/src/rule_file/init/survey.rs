@@ -61,13 +61,8 @@ impl Survey {
             _ => vec![FactsSpec::at(&name_of(path), path)],
         };
         for spec in specs {
-            let part = spec
-                .dialect
-                .sheet
-                .as_ref()
-                .or(spec.dialect.table.as_ref())
-                .map(|part| format!(" ({part})"))
-                .unwrap_or_default();
+            let picked = spec.dialect.sheet.as_ref().or(spec.dialect.table.as_ref());
+            let part = picked.map(|part| format!(" ({part})")).unwrap_or_default();
             if let Err(why) = self.add(spec, reader) {
                 self.skipped.push(format!("{path}{part}: {why}"));
             }
@@ -76,11 +71,8 @@ impl Survey {
 
     fn add(&mut self, mut spec: FactsSpec, reader: &mut Reader<'_>) -> Result<(), String> {
         let mut read = |spec: &FactsSpec, pool: &mut Pool| {
-            reader
-                .read(spec, &[], pool, &mut ReadLog::default())
-                .map_err(spoken)?
-                .filter(|read| !read.rows.is_empty())
-                .ok_or_else(|| "it has no rows".to_owned())
+            let read = reader.read(spec, &[], pool, &mut ReadLog::default()).map_err(spoken)?;
+            read.filter(|read| !read.rows.is_empty()).ok_or_else(|| "it has no rows".to_owned())
         };
         let names = read(&spec, &mut self.pool)?.names.unwrap_or_default();
         let mut table = read(&spec.showing(&names), &mut self.pool)?;
@@ -182,11 +174,8 @@ pub(super) fn markers(rows: &Table, pool: &mut Pool) -> Vec<String> {
     let is_plain = |value: &Value| {
         value.text_index().is_none() && value.time_order().is_none() || markers.contains(value)
     };
-    let numeric: Vec<_> = rows
-        .columns()
-        .iter()
-        .filter(|column| column.iter().all(is_plain) && column.iter().any(|value| value.as_f64().is_some()))
-        .collect();
+    let plain = rows.columns().iter().filter(|column| column.iter().all(is_plain));
+    let numeric: Vec<_> = plain.filter(|column| column.iter().any(|it| it.as_f64().is_some())).collect();
     let pairs = MARKERS.iter().zip(markers);
     let found = pairs.filter(|(_, marker)| numeric.iter().any(|column| column.contains(marker)));
     found.map(|(text, _)| (*text).into()).collect()

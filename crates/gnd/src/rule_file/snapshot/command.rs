@@ -100,7 +100,7 @@ impl Taking {
                 let message = format!("{} has no baseline, so no snapshot holds it", quoted(name));
                 Some(Diagnostic::error(ErrorCode::RulesName, None, message).help("give it `baseline: true`"))
             }
-            Err(unknown) => Some(unknown),
+            Err(unknown) => Some(*unknown),
         };
         loaded.placed(self.only.iter().filter_map(refusal)).into_result()?;
         Ok(loaded.file.rules.iter().filter(|rule| rule.has_baseline && self.covers(&rule.name)).collect())

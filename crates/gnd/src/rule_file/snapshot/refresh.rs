@@ -101,11 +101,8 @@ impl Refresh<'_> {
         let mut columns = BTreeMap::new();
         for ((rule, plan), finding) in self.rules.iter().zip(&plans).zip(findings) {
             if let Status::Unchecked { reason, .. } = finding.status {
-                let message = format!(
-                    "no snapshot was written, since {} could not be decided ({})",
-                    quoted(&rule.name),
-                    reason.code()
-                );
+                let why = format!("{} could not be decided ({})", quoted(&rule.name), reason.code());
+                let message = format!("no snapshot was written, since {why}");
                 return Err(refusal(self.loaded.job, message, "`gnd check` says why"));
             }
             let known_by = &self.head.specs[rule.facts].digested_names();

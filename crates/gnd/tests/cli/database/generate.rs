@@ -289,7 +289,7 @@ impl Generator {
         let (one, other) = (self.column(), self.column());
         let columns =
             if one == other || self.random.bool() { one.into() } else { format!("[{one}, {other}]") };
-        let figures = [
+        let aggregates = [
             "sum(#) ~ 2",
             "avg(#) ~ 0.5",
             "count(distinct &) ~ 2",
@@ -306,8 +306,8 @@ impl Generator {
             3 => format!("references: {{ {one}: u.{one} }}"),
             4 => format!("references: {{ {one}: u.{other} }}"),
             5 => format!("count: {{ per: {columns}, min: 2, max: 4 }}"),
-            6 | 7 => format!("aggregate: {{ per: {one}, check: {} }}", json!(self.filled(&figures, 2))),
-            8 => format!("aggregate: {{ check: {} }}", json!(self.filled(&figures, 2))),
+            6 | 7 => format!("aggregate: {{ per: {one}, check: {} }}", json!(self.filled(&aggregates, 2))),
+            8 => format!("aggregate: {{ check: {} }}", json!(self.filled(&aggregates, 2))),
             _ => format!("check: {}", json!(self.condition(3))),
         };
         if self.random.usize(..4) == 0 {

@@ -1,5 +1,6 @@
 //! `gnd.yaml`.
 
+mod aggregates;
 mod baseline;
 mod cells;
 mod changing;
@@ -8,7 +9,6 @@ mod commands;
 mod csv;
 mod errors;
 mod expressions;
-mod figures;
 mod formats;
 pub(crate) mod git;
 mod graphs;

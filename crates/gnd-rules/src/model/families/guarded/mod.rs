@@ -111,11 +111,8 @@ fn join(
         compiler.plan.join_distinct(group.iter().map(|&atom| inputs[atom].clone()).collect(), Vec::new())
     };
     let matched: Vec<Relation> = groups.iter().map(matched).collect();
-    let why = format!(
-        "no chain of shared variables links atoms {} and {} of the antecedent",
-        first[0] + 1,
-        second[0] + 1
-    );
+    let atoms = format!("atoms {} and {}", first[0] + 1, second[0] + 1);
+    let why = format!("no chain of shared variables links {atoms} of the antecedent");
     compiler.unchecked_if(&matched, Reason::JoinDisconnected, why);
     compiler.plan.union(scope.len(), [])
 }
