@@ -1,22 +1,23 @@
 """The benchmark's rules on databases, as a person would write them: a query for the offenders of each.
 
-Usage: by_hand.py postgres|trino URL. It prints how many rows offend each rule, which is the sum of each query's first column.
+Usage: by_hand.py postgres|trino|duckdb ADDRESS. It prints how many rows offend each rule, which is the sum of each query's first column.
 """
 
 import json
+import os
 import subprocess
 import sys
 
 from trino_client import rows
 
-POSTGRES = {
+SHOP = {
     "has_status": "select 1, id, status from shop.orders where status is null",
     "amount": "select 1, id, amount from shop.orders where amount not between 0 and 10000",
     "in_order": "select 1, id, shipped, placed from shop.orders where shipped < placed",
     "order_key": "select count(*), id from shop.orders where id is not null group by id having count(*) > 1",
     "customer_key": "select count(*), id from shop.customers where id is not null group by id having count(*) > 1",
     "buyer": """select 1, id, customer from shop.orders o
-        where customer is not null and not exists (select from shop.customers c where c.id = o.customer)""",
+        where customer is not null and not exists (select 1 from shop.customers c where c.id = o.customer)""",
 }
 TRINO = {
     "order_key": "select count(*), orderkey from orders group by orderkey having count(*) > 1",
@@ -30,9 +31,19 @@ TRINO = {
 
 
 def in_postgres(url: str) -> dict[str, int]:
-    script = "".join(f"{query};\n\\echo end\n" for query in POSTGRES.values())
+    return in_shell(["psql", url, "-XAt", "-v", "ON_ERROR_STOP=1"], "\\echo")
+
+
+def in_duckdb(path: str) -> dict[str, int]:
+    """In the shell that is built from the library that gnd loads."""
+    shell = os.environ["GND_TEST_DUCKDB"]
+    return in_shell([shell, "-readonly", "-bail", "-list", "-noheader", path], ".print")
+
+
+def in_shell(command: list[str], echo: str) -> dict[str, int]:
+    script = "".join(f"{query};\n{echo} end\n" for query in SHOP.values())
     printed = subprocess.run(
-        ["psql", url, "-XAt", "-v", "ON_ERROR_STOP=1"],
+        command,
         input=script,
         text=True,
         stdout=subprocess.PIPE,
@@ -41,7 +52,7 @@ def in_postgres(url: str) -> dict[str, int]:
     results = printed.split("end\n")[:-1]
     return {
         name: sum(int(line.split("|")[0]) for line in lines.splitlines())
-        for name, lines in zip(POSTGRES, results, strict=True)
+        for name, lines in zip(SHOP, results, strict=True)
     }
 
 
@@ -53,8 +64,5 @@ def in_trino(url: str) -> dict[str, int]:
 
 
 if __name__ == "__main__":
-    print(
-        json.dumps(
-            {"postgres": in_postgres, "trino": in_trino}[sys.argv[1]](sys.argv[2])
-        )
-    )
+    engines = {"postgres": in_postgres, "trino": in_trino, "duckdb": in_duckdb}
+    print(json.dumps(engines[sys.argv[1]](sys.argv[2])))

@@ -3,6 +3,7 @@
 Usage: save_table.py FOLDER. It needs LibreOffice's `soffice` on the path.
 """
 
+import json
 import sqlite3
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from pathlib import Path
 
 import duckdb
 import pyarrow.csv  # type: ignore[import-untyped]
+import pyarrow.ipc  # type: ignore[import-untyped]
 import pyarrow.parquet  # type: ignore[import-untyped]
 
 TABLE = """
@@ -27,10 +29,12 @@ insert into t values
 DUCKDB_FILES = {
     "duckdb.csv": "format csv",
     "duckdb.csv.gz": "format csv",
+    "duckdb.csv.zst": "format csv",
     "duckdb.tsv": "format csv, delimiter '\t'",
     "duckdb.json": "format json, array true",
     "duckdb.jsonl": "format json",
     "duckdb.jsonl.gz": "format json",
+    "duckdb.jsonl.zst": "format json",
     "duckdb-snappy.parquet": "format parquet, compression snappy",
     "duckdb-gzip.parquet": "format parquet, compression gzip",
 }
@@ -52,6 +56,32 @@ def save_with_pyarrow(source: Path, folder: Path) -> None:
     pyarrow.parquet.write_table(
         narrow, folder / "pyarrow-pages2.parquet", data_page_version="2.0"
     )
+
+
+def save_arrow(source: Path, folder: Path) -> None:
+    table = pyarrow.parquet.read_table(source)
+    options = pyarrow.ipc.IpcWriteOptions(compression="lz4")
+    file = folder / "pyarrow.arrow"
+    with pyarrow.ipc.new_file(file, table.schema, options=options) as writer:
+        writer.write_table(table, max_chunksize=2)
+    coded = table.set_column(1, "name", table["name"].dictionary_encode())
+    with pyarrow.ipc.new_stream(folder / "pyarrow.arrows", coded.schema) as writer:
+        writer.write_table(coded)
+
+
+def save_nested(folder: Path) -> None:
+    """Structs and lists, in three formats."""
+    folder.mkdir(exist_ok=True)
+    rows = [
+        {"id": 1, "address": {"zip": "0150", "geo": {"lat": 59.5}}, "tags": ["a"]},
+        {"id": 2, "address": {"zip": None, "geo": {"lat": 99.5}}, "tags": []},
+        {"id": 3, "address": None, "tags": None},
+    ]
+    (folder / "t.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+    table = pyarrow.Table.from_pylist(rows)
+    pyarrow.parquet.write_table(table, folder / "t.parquet")
+    with pyarrow.ipc.new_file(folder / "t.arrow", table.schema) as writer:
+        writer.write_table(table)
 
 
 def save_with_sqlite(database: duckdb.DuckDBPyConnection, path: Path) -> None:
@@ -103,6 +133,8 @@ def main() -> None:
     for name, options in DUCKDB_FILES.items():
         database.execute(f"copy t to ? ({options})", [str(folder / name)])
     save_with_pyarrow(folder / "duckdb-snappy.parquet", folder)
+    save_arrow(folder / "duckdb-snappy.parquet", folder)
+    save_nested(folder.parent / "nested")
     save_with_sqlite(database, folder / "python.sqlite")
     save_with_libreoffice(folder / "duckdb.csv", folder)
     save_units(folder.parent / "units.parquet")

@@ -98,6 +98,8 @@ error_codes! {
     CheckBaselineUnsupported "check:baseline-unsupported" => "a model with structured derivations cannot have a baseline", "`--baseline`, where `--rule-ids` would do";
     CoverageModelDigestMismatch "coverage:model-digest-mismatch" => "a report was written for another model", "the model was edited after the check";
     CheckNoPopulation "check:no-population" => "a model was given without a population", "`gnd check model.orm.yaml`";
+    CheckSelection "check:selection" => "`--select` or `--exclude` matches no rule, or leaves none", "`--select tag:nightyl`";
+    CheckVar "check:var" => "`--var` names no variable or gives it a value of another type, or a variable has no value", "`--var since=yesterday`";
     RulesNone "rules:none" => "the rule file has no rules", "`rules: {}`";
     RulesName "rules:name" => "a rule has no name, or that of another", "`orders.types`, where `orders` has `types`";
     RulesKind "rules:kind" => "a rule has no kind, two kinds, or a key of another kind", "both `unique` and `required`";
@@ -108,6 +110,8 @@ error_codes! {
     RulesReference "rules:reference" => "a reference does not point at the columns of one table", "`references: { customer: customers }`";
     RulesBounds "rules:bounds" => "a count has no bound, crossed bounds, or one that cannot fail", "`min: 3, max: 2`";
     RulesExpression "rules:expression" => "an expression is not valid, or could never be true or false", "`check: total = null`";
+    RulesQuery "rules:query" => "a `query` is not one SELECT, or reads no facts and names no database", "two statements with a `;` between them";
+    RulesLoop "rules:loop" => "some facts are made from themselves", "`a: { from: b }` beside `b: { from: a }`";
     RulesPattern "rules:pattern" => "the patterns of a graph rule could never find an edge", r#"`between: shop` for `"shop.*"`"#;
     FactsNoFile "facts:no-file", FactsGlob "facts:glob" => "a path names no file, or is no valid glob", "`data/oders.csv`";
     FactsFormat "facts:format", FactsDamaged "facts:damaged" => "the file or folder is of no format that is read, or is truncated", "half of a Parquet file, or a Delta table";
@@ -119,7 +123,7 @@ error_codes! {
     FactsFooter "facts:footer" => "the last row may be about the table, and no fact of it", "`(3 rows)`, or `Total` with some sums that are off";
     FactsRepeatedColumn "facts:repeated-column" => "a header or an object has a name twice, and a rule reads it", "`id` and `ID`";
     FactsColumnsDisagree "facts:columns-disagree" => "the files of one glob have different columns", "a column renamed in March";
-    FactsNestedColumn "facts:nested-column" => "a rule reads a Parquet column of lists, maps or structs", "`required: tags`";
+    FactsNestedColumn "facts:nested-column" => "a column is of a type that gnd cannot read", "a union in an Arrow file";
     FactsUnknownPart "facts:unknown-part", FactsAmbiguousPart "facts:ambiguous-part" => "it is not clear which sheet or table is meant", "two tables and no `table`";
     FactsAmbiguousNumber "facts:ambiguous-number" => "a rule needs a number, and no cell of its column shows whether its mark is that of decimals or of thousands", "`6,718` among whole numbers";
     FactsAmbiguousDate "facts:ambiguous-date" => "a rule needs a date, and no cell of its column shows which part is the day, or the century", "`01/02/2026` without `date_format`";
@@ -134,6 +138,7 @@ error_codes! {
     BaselineLacks "baseline:lacks" => "a warning: the base lacks a file or a column, so its violations are new", "the change that adds a table";
     BaselineSnapshot "baseline:snapshot" => "the file is no snapshot, or is truncated, in conflict, damaged, of a newer version or another rule file's", "`<<<<<<<` left by a merge";
     DatabaseAddress "database:address" => "the address of a database is missing, malformed or unsafe", "`$DATABASE_URL` where that is not set";
+    DatabaseDriver "database:driver" => "DuckDB's library, or the driver of a warehouse, is not installed or cannot be loaded", "a `query` of files on a machine without DuckDB";
     DatabaseConnection "database:connection" => "the server cannot be reached or trusted, or the connection was lost", "a server that restarted in the middle of a result";
     DatabaseDenied "database:denied" => "the server refused the password, or the user lacks a grant", "a new table without `GRANT SELECT`";
     DatabaseNoTable "database:no-table" => "the database has no such table or view", "`table: sales.order`";

@@ -271,7 +271,7 @@ pub fn decode_keyword(node: Node<'_>, what: &str, words: &[&str], errors: &mut D
 macro_rules! keywords {
     ($(#[$meta:meta])* $visibility:vis enum $name:ident as $what:literal { $($variant:ident = $word:literal),+ $(,)? }) => {
         $(#[$meta])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         $visibility enum $name { $($variant),+ }
 
         impl $name {

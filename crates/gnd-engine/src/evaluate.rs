@@ -3,6 +3,7 @@
 use gnd_core::{Pool, Table, TableId, Value};
 
 use crate::condition::Condition;
+use crate::expression::Expression;
 use crate::ops::{self, OverBudget};
 use crate::plan::{Op, Plan, Relation, Window};
 use crate::world::{Halt, World};
@@ -12,6 +13,8 @@ use crate::world::{Halt, World};
 pub struct Answer {
     rows: Vec<(Relation, Table)>,
     counts: Vec<(Relation, usize)>,
+    /// For the plan of a subquery, what it gives.
+    pub value: Option<Expression>,
 }
 
 impl Answer {
@@ -23,6 +26,7 @@ impl Answer {
 
     /// How many rows `relation` has, whichever of them the evaluator sees.
     pub fn with_count(mut self, relation: Relation, count: usize) -> Self {
+        self.counts.retain(|(counted, _)| *counted != relation);
         self.counts.push((relation, count));
         self
     }
@@ -146,6 +150,10 @@ impl<'a> Evaluator<'a> {
                 let sized = ops::window(self.input(input)?, columns, Window::Size);
                 let is_kept = Condition::column(input.width(), comparator, Value::count(size));
                 ops::filter(&sized, &is_kept, self.pool).project(0..input.width())
+            }
+            Op::Lookup { left, right, on } => ops::lookup(self.input(*left)?, self.input(*right)?, on),
+            Op::Overlaps { input, per, ends, date_format } => {
+                ops::overlaps(self.input(*input)?, per, *ends, date_format.as_ref(), self.pool)
             }
             Op::Summarise { input, per, aggregates, test } => {
                 ops::summarise(self.input(*input)?, per, aggregates, test, self.pool)

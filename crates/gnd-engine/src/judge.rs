@@ -1,15 +1,17 @@
 //! Turns a rule's plan and some facts into a finding.
 
+use std::borrow::Cow;
+
 use gnd_core::{Facts, Pool, Table};
 use rayon::prelude::*;
 
 use crate::evaluate::{Answer, Evaluator};
-use crate::ops;
 use crate::world::{Halt, World};
 use crate::{
     Condition, Crossings, Finding, Layout, Offenders, Op, Precondition, Reason, Relation, RulePlan, Status,
     Test,
 };
+use crate::{Plan, ops};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Settings {
@@ -24,20 +26,28 @@ pub struct BoundRule<'a> {
     /// The rule's own, and any that only these facts give it.
     pub preconditions: Vec<Precondition>,
     pub answer: Answer,
+    /// The rule's own, unless that has subqueries.
+    pub plan: Cow<'a, Plan>,
 }
 
 impl<'a> BoundRule<'a> {
     pub fn new(rule: &'a RulePlan) -> Self {
-        Self { rule, preconditions: rule.preconditions.clone(), answer: Answer::default() }
+        let plan = Cow::Borrowed(&rule.plan);
+        Self { rule, preconditions: rule.preconditions.clone(), answer: Answer::default(), plan }
     }
 
     fn evaluator<'e>(&'e self, world: &'e World, pool: &'e Pool, join_rows: u64) -> Evaluator<'e> {
-        Evaluator::new(&self.rule.plan, world, pool, join_rows).given(&self.answer)
+        Evaluator::new(&self.plan, world, pool, join_rows).given(&self.answer)
     }
 
     /// `None` if the relation needs a join, or a derivation that failed.
     pub fn rows(&self, relation: Relation, world: &World, pool: &Pool) -> Option<Table> {
         self.evaluator(world, pool, 0).rows(relation).ok()
+    }
+
+    /// How many rows it has, under the same condition.
+    pub fn count(&self, relation: Relation, world: &World, pool: &Pool) -> Option<usize> {
+        self.evaluator(world, pool, 0).count(relation).ok()
     }
 
     /// The graph of a rule that follows chains.

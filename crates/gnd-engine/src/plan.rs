@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use gnd_core::cell::DateFormat;
 use gnd_core::{StoredColumn, Table, TableId, Value};
 
-use crate::expression::{AggregateCall, Formula};
+use crate::expression::{AggregateCall, Formula, SubqueryValues};
 use crate::{Comparator, Condition};
 
 /// How many nodes of a chain are kept. A longer one keeps its ends, with an ellipsis between.
@@ -56,6 +57,18 @@ pub enum Op {
     Window(Relation, Vec<usize>, Window),
     Repeated(Relation, Vec<usize>),
     Having(Relation, Vec<usize>, Comparator, usize),
+    Lookup {
+        left: Relation,
+        right: Relation,
+        /// For each leading column of `right`, the one of `left` that it must equal.
+        on: Vec<usize>,
+    },
+    Overlaps {
+        input: Relation,
+        per: Vec<usize>,
+        ends: [usize; 2],
+        date_format: Option<DateFormat>,
+    },
     Summarise {
         input: Relation,
         per: Vec<usize>,
@@ -89,6 +102,8 @@ impl Op {
             | Self::Window(input, ..)
             | Self::Repeated(input, _)
             | Self::Having(input, ..)
+            | Self::Lookup { left: input, .. }
+            | Self::Overlaps { input, .. }
             | Self::Crossings { edges: input, .. } => vec![*input],
             Self::Scan(..)
             | Self::Values { .. }
@@ -143,6 +158,22 @@ impl Plan {
     /// What computes `relation`.
     pub fn op(&self, relation: Relation) -> &Op {
         &self.ops[relation.node]
+    }
+
+    /// The same plan, with its value in the place of each subquery.
+    pub fn bound(&self, values: &SubqueryValues) -> Self {
+        let mut plan = self.clone();
+        for op in &mut plan.ops {
+            match op {
+                Op::Test(_, formula) => formula.bind(values),
+                Op::Summarise { aggregates, test, .. } => {
+                    aggregates.iter_mut().for_each(|aggregate| aggregate.of.bind(values));
+                    test.bind(values);
+                }
+                _ => {}
+            }
+        }
+        plan
     }
 
     pub fn scan(&mut self, table: TableId, width: usize) -> Relation {
@@ -220,6 +251,24 @@ impl Plan {
         size: usize,
     ) -> Relation {
         self.add(Op::Having(input, columns, comparator, size), input.width)
+    }
+
+    /// Adds to each row of `left` the row of `right` that starts with its columns `on`, and then how many such rows there are.
+    /// Unless there is exactly one, the added cells are null.
+    pub fn lookup(&mut self, left: Relation, right: Relation, on: Vec<usize>) -> Relation {
+        self.add(Op::Lookup { left, right, on }, left.width + right.width + 1)
+    }
+
+    /// Adds a column with an [`Outcome`](crate::expression::Outcome): false if the range between a row's `ends` overlaps that of
+    /// another row which agrees with it in `per`, and unknown if it ends before it starts.
+    pub fn overlaps(
+        &mut self,
+        input: Relation,
+        per: Vec<usize>,
+        ends: [usize; 2],
+        date_format: Option<DateFormat>,
+    ) -> Relation {
+        self.add(Op::Overlaps { input, per, ends, date_format }, input.width + 1)
     }
 
     /// For each group of rows that agree in `per`: those columns, the aggregates, and last the outcome of `test` on both.

@@ -74,6 +74,10 @@ pub struct Layout {
     pub place: Option<usize>,
     /// The columns that tell rows apart in a baseline, though a report shows them alike.
     pub identity: std::ops::Range<usize>,
+    /// More columns that a report shows of each row, by name. They are no part of its key.
+    pub shown: Vec<(String, usize)>,
+    /// If there are any, the columns that a baseline knows a row by, in place of its key.
+    pub known_by: Vec<(String, usize)>,
     /// The columns of an edge that lies inside a loop.
     pub loop_ends: Option<[usize; 2]>,
     /// Empty unless each row is a group of a summary.

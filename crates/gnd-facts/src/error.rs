@@ -2,6 +2,7 @@
 
 use gnd_core::secrets::masked;
 use gnd_core::{ErrorCode, Issue};
+use gnd_engine::expression::Fault;
 
 /// An error, and the file or table that has it as a person would look for it.
 pub type Found = (String, SourceError);
@@ -38,10 +39,50 @@ impl SourceError {
         Self::new(ErrorCode::InputTooLarge, message, "raise the limit with --max-file-bytes")
     }
 
+    /// `what` cannot be judged, for one of the faults that [stop a run](Fault::REFUSED).
+    pub fn undecided(what: &str, fault: Fault) -> Self {
+        let (code, why, help) = explained(fault);
+        Self::new(code, format!("{what}, since {why}"), help)
+    }
+
     /// `path` is the JSON path of what named the file.
     pub fn into_issue(self, file: &str, path: &str) -> Issue {
         let Self { code, line, message, help } = self;
         let [file, message, help] = [file, &message, &help].map(|text| masked(text).into_owned());
         Issue { code, file, line, path: path.into(), message, help: Some(help), excerpt: None, related: None }
+    }
+}
+
+/// A code, a cause and a fix.
+fn explained(fault: Fault) -> (ErrorCode, &'static str, &'static str) {
+    match fault {
+        Fault::TwoNumbers => {
+            (ErrorCode::FactsAmbiguousNumber, "a number has two readings", "set `decimal` to \".\" or \",\"")
+        }
+        Fault::TwoDates => (
+            ErrorCode::FactsAmbiguousDate,
+            "a date has two readings",
+            "set `date_format`, such as \"%d/%m/%Y\"",
+        ),
+        Fault::SerialDay => (
+            ErrorCode::FactsAmbiguousDate,
+            "a date is needed, and a number may be one as a spreadsheet counts its days",
+            "give the column a date format in the spreadsheet, and save it again",
+        ),
+        Fault::Unit => (
+            ErrorCode::FactsUnit,
+            "a bare number is needed, and a cell has a unit",
+            "compare it with the same unit, as in `<= '50%'` or `<= interval '2' hour`, or export the column without its unit",
+        ),
+        Fault::NoLabel => (
+            ErrorCode::FactsUnit,
+            "an enum is ordered with a text that is none of its labels",
+            "correct the label, or give the column the type `text`",
+        ),
+        _ => (
+            ErrorCode::FactsUnit,
+            "those have different units, or a spelling whose order gnd does not know",
+            "export them in one unit or, to order them as text, give the columns the type `text`",
+        ),
     }
 }

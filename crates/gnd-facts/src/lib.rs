@@ -2,18 +2,24 @@
 //!
 //! This is all that a reader, a scanner or a database knows of a rule file.
 
+mod column_type;
 mod dialect;
 mod error;
+mod filter;
 mod origin;
 mod pattern;
 mod pushdown;
+mod query;
 mod source;
 mod spec;
 
+pub use column_type::ColumnType;
 pub use dialect::{Quote, TableDialect};
 pub use error::{Found, SourceError};
-pub use origin::{Code, Database, Engine, FactsOrigin, Language, Origins};
+pub use filter::{FactsFilter, FactsWindow};
+pub use origin::{Code, Database, Engine, EngineKind, FactsOrigin, Language, Origins};
 pub use pattern::{KnownNames, NodeName, Pattern};
-pub use pushdown::{Answers, Needs, Pushdown, Scan, SubjectCounts};
-pub use source::{ColumnSpelling, FactSource, FactsRead, ReadLog};
+pub use pushdown::{Answers, Needs, PlanName, Pushdown, Scan, SubjectCounts};
+pub use query::{QueryPiece, SqlQuery};
+pub use source::{ColumnSpelling, DeclaredKeys, FactSource, FactsRead, ForeignKey, ReadLog};
 pub use spec::{CellType, ColumnId, FactsSpec, Form, NamedColumn, PerColumn, PerFacts, View};

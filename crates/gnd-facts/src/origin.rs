@@ -19,20 +19,47 @@ pub struct Origins {
     pub languages: Vec<&'static Language>,
 }
 
-/// A kind of database server.
+/// A kind of database.
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Engine {
     /// Its key in the rule file, and what the schema says of that.
     pub key: &'static str,
     pub description: &'static str,
     pub name: &'static str,
+    pub kind: EngineKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum EngineKind {
+    Server,
+    /// It runs inside gnd, and so can also run a query of facts that are elsewhere.
+    Embedded,
+    /// It stands for any database that has a driver.
+    Drivers,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Database {
     pub engine: &'static Engine,
-    /// A URL, or `$NAME`.
+    /// A URL or a path, or `$NAME`.
     pub address: String,
+    pub driver: Option<String>,
+}
+
+impl Database {
+    /// An empty database that lasts for one run, and is given the facts that its queries read.
+    pub fn scratch(engine: &'static Engine) -> Self {
+        Self { engine, address: String::new(), driver: None }
+    }
+
+    /// Anything else could be a path, and loading a library runs its code.
+    pub fn names_a_driver(name: &str) -> bool {
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))
+    }
+
+    pub fn is_scratch(&self) -> bool {
+        self.address.is_empty() && self.engine.kind == EngineKind::Embedded
+    }
 }
 
 #[derive(Debug)]

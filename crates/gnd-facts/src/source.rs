@@ -7,7 +7,7 @@ use gnd_core::cell::DayOrder;
 use gnd_core::{Pool, Table, TableId, Value};
 use gnd_engine::Reason;
 
-use crate::{Answers, ColumnId, FactsSpec, Found, KnownNames, PerColumn, PerFacts, Pushdown};
+use crate::{Answers, ColumnId, ColumnType, FactsSpec, Found, KnownNames, PerColumn, PerFacts, Pushdown};
 
 pub trait FactSource {
     /// The columns that can be read, without their rows. `None` if nothing is there.
@@ -22,7 +22,7 @@ pub trait FactSource {
         log: &mut ReadLog,
     ) -> Result<Option<FactsRead>, Found>;
 
-    /// Once all facts are read and sound: what it has worked out of the plans. It may add to its own `reads`.
+    /// Once the facts of the plans are read and sound: what it has worked out of them. It may add to its own `reads`.
     fn answer(
         &mut self,
         _offered: &[&Pushdown],
@@ -61,6 +61,12 @@ pub struct FactsRead {
     pub row_count: usize,
     /// Every column that there is. `None` for JSON without rows, which names none.
     pub names: Option<Vec<String>>,
+    /// Parts of those columns, as `address.zip`. Only some are known.
+    pub nested: Vec<String>,
+    /// The type that its source declares for a column, by the column's key. Files may disagree.
+    pub declared: Vec<(String, ColumnType)>,
+    /// Those of a SQLite file.
+    pub keys: DeclaredKeys,
     /// The table, or the first file.
     pub place: String,
     pub absent: Vec<ColumnId>,
@@ -79,6 +85,11 @@ pub struct FactsRead {
 }
 
 impl FactsRead {
+    /// Facts that are not there at all.
+    pub fn lacking(spec: &FactsSpec) -> Self {
+        Self { names: None, ..Self::empty(spec, Vec::new()) }
+    }
+
     /// Facts without rows, that have the columns `names`.
     pub fn empty(spec: &FactsSpec, names: Vec<String>) -> Self {
         let absent = spec.absent_from(&names);
@@ -108,4 +119,21 @@ impl ColumnSpelling {
         self.has_dates |= later.has_dates;
         self.has_zones |= later.has_zones;
     }
+}
+
+/// The keys that a database declares for a table.
+#[derive(Clone, Debug, Default)]
+pub struct DeclaredKeys {
+    /// Its primary key, or else its first unique one.
+    pub key: Vec<String>,
+    pub references: Vec<ForeignKey>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ForeignKey {
+    pub columns: Vec<String>,
+    /// As a rule file names it.
+    pub table: String,
+    /// Empty for the key of that table.
+    pub targets: Vec<String>,
 }

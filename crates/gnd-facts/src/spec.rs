@@ -7,7 +7,7 @@ use gnd_document::{Spanned, keywords};
 use gnd_engine::expression::Labels;
 use typed_index_collections::TiVec;
 
-use crate::{Code, Database, FactsOrigin, TableDialect};
+use crate::{Code, ColumnType, Database, FactsFilter, FactsOrigin, FactsWindow, SqlQuery, TableDialect};
 
 typed_id! {
     /// One of the columns that the rule file names of some facts.
@@ -32,6 +32,11 @@ pub struct FactsSpec {
     pub path: String,
     pub path_span: Span,
     pub dialect: TableDialect,
+    pub query: Option<SqlQuery>,
+    pub filter: Option<FactsFilter>,
+    pub window: FactsWindow,
+    /// The columns that a report shows beside those of a rule.
+    pub show: Vec<Spanned<String>>,
     /// In percent.
     pub max_shrink: Option<f64>,
     pub key: Vec<Spanned<String>>,
@@ -52,6 +57,8 @@ pub struct NamedColumn {
     pub span: Span,
     pub cell_type: Option<CellType>,
     pub labels: Labels,
+    /// Whether it is named only by rules which judge whether it exists.
+    pub is_optional: bool,
     /// What another column shows, for one whose own dates may not.
     pub day_order: Option<DayOrder>,
 }
@@ -70,6 +77,8 @@ pub enum Form {
     AsWritten,
     /// Only the cells that are not of the column's type.
     Mistyped,
+    /// Only the cells that are not of this type.
+    Unlike(ColumnType),
     /// Canonical, but an empty text is missing.
     Filled,
     /// Canonical, but the empty cell of a format that cannot tell it from null is the empty text.
@@ -87,7 +96,10 @@ pub enum Form {
 impl Form {
     /// Whether the marks of numbers are read.
     pub fn reads_numbers(self) -> bool {
-        matches!(self, Self::Ordered | Self::Measured)
+        matches!(
+            self,
+            Self::Ordered | Self::Measured | Self::Unlike(ColumnType::Integer | ColumnType::Number)
+        )
     }
 }
 
@@ -105,6 +117,26 @@ impl FactsSpec {
         if let FactsOrigin::Database(database) = &self.origin { Some(database) } else { None }
     }
 
+    /// Whether its rows are those of a database, which cannot be read as it was.
+    pub fn is_remote(&self) -> bool {
+        self.database().is_some_and(|database| !database.is_scratch())
+    }
+
+    /// The other facts that its query reads.
+    pub fn inputs(&self) -> impl Iterator<Item = TableId> {
+        self.query.iter().flat_map(|query| &query.inputs).map(|input| input.0)
+    }
+
+    /// The columns that some views show.
+    pub fn columns_of(&self, views: &[usize]) -> impl Iterator<Item = ColumnId> {
+        let views = views.iter().map(|&view| self.views[view]);
+        views.filter(|view| view.form != Form::Digest).map(|view| view.column)
+    }
+
+    pub fn filter_views(&self) -> &[usize] {
+        self.filter.as_ref().map_or(&[], |filter| &filter.views)
+    }
+
     /// The width of its table, with the places.
     pub fn width(&self) -> usize {
         self.views.len() + 1
@@ -116,13 +148,17 @@ impl FactsSpec {
         self.columns.keys().filter(|&id| !keys.contains(&column_key(&self.columns[id].name))).collect()
     }
 
-    /// The same facts, with a view of each of `names` and no other.
+    /// The same facts, with a view of each of `names`, and then only those that its filter needs.
     pub fn showing(&self, names: &[String]) -> Self {
         let mut spec = Self { views: Vec::new(), view_positions: HashMap::default(), ..self.clone() };
         for name in names {
             let column = spec.column(name, spec.path_span);
             spec.view(column, Form::Canonical);
         }
+        let moved =
+            self.filter_views().iter().map(|&view| spec.view(self.views[view].column, self.views[view].form));
+        let views = moved.collect();
+        spec.filter = self.filter.clone().map(|filter| FactsFilter { views, ..filter });
         spec
     }
 
@@ -158,9 +194,17 @@ impl FactsSpec {
 
     /// The id of a column, which is added if it is new.
     pub fn column(&mut self, name: &str, span: Span) -> ColumnId {
-        let new = || {
-            self.columns.push_and_get_key(NamedColumn { name: name.into(), span, ..NamedColumn::default() })
-        };
+        let id = self.optional_column(name, span);
+        if std::mem::take(&mut self.columns[id].is_optional) {
+            self.columns[id].span = span;
+        }
+        id
+    }
+
+    /// The same, for a column that need not exist.
+    pub fn optional_column(&mut self, name: &str, span: Span) -> ColumnId {
+        let column = NamedColumn { name: name.into(), span, is_optional: true, ..NamedColumn::default() };
+        let new = || self.columns.push_and_get_key(column);
         *self.column_ids.entry(column_key(name)).or_insert_with(new)
     }
 

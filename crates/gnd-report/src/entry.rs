@@ -102,7 +102,7 @@ impl Report {
         let unshown = self.issues.error_total - self.issues.errors.len();
         let of_the_run = match &self.body {
             Body::Fault(cause) => Some((Gravity::Error, format!("{} itself failed: {cause}", self.tool()))),
-            Body::Refused if unshown > 0 => {
+            Body::Refused | Body::Judged(_) if unshown > 0 => {
                 Some((Gravity::Error, format!("errors not shown: {unshown} more")))
             }
             Body::Judged(judgement) if judgement.all().next().is_none() => Some((

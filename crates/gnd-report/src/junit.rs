@@ -55,7 +55,7 @@ pub(crate) fn write(report: &Report, options: Options, out: &mut dyn Write) -> i
 fn case(report: &Report, verdict: &Verdict, judgement: &Judgement, options: Options) -> io::Result<TestCase> {
     let name = printable(verdict.rule.name());
     let mut status = match report.level(verdict) {
-        None if verdict.finding.status == Status::Held => {
+        None if verdict.finding.status == Status::Held || verdict.is_tolerated() => {
             return Ok(TestCase::new(name, TestCaseStatus::success()));
         }
         Some(Gravity::Error) if verdict.grade() == Grade::Fail => {

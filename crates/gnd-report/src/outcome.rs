@@ -1,7 +1,7 @@
 //! The one place that turns a report into an exit code.
 
 use gnd_core::words::counted;
-use gnd_engine::Novelty;
+use gnd_engine::{Novelty, Reason, Status};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -53,6 +53,7 @@ impl Report {
             Body::Refused => return RunOutcome::IllFormed,
             Body::Fault(_) => return RunOutcome::InternalError,
             Body::Valid(_) => return RunOutcome::Accepted,
+            Body::Judged(_) if self.issues.error_total > 0 => return RunOutcome::IllFormed,
             Body::Judged(judgement) => judgement.all().collect(),
         };
         let is_standing = |verdict: &Verdict| verdict.novelty() == Some(Novelty::Standing);
@@ -85,6 +86,17 @@ impl Report {
         let (counts, all) = (judgement.counts(), judgement.all().count());
         match self.outcome() {
             _ if all == 0 => "there are no rules, so nothing was checked".into(),
+            RunOutcome::IllFormed => {
+                let is_missing = |it: &&Verdict| {
+                    matches!(it.finding.status, Status::Unchecked { reason: Reason::FactsMissing, .. })
+                };
+                let judged = all - judgement.all().filter(is_missing).count();
+                format!(
+                    "{}; {judged} of {} could be judged",
+                    counted(self.issues.error_total, "error", "errors"),
+                    rules(all)
+                )
+            }
             RunOutcome::Violated => {
                 let fresh = judgement.all().filter(|it| it.must_hold()).map(|it| it.violations().fresh);
                 let fresh: Vec<usize> = fresh.filter(|&count| count > 0).collect();
@@ -104,6 +116,9 @@ impl Report {
             }
             RunOutcome::Inadequate => format!("{} had nothing to judge", rules(counts.vacuous)),
             _ if counts.fail > 0 => "nothing new breaks a rule that must hold".into(),
+            _ if judgement.left_out > 0 => {
+                format!("{} of {} passed, with {} left out", counts.pass, rules(all), judgement.left_out)
+            }
             _ => format!("{} of {} passed", counts.pass, rules(all)),
         }
     }

@@ -116,6 +116,8 @@ pub struct Judgement {
     pub pool: Pool,
     /// The files that the places of rows point into.
     pub files: Vec<String>,
+    /// How many rules `--select` and `--exclude` left out.
+    pub left_out: usize,
 }
 
 #[derive(Debug)]
@@ -134,6 +136,18 @@ pub struct Verdict {
     pub gap: Option<String>,
     /// False if a key that the head lacks may only have gone unseen, as when the rule is vacuous.
     pub resolves_keys: bool,
+    /// For a rule with a tolerance that some subjects offend.
+    pub share: Option<Share>,
+    /// How many keys of a snapshot lie outside today's window, and so are neither standing nor resolved.
+    pub keys_outside: usize,
+}
+
+#[derive(Debug)]
+pub struct Share {
+    pub offending: usize,
+    /// As it is written.
+    pub tolerance: String,
+    pub is_tolerated: bool,
 }
 
 #[derive(Debug)]
@@ -285,6 +299,8 @@ impl Verdict {
             blame: Blame::default(),
             gap: None,
             resolves_keys,
+            share: None,
+            keys_outside: 0,
         }
     }
 
@@ -293,12 +309,18 @@ impl Verdict {
     }
 
     pub fn is_broken(&self) -> bool {
-        self.finding.status == Status::Broken
+        self.finding.status == Status::Broken && !self.is_tolerated()
+    }
+
+    /// Whether it passes although some of its subjects offend.
+    pub(crate) fn is_tolerated(&self) -> bool {
+        self.share.as_ref().is_some_and(|share| share.is_tolerated)
     }
 
     pub(crate) fn grade(&self) -> Grade {
         match self.finding.status {
             Status::Held | Status::HeldWithoutSubjects { .. } => Grade::Pass,
+            Status::Broken if self.is_tolerated() => Grade::Pass,
             Status::Broken if self.must_hold() => Grade::Fail,
             Status::Broken => Grade::Warning,
             Status::Vacuous { .. } => Grade::Vacuous,

@@ -137,7 +137,9 @@ impl Verdict {
     /// `fail, new`.
     pub(crate) fn marks(&self) -> String {
         let grade = self.grade().word();
-        self.novelty().map_or(grade.into(), |novelty| format!("{grade}, {}", novelty_word(Some(novelty))))
+        self.novelty()
+            .filter(|_| self.is_broken())
+            .map_or(grade.into(), |novelty| format!("{grade}, {}", novelty_word(Some(novelty))))
     }
 
     fn drawn_in(&self) -> &'static str {

@@ -57,7 +57,7 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         "runs": [{
             "tool": { "driver": { "name": report.tool(), "semanticVersion": version, "rules": run.rules } },
             "invocations": [{
-                "executionSuccessful": matches!(report.body, Body::Judged(_) | Body::Valid(_)),
+                "executionSuccessful": report.issues.error_total == 0 && matches!(report.body, Body::Judged(_) | Body::Valid(_)),
                 "exitCode": exit_code,
                 "exitCodeDescription": printable(&report.summary()),
                 "toolExecutionNotifications": Vec::from_iter(notice),

@@ -31,7 +31,11 @@ impl<'a> Agenda<'a> {
         let mut tasks = Vec::new();
         for &plan in offered.iter().filter(|plan| plan.scans().any(|scan| tables[scan.facts].is_some())) {
             let work = tables[plan.own.facts].as_ref().map(|table| Work::new(plan, table, &tables));
-            work.iter().flatten().flat_map(Work::counted).for_each(|(facts, rows)| censuses[facts].ask(rows));
+            if let Some(Ok(work)) = &work {
+                let shared = work.counted().filter(|_| work.joins.is_empty());
+                shared.for_each(|rows| censuses[plan.own.facts].ask_within(rows, &work.scope));
+                work.rechecks[1..].iter().for_each(|(facts, recheck)| censuses[*facts].ask(recheck));
+            }
             tasks.push(Task { plan, work });
         }
         for table in tables.iter().flatten() {
@@ -43,19 +47,19 @@ impl<'a> Agenda<'a> {
     }
 
     /// After the counts: whether the engine may misjudge a row. `None` if it would not count those.
-    pub(crate) fn needs_a_recheck(&self, work: &Work) -> Option<bool> {
-        let counts = work.rechecks.iter().map(|(facts, recheck)| self.censuses[*facts].of(recheck));
-        Some(counts.sum::<Option<usize>>()? > 0)
+    pub(crate) fn needs_a_recheck(&self, work: &Work, own: &RowCounts) -> Option<bool> {
+        let targets = work.rechecks[1..].iter().map(|(facts, recheck)| self.censuses[*facts].of(recheck));
+        Some(targets.sum::<Option<usize>>()? + own.of(&work.rechecks[0].1)? > 0)
     }
 
-    /// What a rule that is evaluated locally reads of its own table, and of the one that it refers to.
+    /// What a rule that is evaluated locally reads of its own table, and of those that it joins or refers to.
     pub(crate) fn local_queries<'t>(
         &self,
         plan: &'t Pushdown,
     ) -> impl Iterator<Item = (&'t Scan, &DbTable<'a>, Query)> {
-        plan.scans().filter_map(move |scan| {
+        plan.scans().enumerate().filter_map(move |(at, scan)| {
             let table = self.tables[scan.facts].as_ref()?;
-            Some((scan, table, table.select(scan.relation != plan.own.relation, &scan.views, None, "")))
+            Some((scan, table, table.select(at > plan.joins, &scan.views, None, "")))
         })
     }
 }
@@ -68,6 +72,10 @@ pub(crate) fn single_row<'t>(
     tasks.iter().enumerate().filter(move |(_, task)| task.plan.own.facts == facts).filter_map(|(at, task)| {
         let work = task.work.as_ref()?.as_ref().ok()?;
         let Fetch::Suspects { offends, .. } = &work.fetch else { return None };
-        (!offends.is_never()).then_some((at, work, Wanted { views: &task.plan.own.views, offends }))
+        (!offends.is_never() && work.joins.is_empty()).then_some((
+            at,
+            work,
+            Wanted { views: &task.plan.own.views, offends },
+        ))
     })
 }

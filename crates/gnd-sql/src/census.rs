@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use foldhash::HashMap;
 use gnd_facts::SourceError;
 
-use crate::connection::{Connection, TOO_COMPLEX, not_sent};
+use crate::connection::{Connection, not_sent};
 use crate::dialect::{Room, fits};
 use crate::few::{self, TextRows, Wanted};
 use crate::logic::Logic;
@@ -15,49 +15,74 @@ const COUNTS_A_QUERY: usize = 200;
 
 #[derive(Clone, Default)]
 pub(crate) struct RowCounts {
-    asked: Vec<String>,
-    /// `None` for one that the engine found too complex.
-    counts: HashMap<String, Option<usize>>,
+    asked: Vec<Logic>,
+    /// Each row that is counted is in one of these, unless all are counted.
+    scopes: Vec<Logic>,
+    /// `None` for one that the engine refused.
+    counts: HashMap<Logic, Option<usize>>,
     /// Aggregates that go with the counts, each after the position of its task.
     sampled: Vec<(usize, String)>,
     samples: HashMap<usize, String>,
 }
 
+fn count(rows: &Logic, table: &DbTable<'_>) -> String {
+    if *rows == Logic::Always { "count(*)".into() } else { table.dialect.count_where(&rows.bare()) }
+}
+
 impl RowCounts {
     pub(crate) fn ask(&mut self, rows: &Logic) {
-        if !rows.is_never() && self.counts.insert(rows.count(), None).is_none() {
-            self.asked.push(rows.count());
+        self.ask_within(rows, &Logic::Always);
+    }
+
+    /// `scope` holds all of `rows`.
+    pub(crate) fn ask_within(&mut self, rows: &Logic, scope: &Logic) {
+        if !rows.is_never() && self.counts.insert(rows.clone(), None).is_none() {
+            self.asked.push(rows.clone());
+            self.scopes.extend((*rows != Logic::Always).then(|| scope.clone()));
         }
     }
 
     /// After the last count. Most rules have no offenders, so their samples are not worth another pass.
     pub(crate) fn ask_for_samples(&mut self, table: &DbTable<'_>, tasks: &[usize], wanted: &[Wanted<'_>]) {
-        let samples = few::samples(table, wanted, &self.asked);
-        if self.asked.len() + samples.len() <= COUNTS_A_QUERY
-            && fits(table.readings.dialect, self.asked.iter().chain(&samples))
+        let counts = Vec::from_iter(self.asked.iter().map(|rows| count(rows, table)));
+        let samples = few::samples(table, wanted, &counts);
+        if counts.len() + samples.len() <= COUNTS_A_QUERY
+            && fits(table.dialect, counts.iter().chain(&samples))
         {
             self.sampled = tasks.iter().copied().zip(samples).collect();
         }
     }
 
-    fn passes<'a>(mut rest: &'a [String], table: &DbTable<'_>) -> Vec<&'a [String]> {
+    /// The counts of each, and its WHERE. If every rule has a `where`, only the rows that pass one are looked at.
+    fn passes(&self, table: &DbTable<'_>) -> Vec<(Vec<Logic>, Logic)> {
+        let scope = Logic::any(self.scopes.iter().cloned());
+        let is_narrow = !matches!(scope, Logic::Always | Logic::Never)
+            && scope.bare().len() < table.dialect.max_weight() / 4;
+        let scope = if is_narrow { scope } else { Logic::Always };
+        let (whole, within): (Vec<Logic>, Vec<Logic>) =
+            self.asked.iter().cloned().partition(|rows| is_narrow && *rows == Logic::Always);
+        let mut rest = &within[..];
         let next = || {
-            let mut room = Room::new(table.readings.dialect);
-            let fitting = rest.iter().take(COUNTS_A_QUERY).take_while(|count| room.take(count));
-            rest.split_off(..fitting.count().max(1))
+            let mut room = Room::new(table.dialect);
+            let fitting = rest.iter().take(COUNTS_A_QUERY).take_while(|rows| room.take(&count(rows, table)));
+            Some((rest.split_off(..fitting.count().max(1))?.to_vec(), scope.clone()))
         };
-        std::iter::from_fn(next).collect()
+        std::iter::from_fn(next).chain(is_narrow.then_some((whole, Logic::Always))).collect()
     }
 
-    fn query(counts: &[String], sampled: &[(usize, String)], table: &DbTable<'_>, among: &Logic) -> String {
-        let list: Vec<&str> =
-            counts.iter().chain(sampled.iter().map(|it| &it.1)).map(String::as_str).collect();
+    fn query(counts: &[Logic], sampled: &[(usize, String)], table: &DbTable<'_>, among: &Logic) -> String {
+        let list = Vec::from_iter(
+            counts.iter().map(|rows| count(rows, table)).chain(sampled.iter().map(|it| it.1.clone())),
+        );
         format!("SELECT {} FROM {}{}", list.join(", "), table.called(OWN), among.clause())
     }
 
     pub(crate) fn queries(&self, table: &DbTable<'_>) -> Vec<String> {
-        let passes = Self::passes(&self.asked, table);
-        passes.into_iter().map(|counts| Self::query(counts, &self.sampled, table, &Logic::Always)).collect()
+        let mut sampled = &self.sampled[..];
+        self.passes(table)
+            .iter()
+            .map(|(counts, scope)| Self::query(counts, std::mem::take(&mut sampled), table, scope))
+            .collect()
     }
 
     pub(crate) fn take(
@@ -66,21 +91,22 @@ impl RowCounts {
         among: &Logic,
         connection: &mut dyn Connection,
     ) -> Result<(), SourceError> {
-        let mut passes = VecDeque::from(Self::passes(&self.asked, table));
-        while let Some(asked) = passes.pop_front() {
+        let refused = table.dialect.refusal().0;
+        let mut passes = VecDeque::from(self.passes(table));
+        while let Some((asked, scope)) = passes.pop_front() {
             let sampled = std::mem::take(&mut self.sampled);
-            let mut cells = match connection.texts(&Self::query(asked, &sampled, table, among)) {
-                Err(error) if error.code == TOO_COMPLEX && !sampled.is_empty() => {
-                    passes.push_back(asked);
+            let within = among.clone().and(scope);
+            let mut cells = match connection.texts(&Self::query(&asked, &sampled, table, &within)) {
+                Err(error) if error.code == refused && (!sampled.is_empty() || within != *among) => {
+                    passes.push_back((asked, Logic::Always));
                     continue;
                 }
                 Err(error)
-                    if error.code == TOO_COMPLEX
-                        && (asked != [Logic::Always.count()] || *among != Logic::Always) =>
+                    if error.code == refused && (asked != [Logic::Always] || *among != Logic::Always) =>
                 {
-                    passes.extend(
-                        asked.chunks(asked.len().div_ceil(2)).filter(|half| half.len() < asked.len()),
-                    );
+                    let halves =
+                        asked.chunks(asked.len().div_ceil(2)).filter(|half| half.len() < asked.len());
+                    passes.extend(halves.map(|half| (half.to_vec(), Logic::Always)));
                     continue;
                 }
                 rows => rows?.concat(),
@@ -98,7 +124,7 @@ impl RowCounts {
 
     /// `None` if the engine would not count them.
     pub(crate) fn of(&self, rows: &Logic) -> Option<usize> {
-        if rows.is_never() { Some(0) } else { *self.counts.get(&rows.count())? }
+        if rows.is_never() { Some(0) } else { *self.counts.get(rows)? }
     }
 
     /// All the offenders of a task, if its sample holds them.

@@ -1,5 +1,6 @@
 //! A column as its server describes it.
 
+use gnd_facts::ColumnType;
 use gnd_sources::tables::Sent;
 
 #[derive(Clone, Debug)]
@@ -12,6 +13,11 @@ pub(crate) struct DbColumn {
     pub(crate) labels: Option<Vec<String>>,
     /// False if the user has a grant only on other columns.
     pub(crate) is_readable: bool,
+    /// `None` if its cells may be of any type.
+    pub(crate) declared: Option<ColumnType>,
+    /// A template of where the other is not the whole value. Then the value is sent as it is.
+    pub(crate) recheck: Option<String>,
+    pub(crate) is_json: bool,
 }
 
 impl DbColumn {
@@ -19,7 +25,26 @@ impl DbColumn {
     pub(crate) const VALUE: &str = "\0";
 
     pub(crate) fn new(name: &str, kind: DbType, template: String) -> Self {
-        Self { name: name.into(), kind, template, labels: None, is_readable: true }
+        let declared = Some(kind.declared());
+        Self {
+            name: name.into(),
+            kind,
+            template,
+            labels: None,
+            is_readable: true,
+            declared,
+            recheck: None,
+            is_json: false,
+        }
+    }
+
+    /// One of a type that SQL reads as text, and that is `declared` otherwise.
+    pub(crate) fn spelt(name: &str, template: String, declared: ColumnType) -> Self {
+        Self { declared: Some(declared), ..Self::new(name, DbType::Text, template) }
+    }
+
+    pub(crate) fn json(name: &str, template: String) -> Self {
+        Self { declared: None, is_json: true, ..Self::new(name, DbType::Text, template) }
     }
 }
 
@@ -64,6 +89,19 @@ impl DbType {
 
     pub(crate) fn is_zoned(self) -> bool {
         self == Self::Time { is_zoned: true }
+    }
+
+    fn declared(self) -> ColumnType {
+        match self {
+            Self::Integer { .. } | Self::Decimal { digits: Some(Digits { scale: 0, .. }), .. } => {
+                ColumnType::Integer
+            }
+            Self::Decimal { .. } | Self::Float { .. } => ColumnType::Number,
+            Self::Truth => ColumnType::Boolean,
+            Self::Date => ColumnType::Date,
+            Self::Time { .. } => ColumnType::DateTime,
+            Self::Uuid | Self::Text => ColumnType::Text,
+        }
     }
 
     pub(crate) fn sent(self) -> Sent {

@@ -1,41 +1,40 @@
 //! The databases of one run, as a source of facts.
 
+use std::path::Path;
 use std::time::Duration;
 
-use foldhash::HashMap;
+use gnd_core::cell::column_key;
+use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, Pool, TableId};
 use gnd_facts::{
-    Answers, Database, FactSource, FactsRead, FactsSpec, Found, PerFacts, Pushdown, ReadLog, SourceError,
+    Answers, Database, DeclaredKeys, FactSource, FactsRead, FactsSpec, Found, PerFacts, Pushdown, ReadLog,
+    SourceError,
 };
-use gnd_sources::tables::{Stream, Streamed};
+use gnd_sources::tables::Streamed;
 
+use crate::GivenFacts;
 use crate::agenda::Agenda;
-use crate::connection::{Connection, Endpoint, endpoint};
+use crate::catalogue::{Catalogue, Connections, scanned};
+use crate::census::RowCounts;
+use crate::connection::Connection;
 use crate::dialect::Described;
+use crate::logic::{Logic, Unsupported};
 use crate::run::{Failure, Runner};
 use crate::table::DbTable;
 
-/// Facts with one address share a connection, and so a transaction.
 pub struct Databases {
-    /// For each query.
-    timeout: Duration,
     /// Is told what is being done.
     stage: Box<dyn Fn(&str)>,
-    connections: Vec<Box<dyn Connection>>,
-    /// Each with the position of its connection, or why it is of no more use.
-    endpoints: Vec<(Box<dyn Endpoint>, Result<usize, Found>)>,
-    described: Catalogue,
+    connections: Connections,
+    catalogue: Catalogue,
 }
-
-/// Each table with the position of its connection, by its database and its name in the rule file.
-type Catalogue = HashMap<(Database, String), (usize, Described)>;
 
 impl FactSource for Databases {
     fn columns(&mut self, spec: &FactsSpec) -> Result<Option<Vec<String>>, Found> {
         let readable = |it: &Described| {
             it.columns.iter().filter(|it| it.is_readable).map(|it| it.name.clone()).collect()
         };
-        Ok(self.open(spec)?.map(readable))
+        Ok(self.catalogue.open(spec, &mut self.connections)?.map(readable))
     }
 
     /// No row is read before the plans are [answered](Self::answer).
@@ -46,7 +45,20 @@ impl FactSource for Databases {
         _: &mut Pool,
         _: &mut ReadLog,
     ) -> Result<Option<FactsRead>, Found> {
-        Ok(self.names(spec)?.map(|names| FactsRead::empty(spec, names)))
+        let Some(Described { columns, nested, .. }) = self.catalogue.open(spec, &mut self.connections)?
+        else {
+            return Ok(None);
+        };
+        let all = columns
+            .iter()
+            .map(|column| (&column.name, column))
+            .chain(nested.iter().map(|(name, column)| (name, column)));
+        let declared =
+            all.clone().filter_map(|(name, column)| Some((column_key(name), column.declared?))).collect();
+        let mut names = Vec::from_iter(all.map(|(name, _)| name.clone()));
+        let absent = spec.absent_from(&names);
+        let nested = names.split_off(columns.len());
+        Ok(Some(FactsRead { nested, declared, absent, ..FactsRead::empty(spec, names) }))
     }
 
     fn answer(
@@ -58,8 +70,10 @@ impl FactSource for Databases {
     ) -> Result<Answers, (TableId, Found)> {
         let places: PerFacts<String> = specs.iter().map(|spec| self.shown(spec)).collect();
         let placed = |(facts, error): Failure| (facts, (places[facts].clone(), error));
-        let agenda = agenda(&self.described, specs, offered).map_err(placed)?;
-        let connections = self.connections.iter_mut().map(|it| &mut **it as &mut dyn Connection).collect();
+        let agenda =
+            Self::agenda(&mut self.catalogue, &mut self.connections, specs, offered).map_err(placed)?;
+        let connections =
+            self.connections.open.iter_mut().map(|it| &mut **it as &mut dyn Connection).collect();
         let answers = Runner { connections, pool, reads, has_relied: false }
             .run(agenda, &*self.stage)
             .map_err(placed)?;
@@ -73,65 +87,53 @@ impl FactSource for Databases {
 }
 
 impl Databases {
-    /// A database is connected to when it is first asked.
-    pub fn new(timeout: Duration, stage: impl Fn(&str) + 'static) -> Self {
-        let described = Catalogue::default();
-        Self { timeout, stage: Box::new(stage), connections: Vec::new(), endpoints: Vec::new(), described }
-    }
-
-    /// Asks the connection, unless it has failed before.
-    fn ask<T>(
-        &mut self,
-        database: &Database,
-        ask: impl FnOnce(&mut dyn Connection) -> Result<T, SourceError>,
-    ) -> Result<(usize, T), Found> {
-        let endpoint = endpoint(database).map_err(|error| (database.engine.name.to_owned(), error))?;
-        let known = self.endpoints.iter().position(|(known, _)| known.is(&*endpoint)).unwrap_or_else(|| {
-            let connected = endpoint.connect(self.timeout).map_err(|error| (endpoint.shown(), error));
-            let position = connected
-                .map(|connection| self.connections.push(connection))
-                .map(|()| self.connections.len() - 1);
-            self.endpoints.push((endpoint, position));
-            self.endpoints.len() - 1
-        });
-        let known = &mut self.endpoints[known].1;
-        let at = known.clone()?;
-        ask(&mut *self.connections[at]).map(|answer| (at, answer)).map_err(|error| {
-            let found = (self.connections[at].shown().to_owned(), error);
-            if found.1.code != ErrorCode::DatabaseNoTable {
-                *known = Err(found.clone());
-            }
-            found
-        })
+    /// A database is connected to when it is first asked. `timeout` is for each query, and paths start from `folder`.
+    pub fn new(timeout: Duration, folder: &Path, stage: impl Fn(&str) + 'static) -> Self {
+        Self {
+            stage: Box::new(stage),
+            connections: Connections::new(timeout, folder.into()),
+            catalogue: Catalogue::default(),
+        }
     }
 
     /// The names of the tables and views of a schema, as a rule file writes them.
     pub fn tables(&mut self, database: &Database, schema: Option<&str>) -> Result<Vec<String>, Found> {
-        Ok(self.ask(database, |connection| connection.tables(schema))?.1)
+        Ok(self.connections.ask(database, |connection| connection.tables(schema))?.1)
     }
 
-    /// `None` for facts that are in no database.
-    fn open(&mut self, spec: &FactsSpec) -> Result<Option<&Described>, Found> {
-        let Some(database) = spec.database() else { return Ok(None) };
-        let key = (database.clone(), spec.path.clone());
-        if !self.described.contains_key(&key) {
-            let described = self.ask(database, |connection| connection.describe(&spec.path))?;
-            self.described.insert(key.clone(), described);
-        }
-        Ok(Some(&self.described[&key].1))
+    /// Those of some open facts.
+    pub fn keys(&mut self, spec: &FactsSpec) -> Result<DeclaredKeys, Found> {
+        let Some((at, described)) = self.catalogue.entry(spec) else { return Ok(DeclaredKeys::default()) };
+        self.connections.open[*at].keys(&described.name).map_err(|error| (self.shown(spec), error))
     }
 
     /// Every column of the table, even those that the user may not read.
     pub fn names(&mut self, spec: &FactsSpec) -> Result<Option<Vec<String>>, Found> {
-        Ok(self
-            .open(spec)?
-            .map(|described| described.columns.iter().map(|column| column.name.clone()).collect()))
+        let described = self.catalogue.open(spec, &mut self.connections)?;
+        Ok(described.map(|described| described.columns.iter().map(|column| column.name.clone()).collect()))
     }
 
     /// Where some open facts are, without a password.
     fn shown(&self, spec: &FactsSpec) -> String {
-        entry(&self.described, spec)
-            .map_or(spec.path.clone(), |(at, _)| format!("{} {}", self.connections[*at].shown(), spec.path))
+        self.catalogue.entry(spec).map_or(spec.path.clone(), |(at, _)| {
+            format!("{} {}", self.connections.open[*at].shown(), spec.path)
+        })
+    }
+
+    /// Does something with the table of some open facts. `None` if they are in no database.
+    fn with_table<T>(
+        &mut self,
+        spec: &FactsSpec,
+        work: impl FnOnce(&DbTable<'_>, &mut dyn Connection) -> Result<T, SourceError>,
+    ) -> Result<Option<T>, Found> {
+        let done = || {
+            self.catalogue.settle(spec, &mut self.connections)?;
+            self.catalogue
+                .table(spec)?
+                .map(|table| work(&table, &mut *self.connections.open[table.connection]))
+                .transpose()
+        };
+        done().map_err(|error| (self.shown(spec), error))
     }
 
     /// Every view of some open facts, for at most so many rows.
@@ -141,48 +143,92 @@ impl Databases {
         limit: Option<usize>,
         pool: &mut Pool,
     ) -> Result<Option<Streamed>, Found> {
-        let shown = self.shown(spec);
-        let Some(table) = table(&self.described, spec).map_err(|error| (shown.clone(), error))? else {
-            return Ok(None);
-        };
         let views = Vec::from_iter(0..spec.views.len());
         let limit = limit.map(|rows| format!(" LIMIT {rows}")).unwrap_or_default();
-        let query = table.select(false, &views, None, &limit);
-        let connection = &mut self.connections[table.connection];
-        let stream = Stream { spec, views: &views, plan: None };
-        let streamed =
-            stream.read(pool, |feed| connection.query(&query.sql, &mut |cells| feed.row(&query.sent, cells)));
-        streamed.map(Some).map_err(|error| (shown, error))
+        self.with_table(spec, |table, connection| streamed(table, &views, &limit, connection, pool))
+    }
+
+    /// How many rows some open facts have.
+    pub fn count(&mut self, spec: &FactsSpec, pool: &mut Pool) -> Result<Option<usize>, Found> {
+        (self.stage)(&format!("counting {}", spec.name));
+        self.with_table(spec, |table, connection| {
+            if !table.filter.is_exact {
+                return Ok(streamed(table, &[], "", connection, pool)?.row_count);
+            }
+            let mut census = RowCounts::default();
+            census.ask(&Logic::Always);
+            census.take(table, &Logic::Always, connection).map(|()| census.of(&Logic::Always).unwrap_or(0))
+        })
+    }
+
+    /// Whether a query in `database` can read these facts yet.
+    pub fn has_input(&self, database: &Database, input: TableId) -> bool {
+        self.catalogue.inputs.contains_key(&(database.clone(), input))
+    }
+
+    /// Lets the queries in their own database read some open facts.
+    pub fn share(&mut self, input: &FactsSpec) -> Result<(), Found> {
+        let query = self.with_table(input, |table, _| {
+            table.as_input().map_err(|Unsupported(why)| {
+                let message =
+                    format!("a query cannot read {} in their database, since {why}", quoted(&input.name));
+                SourceError::new(
+                    ErrorCode::RulesQuery,
+                    message,
+                    "let it read the whole table, and write the condition in the query",
+                )
+            })
+        })?;
+        self.catalogue
+            .inputs
+            .extend(input.database().cloned().map(|database| (database, input.id)).zip(query));
+        Ok(())
+    }
+
+    /// Lets the queries in a [scratch](Database::scratch) database read some facts that are elsewhere.
+    pub fn give(&mut self, database: &Database, input: TableId, facts: &GivenFacts<'_>) -> Result<(), Found> {
+        let (_, query) = self
+            .connections
+            .ask(database, |connection| connection.store(&format!("gnd_given_{}", input.0), facts))?;
+        self.catalogue.inputs.insert((database.clone(), input), query);
+        Ok(())
+    }
+
+    fn agenda<'a>(
+        catalogue: &'a mut Catalogue,
+        connections: &mut Connections,
+        specs: &'a PerFacts<FactsSpec>,
+        offered: &[&'a Pushdown],
+    ) -> Result<Agenda<'a>, Failure> {
+        scanned(offered).into_iter().try_for_each(|facts| {
+            catalogue.settle(&specs[facts], connections).map_err(|error| (facts, error))
+        })?;
+        catalogue.agenda(specs, offered)
     }
 
     /// The queries that [`answer`](Self::answer) starts from, in paragraphs.
     pub fn script(
-        &self,
+        &mut self,
         offered: &[&Pushdown],
         specs: &PerFacts<FactsSpec>,
     ) -> Result<Vec<String>, (TableId, Found)> {
-        let agenda = agenda(&self.described, specs, offered);
-        Ok(agenda.map_err(|(facts, error)| (facts, (self.shown(&specs[facts]), error)))?.script())
+        let script = Self::agenda(&mut self.catalogue, &mut self.connections, specs, offered)
+            .map(|agenda| agenda.script());
+        script.map_err(|(facts, error)| (facts, (self.shown(&specs[facts]), error)))
     }
 }
 
-fn entry<'a>(described: &'a Catalogue, spec: &FactsSpec) -> Option<&'a (usize, Described)> {
-    described.get(&(spec.database()?.clone(), spec.path.clone()))
-}
-
-fn table<'a>(described: &'a Catalogue, spec: &'a FactsSpec) -> Result<Option<DbTable<'a>>, SourceError> {
-    entry(described, spec)
-        .map(|(connection, described)| DbTable::new(spec, described, *connection))
-        .transpose()
-}
-
-fn agenda<'a>(
-    described: &'a Catalogue,
-    specs: &'a PerFacts<FactsSpec>,
-    offered: &[&'a Pushdown],
-) -> Result<Agenda<'a>, Failure> {
-    let tables = specs.iter().map(|spec| table(described, spec).map_err(|error| (spec.id, error)));
-    Ok(Agenda::new(tables.collect::<Result<_, _>>()?, offered))
+fn streamed(
+    table: &DbTable<'_>,
+    views: &[usize],
+    rest: &str,
+    connection: &mut dyn Connection,
+    pool: &mut Pool,
+) -> Result<Streamed, SourceError> {
+    let query = table.select(false, views, None, rest);
+    table
+        .stream(views, None)
+        .read(pool, |feed| connection.query(&query.sql, &mut |cells| feed.row(&query.sent, cells)))
 }
 
 #[cfg(test)]
@@ -195,42 +241,54 @@ mod tests {
 
     use super::*;
     use crate::column::DbColumn;
-    use crate::dialect::{Dialect, Postgres, Trino};
+    use crate::dialect::{DuckDb, FullDialect, Postgres, Trino};
 
-    /// Each column, with its type in PostgreSQL and in Trino.
-    const COLUMNS: [[&str; 3]; 5] = [
-        ["id", "int8", "bigint"],
-        ["parent", "int8", "bigint"],
-        ["name", "text", "varchar"],
-        ["total", "numeric", "decimal(12, 2)"],
-        ["placed", "date", "date"],
+    /// Each column, with its type in PostgreSQL, in Trino and in DuckDB.
+    const COLUMNS: [[&str; 4]; 5] = [
+        ["id", "int8", "bigint", "BIGINT"],
+        ["parent", "int8", "bigint", "BIGINT"],
+        ["name", "text", "varchar", "VARCHAR"],
+        ["total", "numeric", "decimal(12, 2)", "DECIMAL(12,2)"],
+        ["placed", "date", "date", "DATE"],
     ];
 
     /// What `gnd sql` prints for `snapshots/rules.yaml`.
-    fn script(dialect: &'static dyn Dialect, columns: [DbColumn; 5]) -> String {
+    fn script(dialect: &'static dyn FullDialect, columns: [DbColumn; 5]) -> String {
         let source = Source::new(
             "gnd.yaml".into(),
             include_str!("snapshots/rules.yaml").replace("ENGINE", dialect.key()),
         );
         let origins = Origins { engines: crate::engines(), languages: Vec::new() };
-        let given =
-            Circumstances { origins, now: Instant::since_epoch(0, true).unwrap(), is_compared: false };
+        let given = Circumstances {
+            origins,
+            now: Instant::since_epoch(0, true).unwrap(),
+            is_compared: false,
+            vars: Vec::new(),
+            choice: Default::default(),
+        };
         let file =
             RuleFile::load(&source, &Tree::parse(&source, &Limits::DEFAULT).unwrap(), &given).0.unwrap();
-        let table = Described { dialect, name: "orders".into(), columns: columns.into(), is_unicode: true };
         let database = file.facts[TableId(0)].database().unwrap().clone();
-        let described = Catalogue::from_iter([((database, "orders".into()), (0, table))]);
-        agenda(&described, &file.facts, &file.pushdowns()).unwrap().script().join("\n\n")
+        let mut catalogue = Catalogue::default();
+        catalogue
+            .described
+            .insert((database, "orders".into()), (0, Described::new(dialect, "orders", columns.into())));
+        catalogue.agenda(&file.facts, &file.pushdowns()).unwrap().script().join("\n\n")
     }
 
     #[test]
     fn postgres() {
-        let columns = COLUMNS.map(|[name, own, _]| Postgres::column(name, own, -1, false));
+        let columns = COLUMNS.map(|[name, own, ..]| Postgres::column(name, own, -1, false, ""));
         insta::assert_snapshot!(script(&Postgres { rounds_floats: false }, columns));
     }
 
     #[test]
     fn trino() {
-        insta::assert_snapshot!(script(&Trino, COLUMNS.map(|[name, _, own]| Trino::column(name, own))));
+        insta::assert_snapshot!(script(&Trino, COLUMNS.map(|[name, _, own, _]| Trino::column(name, own))));
+    }
+
+    #[test]
+    fn duckdb() {
+        insta::assert_snapshot!(script(&DuckDb, COLUMNS.map(|[name, .., own]| DuckDb::column(name, own))));
     }
 }

@@ -7,7 +7,7 @@ use gnd_sources::tables::Sent;
 use serde_json::value::RawValue;
 
 use crate::column::DbType;
-use crate::connection::{Connection, TOO_COMPLEX, is_true, json_row, not_sent};
+use crate::connection::{Connection, is_true, json_row, not_sent};
 use crate::dialect::Room;
 use crate::logic::{Logic, when};
 use crate::table::{DbTable, OWN};
@@ -65,7 +65,7 @@ pub(crate) fn samples(table: &DbTable<'_>, all: &[Wanted<'_>], counts: &[String]
         let short = texts.map(|(text, _)| when!("coalesce(length({text}), 0) <= {SAMPLED_CHARACTERS}"));
         let (rows, (list, _)) = (offends.clone().and(Logic::all(short)), table.list(views));
         let columns = if list.is_empty() { "1".into() } else { list.join(", ") };
-        table.readings.dialect.sample(&columns, &rows.bare(), most)
+        table.dialect.sample(&columns, &rows.bare(), most)
     };
     all.iter().map_while(sample).collect()
 }
@@ -86,11 +86,11 @@ pub(crate) fn together(
 ) -> Result<Vec<Option<TextRows>>, SourceError> {
     let mut fetched = Vec::new();
     while let Some(sharing) = rest.split_off(..sharing(table, rest).max(1)) {
-        match (sharing.len() > 1 && !allowance.is_spent())
+        match (sharing.len() > 1 && !table.is_portable() && !allowance.is_spent())
             .then(|| fetch(table, sharing, allowance, connection))
         {
             Some(Ok(rows)) => fetched.extend(rows),
-            Some(Err(error)) if error.code != TOO_COMPLEX => return Err(error),
+            Some(Err(error)) if error.code != table.dialect.refusal().0 => return Err(error),
             _ => fetched.resize(fetched.len() + sharing.len(), None),
         }
     }
@@ -99,7 +99,7 @@ pub(crate) fn together(
 
 /// How many of the first fit one query.
 fn sharing(table: &DbTable<'_>, all: &[(Wanted<'_>, usize)]) -> usize {
-    let (mut room, mut columns, mut rows) = (Room::new(table.readings.dialect), 0, 0);
+    let (mut room, mut columns, mut rows) = (Room::new(table.dialect), 0, 0);
     let fitting = all.iter().take_while(|(wanted, count)| {
         let own = own_list(table, wanted);
         (columns, rows) = (columns + own.len(), rows + count);
@@ -130,7 +130,7 @@ fn fetch(
     let any = Logic::any(all.iter().map(|(wanted, _)| wanted.offends.clone()));
     let sql = format!("SELECT {} FROM {}{}", lists.concat().join(", "), table.called(OWN), any.clause());
     let mut fetched = vec![Some(TextRows::new()); all.len()];
-    connection.query(&table.readings.dialect.giving_few_rows(sql), &mut |mut cells| {
+    connection.query(&table.dialect.giving_few_rows(sql), &mut |mut cells| {
         for (list, rows) in lists.iter().zip(&mut fetched) {
             match cells.split_off(..list.len()).ok_or_else(|| not_sent("columns"))? {
                 [offends, own @ ..] if is_true(*offends) => {

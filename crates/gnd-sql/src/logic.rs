@@ -90,15 +90,6 @@ impl Logic {
             Self::Any(parts) => join(parts, " OR "),
         }
     }
-
-    /// The aggregate that counts the rows for which it holds.
-    pub(crate) fn count(&self) -> String {
-        if *self == Self::Always {
-            "count(*)".into()
-        } else {
-            format!("count(*) FILTER (WHERE {})", self.bare())
-        }
-    }
 }
 
 impl fmt::Display for Logic {

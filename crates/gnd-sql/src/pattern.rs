@@ -57,7 +57,8 @@ struct Writer<'a> {
 fn character(c: char) -> String {
     match c {
         _ if c.is_ascii_punctuation() && c != '_' => format!("\\{c}"),
-        _ if c.is_ascii_control() => format!("\\u{:04x}", u32::from(c)),
+        // Engines have different escapes for a code point, and all take the character itself, unless it is zero.
+        '\0' => "\\000".into(),
         _ => c.into(),
     }
 }

@@ -4,14 +4,13 @@ use foldhash::HashMap;
 use gnd_core::words::counted;
 use gnd_core::{Pool, Table as Rows, TableId};
 use gnd_engine::Answer;
-use gnd_facts::{Answers, FactsRead, Needs, PerFacts, Pushdown, SourceError, SubjectCounts};
+use gnd_facts::{Answers, FactsRead, Needs, PerFacts, PlanName, Pushdown, SourceError, SubjectCounts};
 use gnd_sources::tables::{Feed, Stream, Streamed};
 
 use crate::agenda::{Agenda, ELSEWHERE, Task, single_row};
 use crate::census::RowCounts;
-use crate::connection::{Connection, TOO_COMPLEX, is_true, not_sent};
+use crate::connection::{Connection, is_true, not_sent};
 use crate::few::{self, Allowance, FEW, TextRows};
-use crate::formula::TOO_LARGE;
 use crate::logic::{Logic, Unsupported};
 use crate::table::{DbTable, Last, Query};
 use crate::work::{Fetch, Work};
@@ -37,7 +36,7 @@ impl Unanswered {
 
 impl From<Failure> for Unanswered {
     fn from(failure: Failure) -> Self {
-        if failure.1.code == TOO_COMPLEX { Self::local(TOO_LARGE) } else { Self::Failed(failure) }
+        Self::Failed(failure)
     }
 }
 
@@ -59,7 +58,14 @@ impl Runner<'_> {
                 .take(table, &Logic::Always, self.connections[table.connection])
                 .map_err(|error| (facts, error))?;
             self.reads[facts].spellings = table.spellings();
-            self.reads[facts].row_count = census.of(&Logic::Always).unwrap_or(0);
+            self.reads[facts].row_count = match table.filter.is_exact {
+                true => census.of(&Logic::Always).unwrap_or(0),
+                false => {
+                    self.read(table, table.stream(&[], None), &table.select(false, &[], None, ""))?
+                        .0
+                        .row_count
+                }
+            };
         }
         let mut early = HashMap::default();
         let mut allowance = Allowance::FOR_A_RUN;
@@ -70,11 +76,11 @@ impl Runner<'_> {
         let mut answers = Answers::default();
         let mut ran_there = PerFacts::from(vec![0; agenda.tables.len()]);
         for (at, task) in agenda.tasks.iter().enumerate() {
-            let Pushdown { rule, own, .. } = task.plan;
+            let Pushdown { name: rule, own, .. } = task.plan;
             stage(&format!("running {rule}"));
             let answer = match self.attempt(task, &agenda, early.remove(&at)) {
                 Ok(answer) => {
-                    ran_there[own.facts] += 1;
+                    ran_there[own.facts] += usize::from(matches!(rule, PlanName::Rule(_)));
                     answer
                 }
                 Err(Unanswered::Local(why)) => {
@@ -114,11 +120,12 @@ impl Runner<'_> {
         };
         self.has_relied = false;
         let spellings = self.reads[facts].spellings.clone();
-        let answer = self.there(task.plan, work, table, agenda, early);
-        let answer =
-            answer.and_then(
-                |answer| if self.has_relied { Err(Unanswered::local(TWO_READINGS)) } else { Ok(answer) },
-            );
+        let (refused, why) = table.dialect.refusal();
+        let answer = match self.there(task.plan, work, &table.joined(&work.joins), agenda, early) {
+            Ok(_) if self.has_relied => Err(Unanswered::local(TWO_READINGS)),
+            Err(Unanswered::Failed((_, error))) if error.code == refused => Err(Unanswered::local(why)),
+            answer => answer,
+        };
         if answer.is_err() {
             // What some rows left open, the others may settle.
             self.reads[facts].spellings = spellings;
@@ -138,7 +145,7 @@ impl Runner<'_> {
         let mut tasks = Vec::new();
         let mut counted = Vec::new();
         let sure = single_row(&agenda.tasks, table.spec.id)
-            .filter(|(_, work, _)| agenda.needs_a_recheck(work) == Some(false));
+            .filter(|(_, work, _)| agenda.needs_a_recheck(work, census) == Some(false));
         for (at, _, wanted) in sure {
             if let Some(rows) = census.sample(at, wanted.offends)
                 && rows.iter().all(|row| allowance.take(row))
@@ -207,17 +214,20 @@ impl Runner<'_> {
         early: Option<TextRows>,
     ) -> Result<Answer, Unanswered> {
         let spec = table.spec;
-        let census = &agenda.censuses[spec.id];
-        let count = |census: &RowCounts, rows| census.of(rows).ok_or_else(|| Unanswered::local(TOO_LARGE));
+        let refused = || Unanswered::local(table.dialect.refusal().1);
+        let joined_census = (!work.joins.is_empty()).then(|| self.count_joined(work, table)).transpose()?;
+        let census = joined_census.as_ref().unwrap_or(&agenda.censuses[spec.id]);
+        let count = |census: &RowCounts, rows| census.of(rows).ok_or_else(refused);
         let counts_in = |census: &RowCounts| {
             let subjects = work.subjects.iter().map(|rows| count(census, rows)).sum::<Result<_, _>>()?;
             Ok::<_, Unanswered>(SubjectCounts { rows: count(census, &work.rows)?, subjects })
         };
-        let needs_a_recheck = agenda.needs_a_recheck(work).ok_or_else(|| Unanswered::local(TOO_LARGE))?;
+        let needs_a_recheck = agenda.needs_a_recheck(work, census).ok_or_else(refused)?;
         let mut counts = counts_in(census)?;
         let none = Rows::empty(spec.width());
-        let stream = Stream { spec, views: &plan.own.views, plan: Some(plan) };
+        let stream = table.stream(&plan.own.views, Some(plan));
         let suspects = match &work.fetch {
+            Fetch::Nothing => none,
             Fetch::Suspects { offends, .. } if !needs_a_recheck && count(census, offends)? == 0 => none,
             Fetch::Suspects { query, .. } if let Some(rows) = early => {
                 let cells = |feed: &mut Feed<'_, '_>, row: &Vec<Option<String>>| {
@@ -229,7 +239,7 @@ impl Runner<'_> {
                 let query = table.select(false, &plan.own.views, None, &offends.clause());
                 self.read(table, stream, &query)?.0.rows
             }
-            Fetch::Suspects { offends, query } => {
+            Fetch::Suspects { offends, query } if plan.runs_on_batches() && !table.is_portable() => {
                 let (suspects, _) = self.read(table, stream, query)?;
                 let among = offends.clone().or(work.rechecks[0].1.clone()).fails();
                 let mut sure = RowCounts::default();
@@ -239,6 +249,7 @@ impl Runner<'_> {
                 counts = counts_in(&sure)? + suspects.counts.unwrap_or_default();
                 suspects.rows
             }
+            Fetch::Suspects { .. } => return Err(Unanswered::local(MAY_MISREAD)),
             _ if needs_a_recheck => return Err(Unanswered::local(MAY_MISREAD)),
             // The evaluator has no row of a target here, so it finds no match for the rows that had none.
             Fetch::Offenders { query, unfiltered } => {
@@ -254,17 +265,17 @@ impl Runner<'_> {
             }
             Fetch::Summary(summary) => {
                 let views = Vec::from_iter(0..summary.spec.views.len());
-                let stream = Stream { spec: &summary.spec, views: &views, plan: None };
-                let (groups, subjects) =
-                    summary.judge(&self.read(table, stream, &summary.query)?.0.rows, self.pool);
-                return Ok(plan
-                    .inexact(none, SubjectCounts { subjects, ..counts })
-                    .with_rows(summary.relation, groups));
+                let stream = Stream { spec: &summary.spec, views: &views, plan: None, filter: None };
+                let groups = self.read(table, stream, &summary.query)?.0.rows;
+                return Ok(summary.answer(
+                    plan,
+                    plan.inexact(none, SubjectCounts { rows: counts.rows, subjects: 0 }),
+                    &groups,
+                    self.pool,
+                ));
             }
             Fetch::Edges { ends, edges, nodes } => {
-                let mut read = |query| {
-                    self.read(table, Stream { spec, views: ends, plan: None }, query).map(|it| it.0.rows)
-                };
+                let mut read = |query| self.read(table, table.stream(ends, None), query).map(|it| it.0.rows);
                 let edges = read(edges)?;
                 let rows = edges.project(plan.own.views.iter().copied().chain([spec.views.len()]));
                 let mut answer = plan.inexact(none, counts).with_rows(plan.rows, rows);
@@ -275,15 +286,37 @@ impl Runner<'_> {
                 return Ok(answer);
             }
         };
-        Ok(plan.inexact(suspects, counts))
+        let joins = plan.others.iter().take(if suspects.is_empty() { 0 } else { plan.joins });
+        let mut answer = plan.inexact(suspects, counts);
+        for (join, scan) in joins.enumerate() {
+            let Some(target) = &agenda.tables[scan.facts] else { return Err(Unanswered::local(ELSEWHERE)) };
+            let query = table.matches(join, target, &scan.views, work.queries()[0]);
+            answer = answer.with_rows(
+                scan.relation,
+                self.read(target, target.stream(&scan.views, None), &query)?.0.rows,
+            );
+        }
+        Ok(answer)
+    }
+
+    /// A row with several matches would be counted once for each.
+    fn count_joined(&mut self, work: &Work, table: &DbTable<'_>) -> Result<RowCounts, Unanswered> {
+        let mut census = work.own_census();
+        census
+            .take(table, &Logic::Always, self.connections[table.connection])
+            .map_err(|error| (table.spec.id, error))?;
+        match census.of(&Logic::Always) {
+            Some(rows) if rows == self.reads[table.spec.id].row_count => Ok(census),
+            Some(_) => Err(Unanswered::local("some rows have several matches")),
+            None => Err(Unanswered::local(table.dialect.refusal().1)),
+        }
     }
 
     /// Fetches what the evaluator needs to run the rule itself.
     fn here(&mut self, plan: &Pushdown, agenda: &Agenda<'_>) -> Result<Answer, Failure> {
         let mut answer = Answer::default();
         for (scan, table, query) in agenda.local_queries(plan) {
-            let (streamed, _) =
-                self.read(table, Stream { spec: table.spec, views: &scan.views, plan: Some(plan) }, &query)?;
+            let (streamed, _) = self.read(table, table.stream(&scan.views, Some(plan)), &query)?;
             answer = match streamed.counts {
                 Some(counts) => plan.inexact(streamed.rows, counts),
                 None => answer.with_rows(scan.relation, streamed.rows),

@@ -10,7 +10,9 @@ impl Agenda<'_> {
     /// Paragraphs of a comment and its queries.
     pub(crate) fn script(&self) -> Vec<String> {
         let paragraph = |comment: String, queries: Vec<String>| {
-            let queries = queries.iter().map(|query| format!("{};", printable(query)));
+            let queries = queries
+                .iter()
+                .map(|query| format!("{};", Vec::from_iter(query.lines().map(printable)).join("\n")));
             [format!("-- {}", printable(&comment))].into_iter().chain(queries).collect::<Vec<_>>().join("\n")
         };
         let censuses = self.tables.iter().zip(&self.censuses).filter_map(|(table, census)| {
@@ -20,7 +22,7 @@ impl Agenda<'_> {
         });
         let rules = self.tasks.iter().map(|task| {
             let (purpose, queries) = self.of_rule(task);
-            paragraph(format!("{}: {purpose}", task.plan.rule), queries)
+            paragraph(format!("{}: {purpose}", task.plan.name), queries)
         });
         censuses.chain(rules).collect()
     }
@@ -35,8 +37,14 @@ impl Agenda<'_> {
                     Fetch::Offenders { .. } => "the rows that break it",
                     Fetch::Summary(_) => "the groups that may break it",
                     Fetch::Edges { .. } => "its distinct edges",
+                    Fetch::Nothing => "no query, since the types of the columns are declared",
                 };
-                return (purpose.into(), work.queries().iter().map(|query| query.sql.clone()).collect());
+                let joined = self.tables[task.plan.own.facts].iter().filter(|_| !work.joins.is_empty());
+                let counts = joined.flat_map(|table| work.own_census().queries(&table.joined(&work.joins)));
+                return (
+                    purpose.into(),
+                    counts.chain(work.queries().iter().map(|query| query.sql.clone())).collect(),
+                );
             }
             Some(Err(Unsupported(why))) => why,
             None => ELSEWHERE,

@@ -7,9 +7,10 @@ use gnd_facts::PerFacts;
 
 use crate::cell::Cell;
 use crate::column::DbType;
-use crate::formula::{Compiler, Operand, deciding_columns, sign};
+use crate::condition::SqlTest;
+use crate::formula::sign;
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
-use crate::table::{DbTable, OWN, TARGET};
+use crate::table::{DbTable, OWN, TARGET, join_alias};
 
 const UNKNOWN: &str = "its plan has no SQL";
 
@@ -18,31 +19,16 @@ enum Selected {
     View(usize),
     /// What the test at this position gave.
     Outcome(usize),
-}
-
-/// A formula, and whether rows are kept for which it is true, false and null.
-#[derive(Clone)]
-struct SqlTest {
-    sql: String,
-    /// Where the formula is not null, if that is plain. Elsewhere `sql` may be anything.
-    decided: Option<Logic>,
-    kept: [bool; 3],
-}
-
-impl SqlTest {
-    fn passed(&self) -> Logic {
-        let sql = &self.sql;
-        let [if_true, if_false, if_null] = self.kept;
-        let decided = self.decided.clone().unwrap_or_else(|| when!("{sql} IS NOT NULL"));
-        let kept = match (if_true, if_false) {
-            (true, true) if if_null => return Logic::Always,
-            (true, true) => decided.clone(),
-            (false, false) => Logic::Never,
-            _ => when!("{}{sql}", if if_true { "" } else { "NOT " })
-                .and(self.decided.clone().unwrap_or(Logic::Always)),
-        };
-        if if_null { kept.or(decided.fails()) } else { kept }
-    }
+    /// A view of the row that the join at this position matches.
+    Joined {
+        join: usize,
+        facts: TableId,
+        view: usize,
+    },
+    /// How many rows a join matches. A rule runs in SQL only if that is never more than one.
+    Matches,
+    /// Whether its range overlaps another. That is left to the evaluator.
+    Overlap,
 }
 
 #[derive(Clone, Default)]
@@ -53,8 +39,12 @@ pub(crate) struct Selection {
     conditions: Vec<Logic>,
     /// The rows for which the rest may be wrong.
     pub(crate) recheck: Logic,
-    /// The same among the rows of the table that it refers to, there called by its own alias.
-    pub(crate) target_recheck: Option<(TableId, Logic)>,
+    /// The same among the rows of the tables that it joins or refers to, each called by its own alias.
+    pub(crate) target_rechecks: Vec<(TableId, Logic)>,
+    /// The clauses that give each row its matches.
+    pub(crate) joins: Vec<String>,
+    /// Only the rows for which this condition on a window holds.
+    pub(crate) window: Option<String>,
     /// The rows that may have been chosen wrongly. Unlike a recheck, this hides no row that should have been.
     pub(crate) recheck_if_chosen: Logic,
     /// Only rows whose group has a certain size.
@@ -91,10 +81,12 @@ impl<'a> Selector<'_, 'a> {
     }
 
     fn cell_in(&self, selection: &Selection, slot: &Selected, alias: &str) -> Compiled<Cell> {
-        if let Selected::View(view) = slot {
-            self.table(selection)?.cell(*view, alias)
-        } else {
-            unsupported(UNKNOWN)
+        match *slot {
+            Selected::View(view) => self.table(selection)?.cell(view, alias),
+            Selected::Joined { join, facts, view } if let Some(table) = &self.tables[facts] => {
+                table.cell(view, &join_alias(join))
+            }
+            _ => unsupported(UNKNOWN),
         }
     }
 
@@ -124,7 +116,9 @@ impl<'a> Selector<'_, 'a> {
                 return Ok(each.collect::<Compiled<Vec<_>>>()?.concat());
             }
             Op::SemiJoin(join) => join.left,
-            Op::Project(input, _)
+            Op::Lookup { left: input, .. }
+            | Op::Overlaps { input, .. }
+            | Op::Project(input, _)
             | Op::Test(input, _)
             | Op::Present(input, _)
             | Op::Filter(input, _)
@@ -166,29 +160,60 @@ impl<'a> Selector<'_, 'a> {
             Op::SemiJoin(join @ SemiJoin { such_that: None, keep_matched: false, .. }) => {
                 self.unmatched(selection, join)?
             }
+            Op::Lookup { right, on, .. } => self.join(selection, *right, on)?,
+            Op::Overlaps { per, ends, .. } => self.overlaps(selection, per, *ends)?,
             _ => return unsupported(UNKNOWN),
         }
         Ok(())
     }
 
     fn test(&self, selection: &mut Selection, expression: &Expression) -> Compiled<()> {
-        let readings = self.table(selection)?.readings;
-        let operand = |column| self.cell(selection, column).map(Operand::Cell);
-        let Inexact { sql, recheck } = Compiler::new(readings, &operand).truth(expression)?;
-        let (sql, decided) = match deciding_columns(expression) {
-            Some(columns) => {
-                let bare = |column| {
-                    Ok(Operand::Cell(Cell { missing: Logic::Never, ..self.cell(selection, column)? }))
-                };
-                let present = columns.into_iter().map(|column| Ok(self.cell(selection, column)?.present()));
-                let sql = Compiler::new(readings, &bare).truth(expression)?.sql;
-                (sql, Some(Logic::all(present.collect::<Compiled<Vec<_>>>()?)))
-            }
-            None => (sql, None),
-        };
+        let (test, recheck) =
+            SqlTest::new(self.table(selection)?, expression, &|column| self.cell(selection, column))?;
         selection.add_recheck(recheck);
         selection.slots.push(Selected::Outcome(selection.tests.len()));
-        selection.tests.push(SqlTest { sql, decided, kept: [true; 3] });
+        selection.tests.push(test);
+        Ok(())
+    }
+
+    fn join(&self, selection: &mut Selection, right: Relation, on: &[usize]) -> Compiled<()> {
+        let readings = self.table(selection)?.readings()?;
+        let target = self.one(right)?;
+        let join = selection.joins.len();
+        let alias = join_alias(join);
+        let mut matching = Vec::new();
+        for (&column, slot) in on.iter().zip(&target.slots) {
+            let cell = self.cell(selection, column)?;
+            let [matched, counted] = [&alias[..], OWN].map(|alias| self.cell_in(&target, slot, alias));
+            let [matched, counted] = [matched?, counted?];
+            let [own, other] = readings.identities([&cell, &matched])?;
+            let [_, key] = readings.identities([&cell, &counted])?;
+            matching.extend([when!("{} = {}", other.sql, own.sql), cell.present(), matched.present()]);
+            selection.add_recheck(own.recheck.or(cell.recheck));
+            selection.target_rechecks.push((target.facts, key.recheck.or(counted.recheck)));
+        }
+        selection.joins.push(format!(
+            " LEFT JOIN {} ON {}",
+            self.table(&target)?.called(&alias),
+            Logic::all(matching).bare()
+        ));
+        for slot in &target.slots {
+            let &Selected::View(view) = slot else { return unsupported(UNKNOWN) };
+            selection.slots.push(Selected::Joined { join, facts: target.facts, view });
+        }
+        selection.slots.push(Selected::Matches);
+        Ok(())
+    }
+
+    fn overlaps(&self, selection: &mut Selection, per: &[usize], ends: [usize; 2]) -> Compiled<()> {
+        let readings = self.table(selection)?.readings()?;
+        let keys =
+            self.keys(selection, &Vec::from_iter(per.iter().map(|&at| selection.slots[at].clone())))?;
+        let [from, to] = ends.map(|end| self.cell(selection, end));
+        let Inexact { sql, recheck } = crate::overlaps::suspects(readings, &keys, [&from?, &to?])?;
+        selection.add_recheck(recheck);
+        selection.window = Some(sql);
+        selection.slots.push(Selected::Overlap);
         Ok(())
     }
 
@@ -205,7 +230,12 @@ impl<'a> Selector<'_, 'a> {
                     selection.tests[test].kept.iter_mut().zip([Value::TRUE, Value::FALSE, Value::NULL]);
                 outcomes.for_each(|(is_kept, outcome)| *is_kept &= (outcome == value) == is_equal);
             }
-            (slot @ Selected::View(_), Comparator::Equal | Comparator::Unequal) if value == Value::NULL => {
+            (Selected::Overlap, _) | (Selected::Matches, Comparator::AtMost) => {}
+            (Selected::Matches, _) => selection.conditions.push(Logic::Never),
+            (
+                slot @ (Selected::View(_) | Selected::Joined { .. }),
+                Comparator::Equal | Comparator::Unequal,
+            ) if value == Value::NULL => {
                 let cell = self.cell_in(selection, &slot, alias)?;
                 selection.conditions.push(if is_equal { cell.absent() } else { cell.present() });
                 selection.add_recheck(cell.recheck);
@@ -216,33 +246,37 @@ impl<'a> Selector<'_, 'a> {
     }
 
     fn group(&self, selection: &mut Selection, slots: &[Selected], having: Logic) -> Compiled<()> {
+        selection.group = Some(GroupBy { keys: self.keys(selection, slots)?, having });
+        Ok(())
+    }
+
+    fn keys(&self, selection: &mut Selection, slots: &[Selected]) -> Compiled<Vec<String>> {
         let mut keys = Vec::new();
         for slot in slots {
-            let key = self.table(selection)?.readings.key(&self.cell_in(selection, slot, OWN)?);
+            let key = self.table(selection)?.key(&self.cell_in(selection, slot, OWN)?);
             selection.add_recheck(key.recheck);
             keys.push(key.sql);
         }
-        selection.group = Some(GroupBy { keys, having });
-        Ok(())
+        Ok(keys)
     }
 
     fn unmatched(&self, selection: &mut Selection, join: &SemiJoin) -> Compiled<()> {
         let ([known], target) = (&self.called(join.right, TARGET)?[..], self.one(join.right)?) else {
             return unsupported(UNKNOWN);
         };
-        let readings = self.table(selection)?.readings;
+        let table = self.table(selection)?;
         let mut equal = Vec::new();
         let mut target_recheck = target.recheck.clone();
         for &(column, target_column) in &join.on {
             let cell = self.cell(selection, column)?;
             let [own, other] =
-                readings.identities([&cell, &self.cell_in(known, &known.slots[target_column], TARGET)?])?;
+                table.identities([&cell, &self.cell_in(known, &known.slots[target_column], TARGET)?])?;
             equal.push(when!("{} = {}", other.sql, own.sql));
-            let [_, counted] = readings.identities([&cell, &self.cell(&target, target_column)?])?;
+            let [_, counted] = table.identities([&cell, &self.cell(&target, target_column)?])?;
             target_recheck = target_recheck.or(counted.recheck);
             // An odd text equals no text of a table that has none, so only the rows that come back need the look.
             match cell.kind {
-                DbType::Text => {
+                DbType::Text if !table.is_portable() => {
                     selection.recheck_if_chosen =
                         std::mem::take(&mut selection.recheck_if_chosen).or(own.recheck)
                 }
@@ -252,7 +286,7 @@ impl<'a> Selector<'_, 'a> {
         let matching = Logic::all(equal).and(known.chosen());
         let other = self.table(known)?.called(TARGET);
         selection.conditions.push(when!("NOT EXISTS (SELECT 1 FROM {}{})", other, matching.clause()));
-        selection.target_recheck = Some((target.facts, target_recheck));
+        selection.target_rechecks.push((target.facts, target_recheck));
         Ok(())
     }
 }

@@ -8,11 +8,13 @@ use gnd_core::cell::Instant;
 use gnd_core::{ErrorCode, Issues, Limits, Source};
 use gnd_document::{Tree, read_source};
 use gnd_report::{Report, Request, Resolved, Tool};
+use gnd_rules::rule_file::RuleChoice;
 use gnd_sources::store::Revision;
 use gnd_sql::Databases;
 
 /// The command line turns these issues into usage errors.
-pub(crate) const USAGE_ERRORS: [ErrorCode; 2] = [ErrorCode::CheckNoPopulation, ErrorCode::CheckOwnBase];
+pub(crate) const USAGE_ERRORS: [ErrorCode; 4] =
+    [ErrorCode::CheckNoPopulation, ErrorCode::CheckOwnBase, ErrorCode::CheckSelection, ErrorCode::CheckVar];
 
 pub(crate) const QUERY_SECONDS: u64 = 3600;
 
@@ -32,6 +34,9 @@ pub(crate) struct Job {
     pub(crate) unredacted: bool,
     /// In place of the clock.
     pub(crate) now: Option<Instant>,
+    /// The name and the value of each `--var`.
+    pub(crate) vars: Vec<(String, String)>,
+    pub(crate) choice: RuleChoice,
     pub(crate) limits: Limits,
     /// For each query of a database.
     pub(crate) query_seconds: u64,
@@ -50,9 +55,16 @@ impl Job {
             .filter(|path| Revision::named_by(path).is_none() && path.exists() && !path.is_dir())
     }
 
+    /// What the paths of a rule file are relative to.
+    pub(crate) fn folder(&self) -> &Path {
+        self.population.as_deref().or(self.model.parent()).unwrap_or(Path::new(""))
+    }
+
     pub(crate) fn databases(&self) -> Databases {
         let progress = self.progress.clone();
-        Databases::new(Duration::from_secs(self.query_seconds), move |stage| progress.stage(stage))
+        Databases::new(Duration::from_secs(self.query_seconds), self.folder(), move |stage| {
+            progress.stage(stage)
+        })
     }
 
     /// A report that nothing has been found for yet.
@@ -104,7 +116,15 @@ impl Job {
             ("--strict", self.strict),
         ];
         let switches = switches.into_iter().filter(|switch| switch.1).map(|switch| switch.0);
-        valued.chain(switches.chain(self.resolved.flag()).map(Into::into)).collect()
+        let vars = self.vars.iter().map(|(name, value)| format!("--var={name}={value}"));
+        let select = self.choice.select.iter().map(|selector| format!("--select={selector}"));
+        let exclude = self.choice.exclude.iter().map(|selector| format!("--exclude={selector}"));
+        valued
+            .chain(vars)
+            .chain(select)
+            .chain(exclude)
+            .chain(switches.chain(self.resolved.flag()).map(Into::into))
+            .collect()
     }
 }
 

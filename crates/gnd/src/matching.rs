@@ -66,7 +66,10 @@ pub(crate) fn without_digests(stored: &Finding) -> Finding {
 }
 
 fn cells_of(finding: &Finding) -> HashSet<Value> {
-    let columns = finding.listed().flat_map(|part| &part.rows.columns()[..part.layout.shape.width()]);
+    let columns = finding.listed().flat_map(|part| {
+        let known_by = part.layout.known_by.iter().map(|it| it.1);
+        (0..part.layout.shape.width()).chain(known_by).map(|at| &part.rows.columns()[at])
+    });
     columns.flat_map(|cells| cells.iter().copied()).collect()
 }
 
@@ -117,7 +120,13 @@ fn keyed(finding: &Finding, aliases: &HashMap<Value, Value>, keying: Keying, poo
         let mut columns = part.rows.columns().to_vec();
         columns[..part.layout.shape.width()].iter_mut().for_each(|cells| *cells = alias(cells));
         let mut layout = part.layout.clone();
-        if let RowShape::Numbered { names, shown_from: 2 } = &part.layout.shape {
+        if !layout.known_by.is_empty() {
+            // However many rows have these values, they are one key.
+            let (names, cells): (_, Vec<_>) =
+                layout.known_by.into_iter().map(|(name, at)| (name, alias(&part.rows.columns()[at]))).unzip();
+            columns = [cells, vec![column(vec![Value::count(1); part.rows.len()])]].concat();
+            layout = Layout::new(RowShape::Numbered { names, shown_from: 1 }, layout.phrase, layout.summary);
+        } else if let RowShape::Numbered { names, shown_from: 2 } = &part.layout.shape {
             let mut names = names.clone();
             columns.truncate(names.len());
             if keying == Keying::Current && !layout.identity.is_empty() {

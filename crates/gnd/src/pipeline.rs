@@ -1,6 +1,8 @@
 //! Hands a job to the front end that its file is written for.
 
 use gnd_console::guarded;
+use gnd_core::ErrorCode;
+use gnd_facts::SourceError;
 use gnd_report::Report;
 
 use crate::job::{Job, Parsed};
@@ -11,9 +13,17 @@ pub(crate) fn run(job: &Job) -> Report {
         report.inputs.extend([&job.model].into_iter().chain(&job.population).chain(&job.baseline).cloned());
         let parsed = Parsed::new(job);
         report.model.line_ends = parsed.iter().flat_map(|parsed| parsed.source.line_ends()).collect();
-        let front_end =
-            if rule_file::is_meant(job, parsed.as_ref().ok()) { rule_file::run } else { model::run };
-        front_end(job, parsed, report)
+        if rule_file::is_meant(job, parsed.as_ref().ok()) {
+            return rule_file::run(job, parsed, report);
+        } else if !job.vars.is_empty() || !job.choice.is_everything() {
+            let message = "--var, --select and --exclude are for rule files, and this is a model";
+            report.issues.error(
+                SourceError::new(ErrorCode::CheckSelection, message, "leave them out")
+                    .into_issue(&report.request.model, "$"),
+            );
+            return None;
+        }
+        model::run(job, parsed, report)
     })
 }
 

@@ -1,4 +1,4 @@
-//! Rules inside PostgreSQL and Trino, beside the same rules as hand-written SQL.
+//! Rules inside PostgreSQL, Trino and DuckDB, beside the same rules as hand-written SQL.
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -22,20 +22,29 @@ struct Server {
     engine: &'static str,
     url: String,
     starter: Option<PathBuf>,
+    /// What its starter has exported.
+    variables: Vec<(String, String)>,
 }
 
 impl Server {
     fn new(engine: &'static str) -> anyhow::Result<Self> {
         let variable = format!("GND_TEST_{}", engine.to_uppercase());
         if let Ok(url) = std::env::var(&variable) {
-            return Ok(Self { engine, url, starter: None });
+            return Ok(Self { engine, url, starter: None, variables: Vec::new() });
         }
         let starter = checkout().join(".ci").join(engine);
         let printed = String::from_utf8(
             Command::new(&starter).arg("start").stderr(std::io::stderr()).output()?.stdout,
         )?;
-        let url = printed.split_whitespace().find_map(|word| word.strip_prefix(&format!("{variable}=")));
-        Ok(Self { engine, url: url.context("the server did not start")?.into(), starter: Some(starter) })
+        let exported = printed.split_whitespace().filter_map(|word| word.split_once('='));
+        let variables = Vec::from_iter(exported.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        let url = variables
+            .iter()
+            .find(|(name, _)| *name == variable)
+            .context("the server did not start")?
+            .1
+            .clone();
+        Ok(Self { engine, url, starter: Some(starter), variables })
     }
 
     /// Moves each of the facts to the table of its name.
@@ -54,7 +63,8 @@ impl Server {
         let (mut ours, mut by_hand, text) =
             (check(gnd, rule_file, scratch), script("by_hand")?, scratch.join("report.txt"));
         ours.arg("--output").arg(format!("text={}", text.display()));
-        by_hand.args([self.engine, &self.url]);
+        by_hand.args([self.engine, &self.url]).envs(self.variables.clone());
+        ours.envs(self.variables.clone());
         let [ours, theirs] = measure([(ours, 1), (by_hand, 1)], ROUNDS, scratch)?;
         ours.agrees_with(&theirs)?;
         ensure!(!std::fs::read_to_string(text)?.contains("evaluated locally"), "a rule did not run as SQL");
@@ -155,7 +165,92 @@ fn flight_days(server: &Server, gnd: &Path, scratch: &Path) -> anyhow::Result<()
     let keys = &report["baseline"];
     eprintln!("flights on 3 November: new {}, standing {}", keys["new"], keys["standing"]);
     ensure!(keys["new"] == 150 && keys["standing"] == 52_042, "from files, 150 are new and 52,042 standing");
+    flight_month(server, gnd, scratch)?;
     succeed(&mut server.psql("DROP SCHEMA nyc CASCADE"))
+}
+
+/// Not timed: January, a day at a time, against a snapshot that is renewed after each red day.
+fn flight_month(server: &Server, gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
+    let rule =
+        json!({ "in": "flights", "references": { "dest": "airports.faa" }, "baseline": { "by": "dest" } });
+    let file =
+        json!({ "version": 1, "facts": { "flights": {}, "airports": {} }, "rules": { "airport": rule } });
+    let rule_file = server.rule_file("nyc", file, scratch)?;
+    let snapshot = scratch.join("january");
+    let renew = || {
+        succeed(
+            Command::new(gnd)
+                .arg("snapshot")
+                .arg(&rule_file)
+                .arg("-o")
+                .arg(&snapshot)
+                .stdout(std::io::stderr()),
+        )
+    };
+    let load = |day| {
+        succeed(&mut server.psql(&format!(
+            "INSERT INTO nyc.flights SELECT * FROM nyc.all_flights WHERE (month, day) = (1, {day})"
+        )))
+    };
+    let judge = || {
+        let report: Json = serde_json::from_slice(
+            &check(gnd, &rule_file, scratch).arg("--baseline").arg(&snapshot).output()?.stdout,
+        )?;
+        anyhow::Ok((
+            report["exit_code"] != 0,
+            report["verdicts"][0]["offending_facts"].as_array().map_or(0, Vec::len),
+        ))
+    };
+    succeed(&mut server.psql("TRUNCATE nyc.flights"))?;
+    load(1).and_then(|()| renew())?;
+    let mut red_days = 0;
+    let mut bad_rows = judge()?.1;
+    for day in 2..=31 {
+        load(day)?;
+        let (is_red, rows) = judge()?;
+        ensure!(rows > std::mem::replace(&mut bad_rows, rows), "{day} January has no bad row");
+        red_days += usize::from(is_red);
+        is_red.then(renew).transpose()?;
+    }
+    eprintln!("flights in January: {bad_rows} to unknown airports, {red_days} red days");
+    succeed(&mut server.psql("INSERT INTO nyc.flights (dest) VALUES ('???')"))?;
+    ensure!(red_days == 0 && judge()?.0, "only a new unknown airport should fail");
+    Ok(())
+}
+
+pub(super) fn duckdb(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
+    let mut server = Server::new("duckdb")?;
+    let folder = orders::save(scratch.join("head"), orders::ROWS, 1)?;
+    let shell = std::mem::replace(&mut server.url, scratch.join("warehouse.duckdb").display().to_string());
+    let load = "CREATE SCHEMA shop; CREATE TABLE shop.orders AS FROM 'orders.parquet'; CREATE TABLE shop.customers AS FROM 'customers.parquet'";
+    succeed(Command::new(shell).args([&server.url, "-c", load]).current_dir(folder))?;
+    let file = json!({ "version": 1, "facts": { "orders": { "key": "id" }, "customers": {} }, "rules": orders::all_rules() });
+    server.compare("5 million orders in DuckDB", gnd, &server.rule_file("shop", file, scratch)?, scratch)
+}
+
+/// One run. Each ten-millionth event has the id of the one before, and each five-millionth an unknown user.
+pub(super) fn lake(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
+    let server = Server::new("duckdb")?;
+    let id = "range - (range % 10000000 = 9999999)::int";
+    let user = "CASE WHEN range % 5000000 = 0 THEN -1 ELSE range * 7919 % 1000000 END";
+    let save = format!(
+        "COPY (SELECT {id} AS id, {user} AS user_id FROM range(500000000)) TO 'events.parquet' (COMPRESSION zstd); \
+         COPY (SELECT range AS id FROM range(1000000)) TO 'users.parquet'"
+    );
+    succeed(Command::new(&server.url).args(["-c", &save]).current_dir(scratch))?;
+    let facts = |name: &str| json!({ "duckdb": ":memory:", "key": "id", "query": format!("select * from '{name}.parquet'") });
+    let rules = json!({ "key": { "in": "events", "unique": "id" }, "user": { "in": "events", "references": { "user_id": "users.id" } } });
+    let file = json!({ "version": 1, "facts": { "events": facts("events"), "users": facts("users") }, "rules": rules });
+    std::fs::write(scratch.join("lake.json"), file.to_string())?;
+    let mut capped = Command::new("sh");
+    capped
+        .args(["-c", "ulimit -v 2000000 && exec \"$0\" check lake.json --format json"])
+        .arg(std::path::absolute(gnd)?);
+    capped.current_dir(scratch).envs(server.variables.clone());
+    let [run] = measure([(capped, 1)], 0, scratch)?;
+    ensure!(run.offending_rows() == json!({ "key": 100, "user": 100 }), "gnd printed {}", run.printed);
+    eprintln!("500 million rows under a cap of 2 GB: {}", run.cost());
+    Ok(())
 }
 
 pub(super) fn trino(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {

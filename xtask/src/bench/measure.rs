@@ -41,7 +41,7 @@ impl Measurement {
 }
 
 /// Times the commands in turns, so that a change in the machine's load meets all of them. Each comes with its
-/// number of runs in a round. A first round warms the caches and is not counted.
+/// number of runs in a round. A first round warms the caches and is not counted unless it is the only one.
 pub(super) fn measure<const N: usize>(
     mut commands: [(Command, usize); N],
     rounds: usize,
@@ -55,7 +55,7 @@ pub(super) fn measure<const N: usize>(
                 command.stdout(File::create(printed(at))?);
                 let start = Instant::now();
                 let usage = command.spawn().with_context(|| format!("cannot start {command:?}"))?.wait4()?;
-                times[at].extend((round > 0).then(|| start.elapsed().as_secs_f64()));
+                times[at].extend((round > 0 || rounds == 0).then(|| start.elapsed().as_secs_f64()));
                 peaks[at] = peaks[at].max(usage.rusage.maxrss);
             }
         }

@@ -47,6 +47,10 @@ pub(crate) enum Name {
     Postgres,
     /// `tpch.sf1` in Trino, beside hand-written SQL
     Trino,
+    /// 5 million orders in DuckDB, beside hand-written SQL
+    Duckdb,
+    /// 500 million rows of Parquet in DuckDB, under a cap of 2 GB
+    Lake,
     /// The transitive closure of a chain, as a derivation
     Closure,
     /// `cargo verdict`: the lint beside syn, and a sweep of a million records
@@ -90,6 +94,8 @@ pub(crate) fn run(names: &[Name], keep: Option<&Path>) -> anyhow::Result<()> {
         }
         Name::Postgres => databases::postgres(gnd, scratch),
         Name::Trino => databases::trino(gnd, scratch),
+        Name::Duckdb => databases::duckdb(gnd, scratch),
+        Name::Lake => databases::lake(gnd, scratch),
         Name::Closure => closure::run(gnd, scratch),
         Name::Scale => scale::run(gnd, scratch),
         Name::Verdict => verdict::run(scratch),

@@ -132,6 +132,7 @@ fn judge(
         [("files", head.digests.len() - head.goldens), ("tests", head.tests), ("goldens", head.goldens)];
     let coverage = coverage.map(|(name, facts)| Coverage::new(name, facts));
     Ok(Judgement {
+        left_out: 0,
         verdicts: rules
             .into_iter()
             .zip(findings)

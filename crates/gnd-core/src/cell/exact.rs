@@ -149,6 +149,12 @@ impl Exact {
         Decimal::scaled(ratio.is_negative(), &scaled.numer().to_string(), SPELT_DECIMALS.into())
     }
 
+    /// Its numerator and its denominator.
+    pub fn to_ratio(&self) -> [Decimal; 2] {
+        let (numerator, denominator) = self.big().into_raw();
+        [numerator, denominator].map(|part| Self::from_big(part.into()).to_decimal())
+    }
+
     /// The nearest double.
     pub fn to_float(&self) -> f64 {
         self.big().to_f64().unwrap_or(f64::NAN)

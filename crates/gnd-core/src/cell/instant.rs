@@ -133,6 +133,29 @@ impl Instant {
         Self { utc: self.utc.date().into(), is_zoned: false }
     }
 
+    /// Those that a time can be cut to.
+    pub const UNITS: [&str; 8] = ["year", "quarter", "month", "week", "day", "hour", "minute", "second"];
+
+    /// The start of its year, or of another of the [units](Self::UNITS). A week starts on Monday.
+    pub fn truncated(self, unit: &str) -> Option<Self> {
+        let day = self.utc.date();
+        let at = |minute, second| day.at(self.utc.hour(), minute, second, 0);
+        let start = match unit {
+            "year" => day.first_of_year().into(),
+            "quarter" => date(day.year(), (day.month() - 1) / 3 * 3 + 1, 1).into(),
+            "month" => day.first_of_month().into(),
+            "week" => {
+                let days = i128::from(day.weekday().to_monday_zero_offset());
+                return self.day().shifted(0, -days * Self::NANOSECONDS_A_DAY);
+            }
+            "day" => day.into(),
+            "hour" => at(0, 0),
+            "minute" => at(self.utc.minute(), 0),
+            _ => at(self.utc.minute(), self.utc.second()),
+        };
+        Self::new(start, false)
+    }
+
     /// Reads any unambiguous spelling. Given a `format`, it reads that, and spellings that start with the year.
     #[inline]
     pub fn read(text: &str, format: Option<&DateFormat>) -> Result<Self, NoDate> {

@@ -9,6 +9,7 @@ use super::Fold;
 use super::currency::Currency;
 use super::datum::{Datum, Reading};
 use super::evaluate::Evaluated;
+use super::functions::deviation;
 use super::{AggregateCall, Expression, Fault};
 
 /// An aggregate, and the nearest thing to it that a cell can hold. For a faulty one, that is the cell to blame.
@@ -168,6 +169,8 @@ impl<'a> GroupValues<'a, '_> {
             Fold::Count => self.each(|_, _| Ok(())).map(|count| (Datum::Short(count as f64), None)),
             Fold::Sum | Fold::Average => self.sum().map(|sum| (sum, None)),
             Fold::Min | Fold::Max => self.extreme(),
+            Fold::Median => self.median().map(|median| (median, None)),
+            Fold::Deviation => self.deviation().map(|deviation| (deviation, None)),
         };
         folded.map_or_else(|(fault, cell)| (Err(fault), cell), |(datum, cell)| (Ok(datum), cell))
     }
@@ -200,6 +203,39 @@ impl<'a> GroupValues<'a, '_> {
             }
             Err(blamed) => Err(blamed),
         }
+    }
+
+    /// Gives each value to `take` as an exact number. A double stands for its shortest decimal.
+    fn each_number(self, mut take: impl FnMut(Exact)) -> Result<i64, (Fault, Option<Value>)> {
+        let reading = Reading { is_in_doubles: true, ..self.reading };
+        let mut currency = Currency::default();
+        self.each(|datum, _| {
+            take(reading.number(&datum)?);
+            currency.note(reading.spelt(&datum))
+        })
+    }
+
+    /// Of an even number of values, it is halfway between the middle two.
+    fn median(self) -> Result<Datum<'a>, (Fault, Option<Value>)> {
+        let mut numbers = Vec::new();
+        self.each_number(|number| numbers.push(number))?;
+        let count = numbers.len();
+        if count == 0 {
+            return Ok(Datum::Null);
+        }
+        let middle = [(count - 1) / 2, count / 2];
+        let [lower, upper] = middle.map(|at| numbers.select_nth_unstable_by(at, Exact::compare).1.clone());
+        Ok(lower.plus(&upper).over(&Exact::from(2)).map_or(Datum::Null, Datum::Number))
+    }
+
+    fn deviation(self) -> Result<Datum<'a>, (Fault, Option<Value>)> {
+        let mut sum = Sum::default();
+        let mut squares = Sum::default();
+        let count = self.each_number(|number| {
+            sum.add(&number);
+            squares.add(&number.times(&number));
+        })?;
+        deviation(&Exact::from(count), &sum.total(), &squares.total()).map_err(|fault| (fault, None))
     }
 
     /// One order must serve all the values, so they are first looked at together.

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use gnd_core::Value;
-use gnd_core::cell::Exact;
+use gnd_core::cell::{Decimal, Exact, Instant};
 
 use super::Fault;
 use super::datum::{Datum, Reading};
@@ -19,7 +19,7 @@ pub struct ScalarFunction {
     /// How many arguments it takes. Those past its parameters are like the last.
     pub arity: std::ops::RangeInclusive<usize>,
     pub gives: Gives,
-    evaluate: for<'a> fn(&[Datum<'a>], Reading<'a>) -> Evaluated<'a>,
+    pub(super) evaluate: for<'a> fn(&[Datum<'a>], Reading<'a>) -> Evaluated<'a>,
     pub sql: InSql,
 }
 
@@ -30,6 +30,13 @@ pub enum Parameter {
     Number,
     /// A small whole number that is written out.
     Constant,
+    /// A whole number from 1, which need not be written out.
+    Position,
+    /// The same, from 0.
+    Length,
+    Date,
+    /// One of [`Instant::UNITS`], in quotes.
+    Unit,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,19 +48,21 @@ pub enum Gives {
     /// Its first argument in another spelling, which is then read as that cell would be.
     Respelling,
     Text,
+    Instant,
 }
 
 #[derive(Debug)]
 pub enum InSql {
-    /// `{0}` is the first argument. `dialects` has those that differ from the `usual`, by the key of their engine.
+    /// `{0}` is the first argument, and `{*}` all of them. `dialects` has those that differ from the `usual`, by the key of their engine.
     Template {
         usual: &'static str,
         dialects: &'static [(&'static str, &'static str)],
         agrees_on: AgreesOn,
     },
-    /// These two work on exact quotients, which no template can.
+    /// These work on exact quotients, which no template can.
     Size,
     Rounded,
+    AsNumber,
 }
 
 /// The texts for which every engine gives what gnd does. A row with another is rechecked.
@@ -135,7 +144,119 @@ pub static FUNCTIONS: &[ScalarFunction] = &[
         },
         sql: template("trim(BOTH ' ' FROM {0})", AgreesOn::Any),
     },
+    ScalarFunction {
+        name: "substr",
+        usage: "substr(x, 1, 3), where the first character is at 1; for the last three, substr(x, length(x) - 2)",
+        parameters: &[Parameter::Text, Parameter::Position, Parameter::Length],
+        arity: 2..=3,
+        gives: Gives::Text,
+        evaluate: |of, reading| {
+            let whole = |datum| reading.number(datum)?.to_integer().ok_or(Fault::NoNumber);
+            let start = whole(&of[1])?;
+            let end =
+                of.get(2).map(whole).transpose()?.map_or(i64::MAX, |length| start.saturating_add(length));
+            let text = reading.text(of[0].clone());
+            let kept = (1..end).zip(text.chars()).filter(|&(position, _)| position >= start);
+            Ok(Datum::Text(kept.map(|(_, character)| character).collect()))
+        },
+        sql: template("substr({*})", AgreesOn::Unicode),
+    },
+    ScalarFunction {
+        name: "replace",
+        usage: "replace(x, 'old', 'new')",
+        parameters: &[Parameter::Text],
+        arity: 3..=3,
+        gives: Gives::Text,
+        evaluate: |of, reading| {
+            let [text, old, new] = [0, 1, 2].map(|at| reading.text(of[at].clone()));
+            Ok(Datum::Text(if old.is_empty() { text } else { text.replace(&*old, &new).into() }))
+        },
+        sql: InSql::Template {
+            usual: "replace({*})",
+            // It would find an empty text between any two characters.
+            dialects: &[("trino", "CASE WHEN {1} = '' AND {2} IS NOT NULL THEN {0} ELSE replace({*}) END")],
+            agrees_on: AgreesOn::Unicode,
+        },
+    },
+    ScalarFunction {
+        name: "date_trunc",
+        usage: "date_trunc('month', x), with a unit from 'year' to 'second'",
+        parameters: &[Parameter::Unit, Parameter::Date],
+        arity: 2..=2,
+        gives: Gives::Instant,
+        evaluate: |of, reading| {
+            let start = reading.instant(&of[1])?.truncated(&reading.text(of[0].clone()));
+            start.map(Datum::Instant).ok_or(Fault::NoDate)
+        },
+        sql: InSql::Template {
+            usual: "date_trunc({*})",
+            dialects: &[("duckdb", "CAST(date_trunc({*}) AS timestamp)")],
+            agrees_on: AgreesOn::Any,
+        },
+    },
 ];
+
+/// `a || b`.
+pub static CONCATENATION: ScalarFunction = ScalarFunction {
+    name: "||",
+    usage: "a || b",
+    parameters: &[Parameter::Text],
+    arity: 2..=2,
+    gives: Gives::Text,
+    evaluate: |of, reading| Ok(Datum::Text(reading.text(of[0].clone()) + reading.text(of[1].clone()))),
+    sql: template("({0} || {1})", AgreesOn::Any),
+};
+
+/// A cast to a number. A truth value is 1 or 0.
+pub static AS_NUMBER: ScalarFunction = ScalarFunction {
+    name: "cast",
+    usage: "cast(x as number)",
+    parameters: &[Parameter::Number],
+    arity: 1..=1,
+    gives: Gives::Amount,
+    evaluate: |of, reading| match of[0] {
+        Datum::Truth(true) | Datum::Cell(Value::TRUE) => Ok(Datum::Short(1.0)),
+        Datum::Truth(false) | Datum::Cell(Value::FALSE) => Ok(Datum::Short(0.0)),
+        _ if reading.is_in_doubles => Datum::of_float(reading.float(&of[0])?),
+        _ => reading.number(&of[0]).map(Datum::Number),
+    },
+    sql: InSql::AsNumber,
+};
+
+/// A cast to a time.
+pub static AS_TIME: ScalarFunction = ScalarFunction {
+    name: "cast",
+    usage: "cast(x as timestamp)",
+    parameters: &[Parameter::Date],
+    arity: 1..=1,
+    gives: Gives::Instant,
+    evaluate: |of, reading| Ok(Datum::Instant(Instant { is_zoned: false, ..reading.instant(&of[0])? })),
+    sql: template("{0}", AgreesOn::Any),
+};
+
+/// A standard deviation from what a database can give exactly: a count, a sum, and a sum of squares.
+pub static DEVIATION: ScalarFunction = ScalarFunction {
+    name: "stddev",
+    usage: "stddev(x)",
+    parameters: &[Parameter::Number],
+    arity: 3..=3,
+    gives: Gives::Amount,
+    evaluate: |of, reading| {
+        let [count, sum, squares] = [0, 1, 2].map(|at| reading.number(&of[at]));
+        deviation(&count?, &sum?, &squares?)
+    },
+    sql: template("NULL", AgreesOn::Any),
+};
+
+/// That of a sample, to the 15 digits that a number keeps without being taken for a double.
+pub(super) fn deviation<'a>(count: &Exact, sum: &Exact, squares: &Exact) -> Evaluated<'a> {
+    let spread = count.times(squares).plus(&sum.times(sum).negated());
+    let Some(variance) = spread.over(&count.times(&count.plus(&Exact::from(-1)))) else {
+        return Ok(Datum::Null);
+    };
+    let root = Decimal::loose(&format!("{:.14e}", variance.to_float().sqrt()));
+    root.as_ref().and_then(Exact::new).map(Datum::Number).ok_or(Fault::NoNumber)
+}
 
 impl ScalarFunction {
     /// What the argument at each position is.

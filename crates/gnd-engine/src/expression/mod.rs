@@ -3,12 +3,15 @@
 mod arithmetic;
 mod compare;
 mod currency;
+mod date_parts;
 mod datum;
 mod evaluate;
 mod fold;
 mod functions;
 mod quick;
+mod ranges;
 mod spelling;
+mod subquery;
 
 use std::sync::{Arc, OnceLock};
 
@@ -16,8 +19,14 @@ use gnd_core::Value;
 use gnd_core::cell::{DateFormat, Decimal, Instant};
 use regex::Regex;
 
+pub use self::date_parts::DATE_PARTS;
 pub(crate) use self::fold::Total;
-pub use self::functions::{AgreesOn, FUNCTIONS, Gives, InSql, Parameter, ScalarFunction};
+pub use self::functions::{
+    AS_NUMBER, AS_TIME, AgreesOn, CONCATENATION, DEVIATION, FUNCTIONS, Gives, InSql, Parameter,
+    ScalarFunction,
+};
+pub(crate) use self::ranges::overlaps;
+pub use self::subquery::{SubqueryId, SubqueryValues, single_value};
 use crate::Comparator;
 
 /// A condition, and what it needs to read cells.
@@ -61,6 +70,10 @@ pub enum Expression {
     /// A cell of a column of the type `text`, which is ordered as text whatever it spells.
     Word(Box<Self>),
     Call(&'static ScalarFunction, Vec<Self>),
+    /// A value of other facts. It is [bound](Formula::bind) before any row is judged.
+    Subquery(SubqueryId),
+    /// What a subquery gave in place of a value.
+    Faulty(Fault),
 }
 
 impl Expression {
@@ -73,7 +86,7 @@ impl Expression {
     /// Those that it is made of.
     pub fn parts_mut(&mut self) -> Vec<&mut Self> {
         match self {
-            Self::Column(_) | Self::Literal(_) => Vec::new(),
+            Self::Column(_) | Self::Literal(_) | Self::Subquery(_) | Self::Faulty(_) => Vec::new(),
             Self::Compare(sides, _) | Self::Arithmetic(sides, _) => sides.iter_mut().collect(),
             Self::All(parts) | Self::Any(parts) | Self::Coalesce(parts) | Self::Call(_, parts) => {
                 parts.iter_mut().collect()
@@ -117,6 +130,9 @@ pub enum Fold {
     Min,
     Max,
     Average,
+    Median,
+    /// The standard deviation of a sample.
+    Deviation,
 }
 
 /// An aggregate over the values of `of` that are not null.

@@ -7,6 +7,8 @@ mod groups;
 mod index;
 mod join;
 pub(crate) mod lists;
+mod lookup;
+mod overlaps;
 mod rows;
 mod semi_join;
 pub(crate) mod strong_groups;
@@ -19,6 +21,8 @@ pub(crate) use graph::{describe_loops, loop_edges, triangles};
 pub(crate) use groups::repeated;
 pub(crate) use index::{Index, NO_ROW, leaders};
 pub(crate) use join::join;
+pub(crate) use lookup::lookup;
+pub(crate) use overlaps::overlaps;
 pub(crate) use rows::{
     append, concatenate, count, count_present, distinct, filter, gather, gather_column, present, sort, test,
     union, window,

@@ -56,7 +56,7 @@ pub(crate) fn append(table: &Table, constant: Value) -> Table {
     with_column(table, vec![constant; table.len()])
 }
 
-fn with_column(table: &Table, added: Vec<Value>) -> Table {
+pub(super) fn with_column(table: &Table, added: Vec<Value>) -> Table {
     Table::new(table.columns().iter().cloned().chain([column(added)]).collect(), table.len())
 }
 

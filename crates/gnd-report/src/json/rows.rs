@@ -81,11 +81,12 @@ impl Serialize for JsonRow<'_> {
         let shape = &self.part.layout.shape;
         let cell = |column| JsonCell(self.part.rows.cell(self.row, column), self.pool);
         let is_hidden = |column: usize| cell(column).0 == Value::OPAQUE;
+        let shown = self.part.layout.shown.iter().map(|(name, column)| (name.as_str(), cell(*column)));
         match shape {
             RowShape::Object(names)
                 if !(hides_whole_rows(self.verdict) && !names.is_empty() && is_hidden(0)) =>
             {
-                let mut map = serializer.serialize_map(Some(names.len()))?;
+                let mut map = serializer.serialize_map(None)?;
                 for (column, name) in names.iter().enumerate() {
                     if is_hidden(column) {
                         map.serialize_entry(name, &Hidden::new(self.verdict, column))?
@@ -93,12 +94,13 @@ impl Serialize for JsonRow<'_> {
                         map.serialize_entry(name, &cell(column))?
                     }
                 }
+                shown.into_iter().try_for_each(|(name, cell)| map.serialize_entry(name, &cell))?;
                 map.end()
             }
             RowShape::Numbered { names, shown_from } => {
                 let is_shown = cell(names.len()).0.as_f64().is_some_and(|copy| copy >= *shown_from as f64);
                 let names = names.iter().map(String::as_str).chain(is_shown.then_some("$n"));
-                serializer.collect_map(names.zip((0..).map(cell)))
+                serializer.collect_map(names.zip((0..).map(cell)).chain(shown))
             }
             _ if (0..shape.width()).any(is_hidden) => Hidden::new(self.verdict, 0).serialize(serializer),
             RowShape::Single => cell(0).serialize(serializer),

@@ -26,10 +26,11 @@ pub fn write_issues(report: &Report, is_coloured: bool, out: &mut dyn Write) -> 
         writeln!(out, "{}\n", issues::illustrated(issue, level, is_coloured))?;
     }
     match &report.body {
-        Body::Refused if found.errors.len() < found.error_total => {
+        Body::Refused | Body::Judged(_) if found.errors.len() < found.error_total => {
             writeln!(out, "{}, of which the first {} are shown", report.summary(), found.errors.len())
         }
         Body::Refused => writeln!(out, "{}", report.summary()),
+        Body::Judged(_) if found.error_total > 0 => writeln!(out, "{}", report.summary()),
         Body::Fault(cause) => {
             let cause = loggable(cause);
             writeln!(out, "internal error: {cause}\nthis is a fault in {}, not in your files", report.tool())
@@ -180,7 +181,17 @@ impl TextPage<'_> {
         if judgement.all().next().is_none() {
             self.line("note: the model has no rules, so nothing was checked")?;
         }
+        if judgement.left_out > 0 {
+            self.line(format!("note: {} left out", counted(judgement.left_out, "rule was", "rules were")))?;
+        }
         for verdict in &judgement.verdicts {
+            if verdict.is_tolerated() && !self.options.verbose {
+                self.line(format!(
+                    "note: {} passed: {}",
+                    self.name(verdict),
+                    headline(verdict, &judgement.pool)
+                ))?;
+            }
             if let Status::HeldWithoutSubjects { why } = &verdict.finding.status {
                 let is_rule_file = self.report.request.is_rule_file;
                 let excuse =
@@ -204,6 +215,10 @@ impl TextPage<'_> {
             if let Some(finding) = verdict.unchecked_in_base() {
                 let why = message::why_unchecked(finding);
                 self.line(format!("note: {} is unchecked in the base: {}", self.name(verdict), why))?;
+            }
+            if verdict.keys_outside > 0 {
+                let keys = counted(verdict.keys_outside, "key", "keys");
+                self.line(format!("note: {} has {keys} outside today's window", self.name(verdict)))?;
             }
             let resolved = verdict.comparison().map_or(0, |comparison| comparison.resolved);
             if resolved > 0 && !verdict.resolves_keys {

@@ -46,12 +46,23 @@ fn step(report: &Report, verdict: &Verdict, options: Options) -> Option<NextStep
     let (words, purpose) = match (&verdict.finding.status, &verdict.rule.facts) {
         (Status::Held | Status::HeldWithoutSubjects { .. }, _) => return None,
         (Status::Broken, _) if is_cut => (check(&["--verbose"]), "lists every row"),
+        (Status::Broken, _) if verdict.is_tolerated() => return None,
         (Status::Broken, _) => (check(&[]), "once that is mended"),
         (Status::Unchecked { reason, .. }, _) => {
             (vec!["explain".into(), reason.code().into()], "says what that means")
         }
         (Status::Vacuous { .. }, Some(facts)) if !facts.starts_with('-') => (
-            ["facts".into(), shell_word(facts)].into_iter().chain(files()).collect(),
+            ["facts".into(), shell_word(facts)]
+                .into_iter()
+                .chain(files())
+                .chain(
+                    request
+                        .flags
+                        .iter()
+                        .filter(|flag| flag.starts_with("--var="))
+                        .map(|flag| shell_word(flag)),
+                )
+                .collect(),
             "shows the rows that were read",
         ),
         (Status::Vacuous { .. }, _) => {

@@ -8,11 +8,17 @@ use serde_json::json;
 use super::scope::Usage;
 
 /// What a rule may change without changing a key.
-pub(super) const WITHOUT_EFFECT: [&str; 5] =
-    ["remedy", "advisory", "min_subjects", "baseline", "allow_unmatched"];
+pub(super) const WITHOUT_EFFECT: [&str; 8] =
+    ["remedy", "advisory", "min_subjects", "baseline", "allow_unmatched", "tolerate", "show", "tags"];
 
 /// Where the facts are is left out, so that a table can move. The rule that `types` adds is not `written`.
-pub(super) fn of(written: Option<&str>, usage: &Usage, facts: &PerFacts<FactsSpec>) -> String {
+pub(super) fn of(
+    written: Option<&str>,
+    own: TableId,
+    usage: &Usage,
+    known_by: &[String],
+    facts: &PerFacts<FactsSpec>,
+) -> String {
     let reading = |&(at, column): &(TableId, ColumnId)| {
         let FactsSpec { name, dialect, columns, .. } = &facts[at];
         let column = &columns[column];
@@ -25,5 +31,12 @@ pub(super) fn of(written: Option<&str>, usage: &Usage, facts: &PerFacts<FactsSpe
     let mut columns: Vec<String> = usage.columns.iter().map(reading).collect();
     columns.sort();
     columns.dedup();
-    sha256_hex(json!([written, usage.identifying, columns]).to_string().as_bytes())
+    let mut parts = vec![json!(written), json!(usage.identifying), json!(columns)];
+    parts.extend((!known_by.is_empty()).then(|| json!({ "by": known_by })));
+    for spec in [own].iter().chain(&usage.other_facts).map(|&id| &facts[id]) {
+        let texts = [spec.filter.as_ref().map(|it| &it.text), spec.query.as_ref().map(|it| &it.text)];
+        let words = texts.map(|text| text.map(|text| Vec::from_iter(text.split_whitespace())));
+        parts.extend((words != [None, None]).then(|| json!([spec.name, words])));
+    }
+    sha256_hex(json!(parts).to_string().as_bytes())
 }

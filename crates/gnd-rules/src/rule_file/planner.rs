@@ -5,8 +5,10 @@ use gnd_engine::expression::Outcome;
 use gnd_engine::{
     Comparator, Condition, Layout, Offence, Plan, Precondition, Relation, RowShape, RulePlan, Test,
 };
-use gnd_facts::{FactsSpec, Needs, PerFacts, Pushdown, Scan};
+use gnd_facts::{FactsSpec, Needs, PerFacts, PlanName, Pushdown, Scan};
 
+use super::row_key::RowKey;
+use super::scope::Usage;
 use super::sql::RowCondition;
 use crate::rule_file::scope::{Field, positions, spoken};
 
@@ -14,7 +16,8 @@ pub(super) struct Planner<'p> {
     pub(super) plan: Plan,
     pub(super) specs: &'p PerFacts<FactsSpec>,
     pub(super) own: Scan,
-    target: Option<Scan>,
+    others: Vec<Scan>,
+    usage: &'p Usage,
     /// The rule's fields of every row, and then each row's place.
     pub(super) all_rows: Relation,
     /// Those that pass its `where`.
@@ -23,8 +26,13 @@ pub(super) struct Planner<'p> {
     pub(super) spoken: String,
     /// As a source is [offered](Pushdown) them.
     pub(super) offenders: Vec<(Relation, usize)>,
+    /// Their counts add up to the subjects that offend.
+    pub(super) offending: Vec<Relation>,
+    /// The rows that a join has set aside.
+    pub(super) ambiguous: Vec<Relation>,
+    has_filter: bool,
     tested: Vec<usize>,
-    offences: Vec<Offence>,
+    pub(super) offences: Vec<Offence>,
     pub(super) parameters: Vec<Relation>,
 }
 
@@ -38,54 +46,70 @@ pub(super) struct Claim {
 }
 
 impl<'p> Planner<'p> {
+    /// `join_key` is what lists the rows that have several matches.
     pub(super) fn new(
         specs: &'p PerFacts<FactsSpec>,
         facts: TableId,
-        views: &[usize],
+        usage: &'p Usage,
         filter: Option<&RowCondition>,
+        join_key: Option<&RowKey>,
     ) -> Self {
         let spec = &specs[facts];
         let mut plan = Plan::default();
-        let own = Scan { facts, relation: plan.scan(facts, spec.width()), views: views.into() };
-        let rows = plan.project(own.relation, views.iter().copied().chain([spec.views.len()]));
+        let views = usage.views.iter().filter(|(join, _)| join.is_none()).map(|(_, view)| *view).collect();
+        let own = Scan { facts, relation: plan.scan(facts, spec.width()), views };
         let mut planner = Self {
             plan,
             specs,
+            usage,
+            all_rows: own.relation,
+            rows: own.relation,
             own,
-            target: None,
-            all_rows: rows,
-            rows,
+            others: Vec::new(),
             spoken: spec.name.clone(),
             offenders: Vec::new(),
+            offending: Vec::new(),
+            ambiguous: Vec::new(),
+            has_filter: filter.is_some(),
             tested: Vec::new(),
             offences: Vec::new(),
             parameters: Vec::new(),
         };
-        if let Some(filter) = filter {
-            // A row on which the condition is faulty is kept.
-            let tested = planner.test(filter);
-            let known = planner.plan.present(tested, [rows.width()]);
-            let kept = planner.compared(known, Comparator::Unequal, Outcome::False.to_value());
-            planner.unproven_rows(kept, &filter.read);
-            planner.rows = planner.plan.project(kept, 0..rows.width());
-            planner.spoken += &format!(" where `{}`", filter.text);
-        }
+        planner.all_rows = planner.joined_rows(usage);
+        planner.rows = planner.all_rows;
+        // A `where` that reads a match cannot excuse a row that has several.
+        let reads_a_match =
+            |filter: &&RowCondition| filter.read.iter().any(|field| field.column.join.is_some());
+        filter.filter(|it| !reads_a_match(it)).into_iter().for_each(|filter| planner.keep(filter));
+        join_key.into_iter().for_each(|key| planner.set_aside_ambiguous_rows(usage, key));
+        filter.filter(reads_a_match).into_iter().for_each(|filter| planner.keep(filter));
         planner
+    }
+
+    /// A row on which the condition is faulty is kept.
+    fn keep(&mut self, filter: &RowCondition) {
+        let width = self.rows.width();
+        let tested = self.test(filter);
+        let known = self.plan.present(tested, [width]);
+        let kept = self.compared(known, Comparator::Unequal, Outcome::False.to_value());
+        self.unproven_rows(kept, &filter.read);
+        self.rows = self.plan.project(kept, 0..width);
+        self.spoken += &format!(" where `{}`", filter.text);
     }
 
     /// The column of its rows that holds their places.
     pub(super) fn place(&self) -> usize {
-        self.own.views.len()
+        self.usage.views.len()
     }
 
-    /// Some views of the facts that the rule refers to.
-    pub(super) fn target(&mut self, facts: TableId, views: &[usize]) -> Relation {
+    /// Some views of facts that the rule joins or refers to.
+    pub(super) fn other(&mut self, facts: TableId, views: &[usize]) -> Relation {
         let relation = self.plan.scan(facts, self.specs[facts].width());
-        self.target = Some(Scan { facts, relation, views: views.into() });
+        self.others.push(Scan { facts, relation, views: views.into() });
         self.plan.project(relation, views.iter().copied())
     }
 
-    /// A relation that the kind gives [once the nodes are known](super::kinds::Body::matches).
+    /// A relation that the kind gives [once the facts are known](super::kinds::RuleBody::matches).
     pub(super) fn parameter(&mut self, width: usize) -> Relation {
         self.parameters.push(self.plan.parameter(width));
         self.parameters[self.parameters.len() - 1]
@@ -93,7 +117,8 @@ impl<'p> Planner<'p> {
 
     /// Its rows, each followed by the outcome of `condition`.
     pub(super) fn test(&mut self, condition: &RowCondition) -> Relation {
-        self.tested.extend(condition.read.iter().map(|field| self.own.views[field.at]));
+        let own = condition.read.iter().filter(|field| field.column.join.is_none());
+        self.tested.extend(own.map(|field| self.usage.views[field.at].1));
         self.plan.test(self.rows, condition.formula.clone())
     }
 
@@ -127,17 +152,20 @@ impl<'p> Planner<'p> {
     }
 
     /// `floor` is the rule's `min_subjects`.
-    pub(super) fn finish(self, rule: &str, claim: &Claim, floor: u64) -> (RulePlan, Pushdown) {
-        let Self { plan, specs, own, target, all_rows, rows, offenders, tested, offences, .. } = self;
+    pub(super) fn finish(self, name: PlanName, claim: &Claim, floor: u64) -> (RulePlan, Pushdown) {
+        let Self {
+            plan, specs, own, others, rows, has_filter, offenders, offending, tested, offences, ..
+        } = self;
         let &Claim { subjects, needs, ref without_subjects, .. } = claim;
-        let has_filter = rows != all_rows;
+
         // These are in the order in which they decide the verdict.
         let empty = [
-            Some((own.relation, format!("{} has no rows", specs[own.facts].name))),
+            (needs != Needs::Types).then(|| (own.relation, format!("{} has no rows", specs[own.facts].name))),
             has_filter.then(|| (rows, "no row passes its `where`".into())),
             Some((subjects, without_subjects.clone())),
         ];
-        let if_empty = |(rows, why)| match vec![Test::NoRows(rows)] {
+        let lacking = |rows| Vec::from_iter(self.ambiguous.iter().copied().chain([rows]).map(Test::NoRows));
+        let if_empty = |(rows, why)| match lacking(rows) {
             when if floor == 0 => Precondition::Excused { when, why },
             when => Precondition::Vacuous { when, why },
         };
@@ -150,9 +178,22 @@ impl<'p> Planner<'p> {
             subjects,
             without_subjects: without_subjects.clone(),
         };
-        let rule = rule.into();
-        let pushdown =
-            Pushdown { rule, plan, own, target, rows, has_filter, subjects, offenders, tested, needs };
+        let subqueries = self.usage.subqueries.clone();
+        let pushdown = Pushdown {
+            name,
+            plan,
+            own,
+            others,
+            joins: self.usage.joins.len(),
+            subqueries,
+            rows,
+            has_filter,
+            subjects,
+            offenders,
+            offending,
+            tested,
+            needs,
+        };
         (rule_plan, pushdown)
     }
 }

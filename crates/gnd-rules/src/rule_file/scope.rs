@@ -2,10 +2,15 @@
 
 use gnd_core::words::{listed, quoted};
 use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Span, TableId};
-use gnd_facts::{ColumnId, FactsSpec, Form, PerFacts};
+use gnd_document::Spanned;
+use gnd_engine::expression::SubqueryId;
+use gnd_facts::{ColumnId, FactsSpec, FactsWindow, Form, NamedColumn, PerFacts};
 
 use super::Circumstances;
-use super::syntax::{Names, refuse_repeats};
+use super::joins::JoinedFacts;
+use super::subquery::DeclaredSubquery;
+use super::syntax::{Either, Names, Word, refuse_repeats};
+use super::vars::Vars;
 use super::written::CommonKeys;
 
 /// A column as one rule sees it.
@@ -13,9 +18,16 @@ use super::written::CommonKeys;
 pub(super) struct Field {
     /// Its position among the views that the rule works on.
     pub(super) at: usize,
-    pub(super) column: ColumnId,
+    pub(super) column: RuleColumn,
     /// As the rule file spells it here.
     pub(super) name: String,
+}
+
+/// A column of a rule's own facts, or of one of its joins.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct RuleColumn {
+    pub(super) join: Option<usize>,
+    pub(super) id: ColumnId,
 }
 
 pub(super) fn positions(fields: &[Field]) -> Vec<usize> {
@@ -34,7 +46,9 @@ pub(super) struct Context<'a> {
     /// The whole rule file.
     pub(super) text: &'a str,
     pub(super) given: &'a Circumstances,
+    pub(super) vars: &'a Vars,
     pub(super) facts: &'a mut PerFacts<FactsSpec>,
+    pub(super) subqueries: &'a mut Vec<DeclaredSubquery>,
     pub(super) errors: &'a mut Diagnostics,
 }
 
@@ -51,7 +65,7 @@ impl Context<'_> {
 }
 
 /// What a rule reads, and what a baseline knows its rows by.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Usage {
     /// Each column that it names.
     pub columns: Vec<(TableId, ColumnId)>,
@@ -62,8 +76,15 @@ pub struct Usage {
     /// The `key` or the `edge` of its facts, if its rows hold that.
     pub(super) identifying: Vec<String>,
     pub(super) reads_the_clock: bool,
-    /// The views of its own facts.
-    pub(super) views: Vec<usize>,
+    /// The view of each field, after the join that it is of.
+    pub(super) views: Vec<(Option<usize>, usize)>,
+    pub(super) joins: Vec<JoinedFacts>,
+    /// The `key` of its facts, if its rows hold that.
+    pub(super) key: Vec<Field>,
+    /// The facts that it joins, refers to or sums up.
+    pub(super) other_facts: Vec<TableId>,
+    pub(super) subqueries: Vec<SubqueryId>,
+    pub(super) window: FactsWindow,
 }
 
 pub(super) struct Scope<'s, 'a> {
@@ -74,25 +95,53 @@ pub(super) struct Scope<'s, 'a> {
     pub(super) usage: Usage,
 }
 
-impl Scope<'_, '_> {
+impl<'s> Scope<'s, '_> {
     pub(super) fn spec(&self) -> &FactsSpec {
         &self.context.facts[self.facts]
     }
 
-    pub(super) fn column(&mut self, name: &str, span: Span) -> ColumnId {
-        self.context.facts[self.facts].column(name, span)
+    pub(super) fn stored(&self, column: RuleColumn) -> (TableId, ColumnId) {
+        (column.join.map_or(self.facts, |join| self.usage.joins[join].facts), column.id)
+    }
+
+    pub(super) fn named(&self, column: RuleColumn) -> &NamedColumn {
+        let (facts, id) = self.stored(column);
+        &self.context.facts[facts].columns[id]
+    }
+
+    /// `customers.name` is a column of the joined `customers`, if there are any.
+    pub(super) fn column(&mut self, name: &str, span: Span) -> RuleColumn {
+        let joined = self.usage.joins.iter().enumerate().find_map(|(at, join)| {
+            let (prefix, rest) = name.split_at_checked(self.context.facts[join.facts].name.len())?;
+            let is_meant = prefix.eq_ignore_ascii_case(&self.context.facts[join.facts].name);
+            Some((Some(at), join.facts, rest.strip_prefix('.').filter(|_| is_meant)?))
+        });
+        let (join, facts, name) = joined.unwrap_or((None, self.facts, name));
+        RuleColumn { join, id: self.context.facts[facts].column(name, span) }
     }
 
     pub(super) fn form(&self, field: &Field) -> Form {
-        self.spec().views[self.usage.views[field.at]].form
+        self.context.facts[self.stored(field.column).0].views[self.usage.views[field.at].1].form
+    }
+
+    fn view(&mut self, column: RuleColumn, form: Form) -> (Option<usize>, usize) {
+        let (facts, id) = self.stored(column);
+        let view = self.context.facts[facts].view(id, form);
+        if let Some(views) = column.join.map(|join| &mut self.usage.joins[join].views)
+            && !views.contains(&view)
+        {
+            views.push(view);
+        }
+        (column.join, view)
     }
 
     pub(super) fn field(&mut self, name: &str, span: Span, form: Form) -> Field {
         let column = self.column(name, span);
-        let view = self.context.facts[self.facts].view(column, form);
+        let view = self.view(column, form);
+        let stored = self.stored(column);
         let Usage { views, columns, .. } = &mut self.usage;
         let at = views.iter().position(|&known| known == view).unwrap_or_else(|| {
-            columns.push((self.facts, column));
+            columns.push(stored);
             views.push(view);
             views.len() - 1
         });
@@ -110,9 +159,18 @@ impl Scope<'_, '_> {
         self.unwritten_view(column, Form::Canonical)
     }
 
-    pub(super) fn unwritten_view(&mut self, column: ColumnId, form: Form) -> Field {
-        self.usage.views.push(self.context.facts[self.facts].view(column, form));
+    pub(super) fn unwritten_view(&mut self, column: RuleColumn, form: Form) -> Field {
+        let view = self.view(column, form);
+        self.usage.views.push(view);
         Field { at: self.usage.views.len() - 1, column, name: String::new() }
+    }
+
+    /// The columns of the rule's `baseline: { by: … }`.
+    pub(super) fn known_by(&self) -> &'s [Spanned<Word>] {
+        match self.common.and_then(|common| common.baseline.as_ref()) {
+            Some(Either::Long(baseline)) => &baseline.by.0,
+            _ => &[],
+        }
     }
 
     pub(super) fn error<T>(

@@ -8,9 +8,11 @@ use gnd_document::{
 };
 use serde_json::{Value as Json, json};
 
+use super::Tolerance;
 use super::digest::WITHOUT_EFFECT;
+use super::joins::WrittenPairs;
 use super::kinds::{Declare, KINDS, KindRow};
-use super::syntax::{Names, Word};
+use super::syntax::{Either, Names, Word};
 
 records! {
     pub(super) struct CommonKeys {
@@ -20,8 +22,18 @@ records! {
         indirect: Option<Spanned<bool>>,
         /// The patterns that may match no node.
         allow_unmatched: Option<Spanned<Names>>,
+        /// For `columns`: no other column may exist.
+        exact: Option<Spanned<bool>>,
         /// A SQL condition. Only the rows for which it is true are judged.
         filter as "where": Option<Spanned<String>>,
+        /// Each column, and the `facts.column` that it matches. The rule then reads the matching row as `facts.column`.
+        join: Option<Spanned<WrittenPairs>>,
+        /// More columns to show of each offending row.
+        show: Option<Spanned<Names>>,
+        /// How many subjects may offend, such as `25` or `1%`.
+        tolerate: Option<Spanned<Tolerance>>,
+        /// Words that `--select` and `--exclude` can choose the rule by.
+        tags: Option<Names>,
         /// What to do when the rule fails.
         remedy: Option<Filled<2000>>,
         /// Makes breaking the rule a warning.
@@ -29,7 +41,19 @@ records! {
         /// With fewer subjects the rule is unchecked. The default is 1, and 0 lets it pass with none.
         min_subjects: Option<Within<0>>,
         /// `false` makes every violation new. That is the default for a rule that reads the clock.
-        baseline: Option<bool>,
+        baseline: Option<Either<bool, BaselineBy>>,
+    }
+
+    pub(super) struct BaselineBy {
+        /// An offending row is standing if the base had one with the same values in these columns.
+        by: Names,
+    }
+}
+
+impl Either<bool, BaselineBy> {
+    pub(super) fn known_by(&self) -> Vec<String> {
+        let Self::Long(baseline) = self else { return Vec::new() };
+        baseline.by.0.iter().map(|name| name.0.clone()).collect()
     }
 }
 
@@ -103,6 +127,9 @@ impl WrittenRule {
         let options = [
             ("indirect", self.common.indirect.as_ref().map(|it| it.span)),
             ("allow_unmatched", self.common.allow_unmatched.as_ref().map(|it| it.span)),
+            ("exact", self.common.exact.as_ref().map(|it| it.span)),
+            ("join", self.common.join.as_ref().map(|it| it.span)),
+            ("show", self.common.show.as_ref().map(|it| it.span)),
         ];
         for (key, span) in
             options.into_iter().filter(|(key, span)| span.is_some() && !kind.options.contains(key))

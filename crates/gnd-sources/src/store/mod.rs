@@ -7,7 +7,7 @@ pub mod path;
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::Read;
+use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,6 +18,9 @@ use gnd_facts::SourceError;
 pub use self::git::Revision;
 pub(crate) use self::git::Tracked;
 pub(crate) use self::parts::partition_of;
+
+/// The path that stands for the standard input.
+pub const STDIN: &str = "-";
 
 #[derive(Clone)]
 pub enum Store {
@@ -61,6 +64,7 @@ impl Store {
     /// The path as a person would look for it.
     pub fn shown(&self, path: &str) -> String {
         match self.for_path(path) {
+            _ if path == STDIN => "stdin".into(),
             Ok(folder) => folder.join(path).display().to_string(),
             Err(revision) => format!("{}:{path}", revision.name()),
         }
@@ -122,26 +126,36 @@ impl Store {
 
     pub fn open(&self, path: &str, limit: u64) -> Result<Content, SourceError> {
         let whole = match self.for_path(path) {
+            _ if path == STDIN && std::io::stdin().is_terminal() => {
+                let help = "pipe a table into gnd, or name a file in place of `-`";
+                return Err(SourceError::new(
+                    ErrorCode::InputEmpty,
+                    "this is a terminal, and no table",
+                    help,
+                ));
+            }
+            _ if path == STDIN => return read_whole(Ok(std::io::stdin()), limit),
             Ok(folder) => folder.join(path),
             Err(revision) => return revision.read(path, limit).map(Content::InMemory),
         };
         match whole.metadata().map_err(|error| SourceError::unreadable(&error))? {
             metadata if metadata.len() > limit => Err(SourceError::too_large("is larger than", limit)),
-            metadata if is_a_pipe(&metadata) => {
-                let mut bytes = Vec::new();
-                let read = File::open(whole)
-                    .and_then(|pipe| pipe.take(limit.saturating_add(1)).read_to_end(&mut bytes));
-                match read.map_err(|error| SourceError::unreadable(&error))? as u64 {
-                    size if size > limit => Err(SourceError::too_large("is larger than", limit)),
-                    _ => Ok(Content::InMemory(bytes)),
-                }
-            }
+            metadata if is_a_pipe(&metadata) => read_whole(File::open(whole), limit),
             metadata if !metadata.is_file() => {
                 let message = "this is no ordinary file";
                 Err(SourceError::new(ErrorCode::InputUnreadable, message, "save its content to one"))
             }
             _ => Ok(Content::OnDisk(whole)),
         }
+    }
+}
+
+fn read_whole(pipe: std::io::Result<impl Read>, limit: u64) -> Result<Content, SourceError> {
+    let mut bytes = Vec::new();
+    let read = pipe.and_then(|pipe| pipe.take(limit.saturating_add(1)).read_to_end(&mut bytes));
+    match read.map_err(|error| SourceError::unreadable(&error))? as u64 {
+        size if size > limit => Err(SourceError::too_large("is larger than", limit)),
+        _ => Ok(Content::InMemory(bytes)),
     }
 }
 

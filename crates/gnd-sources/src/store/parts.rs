@@ -8,7 +8,7 @@ use globset::GlobBuilder;
 use gnd_core::ErrorCode;
 use gnd_facts::SourceError;
 
-use super::{Entry, Store, path};
+use super::{Entry, STDIN, Store, path};
 
 impl Store {
     /// The sorted files that a path or glob names. A folder stands for all the files below it.
@@ -17,7 +17,7 @@ impl Store {
             |revision| revision.has_file(pattern),
             |folder| Ok(folder.join(pattern).metadata().is_ok_and(|found| !found.is_dir())),
         )?;
-        if is_a_file {
+        if is_a_file || pattern == STDIN {
             return Ok(vec![pattern.into()]);
         }
         let folder = format!("{}/", pattern.trim_end_matches('/'));
@@ -150,7 +150,7 @@ impl Store {
                 let message = format!(
                     "{shown} is {format} table, whose files also hold rows that were deleted or replaced"
                 );
-                let help = "check it through `trino`, or export it to Parquet";
+                let help = "check it through `duckdb` or `trino`, or export it to Parquet";
                 return Err(SourceError::new(ErrorCode::FactsFormat, message, help));
             }
         }

@@ -3,10 +3,10 @@
 use std::io::{self, Read};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::read::MultiGzDecoder;
 use gnd_core::ErrorCode;
 use gnd_facts::SourceError;
 
+use super::compression::Compression;
 use super::request::TableRequest;
 use crate::store::Content;
 use gnd_core::in_order;
@@ -24,7 +24,7 @@ pub(super) struct Blocks<'a> {
     /// Of the file as it is stored.
     pub(super) size: u64,
     block_bytes: usize,
-    is_gzipped: bool,
+    compression: Option<Compression>,
     limit: u64,
     taken: u64,
     /// Read, and not yet handed out.
@@ -35,13 +35,13 @@ pub(super) struct Blocks<'a> {
 impl<'a> Blocks<'a> {
     pub(super) fn new(
         content: &'a Content,
-        is_gzipped: bool,
+        compression: Option<Compression>,
         request: &TableRequest<'_>,
     ) -> Result<Self, SourceError> {
         let (limit, mut reader) = (request.limits.file_bytes, content.reader()?);
-        if is_gzipped {
-            refuse_a_bomb(content, limit)?;
-            reader = Box::new(MultiGzDecoder::new(reader));
+        if let Some(compression) = compression {
+            refuse_a_bomb(content, compression, limit)?;
+            reader = compression.decoder(reader)?;
         }
         let encoding = request.spec.dialect.encoding.filter(|&encoding| encoding != encoding_rs::UTF_8);
         let mut decoder = DecodeReaderBytesBuilder::new();
@@ -51,7 +51,7 @@ impl<'a> Blocks<'a> {
         let block_bytes = (request.slots.len() * BLOCK_BYTES_A_COLUMN).clamp(BLOCK_BYTES, START_BYTES);
         let size = content.size();
         let pending = Vec::new();
-        Ok(Self { reader, block_bytes, size, is_gzipped, limit, taken: 0, pending, is_exhausted: false })
+        Ok(Self { reader, block_bytes, size, compression, limit, taken: 0, pending, is_exhausted: false })
     }
 
     fn fill(&mut self, wanted: usize) -> Result<(), SourceError> {
@@ -62,7 +62,7 @@ impl<'a> Blocks<'a> {
         self.pending.reserve(lacking.min(START_BYTES));
         let read = self.reader.by_ref().take(lacking as u64).read_to_end(&mut self.pending);
         let read = read.map_err(|error| {
-            if self.is_gzipped { damaged_gzip(&error) } else { SourceError::unreadable(&error) }
+            self.compression.map_or_else(|| SourceError::unreadable(&error), |it| it.damaged(&error))
         })?;
         (self.taken, self.is_exhausted) = (self.taken + read as u64, read < lacking);
         if self.taken > self.limit { Err(SourceError::too_large("expands past", self.limit)) } else { Ok(()) }
@@ -188,19 +188,15 @@ pub(super) fn as_text(bytes: &[u8]) -> Result<&str, SourceError> {
     })
 }
 
-fn damaged_gzip(error: &io::Error) -> SourceError {
-    let message = format!("the gzip file is truncated or damaged: {error}");
-    SourceError::new(ErrorCode::FactsDamaged, message, "copy or export it again")
-}
-
 /// If its start inflates so well that the whole may pass the limit, measures it before any row takes memory.
 /// One that keeps up a ratio which no real table has, and is on course to pass the limit, is not measured to its end.
-fn refuse_a_bomb(content: &Content, limit: u64) -> Result<(), SourceError> {
+fn refuse_a_bomb(content: &Content, compression: Compression, limit: u64) -> Result<(), SourceError> {
     const SAMPLED_BYTES: u64 = 1 << 18;
     const UNREAL_RATIO: u64 = 400;
     let inflated = |compressed: u64| {
-        let (mut stream, mut buffer, mut size) =
-            (MultiGzDecoder::new(content.reader()?.take(compressed)), vec![0; 1 << 18], 0);
+        let mut stream = compression.decoder(content.reader()?.take(compressed))?;
+        let mut buffer = vec![0; 1 << 18];
+        let mut size = 0;
         while size <= limit
             && let Ok(read @ 1..) = stream.read(&mut buffer)
         {

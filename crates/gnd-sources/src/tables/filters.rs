@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use gnd_core::{Column, Known, Places, Pool, Table, TableId, Value, column};
 use gnd_engine::Halt;
-use gnd_facts::{Needs, Pushdown, SubjectCounts};
+use gnd_engine::expression::Fault;
+use gnd_facts::{FactsFilter, Pushdown, SubjectCounts};
 
 use super::convention::Account;
 use super::request::TableRequest;
@@ -28,7 +29,7 @@ impl<'a> RowFilters<'a> {
     /// `None` if no plan on these facts can be run so.
     pub(super) fn new(facts: TableId, offered: &[&'a Pushdown]) -> Option<Self> {
         let (plans, others): (Vec<&Pushdown>, Vec<_>) =
-            offered.iter().partition(|plan| plan.own.facts == facts && plan.needs == Needs::Row);
+            offered.iter().partition(|plan| plan.own.facts == facts && plan.runs_on_batches());
         let scans = || others.iter().flat_map(|plan| plan.scans()).filter(|scan| scan.facts == facts);
         let tested = BTreeSet::from_iter(plans.iter().flat_map(|plan| plan.tested.iter().copied()));
         let held = BTreeSet::from_iter(scans().flat_map(|scan| scan.views.iter().copied()));
@@ -44,7 +45,12 @@ pub(super) type SlotViews = Vec<(Pool, Known, Vec<(usize, Column)>)>;
 #[derive(Default)]
 pub(super) struct RowBatch {
     pub(super) held: SlotViews,
+    /// Of all the rows that were read.
     pub(super) lines: Vec<u32>,
+    /// Of those that pass the `where` of the facts, if they have one.
+    pub(super) kept_lines: Option<Vec<u32>>,
+    /// The first line of which gnd cannot tell whether it passes.
+    pub(super) refused: Option<(u32, Fault)>,
     pub(super) suspects: SlotViews,
     pub(super) suspect_lines: Vec<u32>,
     /// For each of the filters.
@@ -65,10 +71,13 @@ pub(super) fn filtered(refined: Vec<Refined>, lines: Vec<u32>, request: &TableRe
     let split = |Refined { pool, views, account, .. }| ((pool, Known::default(), views), account);
     let (mut held, accounts): (SlotViews, Vec<Account>) = refined.into_iter().map(split).unzip();
     held.extend(digests.map(|digests| (Pool::default(), Known::default(), vec![digests])));
-    let Some(filters) = request.filters else {
-        return RowBatch { held, lines, accounts, ..RowBatch::default() };
-    };
-    let (table, pool) = joined(&held, lines.len(), request, filters);
+    let mut batch = RowBatch { held, lines, accounts, ..RowBatch::default() };
+    request.filter.into_iter().for_each(|filter| batch.keep_the_facts(filter, request));
+    let Some(filters) = request.filters else { return batch };
+    let mut held = std::mem::take(&mut batch.held);
+    let lines = batch.kept_lines.as_ref().unwrap_or(&batch.lines);
+    let (table, pool) =
+        joined(&held, lines.len(), request, |view| filters.tested.binary_search(view).is_ok());
     let mut rows = Vec::new();
     let counts = filters.plans.iter().map(|plan| plan.filter(table.clone(), &pool, &mut rows)).collect();
     rows.sort_unstable();
@@ -86,7 +95,19 @@ pub(super) fn filtered(refined: Vec<Refined>, lines: Vec<u32>, request: &TableRe
     held.iter_mut()
         .for_each(|(.., views)| views.retain(|(view, _)| filters.held.binary_search(view).is_ok()));
     held.retain(|(.., views)| !views.is_empty());
-    RowBatch { held, lines, suspects, suspect_lines, counts, accounts }
+    RowBatch { held, suspects, suspect_lines, counts, ..batch }
+}
+
+impl RowBatch {
+    fn keep_the_facts(&mut self, filter: &FactsFilter, request: &TableRequest<'_>) {
+        let (table, pool) = joined(&self.held, self.lines.len(), request, |view| filter.views.contains(view));
+        let (kept, refused) = filter.apply(&table, &pool);
+        for (_, cells) in self.held.iter_mut().flat_map(|(.., views)| views) {
+            *cells = Arc::new(kept.iter().map(|&row| cells[row as usize]).collect());
+        }
+        self.kept_lines = Some(kept.iter().map(|&row| self.lines[row as usize]).collect());
+        self.refused = refused.map(|(row, fault)| (self.lines[row], fault));
+    }
 }
 
 /// The batch as one table, whose places count its rows from zero. Only the tested views are values of the pool.
@@ -94,14 +115,13 @@ fn joined(
     columns: &SlotViews,
     rows: usize,
     request: &TableRequest<'_>,
-    filters: &RowFilters<'_>,
+    is_tested: impl Fn(&usize) -> bool,
 ) -> (Table, Pool) {
     let mut places = Places::default();
     places.extend(0, 0..rows as u32);
     let mut pool = Pool::default();
     let mut table = vec![column(places); request.spec.views.len() + 1];
     for (own, _, views) in columns {
-        let is_tested = |view: &usize| filters.tested.binary_search(view).is_ok();
         let moved =
             (own.text_count() > 0 && views.iter().any(|(view, _)| is_tested(view))).then(|| pool.absorb(own));
         for (view, cells) in views {

@@ -6,6 +6,7 @@ use gnd_core::{ErrorCode, Limits};
 use gnd_facts::SourceError;
 
 use super::blocks::Blocks;
+use super::compression::Compression;
 use super::opened::Opened;
 use super::request::TableRequest;
 use super::sink::Sink;
@@ -17,6 +18,7 @@ enum FileFormat {
     Csv,
     Json,
     Parquet,
+    Arrow,
     Xlsx,
     Sqlite,
 }
@@ -24,19 +26,28 @@ enum FileFormat {
 impl FileFormat {
     fn of_name(path: &str) -> Option<Self> {
         let name = path.to_lowercase();
-        Some(match name.trim_end_matches(".gz").rsplit_once('.')?.1 {
-            "csv" | "tsv" | "psv" | "tab" => Self::Csv,
-            "json" | "jsonl" | "ndjson" => Self::Json,
-            "parquet" | "pq" => Self::Parquet,
-            "xlsx" | "xlsm" => Self::Xlsx,
-            "sqlite" | "sqlite3" | "db" => Self::Sqlite,
-            _ => return None,
-        })
+        Some(
+            match name
+                .trim_end_matches(".gz")
+                .trim_end_matches(".zst")
+                .trim_end_matches(".zstd")
+                .rsplit_once('.')?
+                .1
+            {
+                "csv" | "tsv" | "psv" | "tab" => Self::Csv,
+                "json" | "jsonl" | "ndjson" => Self::Json,
+                "parquet" | "pq" => Self::Parquet,
+                "arrow" | "arrows" | "feather" | "ipc" => Self::Arrow,
+                "xlsx" | "xlsm" => Self::Xlsx,
+                "sqlite" | "sqlite3" | "db" => Self::Sqlite,
+                _ => return None,
+            },
+        )
     }
 
     /// The name of the format, which in lower case is that of its Cargo feature.
     fn spoken(self) -> &'static str {
-        ["CSV", "JSON", "Parquet", "xlsx", "SQLite"][self as usize]
+        ["CSV", "JSON", "Parquet", "Arrow", "xlsx", "SQLite"][self as usize]
     }
 }
 
@@ -49,17 +60,32 @@ pub(super) fn is_sqlite(path: &str, content: &Content) -> bool {
     matches!(sniff(path, content), Ok((FileFormat::Sqlite, _)))
 }
 
-/// The format, and whether the file is gzipped.
-fn sniff(path: &str, content: &Content) -> Result<(FileFormat, bool), SourceError> {
+/// Whether the start of a text file without a name is that of JSON.
+fn starts_like_json(content: &Content, compression: Option<Compression>) -> Result<bool, SourceError> {
+    let stored = content.reader()?;
+    let text = match compression {
+        Some(compression) => compression.decoder(stored)?,
+        None => stored,
+    };
+    let mut start = Vec::new();
+    // Its reader says what is wrong with it.
+    _ = text.take(256).read_to_end(&mut start);
+    let marks = gnd_core::lossy_text(&start).replace(char::is_whitespace, "");
+    Ok(["{\"", "[{", "[\"", "[]"].iter().any(|opening| marks.starts_with(opening)))
+}
+
+fn sniff(path: &str, content: &Content) -> Result<(FileFormat, Option<Compression>), SourceError> {
     let mut start = Vec::new();
     content.reader()?.take(64).read_to_end(&mut start).map_err(|error| SourceError::unreadable(&error))?;
     let foreign = |what: &str, help: &str| {
         Err(SourceError::new(ErrorCode::FactsFormat, format!("this is {what}"), help))
     };
-    let (named, is_gzipped) = (FileFormat::of_name(path), start.starts_with(&[0x1F, 0x8B]));
+    let named = FileFormat::of_name(path);
+    let compression = Compression::of_start(&start);
     let format = match (&start[..], named) {
         ([b'P', b'A', b'R', b'1', ..], None | Some(FileFormat::Parquet))
         | ([b'P', b'A', b'R', b'1', 0..=0x1F, ..], _) => FileFormat::Parquet,
+        ([b'A', b'R', b'R', b'O', b'W', b'1', 0, ..] | [0xFF, 0xFF, 0xFF, 0xFF, ..], _) => FileFormat::Arrow,
         ([b'P', b'K', 3, 4, ..], _) => FileFormat::Xlsx,
         _ if start.starts_with(b"SQLite format 3\0") => FileFormat::Sqlite,
         _ if start.starts_with(b"version https://git-lfs") => {
@@ -70,27 +96,22 @@ fn sniff(path: &str, content: &Content) -> Result<(FileFormat, bool), SourceErro
         ([0xD0, 0xCF, 0x11, 0xE0, ..], _) => {
             return foreign("an old or an encrypted workbook", "save it as .xlsx, without a password");
         }
-        (
-            [0x28, 0xB5, 0x2F, 0xFD, ..]
-            | [0xFD, b'7', b'z', b'X', b'Z', ..]
-            | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..],
-            _,
-        ) => {
-            return foreign("compressed, but not with gzip", "decompress it first");
+        ([0xFD, b'7', b'z', b'X', b'Z', ..] | [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..], _) => {
+            return foreign("compressed, but not with gzip or zstd", "decompress it first");
         }
         (_, Some(text @ (FileFormat::Csv | FileFormat::Json))) => text,
         ([], _) => return Err(empty()),
-        (_, Some(named)) if is_gzipped => {
-            return foreign(&format!("a gzipped {} file", named.spoken()), "decompress it first");
+        (_, Some(named)) if compression.is_some() => {
+            return foreign(&format!("a compressed {} file", named.spoken()), "decompress it first");
         }
         (_, Some(named)) => {
             let what = format!("no {} file, whatever its name", named.spoken());
             return foreign(&what, "export it again, or correct its extension");
         }
-        ([b'{' | b'[', b'"' | b'{' | b'\r' | b'\n', ..], None) => FileFormat::Json,
+        (_, None) if starts_like_json(content, compression)? => FileFormat::Json,
         (_, None) => FileFormat::Csv,
     };
-    Ok((format, is_gzipped))
+    Ok((format, compression))
 }
 
 pub(super) fn empty() -> SourceError {
@@ -110,13 +131,15 @@ pub(super) fn read(
         // Closing any other handle of the file would release SQLite's locks on it.
         return super::guard::unless_it_panics(|| super::sqlite::read(file, request, sink))?;
     }
-    let (format, is_gzipped) = sniff(path, content)?;
-    let blocks = || Blocks::new(content, is_gzipped, request);
+    let (format, compression) = sniff(path, content)?;
+    let blocks = || Blocks::new(content, compression, request);
     match format {
         FileFormat::Csv => csv::read(blocks, request, sink),
         FileFormat::Json => json::read(blocks()?, request, sink),
         #[cfg(feature = "parquet")]
         FileFormat::Parquet => super::parquet::read(content, request, sink),
+        #[cfg(feature = "arrow")]
+        FileFormat::Arrow => super::guard::unless_it_panics(|| super::arrow::read(content, request, sink))?,
         #[cfg(feature = "xlsx")]
         FileFormat::Xlsx => super::guard::unless_it_panics(|| super::xlsx::read(content, request, sink))?,
         #[cfg(feature = "sqlite")]

@@ -1,5 +1,7 @@
 //! JSON Lines, and a JSON array of objects. The content tells which, since either is often called `.json`.
 
+use std::borrow::Cow;
+
 use foldhash::HashMap;
 use gnd_core::cell::{Decimal, column_key};
 use gnd_core::words::quoted;
@@ -26,7 +28,8 @@ pub(super) fn read(
     sink: &mut Sink<'_>,
 ) -> Result<Header, SourceError> {
     let first_line = blocks.start()?.0.trim_start().lines().next().unwrap_or_default().trim_end();
-    let (is_lines, mut names) = (first_line.starts_with('{') && first_line.ends_with('}'), Vec::new());
+    let is_lines = first_line.starts_with('{') && first_line.ends_with('}');
+    let mut names = Vec::new();
     if is_lines && blocks.start()?.0.trim().contains('\n') {
         let mut lines = 0u32;
         let parse = |text: &str| {
@@ -52,7 +55,7 @@ pub(super) fn read(
     } else {
         let bytes = blocks.rest()?;
         let text = as_text(&bytes)?;
-        if is_one_document(text).unwrap_or(false) {
+        if is_one_document(text, request).unwrap_or(false) {
             let message = "the file is one object that holds lists or objects, not rows";
             return Err(SourceError::new(ErrorCode::FactsFormat, message, ROWS_ARE_OBJECTS));
         }
@@ -61,13 +64,15 @@ pub(super) fn read(
         names = parser.names;
     }
     let mut seen = foldhash::HashSet::default();
-    names.retain(|name| seen.insert(column_key(name)));
-    Ok(Header { names, is_sparse: true, total: None })
+    names.retain(|(name, _)| seen.insert(column_key(name)));
+    let those =
+        |is_nested: bool| names.iter().filter(|it| it.1 == is_nested).map(|it| it.0.clone()).collect();
+    Ok(Header { names: those(false), nested: those(true), is_sparse: true, ..Header::default() })
 }
 
 struct JsonBlock {
     batches: Vec<RowBatch>,
-    names: Vec<String>,
+    names: Vec<(String, bool)>,
     lines: u32,
 }
 
@@ -78,14 +83,17 @@ impl HasTexts for JsonBlock {
 }
 
 /// Whether the text is a table by columns, or one inside a wrapper. Either would pass for a single row.
-fn is_one_document(text: &str) -> Result<bool, JiterError> {
+fn is_one_document(text: &str, request: &TableRequest<'_>) -> Result<bool, JiterError> {
     let mut json = Jiter::new(text.as_bytes()).with_allow_inf_nan();
-    let mut has_more = json.next_object()?.is_some();
-    let is_filled = has_more;
-    while has_more {
-        let peek @ (Peek::Object | Peek::Array) = json.peek()? else { return Ok(false) };
+    let mut key = json.next_object()?;
+    let is_filled = key.is_some();
+    while let Some(name) = key {
+        let is_a_struct = request.names_a_part_of(name);
+        let (peek @ (Peek::Object | Peek::Array), false) = (json.peek()?, is_a_struct) else {
+            return Ok(false);
+        };
         json.known_skip(peek)?;
-        has_more = json.next_key()?.is_some();
+        key = json.next_key()?;
     }
     json.finish().map(|()| is_filled)
 }
@@ -95,9 +103,10 @@ struct RowParser<'a> {
     request: &'a TableRequest<'a>,
     json: Jiter<'a>,
     rows: Pieces,
-    /// Every key so far, in order, and the slot of each.
-    names: Vec<String>,
-    slots: HashMap<String, Option<usize>>,
+    /// Every key so far, in order, and whether it is inside another.
+    names: Vec<(String, bool)>,
+    /// The slot of each, and whether a part of it is read.
+    slots: HashMap<String, (Option<usize>, bool)>,
     /// An offset, and the line that it is on.
     counted: (usize, u32),
 }
@@ -117,9 +126,9 @@ type Keep<'k> = &'k mut dyn FnMut(Pieces) -> Result<(), SourceError>;
 
 impl<'a> RowParser<'a> {
     fn new(text: &'a str, request: &'a TableRequest<'a>) -> Self {
-        let (json, names, slots) =
-            (Jiter::new(text.as_bytes()).with_allow_inf_nan(), Vec::new(), HashMap::default());
-        Self { text, request, json, rows: request.rows(CellSource::Typed), names, slots, counted: (0, 1) }
+        let json = Jiter::new(text.as_bytes()).with_allow_inf_nan();
+        let rows = request.rows(CellSource::Typed);
+        Self { text, request, json, rows, names: Vec::new(), slots: HashMap::default(), counted: (0, 1) }
     }
 
     fn line_at(&mut self, offset: usize) -> u32 {
@@ -175,34 +184,48 @@ impl<'a> RowParser<'a> {
                     .at(line),
             ));
         }
-        let mut key = self.json.known_object()?;
-        while let Some(name) = key {
-            let slot = self.slots.get(name).copied().unwrap_or_else(|| {
-                self.names.push(name.into());
-                *self.slots.entry(name.into()).or_insert(self.request.slot(name))
-            });
-            match slot {
-                None => self.json.next_skip()?,
-                Some(slot) if self.rows.is_set(slot) && !self.request.is_read(slot) => {
-                    self.json.next_skip()?
-                }
-                Some(slot) if self.rows.is_set(slot) => {
-                    let message = format!("this row repeats the key {}", quoted(name));
-                    let help = "remove one; letter case does not tell keys apart";
-                    let error = SourceError::new(ErrorCode::FactsRepeatedColumn, message, help).at(line);
-                    return Err(Stop::SourceError(error));
-                }
-                Some(slot) => {
-                    let value = cell(&mut self.json, &mut self.rows.pieces[slot])?;
-                    self.rows.set(slot, |_| value);
-                }
-            }
-            key = self.json.next_key()?;
-        }
+        self.entries("", line)?;
         self.rows.end_row(line);
         if self.rows.lines.len() == BATCH_ROWS {
             keep(std::mem::replace(&mut self.rows, self.request.rows(CellSource::Typed)))
                 .map_err(Stop::SourceError)?;
+        }
+        Ok(())
+    }
+
+    /// Reads the object that is next. Its keys follow `prefix`. It recurses no deeper than a column's name has dots.
+    fn entries(&mut self, prefix: &str, line: u32) -> Result<(), Stop> {
+        let mut key = self.json.known_object()?;
+        while let Some(own) = key {
+            let name = if prefix.is_empty() { Cow::Borrowed(own) } else { format!("{prefix}{own}").into() };
+            let (slot, has_parts) = self.slots.get(&*name).copied().unwrap_or_else(|| {
+                self.names.push((name.to_string(), !prefix.is_empty()));
+                let wanted = (self.request.slot(&name), self.request.names_a_part_of(&name));
+                *self.slots.entry(name.to_string()).or_insert(wanted)
+            });
+            if slot.is_some_and(|slot| self.rows.is_set(slot) && self.request.is_read(slot)) {
+                let message = format!("this row repeats the key {}", quoted(&name));
+                let help = "remove one; letter case does not tell keys apart";
+                return Err(Stop::SourceError(
+                    SourceError::new(ErrorCode::FactsRepeatedColumn, message, help).at(line),
+                ));
+            }
+            let slot = slot.filter(|&slot| !self.rows.is_set(slot));
+            let inner = has_parts.then(|| format!("{name}."));
+            match (inner, slot) {
+                (Some(inner), _) if self.json.peek()? == Peek::Object => {
+                    let start = self.json.current_index();
+                    self.entries(&inner, line)?;
+                    let written = &self.text[start..self.json.current_index()];
+                    slot.into_iter().for_each(|slot| self.rows.set(slot, |piece| piece.pool.text(written)));
+                }
+                (_, Some(slot)) => {
+                    let value = cell(&mut self.json, &mut self.rows.pieces[slot])?;
+                    self.rows.set(slot, |_| value);
+                }
+                (_, None) => self.json.next_skip()?,
+            }
+            key = self.json.next_key()?;
         }
         Ok(())
     }

@@ -1,13 +1,16 @@
 //! Reads the files of a rule file's facts into one table. Only the columns that rules read are decoded.
 
+#[cfg(feature = "arrow")]
+mod arrow;
 mod blocks;
+mod compression;
 mod convention;
 mod csv;
 mod evidence;
 mod filters;
 mod footer;
 mod format;
-#[cfg(any(feature = "parquet", feature = "sqlite", feature = "xlsx"))]
+#[cfg(any(feature = "arrow", feature = "sqlite", feature = "xlsx"))]
 mod guard;
 mod header;
 mod json;
@@ -31,8 +34,13 @@ use gnd_core::cell::column_key;
 use gnd_core::words::{listed, quoted};
 use gnd_core::{ErrorCode, Limits, Pool, TableId};
 use gnd_document::Stamp;
-use gnd_facts::{Answers, FactSource, FactsRead, FactsSpec, Found, PerFacts, Pushdown, ReadLog, SourceError};
+use gnd_facts::{
+    Answers, ColumnType, DeclaredKeys, FactSource, FactsRead, FactsSpec, Found, PerFacts, Pushdown, ReadLog,
+    SourceError,
+};
 
+#[cfg(feature = "arrow")]
+pub use self::arrow::{ArrowCell, column_type};
 use self::filters::RowFilters;
 pub use self::format::is_table_file;
 use self::opened::OpenFiles;
@@ -52,8 +60,14 @@ pub struct Reader<'a> {
 }
 
 /// What a format's reader learnt of a file's columns.
+#[derive(Default)]
 struct Header {
     names: Vec<String>,
+    /// Parts of structs and objects, as `address.zip`.
+    nested: Vec<String>,
+    /// By the key of each column that has a type.
+    declared: Vec<(String, ColumnType)>,
+    keys: DeclaredKeys,
     /// Whether a column exists only where a row mentions it.
     is_sparse: bool,
     /// The line of a row of totals that was left out.
@@ -82,18 +96,19 @@ impl FactSource for Reader<'_> {
         SharedPool::lend(pool, |pool| {
             let mut request = TableRequest::of_views(spec, 0..spec.views.len(), self.limits, pool);
             request.filters = filters.as_ref();
+            request.filter = spec.filter.as_ref();
             self.read_files(request, log)
         })
     }
 
     fn answer(
         &mut self,
-        _: &[&Pushdown],
+        offered: &[&Pushdown],
         _: &PerFacts<FactsSpec>,
         _: &mut PerFacts<FactsRead>,
         _: &mut Pool,
     ) -> Result<Answers, (TableId, Found)> {
-        Ok(std::mem::take(&mut self.answers))
+        Ok(offered.iter().filter_map(|plan| self.answers.remove_entry(&plan.name)).collect())
     }
 }
 
@@ -138,7 +153,7 @@ impl<'a> Reader<'a> {
             return Err(of_all(SourceError::new(ErrorCode::InputChanged, message, Stamp::ADVICE)));
         }
         for (plan, counts) in filters.iter().flat_map(|filters| &filters.plans).zip(gathered.counts) {
-            self.answers.insert(plan.rule.clone(), plan.inexact(gathered.suspects.clone(), counts));
+            self.answers.insert(plan.name.clone(), plan.inexact(gathered.suspects.clone(), counts));
         }
         let Gathered { held: rows, row_count, spellings, .. } = gathered;
         Ok(Some(FactsRead { rows, row_count, spellings, ..read }))
@@ -180,10 +195,26 @@ impl<'a> Reader<'a> {
             }
         }
         let is_sparse = agreed.as_ref().is_none_or(|(_, header)| header.is_sparse);
-        let (place, names) =
-            agreed.map_or((self.store.shown(&paths[0]), None), |(file, header)| (file, Some(header.names)));
-        let absent = names.as_deref().map_or(Vec::new(), |names| spec.absent_from(names));
-        Ok(FactsRead { names, place, absent, details, is_sparse, ..FactsRead::default() })
+        let Some((place, Header { names, nested, declared, keys, .. })) = agreed else {
+            return Ok(FactsRead {
+                place: self.store.shown(&paths[0]),
+                details,
+                is_sparse,
+                ..FactsRead::default()
+            });
+        };
+        let absent = spec.absent_from(&[&names[..], &nested].concat());
+        Ok(FactsRead {
+            names: Some(names),
+            nested,
+            declared,
+            keys,
+            place,
+            absent,
+            details,
+            is_sparse,
+            ..FactsRead::default()
+        })
     }
 
     fn file(
@@ -213,13 +244,13 @@ fn keys_of(names: &[String]) -> BTreeSet<String> {
 impl Header {
     fn dense(names: Vec<String>) -> Self {
         let names = names.into_iter().filter(|name| !column_key(name).is_empty()).collect();
-        Self { names, is_sparse: false, total: None }
+        Self { names, ..Self::default() }
     }
 
     /// Files of one glob have the same columns, in any order. Sparse ones need agree only in those that the rules name.
     fn merge(&mut self, other: Self, first_file: &str, spec: &FactsSpec) -> Result<(), SourceError> {
-        let known = keys_of(&self.names);
-        let found = keys_of(&other.names);
+        let known = &keys_of(&self.names) | &keys_of(&self.nested);
+        let found = &keys_of(&other.names) | &keys_of(&other.nested);
         let is_sparse = self.is_sparse || other.is_sparse;
         let read = spec.views.iter().map(|view| column_key(&spec.columns[view.column].name));
         let read: BTreeSet<String> = read.collect();
@@ -235,6 +266,9 @@ impl Header {
             let help = "give the files the same columns, or narrow the glob";
             return Err(SourceError::new(ErrorCode::FactsColumnsDisagree, message, help));
         }
+        let declared = foldhash::HashSet::from_iter(self.declared.clone());
+        self.declared.extend(other.declared.into_iter().filter(|it| !declared.contains(it)));
+        self.nested.extend(other.nested.into_iter().filter(|name| !known.contains(&column_key(name))));
         self.names.extend(other.names.into_iter().filter(|name| !known.contains(&column_key(name))));
         Ok(())
     }

@@ -88,7 +88,7 @@ impl Piece {
         if self.seldom_repeats() { self.pool.unshared_text(text) } else { self.pool.text(text) }
     }
 
-    #[cfg(feature = "parquet")]
+    #[cfg(feature = "arrow")]
     #[inline(always)]
     pub(super) fn integer(&mut self, integer: i128, scale: i32) -> Value {
         match Decimal::short_integer(integer, scale) {
@@ -166,7 +166,7 @@ impl Piece {
         }
     }
 
-    #[cfg(any(feature = "parquet", feature = "sqlite"))]
+    #[cfg(any(feature = "arrow", feature = "sqlite"))]
     /// Bytes that are no text are spelt in hexadecimal.
     pub(super) fn binary(&mut self, bytes: &[u8]) -> Value {
         match str::from_utf8(bytes) {

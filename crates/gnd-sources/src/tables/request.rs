@@ -1,10 +1,12 @@
 //! What every format's reader is asked for.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, Limits};
-use gnd_facts::{CellType, ColumnId, FactsSpec, Form, PerColumn, SourceError, View};
+use gnd_facts::{
+    CellType, ColumnId, FactsFilter, FactsSpec, Form, NamedColumn, PerColumn, SourceError, View,
+};
 
 use super::convention::Prior;
 use super::piece::{CellSource, Piece, Pieces};
@@ -31,9 +33,13 @@ pub(super) struct TableRequest<'a> {
     pub(super) spec: &'a FactsSpec,
     pub(super) limits: &'a Limits,
     pub(super) filters: Option<&'a RowFilters<'a>>,
+    /// That of the facts, unless their source has applied it.
+    pub(super) filter: Option<&'a FactsFilter>,
     pub(super) slots: Vec<Slot>,
     /// For each column that the rule file names, its slot.
     named: HashMap<String, Option<usize>>,
+    /// What stands before a dot in the name of such a column.
+    parents: HashSet<String>,
     pub(super) pool: &'a SharedPool,
     /// The position of the view that holds the digests of rows, if that is wanted.
     pub(super) digest_view: Option<usize>,
@@ -71,7 +77,22 @@ impl<'a> TableRequest<'a> {
         let position = |column| slots.binary_search_by_key(&column, |slot| slot.column).ok();
         let columns = spec.columns.iter_enumerated();
         let named = columns.map(|(id, column)| (column_key(&column.name), position(id))).collect();
-        Self { spec, limits, filters: None, slots, named, pool, digest_view, wants_rows: true }
+        let parents_of = |column: &NamedColumn| {
+            Vec::from_iter(column.name.match_indices('.').map(|(dot, _)| column_key(&column.name[..dot])))
+        };
+        let parents = spec.columns.iter().flat_map(parents_of).collect();
+        Self {
+            spec,
+            limits,
+            filters: None,
+            filter: None,
+            slots,
+            named,
+            parents,
+            pool,
+            digest_view,
+            wants_rows: true,
+        }
     }
 
     /// For a file whose folders give it these cells.
@@ -93,6 +114,18 @@ impl<'a> TableRequest<'a> {
 
     pub(super) fn names(&self, name: &str) -> bool {
         self.named.contains_key(&column_key(name))
+    }
+
+    /// Whether the rule file names a part of this column, as `address.zip` is of `address`.
+    pub(super) fn names_a_part_of(&self, name: &str) -> bool {
+        !self.parents.is_empty() && self.parents.contains(&column_key(name))
+    }
+
+    /// False if all that is asked of a column is its type, which a typed file declares.
+    #[cfg(feature = "arrow")]
+    pub(super) fn needs_typed_cells(&self, slot: usize) -> bool {
+        let Slot { views, is_digested, .. } = &self.slots[slot];
+        *is_digested || views.iter().any(|&view| !matches!(self.spec.views[view].form, Form::Unlike(_)))
     }
 
     pub(super) fn slot(&self, name: &str) -> Option<usize> {

@@ -3,6 +3,7 @@
 use gnd_core::words::quoted;
 use gnd_core::{Column, ErrorCode, MAX_ROWS, Places, Pool, Table, Value, column};
 use gnd_engine::Halt;
+use gnd_engine::expression::Fault;
 use gnd_facts::{CellType, ColumnSpelling, Found, PerColumn, SourceError, SubjectCounts};
 
 use super::convention::{Accounts, OpenCell};
@@ -60,7 +61,9 @@ pub(super) struct Sink<'a> {
     rows: usize,
     texts_before: usize,
     file: usize,
-    rows_before_file: usize,
+    file_has_rows: bool,
+    /// The first row of which gnd cannot tell whether it is a fact, after its file.
+    refused: Option<(usize, u32, Fault)>,
     /// For each slot.
     accounts: Vec<Accounts>,
 }
@@ -92,7 +95,10 @@ pub(super) fn gather<T>(
         let accounts = sink.accounts.iter().zip(&request.slots);
         let revised: Vec<_> = accounts.map(|(own, slot)| own.revised(slot.prior, has_commas)).collect();
         if !revised.iter().any(|&(_, is_misread)| is_misread) {
-            return Ok((read, sink.finish(place)));
+            return match sink.refused.zip(request.filter) {
+                Some(((file, line, fault), filter)) => Err(place(file, line, filter.refusal(fault))),
+                None => Ok((read, sink.finish(place))),
+            };
         }
         drop(sink);
         request.slots.iter_mut().zip(revised).for_each(|(slot, (prior, _))| slot.prior = prior);
@@ -113,17 +119,19 @@ impl<'a> Sink<'a> {
             counts: vec![SubjectCounts::default(); request.filters.map_or(0, |filters| filters.plans.len())],
             rows: 0,
             file: 0,
-            rows_before_file: 0,
+            file_has_rows: false,
+            refused: None,
             accounts: vec![Accounts::default(); request.slots.len()],
         }
     }
 
     pub(super) fn start_file(&mut self, file: usize) {
-        (self.file, self.rows_before_file) = (file, self.rows);
+        self.file = file;
+        self.file_has_rows = false;
     }
 
     pub(super) fn file_is_empty(&self) -> bool {
-        self.rows == self.rows_before_file
+        !self.file_has_rows
     }
 
     /// Makes room for about so many more rows, since a column that grows by doubling leaves as much again behind.
@@ -140,18 +148,21 @@ impl<'a> Sink<'a> {
 
     /// Adds rows whose lines were counted after `lines_before` others.
     pub(super) fn add(&mut self, batch: RowBatch, lines_before: u32) -> Result<(), SourceError> {
-        self.rows += batch.lines.len();
+        let kept_lines = batch.kept_lines.as_ref().unwrap_or(&batch.lines);
+        self.file_has_rows |= !batch.lines.is_empty();
+        self.rows += kept_lines.len();
         if self.rows > MAX_ROWS / 2 {
             let message = format!("these facts have more than {} rows", MAX_ROWS / 2);
             return Err(SourceError::new(ErrorCode::InputTooLarge, message, "check them in parts"));
         }
         let in_file = |line: &u32| line.saturating_add(lines_before);
+        self.refused = self.refused.or(batch.refused.map(|(line, fault)| (self.file, in_file(&line), fault)));
         // Once for the batch, since each time it waits for the threads that are looking for texts.
         let mut pool = self.request.pool.write();
         let [held, suspects] = [batch.held, batch.suspects].map(|columns| absorbed(columns, &mut pool));
         drop(pool);
         if self.request.filters.is_none_or(|filters| filters.holds_rows) {
-            self.held.add(held, self.file, batch.lines.iter().map(in_file));
+            self.held.add(held, self.file, kept_lines.iter().map(in_file));
         }
         self.suspects.add(suspects, self.file, batch.suspect_lines.iter().map(in_file));
         for (total, counts) in self.counts.iter_mut().zip(batch.counts) {

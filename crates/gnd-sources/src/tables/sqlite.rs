@@ -4,9 +4,9 @@ use std::io::Read;
 use std::path::Path;
 use std::time::Duration;
 
-use gnd_core::cell::Decimal;
+use gnd_core::cell::{Decimal, column_key};
 use gnd_core::{ErrorCode, Value, locked};
-use gnd_facts::SourceError;
+use gnd_facts::{ColumnType, DeclaredKeys, ForeignKey, SourceError};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, MAIN_DB, OpenFlags};
 
@@ -120,6 +120,25 @@ fn names(database: &Connection) -> Result<Vec<String>, SourceError> {
     prepared.and_then(|mut query| query.query_map([], |row| row.get(0))?.collect()).map_err(damaged)
 }
 
+fn keys(database: &Connection, table: &str) -> rusqlite::Result<DeclaredKeys> {
+    let mut primary = database.prepare("select name from pragma_table_info(?) where pk > 0 order by pk")?;
+    let key = primary.query_map([table], |row| row.get(0))?.collect::<Result<_, _>>()?;
+    let mut foreign = database
+        .prepare(r#"select seq, "table", "from", "to" from pragma_foreign_key_list(?) order by id, seq"#)?;
+    let mut rows = foreign.query([table])?;
+    let mut references = Vec::new();
+    while let Some(row) = rows.next()? {
+        if row.get::<_, i64>(0)? == 0 {
+            references.push(ForeignKey { columns: Vec::new(), table: row.get(1)?, targets: Vec::new() });
+        }
+        if let Some(reference) = references.last_mut() {
+            reference.columns.push(row.get(2)?);
+            reference.targets.extend(row.get::<_, Option<String>>(3)?);
+        }
+    }
+    Ok(DeclaredKeys { key, references })
+}
+
 pub(super) fn tables(file: &Opened) -> Result<Vec<String>, SourceError> {
     with_database(file, names)
 }
@@ -142,14 +161,23 @@ fn read_table(
     sink: &mut Sink<'_>,
 ) -> Result<Header, SourceError> {
     let tables = names(database)?;
-    let table = match (picked("table", request.spec.dialect.table.as_ref(), &tables)?, &tables[..]) {
-        (Some(table), _) | (None, [table]) => identifier(table),
+    let name = match (picked("table", request.spec.dialect.table.as_ref(), &tables)?, &tables[..]) {
+        (Some(table), _) | (None, [table]) => table,
         _ => return Err(unpicked("table", &tables)),
     };
+    let table = identifier(name);
     let everything = database.prepare(&format!("select * from {table}")).map_err(damaged)?;
     let names: Vec<String> = everything.column_names().map(str::to_owned).collect();
+    let declared = |column: &rusqlite::Column<'_>| {
+        Some((column_key(column.name()), ColumnType::in_sqlite(column.decl_type()?)?))
+    };
+    let header = Header {
+        declared: everything.columns().filter_map(|column| declared(&column)).collect(),
+        keys: keys(database, name).map_err(damaged)?,
+        ..Header::dense(names.clone())
+    };
     if !request.wants_rows {
-        return Ok(Header::dense(names));
+        return Ok(header);
     }
     // SQLite stores a boolean as 0 or 1, and only the declared type says so.
     let is_boolean = |column: &rusqlite::Column<'_>| {
@@ -182,5 +210,5 @@ fn read_table(
             sink.add(refine(std::mem::replace(&mut rows, request.rows(CellSource::Typed)), request), 0)?;
         }
     }
-    sink.add(refine(rows, request), 0).map(|()| Header::dense(names))
+    sink.add(refine(rows, request), 0).map(|()| header)
 }

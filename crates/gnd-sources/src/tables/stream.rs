@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use gnd_core::cell::{Decimal, Instant};
 use gnd_core::{Limits, Pool, Table, Value, column};
 use gnd_facts::{
-    ColumnId, ColumnSpelling, FactsSpec, Form, PerColumn, Pushdown, SourceError, SubjectCounts, View,
+    ColumnId, ColumnSpelling, FactsFilter, FactsSpec, Form, PerColumn, Pushdown, SourceError, SubjectCounts,
+    View,
 };
 
 use super::piece::{CellSource, Piece, Pieces};
@@ -30,16 +31,21 @@ pub enum Sent {
 }
 
 /// Some views of some facts.
+#[derive(Clone, Copy)]
 pub struct Stream<'a> {
     pub spec: &'a FactsSpec,
     pub views: &'a [usize],
     /// A plan that is run on each batch, if it needs one row at a time.
     pub plan: Option<&'a Pushdown>,
+    /// That of the facts, unless the database has applied it exactly.
+    pub filter: Option<&'a FactsFilter>,
 }
 
 pub struct Streamed {
     /// As wide as those of a file, but without places. If the plan was run, only its offenders.
     pub rows: Table,
+    /// How many rows were facts.
+    pub row_count: usize,
     /// If the plan was run.
     pub counts: Option<SubjectCounts>,
     /// Their errors have no place yet.
@@ -58,13 +64,17 @@ pub struct Feed<'f, 'a> {
 }
 
 impl Stream<'_> {
+    fn all_views(&self) -> impl Iterator<Item = &usize> {
+        self.views.iter().chain(self.filter.iter().flat_map(|filter| &filter.views))
+    }
+
     /// The columns of the facts that each row must have, in their order.
     pub fn columns(&self) -> BTreeSet<ColumnId> {
         let columns = |&view: &usize| match &self.spec.views[view] {
             View { form: Form::Digest, .. } => &self.spec.digested[..],
             View { column, .. } => std::slice::from_ref(column),
         };
-        self.views.iter().flat_map(columns).copied().collect()
+        self.all_views().flat_map(columns).copied().collect()
     }
 
     /// `fill` is called again if the rows must be read another way.
@@ -82,17 +92,18 @@ impl Stream<'_> {
         };
         let filters = self.plan.and_then(|plan| RowFilters::new(plan.own.facts, &[plan]));
         let gathered = SharedPool::lend(pool, |pool| {
-            let views = BTreeSet::from_iter(self.views.iter().copied());
+            let views = BTreeSet::from_iter(self.all_views().copied());
             let mut request = TableRequest::of_views(self.spec, views.into_iter(), &Limits::DEFAULT, pool);
             request.filters = filters.as_ref();
+            request.filter = self.filter;
             gather(request, read, |_, _, error| (String::new(), error))
         });
-        let ((), Gathered { held, suspects, counts, spellings, has_relied, .. }) =
+        let ((), Gathered { held, row_count, suspects, counts, spellings, has_relied, .. }) =
             gathered.map_err(|(_, error)| error)?;
         let rows = if filters.is_some() { &suspects } else { &held };
         let cells = &rows.columns()[..self.spec.views.len()];
         let rows = Table::new([cells, &[column(vec![Value::NULL; rows.len()])]].concat(), rows.len());
-        Ok(Streamed { rows, counts: counts.first().copied(), spellings, has_relied })
+        Ok(Streamed { rows, row_count, counts: counts.first().copied(), spellings, has_relied })
     }
 }
 
@@ -121,7 +132,7 @@ impl Feed<'_, '_> {
 impl Piece {
     fn sent(&mut self, sent: Sent, text: &str) -> Value {
         match sent {
-            Sent::Truth => Value::boolean(text.starts_with('t')),
+            Sent::Truth => Value::boolean(text.starts_with(['t', '1'])),
             Sent::Decimal if let Some(number) = Decimal::loose(text) => self.declared(&number),
             Sent::Decimal | Sent::Double if let Ok(float) = text.parse() => self.float(float),
             // It stands for its own shortest spelling, not that of the double that holds it.

@@ -8,7 +8,7 @@ use gnd_core::cell::{
     may_mean_missing, plain_truth,
 };
 use gnd_core::{Column, Pool, Value};
-use gnd_facts::{CellType, Form, TableDialect};
+use gnd_facts::{CellType, ColumnType, Form, TableDialect};
 
 use super::convention::Account;
 use super::evidence::{self, is_just_text};
@@ -100,7 +100,7 @@ struct ViewCells<'a> {
 impl ViewCells<'_> {
     fn view(&mut self, values: &Column, form: Form) -> Column {
         let keeps = |kept: &[CellType]| {
-            form != Form::Mistyped
+            !matches!(form, Form::Mistyped | Form::Unlike(_))
                 && self.missing.is_empty()
                 && self.cell_type.is_none_or(|it| kept.contains(&it))
         };
@@ -168,6 +168,8 @@ impl ViewCells<'_> {
             return Value::NULL;
         }
         match (self.cell_type, form) {
+            (_, Form::Unlike(expected)) if is_empty || self.is_of(value, expected) => Value::NULL,
+            (_, Form::Unlike(_)) => value,
             (None | Some(CellType::Text), Form::Ordered | Form::Measured) => self.quantity(value),
             (None, Form::AsWritten) => self.written(value),
             (None, _) => self.canonical(value),
@@ -177,6 +179,22 @@ impl ViewCells<'_> {
                 (Some(typed), _) if form.reads_numbers() => self.declared(typed),
                 (Some(typed), _) => typed,
             },
+        }
+    }
+
+    /// A cell with two readings is of a type if both are.
+    fn is_of(&mut self, value: Value, expected: ColumnType) -> bool {
+        let text = self.pool.as_text(value).unwrap_or_default();
+        match expected {
+            ColumnType::List => text.starts_with('['),
+            ColumnType::Struct => text.starts_with('{'),
+            ColumnType::Number if is_ambiguous(text) => true,
+            ColumnType::Date | ColumnType::DateTime
+                if Instant::read(text, self.dialect.date_format.as_ref()) == Err(NoDate::Ambiguous) =>
+            {
+                expected == ColumnType::DateTime || !text.contains(':')
+            }
+            _ => expected.of_cells().is_none_or(|cell_type| self.typed(value, cell_type).is_some()),
         }
     }
 

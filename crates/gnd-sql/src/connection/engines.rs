@@ -1,12 +1,14 @@
 //! The table of databases. Each has a client here, which names its [dialect](crate::dialect).
 
-use gnd_core::words::quoted;
-use gnd_facts::{Database, Engine, SourceError};
+use std::path::Path;
 
-use super::{Endpoint, bad_address, variable};
+use gnd_core::words::quoted;
+use gnd_facts::{Database, Engine, EngineKind, SourceError};
+
+use super::{Address, Endpoint, bad_address, variable};
 
 /// Reads an address.
-type AddressReader = fn(&str) -> Result<Box<dyn Endpoint>, SourceError>;
+type AddressReader = fn(&Address<'_>) -> Result<Box<dyn Endpoint>, SourceError>;
 
 macro_rules! client {
     ($module:ident) => {{
@@ -23,6 +25,7 @@ static ENGINES: &[(Engine, Option<AddressReader>)] = &[
         Engine {
             key: "postgres",
             name: "PostgreSQL",
+            kind: EngineKind::Server,
             description: "The URL of a PostgreSQL database, or `$NAME` for the environment variable that holds it.",
         },
         client!(postgres),
@@ -31,9 +34,28 @@ static ENGINES: &[(Engine, Option<AddressReader>)] = &[
         Engine {
             key: "trino",
             name: "Trino",
+            kind: EngineKind::Server,
             description: "The URL of a Trino catalog and schema, or `$NAME` for the environment variable that holds it.",
         },
         client!(trino),
+    ),
+    (
+        Engine {
+            key: "duckdb",
+            name: "DuckDB",
+            kind: EngineKind::Embedded,
+            description: "The path of a DuckDB database, `:memory:` for none, or `$NAME` for the environment variable that holds one.",
+        },
+        client!(duckdb),
+    ),
+    (
+        Engine {
+            key: "adbc",
+            name: "the warehouse",
+            kind: EngineKind::Drivers,
+            description: "The URI of any database that has an ADBC driver, or `$NAME` for the environment variable that holds it.",
+        },
+        client!(adbc),
     ),
 ];
 
@@ -41,7 +63,10 @@ pub fn engines() -> Vec<&'static Engine> {
     ENGINES.iter().map(|(engine, _)| engine).collect()
 }
 
-pub(crate) fn endpoint(Database { engine, address }: &Database) -> Result<Box<dyn Endpoint>, SourceError> {
+pub(crate) fn endpoint(
+    Database { engine, address, driver }: &Database,
+    folder: &Path,
+) -> Result<Box<dyn Endpoint>, SourceError> {
     let Some((_, Some(client))) = ENGINES.iter().find(|(known, _)| known == *engine) else {
         let message = "this gnd was built without the feature `databases`";
         return Err(bad_address(message, "install one that has it"));
@@ -56,5 +81,5 @@ pub(crate) fn endpoint(Database { engine, address }: &Database) -> Result<Box<dy
     // A file of variables is not always read by a shell.
     let address = address.trim();
     let bare = ['"', '\''].into_iter().find_map(|quote| address.strip_prefix(quote)?.strip_suffix(quote));
-    client(bare.unwrap_or(address))
+    client(&Address { text: bare.unwrap_or(address), driver: driver.as_deref(), folder })
 }

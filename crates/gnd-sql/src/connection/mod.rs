@@ -1,7 +1,12 @@
-//! Talks to the servers.
+//! Talks to the engines.
+
+#[cfg(feature = "clients")]
+mod adbc;
 
 #[cfg(feature = "clients")]
 mod certificate;
+#[cfg(feature = "clients")]
+mod duckdb;
 mod engines;
 mod json_row;
 mod names;
@@ -14,20 +19,19 @@ mod trino;
 mod url;
 
 use std::any::Any;
+use std::path::Path;
 use std::time::Duration;
 
 use gnd_core::ErrorCode;
 use gnd_core::words::{quoted, suggestion};
-use gnd_facts::SourceError;
+use gnd_facts::{DeclaredKeys, ForeignKey, SourceError};
 
 pub(crate) use self::engines::endpoint;
 pub use self::engines::engines;
 pub(crate) use self::json_row::json_row;
 pub use self::url::without_password;
-use crate::dialect::Described;
-
-/// The code of a query that the engine refuses for its size. A smaller one may follow it on the same connection.
-pub(crate) const TOO_COMPLEX: ErrorCode = ErrorCode::DatabaseTooComplex;
+use crate::GivenFacts;
+use crate::dialect::{Described, Dialect};
 
 /// Is given each row, with each cell as text.
 pub(crate) type Receiver<'r> = &'r mut dyn FnMut(&[Option<&str>]) -> Result<(), SourceError>;
@@ -36,14 +40,35 @@ pub(crate) trait Connection {
     /// Its address, without a password.
     fn shown(&self) -> &str;
 
+    fn dialect(&self) -> &'static dyn Dialect;
+
     /// Succeeds only if the whole result came.
     fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), SourceError>;
 
     /// `table` is as the rule file names it.
     fn describe(&mut self, table: &str) -> Result<Described, SourceError>;
 
-    /// The tables and views that the user may read, as a rule file names them.
-    fn tables(&mut self, schema: Option<&str>) -> Result<Vec<String>, SourceError>;
+    /// `relation` can stand after `FROM`. If it is refused, other queries can still follow.
+    fn describe_query(&mut self, relation: &str) -> Result<Described, SourceError>;
+
+    /// The tables and views that the user may read, as a rule file names them, if the engine can list them.
+    fn tables(&mut self, _schema: Option<&str>) -> Result<Vec<String>, SourceError> {
+        Ok(Vec::new())
+    }
+
+    /// `table` is as it was [described](Described::name).
+    fn keys(&mut self, _table: &str) -> Result<DeclaredKeys, SourceError> {
+        Ok(DeclaredKeys::default())
+    }
+
+    /// Keeps some facts in a new table, and gives a query of them.
+    fn store(&mut self, _table: &str, _facts: &GivenFacts<'_>) -> Result<String, SourceError> {
+        Err(SourceError::new(
+            ErrorCode::DatabaseDenied,
+            "gnd only reads this database",
+            "give the query facts that are in it",
+        ))
+    }
 
     /// For a small result. Null is empty.
     fn texts(&mut self, sql: &str) -> Result<Vec<Vec<String>>, SourceError> {
@@ -64,6 +89,32 @@ fn collected(
         Ok(())
     })?;
     Ok(rows)
+}
+
+/// Each row is a constraint: the schema and the table that it refers to, which are empty for a key; its columns; and those
+/// that it refers to. Both lists are JSON, and a primary key comes first.
+fn declared_keys(rows: Vec<Vec<String>>) -> DeclaredKeys {
+    let mut keys = DeclaredKeys::default();
+    for [schema, table, columns, targets] in
+        rows.into_iter().filter_map(|row| <[String; 4]>::try_from(row).ok())
+    {
+        let [columns, targets] =
+            [columns, targets].map(|names| serde_json::from_str(&names).unwrap_or_default());
+        if !table.is_empty() {
+            keys.references.push(ForeignKey { columns, table: names::written(&[schema, table]), targets });
+        } else if keys.key.is_empty() {
+            keys.key = columns;
+        }
+    }
+    keys
+}
+
+/// What a rule file says of a database, with a variable spelt out.
+pub(crate) struct Address<'a> {
+    text: &'a str,
+    driver: Option<&'a str>,
+    /// What a path is relative to.
+    folder: &'a Path,
 }
 
 /// An address, with all that the environment adds to it. It holds secrets, and so cannot be printed.

@@ -1,24 +1,39 @@
 //! All that is spelt differently by each engine.
 
+mod duckdb;
+mod portable;
 mod postgres;
 mod trino;
 mod trino_types;
 
+use gnd_core::ErrorCode;
+use gnd_core::cell::Instant;
 use gnd_core::words::is_unprintable;
 
+pub(crate) use self::duckdb::DuckDb;
+pub(crate) use self::portable::Portable;
 pub(crate) use self::postgres::Postgres;
 pub(crate) use self::trino::Trino;
 use crate::column::{DbColumn, DbType, Digits};
+use crate::formula::TOO_LARGE;
 
 /// A table as its server describes it.
 #[derive(Clone)]
 pub(crate) struct Described {
     pub(crate) dialect: &'static dyn Dialect,
-    /// Whole, and quoted.
+    /// Whole and quoted, or a query in brackets.
     pub(crate) name: String,
     pub(crate) columns: Vec<DbColumn>,
+    /// The parts of its columns that the rule file names, each with that name.
+    pub(crate) nested: Vec<(String, DbColumn)>,
     /// Whether the server knows text beyond ASCII as Unicode, in its lengths, order and patterns.
     pub(crate) is_unicode: bool,
+}
+
+impl Described {
+    pub(crate) fn new(dialect: &'static dyn Dialect, name: &str, columns: Vec<DbColumn>) -> Self {
+        Self { dialect, name: name.into(), columns, nested: Vec::new(), is_unicode: true }
+    }
 }
 
 /// The types that values are cast to, beside decimals.
@@ -36,18 +51,62 @@ pub(crate) enum SqlType {
     FineTimestamp,
 }
 
-/// The methods with a body follow the standard.
+/// What gnd must know of any engine. The methods with a body follow the standard.
 pub(crate) trait Dialect: Sync {
-    /// That of its engine in a rule file.
-    fn key(&self) -> &'static str;
+    /// `None` for an engine that is only sent [portable](crate::portable) SQL.
+    fn full(&'static self) -> Option<&'static dyn FullDialect>;
 
     fn identifier(&self, name: &str) -> String {
         identifier(name)
     }
 
+    /// Whether it is sure to read the [literal](Self::literal) of a text as that text.
+    fn can_spell(&self, text: &str) -> bool {
+        !text.contains('\0')
+    }
+
     fn literal(&self, text: &str) -> String {
         literal(text)
     }
+
+    /// A date, a time, or a time in UTC.
+    fn instant(&self, instant: Instant) -> String {
+        instant_literal(instant)
+    }
+
+    /// The aggregate that counts the rows for which a condition holds.
+    fn count_where(&self, rows: &str) -> String {
+        format!("count(*) FILTER (WHERE {rows})")
+    }
+
+    /// The [`weight`] past which a condition takes longer to plan than most tables take to send.
+    fn max_weight(&self) -> usize;
+
+    /// The error after which a rule is evaluated locally, and why.
+    fn refusal(&self) -> (ErrorCode, &'static str) {
+        (ErrorCode::DatabaseTooComplex, TOO_LARGE)
+    }
+
+    /// A value, so that it is sent whole and in a spelling that no setting of the session changes.
+    fn sendable(&self, value: String, _: DbType) -> String {
+        value
+    }
+
+    /// An aggregate that keeps some columns of at most so many rows, and is sent as JSON arrays, if the engine has one.
+    fn sample(&self, _columns: &str, _rows: &str, _most: usize) -> Option<String> {
+        None
+    }
+
+    /// A query that is known to give few rows, with whatever tells the engine so.
+    fn giving_few_rows(&self, query: String) -> String {
+        query
+    }
+}
+
+/// What gnd must know of an engine to compile any expression for it.
+pub(crate) trait FullDialect: Dialect {
+    /// That of its engine in a rule file.
+    fn key(&self) -> &'static str;
 
     fn cast(&self, value: &str, to: SqlType) -> String {
         let names = [
@@ -69,8 +128,18 @@ pub(crate) trait Dialect: Sync {
     /// How many digits a decimal may have before a product is rounded or overflows. `None` is any number.
     fn max_digits(&self) -> Option<u32>;
 
-    /// The [`weight`] past which a condition takes longer to plan than most tables take to send.
-    fn max_weight(&self) -> usize;
+    /// A decimal of these `digits`, so that arithmetic on it has room for a `result`.
+    fn with_room(&self, value: &str, _digits: Digits, _result: Digits) -> String {
+        value.into()
+    }
+
+    /// Whether it has `percentile_disc`.
+    fn has_percentiles(&self) -> bool {
+        true
+    }
+
+    /// The text at some keys of a JSON value.
+    fn json_part(&self, json: &str, keys: &[&str]) -> String;
 
     /// `digits` is a plain decimal.
     fn decimal_literal(&self, digits: &str) -> String;
@@ -95,9 +164,6 @@ pub(crate) trait Dialect: Sync {
     /// The clock in UTC at a time with a zone.
     fn in_utc(&self, zoned: &str) -> String;
 
-    /// A value, so that it is sent whole and in a spelling that no setting of the session changes.
-    fn sendable(&self, value: String, kind: DbType) -> String;
-
     /// A date as `2026-01-31`, or a timestamp as `2026-01-31 09:30:00`, whatever the settings of the session.
     fn iso_text(&self, instant: &str) -> String;
 
@@ -109,14 +175,25 @@ pub(crate) trait Dialect: Sync {
 
     /// The seconds from 1970 to a timestamp, as a decimal of up to 12 and 9 digits.
     fn seconds(&self, timestamp: &str) -> String;
+}
 
-    /// An aggregate that keeps some columns of at most so many rows, and is sent as JSON arrays, if the engine has one.
-    fn sample(&self, columns: &str, rows: &str, most: usize) -> Option<String>;
-
-    /// A query that is known to give few rows, with whatever tells the engine so.
-    fn giving_few_rows(&self, query: String) -> String {
-        query
+pub(crate) fn instant_literal(instant: Instant) -> String {
+    match instant {
+        Instant { is_zoned: true, .. } => format!("TIMESTAMP WITH TIME ZONE '{}+00:00'", clock(instant)),
+        _ if instant.day().utc == instant.utc => format!("DATE '{instant}'"),
+        _ => format!("TIMESTAMP '{instant}'"),
     }
+}
+
+/// Such as `2026-01-31 00:00:00`.
+pub(crate) fn clock(instant: Instant) -> String {
+    instant.utc.to_string().replace('T', " ")
+}
+
+/// A JSON path such as `$."a"."b"`, as a literal.
+fn json_path(dialect: &dyn Dialect, keys: &[&str], [open, close]: [&str; 2]) -> String {
+    let steps = keys.iter().map(|&key| format!("{open}{}{close}", serde_json::Value::from(key)));
+    dialect.literal(&format!("${}", String::from_iter(steps)))
 }
 
 /// How much of some SQL is not inside its text constants, in bytes.

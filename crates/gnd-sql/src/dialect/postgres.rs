@@ -1,6 +1,8 @@
 //! PostgreSQL, from version 12.
 
-use super::Dialect;
+use gnd_facts::ColumnType;
+
+use super::{Dialect, FullDialect};
 use crate::column::{DbColumn, DbType, Digits};
 
 pub(crate) struct Postgres {
@@ -9,8 +11,14 @@ pub(crate) struct Postgres {
 }
 
 impl Postgres {
-    /// `modifier` is the type's `typmod`.
-    pub(crate) fn column(name: &str, type_name: &str, modifier: i32, has_own_collation: bool) -> DbColumn {
+    /// `modifier` is the type's `typmod`, and `category` its `typcategory`.
+    pub(crate) fn column(
+        name: &str,
+        type_name: &str,
+        modifier: i32,
+        has_own_collation: bool,
+        category: &str,
+    ) -> DbColumn {
         let plain = |kind| (kind, ["", ""]);
         let (kind, around) = match type_name {
             "int2" => plain(DbType::Integer { digits: 5 }),
@@ -26,11 +34,21 @@ impl Postgres {
             "text" | "varchar" if !has_own_collation => plain(DbType::Text),
             "text" | "varchar" | "bpchar" => (DbType::Text, ["(CAST(", " AS text) COLLATE \"C\")"]),
             "money" => (DbType::Decimal { digits: None, has_nan: false }, ["CAST(", " AS numeric)"]),
-            "bytea" => (DbType::Text, ["((E'\\\\x' || encode(", ", 'hex')) COLLATE \"C\")"]),
+            "bytea" => {
+                let template = ["((E'\\\\x' || encode(", ", 'hex')) COLLATE \"C\")"].join(DbColumn::VALUE);
+                return DbColumn::spelt(name, template, ColumnType::Any);
+            }
             // This is what psql prints, which a cast does not always give. A row of nulls is not itself null.
             _ => {
                 let parts = ["(CASE WHEN num_nonnulls(", ") = 1 THEN concat(", ") END COLLATE \"C\")"];
-                return DbColumn::new(name, DbType::Text, parts.join(DbColumn::VALUE));
+                let template = parts.join(DbColumn::VALUE);
+                return match (type_name, category) {
+                    ("json" | "jsonb", _) => DbColumn::json(name, template),
+                    (_, "S" | "E") => DbColumn::spelt(name, template, ColumnType::Text),
+                    (_, "A") => DbColumn::spelt(name, template, ColumnType::List),
+                    (_, "C") => DbColumn::spelt(name, template, ColumnType::Struct),
+                    _ => DbColumn::spelt(name, template, ColumnType::Any),
+                };
             }
         };
         DbColumn::new(name, kind, around.join(DbColumn::VALUE))
@@ -45,6 +63,36 @@ fn digits(modifier: i32) -> Option<Digits> {
 }
 
 impl Dialect for Postgres {
+    fn full(&'static self) -> Option<&'static dyn FullDialect> {
+        Some(self)
+    }
+
+    fn max_weight(&self) -> usize {
+        100_000
+    }
+
+    /// JSON spells dates as ISO 8601 does, whatever the `DateStyle`.
+    fn sendable(&self, value: String, kind: DbType) -> String {
+        match kind {
+            DbType::Time { is_zoned: true } => {
+                let utc = self.in_utc(&value);
+                format!("(to_json({utc}) #>> '{{}}' || CASE WHEN isfinite({value}) THEN 'Z' ELSE '' END)")
+            }
+            DbType::Date | DbType::Time { .. } => format!("(to_json({value}) #>> '{{}}')"),
+            DbType::Float { .. } if self.rounds_floats => format!(
+                "CASE WHEN abs({value}) < 'Infinity' THEN ltrim(to_char(CAST({value} AS double precision), '9.9999999999999999EEEE')) ELSE CAST({value} AS text) END"
+            ),
+            _ => value,
+        }
+    }
+
+    /// The planner would guess at many rows, and use one process sooner than pass those between several.
+    fn giving_few_rows(&self, query: String) -> String {
+        format!("SET LOCAL parallel_tuple_cost = 0; {query}; SET LOCAL parallel_tuple_cost TO DEFAULT")
+    }
+}
+
+impl FullDialect for Postgres {
     fn key(&self) -> &'static str {
         "postgres"
     }
@@ -53,8 +101,9 @@ impl Dialect for Postgres {
         None
     }
 
-    fn max_weight(&self) -> usize {
-        100_000
+    fn json_part(&self, json: &str, keys: &[&str]) -> String {
+        let keys = Vec::from_iter(keys.iter().map(|key| self.literal(key)));
+        format!("({json} #>> ARRAY[{}])", keys.join(", "))
     }
 
     fn decimal_literal(&self, digits: &str) -> String {
@@ -107,21 +156,6 @@ impl Dialect for Postgres {
         format!("({zoned} AT TIME ZONE 'UTC')")
     }
 
-    /// JSON spells dates as ISO 8601 does, whatever the `DateStyle`.
-    fn sendable(&self, value: String, kind: DbType) -> String {
-        match kind {
-            DbType::Time { is_zoned: true } => {
-                let utc = self.in_utc(&value);
-                format!("(to_json({utc}) #>> '{{}}' || CASE WHEN isfinite({value}) THEN 'Z' ELSE '' END)")
-            }
-            DbType::Date | DbType::Time { .. } => format!("(to_json({value}) #>> '{{}}')"),
-            DbType::Float { .. } if self.rounds_floats => format!(
-                "CASE WHEN abs({value}) < 'Infinity' THEN ltrim(to_char(CAST({value} AS double precision), '9.9999999999999999EEEE')) ELSE CAST({value} AS text) END"
-            ),
-            _ => value,
-        }
-    }
-
     fn iso_text(&self, instant: &str) -> String {
         format!("replace(to_json({instant}) #>> '{{}}', 'T', ' ')")
     }
@@ -139,15 +173,5 @@ impl Dialect for Postgres {
         format!(
             "(CAST(extract(epoch FROM date_trunc('second', {timestamp})) AS bigint) + CAST(extract(microseconds FROM {timestamp}) AS bigint) % 1000000 * 0.000001)"
         )
-    }
-
-    /// The planner would guess at many rows, and use one process sooner than pass those between several.
-    fn giving_few_rows(&self, query: String) -> String {
-        format!("SET LOCAL parallel_tuple_cost = 0; {query}; SET LOCAL parallel_tuple_cost TO DEFAULT")
-    }
-
-    /// `array_agg` has no bound.
-    fn sample(&self, _: &str, _: &str, _: usize) -> Option<String> {
-        None
     }
 }

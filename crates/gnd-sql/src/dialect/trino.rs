@@ -1,7 +1,10 @@
 //! Trino.
 
-use super::Dialect;
+use gnd_core::cell::Instant;
+use gnd_facts::ColumnType;
+
 use super::trino_types::as_text;
+use super::{Dialect, FullDialect};
 use crate::column::{DbColumn, DbType, Digits};
 
 pub(crate) struct Trino;
@@ -29,18 +32,57 @@ impl Trino {
             }
             ("uuid", _) => plain(DbType::Uuid),
             ("varchar", _) => plain(DbType::Text),
-            // Its own text, `1-2`, could be many things.
-            ("interval year to month", _) => (
-                DbType::Text,
-                format!("regexp_replace(CAST({} AS varchar), '(\\d+)-(\\d+)', 'P$1Y$2M')", DbColumn::VALUE),
-            ),
-            _ => (DbType::Text, as_text(type_name, DbColumn::VALUE)),
+            _ => return Self::other_column(name, base, type_name),
         };
         DbColumn::new(name, kind, template)
+    }
+
+    fn other_column(name: &str, base: &str, type_name: &str) -> DbColumn {
+        let template = as_text(type_name, DbColumn::VALUE);
+        match base {
+            "json" => DbColumn::json(name, template),
+            "char" => DbColumn::spelt(name, template, ColumnType::Text),
+            "timestamp" => DbColumn::spelt(name, template, ColumnType::DateTime),
+            "array" => DbColumn::spelt(name, template, ColumnType::List),
+            "row" | "map" => DbColumn::spelt(name, template, ColumnType::Struct),
+            // Its own text, `1-2`, could be many things.
+            "interval year to month" => DbColumn::spelt(
+                name,
+                format!("regexp_replace({template}, '(\\d+)-(\\d+)', 'P$1Y$2M')"),
+                ColumnType::Any,
+            ),
+            _ => DbColumn::spelt(name, template, ColumnType::Any),
+        }
     }
 }
 
 impl Dialect for Trino {
+    fn full(&'static self) -> Option<&'static dyn FullDialect> {
+        Some(self)
+    }
+
+    fn instant(&self, instant: Instant) -> String {
+        if instant.is_zoned {
+            format!("TIMESTAMP '{} UTC'", super::clock(instant))
+        } else {
+            super::instant_literal(instant)
+        }
+    }
+
+    fn max_weight(&self) -> usize {
+        12_000
+    }
+
+    fn sendable(&self, value: String, kind: DbType) -> String {
+        if kind.is_zoned() { format!("at_timezone({value}, 'UTC')") } else { value }
+    }
+
+    fn sample(&self, columns: &str, rows: &str, most: usize) -> Option<String> {
+        Some(format!("max_by(CASE WHEN {rows} THEN ROW({columns}) END, 0, {most}) FILTER (WHERE {rows})"))
+    }
+}
+
+impl FullDialect for Trino {
     fn key(&self) -> &'static str {
         "trino"
     }
@@ -50,8 +92,15 @@ impl Dialect for Trino {
         Some(36)
     }
 
-    fn max_weight(&self) -> usize {
-        12_000
+    fn has_percentiles(&self) -> bool {
+        false
+    }
+
+    fn json_part(&self, json: &str, keys: &[&str]) -> String {
+        let path = super::json_path(self, keys, ["[", "]"]);
+        format!(
+            "coalesce(json_extract_scalar({json}, {path}), nullif(json_format(json_extract({json}, {path})), 'null'))"
+        )
     }
 
     fn decimal_literal(&self, digits: &str) -> String {
@@ -99,10 +148,6 @@ impl Dialect for Trino {
         format!("CAST(at_timezone({zoned}, 'UTC') AS timestamp(9))")
     }
 
-    fn sendable(&self, value: String, kind: DbType) -> String {
-        if kind.is_zoned() { format!("at_timezone({value}, 'UTC')") } else { value }
-    }
-
     fn iso_text(&self, instant: &str) -> String {
         format!("CAST({instant} AS varchar)")
     }
@@ -122,9 +167,5 @@ impl Dialect for Trino {
         format!(
             "CAST({whole} + CAST('0' || substr(CAST({timestamp} AS varchar), 20) AS decimal(10, 9)) AS decimal(21, 9))"
         )
-    }
-
-    fn sample(&self, columns: &str, rows: &str, most: usize) -> Option<String> {
-        Some(format!("max_by(CASE WHEN {rows} THEN ROW({columns}) END, 0, {most}) FILTER (WHERE {rows})"))
     }
 }

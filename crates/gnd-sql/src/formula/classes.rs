@@ -72,6 +72,8 @@ impl Compiler<'_> {
             Expression::Call(function, _) if matches!(function.gives, Gives::Integer | Gives::Amount) => {
                 Class::Number
             }
+            Expression::Call(function, _) if function.gives == Gives::Instant => Class::Instant,
+            Expression::Subquery(_) | Expression::Faulty(_) => return unsupported("a subquery has no value"),
             Expression::Call(..) | Expression::Word(_) => Class::Text,
             Expression::Case(branches, otherwise) => {
                 return self.any_of(branches.iter().map(|it| &it[1]).chain([&**otherwise]));

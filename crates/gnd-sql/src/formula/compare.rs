@@ -99,6 +99,12 @@ impl Compiler<'_> {
                     readings.compare_numbers(self.days_or_number(left)?, sign, self.days_or_number(right)?)?
                 }
             },
+            Way::Instants if let Some([left, right]) = self.zones(left, right)? => {
+                compared(left, sign, right)
+            }
+            Way::Instants if let Some([right, left]) = self.zones(right, left)? => {
+                compared(left, sign, right)
+            }
             Way::Instants => compared(self.instant(left)?.value, sign, self.instant(right)?.value),
             Way::Truths => compared(self.truth(left)?, sign, self.truth(right)?),
             Way::Words => {
@@ -140,6 +146,12 @@ impl Compiler<'_> {
             return self.number(expression);
         };
         Ok(Readings::in_days(self.readings.number_literal(&Decimal::from_integer(nanoseconds, 9))?.top))
+    }
+
+    /// A column of times with a zone, and a constant.
+    fn zones(&self, one: &Expression, other: &Expression) -> Compiled<Option<[Inexact; 2]>> {
+        let sides = self.cell(one)?.filter(|cell| cell.kind.is_zoned()).zip(super::constant_instant(other));
+        sides.map(|(cell, instant)| self.readings.beside_zones(&cell, instant)).transpose()
     }
 
     /// A float, and another of its width, which are compared as they are.

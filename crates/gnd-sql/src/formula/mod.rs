@@ -17,6 +17,7 @@ use gnd_engine::expression::{Constant, Expression};
 pub(crate) use self::classes::Class;
 pub(crate) use self::compare::sign;
 pub(crate) use self::strict::deciding_columns;
+pub(crate) use self::values::constant_instant;
 use crate::cell::Cell;
 use crate::column::DbType;
 use crate::dialect::SqlType;
@@ -67,6 +68,13 @@ impl<'a> Compiler<'a> {
                 Inexact::sure(readings.dialect.cast("NULL", SqlType::Truth))
             }
             Expression::Literal(Constant::Truth(truth)) => Inexact::sure(truth.to_string()),
+            // A subquery may give null.
+            Expression::Compare(sides, _)
+                if let [Expression::Literal(Constant::Null), other]
+                | [other, Expression::Literal(Constant::Null)] = &**sides =>
+            {
+                self.is_null(other)?.map(|_| readings.dialect.cast("NULL", SqlType::Truth))
+            }
             Expression::Compare(sides, comparator) => self.compare(sides, *comparator)?,
             Expression::All(parts) => self.joined(parts, false)?,
             Expression::Any(parts) => self.joined(parts, true)?,

@@ -9,6 +9,8 @@ pub(crate) fn deciding_columns(expression: &Expression) -> Option<BTreeSet<usize
     match expression {
         Expression::Column(at) => Some([*at].into()),
         Expression::Literal(Constant::Null)
+        | Expression::Subquery(_)
+        | Expression::Faulty(_)
         | Expression::IsNull(_)
         | Expression::Case(..)
         | Expression::Coalesce(_) => None,

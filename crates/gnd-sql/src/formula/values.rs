@@ -11,7 +11,7 @@ use crate::logic::{Compiled, Inexact, unsupported};
 use crate::readings::{Fraction, Readings, SqlNumber, SqlTime, Text};
 
 /// The date that it is for every row, if it is that simple.
-fn constant_instant(expression: &Expression) -> Option<Instant> {
+pub(crate) fn constant_instant(expression: &Expression) -> Option<Instant> {
     match expression {
         Expression::Literal(Constant::Instant(instant)) => Some(*instant),
         Expression::Literal(Constant::Text(text)) => Instant::read(text, None).ok(),
@@ -124,6 +124,9 @@ impl Compiler<'_> {
                 let is_day = moments.iter().all(|moment| moment.is_day);
                 let alike = |moment: SqlTime| if is_day { moment.value } else { moment.timestamp(readings) };
                 SqlTime { value: choice.of(moments.into_iter().map(alike).collect()), is_day }
+            }
+            Expression::Call(function, arguments) if function.gives == Gives::Instant => {
+                SqlTime { value: self.templated(function, arguments)?, is_day: false }
             }
             _ if self.classes(expression)? == [Class::Text] => {
                 readings.parsed_instant(self.text(expression)?.value)

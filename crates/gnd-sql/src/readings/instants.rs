@@ -47,7 +47,8 @@ impl SqlTime {
         if self.is_day { Inexact { sql: self.as_time(readings), ..self.value } } else { self.value }
     }
 
-    fn as_time(&self, readings: Readings) -> String {
+    /// A timestamp that no function raises an error for.
+    pub(crate) fn as_time(&self, readings: Readings) -> String {
         if self.is_day { readings.dialect.cast(&self.guarded(), SqlType::Timestamp) } else { self.guarded() }
     }
 }
@@ -57,8 +58,8 @@ impl Readings {
         if instant.utc.subsec_nanosecond() % 1000 != 0 {
             return unsupported("a time is finer than a microsecond");
         }
-        let (is_day, spelt) = (instant.day().utc == instant.utc, Instant { is_zoned: false, ..instant });
-        let value = Inexact::sure(format!("{} '{spelt}'", if is_day { "DATE" } else { "TIMESTAMP" }));
+        let is_day = instant.day().utc == instant.utc;
+        let value = Inexact::sure(self.dialect.instant(Instant { is_zoned: false, ..instant }));
         Ok(SqlTime { value, is_day })
     }
 
@@ -70,6 +71,16 @@ impl Readings {
             _ => return unsupported("it reads a date from a column that holds none"),
         };
         Ok(SqlTime { value, is_day: cell.kind == DbType::Date }.bounded())
+    }
+
+    /// A column of times with a zone as it is stored, which an index can serve, and a time to compare it with.
+    pub(crate) fn beside_zones(self, cell: &Cell, instant: Instant) -> Compiled<[Inexact; 2]> {
+        self.instant_literal(instant)?;
+        let zoned = |instant| self.dialect.instant(Instant { is_zoned: true, ..instant });
+        let [first, last] = ["0001-01-01", "9999-12-31 23:59:59"]
+            .map(|end| Instant::read(end, None).map(zoned).unwrap_or_default());
+        let outside = when!("NOT ({} BETWEEN {first} AND {last})", cell.value().sql);
+        Ok([cell.value().rechecked_if(outside), Inexact::sure(zoned(instant))])
     }
 
     pub(crate) fn parsed_instant(self, text: Inexact) -> SqlTime {

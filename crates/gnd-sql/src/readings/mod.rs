@@ -10,7 +10,7 @@ pub(crate) use self::numbers::{Fraction, SqlNumber, TEXT_NUMBER};
 pub(crate) use self::texts::Text;
 use crate::cell::Cell;
 use crate::column::DbType;
-use crate::dialect::Dialect;
+use crate::dialect::FullDialect;
 use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
 
 /// Null unless it `fits`, so that no cast of it can raise an error.
@@ -20,7 +20,7 @@ fn guarded(fits: &str, value: &str) -> String {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Readings {
-    pub(crate) dialect: &'static dyn Dialect,
+    pub(crate) dialect: &'static dyn FullDialect,
     pub(crate) is_unicode: bool,
 }
 

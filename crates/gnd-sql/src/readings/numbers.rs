@@ -209,7 +209,12 @@ impl Readings {
             one.is_integer && other.is_integer && digits.is_some_and(|it| it.whole <= BIGINT_DIGITS);
         let [one, other] = match is_integer {
             true => [one.map(|value| self.dialect.cast(value, SqlType::BigInteger)), other],
-            false => [one, other].map(|term| self.as_decimal(term)),
+            false => [one, other].map(|term| match (term.digits, digits) {
+                (Some(own), Some(result)) => {
+                    self.as_decimal(term).map(|value| self.dialect.with_room(value, own, result))
+                }
+                _ => self.as_decimal(term),
+            }),
         };
         let mut sql = write(&one.value.sql, &other.value.sql);
         // The engine's own idea of the result's digits differs from version to version.

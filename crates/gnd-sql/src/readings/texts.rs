@@ -24,7 +24,7 @@ impl From<Inexact> for Text {
 impl Readings {
     pub(crate) fn literal(self, text: &str) -> Compiled<String> {
         match () {
-            () if text.contains('\0') => unsupported("a text holds a zero byte"),
+            () if !self.dialect.can_spell(text) => unsupported("a text holds a zero byte"),
             () if !self.is_unicode && !text.is_ascii() => {
                 unsupported("a text is not ASCII, and the database is not in UTF-8")
             }

@@ -9,6 +9,7 @@ use gnd_core::Limits;
 use gnd_core::cell::Instant;
 use gnd_facts::Database;
 use gnd_report::{Format, Options, Resolved};
+use gnd_rules::rule_file::RuleChoice;
 use gnd_sources::store::Revision;
 
 use super::other_arms::OtherArms;
@@ -21,7 +22,7 @@ Exit codes:
   0   accepted
   1   a rule that must hold is broken (with --baseline: by a new row), or its snapshot is stale
   2   a rule had nothing to judge, or a model has no rules
-  3   a file is missing or ill-formed, and nothing was checked
+  3   a file, a table or a column is missing or ill-formed, or a database failed
   4   a rule that must hold could not be decided
   64  the command line is wrong
   66  an input of --populations or `gnd coverage` is missing
@@ -52,6 +53,9 @@ enum Command {
         /// Look at the tables of this Trino catalog and schema instead: a URL, or '$NAME'
         #[arg(long, value_name = "URL", group = "database")]
         trino: Option<String>,
+        /// Look at the tables of this DuckDB database instead: its path from the folder
+        #[arg(long, value_name = "FILE", group = "database")]
+        duckdb: Option<String>,
         /// Look only at this schema of the database
         #[arg(long, value_name = "NAME", requires = "database")]
         schema: Option<String>,
@@ -68,6 +72,8 @@ enum Command {
         #[arg(long, value_enum, default_value_t = RowFormat::Csv)]
         format: RowFormat,
         #[command(flatten)]
+        given: RunValues,
+        #[command(flatten)]
         limits: FactLimits,
     },
     /// Print the queries that a check would send to its databases
@@ -77,7 +83,9 @@ enum Command {
         /// The rule file [default: gnd.yaml, here or above]
         rules: Option<PathBuf>,
         #[command(flatten)]
-        clock: Clock,
+        given: RunValues,
+        #[command(flatten)]
+        choice: Choice,
         #[command(flatten)]
         limits: FactLimits,
     },
@@ -98,7 +106,9 @@ enum Command {
         #[arg(long)]
         force: bool,
         #[command(flatten)]
-        clock: Clock,
+        given: RunValues,
+        #[command(flatten)]
+        choice: Choice,
         #[command(flatten)]
         limits: FactLimits,
     },
@@ -107,6 +117,10 @@ enum Command {
         /// The rule file or model [default: gnd.yaml, here or above]
         #[arg(value_name = "RULES|MODEL")]
         model: Option<PathBuf>,
+        #[command(flatten)]
+        given: RunValues,
+        #[command(flatten)]
+        choice: Choice,
         #[command(flatten)]
         outputs: Outputs,
         #[command(flatten)]
@@ -158,7 +172,9 @@ struct CheckArguments {
     #[command(flatten)]
     resolved: ResolvedKeys,
     #[command(flatten)]
-    clock: Clock,
+    given: RunValues,
+    #[command(flatten)]
+    choice: Choice,
     /// Name each rule by its id and show its remedy (report version 15)
     #[arg(long)]
     rule_ids: bool,
@@ -217,10 +233,23 @@ struct RuleFileArguments {
 }
 
 #[derive(Args)]
-struct Clock {
+struct RunValues {
+    /// Give one of the rule file's `vars` another value; may be repeated
+    #[arg(long = "var", value_name = "NAME=VALUE", value_parser = assignment)]
+    vars: Vec<(String, String)>,
     /// What `current_date` and `current_timestamp` mean, such as 2026-01-31 or 2026-01-31T09:30Z [default: the clock]
     #[arg(long, value_name = "TIME", value_parser = instant)]
     now: Option<Instant>,
+}
+
+#[derive(Args, Default)]
+struct Choice {
+    /// Only the rules whose name, facts or tag matches this glob, which `rule:`, `facts:` or `tag:` may narrow; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    select: Vec<String>,
+    /// Not the rules that match this; may be repeated
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
 }
 
 #[derive(Args)]
@@ -268,36 +297,38 @@ impl Arguments {
     pub(super) fn resolve(self) -> Result<Invocation, clap::Error> {
         let action = match self.command {
             Command::Check(check) => return check.resolve().map_err(|message| usage_error("check", message)),
-            Command::Validate { model, outputs, limits } => {
+            Command::Validate { model, given, choice, outputs, limits } => {
                 outputs.validate().map_err(|message| usage_error("validate", message))?;
-                let job = Job { only_validates: true, ..limits.job(rule_file::locate(model)) };
+                let job =
+                    Job { only_validates: true, ..given.job(choice, limits.job(rule_file::locate(model))) };
                 let action = Action::Check { job, options: Options::default() };
                 return Ok(Invocation { action, outputs, threads: None });
             }
-            Command::Init { dir, postgres, trino, schema, limits } => {
-                let given = gnd_sql::engines().into_iter().zip([postgres, trino]);
-                let mut databases =
-                    given.filter_map(|(engine, address)| Some(Database { engine, address: address? }));
+            Command::Init { dir, postgres, trino, duckdb, schema, limits } => {
+                let given = gnd_sql::engines().into_iter().zip([postgres, trino, duckdb]);
+                let mut databases = given.filter_map(|(engine, address)| {
+                    Some(Database { engine, address: address?, driver: None })
+                });
                 let schema = databases.next().map(|database| Schema { database, name: schema });
                 let job = Job { population: Some(dir.clone()), ..limits.job(dir.join(rule_file::NAME)) };
                 Action::Init { job, schema }
             }
-            Command::Sql { rule, rules, clock, limits } => {
+            Command::Sql { rule, rules, given, choice, limits } => {
                 let is_a_rule_file =
                     |word: &String| [".yaml", ".yml", ".json"].iter().any(|end| word.ends_with(end));
                 let (rule, rules) = match (rule, rules) {
                     (Some(file), None) if is_a_rule_file(&file) => (None, Some(file.into())),
-                    given => given,
+                    both => both,
                 };
-                Action::Sql { job: Job { now: clock.now, ..limits.job(rule_file::locate(rules)) }, rule }
+                Action::Sql { job: given.job(choice, limits.job(rule_file::locate(rules))), rule }
             }
-            Command::Facts { name, rules, format, limits } => {
-                Action::Facts { job: rules.job(&limits), name, format }
+            Command::Facts { name, rules, format, given, limits } => {
+                Action::Facts { job: given.job(Choice::default(), rules.job(&limits)), name, format }
             }
-            Command::Snapshot { rules, output, shrink_only, only, force, clock, limits } => {
+            Command::Snapshot { rules, output, shrink_only, only, force, given, choice, limits } => {
                 let taking = Taking { file: output, shrinks_only: shrink_only, only, is_forced: force };
                 taking.validate().map_err(|message| usage_error("snapshot", message))?;
-                Action::Snapshot { job: Job { now: clock.now, ..rules.job(&limits) }, taking }
+                Action::Snapshot { job: given.job(choice, rules.job(&limits)), taking }
             }
             Command::Coverage { model, check, format, limits, other_arms } => {
                 match other_arms.unsupported() {
@@ -325,6 +356,12 @@ impl ResolvedKeys {
             Self { deny_resolved: true, .. } => Resolved::Deny,
             _ => Resolved::Fail,
         }
+    }
+}
+
+impl RunValues {
+    fn job(self, Choice { select, exclude }: Choice, job: Job) -> Job {
+        Job { vars: self.vars, now: self.now, choice: RuleChoice { select, exclude }, ..job }
     }
 }
 
@@ -382,8 +419,7 @@ impl CheckArguments {
             strict: self.strict,
             unredacted: self.unredacted,
             resolved: self.resolved.choice(),
-            now: self.clock.now,
-            ..self.limits.job(model)
+            ..self.given.job(self.choice, self.limits.job(model))
         };
         let is_no_snapshot = |base: &Path| base.is_dir() || Revision::named_by(base).is_some();
         if let Some(flag) = job.resolved.flag()
@@ -403,11 +439,23 @@ impl CheckArguments {
             (None, Some(_)) if !self.outputs.formats().all(is_text_or_json) => {
                 return Err("--populations writes only text and json; for the other formats, check one population at a time".into());
             }
+            (None, Some(_)) if !job.vars.is_empty() || !job.choice.is_everything() => {
+                return Err(
+                    "--var, --select and --exclude are for rule files, and --populations is for a model"
+                        .into(),
+                );
+            }
             (None, Some(folder)) => Action::Batch { job, folder },
             (Some(_), Some(_)) => return Err("give a <POPULATION> or --populations, not both".into()),
         };
         Ok(Invocation { action, outputs: self.outputs, threads: self.threads })
     }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    text.split_once('=')
+        .map(|(name, value)| (name.into(), value.into()))
+        .ok_or("write a name, `=` and a value, such as since=2026-01-31")
 }
 
 fn instant(text: &str) -> Result<Instant, &'static str> {

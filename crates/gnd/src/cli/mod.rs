@@ -32,11 +32,7 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
     match &invocation.action {
         Action::Check { job, options } => {
             let report = job.progress.during(|| pipeline::run(job));
-            if let Some(issue) =
-                report.issues.errors.iter().find(|issue| crate::job::USAGE_ERRORS.contains(&issue.code))
-            {
-                return Err(Refusal::usage(gnd_report::one_line(issue)));
-            }
+            refuse_misuse(&report)?;
             outputs.finish(report, &job.progress, *options)
         }
         Action::Batch { job, folder } => {
@@ -88,6 +84,12 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
     }
 }
 
+/// Some faults of the command line show only once the file is read.
+fn refuse_misuse(report: &Report) -> Result<(), Refusal> {
+    let misuse = report.issues.errors.iter().find(|issue| crate::job::USAGE_ERRORS.contains(&issue.code));
+    misuse.map_or(Ok(()), |issue| Err(Refusal::usage(gnd_report::one_line(issue))))
+}
+
 /// Writes the issues that `make` met, and then what it made, if anything.
 fn without_verdicts<T>(
     job: &Job,
@@ -100,6 +102,7 @@ fn without_verdicts<T>(
         made = Some(job.progress.during(|| make(report))?);
         Some(Body::Valid(String::new()))
     });
+    refuse_misuse(&report)?;
     outputs.warn(&report);
     made.map_or(Ok(()), write).map(|()| report.outcome().exit_code())
 }

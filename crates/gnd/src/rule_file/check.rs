@@ -2,18 +2,18 @@
 
 use gnd_core::words::counted;
 use gnd_core::{Issues, Pool};
-use gnd_engine::{Finding, Precondition, Reason, Status};
-use gnd_facts::FactsSpec;
+use gnd_engine::{BoundRule, Finding, Precondition, Reason, Status};
+use gnd_facts::{FactsSpec, Pushdown};
 use gnd_imports::Scanner;
-use gnd_report::{Baseline, Coverage, Judgement, Report, Resolved, Verdict};
+use gnd_report::{Baseline, Coverage, Judgement, Report, Resolved, Share, Verdict};
 use gnd_rules::rule_file::PlannedRule;
 use gnd_sources::store::Store;
 
 use super::earlier::Base;
 use super::loaded::Loaded;
-use super::own_base::is_shared;
+use super::reader::{KnownBy, SideReader, Vantage};
 use super::shrinkage::Shrinkage;
-use super::side::{KnownBy, Side, SideReader, Vantage};
+use super::side::Side;
 use super::snapshot::Snapshot;
 use super::sources::Sources;
 use crate::base;
@@ -28,14 +28,15 @@ impl Suite for Loaded<'_> {
         let scanner =
             Scanner::new(&self.folder, job.limits, job.baseline.is_some() && job.snapshot().is_none());
         let Some(given) = &job.baseline else {
-            return Some((self.head(&scanner, &KnownBy::new(), pool, report)?, None));
+            return Some((self.head(&scanner, &KnownBy::new(), &[], pool, report)?, None));
         };
         if let Some(path) = job.snapshot() {
             // A bad snapshot is refused before any table is read.
             let stored =
                 Snapshot::read(path, &job.limits, pool).map_err(|it| it.with_path_prefix(base::PREFIX));
             let (mut snapshot, baseline) = report.issues.take(stored)?;
-            let head = self.head(&scanner, &snapshot.columns_of(self), pool, report)?;
+            let head =
+                self.head(&scanner, &snapshot.columns_of(self), &snapshot.windows(self), pool, report)?;
             snapshot.migrate(self, &head);
             return Some((head, Some((Base::Stored(snapshot), baseline))));
         }
@@ -44,14 +45,14 @@ impl Suite for Loaded<'_> {
         // What is wrong with the base is said when it is read.
         let columns = |spec: &FactsSpec| {
             let sources = sources.as_mut().ok()?;
-            let has_a_past = spec.database().is_none() && !is_shared(&spec.path, &self.folder, sources.store);
+            let has_a_past = spec.database().is_none() && self.without_a_past(spec, sources.store).is_none();
             has_a_past.then(|| sources.digestible(spec).ok()?)?
         };
-        let head = self.head(&scanner, &self.file.facts.iter().map(columns).collect(), pool, report)?;
+        let head = self.head(&scanner, &self.file.facts.iter().map(columns).collect(), &[], pool, report)?;
         let mut issues = Issues::default();
         let vantage = Vantage::Base { head: &head };
         let base = issues.take(sources.map_err(Clone::clone)).and_then(|sources| {
-            SideReader { loaded: self, sources, vantage, pool, issues: &mut issues }.read()
+            SideReader { loaded: self, sources, vantage, pool, issues: &mut issues }.read(&[])
         });
         report.issues.extend(issues.with_path_prefix(base::PREFIX));
         let baseline = Baseline::of_facts(given, base.as_ref()?.log.digest());
@@ -75,37 +76,41 @@ impl Suite for Loaded<'_> {
     ) -> Option<()> {
         let Judgement { verdicts, pool, .. } = judgement;
         issues.extend(self.shrinkage(&head, base.as_ref()).unreported(self, verdicts));
-        if let (Resolved::Prune, Some(Base::Stored(snapshot)), Some(path)) =
-            (self.job.resolved, base, self.job.snapshot())
-        {
-            issues.take(snapshot.prune(path, self, verdicts, pool))?;
+        if let Some(Base::Stored(snapshot)) = base {
+            snapshot.set_aside_keys(self, &head, verdicts, pool);
+            if let (Resolved::Prune, Some(path)) = (self.job.resolved, self.job.snapshot()) {
+                issues.take(snapshot.prune(path, self, &head, verdicts, pool))?;
+            }
         }
         for (rule, verdict) in self.file.rules.iter().zip(verdicts) {
             verdict.finding.parts.iter_mut().for_each(|part| head.restore_zones(rule, part, pool));
         }
-        for (spec, read) in head.specs.iter().zip(head.reads) {
+        for (spec, read) in head.specs.iter().zip(head.reads).filter(|(spec, _)| head.is_read[spec.id]) {
             judgement
                 .coverage
                 .push(Coverage { details: read.details, ..Coverage::new(&spec.name, read.row_count) });
         }
         judgement.files = head.log.files;
+        judgement.left_out = self.file.left_out.len();
         Some(())
     }
 }
 
 impl Loaded<'_> {
-    /// Today's facts.
+    /// Today's facts. `more` are plans to run beside those of the rules.
     pub(super) fn head(
         &self,
         scanner: &Scanner,
         in_base: &KnownBy,
+        more: &[&Pushdown],
         pool: &mut Pool,
         report: &mut Report,
     ) -> Option<Side> {
         let store = Store::Folder(self.folder.clone());
         let sources = Sources::new(self.job, &store, scanner, false);
         let vantage = Vantage::Head { in_base };
-        let head = SideReader { loaded: self, sources, vantage, pool, issues: &mut report.issues }.read()?;
+        let head =
+            SideReader { loaded: self, sources, vantage, pool, issues: &mut report.issues }.read(more)?;
         report.inputs.extend(head.log.digests.keys().map(|path| self.folder.join(path)));
         report.issues.take(head.refuse_open_cells(self))?;
         Some(head)
@@ -141,7 +146,8 @@ impl Loaded<'_> {
             let mut verdict =
                 Verdict { notes: matches.notes, layers: matches.layers, ..with_gap(rule, finding, head) };
             verdict.resolves_keys &= verdict.gap.is_none() && shrinkage.keeps_the_rows_of(rule);
-            let is_compared = self.job.baseline.is_some() && verdict.is_broken();
+            verdict.share = share(rule, &bound, &verdict.finding, head, pool);
+            let is_compared = self.job.baseline.is_some() && verdict.finding.status == Status::Broken;
             let chains = is_compared.then(|| bound.chains(&head.world, pool)).flatten();
             judged.push(Judged { verdict, chains });
         }
@@ -156,4 +162,26 @@ fn with_gap(rule: &PlannedRule, mut finding: Finding, head: &Side) -> Verdict {
         finding = Finding::bare(Status::Unchecked { reason, why: Some(why) });
     }
     Verdict { gap: gap.map(|(_, why)| why), ..Verdict::new(rule.rule.clone(), finding, None) }
+}
+
+/// `None` unless the rule has a tolerance, and some subjects offend.
+fn share(
+    rule: &PlannedRule,
+    bound: &BoundRule<'_>,
+    finding: &Finding,
+    head: &Side,
+    pool: &Pool,
+) -> Option<Share> {
+    let tolerance = rule.tolerance.as_ref().filter(|_| finding.status == Status::Broken)?;
+    let offending = rule
+        .pushdown
+        .offending
+        .iter()
+        .map(|&rows| bound.count(rows, &head.world, pool))
+        .sum::<Option<usize>>()?;
+    Some(Share {
+        offending,
+        tolerance: tolerance.to_string(),
+        is_tolerated: tolerance.allows(offending, finding.subjects),
+    })
 }

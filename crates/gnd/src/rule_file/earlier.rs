@@ -3,7 +3,7 @@
 use gnd_core::{Pool, TableId, Value};
 use gnd_engine::{BoundRule, Finding, Status, renamed};
 use gnd_facts::{ColumnId, PerFacts};
-use gnd_rules::rule_file::PlannedRule;
+use gnd_rules::rule_file::{PlannedRule, ReadStep};
 
 use super::loaded::Loaded;
 use super::side::Side;
@@ -22,7 +22,7 @@ impl Base {
     /// How many rows each of the facts had, where that is known.
     pub(super) fn rows(&self, loaded: &Loaded<'_>) -> PerFacts<Option<usize>> {
         match self {
-            Self::Reread(base) => base.reads.iter().map(|read| Some(read.row_count)).collect(),
+            Self::Reread(base) => base.reads.keys().map(|facts| base.row_count(facts)).collect(),
             Self::Stored(snapshot) => snapshot.rows_of(loaded),
         }
     }
@@ -44,7 +44,11 @@ impl Base {
         };
         loaded.job.progress.stage("judging the base");
         let has = |&(facts, column): &(TableId, ColumnId)| !base.reads[facts].absent.contains(&column);
-        let gives_keys = |rule: &&PlannedRule| rule.has_baseline && rule.usage.columns.iter().all(has);
+        let gives_keys = |rule: &&PlannedRule| {
+            rule.has_baseline
+                && rule.usage.columns.iter().all(has)
+                && ReadStep::before(&rule.pushdown).all(|step| base.has(step))
+        };
         let bound =
             Vec::from_iter(rules.clone().filter(gives_keys).map(|rule| base.bind_for_keys(rule, pool)));
         let mut judged = bound.iter().zip(base.judge(loaded, &bound, pool));

@@ -6,11 +6,12 @@ use std::io::{self, Write};
 use clap::ValueEnum;
 use gnd_core::words::{is_unprintable, quoted};
 use gnd_core::{Column, Diagnostic, ErrorCode, Pool, Table, Value};
-use gnd_facts::{Code, View};
 use gnd_report::{Escape, Report, csv, defused};
+use gnd_rules::rule_file::ReadStep;
 
-use super::loaded::{Loaded, issue};
+use super::loaded::Loaded;
 use super::spellings::with_zones;
+use super::whole::WholeFacts;
 use crate::job::Job;
 use crate::job::Parsed;
 
@@ -37,27 +38,21 @@ impl FactListing {
             return None;
         };
         let mut pool = Pool::default();
-        let (names, spec, read) = loaded.with_reader(&mut pool, &mut report.issues, |reader| {
-            let names = match spec.code() {
-                Some(_) => Code::COLUMNS.map(Into::into).into(),
-                // Only its source can say which columns a table has.
-                None => reader.facts(&mut spec.showing(&[]), &[])?.names.unwrap_or_default(),
-            };
-            let mut spec = spec.showing(&names);
-            reader.issues.warnings.clear();
-            let mut read = reader.facts(&mut spec, &[])?;
-            let fetched = reader.sources.databases.rows(&spec, None, reader.pool);
-            if let Some(fetched) = reader.issues.take(fetched.map_err(|found| issue(&spec, found)))? {
-                (read.rows, read.spellings) = (fetched.rows, fetched.spellings);
-            }
-            Some((names, spec, read))
-        })?;
-        let shown = |(view, cells): (&View, &Column)| match read.spellings.get(view.column) {
-            Some(spelling) if spelling.has_zones => with_zones(cells, &mut pool),
-            _ => cells.clone(),
+        let steps = loaded.file.steps_to([ReadStep::Facts(spec.id)]).ok()?;
+        let mut specs = loaded.file.facts.clone();
+        // The first reading is only for the names of the columns.
+        specs[spec.id] = spec.showing(&[]);
+        let WholeFacts { names, rows, has_zones, .. } =
+            loaded.with_reader(&mut pool, &mut report.issues, |reader| {
+                let side = reader.follow(specs, &steps, &[]).filter(|side| side.is_read[spec.id])?;
+                let whole = reader.whole(&side.specs[spec.id], side.column_names(spec.id));
+                reader.issues.take(whole.map_err(|found| loaded.failure(spec, found)))
+            })?;
+        let shown = |(cells, has_zones): (&Column, bool)| {
+            if has_zones { with_zones(cells, &mut pool) } else { cells.clone() }
         };
-        let columns = spec.views.iter().zip(read.rows.columns()).map(shown).collect();
-        Some(Self { names, rows: Table::new(columns, read.rows.len()), pool })
+        let columns = rows.columns().iter().zip(has_zones).map(shown).collect();
+        Some(Self { names, rows: Table::new(columns, rows.len()), pool })
     }
 
     pub(crate) fn write(&self, format: RowFormat, out: &mut dyn Write) -> io::Result<()> {

@@ -35,6 +35,8 @@ impl<'j> Loaded<'j> {
             origins: Origins { engines: gnd_sql::engines(), languages: gnd_imports::languages() },
             now: job.now.or(Instant::since_epoch(micros as i128 * 1000, true))?,
             is_compared: job.baseline.is_some() || job.takes_a_snapshot,
+            vars: job.vars.clone(),
+            choice: job.choice.clone(),
         };
         let (file, issues) = RuleFile::load(&parsed.source, &parsed.tree, &given);
         report.issues.extend(issues);
@@ -46,7 +48,7 @@ impl<'j> Loaded<'j> {
             report.issues.error(error.into_issue(&given.display().to_string(), "$"));
             return None;
         }
-        Some(Self { job, file, parsed, folder: folder(job).into() })
+        Some(Self { job, file, parsed, folder: job.folder().into() })
     }
 
     pub(super) fn placed(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Issues {
@@ -64,14 +66,31 @@ impl<'j> Loaded<'j> {
         })
     }
 
+    /// What is wrong with a query stands at its place in the rule file.
+    pub(super) fn failure(&self, spec: &FactsSpec, found: Found) -> Issues {
+        match (&spec.query, found) {
+            (
+                Some(query),
+                (
+                    _,
+                    SourceError {
+                        code:
+                            code @ (ErrorCode::RulesQuery | ErrorCode::DatabaseQuery | ErrorCode::DatabaseDriver),
+                        message,
+                        help,
+                        ..
+                    },
+                ),
+            ) => self.placed([
+                Diagnostic::error(code, query.span, gnd_core::secrets::masked(&message)).help(help)
+            ]),
+            (_, found) => issue(spec, found).into(),
+        }
+    }
+
     /// Facts of the head must exist, and have every column that is named.
-    pub(super) fn require(
-        &self,
-        spec: &FactsSpec,
-        read: Option<FactsRead>,
-        store: &Store,
-    ) -> Result<FactsRead, Issues> {
-        let errors = match (&read, spec.code()) {
+    pub(super) fn lacks(&self, spec: &FactsSpec, read: Option<&FactsRead>, store: &Store) -> Issues {
+        let errors = match (read, spec.code()) {
             (Some(read), Some(code)) => {
                 read.empty_roots.iter().map(|&at| no_source(code, at, store)).collect()
             }
@@ -81,7 +100,7 @@ impl<'j> Loaded<'j> {
                 let message = format!("{} matches no file", store.shown(&spec.path));
                 let help = match spec.path.contains("://") {
                     true => {
-                        "for a database, write `{ postgres: URL, table: NAME }`, or the same with `trino`"
+                        "for a database, write `{ postgres: URL, table: NAME }`, or the same with `trino` or `adbc`; an object store takes a `query` in `duckdb`"
                             .into()
                     }
                     false => store.advice(&spec.path),
@@ -89,52 +108,53 @@ impl<'j> Loaded<'j> {
                 vec![Diagnostic::error(ErrorCode::FactsNoFile, spec.path_span, message).help(help)]
             }
         };
-        read.filter(|_| errors.is_empty()).ok_or_else(|| self.placed(errors))
+        self.placed(errors)
     }
 
     fn unknown_columns(&self, spec: &FactsSpec, read: &FactsRead) -> Vec<Diagnostic> {
-        let names = || read.names.iter().flatten().map(String::as_str);
-        let unknown = read.absent.iter().map(|&at| &spec.columns[at]).map(|column| {
-            let message = format!("{} has no column {}", read.place, quoted(&column.name));
-            let mut error = Diagnostic::error(ErrorCode::RulesUnknownColumn, column.span, message)
-                .suggest(&column.name, names());
-            let written = &self.parsed.source.text()[..column.span.start];
-            let advice = match () {
-                () if column.name.contains(',') => "; several columns are a list, as in `[a, b]`",
-                () if nearest(&column.name, names()).is_some() => "",
-                () if ["from", "to"].contains(&column.name.as_str()) => {
-                    "; `edge` names the two columns that graph rules read"
-                }
-                () if written.trim_end_matches([' ', '"', '\\']).ends_with(['=', '>', '(']) => {
-                    "; text is written in 'single quotes'"
-                }
-                () if spec.database().is_some() => "",
-                () if read.absent.len() == spec.columns.len() && !spec.path.contains(".json") => {
-                    "; if that is not its header, set `separator` or `header_row`"
-                }
-                () => "",
-            };
-            error.help = error.help.map(|help| help + advice);
-            error
-        });
+        let names = || read.names.iter().flatten().chain(&read.nested).map(String::as_str);
+        let unknown =
+            read.absent.iter().map(|&at| &spec.columns[at]).filter(|column| !column.is_optional).map(
+                |column| {
+                    let message = format!("{} has no column {}", read.place, quoted(&column.name));
+                    let mut error = Diagnostic::error(ErrorCode::RulesUnknownColumn, column.span, message)
+                        .suggest(&column.name, names());
+                    let written = &self.parsed.source.text()[..column.span.start];
+                    let advice = match () {
+                        () if column.name.contains(',') => "; several columns are a list, as in `[a, b]`",
+                        () if nearest(&column.name, names()).is_some() => "",
+                        () if ["from", "to"].contains(&column.name.as_str()) => {
+                            "; `edge` names the two columns that graph rules read"
+                        }
+                        () if written.trim_end_matches([' ', '"', '\\']).ends_with(['=', '>', '(']) => {
+                            "; text is written in 'single quotes'"
+                        }
+                        () if spec.database().is_some() => "",
+                        () if read.absent.len() == spec.columns.len() && !spec.path.contains(".json") => {
+                            "; if that is not its header, set `separator` or `header_row`"
+                        }
+                        () => "",
+                    };
+                    error.help = error.help.map(|help| help + advice);
+                    error
+                },
+            );
         unknown.collect()
     }
-}
-
-fn folder(job: &Job) -> &Path {
-    job.population.as_deref().or(job.model.parent()).unwrap_or(Path::new(""))
 }
 
 /// The files of the tables, in the head and in a base that is a folder. The rule file need not be valid.
 pub(super) fn named_files(job: &Job, parsed: &Parsed) -> Vec<PathBuf> {
     let facts = parsed.tree.root().get("facts").and_then(Node::entries).into_iter().flatten();
-    let paths: Vec<&str> = facts.filter_map(|(_, facts)| facts.get("file").unwrap_or(facts).text()).collect();
+    let paths: Vec<&str> = facts
+        .filter_map(|(_, facts)| facts.get("file").or(facts.get("duckdb")).unwrap_or(facts).text())
+        .collect();
     let within = |folder: &Path| {
         let store = Store::Folder(folder.into());
         let found = paths.iter().flat_map(|path| store.list(path).unwrap_or_default());
         found.map(|path| store.shown(&path).into()).collect::<Vec<_>>()
     };
-    [folder(job)].into_iter().chain(job.baseline.as_deref()).flat_map(within).collect()
+    [job.folder()].into_iter().chain(job.baseline.as_deref()).flat_map(within).collect()
 }
 
 fn no_source(code: &Code, root: usize, store: &Store) -> Diagnostic {

@@ -6,12 +6,14 @@ mod init;
 mod listing;
 mod loaded;
 mod own_base;
+mod reader;
 mod script;
 mod shrinkage;
 mod side;
 mod snapshot;
 mod sources;
 mod spellings;
+mod whole;
 
 use std::path::{Path, PathBuf};
 

@@ -4,8 +4,9 @@ use gnd_core::words::quoted;
 use gnd_core::{Diagnostic, ErrorCode, Pool};
 use gnd_facts::Pushdown;
 use gnd_report::Report;
+use gnd_rules::rule_file::ReadStep;
 
-use super::loaded::{Loaded, issue};
+use super::loaded::Loaded;
 use crate::job::{Job, Parsed};
 
 /// The queries of one rule, or of all, in paragraphs.
@@ -13,14 +14,20 @@ pub(crate) fn script(job: &Job, name: Option<&str>, report: &mut Report) -> Opti
     let loaded = Loaded::new(job, Parsed::new(job), report)?;
     let specs = &loaded.file.facts;
     let plans = report.issues.take(plans(&loaded, name).map_err(|error| loaded.placed([*error])))?;
-    let is_read =
-        |facts| name.is_none() || plans.iter().flat_map(|plan| plan.scans()).any(|scan| scan.facts == facts);
-    let script = loaded.with_reader(&mut Pool::default(), &mut report.issues, |reader| {
-        let wanted = specs.iter().filter(|spec| spec.database().is_some() && is_read(spec.id));
-        let failed = wanted.filter(|&spec| reader.facts(&mut spec.clone(), &[]).is_none()).count();
-        (failed == 0).then(|| reader.sources.databases.script(&plans, specs))
-    })?;
-    report.issues.take(script.map_err(|(facts, found)| issue(&specs[facts], found)))
+    // A plan cannot be compiled without the values of its subqueries, so those are run.
+    let is_needed = |step: &ReadStep| !matches!(step, ReadStep::Facts(id) if specs[*id].database().is_none());
+    let steps =
+        loaded.file.steps_to(plans.iter().flat_map(|plan| ReadStep::before(plan)).filter(is_needed)).ok()?;
+    let subqueries = steps.iter().filter_map(|step| {
+        if let ReadStep::Subquery(id) = step { Some(&loaded.file.subqueries[id.0]) } else { None }
+    });
+    loaded.with_reader(&mut Pool::default(), &mut report.issues, |reader| {
+        let side = reader.follow(specs.clone(), &steps, &[])?;
+        let bound = Vec::from_iter(subqueries.chain(plans).map(|plan| plan.bound(&side.values)));
+        let script =
+            reader.sources.databases.script(&Vec::from_iter(bound.iter().map(AsRef::as_ref)), &side.specs);
+        reader.issues.take(script.map_err(|(facts, found)| loaded.failure(&specs[facts], found)))
+    })
 }
 
 fn plans<'l>(loaded: &'l Loaded<'_>, name: Option<&str>) -> Result<Vec<&'l Pushdown>, Box<Diagnostic>> {
@@ -36,5 +43,5 @@ fn plans<'l>(loaded: &'l Loaded<'_>, name: Option<&str>) -> Result<Vec<&'l Pushd
     let subject = name.map_or("no rule reads a".into(), |name| format!("{} reads no", quoted(name)));
     let message = format!("{subject} database, so there are no queries");
     let error = Diagnostic::error(ErrorCode::DatabaseAddress, None, message);
-    Err(error.help("only facts with `postgres` or `trino` are checked in SQL").into())
+    Err(error.help("only facts in a database, or with a `query`, are checked in SQL").into())
 }

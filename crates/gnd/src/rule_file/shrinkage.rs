@@ -32,7 +32,9 @@ fn excess(spec: &FactsSpec, before: usize, now: usize) -> Option<String> {
 impl Shrinkage {
     /// `before` is empty if there is no base.
     pub(super) fn new(before: &PerFacts<Option<usize>>, head: &Side) -> Self {
-        let before = |spec: &FactsSpec| before.get(spec.id).copied().flatten().unwrap_or(0);
+        let before = |spec: &FactsSpec| {
+            before.get(spec.id).copied().flatten().filter(|_| head.is_read[spec.id]).unwrap_or(0)
+        };
         let now = |spec: &FactsSpec| head.reads[spec.id].row_count;
         Self {
             excesses: head.specs.iter().map(|spec| excess(spec, before(spec), now(spec))).collect(),

@@ -1,6 +1,6 @@
 //! The sources of one side, each behind the one trait.
 
-use gnd_core::{Issues, Pool};
+use gnd_core::{Column, Issues, Pool, Table};
 use gnd_facts::{FactSource, FactsOrigin, FactsRead, FactsSpec, Found, Pushdown, ReadLog};
 use gnd_imports::{Imports, Scanner};
 use gnd_sources::store::Store;
@@ -51,7 +51,17 @@ impl<'a> Sources<'a> {
         issues: &mut Issues,
     ) -> Result<Option<FactsRead>, Found> {
         let mut log = std::mem::take(&mut self.log);
-        let read = self.of(spec).read(spec, offered, pool, &mut log);
+        let mut read = self.of(spec).read(spec, offered, pool, &mut log);
+        // A scanner knows no `where`.
+        if let (Ok(Some(edges)), Some(filter), Some(_)) = (&mut read, &spec.filter, spec.code()) {
+            let (kept, refused) = filter.apply(&edges.rows, pool);
+            let picked = |cells: &Column| {
+                gnd_core::column(Vec::from_iter(kept.iter().map(|&row| cells[row as usize])))
+            };
+            edges.rows = Table::new(edges.rows.columns().iter().map(picked).collect(), kept.len());
+            edges.row_count = kept.len();
+            read = refused.map_or(read, |(_, fault)| Err((spec.path.clone(), filter.refusal(fault))));
+        }
         issues.warn_of(log.warnings.drain(..).map(|found| issue(spec, found)));
         self.log = log;
         read

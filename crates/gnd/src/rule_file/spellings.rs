@@ -2,7 +2,7 @@
 
 use gnd_core::cell::{Instant, column_key};
 use gnd_core::words::quoted;
-use gnd_core::{Column, ErrorCode, Issue, Issues, Place, Pool, Table, TableId, Value, column};
+use gnd_core::{Column, Issue, Issues, Place, Pool, Table, TableId, Value, column};
 use gnd_engine::expression::Fault;
 use gnd_engine::{Finding, Offenders};
 use gnd_facts::{CellType, ColumnId, ColumnSpelling, Found, SourceError};
@@ -20,7 +20,7 @@ pub(super) fn compared_columns(loaded: &Loaded<'_>) -> impl Iterator<Item = [Col
 }
 
 impl Side {
-    fn spelling(&self, (facts, column): ColumnAt) -> Option<&ColumnSpelling> {
+    pub(super) fn spelling(&self, (facts, column): ColumnAt) -> Option<&ColumnSpelling> {
         self.reads[facts].spellings.get(column)
     }
 
@@ -72,8 +72,9 @@ impl Side {
             (0..part.rows.len()).min_by_key(|&row| place_of(row).map(|place| (place.file, place.line)))?;
         let cells = part.layout.phrase.fill(|column| pool.scalar(part.rows.cell(row, column)));
         // The reader knows how the cell was written, and in an aggregate where it is.
-        let is_named =
-            |&&(_, column): &&ColumnAt| column_key(&cells).contains(&column_key(&spec.columns[column].name));
+        let is_named = |&&(facts, column): &&ColumnAt| {
+            column_key(&cells).contains(&column_key(&self.specs[facts].columns[column].name))
+        };
         let spellings =
             rule.usage.columns.iter().filter(is_named).filter_map(|&column| self.spelling(column));
         let open = spellings.filter_map(|spelling| match fault {
@@ -82,9 +83,10 @@ impl Side {
             _ => None,
         });
         let found = open.min_by_key(|(_, error)| error.line).unwrap_or_else(|| {
-            let (code, why, help) = explained(fault);
-            let message = format!("{} cannot be judged for {cells}, since {why}", quoted(&rule.name));
-            let error = SourceError::new(code, message, help);
+            let error = SourceError::undecided(
+                &format!("{} cannot be judged for {cells}", quoted(&rule.name)),
+                fault,
+            );
             match place_of(row) {
                 Some(place) => (self.log.files[place.file].clone(), error.at(place.line)),
                 None => (self.reads[rule.facts].place.clone(), error),
@@ -95,15 +97,22 @@ impl Side {
 
     /// No cell keeps its zone, so that equal times are equal keys. A report shows it again.
     pub(super) fn restore_zones(&self, rule: &PlannedRule, part: &mut Offenders, pool: &mut Pool) {
-        let columns = &self.specs[rule.facts].columns;
-        let has_zones = |&&column: &&ColumnAt| {
-            column.0 == rule.facts && self.spelling(column).is_some_and(|it| it.has_zones)
-        };
-        let zoned = rule.usage.columns.iter().filter(has_zones);
-        let zoned: Vec<String> = zoned.map(|read| column_key(&columns[read.1].name)).collect();
+        let mut zoned = Vec::new();
+        for spec in rule.read_facts().map(|facts| &self.specs[facts]) {
+            for (column, _) in spec
+                .columns
+                .iter()
+                .zip(&self.reads[spec.id].spellings)
+                .filter(|(_, spelling)| spelling.has_zones)
+            {
+                zoned.push(column_key(&format!("{}.{}", spec.name, column.name)));
+                zoned.extend((spec.id == rule.facts).then(|| column_key(&column.name)));
+            }
+        }
         let mut cells = part.rows.columns().to_vec();
         let aggregates = part.layout.shape.names().len()..;
-        let named = part.layout.shape.names().iter().cloned().zip(0..);
+        let named =
+            part.layout.shape.names().iter().cloned().zip(0..).chain(part.layout.shown.iter().cloned());
         let labelled = part.layout.aggregates.labels.iter().zip(aggregates);
         let of_aggregates = labelled
             .filter_map(|(label, at)| Some((label.split_once('(')?.1.trim_matches([')', '"']).into(), at)));
@@ -121,38 +130,4 @@ pub(super) fn with_zones(cells: &Column, pool: &mut Pool) -> Column {
         None => cell.zoned(true),
     };
     column(cells.iter().map(zoned).collect::<Vec<_>>())
-}
-
-/// A code, a cause and a fix.
-fn explained(fault: Fault) -> (ErrorCode, &'static str, &'static str) {
-    match fault {
-        Fault::TwoNumbers => {
-            (ErrorCode::FactsAmbiguousNumber, "a number has two readings", "set `decimal` to \".\" or \",\"")
-        }
-        Fault::TwoDates => (
-            ErrorCode::FactsAmbiguousDate,
-            "a date has two readings",
-            "set `date_format`, such as \"%d/%m/%Y\"",
-        ),
-        Fault::SerialDay => (
-            ErrorCode::FactsAmbiguousDate,
-            "a date is needed, and a number may be one as a spreadsheet counts its days",
-            "give the column a date format in the spreadsheet, and save it again",
-        ),
-        Fault::Unit => (
-            ErrorCode::FactsUnit,
-            "a bare number is needed, and a cell has a unit",
-            "compare it with the same unit, as in `<= '50%'` or `<= interval '2' hour`, or export the column without its unit",
-        ),
-        Fault::NoLabel => (
-            ErrorCode::FactsUnit,
-            "an enum is ordered with a text that is none of its labels",
-            "correct the label, or give the column the type `text`",
-        ),
-        _ => (
-            ErrorCode::FactsUnit,
-            "those have different units, or a spelling whose order gnd does not know",
-            "export them in one unit or, to order them as text, give the columns the type `text`",
-        ),
-    }
 }

@@ -81,7 +81,69 @@ fn table_rules(rows: &[Row]) -> Vec<(&'static str, Vec<String>)> {
         size => (4..=size).map(|n| json!({ "a": a, "$n": n })).collect(),
     });
     let unbalanced = rows.iter().filter(|row| matches!(row, [_, Some(a), Some(b)] if a + 1 < *b));
+    let whole = |test: &dyn Fn(&Row) -> bool| {
+        numbered(rows.iter().filter(|row| test(row)).map(|[k, a, b]| json!({ "k": k, "a": a, "b": b })))
+    };
+    let range = |row: &Row| row[1].map_or(-1, i32::from)..row[2].map_or(9, i32::from);
+    let overlaps = |row: &Row| {
+        let others = rows.iter().filter(|other| !std::ptr::eq(*other, row) && other[0] == row[0]);
+        row[0].is_some()
+            && (range(row).start > range(row).end
+                || others.flat_map(range).any(|point| range(row).contains(&point)))
+    };
+    let matches =
+        |row: &Row| Vec::from_iter(rows.iter().filter(|other| row[1].is_some() && other[2] == row[1]));
+    let joined = rows.iter().filter_map(|row| match matches(row)[..] {
+        [_, _, ..] => Some(json!({ "k": row[0], "a": row[1] })),
+        [[Some(0), ..]] => Some(json!({ "k": row[0], "t.k": 0 })),
+        _ => None,
+    });
+    let of_group = |a| {
+        Vec::from_iter(rows.iter().filter(|row| row[1] == Some(a)).filter_map(|row| row[2].map(f64::from)))
+    };
+    let failing = |fails: &dyn Fn(Vec<f64>) -> bool| {
+        sorted(groups().filter(|&a| fails(of_group(a))).map(|a| json!({ "a": a })))
+    };
+    let has_a_high_median = |mut values: Vec<f64>| {
+        values.sort_by(f64::total_cmp);
+        !values.is_empty() && values[(values.len() - 1) / 2] + values[values.len() / 2] >= 5.0
+    };
+    let is_spread = |values: Vec<f64>| {
+        let mean = values.iter().sum::<f64>() / values.len() as f64;
+        values.len() > 1
+            && (values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (values.len() - 1) as f64)
+                .sqrt()
+                >= 1.3
+    };
+    let most = rows.iter().filter(|row| row[0] == Some(1)).filter_map(|row| row[2]).max();
+    let digit = |cell: Option<u8>| cell.map(|it| it.to_string());
     vec![
+        ("no_overlap: { per: k, from: a, to: b }", whole(&overlaps)),
+        ("join: { a: t.b }, check: t.k > 0", numbered(joined)),
+        ("check: a <= (select max(b) from t where k = 1)", with_a(&|row| most.is_some() && row[1] > most)),
+        ("aggregate: { per: a, check: median(b) < 2.5 }", failing(&has_a_high_median)),
+        ("aggregate: { per: a, check: stddev(b) < 1.3 }", failing(&is_spread)),
+        (
+            "aggregate: { per: a, check: count(*) filter (where b > 1) < 2 }",
+            failing(&|values| values.iter().filter(|&&b| b > 1.0).count() >= 2),
+        ),
+        (
+            "check: 'greatest(a, nullif(b, 4)) > least(a, b)'",
+            whole(&|[_, a, b]| {
+                let greatest = a.max(&b.filter(|&b| b != 4)).to_owned();
+                greatest.is_some() && greatest <= a.iter().chain(b).min().copied()
+            }),
+        ),
+        (
+            "check: \"substr(replace(a || '-' || b, '1', ''), 2) !~ '^-[23]'\"",
+            whole(&|[_, a, b]| {
+                digit(*a).zip(digit(*b)).is_some_and(|(a, b)| a != "1" && ["2", "3"].contains(&b.as_str()))
+            }),
+        ),
+        (
+            "check: \"cast(a / 2 as integer) <> extract(month from date_trunc('month', date '2026-01-30' + b))\"",
+            whole(&|row| matches!(*row, [_, Some(a), Some(b)] if a.div_ceil(2) == 1 + u8::from(b >= 2))),
+        ),
         ("unique: a", with_a(&|row| sharing(row[1]) > 1)),
         ("required: [a, b]", numbered(lacking(1, "a").chain(lacking(2, "b")))),
         (

@@ -25,7 +25,7 @@ pub(crate) fn manual(is_of_cargo_verdict: bool) -> Vec<PathBuf> {
     let is_wanted = |page: &PathBuf| {
         let text = std::fs::read_to_string(page).unwrap_or_default();
         page.extension().is_some_and(|it| it == "md")
-            && !page.ends_with("databases.md")
+            && !["databases.md", "queries.md"].iter().any(|name| page.ends_with(name))
             && text.contains("\n$ cargo verdict") == is_of_cargo_verdict
     };
     files_under(&checkout().join("docs")).into_iter().filter(is_wanted).collect()

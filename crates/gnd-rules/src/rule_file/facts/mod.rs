@@ -1,6 +1,7 @@
 //! Validates one entry of `facts`.
 
 mod code;
+mod derived;
 mod dialect;
 
 use gnd_core::words::{listed, quoted};
@@ -8,16 +9,16 @@ use gnd_core::{Diagnostics, ErrorCode, Span, TableId};
 use gnd_document::{
     Definitions, Fields, Node, NonEmpty, Pairs, Record, Shape, Spanned, Within, record_schema, records,
 };
-use gnd_facts::{CellType, Database, FactsOrigin, FactsSpec, Language, Origins};
+use gnd_facts::{CellType, Database, EngineKind, FactsOrigin, FactsSpec, Language, Origins};
 use serde_json::{Value as Json, json};
 
 pub(super) use self::code::check_columns;
+pub(super) use self::derived::derive;
 use super::syntax::{Marker, Names, OneOrMore, Word, refuse_repeats};
 use crate::rule_file::syntax::listed_in_full;
 
 const FILE: &str = "file";
-const FILE_DESCRIPTION: &str =
-    "A path, glob or folder of CSV, TSV, JSON Lines, JSON (each also `.gz`), Parquet, xlsx or SQLite files.";
+const FILE_DESCRIPTION: &str = "A path, glob or folder of CSV, TSV, JSON Lines, JSON (each also `.gz` or `.zst`), Parquet, Arrow, xlsx or SQLite files, or `-` for stdin.";
 
 records! {
     struct FactsSettings {
@@ -31,6 +32,16 @@ records! {
         sheet: Option<Word>,
         /// The table or view of a database, or of a SQLite file that has several.
         table: Option<Word>,
+        /// One SELECT, in the SQL of the database. Without a database, it reads other facts by their names.
+        query: Option<Spanned<String>>,
+        /// For `adbc`: the name of the driver, if that is not the scheme of the URI.
+        driver: Option<Spanned<Word>>,
+        /// The other facts that these are a part of.
+        from: Option<Spanned<Word>>,
+        /// A SQL condition. Only the rows for which it is true are facts.
+        filter as "where": Option<Spanned<String>>,
+        /// More columns to show of each offending row.
+        show: Option<Names>,
         /// The columns that identify a row from one run to the next. They need not be unique.
         key: Option<Names>,
         /// Cell texts that mean no value, beside the empty cell.
@@ -68,7 +79,7 @@ records! {
 
 /// An entry whose shape is right.
 pub(super) struct WrittenFacts {
-    name: String,
+    pub(super) name: String,
     span: Span,
     /// Exactly one is valid.
     origins: Vec<WrittenOrigin>,
@@ -119,7 +130,8 @@ impl WrittenFacts {
         origins.extend(fields.node(FILE).map(|path| Shape::decode(path, errors).map(WrittenOrigin::File)));
         for &engine in &known.engines {
             let Some(address) = fields.node(engine.key) else { continue };
-            let database = Word::decode(address, errors).map(|Word(address)| Database { engine, address });
+            let database =
+                Word::decode(address, errors).map(|Word(address)| Database { engine, address, driver: None });
             origins.push(database.map(|database| WrittenOrigin::Database(database, address.span())));
         }
         for &language in &known.languages {
@@ -130,14 +142,42 @@ impl WrittenFacts {
         Some(Self { origins: origins.into_iter().collect::<Option<_>>()?, settings: Some(settings), ..bare })
     }
 
+    /// Whether it has `types` of its own.
+    pub(super) fn has_types(&self) -> bool {
+        self.settings.as_ref().is_some_and(|settings| settings.types.is_some())
+    }
+
+    /// All but what [follows from other facts](derive).
     pub(super) fn validate(&self, id: TableId, known: &Origins, errors: &mut Diagnostics) -> FactsSpec {
         let mut spec = FactsSpec::at(&self.name, "");
         spec.id = id;
         spec.path_span = self.span;
         match (&self.origins[..], &self.settings) {
+            ([], Some(settings @ FactsSettings { from: Some(from), query: None, .. })) => {
+                spec.path_span = from.span;
+                self.refuse_readings(settings, errors);
+            }
+            (origins, Some(settings @ FactsSettings { from: None, query: Some(query), table: None, .. }))
+                if matches!(origins, [] | [WrittenOrigin::Database(..)]) =>
+            {
+                self.refuse_file_settings(settings, errors);
+                spec.path = format!("the query of {}", self.name);
+                spec.path_span = query.span;
+            }
+            (
+                _,
+                Some(
+                    FactsSettings { from: Some(Spanned { span, .. }), .. }
+                    | FactsSettings { query: Some(Spanned { span, .. }), .. },
+                ),
+            ) => {
+                let help =
+                    "`from` stands alone, and `query` alone or beside a database, in place of its `table`";
+                errors.report(ErrorCode::ShapeOneOf, *span, "these facts have a second source", help);
+                return spec;
+            }
             ([WrittenOrigin::File(path)], _) => (spec.path, spec.path_span) = (path.0.clone(), path.span),
-            ([WrittenOrigin::Database(database, span)], Some(settings)) => {
-                spec.origin = FactsOrigin::Database(database.clone());
+            ([WrittenOrigin::Database(_, span)], Some(settings)) => {
                 spec.path = self.table(settings, errors);
                 spec.path_span = *span;
             }
@@ -147,13 +187,21 @@ impl WrittenFacts {
                 spec.origin = FactsOrigin::Code(code);
             }
             _ => {
-                let message = format!("facts have exactly one of {}", listed_in_full(origin_keys(known)));
+                let message = format!(
+                    "facts have exactly one of {}",
+                    listed_in_full(origin_keys(known).chain(["query", "from"]))
+                );
                 errors.report(ErrorCode::ShapeOneOf, self.span, message, "give each source facts of its own");
                 return spec;
             }
         }
         if let Some(settings) = &self.settings {
+            if let [WrittenOrigin::Database(database, _)] = &self.origins[..] {
+                let driver = settings.driver.as_ref().map(|name| name.0.clone());
+                spec.origin = FactsOrigin::Database(Database { driver, ..database.clone() });
+            }
             self.refuse_foreign(settings, &spec, known, errors);
+            refuse_a_driver(settings, &spec, errors);
             if spec.code().is_none() {
                 spec.dialect = dialect::declare(settings, errors);
             }
@@ -162,16 +210,31 @@ impl WrittenFacts {
         spec
     }
 
-    /// The table of a database.
-    fn table(&self, settings: &FactsSettings, errors: &mut Diagnostics) -> String {
+    /// Facts that are `from` others have the cells of those.
+    fn refuse_readings(&self, settings: &FactsSettings, errors: &mut Diagnostics) {
+        let FactsSettings { table, missing, types, decimal, date_format, .. } = settings;
+        let given =
+            [table.is_some(), missing.is_some(), types.is_some(), decimal.is_some(), date_format.is_some()];
+        if settings.are_for_files() || given.contains(&true) {
+            let help = "move it to the facts that these are `from`; these take `where`, `key`, `show`, `edge` and `max_shrink`";
+            errors.report(ErrorCode::RulesSetting, self.span, "a setting here says how cells are read", help);
+        }
+    }
+
+    fn refuse_file_settings(&self, settings: &FactsSettings, errors: &mut Diagnostics) {
         if settings.are_for_files() {
             let help = "of those that settle a file, only `missing`, `decimal` and `date_format` apply";
             let message = "a setting here is for files, and this is a database";
             errors.report(ErrorCode::RulesSetting, self.span, message, help);
         }
+    }
+
+    /// The table of a database.
+    fn table(&self, settings: &FactsSettings, errors: &mut Diagnostics) -> String {
+        self.refuse_file_settings(settings, errors);
         let table = settings.table.as_ref().map(|name| name.0.clone());
         let message = "these facts name a database, but no table";
-        let help = "add one, as in `table: sales.orders`";
+        let help = "add one, as in `table: sales.orders`, or a `query`";
         table.or_else(|| errors.error(ErrorCode::RulesSetting, self.span, message, help)).unwrap_or_default()
     }
 
@@ -186,7 +249,7 @@ impl WrittenFacts {
         let of_cells = settings.decimal.is_some() || settings.date_format.is_some();
         let are_for_tables = settings.are_for_files() || of_tables.contains(&true) || of_cells;
         if spec.code().map_or(settings.exclude.is_some(), |_| are_for_tables) {
-            let help = "`exclude` is for source code, which otherwise has only `alias`, `external`, `key`, `edge` and `max_shrink`";
+            let help = "`exclude` is for source code, which otherwise has only `alias`, `external`, `where`, `show`, `key`, `edge` and `max_shrink`";
             let message = "a setting here is for another kind of facts";
             errors.report(ErrorCode::RulesSetting, self.span, message, help);
         }
@@ -200,6 +263,21 @@ impl WrittenFacts {
     }
 }
 
+fn refuse_a_driver(settings: &FactsSettings, spec: &FactsSpec, errors: &mut Diagnostics) {
+    let Some(driver) = &settings.driver else { return };
+    if spec.database().is_none_or(|database| database.engine.kind != EngineKind::Drivers) {
+        errors.report(ErrorCode::RulesSetting, driver.span, "this setting is only for `adbc`", "remove it");
+    } else if !Database::names_a_driver(&driver.0) {
+        let message = "a rule file names a driver, and never the path of a library";
+        errors.report(
+            ErrorCode::RulesSetting,
+            driver.span,
+            message,
+            "write the name of its manifest, such as `snowflake`",
+        );
+    }
+}
+
 fn name_columns(written: &FactsSettings, spec: &mut FactsSpec, errors: &mut Diagnostics) {
     let percent =
         |text: &Marker| text.0.strip_suffix('%')?.trim().parse().ok().filter(|it| (0.0..=100.0).contains(it));
@@ -207,6 +285,10 @@ fn name_columns(written: &FactsSettings, spec: &mut FactsSpec, errors: &mut Diag
     spec.key = written.key.iter().flat_map(|key| &key.0).map(Word::text).collect();
     refuse_repeats(spec.key.iter().map(|name| (name.as_str(), name.span)), errors);
     for name in spec.key.clone() {
+        spec.column(&name, name.span);
+    }
+    spec.show = written.show.iter().flat_map(|show| &show.0).map(Word::text).collect();
+    for name in spec.show.clone() {
         spec.column(&name, name.span);
     }
     let types = || written.types.iter().flat_map(|types| &types.0);

@@ -144,6 +144,7 @@ pub(super) fn list_edges(
     aside: Phrase,
     loop_ends: Option<[usize; 2]>,
 ) {
+    planner.offending.push(edges);
     let ranked = planner.plan.window(edges, [0, 1], Window::Rank);
     let first = planner.compared(ranked, Comparator::Equal, Value::count(1));
     let (shape, summary) = match loop_ends {

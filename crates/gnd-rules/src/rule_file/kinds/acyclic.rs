@@ -8,7 +8,7 @@ use gnd_facts::Pattern;
 use crate::rule_file::graph::{Edges, GraphNode, Matches, Nodes, list_edges, table_of_pairs};
 use crate::rule_file::kinds::{RuleBody, RuleKind};
 use crate::rule_file::planner::{Claim, Planner};
-use crate::rule_file::scope::Scope;
+use crate::rule_file::scope::{Field, Scope};
 use crate::rule_file::syntax::{Either, Word};
 
 records! {
@@ -59,6 +59,9 @@ fn merging(between: &Spanned<Word>, scope: &mut Scope<'_, '_>) -> Option<Pattern
 }
 
 impl RuleBody for Acyclic {
+    fn group_columns(&self) -> Option<&[Field]> {
+        Some(&[])
+    }
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
         let mut rows = planner.rows;
         // An edge that leaves the scanned code can lie on no loop, so it is no evidence that there is none.

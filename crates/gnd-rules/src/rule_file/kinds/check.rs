@@ -19,7 +19,7 @@ impl RuleKind for RowCheck {
     const KEY: &str = "check";
     const SYNTAX: &str = "A SQL condition that no row may make false.";
     const EXPLAINED: [&str; 2] = [
-        "no row makes a SQL condition false. It may use comparisons, `and`, `or`, `not`, `is null`, `between`, `in`, `like`, `case`, `+ - * / %`, `date '…'`, `interval`, `current_date`, {functions}",
+        "no row makes a SQL condition false. It may use comparisons, `and`, `or`, `not`, `is null`, `between`, `in`, `like`, `case`, `+ - * / %`, `||`, `~`, `date '…'`, `interval`, `current_date`, `:variables`, `(select max(x) from other)`, {functions}",
         "`{ in: orders, check: total between 0 and 5000 }`",
     ];
     type Written = String;
@@ -31,6 +31,9 @@ impl RuleKind for RowCheck {
 }
 
 impl RuleBody for RowCheck {
+    fn judges_rows_apart(&self) -> bool {
+        true
+    }
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
         let tested = planner.test(&self.condition);
         let unproven = planner.unproven_rows(tested, &self.shown);

@@ -31,6 +31,7 @@ impl RuleKind for Count {
     const SYNTAX: &str = "How many rows each group may have.";
     const EXPLAINED: [&str; 2] =
         ["each group has a bounded number of rows", "`{ in: orders, count: { per: customer, max: 9 } }`"];
+    const OPTIONS: &[&str] = &["join"];
     type Written = CountBounds;
 
     fn declare(written: &Spanned<Self::Written>, scope: &mut Scope<'_, '_>) -> Option<Self> {
@@ -53,6 +54,9 @@ impl RuleKind for Count {
 }
 
 impl RuleBody for Count {
+    fn group_columns(&self) -> Option<&[Field]> {
+        Some(&self.per)
+    }
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
         let rows = |count| counted(count, "row", "rows");
         let bounds = match (self.min, self.max) {
@@ -75,6 +79,7 @@ impl Count {
         let per = positions(&self.per);
         let few = planner.plan.having(rows, per.clone(), Comparator::Less, min);
         planner.offenders.push((few, planner.place()));
+        planner.offending.push(few);
         let sized = planner.plan.window(few, per.clone(), Window::Size);
         let ranked = planner.plan.window(sized, per.clone(), Window::Rank);
         let first = planner.compared(ranked, Comparator::Equal, Value::count(1));
@@ -92,6 +97,7 @@ impl Count {
         planner.offenders.push((many, planner.place()));
         let ranked = planner.plan.window(many, per.clone(), Window::Rank);
         let surplus = planner.compared(ranked, Comparator::Greater, Value::count(max));
+        planner.offending.push(surplus);
         let shown = planner.plan.project(surplus, per.into_iter().chain([rows.width(), planner.place()]));
         let shape = RowShape::Numbered { names: names(&self.per), shown_from: 1 };
         let summary = ["row is too many", "rows are too many"];

@@ -10,7 +10,7 @@ use crate::rule_file::graph::unused_ban::UnusedBan;
 use crate::rule_file::graph::{Edges, GraphNode, Grouping, Matches, Nodes, Spelt, unused_ban};
 use crate::rule_file::kinds::{RuleBody, RuleKind};
 use crate::rule_file::planner::{Claim, Planner};
-use crate::rule_file::scope::Scope;
+use crate::rule_file::scope::{Field, Scope};
 use crate::rule_file::syntax::Names;
 
 records! {
@@ -79,6 +79,9 @@ impl RuleKind for Forbid {
 }
 
 impl RuleBody for Forbid {
+    fn group_columns(&self) -> Option<&[Field]> {
+        Some(&[])
+    }
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
         let demand = format!("may not lead from {} to {}", self.from.spoken(), self.to.spoken());
         self.edges.without_crossings(planner, &demand)

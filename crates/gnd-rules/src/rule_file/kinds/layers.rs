@@ -13,7 +13,7 @@ use crate::LayerDrawing;
 use crate::rule_file::graph::{Edges, GraphNode, Grouping, Matches, Nodes};
 use crate::rule_file::kinds::{RuleBody, RuleKind};
 use crate::rule_file::planner::{Claim, Planner};
-use crate::rule_file::scope::Scope;
+use crate::rule_file::scope::{Field, Scope};
 use crate::rule_file::syntax::Names;
 
 const MAX_LAYERS: usize = 1000;
@@ -81,6 +81,9 @@ impl RuleKind for Layers {
 }
 
 impl RuleBody for Layers {
+    fn group_columns(&self) -> Option<&[Field]> {
+        Some(&[])
+    }
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
         let name =
             |layer: &Layer| format!("{}{}", if layer.is_split { "each " } else { "" }, layer.pattern.text);

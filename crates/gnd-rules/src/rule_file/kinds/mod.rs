@@ -3,22 +3,25 @@
 mod acyclic;
 mod aggregate;
 mod check;
+mod columns;
 mod count;
 mod forbid;
 mod layers;
+mod no_overlap;
 mod references;
 mod required;
 mod types;
 mod unique;
 
-use gnd_core::{Diagnostics, Pool};
+use gnd_core::{Diagnostics, Pool, Table};
 use gnd_document::{Definitions, Fields, Node, Shape, Spanned};
+use gnd_facts::FactsRead;
 use serde_json::Value as Json;
 
 pub(super) use self::types::Types;
 use super::graph::{Matches, Nodes};
 use super::planner::{Claim, Planner};
-use super::scope::Scope;
+use super::scope::{Field, Scope};
 
 pub(super) static KINDS: &[KindRow] = &[
     row::<unique::Unique>(),
@@ -27,6 +30,8 @@ pub(super) static KINDS: &[KindRow] = &[
     row::<check::RowCheck>(),
     row::<count::Count>(),
     row::<aggregate::Aggregate>(),
+    row::<no_overlap::NoOverlap>(),
+    row::<columns::Columns>(),
     row::<acyclic::Acyclic>(),
     row::<layers::Layers>(),
     row::<forbid::Forbid>(),
@@ -39,8 +44,8 @@ trait RuleKind: RuleBody + Sized + 'static {
     const SYNTAX: &str;
     /// What `gnd explain` says that it means, and an example.
     const EXPLAINED: [&str; 2];
-    /// Those of `indirect` and `allow_unmatched` that it takes.
-    const OPTIONS: &[&str] = &[];
+    /// Those of `indirect`, `allow_unmatched`, `join` and `show` that it takes.
+    const OPTIONS: &[&str] = &["join", "show"];
     type Written: Shape;
 
     /// Reports what is wrong to `scope`, and names there the columns that it reads.
@@ -54,6 +59,21 @@ pub(super) trait RuleBody {
     /// For a rule with patterns: the rows of its [parameters](Planner::parameter), given the nodes of its graph.
     fn matches(&self, _nodes: &Nodes<'_>, _pool: &mut Pool) -> Matches {
         Matches::default()
+    }
+
+    /// For any other rule: the rows of its parameters, given what is known of its facts.
+    fn arguments(&self, _read: &FactsRead, _pool: &mut Pool) -> Vec<Table> {
+        Vec::new()
+    }
+
+    /// If what offends is no single row: the columns of its facts that it has one value of.
+    fn group_columns(&self) -> Option<&[Field]> {
+        None
+    }
+
+    /// Whether a row offends whatever the other rows of its facts.
+    fn judges_rows_apart(&self) -> bool {
+        false
     }
 }
 

@@ -1,10 +1,10 @@
 //! `references`: some columns hold what a row of other facts does.
 
-use gnd_core::words::{listed, quoted};
+use gnd_core::words::listed;
 use gnd_core::{ErrorCode, TableId};
-use gnd_document::{Pairs, Spanned};
-use gnd_facts::Form;
+use gnd_document::Spanned;
 
+use crate::rule_file::joins::{Link, WrittenPairs};
 use crate::rule_file::kinds::{RuleBody, RuleKind};
 use crate::rule_file::planner::{Claim, Planner};
 use crate::rule_file::row_key::RowKey;
@@ -27,7 +27,7 @@ impl RuleKind for References {
         "some columns hold what a row of other facts does",
         "`{ in: orders, references: { customer: customers.id } }`",
     ];
-    type Written = Pairs<Spanned<String>>;
+    type Written = WrittenPairs;
 
     fn declare(written: &Spanned<Self::Written>, scope: &mut Scope<'_, '_>) -> Option<Self> {
         refuse_repeats(written.0.iter().map(|(name, _)| (name.as_str(), name.span)), scope.context.errors);
@@ -36,26 +36,13 @@ impl RuleKind for References {
         let mut names = Vec::new();
         let mut target = None;
         for (name, to) in &written.0 {
-            // Either name may hold a dot.
-            let is_declared =
-                |&(dot, _): &(usize, &str)| scope.context.facts.iter().any(|facts| facts.name == to[..dot]);
-            let Some((dot, _)) = to.rmatch_indices('.').find(is_declared).or(to.match_indices('.').next())
-            else {
-                let message = format!("{} names no column of any facts", quoted(to));
-                let help = "write it as `facts.column`";
-                return scope.error(ErrorCode::RulesReference, to.span, message, help);
-            };
-            let facts = scope.context.facts_named(&to[..dot], to.span)?;
+            let Link { facts, field, view, name } = scope.link(name, to)?;
             if *target.get_or_insert(facts) != facts {
                 let message = "one reference cannot point into two tables";
                 return scope.error(ErrorCode::RulesReference, to.span, message, "write one rule for each");
             }
-            let column = scope.context.facts[facts].column(&to[dot + 1..], to.span);
-            views.push(scope.context.facts[facts].view(column, Form::Canonical));
-            names.push(to[dot + 1..].to_owned());
-            scope.usage.columns.push((facts, column));
-            let field = scope.field(name, name.span, Form::Canonical);
-            scope.usage.references.push([(scope.facts, field.column), (facts, column)]);
+            views.push(view);
+            names.push(name);
             fields.push(field);
         }
         Some(Self { fields, target: target?, views, names, key: RowKey::new(scope) })
@@ -63,8 +50,11 @@ impl RuleKind for References {
 }
 
 impl RuleBody for References {
+    fn judges_rows_apart(&self) -> bool {
+        true
+    }
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
-        let wanted = planner.target(self.target, &self.views);
+        let wanted = planner.other(self.target, &self.views);
         let known = planner.plan.present(wanted, 0..wanted.width());
         // In this order, a few missing cells do not have all the other rows copied.
         let unmatched = planner.plan.outside(planner.rows, positions(&self.fields), known);

@@ -1,7 +1,8 @@
 //! `required`: every row has some columns.
 
+use gnd_core::Value;
 use gnd_document::Spanned;
-use gnd_engine::Comparator;
+use gnd_engine::{Comparator, Condition};
 use gnd_facts::{Form, Needs};
 
 use crate::rule_file::kinds::{RuleBody, RuleKind};
@@ -30,7 +31,11 @@ impl RuleKind for Required {
 }
 
 impl RuleBody for Required {
+    fn judges_rows_apart(&self) -> bool {
+        true
+    }
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
+        let offending_before = planner.offending.len();
         let mut in_the_key = Vec::new();
         for field in &self.fields {
             match self.key.by_presence(planner, field, Comparator::Equal) {
@@ -40,6 +45,11 @@ impl RuleBody for Required {
         }
         // These rows all hold just the key, so they are numbered together.
         self.key.union(planner, in_the_key).list(planner, SUMMARY);
+        // A row that lacks several cells is one subject.
+        let lacks = |field: &Field| Condition::column(field.at, Comparator::Equal, Value::NULL);
+        let lacking =
+            planner.plan.filter(planner.rows, Condition::Any(self.fields.iter().map(lacks).collect()));
+        planner.offending.splice(offending_before.., [lacking]);
         let statement = format!("every row of {} must have {}", planner.spoken, spoken(&self.fields));
         Claim { subjects: planner.rows, needs: Needs::Row, ..planner.of_rows_with(&self.fields, statement) }
     }

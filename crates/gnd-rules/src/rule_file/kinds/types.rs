@@ -20,6 +20,10 @@ impl Types {
     pub(super) const EXPLAINED: [&str; 2] =
         ["each cell is of its column's type", "`types: { total: number }`, in the facts"];
 
+    pub(in crate::rule_file) fn rule_of(facts: &str) -> String {
+        format!("{facts}.{}", Self::NAME)
+    }
+
     pub(in crate::rule_file) fn declare(scope: &mut Scope<'_, '_>) -> Option<Self> {
         let mut columns = Vec::new();
         for column in scope.spec().columns.clone() {
@@ -33,6 +37,9 @@ impl Types {
 }
 
 impl RuleBody for Types {
+    fn judges_rows_apart(&self) -> bool {
+        true
+    }
     fn plan(&self, planner: &mut Planner<'_>) -> Claim {
         let mut cells = Vec::new();
         for (_, fields) in &self.columns {

@@ -2,10 +2,10 @@
 
 use gnd_core::cell::{Decimal, Instant};
 use gnd_core::words::quoted;
-use gnd_engine::Fold;
 use gnd_engine::expression::{
     AggregateCall, Constant, Expression, FUNCTIONS, Gives, Parameter, ScalarFunction,
 };
+use gnd_engine::{Comparator, Fold};
 use gnd_facts::Form;
 use regex::Regex;
 use sqlparser::ast::{
@@ -14,14 +14,17 @@ use sqlparser::ast::{
 
 use super::translate::{Sort, Translator, Typed, common};
 
-/// These are no rows of [`FUNCTIONS`], since one takes its arguments in turn and the other compiles its pattern once.
-const SPECIAL_FORMS: [&str; 2] = ["coalesce", "regexp_like"];
-const FOLDS: [(&str, Fold); 5] = [
+/// These are no rows of [`FUNCTIONS`]: they have a syntax of their own, take null, or work on a constant once.
+const SPECIAL_FORMS: [&str; 8] =
+    ["coalesce", "nullif", "greatest", "least", "regexp_like", "cast", "extract", "now"];
+const FOLDS: [(&str, Fold); 7] = [
     ("count", Fold::Count),
     ("sum", Fold::Sum),
     ("avg", Fold::Average),
     ("min", Fold::Min),
     ("max", Fold::Max),
+    ("median", Fold::Median),
+    ("stddev", Fold::Deviation),
 ];
 const MAX_CONSTANT: f64 = 1000.0;
 
@@ -56,7 +59,10 @@ impl Translator<'_, '_, '_> {
                 _ => self.misused(&name),
             };
         }
-        let Some(arguments) = arguments.into_iter().collect::<Option<Vec<_>>>().filter(|_| !is_distinct)
+        let Some(arguments) = arguments
+            .into_iter()
+            .collect::<Option<Vec<_>>>()
+            .filter(|_| !is_distinct && function.filter.is_none())
         else {
             return self.misused(&name);
         };
@@ -69,31 +75,64 @@ impl Translator<'_, '_, '_> {
                     arguments.iter().map(|part| self.typed(part)).collect::<Option<_>>()?;
                 Some((Expression::Coalesce(parts), common(sorts.into_iter())))
             }
+            ("nullif", [of, unwanted]) => {
+                let is_unwanted = self.comparison(of, Comparator::Equal, unwanted)?;
+                let (value, sort) = self.typed(of)?;
+                Some((
+                    Expression::Case(vec![[is_unwanted, Expression::Literal(Constant::Null)]], value.into()),
+                    sort,
+                ))
+            }
+            ("greatest", [_, ..]) => self.extreme(&arguments, Comparator::AtLeast),
+            ("least", [_, ..]) => self.extreme(&arguments, Comparator::AtMost),
+            ("now", []) => Some(self.clock(self.scope.context.given.now)),
             ("regexp_like", [of, pattern]) => {
                 let pattern = self.text_constant(pattern)?;
-                Some((self.matches(of, pattern)?, Sort::Truth))
+                Some((self.matches(of, &pattern)?, Sort::Truth))
             }
             ("date", [text]) => {
                 let text = self.text_constant(text)?;
-                let instant = Instant::read(text, None).ok().or_else(|| self.no_date(text))?;
+                let instant = Instant::read(&text, None).ok().or_else(|| self.no_date(&text))?;
                 Some((Expression::Literal(Constant::Instant(instant)), Sort::Date))
             }
             ("interval", [text]) => {
                 let text = self.text_constant(text)?;
                 let help =
                     "write a whole number and a unit from `second` to `year`, as in `interval '1' day`";
-                let interval = interval(text)
-                    .or_else(|| self.refuse("", format!("{} is no interval", quoted(text)), help))?;
+                let interval = interval(&text)
+                    .or_else(|| self.refuse("", format!("{} is no interval", quoted(&text)), help))?;
                 Some((Expression::Literal(interval), Sort::Interval))
             }
             _ => self.misused(&name),
         }
     }
 
+    /// The first of `values` that compares so with each later one. Nulls are passed over, as in PostgreSQL and DuckDB.
+    fn extreme(&mut self, values: &[&Expr], comparator: Comparator) -> Option<Typed> {
+        let is_null = |(value, _): Typed| Expression::IsNull(Box::new(value));
+        let mut branches = Vec::new();
+        let mut sorts = Vec::new();
+        for (at, value) in values.iter().enumerate() {
+            let mut tests = vec![Expression::Not(is_null(self.typed(value)?).into())];
+            for later in &values[at + 1..] {
+                tests.push(Expression::Any(vec![
+                    is_null(self.typed(later)?),
+                    self.comparison(value, comparator, later)?,
+                ]));
+            }
+            let (result, sort) = self.typed(value)?;
+            branches.push([Expression::All(tests), result]);
+            sorts.push(sort);
+        }
+        let [_, last] = branches.pop()?;
+        Some((Expression::Case(branches, last.into()), common(sorts.into_iter())))
+    }
+
     fn misused<T>(&mut self, name: &str) -> Option<T> {
         let usage = match name {
             _ if let Some(function) = FUNCTIONS.iter().find(|it| it.name == name) => function.usage.into(),
-            "coalesce" => "coalesce(x, 0)".into(),
+            "coalesce" | "nullif" | "greatest" | "least" => format!("{name}(x, 0)"),
+            "now" => "now()".into(),
             "regexp_like" => "regexp_like(x, '^[a-z]+$')".into(),
             "count" => "count(*), count(x) or count(distinct x)".into(),
             _ => format!("{name}(x)"),
@@ -124,6 +163,13 @@ impl Translator<'_, '_, '_> {
             (Some(of), Fold::Count) => (self.typed(of)?.0, Sort::Number),
             (Some(of), _) => (self.of_sort(of, Sort::Number)?, Sort::Number),
         };
+        let of = match &written.filter {
+            Some(filter) => Expression::Case(
+                vec![[self.of_sort(filter, Sort::Truth)?, of]],
+                Expression::Literal(Constant::Null).into(),
+            ),
+            None => of,
+        };
         self.per = Some(per);
         let label = written.to_string();
         let at = self.aggregates.iter().position(|(known, _)| *known == label).unwrap_or_else(|| {
@@ -133,7 +179,7 @@ impl Translator<'_, '_, '_> {
         Some((Expression::Column(per.len() + at), sort))
     }
 
-    fn scalar(&mut self, function: &'static ScalarFunction, written: &[&Expr]) -> Option<Typed> {
+    pub(super) fn scalar(&mut self, function: &'static ScalarFunction, written: &[&Expr]) -> Option<Typed> {
         if !function.arity.contains(&written.len()) {
             return self.misused(function.name);
         }
@@ -141,6 +187,22 @@ impl Translator<'_, '_, '_> {
         let argument = |(tree, parameter): (&&Expr, Parameter)| match parameter {
             Parameter::Text => self.as_written(tree),
             Parameter::Number => self.of_sort(tree, Sort::Number),
+            Parameter::Date => self.of_sort(tree, Sort::Date),
+            Parameter::Position | Parameter::Length => match self.of_sort(tree, Sort::Number)? {
+                // Engines disagree on what these would mean.
+                Expression::Literal(Constant::Number(it))
+                    if !it.is_integer() || it.to_float() < f64::from(parameter == Parameter::Position) =>
+                {
+                    self.misused(function.name)
+                }
+                count => Some(count),
+            },
+            Parameter::Unit => match self.text_constant(tree)?.to_lowercase() {
+                unit if Instant::UNITS.contains(&unit.as_str()) => {
+                    Some(Expression::Literal(Constant::Text(unit)))
+                }
+                _ => self.misused(function.name),
+            },
             Parameter::Constant => match self.typed(tree)?.0 {
                 small @ Expression::Literal(Constant::Number(Decimal::Short(it))) if is_small(it) => {
                     Some(small)
@@ -149,12 +211,15 @@ impl Translator<'_, '_, '_> {
             },
         };
         let arguments = written.iter().zip(function.each_parameter()).map(argument).collect::<Option<_>>()?;
-        let sort =
-            if matches!(function.gives, Gives::Integer | Gives::Amount) { Sort::Number } else { Sort::Text };
+        let sort = match function.gives {
+            Gives::Integer | Gives::Amount => Sort::Number,
+            Gives::Respelling | Gives::Text => Sort::Text,
+            Gives::Instant => Sort::Date,
+        };
         Some((Expression::Call(function, arguments), sort))
     }
 
-    fn as_written(&mut self, tree: &Expr) -> Option<Expression> {
+    pub(super) fn as_written(&mut self, tree: &Expr) -> Option<Expression> {
         let before = self.mentions.len();
         let (mut expression, _) = self.typed(tree)?;
         self.mentions[before..].iter_mut().for_each(|mention| mention.is_in_a_text_function = true);
@@ -162,9 +227,15 @@ impl Translator<'_, '_, '_> {
         Some(expression)
     }
 
-    fn text_constant<'e>(&mut self, tree: &'e Expr) -> Option<&'e str> {
+    pub(super) fn text_constant(&mut self, tree: &Expr) -> Option<String> {
         let text = match tree {
-            Expr::Value(constant) if let Value::SingleQuotedString(text) = &constant.value => text,
+            Expr::Value(constant) if let Value::SingleQuotedString(text) = &constant.value => text.clone(),
+            Expr::Value(constant)
+                if let Value::Placeholder(name) = &constant.value
+                    && let Constant::Text(text) = self.variable(name)? =>
+            {
+                text
+            }
             _ => return self.refuse("", "a pattern must be a constant", "write it in 'single quotes'"),
         };
         let is_javascript =
@@ -173,12 +244,12 @@ impl Translator<'_, '_, '_> {
             let help =
                 "leave `node:` out or, for all built-in modules, write `forbid: { from: …, to: \"node:*\" }`";
             let message = "`node:fs` is called `fs` in an import graph, so this would miss it";
-            return self.refuse(text, message, help);
+            return self.refuse(&text, message, help);
         }
         Some(text)
     }
 
-    fn matches(&mut self, of: &Expr, pattern: &str) -> Option<Expression> {
+    pub(super) fn matches(&mut self, of: &Expr, pattern: &str) -> Option<Expression> {
         match Regex::new(pattern) {
             Ok(regex) => Some(Expression::Matches(Box::new(self.as_written(of)?), regex)),
             Err(error) => {
@@ -197,9 +268,10 @@ impl Translator<'_, '_, '_> {
         escape: Option<&Expr>,
         ignores_case: bool,
     ) -> Option<Expression> {
-        let escape = escape.map_or(Some(""), |escape| self.text_constant(escape))?.chars().next();
+        let escape = escape.map_or(Some(String::new()), |escape| self.text_constant(escape))?.chars().next();
         let mut regex = String::from(if ignores_case { "(?si)^" } else { "(?s)^" });
-        let mut characters = self.text_constant(pattern)?.chars();
+        let pattern = self.text_constant(pattern)?;
+        let mut characters = pattern.chars();
         while let Some(character) = characters.next() {
             regex += &match character {
                 _ if Some(character) == escape => {

@@ -2,10 +2,10 @@
 
 use gnd_core::Span;
 use gnd_engine::expression::{Expression, Gives, Labels};
-use gnd_facts::{ColumnId, Form};
+use gnd_facts::Form;
 
 use super::translate::Translator;
-use crate::rule_file::scope::Field;
+use crate::rule_file::scope::{Field, RuleColumn};
 
 pub(super) struct Mention {
     pub(super) name: String,
@@ -53,7 +53,7 @@ impl Translator<'_, '_, '_> {
 
     /// One field for each column, as an offending row shows it. It is as written if any text function reads it.
     pub(super) fn shown(&mut self) -> Vec<Field> {
-        let mut shown = Vec::<(ColumnId, &Mention, Form)>::new();
+        let mut shown = Vec::<(RuleColumn, &Mention, Form)>::new();
         for mention in &self.mentions {
             let column = self.scope.column(&mention.name, mention.span);
             let at = shown.iter().position(|known| known.0 == column).unwrap_or_else(|| {
@@ -69,9 +69,11 @@ impl Translator<'_, '_, '_> {
 
     /// Those of `read` that are ordered, and may turn out to be enums.
     pub(super) fn enums(&self, read: &[Field]) -> Vec<(usize, Labels)> {
-        let spec = self.scope.spec();
+        let scope = &self.scope;
+        let is_in_a_database =
+            |field: &Field| scope.context.facts[scope.stored(field.column).0].database().is_some();
         let ordered =
-            read.iter().filter(|field| spec.database().is_some() && self.scope.form(field) == Form::Ordered);
-        ordered.map(|field| (field.at, spec.columns[field.column].labels.clone())).collect()
+            read.iter().filter(|field| is_in_a_database(field) && scope.form(field) == Form::Ordered);
+        ordered.map(|field| (field.at, scope.named(field.column).labels.clone())).collect()
     }
 }

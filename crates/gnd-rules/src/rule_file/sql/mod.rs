@@ -1,20 +1,24 @@
 //! Reads the SQL expressions of a rule file. The parser's own types stay inside this module.
 
 mod calls;
+mod casts;
 mod comparisons;
 mod mentions;
 mod parse;
+mod query;
+mod subquery;
 mod translate;
 
 use gnd_document::Spanned;
 use gnd_engine::expression::{AggregateCall, Expression, Formula};
 
+pub(super) use self::query::query;
 use self::translate::Translator;
 use super::scope::{Field, Scope};
 use crate::rule_file::syntax::listed_in_full;
 
 /// A condition on the aggregates of a group. Its columns are those that the group is `per`, and then the aggregates.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct GroupCondition {
     pub(super) test: Formula,
     pub(super) aggregates: Vec<AggregateCall>,
@@ -23,7 +27,7 @@ pub(super) struct GroupCondition {
 }
 
 /// A condition on one row.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct RowCondition {
     pub(super) formula: Formula,
     /// The fields that the formula reads.
@@ -43,10 +47,26 @@ pub(super) fn check(text: &Spanned<String>, scope: &mut Scope<'_, '_>) -> Option
 
 impl Translator<'_, '_, '_> {
     fn test(&mut self) -> Option<RowCondition> {
-        let mut expression = self.whole()?;
+        self.whole().map(|expression| self.row_condition(expression))
+    }
+
+    fn row_condition(&mut self, mut expression: Expression) -> RowCondition {
         let mut read = Vec::new();
         self.resolve(&mut expression, &mut read);
-        Some(RowCondition { formula: self.formula(expression, &read), read, text: one_line(self.text) })
+        RowCondition { formula: self.formula(expression, &read), read, text: one_line(self.text) }
+    }
+
+    /// `None` if it has no aggregate.
+    fn group_condition(&mut self, test: Expression) -> Option<GroupCondition> {
+        let (labels, mut aggregates): (_, Vec<AggregateCall>) =
+            std::mem::take(&mut self.aggregates).into_iter().unzip();
+        let mut read = Vec::new();
+        aggregates.iter_mut().for_each(|aggregate| self.resolve(&mut aggregate.of, &mut read));
+        (!aggregates.is_empty()).then(|| GroupCondition {
+            test: self.formula(test, &read),
+            aggregates,
+            labels,
+        })
     }
 
     fn formula(&self, expression: Expression, read: &[Field]) -> Formula {
@@ -62,15 +82,8 @@ pub(super) fn summary(
 ) -> Option<GroupCondition> {
     let mut translator = Translator::new(text, Some(per), scope);
     let test = translator.whole()?;
-    if translator.aggregates.is_empty() {
-        let help = "use `count`, `sum`, `avg`, `min` or `max`, or make it a `check`";
-        return translator.refuse("", "this has no aggregate function", help);
-    }
-    let (labels, mut aggregates): (_, Vec<AggregateCall>) =
-        std::mem::take(&mut translator.aggregates).into_iter().unzip();
-    let mut read = Vec::new();
-    aggregates.iter_mut().for_each(|aggregate| translator.resolve(&mut aggregate.of, &mut read));
-    Some(GroupCondition { test: translator.formula(test, &read), aggregates, labels })
+    let help = "use `count`, `sum`, `avg`, `min`, `max`, `median` or `stddev`, or make it a `check`";
+    translator.group_condition(test).or_else(|| translator.refuse("", "this has no aggregate function", help))
 }
 
 /// The expression as a message quotes it.

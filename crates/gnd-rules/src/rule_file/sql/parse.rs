@@ -92,25 +92,77 @@ fn keyword(token: Option<&Token>) -> Keyword {
     if let Some(Token::Word(word)) = token { word.keyword } else { Keyword::NoKeyword }
 }
 
+/// What a pair of brackets belongs to.
+#[derive(Clone, Copy, PartialEq)]
+enum Within {
+    Other,
+    Cast,
+    Extract,
+    Filter,
+    Select,
+}
+
 /// Makes names of the keywords that have no place here, and calls of the typed constants.
 fn plain_words(tokens: Vec<Token>) -> Result<Vec<Token>, BadSql> {
     use Keyword::*;
     let mut plain = Vec::<Token>::new();
     let mut rest = tokens.into_iter().peekable();
+    let mut brackets = Vec::new();
     while let Some(token) = rest.next() {
+        let before = keyword(plain.last());
+        match token {
+            Token::LParen if before == CAST => brackets.push(Within::Cast),
+            Token::LParen if before == EXTRACT => brackets.push(Within::Extract),
+            Token::LParen if before == FILTER => brackets.push(Within::Filter),
+            Token::LParen => brackets.push(Within::Other),
+            Token::RParen => _ = brackets.pop(),
+            Token::Colon if let Some(name) = rest.next_if(|next| matches!(next, Token::Word(_))) => {
+                plain.push(Token::Placeholder(format!(":{name}")));
+                continue;
+            }
+            _ => {}
+        }
         let Token::Word(word) = token else {
             plain.push(token);
             continue;
         };
+        let within = brackets.last().copied().unwrap_or(Within::Other);
+        let is_called = rest.peek() == Some(&Token::LParen);
+        let is_first = plain.last() == Some(&Token::LParen);
         let name = Token::Word(Word { keyword: NoKeyword, ..word.clone() });
+        if before == AS || plain.last() == Some(&Token::DoubleColon) {
+            // The first word of a type says all that matters here.
+            while rest
+                .next_if(|next| {
+                    matches!(keyword(Some(next)), PRECISION | VARYING | WITH | WITHOUT | TIME | ZONE)
+                })
+                .is_some()
+            {}
+            plain.push(name);
+            continue;
+        }
         let follows_a_value = match plain.last() {
             Some(Token::Word(last)) => matches!(last.keyword, NoKeyword | NULL | TRUE | FALSE | END),
-            last => last.is_some_and(|last| is_constant(last) || *last == Token::RParen),
+            last => last.is_some_and(|last| {
+                is_constant(last) || matches!(last, Token::RParen | Token::Placeholder(_))
+            }),
         };
         let is_keyword = match word.keyword {
             AND | OR | NOT | IS | NULL | TRUE | FALSE | BETWEEN | IN | LIKE | ILIKE | CASE | WHEN | THEN
             | ELSE | DISTINCT => true,
             END | ESCAPE => follows_a_value,
+            CAST | EXTRACT => is_called,
+            AS => within == Within::Cast && follows_a_value,
+            FILTER => is_called && plain.last() == Some(&Token::RParen),
+            SELECT => {
+                let starts_a_value =
+                    matches!(rest.peek(), Some(Token::Word(_) | Token::Number(..) | Token::LParen));
+                is_first
+                    && starts_a_value
+                    && !matches!(keyword(rest.peek()), AND | OR | IS | IN | BETWEEN | LIKE | ILIKE)
+            }
+            WHERE => within == Within::Filter && is_first || within == Within::Select && follows_a_value,
+            FROM if matches!(within, Within::Extract | Within::Select) && follows_a_value => true,
             FROM => {
                 keyword(plain.last()) == DISTINCT && matches!(keyword(plain.iter().nth_back(1)), IS | NOT)
             }
@@ -118,6 +170,11 @@ fn plain_words(tokens: Vec<Token>) -> Result<Vec<Token>, BadSql> {
         };
         let is_typed = matches!(word.keyword, DATE | TIMESTAMP | TIMESTAMPTZ | DATETIME | INTERVAL);
         if is_keyword {
+            brackets
+                .last_mut()
+                .filter(|_| word.keyword == SELECT)
+                .into_iter()
+                .for_each(|it| *it = Within::Select);
             plain.push(Token::Word(word));
         } else if let Some(Token::Number(mut value, _) | Token::SingleQuotedString(mut value)) =
             rest.next_if(|next| is_typed && is_constant(next))
@@ -134,9 +191,7 @@ fn plain_words(tokens: Vec<Token>) -> Result<Vec<Token>, BadSql> {
             };
             let constant = Token::SingleQuotedString(value);
             plain.extend([Token::Word(function), Token::LParen, constant, Token::RParen]);
-        } else if rest.peek() == Some(&Token::LParen)
-            && !function_names().contains(&word.value.to_lowercase().as_str())
-        {
+        } else if is_called && !function_names().contains(&word.value.to_lowercase().as_str()) {
             let help = nearest(&word.value, function_names())
                 .map_or(format!("the functions are {}", function_names().join(", ")), |near| {
                     format!("did you mean `{near}`?")

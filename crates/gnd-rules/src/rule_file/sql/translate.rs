@@ -1,11 +1,11 @@
 //! From the parser's tree to the engine's, refusing what no row could make sense of.
 
-use gnd_core::cell::Decimal;
+use gnd_core::cell::{Decimal, Instant};
 use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, Span};
 use gnd_document::Spanned;
 use gnd_engine::Comparator;
-use gnd_engine::expression::{AggregateCall, Constant, Expression, Operator};
+use gnd_engine::expression::{AggregateCall, CONCATENATION, Constant, Expression, Operator};
 use gnd_facts::{CellType, Form};
 use sqlparser::ast::{BinaryOperator as Op, Expr, Ident, InTarget, UnaryOperator, Value};
 
@@ -46,7 +46,7 @@ pub(super) struct Translator<'t, 's, 'a> {
     pub(super) mentions: Vec<Mention>,
     pub(super) aggregates: Vec<(String, AggregateCall)>,
     depth: usize,
-    nodes: usize,
+    pub(super) nodes: usize,
 }
 
 impl<'t, 's, 'a> Translator<'t, 's, 'a> {
@@ -66,7 +66,7 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
     }
 
     /// Where `word` stands in the rule file, or else the whole expression.
-    fn span_of(&self, word: &str) -> Span {
+    pub(super) fn span_of(&self, word: &str) -> Span {
         let whole = self.text.span;
         let is_part = |c: char| c.is_alphanumeric() || c == '_';
         let written = self.scope.context.text.get(whole.start..whole.end).unwrap_or_default();
@@ -89,7 +89,9 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
     pub(super) fn of_sort(&mut self, tree: &Expr, wanted: Sort) -> Option<Expression> {
         match self.typed(tree)? {
             (mut expression, sort)
-                if sort == wanted || sort == Sort::Open || (sort, wanted) == (Sort::Text, Sort::Number) =>
+                if sort == wanted
+                    || sort == Sort::Open
+                    || matches!((sort, wanted), (Sort::Text, Sort::Number | Sort::Date)) =>
             {
                 let form = if wanted == Sort::Truth { Form::Filled } else { Form::Measured };
                 self.read_as(&mut expression, form);
@@ -129,6 +131,18 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             }
             Expr::Value(constant) => return self.constant(&constant.value),
             Expr::Function(function) => return self.call(function),
+            Expr::Cast { expr, data_type, format: None, .. } => return self.cast(expr, data_type),
+            Expr::Extract { field, expr, .. } => {
+                return self.extract(&field.to_string().to_lowercase(), expr);
+            }
+            Expr::Subquery(query) => return self.subquery(query),
+            Expr::BinaryOp { left, op: Op::StringConcat, right } => {
+                return self.scalar(&CONCATENATION, &[left, right]);
+            }
+            Expr::BinaryOp { left, op: op @ (Op::PGRegexMatch | Op::PGRegexNotMatch), right } => {
+                let pattern = self.text_constant(right)?;
+                not(self.matches(left, &pattern)?, *op == Op::PGRegexNotMatch)
+            }
             Expr::Case { operand, conditions, else_result, .. } => {
                 let mut branches = Vec::new();
                 let mut sorts = Vec::new();
@@ -199,8 +213,21 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             "current_timestamp" if name.quote_style.is_none() => now,
             _ => return self.column(&name.value),
         };
+        Some(self.clock(instant))
+    }
+
+    pub(super) fn clock(&mut self, instant: Instant) -> Typed {
         self.scope.usage.reads_the_clock = true;
-        Some((Expression::Literal(Constant::Instant(instant)), Sort::Date))
+        (Expression::Literal(Constant::Instant(instant)), Sort::Date)
+    }
+
+    /// `written` starts with its colon.
+    pub(super) fn variable(&mut self, written: &str) -> Option<Constant> {
+        let name = written.trim_start_matches(':');
+        match self.scope.context.vars.read(name, &mut self.scope.usage.window) {
+            Ok(value) => Some(value.clone()),
+            Err([message, help]) => self.refuse(name, message, help),
+        }
     }
 
     fn column(&mut self, name: &str) -> Option<Typed> {
@@ -213,7 +240,7 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             };
             return Some((Expression::Column(at), Sort::Open));
         }
-        let is_text = self.scope.spec().columns[column].cell_type == Some(CellType::Text);
+        let is_text = self.scope.named(column).cell_type == Some(CellType::Text);
         let mention =
             Mention { name: name.into(), span, form: Form::Canonical, is_in_a_text_function: false };
         self.mentions.push(mention);
@@ -224,6 +251,12 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
     fn constant(&mut self, constant: &Value) -> Option<Typed> {
         let (literal, sort) = match constant {
             Value::Null => (Constant::Null, Sort::Open),
+            Value::Placeholder(name) if name.starts_with(':') => match self.variable(name)? {
+                truth @ Constant::Truth(_) => (truth, Sort::Truth),
+                number @ Constant::Number(_) => (number, Sort::Number),
+                instant @ Constant::Instant(_) => (instant, Sort::Date),
+                text => (text, Sort::Text),
+            },
             Value::Boolean(truth) => (Constant::Truth(*truth), Sort::Truth),
             Value::SingleQuotedString(text) => {
                 let code = self.scope.spec().code();

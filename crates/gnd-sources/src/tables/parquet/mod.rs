@@ -1,6 +1,6 @@
 //! Parquet, a batch of rows at a time, with the row groups decoded in parallel.
 
-mod durations;
+mod nested;
 mod parts;
 mod runs;
 mod texts;
@@ -8,7 +8,6 @@ mod texts;
 use std::sync::LazyLock;
 
 use gnd_core::cell::{Decimal, Duration, Instant};
-use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, Value};
 use gnd_facts::SourceError;
 use num_bigint::{BigInt, Sign};
@@ -22,8 +21,10 @@ use rayon::prelude::*;
 use self::parts::Parts;
 use self::texts::PageTexts;
 use super::Header;
+use super::arrow::{ArrowColumn, interval, uuid};
 use super::filters::{RowBatch, filtered};
 use super::guard::unless_it_panics;
+use super::parquet::nested::{NestedColumns, NestedDecoder};
 use super::piece::{CellSource, Piece};
 use super::request::TableRequest;
 use super::sink::Sink;
@@ -55,29 +56,26 @@ pub(super) fn read(
     request: &TableRequest<'_>,
     sink: &mut Sink<'_>,
 ) -> Result<Header, SourceError> {
-    let file = guarded(|| SerializedFileReader::new(Parts::new(content)))?;
+    let parts = Parts::new(content);
+    let file = guarded(|| SerializedFileReader::new(parts.clone()))?;
     let schema = file.metadata().file_metadata().schema_descr();
     let names: Vec<String> =
         schema.root_schema().get_fields().iter().map(|field| field.name().into()).collect();
+    let nested = NestedColumns::new(parts, file.metadata(), request)?;
+    let header = Header { names: Header::dense(names.clone()).names, ..ArrowColumn::header(&nested.columns) };
     if !request.wants_rows {
-        return Ok(Header::dense(names));
+        return Ok(header);
     }
-    let (slots, mut leaves) = (request.slots_of(&names)?, vec![None; request.slots.len()]);
-    let durations = guarded(|| Ok(durations::units(file.metadata().file_metadata())))?;
+    let slots = request.slots_of(&names)?;
+    let mut leaves = vec![None; request.slots.len()];
     for (leaf, column) in schema.columns().iter().enumerate() {
         let root = schema.get_column_root_idx(leaf);
-        let Some(slot) = slots[root] else { continue };
-        if column.path().parts().len() > 1 || column.max_rep_level() > 0 {
-            if !request.is_read(slot) {
-                continue;
-            }
-            let message = format!("the column {} holds lists, maps or structs", quoted(&names[root]));
-            let help = "export the part that the rule is about as a column of its own";
-            return Err(SourceError::new(ErrorCode::FactsNestedColumn, message, help));
+        let Some(slot) = slots[root].filter(|&slot| request.needs_typed_cells(slot)) else { continue };
+        if column.path().parts().len() == 1 && column.max_rep_level() == 0 {
+            let meaning =
+                nested.duration_unit(root).map_or_else(|| Meaning::of(column), |unit| Meaning::Time { unit });
+            leaves[slot] = Some((leaf, meaning, column.max_def_level() > 0));
         }
-        let meaning =
-            durations.get(&names[root]).map_or_else(|| Meaning::of(column), |&unit| Meaning::Time { unit });
-        leaves[slot] = Some((leaf, meaning, column.max_def_level() > 0));
     }
     let groups = file.metadata().row_groups().iter();
     let sizes =
@@ -86,6 +84,7 @@ pub(super) fn read(
         return Err(SourceError::too_large("expands past", request.limits.file_bytes));
     }
     let batches = |group: usize, give: &mut dyn FnMut(Result<RowBatch, SourceError>) -> bool| {
+        let nested_decoders = nested.decoders(group)?;
         let group = guarded(|| file.get_row_group(group))?;
         let open = |&(leaf, meaning, is_nullable)| {
             guarded(|| {
@@ -104,6 +103,9 @@ pub(super) fn read(
         };
         let mut decoders: Vec<Option<Decoder>> =
             leaves.iter().map(|leaf| leaf.as_ref().map(open).transpose()).collect::<Result<_, _>>()?;
+        nested_decoders
+            .into_iter()
+            .for_each(|(slot, decoder)| decoders[slot] = Some(Decoder::Nested(Box::new(decoder))));
         let rows = u32::try_from(group.metadata().num_rows()).map_err(damaged)? as usize;
         for start in (0..rows).step_by(BATCH_ROWS) {
             if !give(Ok(batch(&mut decoders, BATCH_ROWS.min(rows - start), request)?)) {
@@ -124,7 +126,7 @@ pub(super) fn read(
         |group, give| _ = batches(group, give).map_err(|error| give(Err(error))),
         keep,
     )?;
-    Ok(Header::dense(names))
+    Ok(header)
 }
 
 /// The columns are decoded in parallel too, for a file with fewer row groups than there are threads.
@@ -137,6 +139,7 @@ fn batch(
         let piece = match decoder {
             Some(Decoder::Texts(texts)) => guarded(|| texts.fill(piece, count))?,
             Some(Decoder::General(general)) => guarded(|| general.fill(piece, count))?,
+            Some(Decoder::Nested(nested)) => nested.fill(piece, count)?,
             None => Piece { values: vec![Value::NULL; count], ..piece },
         };
         Ok(refine_slot(piece, slot, request))
@@ -256,15 +259,10 @@ impl Meaning {
                 let is_negative = integer.sign() == Sign::Minus;
                 piece.declared(&Decimal::scaled(is_negative, &integer.magnitude().to_string(), scale.into()))
             }
-            (Self::Uuid, _) if bytes.len() == 16 => piece
-                .pool
-                .text(&[0..4, 4..6, 6..8, 8..10, 10..16].map(|part| gnd_core::hex(&bytes[part])).join("-")),
+            (Self::Uuid, _) if bytes.len() == 16 => piece.pool.text(&uuid(bytes)),
             (Self::Interval, _) if let (&[months, days, milliseconds], []) = bytes.as_chunks() => {
                 let [months, days, milliseconds] = [months, days, milliseconds].map(u32::from_le_bytes);
-                let nanoseconds =
-                    i128::from(days) * Instant::NANOSECONDS_A_DAY + i128::from(milliseconds) * 1_000_000;
-                let months = if months == 0 { String::new() } else { format!("{months} months ") };
-                piece.text(&format!("{months}{}", Duration { nanoseconds }))
+                piece.text(&interval(months.into(), days.into(), i128::from(milliseconds) * 1_000_000))
             }
             (Self::Half, &[low, high]) => piece.float(half(u16::from_le_bytes([low, high]))),
             _ => piece.binary(bytes),
@@ -289,6 +287,7 @@ fn half(bits: u16) -> f64 {
 enum Decoder {
     Texts(Box<PageTexts>),
     General(Box<General>),
+    Nested(Box<NestedDecoder>),
 }
 
 struct General {

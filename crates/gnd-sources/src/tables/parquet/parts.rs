@@ -10,6 +10,7 @@ use parquet::file::reader::{ChunkReader, Length};
 
 use crate::store::Content;
 
+#[derive(Clone)]
 pub(super) enum Parts {
     /// It is opened for each part, since threads that share a handle share its position.
     OnDisk(PathBuf, u64),

@@ -15,19 +15,22 @@ use std::time::Duration;
 
 use futures_util::StreamExt;
 use gnd_core::ErrorCode;
-use gnd_facts::SourceError;
+use gnd_facts::{DeclaredKeys, SourceError};
 use gnd_interrupt::Cleanup;
 use tokio::runtime::Runtime;
 use tokio::time::timeout;
+use tokio_postgres::types::Kind;
 use tokio_postgres::{Client, SimpleQueryMessage};
 
 use self::connect::{Connected, Route, connect};
 use self::failure::failure;
 use self::settings::PgAddress;
 use self::transaction::PgRelation;
-use super::{Connection, Endpoint, Receiver, collected, names, no_table, not_sent, timed_out, variable};
+use super::{
+    Address, Connection, Endpoint, Receiver, collected, names, no_table, not_sent, timed_out, variable,
+};
 use crate::column::DbColumn;
-use crate::dialect::{Described, Postgres, identifier, literal};
+use crate::dialect::{Described, Dialect, Postgres, identifier, literal};
 
 const CANCEL_WAIT: Duration = Duration::from_secs(3);
 const IS_READABLE: &str = "c.relkind IN ('r', 'p', 'v', 'm', 'f')";
@@ -145,8 +148,8 @@ impl Session {
     }
 }
 
-pub(super) fn endpoint(address: &str) -> Result<Box<dyn Endpoint>, SourceError> {
-    Ok(Box::new(PgAddress::new(address, &variable)?))
+pub(super) fn endpoint(address: &Address<'_>) -> Result<Box<dyn Endpoint>, SourceError> {
+    Ok(Box::new(PgAddress::new(address.text, &variable)?))
 }
 
 impl Endpoint for PgAddress {
@@ -166,6 +169,10 @@ impl Endpoint for PgAddress {
 impl Connection for Session {
     fn shown(&self) -> &str {
         &self.shown
+    }
+
+    fn dialect(&self) -> &'static dyn Dialect {
+        self.dialect
     }
 
     fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), SourceError> {
@@ -190,13 +197,19 @@ impl Connection for Session {
             UNION ALL SELECT attnum, attname, typbasetype, typtypmod, attcollation FROM a JOIN pg_type t ON t.oid = atttypid WHERE typtype = 'd') \
             SELECT attname, CASE WHEN typnamespace = 11 THEN typname END, atttypmod, attcollation NOT IN (0, 100), \
             (SELECT json_agg(enumlabel ORDER BY enumsortorder) FROM pg_enum WHERE enumtypid = t.oid), \
-            has_column_privilege(CAST({0} AS oid), attnum, 'SELECT') \
+            has_column_privilege(CAST({0} AS oid), attnum, 'SELECT'), typcategory \
             FROM a JOIN pg_type t ON t.oid = atttypid WHERE typtype <> 'd' ORDER BY attnum",
             literal(&oid)
         ))?;
-        let column = |[name, type_name, modifier, is_collated, labels, is_readable]: [String; 6]| {
-            let typed =
-                Postgres::column(&name, &type_name, modifier.parse().unwrap_or(-1), is_collated == "t");
+        let column = |[name, type_name, modifier, is_collated, labels, is_readable, category]: [String;
+                          7]| {
+            let typed = Postgres::column(
+                &name,
+                &type_name,
+                modifier.parse().unwrap_or(-1),
+                is_collated == "t",
+                &category,
+            );
             DbColumn { labels: serde_json::from_str(&labels).ok(), is_readable: is_readable == "t", ..typed }
         };
         let columns = rows.into_iter().filter_map(|row| row.try_into().ok()).map(column).collect();
@@ -204,7 +217,59 @@ impl Connection for Session {
         if let Some(relations) = &mut self.unlocked {
             relations.push(PgRelation { name: name.clone(), is_lockable: may_lock == "t" });
         }
-        Ok(Described { dialect: self.dialect, name, columns, is_unicode: self.is_unicode })
+        Ok(Described { is_unicode: self.is_unicode, ..Described::new(self.dialect, &name, columns) })
+    }
+
+    fn describe_query(&mut self, relation: &str) -> Result<Described, SourceError> {
+        let [begin, end] = if self.unlocked.is_some() {
+            ["BEGIN READ ONLY", "ROLLBACK"]
+        } else {
+            ["SAVEPOINT gnd", "ROLLBACK TO gnd"]
+        };
+        self.send(&format!("{begin}; {}", self.preamble), &mut |_| Ok(()))?;
+        let sql = format!("SELECT * FROM {relation} AS t");
+        let prepared =
+            self.runtime.block_on(async { timeout(self.timeout, self.client.prepare(&sql)).await });
+        let column = |column: &tokio_postgres::Column| {
+            let (category, labels) = match column.type_().kind() {
+                Kind::Enum(labels) => ("E", Some(labels.clone())),
+                Kind::Array(_) => ("A", None),
+                Kind::Composite(_) => ("C", None),
+                _ => (if ["citext", "name"].contains(&column.type_().name()) { "S" } else { "" }, None),
+            };
+            let type_name = if column.type_().schema() == "pg_catalog" { column.type_().name() } else { "" };
+            // The collation of a result is not sent.
+            DbColumn {
+                labels,
+                ..Postgres::column(column.name(), type_name, column.type_modifier(), true, category)
+            }
+        };
+        let columns = prepared
+            .map_err(|_| timed_out(self.timeout))?
+            .map(|statement| statement.columns().iter().map(column).collect());
+        let ended = self.send(end, &mut |_| Ok(()));
+        let columns = columns.map_err(|error| failure(&error, "the connection was lost"))?;
+        if let Some(relations) = &mut self.unlocked {
+            relations.push(PgRelation { name: relation.into(), is_lockable: false });
+        }
+        ended.map(|()| Described {
+            is_unicode: self.is_unicode,
+            ..Described::new(self.dialect, relation, columns)
+        })
+    }
+
+    fn keys(&mut self, table: &str) -> Result<DeclaredKeys, SourceError> {
+        let names = |table, numbers| {
+            format!(
+                "(SELECT json_agg(attname ORDER BY array_position({numbers}, attnum)) FROM pg_attribute WHERE attrelid = {table} AND attnum = ANY({numbers}))"
+            )
+        };
+        let rows = self.catalogue(&format!(
+            "SELECT nspname, relname, {}, {} FROM pg_constraint LEFT JOIN pg_class c ON c.oid = confrelid LEFT JOIN pg_namespace n ON n.oid = relnamespace \
+             WHERE conrelid = CAST({} AS regclass) AND contype IN ('p', 'u', 'f') AND conparentid = 0 ORDER BY contype, conname",
+            names("conrelid", "conkey"), names("confrelid", "confkey"), literal(table)
+        ))?;
+        Ok(super::declared_keys(rows))
     }
 
     fn tables(&mut self, schema: Option<&str>) -> Result<Vec<String>, SourceError> {

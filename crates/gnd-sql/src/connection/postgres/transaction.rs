@@ -21,7 +21,7 @@ const REWRITTEN: &str = "SELECT CAST(l.relation AS regclass) FROM pg_locks l LEF
     AND c.relfilenode IS DISTINCT FROM coalesce(pg_relation_filenode(l.relation), 0) LIMIT 1";
 const TRIES: usize = 20;
 
-/// A table or view that the transaction will read.
+/// A table, view or query that the transaction will read.
 pub(super) struct PgRelation {
     /// Whole, and quoted.
     pub(super) name: String,
@@ -32,7 +32,7 @@ impl Session {
     pub(super) fn begin(&self, relations: &[PgRelation]) -> Result<(), SourceError> {
         let (lockable, others): (Vec<_>, Vec<_>) = relations.iter().partition(|it| it.is_lockable);
         let locks = lockable.iter().map(|it| format!("LOCK {} IN ACCESS SHARE MODE; ", it.name));
-        let queries = others.iter().map(|it| format!("SELECT FROM {} LIMIT 0; ", it.name));
+        let queries = others.iter().map(|it| format!("SELECT FROM {} AS t LIMIT 0; ", it.name));
         let check = if others.is_empty() { "" } else { REWRITTEN };
         let begin = format!("{BEGIN}; {}{}{check}", self.preamble, locks.chain(queries).collect::<String>());
         let mut rewritten = String::new();

@@ -21,10 +21,9 @@ use ureq::{Agent, Proxy};
 use self::credentials::Credentials;
 use self::settings::{Server, TrinoAddress};
 use super::{
-    Connection, Endpoint, Receiver, TOO_COMPLEX, bad_address, json_row, names, no_table, timed_out, tls,
-    variable,
+    Address, Connection, Endpoint, Receiver, bad_address, json_row, names, no_table, timed_out, tls, variable,
 };
-use crate::dialect::{Described, Trino, identifier, literal};
+use crate::dialect::{Described, Dialect, Trino, identifier, literal};
 
 const CONNECT_WAIT: Duration = Duration::from_secs(15);
 const CANCEL_WAIT: Duration = Duration::from_secs(3);
@@ -38,7 +37,6 @@ const MAX_PAGE_BYTES: u64 = 1 << 28;
 pub(super) struct TrinoSession {
     shown: String,
     client: Client,
-    path: Vec<String>,
     timeout: Duration,
 }
 
@@ -49,6 +47,8 @@ struct Client {
     credentials: Credentials,
     /// Without one, the server's own applies.
     time_zone: Option<String>,
+    /// The catalog and the schema, as far as the address names them. A query finds its tables there.
+    path: Vec<String>,
 }
 
 #[derive(Deserialize)]
@@ -59,8 +59,15 @@ struct ResultPage<'a> {
     next_uri: Option<String>,
     #[serde(borrow)]
     data: Option<Vec<&'a RawValue>>,
+    columns: Option<Vec<ResultColumn>>,
     error: Option<QueryError>,
     stats: Option<Stats>,
+}
+
+#[derive(Deserialize)]
+struct ResultColumn {
+    name: String,
+    r#type: String,
 }
 
 #[derive(Deserialize)]
@@ -84,7 +91,9 @@ impl QueryError {
             "COMPILER_ERROR"
             | "QUERY_EXCEEDED_COMPILER_LIMIT"
             | "QUERY_TEXT_TOO_LARGE"
-            | "OPTIMIZER_TIMEOUT" => (TOO_COMPLEX, "check a simpler view, or fewer columns"),
+            | "OPTIMIZER_TIMEOUT" => {
+                (ErrorCode::DatabaseTooComplex, "check a simpler view, or fewer columns")
+            }
             "PERMISSION_DENIED" => (ErrorCode::DatabaseDenied, "grant the user SELECT on the table"),
             "EXCEEDED_TIME_LIMIT" | "EXCEEDED_CPU_LIMIT" => {
                 (ErrorCode::DatabaseTimeout, "raise the server's limit for this user")
@@ -122,6 +131,9 @@ impl Client {
         let mut request = request.header("X-Trino-Client-Capabilities", "PARAMETRIC_DATETIME");
         if let Some(zone) = &self.time_zone {
             request = request.header("X-Trino-Time-Zone", zone);
+        }
+        for (name, value) in ["X-Trino-Catalog", "X-Trino-Schema"].into_iter().zip(&self.path) {
+            request = request.header(name, value.as_bytes());
         }
         for (name, value) in &self.credentials.headers {
             request = request.header(*name, value.as_slice());
@@ -209,13 +221,14 @@ impl TrinoSession {
             origin: origin.clone(),
             credentials: Credentials::new(settings)?,
             time_zone: time_zone.clone(),
+            path: path.clone(),
         };
-        Ok(Self { shown: settings.shown(), client, path: path.clone(), timeout })
+        Ok(Self { shown: settings.shown(), client, timeout })
     }
 }
 
-pub(super) fn endpoint(address: &str) -> Result<Box<dyn Endpoint>, SourceError> {
-    Ok(Box::new(TrinoAddress::new(address, &variable)?))
+pub(super) fn endpoint(address: &Address<'_>) -> Result<Box<dyn Endpoint>, SourceError> {
+    Ok(Box::new(TrinoAddress::new(address.text, &variable)?))
 }
 
 impl Endpoint for TrinoAddress {
@@ -232,17 +245,16 @@ impl Endpoint for TrinoAddress {
     }
 }
 
-impl Connection for TrinoSession {
-    fn shown(&self) -> &str {
-        &self.shown
-    }
-
-    fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), SourceError> {
+impl TrinoSession {
+    /// Returns the columns of the result.
+    fn run(&mut self, sql: &str, each: Receiver<'_>) -> Result<Vec<ResultColumn>, SourceError> {
+        let mut columns = Vec::new();
         let clock = (Instant::now(), self.timeout);
         let cancel = Cleanup::new(|| {});
         let mut body = self.client.page(&Method::POST, "/v1/statement", sql, clock)?;
         loop {
             let page: ResultPage<'_> = serde_json::from_slice(&body).map_err(malformed)?;
+            columns = page.columns.unwrap_or(columns);
             if let Some(error) = page.error {
                 cancel.dismiss();
                 return Err(error.into_error());
@@ -270,15 +282,39 @@ impl Connection for TrinoSession {
                 }
                 None => {
                     cancel.dismiss();
-                    return Ok(());
+                    return Ok(columns);
                 }
             }
         }
     }
+}
+
+impl Connection for TrinoSession {
+    fn shown(&self) -> &str {
+        &self.shown
+    }
+
+    fn dialect(&self) -> &'static dyn Dialect {
+        &Trino
+    }
+
+    fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), SourceError> {
+        self.run(sql, each).map(drop)
+    }
+
+    fn describe_query(&mut self, relation: &str) -> Result<Described, SourceError> {
+        let columns = self.run(&format!("SELECT * FROM {relation} AS t LIMIT 0"), &mut |_| Ok(()))?;
+        Ok(Described::new(
+            &Trino,
+            relation,
+            columns.iter().map(|column| Trino::column(&column.name, &column.r#type)).collect(),
+        ))
+    }
 
     fn describe(&mut self, table: &str) -> Result<Described, SourceError> {
         let own: Vec<String> = names::parts(table).into_iter().map(|part| part.0).collect();
-        let Some(outer) = 3usize.checked_sub(own.len()).and_then(|parts| self.path.get(..parts)) else {
+        let Some(outer) = 3usize.checked_sub(own.len()).and_then(|parts| self.client.path.get(..parts))
+        else {
             let help = "name the catalog and the schema in the address, or write `catalog.schema.table`";
             let message = format!("it is not clear in which schema {} is", quoted(table));
             return Err(SourceError::new(ErrorCode::DatabaseNoTable, message, help));
@@ -292,13 +328,13 @@ impl Connection for TrinoSession {
             rows => rows?,
         };
         let columns = rows.iter().filter_map(|row| Some(Trino::column(row.first()?, row.get(1)?))).collect();
-        Ok(Described { dialect: &Trino, name, columns, is_unicode: true })
+        Ok(Described::new(&Trino, &name, columns))
     }
 
     fn tables(&mut self, schema: Option<&str>) -> Result<Vec<String>, SourceError> {
-        let own = self.path.get(1).map(String::as_str);
+        let own = self.client.path.get(1).map(String::as_str);
         let help = "write it as `https://user@host/catalog/schema`";
-        let named = self.path.first().zip(schema.or(own));
+        let named = self.client.path.first().zip(schema.or(own));
         let (catalog, wanted) =
             named.ok_or_else(|| bad_address("the address names no catalog and schema", help))?;
         let is_own = own == Some(wanted);

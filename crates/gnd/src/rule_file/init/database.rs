@@ -11,7 +11,7 @@ const SAMPLED_ROWS: usize = 50_000;
 
 pub(crate) struct Schema {
     pub(crate) database: Database,
-    /// `None` is every schema in PostgreSQL, and that of the address in Trino.
+    /// `None` is every schema in PostgreSQL and DuckDB, and that of the address in Trino.
     pub(crate) name: Option<String>,
 }
 
@@ -41,7 +41,8 @@ pub(super) fn survey(job: &Job, Schema { database, name }: &Schema) -> Result<Su
         match sampled {
             Ok(Some((rows, notes, names))) => {
                 let is_a_sample = rows.len() == SAMPLED_ROWS;
-                survey.tables.push(Surveyed { is_a_sample, spec, names, rows, notes });
+                let keys = databases.keys(&spec)?;
+                survey.tables.push(Surveyed { is_a_sample, spec, names, rows, notes, keys });
             }
             Ok(None) => survey.skipped.push(format!("{table}: it has no rows")),
             Err(found) if found.1.code == ErrorCode::DatabaseConnection => return Err(found),

@@ -19,6 +19,8 @@ version: 1";
 /// Stands for the address of a database. No name is written with this character.
 const ADDRESS: &str = "\0";
 
+const IMPORTS: [&str; 2] = ["import", "imports"];
+
 /// In quotes, unless YAML would read it as this text anyway.
 fn scalar(text: &str) -> String {
     let is_plain = text.starts_with(char::is_alphabetic)
@@ -43,6 +45,8 @@ pub(super) struct DraftRule {
     keys: String,
     /// How many rows break it today.
     offenders: usize,
+    /// If it is worth having although it is broken, what one of its rows is, and what several are.
+    worth_a_baseline: Option<[&'static str; 2]>,
 }
 
 impl DraftFile {
@@ -60,10 +64,19 @@ impl DraftFile {
         draft
     }
 
-    fn rule(&mut self, facts: &str, suffix: &str, keys: &str) {
+    fn rule_on_imports(&mut self, facts: &str, suffix: &str, keys: &str) {
+        self.rule(facts, suffix, keys, Some(IMPORTS));
+    }
+
+    fn rule(&mut self, facts: &str, suffix: &str, keys: &str, worth_a_baseline: Option<[&'static str; 2]>) {
         let name = unused(&format!("{facts}_{suffix}"), |name| self.names.contains(name));
         self.names.insert(name.clone());
-        self.rules.push(DraftRule { name, keys: format!("in: {}, {keys}", scalar(facts)), offenders: 0 });
+        self.rules.push(DraftRule {
+            name,
+            keys: format!("in: {}, {keys}", scalar(facts)),
+            offenders: 0,
+            worth_a_baseline,
+        });
     }
 
     fn code(&mut self, name: &str, code: &Scanned) {
@@ -77,17 +90,17 @@ impl DraftFile {
         let filter = if code.has_tests { ", where: kind <> 'test'" } else { "" };
         // The modules of one crate commonly use each other.
         if code.language.key != "rust" {
-            self.rule(name, "no_loops", "acyclic: true");
+            self.rule_on_imports(name, "no_loops", "acyclic: true");
         }
         for between in &code.between {
             let keys = format!("acyclic: {{ between: {} }}{filter}", scalar(between));
-            self.rule(name, "no_loops_between_parts", &keys);
+            self.rule_on_imports(name, "no_loops_between_parts", &keys);
         }
         if code.between.is_empty() && code.language.key == "rust" {
-            self.rule(name, "no_loops", &format!("acyclic: true{filter}"));
+            self.rule_on_imports(name, "no_loops", &format!("acyclic: true{filter}"));
         }
         for layers in &code.layers {
-            self.rule(name, "layers", &format!("layers: {}{filter}", list(layers.iter())));
+            self.rule_on_imports(name, "layers", &format!("layers: {}{filter}", list(layers.iter())));
         }
     }
 
@@ -143,35 +156,57 @@ impl DraftFile {
                 Proposed::Required(ref filled) => {
                     ("required".into(), format!("required: {}", columns(filled)))
                 }
-                Proposed::Reference { column, table: other, target } => {
-                    let (name, other) = (&table.names[column], &survey.tables[other]);
-                    let target = scalar(&format!("{}.{}", other.spec.name, other.names[target]));
-                    let suffix = format!("{}_known", identifier(name));
-                    (suffix, format!("references: {{ {}: {target} }}", scalar(name)))
+                Proposed::Reference { ref pairs, table: other, .. } => {
+                    let other = &survey.tables[other];
+                    let pair = |&[column, target]: &[usize; 2]| {
+                        format!(
+                            "{}: {}",
+                            scalar(&table.names[column]),
+                            scalar(&format!("{}.{}", other.spec.name, other.names[target]))
+                        )
+                    };
+                    let suffix = format!("{}_known", identifier(&table.names[pairs[0][0]]));
+                    (
+                        suffix,
+                        format!("references: {{ {} }}", Vec::from_iter(pairs.iter().map(pair)).join(", ")),
+                    )
                 }
             };
-            self.rule(&spec.name, &suffix, &kind);
+            self.rule(
+                &spec.name,
+                &suffix,
+                &kind,
+                matches!(rule, Proposed::Reference { .. }).then_some(["row", "rows"]),
+            );
         }
     }
 
-    /// Makes the rules on code advisory that are broken, and returns how many they are. Other rules that do not hold are dropped,
+    /// Makes advisory the rules on code that are broken and the references that nearly hold, and returns how many they are. Other rules that do not hold are dropped,
     /// unless imports that cannot be followed are all that is in their way.
-    pub(super) fn soften(&mut self, verdicts: &[Verdict], is_on_code: bool) -> usize {
+    pub(super) fn soften(&mut self, verdicts: &[Verdict]) -> usize {
         let mut verdicts = verdicts.iter();
         self.rules.retain_mut(|rule| {
             let Some(Verdict { finding, gap, .. }) = verdicts.next() else { return false };
             rule.offenders = finding.parts.iter().map(|part| part.rows.len()).sum();
-            finding.status == Status::Held || is_on_code && finding.status == Status::Broken || gap.is_some()
+            let nearly_holds = super::propose::is_nearly_all(
+                finding.subjects.saturating_sub(rule.offenders),
+                finding.subjects,
+            );
+            let is_worth_it = rule.worth_a_baseline.is_some_and(|rows| rows == IMPORTS || nearly_holds);
+            finding.status == Status::Held || is_worth_it && finding.status == Status::Broken || gap.is_some()
         });
         self.rules.iter().filter(|rule| rule.offenders > 0).count()
     }
 
     pub(super) fn text(&self, address: &str) -> String {
-        let rule = |DraftRule { name, keys, offenders }: &DraftRule| match offenders {
-            0 => format!("  {name}: {{ {keys} }}\n"),
-            _ => format!(
+        let rule = |DraftRule { name, keys, offenders, worth_a_baseline }: &DraftRule| match (
+            offenders,
+            worth_a_baseline,
+        ) {
+            (0, _) | (_, None) => format!("  {name}: {{ {keys} }}\n"),
+            (_, Some([one, many])) => format!(
                 "  # Broken by {} today. With a baseline it need not be advisory.\n  {name}: {{ {keys}, advisory: true }}\n",
-                counted(*offenders, "import", "imports")
+                counted(*offenders, one, many)
             ),
         };
         let base = "git:origin/main...`";

@@ -17,6 +17,7 @@ use gnd_sql::without_password;
 
 pub(crate) use self::database::Schema;
 use self::draft::DraftFile;
+use super::init::propose::Proposed;
 use crate::job::Job;
 use crate::job::Parsed;
 use gnd_console::Refusal;
@@ -48,7 +49,8 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
             &job.limits,
         ),
     };
-    let mut draft = DraftFile::new(&survey, &propose::rules(&survey), &code);
+    let proposals = propose::rules(&survey);
+    let mut draft = DraftFile::new(&survey, &proposals, &code);
     let mut lines: Vec<String> = survey.skipped.iter().map(|why| format!("skipped {why}")).collect();
     let rules = draft.rules.len();
     let unread: Vec<String> = code.iter().flat_map(|it| &it.exclude).map(|glob| quoted(glob)).collect();
@@ -56,15 +58,18 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
         format!("skipped {}: gnd cannot read that code, so no rule sees its imports", listed(&unread, "and"))
     }));
     if rules == 0 {
-        lines.push(match schema { Some(_) => "the user may read no table with rows there; check the address, the grants, and --schema with its letter case".into(), None => format!("{} holds no imports and no table with rows to propose a rule for; gnd reads Python, JavaScript, TypeScript, Rust, CSV, TSV, JSON, JSON Lines, Parquet, xlsx and SQLite", folder.display()) });
+        lines.push(match schema { Some(_) => "the user may read no table with rows there; check the address, the grants, and --schema with its letter case".into(), None => format!("{} holds no imports and no table with rows to propose a rule for; gnd reads Python, JavaScript, TypeScript, Rust, CSV, TSV, JSON, JSON Lines, Parquet, Arrow, xlsx and SQLite", folder.display()) });
         return Err(Refusal::ill_formed_for(lines));
     }
     let address = schema.map_or("", |schema| &schema.database.address);
-    let is_tried = !code.is_empty() || survey.tables.iter().any(|table| table.is_a_sample);
+    let is_open = |rule: &Proposed| matches!(rule, Proposed::Reference { is_known_to_hold: false, .. });
+    let is_tried = !code.is_empty()
+        || proposals.iter().flat_map(|it| &it.rules).any(is_open)
+        || survey.tables.iter().any(|table| table.is_a_sample);
     let mut broken = 0;
     if is_tried {
         let verdicts = judged(job, &draft.text(address))?;
-        broken = draft.soften(&verdicts, !code.is_empty());
+        broken = draft.soften(&verdicts);
         let gap = verdicts.iter().find_map(|verdict| verdict.gap.as_ref());
         lines.extend(gap.map(|why| {
             format!("no rule on the imports can pass yet, since {why}; `gnd check` gives the line to add")
@@ -104,7 +109,7 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
 fn judged(job: &Job, draft: &str) -> Result<Vec<Verdict>, Refusal> {
     let mut report = job.report();
     match super::run(job, Parsed::of(Source::new(super::NAME.into(), draft.into()), job), &mut report) {
-        Some(Body::Judged(judgement)) => Ok(judgement.verdicts),
+        Some(Body::Judged(judgement)) if report.issues.error_total == 0 => Ok(judgement.verdicts),
         _ => Err(report.issues.into()),
     }
 }

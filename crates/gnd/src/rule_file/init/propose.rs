@@ -1,9 +1,10 @@
-//! Keys, required columns and references that hold for every row, and are unlikely to do so by chance.
+//! Keys, required columns and references that a database declares, or that hold and are unlikely to do so by chance.
 
 use std::hash::BuildHasher;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use gnd_core::{Table, Value};
+use gnd_facts::ForeignKey;
 
 use super::survey::{Survey, Surveyed, identifier};
 
@@ -11,6 +12,13 @@ const MAX_KEY_COLUMNS: usize = 6;
 const KEY_WORDS: [&str; 10] = ["id", "key", "code", "uuid", "guid", "sku", "no", "num", "number", "ref"];
 /// So many distinct texts are not all in another table's key by chance, whatever the column is called.
 const TELLING_TEXTS: usize = 3;
+
+/// A reference nearly holds if it does for so many rows in a hundred. A baseline is for the rest.
+const NEARLY: usize = 80;
+
+pub(super) fn is_nearly_all(some: usize, all: usize) -> bool {
+    100 * some >= NEARLY * all
+}
 
 /// Columns are positions in their table.
 pub(super) struct Proposal {
@@ -21,7 +29,13 @@ pub(super) struct Proposal {
 pub(super) enum Proposed {
     Unique,
     Required(Vec<usize>),
-    Reference { column: usize, table: usize, target: usize },
+    Reference {
+        /// Each column, and the one that it points at.
+        pairs: Vec<[usize; 2]>,
+        table: usize,
+        /// If not, it must be tried.
+        is_known_to_hold: bool,
+    },
 }
 
 /// One for each table.
@@ -34,7 +48,8 @@ pub(super) fn rules(survey: &Survey) -> Vec<Proposal> {
         })
         .collect();
     let propose = |(at, key): (usize, Vec<usize>)| {
-        let (table, mut rules) = (&survey.tables[at], Vec::new());
+        let table = &survey.tables[at];
+        let mut rules = Vec::new();
         rules.extend((!key.is_empty()).then_some(Proposed::Unique));
         let has_an_empty_text =
             |at: usize| table.rows.columns()[at].iter().any(|&cell| survey.pool.as_text(cell) == Some(""));
@@ -42,38 +57,86 @@ pub(super) fn rules(survey: &Survey) -> Vec<Proposal> {
             .filter(|&column| is_filled(&table.rows, column) && !has_an_empty_text(column))
             .collect();
         rules.extend((!filled.is_empty()).then_some(Proposed::Required(filled)));
-        for (column, values) in table.rows.columns().iter().enumerate() {
-            let present = || values.iter().filter(|&&value| value != Value::NULL);
-            let holding = targets.iter().filter(|(other, target, known)| {
-                (*other, *target) != (at, column)
-                    && present().next().is_some()
-                    && match &survey.tables[*other] {
-                        // A sample lacks most keys, so the names must speak for it.
-                        sample if sample.is_a_sample => {
-                            let is_a_number = |value: &Value| value.as_f64().is_some();
-                            affinity(&table.names[column], sample, *target, *other == at) > 0
-                                && present().all(is_a_number) == known.iter().all(is_a_number)
-                        }
-                        _ => present().all(|value| known.contains(value)),
-                    }
-            });
-            let credible = holding.filter_map(|&(other, target, _)| {
-                let affinity = affinity(&table.names[column], &survey.tables[other], target, other == at);
-                let is_no_number =
-                    |value: &&Value| value.text_index().is_some() || value.time_order().is_some();
-                let texts = || present().filter(is_no_number).collect::<HashSet<_>>().len();
-                let is_telling = || key != [column] && texts() >= TELLING_TEXTS;
-                (affinity > 0 || is_telling()).then_some((affinity, std::cmp::Reverse(other), target))
-            });
-            rules.extend(credible.max().map(|(_, other, target)| Proposed::Reference {
-                column,
-                table: other.0,
-                target,
-            }));
-        }
+        let declared = Vec::from_iter(
+            table.keys.references.iter().filter_map(|reference| declared(reference, table, survey)),
+        );
+        let is_declared = |&column: &usize| {
+            declared.iter().any(|it| matches!(it, Proposed::Reference { pairs, .. } if pairs.iter().any(|pair| pair[0] == column)))
+        };
+        let undeclared = (0..table.names.len()).filter(|column| !is_declared(column));
+        let guessed = Vec::from_iter(
+            undeclared.filter_map(|column| guessed(survey, (at, column), key == [column], &targets)),
+        );
+        rules.extend(declared.into_iter().chain(guessed));
         Proposal { key, rules }
     };
     keys.into_iter().enumerate().map(propose).collect()
+}
+
+/// `None` unless the table has them all.
+fn positions(table: &Surveyed, names: &[String]) -> Option<Vec<usize>> {
+    names.iter().map(|name| table.names.iter().position(|known| known.eq_ignore_ascii_case(name))).collect()
+}
+
+/// `None` if the table that it points at was left out.
+fn declared(reference: &ForeignKey, own: &Surveyed, survey: &Survey) -> Option<Proposed> {
+    let is_meant = |other: &Surveyed| match &other.spec.dialect.table {
+        Some(name) => other.spec.path == own.spec.path && name.eq_ignore_ascii_case(&reference.table),
+        None => other.spec.path == reference.table,
+    };
+    let table = survey.tables.iter().position(is_meant)?;
+    let other = &survey.tables[table];
+    let targets =
+        positions(other, if reference.targets.is_empty() { &other.keys.key } else { &reference.targets })?;
+    let pairs = Vec::from_iter(positions(own, &reference.columns)?.into_iter().zip(targets).map(Into::into));
+    (pairs.len() == reference.columns.len()).then_some(Proposed::Reference {
+        pairs,
+        table,
+        is_known_to_hold: false,
+    })
+}
+
+/// The likeliest of `targets` for a column. Each is a table, its key, and the values of that.
+fn guessed(
+    survey: &Survey,
+    (at, column): (usize, usize),
+    is_the_key: bool,
+    targets: &[(usize, usize, HashSet<Value>)],
+) -> Option<Proposed> {
+    let table = &survey.tables[at];
+    let mut counts = HashMap::<Value, usize>::default();
+    table.rows.columns()[column]
+        .iter()
+        .filter(|&&value| value != Value::NULL)
+        .for_each(|&value| *counts.entry(value).or_default() += 1);
+    let rows: usize = counts.values().sum();
+    let is_a_number = |value: &Value| value.as_f64().is_some();
+    let credible = |&(other, target, ref known): &(usize, usize, HashSet<Value>)| {
+        let affinity = affinity(&table.names[column], &survey.tables[other], target, other == at);
+        let found = || counts.iter().filter(|(value, _)| known.contains(value));
+        let holding: usize = found().map(|(_, count)| count).sum();
+        let texts =
+            found().filter(|(value, _)| value.text_index().is_some() || value.time_order().is_some()).count();
+        let is_telling =
+            !is_the_key && texts >= TELLING_TEXTS && (holding == rows || is_nearly_all(texts, counts.len()));
+        let is_credible = match survey.tables[other].is_a_sample {
+            // A sample lacks most keys, so the names must speak for it.
+            true => affinity > 0 && counts.keys().all(is_a_number) == known.iter().all(is_a_number),
+            false => is_nearly_all(holding, rows) && (affinity > 0 || is_telling),
+        };
+        (is_credible && rows > 0 && (other, target) != (at, column)).then_some((
+            affinity,
+            holding,
+            std::cmp::Reverse(other),
+            target,
+        ))
+    };
+    let (_, holding, other, target) = targets.iter().filter_map(credible).max()?;
+    Some(Proposed::Reference {
+        pairs: vec![[column, target]],
+        table: other.0,
+        is_known_to_hold: holding == rows,
+    })
 }
 
 fn is_filled(rows: &Table, column: usize) -> bool {
@@ -104,8 +167,11 @@ fn affinity(name: &str, target: &Surveyed, key: usize, is_its_own_table: bool) -
     }
 }
 
-/// A column that is named like a key, or the first, or else the fewest leading columns that tell all rows apart.
+/// The declared key, a column that is named like one, the first, or else the fewest leading columns that tell all rows apart.
 fn key(table: &Surveyed) -> Vec<usize> {
+    if let Some(declared) = positions(table, &table.keys.key).filter(|key| !key.is_empty()) {
+        return declared;
+    }
     let rows = &table.rows;
     let is_measure = |column: usize| {
         rows.columns()[column].iter().any(|value| value.as_f64().is_some_and(|number| number.fract() != 0.0))

@@ -4,12 +4,32 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use gnd_core::{Limits, Pool, Table, Value, lossy_text};
-use gnd_facts::{ColumnSpelling, FactSource, FactsSpec, Found, PerColumn, ReadLog};
+use gnd_facts::{ColumnSpelling, DeclaredKeys, FactSource, FactsSpec, Found, PerColumn, ReadLog};
 use gnd_sources::store::Store;
 use gnd_sources::tables::{Reader, is_table_file};
 
 /// Folders of other people's files, which a project does not always tell git to ignore.
 pub(super) const FOREIGN: [&str; 5] = ["node_modules", "target", "venv", "site-packages", "__pycache__"];
+/// Beside code, a table with one of these in its path is there to show or to test that code.
+const SAMPLE_WORDS: [&str; 17] = [
+    "asset",
+    "bench",
+    "benchmark",
+    "cookbook",
+    "demo",
+    "doc",
+    "e2e",
+    "example",
+    "fixture",
+    "mock",
+    "notebook",
+    "sample",
+    "static",
+    "template",
+    "test",
+    "testdata",
+    "tutorial",
+];
 /// Proposed as `missing` where they stand among numbers.
 const MARKERS: [&str; 10] = ["NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "NaN", "nan", "\\N"];
 
@@ -29,6 +49,7 @@ pub(super) struct Surveyed {
     pub(super) is_a_sample: bool,
     /// What a rule that is added later may need a setting for.
     pub(super) notes: Vec<String>,
+    pub(super) keys: DeclaredKeys,
 }
 
 impl Survey {
@@ -37,9 +58,12 @@ impl Survey {
         let reader = &mut Reader::new(&store, limits);
         let mut series = BTreeMap::<String, Vec<String>>::new();
         let tables = files_under(folder).into_iter().filter(|path| !is_part_of(path, code));
-        tables.for_each(|path| series.entry(glob_of(&path)).or_default().push(path));
+        tables.for_each(|path| {
+            series.entry(partitioned(&path).unwrap_or_else(|| glob_of(&path))).or_default().push(path)
+        });
         for (glob, paths) in series {
-            let is_a_series = paths.len() > 1 && store.list(&glob).is_ok_and(|found| found == paths);
+            let is_a_series = (paths.len() > 1 || partitioned(&paths[0]).is_some())
+                && store.list(&glob).is_ok_and(|found| found == paths);
             if !is_a_series || survey.add(FactsSpec::at(&name_of(&glob), &glob), reader).is_err() {
                 paths.iter().for_each(|path| survey.add_file(path, reader));
             }
@@ -83,7 +107,7 @@ impl Survey {
         spec.name = unused(&spec.name, |name| self.tables.iter().any(|table| table.spec.name == name));
         let rows = table.rows.project(0..names.len());
         let notes = open_dates(&table.spellings);
-        self.tables.push(Surveyed { spec, rows, names, is_a_sample: false, notes });
+        self.tables.push(Surveyed { spec, rows, names, is_a_sample: false, notes, keys: table.keys });
         Ok(())
     }
 }
@@ -113,10 +137,21 @@ fn files_under(folder: &Path) -> Vec<String> {
     paths
 }
 
-/// Whether a file is a fixture or a setting of the code at these paths.
+/// Whether a file is a sample, a fixture or a setting of the code at these paths.
 fn is_part_of(path: &str, code: &[&String]) -> bool {
-    let is_for_tests = path.split('/').any(|part| ["tests", "test", "fixtures", "testdata"].contains(&part));
-    code.iter().any(|root| is_for_tests || path.starts_with(&format!("{root}/")))
+    let is_a_sample =
+        identifier(path).split('_').any(|word| SAMPLE_WORDS.contains(&word.trim_end_matches('s')));
+    code.iter().any(|root| is_a_sample || path.starts_with(&format!("{root}/")))
+}
+
+/// `events/day=2026-01-31/part-0.parquet` gives `events`.
+fn partitioned(path: &str) -> Option<String> {
+    let (folders, name) = path.rsplit_once('/')?;
+    let (before, _) = folders.split_once('=')?;
+    Some(before.rsplit_once('/').map_or_else(
+        || format!("{before}=*/**/*.{}", name.rsplit('.').next().unwrap_or(name)),
+        |(table, _)| table.into(),
+    ))
 }
 
 /// The path from `folder`, with `/`.

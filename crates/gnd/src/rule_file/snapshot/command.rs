@@ -36,6 +36,11 @@ impl Taking {
         self.file == Path::new("-")
     }
 
+    /// Whether it is of every rule. If not, the keys of the others are kept.
+    pub(super) fn is_whole(&self, loaded: &Loaded<'_>) -> bool {
+        self.only.is_empty() && loaded.file.left_out.is_empty()
+    }
+
     pub(super) fn covers(&self, name: &str) -> bool {
         self.only.is_empty() || self.only.iter().any(|only| only == name)
     }
@@ -75,7 +80,8 @@ impl Taking {
 
     /// The file that is to be replaced, or else a snapshot that holds nothing.
     fn earlier(&self, job: &Job, loaded: &Loaded<'_>, pool: &mut Pool) -> Result<Snapshot, Issues> {
-        let earlier = if self.shrinks_only || !self.only.is_empty() {
+        let is_kept = !self.is_whole(loaded) && !self.is_stdout() && self.file.is_file();
+        let earlier = if self.shrinks_only || !self.only.is_empty() || is_kept {
             Snapshot::read(&self.file, &job.limits, pool)?.0
         } else if self.is_stdout() || !self.file.is_file() {
             Snapshot::default()
@@ -124,9 +130,12 @@ pub(crate) fn take(job: &Job, taking: &Taking, report: &mut Report) -> Option<Ta
     let rules = report.issues.take(taking.rules(loaded))?;
     let mut earlier = report.issues.take(taking.earlier(job, loaded, &mut pool))?;
     // Keys that stay must stay comparable. A whole snapshot starts afresh, with today's columns.
-    let is_whole = !taking.shrinks_only && taking.only.is_empty();
+    let is_whole = !taking.shrinks_only && taking.is_whole(loaded);
     let in_base = if is_whole { PerFacts::new() } else { earlier.columns_of(loaded) };
-    let head = loaded.head(&Scanner::new(&loaded.folder, job.limits, false), &in_base, &mut pool, report)?;
+    let scanner = Scanner::new(&loaded.folder, job.limits, false);
+    let head = loaded
+        .head(&scanner, &in_base, &earlier.windows(loaded), &mut pool, report)
+        .filter(|_| report.issues.error_total == 0)?;
     earlier.migrate(loaded, &head);
     let taken = Taken { snapshot: earlier, notes: Vec::new() };
     let refresh = Refresh { taking, loaded, rules, head, pool, taken };

@@ -6,6 +6,7 @@ mod owner;
 mod prune;
 mod read;
 mod refresh;
+mod window;
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
@@ -13,17 +14,18 @@ use std::io::{self, Write};
 use gnd_core::ErrorCode;
 use gnd_core::words::quoted;
 use gnd_engine::{Finding, Reach, Reason, Status, renamed};
-use gnd_facts::{PerFacts, SourceError};
+use gnd_facts::{FactsSpec, PerFacts, SourceError};
 use gnd_rules::rule_file::PlannedRule;
 
 pub(crate) use self::command::{Taking, take};
 use super::listing::json_text;
 use super::loaded::Loaded;
-use super::side::{KnownBy, Side};
+use super::reader::KnownBy;
+use super::side::Side;
 use crate::matching::Keying;
 
 const HEADER: &str = "# gnd snapshot ";
-/// Version 2 added the path of the rule file, the aggregates of groups, the reach of chains, and the digests of rows without a key.
+/// Version 2 added the path of the rule file, the aggregates of groups, the reach of chains, windows, and the digests of rows without a key.
 const VERSION: u64 = 2;
 /// It sorts after every other line.
 const LAST_LINE: &str = "the end";
@@ -36,8 +38,8 @@ pub(super) struct Snapshot {
     sha256: String,
     /// The path of its rule file, from its own folder.
     rule_file: Option<String>,
-    /// By the name of the facts.
-    rows: BTreeMap<String, usize>,
+    /// How many rows there were, and in which window, by the name of the facts.
+    rows: BTreeMap<String, (usize, Option<String>)>,
     /// The columns in the digests of rows, by the name of the facts.
     columns: BTreeMap<String, Vec<String>>,
     rules: BTreeMap<String, StoredRule>,
@@ -47,6 +49,8 @@ struct StoredRule {
     digest: String,
     /// That of the gnd that took its keys, which match as they did then.
     version: u64,
+    /// The [digest](gnd_facts::FactsWindow::digest) of the window that its keys were found in.
+    window: Option<String>,
     /// They are written back as they were spelt, so that no rewrite changes what they match.
     keys: Vec<String>,
     /// A row for each key, in their order, until some are dropped.
@@ -65,9 +69,12 @@ fn error(message: impl Into<String>, help: &str) -> SourceError {
 }
 
 impl Snapshot {
-    /// How many rows each of the facts had, where it says so.
+    /// How many rows each of the facts had in today's window, where it says so.
     pub(super) fn rows_of(&self, loaded: &Loaded<'_>) -> PerFacts<Option<usize>> {
-        loaded.file.facts.iter().map(|spec| self.rows.get(&spec.name).copied()).collect()
+        let rows = |spec: &FactsSpec| {
+            self.rows.get(&spec.name).filter(|(_, window)| *window == spec.window.digest()).map(|it| it.0)
+        };
+        loaded.file.facts.iter().map(rows).collect()
     }
 
     /// The columns that it knows the rows of each of the facts by, where it says so.
@@ -124,7 +131,13 @@ impl Snapshot {
     }
 
     fn write(&self, out: &mut dyn Write) -> io::Result<()> {
-        let facts = self.rows.iter().map(|(name, rows)| format!("facts {} {rows}", json_text(name)));
+        let within = |window: &Option<String>| {
+            window.as_ref().map(|window| format!(" window {window}")).unwrap_or_default()
+        };
+        let facts = self
+            .rows
+            .iter()
+            .map(|(name, (rows, window))| format!("facts {} {rows}{}", json_text(name), within(window)));
         let rule_file = self.rule_file.iter().filter(|_| self.version > 1);
         let mut lines: Vec<_> =
             facts.chain(rule_file.map(|path| format!("of {}", json_text(path)))).collect();
@@ -132,10 +145,10 @@ impl Snapshot {
             let names: Vec<_> = names.iter().map(|name| json_text(name)).collect();
             lines.push(format!("columns {} [{}]", json_text(facts), names.join(",")));
         }
-        for (name, StoredRule { digest, version, keys, .. }) in &self.rules {
+        for (name, StoredRule { digest, version, window, keys, .. }) in &self.rules {
             let name = json_text(name);
             let older = if *version < self.version { format!(" version {version}") } else { String::new() };
-            lines.push(format!("rule {name} {digest}{older}"));
+            lines.push(format!("rule {name} {digest}{older}{}", within(window)));
             lines.extend(keys.iter().map(|key| format!("key {name} {key}")));
         }
         lines.sort_unstable();

@@ -35,7 +35,12 @@ pub(super) fn refuse_another(
     let named = named.filter(|named| named.is_file());
     let is_unchanged =
         |rule: &PlannedRule| snapshot.rules.values().any(|stored| stored.digest == rule.digest);
-    let shares_a_name = rules.rules.iter().any(|rule| snapshot.rules.contains_key(&rule.name));
+    let shares_a_name = rules
+        .rules
+        .iter()
+        .map(|rule| &rule.name)
+        .chain(&rules.left_out)
+        .any(|name| snapshot.rules.contains_key(name));
     let shares_facts = rules.facts.iter().any(|spec| snapshot.rows.contains_key(&spec.name));
     let message = match named {
         // A copy has the same rules.

@@ -5,22 +5,26 @@ use std::path::Path;
 use gnd_console::save;
 use gnd_core::{Issues, Pool, sha256_hex};
 use gnd_document::read_source;
-use gnd_engine::{Finding, Novelty, compare};
+use gnd_engine::Finding;
 use gnd_report::Verdict;
+use gnd_rules::rule_file::PlannedRule;
 
+use super::window::Fate;
 use super::{Snapshot, StoredRule, error, owner};
-use crate::matching::Keys;
 use crate::rule_file::loaded::Loaded;
+use crate::rule_file::side::Side;
 
 impl StoredRule {
-    /// Returns how many keys `today` lacks. The aggregates of the others stay, even if those got worse.
-    pub(super) fn drop_resolved(&mut self, today: &Finding, pool: &mut Pool) -> usize {
-        let keys = Keys::new(today, &self.finding, self.keying(), pool);
-        // With the sides swapped, what is new is resolved.
-        let comparison = compare(&keys.base, &keys.head);
-        let mut marks = comparison.rows.iter().flatten().chain(&comparison.novelty);
-        self.keys.retain(|_| marks.next() != Some(&Novelty::New));
-        comparison.new
+    /// Returns how many it dropped. The aggregates of the others stay, even if those got worse.
+    pub(super) fn drop_resolved(
+        &mut self,
+        rule: &PlannedRule,
+        today: &Finding,
+        head: &Side,
+        pool: &mut Pool,
+    ) -> usize {
+        let mut fates = self.fates(rule, today, head, pool).into_iter();
+        self.keys.extract_if(.., |_| fates.next() == Some(Fate::Resolved)).count()
     }
 }
 
@@ -30,6 +34,7 @@ impl Snapshot {
         mut self,
         path: &Path,
         loaded: &Loaded<'_>,
+        head: &Side,
         verdicts: &[Verdict],
         pool: &mut Pool,
     ) -> Result<(), Issues> {
@@ -40,7 +45,7 @@ impl Snapshot {
                 && verdict.comparison().is_some_and(|comparison| comparison.resolved > 0)
                 && let Some(stored) = self.rules.get_mut(&rule.name)
             {
-                dropped += stored.drop_resolved(&verdict.finding, pool);
+                dropped += stored.drop_resolved(rule, &verdict.finding, head, pool);
             }
         }
         if dropped == 0 {

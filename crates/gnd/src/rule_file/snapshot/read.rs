@@ -105,8 +105,8 @@ struct SnapshotParser {
     /// Without its rules.
     snapshot: Snapshot,
     keys: BTreeMap<String, StoredKeys>,
-    /// The digest of each, and the version of its keys.
-    rules: BTreeMap<String, (String, u64)>,
+    /// The digest of each, the version of its keys, and its window.
+    rules: BTreeMap<String, (String, u64, Option<String>)>,
 }
 
 impl SnapshotParser {
@@ -121,16 +121,20 @@ impl SnapshotParser {
         let mut names = serde_json::Deserializer::from_str(rest).into_iter::<String>();
         let name = names.next().and_then(Result::ok).ok_or_else(damaged)?;
         let rest = rest[names.byte_offset()..].trim_start();
+        let (before, window) = rest
+            .split_once(" window ")
+            .map_or((rest, None), |(before, window)| (before, Some(window.to_owned())));
         let agrees = match word {
             "key" => self.keys.entry(name.clone()).or_default().add(rest, pool).ok_or_else(damaged)?,
-            "facts" if let Ok(rows) = rest.parse() => {
-                *self.snapshot.rows.entry(name.clone()).or_insert(rows) == rows
+            "facts" if let Ok(rows) = before.parse() => {
+                *self.snapshot.rows.entry(name.clone()).or_insert((rows, window.clone())) == (rows, window)
             }
             "columns" if let Ok(names) = serde_json::from_str::<Vec<String>>(rest) => {
                 *self.snapshot.columns.entry(name.clone()).or_insert(names.clone()) == names
             }
             "of" if rest.is_empty() => *self.snapshot.rule_file.get_or_insert(name.clone()) == name,
-            "rule" if let Some(rule) = self.rule(rest) => {
+            "rule" if let Some((digest, version)) = self.rule(before) => {
+                let rule = (digest, version, window);
                 *self.rules.entry(name.clone()).or_insert(rule.clone()) == rule
             }
             _ => return Err(damaged()),
@@ -155,11 +159,11 @@ impl SnapshotParser {
     }
 
     fn finish(mut self) -> Snapshot {
-        let stored = |(name, (digest, version)): (String, (String, u64))| {
+        let stored = |(name, (digest, version, window)): (String, (String, u64, Option<String>))| {
             let mut read = self.keys.remove(&name).unwrap_or_default();
             let reach = std::mem::take(&mut read.reach);
             let (finding, keys) = read.into_finding();
-            (name, StoredRule { digest, version, keys, finding, reach })
+            (name, StoredRule { digest, version, window, keys, finding, reach })
         };
         Snapshot { rules: self.rules.into_iter().map(stored).collect(), ..self.snapshot }
     }

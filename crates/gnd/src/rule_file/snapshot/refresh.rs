@@ -1,15 +1,16 @@
 //! Turns the earlier snapshot into today's.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use gnd_core::words::{counted, quoted};
 use gnd_core::{Diagnostic, ErrorCode, Issues, Pool, TableId};
 use gnd_engine::{Status, compare};
-use gnd_facts::PerFacts;
+use gnd_facts::{FactsWindow, PerFacts};
 use gnd_report::Verdict;
 use gnd_rules::rule_file::PlannedRule;
 
 use super::command::{Taken, Taking, refusal};
+use super::window::Fate;
 use super::{StoredRule, VERSION, keys, owner};
 use crate::matching::{self, Keys, without_digests};
 use crate::rule_file::loaded::Loaded;
@@ -30,7 +31,8 @@ impl Refresh<'_> {
     pub(super) fn run(mut self) -> Result<Taken, Issues> {
         let specs = &self.loaded.file.facts;
         let is_read = |at: &TableId| {
-            self.taking.only.is_empty() || self.rules.iter().any(|rule| rule.read_facts().any(|it| it == *at))
+            self.taking.is_whole(self.loaded)
+                || self.rules.iter().any(|rule| rule.read_facts().any(|it| it == *at))
         };
         let facts: Vec<TableId> = specs.keys().filter(is_read).collect();
         if !self.taking.is_forced {
@@ -47,11 +49,15 @@ impl Refresh<'_> {
             self.retake()?;
             self.taken.snapshot.version = VERSION;
         }
-        if self.taking.only.is_empty() {
+        if self.taking.is_whole(self.loaded) {
             self.drop_what_is_gone();
         }
         let snapshot = &mut self.taken.snapshot;
-        snapshot.rows.extend(facts.iter().map(|&at| (specs[at].name.clone(), self.head.reads[at].row_count)));
+        snapshot.rows.extend(
+            facts.iter().map(|&at| {
+                (specs[at].name.clone(), (self.head.reads[at].row_count, specs[at].window.digest()))
+            }),
+        );
         snapshot.rule_file = Some(owner::way_to(&self.loaded.job.model, &self.taking.file));
         Ok(self.taken)
     }
@@ -108,11 +114,14 @@ impl Refresh<'_> {
             let known_by = &self.head.specs[rule.facts].digested_names();
             let facts = &specs[rule.facts].name;
             let has_other_columns = snapshot.columns.get(facts).is_some_and(|earlier| earlier != known_by);
-            if has_other_columns && !self.taking.only.is_empty() && !self.head.reads[rule.facts].is_sparse {
+            if has_other_columns
+                && !self.taking.is_whole(self.loaded)
+                && !self.head.reads[rule.facts].is_sparse
+            {
                 let message = format!(
                     "no snapshot was written, since {facts} has lost a column that its rows were known by"
                 );
-                let help = "take the whole snapshot again, without --rule";
+                let help = "take the whole snapshot again, without --rule or a selection";
                 return Err(refusal(self.loaded.job, message, help));
             }
             columns.extend((!known_by.is_empty()).then(|| (facts.clone(), known_by.clone())));
@@ -134,13 +143,33 @@ impl Refresh<'_> {
             }
             notes
                 .extend((finding.subjects == 0).then(|| format!("note: {} had nothing to judge", rule.name)));
+            let earlier =
+                snapshot.rules.get(&rule.name).filter(|_| !self.taking.is_forced && !has_other_columns);
+            let outside = earlier.map(|stored| {
+                stored.keys.iter().zip(stored.fates(rule, &finding, &self.head, &mut self.pool))
+            });
+            let outside = Vec::from_iter(
+                outside.into_iter().flatten().filter(|it| it.1 == Fate::Outside).map(|it| it.0.clone()),
+            );
+            let window =
+                if outside.is_empty() { rule.window.clone() } else { Some(FactsWindow::MOVING.into()) };
+            notes.extend((!outside.is_empty()).then(|| {
+                format!(
+                    "note: {} keeps {} from outside today's window",
+                    rule.name,
+                    counted(outside.len(), "key", "keys")
+                )
+            }));
             let finding = matching::stored(&finding, &mut self.pool);
-            let keys = keys::spelt(&finding, &reach, &self.pool);
-            let stored = StoredRule { digest: rule.digest.clone(), version: VERSION, keys, finding, reach };
+            let keys = Vec::from_iter(BTreeSet::from_iter(
+                keys::spelt(&finding, &reach, &self.pool).into_iter().chain(outside),
+            ));
+            let stored =
+                StoredRule { digest: rule.digest.clone(), version: VERSION, window, keys, finding, reach };
             snapshot.rules.insert(rule.name.clone(), stored);
         }
         // The other rules' digests are of the columns that are already there.
-        if !self.taking.only.is_empty() {
+        if !self.taking.is_whole(self.loaded) {
             columns.append(&mut snapshot.columns);
         }
         snapshot.columns = columns;
@@ -169,7 +198,9 @@ impl Refresh<'_> {
                 _ if has_lost_a_column => notes.push(kept("has lost a column that its rows were known by")),
                 (_, Status::Vacuous { .. }) => notes.push(kept("is vacuous")),
                 (_, Status::Unchecked { .. }) => notes.push(kept("is unchecked")),
-                (Some(stored), _) => dropped += stored.drop_resolved(finding, &mut self.pool),
+                (Some(stored), _) => {
+                    dropped += stored.drop_resolved(rule, finding, &self.head, &mut self.pool)
+                }
             }
         }
         notes.insert(0, format!("dropped {}", counted(dropped, "resolved key", "resolved keys")));

@@ -34,28 +34,41 @@ struct Compared {
     verdicts: [Json; 2],
 }
 
-fn compare(schema: &Schema, seed: u64, count: usize) -> Vec<Compared> {
+/// With `through_adbc`, the database is reached by its driver, and sent portable SQL.
+fn compare(schema: &Schema, through_adbc: bool, seed: u64, count: usize) -> Vec<Compared> {
     let mut generator = Generator { random: fastrand::Rng::with_seed(seed), is_wild: seed % 2 == 1 };
-    let (is_trino, has_types) = (schema.server.is_trino(), seed % 4 >= 2);
+    let engine = schema.server.engine;
+    let has_types = seed % 4 >= 2;
+    // Portable SQL leaves most columns to gnd if there are markers for numbers.
+    let settings = |usual: String| if through_adbc && seed % 4 < 2 { "key: id".into() } else { usual };
     let tables = [
-        ("t", generator.rows(40), generator.settings(has_types)),
-        ("u", generator.rows(4), generator.settings(seed % 8 >= 4)),
+        ("t", generator.rows(40), settings(generator.settings(has_types))),
+        ("u", generator.rows(4), settings(generator.settings(seed % 8 >= 4))),
     ];
-    if !is_trino {
+    if engine == "postgres" {
         let loose = "provider = icu, locale = 'und-u-ks-level1', deterministic = false";
         schema.server.run(&format!("CREATE COLLATION {}.loose ({loose})", schema.name));
     }
     tables.iter().for_each(|(name, rows, _)| {
-        _ = schema.table(name, &Rows::columns(is_trino, &schema.name), &rows.values(is_trino))
+        _ = schema.table(name, &Rows::columns(engine, &schema.name), &rows.values(engine))
     });
-    let in_files =
-        tables.each_ref().map(|(name, _, settings)| format!("{name}: {{ file: {name}.jsonl, {settings} }}"));
-    let mut rules: Vec<String> =
-        (0..count).map(|at| format!("r{at}: {{ in: t, {} }}", generator.rule())).collect();
+    let part = format!("part: {{ from: t, where: {} }}", serde_json::json!(generator.filter()));
+    let with_part = |facts: [String; 2]| [&facts[..], std::slice::from_ref(&part)].concat();
+    let in_files = with_part(
+        tables.each_ref().map(|(name, _, settings)| format!("{name}: {{ file: {name}.jsonl, {settings} }}")),
+    );
+    let mut rules: Vec<String> = (0..count)
+        .map(|at| {
+            format!("r{at}: {{ in: {}, {} }}", if at % 10 == 9 { "part" } else { "t" }, generator.rule())
+        })
+        .collect();
     // Some make no sense, as a date beside a word does.
     let issues = project(&in_files, &rules).json("validate")["issues"].to_string();
     rules.retain(|rule| !issues.contains(&format!("rules.{}.", rule.split(':').next().unwrap())));
-    let in_database = tables.each_ref().map(|(name, _, settings)| schema.facts(name, settings));
+    let in_database = with_part(tables.each_ref().map(|(name, _, settings)| match through_adbc {
+        true => super::adbc::facts(schema, name, settings),
+        false => schema.facts(name, settings),
+    }));
     let with_files = |rules: &[String]| {
         let with_table = |it: Project, (name, rows, _): &(&str, Rows, String)| {
             it.with(&format!("{name}.jsonl"), rows.json_lines())
@@ -93,12 +106,16 @@ fn compare(schema: &Schema, seed: u64, count: usize) -> Vec<Compared> {
 }
 
 /// `GND_TEST_SEEDS=100` goes on through so many further seeds.
-fn agrees(v: &Verdict, engine: &'static str, seeds: u64, rules: usize) {
-    let claim = "each rule gives what it gives from a file";
+fn agrees(v: &Verdict, engine: &'static str, through_adbc: bool, seeds: u64, rules: usize) {
+    let claim = &format!(
+        "each rule gives{} what it gives from a file",
+        if through_adbc { " through ADBC" } else { "" }
+    );
     let Some(server) = Server::find(v, engine, claim) else { return };
     let further = std::env::var("GND_TEST_SEEDS").map_or(0, |seeds| seeds.parse().unwrap());
-    let all: Vec<Compared> =
-        (0..seeds + further).flat_map(|seed| compare(&server.clone().schema(), seed, rules)).collect();
+    let all: Vec<Compared> = (0..seeds + further)
+        .flat_map(|seed| compare(&server.clone().schema(), through_adbc, seed, rules))
+        .collect();
     let differing = || all.iter().filter(|it| it.verdicts[0] != it.verdicts[1]);
     let brief = |verdict: &Json| format!("{} {}", verdict[0]["message"], verdict[1]);
     let shown = |it: &Compared| {
@@ -109,19 +126,34 @@ fn agrees(v: &Verdict, engine: &'static str, seeds: u64, rules: usize) {
         &all,
         |it| it.verdicts[0] == it.verdicts[1],
     );
+    let percent = if through_adbc { 5 } else { 60 };
     let as_sql = all.iter().filter(|it| it.ran_as_sql).count();
     v.detail(|| format!("{as_sql} of {}", all.len()))
-        .p(format!("{engine}: two rules in three ran as SQL"), as_sql * 3 >= all.len() * 2);
+        .p(format!("{engine}: {percent}% of the rules ran as SQL"), 100 * as_sql >= percent * all.len());
 }
 
 #[verdict::test]
 fn random_rules_agree_in_postgres(v: &Verdict) {
-    agrees(v, "postgres", 8, 120);
+    agrees(v, "postgres", false, 8, 120);
+}
+
+#[verdict::test]
+fn random_rules_agree_in_duckdb(v: &Verdict) {
+    agrees(v, "duckdb", false, 8, 120);
+}
+
+#[verdict::test]
+fn random_rules_agree_in_portable_sql(v: &Verdict) {
+    agrees(v, "duckdb", true, 3, 120);
+    // verdict: allow(silent-skip) `find` records the skip.
+    if Server::find(v, "duckdb", "the driver of PostgreSQL is there").is_some() {
+        agrees(v, "postgres", true, 3, 120);
+    }
 }
 
 #[verdict::test]
 fn random_rules_agree_in_trino(v: &Verdict) {
-    agrees(v, "trino", 4, 20);
+    agrees(v, "trino", false, 4, 20);
 }
 
 /// Each is a trap for SQL that is written the plain way, with the ids of the rows that break it.
@@ -144,9 +176,16 @@ const TRAPS: [(&str, &[u64]); 14] = [
 
 #[verdict::test]
 fn the_usual_traps_run_as_sql_and_are_judged_as_in_a_file(v: &Verdict) {
-    Server::each(v, "they are", |schema| {
+    Server::all(v, "they are", |schema| {
         let (double, zoned) = ("double precision", "timestamp with time zone");
-        let row = |id, n, x, w, z| format!("({id}, {n}, CAST({x} AS {double}), {w}, CAST({z} AS {zoned}))");
+        let row = |id, n, x, w, z| {
+            let z = if schema.server.is_trino() {
+                String::from(z)
+            } else {
+                String::from(z).replace(" +", "+").replace(" -", "-")
+            };
+            format!("({id}, {n}, CAST({x} AS {double}), {w}, CAST({z} AS {zoned}))")
+        };
         let rows = [
             row(1, "7", "'0.1'", "'a'", "'2026-01-31 23:00:00 -02:00'"),
             row(2, "0", "'NaN'", "'B'", "'2026-02-01 01:00:00 +02:00'"),
@@ -227,7 +266,7 @@ fn offenders_that_are_too_large_to_wait_in_memory_are_asked_for_again(v: &Verdic
 
 #[verdict::test]
 fn the_counts_read_no_text_that_only_names_offenders(v: &Verdict) {
-    Server::each(v, "they read none", |schema| {
+    Server::all(v, "they read none", |schema| {
         schema.server.run(&format!("CREATE TABLE {}.t AS SELECT 1 AS n, 'a' AS label", schema.name));
         let project = project(&[schema.facts("t", "key: label")], &["r: { in: t, check: n > 0 }"]);
         let script = project.run("sql").stdout;

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::json;
 
-/// Its name, its type in PostgreSQL and in Trino, values that any engine reads as gnd does, and values that some do not.
+/// Its name, its type in PostgreSQL and in the others, values that any engine reads as gnd does, and values that some do not.
 type Column = (&'static str, [&'static str; 2], &'static [&'static str], &'static [&'static str]);
 
 const LOOSE_TEXT: &str = "text COLLATE loose";
@@ -99,21 +99,33 @@ pub(super) struct Generator {
 
 pub(super) struct Rows(Vec<[Option<&'static str>; COLUMNS.len()]>);
 
+fn type_in(engine: &str, [in_postgres, in_others]: [&'static str; 2]) -> &'static str {
+    match (engine, in_postgres) {
+        ("postgres", _) | ("duckdb", "timestamptz") => in_postgres,
+        ("duckdb", LOOSE_TEXT) => "text COLLATE nocase",
+        _ => in_others,
+    }
+}
+
 impl Rows {
-    pub(super) fn columns(is_trino: bool, schema: &str) -> String {
-        let columns = COLUMNS.map(|column| format!("\"{}\" {}", column.0, column.1[usize::from(is_trino)]));
+    pub(super) fn columns(engine: &str, schema: &str) -> String {
+        let columns = COLUMNS.map(|column| format!("\"{}\" {}", column.0, type_in(engine, column.1)));
         format!(
             "id integer, {}",
             columns.join(", ").replace("COLLATE loose", &format!("COLLATE {schema}.loose"))
         )
     }
 
-    pub(super) fn values(&self, is_trino: bool) -> String {
-        let cell = |(cell, column): (&Option<&str>, &Column)| match (cell, column.1[usize::from(is_trino)]) {
+    pub(super) fn values(&self, engine: &str) -> String {
+        let cell = |(cell, column): (&Option<&str>, &Column)| match (
+            cell,
+            type_in(engine, column.1).split(" COLLATE").next().unwrap(),
+        ) {
             (None, _) => "NULL".to_owned(),
-            (Some(text), kind) => {
-                format!("CAST('{}' AS {})", text.replace('\'', "''"), kind.replace(LOOSE_TEXT, "text"))
+            (Some(text), kind @ "timestamptz") => {
+                format!("CAST('{}' AS {kind})", text.replace(" +", "+").replace(" -", "-"))
             }
+            (Some(text), kind) => format!("CAST('{}' AS {kind})", text.replace('\'', "''")),
         };
         let row = |(id, row): (usize, &[_; COLUMNS.len()])| {
             format!("({id}, {})", row.iter().zip(&COLUMNS).map(cell).collect::<Vec<_>>().join(", "))
@@ -165,6 +177,7 @@ impl Generator {
     }
 
     /// Fills each `#` with a number, `@` with a date, `$` with a text, `?` with a condition and `~` with a comparator.
+    /// `&` is any column, and `≈` the operator of patterns.
     fn filled(&mut self, forms: &[&str], depth: usize) -> String {
         let (form, depth) = (self.pick(forms), depth.saturating_sub(1));
         let part = |c| match c {
@@ -174,6 +187,7 @@ impl Generator {
             '?' => self.condition(depth),
             '~' => self.pick(&["=", "<>", "<", "<=", ">", ">="]).into(),
             '&' => self.column().into(),
+            '≈' => "~".into(),
             _ => c.to_string(),
         };
         form.chars().map(part).collect()
@@ -205,6 +219,19 @@ impl Generator {
             "case when ? then # else # end",
             "case when ? then # end",
             "(-big)",
+            "cast(# as integer)",
+            "#::decimal(9, 1)",
+            "cast(flag as integer)",
+            "nullif(#, 2)",
+            "greatest(#, #)",
+            "least(#, 1)",
+            "extract(dow from @)",
+            "extract(week from @)",
+            "extract(second from @)",
+            "extract(year from @)",
+            "(select max(money) from u)",
+            "(select avg(small) from u where flag)",
+            "(select count(*) from u where small > 7)",
         ];
         if depth == 0 || self.random.bool() {
             self.leaf(&NUMBERS, &["0", "1", "2", "0.1", "0.3", "2.5", "3.5"])
@@ -220,6 +247,11 @@ impl Generator {
             "(day + small)",
             "(at - 1)",
             "coalesce(@, @)",
+            "date_trunc('month', @)",
+            "date_trunc('week', @)",
+            "cast(@ as date)",
+            "greatest(day, @)",
+            "(select min(day) from u)",
         ];
         let constants = ["date '2026-01-31'", "timestamp '2026-01-31 09:30:00+05:30'", "current_date"];
         if depth == 0 || self.random.bool() {
@@ -236,6 +268,11 @@ impl Generator {
             "trim($)",
             "trim(&)",
             "coalesce($, 'b')",
+            "substr($, 2)",
+            "substr($, small, 1)",
+            "replace($, 'a', $)",
+            "($ || $)",
+            "cast(# as text)",
             "case when ? then $ else $ end",
         ];
         if depth == 0 || self.random.bool() {
@@ -270,6 +307,8 @@ impl Generator {
             "regexp_like($, '^[^b-z]{1,2}\\z|\\d')",
             "regexp_like($, '^a.')",
             "day ~ '2026-02-01'",
+            "$ !≈ '^[ab]'",
+            "zoned ~ timestamp '2026-01-31 00:00:00'",
             "at - day ~ interval '12' hour",
             "# is distinct from #",
             "flag = (# > 1)",
@@ -284,7 +323,7 @@ impl Generator {
         }
     }
 
-    /// The keys of a rule in `t`, which may refer to `u`.
+    /// The keys of a rule in `t` or a part of it, which may refer to `u`.
     pub(super) fn rule(&mut self) -> String {
         let (one, other) = (self.column(), self.column());
         let columns =
@@ -298,9 +337,29 @@ impl Generator {
             "max(day) ~ min(zoned)",
             "max(at) > current_date - interval '1' day",
             "min(word) ~ 'a'",
+            "median(#) ~ 1",
+            "stddev(#) ~ 1.5",
+            "count(*) filter (where ?) ~ 2",
+            "sum(#) filter (where flag) ~ 1",
+            "max(day) filter (where ?) ~ min(at)",
             "sum(distinct money) > 2 or count(#) = 1",
         ];
-        let kind = match self.random.usize(..16) {
+        let kind = match self.random.usize(..20) {
+            16 => format!(
+                "no_overlap: {{ per: {one}, {} }}",
+                self.pick(&["from: day, to: at", "from: small, to: money", "from: zoned, to: day"])
+            ),
+            17 => format!(
+                "join: {{ {one}: u.{one} }}, {}",
+                self.pick(&["required: u.id", "unique: u.id", "check: id > u.id"])
+            ),
+            18 => format!(
+                "join: {{ small: u.id }}, check: {}",
+                json!(self.filled(&["# ~ u.money", "@ ~ u.day", "$ = u.word", "u.flag or ?"], 2))
+            ),
+            19 => format!(
+                "join: {{ big: u.id }}, aggregate: {{ per: u.{one}, check: sum(u.small) < count(*) }}"
+            ),
             0 | 1 => format!("unique: {columns}"),
             2 => format!("required: {columns}"),
             3 => format!("references: {{ {one}: u.{one} }}"),
@@ -310,11 +369,23 @@ impl Generator {
             8 => format!("aggregate: {{ check: {} }}", json!(self.filled(&aggregates, 2))),
             _ => format!("check: {}", json!(self.condition(3))),
         };
-        if self.random.usize(..4) == 0 {
-            format!("{kind}, where: {}", json!(self.condition(2)))
-        } else {
-            kind
+        match self.random.usize(..12) {
+            0..3 => format!("{kind}, where: {}", json!(self.condition(2))),
+            3 => format!("{kind}, tolerate: 30%"),
+            4 => format!("{kind}, show: {other}"),
+            _ => kind,
         }
+    }
+
+    /// The `where` of facts. None can stop a run.
+    pub(super) fn filter(&mut self) -> &'static str {
+        self.pick(&[
+            "id % 3 > 0",
+            "id > 5 and word <> 'a'",
+            "big / id < 1 and id <> 7",
+            "word !~ '\\bb' and id > 9",
+            "id > (select count(*) from u)",
+        ])
     }
 
     /// The settings of facts.

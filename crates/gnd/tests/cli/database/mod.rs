@@ -1,8 +1,10 @@
-//! Facts in PostgreSQL and Trino. A leg that needs a server runs once `.ci/postgres` or `.ci/trino` has started it.
+//! Facts in databases. A leg that needs one runs once `.ci/postgres`, `.ci/trino` or `.ci/duckdb` has started it.
 
+mod adbc;
 mod agreement;
 mod cells;
 mod commands;
+mod duckdb;
 mod failures;
 mod generate;
 #[cfg(unix)]
@@ -10,6 +12,7 @@ mod interrupts;
 mod libpq;
 mod passwords;
 mod protocol;
+mod queries;
 mod server;
 mod sessions;
 

@@ -9,8 +9,9 @@ use verdict::{Skip, Verdict};
 
 #[derive(Clone)]
 pub(super) struct Server {
-    /// `postgres` or `trino`.
+    /// `postgres`, `trino` or `duckdb`.
     pub(super) engine: &'static str,
+    /// For DuckDB, the file of a schema.
     pub(super) url: String,
     /// Its folder, which holds `root.crt`.
     pub(super) home: String,
@@ -43,6 +44,12 @@ impl Server {
         }
     }
 
+    /// The same, with DuckDB too.
+    pub(super) fn all(v: &Verdict, claim: &str, holds: impl Fn(&Schema) -> bool) {
+        Self::each(v, claim, &holds);
+        Self::one(v, "duckdb", claim, holds);
+    }
+
     pub(super) fn one(v: &Verdict, engine: &'static str, claim: &str, holds: impl Fn(&Schema) -> bool) {
         if let Some(server) = Self::find(v, engine, claim) {
             v.p(format!("{engine}: {claim}"), holds(&server.schema()));
@@ -53,9 +60,12 @@ impl Server {
         self.engine == "trino"
     }
 
-    pub(super) fn schema(self) -> Schema {
+    pub(super) fn schema(mut self) -> Schema {
         static MADE: AtomicUsize = AtomicUsize::new(0);
         let name = format!("s{}_{}", std::process::id(), MADE.fetch_add(1, Relaxed));
+        if self.engine == "duckdb" {
+            self.url = format!("{}/of_{name}.duckdb", self.home);
+        }
         self.run(&format!("CREATE SCHEMA {name}"));
         Schema { server: self, name }
     }
@@ -66,10 +76,14 @@ impl Server {
         if self.is_trino() {
             return self.run_in_trino(sql);
         }
-        let mut psql = Command::new("psql");
-        psql.args([&self.url, "-XqAt", "-v", "ON_ERROR_STOP=1"]).env("PGCLIENTENCODING", "UTF8");
+        let mut shell = Command::new("psql");
+        shell.args([&self.url, "-XqAt", "-v", "ON_ERROR_STOP=1"]).env("PGCLIENTENCODING", "UTF8");
+        if self.engine == "duckdb" {
+            shell = Command::new(std::env::var("GND_TEST_DUCKDB").unwrap());
+            shell.args(["-unsigned", "-bail", "-list", "-noheader", &self.url]);
+        }
         let mut child =
-            psql.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+            shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
         child.stdin.take().unwrap().write_all(sql.as_bytes()).unwrap();
         let output = child.wait_with_output().unwrap();
         assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
@@ -117,7 +131,9 @@ impl Schema {
 
 impl Drop for Schema {
     fn drop(&mut self) {
-        if !std::thread::panicking() {
+        if self.server.engine == "duckdb" {
+            _ = std::fs::remove_file(&self.server.url);
+        } else if !std::thread::panicking() {
             self.server.run(&format!("DROP SCHEMA {} CASCADE", self.name));
         }
     }

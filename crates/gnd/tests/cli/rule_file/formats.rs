@@ -45,7 +45,7 @@ fn one_table_gives_one_report_in_every_format(v: &Verdict) {
     let names = files_under(&fixtures())
         .into_iter()
         .map(|path| path.file_name().unwrap().to_str().unwrap().to_owned());
-    v.min(14).p_all("the verdicts are the same, word for word", names, |name| verdicts(name) == expected);
+    v.min(18).p_all("the verdicts are the same, word for word", names, |name| verdicts(name) == expected);
 }
 
 #[verdict::test]
@@ -58,6 +58,9 @@ fn a_truncated_or_garbled_file_is_never_a_crash(v: &Verdict) {
             "libreoffice.xlsx",
             "python.sqlite",
             "duckdb.json",
+            "duckdb.csv.zst",
+            "pyarrow.arrow",
+            "pyarrow.arrows",
         ],
         fastrand::Rng::with_seed(7),
     );
@@ -70,12 +73,55 @@ fn a_truncated_or_garbled_file_is_never_a_crash(v: &Verdict) {
         run.exit == 3 && run.stderr.contains(**name)
     });
     let garbled =
-        names.iter().cycle().take(150).map(|name| (name, random.usize(..fixture(name).len()), random.u8(..)));
+        names.iter().cycle().take(225).map(|name| (name, random.usize(..fixture(name).len()), random.u8(..)));
     v.p_all("a garbled one gets a verdict or a message", garbled, |(name, at, byte)| {
         let mut bytes = fixture(name);
         bytes[*at] = *byte;
         let run = run(name, &bytes);
         run.exit <= 3 && !run.stderr.contains("panicked")
+    });
+}
+
+#[verdict::test]
+fn stdin_is_a_file_of_any_format(v: &Verdict) {
+    let project = Project::empty().with("gnd.yaml", rules("", "required: price").replace("t.csv", "'-'"));
+    let names = ["duckdb.csv", "duckdb.jsonl", "duckdb.csv.zst", "duckdb-snappy.parquet", "pyarrow.arrows"];
+    v.p_all("the missing price is found", names, |name| {
+        let output = project
+            .command("check")
+            .stdin(std::fs::File::open(fixtures().join(name)).unwrap())
+            .output()
+            .unwrap();
+        output.status.code() == Some(1) && String::from_utf8_lossy(&output.stdout).contains("stdin:")
+    });
+    v.p("an empty one is refused", project.run("check").exit == 3);
+}
+
+#[verdict::test]
+fn a_part_of_a_struct_is_a_column(v: &Verdict) {
+    let found = |name: &str, rule: &str| {
+        findings(&named(name, "key: id", rule, fixture(&format!("../nested/{name}"))), "").remove(0)
+    };
+    let cases = [
+        (
+            "required: [address.zip, tags]",
+            json!([{ "id": 2, "address.zip": null }, { "id": 3, "address.zip": null }, { "id": 3, "tags": null }]),
+        ),
+        ("required: address", json!([{ "id": 3, "address": null }])),
+        (
+            "check: address.geo.lat < 90, show: tags",
+            json!([{ "id": 2, "address.geo.lat": 99.5, "tags": "[]" }]),
+        ),
+        ("columns: { id: integer, address.zip: text, tags: list }, exact: true", json!("pass")),
+    ];
+    v.p_all("each format gives the same", ["t.jsonl", "t.parquet", "t.arrow"], |name| {
+        assert_refused(
+            &named(name, "", "required: address.zpi", fixture(&format!("../nested/{name}"))),
+            "",
+            &["no column `address.zpi`"],
+        );
+        cases.iter().for_each(|(rule, expected)| assert_eq!(found(name, rule), *expected, "{name}"));
+        found(name, "unique: tags") == "pass"
     });
 }
 

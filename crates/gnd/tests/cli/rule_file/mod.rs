@@ -7,16 +7,20 @@ mod changing;
 mod checkout;
 mod commands;
 mod csv;
+mod derived;
 mod errors;
 mod expressions;
 mod formats;
 pub(crate) mod git;
 mod graphs;
+mod init;
 mod keyless;
 mod kinds;
 mod refresh;
 mod rows;
 mod snapshot;
+mod suites;
+mod windows;
 
 use serde_json::{Value as Json, json};
 

@@ -1,0 +1,162 @@
+//! Arrow's IPC files and streams, and the columns of record batches.
+
+mod cell;
+
+use std::io::{BufReader, Cursor, Read, Seek, SeekFrom};
+
+use arrow_array::cast::AsArray;
+use arrow_array::{Array, RecordBatch, RecordBatchReader};
+use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_schema::{ArrowError, DataType, FieldRef, Schema};
+use gnd_core::cell::column_key;
+use gnd_core::{ErrorCode, Value};
+use gnd_facts::SourceError;
+use rayon::prelude::*;
+
+pub use self::cell::{ArrowCell, column_type};
+#[cfg(feature = "parquet")]
+pub(super) use self::cell::{interval, nanoseconds, uuid};
+use super::Header;
+use super::filters::{RowBatch, filtered};
+use super::piece::{CellSource, Piece};
+use super::request::TableRequest;
+use super::sink::Sink;
+use super::views::refine_slot;
+use crate::store::Content;
+
+const BATCH_ROWS: usize = 1 << 14;
+const END_OF_STREAM: [u8; 8] = [0xFF, 0xFF, 0xFF, 0xFF, 0, 0, 0, 0];
+
+/// A column, or a part of a struct.
+#[derive(Clone)]
+pub(super) struct ArrowColumn {
+    /// With a dot before each part.
+    pub(super) name: String,
+    /// Its position in the schema, and then in each struct.
+    pub(super) path: Vec<usize>,
+    pub(super) field: FieldRef,
+}
+
+impl ArrowColumn {
+    /// The schema's own, and then the parts of structs that the rule file names.
+    pub(super) fn all(schema: &Schema, request: &TableRequest<'_>) -> Vec<Self> {
+        let own = |(at, field): (usize, &FieldRef)| Self {
+            name: field.name().clone(),
+            path: vec![at],
+            field: field.clone(),
+        };
+        let mut columns = Vec::from_iter(schema.fields().iter().enumerate().map(own));
+        let mut next = 0;
+        while let Some(Self { name, path, field }) = columns.get(next).cloned() {
+            if let (DataType::Struct(parts), true) = (field.data_type(), request.names_a_part_of(&name)) {
+                let part = |(at, part): (usize, &FieldRef)| Self {
+                    name: format!("{name}.{}", part.name()),
+                    path: [&path[..], &[at]].concat(),
+                    field: part.clone(),
+                };
+                columns.extend(parts.iter().enumerate().map(part));
+            }
+            next += 1;
+        }
+        columns
+    }
+
+    pub(super) fn header(columns: &[Self]) -> Header {
+        let names = |is_nested| {
+            columns.iter().filter(move |it| (it.path.len() > 1) == is_nested).map(|it| it.name.clone())
+        };
+        let declared = columns.iter().filter_map(|it| Some((column_key(&it.name), column_type(&it.field)?)));
+        Header {
+            nested: names(true).collect(),
+            declared: declared.collect(),
+            ..Header::dense(names(false).collect())
+        }
+    }
+
+    /// `root` is the array of the column that it is, or is a part of.
+    pub(super) fn fill(&self, root: &dyn Array, mut piece: Piece) -> Result<Piece, SourceError> {
+        let mut structs = Vec::new();
+        let mut array = root;
+        for &part in &self.path[1..] {
+            structs.push(array);
+            array = array.as_struct().column(part);
+        }
+        let cell = |row| match structs.iter().any(|outer| outer.is_null(row)) {
+            true => Ok(Value::NULL),
+            false => ArrowCell::of(array, &self.field, row).map(|cell| cell.into_value(&mut piece)),
+        };
+        let values = (0..array.len()).map(cell).collect::<Result<_, _>>()?;
+        Ok(Piece { values, ..piece })
+    }
+}
+
+fn damaged(error: impl std::fmt::Display) -> SourceError {
+    let message = format!("the Arrow file is truncated or damaged: {error}");
+    SourceError::new(ErrorCode::FactsDamaged, message, "copy or export it again")
+}
+
+fn batches<'a>(mut bytes: impl Read + Seek + 'a) -> Result<Box<dyn RecordBatchReader + 'a>, ArrowError> {
+    let mut end = [0; 8];
+    bytes.seek(SeekFrom::End(-8))?;
+    bytes.read_exact(&mut end)?;
+    bytes.rewind()?;
+    match end {
+        END_OF_STREAM => Ok(Box::new(StreamReader::try_new(bytes, None)?)),
+        _ if end.ends_with(b"ARROW1") => Ok(Box::new(FileReader::try_new(bytes, None)?)),
+        // A stream that was cut between two batches would pass for a whole one.
+        _ => Err(ArrowError::IpcError("it lacks the mark of its end".into())),
+    }
+}
+
+pub(super) fn read(
+    content: &Content,
+    request: &TableRequest<'_>,
+    sink: &mut Sink<'_>,
+) -> Result<Header, SourceError> {
+    let opened = match content {
+        Content::OnDisk(path) => {
+            batches(BufReader::new(std::fs::File::open(path).map_err(|it| SourceError::unreadable(&it))?))
+        }
+        Content::InMemory(bytes) => batches(Cursor::new(bytes)),
+    };
+    let batches = opened.map_err(damaged)?;
+    let columns = ArrowColumn::all(&batches.schema(), request);
+    let mut by_slot = vec![None; request.slots.len()];
+    for (column, slot) in
+        columns.iter().zip(request.slots_of(&Vec::from_iter(columns.iter().map(|it| it.name.clone())))?)
+    {
+        slot.filter(|&slot| request.needs_typed_cells(slot))
+            .into_iter()
+            .for_each(|slot| by_slot[slot] = Some(column));
+    }
+    let mut done = 0_u32;
+    for batch in batches.take_while(|_| request.wants_rows) {
+        let batch = batch.map_err(damaged)?;
+        for start in (0..batch.num_rows()).step_by(BATCH_ROWS) {
+            let count = BATCH_ROWS.min(batch.num_rows() - start);
+            sink.add(rows_of(&batch.slice(start, count), &by_slot, request)?, done)?;
+            done = done.saturating_add(count as u32);
+        }
+    }
+    Ok(ArrowColumn::header(&columns))
+}
+
+fn rows_of(
+    batch: &RecordBatch,
+    by_slot: &[Option<&ArrowColumn>],
+    request: &TableRequest<'_>,
+) -> Result<RowBatch, SourceError> {
+    let decode = |(slot, (column, piece)): (usize, (&Option<&ArrowColumn>, Piece))| {
+        let piece = match column {
+            Some(column) => column.fill(batch.column(column.path[0]), piece)?,
+            None => Piece { values: vec![Value::NULL; batch.num_rows()], ..piece },
+        };
+        Ok(refine_slot(piece, slot, request))
+    };
+    let columns = by_slot.par_iter().zip(request.rows(CellSource::Typed).pieces).enumerate().map(decode);
+    Ok(filtered(
+        columns.collect::<Result<_, SourceError>>()?,
+        (1..=batch.num_rows() as u32).collect(),
+        request,
+    ))
+}
