@@ -121,6 +121,9 @@ impl<'j> Loaded<'j> {
                         .suggest(&column.name, names());
                     let written = &self.parsed.source.text()[..column.span.start];
                     let advice = match () {
+                        () if column.name.contains(['(', '|']) => {
+                            "; for an expression, use `check`, or give some facts a `query`"
+                        }
                         () if column.name.contains(',') => "; several columns are a list, as in `[a, b]`",
                         () if nearest(&column.name, names()).is_some() => "",
                         () if ["from", "to"].contains(&column.name.as_str()) => {

@@ -64,7 +64,11 @@ impl SideReader<'_, '_> {
             let mut counts = HashMap::<String, usize>::default();
             all.iter().for_each(|name| *counts.entry(column_key(name)).or_default() += 1);
             let names = Vec::from_iter(all.into_iter().filter(|name| counts[&column_key(name)] == 1));
-            let names = if names.is_empty() { vec!["(none)".into()] } else { names };
+            let names = if names.is_empty() {
+                vec![format!("({} has no rows, and so only the columns of its `types`)", input.name)]
+            } else {
+                names
+            };
             let WholeFacts { names, rows, has_zones, declared } = self.whole(input, names)?;
             self.sources.databases.give(
                 database,
@@ -80,7 +84,11 @@ impl Side {
     pub(super) fn column_names(&self, facts: TableId) -> Vec<String> {
         match self.specs[facts].code() {
             Some(_) => Code::COLUMNS.map(Into::into).into(),
-            None => self.reads[facts].names.clone().unwrap_or_default(),
+            // JSON without rows names no columns.
+            None => self.reads[facts]
+                .names
+                .clone()
+                .unwrap_or_else(|| self.specs[facts].columns.iter().map(|it| it.name.clone()).collect()),
         }
     }
 }

@@ -192,10 +192,13 @@ fn plain_words(tokens: Vec<Token>) -> Result<Vec<Token>, BadSql> {
             let constant = Token::SingleQuotedString(value);
             plain.extend([Token::Word(function), Token::LParen, constant, Token::RParen]);
         } else if is_called && !function_names().contains(&word.value.to_lowercase().as_str()) {
-            let help = nearest(&word.value, function_names())
-                .map_or(format!("the functions are {}", function_names().join(", ")), |near| {
-                    format!("did you mean `{near}`?")
-                });
+            let help = nearest(&word.value, function_names()).map_or(
+                format!(
+                    "the functions are {}; for the rest, give some facts a `query`",
+                    function_names().join(", ")
+                ),
+                |near| format!("did you mean `{near}`?"),
+            );
             let message = format!("unknown function {}", quoted(&word.value));
             return Err(BadSql(word.value.clone(), message, help));
         } else {

@@ -200,7 +200,11 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             ),
             _ => {
                 let message = "this uses a part of SQL that rules do not have";
-                return self.refuse("", message, "`gnd explain check` lists what they have");
+                return self.refuse(
+                    "",
+                    message,
+                    "`gnd explain check` lists what they have; for the rest, give some facts a `query`",
+                );
             }
         };
         Some((condition, Sort::Truth))
@@ -321,7 +325,11 @@ impl<'t, 's, 'a> Translator<'t, 's, 'a> {
             Op::Divide => Operator::Divide,
             Op::Modulo => Operator::Remainder,
             _ => {
-                let help = "`gnd explain check` lists those that they have";
+                let help = if op.to_string().ends_with("~*") {
+                    "start the pattern with `(?i)`, and use `~`"
+                } else {
+                    "`gnd explain check` lists those that they have; for the rest, give some facts a `query`"
+                };
                 return self.refuse(&op.to_string(), format!("rules have no operator `{op}`"), help);
             }
         };

@@ -44,7 +44,7 @@ fn is_judged_rightly(facts: [String; 2]) -> bool {
     assert_eq!(findings(&project, ""), expected);
     let text = project.run("check").stdout;
     assert_has(&text, "odd was evaluated locally");
-    assert_has(&text, "5 rules ran in the warehouse");
+    assert_has(&text, "6 rules ran in the warehouse");
     !project.run("sql").stdout.contains("FILTER")
 }
 
@@ -140,8 +140,9 @@ fn a_driver_neither_writes_nor_hides_a_lost_connection(v: &Verdict) {
             assert_refused(
                 &of(&format!("select nextval('{}.counter') as a", schema.name)),
                 "",
-                &["gnd.yaml:3", "read-only"],
+                &["gnd.yaml:3"],
             );
+            assert_eq!(schema.server.run(&format!("SELECT is_called FROM {}.counter", schema.name)), ["f"]);
             let dying = "CASE WHEN a = 90000 AND current_query() NOT LIKE '%count%' THEN pg_terminate_backend(pg_backend_pid()) END";
             let run =
                 of(&format!("select a from generate_series(1, 100000) a where {dying} IS NULL")).run("check");

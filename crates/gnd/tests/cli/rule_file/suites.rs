@@ -37,7 +37,7 @@ fn rules_are_chosen_by_name_facts_or_tag() {
 fn a_snapshot_keeps_the_rules_that_are_left_out() {
     let project = shop("", &RULES);
     project.run("snapshot -o s");
-    let project = project.with("orders.csv", "id,customer\n1,a\n").with("customers.csv", "id\nd\nd\n");
+    let project = project.with("orders.csv", "id,customer\n1,a\n");
     assert_eq!(project.run("check --baseline s --select r1 --prune").exit, 0);
     assert_eq!(project.run("snapshot -o s --select r1").exit, 0);
     assert_eq!(compared(&project, "s"), [1, 0, 2, 1]);
