@@ -52,7 +52,6 @@ pub(in crate::tables) fn interval(months: i64, days: i64, nanoseconds: i128) -> 
 
 fn is_uuid(field: &Field) -> bool {
     field.extension_type_name() == Some("arrow.uuid")
-        || field.metadata().get("ADBC:postgresql:typname").is_some_and(|it| it == "uuid")
 }
 
 /// `None` for a column of nothing but nulls.
@@ -125,9 +124,6 @@ impl<'a> ArrowCell<'a> {
             DataType::Utf8 => Self::Text(array.as_string::<i32>().value(row)),
             DataType::LargeUtf8 => Self::Text(array.as_string::<i64>().value(row)),
             DataType::Utf8View => Self::Text(array.as_string_view().value(row)),
-            DataType::Binary if is_uuid(field) && array.as_binary::<i32>().value(row).len() == 16 => {
-                Self::Spelt(uuid(array.as_binary::<i32>().value(row)))
-            }
             DataType::Binary => Self::Bytes(array.as_binary::<i32>().value(row)),
             DataType::LargeBinary => Self::Bytes(array.as_binary::<i64>().value(row)),
             DataType::BinaryView => Self::Bytes(array.as_binary_view().value(row)),

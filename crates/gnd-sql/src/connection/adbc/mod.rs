@@ -18,7 +18,7 @@ pub(super) use self::session::{AdbcSession, loaded, named};
 use super::url::{Url, decoded, is_secret};
 use super::{Address, Connection, Endpoint, Receiver, bad_address, duckdb, names};
 use crate::column::{DbColumn, DbType};
-use crate::dialect::{Described, Dialect, Portable};
+use crate::dialect::{Described, Dialect, Portable, Postgres};
 
 const BACKTICKS: Portable = Portable { quote: '`', ..Portable::STANDARD };
 const BACKSLASHES: Portable = Portable { apostrophe: "\\'", ..BACKTICKS };
@@ -153,10 +153,26 @@ impl Warehouse {
     fn column(&self, field: &Field) -> DbColumn {
         let name = field.name();
         let value = DbColumn::VALUE;
+        let in_postgres = ["ADBC:postgresql:typname", "POSTGRESQL:type"]
+            .into_iter()
+            .find_map(|key| field.metadata().get(key));
         let kind = match (column_type(field), field.data_type()) {
-            // PostgreSQL's driver sends these as text.
-            _ if field.metadata().get("ADBC:postgresql:typname").is_some_and(|it| it == "numeric") => {
-                DbType::Decimal { digits: None, has_nan: true }
+            // PostgreSQL's driver sends a decimal as text, money as cents, and a type that it does not know as bytes.
+            _ if let Some(type_name) =
+                in_postgres.filter(|it| ["numeric", "money"].contains(&it.as_str())) =>
+            {
+                return Postgres::column(name, type_name, -1, false, "");
+            }
+            (_, kind)
+                if let Some(type_name) = in_postgres
+                    .filter(|it| *it == "bpchar" || *it != "bytea" && *kind == DataType::Binary) =>
+            {
+                let is_text = ["bpchar", "uuid", "citext"].contains(&type_name.as_str());
+                return DbColumn::spelt(
+                    name,
+                    format!("CAST({value} AS text)"),
+                    if is_text { ColumnType::Text } else { ColumnType::Any },
+                );
             }
             (Some(ColumnType::Integer), _) => DbType::Integer { digits: 38 },
             (_, kind) if kind.is_floating() => DbType::Float { is_single: *kind != DataType::Float64 },

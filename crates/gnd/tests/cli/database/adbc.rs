@@ -101,6 +101,22 @@ fn a_column_that_ignores_case_or_mixes_types_hides_no_offender(v: &Verdict) {
     });
 }
 
+#[verdict::test]
+fn the_types_that_a_driver_sends_raw_are_read_as_people_know_them(v: &Verdict) {
+    Server::one(v, "duckdb", "the driver of PostgreSQL is there for that", |duckdb| {
+        Server::one(v, "postgres", "they are", |schema| {
+            schema.table(
+                "t",
+                "cash money, code char(4), net cidr, price numeric",
+                "(1.5, 'a', '10.0.0.0/8', 2.50)",
+            );
+            project(&[facts(schema, "t", "")], &["r: { in: t, required: cash }"]).run("facts t").stdout
+                == "cash,code,net,price\n1.5,a,10.0.0.0/8,2.5\n"
+        });
+        std::path::Path::new(&duckdb.server.home).join("drivers/postgresql.toml").exists()
+    });
+}
+
 fn at(settings: &str) -> Project {
     project(&[format!("t: {{ {settings}, table: t }}")], &["r: { in: t, required: a }"])
 }

@@ -50,10 +50,7 @@ fn compare(schema: &Schema, through_adbc: bool, seed: u64, count: usize) -> Vec<
         schema.server.run(&format!("CREATE COLLATION {}.loose ({loose})", schema.name));
     }
     tables.iter().for_each(|(name, rows, _)| {
-        // A driver sends `char(4)` with its padding.
-        let columns = Rows::columns(engine, &schema.name)
-            .replace("char(4)", if through_adbc { "varchar" } else { "char(4)" });
-        _ = schema.table(name, &columns, &rows.values(engine))
+        _ = schema.table(name, &Rows::columns(engine, &schema.name), &rows.values(engine))
     });
     let part = format!("part: {{ from: t, where: {} }}", serde_json::json!(generator.filter()));
     let with_part = |facts: [String; 2]| [&facts[..], std::slice::from_ref(&part)].concat();
