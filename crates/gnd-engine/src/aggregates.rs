@@ -21,6 +21,8 @@ pub struct Aggregates {
     pub labels: Vec<String>,
     /// For each, whether the first of two cells is less than the second.
     pub(crate) orders: Vec<Formula>,
+    /// In a base, whether they were taken in another window. Then no change of one is for the better.
+    pub are_of_other_rows: bool,
 }
 
 /// One aggregate of one group.
@@ -47,12 +49,12 @@ impl Aggregates {
             });
             asking(Expression::Compare(sides.into(), Comparator::Less), &blank)
         };
-        Self { start, labels, orders: aggregates.iter().map(order).collect() }
+        Self { start, labels, orders: aggregates.iter().map(order).collect(), are_of_other_rows: false }
     }
 
     /// For the rows of a base, which need hold only the aggregates and then their digests.
     pub fn stored(start: usize, labels: Vec<String>) -> Self {
-        Self { start, labels, orders: Vec::new() }
+        Self { start, labels, ..Self::default() }
     }
 }
 

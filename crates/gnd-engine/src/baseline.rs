@@ -75,10 +75,12 @@ impl Comparison {
     pub fn compare_aggregates(&mut self, head: &Finding, base: &Finding, pool: &Pool) {
         let mut before = foldhash::HashMap::default();
         for (_, part, row, group) in groups(base) {
-            before.insert(group, Vec::from_iter(part.measures(row)));
+            before.insert(group, (Vec::from_iter(part.measures(row)), &part.layout.aggregates));
         }
         for (at, part, row, group) in groups(head) {
-            let Some(before) = before.remove(&group).filter(|before| part.is_worse(row, before, pool)) else {
+            let Some((before, _)) =
+                before.remove(&group).filter(|(before, base)| part.is_worse(row, before, base, pool))
+            else {
                 continue;
             };
             if part.layout.shape != RowShape::Unlisted {

@@ -68,7 +68,11 @@ impl Offenders {
     }
 
     /// A base that has no aggregates says nothing of them.
-    pub(crate) fn is_worse(&self, row: usize, before: &[Measure], pool: &Pool) -> bool {
+    pub(crate) fn is_worse(&self, row: usize, before: &[Measure], base: &Aggregates, pool: &Pool) -> bool {
+        if base.are_of_other_rows {
+            // Only a group can lie wholly in both windows.
+            return self.layout.shape == RowShape::Unlisted || !self.measures(row).eq(before.iter().copied());
+        }
         let Aggregates { start, orders, .. } = &self.layout.aggregates;
         let is_worse = |(at, (now, before)): (usize, (Measure, &Measure))| {
             let harmful = self.rows.cell(row, start + 2 * orders.len() + at).as_f64().unwrap_or(0.0) as u8;

@@ -127,6 +127,18 @@ impl FactsSpec {
         self.query.iter().flat_map(|query| &query.inputs).map(|input| input.0)
     }
 
+    /// Some of `all` facts, and then those that their query reads, directly or not.
+    pub fn lineage(all: &PerFacts<Self>, facts: TableId) -> Vec<TableId> {
+        let mut found = vec![facts];
+        let mut next = 0;
+        while let Some(&facts) = found.get(next) {
+            let new = Vec::from_iter(all[facts].inputs().filter(|input| !found.contains(input)));
+            found.extend(new);
+            next += 1;
+        }
+        found
+    }
+
     /// The columns that some views show.
     pub fn columns_of(&self, views: &[usize]) -> impl Iterator<Item = ColumnId> {
         let views = views.iter().map(|&view| self.views[view]);

@@ -18,7 +18,7 @@ pub(crate) enum Gravity {
     /// On its own, it would make the exit code other than 0.
     Error,
     Warning,
-    /// A violation that the base had too.
+    /// A violation that the base had too, or that is tolerated.
     Standing,
 }
 
@@ -139,6 +139,10 @@ impl Report {
         let in_head = match verdict.finding.status {
             Status::Vacuous { .. } => Some(self.of_rule(verdict, !self.request.allow_vacuous, &message())),
             Status::Unchecked { .. } => Some(self.of_rule(verdict, verdict.is_indeterminate(), &message())),
+            Status::Broken if verdict.is_tolerated() => {
+                let remark = self.of_rule(verdict, false, &message::headline(verdict, &judgement.pool));
+                Some(Remark { level: Gravity::Standing, ..remark })
+            }
             Status::Broken if verdict.finding.listed().next().is_none() => {
                 Some(self.violation(verdict, verdict.novelty(), &message()))
             }

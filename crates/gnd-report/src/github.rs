@@ -10,6 +10,9 @@ use crate::{Report, Verdict};
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
     let entries = report.entries_without_rows();
     entries.iter().filter(|it| it.level != Gravity::Standing).try_for_each(|it| annotate(report, it, out))?;
+    for entry in entries.iter().filter(|it| it.verdict.is_some_and(Verdict::is_tolerated)) {
+        writeln!(out, "{}: {}", report.tool(), loggable(&format!("{}: {}", entry.name, entry.message)))?;
+    }
     let mut standing = 0;
     if let Some(judgement) = report.judgement() {
         // GitHub shows only the first few of a step, so the rules take turns.

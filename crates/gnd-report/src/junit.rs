@@ -56,7 +56,9 @@ fn case(report: &Report, verdict: &Verdict, judgement: &Judgement, options: Opti
     let name = printable(verdict.rule.name());
     let mut status = match report.level(verdict) {
         None if verdict.finding.status == Status::Held || verdict.is_tolerated() => {
-            return Ok(TestCase::new(name, TestCaseStatus::success()));
+            let mut case = TestCase::new(name, TestCaseStatus::success());
+            message::share(verdict).into_iter().for_each(|share| _ = case.set_system_out(share));
+            return Ok(case);
         }
         Some(Gravity::Error) if verdict.grade() == Grade::Fail => {
             TestCaseStatus::non_success(NonSuccessKind::Failure)

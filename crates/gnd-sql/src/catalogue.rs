@@ -187,7 +187,16 @@ fn part(
     let Some(((whole, path), dialect)) = found.zip(table.dialect.full()) else { return Ok(None) };
     let keys = Vec::from_iter(path.split('.'));
     if whole.is_json {
-        return Ok(Some(DbColumn {
+        // As in a file, a part exists if some row mentions it.
+        let stored = format!("t.{}", dialect.identifier(&whole.name));
+        let mut has_rows = |rows: &str| {
+            connection
+                .texts(&format!("SELECT 1 FROM {} AS t{rows} LIMIT 1", table.name))
+                .map(|rows| !rows.is_empty())
+        };
+        let is_there =
+            has_rows(&format!(" WHERE {} IS NOT NULL", dialect.json_at(&stored, &keys)))? || !has_rows("")?;
+        return Ok(is_there.then(|| DbColumn {
             is_json: false,
             ..DbColumn::json(&whole.name, dialect.json_part(DbColumn::VALUE, &keys))
         }));

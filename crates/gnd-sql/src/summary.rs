@@ -71,8 +71,13 @@ impl Summary {
         let operand = |column| cells(column).map(Operand::Cell);
         let compiler = table.readings().map(|readings| Compiler::new(readings, &operand));
         let mut again = Vec::new();
+        let mut condition = test.expression.clone();
         for aggregate in aggregates {
             let (operand, aggregate) = match &compiler {
+                _ if aggregate.fold == Fold::Given => {
+                    substitute(&mut condition, operands.len(), &aggregate.of);
+                    (Some(Operand::Number(SqlNumber::constant(0).into())), aggregate.clone())
+                }
                 Ok(compiler) => builder.aggregate(aggregate, compiler)?,
                 Err(_) => (None, builder.portable(aggregate, &cells)?),
             };
@@ -81,7 +86,7 @@ impl Summary {
         }
         let operands = operands.into_iter().collect::<Option<Vec<_>>>().filter(|_| !is_a_value);
         let tested = |operands: Vec<Operand>| {
-            Compiler::new(table.readings()?, &|column| Ok(operands[column].clone())).truth(&test.expression)
+            Compiler::new(table.readings()?, &|column| Ok(operands[column].clone())).truth(&condition)
         };
         let outcome = operands.map(tested).transpose()?;
         let is_tested = outcome.is_some();
@@ -128,6 +133,14 @@ impl Summary {
             answer = answer.with_count(offending, rows_unless(&[Value::NULL, Value::TRUE]));
         }
         answer.with_count(plan.subjects, subjects).with_rows(self.relation, summary)
+    }
+}
+
+/// Puts `value` in the place of a column.
+fn substitute(expression: &mut Expression, column: usize, value: &Expression) {
+    match expression {
+        Expression::Column(at) if *at == column => *expression = value.clone(),
+        _ => expression.parts_mut().into_iter().for_each(|part| substitute(part, column, value)),
     }
 }
 
@@ -185,6 +198,7 @@ impl GroupQuery<'_, '_> {
                 self.count(cell.value().rechecked_if(readings.key(cell).recheck), quantifier).into()
             }
             (Fold::Count, None) => self.count(readings.spelling(compiler.text(of)?), quantifier).into(),
+            (Fold::Given, _) => return unsupported("a subquery is no aggregate"),
             (Fold::Median | Fold::Deviation, _) if *is_distinct => {
                 return unsupported("it orders or squares distinct values");
             }

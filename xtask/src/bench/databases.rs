@@ -68,7 +68,11 @@ impl Server {
         let [ours, theirs] = measure([(ours, 1), (by_hand, 1)], ROUNDS, scratch)?;
         ours.agrees_with(&theirs)?;
         ensure!(!std::fs::read_to_string(text)?.contains("evaluated locally"), "a rule did not run as SQL");
-        table::row_under(workload, &ours, "hand-written SQL", &theirs, Bar::within(BAR, MEGABYTES));
+        match self.engine {
+            // It runs inside each of the two processes.
+            "duckdb" => table::row(workload, &ours, "hand-written SQL", &theirs, Bar::within(BAR, BAR)),
+            _ => table::row_under(workload, &ours, "hand-written SQL", &theirs, Bar::within(BAR, MEGABYTES)),
+        }
         Ok(())
     }
 

@@ -169,6 +169,7 @@ impl<'a> GroupValues<'a, '_> {
             Fold::Count => self.each(|_, _| Ok(())).map(|count| (Datum::Short(count as f64), None)),
             Fold::Sum | Fold::Average => self.sum().map(|sum| (sum, None)),
             Fold::Min | Fold::Max => self.extreme(),
+            Fold::Given => return (self.aggregate.of.value(&|_| Ok(Datum::Null), self.reading), None),
             Fold::Median => self.median().map(|median| (median, None)),
             Fold::Deviation => self.deviation().map(|deviation| (deviation, None)),
         };

@@ -133,6 +133,8 @@ pub enum Fold {
     Median,
     /// The standard deviation of a sample.
     Deviation,
+    /// The value of a subquery, which no row of the group decides. A baseline compares it as it does the others.
+    Given,
 }
 
 /// An aggregate over the values of `of` that are not null.

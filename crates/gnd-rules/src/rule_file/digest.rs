@@ -33,7 +33,8 @@ pub(super) fn of(
     columns.dedup();
     let mut parts = vec![json!(written), json!(usage.identifying), json!(columns)];
     parts.extend((!known_by.is_empty()).then(|| json!({ "by": known_by })));
-    for spec in [own].iter().chain(&usage.other_facts).map(|&id| &facts[id]) {
+    let read = [own].into_iter().chain(usage.other_facts.iter().copied());
+    for spec in read.flat_map(|id| FactsSpec::lineage(facts, id)).map(|id| &facts[id]) {
         let texts = [spec.filter.as_ref().map(|it| &it.text), spec.query.as_ref().map(|it| &it.text)];
         let words = texts.map(|text| text.map(|text| Vec::from_iter(text.split_whitespace())));
         parts.extend((words != [None, None]).then(|| json!([spec.name, words])));

@@ -119,7 +119,11 @@ impl<'w> Declared<'w> {
         let tolerance = common.and_then(|it| Some(it.tolerate.as_ref()?.value.clone()));
         let mut planner = self.planner(specs);
         let claim = self.body.plan(&mut planner);
-        planner.offences.iter_mut().for_each(|offence| know_by(&mut offence.layout, &known_by));
+        planner
+            .offences
+            .iter_mut()
+            .filter(|_| !known_by.is_empty())
+            .for_each(|offence| know_by(&mut offence.layout, &known_by));
         planner.offending.retain(|_| tolerance.is_some());
         let parameters = planner.parameters.clone();
         let floor = common.and_then(|it| it.min_subjects).map_or(1, |floor| floor.0);

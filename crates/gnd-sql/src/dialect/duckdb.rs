@@ -96,6 +96,10 @@ impl FullDialect for DuckDb {
         }
     }
 
+    fn json_at(&self, json: &str, keys: &[&str]) -> String {
+        format!("json_extract({json}, {})", super::json_path(self, keys, [".", ""]))
+    }
+
     fn json_part(&self, json: &str, keys: &[&str]) -> String {
         format!("json_extract_string({json}, {})", super::json_path(self, keys, [".", ""]))
     }

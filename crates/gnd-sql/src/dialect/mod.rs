@@ -138,6 +138,9 @@ pub(crate) trait FullDialect: Dialect {
         true
     }
 
+    /// The JSON at some keys of a JSON value. It is null only if they are not there.
+    fn json_at(&self, json: &str, keys: &[&str]) -> String;
+
     /// The text at some keys of a JSON value.
     fn json_part(&self, json: &str, keys: &[&str]) -> String;
 

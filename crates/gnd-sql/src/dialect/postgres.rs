@@ -101,9 +101,13 @@ impl FullDialect for Postgres {
         None
     }
 
-    fn json_part(&self, json: &str, keys: &[&str]) -> String {
+    fn json_at(&self, json: &str, keys: &[&str]) -> String {
         let keys = Vec::from_iter(keys.iter().map(|key| self.literal(key)));
-        format!("({json} #>> ARRAY[{}])", keys.join(", "))
+        format!("({json} #> ARRAY[{}])", keys.join(", "))
+    }
+
+    fn json_part(&self, json: &str, keys: &[&str]) -> String {
+        format!("({} #>> '{{}}')", self.json_at(json, keys))
     }
 
     fn decimal_literal(&self, digits: &str) -> String {

@@ -96,11 +96,14 @@ impl FullDialect for Trino {
         false
     }
 
+    fn json_at(&self, json: &str, keys: &[&str]) -> String {
+        format!("json_extract({json}, {})", super::json_path(self, keys, ["[", "]"]))
+    }
+
     fn json_part(&self, json: &str, keys: &[&str]) -> String {
         let path = super::json_path(self, keys, ["[", "]"]);
-        format!(
-            "coalesce(json_extract_scalar({json}, {path}), nullif(json_format(json_extract({json}, {path})), 'null'))"
-        )
+        let part = self.json_at(json, keys);
+        format!("coalesce(json_extract_scalar({json}, {path}), nullif(json_format({part}), 'null'))")
     }
 
     fn decimal_literal(&self, digits: &str) -> String {

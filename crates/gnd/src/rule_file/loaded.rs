@@ -149,15 +149,32 @@ impl<'j> Loaded<'j> {
 /// The files of the tables, in the head and in a base that is a folder. The rule file need not be valid.
 pub(super) fn named_files(job: &Job, parsed: &Parsed) -> Vec<PathBuf> {
     let facts = parsed.tree.root().get("facts").and_then(Node::entries).into_iter().flatten();
-    let paths: Vec<&str> = facts
-        .filter_map(|(_, facts)| facts.get("file").or(facts.get("duckdb")).unwrap_or(facts).text())
-        .collect();
+    let paths = Vec::from_iter(facts.flat_map(|(_, facts)| paths_of(facts)));
     let within = |folder: &Path| {
         let store = Store::Folder(folder.into());
         let found = paths.iter().flat_map(|path| store.list(path).unwrap_or_default());
         found.map(|path| store.shown(&path).into()).collect::<Vec<_>>()
     };
     [job.folder()].into_iter().chain(job.baseline.as_deref()).flat_map(within).collect()
+}
+
+/// All that may be the path of a file in one entry of `facts`.
+fn paths_of(facts: Node<'_>) -> Vec<String> {
+    let text = |key| facts.get(key).and_then(Node::text);
+    let spelt_out = |address: &str| match address.strip_prefix('$') {
+        Some(name) => std::env::var(name.trim_matches(['{', '}'])).unwrap_or_default(),
+        None => address.into(),
+    };
+    let bare = |uri: String| {
+        uri.split_once(':').map_or(uri.clone(), |(_, path)| path.strip_prefix("//").unwrap_or(path).into())
+    };
+    let in_the_query = text("query").into_iter().flat_map(|query| query.split(['\'', '"']));
+    let files = text("file")
+        .or(facts.text())
+        .into_iter()
+        .chain(in_the_query.filter(|it| gnd_sources::tables::is_table_file(it)));
+    let databases = text("duckdb").map(spelt_out).into_iter().chain(text("adbc").map(spelt_out).map(bare));
+    files.map(Into::into).chain(databases).filter(|path: &String| !path.is_empty()).collect()
 }
 
 fn no_source(code: &Code, root: usize, store: &Store) -> Diagnostic {

@@ -36,9 +36,20 @@ impl Shrinkage {
             before.get(spec.id).copied().flatten().filter(|_| head.is_read[spec.id]).unwrap_or(0)
         };
         let now = |spec: &FactsSpec| head.reads[spec.id].row_count;
+        // A query may give as many rows as ever from half of its input.
+        let lineage =
+            |spec: &FactsSpec| FactsSpec::lineage(&head.specs, spec.id).into_iter().map(|id| &head.specs[id]);
         Self {
-            excesses: head.specs.iter().map(|spec| excess(spec, before(spec), now(spec))).collect(),
-            came_empty: head.specs.iter().map(|spec| before(spec) > 0 && now(spec) == 0).collect(),
+            excesses: head
+                .specs
+                .iter()
+                .map(|spec| lineage(spec).find_map(|it| excess(it, before(it), now(it))))
+                .collect(),
+            came_empty: head
+                .specs
+                .iter()
+                .map(|spec| lineage(spec).any(|it| before(it) > 0 && now(it) == 0))
+                .collect(),
         }
     }
 
@@ -61,7 +72,8 @@ impl Shrinkage {
         let warning = |spec: &FactsSpec| {
             let excess = self.excess(spec.id).filter(|excess| !is_reported(excess))?;
             let help = "check that the export is whole";
-            Some(Diagnostic::warning(ErrorCode::FactsShrank, spec.path_span, excess).help(help))
+            let is_its_own = spec.inputs().all(|input| self.excess(input) != Some(excess));
+            is_its_own.then(|| Diagnostic::warning(ErrorCode::FactsShrank, spec.path_span, excess).help(help))
         };
         loaded.placed(loaded.file.facts.iter().filter_map(warning))
     }

@@ -4,10 +4,12 @@ use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, TableId};
 use gnd_document::Spanned;
 use gnd_engine::expression::{Expression, Formula};
-use gnd_facts::{Database, EngineKind, FactsFilter, FactsOrigin, FactsSpec, FactsWindow, PerFacts};
+use gnd_facts::{
+    CellType, Database, EngineKind, FactsFilter, FactsOrigin, FactsSpec, FactsWindow, Form, PerFacts,
+};
 
 use super::WrittenFacts;
-use crate::rule_file::scope::{Context, Scope, Usage};
+use crate::rule_file::scope::{Context, Field, Scope, Usage};
 use crate::rule_file::sql;
 
 /// Each level of a query is a level of the SQL that is sent.
@@ -72,6 +74,7 @@ fn inherit(id: TableId, parent: TableId, facts: &mut PerFacts<FactsSpec>) {
         spec.show = parent.show;
     }
     spec.edge = spec.edge.take().or(parent.edge);
+    spec.max_shrink = spec.max_shrink.or(parent.max_shrink);
     spec.origin = parent.origin;
     spec.path = parent.path;
     spec.dialect = parent.dialect;
@@ -96,16 +99,46 @@ fn place_query(id: TableId, context: &mut Context<'_>) {
     }
 }
 
+/// A cell that is not of its type reads as missing. If that dropped its row, not even the rule of `types` would see it.
+fn keeping_mistyped_rows(mut condition: Expression, read: &[Field], scope: &mut Scope<'_, '_>) -> Expression {
+    if let Expression::All(parts) = condition {
+        return Expression::All(
+            parts.into_iter().map(|part| keeping_mistyped_rows(part, read, scope)).collect(),
+        );
+    }
+    let mut alternatives = Vec::new();
+    let mut pending = vec![&mut condition];
+    while let Some(part) = pending.pop() {
+        if let Expression::Column(at) = *part
+            && let Some(field) = read.iter().find(|field| field.at == at)
+            && scope.named(field.column).cell_type.is_some_and(|it| it != CellType::Text)
+        {
+            let mistyped = Expression::Column(scope.unwritten_view(field.column, Form::Mistyped).at);
+            alternatives.push(Expression::Not(Expression::IsNull(mistyped.into()).into()));
+        }
+        pending.extend(part.parts_mut());
+    }
+    if alternatives.is_empty() {
+        condition
+    } else {
+        Expression::Any([vec![condition], alternatives].concat())
+    }
+}
+
 fn declare_filter(facts: TableId, texts: &[&Spanned<String>], context: &mut Context<'_>) {
     let mut scope = Scope { context, facts, common: None, usage: Usage::default() };
     let conditions = texts.iter().map(|text| sql::condition(text, &mut scope)).collect::<Option<Vec<_>>>();
     let Some(conditions) = conditions.filter(|conditions| !conditions.is_empty()) else { return };
+    let parts = conditions
+        .iter()
+        .map(|it| keeping_mistyped_rows(it.formula.expression.clone(), &it.read, &mut scope));
+    let expression = Expression::All(parts.collect());
     let Usage { views, subqueries, window, reads_the_clock, .. } = scope.usage;
     let spec = &mut context.facts[facts];
     spec.window.add(&window);
     spec.window.is_moving |= reads_the_clock || !subqueries.is_empty();
     let formula = Formula {
-        expression: Expression::All(conditions.iter().map(|it| it.formula.expression.clone()).collect()),
+        expression,
         date_format: spec.dialect.date_format.clone(),
         enums: conditions.iter().flat_map(|it| it.formula.enums.clone()).collect(),
     };

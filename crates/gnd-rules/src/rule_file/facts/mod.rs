@@ -157,9 +157,10 @@ impl WrittenFacts {
                 spec.path_span = from.span;
                 self.refuse_readings(settings, errors);
             }
-            (origins, Some(settings @ FactsSettings { from: None, query: Some(query), table: None, .. }))
-                if matches!(origins, [] | [WrittenOrigin::Database(..)]) =>
-            {
+            (
+                [] | [WrittenOrigin::Database(..)],
+                Some(settings @ FactsSettings { from: None, query: Some(query), table: None, .. }),
+            ) => {
                 self.refuse_file_settings(settings, errors);
                 spec.path = format!("the query of {}", self.name);
                 spec.path_span = query.span;

@@ -75,13 +75,17 @@ impl RuleBody for Columns {
         let first_misfits = planner.plan.union(4, first_misfits);
         let inputs = vec![(by_cells, vec![0, 1, 2]), (first_misfits, vec![3, 4, 5, 0])];
         let mistyped = planner.plan.join(inputs, vec![1, 2, 4, 3]);
-        // Both have the column and its expected type, a place, and what was found.
-        let offending = planner.plan.union(4, [by_header, mistyped]);
+        // Both have the column and its expected type, a place, what was found, and that again unless it is a cell.
+        let both =
+            [planner.plan.project(by_header, [0, 1, 2, 3, 3]), planner.plan.append(mistyped, Value::NULL)];
+        let offending = planner.plan.union(5, both);
         planner.offending.push(offending);
         let key = ["column", "expected"].map(String::from);
         let phrase = assignments(&key).words(", found=").cell(3);
         let layout = planner.offence(offending, RowShape::Object(key.into()), phrase, SUMMARY, true);
         layout.shown = vec![("found".into(), 3)];
+        // A known bad cell does not excuse the loss of its column.
+        layout.known_by = vec![("column".into(), 0), ("expected".into(), 1), ("found".into(), 4)];
         layout.headings.push(("found".into(), 3));
 
         let types =

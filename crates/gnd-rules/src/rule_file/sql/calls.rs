@@ -171,12 +171,16 @@ impl Translator<'_, '_, '_> {
             None => of,
         };
         self.per = Some(per);
-        let label = written.to_string();
-        let at = self.aggregates.iter().position(|(known, _)| *known == label).unwrap_or_else(|| {
-            self.aggregates.push((label, AggregateCall { fold, is_distinct, of }));
-            self.aggregates.len() - 1
-        });
+        let at = self.position_of(written.to_string(), AggregateCall { fold, is_distinct, of });
         Some((Expression::Column(per.len() + at), sort))
+    }
+
+    /// Among the aggregates, to which it is added if its label is new.
+    pub(super) fn position_of(&mut self, label: String, call: AggregateCall) -> usize {
+        self.aggregates.iter().position(|(known, _)| *known == label).unwrap_or_else(|| {
+            self.aggregates.push((label, call));
+            self.aggregates.len() - 1
+        })
     }
 
     pub(super) fn scalar(&mut self, function: &'static ScalarFunction, written: &[&Expr]) -> Option<Typed> {

@@ -10,6 +10,7 @@ mod subquery;
 mod translate;
 
 use gnd_document::Spanned;
+use gnd_engine::Fold;
 use gnd_engine::expression::{AggregateCall, Expression, Formula};
 
 pub(super) use self::query::query;
@@ -62,7 +63,7 @@ impl Translator<'_, '_, '_> {
             std::mem::take(&mut self.aggregates).into_iter().unzip();
         let mut read = Vec::new();
         aggregates.iter_mut().for_each(|aggregate| self.resolve(&mut aggregate.of, &mut read));
-        (!aggregates.is_empty()).then(|| GroupCondition {
+        aggregates.iter().any(|it| it.fold != Fold::Given).then(|| GroupCondition {
             test: self.formula(test, &read),
             aggregates,
             labels,

@@ -1,6 +1,7 @@
 //! Reads `(select AGGREGATE from FACTS where …)`.
 
-use gnd_engine::expression::{Expression, SubqueryId};
+use gnd_engine::Fold;
+use gnd_engine::expression::{AggregateCall, Expression, SubqueryId};
 use sqlparser::ast::{Expr, Query, SelectItem, SetExpr, TableFactor};
 
 use super::translate::{Sort, Translator, Typed};
@@ -53,10 +54,13 @@ impl Translator<'_, '_, '_> {
         let text = query.to_string();
         let known = &mut *self.scope.context.subqueries;
         let id = known.iter().position(|it| it.text == text).unwrap_or_else(|| {
-            known.push(DeclaredSubquery { text, facts, filter, selected, usage });
+            known.push(DeclaredSubquery { text: text.clone(), facts, filter, selected, usage });
             known.len() - 1
         });
         outer.subqueries.push(SubqueryId(id));
-        Some((Expression::Subquery(SubqueryId(id)), sort))
+        let value = Expression::Subquery(SubqueryId(id));
+        let Some(per) = self.per.filter(|_| self.scope.common.is_some()) else { return Some((value, sort)) };
+        let call = AggregateCall { fold: Fold::Given, is_distinct: false, of: value };
+        Some((Expression::Column(per.len() + self.position_of(format!("({text})"), call)), sort))
     }
 }

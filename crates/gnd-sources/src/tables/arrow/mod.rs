@@ -4,6 +4,7 @@ mod cell;
 
 use std::io::{BufReader, Cursor, Read, Seek, SeekFrom};
 
+use arrow_array::RecordBatchIterator;
 use arrow_array::cast::AsArray;
 use arrow_array::{Array, RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
@@ -95,13 +96,40 @@ fn damaged(error: impl std::fmt::Display) -> SourceError {
     SourceError::new(ErrorCode::FactsDamaged, message, "copy or export it again")
 }
 
+/// Whether a file's last batch ends well before its footer, as when that is the footer of a second file.
+fn has_a_gap(bytes: &mut (impl Read + Seek), end: [u8; 10]) -> Result<bool, ArrowError> {
+    const PADDING: i64 = 128;
+    let length = arrow_ipc::reader::read_footer_length(end)?;
+    let start = bytes.seek(SeekFrom::End(-10 - length as i64))? as i64;
+    let mut footer = vec![0; length];
+    bytes.read_exact(&mut footer)?;
+    let footer =
+        arrow_ipc::root_as_footer(&footer).map_err(|error| ArrowError::IpcError(error.to_string()))?;
+    let blocks = [footer.recordBatches(), footer.dictionaries()].into_iter().flatten().flatten();
+    let ends = blocks
+        .map(|it| it.offset().saturating_add(it.metaDataLength().into()).saturating_add(it.bodyLength()));
+    Ok(ends.max().is_some_and(|end| end < start - PADDING))
+}
+
 fn batches<'a>(mut bytes: impl Read + Seek + 'a) -> Result<Box<dyn RecordBatchReader + 'a>, ArrowError> {
-    let mut end = [0; 8];
-    bytes.seek(SeekFrom::End(-8))?;
+    let several = || ArrowError::IpcError("it holds several, one after another".into());
+    let mut end = [0; 10];
+    let length = bytes.seek(SeekFrom::End(-10))? + 10;
     bytes.read_exact(&mut end)?;
     bytes.rewind()?;
     match end {
-        END_OF_STREAM => Ok(Box::new(StreamReader::try_new(bytes, None)?)),
+        _ if end.ends_with(&END_OF_STREAM) => {
+            let mut stream = StreamReader::try_new(bytes, None)?;
+            let schema = stream.schema();
+            let next = move || {
+                let batch = stream.next();
+                batch.or_else(|| {
+                    (stream.get_mut().stream_position().ok() != Some(length)).then(|| Err(several()))
+                })
+            };
+            Ok(Box::new(RecordBatchIterator::new(std::iter::from_fn(next), schema)))
+        }
+        _ if end.ends_with(b"ARROW1") && has_a_gap(&mut bytes, end)? => Err(several()),
         _ if end.ends_with(b"ARROW1") => Ok(Box::new(FileReader::try_new(bytes, None)?)),
         // A stream that was cut between two batches would pass for a whole one.
         _ => Err(ArrowError::IpcError("it lacks the mark of its end".into())),

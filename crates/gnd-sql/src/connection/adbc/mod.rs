@@ -71,18 +71,25 @@ pub(super) fn endpoint(address: &Address<'_>) -> Result<Box<dyn Endpoint>, Sourc
     Ok(Box::new(AdbcAddress { driver, uri: address.text.into(), file }))
 }
 
+fn names_a_secret(setting: &str) -> bool {
+    is_secret(setting) || ["secret", "key", "pwd"].iter().any(|word| setting.to_lowercase().contains(word))
+}
+
 impl AdbcAddress {
     fn secrets(&self) -> Vec<String> {
         let url = Url::new(&self.uri);
-        let settings = url.iter().flat_map(Url::settings).filter(|(name, _)| {
-            is_secret(name) || ["secret", "key"].iter().any(|word| name.to_lowercase().contains(word))
-        });
+        let settings = url.iter().flat_map(Url::settings).filter(|(name, _)| names_a_secret(name));
         let password =
             url.iter().flat_map(|url| url.password).flat_map(|password| [password.into(), decoded(password)]);
+        // Keywords are parted by spaces or semicolons, so a value is all up to the next `=`.
+        let pieces = Vec::from_iter(self.uri.split('=').filter(|_| url.is_none()));
+        let keywords =
+            pieces.windows(2).filter(|pair| names_a_secret(pair[0].trim_end())).map(|pair| pair[1].into());
         let whole = self.file.is_none().then(|| self.uri.clone());
         whole
             .into_iter()
             .chain(password)
+            .chain(keywords)
             .chain(settings.map(|it| it.1))
             .filter(|secret| !secret.is_empty())
             .collect()

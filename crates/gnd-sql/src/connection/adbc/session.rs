@@ -63,6 +63,18 @@ fn failure(error: &Error, secrets: &[String]) -> SourceError {
     SourceError::new(code, format!("the engine says: {said}"), help)
 }
 
+/// A driver that misreads an address quotes a piece of it, such as a password up to its `/`. The first secret is the whole address.
+fn without_pieces(error: Error, secrets: &[String]) -> Error {
+    let is_a_mark = |c: char| !c.is_alphanumeric();
+    let pieces = Vec::from_iter(secrets.iter().skip(1).flat_map(|secret| secret.split(is_a_mark)));
+    let masked = |text: &str| match text.trim_end_matches(is_a_mark) {
+        word if !word.is_empty() && pieces.contains(&word) => text.replacen(word, "***", 1),
+        _ => text.into(),
+    };
+    let said = secrets.iter().fold(error.message.clone(), |said, secret| said.replace(secret, "***"));
+    Error { message: said.split_inclusive(is_a_mark).map(masked).collect(), ..error }
+}
+
 impl AdbcSession {
     pub(in crate::connection) fn open(
         mut driver: ManagedDriver,
@@ -75,7 +87,7 @@ impl AdbcSession {
             .map(|(name, value)| (OptionDatabase::from(name.as_str()), OptionValue::from(value)));
         match driver.new_database_with_opts(options).and_then(|database| database.new_connection()) {
             Ok(connection) => Ok(Self { connection, timeout, secrets }),
-            Err(error) => Err(match failure(&error, &secrets) {
+            Err(error) => Err(match failure(&without_pieces(error, &secrets), &secrets) {
                 denied @ SourceError { code: ErrorCode::DatabaseDenied, .. } => denied,
                 error => SourceError::new(
                     ErrorCode::DatabaseConnection,

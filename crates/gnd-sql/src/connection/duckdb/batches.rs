@@ -22,6 +22,17 @@ fn instant(cell: Value, pool: &Pool) -> Option<i128> {
     Some(instant.nanoseconds_since(Instant::since_epoch(0, false)?))
 }
 
+/// `1e-05` and `1,250.00` are numbers too. A postal code and a telephone number are not.
+fn number(cell: Value, pool: &Pool) -> Option<Decimal> {
+    let Some(text) = pool.as_text(cell) else { return pool.as_decimal(cell) };
+    let is_a_code = match text.as_bytes() {
+        [b'0', next, ..] => next.is_ascii_digit(),
+        [b'+', rest @ ..] => rest.len() >= 8 && !rest.contains(&b'.'),
+        _ => false,
+    };
+    Decimal::loose(text).filter(|_| !is_a_code)
+}
+
 /// Its digits before the point, with its sign, and those after it.
 fn digits(number: &Decimal) -> (String, String) {
     let spelling = number.to_string();
@@ -73,8 +84,11 @@ pub(super) fn types(facts: &GivenFacts<'_>) -> Vec<Option<DataType>> {
             (Some(ColumnType::DateTime), None) => DataType::Timestamp(TimeUnit::Microsecond, zone),
             (_, None) => return None,
             _ if cells().all(|cell| cell == Value::TRUE || cell == Value::FALSE) => DataType::Boolean,
-            _ if cells().all(|cell| pool.as_decimal(cell).is_some()) => {
-                type_of_numbers(cells().filter_map(|cell| pool.as_decimal(cell)))
+            _ if cells().all(|cell| number(cell, pool).is_some()) => {
+                match type_of_numbers(cells().filter_map(|cell| number(cell, pool))) {
+                    DataType::Utf8 if cells().any(|cell| pool.as_text(cell).is_some()) => DataType::Float64,
+                    narrowest => narrowest,
+                }
             }
             (declared, _)
                 if declared != Some(ColumnType::DateTime)
@@ -93,7 +107,7 @@ pub(super) fn types(facts: &GivenFacts<'_>) -> Vec<Option<DataType>> {
 
 fn array(cells: &[Value], kind: &DataType, pool: &Pool) -> ArrayRef {
     let cells = cells.iter().map(|&cell| (cell != Value::NULL).then_some(cell));
-    let scaled = |cell: Option<Value>, scale: usize| match pool.as_decimal(cell?)? {
+    let scaled = |cell: Option<Value>, scale: usize| match number(cell?, pool)? {
         Decimal::Short(integer) if scale == 0 && integer.abs() < 1e15 => Some(integer as i128),
         number => {
             let (whole, fraction) = digits(&number);
@@ -111,7 +125,7 @@ fn array(cells: &[Value], kind: &DataType, pool: &Pool) -> ArrayRef {
                 .with_data_type(kind.clone()),
         ),
         DataType::Float64 => {
-            Arc::new(Float64Array::from_iter(cells.map(|cell| Some(pool.as_decimal(cell?)?.to_float()))))
+            Arc::new(Float64Array::from_iter(cells.map(|cell| Some(number(cell?, pool)?.to_float()))))
         }
         DataType::Date32 => Arc::new(Date32Array::from_iter(
             cells.map(|cell| Some(ticks(cell, Instant::NANOSECONDS_A_DAY)? as i32)),

@@ -150,8 +150,10 @@ impl Endpoint for DuckDbAddress {
                 DuckDb.literal(&self.folder.display().to_string())
             ))?;
             duckdb.follow_the_endpoint();
+            // A scratch database needs none, and DuckDB 1.5 fails on `max` over a table that is not committed.
+            duckdb.texts("BEGIN")?;
         }
-        duckdb.texts("BEGIN").map(|_| Box::new(duckdb) as Box<dyn Connection>)
+        Ok(Box::new(duckdb))
     }
 }
 

@@ -124,7 +124,15 @@ impl Snapshot {
                     "the snapshot knows its rows by all their cells, and the column {} is gone",
                     quoted(column)
                 ),
-                None => return stored.finding.clone(),
+                None => {
+                    let mut finding = stored.finding.clone();
+                    let are_of_other_rows = stored.has_another_window(rule);
+                    finding
+                        .parts
+                        .iter_mut()
+                        .for_each(|part| part.layout.aggregates.are_of_other_rows = are_of_other_rows);
+                    return finding;
+                }
             },
         };
         Finding::bare(Status::Unchecked { reason: Reason::NotInSnapshot, why: Some(why) })

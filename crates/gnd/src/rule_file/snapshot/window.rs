@@ -20,7 +20,7 @@ pub(super) enum Fate {
 }
 
 impl StoredRule {
-    fn has_another_window(&self, rule: &PlannedRule) -> bool {
+    pub(super) fn has_another_window(&self, rule: &PlannedRule) -> bool {
         self.digest == rule.digest
             && (self.window != rule.window || self.window.as_deref() == Some(FactsWindow::MOVING))
     }

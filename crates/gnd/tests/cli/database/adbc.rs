@@ -168,3 +168,15 @@ fn a_driver_neither_writes_nor_hides_a_lost_connection(v: &Verdict) {
         project.run("check").exit == 3 && !project.path().join("none.db").exists()
     });
 }
+
+#[verdict::test]
+fn a_driver_quotes_no_piece_of_a_password(v: &Verdict) {
+    Server::one(v, "duckdb", "it does not, in a URL or among keywords", |_| {
+        ["postgresql://gnd:s3cret/@127.0.0.1:1/db", "host=127.0.0.1 port=1 password=top s3cret"].iter().all(
+            |address| {
+                let run = at(&format!("adbc: '{address}', driver: postgresql")).run("check");
+                run.exit == 3 && run.stderr.contains("cannot connect") && !run.stderr.contains("s3cret")
+            },
+        )
+    });
+}

@@ -189,3 +189,61 @@ fn init_takes_the_declared_keys(v: &Verdict) {
         });
     }
 }
+
+fn of_files(facts: &str, rule: &str, table: &str) -> Project {
+    let file = format!("version: 1\nfacts: {{ {facts} }}\nrules: {{ r: {{ {rule} }} }}\n");
+    Project::empty().with("gnd.yaml", file).with("t.csv", table)
+}
+
+#[verdict::test]
+fn a_query_is_given_numbers_however_they_are_spelt(v: &Verdict) {
+    Server::one(v, "duckdb", "it is, and codes stay text", |_| {
+        let facts = "t: t.csv, q: { query: 'select max(v) as most, min(zip) as zip from t' }";
+        ["1e-05", "1e3", "+1000", "\"1,000.00\""].iter().all(|odd| {
+            let table = format!("v,zip\n5.5,01234\n1000.0,20000\n{odd},30000\n");
+            findings(&of_files(facts, "in: q, check: most = 1000 and length(zip) = 5", &table), "")
+                == ["pass"]
+        })
+    });
+}
+
+#[verdict::test]
+fn the_greatest_of_no_rows_of_a_query_is_null(v: &Verdict) {
+    Server::one(v, "duckdb", "it is", |_| {
+        let rule = "in: t, check: a >= (select max(a) from q where a > 99)";
+        let project = of_files("t: t.csv, q: { query: select * from t }", rule, "b,a\nx,1\nx,2\nx,\n");
+        findings(&project, "") == ["vacuous"]
+    });
+}
+
+#[verdict::test]
+fn a_rule_on_a_query_answers_for_its_inputs(v: &Verdict) {
+    Server::one(v, "duckdb", "their loss of rows and their `where` count", |_| {
+        let with = |settings: &str, table| {
+            let facts = format!(
+                "t: {{ file: t.csv, max_shrink: 5%, {settings} }}, q: {{ query: select max(a) as a from t }}"
+            );
+            of_files(&facts, "in: q, check: a < 0", table)
+        };
+        let snapshot = with("where: a > 0", "a\n1\n2\n3\n").run("snapshot -o -").stdout;
+        let exit = |project: Project| project.with("s", &snapshot).run("check --baseline s").exit;
+        let later = [
+            ("where: a > 0", "a\n1\n2\n3\n"),
+            ("where: a > 0", "a\n2\n3\n"),
+            ("where: a > -1", "a\n1\n2\n3\n"),
+        ];
+        later.map(|(settings, table)| exit(with(settings, table))) == [0, 4, 4]
+    });
+}
+
+#[verdict::test]
+fn a_part_of_json_that_no_row_mentions_is_no_column(v: &Verdict) {
+    Server::all(v, "it is refused, though one that is null is not", |schema| {
+        schema.table("t", "address json", r#"(JSON '{"zip": null}')"#);
+        let exit = |part| {
+            let rule = format!("r: {{ in: t, check: address.{part} is null }}");
+            project(&[schema.facts("t", "")], &[&rule]).run("check").exit
+        };
+        ["zip", "zpi"].map(exit) == [0, 3]
+    });
+}
