@@ -9,7 +9,7 @@ rules:
       - [xtask, gnd, cargo_verdict]
       - gnd_console
       - [gnd_report, gnd_imports, gnd_sql]
-      - [gnd_rules, gnd_sources]
+      - [gnd_rules, gnd_sources, gnd_dbt]
       - gnd_facts
       - [gnd_engine, gnd_document]
       - [gnd_core, gnd_interrupt]

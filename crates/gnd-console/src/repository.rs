@@ -16,6 +16,8 @@ pub(crate) fn rooted_paths(report: &Report) -> HashMap<String, String> {
     let all = report.issues.errors.iter().chain(&report.issues.warnings);
     let issues = all.map(|issue| &issue.file).filter(|file| Path::new(file).is_file());
     let files = report.judgement().into_iter().flat_map(|judgement| &judgement.files);
+    let verdicts = report.judgement().into_iter().flat_map(|judgement| &judgement.verdicts);
+    let files = files.chain(verdicts.filter_map(|verdict| Some(&verdict.rule.place.as_ref()?.0)));
     let rooted = |file: &String| {
         let whole = resolved(Path::new(file));
         let path = whole.strip_prefix(&root).ok().filter(|it| !it.as_os_str().is_empty()).unwrap_or(&whole);

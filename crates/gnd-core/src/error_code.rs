@@ -138,6 +138,9 @@ error_codes! {
     BaselineLacks "baseline:lacks" => "a warning: the base lacks a file or a column, so its violations are new", "the change that adds a table";
     BaselineSnapshot "baseline:snapshot" => "the file is no snapshot, or is truncated, in conflict, damaged, of a newer version or another rule file's", "`<<<<<<<` left by a merge";
     DatabaseAddress "database:address" => "the address of a database is missing, malformed or unsafe", "`$DATABASE_URL` where that is not set";
+    DbtManifest "dbt:manifest" => "a dbt project's manifest is missing, is not that of its files or its target, or lacks the SQL of a test", "a model that was edited after `dbt compile`";
+    DbtProfile "dbt:profile" => "the target of a dbt project is not in its profile, or gnd cannot connect in the way that it says", "an `env_var` that is not set";
+    DbtTest "dbt:test" => "the engine refuses the SQL of one dbt test", "a test on a column that was renamed";
     DatabaseDriver "database:driver" => "DuckDB's library, or the driver of a warehouse, is not installed or cannot be loaded", "a `query` of files on a machine without DuckDB";
     DatabaseConnection "database:connection" => "the server cannot be reached or trusted, or the connection was lost", "a server that restarted in the middle of a result";
     DatabaseDenied "database:denied" => "the server refused the password, or the user lacks a grant", "a new table without `GRANT SELECT`";

@@ -2,7 +2,11 @@
 
 use gnd_document::keywords;
 
-use crate::CellType;
+keywords! {
+    pub enum CellType as "type" {
+        Text = "text", Integer = "integer", Number = "number", Boolean = "boolean", Date = "date", DateTime = "datetime"
+    }
+}
 
 keywords! {
     /// As a declared type, `any` is one that gnd has no word for.
@@ -30,7 +34,7 @@ impl ColumnType {
     }
 
     pub fn of_cells(self) -> Option<CellType> {
-        use crate::CellType::*;
+        use CellType::*;
         [Text, Integer, Number, Boolean, Date, DateTime].get(self as usize).copied()
     }
 

@@ -6,6 +6,7 @@ mod column_type;
 mod dialect;
 mod error;
 mod filter;
+mod imported;
 mod origin;
 mod pattern;
 mod pushdown;
@@ -13,13 +14,16 @@ mod query;
 mod source;
 mod spec;
 
-pub use column_type::ColumnType;
+pub use column_type::{CellType, ColumnType};
 pub use dialect::{Quote, TableDialect};
 pub use error::{Found, SourceError};
 pub use filter::{FactsFilter, FactsWindow};
+pub use imported::{
+    DbtSettings, ImportedModel, ImportedSuite, ImportedTest, TestForm, TestResult, TestResults, TestedRows,
+};
 pub use origin::{Code, Database, Engine, EngineKind, FactsOrigin, Language, Origins};
 pub use pattern::{KnownNames, NodeName, Pattern};
 pub use pushdown::{Answers, Needs, PlanName, Pushdown, Scan, SubjectCounts};
 pub use query::{QueryPiece, SqlQuery};
 pub use source::{ColumnSpelling, DeclaredKeys, FactSource, FactsRead, ForeignKey, ReadLog};
-pub use spec::{CellType, ColumnId, FactsSpec, Form, NamedColumn, PerColumn, PerFacts, View};
+pub use spec::{ColumnId, FactsSpec, Form, NamedColumn, PerColumn, PerFacts, View};

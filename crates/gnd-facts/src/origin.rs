@@ -44,12 +44,14 @@ pub struct Database {
     /// A URL or a path, or `$NAME`.
     pub address: String,
     pub driver: Option<String>,
+    /// For DuckDB, the statements that prepare each session.
+    pub setup: Vec<String>,
 }
 
 impl Database {
     /// An empty database that lasts for one run, and is given the facts that its queries read.
     pub fn scratch(engine: &'static Engine) -> Self {
-        Self { engine, address: String::new(), driver: None }
+        Self { engine, address: String::new(), driver: None, setup: Vec::new() }
     }
 
     /// Anything else could be a path, and loading a library runs its code.

@@ -3,11 +3,13 @@
 use foldhash::{HashMap, HashSet};
 use gnd_core::cell::{DayOrder, column_key};
 use gnd_core::{Span, TableId, typed_id};
-use gnd_document::{Spanned, keywords};
+use gnd_document::Spanned;
 use gnd_engine::expression::Labels;
 use typed_index_collections::TiVec;
 
-use crate::{Code, ColumnType, Database, FactsFilter, FactsOrigin, FactsWindow, SqlQuery, TableDialect};
+use crate::{
+    CellType, Code, ColumnType, Database, FactsFilter, FactsOrigin, FactsWindow, SqlQuery, TableDialect,
+};
 
 typed_id! {
     /// One of the columns that the rule file names of some facts.
@@ -16,12 +18,6 @@ typed_id! {
 
 pub type PerFacts<T> = TiVec<TableId, T>;
 pub type PerColumn<T> = TiVec<ColumnId, T>;
-
-keywords! {
-    pub enum CellType as "type" {
-        Text = "text", Integer = "integer", Number = "number", Boolean = "boolean", Date = "date", DateTime = "datetime"
-    }
-}
 
 #[derive(Clone, Debug, Default)]
 pub struct FactsSpec {

@@ -122,9 +122,16 @@ impl Report {
     fn of_rule<'a>(&'a self, verdict: &'a Verdict, blocks: bool, message: &str) -> Remark<'a> {
         let grade = verdict.grade().word();
         let level = if blocks { Gravity::Error } else { Gravity::Warning };
-        let line = self.model.line_of(&verdict.rule);
+        let (file, line) = self.place_of(&verdict.rule);
         let plain = self.entry(verdict.rule.name(), level, message);
-        Remark { verdict: Some(verdict), grade, line, identity: RemarkKey::Words(grade.into()), ..plain }
+        Remark {
+            verdict: Some(verdict),
+            grade,
+            file,
+            line,
+            identity: RemarkKey::Words(grade.into()),
+            ..plain
+        }
     }
 
     fn violation<'a>(&'a self, verdict: &'a Verdict, novelty: Option<Novelty>, message: &str) -> Remark<'a> {

@@ -57,7 +57,10 @@ fn case(report: &Report, verdict: &Verdict, judgement: &Judgement, options: Opti
     let mut status = match report.level(verdict) {
         None if verdict.finding.status == Status::Held || verdict.is_tolerated() => {
             let mut case = TestCase::new(name, TestCaseStatus::success());
-            message::share(verdict).into_iter().for_each(|share| _ = case.set_system_out(share));
+            verdict
+                .threshold
+                .iter()
+                .for_each(|threshold| _ = case.set_system_out(&*printable(&threshold.said)));
             return Ok(case);
         }
         Some(Gravity::Error) if verdict.grade() == Grade::Fail => {

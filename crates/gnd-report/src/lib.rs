@@ -31,5 +31,6 @@ pub use issues::one_line;
 pub use options::Options;
 pub use outcome::RunOutcome;
 pub use report::{
-    Baseline, Body, Coverage, InBase, Judgement, ModelTraits, Report, Request, Resolved, Share, Tool, Verdict,
+    Baseline, Body, Coverage, InBase, Judgement, Leniency, ModelTraits, Report, Request, Resolved, Threshold,
+    Tool, Verdict,
 };

@@ -4,7 +4,7 @@ use gnd_core::words::{counted, listed};
 use gnd_core::{Phrase, Pool, Value};
 use gnd_engine::{Finding, Loops, Offenders, Reason, RowShape, Status};
 
-use crate::{Share, Verdict, explain};
+use crate::{Verdict, explain};
 
 /// How many rows a one-line message quotes.
 const QUOTED_ROWS: usize = 3;
@@ -31,22 +31,10 @@ pub(crate) fn headline(verdict: &Verdict, pool: &Pool) -> String {
             let found =
                 alike.map(|parts| summary(&parts[0], parts.iter().map(|it| it.rows.len()).sum(), pool));
             let earlier = before.flatten().map(|before| format!("; {before}")).unwrap_or_default();
-            let share = share(verdict).map(|share| format!("; {share}")).unwrap_or_default();
+            let share = verdict.threshold.as_ref().map(|it| format!("; {}", it.said)).unwrap_or_default();
             format!("{statement}, but {}{earlier}{share}", found.collect::<Vec<_>>().join(", and "))
         }
     }
-}
-
-/// How many of its subjects offend, if it tolerates some.
-pub(crate) fn share(verdict: &Verdict) -> Option<String> {
-    let Share { offending, tolerance, is_tolerated } = verdict.share.as_ref()?;
-    let subjects = verdict.finding.subjects.max(*offending);
-    let percent = 100.0 * *offending as f64 / subjects.max(1) as f64;
-    // Three digits, however small it is.
-    let percent: f64 = format!("{percent:.2e}").parse().unwrap_or(percent);
-    let subjects = counted(subjects, "subject", "subjects");
-    let side = if *is_tolerated { "within" } else { "over" };
-    Some(format!("that is {offending} of {subjects} ({percent}%), {side} its tolerance of {tolerance}"))
 }
 
 /// The headline, with the first few rows.

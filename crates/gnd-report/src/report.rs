@@ -35,12 +35,6 @@ pub struct ModelTraits {
     pub line_ends: Vec<usize>,
 }
 
-impl ModelTraits {
-    pub(crate) fn line_of(&self, rule: &Rule) -> u32 {
-        self.line_ends.partition_point(|&end| end < rule.span.start) as u32 + 1
-    }
-}
-
 /// The command whose report it is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Tool {
@@ -137,17 +131,24 @@ pub struct Verdict {
     /// False if a key that the head lacks may only have gone unseen, as when the rule is vacuous.
     pub resolves_keys: bool,
     /// For a rule with a tolerance that some subjects offend.
-    pub share: Option<Share>,
+    pub threshold: Option<Threshold>,
     /// How many keys of a snapshot lie outside today's window, and so are neither standing nor resolved.
     pub keys_outside: usize,
 }
 
-#[derive(Debug)]
-pub struct Share {
-    pub offending: usize,
-    /// As it is written.
-    pub tolerance: String,
-    pub is_tolerated: bool,
+#[derive(Clone, Debug)]
+pub struct Threshold {
+    /// How the failures stand to it, in words.
+    pub said: String,
+    pub leniency: Leniency,
+}
+
+/// What a threshold makes of a rule that some subjects offend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leniency {
+    None,
+    Warning,
+    Pass,
 }
 
 #[derive(Debug)]
@@ -275,6 +276,14 @@ impl Report {
             .then(|| format!("{}: {}", self.redaction_mode(), Vec::from_iter(roles).join(", ")))
     }
 
+    /// The file and the line where a rule is written.
+    pub(crate) fn place_of<'a>(&'a self, rule: &'a Rule) -> (&'a str, u32) {
+        let line = || self.model.line_ends.partition_point(|&end| end < rule.span.start) as u32 + 1;
+        rule.place
+            .as_ref()
+            .map_or_else(|| (self.request.model.as_str(), line()), |(file, line)| (file, *line))
+    }
+
     pub(crate) fn rooted<'a>(&'a self, file: &'a str) -> &'a str {
         self.rooted_paths.get(file).map_or(file, String::as_str)
     }
@@ -299,13 +308,17 @@ impl Verdict {
             blame: Blame::default(),
             gap: None,
             resolves_keys,
-            share: None,
+            threshold: None,
             keys_outside: 0,
         }
     }
 
     pub(crate) fn must_hold(&self) -> bool {
-        self.rule.modality == Modality::Alethic
+        self.rule.modality == Modality::Alethic && self.leniency() != Leniency::Warning
+    }
+
+    fn leniency(&self) -> Leniency {
+        self.threshold.as_ref().map_or(Leniency::None, |threshold| threshold.leniency)
     }
 
     pub fn is_broken(&self) -> bool {
@@ -314,7 +327,7 @@ impl Verdict {
 
     /// Whether it passes although some of its subjects offend.
     pub(crate) fn is_tolerated(&self) -> bool {
-        self.share.as_ref().is_some_and(|share| share.is_tolerated)
+        self.leniency() == Leniency::Pass
     }
 
     pub(crate) fn grade(&self) -> Grade {

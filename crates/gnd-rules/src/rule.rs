@@ -25,6 +25,8 @@ pub struct Rule {
     pub plan: RulePlan,
     /// In a rule file, the name of the facts that it is `in`.
     pub facts: Option<String>,
+    /// Its file and its line, if it is written in another file than the one that was checked.
+    pub place: Option<(String, u32)>,
 }
 
 /// What a drawing of a `layers` rule needs.
@@ -78,6 +80,7 @@ impl Rule {
             source: "user-supplied",
             status: "confirmed",
             remedy: None,
+            place: None,
             statement,
             concealment: Concealment::Whole(Vec::new()),
             plan,

@@ -13,9 +13,9 @@ use crate::agenda::Agenda;
 use crate::column::DbColumn;
 use crate::connection::{Connection, Endpoint};
 use crate::dialect::{Described, SqlType};
-use crate::filter::SqlFilter;
 use crate::run::Failure;
 use crate::table::DbTable;
+use crate::table::SqlFilter;
 
 /// A database, and the name of a table or a query in the rule file.
 type Key = (Database, String);
@@ -35,6 +35,14 @@ pub(crate) struct Connections {
 impl Connections {
     pub(crate) fn new(timeout: Duration, folder: PathBuf) -> Self {
         Self { timeout, folder, ..Self::default() }
+    }
+
+    /// More connections to a database, beside the one at this position.
+    pub(crate) fn more(&self, at: usize, count: usize) -> Vec<Box<dyn Connection>> {
+        let endpoint = self.endpoints.iter().find(|(_, known)| known.as_ref().ok() == Some(&at));
+        let another = || self.open[at].sibling().or_else(|| Some(endpoint?.0.connect(self.timeout)))?.ok();
+        // A server that allows fewer only makes the run slower.
+        std::iter::from_fn(another).take(count).collect()
     }
 
     /// Asks the connection, unless it has failed before. Also gives its position.

@@ -7,8 +7,8 @@ use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, Pool, TableId};
 use gnd_facts::{
-    Answers, Database, DeclaredKeys, FactSource, FactsRead, FactsSpec, Found, PerFacts, Pushdown, ReadLog,
-    SourceError,
+    Answers, Database, DeclaredKeys, FactSource, FactsRead, FactsSpec, Found, ImportedTest, PerFacts,
+    Pushdown, ReadLog, SourceError, TestResults,
 };
 use gnd_sources::tables::Streamed;
 
@@ -161,6 +161,23 @@ impl Databases {
         })
     }
 
+    /// Runs the tests of a dbt project on so many connections. It ends the transaction, and so comes after all other reading.
+    pub fn run_tests(
+        &mut self,
+        database: &Database,
+        tests: &[&ImportedTest],
+        threads: usize,
+        pool: &mut Pool,
+    ) -> Result<TestResults, Found> {
+        (self.stage)(&format!("running {}", gnd_core::words::counted(tests.len(), "test", "tests")));
+        let (at, ()) = self.connections.ask(database, |connection| connection.start_afresh())?;
+        let mut more = self.connections.more(at, threads.min(tests.len()).saturating_sub(1));
+        let first = &mut self.connections.open[at];
+        let shown = first.shown().to_owned();
+        let mut all = Vec::from_iter([first].into_iter().chain(&mut more));
+        crate::imported::run(database, tests, &mut all, pool).map_err(|error| (shown, error))
+    }
+
     /// Whether a query in `database` can read these facts yet.
     pub fn has_input(&self, database: &Database, input: TableId) -> bool {
         self.catalogue.inputs.contains_key(&(database.clone(), input))
@@ -264,6 +281,7 @@ mod tests {
             now: Instant::since_epoch(0, true).unwrap(),
             is_compared: false,
             vars: Vec::new(),
+            imported: None,
             choice: Default::default(),
         };
         let file =

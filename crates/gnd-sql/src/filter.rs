@@ -7,18 +7,9 @@ use crate::condition::SqlTest;
 use crate::connection::Connection;
 use crate::dialect::fits;
 use crate::logic::{Logic, when};
-use crate::table::{DbTable, OWN};
-
-#[derive(Clone)]
-pub(crate) struct SqlFilter {
-    pub(crate) rows: Logic,
-    /// If not, `rows` holds more than the facts, and gnd applies the `where` to each that comes.
-    pub(crate) is_exact: bool,
-}
+use crate::table::{DbTable, OWN, SqlFilter};
 
 impl SqlFilter {
-    pub(crate) const NONE: Self = Self { rows: Logic::Always, is_exact: true };
-
     /// `table` has no filter yet. The engine is asked whether any row needs a recheck.
     pub(crate) fn new(
         table: &DbTable<'_>,

@@ -111,6 +111,8 @@ pub(crate) use when;
 #[derive(Clone, Debug)]
 pub(crate) struct Unsupported(pub(crate) String);
 
+pub(crate) const TOO_LARGE: &str = "its SQL would be too large";
+
 pub(crate) type Compiled<T> = Result<T, Unsupported>;
 
 pub(crate) fn unsupported<T>(why: impl Into<String>) -> Compiled<T> {

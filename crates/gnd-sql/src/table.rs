@@ -14,7 +14,7 @@ use gnd_sources::tables::{Sent, Stream};
 use crate::cell::Cell;
 use crate::column::{DbColumn, DbType};
 use crate::dialect::{Described, Dialect};
-use crate::filter::SqlFilter;
+
 use crate::formula::{Compiler, Operand};
 use crate::logic::{Compiled, Inexact, Logic, unsupported};
 use crate::portable;
@@ -43,6 +43,18 @@ pub(crate) struct DbTable<'a> {
     described: &'a Described,
     /// `None` for one that is not there.
     columns: PerColumn<Option<&'a DbColumn>>,
+}
+
+/// The `where` of some facts.
+#[derive(Clone)]
+pub(crate) struct SqlFilter {
+    pub(crate) rows: Logic,
+    /// If not, `rows` holds more than the facts, and gnd applies the `where` to each that comes.
+    pub(crate) is_exact: bool,
+}
+
+impl SqlFilter {
+    pub(crate) const NONE: Self = Self { rows: Logic::Always, is_exact: true };
 }
 
 /// A query, and what each of its columns spells.

@@ -5,7 +5,7 @@ use gnd_facts::{Needs, PerFacts, Pushdown};
 
 use crate::census::RowCounts;
 use crate::dialect::fits;
-use crate::formula::TOO_LARGE;
+use crate::logic::TOO_LARGE;
 use crate::logic::{Compiled, Logic, unsupported, when};
 use crate::selection::{GroupBy, Selection, Selector};
 use crate::summary::Summary;

@@ -18,16 +18,16 @@ const BAR: f64 = 1.2;
 const MEGABYTES: f64 = 100.0;
 
 /// The server of the tests, which is stopped again if it was started here.
-struct Server {
+pub(super) struct Server {
     engine: &'static str,
-    url: String,
+    pub(super) url: String,
     starter: Option<PathBuf>,
     /// What its starter has exported.
     variables: Vec<(String, String)>,
 }
 
 impl Server {
-    fn new(engine: &'static str) -> anyhow::Result<Self> {
+    pub(super) fn new(engine: &'static str) -> anyhow::Result<Self> {
         let variable = format!("GND_TEST_{}", engine.to_uppercase());
         if let Ok(url) = std::env::var(&variable) {
             return Ok(Self { engine, url, starter: None, variables: Vec::new() });
@@ -76,7 +76,7 @@ impl Server {
         Ok(())
     }
 
-    fn psql(&self, statement: &str) -> Command {
+    pub(super) fn psql(&self, statement: &str) -> Command {
         let mut psql = Command::new("psql");
         psql.args([
             &self.url,

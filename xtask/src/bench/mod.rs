@@ -2,6 +2,7 @@
 
 mod closure;
 mod databases;
+mod dbt;
 mod django;
 mod flights;
 mod imports;
@@ -51,6 +52,8 @@ pub(crate) enum Name {
     Duckdb,
     /// 500 million rows of Parquet in DuckDB, under a cap of 2 GB
     Lake,
+    /// 1,000 tests of a dbt project in PostgreSQL, beside `dbt test`
+    Dbt,
     /// The transitive closure of a chain, as a derivation
     Closure,
     /// `cargo verdict`: the lint beside syn, and a sweep of a million records
@@ -96,6 +99,7 @@ pub(crate) fn run(names: &[Name], keep: Option<&Path>) -> anyhow::Result<()> {
         Name::Trino => databases::trino(gnd, scratch),
         Name::Duckdb => databases::duckdb(gnd, scratch),
         Name::Lake => databases::lake(gnd, scratch),
+        Name::Dbt => dbt::run(gnd, scratch),
         Name::Closure => closure::run(gnd, scratch),
         Name::Scale => scale::run(gnd, scratch),
         Name::Verdict => verdict::run(scratch),

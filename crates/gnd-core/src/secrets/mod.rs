@@ -8,10 +8,21 @@ use std::ops::Range;
 use crate::Span;
 
 const STARS: &str = "***";
+/// dbt's users mark a secret by the name of its variable, and it may be a host or a path too.
+static DBT_SECRETS: std::sync::LazyLock<Vec<String>> = std::sync::LazyLock::new(|| {
+    let marked = std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("DBT_ENV_SECRET"));
+    marked
+        .filter_map(|(_, value)| value.into_string().ok())
+        .filter(|value| !value.trim().is_empty())
+        .collect()
+});
 
 /// `text` with three stars for each password and token in it.
 pub fn masked(text: &str) -> Cow<'_, str> {
-    Mask::new(text).text
+    DBT_SECRETS.iter().fold(Mask::new(text).text, |text, secret| match text.contains(secret) {
+        true => text.replace(secret, STARS).into(),
+        false => text,
+    })
 }
 
 /// A [`masked`] text, which knows where the places of the written one went.

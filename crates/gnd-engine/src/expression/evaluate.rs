@@ -1,7 +1,7 @@
 //! Evaluates an expression on one row. The parser has limited its depth.
 
 use gnd_core::cell::{Decimal, NoDate};
-use gnd_core::{Column, Pool, Table, Value};
+use gnd_core::{Pool, Table, Value};
 
 use super::currency::Currency;
 use super::datum::{Datum, Reading};
@@ -14,11 +14,6 @@ pub(crate) type Evaluated<'a> = Result<Datum<'a>, Fault>;
 impl Formula {
     pub(crate) fn reading<'a>(&'a self, pool: &'a Pool) -> Reading<'a> {
         Reading { pool, date_format: self.date_format.as_ref(), enums: &self.enums, is_in_doubles: false }
-    }
-
-    /// The [outcome](Outcome::to_value) of each row.
-    pub fn outcomes(&self, rows: &Table, pool: &Pool) -> Column {
-        crate::ops::test(rows, self, pool).columns()[rows.width()].clone()
     }
 
     #[inline]

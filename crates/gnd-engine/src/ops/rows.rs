@@ -89,6 +89,13 @@ pub(crate) fn count_present(table: &Table, columns: &[usize]) -> usize {
     }
 }
 
+impl Formula {
+    /// The [outcome](crate::expression::Outcome::to_value) of each row.
+    pub fn outcomes(&self, rows: &Table, pool: &Pool) -> Column {
+        test(rows, self, pool).columns()[rows.width()].clone()
+    }
+}
+
 pub(crate) fn test(table: &Table, formula: &Formula, pool: &Pool) -> Table {
     let mut outcomes = vec![Value::float(0.0); table.len()];
     let parts = outcomes.par_chunks_mut(TASK_ROWS).zip(tasks(table.len()));

@@ -198,8 +198,8 @@ impl HtmlPage<'_> {
 
     fn section(&mut self, at: usize, verdict: &Verdict, quota: Tally) -> io::Result<()> {
         let (badge, name, pool) = (self.badge(verdict), Escaped(verdict.rule.name()), &self.judgement.pool);
-        let file = Escaped(self.report.rooted(&self.report.request.model));
-        let line = self.report.model.line_of(&verdict.rule);
+        let (file, line) = self.report.place_of(&verdict.rule);
+        let file = Escaped(self.report.rooted(file));
         writeln!(
             self.out,
             r#"<section class="card rule" id="rule-{at}"><h2>{badge} {name} <small>{file}:{line}</small></h2><p>{}</p>"#,

@@ -9,10 +9,10 @@ use gnd_core::{ErrorCode, Pool, Span, TableId};
 use gnd_document::Spanned;
 use gnd_engine::expression::SubqueryValues;
 use gnd_engine::{Answer, BoundRule, Layout, Precondition, Reason, Relation, World};
-use gnd_facts::{FactsRead, FactsSpec, FactsWindow, Needs, PerFacts, PlanName, Pushdown};
+use gnd_facts::{FactsRead, FactsSpec, FactsWindow, ImportedTest, Needs, PerFacts, PlanName, Pushdown};
 
 use super::graph::Nodes;
-use super::kinds::{RuleBody, Types};
+use super::kinds::{DbtTest, RuleBody, Types};
 use super::planner::{Claim, Planner};
 use super::row_key::RowKey;
 use super::scope::{Context, Scope, Usage, positions};
@@ -34,6 +34,7 @@ pub(super) struct Declared<'w> {
     join_key: Option<RowKey>,
     body: Box<dyn RuleBody>,
     usage: Usage,
+    test: Option<ImportedTest>,
 }
 
 pub struct PlannedRule {
@@ -52,6 +53,8 @@ pub struct PlannedRule {
     pub window: Option<String>,
     /// Gives the `key` of each row in today's window, if a row that is there and does not offend is sure to be mended.
     pub keys_in_window: Option<Pushdown>,
+    /// For a test of a dbt project. Its engine runs that, and no source is offered its plan.
+    pub test: Option<ImportedTest>,
     body: Box<dyn RuleBody>,
     /// Those that the body fills from the facts that were read.
     parameters: Vec<Relation>,
@@ -87,7 +90,26 @@ impl<'w> Declared<'w> {
             join_key,
             body,
             usage,
+            test: None,
         })
+    }
+
+    /// `first` is the id of the first model, and `none` what a test that reads no model is in.
+    pub(super) fn of_test(test: &ImportedTest, [first, none]: [TableId; 2], span: Span) -> Self {
+        let mut read = test.models.iter().map(|model| TableId(first.0 + model));
+        Self {
+            name: test.name.clone(),
+            span,
+            kind: DbtTest::NAME,
+            facts: read.next().unwrap_or(none),
+            written: None,
+            filter: None,
+            filter_window: FactsWindow::default(),
+            join_key: None,
+            body: Box::new(DbtTest { statement: test.statement.clone() }),
+            usage: Usage { other_facts: read.collect(), ..Usage::default() },
+            test: Some(test.clone()),
+        }
     }
 
     /// The rule that the `types` of some facts add.
@@ -105,6 +127,7 @@ impl<'w> Declared<'w> {
             join_key: None,
             body,
             usage: scope.usage,
+            test: None,
         })
     }
 
@@ -139,17 +162,23 @@ impl<'w> Declared<'w> {
         let keys_in_window =
             (window.is_some() && is_by_its_row).then(|| self.keys_in_window(specs)).flatten();
 
-        let Self { name, span, kind, facts, written, body, usage, .. } = self;
-        let is_advisory = common.is_some_and(|it| it.advisory == Some(true));
+        let Self { name, span, kind, facts, written, body, usage, test, .. } = self;
+        let is_advisory = common.is_some_and(|it| it.advisory == Some(true))
+            || test.as_ref().is_some_and(|it| it.error_if.is_none());
+        let place = test.as_ref().map(|test| test.place.clone());
+        let position =
+            place.as_ref().map_or(format!("rules.{name}"), |(file, line)| format!("{file}:{line}"));
         let rule = Arc::new(Rule {
             id: Some(name.clone()),
             facts: Some(specs[facts].name.clone()),
             modality: if is_advisory { Modality::Deontic } else { Modality::Alethic },
             remedy: common.and_then(|it| Some(it.remedy.as_ref()?.0.clone())),
-            ..Rule::new(format!("rules.{name}"), span, kind, claim.statement, plan)
+            place,
+            ..Rule::new(position, span, kind, claim.statement, plan)
         });
         let has_baseline = baseline.map_or(!usage.reads_the_clock, |it| !matches!(it, Either::Short(false)));
         let digest = digest::of(written.map(|it| it.canonical.as_str()), facts, &usage, &known_by, specs);
+        let digest = test.as_ref().map_or(digest, |test| test.digest.clone());
         PlannedRule {
             name,
             facts,
@@ -161,6 +190,7 @@ impl<'w> Declared<'w> {
             tolerance,
             window,
             keys_in_window,
+            test,
             body,
             parameters,
         }

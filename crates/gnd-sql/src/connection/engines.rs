@@ -64,7 +64,7 @@ pub fn engines() -> Vec<&'static Engine> {
 }
 
 pub(crate) fn endpoint(
-    Database { engine, address, driver }: &Database,
+    Database { engine, address, driver, setup }: &Database,
     folder: &Path,
 ) -> Result<Box<dyn Endpoint>, SourceError> {
     let Some((_, Some(client))) = ENGINES.iter().find(|(known, _)| known == *engine) else {
@@ -81,5 +81,5 @@ pub(crate) fn endpoint(
     // A file of variables is not always read by a shell.
     let address = address.trim();
     let bare = ['"', '\''].into_iter().find_map(|quote| address.strip_prefix(quote)?.strip_suffix(quote));
-    client(&Address { text: bare.unwrap_or(address), driver: driver.as_deref(), folder })
+    client(&Address { text: bare.unwrap_or(address), driver: driver.as_deref(), setup, folder })
 }

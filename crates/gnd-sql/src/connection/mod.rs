@@ -36,7 +36,7 @@ use crate::dialect::{Described, Dialect};
 /// Is given each row, with each cell as text.
 pub(crate) type Receiver<'r> = &'r mut dyn FnMut(&[Option<&str>]) -> Result<(), SourceError>;
 
-pub(crate) trait Connection {
+pub(crate) trait Connection: Send {
     /// Its address, without a password.
     fn shown(&self) -> &str;
 
@@ -68,6 +68,16 @@ pub(crate) trait Connection {
             "gnd only reads this database",
             "give the query facts that are in it",
         ))
+    }
+
+    /// Ends its transaction, which a failed query may have spoilt. The next query has a new one.
+    fn start_afresh(&mut self) -> Result<(), SourceError> {
+        Ok(())
+    }
+
+    /// One more connection, for an engine that runs inside gnd and must not be started twice.
+    fn sibling(&self) -> Option<Result<Box<dyn Connection>, SourceError>> {
+        None
     }
 
     /// For a small result. Null is empty.
@@ -113,6 +123,7 @@ fn declared_keys(rows: Vec<Vec<String>>) -> DeclaredKeys {
 pub(crate) struct Address<'a> {
     text: &'a str,
     driver: Option<&'a str>,
+    setup: &'a [String],
     /// What a path is relative to.
     folder: &'a Path,
 }

@@ -15,7 +15,7 @@ pub(crate) use self::portable::Portable;
 pub(crate) use self::postgres::Postgres;
 pub(crate) use self::trino::Trino;
 use crate::column::{DbColumn, DbType, Digits};
-use crate::formula::TOO_LARGE;
+use crate::logic::TOO_LARGE;
 
 /// A table as its server describes it.
 #[derive(Clone)]

@@ -3,8 +3,9 @@
 use gnd_core::cell::{Instant, NoDate};
 use gnd_engine::expression::{Constant, Expression, Gives, Operator};
 
-use super::{Compiler, Operand, TOO_LARGE};
+use super::{Compiler, Operand};
 use crate::column::DbType;
+use crate::logic::TOO_LARGE;
 use crate::logic::{Compiled, Inexact, unsupported};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

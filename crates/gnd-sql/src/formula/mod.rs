@@ -21,13 +21,12 @@ pub(crate) use self::values::constant_instant;
 use crate::cell::Cell;
 use crate::column::DbType;
 use crate::dialect::SqlType;
-use crate::logic::{Compiled, Inexact, Logic, unsupported, when};
+use crate::logic::{Compiled, Inexact, Logic, TOO_LARGE, unsupported, when};
 use crate::readings::{Fraction, Readings, SqlTime};
 
 /// Guards repeat their operands, so nesting multiplies both of these.
 const MAX_STEPS: usize = 20_000;
 const MAX_BYTES: usize = 60_000;
-pub(crate) const TOO_LARGE: &str = "its SQL would be too large";
 
 /// What a column of an expression stands for.
 #[derive(Clone)]

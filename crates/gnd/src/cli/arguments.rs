@@ -307,7 +307,7 @@ impl Arguments {
             Command::Init { dir, postgres, trino, duckdb, schema, limits } => {
                 let given = gnd_sql::engines().into_iter().zip([postgres, trino, duckdb]);
                 let mut databases = given.filter_map(|(engine, address)| {
-                    Some(Database { engine, address: address?, driver: None })
+                    Some(Database { engine, address: address?, driver: None, setup: Vec::new() })
                 });
                 let schema = databases.next().map(|database| Schema { database, name: schema });
                 let job = Job { population: Some(dir.clone()), ..limits.job(dir.join(rule_file::NAME)) };

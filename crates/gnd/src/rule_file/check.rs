@@ -5,7 +5,7 @@ use gnd_core::{Issues, Pool};
 use gnd_engine::{BoundRule, Finding, Precondition, Reason, Status};
 use gnd_facts::{FactsSpec, Pushdown};
 use gnd_imports::Scanner;
-use gnd_report::{Baseline, Coverage, Judgement, Report, Resolved, Share, Verdict};
+use gnd_report::{Baseline, Coverage, Judgement, Leniency, Report, Resolved, Threshold, Verdict};
 use gnd_rules::rule_file::PlannedRule;
 use gnd_sources::store::Store;
 
@@ -146,7 +146,14 @@ impl Loaded<'_> {
             let mut verdict =
                 Verdict { notes: matches.notes, layers: matches.layers, ..with_gap(rule, finding, head) };
             verdict.resolves_keys &= verdict.gap.is_none() && shrinkage.keeps_the_rows_of(rule);
-            verdict.share = share(rule, &bound, &verdict.finding, head, pool);
+            let of_the_test = || {
+                head.tests
+                    .get(&rule.name)?
+                    .threshold
+                    .clone()
+                    .filter(|_| verdict.finding.status == Status::Broken)
+            };
+            verdict.threshold = share(rule, &bound, &verdict.finding, head, pool).or_else(of_the_test);
             let is_compared = self.job.baseline.is_some() && verdict.finding.status == Status::Broken;
             let chains = is_compared.then(|| bound.chains(&head.world, pool)).flatten();
             judged.push(Judged { verdict, chains });
@@ -171,7 +178,7 @@ fn share(
     finding: &Finding,
     head: &Side,
     pool: &Pool,
-) -> Option<Share> {
+) -> Option<Threshold> {
     let tolerance = rule.tolerance.as_ref().filter(|_| finding.status == Status::Broken)?;
     let offending = rule
         .pushdown
@@ -179,9 +186,17 @@ fn share(
         .iter()
         .map(|&rows| bound.count(rows, &head.world, pool))
         .sum::<Option<usize>>()?;
-    Some(Share {
-        offending,
-        tolerance: tolerance.to_string(),
-        is_tolerated: tolerance.allows(offending, finding.subjects),
+    let (side, leniency) = match tolerance.allows(offending, finding.subjects) {
+        true => ("within", Leniency::Pass),
+        false => ("over", Leniency::None),
+    };
+    let subjects = finding.subjects.max(offending);
+    let percent = 100.0 * offending as f64 / subjects.max(1) as f64;
+    // Three digits, however small it is.
+    let percent: f64 = format!("{percent:.2e}").parse().unwrap_or(percent);
+    let subjects = counted(subjects, "subject", "subjects");
+    Some(Threshold {
+        said: format!("that is {offending} of {subjects} ({percent}%), {side} its tolerance of {tolerance}"),
+        leniency,
     })
 }

@@ -46,6 +46,7 @@ impl Base {
         let has = |&(facts, column): &(TableId, ColumnId)| !base.reads[facts].absent.contains(&column);
         let gives_keys = |rule: &&PlannedRule| {
             rule.has_baseline
+                && rule.test.is_none()
                 && rule.usage.columns.iter().all(has)
                 && ReadStep::before(&rule.pushdown).all(|step| base.has(step))
         };

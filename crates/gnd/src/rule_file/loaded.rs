@@ -7,7 +7,7 @@ use gnd_core::cell::Instant;
 use gnd_core::words::{nearest, quoted};
 use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Issue, Issues};
 use gnd_document::Node;
-use gnd_facts::{Code, FactsRead, FactsSpec, Found, Origins, SourceError};
+use gnd_facts::{Code, FactsRead, FactsSpec, Found, ImportedSuite, Origins, SourceError};
 use gnd_report::Report;
 use gnd_rules::rule_file::{Circumstances, PlannedRule, RuleFile};
 use gnd_sources::store::Store;
@@ -19,6 +19,8 @@ pub(super) struct Loaded<'j> {
     pub(super) job: &'j Job,
     pub(super) file: RuleFile,
     parsed: Parsed,
+    /// Its dbt project.
+    pub(super) imported: Option<ImportedSuite>,
     /// What its paths are relative to.
     pub(super) folder: PathBuf,
 }
@@ -31,8 +33,14 @@ impl<'j> Loaded<'j> {
     pub(super) fn new(job: &'j Job, parsed: Result<Parsed, Issues>, report: &mut Report) -> Option<Self> {
         let parsed = report.issues.take(parsed.map_err(|issues| with_init_advice(issues, job)))?;
         let micros = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros();
+        let engines = gnd_sql::engines();
+        let import =
+            |settings| gnd_dbt::import(&settings, job.folder(), &engines, !job.only_validates, &job.limits);
+        let imported = report.issues.take(RuleFile::dbt_settings(&parsed.tree).map(import).transpose())?;
+        report.inputs.extend(imported.iter().flat_map(|suite| suite.files.clone()));
         let given = Circumstances {
-            origins: Origins { engines: gnd_sql::engines(), languages: gnd_imports::languages() },
+            imported,
+            origins: Origins { engines, languages: gnd_imports::languages() },
             now: job.now.or(Instant::since_epoch(micros as i128 * 1000, true))?,
             is_compared: job.baseline.is_some() || job.takes_a_snapshot,
             vars: job.vars.clone(),
@@ -48,7 +56,7 @@ impl<'j> Loaded<'j> {
             report.issues.error(error.into_issue(&given.display().to_string(), "$"));
             return None;
         }
-        Some(Self { job, file, parsed, folder: job.folder().into() })
+        Some(Self { job, file, parsed, imported: given.imported, folder: job.folder().into() })
     }
 
     pub(super) fn placed(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Issues {

@@ -1,6 +1,7 @@
 //! The commands on a rule file.
 
 mod check;
+mod dbt;
 mod earlier;
 mod init;
 mod listing;
@@ -63,8 +64,9 @@ pub(crate) fn run(job: &Job, parsed: Result<Parsed, Issues>, report: &mut Report
     }
     let loaded = Loaded::new(job, parsed, report)?;
     if job.only_validates {
-        let RuleFile { facts, rules, .. } = loaded.file;
-        let tables = counted(facts.len(), "table", "tables");
+        let RuleFile { first_model, rules, .. } = loaded.file;
+        let tables =
+            counted(first_model.0 + loaded.imported.map_or(0, |suite| suite.models.len()), "table", "tables");
         return Some(Body::Valid(format!("{}, {}", tables, counted(rules.len(), "rule", "rules"))));
     }
     if let Some(issue) = own_base::refusal(job, &loaded.folder) {

@@ -53,7 +53,7 @@ impl SideReader<'_, '_> {
             Vantage::Base { .. } => ReadStep::before(plan).all(|step| side.has(step)),
         };
         let plans = Vec::from_iter(plans.into_iter().filter(is_sound));
-        if plans.is_empty() && self.issues.error_total > 0 {
+        if plans.is_empty() && file.tests().is_empty() && self.issues.error_total > 0 {
             return None;
         }
         self.answer(&mut side, &plans)?;
@@ -67,6 +67,7 @@ impl SideReader<'_, '_> {
             side.reads[spec.id].row_count =
                 self.issues.take(counted.map_err(|found| self.loaded.failure(spec, found)))?.unwrap_or(0);
         }
+        self.run_tests(&mut side)?;
         Some(Side { log: self.sources.log, ..side })
     }
 

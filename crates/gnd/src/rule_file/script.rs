@@ -13,7 +13,16 @@ use crate::job::{Job, Parsed};
 pub(crate) fn script(job: &Job, name: Option<&str>, report: &mut Report) -> Option<Vec<String>> {
     let loaded = Loaded::new(job, Parsed::new(job), report)?;
     let specs = &loaded.file.facts;
-    let plans = report.issues.take(plans(&loaded, name).map_err(|error| loaded.placed([*error])))?;
+    let tests = Vec::from_iter(
+        loaded.file.tests().into_iter().filter(|test| name.is_none_or(|name| test.name == name)),
+    );
+    let of_tests = loaded.imported.iter().flat_map(|suite| gnd_sql::test_script(&suite.database, &tests));
+    let plans = match plans(&loaded, name).ok().filter(|_| name.is_none()) {
+        _ if tests.is_empty() => {
+            report.issues.take(plans(&loaded, name).map_err(|error| loaded.placed([*error])))?
+        }
+        own => own.unwrap_or_default(),
+    };
     // A plan cannot be compiled without the values of its subqueries, so those are run.
     let is_needed = |step: &ReadStep| !matches!(step, ReadStep::Facts(id) if specs[*id].database().is_none());
     let steps =
@@ -26,7 +35,9 @@ pub(crate) fn script(job: &Job, name: Option<&str>, report: &mut Report) -> Opti
         let bound = Vec::from_iter(subqueries.chain(plans).map(|plan| plan.bound(&side.values)));
         let script =
             reader.sources.databases.script(&Vec::from_iter(bound.iter().map(AsRef::as_ref)), &side.specs);
-        reader.issues.take(script.map_err(|(facts, found)| loaded.failure(&specs[facts], found)))
+        let script =
+            reader.issues.take(script.map_err(|(facts, found)| loaded.failure(&specs[facts], found)))?;
+        Some(script.into_iter().chain(of_tests).collect())
     })
 }
 

@@ -3,8 +3,9 @@
 use gnd_core::words::quoted;
 use gnd_core::{Facts, Pool, Stored, TableId};
 use gnd_engine::expression::SubqueryValues;
-use gnd_engine::{Answer, BoundRule, Finding, Precondition, Reason, Settings, World, judge_all};
+use gnd_engine::{Answer, BoundRule, Finding, Precondition, Reason, RulePlan, Settings, World, judge_all};
 use gnd_facts::{Answers, FactsRead, FactsSpec, PerFacts, Pushdown, ReadLog, Scan};
+use gnd_report::Threshold;
 use gnd_rules::rule_file::{Matches, PlannedRule, ReadStep};
 
 use super::loaded::Loaded;
@@ -20,6 +21,16 @@ pub(super) struct Side {
     pub(super) answers: Answers,
     /// It lacks those of the subqueries whose facts are not there.
     pub(super) values: SubqueryValues,
+    /// By their names. It lacks those whose SQL failed.
+    pub(super) tests: foldhash::HashMap<String, RanTest>,
+}
+
+/// What the engine has found for a test of a dbt project.
+pub(super) struct RanTest {
+    pub(super) plan: RulePlan,
+    /// The same, without any rows that a baseline could not tell apart.
+    pub(super) keys: RulePlan,
+    pub(super) threshold: Option<Threshold>,
 }
 
 impl Side {
@@ -33,6 +44,7 @@ impl Side {
             log: ReadLog::default(),
             answers: Answers::default(),
             values: SubqueryValues::default(),
+            tests: foldhash::HashMap::default(),
         }
     }
 
@@ -95,15 +107,24 @@ impl Side {
         )
     }
 
-    pub(super) fn bind<'r>(&self, rule: &'r PlannedRule, pool: &mut Pool) -> (BoundRule<'r>, Matches) {
-        let Some(why) = self.missing(&rule.pushdown) else { return self.bound(rule, pool) };
+    pub(super) fn bind<'r>(&'r self, rule: &'r PlannedRule, pool: &mut Pool) -> (BoundRule<'r>, Matches) {
+        let why = match (self.tests.get(&rule.name), &rule.test) {
+            (Some(ran), _) => return (BoundRule::new(&ran.plan), Matches::default()),
+            (None, Some(_)) => "its SQL failed".into(),
+            (None, None) if let Some(why) = self.missing(&rule.pushdown) => why,
+            (None, None) => return self.bound(rule, pool),
+        };
         let preconditions = vec![Precondition::unchecked(Reason::FactsMissing, why)];
         (BoundRule { preconditions, ..BoundRule::new(&rule.rule.plan) }, Matches::default())
     }
 
     /// Keys are taken whatever a rule's preconditions.
-    pub(super) fn bind_for_keys<'r>(&self, rule: &'r PlannedRule, pool: &mut Pool) -> BoundRule<'r> {
-        BoundRule { preconditions: Vec::new(), ..self.bound(rule, pool).0 }
+    pub(super) fn bind_for_keys<'r>(&'r self, rule: &'r PlannedRule, pool: &mut Pool) -> BoundRule<'r> {
+        let bound = self
+            .tests
+            .get(&rule.name)
+            .map_or_else(|| self.bound(rule, pool).0, |ran| BoundRule::new(&ran.keys));
+        BoundRule { preconditions: Vec::new(), ..bound }
     }
 
     pub(super) fn judge(&self, loaded: &Loaded<'_>, rules: &[BoundRule<'_>], pool: &Pool) -> Vec<Finding> {

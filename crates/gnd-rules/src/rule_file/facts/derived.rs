@@ -17,7 +17,7 @@ const MAX_LEVELS: usize = 32;
 
 pub(in crate::rule_file) fn derive(written: &[WrittenFacts], context: &mut Context<'_>) {
     let before = context.errors.error_count();
-    let settings = |id: TableId| written[id.0].settings.as_ref();
+    let settings = |id: TableId| written.get(id.0)?.settings.as_ref();
     let mut parents = PerFacts::new();
     for id in context.facts.keys() {
         let from = settings(id).and_then(|it| it.from.as_ref());

@@ -130,8 +130,12 @@ impl WrittenFacts {
         origins.extend(fields.node(FILE).map(|path| Shape::decode(path, errors).map(WrittenOrigin::File)));
         for &engine in &known.engines {
             let Some(address) = fields.node(engine.key) else { continue };
-            let database =
-                Word::decode(address, errors).map(|Word(address)| Database { engine, address, driver: None });
+            let database = Word::decode(address, errors).map(|Word(address)| Database {
+                engine,
+                address,
+                driver: None,
+                setup: Vec::new(),
+            });
             origins.push(database.map(|database| WrittenOrigin::Database(database, address.span())));
         }
         for &language in &known.languages {

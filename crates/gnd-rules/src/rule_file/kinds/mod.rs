@@ -5,6 +5,7 @@ mod aggregate;
 mod check;
 mod columns;
 mod count;
+mod dbt_test;
 mod forbid;
 mod layers;
 mod no_overlap;
@@ -18,6 +19,8 @@ use gnd_document::{Definitions, Fields, Node, Shape, Spanned};
 use gnd_facts::FactsRead;
 use serde_json::Value as Json;
 
+pub(super) use self::dbt_test::DbtTest;
+pub use self::dbt_test::plans_of_test;
 pub(super) use self::types::Types;
 use super::graph::{Matches, Nodes};
 use super::planner::{Claim, Planner};
@@ -105,7 +108,10 @@ const fn row<K: RuleKind>() -> KindRow {
 
 /// The name of each kind, its meaning and an example.
 pub fn explained_kinds() -> impl Iterator<Item = (&'static str, String, &'static str)> {
-    let kinds = KINDS.iter().map(|kind| (kind.key, kind.explained)).chain([(Types::NAME, Types::EXPLAINED)]);
+    let kinds = KINDS
+        .iter()
+        .map(|kind| (kind.key, kind.explained))
+        .chain([(Types::NAME, Types::EXPLAINED), (DbtTest::NAME, DbtTest::EXPLAINED)]);
     kinds.map(|(name, [meaning, example])| {
         (name, meaning.replace("{functions}", &super::sql::listed_functions()), example)
     })

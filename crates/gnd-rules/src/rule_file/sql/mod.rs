@@ -3,6 +3,7 @@
 mod calls;
 mod casts;
 mod comparisons;
+mod constants;
 mod mentions;
 mod parse;
 mod query;
@@ -13,6 +14,7 @@ use gnd_document::Spanned;
 use gnd_engine::Fold;
 use gnd_engine::expression::{AggregateCall, Expression, Formula};
 
+pub(super) use self::constants::constant_items;
 pub(super) use self::query::query;
 use self::translate::Translator;
 use super::scope::{Field, Scope};

@@ -19,6 +19,7 @@ use crate::connection::{Receiver, timed_out};
 
 pub(in crate::connection) struct AdbcSession {
     pub(in crate::connection) connection: ManagedConnection,
+    database: adbc_driver_manager::ManagedDatabase,
     timeout: Duration,
     /// A driver may quote these in its errors.
     secrets: Vec<String>,
@@ -85,8 +86,11 @@ impl AdbcSession {
         let options = options
             .into_iter()
             .map(|(name, value)| (OptionDatabase::from(name.as_str()), OptionValue::from(value)));
-        match driver.new_database_with_opts(options).and_then(|database| database.new_connection()) {
-            Ok(connection) => Ok(Self { connection, timeout, secrets }),
+        match driver
+            .new_database_with_opts(options)
+            .and_then(|database| Ok((database.new_connection()?, database)))
+        {
+            Ok((connection, database)) => Ok(Self { connection, database, timeout, secrets }),
             Err(error) => Err(match failure(&without_pieces(error, &secrets), &secrets) {
                 denied @ SourceError { code: ErrorCode::DatabaseDenied, .. } => denied,
                 error => SourceError::new(
@@ -96,6 +100,17 @@ impl AdbcSession {
                 ),
             }),
         }
+    }
+
+    /// Another session of the same database.
+    pub(in crate::connection) fn sibling(&self) -> Result<Self, SourceError> {
+        let connection = self.database.new_connection().map_err(|error| self.failure(&error))?;
+        Ok(Self {
+            connection,
+            database: self.database.clone(),
+            timeout: self.timeout,
+            secrets: self.secrets.clone(),
+        })
     }
 
     pub(in crate::connection) fn failure(&self, error: &Error) -> SourceError {

@@ -24,15 +24,20 @@ const MEMORY: &str = ":memory:";
 const TABLES: &str =
     "SELECT table_schema, table_name FROM information_schema.tables WHERE table_catalog = current_database()";
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 struct DuckDbAddress {
+    setup: Vec<String>,
     /// Empty for a [scratch](gnd_facts::Database::scratch) database.
     path: PathBuf,
     folder: PathBuf,
 }
 
 pub(super) fn endpoint(address: &Address<'_>) -> Result<Box<dyn Endpoint>, SourceError> {
-    Ok(Box::new(DuckDbAddress { path: located(address.text, address.folder), folder: address.folder.into() }))
+    Ok(Box::new(DuckDbAddress {
+        path: located(address.text, address.folder),
+        folder: address.folder.into(),
+        setup: address.setup.into(),
+    }))
 }
 
 fn is_a_file(path: &Path) -> bool {
@@ -134,36 +139,49 @@ impl Endpoint for DuckDbAddress {
         })?;
         let session = AdbcSession::open(library()?, self.options(spill.path())?, Vec::new(), timeout)?;
         let spill = spill.keep();
-        let mut duckdb = DuckDbSession {
-            shown: self.shown(),
-            session,
-            _spill: Cleanup::new(move || _ = std::fs::remove_dir_all(spill)),
-        };
-        // A build without ICU has no other zone.
-        _ = duckdb.texts("SET TimeZone = 'UTC'");
-        if self.is_scratch() {
-            // A query of facts is also run on those of a base, so it must not read today's files.
-            duckdb.texts("SET enable_external_access = false")?;
-        } else {
-            duckdb.texts(&format!(
-                "SET file_search_path = {}",
-                DuckDb.literal(&self.folder.display().to_string())
-            ))?;
-            duckdb.follow_the_endpoint();
-            // A scratch database needs none, and DuckDB 1.5 fails on `max` over a table that is not committed.
-            duckdb.texts("BEGIN")?;
-        }
-        Ok(Box::new(duckdb))
+        let spill = std::sync::Arc::new(Cleanup::new(move || _ = std::fs::remove_dir_all(spill)));
+        DuckDbSession { shown: self.shown(), address: self.clone(), session, spill }.prepared()
     }
 }
 
 struct DuckDbSession {
     shown: String,
+    address: DuckDbAddress,
     session: AdbcSession,
-    _spill: Cleanup,
+    spill: std::sync::Arc<Cleanup>,
 }
 
 impl DuckDbSession {
+    fn prepared(mut self) -> Result<Box<dyn Connection>, SourceError> {
+        // A build without ICU has no other zone.
+        _ = self.texts("SET TimeZone = 'UTC'");
+        if self.address.is_scratch() {
+            // A query of facts is also run on those of a base, so it must not read today's files.
+            self.texts("SET enable_external_access = false")?;
+            // It needs no transaction, and DuckDB 1.5 fails on `max` over a table that is not committed.
+            return Ok(Box::new(self));
+        }
+        self.texts(&format!(
+            "SET file_search_path = {}",
+            DuckDb.literal(&self.address.folder.display().to_string())
+        ))?;
+        self.follow_the_endpoint();
+        for statement in self.address.setup.clone() {
+            self.texts(&statement).map_err(|error| {
+                // Any text in it may be a secret, which DuckDB may quote in part.
+                let start = statement.split('\'').next().unwrap_or_default();
+                let cause = if start == statement {
+                    &error.message
+                } else {
+                    error.message.split(" Error").next().unwrap_or_default()
+                };
+                let message = format!("DuckDB refuses the profile's `{start}…`: {cause}");
+                SourceError::new(ErrorCode::DbtProfile, message, "correct it; `dbt debug` says more")
+            })?;
+        }
+        self.texts("BEGIN")?;
+        Ok(Box::new(self))
+    }
     /// DuckDB reads the other variables of AWS itself. Without its extension, a query of S3 fails with a message of its own.
     fn follow_the_endpoint(&mut self) {
         let endpoint = variable("AWS_ENDPOINT_URL_S3").or_else(|| variable("AWS_ENDPOINT_URL"));
@@ -190,6 +208,20 @@ impl Connection for DuckDbSession {
 
     fn query(&mut self, sql: &str, each: Receiver<'_>) -> Result<(), SourceError> {
         self.session.query(sql, each)
+    }
+
+    fn start_afresh(&mut self) -> Result<(), SourceError> {
+        self.texts("ROLLBACK").and_then(|_| self.texts("BEGIN")).map(drop)
+    }
+
+    fn sibling(&self) -> Option<Result<Box<dyn Connection>, SourceError>> {
+        let own = |session| Self {
+            shown: self.shown.clone(),
+            address: self.address.clone(),
+            session,
+            spill: self.spill.clone(),
+        };
+        Some(self.session.sibling().and_then(|session| own(session).prepared()))
     }
 
     fn describe(&mut self, table: &str) -> Result<Described, SourceError> {

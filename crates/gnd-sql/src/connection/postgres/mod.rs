@@ -182,6 +182,13 @@ impl Connection for Session {
         self.send(sql, each)
     }
 
+    fn start_afresh(&mut self) -> Result<(), SourceError> {
+        match self.unlocked.replace(Vec::new()) {
+            None => self.send("ROLLBACK", &mut |_| Ok(())),
+            Some(_) => Ok(()),
+        }
+    }
+
     fn describe(&mut self, table: &str) -> Result<Described, SourceError> {
         let Some([oid, schema, name, may_lock]) = self.find(table)? else {
             let known = self.tables(None)?;

@@ -23,6 +23,13 @@ use crate::job::Parsed;
 use gnd_console::Refusal;
 use gnd_console::atomic;
 
+const FOR_DBT: &str = "\
+# `gnd check` runs the data tests of this dbt project. After `gnd snapshot -o FILE`, `--baseline FILE` fails only on new rows.
+# Under `rules` you can add your own, `in` any model, seed or source.
+version: 1
+dbt: .
+";
+
 /// Returns the lines to print.
 pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Refusal> {
     let path = job.model.strip_prefix(".").unwrap_or(&job.model);
@@ -38,6 +45,11 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
             "{} already exists, and is never overwritten; move it away to start afresh",
             taken.display()
         ));
+    }
+    if schema.is_none() && folder.join(gnd_dbt::PROJECT_FILE).is_file() {
+        write(path, FOR_DBT)?;
+        let next = "run `dbt build` or `dbt compile`, and then `gnd check`";
+        return Ok(vec![format!("wrote {} for the tests of this dbt project", path.display()), next.into()]);
     }
     let code = if schema.is_some() { Vec::new() } else { code::survey(folder, &job.limits) };
     let survey = match schema {
@@ -87,11 +99,7 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
     lines.extend(has_secret.then(|| {
         "the password was left out; give it in the environment, or the whole address as '$NAME'".into()
     }));
-    let written = atomic::draft(path, |out| out.write_all(draft.text(&stored).as_bytes()));
-    if let Err(error) = written.and_then(|file| file.persist_noclobber(path).map_err(|failure| failure.error))
-    {
-        return refuse(format!("cannot write {}: {error}; check the folder's permissions", path.display()));
-    }
+    write(path, &draft.text(&stored))?;
     let sources =
         [(code.len(), ["import graph", "import graphs"]), (survey.tables.len(), ["table", "tables"])];
     let present = sources.iter().filter(|(count, _)| *count > 0);
@@ -103,6 +111,18 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
     lines.push(format!("wrote {} with {sources} and {held} that hold today{advisory}", path.display()));
     lines.push("delete those that hold only by chance, add your own, and run `gnd check`".into());
     Ok(lines)
+}
+
+fn write(path: &Path, text: &str) -> Result<(), Refusal> {
+    let written = atomic::draft(path, |out| out.write_all(text.as_bytes()));
+    written.and_then(|file| file.persist_noclobber(path).map_err(|failure| failure.error)).map(drop).map_err(
+        |error| {
+            Refusal::ill_formed(format!(
+                "cannot write {}: {error}; check the folder's permissions",
+                path.display()
+            ))
+        },
+    )
 }
 
 /// What the draft's rules find today.

@@ -34,7 +34,7 @@ impl Refresh<'_> {
             self.taking.is_whole(self.loaded)
                 || self.rules.iter().any(|rule| rule.read_facts().any(|it| it == *at))
         };
-        let facts: Vec<TableId> = specs.keys().filter(is_read).collect();
+        let facts: Vec<TableId> = specs.keys().filter(|&at| self.head.is_read[at] && is_read(&at)).collect();
         if !self.taking.is_forced {
             self.refuse_losses(&facts)?;
         }

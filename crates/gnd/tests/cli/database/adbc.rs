@@ -159,7 +159,7 @@ fn a_driver_neither_writes_nor_hides_a_lost_connection(v: &Verdict) {
                 &["gnd.yaml:3"],
             );
             assert_eq!(schema.server.run(&format!("SELECT is_called FROM {}.counter", schema.name)), ["f"]);
-            let dying = "CASE WHEN a = 90000 AND current_query() NOT LIKE '%count%' THEN pg_terminate_backend(pg_backend_pid()) END";
+            let dying = "CASE WHEN a = 90000 AND current_query() NOT LIKE '%cou' || 'nt%' THEN pg_terminate_backend(pg_backend_pid()) END";
             let run =
                 of(&format!("select a from generate_series(1, 100000) a where {dying} IS NULL")).run("check");
             run.exit == 3 && run.stdout.is_empty() && run.stderr.contains("gnd.yaml:3")

@@ -4,6 +4,7 @@ mod adbc;
 mod agreement;
 mod cells;
 mod commands;
+mod dbt;
 mod duckdb;
 mod failures;
 mod generate;

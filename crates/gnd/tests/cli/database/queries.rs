@@ -232,7 +232,7 @@ fn a_rule_on_a_query_answers_for_its_inputs(v: &Verdict) {
             ("where: a > 0", "a\n2\n3\n"),
             ("where: a > -1", "a\n1\n2\n3\n"),
         ];
-        later.map(|(settings, table)| exit(with(settings, table))) == [0, 4, 4]
+        later.map(|(settings, table)| exit(with(settings, table))) == [0, 4, 1]
     });
 }
 

@@ -7,6 +7,7 @@ mod changing;
 mod checkout;
 mod commands;
 mod csv;
+pub(crate) mod dbt;
 mod derived;
 mod errors;
 mod expressions;

@@ -1,0 +1,2 @@
+name: ledger
+config-version: 2

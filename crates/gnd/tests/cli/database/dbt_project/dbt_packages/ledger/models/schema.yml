@@ -1,0 +1,6 @@
+version: 2
+models:
+  - name: entries
+    columns:
+      - name: entry
+        data_tests: [unique]

@@ -1,0 +1,1 @@
+select hub, count(*) as parcels from {{ ref('parcels') }} group by hub

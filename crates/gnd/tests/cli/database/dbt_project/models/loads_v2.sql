@@ -1,0 +1,1 @@
+select hub, count(*) as parcels from {{ ref('routed') }} group by hub

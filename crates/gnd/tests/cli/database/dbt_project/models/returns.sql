@@ -1,0 +1,1 @@
+select * from {{ ref('parcels') }} where id < 0
