@@ -44,11 +44,23 @@ pub(crate) fn all(
     Ok(tests)
 }
 
-/// The relation that a test's SQL has for a model. Under `--defer` that may be in another schema.
+/// The relation that a test's SQL has for a model. Under `--defer` that is in another schema, which only the SQL names.
 fn relation_in(test: &Resource, model: &Resource) -> Option<String> {
-    let deferred = model.defer_relation["relation_name"].as_str();
-    let used = deferred.filter(|name| test.compiled().is_some_and(|sql| sql.contains(name)));
-    used.map(Into::into).or_else(|| relation(model))
+    let own = relation(model)?;
+    let deferred = || {
+        let sql = test.compiled().filter(|_| !names(test, &own))?;
+        let table = regex::escape(own.rsplit('.').next()?);
+        let pattern =
+            regex::Regex::new(&format!(r#"((?:(?:"[^"]*"|`[^`]*`|\w+)\.)+{table})(?:[\s),]|$)"#)).ok()?;
+        let mut found = pattern.captures_iter(sql).map(|found| found[1].to_owned());
+        found.next().filter(|first| found.all(|other| other == *first))
+    };
+    deferred().or(Some(own))
+}
+
+/// Whether its compiled SQL, if it has any, reads that relation. An ephemeral model has no name to look for.
+fn names(test: &Resource, relation: &str) -> bool {
+    relation.starts_with('(') || test.compiled().is_none_or(|sql| sql.contains(relation))
 }
 
 /// A project's own `get_where_subquery` may rewrite the `where`, so the compiled SQL has the last word.
@@ -113,9 +125,13 @@ impl Importer<'_> {
         }
         let calculation = test.setting("fail_calc").filter(|it| !is_a_count(it));
         let parent = read.last().filter(|_| read.len() <= 2).and_then(|(_, node)| relation_in(test, node));
-        let generic = test.test_metadata.as_ref().filter(|_| calculation.is_none() && subjects.len() == 1);
+        let generic = test.test_metadata.as_ref().filter(|_| {
+            calculation.is_none() && matches!(&subjects[..], [rows] if names(test, &rows.relation))
+        });
         let form = generic
-            .and_then(|generic| self.known.form(generic, parent.as_deref()))
+            .and_then(|generic| {
+                self.known.form(generic, parent.as_deref().filter(|parent| names(test, parent)))
+            })
             .or_else(|| test.compiled().map(|sql| TestForm::Query(sql.into())))
             .ok_or_else(|| lacks(&format!("the test {}", quoted(name))))?;
         let meta = GndMeta::of(test, project, manifest)?;

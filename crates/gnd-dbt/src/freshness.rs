@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use gnd_core::cell::Instant;
 use gnd_core::{Issues, sha256_hex};
 
-use crate::manifest::{Manifest, Resource};
+use crate::manifest::Manifest;
 use crate::project::DbtProject;
 use crate::properties::Properties;
 
@@ -18,11 +18,29 @@ fn words(text: &str) -> String {
 }
 
 /// Versions of dbt differ in what they trim before they hash, and checkouts in their line ends.
-fn has_checksum(node: &Resource, text: &str) -> bool {
+fn checksums(text: &str) -> [String; 5] {
     let unix = text.replace("\r\n", "\n");
-    let spellings = [text.trim(), text, unix.trim(), &words(text)];
-    node.checksum["name"] != "sha256"
-        || spellings.iter().any(|spelling| node.checksum["checksum"] == sha256_hex(spelling.as_bytes()))
+    [text.trim(), text, unix.trim(), &unix, &words(text)].map(|spelling| sha256_hex(spelling.as_bytes()))
+}
+
+/// dbt keeps the checksum of every file that it has parsed beside the manifest, which has none of YAML.
+fn parsed_checksums(project: &DbtProject<'_>, manifest: &Manifest) -> Option<BTreeSet<String>> {
+    let text = text_of(&project.manifest.with_file_name("partial_parse.msgpack"))?;
+    let digests = text.split(|c: char| !c.is_ascii_hexdigit()).filter(|word| word.len() == 64);
+    // Another version of dbt may have left it behind.
+    text.contains(manifest.metadata.dbt_version.as_ref()?).then(|| digests.map(Into::into).collect())
+}
+
+/// Whether dbt would take anything from a file.
+fn has_content(path: &Path, text: &str) -> bool {
+    let is_a_section =
+        |line: &str| ["models:", "sources:", "seeds:", "snapshots:"].iter().any(|key| line.starts_with(key));
+    let is_a_fixture = path.components().any(|part| part.as_os_str() == "fixtures");
+    let mut code = text.split("#}").filter_map(|piece| piece.split("{#").next());
+    match has_extension(path, &["sql"]) {
+        true => !is_a_fixture && code.any(|piece| !piece.trim().is_empty()),
+        false => text.lines().any(is_a_section),
+    }
 }
 
 fn text_of(path: &Path) -> Option<String> {
@@ -33,17 +51,18 @@ fn has_extension(path: &Path, extensions: &[&str]) -> bool {
     path.extension().is_some_and(|own| extensions.iter().any(|it| own == *it))
 }
 
-/// The files that were touched after the manifest was written. A checkout touches them all, so that alone proves nothing.
-fn newer_files(project: &DbtProject<'_>, manifest: &Manifest) -> BTreeSet<PathBuf> {
+/// Whether it was touched after the manifest was written. A checkout touches every file, so that alone proves nothing.
+fn is_newer(path: &Path, manifest: &Manifest) -> bool {
     let written = manifest.metadata.generated_at.as_ref().and_then(|text| Instant::read(text, None).ok());
     let written =
         written.zip(Instant::since_epoch(0, true)).map_or(0, |(then, start)| then.nanoseconds_since(start));
-    let is_newer = |path: &PathBuf| {
-        let touched = path.metadata().and_then(|it| it.modified()).ok();
-        touched
-            .and_then(|it| it.duration_since(SystemTime::UNIX_EPOCH).ok())
-            .is_some_and(|it| it.as_nanos() as i128 > written)
-    };
+    let touched = path.metadata().and_then(|it| it.modified()).ok();
+    touched
+        .and_then(|it| it.duration_since(SystemTime::UNIX_EPOCH).ok())
+        .is_some_and(|it| it.as_nanos() as i128 > written)
+}
+
+fn sql_and_yaml_files(project: &DbtProject<'_>) -> BTreeSet<PathBuf> {
     let walk = |folder: PathBuf| {
         let mut walk = ignore::WalkBuilder::new(folder);
         walk.standard_filters(false).hidden(true).parents(true).add_custom_ignore_filename(".dbtignore");
@@ -51,7 +70,12 @@ fn newer_files(project: &DbtProject<'_>, manifest: &Manifest) -> BTreeSet<PathBu
             .flatten()
             .map(|entry| entry.path().components().filter(|it| it.as_os_str() != ".").collect())
     };
-    project.resource_folders().into_iter().flat_map(walk).filter(is_newer).collect()
+    project
+        .resource_folders()
+        .into_iter()
+        .flat_map(walk)
+        .filter(|path: &PathBuf| has_extension(path, &["sql", "yml", "yaml"]))
+        .collect()
 }
 
 pub(crate) fn check(
@@ -72,7 +96,10 @@ pub(crate) fn check(
                 None,
                 "the manifest has this file, and the project does not",
             ));
-        } else if is_code && !text_of(&path).is_some_and(|text| has_checksum(node, &text)) {
+        } else if is_code
+            && !text_of(&path)
+                .is_some_and(|text| checksums(&text).iter().any(|it| node.checksum["checksum"] == *it))
+        {
             return Err(project.needs_dbt(&path, None, CHANGED));
         }
         known.insert(path);
@@ -84,26 +111,30 @@ pub(crate) fn check(
         }
         known.insert(path);
     }
-    for path in newer_files(project, manifest) {
-        if has_extension(&path, &["yml", "yaml"])
-            && let Some(line) = properties.unknown_test(&path, project)
-        {
-            return Err(project.needs_dbt(
-                &path,
-                Some(line),
-                "this test is new, or has changed since dbt wrote the manifest",
-            ));
-        }
-        let is_a_fixture = path.components().any(|part| part.as_os_str() == "fixtures");
-        let has_sql =
-            || has_extension(&path, &["sql"]) && text_of(&path).is_some_and(|text| !text.trim().is_empty());
-        if !known.contains(&path) && !is_a_fixture && has_sql() {
-            return Err(project.needs_dbt(
-                &path,
-                None,
-                "this file is newer than the manifest, which lacks it",
-            ));
-        }
+    let parsed = parsed_checksums(project, manifest);
+    let was_parsed =
+        |text: &str| parsed.as_ref().map(|parsed| checksums(text).iter().any(|it| parsed.contains(it)));
+    if was_parsed(&project.file.written) == Some(false) {
+        return Err(project.needs_dbt(Path::new(&project.file.name), None, CHANGED));
+    }
+    for path in sql_and_yaml_files(project) {
+        let is_sql = has_extension(&path, &["sql"]);
+        let Some(text) =
+            text_of(&path).filter(|text| has_content(&path, text) && !(is_sql && known.contains(&path)))
+        else {
+            continue;
+        };
+        let (line, message) = match was_parsed(&text) {
+            Some(true) => continue,
+            None if !is_newer(&path, manifest) => continue,
+            _ if is_sql => (None, "this file is newer than the manifest, which lacks it"),
+            Some(false) => (None, CHANGED),
+            None if let Some(line) = properties.unknown_test(&path, project) => {
+                (Some(line), "this test is new, or has changed since dbt wrote the manifest")
+            }
+            None => continue,
+        };
+        return Err(project.needs_dbt(&path, line, message));
     }
     Ok(())
 }

@@ -34,6 +34,8 @@ pub(crate) struct Metadata {
     dbt_schema_version: String,
     pub(crate) generated_at: Option<String>,
     project_name: Option<String>,
+    pub(crate) dbt_version: Option<String>,
+    pub(crate) invocation_id: Option<String>,
     pub(crate) adapter_type: Option<String>,
 }
 
@@ -49,8 +51,7 @@ pub(crate) struct Resource {
     pub(crate) source_name: Option<String>,
     pub(crate) schema: Option<String>,
     pub(crate) relation_name: Option<String>,
-    /// Where `--defer` finds it.
-    pub(crate) defer_relation: Json,
+
     pub(crate) version: Json,
     pub(crate) latest_version: Json,
     pub(crate) checksum: Json,

@@ -37,6 +37,9 @@ impl Target {
 struct Output<'a> {
     file: &'a YamlFile,
     node: Node<'a>,
+    name: String,
+    /// The target that dbt takes if none is named.
+    default: Option<String>,
 }
 
 fn profiles(project: &DbtProject<'_>) -> Result<YamlFile, Issues> {
@@ -93,7 +96,30 @@ pub(crate) fn target(project: &DbtProject<'_>, manifest: &Manifest) -> Result<Ta
     };
     let schema = output.get("schema")?.or((adapter == "duckdb").then(|| "main".into()));
     refuse_another_target(project, manifest, &adapter, &schema.unwrap_or_default())?;
+    if let Some(compiled) = compiled_target(project, manifest, &output).filter(|name| *name != output.name) {
+        let message = format!(
+            "the manifest is of another target, {}, and this run is of {}",
+            quoted(&compiled),
+            quoted(&output.name)
+        );
+        return Err(project.needs_dbt(&project.manifest, None, message));
+    }
     Ok(target)
+}
+
+/// A manifest does not name its target, but the results of the run that wrote it do.
+fn compiled_target(project: &DbtProject<'_>, manifest: &Manifest, output: &Output<'_>) -> Option<String> {
+    #[derive(serde::Deserialize)]
+    struct RunResults {
+        metadata: crate::manifest::Metadata,
+        args: serde_json::Value,
+    }
+    let bytes = std::fs::read(project.manifest.with_file_name("run_results.json")).ok()?;
+    let RunResults { metadata, args } = serde_json::from_slice(&bytes).ok()?;
+    // Where dbt chooses the schemas, those show whether two targets have the same tables.
+    let is_telling = metadata.invocation_id == manifest.metadata.invocation_id
+        && manifest.overrides("generate_schema_name", "dbt");
+    args["target"].as_str().map(Into::into).or(output.default.clone()).filter(|_| is_telling)
 }
 
 /// A manifest names the tables of the target that it was compiled for, and would have those checked in place of this one's.
@@ -141,7 +167,12 @@ impl<'a> Output<'a> {
         let name = chosen
             .map_or_else(|| file.get(profile, "target"), |name| Ok(Some(name)))?
             .unwrap_or("default".into());
-        Ok(Self { file, node: named(file, named(file, profile, "key", "outputs")?, "target", &name)? })
+        Ok(Self {
+            file,
+            node: named(file, named(file, profile, "key", "outputs")?, "target", &name)?,
+            name,
+            default: file.get(profile, "target").ok().flatten(),
+        })
     }
 
     fn get(&self, key: &str) -> Result<Option<String>, Issues> {

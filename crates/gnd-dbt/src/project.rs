@@ -66,7 +66,7 @@ impl<'a> DbtProject<'a> {
             Some(paths) => paths.items().into_iter().flatten().flat_map(|it| self.file.text(it)).collect(),
             None => vec![format!("{kind}s")],
         };
-        let folders = ["model", "seed", "snapshot", "test"].into_iter().flat_map(of_kind);
+        let folders = ["model", "seed", "snapshot", "test", "macro"].into_iter().flat_map(of_kind);
         folders.map(|folder| self.folder.join(".").join(folder)).collect()
     }
 

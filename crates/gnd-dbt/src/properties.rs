@@ -34,28 +34,32 @@ pub(crate) struct Properties {
     unknown: HashMap<PathBuf, Option<u32>>,
 }
 
-fn json(node: Node<'_>) -> Json {
+/// Null for a map, and for what dbt's older YAML may read otherwise, such as `010` and `12:30`.
+fn json(file: &YamlFile, node: Node<'_>) -> Json {
     match node.literal() {
         Some(Literal::Boolean(truth)) => (*truth).into(),
-        Some(Literal::Integer(number) | Literal::Float(number)) => number.to_string().into(),
+        Some(Literal::Integer(number) | Literal::Float(number)) => Some(number.to_string())
+            .filter(|plain| file.written.get(node.span().start..node.span().end) == Some(plain))
+            .into(),
+        Some(Literal::Text(text))
+            if text.starts_with(|c: char| c.is_ascii_digit()) && text.contains([':', '_']) =>
+        {
+            Json::Null
+        }
         Some(Literal::Text(text)) => text.as_ref().into(),
-        None => node.items().map_or(Json::Null, |items| items.map(json).collect()),
+        None => node.items().map_or(Json::Null, |items| items.map(|item| json(file, item)).collect()),
     }
 }
 
-/// Maps and Jinja are taken to agree, since gnd cannot tell.
+/// Where gnd cannot tell, they are taken to agree.
 fn agrees(written: &Json, known: &Json) -> bool {
     match (written, known.as_array()) {
         (Json::Null, _) => true,
         (Json::Array(items), Some(known)) => {
             items.len() == known.len() && items.iter().zip(known).all(|(a, b)| agrees(a, b))
         }
-        (Json::String(text), _)
-            if has_jinja(text) || known.as_f64().is_some_and(|it| text.parse() == Ok(it)) =>
-        {
-            true
-        }
-        // dbt reads `yes` and `no` as truth values.
+        (Json::String(text), _) if has_jinja(text) && !known.as_str().is_some_and(has_jinja) => true,
+        (Json::String(text), _) if known.as_f64().is_some_and(|it| text.parse() == Ok(it)) => true,
         (Json::String(text), _) if known.is_boolean() => {
             ["yes", "on", "true"].contains(&&*text.to_lowercase()) == *known
         }
@@ -70,8 +74,10 @@ impl Entry {
             None => item.entries()?.next().map(|(name, body)| (name.as_str(), body))?,
         };
         let maps = [Some(body), body.get("arguments"), body.get("config")].into_iter().flatten();
-        let values =
-            maps.filter_map(Node::entries).flatten().map(|(name, value)| (name.value.clone(), json(value)));
+        let values = maps
+            .filter_map(Node::entries)
+            .flatten()
+            .map(|(name, value)| (name.value.clone(), json(file, value)));
         Some(Self {
             line: file.line_of(item),
             column: column.map(Into::into),
@@ -89,14 +95,24 @@ impl Entry {
         }
         let arguments = generic.arguments();
         let is_known = |(name, value): &(String, Json)| match (name.as_str(), arguments.get(name.as_str())) {
+            ("column_name", _) if self.column.is_some() => true,
             (_, Some(known)) => agrees(value, known),
+            ("name", _) => agrees(value, &test.name.as_str().into()),
             ("severity", _) => {
                 let lowered = |text: Option<String>| Json::from(text.map(|text| text.to_lowercase()));
                 agrees(&lowered(printed(value)), &lowered(test.setting(name)))
             }
             _ => !SETTINGS.contains(&name.as_str()) || agrees(value, &test.config[name]),
         };
-        Some(self.values.iter().all(is_known))
+        // dbt repeats a test's own settings in its code.
+        let is_set = |name: &&str| {
+            ["(", ","]
+                .iter()
+                .any(|mark| test.raw_code.iter().any(|code| code.contains(&format!("{mark}{name}="))))
+        };
+        let given = arguments.keys().copied().filter(|name| !["model", "column_name"].contains(name));
+        let has = |name: &str| self.values.iter().any(|(own, _)| own == name);
+        Some(self.values.iter().all(is_known) && SETTINGS.into_iter().filter(is_set).chain(given).all(has))
     }
 }
 

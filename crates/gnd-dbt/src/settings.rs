@@ -24,6 +24,7 @@ pub(crate) struct YamlFile {
     pub(crate) name: String,
     pub(crate) tree: Tree,
     line_ends: Vec<usize>,
+    pub(crate) written: String,
 }
 
 impl YamlFile {
@@ -31,7 +32,12 @@ impl YamlFile {
     pub(crate) fn read(path: &Path, limits: &Limits) -> Result<Self, Issues> {
         let parsed = read_source(path, limits).and_then(|source| {
             let tree = Tree::parse(&source, limits).map_err(|fault| Issues::fatal(&source, *fault))?;
-            Ok(Self { tree, line_ends: source.line_ends().collect(), name: source.name })
+            Ok(Self {
+                tree,
+                line_ends: source.line_ends().collect(),
+                written: source.text().into(),
+                name: source.name,
+            })
         });
         parsed.map_err(|mut issues| {
             for issue in &mut issues.errors {

@@ -94,7 +94,7 @@ pub struct TestResult {
     pub failures: String,
     pub is_an_error: bool,
     pub is_a_warning: bool,
-    /// The offending rows: the columns `names`, and then any that only tell them apart.
+    /// The offending rows: the columns `names`, which start with the key, and then all cells if some row has no whole key.
     pub rows: Table,
     pub names: Vec<String>,
 }

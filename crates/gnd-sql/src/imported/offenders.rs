@@ -49,7 +49,7 @@ fn chosen(test: &ImportedTest, columns: &[String]) -> Result<Chosen, SourceError
         test.key.iter().all(|name| column_key(name) != column_key(bare(column)))
     };
     shown.extend(tested.iter().zip(0..).filter(is_new).map(|(column, at)| (bare(column).into(), at)));
-    Ok(Chosen { shown, unshown: if test.key.is_empty() { cells } else { Vec::new() } })
+    Ok(Chosen { shown, unshown: cells })
 }
 
 /// The rows, and the names of their leading columns.
@@ -59,6 +59,9 @@ pub(super) fn fetch(
     pool: &mut Pool,
 ) -> Result<(Table, Vec<String>), SourceError> {
     let mut described = connection.describe_query(&queries::offenders(test))?;
+    if described.columns.is_empty() {
+        return Ok(Default::default());
+    }
     let Chosen { shown, unshown } =
         chosen(test, &Vec::from_iter(described.columns.iter().map(|it| it.name.clone())))?;
     // A result may have two columns of one name.
@@ -74,9 +77,17 @@ pub(super) fn fetch(
     };
     let views = Vec::from_iter(shown.iter().map(|it| it.1).chain(unshown).map(&mut view));
     let table = DbTable::new(&spec, &described, 0)?;
-    let query = table.select(false, &views, None, "");
-    let streamed = table
-        .stream(&views, None)
-        .read(pool, |feed| connection.query(&query.sql, &mut |cells| feed.row(&query.sent, cells)))?;
-    Ok((streamed.rows.project(views), shown.into_iter().map(|it| it.0).collect()))
+    let mut read = |views: &[usize]| {
+        let query = table.select(false, views, None, "");
+        let streamed = table
+            .stream(views, None)
+            .read(pool, |feed| connection.query(&query.sql, &mut |cells| feed.row(&query.sent, cells)));
+        streamed.map(|streamed| streamed.rows.project(views.iter().copied()))
+    };
+    let keyed = (!test.key.is_empty()).then(|| read(&views[..shown.len()])).transpose()?;
+    let is_whole = |rows: &Table| {
+        rows.columns()[..test.key.len()].iter().all(|cells| !cells.contains(&gnd_core::Value::NULL))
+    };
+    let rows = keyed.filter(is_whole).map_or_else(|| read(&views), Ok)?;
+    Ok((rows, shown.into_iter().map(|it| it.0).collect()))
 }

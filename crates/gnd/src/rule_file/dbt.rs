@@ -49,6 +49,17 @@ impl SideReader<'_, '_> {
             let facts = TableId(file.first_model.0 + model);
             side.is_read[facts] = true;
             side.reads[facts].row_count = rows;
+            // The manifest decides which schema is read, so the report names it.
+            let relation = tests
+                .iter()
+                .flat_map(|test| &test.subjects)
+                .find(|rows| rows.model == model)
+                .map(|rows| &rows.relation);
+            side.reads[facts].details.extend(
+                relation
+                    .filter(|name| !name.starts_with('('))
+                    .map(|name| format!("tested in {}", gnd_core::secrets::masked(name))),
+            );
         }
         for (test, result) in tests.into_iter().zip(ran.results) {
             match result {

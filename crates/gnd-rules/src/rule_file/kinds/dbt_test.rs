@@ -1,7 +1,9 @@
 //! A test of a dbt project. Its engine judges it, so its plan only lists what that has found.
 
 use gnd_core::{Pool, Table, Value, column};
-use gnd_engine::{Layout, Offence, Plan, Precondition, RowShape, RulePlan, Window};
+use gnd_engine::{
+    Comparator, Condition, Layout, Offence, Plan, Precondition, Relation, RowShape, RulePlan, Window,
+};
 use gnd_facts::{ImportedTest, TestForm, TestResult};
 
 use super::RuleBody;
@@ -42,7 +44,7 @@ fn has_keys(test: &ImportedTest, TestResult { rows, names, .. }: &TestResult) ->
     !names.iter().zip(rows.columns()).all(|(name, cells)| is_constant(name, cells, &constants))
 }
 
-fn offence(result: &TestResult, plan: &mut Plan, pool: &mut Pool) -> Offence {
+fn offences(test: &ImportedTest, result: &TestResult, plan: &mut Plan, pool: &mut Pool) -> Vec<Offence> {
     let (rows, names, summary) = match result.rows.is_empty() {
         false => (result.rows.clone(), result.names.clone(), ["row breaks it", "rows break it"]),
         true => {
@@ -51,9 +53,23 @@ fn offence(result: &TestResult, plan: &mut Plan, pool: &mut Pool) -> Offence {
             (Table::new(vec![column(vec![cell])], 1), vec!["failures".into()], ["result breaks it"; 2])
         }
     };
+    let rows = plan.constant(rows);
+    if test.key.is_empty() || result.rows.is_empty() {
+        return vec![listed(rows, names, summary, plan)];
+    }
+    // A null in its key says nothing of which row it is, so such a row is known by all its cells.
+    let keyed = plan.present(rows, 0..test.key.len());
+    let lacks = |at| Condition::column(at, Comparator::Equal, Value::NULL);
+    let others = plan.filter(rows, Condition::Any((0..test.key.len()).map(lacks).collect()));
+    [plan.project(keyed, 0..names.len()), others]
+        .map(|rows| listed(rows, names.clone(), summary, plan))
+        .into()
+}
+
+/// The columns after those with `names` only tell the rows apart.
+fn listed(rows: Relation, names: Vec<String>, summary: [&'static str; 2], plan: &mut Plan) -> Offence {
     let shown = names.len();
     let width = rows.width();
-    let rows = plan.constant(rows);
     let numbered = plan.window(rows, 0..shown, Window::Rank);
     let phrase = assignments(&names);
     let headings = names.iter().cloned().zip(0..).collect();
@@ -69,8 +85,11 @@ pub fn plans_of_test(test: &ImportedTest, result: &TestResult, pool: &mut Pool) 
     let mut plan = Plan::default();
     let subjects = if test.subjects.is_empty() { 1 } else { result.subjects };
     let is_broken = result.is_an_error || result.is_a_warning;
-    let offences =
-        Vec::from_iter((is_broken || !result.rows.is_empty()).then(|| offence(result, &mut plan, pool)));
+    let offences = if is_broken || !result.rows.is_empty() {
+        offences(test, result, &mut plan, pool)
+    } else {
+        Vec::new()
+    };
     let why = match &test.subjects[..] {
         [rows] if rows.filter.is_some() => "no row passes its `where`",
         [_] => "its model has no rows",

@@ -106,7 +106,11 @@ impl Session {
         let cancel = Cleanup::new(move || {
             _ = runtime().map(|it| it.block_on(async { timeout(CANCEL_WAIT, request).await }))
         });
-        let lost = |error| failure(&error, "the connection was lost");
+        let was_refused = std::cell::Cell::new(false);
+        let lost = |error: tokio_postgres::Error| {
+            was_refused.set(error.as_db_error().is_some());
+            failure(&error, "the connection was lost")
+        };
         let read = async {
             let mut messages = pin!(self.client.simple_query_raw(sql).await.map_err(lost)?);
             while let Some(message) = messages.next().await {
@@ -119,7 +123,11 @@ impl Session {
         };
         let timed = self.runtime.block_on(async { timeout(self.timeout, read).await });
         let read: Result<(), SourceError> = timed.map_err(|_| timed_out(self.timeout))?;
-        read.map(|()| cancel.dismiss())
+        // A query that the server has refused is over, and a request to cancel it could meet the next.
+        if read.is_ok() || was_refused.get() {
+            cancel.dismiss();
+        }
+        read
     }
 
     /// Its OID, its schema, its name and whether the user may lock it. As in SQL, a name without quotes is also tried in lower case.

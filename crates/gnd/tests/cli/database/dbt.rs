@@ -139,6 +139,15 @@ fn only_new_rows_fail(depot: &Depot<'_>) {
     assert_eq!(compared("--select has_hub"), [1, 1, 1]);
 }
 
+fn any_change_of_yaml_is_seen(depot: &Depot<'_>) {
+    for file in ["dbt_project.yml", "models/schema.yml"] {
+        let text = depot.read(file);
+        std::fs::write(depot.project.path().join(file), format!("{text}# changed\n")).unwrap();
+        assert_has(&depot.gnd("validate"), &format!("{file}: this has changed"));
+        std::fs::write(depot.project.path().join(file), text).unwrap();
+    }
+}
+
 fn empty_tables_are_vacuous(depot: &Depot<'_>) {
     depot.change("DELETE FROM #.parcels");
     let verdicts = by_name(&depot.report("--select parcels"), "verdict");
@@ -167,6 +176,7 @@ fn a_dbt_project_is_judged_as_dbt_judges_it(v: &Verdict) {
             tests_are_chosen_and_placed(&depot);
             only_new_rows_fail(&depot);
             empty_tables_are_vacuous(&depot);
+            any_change_of_yaml_is_seen(&depot);
             depot.gnd("validate").contains("is valid")
         });
     }
@@ -221,5 +231,46 @@ fn unique_follows_the_collation_of_its_column(v: &Verdict) {
         );
         crate::rule_file::findings(&project.with("models/t.yml", "version: 2"), "")
             == [json!([{ "a": "X" }, { "a": "x" }])]
+    });
+}
+
+fn in_postgres(schema: &Schema, manifest: &Json) -> Project {
+    let address = Vec::from_iter(schema.server.url.split([':', '@', '/']));
+    let output = format!(
+        "type: postgres, host: localhost, port: {}, user: gnd, pass: {}, dbname: postgres, schema: dev, threads: 4",
+        address[6], address[4]
+    );
+    crate::rule_file::dbt::project_with(manifest, &output)
+}
+
+#[verdict::test]
+fn a_deferred_row_without_a_key_is_known_by_its_cells(v: &Verdict) {
+    Server::one(v, "postgres", "it is read where the SQL says, and another is new", |schema| {
+        schema.table("t", "id integer, a integer, b integer", "(NULL, 3, 1), (7, 3, 1)");
+        let mut manifest = crate::rule_file::dbt::manifest("postgres", "dev", "\"dev\".\"t\"");
+        manifest["nodes"]["model.p.t"]["primary_key"] = json!(["id"]);
+        manifest["nodes"]["test.p.values.1"]["compiled_code"] =
+            json!(format!("select a from \"{}\".\"t\" group by a", schema.name));
+        let project = in_postgres(schema, &manifest);
+        assert_eq!(project.run("snapshot -o s").exit, 0);
+        schema.server.run(&format!("UPDATE {}.t SET b = 2", schema.name));
+        crate::rule_file::compared(&project, "s") == [1, 1, 1, 1]
+    });
+}
+
+#[verdict::test]
+fn many_failing_queries_stop_no_other(v: &Verdict) {
+    Server::one(v, "postgres", "each is an error of its own test", |schema| {
+        schema.table("t", "a integer", "(1)");
+        let mut manifest = crate::rule_file::dbt::manifest("postgres", "dev", &format!("{}.t", schema.name));
+        for at in 0..150 {
+            let mut test = manifest["nodes"]["test.p.values.1"].clone();
+            test["name"] = json!(format!("absent_{at}"));
+            test["test_metadata"] =
+                json!({ "name": "not_null", "kwargs": { "column_name": format!("c{at}") } });
+            manifest["nodes"][format!("test.p.{at}")] = test;
+        }
+        let report = in_postgres(schema, &manifest).json("check");
+        report["issues_total"] == 150 && report["counts"]["pass"] == 1
     });
 }

@@ -5,7 +5,7 @@ use serde_json::{Value as Json, json};
 use super::assert_refused;
 use crate::project::{Project, assert_has};
 
-const SCHEMA: &str = "models:\n  - name: t\n    columns:\n      - name: a\n        tests:\n          - accepted_values: { values: [1, 2] }\n";
+const SCHEMA: &str = "models:\n  - name: t\n    columns:\n      - name: a\n        tests:\n          - accepted_values: { values: [1, 2], quote: false }\n";
 /// Of `select 1 as a`.
 const CHECKSUM: &str = "1ffb038d4d1f5277cc2217a170ad007182a1578afa05eee7486a31491b1c3e7a";
 
@@ -59,6 +59,8 @@ fn a_manifest_that_is_not_the_projects_names_the_command_to_run() {
         (with("models/t.yml", &SCHEMA.replace("2]", "3]")), "t.yml:6"),
         (with("models/t.yml", &format!("{SCHEMA}          - unique\n")), "t.yml:7"),
         (with("models/u.yml", SCHEMA), "u.yml:6"),
+        (with("models/t.yml", &SCHEMA.replace(", quote: false", "")), "t.yml:6"),
+        (with("macros/m.sql", "{% macro m() %}{% endmacro %}"), "newer than the manifest"),
         (project(|it| it["metadata"]["dbt_schema_version"] = json!("x/manifest/v99.json")), "`v99`"),
         (project(|it| it["nodes"]["model.p.t"]["schema"] = json!("prod")), "another target"),
         (project(|it| it["macros"] = overriding), "lacks the compiled SQL"),
@@ -70,7 +72,10 @@ fn a_manifest_that_is_not_the_projects_names_the_command_to_run() {
 
 #[test]
 fn a_file_that_dbt_ignores_is_not_new() {
-    let project = project(|_| {}).with("models/draft.sql", "select 2").with(".dbtignore", "draft.sql\n");
+    let project = project(|_| {})
+        .with("models/draft.sql", "select 2")
+        .with(".dbtignore", "draft.sql\n")
+        .with("macros/old.sql", "{# nothing #}");
     assert_eq!(project.run("validate").exit, 0);
 }
 
