@@ -70,7 +70,7 @@ impl Server {
         ensure!(!std::fs::read_to_string(text)?.contains("evaluated locally"), "a rule did not run as SQL");
         match self.engine {
             // It runs inside each of the two processes.
-            "duckdb" => table::row(workload, &ours, "hand-written SQL", &theirs, Bar::within(BAR, BAR)),
+            "duckdb" => table::row(workload, &ours, "hand-written SQL", &theirs, Bar::within(BAR, 2.0)),
             _ => table::row_under(workload, &ours, "hand-written SQL", &theirs, Bar::within(BAR, MEGABYTES)),
         }
         Ok(())

@@ -287,3 +287,14 @@ fn a_sheet_gives_each_row_its_merged_cells_and_each_time_its_unit() {
     let gap = named("t.xlsx", "", "required: a", workbook(&[&["a"], &["x"], &[], &["y"]], ""));
     assert_has_row(&gap.run("check").stdout, "t.xlsx:3 null");
 }
+
+#[test]
+fn arrow_files_that_were_joined_end_to_end_are_refused() {
+    for name in ["pyarrow.arrow", "pyarrow.arrows"] {
+        assert_refused(
+            &named(name, "", "required: price", fixture(name).repeat(2)),
+            "",
+            &["it holds several"],
+        );
+    }
+}
