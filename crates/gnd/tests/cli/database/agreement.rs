@@ -145,7 +145,6 @@ fn random_rules_agree_in_duckdb(v: &Verdict) {
 #[verdict::test]
 fn random_rules_agree_in_portable_sql(v: &Verdict) {
     agrees(v, "duckdb", true, 3, 120);
-    // verdict: allow(silent-skip) `find` records the skip.
     if Server::find(v, "duckdb", "the driver of PostgreSQL is there").is_some() {
         agrees(v, "postgres", true, 3, 120);
     }
