@@ -183,6 +183,10 @@ impl Properties {
 
     /// The first line of a file that has a test which the manifest lacks, or has otherwise.
     pub(crate) fn unknown_test(&self, path: &Path, project: &DbtProject<'_>) -> Option<u32> {
+        if YamlFile::read(path, project.limits).is_err() {
+            // Nothing shows that its tests are the same.
+            return Some(1);
+        }
         let in_a_new_file = || entries(path, project).values().flatten().map(|entry| entry.line).min();
         self.unknown.get(path).copied().unwrap_or_else(in_a_new_file)
     }

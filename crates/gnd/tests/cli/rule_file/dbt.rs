@@ -59,6 +59,7 @@ fn a_manifest_that_is_not_the_projects_names_the_command_to_run() {
         (with("models/t.yml", &SCHEMA.replace("2]", "3]")), "t.yml:6"),
         (with("models/t.yml", &format!("{SCHEMA}          - unique\n")), "t.yml:7"),
         (with("models/u.yml", SCHEMA), "u.yml:6"),
+        (with("models/t.yml", &format!("{SCHEMA}\t- [")), "t.yml:1"),
         (with("models/t.yml", &SCHEMA.replace(", quote: false", "")), "t.yml:6"),
         (with("macros/m.sql", "{% macro m() %}{% endmacro %}"), "newer than the manifest"),
         (project(|it| it["metadata"]["dbt_schema_version"] = json!("x/manifest/v99.json")), "`v99`"),
