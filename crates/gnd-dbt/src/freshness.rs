@@ -8,7 +8,7 @@ use gnd_core::cell::Instant;
 use gnd_core::{Issues, sha256_hex};
 
 use crate::manifest::Manifest;
-use crate::project::DbtProject;
+use crate::project::{DbtProject, tidy};
 use crate::properties::Properties;
 
 const CHANGED: &str = "this has changed since dbt wrote the manifest";
@@ -66,9 +66,7 @@ fn sql_and_yaml_files(project: &DbtProject<'_>) -> BTreeSet<PathBuf> {
     let walk = |folder: PathBuf| {
         let mut walk = ignore::WalkBuilder::new(folder);
         walk.standard_filters(false).hidden(true).parents(true).add_custom_ignore_filename(".dbtignore");
-        walk.build()
-            .flatten()
-            .map(|entry| entry.path().components().filter(|it| it.as_os_str() != ".").collect())
+        walk.build().flatten().map(|entry| tidy(entry.into_path()))
     };
     project
         .resource_folders()
@@ -104,9 +102,11 @@ pub(crate) fn check(
         }
         known.insert(path);
     }
+    let mut macro_files = foldhash::HashMap::default();
     for declared in manifest.macros.values() {
         let Some(path) = own(&declared.package_name, &declared.original_file_path) else { continue };
-        if !text_of(&path).is_some_and(|text| words(&text).contains(&words(&declared.macro_sql))) {
+        let text = macro_files.entry(path.clone()).or_insert_with(|| text_of(&path).map(|text| words(&text)));
+        if !text.as_ref().is_some_and(|text| text.contains(&words(&declared.macro_sql))) {
             return Err(project.needs_dbt(&path, None, CHANGED));
         }
         known.insert(path);
@@ -119,9 +119,10 @@ pub(crate) fn check(
     }
     for path in sql_and_yaml_files(project) {
         let is_sql = has_extension(&path, &["sql"]);
-        let Some(text) =
-            text_of(&path).filter(|text| has_content(&path, text) && !(is_sql && known.contains(&path)))
-        else {
+        if is_sql && known.contains(&path) {
+            continue;
+        }
+        let Some(text) = text_of(&path).filter(|text| has_content(&path, text)) else {
             continue;
         };
         let (line, message) = match was_parsed(&text) {

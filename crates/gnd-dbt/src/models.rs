@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use gnd_core::words::quoted;
 use gnd_core::{ErrorCode, Issues};
-use gnd_facts::{ImportedModel, SourceError};
+use gnd_facts::{FactsSpec, ImportedModel, SourceError};
 use serde::Deserialize;
 use serde_json::Value as Json;
 
@@ -61,13 +61,7 @@ impl GndMeta {
     }
 
     fn max_shrink(&self) -> Option<f64> {
-        self.max_shrink
-            .as_ref()?
-            .strip_suffix('%')?
-            .trim()
-            .parse()
-            .ok()
-            .filter(|it| (0.0..=100.0).contains(it))
+        FactsSpec::percent(self.max_shrink.as_ref()?)
     }
 }
 

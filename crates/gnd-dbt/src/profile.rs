@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use gnd_core::words::{quoted, suggestion};
 use gnd_core::{ErrorCode, Issues};
 use gnd_document::Node;
-use gnd_facts::SourceError;
+use gnd_facts::{SourceError, identifier};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::manifest::Manifest;
@@ -114,12 +114,14 @@ fn compiled_target(project: &DbtProject<'_>, manifest: &Manifest, output: &Outpu
         metadata: crate::manifest::Metadata,
         args: serde_json::Value,
     }
+    // Where dbt chooses the schemas, those show whether two targets have the same tables.
+    if !manifest.overrides("generate_schema_name", "dbt") {
+        return None;
+    }
     let bytes = std::fs::read(project.manifest.with_file_name("run_results.json")).ok()?;
     let RunResults { metadata, args } = serde_json::from_slice(&bytes).ok()?;
-    // Where dbt chooses the schemas, those show whether two targets have the same tables.
-    let is_telling = metadata.invocation_id == manifest.metadata.invocation_id
-        && manifest.overrides("generate_schema_name", "dbt");
-    args["target"].as_str().map(Into::into).or(output.default.clone()).filter(|_| is_telling)
+    let is_its_run = metadata.invocation_id == manifest.metadata.invocation_id;
+    args["target"].as_str().map(Into::into).or(output.default.clone()).filter(|_| is_its_run)
 }
 
 /// A manifest names the tables of the target that it was compiled for, and would have those checked in place of this one's.
@@ -152,10 +154,6 @@ fn refuse_another_target(
 
 fn literal(text: &str) -> String {
     format!("'{}'", text.replace('\'', "''"))
-}
-
-fn identifier(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
 }
 
 impl<'a> Output<'a> {

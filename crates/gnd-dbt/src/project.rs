@@ -20,7 +20,7 @@ pub(crate) struct DbtProject<'a> {
 }
 
 /// Without `./`.
-fn tidy(path: PathBuf) -> PathBuf {
+pub(crate) fn tidy(path: PathBuf) -> PathBuf {
     path.components().filter(|part| *part != Component::CurDir).collect()
 }
 

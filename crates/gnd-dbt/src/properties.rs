@@ -135,13 +135,12 @@ fn collect(file: &YamlFile, node: Node<'_>, table: &str, column: Option<&str>, f
     }
 }
 
-/// A file that gnd cannot parse has none, since dbt's parser is more lenient.
-fn entries(path: &Path, project: &DbtProject<'_>) -> Entries {
+/// `None` if gnd cannot parse the file. dbt's parser is more lenient.
+fn entries(path: &Path, project: &DbtProject<'_>) -> Option<Entries> {
+    let file = YamlFile::read(path, project.limits).ok()?;
     let mut found = Entries::default();
-    if let Ok(file) = YamlFile::read(path, project.limits) {
-        collect(&file, file.tree.root(), "", None, &mut found);
-    }
-    found
+    collect(&file, file.tree.root(), "", None, &mut found);
+    Some(found)
 }
 
 impl Properties {
@@ -155,7 +154,7 @@ impl Properties {
         }
         let mut properties = Self::default();
         for (path, tests) in files {
-            let entries = entries(&path, project);
+            let Some(entries) = entries(&path, project) else { continue };
             let mut unknown = BTreeSet::from_iter(entries.values().flatten().map(|entry| entry.line));
             for test in tests {
                 // A disabled test may be on a model that is not there.
@@ -183,11 +182,10 @@ impl Properties {
 
     /// The first line of a file that has a test which the manifest lacks, or has otherwise.
     pub(crate) fn unknown_test(&self, path: &Path, project: &DbtProject<'_>) -> Option<u32> {
-        if YamlFile::read(path, project.limits).is_err() {
+        self.unknown.get(path).copied().unwrap_or_else(|| match entries(path, project) {
+            Some(entries) => entries.values().flatten().map(|entry| entry.line).min(),
             // Nothing shows that its tests are the same.
-            return Some(1);
-        }
-        let in_a_new_file = || entries(path, project).values().flatten().map(|entry| entry.line).min();
-        self.unknown.get(path).copied().unwrap_or_else(in_a_new_file)
+            None => Some(1),
+        })
     }
 }

@@ -24,6 +24,6 @@ pub use imported::{
 pub use origin::{Code, Database, Engine, EngineKind, FactsOrigin, Language, Origins};
 pub use pattern::{KnownNames, NodeName, Pattern};
 pub use pushdown::{Answers, Needs, PlanName, Pushdown, Scan, SubjectCounts};
-pub use query::{QueryPiece, SqlQuery};
+pub use query::{QueryPiece, SqlQuery, identifier};
 pub use source::{ColumnSpelling, DeclaredKeys, FactSource, FactsRead, ForeignKey, ReadLog};
 pub use spec::{ColumnId, FactsSpec, Form, NamedColumn, PerColumn, PerFacts, View};

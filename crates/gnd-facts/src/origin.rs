@@ -54,6 +54,11 @@ impl Database {
         Self { engine, address: String::new(), driver: None, setup: Vec::new() }
     }
 
+    /// The environment variable that an address such as `$NAME` stands for.
+    pub fn variable_in(address: &str) -> Option<&str> {
+        Some(address.strip_prefix('$')?.trim_matches(['{', '}']))
+    }
+
     /// Anything else could be a path, and loading a library runs its code.
     pub fn names_a_driver(name: &str) -> bool {
         !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c))

@@ -3,6 +3,11 @@
 use gnd_core::{Span, TableId};
 use gnd_engine::expression::Constant;
 
+/// A name in the quotes of standard SQL.
+pub fn identifier(name: &str) -> String {
+    format!("\"{}\"", name.replace('"', "\"\""))
+}
+
 #[derive(Clone, Debug)]
 pub struct SqlQuery {
     pub pieces: Vec<QueryPiece>,

@@ -105,6 +105,11 @@ impl FactsSpec {
         Self { name: name.into(), path: path.into(), ..Self::default() }
     }
 
+    /// A value of `max_shrink`, such as `20%`.
+    pub fn percent(text: &str) -> Option<f64> {
+        text.strip_suffix('%')?.trim().parse().ok().filter(|it| (0.0..=100.0).contains(it))
+    }
+
     pub fn code(&self) -> Option<&Code> {
         if let FactsOrigin::Code(code) = &self.origin { Some(code) } else { None }
     }

@@ -145,7 +145,7 @@ impl Databases {
     ) -> Result<Option<Streamed>, Found> {
         let views = Vec::from_iter(0..spec.views.len());
         let limit = limit.map(|rows| format!(" LIMIT {rows}")).unwrap_or_default();
-        self.with_table(spec, |table, connection| streamed(table, &views, &limit, connection, pool))
+        self.with_table(spec, |table, connection| table.fetch(&views, &limit, connection, pool))
     }
 
     /// How many rows some open facts have.
@@ -153,7 +153,7 @@ impl Databases {
         (self.stage)(&format!("counting {}", spec.name));
         self.with_table(spec, |table, connection| {
             if !table.filter.is_exact {
-                return Ok(streamed(table, &[], "", connection, pool)?.row_count);
+                return Ok(table.fetch(&[], "", connection, pool)?.row_count);
             }
             let mut census = RowCounts::default();
             census.ask(&Logic::Always);
@@ -233,19 +233,6 @@ impl Databases {
             .map(|agenda| agenda.script());
         script.map_err(|(facts, error)| (facts, (self.shown(&specs[facts]), error)))
     }
-}
-
-fn streamed(
-    table: &DbTable<'_>,
-    views: &[usize],
-    rest: &str,
-    connection: &mut dyn Connection,
-    pool: &mut Pool,
-) -> Result<Streamed, SourceError> {
-    let query = table.select(false, views, None, rest);
-    table
-        .stream(views, None)
-        .read(pool, |feed| connection.query(&query.sql, &mut |cells| feed.row(&query.sent, cells)))
 }
 
 #[cfg(test)]

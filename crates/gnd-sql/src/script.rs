@@ -6,15 +6,14 @@ use crate::agenda::{Agenda, ELSEWHERE, Task};
 use crate::logic::Unsupported;
 use crate::work::Fetch;
 
+pub(crate) fn paragraph(comment: String, queries: Vec<String>) -> String {
+    let queries = queries.iter().map(|query| Vec::from_iter(query.lines().map(printable)).join("\n") + ";");
+    Vec::from_iter([format!("-- {}", printable(&comment))].into_iter().chain(queries)).join("\n")
+}
+
 impl Agenda<'_> {
     /// Paragraphs of a comment and its queries.
     pub(crate) fn script(&self) -> Vec<String> {
-        let paragraph = |comment: String, queries: Vec<String>| {
-            let queries = queries
-                .iter()
-                .map(|query| format!("{};", Vec::from_iter(query.lines().map(printable)).join("\n")));
-            [format!("-- {}", printable(&comment))].into_iter().chain(queries).collect::<Vec<_>>().join("\n")
-        };
         let censuses = self.tables.iter().zip(&self.censuses).filter_map(|(table, census)| {
             let table = table.as_ref()?;
             let comment = format!("{}: counts of its rows, and of each rule's", table.spec.name);

@@ -2,17 +2,18 @@
 
 use std::collections::BTreeSet;
 
-use gnd_core::ErrorCode;
 use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
+use gnd_core::{ErrorCode, Pool};
 use gnd_engine::expression::Expression;
 use gnd_facts::{
     CellType, ColumnId, ColumnSpelling, ColumnType, FactsSpec, Form, PerColumn, Pushdown, SourceError,
 };
-use gnd_sources::tables::{Sent, Stream};
+use gnd_sources::tables::{Sent, Stream, Streamed};
 
 use crate::cell::Cell;
 use crate::column::{DbColumn, DbType};
+use crate::connection::Connection;
 use crate::dialect::{Described, Dialect};
 
 use crate::formula::{Compiler, Operand};
@@ -167,6 +168,19 @@ impl<'a> DbTable<'a> {
             plan,
             filter: self.spec.filter.as_ref().filter(|_| !self.filter.is_exact),
         }
+    }
+
+    /// Reads some views of its rows. `rest` follows the table's name.
+    pub(crate) fn fetch(
+        &self,
+        views: &[usize],
+        rest: &str,
+        connection: &mut dyn Connection,
+        pool: &mut Pool,
+    ) -> Result<Streamed, SourceError> {
+        let query = self.select(false, views, None, rest);
+        self.stream(views, None)
+            .read(pool, |feed| connection.query(&query.sql, &mut |cells| feed.row(&query.sent, cells)))
     }
 
     /// What the types of its columns show, before any row is read.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use gnd_core::cell::{Decimal, column_key};
 use gnd_core::{ErrorCode, Value, locked};
-use gnd_facts::{ColumnType, DeclaredKeys, ForeignKey, SourceError};
+use gnd_facts::{ColumnType, DeclaredKeys, ForeignKey, SourceError, identifier};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, MAIN_DB, OpenFlags};
 
@@ -141,10 +141,6 @@ fn keys(database: &Connection, table: &str) -> rusqlite::Result<DeclaredKeys> {
 
 pub(super) fn tables(file: &Opened) -> Result<Vec<String>, SourceError> {
     with_database(file, names)
-}
-
-fn identifier(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
 }
 
 pub(super) fn read(

@@ -71,7 +71,7 @@ pub(crate) fn endpoint(
         let message = "this gnd was built without the feature `databases`";
         return Err(bad_address(message, "install one that has it"));
     };
-    let address = match address.strip_prefix('$').map(|name| name.trim_matches(['{', '}'])) {
+    let address = match Database::variable_in(address) {
         Some(name) => variable(name).ok_or_else(|| {
             let message = format!("the environment variable {} is not set, or is empty", quoted(name));
             bad_address(message, "set it to the URL of the database")

@@ -10,6 +10,8 @@ use gnd_core::ErrorCode;
 use gnd_core::cell::Instant;
 use gnd_core::words::is_unprintable;
 
+pub(crate) use gnd_facts::identifier;
+
 pub(crate) use self::duckdb::DuckDb;
 pub(crate) use self::portable::Portable;
 pub(crate) use self::postgres::Postgres;
@@ -227,10 +229,6 @@ impl Room {
         let left = self.bytes.checked_sub(sql.len()).zip(self.weight.checked_sub(weight(sql)));
         left.map(|(bytes, weight)| *self = Self { bytes, weight }).is_some()
     }
-}
-
-pub(crate) fn identifier(name: &str) -> String {
-    format!("\"{}\"", name.replace('"', "\"\""))
 }
 
 /// Whatever could drive a terminal is escaped, since queries are printed.

@@ -7,12 +7,13 @@ mod scan;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use foldhash::HashMap;
-use gnd_core::words::printable;
+
 use gnd_core::{Column, ErrorCode, Pool, Table, Value};
 use gnd_facts::{Database, ImportedTest, SourceError, TestResult, TestResults};
 
 use self::scan::Counted;
 use crate::connection::{Connection, not_sent};
+use crate::script::paragraph;
 
 /// The inner error is that of some SQL. After the outer one, nothing more can be run.
 fn attempt<T>(
@@ -135,11 +136,6 @@ pub(crate) fn run(
 
 /// What `gnd sql` prints for some tests, in paragraphs.
 pub fn test_script(database: &Database, tests: &[&ImportedTest]) -> Vec<String> {
-    let paragraph = |comment: String, queries: Vec<String>| {
-        let queries =
-            queries.iter().map(|query| Vec::from_iter(query.lines().map(printable)).join("\n") + ";");
-        Vec::from_iter([format!("-- {}", printable(&comment))].into_iter().chain(queries)).join("\n")
-    };
     let scans = scan::all(tests, database);
     let shared =
         scans.iter().map(|scan| paragraph("one scan for the tests of a table".into(), scan.queries()));

@@ -78,11 +78,7 @@ pub(super) fn fetch(
     let views = Vec::from_iter(shown.iter().map(|it| it.1).chain(unshown).map(&mut view));
     let table = DbTable::new(&spec, &described, 0)?;
     let mut read = |views: &[usize]| {
-        let query = table.select(false, views, None, "");
-        let streamed = table
-            .stream(views, None)
-            .read(pool, |feed| connection.query(&query.sql, &mut |cells| feed.row(&query.sent, cells)));
-        streamed.map(|streamed| streamed.rows.project(views.iter().copied()))
+        table.fetch(views, "", connection, pool).map(|streamed| streamed.rows.project(views.iter().copied()))
     };
     let keyed = (!test.key.is_empty()).then(|| read(&views[..shown.len()])).transpose()?;
     let is_whole = |rows: &Table| {

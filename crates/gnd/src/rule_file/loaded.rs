@@ -7,7 +7,7 @@ use gnd_core::cell::Instant;
 use gnd_core::words::{nearest, quoted};
 use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Issue, Issues};
 use gnd_document::Node;
-use gnd_facts::{Code, FactsRead, FactsSpec, Found, ImportedSuite, Origins, SourceError};
+use gnd_facts::{Code, Database, FactsRead, FactsSpec, Found, ImportedSuite, Origins, SourceError};
 use gnd_report::Report;
 use gnd_rules::rule_file::{Circumstances, PlannedRule, RuleFile};
 use gnd_sources::store::Store;
@@ -169,8 +169,8 @@ pub(super) fn named_files(job: &Job, parsed: &Parsed) -> Vec<PathBuf> {
 /// All that may be the path of a file in one entry of `facts`.
 fn paths_of(facts: Node<'_>) -> Vec<String> {
     let text = |key| facts.get(key).and_then(Node::text);
-    let spelt_out = |address: &str| match address.strip_prefix('$') {
-        Some(name) => std::env::var(name.trim_matches(['{', '}'])).unwrap_or_default(),
+    let spelt_out = |address: &str| match Database::variable_in(address) {
+        Some(name) => std::env::var(name).unwrap_or_default(),
         None => address.into(),
     };
     let bare = |uri: String| {

@@ -17,11 +17,13 @@ pub(crate) fn script(job: &Job, name: Option<&str>, report: &mut Report) -> Opti
         loaded.file.tests().into_iter().filter(|test| name.is_none_or(|name| test.name == name)),
     );
     let of_tests = loaded.imported.iter().flat_map(|suite| gnd_sql::test_script(&suite.database, &tests));
-    let plans = match plans(&loaded, name).ok().filter(|_| name.is_none()) {
+    let plans = match name {
         _ if tests.is_empty() => {
             report.issues.take(plans(&loaded, name).map_err(|error| loaded.placed([*error])))?
         }
-        own => own.unwrap_or_default(),
+        Some(_) => Vec::new(),
+        // Beside some tests, it is no fault if no rule reads a database.
+        None => plans(&loaded, None).unwrap_or_default(),
     };
     // A plan cannot be compiled without the values of its subqueries, so those are run.
     let is_needed = |step: &ReadStep| !matches!(step, ReadStep::Facts(id) if specs[*id].database().is_none());

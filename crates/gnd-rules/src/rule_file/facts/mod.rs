@@ -284,8 +284,7 @@ fn refuse_a_driver(settings: &FactsSettings, spec: &FactsSpec, errors: &mut Diag
 }
 
 fn name_columns(written: &FactsSettings, spec: &mut FactsSpec, errors: &mut Diagnostics) {
-    let percent =
-        |text: &Marker| text.0.strip_suffix('%')?.trim().parse().ok().filter(|it| (0.0..=100.0).contains(it));
+    let percent = |text: &Marker| FactsSpec::percent(&text.0);
     spec.max_shrink = setting(&written.max_shrink, percent, "write a share from `0%` to `100%`", errors);
     spec.key = written.key.iter().flat_map(|key| &key.0).map(Word::text).collect();
     refuse_repeats(spec.key.iter().map(|name| (name.as_str(), name.span)), errors);
