@@ -38,7 +38,7 @@ impl Diagnostic {
         Self { severity: Severity::Error, code, span, path: None, message, help: None, related: None }
     }
 
-    pub fn warning(code: ErrorCode, span: Span, message: impl Into<String>) -> Self {
+    pub fn warning(code: ErrorCode, span: impl Into<Option<Span>>, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, span, message) }
     }
 

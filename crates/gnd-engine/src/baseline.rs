@@ -95,8 +95,7 @@ impl Comparison {
 
     /// Marks as new each standing edge of `head` whose chains reach a group that they did not in the base.
     pub fn compare_reach(&mut self, head: &Finding, now: &Reach, before: &Reach) {
-        let Some((part, marks)) = head.parts.first().zip(self.rows.first_mut()).filter(|_| !now.is_empty())
-        else {
+        let Some((part, marks)) = head.edges().zip(self.rows.first_mut()).filter(|_| !now.is_empty()) else {
             return;
         };
         for (row, mark) in marks.iter_mut().enumerate().filter(|(_, mark)| **mark == Novelty::Standing) {

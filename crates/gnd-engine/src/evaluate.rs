@@ -158,10 +158,11 @@ impl<'a> Evaluator<'a> {
             Op::Summarise { input, per, aggregates, test } => {
                 ops::summarise(self.input(*input)?, per, aggregates, test, self.pool)
             }
-            Op::Crossings { edges, members, groups, is_indirect } => {
+            Op::Crossings { edges, members, groups, listed } => {
                 ops::Crossings::new(self.input(*edges)?, self.input(*members)?, self.input(*groups)?)?
-                    .offending(*is_indirect, self.pool)
+                    .offending(*listed, self.pool)
             }
+            Op::Reached { edges, starts } => ops::reached(self.input(*edges)?, self.input(*starts)?)?,
             Op::Count(input) => ops::count(self.input(*input)?),
             Op::LoopEdges(edges) => ops::loop_edges(self.input(*edges)?)?,
             Op::Triangles(edges) => ops::triangles(self.input(*edges)?, self.join_rows)?,

@@ -51,6 +51,11 @@ impl Finding {
         !matches!(self.status, Status::Vacuous { .. } | Status::Unchecked { .. })
     }
 
+    /// For a graph rule, its offending edges. They are its first part, before any modules.
+    pub fn edges(&self) -> Option<&Offenders> {
+        self.parts.first().filter(|part| matches!(part.layout.shape, RowShape::List(2) | RowShape::LoopEdge))
+    }
+
     /// The parts whose rows a report lists.
     pub fn listed(&self) -> impl Iterator<Item = &Offenders> {
         self.parts.iter().filter(|part| !matches!(part.layout.shape, RowShape::Unlisted))

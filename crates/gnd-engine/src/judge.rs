@@ -8,8 +8,8 @@ use rayon::prelude::*;
 use crate::evaluate::{Answer, Evaluator};
 use crate::world::{Halt, World};
 use crate::{
-    Condition, Crossings, Finding, Layout, Offenders, Op, Precondition, Reason, Relation, RulePlan, Status,
-    Test,
+    Condition, Crossed, Crossings, Finding, Layout, Offenders, Op, Precondition, Reason, Relation, RulePlan,
+    Status, Test,
 };
 use crate::{Plan, ops};
 
@@ -45,7 +45,12 @@ impl<'a> BoundRule<'a> {
         self.evaluator(world, pool, 0).rows(relation).ok()
     }
 
-    /// How many rows it has, under the same condition.
+    /// The same, for a relation whose joins add no more rows than they are given.
+    pub fn joined_rows(&self, relation: Relation, world: &World, pool: &Pool) -> Option<Table> {
+        self.evaluator(world, pool, gnd_core::MAX_ROWS as u64).rows(relation).ok()
+    }
+
+    /// How many rows it has, if it needs no join.
     pub fn count(&self, relation: Relation, world: &World, pool: &Pool) -> Option<usize> {
         self.evaluator(world, pool, 0).count(relation).ok()
     }
@@ -54,7 +59,9 @@ impl<'a> BoundRule<'a> {
     pub fn chains(&self, world: &World, pool: &Pool) -> Option<Crossings> {
         let mut evaluator = self.evaluator(world, pool, 0);
         self.rule.plan.ops.iter().find_map(|op| {
-            let &Op::Crossings { edges, members, groups, is_indirect: true } = op else { return None };
+            let &Op::Crossings { edges, members, groups, listed: Crossed::EndsOfChains } = op else {
+                return None;
+            };
             let [edges, members, groups] = [edges, members, groups].map(|input| evaluator.rows(input).ok());
             Crossings::new(&edges?, &members?, &groups?).ok()
         })

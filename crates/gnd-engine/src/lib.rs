@@ -38,7 +38,7 @@ pub use ops::{
     summarise,
 };
 pub use origin::place;
-pub use plan::{CHAIN_COLUMNS, ColumnSet, Op, Plan, Relation, SemiJoin, Variable, Window};
+pub use plan::{CHAIN_COLUMNS, ColumnSet, Crossed, Op, Plan, Relation, SemiJoin, Variable, Window};
 pub use reason::Reason;
 pub use rule::{Layout, Offence, Precondition, RowShape, RulePlan, Test};
 pub use spellings::Spellings;

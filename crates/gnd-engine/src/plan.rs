@@ -79,8 +79,22 @@ pub enum Op {
         edges: Relation,
         members: Relation,
         groups: Relation,
-        is_indirect: bool,
+        listed: Crossed,
     },
+    Reached {
+        edges: Relation,
+        starts: Relation,
+    },
+}
+
+/// Which edges a search for [crossings](Plan::crossings) gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Crossed {
+    Directly,
+    /// Those, and the first and last edge of each chain through nodes that are in no group.
+    EndsOfChains,
+    /// Those, and the edges between them.
+    WholeChains,
 }
 
 impl Op {
@@ -110,6 +124,7 @@ impl Op {
             | Self::Constant(_)
             | Self::Parameter
             | Self::Incomplete(_)
+            | Self::Reached { .. }
             | Self::Summarise { .. } => Vec::new(),
         }
     }
@@ -286,17 +301,21 @@ impl Plan {
     }
 
     /// The edges that lead from one group of nodes to another that is banned for it. `members` pairs nodes with the
-    /// positions of their [groups](crate::Group::table). If `is_indirect`, other nodes may be passed through, and a chain gives its first and
-    /// last edge. Each row gains [`CHAIN_COLUMNS`] for a shortest such chain,
-    /// which are null for a direct edge.
+    /// positions of their [groups](crate::Group::table). Each row gains [`CHAIN_COLUMNS`] for a shortest chain,
+    /// which are null unless the edge is at an end of one.
     pub fn crossings(
         &mut self,
         edges: Relation,
         members: Relation,
         groups: Relation,
-        is_indirect: bool,
+        listed: Crossed,
     ) -> Relation {
-        self.add(Op::Crossings { edges, members, groups, is_indirect }, edges.width + CHAIN_COLUMNS)
+        self.add(Op::Crossings { edges, members, groups, listed }, edges.width + CHAIN_COLUMNS)
+    }
+
+    /// The nodes that one or more `(from, to)` edges lead to from any of `starts`.
+    pub fn reached(&mut self, edges: Relation, starts: Relation) -> Relation {
+        self.add(Op::Reached { edges, starts }, 1)
     }
 
     pub fn distinct(&mut self, input: Relation) -> Relation {

@@ -9,6 +9,7 @@ mod filter;
 mod imported;
 mod origin;
 mod pattern;
+mod pattern_index;
 mod pushdown;
 mod query;
 mod source;
@@ -23,6 +24,7 @@ pub use imported::{
 };
 pub use origin::{Code, Database, Engine, EngineKind, FactsOrigin, Language, Origins};
 pub use pattern::{KnownNames, NodeName, Pattern};
+pub use pattern_index::{Hit, PatternIndex};
 pub use pushdown::{Answers, Needs, PlanName, Pushdown, Scan, SubjectCounts};
 pub use query::{QueryPiece, SqlQuery, identifier};
 pub use source::{ColumnSpelling, DeclaredKeys, FactSource, FactsRead, ForeignKey, ReadLog};

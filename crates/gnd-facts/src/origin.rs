@@ -82,6 +82,10 @@ pub struct Language {
     pub root_help: &'static str,
     /// Whether the settings `alias` and `external` apply.
     pub has_aliases: bool,
+    /// Whether a module is in use once any module below it is.
+    pub has_parents: bool,
+    /// Whether names start with a domain, such as `github.com` or `org`.
+    pub has_domains: bool,
     /// Whether a pattern could name a package outside the scanned code.
     pub could_be_a_package: fn(&str) -> bool,
     /// The one name of a module that code may spell in two ways, as `fs` and `node:fs`.
@@ -100,16 +104,35 @@ pub struct Code {
     pub external: Vec<String>,
     /// Those of the rules on it. They tell a move that renames a layer from one that enters it.
     pub patterns: Vec<Pattern>,
+    /// Whether the rule file reads `specifier`. An edge then has a row for each way in which it is written.
+    pub has_each_specifier: bool,
 }
 
 impl Code {
-    pub const COLUMNS: [&str; 6] = ["from", "to", "kind", "external", "file", "line"];
+    pub const COLUMNS: [&str; 8] =
+        ["from", "to", "kind", "external", "file", "line", "specifier", "dependency"];
+    /// The columns that tell two edges apart.
+    pub const IDENTITY: [&str; 3] = ["from", "to", "kind"];
 
     /// The code at `roots`, without settings.
     pub fn at(language: &'static Language, roots: &[String]) -> Self {
         let roots = roots.iter().map(|root| (root.clone(), Span::default())).collect();
         let exclude = GlobSet::empty();
-        Self { language, roots, exclude, aliases: Vec::new(), external: Vec::new(), patterns: Vec::new() }
+        Self {
+            language,
+            roots,
+            exclude,
+            aliases: Vec::new(),
+            external: Vec::new(),
+            patterns: Vec::new(),
+            has_each_specifier: false,
+        }
+    }
+
+    /// The same, without what the valid ones of `exclude` match.
+    pub fn without(self, exclude: &[String]) -> Self {
+        let globs = exclude.iter().filter_map(|glob| Self::excluding(glob)).flatten();
+        Self { exclude: GlobSet::new(globs).unwrap_or_default(), ..self }
     }
 
     /// What one entry of `exclude` matches: a path, and all below it.

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use gnd_core::cell::column_key;
 use gnd_core::{Place, Pool, Table, Value};
 use gnd_facts::{FactsSpec, KnownNames, SourceError};
+use gnd_sources::store::path::split;
 use rayon::prelude::*;
 
 use crate::Gaps;
@@ -14,7 +15,7 @@ use crate::Gaps;
 #[derive(Default)]
 pub struct Graph {
     pub nodes: Vec<ModuleNode>,
-    /// One for each `from`, `to` and `kind`, at its first place.
+    /// One for each `from`, `to` and `kind`, and each `specifier` if that is read, at its first place.
     pub edges: Vec<Edge>,
     pub gaps: Gaps,
     pub warnings: Vec<(String, SourceError)>,
@@ -40,7 +41,10 @@ pub struct Graph {
 
 pub struct ModuleNode {
     pub name: String,
+    /// For a package of Go, its folder.
     pub file: Arc<str>,
+    /// For such a package, the file that a report shows for it.
+    pub first_file: Option<Arc<str>>,
     /// Tells it from the other modules of its file, and stays the same when the file moves.
     pub within_file: String,
 }
@@ -52,11 +56,33 @@ pub struct Edge {
     pub is_external: bool,
     pub file: Arc<str>,
     pub line: u32,
+    /// What the import names, as it is written.
+    pub specifier: String,
+    pub dependency: Option<Dependency>,
+}
+
+/// How the importer's own manifest declares an outside package. Where two apply, the earlier one is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dependency {
+    Builtin,
+    Runtime,
+    Peer,
+    Optional,
+    Dev,
+    Undeclared,
+    /// The import points into the scanned code, and finds nothing.
+    Missing,
+}
+
+impl Dependency {
+    fn word(self) -> &'static str {
+        ["builtin", "runtime", "peer", "optional", "dev", "undeclared", "missing"][self as usize]
+    }
 }
 
 impl Edge {
-    fn identity(&self) -> (&str, &str, ImportKind, bool) {
-        (&self.from, &self.to, self.kind, self.is_external)
+    fn identity(&self, has_specifier: bool) -> (&str, &str, ImportKind, bool, &str) {
+        (&self.from, &self.to, self.kind, self.is_external, if has_specifier { &self.specifier } else { "" })
     }
 
     fn place(&self) -> (&str, u32) {
@@ -76,12 +102,16 @@ pub enum ImportKind {
 
 impl Graph {
     /// Sorts what a scan has gathered, and drops what it met twice.
-    pub(crate) fn put_in_order(&mut self) {
+    pub(crate) fn put_in_order(&mut self, has_each_specifier: bool) {
         let mut seen = foldhash::HashSet::default();
         self.nodes.retain(|node| seen.insert(node.name.clone()));
-        self.edges
-            .par_sort_by(|one, other| (one.identity(), one.place()).cmp(&(other.identity(), other.place())));
-        self.edges.dedup_by(|later, first| later.identity() == first.identity());
+        self.edges.par_sort_by(|one, other| {
+            (one.identity(has_each_specifier), one.place())
+                .cmp(&(other.identity(has_each_specifier), other.place()))
+        });
+        self.edges.dedup_by(|later, first| {
+            later.identity(has_each_specifier) == first.identity(has_each_specifier)
+        });
         self.edges.par_sort_by(|one, other| (&one.from, one.place()).cmp(&(&other.from, other.place())));
         self.warnings.sort_by(|one, other| (&one.0, one.1.line).cmp(&(&other.0, other.1.line)));
         self.gaps
@@ -97,7 +127,7 @@ impl Graph {
         &self,
         spec: &FactsSpec,
         pool: &mut Pool,
-        mut file_number: impl FnMut(&str) -> usize,
+        file_number: &mut impl FnMut(&Arc<str>) -> usize,
     ) -> Table {
         let column = |view: &gnd_facts::View| {
             let name = column_key(&spec.columns[view.column].name);
@@ -107,18 +137,37 @@ impl Graph {
                 "kind" => pool.text(["top", "lazy", "type", "test"][edge.kind as usize]),
                 "external" => Value::boolean(edge.is_external),
                 "file" => pool.text(&edge.file),
+                "specifier" => pool.text(&edge.specifier),
+                "dependency" => edge.dependency.map_or(Value::NULL, |it| pool.text(it.word())),
                 _ => Value::count(edge.line as usize),
             };
             Arc::new(self.edges.iter().map(cell).collect())
         };
         let mut columns: Vec<_> = spec.views.iter().map(column).collect();
-        let mut numbers = foldhash::HashMap::default();
-        let place = |edge: &Edge| {
-            let file = *numbers.entry(edge.file.clone()).or_insert_with(|| file_number(&edge.file));
-            Place { file, line: edge.line }.to_value()
-        };
+        let place = |edge: &Edge| Place { file: file_number(&edge.file), line: edge.line }.to_value();
         columns.push(Arc::new(self.edges.iter().map(place).collect()));
         Table::new(columns, self.edges.len())
+    }
+
+    /// All that patterns need beside the edges.
+    pub(crate) fn known_names(
+        &self,
+        pool: &mut Pool,
+        file_number: &mut impl FnMut(&Arc<str>) -> usize,
+    ) -> KnownNames {
+        let mut names = self.vocabulary.clone();
+        let roots: foldhash::HashSet<&str> = self.roots.iter().map(String::as_str).collect();
+        for node in &self.nodes {
+            let value = pool.text(&node.name);
+            let file = file_number(node.first_file.as_ref().unwrap_or(&node.file));
+            names.modules.push((value, Place { file, line: 1 }.to_value()));
+            let own_folder = match split(&node.file) {
+                _ if node.first_file.is_some() => Some(&*node.file),
+                (folder, name) => name.starts_with("index.").then_some(folder),
+            };
+            names.root_modules.extend(own_folder.filter(|folder| roots.contains(folder)).map(|_| value));
+        }
+        names
     }
 
     /// Each name in a snapshot of version 1 that no edge has any more, and that of its node today.

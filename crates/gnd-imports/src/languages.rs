@@ -24,6 +24,8 @@ const USUAL: Language = Language {
     manifests: &[],
     root_help: "name a folder, from the rule file's folder, and check `exclude` and `.gitignore`",
     has_aliases: false,
+    has_parents: true,
+    has_domains: false,
     could_be_a_package: |pattern| is_spelt_with("_.*", pattern),
     canonical: |name| name,
 };
@@ -45,6 +47,7 @@ pub(crate) static LANGUAGES: &[(Language, Option<Parser>)] = &[
             separator: "/",
             manifests: &["package.json", "deno.json", "project.json"],
             has_aliases: true,
+            has_parents: false,
             could_be_a_package: |pattern| {
                 let is_named = pattern.starts_with(|c: char| c.is_alphanumeric() || c == '@');
                 is_named && !pattern.starts_with("@/") && is_spelt_with("@/_-.*:", pattern)
@@ -65,6 +68,36 @@ pub(crate) static LANGUAGES: &[(Language, Option<Parser>)] = &[
             ..USUAL
         },
         parser!("rust", rust),
+    ),
+    (
+        Language {
+            key: "go",
+            description: "The import graph of the Go packages in some folders, which may hold several modules. Each path may be a glob.",
+            separator: "/",
+            manifests: &["go.mod", "go.work"],
+            root_help: "name a folder of a Go module, from the rule file's folder, such as `.`; it stands for all below it",
+            has_parents: false,
+            has_domains: true,
+            could_be_a_package: |pattern| pattern.split('/').next().is_some_and(|host| host.contains('.')),
+            ..USUAL
+        },
+        parser!("go", go),
+    ),
+    (
+        Language {
+            key: "java",
+            description: "The graph of the Java classes in Maven or Gradle projects, or in source folders. Each path may be a glob.",
+            manifests: &[
+                "pom.xml",
+                "build.gradle",
+                "build.gradle.kts",
+                "settings.gradle",
+                "settings.gradle.kts",
+            ],
+            has_domains: true,
+            ..USUAL
+        },
+        parser!("java", java),
     ),
 ];
 

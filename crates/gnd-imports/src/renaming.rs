@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 
 use foldhash::{HashMap, HashSet};
-use gnd_facts::Pattern;
+use gnd_facts::{Pattern, PatternIndex};
 use gnd_sources::code::moves;
+use gnd_sources::store::path::split;
 
 use crate::Graph;
 use crate::moved_roots::moved;
@@ -23,6 +24,26 @@ fn lineage<'n>(name: &'n str, separator: &str) -> impl Iterator<Item = &'n str> 
     std::iter::successors(Some(name), move |name| Some(name.rsplit_once(separator)?.0))
 }
 
+/// Adds to `files` each folder that is a node of the base alone, with the one that most of its files have moved to.
+fn add_folders(files: &mut HashMap<String, String>, base: &Graph, head: &Graph) {
+    let gone = &folders(base) - &folders(head);
+    let mut votes = BTreeMap::<[&str; 2], usize>::new();
+    for folders in
+        files.iter().map(|(old, new)| [split(old).0, split(new).0]).filter(|it| gone.contains(it[0]))
+    {
+        *votes.entry(folders).or_default() += 1;
+    }
+    let mut votes =
+        Vec::from_iter(votes.into_iter().map(|(folders, count)| (count, folders.map(str::to_owned))));
+    votes.sort();
+    files.extend(votes.into_iter().map(|(_, [old, new])| (old, new)));
+}
+
+/// Those that are nodes, as the packages of Go are.
+fn folders(graph: &Graph) -> HashSet<&str> {
+    graph.nodes.iter().filter(|node| node.first_file.is_some()).map(|node| &*node.file).collect()
+}
+
 impl Renaming {
     /// Follows the files that have moved, with the help of what git saw.
     pub(crate) fn of_files(base: &Graph, head: &Graph, seen_by_git: &[(String, String)]) -> Self {
@@ -30,7 +51,9 @@ impl Renaming {
             |(old, new): &(String, String)| (base.adopted.get(old).unwrap_or(old).clone(), new.clone());
         let seen_by_git: Vec<_> = seen_by_git.iter().map(as_in_base).collect();
         let files = moves(&base.digests, &head.digests, &seen_by_git);
-        Self::new(base, head, files.into_iter().map(|(old, new)| (old.into(), new.into())).collect())
+        let mut files = files.into_iter().map(|(old, new)| (old.into(), new.into())).collect();
+        add_folders(&mut files, base, head);
+        Self::new(base, head, files)
     }
 
     fn new(base: &Graph, head: &Graph, files: HashMap<String, String>) -> Self {
@@ -84,12 +107,22 @@ impl Graph {
     /// today's. A move into or out of a pattern that the base can match may break a rule, so what makes it keeps its old name.
     pub(crate) fn adopt_names_of(&mut self, head: &Graph, patterns: &[Pattern]) {
         let separator = self.separator;
-        let is_in = |graph: &Graph, pattern: &Pattern| {
-            graph.nodes.iter().any(|node| pattern.matches(&node.name, separator))
+        let index = PatternIndex::new(patterns);
+        let matching = |graph: &Graph, name: &str| -> HashSet<usize> {
+            index.hits(&graph.vocabulary.names(name, Some(separator))).iter().map(|hit| hit.pattern).collect()
         };
-        let (standing, mut fresh): (Vec<&Pattern>, Vec<&Pattern>) =
-            patterns.iter().partition(|pattern| pattern.is_optional || is_in(self, pattern));
-        fresh.retain(|pattern| is_in(head, pattern));
+        let matched = |graph: &Graph| -> HashSet<usize> {
+            graph
+                .nodes
+                .iter()
+                .filter(|_| !patterns.is_empty())
+                .flat_map(|node| matching(graph, &node.name))
+                .collect()
+        };
+        let mut standing = matched(self);
+        standing.extend((0..patterns.len()).filter(|&at| patterns[at].is_optional));
+        let fresh =
+            if standing.len() < patterns.len() { &matched(head) - &standing } else { HashSet::default() };
         if self.moved_roots.is_empty() && fresh.is_empty() {
             return;
         }
@@ -101,21 +134,32 @@ impl Graph {
         for (old, new) in moves(&self.digests, &head.digests, &[]) {
             files.entry(old.into()).or_insert(new.into());
         }
+        add_folders(&mut files, self, head);
         let tried = Renaming::new(self, head, files.clone());
         for node in &self.nodes {
             let Some(new) = tried.name(&node.name) else { continue };
-            let differs = |pattern: &&Pattern| {
-                pattern.matches(&node.name, separator) != pattern.matches(&new, separator)
-            };
+            let differing = &matching(self, &node.name) ^ &matching(head, &new);
             let is_whole =
                 lineage(&node.name, separator).skip(1).any(|outer| tried.parents.contains_key(outer));
             let is_called_for =
-                with_their_roots.contains(&*node.file) || is_whole || fresh.iter().any(differs);
-            if standing.iter().any(differs) || !is_called_for {
+                with_their_roots.contains(&*node.file) || is_whole || !fresh.is_disjoint(&differing);
+            if !standing.is_disjoint(&differing) || !is_called_for {
                 files.remove(&*node.file);
             }
         }
+        // The files of a package that keeps its name keep their paths.
+        let staying: HashSet<String> =
+            folders(self).into_iter().filter(|it| !files.contains_key(*it)).map(Into::into).collect();
+        files.retain(|old, _| !staying.contains(split(old).0) || !self.digests.contains_key(old));
         self.rename(&Renaming::new(self, head, files.clone()), &files);
+        for node in &self.nodes {
+            self.vocabulary.spellings.extend(
+                head.vocabulary
+                    .spellings
+                    .get_key_value(&node.name)
+                    .map(|(name, all)| (name.clone(), all.clone())),
+            );
+        }
         self.adopted = files;
     }
 

@@ -15,7 +15,7 @@ use gnd_sources::store::path::{ancestors, below, extension, split};
 use rayon::prelude::*;
 
 use crate::moved_roots::MovedRoots;
-use crate::{Edge, Graph, ImportKind, ModuleNode, Unread, roots};
+use crate::{Dependency, Edge, Graph, ImportKind, ModuleNode, Unread, roots};
 
 /// What was parsed, by the language and a file's extension and digest.
 pub(crate) type Cache = Mutex<HashMap<(&'static str, String, String), Arc<dyn Any + Send + Sync>>>;
@@ -40,6 +40,15 @@ pub(crate) struct CodeScan<'c> {
 pub(crate) struct Importer {
     name: Arc<str>,
     pub(crate) file: Arc<str>,
+}
+
+/// What an edge says of its import, beside its two ends.
+#[derive(Clone, Copy)]
+pub(crate) struct Import<'i> {
+    pub(crate) specifier: &'i str,
+    pub(crate) kind: ImportKind,
+    pub(crate) line: u32,
+    pub(crate) dependency: Option<Dependency>,
 }
 
 /// Where an import leads.
@@ -79,8 +88,10 @@ impl<'c> CodeScan<'c> {
         let mut roots = BTreeMap::<String, Vec<usize>>::new();
         for (at, pattern) in tree.roots.iter().enumerate() {
             for path in roots::matching(&tree, pattern) {
-                // A Cargo manifest stands for its folder.
-                let path = if split(&path).1 == "Cargo.toml" { split(&path).0.into() } else { path };
+                // A manifest stands for its folder.
+                let is_a_manifest =
+                    code.language.manifests.contains(&split(&path).1) && !path.ends_with(".py");
+                let path = if is_a_manifest { split(&path).0.into() } else { path };
                 let is_new = moved.0.iter().any(|(_, new)| *new == path);
                 let is_repeated =
                     ancestors(&path).skip(1).any(|outer| roots.get(outer).is_some_and(|it| it.contains(&at)));
@@ -161,9 +172,7 @@ impl<'c> CodeScan<'c> {
         let parsed: Vec<Result<Arc<T>, SourceError>> = files.par_iter().with_max_len(4).map(one).collect();
         let note = |(parsed, path): (Result<Arc<T>, SourceError>, &&str)| {
             self.fill_roots(path);
-            let literal = || self.tree.relative(path).replace(['[', ']', '{', '}', '*', '\\'], "?");
-            let failure = parsed.map_err(|error| (error, format!("/{}", literal())));
-            failure.map_err(|(error, exclusion)| self.note_unread(path, error, Some(exclusion))).ok()
+            parsed.map_err(|error| self.refuse(path, error)).ok()
         };
         parsed.into_iter().zip(files).map(note).collect()
     }
@@ -177,6 +186,12 @@ impl<'c> CodeScan<'c> {
     fn note_unread(&mut self, path: &str, error: SourceError, exclusion: Option<String>) {
         self.fill_roots(path);
         self.graph.gaps.unread.push(Unread { path: self.tree.relative(path), error, exclusion });
+    }
+
+    /// Notes a source file whose imports are unknown.
+    pub(crate) fn refuse(&mut self, path: &str, error: SourceError) {
+        let literal = self.tree.relative(path).replace(['[', ']', '{', '}', '*', '\\'], "?");
+        self.note_unread(path, error, Some(format!("/{literal}")));
     }
 
     /// Notes a configuration without which the graph is not whole.
@@ -198,8 +213,12 @@ impl<'c> CodeScan<'c> {
 
     pub(crate) fn node(&mut self, name: &str, path: &str, within_file: &str) -> Importer {
         let importer = self.importer(name, path);
-        let node =
-            ModuleNode { name: name.into(), file: importer.file.clone(), within_file: within_file.into() };
+        let node = ModuleNode {
+            name: name.into(),
+            file: importer.file.clone(),
+            first_file: None,
+            within_file: within_file.into(),
+        };
         self.graph.nodes.push(node);
         importer
     }
@@ -227,22 +246,34 @@ impl<'c> CodeScan<'c> {
         }
     }
 
-    pub(crate) fn import(&mut self, importer: &Importer, target: Target, kind: ImportKind, line: u32) {
-        let (to, is_external) = match target {
-            Target::Inside(name) => (name, false),
-            Target::Outside(name) => (name, true),
+    /// The `dependency` of `written` counts only if the import leads outside.
+    pub(crate) fn import(&mut self, importer: &Importer, target: Target, written: Import<'_>) {
+        let Import { specifier, kind, line, dependency } = written;
+        let (to, is_external, dependency) = match target {
+            Target::Inside(name) => (name, false, None),
+            Target::Outside(name) => (name, true, dependency),
             Target::Missing { name, written } => {
                 self.warn_of_missing(importer, &name, &written, line);
-                (name, false)
+                (name, false, Some(Dependency::Missing))
             }
         };
-        let Importer { name, file } = importer;
-        self.graph.edges.push(Edge { from: name.clone(), to, kind, is_external, file: file.clone(), line });
+        let from = importer.name.clone();
+        let file = importer.file.clone();
+        self.graph.edges.push(Edge {
+            from,
+            to,
+            kind,
+            is_external,
+            file,
+            line,
+            specifier: specifier.into(),
+            dependency,
+        });
     }
 
     pub(crate) fn finish(self) -> Result<Graph, (String, SourceError)> {
-        let Self { tree, mut graph, roots, filled_roots, moved, .. } = self;
-        graph.put_in_order();
+        let Self { tree, mut graph, roots, filled_roots, moved, code, .. } = self;
+        graph.put_in_order(code.has_each_specifier);
         let filled: BTreeSet<&usize> = filled_roots.iter().flat_map(|root| &roots[root]).collect();
         graph.empty_roots = (0..tree.roots.len()).filter(|at| !filled.contains(at)).collect();
         graph.roots = filled_roots.iter().map(|root| tree.relative(root)).collect();

@@ -43,12 +43,15 @@ impl FactSource for Imports<'_> {
             return Ok(None);
         }
         head.iter().for_each(|head| graph.adopt_names_of(head, &code.patterns));
-        let rows = graph.table(spec, pool, |path| {
-            log.files.push(self.store.shown(path));
-            log.files.len() - 1
-        });
-        let mut vocabulary = graph.vocabulary.clone();
-        vocabulary.modules = graph.nodes.iter().map(|node| pool.text(&node.name)).collect();
+        let mut numbers = foldhash::HashMap::default();
+        let mut file_number = |path: &std::sync::Arc<str>| {
+            *numbers.entry(path.clone()).or_insert_with(|| {
+                log.files.push(self.store.shown(path));
+                log.files.len() - 1
+            })
+        };
+        let rows = graph.table(spec, pool, &mut file_number);
+        let vocabulary = graph.known_names(pool, &mut file_number);
         let renames = match (&head, self.store) {
             (Some(head), Store::Git(revision)) => {
                 let moved = revision.renames().map_err(|error| shown((spec.path.clone(), error)))?;

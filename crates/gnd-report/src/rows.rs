@@ -97,7 +97,7 @@ impl<'a> Row<'a> {
                 let remarks = [
                     (!aside.is_empty()).then_some(aside),
                     message::worsening(self.verdict, (self.part_at, self.at), pool),
-                    message::further_reach(self.verdict, self.at, pool),
+                    message::further_reach(self.verdict, self.at, pool).filter(|_| self.part_at == 0),
                     self.is_drawn_in.then(|| format!("{} by an added edge", self.verdict.drawn_in())),
                     self.stands_for_others()
                         .then(|| "the change may be in an earlier row with these values".into()),
@@ -210,7 +210,7 @@ impl Verdict {
 
     /// The rows to annotate. Of new chains those are only the added edges, since a change seldom touches their ends.
     pub(crate) fn annotated_rows<'a>(&'a self, judgement: &'a Judgement) -> impl Iterator<Item = Row<'a>> {
-        self.fresh_rows(judgement).take_while(|row| self.blame.links.is_none() || row.culprit.is_some())
+        self.fresh_rows(judgement).take_while(|row| self.blame.links.is_none() || !row.is_drawn_in)
     }
 
     /// The rows that are not standing. The edges that are to blame for a loop or a chain come first.
@@ -219,9 +219,16 @@ impl Verdict {
         let blamed: HashSet<usize> =
             culprits.clone().filter(|row| !row.is_link()).map(|row| row.at).collect();
         let is_drawn_in = !self.blame.culprits.is_empty();
-        let others = (self.all_rows(judgement))
-            .filter(move |row| row.novelty != Some(Novelty::Standing) && !blamed.contains(&row.at));
-        culprits.chain(others.map(move |row| Row { is_drawn_in, ..row }))
+        let fresh = move || self.all_rows(judgement).filter(|row| row.novelty != Some(Novelty::Standing));
+        let modules = fresh().filter(move |row| is_drawn_in && row.part_at > 0);
+        let others = fresh().filter(move |row| !is_drawn_in || row.part_at == 0 && !blamed.contains(&row.at));
+        culprits.chain(modules).chain(others.map(move |row| Row { is_drawn_in, ..row }))
+    }
+
+    /// How many of the fresh rows were not merely drawn in by an added edge. Zero if no edge is to blame.
+    pub(crate) fn blamed(&self) -> usize {
+        let modules = self.row_marks().iter().skip(1).flatten().filter(|&&mark| mark == Novelty::New);
+        if self.blame.culprits.is_empty() { 0 } else { self.blame.culprits.len() + modules.count() }
     }
 
     pub(crate) fn standing_rows<'a>(&'a self, judgement: &'a Judgement) -> impl Iterator<Item = Row<'a>> {
@@ -236,13 +243,13 @@ impl Verdict {
     pub(crate) fn shown(&self, limit: usize, options: Options) -> Tally {
         let all = self.tally();
         let is_blame = !self.blame.culprits.is_empty() && !options.verbose && options.limit.is_none();
-        let fresh = if is_blame { self.blame.culprits.len() } else { all.fresh };
+        let fresh = if is_blame { self.blamed() } else { all.fresh };
         Tally { fresh: fresh.min(limit), standing: if options.verbose { all.standing.min(limit) } else { 0 } }
     }
 
     /// Says which rows follow the first `shown` of each sort, if any do.
     pub(crate) fn left_out(&self, shown: Tally) -> Option<String> {
-        let (all, blamed) = (self.tally(), self.blame.culprits.len());
+        let (all, blamed) = (self.tally(), self.blamed());
         let more = |shown: usize| if shown == 0 { "" } else { " more" };
         let added = blamed.saturating_sub(shown.fresh);
         let fresh = match self.novelty() {

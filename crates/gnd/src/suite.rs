@@ -83,9 +83,7 @@ fn compared(Judged { mut verdict, chains }: Judged, earlier: Option<Earlier>, po
     if let Some(chains) = &chains {
         comparison.compare_reach(&verdict.finding, &chains.reach(pool), &reach);
     }
-    if let Some(((part, marks), edges)) =
-        verdict.finding.parts.first().zip(comparison.rows.first()).zip(edges)
-    {
+    if let Some(((part, marks), edges)) = verdict.finding.edges().zip(comparison.rows.first()).zip(edges) {
         verdict.blame = match &chains {
             Some(chains) => chains.blame(part, marks, &edges, &reach, pool),
             None => blame(part, marks, &edges),

@@ -6,6 +6,7 @@ mod dbt;
 mod django;
 mod flights;
 mod imports;
+mod layers;
 mod loops;
 mod measure;
 mod orders;
@@ -30,6 +31,8 @@ pub(crate) enum Name {
     Orders,
     /// 5 million edges, beside Polars and SciPy
     Loops,
+    /// 200,000 edges under 1,000 layers, units and keys, beside 100
+    Layers,
     /// A skewed key, a table in which every row fails, and one of 500 columns
     Shapes,
     /// Django's imports, beside the Python reference
@@ -87,6 +90,7 @@ pub(crate) fn run(names: &[Name], keep: Option<&Path>) -> anyhow::Result<()> {
     match name {
         Name::Orders => orders::run(gnd, scratch),
         Name::Loops => loops::run(gnd, scratch),
+        Name::Layers => layers::run(gnd, scratch),
         Name::Shapes => orders::odd_shapes(gnd, scratch),
         Name::Django => django::run(gnd, scratch),
         Name::Flights => flights::run(gnd, scratch),

@@ -87,7 +87,7 @@ impl Inquiry<'_> {
         let mut today = Walk::new(outward, names, pool);
         let mut without_added = Walk::new(outward, names, pool);
         let mut back = Walk::new(inward, names, pool);
-        for group in crossings.starts(outward) {
+        for group in crossings.starts(outward, pool) {
             let is_new = |edge: u32| {
                 let ends = crossings.ends(edge);
                 let was_reached = |groups: &Vec<Value>| groups.contains(&crossings.name(group));
@@ -99,7 +99,7 @@ impl Inquiry<'_> {
                 continue;
             }
             without_added.restart(&crossings.edges_of(group, outward), |edge| {
-                self.is_old[edge as usize] && crossings.is_passable(outward.end(edge))
+                self.is_old[edge as usize] && crossings.is_passable(outward.end(edge), group)
             });
             let needs_added = |node: u32| today.has_entered(node) && !without_added.has_entered(node);
             ends.retain(|&edge| needs_added(outward.start(edge)));

@@ -10,7 +10,7 @@ use super::index::dense_texts;
 use super::lists::Lists;
 use super::rows::{distinct, gather_column, keep_rows, union};
 use super::strong_groups::{strong_groups, unreached_by_loops};
-use super::{NO_ROW, OverBudget};
+use super::{Index, NO_ROW, OverBudget};
 
 /// The strongly connected groups that loop edges form.
 #[derive(Clone, Debug)]
@@ -46,6 +46,12 @@ impl Digraph {
         Ok(Self { nodes, from: numbers, to })
     }
 
+    /// The number of each node in the first column of `rows`, or [`NO_ROW`].
+    pub(crate) fn numbers(&self, rows: &Table) -> Vec<u32> {
+        let nodes = Table::new(vec![gnd_core::column(self.nodes.clone())], self.nodes.len());
+        Index::new(nodes).find_all(&rows.project([0]))
+    }
+
     pub(crate) fn successors(&self) -> Lists {
         Lists::new(self.nodes.len(), &self.from, |edge| self.to[edge])
     }
@@ -55,6 +61,21 @@ impl Digraph {
         let back = if from == to { vec![to] } else { shortest_walk(successors, to, from) };
         [from].into_iter().chain(back).map(|node| self.nodes[node as usize]).collect()
     }
+}
+
+pub(crate) fn reached(edges: &Table, starts: &Table) -> Result<Table, OverBudget> {
+    let graph = Digraph::new(edges)?;
+    let successors = graph.successors();
+    let mut pending = graph.numbers(starts);
+    pending.retain(|&node| node != NO_ROW);
+    let mut seen = Bits::new(graph.nodes.len(), []);
+    let mut found = Vec::new();
+    while let Some(node) = pending.pop() {
+        let before = found.len();
+        found.extend(successors.of(node).iter().filter(|&&next| seen.insert(next)));
+        pending.extend(&found[before..]);
+    }
+    Ok(Table::new(vec![gather_column(&graph.nodes, &found)], found.len()))
 }
 
 pub(crate) fn loop_edges(edges: &Table) -> Result<Table, OverBudget> {

@@ -11,13 +11,14 @@ mod lookup;
 mod overlaps;
 mod rows;
 mod semi_join;
+mod spread;
 pub(crate) mod strong_groups;
 mod summarise;
 pub(crate) mod walk;
 
 pub use crossings::{Crossings, Group, Reach};
 pub use graph::{LoopGroup, Loops, groups_in_dependency_order, loop_groups, loop_through};
-pub(crate) use graph::{describe_loops, loop_edges, triangles};
+pub(crate) use graph::{describe_loops, loop_edges, reached, triangles};
 pub(crate) use groups::repeated;
 pub(crate) use index::{Index, NO_ROW, leaders};
 pub(crate) use join::join;

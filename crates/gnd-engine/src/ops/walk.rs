@@ -4,7 +4,6 @@ use gnd_core::{Pool, Value};
 
 use super::graph::Digraph;
 use super::lists::Lists;
-use crate::CHAIN_COLUMNS;
 
 /// The edges of a graph, as a walk in one direction meets them.
 pub(crate) struct Direction<'g> {
@@ -90,10 +89,6 @@ impl<'g> Walk<'g> {
         self.steps[node as usize].is_some()
     }
 
-    pub(crate) fn distance(&self, node: u32) -> u32 {
-        self.steps[node as usize].map_or(0, |step| step.distance)
-    }
-
     /// The edges at the nodes that it entered, whether or not it took them.
     pub(crate) fn onward_edges(&self) -> impl Iterator<Item = u32> {
         self.entered.iter().flat_map(|&node| self.direction.edges_at(node)).copied()
@@ -108,15 +103,5 @@ impl<'g> Walk<'g> {
             names.splice(room - 2.., [Value::ELLIPSIS, self.names[step.origin as usize]]);
         }
         names
-    }
-
-    /// A shortest chain that `edge` completes, in the direction of the graph's own edges.
-    pub(crate) fn chain_ending_in(&self, edge: u32) -> Vec<Value> {
-        let mut chain = vec![self.names[self.direction.end(edge) as usize]];
-        chain.extend(self.way_back(self.direction.start(edge), CHAIN_COLUMNS - 1));
-        if self.direction.is_forward {
-            chain.reverse();
-        }
-        chain
     }
 }

@@ -3,6 +3,7 @@
 mod aliases;
 mod builds;
 mod config;
+mod dependency;
 mod files;
 mod globs;
 mod node_resolution;
@@ -27,7 +28,7 @@ pub(crate) use self::parse::JsImport;
 use self::resolve::{Lead, Resolver, Site};
 use self::unknown::Unknowns;
 use crate::languages::without_node_scheme;
-use crate::scan::{CodeScan, Importer, Target};
+use crate::scan::{CodeScan, Import, Target};
 
 const SCRIPTS: [&str; 8] = [".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx", ".cts", ".mts"];
 const DECLARATIONS: [&str; 3] = [".d.ts", ".d.mts", ".d.cts"];
@@ -167,8 +168,14 @@ impl Building<'_, '_> {
         let scan = &*self.scan;
         let resolve_all = |(path, imports): (&String, &Arc<Vec<JsImport>>)| {
             let site = resolver.site(scan, path);
-            let each =
-                imports.iter().map(|import| (site.plain(&import.specifier).to_owned(), leads(&site, import)));
+            let each = imports.iter().map(|import| {
+                let specifier = site.plain(&import.specifier);
+                let declared = |lead: Lead| (site.dependency(specifier, &lead, import.kind), lead);
+                (
+                    specifier.to_owned(),
+                    leads(&site, import).map(|leads| Vec::from_iter(leads.into_iter().map(declared))),
+                )
+            });
             (each.collect::<Vec<_>>(), site.broken_tsconfigs())
         };
         let resolved: Vec<_> = files.par_iter().zip(&parsed).map(resolve_all).collect();
@@ -179,26 +186,23 @@ impl Building<'_, '_> {
                 if import.form == ImportForm::Computed {
                     self.scan.computed(&importer, import.line);
                 }
-                for lead in leads.map_err(|(path, error)| self.scan.fail(&path, error)).unwrap_or_default() {
+                for (dependency, lead) in
+                    leads.map_err(|(path, error)| self.scan.fail(&path, error)).unwrap_or_default()
+                {
                     if lead == Lead::Unknown {
                         self.unknowns.add(&specifier, path, import.line);
                     }
-                    self.add(&importer, import, &specifier, lead, resolver);
+                    let target = self.target(import, &specifier, lead, resolver);
+                    let JsImport { ref specifier, kind, line, .. } = *import;
+                    self.scan.import(&importer, target, Import { specifier, kind, line, dependency });
                 }
             }
         }
     }
 
-    fn add(
-        &mut self,
-        importer: &Importer,
-        import: &JsImport,
-        specifier: &str,
-        lead: Lead,
-        resolver: &Resolver,
-    ) {
+    fn target(&mut self, import: &JsImport, specifier: &str, lead: Lead, resolver: &Resolver) -> Target {
         let is_bare = !specifier.starts_with(['.', '/']);
-        let target = match &lead {
+        match &lead {
             Lead::File(path) | Lead::Absent(path) if self.scan.is_scanned(path) => {
                 let name = self.scan.tree.relative(path);
                 if is_bare {
@@ -221,8 +225,7 @@ impl Building<'_, '_> {
                 Target::Outside(self.package(import, specifier, installed.clone()))
             }
             Lead::Unknown => Target::Outside(specifier.into()),
-        };
-        self.scan.import(importer, target, import.kind, import.line);
+        }
     }
 
     fn inside(&mut self, name: String, lead: &Lead, specifier: &str) -> Target {

@@ -93,7 +93,7 @@ pub(super) fn is_relative(specifier: &str) -> bool {
     matches!(specifier.split('/').next(), Some("." | ".."))
 }
 
-fn has_a_scheme(specifier: &str) -> bool {
+pub(super) fn has_a_scheme(specifier: &str) -> bool {
     let is_a_scheme = |word: &str| {
         !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "+-._".contains(c))
     };
@@ -101,7 +101,7 @@ fn has_a_scheme(specifier: &str) -> bool {
 }
 
 /// Whether `name` is `start`, or lies below it. A `*` in `start` is any text.
-fn starts_with(name: &str, start: &str) -> bool {
+pub(super) fn starts_with(name: &str, start: &str) -> bool {
     match start.split_once('*') {
         Some((before, after)) => {
             name.strip_prefix(before).is_some_and(|rest| rest.contains(after.trim_matches('*')))
@@ -404,7 +404,7 @@ impl Site<'_> {
 }
 
 /// The package of `specifier`, and the one that holds its types.
-fn package_names(specifier: &str) -> [String; 2] {
+pub(super) fn package_names(specifier: &str) -> [String; 2] {
     let name = package_of(specifier);
     [name.into(), format!("@types/{}", name.trim_start_matches('@').replace('/', "__"))]
 }

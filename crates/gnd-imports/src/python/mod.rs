@@ -5,6 +5,7 @@ mod modules;
 mod package;
 mod parse;
 mod projects;
+mod requirements;
 mod search_path;
 
 use std::collections::BTreeSet;
@@ -18,8 +19,9 @@ use self::layout::{PyLayout, Root};
 use self::modules::{Modules, PySite};
 use self::parse::Anchor;
 pub(crate) use self::parse::PyFile;
+use self::requirements::{IMPORTED_AS, Requirements};
 use self::search_path::SearchPath;
-use crate::scan::{CodeScan, Target};
+use crate::scan::{CodeScan, Import, Target};
 
 const SOURCES: [&str; 3] = ["py", "pyi", "pyw"];
 const CYTHON: [&str; 3] = ["pyx", "pxd", "pxi"];
@@ -88,24 +90,49 @@ pub(crate) fn scan(scan: &mut CodeScan<'_>) {
     modules.prove(&imported);
     let folders: BTreeSet<&str> =
         roots.iter().flat_map(|root| &root.files).flat_map(|file| ancestors(split(file).0)).collect();
-    learn_packages(scan, &folders);
+    let required = learn_packages(scan, &folders);
     modules.search_in(search_path(scan, &modules, &folders, &sources, &imported));
-    let resolve = |(name, path, source): &(String, &String, &Arc<PyFile>)| -> Vec<Vec<Target>> {
+    let resolve = |(name, path, source): &(String, &String, &Arc<PyFile>)| -> Vec<Vec<(Target, _)>> {
         let site = PySite { name, path };
-        source.imports.iter().map(|import| modules.targets(import, &site, &layout, scan)).collect()
+        let resolved = |import| {
+            let targets = modules.targets(import, &site, &layout, scan);
+            // An import that may well lead into the scanned code needs no declaration.
+            let is_explained = targets.len() > 1;
+            let dependency = |target: &Target| {
+                let Target::Outside(module) = target else { return None };
+                let found = requirements::dependency(&scan.tree, &required, split(path).0, module);
+                found.filter(|&it| {
+                    it != crate::Dependency::Undeclared
+                        || !is_explained && import.anchor == Anchor::SearchPath
+                })
+            };
+            targets
+                .into_iter()
+                .map(|target| {
+                    let dependency = dependency(&target);
+                    (target, dependency)
+                })
+                .collect()
+        };
+        source.imports.iter().map(resolved).collect()
     };
     let resolved: Vec<_> = named.par_iter().map(resolve).collect();
     for ((name, path, source), resolved) in named.iter().zip(resolved) {
         let importer = scan.node(name, path, "");
         source.computed.iter().for_each(|&line| scan.computed(&importer, line));
         for (import, targets) in source.imports.iter().zip(resolved) {
-            for target in targets {
+            let specifier = &import.specifier();
+            for (target, dependency) in targets {
                 if let Target::Inside(name) = &target
                     && let Some(folder) = modules.namespace(name).filter(|folder| !scan.is_excluded(folder))
                 {
                     scan.node(name, folder, "");
                 }
-                scan.import(&importer, target, import.kind, import.line);
+                scan.import(
+                    &importer,
+                    target,
+                    Import { specifier, kind: import.kind, line: import.line, dependency },
+                );
             }
         }
     }
@@ -172,15 +199,25 @@ fn search_path(
     search_path
 }
 
-fn learn_packages(scan: &mut CodeScan<'_>, folders: &BTreeSet<&str>) {
+/// Returns what each of `folders` requires.
+fn learn_packages<'f>(
+    scan: &mut CodeScan<'_>,
+    folders: &BTreeSet<&'f str>,
+) -> HashMap<&'f str, Requirements> {
     let broken = folders.iter().filter_map(|folder| projects::broken_manifest(&scan.tree, folder));
     for (path, error) in broken.filter(|(path, _)| !scan.is_excluded(path)).collect::<Vec<_>>() {
         scan.fail(&path, error);
     }
+    let required =
+        HashMap::from_iter(folders.iter().map(|&folder| (folder, Requirements::read(&scan.tree, folder))));
+    let declared = BTreeSet::from_iter(required.values().flat_map(|it| it.distributions.keys()));
     let vocabulary = &mut scan.graph.vocabulary;
     vocabulary.is_built_in = Some(is_standard);
-    vocabulary.declared =
-        folders.iter().flat_map(|folder| projects::dependencies(&scan.tree, folder)).collect();
-    vocabulary.aliases =
-        projects::IMPORTED_AS.map(|(package, module)| (package.into(), module.into())).into();
+    vocabulary.declared = declared.into_iter().cloned().collect();
+    // The others are also imported under their own names.
+    let aliases = IMPORTED_AS
+        .into_iter()
+        .filter(|(package, _)| !["attrs", "pymongo", "pymupdf", "pytest", "setuptools"].contains(package));
+    vocabulary.aliases = aliases.map(|(package, module)| (package.into(), module.into())).collect();
+    required
 }

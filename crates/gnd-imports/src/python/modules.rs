@@ -142,9 +142,7 @@ impl Modules {
         match lineage(site.name).chain([""]).nth(dots).map(|start| dotted([start, &import.module])) {
             Some(module) if !module.is_empty() || name.is_some() => self.within(&module, name, scan),
             _ => {
-                let (Anchor::Package(dots) | Anchor::Module(dots)) = import.anchor else { return Vec::new() };
-                let written = ".".repeat(dots) + &import.module;
-                vec![Target::Missing { name: written.clone(), written }]
+                vec![Target::Missing { name: import.specifier().into(), written: import.specifier().into() }]
             }
         }
     }

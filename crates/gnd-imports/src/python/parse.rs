@@ -31,6 +31,16 @@ pub(super) struct PyImport {
     pub(super) line: u32,
 }
 
+impl PyImport {
+    /// The module as it is written, with its dots.
+    pub(super) fn specifier(&self) -> Cow<'_, str> {
+        match self.anchor {
+            Anchor::SearchPath => self.module.as_str().into(),
+            Anchor::Package(dots) | Anchor::Module(dots) => (".".repeat(dots) + &self.module).into(),
+        }
+    }
+}
+
 /// What the name of a module starts from.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Anchor {

@@ -1,4 +1,4 @@
-//! What the manifest of a Python project says: where its packages are, and what it depends on.
+//! Where the manifest of a Python project says that its packages are.
 
 use gnd_facts::SourceError;
 use gnd_sources::code::{FileTree, LineIndex};
@@ -28,26 +28,12 @@ const PACKAGE_FOLDERS: [&[&str]; 3] = [
     &["scikit-build", "wheel", "packages"],
 ];
 
-/// Distributions that are imported under quite another name, which a ban must use.
-pub(super) const IMPORTED_AS: [(&str, &str); 10] = [
-    ("beautifulsoup4", "bs4"),
-    ("djangorestframework", "rest_framework"),
-    ("gitpython", "git"),
-    ("grpcio", "grpc"),
-    ("pillow", "PIL"),
-    ("protobuf", "google.protobuf"),
-    ("pyjwt", "jwt"),
-    ("pyserial", "serial"),
-    ("pyyaml", "yaml"),
-    ("pyzmq", "zmq"),
-];
-
 pub(super) fn is_a_project(tree: &FileTree, folder: &str) -> bool {
     let listed = tree.folder(folder);
     MANIFESTS.iter().any(|name| listed.entries.contains_key(*name))
 }
 
-fn manifest(tree: &FileTree, project: &str) -> Option<Value> {
+pub(super) fn manifest(tree: &FileTree, project: &str) -> Option<Value> {
     let path = Some(child(project, MANIFESTS[0])).filter(|path| tree.is_file(path))?;
     tree.text(&path).ok()?.parse().ok().map(Value::Table)
 }
@@ -62,7 +48,7 @@ pub(super) fn broken_manifest(tree: &FileTree, project: &str) -> Option<(String,
 }
 
 /// What lies at `keys`, through any lists on the way.
-fn values<'v>(value: &'v Value, keys: &[&str]) -> Vec<&'v Value> {
+pub(super) fn values<'v>(value: &'v Value, keys: &[&str]) -> Vec<&'v Value> {
     match (value, keys) {
         (Value::Array(items), _) => items.iter().flat_map(|item| values(item, keys)).collect(),
         (_, []) => vec![value],
@@ -90,22 +76,4 @@ pub(super) fn renamed_packages(tree: &FileTree, project: &str) -> Vec<(String, S
         values(&manifest, &["tool", "setuptools", "package-dir"]).into_iter().filter_map(Value::as_table);
     let named = tables.flatten().filter(|(name, _)| !name.is_empty());
     named.filter_map(|(name, folder)| Some((name.clone(), joined(project, folder.as_str()?)?))).collect()
-}
-
-/// The distributions that it depends on, spelt as modules.
-pub(super) fn dependencies(tree: &FileTree, project: &str) -> Vec<String> {
-    let manifest = manifest(tree, project).unwrap_or(Value::Boolean(false));
-    let tables = |keys: &[&str]| values(&manifest, keys).into_iter().filter_map(Value::as_table).flatten();
-    let groups = tables(&["project", "optional-dependencies"]).chain(tables(&["dependency-groups"]));
-    let listed = groups
-        .flat_map(|(_, group)| values(group, &[]))
-        .chain(values(&manifest, &["project", "dependencies"]));
-    let file = Some(child(project, "requirements.txt")).filter(|path| tree.is_file(path));
-    let file = file.and_then(|path| tree.text(&path).ok()).unwrap_or_default();
-    let poetry = tables(&["tool", "poetry", "dependencies"]).map(|(name, _)| name.as_str());
-    let name = |requirement: &str| {
-        let name = requirement.split(|c: char| !c.is_alphanumeric() && !"-_.".contains(c)).next()?;
-        name.starts_with(char::is_alphabetic).then(|| name.to_lowercase().replace('-', "_"))
-    };
-    listed.filter_map(Value::as_str).chain(poetry).chain(file.lines()).filter_map(name).collect()
 }

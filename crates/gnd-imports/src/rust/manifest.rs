@@ -3,8 +3,8 @@
 use gnd_sources::store::path::{ancestors, below, child, joined, split};
 use toml::{Table, Value};
 
-use crate::ImportKind;
 use crate::scan::{CodeScan, unparsed};
+use crate::{Dependency, ImportKind};
 use gnd_sources::code::LineIndex;
 
 pub(super) const MANIFEST: &str = "Cargo.toml";
@@ -28,12 +28,30 @@ pub(super) struct CargoDependency {
     pub(super) renamed_to: Option<String>,
     pub(super) folder: Option<String>,
     pub(super) kind: ImportKind,
+    pub(super) sort: Dependency,
     pub(super) line: u32,
 }
 
 impl Package {
     pub(super) fn manifest(&self) -> String {
         child(&self.folder, MANIFEST)
+    }
+
+    /// How it declares the crate that an outside path starts with.
+    pub(super) fn dependency(&self, path: &str) -> Dependency {
+        let library = path.split("::").next().unwrap_or(path);
+        // A package may give its library another name, as `md-5` does `md5`.
+        let is_of = |package: &str| {
+            package == library || package.replace('_', "").contains(&library.replace('_', ""))
+        };
+        let sorts = |is_it: &dyn Fn(&str) -> bool| {
+            self.dependencies.iter().filter(|it| is_it(&it.package)).map(|it| it.sort).min()
+        };
+        let built_in = || super::lookup::STANDARD.contains(&library).then_some(Dependency::Builtin);
+        sorts(&|package| package == library)
+            .or_else(built_in)
+            .or_else(|| sorts(&is_of))
+            .unwrap_or(Dependency::Undeclared)
     }
 
     pub(super) fn is_auxiliary(&self, path: &str) -> bool {
@@ -124,7 +142,13 @@ pub(super) fn package(scan: &mut CodeScan<'_>, folder: String) -> Option<Package
                     })
                 };
                 let folder = setting(Some(details), "path").map_or_else(patched, |path| joined(base, &path));
+                let sort = match kind {
+                    ImportKind::Test => Dependency::Dev,
+                    _ if own.get("optional").and_then(Value::as_bool) == Some(true) => Dependency::Optional,
+                    _ => Dependency::Runtime,
+                };
                 dependencies.push(CargoDependency {
+                    sort,
                     package: identifier(package.as_ref().unwrap_or(key)),
                     renamed_to: package.as_ref().map(|_| identifier(key)),
                     folder,

@@ -13,13 +13,13 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use rayon::prelude::*;
 
-use self::manifest::Package;
+use self::manifest::{CargoDependency, Package};
 use self::modules::Part;
 use self::names::{Crate, Extern, RustNames};
 pub(crate) use self::parse::Module;
 use self::parse::PathUse;
 use crate::ImportKind;
-use crate::scan::{CodeScan, Target};
+use crate::scan::{CodeScan, Import, Target};
 
 pub(crate) fn scan(scan: &mut CodeScan<'_>) {
     let packages = workspace::packages(scan);
@@ -34,15 +34,20 @@ pub(crate) fn scan(scan: &mut CodeScan<'_>) {
         parts.iter().zip(parts.par_iter().map(resolve).collect::<Vec<_>>())
     {
         let root = names.scopes[part.scope].root;
+        let package =
+            packages.binary_search_by(|it| it.folder.cmp(&part.package)).ok().map(|at| &packages[at]);
         for (mention, targets) in module.mentions.iter().zip(resolved) {
             for (target, kind) in targets {
+                let mut dependency = None;
                 if let Target::Outside(name) = &target {
+                    dependency = package.map(|package| package.dependency(name));
                     let library = name.split("::").next().unwrap_or_default();
                     for package in names.packages_behind(root, library) {
                         scan.also_spelt(name, format!("{package}{}", &name[library.len()..]));
                     }
                 }
-                scan.import(importer, target, kind, mention.line);
+                let specifier = &mention.path.join("::");
+                scan.import(importer, target, Import { specifier, kind, line: mention.line, dependency });
             }
         }
     }
@@ -97,7 +102,13 @@ fn crates(scan: &mut CodeScan<'_>, packages: &[Package], names: &mut RustNames) 
             externs.insert(dependency.renamed_to.as_ref().unwrap_or(spelt).clone(), known_as);
             for &root in dependents.iter().filter(|&&root| Some(root) != inside.map(|it| it.0)) {
                 let importer = scan.importer(&names.scopes[root].name, &package.manifest());
-                scan.import(&importer, target.clone(), dependency.kind, dependency.line);
+                let CargoDependency { kind, line, sort, .. } = *dependency;
+                let specifier = dependency.renamed_to.as_ref().unwrap_or(&dependency.package);
+                scan.import(
+                    &importer,
+                    target.clone(),
+                    Import { specifier, kind, line, dependency: Some(sort) },
+                );
             }
         }
         externs.extend(library.map(|(root, name)| (name.clone(), Extern::Scanned(root))));

@@ -27,7 +27,7 @@ pub(super) struct Part {
     /// What their `#[path]` is relative to.
     paths_folder: String,
     /// The folder of its manifest.
-    package: String,
+    pub(super) package: String,
     pub(super) is_test: bool,
 }
 

@@ -27,7 +27,7 @@ fn ends(row: Row<'_>, layers: &LayerDrawing) -> Option<[usize; 2]> {
 pub(super) fn draw(verdict: &Verdict, judgement: &Judgement, out: &mut dyn Write) -> io::Result<()> {
     let Some(layers) = verdict.layers.as_ref().filter(|_| verdict.is_broken()) else { return Ok(()) };
     let mut counts = BTreeMap::<_, usize>::new();
-    for row in verdict.rows(judgement).filter(|row| !row.is_link()) {
+    for row in verdict.rows(judgement).filter(|row| !row.is_link() && row.part.layout.shape.width() == 2) {
         let is_standing = row.novelty == Some(Novelty::Standing);
         ends(row, layers).into_iter().for_each(|ends| *counts.entry((is_standing, ends)).or_default() += 1);
     }

@@ -33,6 +33,7 @@ pub(super) fn of(
     columns.dedup();
     let mut parts = vec![json!(written), json!(usage.identifying), json!(columns)];
     parts.extend((!known_by.is_empty()).then(|| json!({ "by": known_by })));
+    parts.extend((!usage.sets.is_empty()).then(|| json!({ "sets": usage.sets })));
     let read = [own].into_iter().chain(usage.other_facts.iter().copied());
     for spec in read.flat_map(|id| FactsSpec::lineage(facts, id)).map(|id| &facts[id]) {
         let texts = [spec.filter.as_ref().map(|it| &it.text), spec.query.as_ref().map(|it| &it.text)];

@@ -75,7 +75,13 @@ impl Planner<'_> {
     /// The fields of `usage`, the place, and then for each join how many rows match.
     pub(super) fn joined_rows(&mut self, usage: &Usage) -> Relation {
         let place = self.specs[self.own.facts].views.len();
-        let mut rows = self.plan.project(self.own.relation, self.own.views.iter().copied().chain([place]));
+        let mut scanned = self.own.relation;
+        // A rule finds the same whether or not another reads `specifier`.
+        if let Some(identity) = super::facts::identity_views(&self.specs[self.own.facts], &self.own.views) {
+            let ranked = self.plan.window(scanned, identity, gnd_engine::Window::Rank);
+            scanned = self.compared(ranked, Comparator::Equal, Value::count(1));
+        }
+        let mut rows = self.plan.project(scanned, self.own.views.iter().copied().chain([place]));
         let mut starts = Vec::new();
         let mut counts = Vec::new();
         let position = |starts: &[usize], at: usize| match usage.views[at] {

@@ -12,6 +12,7 @@ mod planned;
 mod planner;
 mod row_key;
 mod scope;
+mod sets;
 mod sql;
 mod steps;
 mod subquery;
@@ -49,7 +50,9 @@ records! {
         version: Within<1, 1>,
         /// Values that expressions and queries read as `:name`. `--var name=value` sets one for a run.
         vars: Option<Pairs<WrittenVar>>,
-        /// The folder of a dbt project. Its tests become rules, and its models, seeds and sources facts.
+        /// Lists of patterns. `$name` stands for one wherever a pattern can.
+sets: Option<Pairs<syntax::Names>>,
+/// The folder of a dbt project. Its tests become rules, and its models, seeds and sources facts.
 dbt: Option<Spanned<dbt::WrittenDbt>>,
 /// Where each table is, by the name that rules know it by. Only a file with `dbt` may lack it.
 facts: Option<Pairs<()>>,
@@ -138,21 +141,30 @@ impl RuleFile {
             entries.map(|(name, node)| WrittenFacts::decode(name, node, &given.origins, errors)).collect();
         let written: Vec<WrittenFacts> = written.into_iter().collect::<Option<_>>()?;
         let is_whole = has("dbt") || has("facts") && has("rules");
-        let Document { vars, rules, dbt, .. } = document.filter(|_| is_whole)?;
+        let Document { vars, sets, rules, dbt, .. } = document.filter(|_| is_whole)?;
         let span = dbt.map(|it| it.span).or(rules.as_ref().map(|it| it.span))?;
         let written_rules = rules.map(|it| it.value.0).unwrap_or_default();
         let vars = Vars::new(vars.as_ref().map_or(&[], |vars| &vars.0), &given.vars, errors)?;
+        let sets = sets::Sets::new(sets.as_ref().map_or(&[], |sets| &sets.0), errors)?;
         let specs =
             written.iter().enumerate().map(|(at, facts)| facts.validate(TableId(at), &given.origins, errors));
         let mut facts: PerFacts<FactsSpec> = specs.collect();
         let first_model = TableId(facts.len());
         given.imported.iter().for_each(|suite| dbt::add_facts(suite, span, &mut facts, errors));
         let mut subqueries = Vec::new();
-        let context =
-            &mut Context { text, given, vars: &vars, facts: &mut facts, subqueries: &mut subqueries, errors };
+        let context = &mut Context {
+            text,
+            given,
+            vars: &vars,
+            sets: &sets,
+            facts: &mut facts,
+            subqueries: &mut subqueries,
+            errors,
+        };
         facts::derive(&written, context);
         let (rules, left_out) = declare_rules(&written_rules, &written, span, context);
         facts.iter().for_each(|spec| facts::check_columns(spec, errors));
+        facts::keep_specifiers(&mut facts);
         if errors.error_count() > 0 {
             return None;
         } else if rules.is_empty() {

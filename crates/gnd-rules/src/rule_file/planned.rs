@@ -58,6 +58,8 @@ pub struct PlannedRule {
     body: Box<dyn RuleBody>,
     /// Those that the body fills from the facts that were read.
     parameters: Vec<Relation>,
+    /// The entries of `except` that excuse something.
+    excusing: Option<Relation>,
 }
 
 impl<'w> Declared<'w> {
@@ -149,6 +151,7 @@ impl<'w> Declared<'w> {
             .for_each(|offence| know_by(&mut offence.layout, &known_by));
         planner.offending.retain(|_| tolerance.is_some());
         let parameters = planner.parameters.clone();
+        let excusing = planner.excusing;
         let floor = common.and_then(|it| it.min_subjects).map_or(1, |floor| floor.0);
         let (plan, pushdown) = planner.finish(PlanName::Rule(self.name.clone()), &claim, floor);
 
@@ -193,6 +196,7 @@ impl<'w> Declared<'w> {
             test,
             body,
             parameters,
+            excusing,
         }
     }
 
@@ -260,6 +264,10 @@ impl PlannedRule {
         };
         for (parameter, rows) in self.parameters.iter().zip(matches.arguments.drain(..)) {
             bound.answer = bound.answer.with_rows(*parameter, rows);
+        }
+
+        if let Some(excusing) = self.excusing.and_then(|rows| bound.joined_rows(rows, world, pool)) {
+            matches.require_excuses(&excusing, pool);
         }
         if !matches.faults.is_empty() {
             let why = matches.faults.join("; ");

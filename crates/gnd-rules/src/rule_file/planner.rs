@@ -34,6 +34,8 @@ pub(super) struct Planner<'p> {
     tested: Vec<usize>,
     pub(super) offences: Vec<Offence>,
     pub(super) parameters: Vec<Relation>,
+    /// The entries of `except` that excuse something.
+    pub(super) excusing: Option<Relation>,
 }
 
 /// What a kind of rule makes of its rows.
@@ -74,6 +76,7 @@ impl<'p> Planner<'p> {
             tested: Vec::new(),
             offences: Vec::new(),
             parameters: Vec::new(),
+            excusing: None,
         };
         planner.all_rows = planner.joined_rows(usage);
         planner.rows = planner.all_rows;

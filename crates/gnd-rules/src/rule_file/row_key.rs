@@ -2,7 +2,7 @@
 
 use gnd_core::Value;
 use gnd_engine::{Comparator, Condition, Layout, Relation, RowShape, Window};
-use gnd_facts::{ColumnId, Form};
+use gnd_facts::{Code, ColumnId, Form};
 
 use super::breaches::assignments;
 use super::planner::Planner;
@@ -36,9 +36,7 @@ impl RowKey {
                 Vec::new()
             }
             // The names of modules must stay apart, so that they can follow a file that has moved.
-            spec if spec.code().is_some() => {
-                ["from", "to", "kind"].map(|name| scope.unwritten_field(name)).into()
-            }
+            spec if spec.code().is_some() => Code::IDENTITY.map(|name| scope.unwritten_field(name)).into(),
             _ => vec![scope.unwritten_view(RuleColumn { join: None, id: ColumnId(0) }, Form::Digest)],
         };
         scope.usage.identifying = names(&key);

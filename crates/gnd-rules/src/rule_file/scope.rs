@@ -8,6 +8,7 @@ use gnd_facts::{ColumnId, FactsSpec, FactsWindow, Form, NamedColumn, PerFacts};
 
 use super::Circumstances;
 use super::joins::JoinedFacts;
+use super::sets::Sets;
 use super::subquery::DeclaredSubquery;
 use super::syntax::{Either, Names, Word, refuse_repeats};
 use super::vars::Vars;
@@ -47,6 +48,7 @@ pub(super) struct Context<'a> {
     pub(super) text: &'a str,
     pub(super) given: &'a Circumstances,
     pub(super) vars: &'a Vars,
+    pub(super) sets: &'a Sets,
     pub(super) facts: &'a mut PerFacts<FactsSpec>,
     pub(super) subqueries: &'a mut Vec<DeclaredSubquery>,
     pub(super) errors: &'a mut Diagnostics,
@@ -85,6 +87,8 @@ pub struct Usage {
     pub(super) other_facts: Vec<TableId>,
     pub(super) subqueries: Vec<SubqueryId>,
     pub(super) window: FactsWindow,
+    /// The patterns of each set that it names.
+    pub(super) sets: std::collections::BTreeMap<String, Vec<String>>,
 }
 
 pub(super) struct Scope<'s, 'a> {

@@ -83,6 +83,23 @@ impl<T: Shape> Shape for OneOrMore<T> {
     }
 }
 
+/// The same, where the list may be empty.
+#[derive(Clone, Debug)]
+pub(super) struct AnyNumber<T>(pub(super) Vec<T>);
+
+impl<T: Shape> Shape for AnyNumber<T> {
+    fn decode(node: Node<'_>, errors: &mut Diagnostics) -> Option<Self> {
+        match node.items().is_some() || matches!(node.event(), Event::Null) {
+            true => Vec::decode(node, errors).map(Self),
+            false => T::decode(node, errors).map(|item| Self(vec![item])),
+        }
+    }
+
+    fn schema(definitions: &mut Definitions) -> Json {
+        json!({ "anyOf": [T::schema(definitions), Vec::<T>::schema(definitions)] })
+    }
+}
+
 /// A scalar that is short for a map.
 #[derive(Debug)]
 pub(super) enum Either<S, L> {

@@ -18,9 +18,17 @@ records! {
     pub(super) struct CommonKeys {
         /// The facts that the rule judges.
         facts as "in": Spanned<Word>,
-        /// For `layers` and `forbid`: also follow chains through other nodes.
+        /// For `layers`, `independent` and `forbid`: also follow chains through other nodes.
         indirect: Option<Spanned<bool>>,
-        /// The patterns that may match no node.
+        /// For a graph rule: it holds inside each match of these patterns, and its own are relative to that.
+within: Option<Spanned<Names>>,
+/// For `independent`: the ways into a unit, relative to it.
+through: Option<Spanned<Names>>,
+/// For `layers` and `allow`: a module that is in none offends.
+exhaustive: Option<Spanned<Either<bool, ExhaustiveApartFrom>>>,
+/// The edges that a graph rule ignores, each as `from -> to`. Each must excuse something.
+except: Option<Spanned<Names>>,
+/// The patterns that may match no node, and the entries of `except` that may excuse nothing.
         allow_unmatched: Option<Spanned<Names>>,
         /// For `columns`: no other column may exist.
         exact: Option<Spanned<bool>>,
@@ -44,7 +52,12 @@ records! {
         baseline: Option<Either<bool, BaselineBy>>,
     }
 
-    pub(super) struct BaselineBy {
+    pub(super) struct ExhaustiveApartFrom {
+/// The modules that may be in none.
+apart_from: Spanned<Names>,
+}
+
+pub(super) struct BaselineBy {
         /// An offending row is standing if the base had one with the same values in these columns.
         by: Names,
     }
@@ -127,6 +140,10 @@ impl WrittenRule {
         let options = [
             ("indirect", self.common.indirect.as_ref().map(|it| it.span)),
             ("allow_unmatched", self.common.allow_unmatched.as_ref().map(|it| it.span)),
+            ("within", self.common.within.as_ref().map(|it| it.span)),
+            ("through", self.common.through.as_ref().map(|it| it.span)),
+            ("exhaustive", self.common.exhaustive.as_ref().map(|it| it.span)),
+            ("except", self.common.except.as_ref().map(|it| it.span)),
             ("exact", self.common.exact.as_ref().map(|it| it.span)),
             ("join", self.common.join.as_ref().map(|it| it.span)),
             ("show", self.common.show.as_ref().map(|it| it.span)),

@@ -14,7 +14,7 @@ use gnd_sources::store::Revision;
 
 use super::other_arms::OtherArms;
 use crate::job::{Job, QUERY_SECONDS};
-use crate::rule_file::{self, RowFormat, Schema, Taking};
+use crate::rule_file::{self, DrawingFormat, Question, RowFormat, Schema, Sketch, Taking};
 use gnd_console::{Outputs, formats};
 
 pub(super) const EXIT_CODES: &str = "\
@@ -42,7 +42,7 @@ enum Command {
     /// Judge the facts of a rule file, or a population by the rules of a model
     #[command(after_help = EXIT_CODES, override_usage = "gnd check [OPTIONS] [RULES [DIR]]\n       gnd check [OPTIONS] <MODEL> <POPULATION>")]
     Check(Box<CheckArguments>),
-    /// Look at the code and tables in a folder, and write a gnd.yaml to review
+    /// Write a gnd.yaml to review, from the code and tables in a folder or from the configuration of another tool
     Init {
         /// The folder
         #[arg(default_value = ".")]
@@ -75,6 +75,32 @@ enum Command {
         given: RunValues,
         #[command(flatten)]
         limits: FactLimits,
+    },
+    /// Print the shortest chains of imports from one module to another; exits 1 if there is none
+    Why {
+        /// The pattern of the modules that a chain starts at
+        from: String,
+        /// The pattern of those that it ends at
+        to: String,
+        #[command(flatten)]
+        graph: GraphArguments,
+        /// How many chains to show
+        #[arg(long, value_name = "N", default_value_t = 10)]
+        limit: usize,
+    },
+    /// Print an import graph as Mermaid or DOT, with what breaks a rule in red
+    Graph {
+        #[command(flatten)]
+        graph: GraphArguments,
+        /// Merge nodes into the name that this pattern matches, such as "shop.*", and leave out the rest; may be repeated
+        #[arg(long, value_name = "PATTERN")]
+        between: Vec<String>,
+        /// Also draw the packages outside the scanned code
+        #[arg(long)]
+        external: bool,
+        /// The language of the drawing
+        #[arg(long, value_enum, default_value_t = DrawingFormat::Mermaid)]
+        format: DrawingFormat,
     },
     /// Print the queries that a check would send to its databases
     Sql {
@@ -233,6 +259,19 @@ struct RuleFileArguments {
 }
 
 #[derive(Args)]
+struct GraphArguments {
+    #[command(flatten)]
+    rules: RuleFileArguments,
+    /// The name of the facts [default: the only graph]
+    #[arg(long = "in", value_name = "FACTS")]
+    facts: Option<String>,
+    #[command(flatten)]
+    given: RunValues,
+    #[command(flatten)]
+    limits: FactLimits,
+}
+
+#[derive(Args)]
 struct RunValues {
     /// Give one of the rule file's `vars` another value; may be repeated
     #[arg(long = "var", value_name = "NAME=VALUE", value_parser = assignment)]
@@ -289,6 +328,8 @@ pub(super) enum Action {
     Sql { job: Job, rule: Option<String> },
     Facts { job: Job, name: String, format: RowFormat },
     Snapshot { job: Job, taking: Taking },
+    Why { job: Job, question: Question },
+    Graph { job: Job, sketch: Sketch },
     Completions(Shell),
     Man,
 }
@@ -335,6 +376,21 @@ impl Arguments {
                     Some(message) => return Err(usage_error("coverage", message)),
                     None => Action::Coverage { job: limits.job(model), reports: check, format },
                 }
+            }
+            Command::Why { from, to, graph: GraphArguments { rules, facts, given, limits }, limit } => {
+                Action::Why {
+                    job: given.job(Choice::default(), rules.job(&limits)),
+                    question: Question { from, to, facts, limit },
+                }
+            }
+            Command::Graph {
+                graph: GraphArguments { rules, facts, given, limits },
+                between,
+                external,
+                format,
+            } => {
+                let sketch = Sketch { facts, between, has_externals: external, format };
+                Action::Graph { job: given.job(Choice::default(), rules.job(&limits)), sketch }
             }
             Command::Explain { topic } => Action::Explain(topic),
             Command::Completions { shell } => Action::Completions(shell),

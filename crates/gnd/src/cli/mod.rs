@@ -75,6 +75,24 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
             let take = |report: &mut Report| rule_file::take(job, taking, report);
             without_verdicts(job, outputs, take, |taken| say(&taking.write(taken)?))
         }
+        Action::Why { job, question } => {
+            let mut own_code = 0;
+            let write = |chains: rule_file::Chains| {
+                own_code = chains.exit_code;
+                say(&chains.lines)
+            };
+            let code = without_verdicts(
+                job,
+                outputs,
+                |report| rule_file::Chains::new(job, question, report),
+                write,
+            )?;
+            Ok(code.max(own_code))
+        }
+        Action::Graph { job, sketch } => {
+            let draw = |report: &mut Report| rule_file::Drawing::new(job, sketch, report);
+            without_verdicts(job, outputs, draw, |drawing| say(&drawing.lines(sketch.format)))
+        }
         Action::Explain(topic) => {
             let explanation = explain::explain(topic.as_deref()).map_err(Refusal::usage)?;
             print(|out| out.write_all(explanation.as_bytes())).map(|()| 0)

@@ -3,6 +3,7 @@
 mod check;
 mod dbt;
 mod earlier;
+mod explore;
 mod init;
 mod listing;
 mod loaded;
@@ -23,6 +24,7 @@ use gnd_core::{Issues, Pool};
 use gnd_report::{Body, Report};
 use gnd_rules::rule_file::RuleFile;
 
+pub(crate) use self::explore::{Chains, Drawing, DrawingFormat, Question, Sketch};
 pub(crate) use self::init::{Schema, init};
 pub(crate) use self::listing::{FactListing, RowFormat};
 use self::loaded::Loaded;

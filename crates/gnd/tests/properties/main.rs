@@ -4,6 +4,7 @@
 
 mod derivations;
 mod generate;
+mod graph_rules;
 mod moments;
 mod naive;
 mod naive_guarded;

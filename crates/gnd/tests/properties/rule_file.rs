@@ -1,4 +1,4 @@
-//! Rule files on generated tables and graphs, beside a reading of the manual that uses only loops.
+//! Rule files on generated tables, beside a reading of the manual that uses only loops.
 
 use std::collections::BTreeSet;
 
@@ -8,10 +8,9 @@ use verdict::Verdict;
 
 use crate::support::items;
 
-const NODES: [&str; 9] = ["a.web", "a.web.x", "a.webby", "a.db", "a.db.y", "a.core", "a", "u.one", "u.two"];
+pub(crate) const UNCHECKED: &str = "unchecked";
 
 type Row = [Option<u8>; 3];
-type Edge = (&'static str, &'static str);
 
 /// The rows of each rule, as sorted texts.
 fn listed(table: &str, settings: &str, rules: &[&str]) -> Vec<Vec<String>> {
@@ -20,7 +19,7 @@ fn listed(table: &str, settings: &str, rules: &[&str]) -> Vec<Vec<String>> {
         rules.iter().enumerate().map(|(at, rule)| format!("  r{at}: {{ in: t, {rule} }}\n")),
     );
     let file = format!(
-        "version: 1\nfacts: {{ t: {{ file: t.csv, {settings} }} }}\nrules:\n{}",
+        "version: 1\nfacts: {{ t: {{ file: t.csv, {settings} }} }}\nsets: {{ low: [a.db, a.core] }}\nrules:\n{}",
         rules.collect::<String>()
     );
     [("gnd.yaml", file.as_str()), ("t.csv", table)]
@@ -30,11 +29,14 @@ fn listed(table: &str, settings: &str, rules: &[&str]) -> Vec<Vec<String>> {
         serde_json::from_str(&gnd::Check::rule_file(folder.path().join("gnd.yaml")).run().to_json()).unwrap();
     items(&report["verdicts"])
         .iter()
-        .map(|verdict| sorted(items(&verdict["offending_facts"]).iter().cloned()))
+        .map(|verdict| match verdict["verdict"] == "unchecked" {
+            true => vec![UNCHECKED.into()],
+            false => sorted(items(&verdict["offending_facts"]).iter().cloned()),
+        })
         .collect()
 }
 
-fn sorted(rows: impl Iterator<Item = Json>) -> Vec<String> {
+pub(crate) fn sorted(rows: impl Iterator<Item = Json>) -> Vec<String> {
     let mut texts: Vec<String> = rows
         .map(|mut row| {
             row.sort_all_objects();
@@ -162,89 +164,8 @@ fn table_rules(rows: &[Row]) -> Vec<(&'static str, Vec<String>)> {
     ]
 }
 
-/// Whether a walk of one or more edges leads from `from` to `to`, with only passable nodes between.
-fn reaches(edges: &[Edge], from: &str, to: &str, is_passable: &dyn Fn(&str) -> bool) -> bool {
-    let mut reached: BTreeSet<&str> = edges.iter().filter(|edge| edge.0 == from).map(|edge| edge.1).collect();
-    for _ in NODES {
-        reached.extend(
-            edges
-                .iter()
-                .filter(|edge| is_passable(edge.0) && reached.contains(edge.0))
-                .map(|edge| edge.1)
-                .collect::<Vec<_>>(),
-        );
-    }
-    reached.contains(to)
-}
-
-fn graph_rules(edges: &[Edge]) -> Vec<(&'static str, Vec<String>)> {
-    let those = |test: &dyn Fn(&str, &str) -> bool| {
-        sorted(
-            BTreeSet::from_iter(edges)
-                .into_iter()
-                .filter(|edge| test(edge.0, edge.1))
-                .map(|edge| json!(edge)),
-        )
-    };
-    let is_under = |node: &str, name: &str| node == name || node.starts_with(&format!("{name}."));
-    let package = |node: &str| {
-        NODES
-            .into_iter()
-            .find(|name| name.matches('.').count() == 1 && name.starts_with("a.") && is_under(node, name))
-    };
-    let merged: Vec<Edge> = edges.iter().filter_map(|edge| package(edge.0).zip(package(edge.1))).collect();
-    let layer = |node: &str| {
-        [("a.db.y", 2), ("a.web", 0), ("a.db", 1), ("a.core", 1)]
-            .into_iter()
-            .find(|(name, _)| is_under(node, name))
-    };
-    let goes_up = |from: &str, to: &str| matches!((layer(from), layer(to)), (Some(from), Some(to)) if from != to && to.1 <= from.1);
-    let (is_source, is_target) = (
-        |node: &str| is_under(node, "a") && !is_under(node, "a.web") && node != "a.core",
-        |node: &str| is_under(node, "a.db"),
-    );
-    let chains = |is_banned: &dyn Fn(&str, &str) -> bool, is_open: &dyn Fn(&str) -> bool| {
-        those(&|from, to| {
-            is_banned(from, to)
-                || NODES
-                    .iter()
-                    .any(|end| is_open(to) && is_banned(from, end) && reaches(edges, to, end, is_open))
-                || NODES.iter().any(|start| {
-                    is_open(from) && is_banned(start, to) && reaches(edges, start, from, is_open)
-                })
-        })
-    };
-    vec![
-        ("acyclic: true", those(&|from, to| reaches(edges, to, from, &|_| true))),
-        (
-            "acyclic: { between: 'a.*' }",
-            those(
-                &|from, to| matches!((package(from), package(to)), (Some(from), Some(to)) if from != to && reaches(&merged, to, from, &|_| true)),
-            ),
-        ),
-        (
-            "layers: [['a.*']], indirect: true",
-            chains(
-                &|from, to| package(from).zip(package(to)).is_some_and(|(from, to)| from != to),
-                &|node| package(node).is_none(),
-            ),
-        ),
-        ("layers: [a.web, [a.db, a.core], a.db.y]", those(&goes_up)),
-        (
-            "layers: [a.web, [a.db, a.core], a.db.y], indirect: true",
-            chains(&goes_up, &|node| layer(node).is_none()),
-        ),
-        (
-            "forbid: { from: [a, '!a.web', '!a.core'], to: a.db }, indirect: true",
-            chains(&|from, to| is_source(from) && is_target(to), &|node| {
-                !is_source(node) && !is_target(node)
-            }),
-        ),
-    ]
-}
-
 /// For each rule of each case: whether gnd agrees, and whether the rule is broken.
-fn compare(
+pub(crate) fn compare(
     v: &Verdict,
     cases: impl Iterator<Item = (String, &'static str, Vec<(&'static str, Vec<String>)>)>,
 ) {
@@ -285,26 +206,6 @@ fn table_rules_agree_with_loops(v: &Verdict) {
             let lines: String =
                 rows.iter().map(|row| format!("{},x\n", row.map(&mut spelt).join(","))).collect();
             (format!("k,a,b,other\n{lines}"), "key: k, missing: NA", table_rules(&rows))
-        }),
-    );
-}
-
-#[verdict::test]
-fn graph_rules_agree_with_loops(v: &Verdict) {
-    compare(
-        v,
-        (0..300).map(Rng::with_seed).map(|mut random| {
-            let edges: Vec<Edge> = (0..random.usize(..16))
-                .map(|_| [(); 2].map(|()| NODES[random.usize(..NODES.len())]).into())
-                .collect();
-            // A row with one end is no edge, but makes its node known to the patterns.
-            let lines: String = edges
-                .iter()
-                .copied()
-                .chain(NODES.map(|node| (node, "")))
-                .map(|(from, to)| format!("{from},{to}\n"))
-                .collect();
-            (format!("from,to\n{lines}"), "", graph_rules(&edges))
         }),
     );
 }

@@ -4,7 +4,7 @@ use globset::GlobSet;
 use gnd_core::cell::column_key;
 use gnd_core::words::quoted;
 use gnd_core::{Diagnostic, Diagnostics, ErrorCode};
-use gnd_facts::{Code, FactsSpec, Language};
+use gnd_facts::{Code, FactsOrigin, FactsSpec, Form, Language, PerFacts};
 
 use super::FactsSettings;
 use crate::rule_file::syntax::Names;
@@ -36,6 +36,7 @@ pub(super) fn declare(
         aliases: aliases().map(|(name, paths)| (name.value.clone(), texts(paths))).collect(),
         external: written.external.as_deref().map(texts).unwrap_or_default(),
         patterns: Vec::new(),
+        has_each_specifier: false,
     }
 }
 
@@ -50,4 +51,33 @@ pub(in crate::rule_file) fn check_columns(spec: &FactsSpec, errors: &mut Diagnos
             false => error.suggest(&column.name, Code::COLUMNS),
         });
     }
+}
+
+fn view_of(spec: &FactsSpec, name: &str, views: impl IntoIterator<Item = usize>) -> Option<usize> {
+    views.into_iter().find(|&view| column_key(&spec.columns[spec.views[view].column].name) == name)
+}
+
+/// Gives an edge a row for each way in which it is written, in the graphs whose `specifier` is read.
+pub(in crate::rule_file) fn keep_specifiers(facts: &mut PerFacts<FactsSpec>) {
+    let mentions_it = |spec: &&FactsSpec| {
+        spec.query.as_ref().is_some_and(|it| it.text.to_lowercase().contains("specifier"))
+    };
+    let queried = Vec::from_iter(facts.iter().filter(mentions_it).flat_map(FactsSpec::inputs));
+    for spec in facts {
+        let is_read = queried.contains(&spec.id) || view_of(spec, "specifier", 0..spec.views.len()).is_some();
+        let (FactsOrigin::Code(code), true) = (&mut spec.origin, is_read) else { continue };
+        code.has_each_specifier = true;
+        for name in Code::IDENTITY {
+            let column = spec.column(name, spec.path_span);
+            spec.view(column, Form::Canonical);
+        }
+    }
+}
+
+/// The views that tell edges apart, if an edge has several rows and a rule with the views `read` cannot tell those apart.
+pub(in crate::rule_file) fn identity_views(spec: &FactsSpec, read: &[usize]) -> Option<Vec<usize>> {
+    spec.code().filter(|code| {
+        code.has_each_specifier && view_of(spec, "specifier", read.iter().copied()).is_none()
+    })?;
+    Code::IDENTITY.iter().map(|name| view_of(spec, name, 0..spec.views.len())).collect()
 }

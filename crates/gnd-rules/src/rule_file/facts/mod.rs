@@ -12,7 +12,7 @@ use gnd_document::{
 use gnd_facts::{CellType, Database, EngineKind, FactsOrigin, FactsSpec, Language, Origins};
 use serde_json::{Value as Json, json};
 
-pub(super) use self::code::check_columns;
+pub(super) use self::code::{check_columns, identity_views, keep_specifiers};
 pub(super) use self::derived::derive;
 use super::syntax::{Marker, Names, OneOrMore, Word, refuse_repeats};
 use crate::rule_file::syntax::listed_in_full;

@@ -1,9 +1,9 @@
 //! A ban on an outside package that nothing imports holds. This tells such a ban from a misspelt pattern.
 
 use gnd_core::words::quoted;
-use gnd_facts::{KnownNames, Language, NodeName, Pattern};
+use gnd_facts::{Language, NodeName, Pattern};
 
-use super::nodes::GraphNode;
+use super::{GraphNode, Nodes};
 
 /// A shorter name is often one letter away from a built-in one, as `next` is from `net`.
 const DISTINCT_LENGTHS: std::ops::Range<usize> = 6..40;
@@ -15,12 +15,8 @@ pub(in crate::rule_file) enum UnusedBan {
 }
 
 /// What a `to` pattern is that matches none of `nodes`.
-pub(in crate::rule_file) fn read(
-    pattern: &Pattern,
-    nodes: &[GraphNode],
-    vocabulary: &KnownNames,
-    language: &Language,
-) -> UnusedBan {
+pub(in crate::rule_file) fn read(pattern: &Pattern, nodes: &Nodes<'_>, language: &Language) -> UnusedBan {
+    let vocabulary = nodes.vocabulary;
     let separator = Some(language.separator);
     let lowered = pattern.text.to_lowercase();
     let is_within = |inner: &str, outer: &str| {
@@ -31,11 +27,19 @@ pub(in crate::rule_file) fn read(
     if let Some((alias, meant)) = aliases.find(|(alias, _)| is_related(alias) || is_within(&lowered, alias)) {
         return UnusedBan::Mistake(Some(format!("{} is {} in this graph", quoted(alias), quoted(meant))));
     }
-    let inside = || nodes.iter().filter(|node| node.is_inside);
+    let inside = || nodes.all.iter().filter(|node| node.is_inside);
     let package = NodeName::new(&pattern.text, separator).prefix(1);
     let is_built_in = |name: &str| vocabulary.is_built_in.is_some_and(|holds| holds(name));
-    let is_known = is_built_in(package) || vocabulary.declared.iter().any(|known| is_related(known));
-    if inside().any(|node| pattern.starts_like(&node.name()))
+    let is_known = is_built_in(if language.has_domains { &pattern.text } else { package })
+        || vocabulary.declared.iter().any(|known| is_related(known));
+    // The modules of Go and Java share their first segments with all the world.
+    let starts_alike = |node: &GraphNode| match language.has_domains {
+        true => nodes.names(node).iter().skip(1).any(|name| pattern.starts_like(name)),
+        false => pattern.starts_like(&NodeName::new(&node.text, separator)),
+    };
+    let is_own = vocabulary.own_prefixes.iter().any(|own| is_within(&pattern.text, own));
+    if is_own
+        || !(is_known && language.has_domains) && inside().any(starts_alike)
         || !is_known && !(language.could_be_a_package)(&pattern.text)
     {
         return UnusedBan::Mistake(None);
@@ -45,7 +49,7 @@ pub(in crate::rule_file) fn read(
     let anywhere = Pattern::new(&["**", &pattern.text].join(language.separator), separator);
     let dotted = Pattern::new(&pattern.text, None);
     let completed = |node: &'_ GraphNode| {
-        let whole = node.name();
+        let whole = NodeName::new(&node.text, separator);
         let loose = NodeName::new(&node.text, None);
         let found = anywhere.matched(&whole).map(|segments| whole.prefix(segments));
         found.or_else(|| dotted.matched(&loose).map(|segments| loose.prefix(segments))).map(str::to_owned)
@@ -58,7 +62,7 @@ pub(in crate::rule_file) fn read(
         return meant(&built_in);
     }
     let packages = vocabulary.declared.iter().map(|known| NodeName::new(known, separator));
-    let candidates = nodes.iter().flat_map(|node| node.names().all()).chain(packages);
+    let candidates = nodes.all.iter().flat_map(|node| nodes.names(node)).chain(packages);
     let package_segments = if pattern.text.starts_with('@') { 2 } else { 1 };
     let exact = if is_known { package_segments } else { 0 };
     let near = candidates.filter_map(|candidate| near_miss(pattern, &candidate, exact)).min();

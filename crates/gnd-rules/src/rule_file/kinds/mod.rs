@@ -2,13 +2,17 @@
 
 mod acyclic;
 mod aggregate;
+mod allow;
 mod check;
 mod columns;
 mod count;
 mod dbt_test;
 mod forbid;
+mod independent;
 mod layers;
+mod no_orphans;
 mod no_overlap;
+mod reachable;
 mod references;
 mod required;
 mod types;
@@ -38,6 +42,10 @@ pub(super) static KINDS: &[KindRow] = &[
     row::<acyclic::Acyclic>(),
     row::<layers::Layers>(),
     row::<forbid::Forbid>(),
+    row::<independent::Independent>(),
+    row::<allow::Allow>(),
+    row::<reachable::Reachable>(),
+    row::<no_orphans::NoOrphans>(),
 ];
 
 /// How a kind of rule is written.
@@ -47,7 +55,7 @@ trait RuleKind: RuleBody + Sized + 'static {
     const SYNTAX: &str;
     /// What `gnd explain` says that it means, and an example.
     const EXPLAINED: [&str; 2];
-    /// Those of `indirect`, `allow_unmatched`, `join` and `show` that it takes.
+    /// Those that it takes of the keys that only some kinds have, such as `indirect` and `join`.
     const OPTIONS: &[&str] = &["join", "show"];
     type Written: Shape;
 

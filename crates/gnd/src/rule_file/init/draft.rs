@@ -22,15 +22,49 @@ const ADDRESS: &str = "\0";
 const IMPORTS: [&str; 2] = ["import", "imports"];
 
 /// In quotes, unless YAML would read it as this text anyway.
-fn scalar(text: &str) -> String {
+pub(super) fn scalar(text: &str) -> String {
     let is_plain = text.starts_with(char::is_alphabetic)
         && text.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c))
         && !["true", "false", "null"].contains(&text.to_lowercase().as_str());
     if is_plain { text.into() } else { json_text(text).into() }
 }
 
-fn list<'a>(items: impl Iterator<Item = &'a String>) -> String {
+pub(super) fn list<'a>(items: impl Iterator<Item = &'a String>) -> String {
     format!("[{}]", items.map(|item| scalar(item)).collect::<Vec<_>>().join(", "))
+}
+
+/// The lines of an import graph under `facts`.
+pub(super) fn facts_of_code(name: &str, code: &Scanned) -> Vec<String> {
+    let one_or_more = |paths: &[String]| if let [only] = paths { scalar(only) } else { list(paths.iter()) };
+    let size = counted(code.modules, "module", "modules");
+    let mut lines =
+        vec![format!("  {name}:\n    {}: {} # {size}", code.language.key, one_or_more(&code.roots))];
+    let exclude = list(code.exclude.iter().chain(&code.unparsed));
+    lines.extend(match (code.exclude.len(), code.unparsed.len()) {
+        (0, 0) => None,
+        (_, 0) => Some(format!("    exclude: {exclude}")),
+        (0, _) => Some(format!("    exclude: {exclude} # these do not parse")),
+        (_, count) => Some(format!("    exclude: {exclude} # the last {count} do not parse")),
+    });
+    let (aliased, rest): (Vec<&Unknown>, Vec<_>) = code.unknown.iter().partition(|it| !it.folders.is_empty());
+    if !aliased.is_empty() {
+        lines.push(
+            "    alias: # no configuration spells these out, but their imports find files there".into(),
+        );
+    }
+    lines.extend(
+        aliased.iter().map(|it| format!("      {}: {}", scalar(&it.prefix), one_or_more(&it.folders))),
+    );
+    // A name that no package could have, and that finds no folder, is left for the user to explain.
+    let could_be_a_package = |name: &&String| name.trim_start_matches('@').starts_with(char::is_alphanumeric);
+    let mut packages = rest.iter().flat_map(|it| &it.packages).filter(could_be_a_package).peekable();
+    if packages.peek().is_some() {
+        lines.push(format!(
+            "    external: {} # no manifest names these, and no file fits them",
+            list(packages)
+        ));
+    }
+    lines
 }
 
 #[derive(Default)]
@@ -80,50 +114,22 @@ impl DraftFile {
     }
 
     fn code(&mut self, name: &str, code: &Scanned) {
-        let roots = if let [root] = &code.roots[..] { scalar(root) } else { list(code.roots.iter()) };
-        let size = counted(code.modules, "module", "modules");
-        self.facts.push(format!("  {name}:\n    {}: {roots} # {size}", code.language.key));
-        if !code.exclude.is_empty() {
-            self.facts.push(format!("    exclude: {} # these do not parse", list(code.exclude.iter())));
-        }
-        self.unknown_imports(&code.unknown);
+        self.facts.extend(facts_of_code(name, code));
         let filter = if code.has_tests { ", where: kind <> 'test'" } else { "" };
-        // The modules of one crate commonly use each other.
-        if code.language.key != "rust" {
+        // The modules of one crate commonly use each other, as the classes of one package do. Go itself refuses loops.
+        let has_usual_loops = ["rust", "java", "go"].contains(&code.language.key);
+        if !has_usual_loops {
             self.rule_on_imports(name, "no_loops", "acyclic: true");
         }
         for between in &code.between {
             let keys = format!("acyclic: {{ between: {} }}{filter}", scalar(between));
             self.rule_on_imports(name, "no_loops_between_parts", &keys);
         }
-        if code.between.is_empty() && code.language.key == "rust" {
+        if code.between.is_empty() && has_usual_loops {
             self.rule_on_imports(name, "no_loops", &format!("acyclic: true{filter}"));
         }
         for layers in &code.layers {
             self.rule_on_imports(name, "layers", &format!("layers: {}{filter}", list(layers.iter())));
-        }
-    }
-
-    /// A name that no package could have, and that finds no folder, is left for the user to explain.
-    fn unknown_imports(&mut self, unknown: &[Unknown]) {
-        let (aliased, rest): (Vec<&Unknown>, Vec<_>) = unknown.iter().partition(|it| !it.folders.is_empty());
-        if !aliased.is_empty() {
-            self.facts.push(
-                "    alias: # no configuration spells these out, but their imports find files there".into(),
-            );
-        }
-        for Unknown { prefix, folders, .. } in aliased {
-            let paths = if let [only] = &folders[..] { scalar(only) } else { list(folders.iter()) };
-            self.facts.push(format!("      {}: {paths}", scalar(prefix)));
-        }
-        let could_be_a_package =
-            |name: &&String| name.trim_start_matches('@').starts_with(char::is_alphanumeric);
-        let mut packages = rest.iter().flat_map(|it| &it.packages).filter(could_be_a_package).peekable();
-        if packages.peek().is_some() {
-            self.facts.push(format!(
-                "    external: {} # no manifest names these, and no file fits them",
-                list(packages)
-            ));
         }
     }
 

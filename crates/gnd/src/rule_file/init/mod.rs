@@ -1,6 +1,7 @@
 //! `gnd init`: writes a rule file of what already holds for the code and tables in a folder, or the tables of a database.
 
 mod code;
+mod convert;
 mod database;
 mod draft;
 mod propose;
@@ -10,7 +11,7 @@ mod survey;
 use std::path::Path;
 
 use gnd_core::secrets::masked;
-use gnd_core::words::{counted, listed, quoted};
+use gnd_core::words::counted;
 use gnd_core::{Issues, Source};
 use gnd_report::{Body, Verdict};
 use gnd_sql::without_password;
@@ -46,10 +47,21 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
             taken.display()
         ));
     }
-    if schema.is_none() && folder.join(gnd_dbt::PROJECT_FILE).is_file() {
-        write(path, FOR_DBT)?;
-        let next = "run `dbt build` or `dbt compile`, and then `gnd check`";
-        return Ok(vec![format!("wrote {} for the tests of this dbt project", path.display()), next.into()]);
+    let is_dbt = schema.is_none() && folder.join(gnd_dbt::PROJECT_FILE).is_file();
+    let mut conversion =
+        if schema.is_none() { convert::Conversion::find(folder, &job.limits)? } else { Default::default() };
+    if let Some(mut lines) = convert::tried(&mut conversion, job)? {
+        write(path, &conversion.text())?;
+        lines.extend(is_dbt.then(|| "this is a dbt project too; add `dbt: .` to run its tests".into()));
+        lines.push(format!("wrote {}; read it, and run `gnd check`", path.display()));
+        return Ok(lines);
+    }
+    let mut lines = conversion.left.clone();
+    if is_dbt {
+        write(path, &(FOR_DBT.to_owned() + &conversion.comments()))?;
+        lines.push(format!("wrote {} for the tests of this dbt project", path.display()));
+        lines.push("run `dbt build` or `dbt compile`, and then `gnd check`".into());
+        return Ok(lines);
     }
     let code = if schema.is_some() { Vec::new() } else { code::survey(folder, &job.limits) };
     let survey = match schema {
@@ -63,14 +75,11 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
     };
     let proposals = propose::rules(&survey);
     let mut draft = DraftFile::new(&survey, &proposals, &code);
-    let mut lines: Vec<String> = survey.skipped.iter().map(|why| format!("skipped {why}")).collect();
+    lines.extend(survey.skipped.iter().map(|why| format!("skipped {why}")));
     let rules = draft.rules.len();
-    let unread: Vec<String> = code.iter().flat_map(|it| &it.exclude).map(|glob| quoted(glob)).collect();
-    lines.extend((!unread.is_empty()).then(|| {
-        format!("skipped {}: gnd cannot read that code, so no rule sees its imports", listed(&unread, "and"))
-    }));
+    lines.extend(code.iter().filter_map(code::Scanned::unread));
     if rules == 0 {
-        lines.push(match schema { Some(_) => "the user may read no table with rows there; check the address, the grants, and --schema with its letter case".into(), None => format!("{} holds no imports and no table with rows to propose a rule for; gnd reads Python, JavaScript, TypeScript, Rust, CSV, TSV, JSON, JSON Lines, Parquet, Arrow, xlsx and SQLite", folder.display()) });
+        lines.push(match schema { Some(_) => "the user may read no table with rows there; check the address, the grants, and --schema with its letter case".into(), None => format!("{} holds no imports and no table with rows to propose a rule for; gnd reads Python, JavaScript, TypeScript, Rust, Go, Java, CSV, TSV, JSON, JSON Lines, Parquet, Arrow, xlsx and SQLite", folder.display()) });
         return Err(Refusal::ill_formed_for(lines));
     }
     let address = schema.map_or("", |schema| &schema.database.address);
@@ -99,7 +108,7 @@ pub(crate) fn init(job: &Job, schema: Option<&Schema>) -> Result<Vec<String>, Re
     lines.extend(has_secret.then(|| {
         "the password was left out; give it in the environment, or the whole address as '$NAME'".into()
     }));
-    write(path, &draft.text(&stored))?;
+    write(path, &(draft.text(&stored) + &conversion.comments()))?;
     let sources =
         [(code.len(), ["import graph", "import graphs"]), (survey.tables.len(), ["table", "tables"])];
     let present = sources.iter().filter(|(count, _)| *count > 0);

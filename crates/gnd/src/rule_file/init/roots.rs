@@ -139,6 +139,26 @@ impl Roots {
     }
 }
 
+/// The folder of the Python package with this dotted name, or its file. The nearest to the top is taken.
+pub(super) fn python_package(folder: &Path, name: &str) -> Option<String> {
+    let path = name.replace('.', "/");
+    let usual = ["", "src/"].map(|start| format!("{start}{path}"));
+    let files = files(folder);
+    let is_a_package = |it: &String| folder.join(it).join("__init__.py").is_file();
+    let holds_code =
+        |it: &String| files.iter().any(|file| file.ends_with(".py") && below(it, file).is_some());
+    let others = files
+        .iter()
+        .flat_map(|file| ancestors(file))
+        .filter(|it| it.ends_with(&format!("/{path}")))
+        .map(String::from);
+    let all = Vec::from_iter(usual.into_iter().chain(BTreeSet::from_iter(others)));
+    let nearest = |is_fit: &dyn Fn(&String) -> bool| {
+        all.iter().filter(|it| is_fit(it)).min_by_key(|it| it.matches('/').count()).cloned()
+    };
+    nearest(&is_a_package).or_else(|| nearest(&holds_code))
+}
+
 /// A package, or else its folder if that is meant to hold several.
 fn python_root(package: &str, all: &[&str]) -> String {
     let folder = split(package).0;

@@ -57,7 +57,7 @@ fn each_import_has_a_kind_and_a_place() {
     assert_has_row(&project.run("check").stdout, "- a.py:11 a late\n");
     assert_has(
         &project.run("facts imports").stdout,
-        "from,to,kind,external,file,line\na,top,top,true,a.py,1\n",
+        "from,to,kind,external,file,line,specifier,dependency\na,top,top,true,a.py,1,top,undeclared\n",
     );
 }
 
@@ -108,7 +108,7 @@ fn a_declared_encoding_is_followed() {
 }
 
 #[test]
-fn init_proposes_the_layers_that_the_code_nearly_keeps() {
+fn init_proposes_the_layers_that_the_code_keeps() {
     let mut files = vec![
         ("src/shop/__init__.py", ""),
         ("src/shop/db.py", ""),
@@ -130,7 +130,7 @@ fn init_proposes_the_layers_that_the_code_nearly_keeps() {
     assert_has(&proposed(&files), "python: src # 6 modules\n    exclude: [\"/src/shop/old.py\"]");
     assert_has(&proposed(&files), "layers: [shop.web, shop.orders, shop.db] }");
     files.push(("src/shop/db.py", "import shop.orders"));
-    assert_has(&proposed(&files), "layers: [shop.web, shop.orders, shop.db], advisory: true }");
+    assert_has(&proposed(&files), "layers: [shop.web, shop.db] }");
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn faults_of_shape(v: &Verdict) {
             ("", "acyclic: true", "`edge` names the two columns"),
             ("", "acyclic: false", "checks nothing"),
             ("", "acyclic: { between: a }", "\"a.*\""),
-            ("", "layers: [a]", "from 2 to"),
+            ("", "layers: [a]", "2 or more layers"),
             ("", "forbid: { from: '!a', to: b }", "only takes nodes out"),
             ("", "layers: [a, b], allow_unmatched: c", "no pattern of this rule"),
             ("max_shrink: 20", "unique: id", "`100%`"),

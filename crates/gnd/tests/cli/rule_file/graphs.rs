@@ -43,7 +43,7 @@ fn overlapping_sets_get_a_suggestion() {
 fn no_advice_and_no_pattern_leaves_a_rule_that_cannot_fail() {
     let edges = "from,to\nf/a/x,f/a/y\nf/a/x,f/b/z\nf/b/z,shared\n";
     let advice = project("", "forbid: { from: f/*, to: f/* }", edges).run("check").stdout;
-    assert_has(&advice, "write `layers: [[\"f/*\"]]`");
+    assert_has(&advice, "write `independent: \"f/*\"`");
     assert_eq!(finding("", "forbid: { from: [f/*, '!f/*'], to: f/* }", edges), "pattern-unmatched");
     assert_eq!(finding("", "layers: [[f/*]]", edges), json!([["f/a/x", "f/b/z"]]));
     assert_eq!(finding("", "layers: [[f/*], shared]", edges), json!([["f/a/x", "f/b/z"]]));
