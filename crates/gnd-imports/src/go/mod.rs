@@ -4,11 +4,13 @@ mod modules;
 mod parse;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use gnd_sources::store::path::{ancestors, below, child, extension, joined, split};
 
 use self::modules::{GoModule, MANIFEST};
+use self::parse::GoFile;
 use crate::scan::{CodeScan, Import, Target, unparsed};
 use crate::{Dependency, ImportKind, ModuleNode};
 
@@ -21,9 +23,13 @@ fn is_standard(path: &str) -> bool {
     path.split('/').next().is_some_and(|first| STANDARD.split(' ').any(|name| name == first))
 }
 
-/// Whether the `go` command looks at a path below a scanned one.
-fn is_seen(path: &str) -> bool {
-    path.split('/').all(|name| !name.starts_with(['.', '_']) && name != "testdata" && name != "vendor")
+/// Whether `./...` stands for a folder below a scanned one. The `go` command builds the others once they are imported.
+fn is_seen(folder: &str) -> bool {
+    !is_vendored(folder) && folder.split('/').all(|name| !name.starts_with(['.', '_']) && name != "testdata")
+}
+
+fn is_vendored(folder: &str) -> bool {
+    split(folder).0.split('/').any(|name| name == "vendor")
 }
 
 #[derive(Default)]
@@ -36,19 +42,52 @@ struct Workspace {
     packages: BTreeSet<String>,
 }
 
-pub(crate) fn scan(scan: &mut CodeScan<'_>) {
+/// The files of the scanned packages, and of those that they import from folders which `./...` leaves out.
+fn parse_packages(scan: &mut CodeScan<'_>) -> (Workspace, Vec<(String, Arc<GoFile>)>) {
     let under = |root: &String| {
         let files = scan.files_under(root, |_| true).into_iter();
-        Vec::from_iter(files.filter(|path| extension(path) == "go" && below(root, path).is_some_and(is_seen)))
+        let is_named = |path: &str| below(root, path).is_some_and(|rest| is_seen(split(rest).0));
+        Vec::from_iter(files.filter(|path| is_source(path) && is_named(path)))
     };
-    let all = BTreeSet::from_iter(scan.roots.keys().flat_map(under));
-    let files = Vec::from_iter(all.iter().map(String::as_str).filter(|path| !scan.is_excluded(path)));
-    let workspace = Workspace::new(scan, all.iter().map(|path| split(path).0.into()).collect(), &files);
+    let mut unread = BTreeSet::from_iter(scan.roots.keys().flat_map(under));
+    let folders = unread.iter().map(|path| split(path).0.into()).collect();
+    unread.retain(|path| !scan.is_excluded(path));
+    let mut workspace = Workspace::new(scan, folders, &Vec::from_iter(unread.iter().map(String::as_str)));
+    let mut parsed = Vec::new();
+    while !unread.is_empty() {
+        let round = std::mem::take(&mut unread);
+        let paths = Vec::from_iter(round.iter().map(String::as_str));
+        for (path, file) in paths.iter().zip(scan.parse_all(&paths, parse::source)) {
+            let file = file.unwrap_or_default();
+            for (specifier, _) in &file.imports {
+                let is_unread = |it: &String| !workspace.packages.contains(it) && scan.is_scanned(it);
+                let Some(folder) = workspace.folder_of(specifier, split(path).0).filter(is_unread) else {
+                    continue;
+                };
+                let files =
+                    Vec::from_iter(scan.tree.folder(&folder).entries.keys().map(|name| child(&folder, name)));
+                let files = Vec::from_iter(files.into_iter().filter(|path| is_source(path)));
+                if !files.is_empty() && !is_vendored(&folder) {
+                    unread.extend(files.into_iter().filter(|path| !scan.is_excluded(path)));
+                    workspace.packages.insert(folder);
+                }
+            }
+            parsed.push((path.to_string(), file));
+        }
+    }
+    (workspace, parsed)
+}
+
+fn is_source(path: &str) -> bool {
+    extension(path) == "go" && !split(path).1.starts_with(['.', '_'])
+}
+
+pub(crate) fn scan(scan: &mut CodeScan<'_>) {
+    let (workspace, files) = parse_packages(scan);
     let mut known = BTreeSet::new();
     let mut homeless = Vec::new();
-    for (path, parsed) in files.iter().zip(scan.parse_all(&files, parse::source)) {
+    for (path, file) in &files {
         let folder = split(path).0;
-        let file = parsed.unwrap_or_default();
         let Some(name) = workspace.name(folder).filter(|_| !file.is_ignored) else {
             homeless.extend((!file.is_ignored).then_some(path));
             continue;
@@ -155,8 +194,14 @@ impl Workspace {
         let name = folder.as_ref().and_then(|folder| self.name(folder)).unwrap_or(path.into());
         folder.iter().for_each(|folder| spell_by_folder(scan, &name, folder));
         let module = self.module_of(importer);
-        let is_required =
-            || module.is_some_and(|(_, it)| it.required.iter().any(|start| below(start, path).is_some()));
+        // A later major version is a module of its own.
+        let is_a_version = |name: &str| {
+            name.strip_prefix('v').is_some_and(|it| it.parse::<u32>().is_ok_and(|major| major > 1))
+        };
+        let is_in = |start: &String| {
+            below(start, path).is_some_and(|rest| !rest.split('/').next().is_some_and(is_a_version))
+        };
+        let is_required = || module.is_some_and(|(_, it)| it.required.iter().any(is_in));
         let dependency = match &folder {
             Some(folder) if self.packages.contains(folder) => return (Target::Inside(name), None),
             Some(folder) if scan.is_scanned(folder) => {

@@ -16,8 +16,7 @@ pub(super) struct GoFile {
 
 pub(super) fn source(_extension: &str, bytes: &[u8]) -> Result<GoFile, SourceError> {
     let text = lossy_text(bytes);
-    let mut header = text.lines().map(str::trim).take_while(|line| !line.starts_with("package "));
-    if header.any(|line| ["//go:build ignore", "// +build ignore"].contains(&line)) {
+    if is_ignored(&text) {
         return Ok(GoFile { is_ignored: true, ..GoFile::default() });
     }
     let mut tokens = Tokens::new(&text)?;
@@ -46,6 +45,22 @@ pub(super) fn source(_extension: &str, bytes: &[u8]) -> Result<GoFile, SourceErr
         tokens.take();
     }
     Ok(file)
+}
+
+/// A constraint counts only outside block comments, and one of the old form only above a blank line.
+fn is_ignored(text: &str) -> bool {
+    let header = text.lines().map(str::trim).take_while(|line| !line.starts_with("package "));
+    let mut is_in_a_comment = false;
+    let mut has_the_old_form = false;
+    for line in header {
+        match line {
+            _ if is_in_a_comment || line.starts_with("/*") => is_in_a_comment = !line.contains("*/"),
+            "//go:build ignore" => return true,
+            "" if has_the_old_form => return true,
+            _ => has_the_old_form |= line == "// +build ignore",
+        }
+    }
+    false
 }
 
 fn import(tokens: &mut Tokens<'_>) -> Result<(String, u32), SourceError> {

@@ -33,7 +33,7 @@ pub(super) struct Class {
     pub(super) mentions: Vec<(String, u32)>,
 }
 
-/// Java reads `\u0041` as `A` anywhere. Only the letters and dots of names matter here.
+/// Java reads `\u0041` as `A` anywhere. Only names and the marks of comments matter here.
 fn unescaped(text: &str) -> Cow<'_, str> {
     let mut pieces = text.split("\\u");
     let mut whole = Cow::Borrowed(pieces.next().unwrap_or_default());
@@ -41,7 +41,7 @@ fn unescaped(text: &str) -> Cow<'_, str> {
         let digits = piece.trim_start_matches('u');
         let letter = digits.get(..4).and_then(|hex| char::from_u32(u32::from_str_radix(hex, 16).ok()?));
         let is_escaped = whole.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1;
-        match letter.filter(|&c| !is_escaped && (c.is_alphanumeric() || "._$".contains(c))) {
+        match letter.filter(|&c| !is_escaped && (c.is_alphanumeric() || "._$*/".contains(c))) {
             Some(letter) => whole.to_mut().extend([letter].into_iter().chain(digits[4..].chars())),
             None => whole.to_mut().extend(["\\u", piece]),
         }
@@ -174,10 +174,37 @@ impl<'t> JavaReader<'t> {
         (self.tokens.peek(-1) != Mark(b'.')).then(|| self.tokens.at += 2).map(|()| name)
     }
 
+    fn annotations(&mut self) {
+        while self.tokens.eat(Mark(b'@')) {
+            let mut depth = 0;
+            loop {
+                let line = self.tokens.line();
+                let segments = self.dotted();
+                self.mentions.extend((!segments.is_empty()).then_some((segments, line)));
+                match self.tokens.peek(0) {
+                    Mark(b'(') => depth += 1,
+                    token if depth == 0 || token == End => break,
+                    Mark(b')') => depth -= 1,
+                    Word(_) => continue,
+                    _ => {}
+                }
+                self.tokens.take();
+                if depth == 0 {
+                    break;
+                }
+            }
+        }
+    }
+
     fn mention(&mut self) {
         let before = [-2, -1].map(|at| self.tokens.peek(at));
         let line = self.tokens.line();
         let mut segments = self.dotted();
+        // An annotation of a qualified type stands before its last segment, as in `java.util.@Nullable List`.
+        while self.tokens.peek(1) == Mark(b'@') && self.tokens.eat(Mark(b'.')) {
+            self.annotations();
+            segments.extend(self.dotted());
+        }
         let is_a_member =
             matches!(before, [Mark(b':'), Mark(b':')]) || before[1] == Mark(b'.') && before[0] != Mark(b'.');
         let is_a_call = self.tokens.peek(0) == Mark(b'(') && !matches!(before[1], Word("new") | Mark(b'@'));

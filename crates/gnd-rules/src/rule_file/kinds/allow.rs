@@ -99,6 +99,15 @@ impl RuleBody for Allow {
                 matches.faults.push(format!("the key {key} lies outside the scanned code, where no import starts: name a scanned module"));
             }
         }
+        let mut keys = containers.members().filter(|it| it.node.is_inside).map(|it| self.key_of(it));
+        if let Some(Some(key)) = keys.next()
+            && keys.all(|other| other == Some(key))
+            && self.lists.len() == 1
+            && !self.exhaustive.is_on
+        {
+            let key = quoted(&patterns.all[key].text);
+            matches.faults.push(format!("the key {key} holds all the scanned code, so no edge could leave it: name its parts, or use `independent`"));
+        }
         matches.arguments.push(table_of(&unlisted));
         matches
             .arguments

@@ -1,10 +1,10 @@
 //! Comparisons and `in`, and the constants that they may be given.
 
 use gnd_core::cell::{Instant, NoDate, may_mean_missing, plain_truth};
-use gnd_core::words::quoted;
+use gnd_core::words::{quoted, suggestion};
 use gnd_engine::Comparator;
 use gnd_engine::expression::{Constant, Expression, Texts};
-use gnd_facts::Form;
+use gnd_facts::{Code, Form};
 use sqlparser::ast::Expr;
 use unicode_normalization::UnicodeNormalization;
 
@@ -55,6 +55,7 @@ impl Translator<'_, '_, '_> {
             | (Expression::Literal(Constant::Text(text)), operand)
                 if is_equality && ![one, other].contains(&Sort::Date) =>
             {
+                self.refuse_an_unknown_word(&operand, &text)?;
                 let mut texts = Texts::default();
                 self.add_spellings(&text, &mut texts);
                 let among = Expression::AmongTexts(Box::new(operand), texts);
@@ -62,6 +63,19 @@ impl Translator<'_, '_, '_> {
             }
             sides => Expression::Compare(Box::new(sides.into()), comparator),
         })
+    }
+
+    /// A comparison with a word that the column never holds could not fail.
+    fn refuse_an_unknown_word(&mut self, operand: &Expression, text: &str) -> Option<()> {
+        let is_a_dependency = matches!(operand, Expression::Column(at) if self.per.is_none() && self.mentions[*at].name.eq_ignore_ascii_case("dependency"));
+        if !is_a_dependency || self.scope.spec().code().is_none() || Code::DEPENDENCIES.contains(&text) {
+            return Some(());
+        }
+        self.refuse(
+            text,
+            format!("`dependency` is never {}", quoted(text)),
+            suggestion(text, Code::DEPENDENCIES),
+        )
     }
 
     /// How a cell is read beside `other`, unless that is as it stands.
@@ -108,7 +122,7 @@ impl Translator<'_, '_, '_> {
     }
 
     pub(super) fn among(&mut self, operand: &Expr, items: &[Expr]) -> Option<Expression> {
-        let (_, sort) = self.typed(operand)?;
+        let (value, sort) = self.typed(operand)?;
         // The texts, by the form that the operand has beside them.
         let mut texts = Vec::<(Option<Form>, Texts)>::new();
         let mut numbers = foldhash::HashSet::default();
@@ -116,6 +130,7 @@ impl Translator<'_, '_, '_> {
         for item in items {
             match (self.typed(item)?.0, sort) {
                 (ref constant @ Expression::Literal(Constant::Text(ref text)), Sort::Open | Sort::Text) => {
+                    self.refuse_an_unknown_word(&value, text)?;
                     let form = self.form_beside(constant, Sort::Text, true);
                     let at = texts.iter().position(|known| known.0 == form).unwrap_or_else(|| {
                         texts.push((form, Texts::default()));

@@ -179,13 +179,9 @@ impl Contract<'_> {
 
     /// There `**` is at least one segment, and a name means only its own module unless it `is_a_package`.
     fn pattern(&self, expression: &str, is_a_package: bool) -> String {
-        let has_modules = self
-            .modules
-            .range(format!("{expression}.").as_str()..)
-            .next()
-            .is_some_and(|it| python_matches(expression, it));
-        let is_exact =
-            !is_a_package && (has_modules || expression.contains('*')) && !expression.ends_with("**");
+        let is_exact = !is_a_package
+            && (self.modules.contains(expression) || expression.contains('*'))
+            && !expression.ends_with("**");
         let pattern = expression.replace("**", "*.**");
         format!("{}{}", if is_exact { "=" } else { "" }, pattern.trim_end_matches(".**"))
     }

@@ -87,6 +87,12 @@ pub(super) fn convert(project: &Project<'_>, conversion: &mut Conversion) -> Res
         if flag(&mut top, "ignore_type_checking_imports") == Some(false) { "" } else { "kind <> 'type'" };
     let mut rule = ConvertedRule::new("modules", &conversion.add_facts(FILE, scanned, filter));
     rule.except = ignored_imports(project, &graph)?;
+    if !rule.except.is_empty() {
+        rule.notes.push(
+            "a `# tach-ignore` excuses one line, and its exception every import between those two modules"
+                .into(),
+        );
+    }
     let layers = flagged(top.remove("layers"), "name", "closed").unwrap_or_default();
     let mut tach = Tach { layers, modules: BTreeMap::new(), names: python_names(&graph), conversion };
     let mut files = vec![(
@@ -131,12 +137,6 @@ pub(super) fn convert(project: &Project<'_>, conversion: &mut Conversion) -> Res
 
 /// The edges whose import has a `# tach-ignore` on its line, or alone above it.
 fn ignored_imports(project: &Project<'_>, graph: &Graph) -> Result<Vec<String>, Refusal> {
-    let names = python_names(graph);
-    let exact = |name: &str| {
-        let is_a_package =
-            names.range(format!("{name}.").as_str()..).next().is_some_and(|it| python_matches(name, it));
-        format!("{}{name}", if is_a_package { "=" } else { "" })
-    };
     let mut ignored = Vec::new();
     for edges in graph.edges.chunk_by(|one, other| one.file == other.file) {
         let text = std::fs::read(project.folder.join(&*edges[0].file)).unwrap_or_default();
@@ -150,7 +150,7 @@ fn ignored_imports(project: &Project<'_>, graph: &Graph) -> Result<Vec<String>, 
             lines.get(line).into_iter().chain(above).any(|text| text.contains("tach-ignore"))
         };
         let inner = edges.iter().filter(|edge| !edge.is_external && is_ignored(edge.line as usize - 1));
-        ignored.extend(inner.map(|edge| format!("{} -> {}", exact(&edge.from), exact(&edge.to))));
+        ignored.extend(inner.map(|edge| format!("={} -> ={}", edge.from, edge.to)));
     }
     Ok(ignored)
 }

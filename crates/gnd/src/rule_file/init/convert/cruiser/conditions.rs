@@ -31,6 +31,16 @@ fn of_type(name: &str) -> Result<&'static str, String> {
     })
 }
 
+fn names_a_file_of_a_package(regex: &str) -> bool {
+    let Some((_, rest)) = regex.split_once("node_modules") else { return false };
+    let rest = rest.replace("[^/]", "").replace("(/|$)", "").replace("($|/)", "");
+    let mut choices =
+        rest.split('|').filter(|choice| !choice.starts_with('^') && !choice.contains("node_modules"));
+    choices.any(|choice| {
+        choice.trim_matches(['/', '\\', '(', ')']).matches('/').count() > rest.matches('@').count().min(1)
+    })
+}
+
 /// The condition for one key of `from` or `to`. None is ever null.
 pub(super) fn of_key(end: &str, key: &str, value: &Json) -> Result<String, String> {
     let condition = match key.trim_end_matches("Not") {
@@ -38,6 +48,9 @@ pub(super) fn of_key(end: &str, key: &str, value: &Json) -> Result<String, Strin
             let regex = regexes(value).join("|");
             if regex.contains("$1") || regex.contains("$2") {
                 return Err("since only `independent` can refer to what `from` has matched".into());
+            }
+            if names_a_file_of_a_package(&regex) {
+                return Err("since gnd knows an installed package by its name, and not by its files".into());
             }
             let column = if end == "to" && regex.contains("node_modules") { INSTALLED_PATH } else { end };
             format!("regexp_like({column}, {})", literal(&regex))

@@ -228,6 +228,13 @@ fn converted(
         }
         None => shapes::fill(&mut rule, Restriction::new(written)?, excused)?,
     }
+    let caveats = [
+        ("\"npm-dev\"", "a package that is also in another list of its manifest is not `dev` here"),
+        ("\"dynamic\"", "a `require` inside a function is `lazy` here, as an `import()` is"),
+    ];
+    let text = written.to_string();
+    rule.notes
+        .extend(caveats.iter().filter(|(word, _)| text.contains(word)).map(|(_, note)| note.to_string()));
     if written["severity"] != "error" {
         rule.turn_on("advisory");
     }

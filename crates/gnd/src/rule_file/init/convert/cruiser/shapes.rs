@@ -97,7 +97,13 @@ pub(super) fn fill(
             );
         }
     } else if let Some([units, through]) = units(&asked) {
-        rule.set_all("independent", &units);
+        // There only a folder is a unit.
+        let files = Vec::from_iter(units.iter().map(|unit| format!("={unit}")));
+        rule.set_all(
+            "independent",
+            &Vec::from_iter(units.iter().cloned().chain(files.iter().map(|it| format!("!{it}")))),
+        );
+        rule.allow_unmatched.extend(files);
         (!through.is_empty()).then(|| rule.set_all("through", &through));
         rule.except = except;
         asked.from.remove("path");
@@ -124,9 +130,18 @@ fn loops(rule: &mut ConvertedRule, mut asked: Restriction) -> Result<(), String>
     asked.from.retain(|key, value| {
         key != "pathNot" || regexes(value).iter().any(|it| !it.contains("node_modules") || it.contains('|'))
     });
-    if !asked.from.is_empty() || !asked.to.is_empty() {
+    // A `where` on paths would cut the loops that pass through other modules, and so miss them.
+    let paths = [&mut asked.from, &mut asked.to].map(|end| ["path", "pathNot"].map(|key| end.remove(key)));
+    if paths.iter().flatten().any(Option::is_some) {
         rule.notes.push(
-            "here a loop offends only if each of its edges meets the `where`, and there if one does".into(),
+            "every loop offends here, and not only those through its paths; a baseline accepts the others"
+                .into(),
+        );
+    }
+    if !asked.to.is_empty() {
+        rule.notes.push(
+            "a loop offends here only if all its edges meet the `where`; dependency-cruiser needs only one"
+                .into(),
         );
     }
     asked.to.extend(of_each);
