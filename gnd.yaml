@@ -6,7 +6,8 @@ rules:
   layered:
     in: imports
     layers:
-      - [xtask, gnd, cargo_verdict]
+      - [xtask, gnd_native, cargo_verdict]
+      - gnd
       - gnd_console
       - [gnd_report, gnd_imports, gnd_sql]
       - [gnd_rules, gnd_sources, gnd_dbt]

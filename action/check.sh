@@ -20,6 +20,8 @@ code=0
 
 # A wrong command line leaves no reports.
 echo "exit-code=$code" >>"$GITHUB_OUTPUT"
+# Code scanning closes the alerts that a log lacks, so it must not get that of a run which could not read its inputs.
+if [[ $code == 3 || $code == 70 ]]; then rm -f "$reports/gnd.sarif"; fi
 for format in sarif html; do
     if [[ -f $reports/gnd.$format ]]; then echo "$format=$reports/gnd.$format" >>"$GITHUB_OUTPUT"; fi
 done

@@ -53,7 +53,7 @@ fn name(text: &str) -> Result<String, &'static str> {
 }
 
 fn main() -> ExitCode {
-    gnd_console::main(parse, |command| match command {
+    let run = |command| match command {
         Command::Lint(lint) => lint.run(),
         Command::Explain { finding } => {
             let explanation = lint::explain(finding.as_deref()).map_err(Refusal::usage)?;
@@ -61,5 +61,6 @@ fn main() -> ExitCode {
         }
         Command::Run(run) => run.run(),
         Command::Sweep(sweep) => sweep.run(),
-    })
+    };
+    ExitCode::from(gnd_console::main(std::env::args_os().collect(), parse, run))
 }

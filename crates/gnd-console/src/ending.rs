@@ -2,7 +2,6 @@
 
 use std::ffi::OsString;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::process::ExitCode;
 
 use gnd_core::secrets::masked;
 use gnd_core::words::printable;
@@ -10,22 +9,23 @@ use gnd_report::{Body, Report};
 
 use crate::refusal::{Refusal, USAGE};
 
-/// Runs what `parse` makes of the process's arguments.
+/// Runs what `parse` makes of a command line, and returns the exit code.
 pub fn main<T>(
+    words: Vec<OsString>,
     parse: impl Fn(Vec<OsString>) -> Result<T, clap::Error>,
     run: impl FnOnce(T) -> Result<u8, Refusal>,
-) -> ExitCode {
-    ExitCode::from(match parse(std::env::args_os().collect()) {
+) -> u8 {
+    match parse(words.clone()) {
         Ok(invocation) => run(invocation).unwrap_or_else(Refusal::print),
         Err(error) => {
             // The message quotes arguments, so it is worded again from ones that cannot forge a line.
-            let harmless = std::env::args_os()
-                .map(|argument| printable(&masked(&argument.to_string_lossy())).as_ref().into());
+            let harmless =
+                words.iter().map(|argument| printable(&masked(&argument.to_string_lossy())).as_ref().into());
             let error = parse(harmless.collect()).err().unwrap_or(error);
             _ = error.print();
             if error.use_stderr() { USAGE } else { 0 }
         }
-    })
+    }
 }
 
 /// Fills in the report's body, which stays a refusal if `body` gives none. A fault of ours must not look like a verdict.

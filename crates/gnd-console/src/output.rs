@@ -158,8 +158,9 @@ impl Outputs {
             progress.during(|| self.files.iter().filter(|file| !is_stdout(&file.1)).map(save).collect());
         let (stdout, is_coloured) = self.stream(io::stdout().lock());
         let mut formats = self.printed().into_iter();
+        let width = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into());
         buffered(stdout, |out| {
-            formats.try_for_each(|format| write(format, Options { is_coloured, ..options }, out))
+            formats.try_for_each(|format| write(format, Options { is_coloured, width, ..options }, out))
         })?;
         saved.into_iter().collect()
     }

@@ -56,6 +56,12 @@ impl Refusal {
     }
 }
 
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.write_str(&masked(&self.messages.join("\n")))
+    }
+}
+
 impl From<Issues> for Refusal {
     fn from(issues: Issues) -> Self {
         Self { exit_code: ILL_FORMED, messages: issues.errors.iter().map(gnd_report::one_line).collect() }

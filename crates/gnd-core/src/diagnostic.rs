@@ -71,6 +71,7 @@ pub struct Diagnostics {
 }
 
 impl Diagnostics {
+    pub const KEPT_ERRORS: usize = KEPT_ERRORS;
     pub fn push(&mut self, diagnostic: Diagnostic) {
         match diagnostic.severity {
             Severity::Error => self.push_error_with(|| diagnostic),

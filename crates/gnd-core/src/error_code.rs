@@ -26,6 +26,7 @@ error_codes! {
     InputTruncated "input:truncated" => "the JSON ends too early", "a download that was cut off";
     InputDuplicateKey "input:duplicate-key" => "a map has one key twice", "two `facts:` sections";
     InputTooLarge "input:too-large", InputTooDeep "input:too-deep", InputAliasExpansion "input:alias-expansion" => "the file is past a limit, which a flag raises", "lists nested 200 deep";
+    InputMemory "input:memory" => "the run needs more memory than its budget, which `--max-memory` sets", "`unique` over a billion rows, on a laptop";
     ShapeNotAModel "shape:not-a-model", ShapeNotAPopulation "shape:not-a-population" => "the two files are in the wrong order", "`gnd check facts.yaml model.yaml`";
     ShapeUnknownKey "shape:unknown-key" => "a key does not belong in its map", "`modalty: alethic`";
     ShapeMissingKey "shape:missing-key" => "a key that is needed is not there", "a constraint without `modality`";

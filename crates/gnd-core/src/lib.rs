@@ -8,6 +8,7 @@ mod digest;
 mod error_code;
 mod limits;
 mod lines;
+pub mod memory;
 mod number;
 mod phrase;
 mod place;

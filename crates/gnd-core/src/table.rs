@@ -9,14 +9,15 @@ pub const MAX_ROWS: usize = u32::MAX as usize - 1;
 /// A bag of rows, stored by column. It may have rows and no columns.
 #[derive(Clone, Debug, Default)]
 pub struct Table {
-    columns: Vec<Column>,
+    /// Shared, since each of thousands of rules may take a table of thousands of columns.
+    columns: Arc<[Column]>,
     len: usize,
 }
 
 impl Table {
     pub fn new(columns: Vec<Column>, len: usize) -> Self {
         debug_assert!(columns.iter().all(|column| column.count() == len));
-        Self { columns, len }
+        Self { columns: columns.into(), len }
     }
 
     pub fn empty(width: usize) -> Self {

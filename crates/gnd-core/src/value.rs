@@ -136,16 +136,29 @@ impl fmt::Display for Scalar<'_> {
             Self::Null => out.write_str("null"),
             Self::Opaque => out.write_str("(opaque)"),
             Self::Text(text) => match text.char_indices().nth(SHOWN_CHARS) {
-                Some((cut, _)) => write!(out, "{:?}…", &text[..cut]),
-                None if needs_quotes(text) => write!(out, "{text:?}"),
+                Some((cut, _)) => write!(out, "{}…", in_quotes(&text[..cut])),
+                None if needs_quotes(text) => out.write_str(&in_quotes(text)),
                 None => out.write_str(text),
             },
         }
     }
 }
 
+/// Unlike `{:?}`, it leaves the marks of Hindi, Thai and other scripts as they are.
+fn in_quotes(text: &str) -> String {
+    let mut quoted = String::from('"');
+    for c in text.chars() {
+        if c == '"' || c == '\\' || is_unprintable(c) {
+            quoted.extend(c.escape_default())
+        } else {
+            quoted.push(c)
+        }
+    }
+    quoted + "\""
+}
+
 fn needs_quotes(text: &str) -> bool {
-    // Quotes show an accent that is stored apart from its letter.
+    // Quotes tell an accent that is stored apart from its letter from one that is not.
     let is_an_accent = |c| matches!(c, '\u{300}'..='\u{36f}');
     matches!(text, "" | "true" | "false" | "null")
         || text.parse::<f64>().is_ok()

@@ -41,7 +41,8 @@ pub fn suggestion<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> S
 
 /// Characters that could end a line, drive a terminal or reorder the text around them, or that XML forbids.
 pub fn is_unprintable(c: char) -> bool {
-    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+    c.is_control()
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
 }
 
 /// `text` with every [unprintable](is_unprintable) character escaped.
@@ -87,6 +88,19 @@ pub fn quoted(name: &str) -> String {
 /// `1 edge`, `2 edges`.
 pub fn counted(count: usize, one: &str, many: &str) -> String {
     format!("{count} {}", if count == 1 { one } else { many })
+}
+
+/// `52,042`.
+pub fn grouped(count: usize) -> String {
+    let mut digits = count.to_string();
+    let thousands = 1..=(digits.len() - 1) / 3;
+    thousands.map(|groups| groups * 3).rev().for_each(|after| digits.insert(digits.len() - after, ','));
+    digits
+}
+
+/// `1 edge`, `2,500 edges`.
+pub fn tallied(count: usize, one: &str, many: &str) -> String {
+    format!("{} {}", grouped(count), if count == 1 { one } else { many })
 }
 
 /// `a`, `a or b`, `a, b or c`; a long list ends with a count.

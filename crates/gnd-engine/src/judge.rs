@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use gnd_core::memory::Work;
 use gnd_core::{Facts, Pool, Table};
 use rayon::prelude::*;
 
@@ -28,12 +29,20 @@ pub struct BoundRule<'a> {
     pub answer: Answer,
     /// The rule's own, unless that has subqueries.
     pub plan: Cow<'a, Plan>,
+    /// What to blame if the memory runs out while it is judged.
+    pub work: String,
 }
 
 impl<'a> BoundRule<'a> {
     pub fn new(rule: &'a RulePlan) -> Self {
         let plan = Cow::Borrowed(&rule.plan);
-        Self { rule, preconditions: rule.preconditions.clone(), answer: Answer::default(), plan }
+        Self {
+            rule,
+            preconditions: rule.preconditions.clone(),
+            answer: Answer::default(),
+            plan,
+            work: String::new(),
+        }
     }
 
     fn evaluator<'e>(&'e self, world: &'e World, pool: &'e Pool, join_rows: u64) -> Evaluator<'e> {
@@ -70,9 +79,12 @@ impl<'a> BoundRule<'a> {
 
 /// Judges the rules in parallel. The findings are in the order of the rules.
 pub fn judge_all(rules: &[BoundRule<'_>], world: &World, pool: &Pool, settings: Settings) -> Vec<Finding> {
+    let has_opaque_values = world.facts.0.iter().any(|stored| !stored.opaque_columns.is_empty());
     let judge = |bound: &BoundRule<'_>| {
+        let _work = Work::start(bound.work.clone());
         let evaluator = bound.evaluator(world, pool, settings.join_rows);
-        let finding = Judge { evaluator, facts: &world.facts, pool }.rule(bound, settings.strict);
+        let finding =
+            Judge { evaluator, facts: &world.facts, pool, has_opaque_values }.rule(bound, settings.strict);
         finding.unwrap_or_else(|halt| halted(halt.into(), Vec::new()))
     };
     rules.par_iter().with_max_len(1).map(judge).collect()
@@ -86,6 +98,7 @@ struct Judge<'a> {
     evaluator: Evaluator<'a>,
     facts: &'a Facts,
     pool: &'a Pool,
+    has_opaque_values: bool,
 }
 
 impl Judge<'_> {
@@ -149,6 +162,14 @@ impl Judge<'_> {
                     among.iter().find_map(|(table, column)| self.facts[*table].opaque_columns.get(column));
                 let Some(why) = why.cloned() else { return Ok(None) };
                 (when, Status::Unchecked { reason: *reason, why: Some(why) })
+            }
+            Precondition::OpaqueUpstream { sources, start } => {
+                let upstream = self.has_opaque_values.then(|| sources.upstream(*start)).into_iter().flatten();
+                let mut columns = upstream.flat_map(|at| &sources.columns[at]);
+                let why = columns.find_map(|(table, column)| self.facts[*table].opaque_columns.get(column));
+                let status =
+                    |why: &String| Status::Unchecked { reason: Reason::OpaqueValue, why: Some(why.clone()) };
+                return Ok(why.map(|why| halted(status(why), Vec::new())));
             }
             Precondition::Undecided { rows, conditions, reason } => {
                 let candidates = self.evaluator.rows(rows.rows)?;

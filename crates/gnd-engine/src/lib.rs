@@ -40,6 +40,6 @@ pub use ops::{
 pub use origin::place;
 pub use plan::{CHAIN_COLUMNS, ColumnSet, Crossed, Op, Plan, Relation, SemiJoin, Variable, Window};
 pub use reason::Reason;
-pub use rule::{Layout, Offence, Precondition, RowShape, RulePlan, Test};
+pub use rule::{Layout, Offence, Precondition, RowShape, RulePlan, Sources, Test};
 pub use spellings::Spellings;
 pub use world::{Halt, World};

@@ -2,7 +2,10 @@
 //!
 //! The texts here are written by the front end and only carried to the report.
 
-use gnd_core::Phrase;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use gnd_core::{Phrase, StoredColumn};
 
 use crate::expression::Fault;
 use crate::{Aggregates, ColumnSet, Condition, Plan, Reason, Relation};
@@ -39,9 +42,33 @@ pub enum Precondition {
     Floor(u64),
     /// Applies when a column holds an opaque value and all the tests hold.
     Opaque { among: ColumnSet, when: Vec<Test>, reason: Reason },
+    /// Applies when one of `sources`, or any that it is derived from, holds an opaque value.
+    OpaqueUpstream { sources: Arc<Sources>, start: usize },
     /// Applies when one of `conditions` is undecided for a row. Without a `reason` of its own, the least such
     /// row gives it, so that the order of the facts does not matter.
     Undecided { rows: Box<Offence>, conditions: Vec<Condition>, reason: Option<Reason> },
+}
+
+/// What is derived from what. A list of all the sources of each would grow with the square of a chain.
+#[derive(Debug)]
+pub struct Sources {
+    /// The stored columns of each.
+    pub columns: Vec<Vec<StoredColumn>>,
+    /// The positions of those that each reads.
+    pub reads: Vec<Vec<usize>>,
+}
+
+impl Sources {
+    /// `start`, and then all that it is derived from, with the nearest first.
+    pub fn upstream(&self, start: usize) -> impl Iterator<Item = usize> {
+        let mut pending = VecDeque::from([start]);
+        let mut seen = foldhash::HashSet::from_iter([start]);
+        std::iter::from_fn(move || {
+            let next = pending.pop_front()?;
+            pending.extend(self.reads[next].iter().filter(|&&read| seen.insert(read)));
+            Some(next)
+        })
+    }
 }
 
 impl Precondition {

@@ -111,6 +111,8 @@ pub struct Code {
 impl Code {
     pub const COLUMNS: [&str; 8] =
         ["from", "to", "kind", "external", "file", "line", "specifier", "dependency"];
+    pub const DEPENDENCIES: [&str; 7] =
+        ["builtin", "runtime", "peer", "optional", "dev", "undeclared", "missing"];
     /// The columns that tell two edges apart.
     pub const IDENTITY: [&str; 3] = ["from", "to", "kind"];
 

@@ -43,6 +43,8 @@ pub struct Pushdown {
     pub joins: usize,
     /// Those whose values it needs. Until it is [bound](Self::bound), it only says which views to read.
     pub subqueries: Vec<SubqueryId>,
+    /// Its rows before its `where`. Without joins, they have the views of `own` in their order, and then the place.
+    pub all_rows: Relation,
     /// The rows that pass its `where`: the views of `own` in their order, and then the place.
     pub rows: Relation,
     pub has_filter: bool,
@@ -122,7 +124,15 @@ impl Pushdown {
 
     /// The evaluator sees only the `suspects`, so the counts must come with them.
     pub fn inexact(&self, suspects: Table, counts: SubjectCounts) -> Answer {
-        let answer = Answer::default().with_rows(self.own.relation, suspects);
+        self.counted(Answer::default().with_rows(self.own.relation, suspects), counts)
+    }
+
+    /// The same, for a plan that ran on batches. `suspects` have only its own views, and their places.
+    pub fn among(&self, suspects: Table, counts: SubjectCounts) -> Answer {
+        self.counted(Answer::default().with_rows(self.all_rows, suspects), counts)
+    }
+
+    fn counted(&self, answer: Answer, counts: SubjectCounts) -> Answer {
         match self.needs {
             Needs::Types => answer,
             _ => answer.with_count(self.rows, counts.rows).with_count(self.subjects, counts.subjects),

@@ -53,7 +53,7 @@ impl ReadLog {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct FactsRead {
     /// The views of the facts, and each row's place. A column that is absent is null. A view that only answered plans
     /// read has other cells, and if no other plan needs the rows there are none.

@@ -76,7 +76,7 @@ pub enum Dependency {
 
 impl Dependency {
     fn word(self) -> &'static str {
-        ["builtin", "runtime", "peer", "optional", "dev", "undeclared", "missing"][self as usize]
+        gnd_facts::Code::DEPENDENCIES[self as usize]
     }
 }
 

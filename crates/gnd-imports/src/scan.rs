@@ -29,6 +29,8 @@ pub(crate) struct CodeScan<'c> {
     /// The rule file's folder as it is on disk today, even while a base is scanned.
     pub(crate) head_folder: &'c Path,
     pub(crate) graph: Graph,
+    /// For a base, today's graph.
+    pub(crate) head: Option<&'c Graph>,
     cache: &'c Cache,
     /// The scanned paths that hold a source file, parsed or not.
     filled_roots: BTreeSet<String>,
@@ -103,7 +105,18 @@ impl<'c> CodeScan<'c> {
         moved.0.iter().for_each(|(old, _)| _ = roots.entry(old.clone()).or_default());
         let graph = Graph { separator: code.language.separator, ..Graph::default() };
         let filled_roots = BTreeSet::new();
-        Self { tree, code, roots, moved, head_folder, graph, cache, filled_roots, missed: HashSet::default() }
+        Self {
+            tree,
+            code,
+            roots,
+            moved,
+            head_folder,
+            graph,
+            head: None,
+            cache,
+            filled_roots,
+            missed: HashSet::default(),
+        }
     }
 
     /// The scanned paths that are `path` or hold it, from the nearest.
@@ -156,14 +169,21 @@ impl<'c> CodeScan<'c> {
         parse: impl Fn(&str, &[u8]) -> Result<T, SourceError> + Sync,
     ) -> Vec<Option<Arc<T>>> {
         let one = |path: &&str| {
-            let (bytes, digest) = self.tree.read(path)?;
             let extension = split(path).1.split_once('.').unwrap_or_default().1;
+            let key = |digest| (self.code.language.key, extension.to_owned(), digest);
+            let known =
+                |key: &_| locked(self.cache).get(key).and_then(|parsed| parsed.downcast_ref().cloned());
+            if let Some(parsed) =
+                self.head.and_then(|head| known(&key(self.tree.inherited_digest(path, &head.digests)?)))
+            {
+                return parsed;
+            }
+            let (bytes, digest) = self.tree.read(path)?;
             if digest.is_empty() {
                 return parse(extension, &bytes).map(Arc::new);
             }
-            let key = (self.code.language.key, extension.to_owned(), digest);
-            let known = locked(self.cache).get(&key).and_then(|parsed| parsed.downcast_ref().cloned());
-            known.unwrap_or_else(|| {
+            let key = key(digest);
+            known(&key).unwrap_or_else(|| {
                 let parsed = parse(extension, &bytes).map(Arc::new);
                 locked(self.cache).insert(key, Arc::new(parsed.clone()));
                 parsed

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashMap;
-use gnd_core::{ErrorCode, Limits, TableId};
+use gnd_core::{ErrorCode, Limits, TableId, locked};
 use gnd_facts::{Code, Found, SourceError};
 use gnd_sources::code::{FileTree, on_deep_stacks};
 use gnd_sources::store::Store;
@@ -22,6 +22,8 @@ pub struct Scanner {
     /// The head's folder. What is installed or generated there serves the base too, which cannot hold it.
     folder: PathBuf,
     cache: Cache,
+    /// The files of the head, by the paths that were scanned.
+    trees: Mutex<HashMap<Vec<String>, Arc<FileTree>>>,
     /// The graphs of the head, for the base.
     pub(crate) heads: Mutex<HashMap<TableId, Graph>>,
 }
@@ -29,7 +31,14 @@ pub struct Scanner {
 impl Scanner {
     pub fn new(folder: &Path, limits: Limits, is_compared: bool) -> Self {
         let folder = Path::new(".").join(folder).canonicalize().unwrap_or_default();
-        Self { limits, is_compared, folder, cache: Cache::default(), heads: Mutex::default() }
+        Self {
+            limits,
+            is_compared,
+            folder,
+            cache: Cache::default(),
+            trees: Mutex::default(),
+            heads: Mutex::default(),
+        }
     }
 
     /// For a base, `head` is today's graph, whose scanned paths may have been elsewhere then.
@@ -43,9 +52,16 @@ impl Scanner {
         };
         let scanned = on_deep_stacks(|| {
             let written: Vec<&str> = code.roots.iter().map(|(root, _)| root.as_str()).collect();
-            let tree = Arc::new(FileTree::new(store, &written, self.limits.file_bytes, self.is_compared));
+            let mut tree = FileTree::new(store, &written, self.limits.file_bytes, self.is_compared);
+            let of_head = locked(&self.trees).get(&tree.roots).filter(|_| head.is_some()).cloned();
+            of_head.iter().for_each(|of_head| tree.inherit(of_head));
+            let tree = Arc::new(tree);
+            if self.is_compared && matches!(store, Store::Folder(_)) && head.is_none() {
+                locked(&self.trees).insert(tree.roots.clone(), tree.clone());
+            }
             let moved = head.map(|head| MovedRoots::find(&tree, head, &self.folder)).unwrap_or_default();
             let mut scan = CodeScan::new(tree, code, moved, &self.folder, &self.cache);
+            scan.head = head;
             parser(&mut scan);
             scan.finish()
         });

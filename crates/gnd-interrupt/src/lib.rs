@@ -16,11 +16,19 @@ struct Registry {
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry { next_id: 0, actions: BTreeMap::new() });
 
+static LISTENING: Once = Once::new();
+
+/// For a process that is not ours to end, such as a notebook's.
+pub fn leave_signals_alone() {
+    LISTENING.call_once(|| ());
+}
+
 fn registry() -> MutexGuard<'static, Registry> {
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn stop(exit_code: i32) -> ! {
+/// Cleans up, and ends the process.
+pub fn stop(exit_code: i32) -> ! {
     // The lock is kept, so that no other thread starts more work, or reports that its own has failed.
     let mut registry = registry();
     std::mem::take(&mut registry.actions).into_values().for_each(|action| action());
@@ -41,7 +49,6 @@ impl Cleanup {
     pub fn after<T, A: FnOnce() + Send + 'static, E>(
         start: impl FnOnce() -> Result<(T, A), E>,
     ) -> Result<(T, Self), E> {
-        static LISTENING: Once = Once::new();
         // Without a listener, a signal just ends the process.
         LISTENING.call_once(|| _ = signals::listen(stop));
         let mut registry = registry();

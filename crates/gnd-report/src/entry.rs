@@ -62,10 +62,13 @@ impl Report {
         }
     }
 
-    /// The verdicts with the gravest first, and the passes last.
+    /// The verdicts with the gravest first, and the passes last. Among equals, new violations come first.
     pub(crate) fn by_urgency<'a>(&self, judgement: &'a Judgement) -> Vec<(usize, &'a Verdict)> {
         let mut verdicts: Vec<_> = judgement.all().enumerate().collect();
-        verdicts.sort_by_key(|(_, verdict)| self.level(verdict).map_or(u8::MAX, |level| level as u8));
+        verdicts.sort_by_key(|(_, verdict)| {
+            let level = self.level(verdict).map_or(u8::MAX, |level| level as u8);
+            (level, verdict.violations().fresh == 0, verdict.grade() == Grade::Vacuous)
+        });
         verdicts
     }
 

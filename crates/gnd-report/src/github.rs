@@ -8,16 +8,14 @@ use crate::entry::{Gravity, Remark};
 use crate::{Report, Verdict};
 
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let entries = report.entries_without_rows();
-    entries.iter().filter(|it| it.level != Gravity::Standing).try_for_each(|it| annotate(report, it, out))?;
-    for entry in entries.iter().filter(|it| it.verdict.is_some_and(Verdict::is_tolerated)) {
-        writeln!(out, "{}: {}", report.tool(), loggable(&format!("{}: {}", entry.name, entry.message)))?;
-    }
-    let mut standing = 0;
-    if let Some(judgement) = report.judgement() {
+    let troubles = report.troubles();
+    let verdicts = report.judgement().map(|it| report.by_urgency(it)).unwrap_or_default();
+    for level in [Gravity::Error, Gravity::Warning] {
+        troubles.iter().filter(|it| it.level == level).try_for_each(|it| annotate(report, it, out))?;
+        let Some(judgement) = report.judgement() else { continue };
         // GitHub shows only the first few of a step, so the rules take turns.
-        let mut turns: Vec<_> =
-            judgement.broken().map(|verdict| (verdict, verdict.annotated_rows(judgement))).collect();
+        let broken = judgement.broken().filter(|verdict| verdict.must_hold() == (level == Gravity::Error));
+        let mut turns: Vec<_> = broken.map(|verdict| (verdict, verdict.annotated_rows(judgement))).collect();
         while !turns.is_empty() {
             let mut round = Vec::new();
             turns.retain_mut(|(verdict, rows)| {
@@ -25,11 +23,19 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
             });
             round.iter().try_for_each(|entry| annotate(report, entry, out))?;
         }
-        standing = judgement.all().map(Verdict::violations).map(|tally| tally.standing).sum();
+        let of_rules = verdicts.iter().flat_map(|(_, verdict)| report.rule_entries(verdict, judgement));
+        of_rules.filter(|it| it.level == level).try_for_each(|it| annotate(report, &it, out))?;
     }
-    let left_out = (standing > 0).then(|| counted(standing, "standing row has", "standing rows have"));
+    for entry in
+        report.entries_without_rows().iter().filter(|it| it.verdict.is_some_and(Verdict::is_tolerated))
+    {
+        writeln!(out, "{}: {}", report.tool(), loggable(&format!("{}: {}", entry.name, entry.message)))?;
+    }
+    let standing = verdicts.iter().map(|(_, verdict)| verdict.violations().standing).sum();
+    let left_out = (standing > 0 && !report.request.is_rule_file)
+        .then(|| counted(standing, "standing row has", "standing rows have"));
     let left_out = left_out.map(|rows| format!("; {rows} no annotation")).unwrap_or_default();
-    writeln!(out, "{}: {}{left_out}", report.tool(), loggable(&report.summary()))
+    writeln!(out, "{}: {}{left_out}", report.tool(), loggable(&report.title()))
 }
 
 fn annotate(report: &Report, entry: &Remark<'_>, out: &mut dyn Write) -> io::Result<()> {

@@ -70,7 +70,7 @@ fn case(report: &Report, verdict: &Verdict, judgement: &Judgement, options: Opti
         _ => TestCaseStatus::skipped(),
     };
     let besides = message::undecided_besides(verdict).map(|why| format!("; {why}")).unwrap_or_default();
-    let headline = format!("[{}] {}{besides}", verdict.marks(), message::headline(verdict, &judgement.pool));
+    let headline = format!("[{}] {}{besides}", verdict.marks(), report.headline(verdict, &judgement.pool));
     let (headline, mut details) = (printable(&headline), Vec::new());
     text::write_details(report, verdict, judgement, options, &mut details)?;
     status

@@ -50,7 +50,7 @@ impl MarkdownPage<'_> {
     fn filled(mut self) -> Self {
         let report = self.report;
         let sign = if report.outcome() == RunOutcome::Accepted { "✅" } else { "❌" };
-        self.text = format!("## {sign} {}: {}\n\n", report.tool(), prose(&report.summary()));
+        self.text = format!("## {sign} {}: {}\n\n", report.tool(), prose(&report.title()));
         report.judgement().into_iter().for_each(|judgement| _ = self.add(|page| page.counts(judgement)));
         let mut issues_left_out = 0;
         for entry in report.troubles() {
@@ -93,7 +93,8 @@ impl MarkdownPage<'_> {
         let mut text = format!("Rules: {}.", counts.join(", "));
         if let Some(baseline) = &judgement.baseline {
             let (keys, base) = (judgement.key_counts(), code(&baseline.population));
-            let crate::report::KeyCounts { new, standing, resolved, .. } = keys;
+            let crate::report::KeyCounts { new, standing, .. } = keys;
+            let resolved = judgement.mended();
             _ = write!(text, " Against {base}: **{new} new**, {standing} standing, {resolved} resolved.");
         }
         if let Some(redaction) = self.report.redaction_line() {
@@ -108,10 +109,19 @@ impl MarkdownPage<'_> {
             Some(Gravity::Warning) | None => "⚠️",
             Some(Gravity::Standing) => "➖",
         };
+        let headline = self.report.headline(verdict, &judgement.pool);
+        if self.report.is_only_known(verdict) && !self.options.verbose {
+            return format!("{sign} {}: {}\n\n", code(verdict.rule.name()), prose(&headline));
+        }
         let mut text = format!("### {sign} {} ({})\n\n", code(verdict.rule.name()), verdict.marks());
         let mut paragraph = |label: &str, words: &str| _ = write!(text, "**{label}:** {}\n\n", prose(words));
-        paragraph("Rule", &message::headline(verdict, &judgement.pool));
-        verdict.rule.remedy.iter().for_each(|remedy| paragraph("Remedy", remedy.trim_end()));
+        paragraph(if self.report.request.is_rule_file { "Found" } else { "Rule" }, &headline);
+        verdict
+            .rule
+            .remedy
+            .iter()
+            .filter(|_| verdict.is_broken())
+            .for_each(|remedy| paragraph("Remedy", remedy.trim_end()));
         message::notes(verdict, &judgement.pool)
             .iter()
             .for_each(|(label, note)| paragraph(&capitalised(label), note));

@@ -6,6 +6,8 @@ pub struct Options {
     /// How many rows of each rule are listed, if not the format's own number.
     pub limit: Option<usize>,
     pub is_coloured: bool,
+    /// Of the terminal, if the text goes to one.
+    pub width: Option<usize>,
 }
 
 impl Options {

@@ -86,6 +86,8 @@ pub struct Request {
     pub is_rule_file: bool,
     /// The flags that decide the verdicts, as they would be typed.
     pub flags: Vec<String>,
+    /// False if no command could run it again, as when its facts are a program's frames.
+    pub has_a_command: bool,
 }
 
 #[derive(Debug, Default)]
@@ -134,6 +136,8 @@ pub struct Verdict {
     pub threshold: Option<Threshold>,
     /// How many keys of a snapshot lie outside today's window, and so are neither standing nor resolved.
     pub keys_outside: usize,
+    /// Whether its edges are imports.
+    pub is_about_code: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -246,6 +250,16 @@ impl fmt::Display for Counts {
     }
 }
 
+impl fmt::Display for KeyCounts {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { new, standing, resolved, positional_keyed, undecided } = self;
+        write!(
+            out,
+            "new={new} standing={standing} resolved={resolved} positional_keyed={positional_keyed} undecided={undecided}"
+        )
+    }
+}
+
 impl Request {
     pub(crate) fn command(&self) -> &'static str {
         if self.population.is_some() { "check" } else { "validate" }
@@ -310,6 +324,7 @@ impl Verdict {
             resolves_keys,
             threshold: None,
             keys_outside: 0,
+            is_about_code: false,
         }
     }
 
@@ -381,6 +396,12 @@ impl Judgement {
     pub(crate) fn stale_keys(&self, counts: impl Fn(&Verdict) -> bool) -> usize {
         let is_snapshot = self.baseline.as_ref().is_some_and(|baseline| baseline.is_snapshot);
         let judged = self.verdicts.iter().filter(|it| is_snapshot && it.resolves_keys && counts(it));
+        judged.filter_map(Verdict::comparison).map(|comparison| comparison.resolved).sum()
+    }
+
+    /// The resolved keys that did not merely vanish with their facts.
+    pub(crate) fn mended(&self) -> usize {
+        let judged = self.verdicts.iter().filter(|verdict| verdict.resolves_keys);
         judged.filter_map(Verdict::comparison).map(|comparison| comparison.resolved).sum()
     }
 

@@ -37,6 +37,10 @@ impl<'a> Row<'a> {
         self.part.rows.cell(self.at, column)
     }
 
+    pub(crate) fn pool(self) -> &'a gnd_core::Pool {
+        &self.judgement.pool
+    }
+
     pub(crate) fn place(self) -> Option<(&'a str, u32)> {
         let Place { file, line } = Place::from_value(self.value(self.part.layout.place?))?;
         Some((&self.judgement.files[file], line))
@@ -74,6 +78,12 @@ impl<'a> Row<'a> {
     /// Whether it is an added edge inside a chain, and no offending row.
     pub(crate) fn is_link(self) -> bool {
         self.culprit.is_some_and(|culprit| matches!(culprit.cause, Cause::Link(_)))
+    }
+
+    /// Whether it is an edge of a rule file's graph.
+    pub(crate) fn is_an_edge(self) -> bool {
+        self.verdict.rule.facts.is_some()
+            && matches!(self.part.layout.shape, RowShape::LoopEdge | RowShape::List(2))
     }
 
     /// Often empty.
@@ -134,6 +144,14 @@ impl Verdict {
         self.comparison()?.novelty
     }
 
+    /// How many rows of each part that is shown are not standing.
+    pub(crate) fn fresh_by_part(&self) -> impl Iterator<Item = (&Offenders, usize)> {
+        shown_parts(&self.finding).enumerate().map(|(at, part)| {
+            let marks = self.row_marks().get(at).into_iter().flatten();
+            (part, part.rows.len() - marks.filter(|&&mark| mark == Novelty::Standing).count())
+        })
+    }
+
     /// `fail, new`.
     pub(crate) fn marks(&self) -> String {
         let grade = self.grade().word();
@@ -142,7 +160,7 @@ impl Verdict {
             .map_or(grade.into(), |novelty| format!("{grade}, {}", novelty_word(Some(novelty))))
     }
 
-    fn drawn_in(&self) -> &'static str {
+    pub(crate) fn drawn_in(&self) -> &'static str {
         if self.blame.links.is_some() { "drawn into a chain" } else { "drawn into a loop" }
     }
 

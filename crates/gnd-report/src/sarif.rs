@@ -57,7 +57,8 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
         "runs": [{
             "tool": { "driver": { "name": report.tool(), "semanticVersion": version, "rules": run.rules } },
             "invocations": [{
-                "executionSuccessful": report.issues.error_total == 0 && matches!(report.body, Body::Judged(_) | Body::Valid(_)),
+                // GitHub refuses the log of a run that did not succeed, and with it the results that say what is wrong.
+                "executionSuccessful": !matches!(report.body, Body::Fault(_)),
                 "exitCode": exit_code,
                 "exitCodeDescription": printable(&report.summary()),
                 "toolExecutionNotifications": Vec::from_iter(notice),
@@ -97,8 +98,8 @@ impl<'a> SarifRun<'a> {
             "locations": [{
                 "physicalLocation": { "artifactLocation": { "uri": uri }, "region": { "startLine": entry.line } },
             }],
-            // GitHub reads no other key.
-            "partialFingerprints": { "primaryLocationLineHash": fingerprint },
+            // GitHub computes `primaryLocationLineHash` from the line, and warns of each that differs.
+            "partialFingerprints": { "gndKey/v1": fingerprint },
             "properties": { "verdict": entry.grade },
         });
         // With a baseline every result needs a state, and only a violation can be excused by one.

@@ -10,6 +10,7 @@ use gnd_document::{Tree, read_source};
 use gnd_report::{Report, Request, Resolved, Tool};
 use gnd_rules::rule_file::RuleChoice;
 use gnd_sources::store::Revision;
+use gnd_sources::tables::Frames;
 use gnd_sql::Databases;
 
 /// The command line turns these issues into usage errors.
@@ -24,6 +25,9 @@ pub(crate) struct Job {
     pub(crate) model: PathBuf,
     /// For a rule file, the folder that its paths are relative to.
     pub(crate) population: Option<PathBuf>,
+    /// The rules themselves, if `model` is only their name.
+    pub(crate) text: Option<String>,
+    pub(crate) frames: Frames,
     pub(crate) only_validates: bool,
     pub(crate) baseline: Option<PathBuf>,
     pub(crate) takes_a_snapshot: bool,
@@ -38,6 +42,8 @@ pub(crate) struct Job {
     pub(crate) vars: Vec<(String, String)>,
     pub(crate) choice: RuleChoice,
     pub(crate) limits: Limits,
+    /// In bytes, if it is given.
+    pub(crate) memory: Option<u64>,
     /// For each query of a database.
     pub(crate) query_seconds: u64,
     pub(crate) progress: Progress,
@@ -81,6 +87,7 @@ impl Job {
             is_rule_file: false,
             names_population: self.population.is_some(),
             flags: self.flags(),
+            has_a_command: self.text.is_none() && self.frames.is_empty(),
         };
         Report::new(request)
     }
@@ -88,7 +95,7 @@ impl Job {
     /// What must be typed to run it again. `--unredacted` is left for each run to choose.
     fn flags(&self) -> Vec<String> {
         let limits =
-            |it: Limits| [it.file_bytes, it.depth as u64, it.alias_nodes, it.join_rows, it.derived_facts];
+            |it: Limits| [it.streamed_bytes, it.depth as u64, it.alias_nodes, it.join_rows, it.derived_facts];
         let names = [
             "--max-file-bytes",
             "--max-depth",
@@ -100,7 +107,12 @@ impl Job {
         let timeout = (self.query_seconds != QUERY_SECONDS).then(|| self.query_seconds.to_string());
         let base = self.baseline.as_ref().map(|base| base.display().to_string());
         let now = self.now.map(|now| now.to_string());
-        let valued = [("--baseline", base), ("--query-timeout", timeout), ("--now", now)];
+        let valued = [
+            ("--baseline", base),
+            ("--query-timeout", timeout),
+            ("--now", now),
+            ("--max-memory", self.memory.map(|it| it.to_string())),
+        ];
         let valued = valued
             .into_iter()
             .chain(limits.map(|(name, (own, usual))| (name, (own != usual).then(|| own.to_string()))));
@@ -136,7 +148,10 @@ pub(crate) struct Parsed {
 
 impl Parsed {
     pub(crate) fn new(job: &Job) -> Result<Self, Issues> {
-        Self::of(read_source(&job.model, &job.limits)?, job)
+        match &job.text {
+            Some(text) => Self::of(Source::new(job.model.display().to_string(), text.clone()), job),
+            None => Self::of(read_source(&job.model, &job.limits)?, job),
+        }
     }
 
     pub(crate) fn of(source: Source, job: &Job) -> Result<Self, Issues> {

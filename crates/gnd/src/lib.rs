@@ -14,10 +14,16 @@
 
 #![warn(missing_docs)]
 
+#[doc(hidden)]
+#[allow(missing_docs, reason = "only the macro names them")]
+pub mod allocator;
+
 mod base;
 mod check;
 #[doc(hidden)]
 pub mod cli;
+#[doc(hidden)]
+pub mod embedded;
 mod job;
 mod matching;
 mod model;

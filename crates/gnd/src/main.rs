@@ -1,6 +1,5 @@
-mod allocator;
+gnd::use_the_allocator!();
 
 fn main() -> std::process::ExitCode {
-    allocator::tune();
-    gnd::cli::main()
+    std::process::ExitCode::from(gnd::cli::main(std::env::args_os().collect()))
 }

@@ -23,7 +23,13 @@ pub(crate) trait Suite {
     ) -> Result<Vec<Judged>, Issues>;
 
     /// One for each rule.
-    fn judge_base(&self, base: &Self::Base, head: &Self::Head, pool: &mut Pool) -> Vec<Earlier>;
+    fn judge_base(
+        &self,
+        base: &Self::Base,
+        head: &Self::Head,
+        today: &[Judged],
+        pool: &mut Pool,
+    ) -> Vec<Earlier>;
 
     /// Adds all that a report holds beside the verdicts.
     fn finish(
@@ -69,7 +75,7 @@ pub(crate) fn check(suite: &impl Suite, mut pool: Pool, report: &mut Report) -> 
     let (base, baseline) = base.unzip();
     let judged = report.issues.take(suite.judge_head(&head, base.as_ref(), &mut pool))?;
     let mut earlier =
-        base.as_ref().map(|base| suite.judge_base(base, &head, &mut pool)).into_iter().flatten();
+        base.as_ref().map(|base| suite.judge_base(base, &head, &judged, &mut pool)).into_iter().flatten();
     let verdicts = judged.into_iter().map(|judged| compared(judged, earlier.next(), &mut pool)).collect();
     let mut judgement = Box::new(Judgement { verdicts, baseline, pool, ..Judgement::default() });
     suite.finish(head, base, &mut judgement, &mut report.issues)?;

@@ -91,7 +91,7 @@ impl Lint {
         let progress = Progress::default();
         progress.stage(&format!("reading {}", self.path.display()));
         let report = progress.during(|| report::new(&self, &exclude));
-        let options = Options { verbose: self.verbose, limit: self.limit, is_coloured: false };
+        let options = Options { verbose: self.verbose, limit: self.limit, ..Options::default() };
         self.outputs.finish(report, &progress, options)
     }
 

@@ -75,6 +75,9 @@ impl<const REACH: usize> Arena<REACH> {
     /// Makes room for so many more texts like those that it has, if it can.
     pub(super) fn expect(&mut self, texts: usize) {
         let bytes = texts.saturating_mul(self.bytes.len() / self.len().max(1) + 1);
+        if !crate::memory::has_room(bytes.saturating_mul(2)) {
+            return;
+        }
         // A move would copy the unused room too, and so turn it into memory.
         if self.bytes.capacity() - self.bytes.len() < bytes {
             self.bytes.shrink_to_fit();

@@ -75,7 +75,7 @@ impl Crossings {
             new.into_iter().filter(|&row| !is_explained(row)).map(|row| Culprit { row, cause: cause(row) }),
         );
         let links = Offenders { rows: self.rows(&links), ..offenders.clone() };
-        Blame { culprits, links: Some(links) }
+        Blame { culprits, chief: None, links: Some(links) }
     }
 }
 

@@ -14,10 +14,14 @@ use crate::{Novelty, Offenders};
 /// How many edges may be visited in all. Each culprit that is weighed costs a pass over the loops.
 const BUDGET: usize = 20_000_000;
 
+const MAX_CHIEF: usize = 5;
+
 /// What to look at first among the new rows of a rule over edges.
 #[derive(Clone, Debug, Default)]
 pub struct Blame {
     pub culprits: Vec<Culprit>,
+    /// For loops, how many of the first culprits it takes to draw in most of the new edges, if a few do.
+    pub chief: Option<usize>,
     /// For a rule that follows chains, the added edges that lie inside new ones, and so are no offending rows.
     pub links: Option<Offenders>,
 }
@@ -56,22 +60,25 @@ pub fn blame(loops: &Offenders, marks: &[Novelty], base_edges: &Table) -> Blame 
     let new: Vec<usize> = (0..marks.len()).filter(|&row| marks[row] == Novelty::New).collect();
     let added: Vec<usize> = new.iter().copied().filter(|&row| in_base[row] == NO_ROW).collect();
     let (weighed, all) = ((BUDGET / marks.len().max(1)).max(1), graph.successors());
-    let weigh = |(at, &row): (usize, &usize)| {
-        if at >= weighed {
-            return (row, None, Vec::new());
-        }
+    let freed = |rows: &[usize]| {
         // An edge that leads back to its own start is as good as none.
         let without = Lists::new(graph.nodes.len(), &graph.from, |edge| {
-            if edge == row { graph.from[edge] } else { graph.to[edge] }
+            if rows.contains(&edge) { graph.from[edge] } else { graph.to[edge] }
         });
         let group = strong_groups(&without);
         let leaves = |&&edge: &&usize| {
-            edge == row || group[graph.from[edge] as usize] != group[graph.to[edge] as usize]
+            rows.contains(&edge) || group[graph.from[edge] as usize] != group[graph.to[edge] as usize]
         };
-        (row, Some(new.iter().filter(leaves).count()), graph.loop_through(&all, row))
+        new.iter().filter(leaves).count()
+    };
+    let weigh = |(at, &row): (usize, &usize)| match at < weighed {
+        true => (row, Some(freed(&[row])), graph.loop_through(&all, row)),
+        false => (row, None, Vec::new()),
     };
     let mut weighed: Vec<_> = added.par_iter().enumerate().map(weigh).collect();
     weighed.sort_by_key(|&(_, freed, _)| std::cmp::Reverse(freed));
+    let first = Vec::from_iter(weighed.iter().take(MAX_CHIEF).map(|&(row, ..)| row));
+    let chief = (1..=first.len()).find(|&count| freed(&first[..count]) > (new.len() / 2).max(count));
     let culprit = |(row, freed, cycle)| Culprit { row, cause: Cause::Loop { freed, cycle } };
-    Blame { culprits: weighed.into_iter().map(culprit).collect(), links: None }
+    Blame { culprits: weighed.into_iter().map(culprit).collect(), chief, links: None }
 }

@@ -200,15 +200,42 @@ impl<'a> Incremental<'a> {
         for (at, added) in
             self.recursive.clone().into_iter().zip(added).filter(|(_, added)| !added.is_empty())
         {
-            let (budget, past_it) = join_budget(limits);
-            let bindings = self.join(at, &added, budget).map_err(|_| past_it)?;
-            derived.push(clause.conclude(bindings, &mut self.negated, pool)?);
+            derived.push(self.follow(at, &added, pool, limits)?);
             // Only another recursive atom would ever look these rows up.
             if self.recursive.len() > 1 {
                 self.body[at].add_new(&added);
             }
         }
         Ok(derived)
+    }
+
+    /// Joins a slice of `added` at a time, since most bindings of a large round give the same few rows.
+    fn follow(&mut self, at: usize, added: &Table, pool: &mut Pool, limits: &Limits) -> Result<Table, Halt> {
+        const SLICE_BINDINGS: usize = 1 << 20;
+        let (budget, past_it) = join_budget(limits);
+        let mut derived = Growing::new(self.clause.head.len());
+        let mut halts = Vec::new();
+        let mut bound = 0;
+        let mut start = 0;
+        // No row can match more rows of one atom than that has.
+        let most_matches = self.body.iter().map(Growing::len).max().unwrap_or(0);
+        let mut length = (SLICE_BINDINGS / most_matches.max(1)).max(1);
+        while start < added.len() {
+            let rows = Vec::from_iter(start as u32..added.len().min(start + length) as u32);
+            start += rows.len();
+            let bindings = self.join(at, &ops::gather(added, &rows), budget).map_err(|_| past_it)?;
+            bound += bindings.len;
+            if bound as u64 > budget.saturating_add((added.len() + most_matches) as u64) {
+                return Err(past_it.into());
+            }
+            length = if bindings.len < SLICE_BINDINGS / 2 { length * 2 } else { (length / 2).max(1) };
+            match self.clause.conclude(bindings, &mut self.negated, pool) {
+                Ok(concluded) if rows.len() == added.len() => return Ok(concluded),
+                Ok(concluded) => derived.add_new(&concluded),
+                Err(halt) => halts.push(halt),
+            }
+        }
+        halts.into_iter().min_by_key(|halt| halt.reason).map_or(Ok(derived.into_table()), Err)
     }
 
     fn join(&mut self, start: usize, added: &Table, budget: u64) -> Result<BoundRows, OverBudget> {

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::io::{self, Write};
 
 use gnd_core::Value;
-use gnd_core::words::counted;
+use gnd_core::words::{counted, grouped};
 use gnd_engine::Novelty;
 use gnd_rules::LayerDrawing;
 
-use super::markup::{Escaped, grouped, label, label_width};
+use super::markup::{Escaped, label, label_width};
 use crate::rows::Row;
 use crate::{Judgement, Verdict};
 
@@ -67,7 +67,7 @@ pub(super) fn draw(verdict: &Verdict, judgement: &Judgement, out: &mut dyn Write
             tops[layer] + height_of(layer) * used[layer] / (ports[layer] + 1.0)
         });
         let (class, sort) = match (is_standing, verdict.novelty()) {
-            (true, _) => ("standing", " standing"),
+            (true, _) => ("standing", " known"),
             (false, novelty) => ("added", if novelty.is_some() { " new" } else { "" }),
         };
         let words = format!("{}{sort}", grouped(count));

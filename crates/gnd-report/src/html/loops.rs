@@ -37,6 +37,8 @@ struct LoopEdges<'a> {
     marks: Vec<EdgeMark>,
     /// Where nodes were merged, several rows are one edge, with the gravest of their marks.
     merged: HashMap<[Value; 2], EdgeMark>,
+    /// What its marks mean. Without a baseline there is only one.
+    legend: &'static str,
 }
 
 impl<'a> LoopEdges<'a> {
@@ -51,8 +53,20 @@ impl<'a> LoopEdges<'a> {
             _ if blamed.is_empty() || blamed.contains(&at) => EdgeMark::Added,
             _ => EdgeMark::DrawnIn,
         };
-        let mut edges =
-            Self { judgement, marks: (0..ends.len()).map(mark).collect(), ends, merged: HashMap::default() };
+        let legend = match (verdict.novelty(), blamed.is_empty()) {
+            (None, _) => "",
+            (_, true) => r#"<span class="added">new</span><span class="standing">known</span>"#,
+            (_, false) => {
+                r#"<span class="added">added</span><span class="new">drawn into the loop</span><span class="standing">known</span>"#
+            }
+        };
+        let mut edges = Self {
+            judgement,
+            legend,
+            marks: (0..ends.len()).map(mark).collect(),
+            ends,
+            merged: HashMap::default(),
+        };
         for (at, &mark) in edges.marks.iter().enumerate() {
             let known = edges.merged.entry([0, 1].map(|end| edges.ends.cell(at, end))).or_insert(mark);
             *known = mark.max(*known);
@@ -88,9 +102,10 @@ impl<'a> LoopEdges<'a> {
         let ring = Circle::new(&labels);
         let (width, height, density) = (ring.width, ring.height, if ring.is_dense { " dense" } else { "" });
         let caption = Escaped(caption);
+        let legend = self.legend;
         write!(
             out,
-            r#"<figure class="loop{density}"><svg role="img" aria-label="{caption}" width="{width:.0}" viewBox="0 0 {width:.0} {height:.0}">"#
+            r#"<figure class="loop{density}"><p class="legend">{legend}</p><svg role="img" aria-label="{caption}" width="{width:.0}" viewBox="0 0 {width:.0} {height:.0}">"#
         )?;
         edges.sort_unstable();
         for (mark, [from, to]) in edges {
@@ -197,18 +212,8 @@ pub(super) fn draw_groups(verdict: &Verdict, judgement: &Judgement, out: &mut dy
     };
     let mut groups = loop_groups(&edges.ends);
     groups.sort_by_cached_key(|it| std::cmp::Reverse((edges.marks[gravest(&it.edges)], it.nodes.len())));
-    let legend = match (verdict.novelty(), verdict.blame.culprits.is_empty()) {
-        (None, _) => "",
-        (_, true) => r#"<span class="added">new</span><span class="standing">standing</span>"#,
-        (_, false) => {
-            r#"<span class="added">added</span><span class="new">drawn into the loop</span><span class="standing">standing</span>"#
-        }
-    };
     let heading = counted(groups.len(), "group of loops", "groups of loops");
-    writeln!(
-        out,
-        r#"<details open><summary>{heading}</summary><p class="legend">{legend}</p><div class="drawings">"#
-    )?;
+    writeln!(out, r#"<details open><summary>{heading}</summary><div class="drawings">"#)?;
     for group in groups.iter_mut().take(MAX_GROUPS) {
         let nodes = counted(group.nodes.len(), "node", "nodes");
         let size = format!("{} and {}", nodes, counted(group.edges.len(), "edge", "edges"));

@@ -39,14 +39,6 @@ impl Display for Prose<'_> {
     }
 }
 
-/// `52,042`.
-pub(super) fn grouped(count: usize) -> String {
-    let mut digits = count.to_string();
-    let thousands = 1..=(digits.len() - 1) / 3;
-    (thousands).map(|groups| groups * 3).rev().for_each(|after| digits.insert(digits.len() - after, ','));
-    digits
-}
-
 /// How wide a label is in the drawings' fixed-width font, at most.
 pub(super) fn label_width(label: &str) -> f64 {
     unicode_width::UnicodeWidthStr::width(&*printable(label)) as f64 * 7.3
@@ -65,7 +57,7 @@ mod tests {
     #[test]
     fn digits_are_grouped_in_threes() {
         assert_eq!(
-            [0, 999, 1000, 52_042, 1_234_567].map(super::grouped),
+            [0, 999, 1000, 52_042, 1_234_567].map(gnd_core::words::grouped),
             ["0", "999", "1,000", "52,042", "1,234,567"]
         );
     }

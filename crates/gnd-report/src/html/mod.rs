@@ -7,19 +7,21 @@ mod row_data;
 
 use std::io::{self, Write};
 
-use gnd_core::words::counted;
+use gnd_core::words::{grouped, tallied};
 use gnd_engine::Status;
 
-use self::markup::{Escaped, Prose, grouped};
+use self::markup::{Escaped, Prose};
 use crate::entry::Gravity;
 use crate::rows::{self, Tally};
-use crate::{Escape, Judgement, Report, RunOutcome, Verdict, defused, message};
+use crate::text::next::{self, NextStep};
+use crate::{Escape, Judgement, Options, Report, RunOutcome, Verdict, defused, message};
 
 /// More would make a browser slow to open the page.
 const MAX_ROWS: usize = 250_000;
 
 pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
-    let (summary, outcome, tool) = (report.summary(), report.outcome(), report.tool());
+    let conclusion = report.conclusion();
+    let outcome = report.outcome();
     write!(
         out,
         r#"<!doctype html>
@@ -29,29 +31,29 @@ pub(crate) fn write(report: &Report, out: &mut dyn Write) -> io::Result<()> {
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:">
 <link rel="icon" href="data:,">
-<title>{tool}: {summary}</title>
+<title>{tool}: {title}</title>
 <style>
 {style}</style>
 </head>
-<body>
+<body class="{tone}">
 <header>
-<p class="brand">{tool} <span class="badge {tone}">{outcome}, exit {exit_code}</span></p>
-<h1>{summary}</h1>
+<h1><span class="outcome">{word}:</span> {sentence}</h1>
 "#,
-        summary = Escaped(&summary),
+        tool = report.tool(),
+        title = Escaped(&conclusion.to_string()),
+        word = conclusion.word,
+        sentence = Prose(&conclusion.sentence),
         style = include_str!("report.css"),
-        tone = if outcome == RunOutcome::Accepted { "pass" } else { "error" },
-        outcome = outcome.word().replace('_', " "),
-        exit_code = outcome.exit_code(),
+        tone = if outcome == RunOutcome::Accepted { "accepted" } else { "refused" },
     )?;
     inputs(report, out)?;
-    report.judgement().map_or(Ok(()), |judgement| counts(judgement, out))?;
     writeln!(out, "</header>\n<main>")?;
     troubles(report, out)?;
     if let Some(judgement) = report.judgement() {
         HtmlPage { report, judgement, out }.write()?;
     }
-    writeln!(out, "</main>\n<footer>Made by gnd {}.</footer>\n</body>\n</html>", env!("CARGO_PKG_VERSION"))
+    let footer = format!("Made by gnd {}, which exited {}.", env!("CARGO_PKG_VERSION"), outcome.exit_code());
+    writeln!(out, "</main>\n<footer>{footer}</footer>\n</body>\n</html>")
 }
 
 fn inputs(report: &Report, out: &mut dyn Write) -> io::Result<()> {
@@ -73,14 +75,21 @@ fn counts(judgement: &Judgement, out: &mut dyn Write) -> io::Result<()> {
     let mut group = |label: &str, counts: &[(&str, usize)]| {
         write!(out, r#"<div class="counts"><h2>{label}</h2><dl>"#)?;
         for &(name, count) in counts {
-            let class = if count == 0 { "none" } else { name };
+            // A rule whose violations are all known has the verdict `fail`, and fails nothing.
+            let class = if count == 0 {
+                "none"
+            } else if name == "fail" {
+                ""
+            } else {
+                name
+            };
             write!(out, r#"<div class="{class}"><dt>{name}</dt><dd>{}</dd></div>"#, grouped(count))?;
         }
         writeln!(out, "</dl></div>")
     };
     if judgement.baseline.is_some() {
         let keys = judgement.key_counts();
-        group("Violations", &[("new", keys.new), ("standing", keys.standing), ("resolved", keys.resolved)])?;
+        group("Violations", &[("new", keys.new), ("known", keys.standing), ("mended", judgement.mended())])?;
     }
     group("Rules", &judgement.counts().each().map(|(grade, count)| (grade.word(), count)))
 }
@@ -112,23 +121,25 @@ impl HtmlPage<'_> {
     fn write(&mut self) -> io::Result<()> {
         let verdicts = self.report.by_urgency(self.judgement);
         let quotas = rows::quotas(self.judgement, MAX_ROWS);
-        self.overview(&verdicts)?;
+
         let has_rows = quotas.iter().any(|quota| quota.fresh + quota.standing > 0);
         if has_rows {
             self.filters()?;
         }
-        for (at, verdict) in verdicts {
+        for &(at, verdict) in &verdicts {
             if self.has_section(verdict) {
                 self.section(at, verdict, quotas[at])?;
             }
         }
+        counts(self.judgement, self.out)?;
+        self.overview(&verdicts)?;
         self.facts()?;
         if has_rows {
             write!(self.out, "{}<script type=\"application/json\" id=\"rows\">", markup::ARROWHEADS)?;
             defused(self.out, Escape::Json, |out| {
                 row_data::write(self.report, self.judgement, &quotas, out)
             })?;
-            let script = include_str!("report.js");
+            let script = concat!(include_str!("rows.js"), include_str!("drawings.js"));
             writeln!(self.out, "</script>\n<script type=\"module\">\n{}</script>", script)?;
         }
         Ok(())
@@ -138,20 +149,29 @@ impl HtmlPage<'_> {
         self.report.level(verdict).is_some() || verdict.finding.status != Status::Held
     }
 
-    fn badge(&self, verdict: &Verdict) -> String {
-        let tone = match self.report.level(verdict) {
+    fn tone(&self, verdict: &Verdict) -> &'static str {
+        match self.report.level(verdict) {
             Some(Gravity::Error) => "error",
             Some(Gravity::Standing) => "standing",
             None if verdict.finding.status == Status::Held => "pass",
             Some(Gravity::Warning) | None => "warning",
+        }
+    }
+
+    fn badge(&self, verdict: &Verdict) -> String {
+        let words = match self.report.level(verdict) {
+            Some(Gravity::Standing) => "known",
+            _ if verdict.is_broken() && verdict.violations().fresh == 0 => "unchecked",
+            Some(Gravity::Warning) if verdict.is_broken() => "advisory",
+            _ => verdict.grade().word(),
         };
-        format!(r#"<span class="badge {tone}">{}</span>"#, verdict.marks())
+        format!(r#"<span class="badge {}">{words}</span>"#, self.tone(verdict))
     }
 
     fn overview(&mut self, verdicts: &[(usize, &Verdict)]) -> io::Result<()> {
         let has_base = self.judgement.baseline.is_some();
         let aggregates =
-            if has_base { &["New", "Standing", "Subjects"][..] } else { &["Violations", "Subjects"] };
+            if has_base { &["New", "Known", "Subjects"][..] } else { &["Violations", "Subjects"] };
         let aggregates: String =
             aggregates.iter().map(|name| format!(r#"<th class="number">{name}</th>"#)).collect();
         writeln!(
@@ -165,7 +185,8 @@ impl HtmlPage<'_> {
             let (badge, statement) = (self.badge(verdict), Prose(&verdict.rule.statement));
             write!(self.out, r#"<tr><td>{badge}</td><th scope="row">{name}</th><td>{statement}</td>"#)?;
             let known = has_base.then_some((standing, ""));
-            let aggregates = [Some((fresh, " new")), known, Some((verdict.finding.subjects, ""))];
+            let class = if self.tone(verdict) == "error" { " new" } else { "" };
+            let aggregates = [Some((fresh, class)), known, Some((verdict.finding.subjects, ""))];
             for (count, class) in aggregates.into_iter().flatten() {
                 let class_name = if count == 0 { " none" } else { class };
                 write!(self.out, r#"<td class="number{}">{}</td>"#, class_name, grouped(count))?;
@@ -180,7 +201,7 @@ impl HtmlPage<'_> {
         if self.judgement.baseline.is_some() {
             write!(self.out, r#"<div class="choices" role="radiogroup" aria-label="Rows to show">"#)?;
             for (value, label, state) in
-                [("", "All", " checked"), ("new", "New", ""), ("standing", "Standing", "")]
+                [("", "All", " checked"), ("new", "New", ""), ("standing", "Known", "")]
             {
                 write!(
                     self.out,
@@ -191,7 +212,7 @@ impl HtmlPage<'_> {
         }
         writeln!(
             self.out,
-            r#"<input type="search" name="words" aria-label="Filter rows" placeholder="Filter by file or value (press /)"><output id="total"></output></form>
+            r#"<input type="search" name="words" aria-label="Filter rows" placeholder="Filter: text, column=value or file.py"><output id="total"></output></form>
 <noscript><p>The rows need JavaScript. <code>--format csv</code> lists them too.</p></noscript>"#
         )
     }
@@ -202,31 +223,55 @@ impl HtmlPage<'_> {
         let file = Escaped(self.report.rooted(file));
         writeln!(
             self.out,
-            r#"<section class="card rule" id="rule-{at}"><h2>{badge} {name} <small>{file}:{line}</small></h2><p>{}</p>"#,
-            Prose(&message::headline(verdict, pool))
+            r#"<section class="card rule" id="rule-{at}" data-tone="{}"><h2>{badge} {name} <small>{file}:{line}</small></h2><p>{}</p>"#,
+            self.tone(verdict),
+            Prose(&self.headline(verdict))
         )?;
-        let remedy = verdict.rule.remedy.iter().map(|remedy| ("remedy", remedy.trim_end().to_owned()));
+        let remedy = verdict
+            .rule
+            .remedy
+            .iter()
+            .filter(|_| verdict.is_broken())
+            .map(|remedy| ("remedy", remedy.trim_end().to_owned()));
         let besides = message::undecided_besides(verdict).map(|why| ("note", why));
         for (label, note) in remedy.chain(message::notes(verdict, pool)).chain(besides) {
             writeln!(self.out, r#"<p class="note"><b>{label}:</b> {}</p>"#, Prose(&note))?;
         }
-        layers::draw(verdict, self.judgement, self.out)?;
-        loops::draw_culprits(verdict, self.judgement, self.out)?;
+        if let Some(NextStep { command, purpose }) =
+            next::step(self.report, verdict, Options::default()).filter(|_| !verdict.is_broken())
+        {
+            writeln!(
+                self.out,
+                r#"<p class="note"><b>next:</b> <code>{}</code> {purpose}.</p>"#,
+                Escaped(&command)
+            )?;
+        }
         if quota.fresh + quota.standing > 0 {
             writeln!(self.out, r#"<div class="rows" data-rule="{at}"></div>"#)?;
         }
         if let Some(rest) = verdict.left_out(quota) {
             writeln!(self.out, r#"<p class="note">{rest}; <code>--format csv</code> lists every row.</p>"#)?;
         }
+        layers::draw(verdict, self.judgement, self.out)?;
+        loops::draw_culprits(verdict, self.judgement, self.out)?;
         loops::draw_groups(verdict, self.judgement, self.out)?;
         writeln!(self.out, "</section>")
+    }
+
+    /// The page has room to say what a rule demands, even if nothing about it is new.
+    fn headline(&self, verdict: &Verdict) -> String {
+        let headline = self.report.headline(verdict, &self.judgement.pool);
+        if self.report.is_only_known(verdict) {
+            format!("{}; {headline}", verdict.rule.statement)
+        } else {
+            headline
+        }
     }
 
     fn facts(&mut self) -> io::Result<()> {
         writeln!(self.out, r#"<h2>Facts that were read</h2><ul class="card facts">"#)?;
         for coverage in &self.judgement.coverage {
-            let rows = counted(coverage.facts, "row", "rows")
-                .replace(&coverage.facts.to_string(), &grouped(coverage.facts));
+            let rows = tallied(coverage.facts, "row", "rows");
             let partial = (!coverage.is_complete).then_some("not declared to be complete");
             let given = coverage.details.iter().map(String::as_str);
             let details: Vec<&str> = [&rows[..]].into_iter().chain(given).chain(partial).collect();

@@ -1,4 +1,4 @@
-//! The rows, as the JSON that `report.js` reads.
+//! The rows, as the JSON that `rows.js` reads.
 
 use std::io::{self, Write};
 
@@ -39,7 +39,10 @@ pub(super) fn write(
         let headings = |headings: &&[(String, usize)]| {
             headings.iter().map(|(name, _)| printable(name)).collect::<Json>()
         };
-        write!(out, "],\"headings\":{}}}", embedded(&tables.iter().map(headings).collect()))?;
+        let headings = embedded(&tables.iter().map(headings).collect());
+        let all = verdict.tally();
+        let left_out = json!({ "new": all.fresh - quota.fresh, "standing": all.standing - quota.standing });
+        write!(out, "],\"headings\":{headings},\"leftOut\":{left_out}}}")?;
     }
     write!(out, "],\"files\":{}}}", embedded(&files.into()))
 }

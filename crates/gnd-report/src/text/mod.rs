@@ -1,6 +1,8 @@
-//! The report for people. Scripts read the lines that are indented by at most two spaces, and `remedy:`.
+//! The report for people. Of a model's, scripts read the lines that are indented by at most two spaces, and `remedy:`.
 
-mod next;
+mod fitting;
+pub(crate) mod next;
+mod rule_file;
 mod style;
 mod table;
 
@@ -14,7 +16,7 @@ use gnd_engine::Status;
 use self::style::{FAINT, LABEL, PLAIN, STRONG};
 use crate::message::{self, headline};
 use crate::report::{Counts, Grade, KeyCounts};
-use crate::{Baseline, Body, Judgement, Options, Report, Resolved, Tool, Verdict, issues};
+use crate::{Baseline, Body, Judgement, Options, Report, Tool, Verdict, issues};
 
 const SHOWN_ROWS: usize = 10;
 
@@ -42,6 +44,7 @@ pub fn write_issues(report: &Report, is_coloured: bool, out: &mut dyn Write) -> 
 pub(crate) fn write(report: &Report, options: Options, out: &mut dyn Write) -> io::Result<()> {
     let mut page = TextPage { report, options, out };
     match &report.body {
+        Body::Judged(judgement) if report.request.is_rule_file => page.rule_file(judgement),
         Body::Judged(judgement) => page.judgement(judgement),
         Body::Valid(_) => page.line(report.summary()),
         Body::Refused | Body::Fault(_) => Ok(()),
@@ -56,7 +59,12 @@ pub(crate) fn write_details(
     options: Options,
     out: &mut dyn Write,
 ) -> io::Result<()> {
-    TextPage { report, options, out }.details(verdict, judgement)
+    let mut page = TextPage { report, options, out };
+    if report.request.is_rule_file {
+        page.explanation(verdict, judgement)
+    } else {
+        page.details(verdict, judgement)
+    }
 }
 
 struct TextPage<'a> {
@@ -181,23 +189,10 @@ impl TextPage<'_> {
         if judgement.all().next().is_none() {
             self.line("note: the model has no rules, so nothing was checked")?;
         }
-        if judgement.left_out > 0 {
-            self.line(format!("note: {} left out", counted(judgement.left_out, "rule was", "rules were")))?;
-        }
         for verdict in &judgement.verdicts {
-            if verdict.is_tolerated() && !self.options.verbose {
-                self.line(format!(
-                    "note: {} passed: {}",
-                    self.name(verdict),
-                    headline(verdict, &judgement.pool)
-                ))?;
-            }
             if let Status::HeldWithoutSubjects { why } = &verdict.finding.status {
-                let is_rule_file = self.report.request.is_rule_file;
-                let excuse =
-                    if is_rule_file { "its `min_subjects: 0` allows" } else { "--strict calls vacuous" };
                 self.line(format!(
-                    "note: {} passed with no subjects, which {excuse}: {why}",
+                    "note: {} passed with no subjects, which --strict calls vacuous: {why}",
                     self.name(verdict)
                 ))?;
             }
@@ -206,26 +201,17 @@ impl TextPage<'_> {
     }
 
     fn baseline(&mut self, baseline: &Baseline, judgement: &Judgement) -> io::Result<()> {
-        let KeyCounts { new, standing, resolved, positional_keyed, undecided } = judgement.key_counts();
+        let counts @ KeyCounts { positional_keyed, .. } = judgement.key_counts();
         self.heading(&format!("BASELINE {}", baseline.population))?;
-        self.line(format!(
-            "  new={new} standing={standing} resolved={resolved} positional_keyed={positional_keyed} undecided={undecided}"
-        ))?;
+        self.line(format!("  {counts}"))?;
         for verdict in &judgement.verdicts {
             if let Some(finding) = verdict.unchecked_in_base() {
                 let why = message::why_unchecked(finding);
                 self.line(format!("note: {} is unchecked in the base: {}", self.name(verdict), why))?;
             }
-            if verdict.keys_outside > 0 {
-                let keys = counted(verdict.keys_outside, "key", "keys");
-                self.line(format!("note: {} has {keys} outside today's window", self.name(verdict)))?;
-            }
             let resolved = verdict.comparison().map_or(0, |comparison| comparison.resolved);
             if resolved > 0 && !verdict.resolves_keys {
-                let why = match verdict.finding.is_judged() {
-                    true => "reads facts that came empty or shrank".into(),
-                    false => format!("is {} in the head", verdict.grade().word()),
-                };
+                let why = format!("is {} in the head", verdict.grade().word());
                 let keys = counted(resolved, "resolved key was", "resolved keys were");
                 self.line(format!(
                     "note: {} {why}, so its {keys} not shown to be fixed",
@@ -233,23 +219,11 @@ impl TextPage<'_> {
                 ))?;
             }
         }
-        self.stale_keys(judgement)?;
+
         if positional_keyed > 0 {
             let keys = counted(positional_keyed, "key uses", "keys use");
             self.line(format!("warning: {keys} a positional address, which moves when a rule is inserted above; give the rule an `id`"))?;
         }
         Ok(())
-    }
-
-    fn stale_keys(&mut self, judgement: &Judgement) -> io::Result<()> {
-        let stale = judgement.stale_keys(|_| true);
-        if stale == 0 {
-            return Ok(());
-        } else if self.report.request.resolved == Resolved::Prune {
-            return self.line(format!("pruned: {}", counted(stale, "resolved key", "resolved keys")));
-        }
-        let label = if self.report.failing_stale_keys() > 0 { "error" } else { "note" };
-        self.line(format!("{label}: {}", message::stale_snapshot(stale)))?;
-        self.styled(&[(PLAIN, "    "), (LABEL, "next: "), (PLAIN, &next::pruning(&self.report.request))])
     }
 }

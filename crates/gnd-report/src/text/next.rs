@@ -6,9 +6,9 @@ use gnd_engine::Status;
 use super::SHOWN_ROWS;
 use crate::{Options, Report, Request, Tool, Verdict};
 
-pub(super) struct NextStep {
-    pub(super) command: String,
-    pub(super) purpose: &'static str,
+pub(crate) struct NextStep {
+    pub(crate) command: String,
+    pub(crate) purpose: &'static str,
 }
 
 /// One for each verdict. A command stands once: under the last of the gravest verdicts that it helps with.
@@ -22,7 +22,7 @@ pub(super) fn steps(report: &Report, verdicts: &[&Verdict], options: Options) ->
     steps
 }
 
-fn step(report: &Report, verdict: &Verdict, options: Options) -> Option<NextStep> {
+pub(crate) fn step(report: &Report, verdict: &Verdict, options: Options) -> Option<NextStep> {
     let request = &report.request;
     let population = request.population.as_deref().filter(|_| request.names_population);
     let files = || operands(request);
@@ -30,7 +30,12 @@ fn step(report: &Report, verdict: &Verdict, options: Options) -> Option<NextStep
         let flags = request.flags.iter().map(String::as_str).chain(more.iter().copied()).map(shell_word);
         ["check".into()].into_iter().chain(files()).chain(flags).collect::<Vec<_>>()
     };
-    let is_cut = verdict.left_out(verdict.shown(options.rows(SHOWN_ROWS), options)).is_some();
+    let shown = verdict.shown(options.rows(SHOWN_ROWS), options);
+    let is_cut = if request.is_rule_file {
+        shown.fresh < verdict.tally().fresh
+    } else {
+        verdict.left_out(shown).is_some()
+    };
     if request.tool == Tool::Lint {
         let again =
             population.map(operand).into_iter().chain(request.flags.iter().map(|flag| shell_word(flag)));
@@ -45,8 +50,9 @@ fn step(report: &Report, verdict: &Verdict, options: Options) -> Option<NextStep
     }
     let (words, purpose) = match (&verdict.finding.status, &verdict.rule.facts) {
         (Status::Held | Status::HeldWithoutSubjects { .. }, _) => return None,
+        (Status::Broken | Status::Vacuous { .. }, _) if !request.has_a_command => return None,
         (Status::Broken, _) if is_cut => (check(&["--verbose"]), "lists every row"),
-        (Status::Broken, _) if verdict.is_tolerated() => return None,
+        (Status::Broken, _) if verdict.is_tolerated() || request.is_rule_file => return None,
         (Status::Broken, _) => (check(&[]), "once that is mended"),
         (Status::Unchecked { reason, .. }, _) => {
             (vec!["explain".into(), reason.code().into()], "says what that means")

@@ -11,10 +11,10 @@ use crate::Tool;
 use crate::rows::{Row, novelty_word};
 
 /// The widths come from this many rows, so that millions need not be held.
-const MEASURED_ROWS: usize = 1000;
+pub(super) const MEASURED_ROWS: usize = 1000;
 
 #[derive(Clone, Copy, Default)]
-struct TextColumn {
+pub(super) struct TextColumn {
     width: usize,
     has_text: bool,
 }
@@ -25,24 +25,19 @@ impl<'a> TextPage<'_> {
         let mut rows = rows.peekable();
         while let Some(&first) = rows.peek() {
             let mut alike = std::iter::from_fn(|| rows.next_if(|row| row.headings() == first.headings()));
-            let measured: Vec<_> = alike.by_ref().take(MEASURED_ROWS).map(|row| (row, cells(row))).collect();
+            let start: Vec<_> = alike.by_ref().take(MEASURED_ROWS).map(|row| (row, cells(row))).collect();
             let sort = format!("{} at", novelty_word(first.novelty));
             let names = first.headings().iter().map(|(name, _)| &name[..]);
             let titles = [sort.trim_start()].into_iter().chain(names);
             let header: Vec<_> = titles.map(|it| (printable(it).into_owned(), false)).collect();
-            let mut columns = vec![TextColumn::default(); measured[0].1.len()];
+
             // Sentences need no headings.
             let header = (header.len() > 1 || first.novelty.is_some()).then_some(header);
-            for line in measured.iter().map(|(_, cells)| cells).chain(&header) {
-                for (column, (cell, is_text)) in columns.iter_mut().zip(line) {
-                    let width = column.width.max(cell.width());
-                    *column = TextColumn { width, has_text: column.has_text | is_text };
-                }
-            }
+            let columns = measured(start.iter().map(|(_, cells)| cells).chain(&header));
             if let Some(header) = header {
                 self.styled(&[(PLAIN, "      "), (FAINT, aligned(&header, &columns).concat().trim_end())])?;
             }
-            for (row, cells) in measured.into_iter().chain(alike.map(|row| (row, cells(row)))) {
+            for (row, cells) in start.into_iter().chain(alike.map(|row| (row, cells(row)))) {
                 self.row(row, &aligned(&cells, &columns))?;
             }
         }
@@ -62,14 +57,26 @@ impl<'a> TextPage<'_> {
     }
 }
 
-fn cells(row: Row<'_>) -> Vec<(String, bool)> {
+pub(super) fn measured<'c>(lines: impl Iterator<Item = &'c Vec<(String, bool)>>) -> Vec<TextColumn> {
+    let mut columns = Vec::<TextColumn>::new();
+    for line in lines {
+        columns.resize(columns.len().max(line.len()), TextColumn::default());
+        for (column, (cell, is_text)) in columns.iter_mut().zip(line) {
+            *column =
+                TextColumn { width: column.width.max(cell.width()), has_text: column.has_text | is_text };
+        }
+    }
+    columns
+}
+
+pub(super) fn cells(row: Row<'_>) -> Vec<(String, bool)> {
     let place = row.place().map(|(file, line)| format!("{file}:{line}")).unwrap_or_default();
     let cells = [(place, true)].into_iter().chain(row.cells());
     cells.map(|(cell, is_text)| (printable(&cell).into_owned(), is_text)).collect()
 }
 
 /// Numbers are set to the right.
-fn aligned(cells: &[(String, bool)], columns: &[TextColumn]) -> Vec<String> {
+pub(super) fn aligned(cells: &[(String, bool)], columns: &[TextColumn]) -> Vec<String> {
     let pad = |((cell, _), column): (&(String, bool), &TextColumn)| {
         let room = " ".repeat(column.width.saturating_sub(cell.width()));
         if column.width == 0 {

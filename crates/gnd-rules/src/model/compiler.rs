@@ -20,7 +20,7 @@ pub(super) struct Declarations {
     /// The fact types of each external uniqueness constraint.
     pub(super) external_keys: Vec<Vec<FactTypeId>>,
     pub(super) internal_keys: Vec<Vec<RoleId>>,
-    /// For a derived fact type, the roles of all that it is derived from.
+    /// For a derived fact type, the redacted roles of all that it is derived from.
     pub(super) derived_from: foldhash::HashMap<FactTypeId, Vec<RoleId>>,
     /// The first date term.
     pub(super) temporal_term: Option<Span>,

@@ -157,7 +157,18 @@ impl<'p> Planner<'p> {
     /// `floor` is the rule's `min_subjects`.
     pub(super) fn finish(self, name: PlanName, claim: &Claim, floor: u64) -> (RulePlan, Pushdown) {
         let Self {
-            plan, specs, own, others, rows, has_filter, offenders, offending, tested, offences, ..
+            plan,
+            specs,
+            own,
+            others,
+            all_rows,
+            rows,
+            has_filter,
+            offenders,
+            offending,
+            tested,
+            offences,
+            ..
         } = self;
         let &Claim { subjects, needs, ref without_subjects, .. } = claim;
 
@@ -189,6 +200,7 @@ impl<'p> Planner<'p> {
             others,
             joins: self.usage.joins.len(),
             subqueries,
+            all_rows,
             rows,
             has_filter,
             subjects,

@@ -27,6 +27,7 @@ pub struct FileTree {
     tracked: OnceLock<Tracked>,
     file_bytes: u64,
     is_digested: bool,
+    has_inherited: bool,
     folders: Mutex<HashMap<String, Arc<Folder>>>,
     digests: Mutex<BTreeMap<String, String>>,
     /// The first by name of the folders that could not be listed, and the files that git could not give.
@@ -60,7 +61,46 @@ impl FileTree {
         let own_folder = prefix.join("/");
         let store = store.clone();
         let tracked = OnceLock::new();
-        Self { store, own_folder, prefix, roots, tracked, file_bytes, is_digested, folders, digests, failure }
+        Self {
+            store,
+            own_folder,
+            prefix,
+            roots,
+            tracked,
+            file_bytes,
+            is_digested,
+            has_inherited: false,
+            folders,
+            digests,
+            failure,
+        }
+    }
+
+    /// For a commit: takes over the listings of `head` that git shows to be its own too.
+    pub fn inherit(&mut self, head: &Self) {
+        let Store::Git(revision) = &self.store else { return };
+        let Some(changes) =
+            revision.changes().filter(|_| self.prefix == head.prefix && self.roots == head.roots)
+        else {
+            return;
+        };
+        let is_the_same = |(path, folder): &(&String, &Arc<Folder>)| {
+            changes.is_unchanged(path)
+                && folder.entries.keys().all(|name| changes.is_watched(&child(path, name)))
+        };
+        let folders = locked(&head.folders);
+        locked(&self.folders)
+            .extend(folders.iter().filter(is_the_same).map(|(path, folder)| (path.clone(), folder.clone())));
+        self.has_inherited = true;
+    }
+
+    /// Takes the digest that a file has in the head, without reading it, if git shows it to be unchanged.
+    pub fn inherited_digest(&self, path: &str, of_head: &BTreeMap<String, String>) -> Option<String> {
+        let Store::Git(revision) = &self.store else { return None };
+        revision.changes().filter(|changes| self.has_inherited && changes.is_unchanged(path))?;
+        let (relative, digest) = of_head.get_key_value(&self.relative(path))?;
+        locked(&self.digests).insert(relative.clone(), digest.clone());
+        Some(digest.clone())
     }
 
     /// The path from the store's folder.

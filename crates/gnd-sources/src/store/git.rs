@@ -1,5 +1,6 @@
 //! Reads what a checkout of one commit would hold, through the `git` program. Nothing is checked out.
 
+mod changes;
 mod commit;
 mod find;
 mod lookup;
@@ -7,14 +8,16 @@ mod program;
 mod tracked;
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use gnd_core::ErrorCode;
 use gnd_facts::SourceError;
+use gnd_interrupt::Cleanup;
 
+use self::changes::Changes;
 use self::commit::{Commit, ObjectKind};
-use self::lookup::{GitLookup, look_up};
-use self::program::{ask, git, unreadable};
+use self::lookup::{GitLookup, Object, look_up};
+
 pub(crate) use self::tracked::Tracked;
 use super::Entry;
 use super::path::{child, joined, relative};
@@ -29,6 +32,7 @@ pub struct Revision {
     start: String,
     /// Whether the commit has that folder. If it has not, a `..` still leads out of it.
     has_start: bool,
+    changes: OnceLock<Result<Changes, SourceError>>,
 }
 
 /// The names that lead from `top` down to `folder`.
@@ -59,7 +63,7 @@ impl Revision {
             _ => way.join("/"),
         };
         let has_start = !matches!(look_up(&commit, &start)?, GitLookup::Absent);
-        Ok(Self { name: format!("git:{name}"), commit, way, start, has_start })
+        Ok(Self { name: format!("git:{name}"), commit, way, start, has_start, changes: OnceLock::new() })
     }
 
     pub(super) fn name(&self) -> &str {
@@ -121,13 +125,55 @@ impl Revision {
 
     /// The old and new path of each file that git sees renamed in the working tree. Both are from the folder.
     pub fn renames(&self) -> Result<Vec<(String, String)>, SourceError> {
-        let Commit { id, top, .. } = &*self.commit;
-        let arguments =
-            ["diff-index", "-z", "--name-status", "--find-renames", "-l10000", "--diff-filter=R", id, "--"];
-        let listing = ask(git(top), &arguments)?.map_err(unreadable)?;
-        let fields: Vec<&str> = listing.split('\0').collect();
-        let path = |field: &str| relative(&self.way, field);
-        Ok(fields.chunks_exact(3).map(|entry| (path(entry[1]), path(entry[2]))).collect())
+        let changes = self.compare().as_ref().map_err(Clone::clone)?;
+        Ok(changes
+            .renames
+            .iter()
+            .map(|(old, new)| (relative(&self.way, old), relative(&self.way, new)))
+            .collect())
+    }
+
+    fn compare(&self) -> &Result<Changes, SourceError> {
+        self.changes.get_or_init(|| Changes::since(&self.commit.top, &self.commit.id))
+    }
+
+    /// Asks git now for what a scan of the commit will need.
+    pub fn prepare(&self) {
+        self.compare();
+    }
+
+    /// `None` if git cannot say, or if the folder was elsewhere in the commit.
+    pub(crate) fn changes(&self) -> Option<&Changes> {
+        (self.has_start && self.start == self.way.join("/")).then(|| self.compare().as_ref().ok())?
+    }
+
+    pub(super) fn is_unchanged(&self, path: &str) -> bool {
+        joined(&self.start, path)
+            .zip(self.changes())
+            .is_some_and(|(path, changes)| changes.is_unchanged(&path))
+    }
+
+    /// Writes a file to a temporary folder, which goes when the second is dropped.
+    pub(super) fn copy(&self, path: &str) -> Result<(PathBuf, Cleanup), SourceError> {
+        let unwritable = |error: std::io::Error| {
+            let message = format!("cannot copy this from the commit to a temporary file: {error}");
+            SourceError::new(ErrorCode::BaselineGit, message, "set TMPDIR to a folder with room for it")
+        };
+        let folder = || tempfile::tempdir().map(|folder| (folder.path().join("base"), move || drop(folder)));
+        let (copy, cleanup) = Cleanup::after(folder).map_err(unwritable)?;
+        self.file(path)?.write_to(std::fs::File::create(&copy).map_err(unwritable)?)?;
+        Ok((copy, cleanup))
+    }
+
+    fn file(&self, path: &str) -> Result<Object, SourceError> {
+        match self.held(path)? {
+            GitLookup::File(file) => Ok(file),
+            _ => Err(SourceError::new(
+                ErrorCode::InputMissing,
+                "the commit has no such file",
+                "check the path",
+            )),
+        }
     }
 
     pub(super) fn has_file(&self, path: &str) -> Result<bool, SourceError> {
@@ -135,11 +181,7 @@ impl Revision {
     }
 
     pub(super) fn read(&self, path: &str, limit: u64) -> Result<Vec<u8>, SourceError> {
-        let GitLookup::File(file) = self.held(path)? else {
-            let message = "the commit has no such file";
-            return Err(SourceError::new(ErrorCode::InputMissing, message, "check the path"));
-        };
-        let bytes = file.bytes(limit)?;
+        let bytes = self.file(path)?.bytes(limit)?;
         if bytes.starts_with(b"version https://git-lfs") {
             let message = "git gave only a Git LFS pointer to this file";
             let help = "run `git lfs install`, without GIT_LFS_SKIP_SMUDGE, so that git can fetch the file";

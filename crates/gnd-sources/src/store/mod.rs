@@ -11,9 +11,10 @@ use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use gnd_core::ErrorCode;
 use gnd_core::words::nearest;
+use gnd_core::{ErrorCode, Limits};
 use gnd_facts::SourceError;
+use gnd_interrupt::Cleanup;
 
 pub use self::git::Revision;
 pub(crate) use self::git::Tracked;
@@ -122,6 +123,49 @@ impl Store {
             Some(near) if near != name => format!("did you mean `{start}{near}`?"),
             _ => "paths are relative to the rule file's folder, or to DIR if one is given".into(),
         }
+    }
+
+    /// For a file that is read in parts. A large one of a commit is copied to disk, until the second is dropped.
+    pub(crate) fn open_streamed(
+        &self,
+        path: &str,
+        limits: &Limits,
+    ) -> Result<(Content, Option<Cleanup>), SourceError> {
+        const HELD_BYTES: u64 = 8 << 20;
+        let limit = match self.for_path(path) {
+            Ok(folder) if path != STDIN && folder.join(path).is_file() => limits.streamed_bytes,
+            Ok(_) => limits.file_bytes,
+            Err(_) => limits.streamed_bytes.min(HELD_BYTES),
+        };
+        match (self.open(path, limit), self.for_path(path)) {
+            (Err(error), Err(revision))
+                if error.code == ErrorCode::InputTooLarge && limit < limits.streamed_bytes =>
+            {
+                let (copy, cleanup) = revision.copy(path)?;
+                let content =
+                    Self::Folder(PathBuf::new()).open(&copy.to_string_lossy(), limits.streamed_bytes)?;
+                Ok((content, Some(cleanup)))
+            }
+            (content, _) => Ok((content?, None)),
+        }
+    }
+
+    /// The digest of each file that `pattern` names, if this commit has just those that `head` has, and they are large.
+    pub fn unchanged(&self, head: &Self, pattern: &str) -> Option<Vec<(String, String)>> {
+        /// Below this, reading them again is quicker than asking git.
+        const WORTHWHILE_BYTES: u64 = 1 << 20;
+        let revision = self.for_path(pattern).err()?;
+        let folder = head.for_path(pattern).ok().filter(|_| pattern != STDIN)?;
+        let paths = head.list(pattern).ok()?;
+        let files = Vec::from_iter(paths.iter().map(|path| Content::OnDisk(folder.join(path))));
+        let is_the_same = files.iter().map(Content::size).sum::<u64>() > WORTHWHILE_BYTES
+            && paths
+                .iter()
+                .all(|path| revision.is_unchanged(path) && !folder.join(format!("{path}-wal")).exists())
+            && self.list(pattern).ok()? == paths;
+        is_the_same.then(|| {
+            paths.into_iter().zip(files).map(|(path, file)| Some((path, file.digest().ok()?))).collect()
+        })?
     }
 
     pub fn open(&self, path: &str, limit: u64) -> Result<Content, SourceError> {

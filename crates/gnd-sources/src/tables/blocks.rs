@@ -38,7 +38,7 @@ impl<'a> Blocks<'a> {
         compression: Option<Compression>,
         request: &TableRequest<'_>,
     ) -> Result<Self, SourceError> {
-        let (limit, mut reader) = (request.limits.file_bytes, content.reader()?);
+        let (limit, mut reader) = (request.limits.expansion(content.size()), content.reader()?);
         if let Some(compression) = compression {
             refuse_a_bomb(content, compression, limit)?;
             reader = compression.decoder(reader)?;

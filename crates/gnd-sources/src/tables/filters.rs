@@ -51,12 +51,19 @@ pub(super) struct RowBatch {
     pub(super) kept_lines: Option<Vec<u32>>,
     /// The first line of which gnd cannot tell whether it passes.
     pub(super) refused: Option<(u32, Fault)>,
-    pub(super) suspects: SlotViews,
-    pub(super) suspect_lines: Vec<u32>,
+    pub(super) suspects: Vec<Suspects>,
     /// For each of the filters.
     pub(super) counts: Vec<Result<SubjectCounts, Halt>>,
     /// For each slot.
     pub(super) accounts: Vec<Account>,
+}
+
+/// The rows that one plan has kept, with only the views that it reads.
+pub(super) struct Suspects {
+    pub(super) plan: usize,
+    pub(super) texts: Pool,
+    pub(super) views: Vec<Column>,
+    pub(super) lines: Vec<u32>,
 }
 
 impl HasTexts for RowBatch {
@@ -78,24 +85,39 @@ pub(super) fn filtered(refined: Vec<Refined>, lines: Vec<u32>, request: &TableRe
     let lines = batch.kept_lines.as_ref().unwrap_or(&batch.lines);
     let (table, pool) =
         joined(&held, lines.len(), request, |view| filters.tested.binary_search(view).is_ok());
-    let mut rows = Vec::new();
-    let counts = filters.plans.iter().map(|plan| plan.filter(table.clone(), &pool, &mut rows)).collect();
-    rows.sort_unstable();
-    rows.dedup();
-    let suspects = |(own, _, views): &(Pool, Known, Vec<(usize, Column)>)| {
-        let mut pool = Pool::default();
-        let mut picked = |cells: &Column| {
-            Arc::new(rows.iter().map(|&row| pool.copied(cells[row as usize], own)).collect())
+    let mut by_view = vec![None; request.spec.views.len()];
+    for (texts, _, views) in &held {
+        views.iter().for_each(|(view, cells)| by_view[*view] = Some((texts, cells)));
+    }
+    let mut counts = Vec::new();
+    let mut suspects = Vec::new();
+    for (at, plan) in filters.plans.iter().enumerate() {
+        let mut rows = Vec::new();
+        counts.push(plan.filter(table.clone(), &pool, &mut rows));
+        rows.sort_unstable();
+        rows.dedup();
+        if rows.is_empty() {
+            continue;
+        }
+        let mut texts = Pool::default();
+        let picked = |&view: &usize| {
+            let cell = |&row: &u32| {
+                by_view[view].map_or(Value::NULL, |(own, cells)| texts.copied(cells[row as usize], own))
+            };
+            Arc::new(rows.iter().map(cell).collect())
         };
-        let views = views.iter().map(|(view, cells)| (*view, picked(cells))).collect();
-        (pool, Known::default(), views)
-    };
-    let suspects = held.iter().map(suspects).collect();
-    let suspect_lines = rows.iter().map(|&row| lines[row as usize]).collect();
+        let views = plan.own.views.iter().map(picked).collect();
+        suspects.push(Suspects {
+            plan: at,
+            texts,
+            views,
+            lines: rows.iter().map(|&row| lines[row as usize]).collect(),
+        });
+    }
     held.iter_mut()
         .for_each(|(.., views)| views.retain(|(view, _)| filters.held.binary_search(view).is_ok()));
     held.retain(|(.., views)| !views.is_empty());
-    RowBatch { held, suspects, suspect_lines, counts, ..batch }
+    RowBatch { held, suspects, counts, ..batch }
 }
 
 impl RowBatch {

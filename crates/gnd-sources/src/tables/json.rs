@@ -20,6 +20,7 @@ use gnd_core::HasTexts;
 
 const ROWS_ARE_OBJECTS: &str =
     "write an array of objects, or one object on each line; in pandas, that is `orient=\"records\"`";
+const TRUNCATED: &str = "the file may be truncated; copy or export it again";
 const BATCH_ROWS: usize = 1 << 14;
 
 pub(super) fn read(
@@ -29,29 +30,38 @@ pub(super) fn read(
 ) -> Result<Header, SourceError> {
     let first_line = blocks.start()?.0.trim_start().lines().next().unwrap_or_default().trim_end();
     let is_lines = first_line.starts_with('{') && first_line.ends_with('}');
+    let is_an_array = first_line.starts_with('[');
     let mut names = Vec::new();
-    if is_lines && blocks.start()?.0.trim().contains('\n') {
+    if is_an_array || is_lines && blocks.start()?.0.trim().contains('\n') {
         let mut lines = 0u32;
+        let mut is_open = is_an_array;
         let parse = |text: &str| {
-            let (mut parser, mut batches) = (RowParser::new(text, request), Vec::new());
+            let whole = if is_an_array { own_array(text) } else { text.into() };
+            let (mut parser, mut batches) = (RowParser::new(&whole, request), Vec::new());
             parser.objects(&mut |rows| {
                 batches.push(refine(rows, request));
                 Ok(())
             })?;
-            Ok(JsonBlock { batches, names: parser.names, lines: line_ends(text.as_bytes()) })
+            let is_closed = text.trim_end().ends_with(']');
+            Ok(JsonBlock { batches, names: parser.names, lines: line_ends(text.as_bytes()), is_closed })
         };
-        blocks.parse(
-            request.pool,
-            |bytes| memchr::memrchr(b'\n', bytes).map(|at| at + 1),
-            parse,
-            |block| {
-                let block = block.map_err(|error| error.after(lines))?;
-                block.batches.into_iter().try_for_each(|rows| sink.add(rows, lines))?;
-                names.extend(block.names);
-                lines = lines.saturating_add(block.lines);
-                Ok(())
-            },
-        )?;
+        let last_end = |bytes: &[u8]| {
+            if is_an_array { last_comma(bytes) } else { memchr::memrchr(b'\n', bytes).map(|at| at + 1) }
+        };
+        blocks.parse(request.pool, last_end, parse, |block| {
+            let block = block.map_err(|error| error.after(lines))?;
+            block.batches.into_iter().try_for_each(|rows| sink.add(rows, lines))?;
+            names.extend(block.names);
+            lines = lines.saturating_add(block.lines);
+            is_open &= !block.is_closed;
+            Ok(())
+        })?;
+        if is_open {
+            let message = "this is not valid JSON: the list is never closed";
+            return Err(
+                SourceError::new(ErrorCode::InputSyntax, message, TRUNCATED).at(lines.saturating_add(1))
+            );
+        }
     } else {
         let bytes = blocks.rest()?;
         let text = as_text(&bytes)?;
@@ -70,10 +80,50 @@ pub(super) fn read(
     Ok(Header { names: those(false), nested: those(true), is_sparse: true, ..Header::default() })
 }
 
+/// The last comma between two rows of an array. `bytes` start at its bracket, or at such a comma.
+fn last_comma(bytes: &[u8]) -> Option<usize> {
+    let mut depth = i64::from(bytes.first() == Some(&b','));
+    let mut last = None;
+    let mut at = 1 - usize::from(depth == 0);
+    while let Some(&byte) = bytes.get(at) {
+        match byte {
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth -= 1,
+            b',' if depth == 1 => last = Some(at),
+            b'"' => loop {
+                let Some(skipped) = bytes.get(at + 1..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+                else {
+                    return last;
+                };
+                at += 1 + skipped;
+                if bytes[at] == b'"' {
+                    break;
+                }
+                at += 1;
+            },
+            _ => {}
+        }
+        at += 1;
+    }
+    last
+}
+
+/// A block of an array, as an array of its own. What is wrong with the first is wrong with the second.
+fn own_array(block: &str) -> Cow<'_, str> {
+    let end = if block.trim_end().ends_with('}') { "]" } else { "" };
+    match block.strip_prefix(',') {
+        Some(rest) if rest.trim_start().starts_with(']') => format!("[,{rest}").into(),
+        Some(rest) => format!("[{rest}{end}").into(),
+        None => format!("{block}{end}").into(),
+    }
+}
+
 struct JsonBlock {
     batches: Vec<RowBatch>,
     names: Vec<(String, bool)>,
     lines: u32,
+    /// Whether it ends an array.
+    is_closed: bool,
 }
 
 impl HasTexts for JsonBlock {
@@ -147,7 +197,7 @@ impl<'a> RowParser<'a> {
                 let help = match error.index >= self.text.trim_end().len()
                     || error.error_type.to_string().starts_with("EOF")
                 {
-                    true => "the file may be truncated; copy or export it again",
+                    true => TRUNCATED,
                     false => {
                         "write one object on each line, or one array of objects, without comments or trailing commas"
                     }

@@ -10,6 +10,7 @@ mod evidence;
 mod filters;
 mod footer;
 mod format;
+mod frame;
 #[cfg(any(feature = "arrow", feature = "sqlite", feature = "xlsx"))]
 mod guard;
 mod header;
@@ -43,6 +44,7 @@ use gnd_facts::{
 pub use self::arrow::{ArrowCell, column_type};
 use self::filters::RowFilters;
 pub use self::format::is_table_file;
+pub use self::frame::{Frame, Frames};
 use self::opened::OpenFiles;
 use self::request::TableRequest;
 use self::sink::{Gathered, Sink, gather};
@@ -54,6 +56,7 @@ use gnd_core::SharedPool;
 pub struct Reader<'a> {
     store: &'a Store,
     limits: &'a Limits,
+    frames: Option<&'a Frames>,
     opened: OpenFiles,
     /// For the plans that were run on each batch as it was read.
     answers: Answers,
@@ -114,12 +117,17 @@ impl FactSource for Reader<'_> {
 
 impl<'a> Reader<'a> {
     pub fn new(store: &'a Store, limits: &'a Limits) -> Self {
-        Self { store, limits, opened: OpenFiles::default(), answers: Answers::default() }
+        Self { store, limits, frames: None, opened: OpenFiles::default(), answers: Answers::default() }
+    }
+
+    /// Each of `frames` takes the place of the files of the facts that it is named after.
+    pub fn with_frames(self, frames: &'a Frames) -> Self {
+        Self { frames: Some(frames), ..self }
     }
 
     /// The sheets of a workbook or the tables of a database, with the setting that picks one.
     pub fn parts(&mut self, path: &str) -> Result<Option<(&'static str, Vec<String>)>, SourceError> {
-        format::parts(path, &*self.opened.open(self.store, path, self.limits.file_bytes)?, self.limits)
+        format::parts(path, &*self.opened.open(self.store, path, self.limits)?, self.limits)
     }
 
     fn read_files(
@@ -128,6 +136,24 @@ impl<'a> Reader<'a> {
         log: &mut ReadLog,
     ) -> Result<Option<FactsRead>, Found> {
         let filters = request.filters;
+        let (read, gathered) = match self.frames.and_then(|frames| frames.get(&request.spec.name)) {
+            Some(frame) => frame.gather(request, log)?,
+            None if let Some(found) = self.gather_files(request, log)? => found,
+            None => return Ok(None),
+        };
+        let plans = filters.iter().flat_map(|filters| &filters.plans);
+        for ((plan, suspects), counts) in plans.zip(gathered.suspects).zip(gathered.counts) {
+            self.answers.insert(plan.name.clone(), plan.among(suspects, counts));
+        }
+        let Gathered { held: rows, row_count, spellings, .. } = gathered;
+        Ok(Some(FactsRead { rows, row_count, spellings, ..read }))
+    }
+
+    fn gather_files(
+        &mut self,
+        request: TableRequest<'_>,
+        log: &mut ReadLog,
+    ) -> Result<Option<(FactsRead, Gathered)>, Found> {
         let spec = request.spec;
         let store = self.store;
         let of_all = |error| (store.shown(&spec.path), error);
@@ -147,16 +173,12 @@ impl<'a> Reader<'a> {
         for path in &paths {
             self.opened.refuse_a_change(path).map_err(|error| (store.shown(path), error))?;
         }
-        let (read, gathered) = gathered?;
+        let gathered = gathered?;
         if store.list(&spec.path).map_err(of_all)? != paths {
             let message = "files came or went while these were being read";
             return Err(of_all(SourceError::new(ErrorCode::InputChanged, message, Stamp::ADVICE)));
         }
-        for (plan, counts) in filters.iter().flat_map(|filters| &filters.plans).zip(gathered.counts) {
-            self.answers.insert(plan.name.clone(), plan.inexact(gathered.suspects.clone(), counts));
-        }
-        let Gathered { held: rows, row_count, spellings, .. } = gathered;
-        Ok(Some(FactsRead { rows, row_count, spellings, ..read }))
+        Ok(Some(gathered))
     }
 
     /// Reads each file once, and returns what their headers say. The first has the number `first_file`.
@@ -194,26 +216,14 @@ impl<'a> Reader<'a> {
                 None => agreed = Some((shown, header)),
             }
         }
-        let is_sparse = agreed.as_ref().is_none_or(|(_, header)| header.is_sparse);
-        let Some((place, Header { names, nested, declared, keys, .. })) = agreed else {
-            return Ok(FactsRead {
+        Ok(match agreed {
+            Some((place, header)) => FactsRead { details, ..header.into_read(place, spec) },
+            None => FactsRead {
                 place: self.store.shown(&paths[0]),
                 details,
-                is_sparse,
+                is_sparse: true,
                 ..FactsRead::default()
-            });
-        };
-        let absent = spec.absent_from(&[&names[..], &nested].concat());
-        Ok(FactsRead {
-            names: Some(names),
-            nested,
-            declared,
-            keys,
-            place,
-            absent,
-            details,
-            is_sparse,
-            ..FactsRead::default()
+            },
         })
     }
 
@@ -224,7 +234,7 @@ impl<'a> Reader<'a> {
         sink: &mut Sink<'_>,
         log: &mut ReadLog,
     ) -> Result<Header, SourceError> {
-        let opened = self.opened.open(self.store, path, self.limits.file_bytes)?;
+        let opened = self.opened.open(self.store, path, self.limits)?;
         let is_digested = log.digests_tables && !log.digests.contains_key(path);
         let digest = || is_digested.then(|| opened.content.digest()).transpose();
         // Closing any handle of a file releases SQLite's locks on it, so that digest must come first.
@@ -245,6 +255,21 @@ impl Header {
     fn dense(names: Vec<String>) -> Self {
         let names = names.into_iter().filter(|name| !column_key(name).is_empty()).collect();
         Self { names, ..Self::default() }
+    }
+
+    fn into_read(self, place: String, spec: &FactsSpec) -> FactsRead {
+        let Self { names, nested, declared, keys, is_sparse, .. } = self;
+        let absent = spec.absent_from(&[&names[..], &nested].concat());
+        FactsRead {
+            names: Some(names),
+            nested,
+            declared,
+            keys,
+            place,
+            absent,
+            is_sparse,
+            ..FactsRead::default()
+        }
     }
 
     /// Files of one glob have the same columns, in any order. Sparse ones need agree only in those that the rules name.

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use foldhash::HashMap;
-use gnd_core::ErrorCode;
+use gnd_core::{ErrorCode, Limits};
 use gnd_document::Stamp;
 use gnd_facts::SourceError;
+use gnd_interrupt::Cleanup;
 
 use crate::store::{Content, Store};
 
@@ -16,6 +17,8 @@ pub(super) struct Opened {
     /// For a SQLite file, a connection that stays in one transaction.
     #[cfg(feature = "sqlite")]
     pub(super) database: std::sync::Mutex<Option<super::sqlite::SqliteFile>>,
+    /// It removes the content, if that is a copy from a commit.
+    _copy: Option<Cleanup>,
 }
 
 impl Opened {
@@ -41,20 +44,27 @@ impl Opened {
 pub(super) struct OpenFiles(HashMap<String, Arc<Opened>>);
 
 impl OpenFiles {
-    pub(super) fn open(&mut self, store: &Store, path: &str, limit: u64) -> Result<Arc<Opened>, SourceError> {
+    pub(super) fn open(
+        &mut self,
+        store: &Store,
+        path: &str,
+        limits: &Limits,
+    ) -> Result<Arc<Opened>, SourceError> {
         if let Some(opened) = self.0.get(path) {
             return Ok(opened.clone());
         }
-        let content = store.open(path, limit)?;
+        let (content, copy) = store.open_streamed(path, limits)?;
+        // A pipe cannot be read again. A commit can, and need not stay in memory.
+        let is_kept = matches!(store, Store::Folder(_)) || copy.is_some();
         let stamp = if let Content::OnDisk(path) = &content { Stamp::of(path) } else { None };
         let opened = Arc::new(Opened {
             content,
             stamp,
             #[cfg(feature = "sqlite")]
             database: Default::default(),
+            _copy: copy,
         });
-        // A pipe cannot be read again. A commit can, and need not stay in memory.
-        if matches!(store, Store::Folder(_)) {
+        if is_kept {
             self.0.insert(path.into(), opened.clone());
         }
         Ok(opened)

@@ -1,13 +1,13 @@
 //! Where every format's reader puts its rows.
 
 use gnd_core::words::quoted;
-use gnd_core::{Column, ErrorCode, MAX_ROWS, Places, Pool, Table, Value, column};
+use gnd_core::{Column, ErrorCode, Known, MAX_ROWS, Places, Pool, Table, Value, column, memory};
 use gnd_engine::Halt;
 use gnd_engine::expression::Fault;
 use gnd_facts::{CellType, ColumnSpelling, Found, PerColumn, SourceError, SubjectCounts};
 
 use super::convention::{Accounts, OpenCell};
-use super::filters::{RowBatch, SlotViews};
+use super::filters::{RowBatch, SlotViews, Suspects};
 use super::request::TableRequest;
 
 /// A table that grows by batches.
@@ -56,7 +56,8 @@ impl GrowingTable {
 pub(super) struct Sink<'a> {
     request: &'a TableRequest<'a>,
     held: GrowingTable,
-    suspects: GrowingTable,
+    /// For each of the filters.
+    suspects: Vec<GrowingTable>,
     counts: Vec<SubjectCounts>,
     rows: usize,
     texts_before: usize,
@@ -72,9 +73,8 @@ pub(super) struct Sink<'a> {
 pub(super) struct Gathered {
     pub(super) held: Table,
     pub(super) row_count: usize,
-    /// The rows that some filter kept, with all their views.
-    pub(super) suspects: Table,
-    /// For each of the filters.
+    /// For each of the filters, the rows that it kept, with its own views.
+    pub(super) suspects: Vec<Table>,
     pub(super) counts: Vec<SubjectCounts>,
     pub(super) spellings: PerColumn<ColumnSpelling>,
     /// Whether any cell was read by what other cells show.
@@ -107,10 +107,10 @@ pub(super) fn gather<T>(
 
 impl<'a> Sink<'a> {
     fn new(request: &'a TableRequest<'a>) -> Self {
-        let [held, suspects] = [(); 2].map(|()| GrowingTable {
-            views: vec![Vec::new(); request.spec.views.len()],
-            places: Places::default(),
-        });
+        let table = |width| GrowingTable { views: vec![Vec::new(); width], places: Places::default() };
+        let held = table(request.spec.views.len());
+        let suspects =
+            request.filters.iter().flat_map(|it| &it.plans).map(|plan| table(plan.own.views.len())).collect();
         Self {
             request,
             texts_before: request.pool.write().text_count(),
@@ -141,8 +141,10 @@ impl<'a> Sink<'a> {
             let texts = pool.text_count().saturating_sub(self.texts_before);
             pool.expect(texts * rows.min(MAX_ROWS / 2) / self.rows);
         }
-        for column in self.held.views.iter_mut().filter(|column| !column.is_empty()) {
-            _ = column.try_reserve(rows.min(MAX_ROWS / 2));
+        let rows = rows.min(MAX_ROWS / 2);
+        let columns = Vec::from_iter(self.held.views.iter_mut().filter(|column| !column.is_empty()));
+        if memory::has_room(rows.saturating_mul(columns.len() * size_of::<Value>())) {
+            columns.into_iter().for_each(|column| column.reserve(rows));
         }
     }
 
@@ -159,12 +161,17 @@ impl<'a> Sink<'a> {
         self.refused = self.refused.or(batch.refused.map(|(line, fault)| (self.file, in_file(&line), fault)));
         // Once for the batch, since each time it waits for the threads that are looking for texts.
         let mut pool = self.request.pool.write();
-        let [held, suspects] = [batch.held, batch.suspects].map(|columns| absorbed(columns, &mut pool));
+        let held = absorbed(batch.held, &mut pool);
+        for Suspects { plan, texts, views, lines } in batch.suspects {
+            let columns =
+                absorbed(vec![(texts, Known::default(), views.into_iter().enumerate().collect())], &mut pool);
+            self.suspects[plan].add(columns, self.file, lines.iter().map(in_file));
+        }
         drop(pool);
         if self.request.filters.is_none_or(|filters| filters.holds_rows) {
             self.held.add(held, self.file, kept_lines.iter().map(in_file));
         }
-        self.suspects.add(suspects, self.file, batch.suspect_lines.iter().map(in_file));
+
         for (total, counts) in self.counts.iter_mut().zip(batch.counts) {
             let halted =
                 |halt: Halt| format!("a rule could not be run on these rows ({})", halt.reason.code());
@@ -192,7 +199,7 @@ impl<'a> Sink<'a> {
         Gathered {
             held: self.held.finish(),
             row_count: self.rows,
-            suspects: self.suspects.finish(),
+            suspects: self.suspects.into_iter().map(GrowingTable::finish).collect(),
             counts: self.counts,
             spellings,
             has_relied: self.accounts.iter().any(Accounts::has_relied),

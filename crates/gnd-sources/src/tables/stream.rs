@@ -100,9 +100,14 @@ impl Stream<'_> {
         });
         let ((), Gathered { held, row_count, suspects, counts, spellings, has_relied, .. }) =
             gathered.map_err(|(_, error)| error)?;
-        let rows = if filters.is_some() { &suspects } else { &held };
-        let cells = &rows.columns()[..self.spec.views.len()];
-        let rows = Table::new([cells, &[column(vec![Value::NULL; rows.len()])]].concat(), rows.len());
+        let rows = suspects.first().unwrap_or(&held);
+        let mut cells = vec![column(vec![Value::NULL; rows.len()]); self.spec.width()];
+        let views = self
+            .plan
+            .filter(|_| filters.is_some())
+            .map_or(Vec::from_iter(0..self.spec.views.len()), |plan| plan.own.views.clone());
+        views.into_iter().zip(rows.columns()).for_each(|(view, own)| cells[view] = own.clone());
+        let rows = Table::new(cells, rows.len());
         Ok(Streamed { rows, row_count, counts: counts.first().copied(), spellings, has_relied })
     }
 }

@@ -302,9 +302,12 @@ struct FactLimits {
 
 #[derive(Args)]
 struct FileLimits {
-    /// The largest file to read, once it is decompressed
-    #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.file_bytes, help_heading = "Limits")]
-    max_file_bytes: u64,
+    /// The largest file to read, once it is decompressed [default: 2 GiB, but any size for a table that is streamed]
+    #[arg(long, value_name = "N", help_heading = "Limits")]
+    max_file_bytes: Option<u64>,
+    /// The most memory to take, such as 4GB [default: three quarters of what the machine or container has]
+    #[arg(long, value_name = "SIZE", value_parser = super::memory::size, help_heading = "Limits")]
+    max_memory: Option<u64>,
     /// How deeply lists and maps may nest
     #[arg(long, value_name = "N", default_value_t = Limits::DEFAULT.depth, help_heading = "Limits")]
     max_depth: usize,
@@ -332,6 +335,23 @@ pub(super) enum Action {
     Graph { job: Job, sketch: Sketch },
     Completions(Shell),
     Man,
+}
+
+impl Action {
+    pub(super) fn job(&self) -> Option<&Job> {
+        match self {
+            Self::Check { job, .. }
+            | Self::Batch { job, .. }
+            | Self::Coverage { job, .. }
+            | Self::Init { job, .. }
+            | Self::Sql { job, .. }
+            | Self::Facts { job, .. }
+            | Self::Snapshot { job, .. }
+            | Self::Why { job, .. }
+            | Self::Graph { job, .. } => Some(job),
+            Self::Explain(_) | Self::Completions(_) | Self::Man => None,
+        }
+    }
 }
 
 impl Arguments {
@@ -436,12 +456,13 @@ impl FactLimits {
 impl FileLimits {
     fn job(&self, model: PathBuf) -> Job {
         let limits = Limits {
-            file_bytes: self.max_file_bytes,
+            file_bytes: self.max_file_bytes.unwrap_or(Limits::DEFAULT.file_bytes),
+            streamed_bytes: self.max_file_bytes.unwrap_or(Limits::DEFAULT.streamed_bytes),
             depth: self.max_depth,
             alias_nodes: self.max_alias_nodes,
             ..Limits::DEFAULT
         };
-        Job { limits, ..Job::new(model) }
+        Job { limits, memory: self.max_memory, ..Job::new(model) }
     }
 }
 
@@ -490,7 +511,7 @@ impl CheckArguments {
         let action = match (&job.population, self.populations) {
             (_, None) => Action::Check {
                 job,
-                options: Options { verbose: self.verbose, limit: self.limit, is_coloured: false },
+                options: Options { verbose: self.verbose, limit: self.limit, ..Options::default() },
             },
             (None, Some(_)) if !self.outputs.formats().all(is_text_or_json) => {
                 return Err("--populations writes only text and json; for the other formats, check one population at a time".into());

@@ -1,10 +1,11 @@
-//! The command line. It is public only so that the binary can call it.
+//! The command line. It is public only so that the binary and the Python module can call it.
 
 mod arguments;
 mod manual;
+mod memory;
 mod other_arms;
 
-use std::process::ExitCode;
+use std::ffi::OsString;
 
 use clap::Parser;
 use gnd_console::{INTERNAL, Outputs, Refusal, guarded, print};
@@ -16,12 +17,17 @@ use crate::job::Job;
 use crate::model::{batch, coverage};
 use crate::{pipeline, rule_file};
 
-/// Runs the command that the process was given.
-pub fn main() -> ExitCode {
-    gnd_console::main(|words| Arguments::try_parse_from(words)?.resolve(), |invocation| run(&invocation))
+/// Runs a command line as the whole work of this process, and returns the exit code.
+pub fn main(words: Vec<OsString>) -> u8 {
+    crate::allocator::tune();
+    gnd_console::main(
+        words,
+        |words| Arguments::try_parse_from(words)?.resolve(),
+        |invocation| run(Box::leak(Box::new(invocation))),
+    )
 }
 
-fn run(invocation: &Invocation) -> Result<u8, Refusal> {
+fn run(invocation: &'static Invocation) -> Result<u8, Refusal> {
     if let Some(threads) = invocation.threads
         && let Err(error) = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()
     {
@@ -29,6 +35,7 @@ fn run(invocation: &Invocation) -> Result<u8, Refusal> {
         return Err(Refusal::new(INTERNAL, message));
     }
     let outputs = &invocation.outputs;
+    invocation.action.job().into_iter().for_each(|job| memory::keep_the_budget(job, outputs));
     match &invocation.action {
         Action::Check { job, options } => {
             let report = job.progress.during(|| pipeline::run(job));

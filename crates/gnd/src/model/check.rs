@@ -34,6 +34,7 @@ struct Population {
 impl ModelSuite<'_> {
     fn derived(&self, stated: Facts, pool: &mut Pool) -> Population {
         let model = &self.loaded.model;
+        let _work = gnd_core::memory::Work::start("deriving the facts of the model".into());
         let mut facts = stated.clone();
         let spellings = model.moments.unify(&mut facts, &model.program, pool);
         Population { stated, world: World::derive(facts, &model.program, pool, &self.job.limits), spellings }
@@ -46,7 +47,11 @@ impl ModelSuite<'_> {
         let mut all = Vec::new();
         // An empty claim that nothing follows is a true one, so a derivation is never vacuous.
         for (rules, strict) in [(&model.rules, self.job.strict), (&model.derivations, false)] {
-            let bound = Vec::from_iter(rules.iter().map(|rule| BoundRule::new(&rule.plan)));
+            let bound = rules.iter().map(|rule| BoundRule {
+                work: format!("judging {}", rule.name()),
+                ..BoundRule::new(&rule.plan)
+            });
+            let bound = Vec::from_iter(bound);
             for (mut finding, rule) in
                 judge_all(&bound, world, pool, Settings { strict, join_rows }).into_iter().zip(rules)
             {
@@ -89,7 +94,7 @@ impl Suite for ModelSuite<'_> {
         Ok(rules.zip(self.findings(head, pool)).map(judged).collect())
     }
 
-    fn judge_base(&self, base: &Population, _: &Population, pool: &mut Pool) -> Vec<Earlier> {
+    fn judge_base(&self, base: &Population, _: &Population, _: &[Judged], pool: &mut Pool) -> Vec<Earlier> {
         self.findings(base, pool).into_iter().map(|finding| Earlier::new(finding, Keying::Exact)).collect()
     }
 

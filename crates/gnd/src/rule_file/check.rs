@@ -3,15 +3,15 @@
 use gnd_core::words::counted;
 use gnd_core::{Issues, Pool};
 use gnd_engine::{BoundRule, Finding, Precondition, Reason, Status};
-use gnd_facts::{FactsSpec, Pushdown};
+use gnd_facts::{FactsOrigin, FactsSpec, Pushdown};
 use gnd_imports::Scanner;
 use gnd_report::{Baseline, Coverage, Judgement, Leniency, Report, Resolved, Threshold, Verdict};
-use gnd_rules::rule_file::PlannedRule;
+use gnd_rules::rule_file::{PlannedRule, ReadStep};
 use gnd_sources::store::Store;
 
 use super::earlier::Base;
 use super::loaded::Loaded;
-use super::reader::{KnownBy, SideReader, Vantage};
+use super::reader::{KnownBy, SideReader, Unchanged, Vantage};
 use super::shrinkage::Shrinkage;
 use super::side::Side;
 use super::snapshot::Snapshot;
@@ -48,9 +48,20 @@ impl Suite for Loaded<'_> {
             let has_a_past = spec.database().is_none() && self.without_a_past(spec, sources.store).is_none();
             has_a_past.then(|| sources.digestible(spec).ok()?)?
         };
-        let head = self.head(&scanner, &self.file.facts.iter().map(columns).collect(), &[], pool, report)?;
+        let known_by = self.file.facts.iter().map(columns).collect();
+        let is_read = |spec: &&FactsSpec| {
+            self.file.steps.contains(&ReadStep::Facts(spec.id)) && !job.frames.contains_key(&spec.name)
+        };
+        let specs = Vec::from_iter(self.file.facts.iter().filter(is_read));
+        let today = Store::Folder(self.folder.clone());
+        let (head, unchanged) = std::thread::scope(|scope| {
+            let comparing = scope
+                .spawn(|| store.as_ref().map(|base| unchanged(&specs, &today, base)).unwrap_or_default());
+            (self.head(&scanner, &known_by, &[], pool, report), comparing.join().unwrap_or_default())
+        });
+        let head = head?;
         let mut issues = Issues::default();
-        let vantage = Vantage::Base { head: &head };
+        let vantage = Vantage::Base { head: &head, unchanged: &unchanged };
         let base = issues.take(sources.map_err(Clone::clone)).and_then(|sources| {
             SideReader { loaded: self, sources, vantage, pool, issues: &mut issues }.read(&[])
         });
@@ -63,8 +74,8 @@ impl Suite for Loaded<'_> {
         self.judge(head, &self.shrinkage(head, base), pool)
     }
 
-    fn judge_base(&self, base: &Base, head: &Side, pool: &mut Pool) -> Vec<Earlier> {
-        base.findings(self, head, pool)
+    fn judge_base(&self, base: &Base, head: &Side, today: &[Judged], pool: &mut Pool) -> Vec<Earlier> {
+        base.findings(self, head, today, pool)
     }
 
     fn finish(
@@ -143,8 +154,12 @@ impl Loaded<'_> {
         head.refuse_undecided(rules.iter().zip(&findings), pool)?;
         let mut judged = Vec::new();
         for (((rule, bound), matches), finding) in rules.iter().zip(bound).zip(matches).zip(findings) {
-            let mut verdict =
-                Verdict { notes: matches.notes, layers: matches.layers, ..with_gap(rule, finding, head) };
+            let mut verdict = Verdict {
+                notes: matches.notes,
+                layers: matches.layers,
+                is_about_code: head.specs[rule.facts].code().is_some(),
+                ..with_gap(rule, finding, head)
+            };
             verdict.resolves_keys &= verdict.gap.is_none() && shrinkage.keeps_the_rows_of(rule);
             let of_the_test = || {
                 head.tests
@@ -160,6 +175,21 @@ impl Loaded<'_> {
         }
         Ok(judged)
     }
+}
+
+/// Asks git what has changed, which can be done while the head is read.
+fn unchanged(specs: &[&FactsSpec], head: &Store, base: &Store) -> Unchanged {
+    let mut unchanged = Unchanged::default();
+    for spec in specs {
+        match (&spec.origin, base) {
+            (FactsOrigin::Code(_), Store::Git(revision)) => revision.prepare(),
+            (FactsOrigin::Files, _) if spec.filter.is_none() => {
+                unchanged.extend(base.unchanged(head, &spec.path).map(|it| (spec.id, it)))
+            }
+            _ => {}
+        }
+    }
+    unchanged
 }
 
 /// What was not read may hold any subject, node or violation. Only a violation that was found is certain.

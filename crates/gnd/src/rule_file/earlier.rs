@@ -9,7 +9,7 @@ use super::loaded::Loaded;
 use super::side::Side;
 use super::snapshot::Snapshot;
 use crate::matching::Keying;
-use crate::suite::Earlier;
+use crate::suite::{Earlier, Judged};
 
 pub(super) enum Base {
     /// The facts of a folder or a commit.
@@ -28,7 +28,13 @@ impl Base {
     }
 
     /// One for each rule.
-    pub(super) fn findings(&self, loaded: &Loaded<'_>, head: &Side, pool: &mut Pool) -> Vec<Earlier> {
+    pub(super) fn findings(
+        &self,
+        loaded: &Loaded<'_>,
+        head: &Side,
+        today: &[Judged],
+        pool: &mut Pool,
+    ) -> Vec<Earlier> {
         let rules = loaded.file.rules.iter();
         let base = match self {
             Self::Reread(base) => base,
@@ -50,14 +56,27 @@ impl Base {
                 && rule.usage.columns.iter().all(has)
                 && ReadStep::before(&rule.pushdown).all(|step| base.has(step))
         };
-        let bound =
-            Vec::from_iter(rules.clone().filter(gives_keys).map(|rule| base.bind_for_keys(rule, pool)));
+        // What reads only unchanged facts has found the same today, unless a precondition kept it from looking.
+        let as_today = |rule: &PlannedRule, today: &Judged| {
+            let is_the_same = rule.pushdown.subqueries.is_empty()
+                && rule.read_facts().all(|facts| base.unchanged.contains(&facts));
+            let finding = &today.verdict.finding;
+            (is_the_same && matches!(finding.status, Status::Held | Status::Broken)).then(|| finding.clone())
+        };
+        let known = Vec::from_iter(rules.clone().zip(today).map(|(rule, today)| as_today(rule, today)));
+        let unknown = rules.clone().zip(&known).filter(|(rule, known)| gives_keys(rule) && known.is_none());
+        let bound = Vec::from_iter(unknown.map(|(rule, _)| base.bind_for_keys(rule, pool)));
         let mut judged = bound.iter().zip(base.judge(loaded, &bound, pool));
-        let earlier = |rule| match gives_keys(&rule).then(|| judged.next()).flatten() {
-            Some((bound, finding)) => renamed_for_the_head(finding, rule, bound, base, pool),
+        let earlier = |(rule, known): (&PlannedRule, Option<Finding>)| match known
+            .filter(|_| gives_keys(&rule))
+        {
+            Some(finding) => renamed_for_the_head(finding, rule, &base.bind_for_keys(rule, pool), base, pool),
+            None if let Some((bound, finding)) = gives_keys(&rule).then(|| judged.next()).flatten() => {
+                renamed_for_the_head(finding, rule, bound, base, pool)
+            }
             None => Earlier::without_keys(),
         };
-        rules.map(earlier).collect()
+        rules.zip(known).map(earlier).collect()
     }
 }
 

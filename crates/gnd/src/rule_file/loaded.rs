@@ -9,7 +9,7 @@ use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Issue, Issues};
 use gnd_document::Node;
 use gnd_facts::{Code, Database, FactsRead, FactsSpec, Found, ImportedSuite, Origins, SourceError};
 use gnd_report::Report;
-use gnd_rules::rule_file::{Circumstances, PlannedRule, RuleFile};
+use gnd_rules::rule_file::{Circumstances, PlannedRule, ReadStep, RuleFile};
 use gnd_sources::store::Store;
 
 use crate::job::Job;
@@ -56,7 +56,34 @@ impl<'j> Loaded<'j> {
             report.issues.error(error.into_issue(&given.display().to_string(), "$"));
             return None;
         }
-        Some(Self { job, file, parsed, imported: given.imported, folder: job.folder().into() })
+        let loaded = Self { job, file, parsed, imported: given.imported, folder: job.folder().into() };
+        report.issues.take(
+            loaded.placed(job.frames.keys().filter_map(|name| loaded.misplaced_frame(name))).into_result(),
+        )?;
+        Some(loaded)
+    }
+
+    /// A frame that no rule would read must not seem to have passed.
+    fn misplaced_frame(&self, name: &str) -> Option<Diagnostic> {
+        let Some(spec) = self.file.facts.iter().find(|spec| spec.name == name) else {
+            let error = Diagnostic::error(
+                ErrorCode::RulesName,
+                None,
+                format!("a frame is named {}, and no facts are", quoted(name)),
+            );
+            return Some(error.suggest(name, self.file.facts.iter().map(|spec| spec.name.as_str())));
+        };
+        let (message, help) = match () {
+            () if spec.code().is_some() || spec.database().is_some() => {
+                ("are not read from a file", "give them a `file`")
+            }
+            () if self.job.choice.is_everything() && !self.file.steps.contains(&ReadStep::Facts(spec.id)) => {
+                ("are read by no rule", "add a rule `in` them")
+            }
+            () => return None,
+        };
+        let message = format!("the facts {} {message}, so their frame would not be checked", quoted(name));
+        Some(Diagnostic::error(ErrorCode::RulesName, spec.path_span, message).help(help))
     }
 
     pub(super) fn placed(&self, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Issues {
@@ -121,35 +148,42 @@ impl<'j> Loaded<'j> {
 
     fn unknown_columns(&self, spec: &FactsSpec, read: &FactsRead) -> Vec<Diagnostic> {
         let names = || read.names.iter().flatten().chain(&read.nested).map(String::as_str);
-        let unknown =
-            read.absent.iter().map(|&at| &spec.columns[at]).filter(|column| !column.is_optional).map(
-                |column| {
-                    let message = format!("{} has no column {}", read.place, quoted(&column.name));
-                    let mut error = Diagnostic::error(ErrorCode::RulesUnknownColumn, column.span, message)
-                        .suggest(&column.name, names());
-                    let written = &self.parsed.source.text()[..column.span.start];
-                    let advice = match () {
-                        () if column.name.contains(['(', '|']) => {
-                            "; for an expression, use `check`, or give some facts a `query`"
-                        }
-                        () if column.name.contains(',') => "; several columns are a list, as in `[a, b]`",
-                        () if nearest(&column.name, names()).is_some() => "",
-                        () if ["from", "to"].contains(&column.name.as_str()) => {
-                            "; `edge` names the two columns that graph rules read"
-                        }
-                        () if written.trim_end_matches([' ', '"', '\\']).ends_with(['=', '>', '(']) => {
-                            "; text is written in 'single quotes'"
-                        }
-                        () if spec.database().is_some() => "",
-                        () if read.absent.len() == spec.columns.len() && !spec.path.contains(".json") => {
-                            "; if that is not its header, set `separator` or `header_row`"
-                        }
-                        () => "",
-                    };
-                    error.help = error.help.map(|help| help + advice);
-                    error
-                },
-            );
+        let unknown = read
+            .absent
+            .iter()
+            .map(|&at| &spec.columns[at])
+            .filter(|column| !column.is_optional)
+            .enumerate()
+            .map(|(at, column)| {
+                let message = format!("{} has no column {}", read.place, quoted(&column.name));
+                // Each suggestion costs a look at every name, and no report shows so many errors.
+                if at >= Diagnostics::KEPT_ERRORS {
+                    return Diagnostic::error(ErrorCode::RulesUnknownColumn, column.span, message);
+                }
+                let mut error = Diagnostic::error(ErrorCode::RulesUnknownColumn, column.span, message)
+                    .suggest(&column.name, names());
+                let written = &self.parsed.source.text()[..column.span.start];
+                let advice = match () {
+                    () if column.name.contains(['(', '|']) => {
+                        "; for an expression, use `check`, or give some facts a `query`"
+                    }
+                    () if column.name.contains(',') => "; several columns are a list, as in `[a, b]`",
+                    () if nearest(&column.name, names()).is_some() => "",
+                    () if ["from", "to"].contains(&column.name.as_str()) => {
+                        "; `edge` names the two columns that graph rules read"
+                    }
+                    () if written.trim_end_matches([' ', '"', '\\']).ends_with(['=', '>', '(']) => {
+                        "; text is written in 'single quotes'"
+                    }
+                    () if spec.database().is_some() => "",
+                    () if read.absent.len() == spec.columns.len() && !spec.path.contains(".json") => {
+                        "; if that is not its header, set `separator` or `header_row`"
+                    }
+                    () => "",
+                };
+                error.help = error.help.map(|help| help + advice);
+                error
+            });
         unknown.collect()
     }
 }

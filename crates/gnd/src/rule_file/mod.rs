@@ -49,10 +49,11 @@ pub(crate) fn locate(given: Option<PathBuf>) -> PathBuf {
 
 /// Whether the job is about a rule file. Its keys decide; if they cannot, its name and the other argument do.
 pub(crate) fn is_meant(job: &Job, parsed: Option<&Parsed>) -> bool {
-    parsed.and_then(|parsed| RuleFile::recognises(&parsed.tree)).unwrap_or_else(|| {
-        NAMES.iter().any(|name| job.model.ends_with(name))
-            || job.population.as_ref().map_or(!job.only_validates, |path| path.is_dir())
-    })
+    job.text.is_some()
+        || parsed.and_then(|parsed| RuleFile::recognises(&parsed.tree)).unwrap_or_else(|| {
+            NAMES.iter().any(|name| job.model.ends_with(name))
+                || job.population.as_ref().map_or(!job.only_validates, |path| path.is_dir())
+        })
 }
 
 pub(crate) fn run(job: &Job, parsed: Result<Parsed, Issues>, report: &mut Report) -> Option<Body> {

@@ -15,7 +15,7 @@ fn real(path: &Path) -> PathBuf {
 
 pub(super) fn refusal(job: &Job, head: &Path) -> Option<Issue> {
     let base = job.baseline.as_deref().filter(|base| Revision::named_by(base).is_none() && base.is_dir())?;
-    (real(base) == real(head)).then(|| {
+    (job.frames.is_empty() && real(base) == real(head)).then(|| {
         let message = "--baseline names the folder that is being checked, so nothing could be new";
         let help = "name a folder that holds the earlier files, a snapshot, or a commit, as in `git:HEAD`";
         let error = SourceError::new(ErrorCode::CheckOwnBase, message, help);

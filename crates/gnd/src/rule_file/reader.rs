@@ -1,6 +1,7 @@
 //! Reads one side of a comparison: its facts and subqueries in their order, and then what the sources make of the plans.
 
 use foldhash::HashSet;
+use gnd_core::memory::Work;
 use gnd_core::words::{listed, quoted};
 use gnd_core::{Diagnostic, ErrorCode, Issue, Issues, Pool, TableId};
 use gnd_facts::{ColumnId, FactsRead, FactsSpec, Found, PerFacts, Pushdown};
@@ -17,12 +18,15 @@ use super::spellings::compared_columns;
 /// For each of the facts, the columns that the other side knows its rows by, where that is known.
 pub(super) type KnownBy = PerFacts<Option<Vec<String>>>;
 
+/// The facts whose files are the same in the head and the base, with the path and the digest of each.
+pub(super) type Unchanged = foldhash::HashMap<TableId, Vec<(String, String)>>;
+
 #[derive(Clone, Copy)]
 pub(super) enum Vantage<'r> {
     /// What the head lacks is an error, but the rules that do not read it are judged.
     Head { in_base: &'r KnownBy },
     /// What a base lacks is a warning, and leaves those facts empty.
-    Base { head: &'r Side },
+    Base { head: &'r Side, unchanged: &'r Unchanged },
 }
 
 /// Why some facts were not read. The issues say it too.
@@ -161,8 +165,13 @@ impl SideReader<'_, '_> {
                 self.warn(&side.specs[id], why);
                 return Err(Unread::Missing);
             }
-            Vantage::Base { head } if !head.is_read[id] => return Err(Unread::Missing),
-            Vantage::Base { head } => {
+            Vantage::Base { head, .. } if !head.is_read[id] => return Err(Unread::Missing),
+            Vantage::Base { head, unchanged } if let Some(digests) = unchanged.get(&id) => {
+                self.sources.log.digests.extend(digests.iter().cloned());
+                side.adopt(head, id, offered);
+                return Ok(());
+            }
+            Vantage::Base { head, .. } => {
                 // Rows that were added since may be the ones that settle a column.
                 let spellings = side.specs[id].columns.iter_mut().zip(&head.reads[id].spellings);
                 spellings.for_each(|(column, spelling)| column.day_order = spelling.day_order);
@@ -170,6 +179,7 @@ impl SideReader<'_, '_> {
             }
         };
         self.loaded.job.progress.stage(&format!("reading {}{stage}", side.specs[id].name));
+        let _work = Work::start(reading(&side.specs[id], offered, stage));
         let named = side.specs[id].clone();
         let read = self.supply(&named, side).and_then(|()| {
             let names = self.sources.digestible(&named)?;
@@ -253,11 +263,21 @@ impl SideReader<'_, '_> {
     }
 }
 
+/// What to blame if some facts do not fit the memory. A rule on single rows holds only its offenders.
+fn reading(spec: &FactsSpec, offered: &[&Pushdown], stage: &str) -> String {
+    let readers = || offered.iter().filter(|plan| plan.scans().any(|scan| scan.facts == spec.id));
+    let has_holders = readers().any(|plan| !plan.runs_on_batches());
+    let blamed = readers().filter(|plan| !has_holders || !plan.runs_on_batches());
+    let rules = listed(blamed.map(|plan| quoted(&plan.name.to_string())), "and");
+    format!("reading {}{stage}{}{rules}", spec.name, if rules.is_empty() { "" } else { " for " })
+}
+
 impl Loaded<'_> {
     /// Why a folder or a commit cannot have the earlier state of some facts, if it cannot.
     pub(super) fn without_a_past(&self, spec: &FactsSpec, base: &Store) -> Option<&'static str> {
         match spec.database() {
             Some(_) => spec.is_remote().then_some("a database cannot be read as it was"),
+            None if self.job.frames.contains_key(&spec.name) && spec.path != STDIN => None,
             None if spec.path == STDIN => Some("stdin cannot be read as it was"),
             None => is_shared(&spec.path, &self.folder, base)
                 .then_some("this path leads to the same files from the base"),

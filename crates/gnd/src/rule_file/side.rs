@@ -23,6 +23,8 @@ pub(super) struct Side {
     pub(super) values: SubqueryValues,
     /// By their names. It lacks those whose SQL failed.
     pub(super) tests: foldhash::HashMap<String, RanTest>,
+    /// In a base, the facts that were not read again, since their files are those of the head.
+    pub(super) unchanged: foldhash::HashSet<TableId>,
 }
 
 /// What the engine has found for a test of a dbt project.
@@ -45,6 +47,7 @@ impl Side {
             answers: Answers::default(),
             values: SubqueryValues::default(),
             tests: foldhash::HashMap::default(),
+            unchanged: foldhash::HashSet::default(),
         }
     }
 
@@ -86,6 +89,16 @@ impl Side {
         self.is_read[facts].then_some(self.reads[facts].row_count)
     }
 
+    /// Takes some facts as the head has read them, with what the plans on single rows have found there.
+    pub(super) fn adopt(&mut self, head: &Self, facts: TableId, offered: &[&Pushdown]) {
+        self.specs[facts] = head.specs[facts].clone();
+        self.reads[facts] = head.reads[facts].clone();
+        self.is_read[facts] = true;
+        self.unchanged.insert(facts);
+        let plans = offered.iter().filter(|plan| plan.own.facts == facts && plan.runs_on_batches());
+        self.answers.extend(plans.map(|plan| (plan.name.clone(), head.answer(plan))));
+    }
+
     /// Gives the evaluator the rows that have been read so far.
     pub(super) fn update_the_world(&mut self) {
         let stored =
@@ -98,13 +111,11 @@ impl Side {
     }
 
     fn bound<'r>(&self, rule: &'r PlannedRule, pool: &mut Pool) -> (BoundRule<'r>, Matches) {
-        rule.bind(
-            (self.answer(&rule.pushdown), &self.values),
-            &self.specs[rule.facts],
-            &self.reads[rule.facts],
-            &self.world,
-            pool,
-        )
+        let given = (self.answer(&rule.pushdown), &self.values);
+        let (bound, matches) =
+            rule.bind(given, &self.specs[rule.facts], &self.reads[rule.facts], &self.world, pool);
+        let work = format!("judging the rule {} in {}", quoted(&rule.name), self.specs[rule.facts].name);
+        (BoundRule { work, ..bound }, matches)
     }
 
     pub(super) fn bind<'r>(&'r self, rule: &'r PlannedRule, pool: &mut Pool) -> (BoundRule<'r>, Matches) {

@@ -22,6 +22,7 @@ impl<'a> Sources<'a> {
     pub(super) fn new(job: &'a Job, store: &'a Store, scanner: &'a Scanner, is_base: bool) -> Self {
         let log = ReadLog { digests_tables: is_base, ..ReadLog::default() };
         let files = Reader::new(store, &job.limits);
+        let files = if is_base { files } else { files.with_frames(&job.frames) };
         Self { store, log, files, code: Imports { scanner, store, is_base }, databases: job.databases() }
     }
 

@@ -9,7 +9,7 @@ mod syntax;
 use std::sync::Arc;
 
 use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Pool, Span};
-use gnd_engine::{Definition, Precondition, Program, Reason, RowShape, Test};
+use gnd_engine::{Definition, Precondition, Program, Reason, RowShape, Sources, Test};
 
 pub(super) use self::flow::spread_redaction;
 use self::strata::Dependency;
@@ -55,10 +55,25 @@ pub(super) fn compile(
         dependencies.push(reads);
     }
     let strata = strata::order(&dependencies, &definitions, vocabulary, errors);
+    let as_read = |role: RoleId| match vocabulary[role.fact_type].is_computed {
+        true => (vocabulary.claimed(role.fact_type), role.position),
+        false => role.column(),
+    };
+    let sources = Arc::new(Sources {
+        columns: ids().map(|id| vocabulary.roles(id).map(as_read).collect()).collect(),
+        reads: dependencies.iter().map(|reads| reads.iter().map(|read| read.on.0).collect()).collect(),
+    });
+    let redacts = ids().flat_map(|id| vocabulary.roles(id)).any(|role| vocabulary[role].is_redacted);
     let mut rules = Vec::new();
     for (id, rule) in ids().filter_map(|id| Some((id, document.fact_types[id.0].derivation_rule.as_ref()?))) {
+        if redacts {
+            let roles = sources.upstream(id.0).flat_map(|source| vocabulary.roles(FactTypeId(source)));
+            declarations
+                .derived_from
+                .insert(id, roles.filter(|&role| vocabulary[role].is_redacted).collect());
+        }
         let compiler = ModelPlanner::new(vocabulary, Some(id), rule.span, pool, declarations, errors);
-        rules.extend(claim(compiler, id, document.fact_types[id.0].derivation, &dependencies).map(Arc::new));
+        rules.extend(claim(compiler, id, document.fact_types[id.0].derivation, &sources).map(Arc::new));
     }
     let widths = || vocabulary.fact_types.iter().map(|fact_type| fact_type.roles.len());
     let strata =
@@ -97,18 +112,11 @@ fn claim(
     mut compiler: ModelPlanner<'_>,
     id: FactTypeId,
     kind: Option<Derivation>,
-    dependencies: &[Vec<Dependency>],
+    sources: &Arc<Sources>,
 ) -> Option<Rule> {
     let (vocabulary, kind) = (compiler.vocabulary, kind.filter(|&kind| kind != Derivation::Asserted)?);
     let fact_type = &vocabulary[id];
-    let as_read = |role: RoleId| match vocabulary[role.fact_type].is_computed {
-        true => (vocabulary.claimed(role.fact_type), role.position),
-        false => role.column(),
-    };
-    let sources: Vec<RoleId> =
-        strata::sources(id, dependencies).into_iter().flat_map(|source| vocabulary.roles(source)).collect();
-    compiler.unchecked_if_opaque_among(sources.iter().copied().map(as_read).collect());
-    compiler.declarations.derived_from.insert(id, sources);
+    compiler.preconditions.push(Precondition::OpaqueUpstream { sources: sources.clone(), start: id.0 });
     let why = format!("`{}` is not in the population's `covers`, so nothing is claimed of it", fact_type.id);
     let when = vec![Test::Rows(compiler.plan.incomplete(id.table()))];
     compiler.preconditions.push(Precondition::Unchecked { when, reason: Reason::DerivationNotCovered, why });

@@ -57,13 +57,3 @@ pub(super) fn order(
 fn invents(definition: &Definition) -> bool {
     definition.clauses.iter().flat_map(|clause| &clause.head).any(|term| matches!(term, Term::Call(..)))
 }
-
-/// The fact type, and all that it is derived from.
-pub(super) fn sources(of: FactTypeId, dependencies: &[Vec<Dependency>]) -> Vec<FactTypeId> {
-    let (mut found, mut seen, mut followed) = (vec![of], foldhash::HashSet::from_iter([of]), 0);
-    while let Some(&next) = found.get(followed) {
-        found.extend(dependencies[next.0].iter().map(|read| read.on).filter(|&on| seen.insert(on)));
-        followed += 1;
-    }
-    found
-}

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use gnd_core::{ErrorCode, locked};
 use gnd_facts::SourceError;
 
-use super::program::{CatFile, ask, git};
+use super::program::{CatFile, ask, git, unreadable};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum ObjectKind {
@@ -71,6 +71,25 @@ impl Commit {
     /// With the line ends, encoding and filters that `path` has.
     pub(super) fn checked_out(&self, id: &str, path: &str, limit: u64) -> Result<Vec<u8>, SourceError> {
         self.served(&self.filtered, &["--filters"], |batch| batch.filtered(id, path, limit))
+    }
+
+    /// The same, into a file. Git holds all that it filters in memory, so it filters only what has attributes.
+    pub(super) fn check_out(&self, id: &str, path: &str, file: std::fs::File) -> Result<(), SourceError> {
+        let has_attributes = ask(self.git(), &["check-attr", "--all", "--", path])? != Ok(String::new());
+        let converts = ask(self.git(), &["config", "--bool", "core.autocrlf"])?.is_ok_and(|it| it == "true");
+        let at_path = format!("--path={path}");
+        let how = if has_attributes || converts { &["--filters", &at_path][..] } else { &["blob"] };
+        let streaming = [
+            "-c",
+            "core.bigFileThreshold=1m",
+            "-c",
+            "core.packedGitLimit=32m",
+            "-c",
+            "core.packedGitWindowSize=8m",
+        ];
+        let mut git = self.git();
+        git.stdout(file);
+        ask(git, &[&streaming[..], &["cat-file"], how, &[id]].concat())?.map(drop).map_err(unreadable)
     }
 
     /// `id` is that of a tree, or of the commit for its top.

@@ -35,6 +35,10 @@ impl Object {
         self.commit.checked_out(&self.id, &self.path, limit)
     }
 
+    pub(super) fn write_to(&self, file: std::fs::File) -> Result<(), SourceError> {
+        self.commit.check_out(&self.id, &self.path, file)
+    }
+
     /// Where it is in a checkout, without links.
     pub(super) fn place(&self) -> PathBuf {
         self.commit.top.join(&self.path)

@@ -1,6 +1,7 @@
 //! Arrow's IPC files and streams, and the columns of record batches.
 
 mod cell;
+mod usual;
 
 use std::io::{BufReader, Cursor, Read, Seek, SeekFrom};
 
@@ -10,22 +11,24 @@ use arrow_array::{Array, RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_schema::{ArrowError, DataType, FieldRef, Schema};
 use gnd_core::cell::column_key;
-use gnd_core::{ErrorCode, Value};
+use gnd_core::{ErrorCode, Value, in_order};
 use gnd_facts::SourceError;
-use rayon::prelude::*;
 
 pub use self::cell::{ArrowCell, column_type};
 #[cfg(feature = "parquet")]
 pub(super) use self::cell::{interval, nanoseconds, uuid};
+#[cfg(feature = "parquet")]
+pub(super) use self::usual::USUAL_DAYS;
 use super::Header;
 use super::filters::{RowBatch, filtered};
+use super::guard::unless_it_panics;
 use super::piece::{CellSource, Piece};
 use super::request::TableRequest;
 use super::sink::Sink;
 use super::views::refine_slot;
 use crate::store::Content;
 
-const BATCH_ROWS: usize = 1 << 14;
+const BATCH_ROWS: usize = 1 << 13;
 const END_OF_STREAM: [u8; 8] = [0xFF, 0xFF, 0xFF, 0xFF, 0, 0, 0, 0];
 
 /// A column, or a part of a struct.
@@ -82,6 +85,11 @@ impl ArrowColumn {
             structs.push(array);
             array = array.as_struct().column(part);
         }
+        if structs.is_empty()
+            && let Some(values) = usual::values(array, &self.field, &mut piece)
+        {
+            return Ok(Piece { values, ..piece });
+        }
         let cell = |row| match structs.iter().any(|outer| outer.is_null(row)) {
             true => Ok(Value::NULL),
             false => ArrowCell::of(array, &self.field, row).map(|cell| cell.into_value(&mut piece)),
@@ -111,7 +119,9 @@ fn has_a_gap(bytes: &mut (impl Read + Seek), end: [u8; 10]) -> Result<bool, Arro
     Ok(ends.max().is_some_and(|end| end < start - PADDING))
 }
 
-fn batches<'a>(mut bytes: impl Read + Seek + 'a) -> Result<Box<dyn RecordBatchReader + 'a>, ArrowError> {
+fn batches<'a>(
+    mut bytes: impl Read + Seek + Send + 'a,
+) -> Result<Box<dyn RecordBatchReader + Send + 'a>, ArrowError> {
     let several = || ArrowError::IpcError("it holds several, one after another".into());
     let mut end = [0; 10];
     let length = bytes.seek(SeekFrom::End(-10))? + 10;
@@ -147,8 +157,21 @@ pub(super) fn read(
         }
         Content::InMemory(bytes) => batches(Cursor::new(bytes)),
     };
-    let batches = opened.map_err(damaged)?;
-    let columns = ArrowColumn::all(&batches.schema(), request);
+    let mut batches = opened.map_err(damaged)?;
+    let schema = batches.schema();
+    let next = || unless_it_panics(|| batches.next().transpose().map_err(damaged)).flatten().transpose();
+    read_batches(&schema, std::iter::from_fn(next), 0, request, sink)
+}
+
+/// `expected` is how many rows there are, if that is known.
+pub(super) fn read_batches(
+    schema: &Schema,
+    batches: impl Iterator<Item = Result<RecordBatch, SourceError>> + Send,
+    expected: usize,
+    request: &TableRequest<'_>,
+    sink: &mut Sink<'_>,
+) -> Result<Header, SourceError> {
+    let columns = ArrowColumn::all(schema, request);
     let mut by_slot = vec![None; request.slots.len()];
     for (column, slot) in
         columns.iter().zip(request.slots_of(&Vec::from_iter(columns.iter().map(|it| it.name.clone())))?)
@@ -157,15 +180,23 @@ pub(super) fn read(
             .into_iter()
             .for_each(|slot| by_slot[slot] = Some(column));
     }
+    let slices = batches.take_while(|_| request.wants_rows).flat_map(|batch| {
+        let rows = batch.as_ref().map_or(1, RecordBatch::num_rows);
+        let slice = move |start| {
+            batch.as_ref().map(|it| it.slice(start, BATCH_ROWS.min(rows - start))).map_err(Clone::clone)
+        };
+        (0..rows).step_by(BATCH_ROWS).map(slice)
+    });
+    let decode =
+        |slice: Result<RecordBatch, SourceError>| unless_it_panics(|| rows_of(&slice?, &by_slot, request))?;
     let mut done = 0_u32;
-    for batch in batches.take_while(|_| request.wants_rows) {
-        let batch = batch.map_err(damaged)?;
-        for start in (0..batch.num_rows()).step_by(BATCH_ROWS) {
-            let count = BATCH_ROWS.min(batch.num_rows() - start);
-            sink.add(rows_of(&batch.slice(start, count), &by_slot, request)?, done)?;
-            done = done.saturating_add(count as u32);
-        }
-    }
+    let keep = |batch: Result<RowBatch, SourceError>| {
+        let batch = batch?;
+        let before = done;
+        done = done.saturating_add(batch.lines.len() as u32);
+        sink.add(batch, before).map(|()| _ = (before == 0).then(|| sink.expect(expected)))
+    };
+    in_order(slices, request.pool, |slice, give| _ = give(decode(slice)), keep)?;
     Ok(ArrowColumn::header(&columns))
 }
 
@@ -181,7 +212,7 @@ fn rows_of(
         };
         Ok(refine_slot(piece, slot, request))
     };
-    let columns = by_slot.par_iter().zip(request.rows(CellSource::Typed).pieces).enumerate().map(decode);
+    let columns = by_slot.iter().zip(request.rows(CellSource::Typed).pieces).enumerate().map(decode);
     Ok(filtered(
         columns.collect::<Result<_, SourceError>>()?,
         (1..=batch.num_rows() as u32).collect(),

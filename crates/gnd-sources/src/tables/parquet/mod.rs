@@ -5,8 +5,6 @@ mod parts;
 mod runs;
 mod texts;
 
-use std::sync::LazyLock;
-
 use gnd_core::cell::{Decimal, Duration, Instant};
 use gnd_core::{ErrorCode, Value};
 use gnd_facts::SourceError;
@@ -14,6 +12,7 @@ use num_bigint::{BigInt, Sign};
 use parquet::basic::{ConvertedType, LogicalType, TimeUnit};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::DataType;
+use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::schema::types::ColumnDescriptor;
 use rayon::prelude::*;
@@ -21,7 +20,7 @@ use rayon::prelude::*;
 use self::parts::Parts;
 use self::texts::PageTexts;
 use super::Header;
-use super::arrow::{ArrowColumn, interval, uuid};
+use super::arrow::{ArrowColumn, USUAL_DAYS, interval, uuid};
 use super::filters::{RowBatch, filtered};
 use super::guard::unless_it_panics;
 use super::parquet::nested::{NestedColumns, NestedDecoder};
@@ -34,9 +33,6 @@ use gnd_core::in_order;
 
 const BATCH_ROWS: usize = 1 << 13;
 const MAX_SCALE: u32 = 1000;
-
-/// From 1970 to 2059.
-static USUAL_DAYS: LazyLock<Vec<Value>> = LazyLock::new(|| (0..1 << 15).map_while(Value::of_day).collect());
 
 fn damaged(error: impl std::fmt::Display) -> SourceError {
     let message = format!("the Parquet file is truncated or damaged: {error}");
@@ -80,8 +76,14 @@ pub(super) fn read(
     let groups = file.metadata().row_groups().iter();
     let sizes =
         groups.flat_map(|group| leaves.iter().flatten().filter_map(|(leaf, ..)| group.columns().get(*leaf)));
-    if sizes.map(|chunk| chunk.uncompressed_size() as u128).sum::<u128>() > request.limits.file_bytes.into() {
-        return Err(SourceError::too_large("expands past", request.limits.file_bytes));
+    // A run of equal values takes a few bytes in the file, however long it is.
+    let expanded = |chunk: &ColumnChunkMetaData| {
+        (chunk.uncompressed_size() as u128)
+            .max(chunk.num_values() as u64 as u128 * size_of::<Value>() as u128)
+    };
+    let limit = request.limits.expansion(content.size());
+    if sizes.map(expanded).fold(0, u128::saturating_add) > limit.into() {
+        return Err(SourceError::too_large("expands past", limit));
     }
     let batches = |group: usize, give: &mut dyn FnMut(Result<RowBatch, SourceError>) -> bool| {
         let nested_decoders = nested.decoders(group)?;
