@@ -87,7 +87,7 @@ class GitHub(Recipe):
             Event("schedule", self.origin.tip("good"), "refs/heads/main"),
         ]:
             with self.subTest(event):
-                self.expect(self.recipe(event), 1, "[fail] constraint:buyer")
+                self.expect(self.recipe(event), 1, "buyer: each customer")
 
     def test_a_given_baseline_is_fetched(self) -> None:
         event = Event("schedule", self.origin.tip("bad"), "refs/heads/bad")
@@ -110,7 +110,7 @@ class GitHub(Recipe):
     def test_inputs(self) -> None:
         event = self.pull_request("good")
         job = self.action(event, {"baseline": "none", "args": "--verbose\n--strict"})
-        self.expect(job, 1, "[pass] constraint:one_id")
+        self.expect(job, 1, "one_id (passed)")
         inputs = {"working-directory": "tomorrow", "rules": "../gnd.yaml", "args": "."}
         job = self.action(event, inputs | {"baseline": "../yesterday"})
         self.expect(job, *VERDICTS["bad"])
@@ -176,7 +176,7 @@ class GitLab(Recipe):
 
     def test_first_push(self) -> None:
         job = self.push(self.origin.tip("good"), NO_COMMIT)
-        self.expect(job, 1, "[fail] constraint:buyer")
+        self.expect(job, 1, "buyer: each customer")
 
     def test_a_failure_reaches_every_report(self) -> None:
         job = self.merge_request(self.origin.merge("bad", "main"))

@@ -23,7 +23,7 @@ pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
     let commands = [(check(gnd, &rules, &large), 1), (polars, 1), (check(gnd, &rules, &small), 3)];
     let [ours, theirs, small] = measure(commands, 5, scratch)?;
     ours.agrees_with(&theirs)?;
-    table::row("5 million edges", &ours, "Polars, SciPy", &theirs, Bar::ahead(4.0, 0.5));
+    table::row("5 million edges", &ours, "Polars, SciPy", &theirs, Bar::ahead(5.5, 0.5));
     table::row("  ten times the rows", &ours, "500,000", &small, Bar::within(12.0, 12.0));
     Ok(())
 }

@@ -5,6 +5,8 @@ mod databases;
 mod dbt;
 mod django;
 mod flights;
+mod frames;
+mod git;
 mod imports;
 mod layers;
 mod loops;
@@ -27,8 +29,12 @@ use crate::checkout;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub(crate) enum Name {
-    /// 5 million orders as CSV and Parquet, beside DuckDB
+    /// 5 million orders as CSV and Parquet, beside the faster of DuckDB and Polars
     Orders,
+    /// 5 million orders in a Polars frame, beside pandera and dataframely
+    Frames,
+    /// A `git:` baseline in which little changed, beside no baseline
+    Git,
     /// 5 million edges, beside Polars and SciPy
     Loops,
     /// 200,000 edges under 1,000 layers, units and keys, beside 100
@@ -39,9 +45,9 @@ pub(crate) enum Name {
     Django,
     /// A year of flights as CSV, beside DuckDB
     Flights,
-    /// Django from source, beside import-linter
+    /// Django from source, beside `ruff analyze graph` and import-linter
     Python,
-    /// webpack from source, beside dependency-cruiser
+    /// webpack from source, beside rev-dep and dependency-cruiser
     Javascript,
     /// A population of 5 million facts, beside DuckDB
     Scale,
@@ -89,6 +95,8 @@ pub(crate) fn run(names: &[Name], keep: Option<&Path>) -> anyhow::Result<()> {
     let scratch = &std::path::absolute(scratch.path())?;
     match name {
         Name::Orders => orders::run(gnd, scratch),
+        Name::Frames => frames::run(scratch),
+        Name::Git => git::run(gnd, scratch),
         Name::Loops => loops::run(gnd, scratch),
         Name::Layers => layers::run(gnd, scratch),
         Name::Shapes => orders::odd_shapes(gnd, scratch),

@@ -1,4 +1,4 @@
-//! Six rules over generated orders and customers, by gnd and by DuckDB, and how gnd's cost grows.
+//! Six rules over generated orders and customers, by gnd, DuckDB and Polars, and how gnd's cost grows.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -49,22 +49,27 @@ pub(super) fn rule_file(scratch: &Path, name: &str, orders: &str, rules: Json) -
 pub(super) fn run(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
     let (head, base) = (save(scratch.join("head"), ROWS, 1)?, save(scratch.join("base"), ROWS, 2)?);
     let tenth = save(scratch.join("tenth"), ROWS / 10, 1)?;
-    for (format, speed) in [("csv", 3.0), ("parquet", 2.5)] {
+    for (format, speed) in [("csv", 5.0), ("parquet", 4.5)] {
         let orders = format!("orders.{format}");
         let rules = rule_file(scratch, "all", &orders, all_rules())?;
-        let (mut duckdb, mut compared) = (script("orders")?, check(gnd, &rules, &head));
+        let mut duckdb = script("orders")?;
         duckdb.arg("check").arg(&head).arg(format);
+        let mut polars = script("polars_orders")?;
+        polars.arg(&head).arg(format);
+        let mut compared = check(gnd, &rules, &head);
         compared.arg("--baseline").arg(&base);
-        let commands =
-            [(check(gnd, &rules, &head), 1), (duckdb, 1), (compared, 1), (check(gnd, &rules, &tenth), 3)];
-        let [ours, theirs, compared, small] = measure(commands, ROUNDS, scratch)?;
+        let small = check(gnd, &rules, &tenth);
+        let commands = [(check(gnd, &rules, &head), 1), (duckdb, 1), (polars, 1), (compared, 1), (small, 3)];
+        let [ours, theirs, polars, compared, small] = measure(commands, ROUNDS, scratch)?;
         ours.agrees_with(&theirs)?;
+        ours.agrees_with(&polars)?;
         let keys = ["new", "standing"].map(|sort| compared.output["baseline"][sort].as_u64().unwrap_or(0));
         ensure!(
             keys.iter().all(|&count| count > 0) && compared.offending_rows() == ours.offending_rows(),
             "with a base: {keys:?}"
         );
         table::row(&format!("5 million orders, {format}"), &ours, "DuckDB", &theirs, Bar::ahead(speed, 0.5));
+        table::row("  the same", &ours, "Polars", &polars, Bar::ahead(speed, 1.0));
         table::row("  with a baseline", &compared, "without", &ours, Bar::within(2.5, 2.0));
         table::row("  ten times the rows", &ours, "500,000", &small, Bar::within(12.0, 12.0));
 

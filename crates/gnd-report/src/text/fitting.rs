@@ -5,7 +5,7 @@ use std::io;
 use anstyle::Style;
 use gnd_core::words::{loggable, printable};
 use gnd_engine::Cause;
-use textwrap::WordSplitter;
+use textwrap::{WordSplitter, WrapAlgorithm};
 use unicode_width::UnicodeWidthStr;
 
 use super::TextPage;
@@ -33,7 +33,9 @@ impl TextPage<'_> {
         let margin = " ".repeat(indent);
         let start = format!("{margin}{}", loggable(label.1));
         let hanging = format!("{margin}    ");
-        let options = textwrap::Options::new(self.width()).word_splitter(WordSplitter::NoHyphenation);
+        let options = textwrap::Options::new(self.width())
+            .word_splitter(WordSplitter::NoHyphenation)
+            .wrap_algorithm(WrapAlgorithm::FirstFit);
         let words = loggable(text.1);
         let lines = textwrap::wrap(&words, options.initial_indent(&start).subsequent_indent(&hanging));
         for (at, line) in lines.iter().enumerate() {
@@ -121,7 +123,9 @@ impl TextPage<'_> {
         };
         self.wrapped(2, (PLACE, &place), (PLAIN, &words))?;
         match row.culprit.map(|culprit| &culprit.cause) {
-            Some(Cause::Loop { cycle, .. }) => self.below(&message::cycle(cycle, row.pool())),
+            Some(Cause::Loop { cycle, .. }) if !self.options.verbose => {
+                self.below(&message::cycle(cycle, row.pool()))
+            }
             _ => self.below(&row.remark()),
         }
     }

@@ -60,6 +60,9 @@ impl TextPage<'_> {
 
     /// What stands under a rule's first line.
     pub(super) fn explanation(&mut self, verdict: &Verdict, judgement: &Judgement) -> io::Result<()> {
+        if self.options.verbose && verdict.is_broken() {
+            self.wrapped(2, (LABEL, "subjects: "), (PLAIN, &verdict.finding.subjects.to_string()))?;
+        }
         let shown = verdict.shown(self.options.rows(SHOWN_ROWS), self.options);
         self.fitted_rows(verdict, verdict.fresh_rows(judgement).take(shown.fresh))?;
         if shown.standing > 0 {

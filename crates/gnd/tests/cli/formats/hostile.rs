@@ -94,7 +94,7 @@ fn junit(v: &Verdict) {
 fn github(v: &Verdict) {
     let text = written("github");
     let lines: Vec<&str> = text.lines().collect();
-    assert_eq!((lines.len(), lines[4]), (5, "gnd: 4 violations of 3 rules"));
+    assert_eq!((lines.len(), lines[4]), (5, "gnd: FAILED: 3 of 3 rules are broken."));
     let (properties, message) = lines[0].strip_prefix("::error ").unwrap().split_once("::").unwrap();
     let keys: Vec<&str> = properties.split(',').map(|property| property.split_once('=').unwrap().0).collect();
     assert_eq!(keys, ["file", "line", "title"]);

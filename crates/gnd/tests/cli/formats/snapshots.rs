@@ -9,7 +9,7 @@ use crate::rule_file::project;
 fn assert_snapshots(case: &str, project: &Project, flags: &str, formats: &[&str]) {
     for format in formats {
         let mut written = project.run(&format!("check {flags} --format {format}")).stdout;
-        for asset in ["report.css", "report.js"] {
+        for asset in ["report.css", "rows.js", "drawings.js"] {
             let text =
                 std::fs::read_to_string(checkout().join("crates/gnd-report/src/html").join(asset)).unwrap();
             written = written.replace(&text, asset);

@@ -37,7 +37,7 @@ fn each_next_command_runs(v: &Verdict) {
     let text = project.run("check gnd.yaml . --baseline base --allow-vacuous --max-depth 9").stdout;
     let commands: Vec<&str> = text
         .lines()
-        .filter_map(|line| Some(line.strip_prefix("    next: gnd ")?.split_once("  #")?.0))
+        .filter_map(|line| Some(line.strip_prefix("  next: gnd ")?.split_once("  #")?.0))
         .collect();
     assert!(
         commands.contains(&"check gnd.yaml . --baseline base --max-depth 9 --allow-vacuous --verbose"),
@@ -53,8 +53,8 @@ fn each_next_command_runs(v: &Verdict) {
 fn a_path_in_the_next_command_is_one_word_to_a_shell() {
     let project = Project::empty()
         .with("$(it's)/gnd.yaml", "version: 1\nfacts: { t: t.csv }\nrules: { r: { in: t, unique: a } }");
-    let text = project.with("$(it's)/t.csv", "a\n1\n1\n").run("check $(it's)").stdout;
-    assert_has(&text.replace("\\g", "/g"), r"next: gnd check '$(it'\''s)/gnd.yaml'  #");
+    let text = project.with("$(it's)/t.csv", "a\n1\n1\n").run("check $(it's) --limit 1").stdout;
+    assert_has(&text.replace("\\g", "/g"), r"next: gnd check '$(it'\''s)/gnd.yaml' --verbose  #");
 }
 
 #[verdict::test]

@@ -25,16 +25,19 @@ fn the_added_import_that_closes_a_loop_comes_first() {
     let project = project.with("p/z.py", "\nfrom . import a").with("p/b.py", "from . import z\nimport p.b");
     let text = project.run("check --baseline git:HEAD").stdout;
     assert_eq!(
-        text.lines().skip(3).take(5).collect::<Vec<_>>(),
+        text.lines().take(6).collect::<Vec<_>>(),
         [
-            "    - p/z.py:2  p.z   p.a",
-            "        added, in the loop p.z -> p.a -> p.b -> p.z; without it, 3 new edges leave the loop",
-            "    - p/b.py:2  p.b   p.b",
-            "        added, in the loop p.b -> p.b",
-            "    rows not shown: 2 drawn into a loop and 1 standing",
+            "r: 4 new imports lie in loops, most of them because of the first (1 known)",
+            "  p/z.py:2  p.z imports p.a",
+            "    p.z -> p.a -> p.b -> p.z",
+            "  p/b.py:2  p.b imports p.b",
+            "    p.b -> p.b",
+            "  … 2 more, drawn into a loop by those",
         ]
     );
-    assert_eq!(project.run("check --baseline git:HEAD --verbose").stdout.matches("    - ").count(), 5);
+    let verbose = project.run("check --baseline git:HEAD --verbose").stdout;
+    assert_eq!(verbose.matches("\n  p/").count(), 5);
+    assert!(verbose.contains("p.z; without it, 3 new edges leave the loop"), "{verbose}");
 }
 
 #[test]
@@ -43,8 +46,9 @@ fn blame_is_bounded_on_a_large_loop() {
     let project = crate::rule_file::project("", "acyclic: true", format!("from,to\n{ring}"))
         .with("base/t.csv", "from,to\n");
     let text = project.run("check --baseline base --verbose").stdout;
+    let text = Vec::from_iter(text.split_whitespace()).join(" ");
     assert_eq!(
-        [text.matches("without it, 40000 new edges").count(), text.matches("      added").count()],
+        [text.matches("without it, 40000 new edges").count(), text.matches("added, in").count()],
         [500, 40_000]
     );
 }

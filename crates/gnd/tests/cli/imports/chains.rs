@@ -29,17 +29,17 @@ fn a_chain_that_reaches_a_further_layer_is_new_and_the_added_import_is_to_blame(
     assert_eq!(compared(&project, "git:HEAD"), [1, 2, 3, 0]);
     let text = project.run("check --baseline git:HEAD").stdout;
     assert_eq!(
-        text.lines().skip(3).take(3).collect::<Vec<_>>(),
+        text.lines().skip(1).take(3).collect::<Vec<_>>(),
         [
-            "    - p/util.py:2  p.util  p.near",
-            "        added, in the chain p.low.a -> p.util -> p.near -> p.far -> p.top",
-            "    rows not shown: 2 drawn into a chain and 3 standing",
+            "  p/util.py:2  p.util imports p.near",
+            "    added, in the chain p.low.a -> p.util -> p.near -> p.far -> p.top",
+            "  … 2 more, drawn into a chain by those",
         ]
     );
     let annotations = project.run("check --baseline git:HEAD --format github").stdout;
     assert_eq!(annotations.matches("::error").count(), 1);
     assert_has(&annotations, "::error file=p/util.py,line=2,");
-    assert_has(&annotations, "gnd: 2 new violations of 1 rule");
+    assert_has(&annotations, "gnd: FAILED: 1 of 1 rule has new violations.");
 }
 
 #[test]

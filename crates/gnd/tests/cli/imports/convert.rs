@@ -101,7 +101,7 @@ fn an_ignored_import_that_is_gone_fails_as_it_did_and_a_needless_one_does_not() 
         )
     };
     let needless = python().with("pyproject.toml", manifest("shop.web.* -> shop.orders"));
-    assert_has(&converted(&needless).0, "nothing is matched or excused by `=shop.web.* -> shop.orders`");
+    assert_has(&converted(&needless).0, "nothing is matched or excused by `=shop.web.* -> =shop.orders`");
     assert_eq!(broken_by(&needless, "src/shop/web/x.py", ""), "");
     assert_eq!(broken_by(&needless, "src/shop/web/x.py", "import shop.db"), "no_loops");
     let gone = python().with("pyproject.toml", manifest("shop.util -> shop.db"));
@@ -127,7 +127,7 @@ modules = [
     let (printed, written) = converted(&project);
     v.p(
         "what has no form is named",
-        printed.contains("`exact` of tach.toml") && written.contains("except: \"shop.db -> =shop.web\""),
+        printed.contains("`exact` of tach.toml") && written.contains("except: \"=shop.db -> =shop.web\""),
     );
     let plantings = [
         ("web", "import shop.billing, shop.util, shop", ""),

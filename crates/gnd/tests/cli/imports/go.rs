@@ -92,3 +92,16 @@ fn patterns_name_a_package_by_its_path_or_its_folder_and_a_move_makes_nothing_ne
     let misspelt = super::project("go: .", "forbid: { from: internal/a, to: internal/bb }", &files);
     assert_eq!(findings(&misspelt, ""), [json!("pattern-unmatched")]);
 }
+
+#[test]
+fn what_the_go_command_builds_only_on_demand_is_read_once_it_is_imported() {
+    let files = [
+        MODULE,
+        ("a.go", "package a\nimport (\"example.com/shop/_gen\"; \"example.com/shop/vendor\")"),
+        ("_gen/g.go", "package gen\nimport \"os\""),
+        ("_idle/i.go", "package idle\nimport \"io\""),
+        ("vendor/v.go", "/*\n//go:build ignore\n*/\npackage vendor\nimport \"net\""),
+    ];
+    let outside = Vec::from_iter(edges("go: .", &files).into_iter().filter(|edge| edge.contains('!')));
+    assert_eq!(outside, ["example.com/shop/_gen > !os", "example.com/shop/vendor > !net"]);
+}

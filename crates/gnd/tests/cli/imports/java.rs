@@ -28,7 +28,9 @@ fn uses(source: &str) -> Vec<String> {
 
 #[verdict::test]
 fn every_way_of_naming_a_class_is_an_edge(v: &Verdict) {
-    let cases: [(&str, &[&str]); 14] = [
+    let cases: [(&str, &[&str]); 16] = [
+        ("class Page { com.shop.db.@Near(1) Pool pool; }", &["com.shop.db.Pool", "com.shop.web.Near"]),
+        ("class Page { /* \\u002a/ Near near; /* */ }", &["com.shop.web.Near"]),
         ("import com.shop.db.Pool; class Page {}", &["com.shop.db.Pool"]),
         ("import com.shop.db.Pool.Slot; class Page {}", &["com.shop.db.Pool"]),
         (

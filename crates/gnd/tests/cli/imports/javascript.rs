@@ -182,7 +182,7 @@ fn components_and_hidden_files_are_read() {
     );
     crate::project::assert_has_row(
         &project.run("check").stdout,
-        "s/.h/x.js:1 s/.h/x.js s/a.vue\n - s/a.vue:3 s/a.vue s/.h/x.js\n",
+        "s/.h/x.js:1 s/.h/x.js imports s/a.vue\n s/a.vue:3 s/a.vue imports s/.h/x.js\n",
     );
 }
 

@@ -29,6 +29,8 @@ fn a_rule_that_could_not_fail_is_no_pass(v: &Verdict) {
         ("independent: [src/a, src/b], through: '**'", 4),
         ("independent: 'src/a*'", 4),
         ("allow: { src/a: src/b }", 0),
+        ("allow: { src: [] }", 4),
+        ("allow: { 'src/**': [] }", 4),
         ("allow: { src/a: [src/b, src/bb] }", 4),
         ("allow: { src/a: src/b, $unknown: [] }", 4),
         ("within: 'src/*', layers: [web.ts, db.ts], exhaustive: true", 0),
@@ -59,6 +61,7 @@ fn a_rule_that_could_not_fail_is_no_pass(v: &Verdict) {
 #[test]
 fn what_cannot_be_meant_is_refused() {
     assert_refused(&shop("independent: src/a"), "", &["only one unit", "src/a/*"]);
+    assert_refused(&shop("check: dependency <> 'undeclard'"), "", &["undeclard", "undeclared"]);
     assert_refused(&shop("acyclic: true, except: src/a"), "", &["is no edge", "->"]);
     assert_refused(
         &shop("allow: { src/a: [] }, indirect: true"),

@@ -54,7 +54,7 @@ fn each_import_has_a_kind_and_a_place() {
         edges_of(&project),
         ["a > !top", "a > !typed type", "a > !run", "a > !inner", "a > !top lazy", "a > !late lazy"]
     );
-    assert_has_row(&project.run("check").stdout, "- a.py:11 a late\n");
+    assert_has_row(&project.run("check").stdout, " a.py:11 a imports late\n");
     assert_has(
         &project.run("facts imports").stdout,
         "from,to,kind,external,file,line,specifier,dependency\na,top,top,true,a.py,1,top,undeclared\n",
@@ -92,7 +92,7 @@ fn a_module_without_imports_is_still_a_node() {
     assert_eq!(findings(&project("python: a", "layers: [a.web, a.db]", &files), ""), ["pass"]);
     assert_has(
         &project("python: a", "acyclic: true", &files).run("check").stdout,
-        "imports: declared, facts=1\n    3 modules, and 0 imports among them\n",
+        "imports: 3 modules, and 0 imports among them\n",
     );
 }
 

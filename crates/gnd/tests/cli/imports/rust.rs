@@ -101,7 +101,7 @@ fn crates_are_linked_by_their_manifests() {
         &super::project("rust: Cargo.toml", "forbid: { from: app, to: test_kit }", &files)
             .run("check")
             .stdout,
-        "c/app/Cargo.toml:7 app test_kit",
+        "c/app/Cargo.toml:7 app imports test_kit",
     );
 }
 

@@ -90,5 +90,8 @@ fn a_group_that_got_worse_is_new_alone_and_stays_so_until_it_is_accepted() {
 #[test]
 fn a_whole_table_that_got_worse_says_what_it_was() {
     let project = project("", "aggregate: { check: sum(a) <= 10 }", "a\n12\n").with("base/t.csv", "a\n11\n");
-    assert_has(&project.run("check --baseline base").stdout, "sum(a)=12; in the base, sum(a)=11\n");
+    assert_has(
+        &project.run("check --baseline base").stdout,
+        "sum(a)=12; in the base, sum(a)=11 (gnd.yaml:5)\n",
+    );
 }

@@ -257,7 +257,7 @@ fn a_text_in_a_rule_is_itself_however_its_accents_are_stored() {
         assert_eq!(of_csv(&format!("check: a not in ('{town}')"), &cells), json!([1, 2]));
     }
     let report = project("", "check: a is null", column(',', &cells)).run("check").stdout;
-    assert_has(&report, "\"Malmo\\u{308}\"");
+    assert_has(&report, "\"Malmo\u{308}\"");
 }
 
 #[test]

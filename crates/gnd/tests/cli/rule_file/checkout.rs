@@ -47,6 +47,7 @@ fn a_filter_is_run_and_one_that_fails_is_an_error() {
     let project = committed(project);
     assert_eq!(["git:HEAD", "git:HEAD code.yaml"].map(|it| compared(&project, it)), [[0, 0, 1, 0]; 2]);
     git(&project, "config filter.packed.smudge false");
+    let project = project.with("t.csv", "a\n-2\n").with("shop/a.py", "import shop.a, os\n");
     assert_refused(&project, "--baseline git:HEAD", &["git:HEAD:t.csv", "filter packed failed"]);
     assert_refused(
         &project,
@@ -93,7 +94,7 @@ fn a_submodule_that_the_clone_leaves_empty_is_empty_in_the_base() {
 fn a_file_whose_object_is_missing_is_not_absent() {
     let project =
         project("", "check: a > 0", "a\n1\n").with("code.yaml", CODE).with("shop/a.py", "import os\n");
-    let project = committed(project);
+    let project = committed(project).with("t.csv", "a\n2\n").with("shop/a.py", "import re\n");
     for (check, file) in [("", "t.csv"), ("code.yaml", "shop/a.py")] {
         let id = git(&project, &format!("rev-parse HEAD:{file}"));
         std::fs::remove_file(project.path().join(format!(".git/objects/{}/{}", &id[..2], id[2..].trim())))

@@ -13,7 +13,7 @@ fn written(project: &Project) -> String {
 fn the_rule_file_is_found_above_and_dir_moves_its_paths() {
     let project = project("", "check: a > 0", "a\n-1\n").with("deep/er/t.csv", "a\n1\n");
     let below = project.command("check").current_dir(project.path().join("deep/er")).output().unwrap();
-    assert_has_row(&String::from_utf8(below.stdout).unwrap(), "- ../../t.csv:2 -1");
+    assert_has_row(&String::from_utf8(below.stdout).unwrap(), " ../../t.csv:2 -1");
     assert_eq!(findings(&project, "gnd.yaml deep/er"), ["pass"]);
 }
 

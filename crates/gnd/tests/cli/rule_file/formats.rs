@@ -256,7 +256,8 @@ fn a_sheet_may_have_a_title_but_no_formula_that_was_never_computed() {
     assert_has_row(&sheet(titled, "").run("check").stdout, "t.xlsx:4 0\n");
     let summed =
         sheet(&[&["a", "b"], &["x", "2"], &["y", "3"], &["Total", "5=B2+B3"]], "").run("check").stdout;
-    assert_has(&summed, "facts=2\n    t.xlsx:4 is a row of totals");
+    assert_has(&summed, "t.xlsx:4 is a row of totals");
+    assert_has(&summed, "read t (2 rows)");
     assert_refused(
         &sheet(&[&["c", "d"], &["1", "-1"], &["a", "b"]], "")
             .with("gnd.yaml", rules("", "required: [a, b]").replace("csv", "xlsx")),

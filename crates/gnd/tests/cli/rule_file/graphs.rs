@@ -28,7 +28,7 @@ fn edge_names_the_columns_and_an_edge_is_listed_once() {
 fn loops_between_packages_are_described_by_package() {
     let run = project("", "acyclic: { between: 'a/*' }", "from,to\na/x/1,a/y/1\na/y/2,a/x/2\na/x/1,a/x/1\n")
         .run("check");
-    assert_has(&run.stdout, "1 strongly connected group (size 2) holds 2 edges");
+    assert_has(&run.stdout, "r: 2 edges lie in loops\n");
     assert_has(&run.stdout, "one loop: a/x -> a/y -> a/x");
 }
 
@@ -60,7 +60,7 @@ fn a_long_chain_costs_no_closure_and_shows_its_ends() {
     assert_has(&run.stdout, "but 2 edges break it");
     assert_has_row(
         &run.stdout,
-        "t.csv:2 low m0 in the chain low -> m0 -> m1 -> m2 -> m3 -> m4 -> … -> top\n",
+        "t.csv:2 low -> m0\n in the chain low -> m0 -> m1 -> m2 -> m3 -> m4 -> … -> top\n",
     );
-    assert_has_row(&run.stdout, "m50000 top in the chain low -> … -> m49996 ->");
+    assert_has_row(&run.stdout, "m50000 -> top\n in the chain low -> … -> m49996 ->");
 }

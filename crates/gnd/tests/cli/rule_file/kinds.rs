@@ -78,7 +78,7 @@ fn an_aggregate_judges_groups_by_exact_figures() {
 
     let whole = project("", "aggregate: { check: sum(x) < 7 }", table);
     assert_eq!(findings(&whole, ""), [json!([])]);
-    assert_has(&whole.run("check").stdout, "but it does not: sum(x)=7.3\n");
+    assert_has(&whole.run("check").stdout, "but it does not: sum(x)=7.3 (gnd.yaml:5)\n");
 }
 
 #[test]
@@ -133,7 +133,7 @@ fn nothing_passes_without_subjects_unless_its_floor_is_zero() {
     );
     assert_has(
         &project("", "unique: a, min_subjects: 0", "a\n").run("check").stdout,
-        "note: constraint:r (rules.r) passed with no subjects",
+        "this holds without subjects: t has no rows",
     );
     assert_eq!(
         ["", "--allow-vacuous"]
@@ -146,7 +146,7 @@ fn nothing_passes_without_subjects_unless_its_floor_is_zero() {
 #[test]
 fn a_row_is_shown_at_its_line_and_its_cells_stay_text() {
     let run = project("key: id", "check: a > 0", "title\n\nid,a\n\"x\ny\",1\n\n\u{1b}[2J,-1\n").run("check");
-    assert_has_row(&run.stdout, "- t.csv:7 \"\\u{1b}[2J\" -1\n");
+    assert_has_row(&run.stdout, " t.csv:7 \"\\u{1b}[2J\" -1\n");
 }
 
 #[test]
@@ -154,7 +154,7 @@ fn a_faulty_figure_shows_the_cell_to_blame() {
     let text = project("", "aggregate: { check: max(d) > date '2026-01-01' }", "d\nsoon\n2026-01-31\n5\n")
         .run("check")
         .stdout;
-    assert_has(&text, "it has no date where one is needed (see `missing` and `date_format`): max(d)=5\n");
+    assert_has(&text, "it has no date where one is needed (see `missing` and\n    `date_format`): max(d)=5 ");
     assert_has(
         &project("", "required: [a, b]", "a,b,c\n,,1\n").run("check").stdout,
         "but 2 cells are missing\n",

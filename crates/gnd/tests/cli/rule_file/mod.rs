@@ -17,10 +17,13 @@ mod graphs;
 mod init;
 mod keyless;
 mod kinds;
+mod memory;
 mod refresh;
 mod rows;
 mod snapshot;
 mod suites;
+mod text;
+mod unchanged;
 mod windows;
 
 use serde_json::{Value as Json, json};

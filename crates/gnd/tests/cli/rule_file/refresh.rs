@@ -76,7 +76,7 @@ fn a_rule_that_was_not_really_judged_resolves_nothing() {
         let project = project.with("t.csv", rows);
         let before = day(&project);
         let runs = ["", "--prune"].map(|flag| project.run(&format!("check --baseline day {flag}")));
-        assert_has(&runs[0].stdout, "12 resolved keys were not shown to be fixed");
+        assert_has(&runs[0].stdout, "12 known violations are not shown to be mended");
         assert_eq!((runs.map(|run| run.exit), day(&project)), ([exit; 2], before), "{rule}");
     }
 }

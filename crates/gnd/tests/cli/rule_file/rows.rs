@@ -59,7 +59,7 @@ fn comments_escapes_and_footers_hold_across_blocks() {
     );
     let run = large.run("check").stdout;
     assert_has_row(&run, "t.csv:90002 -1");
-    assert_has(&run, "facts=30001");
+    assert_has(&run, "read t (30,001 rows)");
 }
 
 fn rows_of(table: &str) -> Json {

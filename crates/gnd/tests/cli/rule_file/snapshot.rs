@@ -91,7 +91,7 @@ fn resolved_keys_fail_until_they_are_allowed_or_dropped() {
     let run = project.run("check --baseline day");
     assert_has(
         &run.stdout,
-        "the snapshot holds 1 resolved key, whose fault could return as standing\n    next: gnd check --baseline day --prune",
+        "the snapshot holds 1 resolved key, whose fault could return as standing\n  next: gnd check --baseline day --prune",
     );
     assert_eq!([run.exit, project.run("check --baseline day --allow-resolved").exit], [1, 0]);
     let project = project.with("t.csv", "id,qty\n1,-1\n2,2\n3,-3\n4,4\n");
