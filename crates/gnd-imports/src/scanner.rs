@@ -53,8 +53,10 @@ impl Scanner {
         let scanned = on_deep_stacks(|| {
             let written: Vec<&str> = code.roots.iter().map(|(root, _)| root.as_str()).collect();
             let mut tree = FileTree::new(store, &written, self.limits.file_bytes, self.is_compared);
-            let of_head = locked(&self.trees).get(&tree.roots).filter(|_| head.is_some()).cloned();
-            of_head.iter().for_each(|of_head| tree.inherit(of_head));
+            if let Some(of_head) = head.and_then(|_| locked(&self.trees).remove(&tree.roots)) {
+                tree.inherit(&of_head);
+                rayon::spawn(move || drop(of_head));
+            }
             let tree = Arc::new(tree);
             if self.is_compared && matches!(store, Store::Folder(_)) && head.is_none() {
                 locked(&self.trees).insert(tree.roots.clone(), tree.clone());

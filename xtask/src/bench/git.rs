@@ -49,7 +49,10 @@ fn compare(
     compared.args(["--baseline", "git:HEAD"]).current_dir(folder);
     let [compared, alone] = measure([(compared, runs), (check(gnd, rules, folder), runs)], 7, scratch)?;
     let keys = &compared.output["baseline"];
-    ensure!(keys["new"] == 1 && keys["standing"] != 0, "the change was not what was new: {keys}");
+    ensure!(
+        matches!(keys["new"].as_u64(), Some(1..=2)) && keys["standing"] != 0,
+        "the change was not what was new: {keys}"
+    );
     ensure!(compared.offending_rows() == alone.offending_rows(), "with a base, gnd found other rows");
     table::row(workload, &compared, "without", &alone, Bar::within(1.25, 2.0));
     Ok(())

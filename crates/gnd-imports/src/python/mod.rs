@@ -88,8 +88,8 @@ pub(crate) fn scan(scan: &mut CodeScan<'_>) {
         }
     }
     modules.prove(&imported);
-    let folders: BTreeSet<&str> =
-        roots.iter().flat_map(|root| &root.files).flat_map(|file| ancestors(split(file).0)).collect();
+    let innermost = HashSet::from_iter(roots.iter().flat_map(|root| &root.files).map(|file| split(file).0));
+    let folders = BTreeSet::from_iter(innermost.into_iter().flat_map(ancestors));
     let required = learn_packages(scan, &folders);
     modules.search_in(search_path(scan, &modules, &folders, &sources, &imported));
     let resolve = |(name, path, source): &(String, &String, &Arc<PyFile>)| -> Vec<Vec<(Target, _)>> {
@@ -142,8 +142,9 @@ pub(crate) fn scan(scan: &mut CodeScan<'_>) {
 fn read(scan: &mut CodeScan<'_>, path: String, sources: &mut PyImports) -> (Root, Imported) {
     let mut files = scan.files_under(&path, |_| true);
     files.retain(|file| {
-        [&SOURCES[..], &CYTHON, &COMPILED].iter().any(|sort| sort.contains(&extension(file)))
-            || scan.is_run_by(file, &["python", "uv"])
+        let extension = extension(file);
+        [&SOURCES[..], &CYTHON, &COMPILED].iter().any(|sort| sort.contains(&extension))
+            || extension.is_empty() && scan.is_run_by(file, &["python", "uv"])
     });
     let wanted = files.iter().map(String::as_str).filter(|file| !scan.is_excluded(file));
     let (readable, others): (Vec<&str>, Vec<&str>) =

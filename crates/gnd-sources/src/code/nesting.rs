@@ -51,10 +51,17 @@ fn measure(bytes: &[u8], lexer: Lexer, has_generics: bool) -> Result<(), Unparse
     let (mut outer, mut level, mut weight, mut at) = (Vec::new(), Bracket::default(), 0, 0);
     let (mut previous, mut may_separate) = (&b";"[..], false);
     while let Some(&byte) = bytes.get(at) {
+        if byte == b' ' || byte == b'\t' {
+            at += 1;
+            continue;
+        }
         let (start, rest) = (at, &bytes[at..]);
-        let is_value = is_word(previous[0]) && previous != b"return" || b")]\"'`".contains(&previous[0]);
+        let is_value = || {
+            is_word(previous[0]) && previous != b"return"
+                || matches!(previous[0], b')' | b']' | b'"' | b'\'' | b'`')
+        };
         if let Some(length) = blank(rest, lexer) {
-            may_separate |= byte == b'\n' && is_javascript && is_value;
+            may_separate = may_separate || byte == b'\n' && is_javascript && is_value();
             if matches!(byte, b'\n' | b'\r')
                 && lexer == Lexer::Python
                 && outer.is_empty()
@@ -65,18 +72,18 @@ fn measure(bytes: &[u8], lexer: Lexer, has_generics: bool) -> Result<(), Unparse
             at += length;
             continue;
         }
-        at += token(rest, lexer, !is_value && previous != b"<" && previous != b"}");
+        at += token(rest, lexer, byte == b'/' && !is_value() && previous != b"<" && previous != b"}");
         let before = std::mem::replace(&mut previous, &bytes[start..at]);
         let starts_afresh =
-            (is_word(byte) || byte == b'#' || before == b";") && !CONTINUATIONS.contains(&previous);
+            || (is_word(byte) || byte == b'#' || before == b";") && !CONTINUATIONS.contains(&previous);
         let ends_an_element = is_javascript && (rest.starts_with(b"</") || rest.starts_with(b"/>"));
-        if std::mem::take(&mut may_separate) && starts_afresh
+        if std::mem::take(&mut may_separate) && starts_afresh()
             || is_javascript && previous == b"case"
             || ends_an_element
         {
             (weight, level.lists) = (level.floor, 0);
         }
-        weight += if is_javascript && b"|'\"".contains(&byte) { 1 } else { TOKEN };
+        weight += if is_javascript && matches!(byte, b'|' | b'\'' | b'"') { 1 } else { TOKEN };
         let mut is_in_a_template = byte == b'`' && is_javascript;
         match previous {
             b"(" | b"[" | b"{" => {
@@ -133,17 +140,17 @@ fn is_too_small_to_matter(bytes: &[u8]) -> bool {
         && bytes.len() + lambdas * MAX_TOKENS / MAX_BRACKETS <= MAX_TOKENS
 }
 
-/// The length of the space or comment that `rest` starts with.
+/// The length of the line end or comment that `rest` starts with.
 #[inline(always)]
 fn blank(rest: &[u8], lexer: Lexer) -> Option<usize> {
     match (rest, lexer) {
-        ([b'\n' | b'\r' | b'\t', ..], _) => Some(1),
-        ([b' ', ..], _) => Some(rest.iter().take_while(|&&byte| byte == b' ').count()),
+        ([b'\n' | b'\r', ..], _) => Some(1),
         ([b'#', ..], Lexer::Python) | ([b'/', b'/', ..], Lexer::JavaScript | Lexer::Rust) => {
             Some(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len()))
         }
         ([b'/', b'*', ..], Lexer::JavaScript | Lexer::Rust) => {
-            Some(memchr::memmem::find(&rest[2..], b"*/").map_or(rest.len(), |end| end + 4))
+            let end = memchr::memchr_iter(b'/', rest).find(|&at| at > 2 && rest[at - 1] == b'*');
+            Some(end.map_or(rest.len(), |at| at + 1))
         }
         _ => None,
     }
@@ -163,8 +170,19 @@ fn token(rest: &[u8], lexer: Lexer, expects_a_value: bool) -> usize {
     }
 }
 
+#[inline(always)]
 fn is_word(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$' || !byte.is_ascii()
+    // A table takes no branch on the kind of each letter.
+    static IS_WORD: [bool; 256] = {
+        let mut table = [true; 256];
+        let mut byte = 0u8;
+        while byte.is_ascii() {
+            table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_' || byte == b'$';
+            byte += 1;
+        }
+        table
+    };
+    IS_WORD[usize::from(byte)]
 }
 
 /// The length of a string. One that is not closed where it must be ends with its line.

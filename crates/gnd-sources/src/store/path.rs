@@ -2,7 +2,8 @@
 
 /// A path's folder and its name.
 pub fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
+    // Names are too short for a searcher to pay for its setting up.
+    path.bytes().rposition(|byte| byte == b'/').map_or(("", path), |at| (&path[..at], &path[at + 1..]))
 }
 
 /// `None` if it leads above the top.

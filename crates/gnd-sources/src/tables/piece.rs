@@ -78,14 +78,21 @@ impl Piece {
         self.texts > SAMPLED_TEXTS && self.pool.text_count() * 2 > self.texts
     }
 
-    /// Where few texts repeat, looking each one up here would only double the work of the run's own pool.
     #[inline(always)]
     pub(super) fn text(&mut self, text: &str) -> Value {
-        if let Some(instant) = Value::of_spelt_instant(text) {
-            return instant;
-        }
+        Value::of_spelt_instant(text).unwrap_or_else(|| self.word(text))
+    }
+
+    /// A text that is no date. Where few repeat, looking each one up here would only double the work of the run's own pool.
+    #[inline(always)]
+    pub(super) fn word(&mut self, text: &str) -> Value {
         self.texts += 1;
-        if self.seldom_repeats() { self.pool.unshared_text(text) } else { self.pool.text(text) }
+        if self.seldom_repeats() { self.pool.unshared_text(text) } else { self.shared_text(text) }
+    }
+
+    #[inline(never)]
+    fn shared_text(&mut self, text: &str) -> Value {
+        self.pool.text(text)
     }
 
     #[cfg(feature = "arrow")]
@@ -111,9 +118,14 @@ impl Piece {
     /// A string of a typed source is a number only if it is that number's shortest spelling.
     #[inline(always)]
     pub(super) fn string(&mut self, text: &str) -> Value {
-        if text.as_bytes().first().is_some_and(u8::is_ascii_alphabetic) {
-            return self.text(text);
+        match text.as_bytes().first().is_some_and(u8::is_ascii_alphabetic) {
+            true => self.word(text),
+            false => self.perhaps_a_number(text),
         }
+    }
+
+    #[inline(never)]
+    fn perhaps_a_number(&mut self, text: &str) -> Value {
         let marked = self.mark.and_then(|mark| marked_number(text, mark));
         let number = marked.or_else(|| Decimal::shortest(text)).map(|number| (number, Mark::Point));
         self.number_or_text(text, number)

@@ -9,7 +9,7 @@ use gnd_facts::SourceError;
 use super::cells::CellReader;
 use super::layout::CsvLayout;
 use super::records::{CsvCell, Records};
-use super::usual::{Bounds, Marks};
+use super::usual::{Bounds, Marks, mark_offsets};
 use super::{END_OF_FILE, refuse_a_conflict};
 use crate::tables::filters::RowBatch;
 use crate::tables::piece::{CellSource, Pieces};
@@ -116,11 +116,12 @@ impl CsvParser<'_> {
             last: None,
         };
         let most_rows = (text.len() / width).max(1);
-        let mut marks = Marks::new(text.as_bytes(), punctuation);
+        let offsets = mark_offsets(text.as_bytes(), punctuation);
+        let mut marks = Marks::new(text.as_bytes(), &offsets, punctuation);
         let run_rows =
             if punctuation.is_usual() { (RUN_CELLS / width).max(RUN_ROWS).min(most_rows) } else { 0 };
         let mut bounds = vec![Bounds::default(); width * run_rows];
-        let expected = memchr::memchr_iter(b'\n', text.as_bytes()).count().min(most_rows) + 1;
+        let expected = offsets.len() / width + 1;
         reading.rows.pieces.iter_mut().for_each(|piece| piece.values.reserve(expected));
         while reading.records.has_a_row() {
             let usual = self.usual_rows(&mut reading, &mut marks, &mut bounds);

@@ -55,40 +55,69 @@ impl CellReader {
         }
     }
 
-    /// Adds some cells of `block`.
-    #[inline(never)]
-    pub(super) fn add(&mut self, block: &str, cells: impl Iterator<Item = Bounds>, piece: &mut Piece) {
-        let mut values = std::mem::take(&mut piece.values);
-        let point = piece.plain_mark().filter(|_| !self.is_text);
-        let has_few_texts = piece.pool.text_count() <= FEW_TEXTS;
-        for Bounds { start, end, is_quoted } in cells {
-            let (length, mut key) = (end - start, None);
-            let quick = match block.as_bytes()[start..].first_chunk::<16>() {
-                Some(ahead @ [b'A'..=b'z', ..]) if has_few_texts && (1..=16).contains(&length) => {
-                    let key = *key.insert(Words::key(ahead, length, is_quoted));
-                    let known = self.words.as_mut().map(|words| *words.entry(key)).filter(|it| it.0 == key);
-                    piece.texts += usize::from(known.is_some());
-                    known.map(|(_, value)| value)
-                }
-                Some(ahead @ [0..b'A', ..]) if length <= 9 => {
-                    point.and_then(|point| Decimal::tiny_plain(ahead, length, point)).map(Value::float)
-                }
-                _ => None,
-            };
-            values.push(match quick {
-                Some(value) => value,
-                None => {
-                    let raw = &block[start..end];
-                    let value = self.value(if is_quoted { raw } else { trimmed(raw) }, piece);
-                    if let Some(key) = key {
-                        let words = self.words.get_or_insert_with(|| Box::new(Words([(0, value); WORDS])));
-                        *words.entry(key) = (key, value);
+    /// Adds some cells of `block`. Each kind of cell has a loop of its own, which is small enough for the registers.
+    pub(super) fn add(
+        &mut self,
+        block: &str,
+        cells: impl Iterator<Item = Bounds> + Clone,
+        piece: &mut Piece,
+    ) {
+        let first =
+            cells.clone().map(|cell| &block.as_bytes()[cell.start..cell.end]).find(|it| !it.is_empty());
+        let text = |cell: Bounds| block.get(cell.start..cell.end);
+        let ahead = |cell: Bounds| block.as_bytes().get(cell.start..)?.first_chunk::<16>();
+        match first.unwrap_or_default() {
+            [b'A'..=b'z', ..] if piece.pool.text_count() <= FEW_TEXTS => {
+                let mut words =
+                    self.words.take().unwrap_or_else(|| Box::new(Words([(0, Value::NULL); WORDS])));
+                self.each(block, cells, piece, |cell, piece| {
+                    let length = cell.end - cell.start;
+                    let bytes = ahead(cell).filter(|it| matches!((it[0], length), (b'A'..=b'z', 1..=16)))?;
+                    let key = Words::key(bytes, length, cell.is_quoted);
+                    let entry = words.entry(key);
+                    if entry.0 == key {
+                        piece.texts += 1;
+                    } else {
+                        *entry = (key, self.any(block, cell, piece));
                     }
-                    value
-                }
-            });
+                    Some(entry.1)
+                });
+                self.words = Some(words);
+            }
+            [b'A'..=b'z', ..] => self.each(block, cells, piece, |cell, piece| {
+                let word = text(cell).filter(|it| matches!(it.as_bytes(), [b'A'..=b'z', .., b'!'..=b'~']))?;
+                Some(piece.word(word))
+            }),
+            [_, _, _, _, b'-', _, _, b'-', ..] => {
+                self.each(block, cells, piece, |cell, _| Value::of_spelt_instant(text(cell)?))
+            }
+            _ => {
+                let point = piece.plain_mark().filter(|_| !self.is_text);
+                self.each(block, cells, piece, |cell, _| {
+                    Decimal::tiny_plain(ahead(cell)?, cell.end - cell.start, point?).map(Value::float)
+                })
+            }
         }
+    }
+
+    /// `quick` may leave any cell to the general path.
+    #[inline(never)]
+    fn each(
+        &self,
+        block: &str,
+        cells: impl Iterator<Item = Bounds>,
+        piece: &mut Piece,
+        mut quick: impl FnMut(Bounds, &mut Piece) -> Option<Value>,
+    ) {
+        let mut values = std::mem::take(&mut piece.values);
+        values.extend(cells.map(|cell| quick(cell, piece).unwrap_or_else(|| self.any(block, cell, piece))));
         piece.values = values;
+    }
+
+    #[inline(never)]
+    fn any(&self, block: &str, cell: Bounds, piece: &mut Piece) -> Value {
+        let raw = &block[cell.start..cell.end];
+        self.value(if cell.is_quoted { raw } else { trimmed(raw) }, piece)
     }
 }
 

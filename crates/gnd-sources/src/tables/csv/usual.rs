@@ -1,4 +1,7 @@
-//! Splits the rows that have nothing odd about them, 64 bytes at a time. The others are left to [`Records`](super::records::Records).
+//! Splits the rows that have nothing odd about them. The others are left to [`Records`](super::records::Records).
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch, u8x64};
 
 use super::records::Punctuation;
 
@@ -10,54 +13,64 @@ pub(super) struct Bounds {
     pub(super) is_quoted: bool,
 }
 
-/// Finds the separators, quotes and line ends of a text, in order.
+/// Where the separators, quotes and line ends of a block are, by the widest vectors that this processor has.
+pub(super) fn mark_offsets(bytes: &[u8], punctuation: &Punctuation) -> Vec<u32> {
+    offsets_at(Level::new(), bytes, punctuation)
+}
+
+fn offsets_at(level: Level, bytes: &[u8], &Punctuation { separator, quote, .. }: &Punctuation) -> Vec<u32> {
+    dispatch!(level, simd => offsets(simd, bytes, [separator, quote, b'\n', b'\r']))
+}
+
+#[inline(always)]
+fn offsets<S: Simd>(simd: S, bytes: &[u8], marks: [u8; 4]) -> Vec<u32> {
+    let (windows, rest) = bytes.as_chunks::<64>();
+    let mut offsets = Vec::with_capacity(bytes.len() / 4);
+    let mut start = 0;
+    for window in windows {
+        let window = u8x64::from_slice(simd, window);
+        let is_an_end = window.simd_eq(marks[2]) | window.simd_eq(marks[3]);
+        let mut bits = (window.simd_eq(marks[0]) | window.simd_eq(marks[1]) | is_an_end).to_bitmask();
+        let count = offsets.len() + bits.count_ones() as usize;
+        // Writing a few too many costs less than a branch on their number.
+        while bits != 0 {
+            let mut some = [0; 12];
+            for offset in &mut some {
+                *offset = start + bits.trailing_zeros();
+                bits &= bits.wrapping_sub(1);
+            }
+            offsets.extend_from_slice(&some);
+        }
+        offsets.truncate(count);
+        start += 64;
+    }
+    offsets.extend((start..).zip(rest).filter(|(_, byte)| marks.contains(byte)).map(|(at, _)| at));
+    offsets
+}
+
+/// Goes through the [marks](mark_offsets) of a text, in order.
 #[derive(Clone, Copy)]
 pub(super) struct Marks<'a> {
     bytes: &'a [u8],
     separator: u8,
     quote: u8,
-    /// The marks that are still to come among the 64 bytes from `window`, as bits.
-    window: usize,
-    bits: u64,
+    offsets: &'a [u32],
+    next: usize,
 }
 
 impl<'a> Marks<'a> {
-    pub(super) fn new(bytes: &'a [u8], &Punctuation { separator, quote, .. }: &Punctuation) -> Self {
-        let mut marks = Self { bytes, separator, quote, window: 0, bits: 0 };
-        marks.seek(0);
-        marks
+    pub(super) fn new(bytes: &'a [u8], offsets: &'a [u32], punctuation: &Punctuation) -> Self {
+        Self { bytes, separator: punctuation.separator, quote: punctuation.quote, offsets, next: 0 }
     }
 
-    #[inline(always)]
-    pub(super) fn seek(&mut self, window: usize) {
-        (self.window, self.bits) =
-            (window, Self::among(self.bytes.get(window..).unwrap_or_default(), self.separator, self.quote));
-    }
-
-    /// Written so that the compiler uses vector instructions, on every processor that has them.
-    #[inline]
-    fn among(rest: &[u8], separator: u8, quote: u8) -> u64 {
-        let mut padded = [u8::MAX; 64];
-        let bytes = rest.first_chunk().unwrap_or_else(|| {
-            padded[..rest.len()].copy_from_slice(rest);
-            &padded
-        });
-        let mut flags = [0u8; 64];
-        for (flag, &byte) in flags.iter_mut().zip(bytes) {
-            *flag = u8::from((byte == separator) | (byte == quote) | (byte == b'\n') | (byte == b'\r'));
-        }
-        // The product gathers the lowest bit of each of eight bytes in its highest byte.
-        let gathered = |eight: &[u8; 8]| u64::from_le_bytes(*eight).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-        flags.as_chunks().0.iter().rev().fold(0, |bits, eight| bits << 8 | gathered(eight))
+    pub(super) fn seek(&mut self, start: usize) {
+        self.next = self.offsets.partition_point(|&offset| (offset as usize) < start);
     }
 
     #[inline(always)]
     fn next(&mut self) -> Option<(usize, u8)> {
-        while self.bits == 0 {
-            (self.window + 64 < self.bytes.len()).then(|| self.seek(self.window + 64))?;
-        }
-        let at = self.window + self.bits.trailing_zeros() as usize;
-        self.bits &= self.bits - 1;
+        let at = *self.offsets.get(self.next)? as usize;
+        self.next += 1;
         Some((at, self.bytes[at]))
     }
 
@@ -97,6 +110,23 @@ mod tests {
     use super::*;
 
     #[verdict::test]
+    fn vectors_of_any_width_find_every_mark(v: &verdict::Verdict) {
+        let mut random = fastrand::Rng::with_seed(1);
+        let commas = Punctuation::new(b',', &Default::default());
+        let texts = (0..2000).map(|_| {
+            let bytes = &b",\"\n\rabcdefghijklmnop\xff"[..random.usize(1..=21)];
+            Vec::from_iter((0..random.usize(..300)).map(|_| bytes[random.usize(..bytes.len())]))
+        });
+        v.p_all("they do", texts, |text| {
+            let expected =
+                Vec::from_iter((0..).zip(text).filter(|it| b",\"\n\r".contains(it.1)).map(|it| it.0));
+            [Level::new(), Level::baseline()]
+                .iter()
+                .all(|&level| offsets_at(level, text, &commas) == expected)
+        });
+    }
+
+    #[verdict::test]
     fn a_usual_row_has_the_cells_that_the_full_splitter_finds(v: &verdict::Verdict) {
         let mut random = fastrand::Rng::with_seed(2);
         let parts =
@@ -106,7 +136,8 @@ mod tests {
         let commas = Punctuation::new(b',', &Default::default());
         let usual = texts.filter_map(|text| {
             let mut cells = [Bounds::default(); 3];
-            let end = Marks::new(text.as_bytes(), &commas).row(0, &mut cells)?;
+            let offsets = mark_offsets(text.as_bytes(), &commas);
+            let end = Marks::new(text.as_bytes(), &offsets, &commas).row(0, &mut cells)?;
             Some((cells.map(|cell| (text[cell.start..cell.end].to_owned(), cell.is_quoted)), end, text))
         });
         v.min(3000).p_all("it does, and the same end", usual, |(cells, end, text)| {

@@ -22,7 +22,7 @@ impl Runs {
 
     /// `None` if the bytes end first.
     #[inline(always)]
-    pub(super) fn next(&mut self) -> Option<u32> {
+    fn next(&mut self) -> Option<u32> {
         while self.left == 0 {
             self.start_a_run()?;
         }
@@ -31,6 +31,33 @@ impl Runs {
             self.bit += self.width;
             self.bits_at(self.bit - self.width)
         })
+    }
+
+    /// Fills `values` with what `map` makes of the next values, a run at a time.
+    #[inline(always)]
+    pub(super) fn fill<T: Copy>(
+        &mut self,
+        mut values: &mut [T],
+        mut map: impl FnMut(u32) -> Option<T>,
+    ) -> Option<()> {
+        while !values.is_empty() {
+            while self.left == 0 {
+                self.start_a_run()?;
+            }
+            let run = values.split_off_mut(..self.left.min(values.len()))?;
+            self.left -= run.len();
+            if let Some(repeated) = self.repeated {
+                run.fill(map(repeated)?);
+                continue;
+            }
+            let mut bit = self.bit;
+            for value in run {
+                *value = map(self.bits_at(bit)?)?;
+                bit += self.width;
+            }
+            self.bit = bit;
+        }
+        Some(())
     }
 
     /// The next value, and how many like it were taken: at least one, and at most `most`.
@@ -85,6 +112,8 @@ mod tests {
         let rest = [(5, 100), (5, 29), (1, 1), (6, 1)];
         assert!(std::iter::from_fn(|| alike.next_alike(100)).eq(singly.chain(rest)));
         let expected = (0..8).rev().chain([5; 129]).chain([1, 6]);
-        assert!(std::iter::from_fn(|| runs.next()).eq(expected));
+        let mut values = [0; 139];
+        assert!(values.chunks_mut(5).all(|some| runs.fill(some, Some).is_some()));
+        assert!(values.into_iter().eq(expected) && runs.next().is_none());
     }
 }

@@ -46,6 +46,12 @@ impl PlainTexts {
             _ => piece.binary(&self.bytes()[range]),
         }
     }
+
+    /// The same, kept out of the loop over a dictionary's entries, where it is seldom needed.
+    #[inline(never)]
+    fn entry(&self, range: Range<usize>, piece: &mut Piece) -> Value {
+        self.value(range, piece)
+    }
 }
 
 enum PageCells {
@@ -111,26 +117,28 @@ impl PageTexts {
         Ok(Piece { values, ..piece })
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn read(&mut self, values: &mut [Value], known: &mut [Option<Value>], piece: &mut Piece) -> Option<()> {
         match &mut self.cells {
-            PageCells::Plain(plain, at) => {
+            PageCells::Plain(plain, next) => {
+                let mut at = *next;
                 for value in values {
-                    *value = plain.value(plain.next(at)?, piece);
+                    *value = plain.value(plain.next(&mut at)?, piece);
                 }
+                *next = at;
+                Some(())
             }
             PageCells::Entries(entries) => {
-                for value in values {
-                    let entry = entries.next()? as usize;
-                    *value = known.get(entry).copied().flatten().or_else(|| {
-                        let value = self.dictionary.value(self.entries.get(entry)?.clone(), piece);
-                        known.get_mut(entry).into_iter().for_each(|known| *known = Some(value));
+                entries.fill(values, |entry| match known.get_mut(entry as usize) {
+                    Some(Some(value)) => Some(*value),
+                    slot => {
+                        let value = self.dictionary.entry(self.entries.get(entry as usize)?.clone(), piece);
+                        slot.into_iter().for_each(|slot| *slot = Some(value));
                         Some(value)
-                    })?;
-                }
+                    }
+                })
             }
         }
-        Some(())
     }
 
     fn open(&mut self, page: Page) -> Option<()> {
