@@ -4,11 +4,9 @@
 # One target folder for every build, so that the dependencies are compiled once.
 export CARGO_TARGET_DIR
 CARGO_TARGET_DIR=$(realpath -m "${CARGO_TARGET_DIR:-target}")
+CARGO_TARGET_DIR=${CARGO_TARGET_DIR%/installs}/installs
+# Optimising would take a third of the whole run, and prove nothing about installing.
+export CARGO_PROFILE_RELEASE_OPT_LEVEL=0
 scratch=$(mktemp -d)
 
-clean_up() {
-    rm -rf "$scratch"
-    # Cargo would take the commit's build for a build of uncommitted edits, since they are older.
-    git diff --name-only -z HEAD | xargs -0 --no-run-if-empty touch --no-create --
-}
-trap clean_up EXIT
+trap 'rm -rf "$scratch"' EXIT

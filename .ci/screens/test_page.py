@@ -14,6 +14,8 @@ from playwright.sync_api import Browser, Page, ViewportSize, expect, sync_playwr
 ROWS = 60_000
 NEW_ROWS = 150
 MAX_ROWS = 250_000
+LAPTOP: ViewportSize = {"width": 1366, "height": 657}
+PHONE: ViewportSize = {"width": 390, "height": 664}
 MARKUP = "</script><script>throw 1</script><img src=x onerror=alert(1)>"
 RULES = """\
 version: 1
@@ -48,7 +50,7 @@ def reports(folder: Path) -> dict[str, str]:
     heads = {
         "failed": (1, {"orders.csv": orders, "uses.csv": edges}),
         "accepted": (0, known),
-        "empty": (4, {**known, "orders.csv": orders[:1]}),
+        "empty": (2, {**known, "orders.csv": orders[:1]}),
         "cut": (1, {**known, "orders.csv": many}),
     }
     return {
@@ -58,7 +60,7 @@ def reports(folder: Path) -> dict[str, str]:
 
 
 class Laptop(unittest.TestCase):
-    size: ClassVar[ViewportSize] = {"width": 1366, "height": 657}
+    size: ClassVar[ViewportSize] = LAPTOP
     browser: ClassVar[Browser]
     addresses: ClassVar[dict[str, str]]
 
@@ -66,7 +68,7 @@ class Laptop(unittest.TestCase):
     def setUpClass(cls) -> None:
         folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         cls.addresses = reports(folder)
-        cls.browser =  cls.enterClassContext(sync_playwright()).chromium.launch(
+        cls.browser = cls.enterClassContext(sync_playwright()).chromium.launch(
             executable_path=os.environ.get("CHROMIUM") or shutil.which("chromium"),
             args=["--disable-background-networking", "--disable-quic"],
         )
@@ -142,10 +144,12 @@ class Laptop(unittest.TestCase):
     def test_the_filter_knows_columns_cells_and_no_folder(self) -> None:
         page = self.opened()
         for words, count in [
-            ("order5999", "10"),
+            ("~order5999", "10"),
+            ("order5999", "1"),
+            ("rder5999", "10"),
             ("id=order5999", "1"),
             ("=order5999", "1"),
-            ("total=-6 id~order599", "15"),
+            ("total=-6 id~order599", "16"),
             ("failed", "0"),
             ("uses.csv:5", "2"),
         ]:
@@ -173,7 +177,7 @@ class Laptop(unittest.TestCase):
     def test_the_keyboard_filters_and_turns_pages(self) -> None:
         page = self.opened()
         page.keyboard.press("/")
-        page.keyboard.type("ORDER5999")
+        page.keyboard.type("RDER5999")
         expect(page.locator("#total")).to_have_text("10 of 60,006 rows")
         for key in ["Backspace", "Shift+Tab", "ArrowRight"]:
             page.keyboard.press(key)
@@ -209,7 +213,7 @@ class Laptop(unittest.TestCase):
         )
         expect(page.locator(".layers .added title")).to_have_text("db → web: 1 new")
         page.get_by_role("radio", name="New").check()
-        expect(loops.locator(".standing").first).to_have_css("opacity", "0.08")
+        expect(loops.locator(".edge.standing").first).to_have_css("opacity", "0.08")
 
     def test_the_colours_follow_the_system(self) -> None:
         def brightness(page: Page, of: str) -> int:
@@ -225,4 +229,4 @@ class Laptop(unittest.TestCase):
 
 
 class Phone(Laptop):
-    size: ClassVar[ViewportSize] = {"width": 390, "height": 664}
+    size: ClassVar[ViewportSize] = PHONE

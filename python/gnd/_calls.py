@@ -88,8 +88,14 @@ def _arguments(
 
 def _stream(name: str, frame: ArrowStream) -> object:
     if not hasattr(frame, "__arrow_c_stream__"):
-        advice = "call its collect()" if hasattr(frame, "collect") else "make a DataFrame of it"
-        raise TypeError(f"facts[{name!r}] is a {type(frame).__name__}, which is no Arrow stream; {advice}")
+        advice = (
+            "call its collect()"
+            if hasattr(frame, "collect")
+            else "make a DataFrame of it"
+        )
+        raise TypeError(
+            f"facts[{name!r}] is a {type(frame).__name__}, which is no Arrow stream; {advice}"
+        )
     return frame.__arrow_c_stream__()
 
 
@@ -100,7 +106,9 @@ def _rule_file(rules: Mapping[str, object], frames: _Frames) -> str:
         declared = dict(declared)
         for name in frames:
             entry = declared.get(name, {})
-            declared[name] = {"file": name, **entry} if isinstance(entry, Mapping) else entry
+            declared[name] = (
+                {"file": name, **entry} if isinstance(entry, Mapping) else entry
+            )
     whole = {"version": 1, **rules, "facts": declared}
     return json.dumps(whole, indent=2, ensure_ascii=False, default=_plain)
 

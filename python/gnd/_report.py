@@ -7,7 +7,9 @@ from typing import Literal, NamedTuple
 from ._native import Run
 
 Verdict = Literal["pass", "fail", "warning", "vacuous", "unchecked"]
-_Format = Literal["text", "json", "html", "markdown", "csv", "junit", "sarif", "github", "gitlab"]
+_Format = Literal[
+    "text", "json", "html", "markdown", "csv", "junit", "sarif", "github", "gitlab"
+]
 
 
 class InputError(ValueError):
@@ -46,7 +48,8 @@ class Report(Mapping[str, RuleResult]):
     def __init__(self, run: Run) -> None:
         self._run = run
         self._results = {
-            result[0]: RuleResult(*result, Rows(run, at)) for at, result in enumerate(run.results())
+            result[0]: RuleResult(*result, Rows(run, at))
+            for at, result in enumerate(run.results())
         }
 
     @property

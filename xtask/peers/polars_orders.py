@@ -13,7 +13,9 @@ import polars as pl
 def scan(file: Path) -> pl.LazyFrame:
     if file.suffix == ".csv":
         dates = {"placed": pl.Date, "shipped": pl.Date}
-        return pl.scan_csv(file, schema_overrides=dates if "orders" in file.name else None)
+        return pl.scan_csv(
+            file, schema_overrides=dates if "orders" in file.name else None
+        )
     return pl.scan_parquet(file)
 
 
@@ -29,9 +31,15 @@ def counts(folder: Path, extension: str) -> dict[str, int]:
             in_order=(pl.col("shipped") < pl.col("placed")).sum(),
         ),
         customers.select(customer_key=pl.col("id").is_duplicated().sum()),
-        orders.join(customers, left_on="customer", right_on="id", how="anti").select(buyer=pl.len()),
+        orders.join(customers, left_on="customer", right_on="id", how="anti").select(
+            buyer=pl.len()
+        ),
     ]
-    return {name: frame[name].item() for frame in pl.collect_all(queries) for name in frame.columns}
+    return {
+        name: frame[name].item()
+        for frame in pl.collect_all(queries)
+        for name in frame.columns
+    }
 
 
 if __name__ == "__main__":

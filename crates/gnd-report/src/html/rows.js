@@ -15,6 +15,8 @@ const filters = /** @type {HTMLFormElement} */ (document.getElementById("filters
 const search = /** @type {HTMLInputElement} */ (filters.elements.namedItem("words"));
 const total = /** @type {HTMLOutputElement} */ (document.getElementById("total"));
 const columnNames = new Set(data.rules.flatMap((rule) => rule.headings.flat()).map((name) => name.toLowerCase()));
+/** @type {Set<string> | undefined} */
+let allCells;
 const collator = new Intl.Collator("en", { numeric: true });
 
 /** @type {(tag: string, className: string, ...children: (Node | string)[]) => HTMLElement} */
@@ -34,8 +36,15 @@ const place = ([, , file, line]) => (line === 0 ? "" : `${data.files[file]}:${li
 /** @type {(cell: string) => string} */
 const unquoted = (cell) => (cell.length > 1 && cell.startsWith('"') && cell.endsWith('"') ? cell.slice(1, -1) : cell);
 
+/** @type {(text: string) => boolean} */
+const isACell = (text) => {
+  allCells ??= new Set([...new Set(data.rules.flatMap((rule) => rule.rows.flatMap((row) => row[4])))].map((cell) => unquoted(cell).toLowerCase()));
+  return allCells.has(text);
+};
+
 /**
- * `column=value` and `=value` are whole cells, and `column~text` is a part of one. Quotes keep spaces.
+ * `column=value` and `=value` are whole cells, and `column~text` and `~text` are parts. A bare word is a whole cell if
+ * any cell is that word, so that a code does not also find the longer ones. Quotes keep spaces.
  * @type {(query: string) => Term[]}
  */
 const terms = (query) =>
@@ -44,7 +53,7 @@ const terms = (query) =>
     const column = unquoted(name);
     const isKnown = sign !== undefined && (column === "" || column === PLACE || columnNames.has(column));
     const text = (isKnown ? rest : word).replace(/^"|"$/g, "");
-    return { column: isKnown && column !== "" ? column : undefined, text, isWhole: isKnown && sign === "=" };
+    return { column: isKnown && column !== "" ? column : undefined, text, isWhole: isKnown ? sign === "=" : isACell(text) };
   });
 
 /** @type {(term: Term, headings: string[][]) => (row: Row) => boolean} */

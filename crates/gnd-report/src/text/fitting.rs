@@ -5,7 +5,7 @@ use std::io;
 use anstyle::Style;
 use gnd_core::words::{loggable, printable};
 use gnd_engine::Cause;
-use textwrap::{WordSplitter, WrapAlgorithm};
+use textwrap::{WordSeparator, WordSplitter, WrapAlgorithm};
 use unicode_width::UnicodeWidthStr;
 
 use super::TextPage;
@@ -33,7 +33,9 @@ impl TextPage<'_> {
         let margin = " ".repeat(indent);
         let start = format!("{margin}{}", loggable(label.1));
         let hanging = format!("{margin}    ");
+        // Other crates switch on features that would break a line inside a path.
         let options = textwrap::Options::new(self.width())
+            .word_separator(WordSeparator::AsciiSpace)
             .word_splitter(WordSplitter::NoHyphenation)
             .wrap_algorithm(WrapAlgorithm::FirstFit);
         let words = loggable(text.1);
