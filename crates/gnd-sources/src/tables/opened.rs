@@ -10,6 +10,9 @@ use gnd_interrupt::Cleanup;
 
 use crate::store::{Content, Store};
 
+/// A table is opened for its header, and again for its rows.
+const KEPT_FROM_A_COMMIT: usize = 4;
+
 /// One file of a table.
 pub(super) struct Opened {
     pub(super) content: Content,
@@ -54,8 +57,9 @@ impl OpenFiles {
             return Ok(opened.clone());
         }
         let (content, copy) = store.open_streamed(path, limits)?;
-        // A pipe cannot be read again. A commit can, and need not stay in memory.
-        let is_kept = matches!(store, Store::Folder(_)) || copy.is_some();
+        // A pipe cannot be read again. A commit can, so of its files only the first few stay in memory.
+        let is_kept =
+            matches!(store, Store::Folder(_)) || copy.is_some() || self.0.len() < KEPT_FROM_A_COMMIT;
         let stamp = if let Content::OnDisk(path) = &content { Stamp::of(path) } else { None };
         let opened = Arc::new(Opened {
             content,

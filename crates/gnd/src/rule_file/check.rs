@@ -67,7 +67,7 @@ impl Suite for Loaded<'_> {
         });
         report.issues.extend(issues.with_path_prefix(base::PREFIX));
         let baseline = Baseline::of_facts(given, base.as_ref()?.log.digest());
-        Some((head, Some((Base::Reread(base?), baseline))))
+        Some((head, Some((Base::Reread(Box::new(base?)), baseline))))
     }
 
     fn judge_head(&self, head: &Side, base: Option<&Base>, pool: &mut Pool) -> Result<Vec<Judged>, Issues> {

@@ -13,7 +13,7 @@ use crate::suite::{Earlier, Judged};
 
 pub(super) enum Base {
     /// The facts of a folder or a commit.
-    Reread(Side),
+    Reread(Box<Side>),
     /// The keys that they gave.
     Stored(Snapshot),
 }
