@@ -39,7 +39,7 @@ def check(
     Each frame of `facts` takes the place of those facts' file. Against a `baseline`, which is a snapshot, a
     folder or `git:REV`, only new violations fail. Raises `InputError` if the rules or the facts are wrong.
     """
-    arguments = _arguments(rules, facts or {}, vars or {}, select, exclude, now)
+    arguments = _arguments(rules, facts, vars or {}, select, exclude, now)
     base = None if baseline is None else os.fspath(baseline)
     return Report(_sound(_native.check(arguments, base, resolved, allow_vacuous)))
 
@@ -54,7 +54,7 @@ def snapshot(
     force: bool = False,
 ) -> None:
     """Stores today's violations in `file`, as the baseline of later checks."""
-    arguments = _arguments(rules, facts or {}, vars or {}, (), (), now)
+    arguments = _arguments(rules, facts, vars or {}, (), (), now)
     _sound(_native.snapshot(arguments, os.fspath(file), force))
 
 
@@ -67,12 +67,13 @@ def _sound(run: _native.Run) -> _native.Run:
 
 def _arguments(
     rules: _Rules,
-    facts: _Frames,
+    facts: _Frames | None,
     vars: _Vars,
     select: str | Sequence[str],
     exclude: str | Sequence[str],
     now: str | date | None,
 ) -> dict[str, object]:
+    facts = {} if facts is None else facts
     if not isinstance(facts, Mapping):
         raise TypeError('name each frame, as in facts={"orders": frame}')
     return {
@@ -86,7 +87,7 @@ def _arguments(
     }
 
 
-def _stream(name: str, frame: ArrowStream) -> object:
+def _stream(name: str, frame: ArrowStream) -> ArrowStream:
     if not hasattr(frame, "__arrow_c_stream__"):
         advice = (
             "call its collect()"
@@ -96,7 +97,11 @@ def _stream(name: str, frame: ArrowStream) -> object:
         raise TypeError(
             f"facts[{name!r}] is a {type(frame).__name__}, which is no Arrow stream; {advice}"
         )
-    return frame.__arrow_c_stream__()
+    if type(frame).__module__.startswith("polars.dataframe"):
+        from ._polars import in_standard_types
+
+        return in_standard_types(frame)
+    return frame
 
 
 def _rule_file(rules: Mapping[str, object], frames: _Frames) -> str:
@@ -106,9 +111,8 @@ def _rule_file(rules: Mapping[str, object], frames: _Frames) -> str:
         declared = dict(declared)
         for name in frames:
             entry = declared.get(name, {})
-            declared[name] = (
-                {"file": name, **entry} if isinstance(entry, Mapping) else entry
-            )
+            if isinstance(entry, Mapping) and "from" not in entry:
+                declared[name] = {"file": name, **entry}
     whole = {"version": 1, **rules, "facts": declared}
     return json.dumps(whole, indent=2, ensure_ascii=False, default=_plain)
 

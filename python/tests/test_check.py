@@ -126,6 +126,34 @@ class Check(unittest.TestCase):
         with self.assertRaisesRegex(TypeError, "collect"):
             gnd.check(facts={"orders": ORDERS.lazy()})
 
+    def test_facts_from_others_read_their_frame_and_not_their_file(self) -> None:
+        Path("t.csv").write_text("a\n1\n")
+        facts = {"all": "t.csv", "t": {"from": "all", "where": "a <> -1"}}
+        frame = pl.DataFrame({"a": [-1, 5, -2]})
+        report = gnd.check({**POSITIVE, "facts": facts}, {"all": frame})
+        self.assertEqual(pl.DataFrame(report["positive"].rows).rows(), [(2, True, -2)])
+
+    def test_a_frame_that_no_rule_reads_is_refused(self) -> None:
+        Path("t.csv").write_text("a\n1\n")
+        with self.assertRaisesRegex(gnd.InputError, "`tt` are read by no rule"):
+            gnd.check({**POSITIVE, "facts": {"t": "t.csv"}}, {"tt": ORDERS})
+
+    def test_the_odd_types_of_polars_are_read(self) -> None:
+        frame = pl.DataFrame({"a": pl.Series([-1], dtype=pl.Int128)}).with_columns(
+            nothing=None, list=pl.lit([None]), struct=pl.struct(x=None)
+        )
+        self.assertEqual(gnd.check(POSITIVE, {"t": frame})["positive"].new, 1)
+
+    def test_two_relations_may_share_a_connection(self) -> None:
+        rules = {"rules": {"known": {"in": "t", "references": {"a": "u.a"}}}}
+        facts = {"t": duckdb.sql("select 1 a"), "u": duckdb.sql("select 2 a")}
+        self.assertEqual(gnd.check(rules, facts)["known"].new, 1)
+
+    def test_the_labels_of_pandas_do_not_make_a_row_new(self) -> None:
+        frame = pl.DataFrame({"a": [-1, -2, 3]}).to_pandas()
+        gnd.snapshot(POSITIVE, "known", {"t": frame.set_axis([7, 1, 3])})
+        self.assertTrue(gnd.check(POSITIVE, {"t": frame.set_axis([2, 9, 4])}, "known"))
+
     def test_a_notebook_gets_the_page_in_a_frame_of_its_own(self) -> None:
         frame = pl.DataFrame({"a": ['"><script>']})
         page = gnd.check(POSITIVE, facts={"t": frame})._repr_html_()

@@ -9,7 +9,7 @@ mod refusal;
 mod repository;
 
 pub use self::ending::{guarded, main};
-pub use self::output::{Outputs, formats, print, save};
+pub use self::output::{Outputs, formats, is_printing, print, save};
 pub use self::progress::Progress;
 pub use self::refusal::{INTERNAL, Refusal};
 pub use self::repository::resolved;

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anstream::AutoStream;
 use anstream::stream::{AsLockedWrite, RawStream};
@@ -141,6 +142,7 @@ impl Outputs {
         options: Options,
         write: impl Fn(Format, Options, &mut dyn Write) -> io::Result<()>,
     ) -> Result<(), Refusal> {
+        let _work = gnd_core::memory::Work::start("writing the report".into());
         self.spare_the_inputs(report)?;
         self.warn(report);
         // The files come first, since stdout may wait on a pager.
@@ -199,7 +201,15 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(),
     buffered(io::stdout().lock(), write)
 }
 
+static IS_PRINTING: AtomicBool = AtomicBool::new(false);
+
+/// Whether part of the output may have reached stdout.
+pub fn is_printing() -> bool {
+    IS_PRINTING.load(Relaxed)
+}
+
 fn buffered(stdout: impl Write, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), Refusal> {
+    IS_PRINTING.store(true, Relaxed);
     let mut out = BufWriter::with_capacity(1 << 16, stdout);
     match write(&mut out).and_then(|()| out.flush()) {
         // A reader that has seen enough changes no verdict.

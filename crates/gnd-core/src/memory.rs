@@ -3,13 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicIsize, AtomicU64};
+use std::sync::atomic::{AtomicIsize, AtomicU64, AtomicUsize};
 
 use crate::locked;
 
 /// In bytes.
 pub static USED: AtomicIsize = AtomicIsize::new(0);
 pub static BUDGET: AtomicIsize = AtomicIsize::new(isize::MAX);
+
+/// What `ulimit` allows, used or not.
+pub static ADDRESS_SPACE: AtomicUsize = AtomicUsize::new(usize::MAX);
 
 static UNDER_WAY: Mutex<BTreeMap<u64, String>> = Mutex::new(BTreeMap::new());
 

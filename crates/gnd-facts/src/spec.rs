@@ -23,6 +23,8 @@ pub type PerColumn<T> = TiVec<ColumnId, T>;
 pub struct FactsSpec {
     pub id: TableId,
     pub name: String,
+    /// The names of the facts that these are `from`, the nearest first.
+    pub ancestors: Vec<String>,
     pub origin: FactsOrigin,
     /// For source code, its first path, and for a database, its table.
     pub path: String,
@@ -108,6 +110,11 @@ impl FactsSpec {
     /// A value of `max_shrink`, such as `20%`.
     pub fn percent(text: &str) -> Option<f64> {
         text.strip_suffix('%')?.trim().parse().ok().filter(|it| (0.0..=100.0).contains(it))
+    }
+
+    /// Its own name, and then those of the facts that it is `from`.
+    pub fn with_ancestors(&self) -> impl Iterator<Item = &String> {
+        [&self.name].into_iter().chain(&self.ancestors)
     }
 
     pub fn code(&self) -> Option<&Code> {

@@ -68,7 +68,7 @@ impl FactSource for Imports<'_> {
             rows,
             names: self.columns(spec)?,
             place: self.store.shown(&spec.path),
-            details: details(&graph),
+            details: details(&graph, self.store),
             gap: gap(&graph.gaps, self.store),
             empty_roots: graph.empty_roots.clone(),
             vocabulary,
@@ -80,13 +80,16 @@ impl FactSource for Imports<'_> {
     }
 }
 
-fn details(graph: &Graph) -> Vec<String> {
+fn details(graph: &Graph, store: &Store) -> Vec<String> {
     let modules = counted(graph.nodes.len(), "module", "modules");
     let size =
         format!("{modules}, and {} among them", counted(graph.inner_imports().len(), "import", "imports"));
     let computed = graph.computed.first().map(|(file, line)| {
         let imports = counted(graph.computed.len(), "import has", "imports have");
-        format!("{imports} a name that is computed at run time, and no edge; the first is at {file}:{line}")
+        format!(
+            "{imports} a name that is computed at run time, and no edge; the first is at {}:{line}",
+            store.shown(file)
+        )
     });
     [size].into_iter().chain(computed).collect()
 }

@@ -22,8 +22,7 @@ gnd::use_the_allocator!();
 struct Arguments<'py> {
     rules: PathBuf,
     text: Option<String>,
-    /// The stream of each frame.
-    facts: BTreeMap<String, Bound<'py, PyCapsule>>,
+    facts: BTreeMap<String, Bound<'py, PyAny>>,
     now: Option<String>,
     vars: Vec<(String, String)>,
     select: Vec<String>,

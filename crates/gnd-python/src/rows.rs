@@ -13,7 +13,8 @@ use gnd_sources::tables::{Frame, Frames};
 pub(crate) fn of_rule(report: &Report, rule: usize, frames: &Frames) -> Result<RecordBatch, ArrowError> {
     let rows = Vec::from_iter(report.offending_rows(rule));
     let places = || rows.iter().map(OffendingRow::place);
-    let facts = report.results().into_iter().nth(rule).and_then(|result| result.facts);
+    let own = || report.results().into_iter().nth(rule)?.facts;
+    let facts = places().next().map_or_else(own, |place| Some(place?.0.to_owned()));
     let frame = facts.as_ref().and_then(|name| frames.get(name));
     let position = |place: Option<(&str, u32)>| {
         place.filter(|(file, _)| Some(*file) == facts.as_deref()).map(|(_, line)| line as usize - 1)

@@ -12,18 +12,27 @@ use pyo3::types::PyCapsule;
 
 const STREAM: &CStr = c"arrow_array_stream";
 
-pub(crate) fn frame(name: &str, capsule: &Bound<'_, PyCapsule>) -> PyResult<Frame> {
+/// Each stream is read to its end before the next is opened, since a DuckDB connection has only one at a time.
+pub(crate) fn frame(name: &str, table: &Bound<'_, PyAny>) -> PyResult<Frame> {
+    let capsule = table.call_method0("__arrow_c_stream__")?.cast_into::<PyCapsule>()?;
     let pointer = capsule.pointer_checked(Some(STREAM))?;
     #[allow(unsafe_code, reason = "the interface is a C struct")]
     // SAFETY: a capsule of this name points at a stream, which its consumer may move out. This leaves it marked as released.
     let stream = unsafe { FFI_ArrowArrayStream::from_raw(pointer.as_ptr().cast()) };
     let read = || {
         let reader = RecordBatchStreamReader::try_new(stream)?;
-        Ok(Frame { schema: reader.schema(), batches: reader.collect::<Result<_, ArrowError>>()? })
+        let whole = reader.schema();
+        // pandas adds an index without a name as a column. It is no part of a row's identity.
+        let is_data = |&at: &usize| !whole.field(at).name().starts_with("__index_level_");
+        let columns = Vec::from_iter((0..whole.fields().len()).filter(is_data));
+        let batches = reader.map(|batch| batch?.project(&columns)).collect::<Result<_, ArrowError>>()?;
+        Ok(Frame { schema: whole.project(&columns)?.into(), batches })
     };
     // The producer may need the interpreter on threads of its own.
     capsule.py().detach(read).map_err(|error: ArrowError| {
-        PyValueError::new_err(format!("the frame {name:?} cannot be read as a table: {error}"))
+        PyValueError::new_err(format!(
+            "the frame {name:?} is no table with columns that gnd can read: {error}"
+        ))
     })
 }
 

@@ -86,9 +86,18 @@ impl Report {
                 let which = if has_news { "only advisory rules have" } else { "no rule has" };
                 format!("{which} new violations.{}", debts(judgement))
             }
+            RunOutcome::Accepted if let advisory @ 1.. = count(&|it| it.violations().fresh > 0) => {
+                let broken = tallied(advisory, "advisory rule is", "advisory rules are");
+                format!("{broken} broken, and none that must hold.{}", debts(judgement))
+            }
             RunOutcome::Accepted => {
                 let rest = if passing < all { ", and no other fails the check" } else { "" };
-                format!("{} {}{rest}.{}", of_all(passing), verb(passing, "holds", "hold"), debts(judgement))
+                format!(
+                    "{} {}{rest}.{}",
+                    of_all(passing),
+                    verb(if all == 1 { 1 } else { passing }, "holds", "hold"),
+                    debts(judgement)
+                )
             }
             RunOutcome::IllFormed => format!("{}. Mend the inputs, and run again.", self.summary()),
             RunOutcome::InternalError => self.summary(),

@@ -50,6 +50,10 @@ pub(crate) struct Job {
 }
 
 impl Job {
+    pub(crate) fn has_a_frame_for(&self, spec: &gnd_facts::FactsSpec) -> bool {
+        gnd_sources::tables::frame_of(spec, &self.frames).is_some()
+    }
+
     pub(crate) fn new(model: PathBuf) -> Self {
         Self { model, query_seconds: QUERY_SECONDS, ..Self::default() }
     }

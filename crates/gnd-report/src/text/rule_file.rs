@@ -147,7 +147,7 @@ fn rest(verdict: &Verdict, shown: Tally) -> Option<String> {
     let all = verdict.tally();
     let added = verdict.blamed().saturating_sub(shown.fresh);
     let others =
-        if verdict.blamed() > 0 { format!("more, {} by those", verdict.drawn_in()) } else { "more".into() };
+        if verdict.blamed() > 0 { format!("more that were {}", verdict.drawn_in()) } else { "more".into() };
     let known = if shown.standing > 0 { all.standing - shown.standing } else { 0 };
     let sorts =
         [(added, "more that were added"), (all.fresh - shown.fresh - added, &others), (known, "more known")];

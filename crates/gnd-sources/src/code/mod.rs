@@ -5,6 +5,7 @@ mod nesting;
 mod tree;
 
 use std::borrow::Cow;
+use std::sync::atomic::Ordering::Relaxed;
 
 use gnd_core::{ErrorCode, checked_text};
 use gnd_facts::SourceError;
@@ -20,9 +21,11 @@ const MAX_THREADS: usize = 16;
 /// Runs `work` on threads that can parse whatever [`refuse_too_deep`] lets through.
 pub fn on_deep_stacks<T: Send>(work: impl FnOnce() -> T + Send) -> Result<T, SourceError> {
     let count = rayon::current_num_threads().min(MAX_THREADS);
+    // Under a limit on address space, each such stack counts whole.
+    let count = count.min(gnd_core::memory::ADDRESS_SPACE.load(Relaxed) / 2 / STACK_BYTES).max(1);
     let threads = rayon::ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES).build();
     threads.map(|threads| threads.install(work)).map_err(|error| {
-        let help = "lower --threads, or raise the limit on virtual memory";
+        let help = "raise the limit on virtual memory to 2 GB, and use --max-memory in its place";
         let message = format!("cannot start the threads that parse: {error}");
         SourceError::new(ErrorCode::InputUnreadable, message, help)
     })

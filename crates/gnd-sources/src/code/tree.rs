@@ -94,10 +94,10 @@ impl FileTree {
         self.has_inherited = true;
     }
 
-    /// Takes the digest that a file has in the head, without reading it, if git shows it to be unchanged.
+    /// Takes the digest that a file has in the head, without asking git for the file, if it is the same in the commit.
     pub fn inherited_digest(&self, path: &str, of_head: &BTreeMap<String, String>) -> Option<String> {
         let Store::Git(revision) = &self.store else { return None };
-        revision.changes().filter(|changes| self.has_inherited && changes.is_unchanged(path))?;
+        revision.changes().filter(|changes| self.has_inherited && changes.has_the_same_bytes(path))?;
         let (relative, digest) = of_head.get_key_value(&self.relative(path))?;
         locked(&self.digests).insert(relative.clone(), digest.clone());
         Some(digest.clone())

@@ -150,7 +150,7 @@ impl Revision {
     pub(super) fn is_unchanged(&self, path: &str) -> bool {
         joined(&self.start, path)
             .zip(self.changes())
-            .is_some_and(|(path, changes)| changes.is_unchanged(&path))
+            .is_some_and(|(path, changes)| changes.has_the_same_bytes(&path))
     }
 
     /// Writes a file to a temporary folder, which goes when the second is dropped.

@@ -20,21 +20,27 @@ pub struct Frame {
 /// By the name of the facts that each stands for, which is also the file in the places of its rows.
 pub type Frames = BTreeMap<String, Frame>;
 
+/// The frame that stands for some facts, or for those that they are `from`, with its name.
+pub fn frame_of<'f>(spec: &gnd_facts::FactsSpec, frames: &'f Frames) -> Option<(&'f String, &'f Frame)> {
+    spec.with_ancestors().find_map(|name| frames.get_key_value(name))
+}
+
 impl Frame {
     pub(super) fn gather(
         &self,
+        name: &str,
         request: TableRequest<'_>,
         log: &mut ReadLog,
     ) -> Result<(FactsRead, Gathered), Found> {
         let spec = request.spec;
         let file = log.files.len();
-        log.files.push(spec.name.clone());
+        log.files.push(name.to_owned());
         let read = |request: &TableRequest<'_>, sink: &mut Sink<'_>| {
             sink.start_file(file);
-            let header = self.read(request, sink).map_err(|error| (spec.name.clone(), error))?;
-            Ok(header.into_read(format!("the frame {}", spec.name), spec))
+            let header = self.read(request, sink).map_err(|error| (name.to_owned(), error))?;
+            Ok(header.into_read(format!("the frame {name}"), spec))
         };
-        gather(request, read, |_, line, error| (spec.name.clone(), error.at(line)))
+        gather(request, read, |_, line, error| (name.to_owned(), error.at(line)))
     }
 
     #[cfg(feature = "arrow")]

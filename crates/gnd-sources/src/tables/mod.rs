@@ -44,7 +44,7 @@ use gnd_facts::{
 pub use self::arrow::{ArrowCell, column_type};
 use self::filters::RowFilters;
 pub use self::format::is_table_file;
-pub use self::frame::{Frame, Frames};
+pub use self::frame::{Frame, Frames, frame_of};
 use self::opened::OpenFiles;
 use self::request::TableRequest;
 use self::sink::{Gathered, Sink, gather};
@@ -136,8 +136,8 @@ impl<'a> Reader<'a> {
         log: &mut ReadLog,
     ) -> Result<Option<FactsRead>, Found> {
         let filters = request.filters;
-        let (read, gathered) = match self.frames.and_then(|frames| frames.get(&request.spec.name)) {
-            Some(frame) => frame.gather(request, log)?,
+        let (read, gathered) = match self.frames.and_then(|frames| frame_of(request.spec, frames)) {
+            Some((name, frame)) => frame.gather(name, request, log)?,
             None if let Some(found) = self.gather_files(request, log)? => found,
             None => return Ok(None),
         };

@@ -8,7 +8,7 @@ mod other_arms;
 use std::ffi::OsString;
 
 use clap::Parser;
-use gnd_console::{INTERNAL, Outputs, Refusal, guarded, print};
+use gnd_console::{Outputs, Refusal, guarded, print};
 use gnd_core::words::loggable;
 use gnd_report::{Body, Escape, Format, Options, Report, defused, explain, json};
 
@@ -28,11 +28,11 @@ pub fn main(words: Vec<OsString>) -> u8 {
 }
 
 fn run(invocation: &'static Invocation) -> Result<u8, Refusal> {
-    if let Some(threads) = invocation.threads
-        && let Err(error) = rayon::ThreadPoolBuilder::new().num_threads(threads.into()).build_global()
-    {
-        let message = format!("cannot start {threads} threads: {error}; lower --threads");
-        return Err(Refusal::new(INTERNAL, message));
+    // Zero stands for the number of cores.
+    let threads = invocation.threads.map_or(0, usize::from);
+    if let Err(error) = rayon::ThreadPoolBuilder::new().num_threads(threads).build_global() {
+        let message = format!("cannot start threads: {error}; lower --threads, or raise the limit on memory");
+        return Err(Refusal::ill_formed(message));
     }
     let outputs = &invocation.outputs;
     invocation.action.job().into_iter().for_each(|job| memory::keep_the_budget(job, outputs));

@@ -50,7 +50,7 @@ impl Suite for Loaded<'_> {
         };
         let known_by = self.file.facts.iter().map(columns).collect();
         let is_read = |spec: &&FactsSpec| {
-            self.file.steps.contains(&ReadStep::Facts(spec.id)) && !job.frames.contains_key(&spec.name)
+            self.file.steps.contains(&ReadStep::Facts(spec.id)) && !job.has_a_frame_for(spec)
         };
         let specs = Vec::from_iter(self.file.facts.iter().filter(is_read));
         let today = Store::Folder(self.folder.clone());

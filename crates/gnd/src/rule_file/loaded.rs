@@ -9,8 +9,9 @@ use gnd_core::{Diagnostic, Diagnostics, ErrorCode, Issue, Issues};
 use gnd_document::Node;
 use gnd_facts::{Code, Database, FactsRead, FactsSpec, Found, ImportedSuite, Origins, SourceError};
 use gnd_report::Report;
-use gnd_rules::rule_file::{Circumstances, PlannedRule, ReadStep, RuleFile};
+use gnd_rules::rule_file::{Circumstances, PlannedRule, RuleFile};
 use gnd_sources::store::Store;
+use gnd_sources::tables::frame_of;
 
 use crate::job::Job;
 use crate::job::Parsed;
@@ -63,6 +64,14 @@ impl<'j> Loaded<'j> {
         Some(loaded)
     }
 
+    fn is_read_by_a_rule(&self, frame: &str) -> bool {
+        let RuleFile { facts, rules, subqueries, .. } = &self.file;
+        let plans = rules.iter().map(|rule| &rule.pushdown).chain(subqueries);
+        let scanned = plans.flat_map(|plan| plan.scans()).map(|scan| scan.facts);
+        let mut read = scanned.chain(facts.iter().flat_map(FactsSpec::inputs));
+        read.any(|id| frame_of(&facts[id], &self.job.frames).is_some_and(|(name, _)| name == frame))
+    }
+
     /// A frame that no rule would read must not seem to have passed.
     fn misplaced_frame(&self, name: &str) -> Option<Diagnostic> {
         let Some(spec) = self.file.facts.iter().find(|spec| spec.name == name) else {
@@ -77,8 +86,8 @@ impl<'j> Loaded<'j> {
             () if spec.code().is_some() || spec.database().is_some() => {
                 ("are not read from a file", "give them a `file`")
             }
-            () if self.job.choice.is_everything() && !self.file.steps.contains(&ReadStep::Facts(spec.id)) => {
-                ("are read by no rule", "add a rule `in` them")
+            () if self.job.choice.is_everything() && !self.is_read_by_a_rule(name) => {
+                ("are read by no rule", "correct the frame's name, or add a rule `in` them")
             }
             () => return None,
         };
@@ -175,7 +184,7 @@ impl<'j> Loaded<'j> {
                     () if written.trim_end_matches([' ', '"', '\\']).ends_with(['=', '>', '(']) => {
                         "; text is written in 'single quotes'"
                     }
-                    () if spec.database().is_some() => "",
+                    () if spec.database().is_some() || self.job.has_a_frame_for(spec) => "",
                     () if read.absent.len() == spec.columns.len() && !spec.path.contains(".json") => {
                         "; if that is not its header, set `separator` or `header_row`"
                     }

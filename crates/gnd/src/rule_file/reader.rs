@@ -277,7 +277,7 @@ impl Loaded<'_> {
     pub(super) fn without_a_past(&self, spec: &FactsSpec, base: &Store) -> Option<&'static str> {
         match spec.database() {
             Some(_) => spec.is_remote().then_some("a database cannot be read as it was"),
-            None if self.job.frames.contains_key(&spec.name) && spec.path != STDIN => None,
+            None if self.job.has_a_frame_for(spec) && spec.path != STDIN => None,
             None if spec.path == STDIN => Some("stdin cannot be read as it was"),
             None => is_shared(&spec.path, &self.folder, base)
                 .then_some("this path leads to the same files from the base"),

@@ -63,6 +63,7 @@ pub(in crate::rule_file) fn derive(written: &[WrittenFacts], context: &mut Conte
 fn inherit(id: TableId, parent: TableId, facts: &mut PerFacts<FactsSpec>) {
     let parent = facts[parent].clone();
     let spec = &mut facts[id];
+    spec.ancestors = parent.with_ancestors().cloned().collect();
     for column in parent.columns.iter().filter(|column| column.cell_type.is_some()) {
         let own = spec.column(&column.name, column.span);
         spec.columns[own].cell_type = column.cell_type;

@@ -32,7 +32,7 @@ fn the_added_import_that_closes_a_loop_comes_first() {
             "    p.z -> p.a -> p.b -> p.z",
             "  p/b.py:2  p.b imports p.b",
             "    p.b -> p.b",
-            "  … 2 more, drawn into a loop by those",
+            "  … 2 more that were drawn into a loop",
         ]
     );
     let verbose = project.run("check --baseline git:HEAD --verbose").stdout;

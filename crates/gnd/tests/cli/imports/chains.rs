@@ -33,7 +33,7 @@ fn a_chain_that_reaches_a_further_layer_is_new_and_the_added_import_is_to_blame(
         [
             "  p/util.py:2  p.util imports p.near",
             "    added, in the chain p.low.a -> p.util -> p.near -> p.far -> p.top",
-            "  … 2 more, drawn into a chain by those",
+            "  … 2 more that were drawn into a chain",
         ]
     );
     let annotations = project.run("check --baseline git:HEAD --format github").stdout;

@@ -25,6 +25,21 @@ fn running_out_names_the_rule_and_the_way_out_in_every_format() {
     assert_eq!(findings(&project, ""), ["pass"]);
 }
 
+#[verdict::test]
+fn no_budget_leaves_two_reports_on_stdout(v: &Verdict) {
+    let project = project("key: a", "check: a < 0", format!("a\n{}", lines(60_000, |at| at.to_string())));
+    let runs =
+        (4..16).map(|size| project.run(&format!("check --format gitlab --threads 2 --max-memory {size}MB")));
+    v.p_all(
+        "it is whole, or said to be cut",
+        runs.map(|it| (it.exit, it.stderr, it.stdout)),
+        |(exit, errors, text)| {
+            let is_whole = serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok();
+            is_whole || *exit == 3 && errors.contains("cut short") && !text.contains("input:memory")
+        },
+    );
+}
+
 #[test]
 fn one_rule_that_fails_everywhere_does_not_keep_the_columns_of_the_others() {
     let columns = Vec::from_iter((0..200).map(|at| format!("c{at}")));

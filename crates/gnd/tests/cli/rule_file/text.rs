@@ -7,7 +7,7 @@ use crate::project::{Project, assert_has};
 
 /// The last sentence, however it is wrapped.
 fn conclusion(text: &str) -> String {
-    let start = text.lines().filter(|line| !line.starts_with(' ')).next_back().unwrap();
+    let start = text.lines().rfind(|line| !line.starts_with(' ')).unwrap();
     text[text.rfind(start).unwrap()..].split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
@@ -34,6 +34,12 @@ fn the_last_sentence_says_the_outcome(v: &Verdict) {
         (exit, start, run.exit, conclusion(&run.stdout))
     });
     v.p_all("it does", said, |(exit, start, found, sentence)| exit == found && sentence.starts_with(start));
+}
+
+#[test]
+fn a_broken_advisory_rule_is_said_to_pass() {
+    let text = project("", "check: a > 0, advisory: true", "a\n-1\n").run("check").stdout;
+    assert_eq!(conclusion(&text), "PASSED: 1 advisory rule is broken, and none that must hold.");
 }
 
 #[test]
