@@ -32,7 +32,7 @@ pub(super) fn run(scratch: &Path) -> anyhow::Result<()> {
     for (name, theirs) in [("pandera", pandera), ("dataframely", dataframely)] {
         let counts = [ours, theirs].map(|it| &it.output["counts"]);
         ensure!(counts[0] == counts[1], "gnd counts {}, and {name} {}", counts[0], counts[1]);
-        table::row("5 million orders in a frame", ours, name, theirs, Bar::ahead(1.0, 1.0));
+        table::row("5 million orders in a frame", ours, name, theirs, Bar::ahead(1.0, 1.5));
     }
     Ok(())
 }

@@ -163,8 +163,12 @@ fn beside_rev_dep(gnd: &Path, modules: &Path, package: &Path, scratch: &Path) ->
 fn rev_dep(modules: &Path, package: &Path) -> anyhow::Result<Command> {
     let platform =
         std::fs::read_dir(modules.join("@rev-dep"))?.next().context("rev-dep has no binary here")??;
-    let mut command = Command::new(platform.path().join("bin/rev-dep"));
-    command.arg("circular").current_dir(package);
+    let mut command = Command::new("sh");
+    // It prints to stderr.
+    command
+        .args(["-c", "exec \"$0\" circular 2>&1"])
+        .arg(platform.path().join("bin/rev-dep"))
+        .current_dir(package);
     Ok(command)
 }
 

@@ -98,19 +98,19 @@ pub(super) fn odd_shapes(gnd: &Path, scratch: &Path) -> anyhow::Result<()> {
             "half the rows share a key",
             "skewed.csv",
             json!({ "in": "orders", "unique": "id" }),
-            "but 2500000 rows do",
+            "but 2,500,000 rows do",
         ),
         (
             "every row fails",
             "failing.csv",
             json!({ "in": "orders", "check": "amount > 0" }),
-            "but 5000000 do not",
+            "but 5,000,000 do not",
         ),
         (
             "500 columns, 50,000 rows",
             "wide.csv",
             json!({ "in": "orders", "required": columns }),
-            "but 5000 cells",
+            "but 5,000 cells",
         ),
     ] {
         let rules = rule_file(scratch, "odd", file, json!({ "odd": rule }))?;

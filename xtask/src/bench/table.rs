@@ -34,7 +34,7 @@ pub(super) fn row(workload: &str, ours: &Measurement, other: &str, theirs: &Meas
 
     let speed = match bar.time <= 1.0 {
         true => format!("{:.1} times as fast ({:.1})", 1.0 / time, 1.0 / bar.time),
-        false => format!("{time:.2} times as long ({:.1})", bar.time),
+        false => format!("{time:.2} times as long ({})", bar.time),
     };
     let clears = time <= bar.time && memory <= bar.memory;
     HAS_MISSED.fetch_or(!clears, Relaxed);

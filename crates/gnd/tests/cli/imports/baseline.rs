@@ -48,7 +48,7 @@ fn blame_is_bounded_on_a_large_loop() {
     let text = project.run("check --baseline base --verbose").stdout;
     let text = Vec::from_iter(text.split_whitespace()).join(" ");
     assert_eq!(
-        [text.matches("without it, 40000 new edges").count(), text.matches("added, in").count()],
+        [text.matches("without it, 40000 new edges").count(), text.matches(" added").count()],
         [500, 40_000]
     );
 }
