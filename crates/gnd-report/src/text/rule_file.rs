@@ -19,7 +19,7 @@ impl TextPage<'_> {
         let report = self.report;
         let verdicts = report.by_urgency(judgement).into_iter().map(|(_, verdict)| verdict);
         let (long, short): (Vec<&Verdict>, Vec<_>) = verdicts.partition(|verdict| {
-            report.level(verdict).is_some() && (self.options.verbose || !report.is_only_known(verdict))
+            self.options.verbose || report.level(verdict).is_some() && !report.is_only_known(verdict)
         });
         for (verdict, step) in long.iter().zip(next::steps(report, &long, self.options)) {
             self.lead(verdict, judgement)?;
@@ -27,7 +27,7 @@ impl TextPage<'_> {
             step.iter().try_for_each(|step| self.next_step(step))?;
             self.line("")?;
         }
-        let is_said = |verdict: &&Verdict| self.options.verbose || verdict.finding.status != Status::Held;
+        let is_said = |verdict: &&Verdict| verdict.finding.status != Status::Held;
         let short = Vec::from_iter(short.into_iter().filter(is_said));
         short.iter().try_for_each(|verdict| self.lead(verdict, judgement))?;
         if !short.is_empty() {
@@ -60,7 +60,7 @@ impl TextPage<'_> {
 
     /// What stands under a rule's first line.
     pub(super) fn explanation(&mut self, verdict: &Verdict, judgement: &Judgement) -> io::Result<()> {
-        if self.options.verbose && verdict.is_broken() {
+        if self.options.verbose {
             self.wrapped(2, (LABEL, "subjects: "), (PLAIN, &verdict.finding.subjects.to_string()))?;
         }
         let shown = verdict.shown(self.options.rows(SHOWN_ROWS), self.options);

@@ -11,20 +11,21 @@ use crate::support::items;
 
 const FLAGS: &str = "--now 2026-02-01T06:00Z -v --output text=report.txt";
 
-/// Each verdict with its number of subjects, and the whole text.
+/// Each verdict with its number of subjects, and the whole text on one line.
 fn verdicts(project: &Project) -> (Vec<Json>, String) {
     let report = project.json(&format!("check {FLAGS}"));
     assert!(items(&report["issues"]).is_empty(), "{:#}", report["issues"]);
     let text = std::fs::read_to_string(project.path().join("report.txt")).unwrap();
-    let subjects = text.lines().filter(|line| line.starts_with("    subjects: "));
-    (
-        items(&report["verdicts"])
-            .iter()
-            .zip(subjects)
-            .map(|(verdict, subjects)| serde_json::json!([verdict, subjects]))
-            .collect(),
-        text,
-    )
+    let subjects = |verdict: &Json| {
+        let name = verdict["address"].as_str().unwrap().trim_start_matches("constraint:");
+        let is_another = |line: &&str| {
+            !line.strip_prefix(name).is_some_and(|it| it.starts_with(": ") || it.starts_with(" ("))
+        };
+        text.lines().skip_while(is_another).find(|line| line.starts_with("  subjects: ")).unwrap()
+    };
+    let verdicts =
+        items(&report["verdicts"]).iter().map(|verdict| serde_json::json!([verdict, subjects(verdict)]));
+    (verdicts.collect(), Vec::from_iter(text.split_whitespace()).join(" "))
 }
 
 struct Compared {
