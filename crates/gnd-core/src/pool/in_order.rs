@@ -5,14 +5,10 @@
 
 use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use super::shared::{HasTexts, Search, SharedPool};
-
-/// A panic on another thread is reported by itself, and need not cause a second.
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
+use crate::locked;
 
 /// With more results than this ready for each thread, the threads wait for the one that is keeping them.
 const BACKLOG: usize = 4;

@@ -13,7 +13,7 @@ use foldhash::quality::RandomState;
 
 use self::arena::Arena;
 pub use self::batch::{Known, TextBatch};
-pub use self::in_order::{in_order, locked};
+pub use self::in_order::in_order;
 pub use self::shared::{HasTexts, SharedPool};
 use self::wave::Wave;
 use crate::cell::{Decimal, Instant};
